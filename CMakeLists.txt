@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.20)
+project(shortwire VERSION 0.1.0 LANGUAGES C)
+
+option(SHORTWIRE_TESTS "Build the unit tests (needs cmocka)" OFF)
+option(SHORTWIRE_WERROR "Treat compiler warnings as errors" OFF)
+set(SHORTWIRE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE SHORTWIRE_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+if(SHORTWIRE_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(SHORTWIRE_SANITIZE)
+    add_compile_options(-fsanitize=${SHORTWIRE_SANITIZE} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer -O1)
+    add_link_options(-fsanitize=${SHORTWIRE_SANITIZE})
+endif()
+
+include(deploy/cmake/libraries.cmake)
+include(deploy/cmake/layers.cmake)
+
+add_layer(proto FOLDER proto LIBRARIES ${PROTO_LIBRARIES})
+add_layer(storage FOLDER storage USES proto LIBRARIES ${STORAGE_LIBRARIES})
+add_layer(actors FOLDER actors USES proto storage)
+add_layer(gateway FOLDER gateway EXCEPT gateway/cli USES proto LIBRARIES ${GATEWAY_LIBRARIES})
+
+file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS gateway/cli/*.c)
+if(CLI_SOURCES)
+    add_executable(shortwire ${CLI_SOURCES})
+    target_link_libraries(shortwire PRIVATE proto storage actors gateway)
+endif()
+
+if(SHORTWIRE_TESTS)
+    enable_testing()
+    add_subdirectory(tests/unit)
+endif()

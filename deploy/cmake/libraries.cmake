@@ -1,0 +1,17 @@
+# Finds the packaged libraries and says which layer may use each.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+pkg_check_modules(PROTO REQUIRED IMPORTED_TARGET
+                  libczmq libzmq libsodium libxxhash libidn2 libutf8proc)
+# Debian 13 renamed the package.
+pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+set(PROTO_LIBRARIES PkgConfig::PROTO PkgConfig::MSGPACK Threads::Threads m)
+
+# RocksDB's pkg-config file carries C++ flags, and civetweb has none.
+find_library(ROCKSDB rocksdb REQUIRED)
+set(STORAGE_LIBRARIES ${ROCKSDB})
+
+find_library(CIVETWEB civetweb REQUIRED)
+pkg_check_modules(GATEWAY REQUIRED IMPORTED_TARGET jansson)
+set(GATEWAY_LIBRARIES ${CIVETWEB} PkgConfig::GATEWAY)

@@ -1,0 +1,74 @@
+#include "proto/base/arena.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "proto/base/memory.h"
+
+enum { SMALL_CHUNK = 8 * 1024, LARGE_CHUNK = 64 * 1024, ALIGNMENT = 8 };
+
+struct arena_chunk {
+    arena_chunk_t *older;
+    size_t used;
+    size_t capacity;
+    alignas(ALIGNMENT) char bytes[];
+};
+
+static char *take(arena_t *self, size_t size) {
+    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    arena_chunk_t *chunk = self->newest;
+    if (!chunk || size > chunk->capacity - chunk->used) {
+        size_t usual = chunk ? LARGE_CHUNK : SMALL_CHUNK;
+        size_t capacity = size > usual ? size : usual;
+        chunk = memory_resize(NULL, sizeof *chunk + capacity);
+        *chunk = (arena_chunk_t){.older = self->newest, .capacity = capacity};
+        self->newest = chunk;
+    }
+    chunk->used += size;
+    return chunk->bytes + chunk->used - size;
+}
+
+void *arena_alloc(arena_t *self, size_t size) {
+    return memset(take(self, size), 0, size);
+}
+
+slice_t arena_copy(arena_t *self, slice_t bytes) {
+    char *copy = take(self, bytes.len + 1);
+    *slice_copy_to(copy, bytes) = '\0';
+    return (slice_t){copy, bytes.len};
+}
+
+const char *arena_string(arena_t *self, slice_t bytes) {
+    return arena_copy(self, bytes).ptr;
+}
+
+slice_t arena_printf(arena_t *self, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int len = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    INVARIANT(len >= 0);
+    char *text = take(self, (size_t)len + 1);
+    va_start(arguments, format);
+    vsnprintf(text, (size_t)len + 1, format, arguments);
+    va_end(arguments);
+    return (slice_t){text, (size_t)len};
+}
+
+void arena_reset(arena_t *self) {
+    while (self->newest && (self->newest->older || self->newest->capacity > SMALL_CHUNK)) {
+        arena_chunk_t *older = self->newest->older;
+        free(self->newest);
+        self->newest = older;
+    }
+    if (self->newest)
+        self->newest->used = 0;
+}
+
+void arena_free(arena_t *self) {
+    arena_reset(self);
+    free(self->newest);
+    self->newest = NULL;
+}

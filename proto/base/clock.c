@@ -1,0 +1,40 @@
+#include "proto/base/clock.h"
+
+#include <errno.h>
+#include <time.h>
+
+static int64_t read_us(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static struct timespec timespec_of(int64_t ms) {
+    return (struct timespec){.tv_sec = ms / 1000, .tv_nsec = ms % 1000 * 1000000};
+}
+
+int64_t clock_wall_us(void) {
+    return read_us(CLOCK_REALTIME);
+}
+
+int64_t clock_wall_ms(void) {
+    return clock_wall_us() / 1000;
+}
+
+int64_t clock_steady_us(void) {
+    return read_us(CLOCK_MONOTONIC);
+}
+
+int64_t clock_steady_ms(void) {
+    return clock_steady_us() / 1000;
+}
+
+void clock_sleep_ms(int64_t duration_ms) {
+    struct timespec duration = timespec_of(duration_ms);
+    nanosleep(&duration, NULL);
+}
+
+bool clock_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t until_ms) {
+    struct timespec until = timespec_of(until_ms);
+    return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until) != ETIMEDOUT;
+}

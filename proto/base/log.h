@@ -1,0 +1,36 @@
+/* One logfmt line an event, on standard error. Messages are escaped, so they may quote any bytes;
+ * they must never hold a key or a visitor's address. */
+#ifndef PROTO_BASE_LOG_H
+#define PROTO_BASE_LOG_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "proto/base/buffer.h"
+
+typedef enum { LEVEL_DEBUG, LEVEL_INFO, LEVEL_WARNING, LEVEL_ERROR } log_level_t;
+
+/* False for an unknown name. Call it before starting threads. */
+bool log_set_level(const char *name);
+
+void log_write(log_level_t level, const char *part, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+#define log_debug(part, ...) log_write(LEVEL_DEBUG, part, __VA_ARGS__)
+#define log_info(part, ...) log_write(LEVEL_INFO, part, __VA_ARGS__)
+#define log_warning(part, ...) log_write(LEVEL_WARNING, part, __VA_ARGS__)
+#define log_error(part, ...) log_write(LEVEL_ERROR, part, __VA_ARGS__)
+
+/* For events that can repeat with every request: each call site writes once a minute at most. */
+#define log_rarely(level, part, ...)                                                               \
+    do {                                                                                           \
+        static _Atomic int64_t log_next_ms;                                                        \
+        if (log_is_due(&log_next_ms))                                                              \
+            log_write(level, part, __VA_ARGS__);                                                   \
+    } while (0)
+bool log_is_due(_Atomic int64_t *next_ms);
+
+/* Adds `text` with quotes, backslashes, control characters and invalid UTF-8 escaped. */
+void log_escape(buffer_t *out, slice_t text);
+
+#endif

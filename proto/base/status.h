@@ -1,0 +1,72 @@
+/* Every way that an operation can end, and how each appears on the wire and over HTTP. */
+#ifndef PROTO_BASE_STATUS_H
+#define PROTO_BASE_STATUS_H
+
+#include <stdint.h>
+
+/* name, wire value (never reused), HTTP status, API code, title */
+/* clang-format off */
+#define STATUSES(X) \
+    X(OK,                 0, 200, "ok",                 "OK") \
+    X(BAD_REQUEST,        1, 400, "bad_request",        "Bad request") \
+    X(INVALID_JSON,       2, 400, "invalid_json",       "The body is not valid JSON") \
+    X(UNKNOWN_FIELD,      3, 400, "unknown_field",      "Unknown field") \
+    X(INVALID_FIELD,      4, 400, "invalid_field",      "Invalid field") \
+    X(INVALID_URL,        5, 400, "invalid_url",        "Invalid destination") \
+    X(INVALID_ALIAS,      6, 400, "invalid_alias",      "Invalid alias") \
+    X(RESERVED_ALIAS,     7, 400, "alias_reserved",     "Reserved alias") \
+    X(INVALID_TIME,       8, 400, "invalid_time",       "Invalid time") \
+    X(REDIRECT_LOOP,      9, 400, "redirect_loop",      "Redirect loop") \
+    X(KEY_REQUIRED,      10, 401, "key_required",       "An API key is required") \
+    X(INVALID_KEY,       11, 401, "invalid_key",        "Invalid API key") \
+    X(NOT_FOUND,         12, 404, "not_found",          "Not found") \
+    X(METHOD,            13, 405, "method_not_allowed", "Method not allowed") \
+    X(REQUEST_TIMEOUT,   14, 408, "request_timeout",    "The request arrived too slowly") \
+    X(ALIAS_TAKEN,       15, 409, "alias_taken",        "The alias is taken") \
+    X(ALIAS_RETIRED,     16, 409, "alias_retired",      "The alias is retired") \
+    X(DELETED,           17, 410, "link_deleted",       "The link was deleted") \
+    X(TOO_LARGE,         18, 413, "too_large",          "The request is too large") \
+    X(MEDIA_TYPE,        19, 415, "unsupported_media_type", "Unsupported media type") \
+    X(INTERNAL,          20, 500, "internal_error",     "Internal error") \
+    X(CORRUPT,           21, 500, "corrupt_data",       "Stored data is damaged") \
+    X(UNAVAILABLE,       22, 503, "unavailable",        "A part of the service is down") \
+    X(TIMEOUT,           23, 503, "timeout",            "A part of the service did not answer") \
+    X(BUSY,              24, 503, "busy",               "The service is overloaded") \
+    X(STORAGE,           25, 503, "storage_error",      "Storage cannot be used") \
+    X(MOVED,             26, 503, "moved",              "The data is at another member") \
+    X(REFUSED,           27, 409, "member_refused",     "The process may not join") \
+    X(BAD_MESSAGE,       28, 500, "bad_message",        "A message was not understood")
+/* clang-format on */
+
+#define STATUS_AS_ENUM(name, wire, http, code, title) ST_##name = (wire),
+typedef enum { STATUSES(STATUS_AS_ENUM) } status_t;
+
+/* A value from a newer peer that we do not know reads as ST_INTERNAL. */
+status_t status_from_wire(uint64_t wire);
+int status_http(status_t status);
+const char *status_code(status_t status);
+const char *status_title(status_t status);
+
+/* Why an operation failed, in words for the person who asked. Always valid UTF-8. */
+typedef struct {
+    status_t status;
+    char field[64];   /* the input at fault, or empty */
+    char detail[448]; /* the cause and the remedy */
+} problem_t;
+
+/* Fills `problem`, clears its field and returns `status`, for `return problem_set(...)`. The
+ * arguments may include problem->detail itself, to add context. */
+status_t problem_set(problem_t *problem, status_t status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Names the field at fault unless `status` is ST_OK, and returns `status`. */
+status_t problem_blame(problem_t *problem, const char *field, status_t status);
+
+/* Returns from the calling function unless `expression` gives ST_OK. */
+#define TRY(expression)                                                                            \
+    do {                                                                                           \
+        status_t try_status = (expression);                                                        \
+        if (try_status != ST_OK)                                                                   \
+            return try_status;                                                                     \
+    } while (0)
+
+#endif
