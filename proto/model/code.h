@@ -20,7 +20,7 @@ bool code_is_reserved(slice_t code);
  * without trailing punctuation. False when no stored code can match. Plain ASCII costs no copy. */
 bool code_from_request(arena_t *arena, slice_t raw, slice_t *code);
 
-/* The ASCII lower case of a code, which every spelling of an alias shares. */
+/* The ASCII lower case of a code, which every spelling of an alias shares. May be `code` itself. */
 slice_t code_fold(arena_t *arena, slice_t code);
 
 /* XXH3_64(domain "/" ascii_lowercase(code)) mod SLOT_COUNT. The default domain is empty. */

@@ -13,13 +13,18 @@ typedef struct {
 } url_policy_t;
 
 /* Gives the printable ASCII form that takes a browser where `typed` would have, or ST_INVALID_URL
- * with the cause. A clean URL comes back byte for byte, and normalising twice changes nothing. */
+ * with the cause. A clean URL comes back byte for byte, the case of its host included, and
+ * normalising twice changes nothing. The result is a copy in the arena. */
 status_t url_normalise(arena_t *arena, slice_t typed, const url_policy_t *policy, slice_t *url,
                        problem_t *problem);
 
 /* Whether url_normalise could have given these bytes under some policy. Shards ask this of every
  * destination, whoever sent it. */
 bool url_is_storable(slice_t url);
+
+/* Whether this may be listed in app_schemes: a well-formed scheme, without its ":", and not one
+ * that runs code or reads the visitor's own data (javascript, data, file and the like). */
+bool url_scheme_can_be_allowed(slice_t scheme);
 
 typedef struct {
     slice_t scheme;   /* lower case */

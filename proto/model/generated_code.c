@@ -1,0 +1,72 @@
+/* Stored links depend on every detail here: another permutation would hand out used codes again. */
+#include "proto/model/generated_code.h"
+
+#include <assert.h>
+#include <sodium.h>
+
+#include "proto/base/buffer.h"
+#include "proto/base/memory.h"
+
+enum {
+    BASE = 62,
+    CASELESS_BASE = 36,
+    LAST_CHOICES = 6, /* every residue has six or seven characters */
+    LOW_HALVES = BASE * BASE * BASE,
+    HIGH_HALVES = LAST_CHOICES * LOW_HALVES,
+    ROUNDS = 8,
+};
+
+static_assert(GENERATED_CODE_IDS == (uint64_t)HIGH_HALVES * LOW_HALVES, "halves cover the IDs");
+static_assert(GENERATED_CODE_KEY_BYTES == crypto_shorthash_KEYBYTES, "the key is SipHash's");
+
+static const char alphabet[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+
+static unsigned caseless_value(unsigned digit) {
+    return digit < CASELESS_BASE ? digit : digit - (BASE - CASELESS_BASE);
+}
+
+/* The region is hashed too, so that a code in one region tells nothing about another's. */
+static uint64_t round_value(const uint8_t *key, unsigned region, unsigned round, uint64_t half) {
+    char input[6] = {(char)region, (char)round};
+    big_endian_write(input + 2, half, 4);
+    uint8_t hash[crypto_shorthash_BYTES];
+    crypto_shorthash(hash, (const uint8_t *)input, sizeof input, key);
+    return big_endian_read(slice_at(hash, sizeof hash));
+}
+
+/* A Feistel network whose halves add modulo their own sizes, so every result is in range. */
+static uint64_t permute(const uint8_t *key, unsigned region, uint64_t id) {
+    uint64_t high = id / LOW_HALVES;
+    uint64_t low = id % LOW_HALVES;
+    for (unsigned round = 0; round < ROUNDS; round += 2) {
+        high = (high + round_value(key, region, round, low) % HIGH_HALVES) % HIGH_HALVES;
+        low = (low + round_value(key, region, round + 1, high) % LOW_HALVES) % LOW_HALVES;
+    }
+    return high * LOW_HALVES + low;
+}
+
+/* The low six Base62 digits are written out; the rest of the number picks the last character. */
+static slice_t spell(arena_t *arena, uint64_t number, unsigned region) {
+    char code[GENERATED_CODE_LENGTH];
+    unsigned sum = 0;
+    for (size_t i = GENERATED_CODE_LENGTH - 1; i-- > 0; number /= BASE) {
+        unsigned digit = (unsigned)(number % BASE);
+        code[i] = alphabet[digit];
+        sum += caseless_value(digit);
+    }
+    unsigned last = 0;
+    while ((sum + caseless_value(last)) % REGION_COUNT != region || number-- > 0)
+        last++;
+    code[GENERATED_CODE_LENGTH - 1] = alphabet[last];
+    return arena_copy(arena, slice_at(code, sizeof code));
+}
+
+slice_t generated_code_of_id(arena_t *arena, const uint8_t key[GENERATED_CODE_KEY_BYTES],
+                             uint64_t id, unsigned region) {
+    INVARIANT(id < GENERATED_CODE_IDS && region < REGION_COUNT);
+    return spell(arena, permute(key, region, id), region);
+}
+
+slice_t generated_code_of_hash(arena_t *arena, uint64_t hash) {
+    return spell(arena, hash % GENERATED_CODE_IDS, 0);
+}

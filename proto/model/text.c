@@ -1,0 +1,29 @@
+#include "proto/model/text.h"
+
+bool text_is_ascii(slice_t text) {
+    for (size_t i = 0; i < text.len; i++)
+        if ((uint8_t)text.ptr[i] > 0x7f)
+            return false;
+    return true;
+}
+
+bool text_has_control(slice_t text) {
+    const uint8_t *bytes = (const uint8_t *)text.ptr;
+    for (size_t i = 0; i < text.len; i++)
+        if (bytes[i] < ' ' || bytes[i] == 0x7f ||
+            (bytes[i] == 0xc2 && i + 1 < text.len && bytes[i + 1] < 0xa0))
+            return true;
+    return false;
+}
+
+slice_t text_lower(arena_t *arena, slice_t text) {
+    size_t unchanged = 0;
+    while (unchanged < text.len && ascii_lower(text.ptr[unchanged]) == text.ptr[unchanged])
+        unchanged++;
+    if (unchanged == text.len)
+        return text;
+    char *lower = arena_alloc(arena, text.len + 1);
+    for (size_t i = 0; i < text.len; i++)
+        lower[i] = ascii_lower(text.ptr[i]);
+    return slice_at(lower, text.len);
+}

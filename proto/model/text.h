@@ -1,0 +1,13 @@
+/* Questions about text that hosts, URLs and codes all ask. */
+#ifndef PROTO_MODEL_TEXT_H
+#define PROTO_MODEL_TEXT_H
+
+#include "proto/base/arena.h"
+
+bool text_is_ascii(slice_t text);
+/* Whether UTF-8 text holds a C0 or C1 control character, or DEL. */
+bool text_has_control(slice_t text);
+/* The ASCII lower case. Text without a capital is not copied. */
+slice_t text_lower(arena_t *arena, slice_t text);
+
+#endif
