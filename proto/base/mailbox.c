@@ -1,0 +1,90 @@
+#include "proto/base/mailbox.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "proto/base/memory.h"
+
+struct mailbox {
+    pthread_mutex_t mutex;
+    letters_t letters;
+    int signal;
+};
+
+void letters_push(letters_t *self, void *letter) {
+    letters_t one = {letter, letter};
+    one.last->next = NULL;
+    letters_append(self, &one);
+}
+
+void *letters_pop(letters_t *self) {
+    letter_t *letter = self->first;
+    if (letter)
+        self->first = letter->next;
+    return letter;
+}
+
+void letters_append(letters_t *self, letters_t *more) {
+    if (!more->first)
+        return;
+    if (self->first)
+        self->last->next = more->first;
+    else
+        self->first = more->first;
+    self->last = more->last;
+    *more = (letters_t){0};
+}
+
+mailbox_t *mailbox_new(void) {
+    mailbox_t *self = memory_new(sizeof *self);
+    pthread_mutex_init(&self->mutex, NULL);
+    self->signal = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    INVARIANT(self->signal >= 0);
+    return self;
+}
+
+void mailbox_destroy(mailbox_t **self_p) {
+    mailbox_t *self = *self_p;
+    if (!self)
+        return;
+    close(self->signal);
+    pthread_mutex_destroy(&self->mutex);
+    free(self);
+    *self_p = NULL;
+}
+
+void mailbox_post(mailbox_t *self, letters_t *letters) {
+    if (!letters->first)
+        return;
+    pthread_mutex_lock(&self->mutex);
+    bool was_empty = !self->letters.first;
+    letters_append(&self->letters, letters);
+    pthread_mutex_unlock(&self->mutex);
+    if (was_empty)
+        mailbox_wake(self);
+}
+
+void mailbox_wake(mailbox_t *self) {
+    eventfd_write(self->signal, 1);
+}
+
+int mailbox_descriptor(const mailbox_t *self) {
+    return self->signal;
+}
+
+bool mailbox_wait(mailbox_t *self, int64_t timeout_ms) {
+    struct pollfd item = {.fd = self->signal, .events = POLLIN};
+    return poll(&item, 1, timeout_ms > 0 ? (int)timeout_ms : 0) > 0;
+}
+
+void mailbox_take(mailbox_t *self, letters_t *into) {
+    /* Clear the signal first: a letter posted in between then only causes a spare wake. */
+    eventfd_t ignored;
+    eventfd_read(self->signal, &ignored);
+    pthread_mutex_lock(&self->mutex);
+    letters_append(into, &self->letters);
+    pthread_mutex_unlock(&self->mutex);
+}

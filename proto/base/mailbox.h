@@ -1,0 +1,43 @@
+/* Hands items from any number of threads to one, which can wait for them in poll(). Senders bound
+ * how many they have outstanding. */
+#ifndef PROTO_BASE_MAILBOX_H
+#define PROTO_BASE_MAILBOX_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The first member of whatever is posted. */
+typedef struct letter {
+    struct letter *next;
+} letter_t;
+
+/* First in, first out; for one thread. Zeroed is empty. */
+typedef struct {
+    letter_t *first;
+    letter_t *last;
+} letters_t;
+
+void letters_push(letters_t *self, void *letter);
+/* NULL when empty. */
+void *letters_pop(letters_t *self);
+/* Moves all of `more` to the end. */
+void letters_append(letters_t *self, letters_t *more);
+
+typedef struct mailbox mailbox_t;
+
+mailbox_t *mailbox_new(void);
+void mailbox_destroy(mailbox_t **self_p);
+
+/* Moves all of `letters` in and wakes the reader. */
+void mailbox_post(mailbox_t *self, letters_t *letters);
+/* Wakes the reader with no letter. */
+void mailbox_wake(mailbox_t *self);
+/* Readable when mailbox_take has something to give, or after a wake. */
+int mailbox_descriptor(const mailbox_t *self);
+/* Whether the descriptor became readable within `timeout_ms`. */
+bool mailbox_wait(mailbox_t *self, int64_t timeout_ms);
+/* Moves everything posted so far to the end of `into`. */
+void mailbox_take(mailbox_t *self, letters_t *into);
+
+#endif

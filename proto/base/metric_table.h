@@ -1,0 +1,47 @@
+/* Every metric. Rows of one family stand together, and the first has the help text. */
+#ifndef PROTO_BASE_METRIC_TABLE_H
+#define PROTO_BASE_METRIC_TABLE_H
+
+/* id, kind, roles, family (after "shortwire_"), labels, help */
+/* clang-format off */
+#define METRICS(X) \
+    X(HTTP_2XX, COUNTER, FOR_GATEWAY, "http_responses_total", "class=\"2xx\"", "HTTP replies by status class") \
+    X(HTTP_3XX, COUNTER, FOR_GATEWAY, "http_responses_total", "class=\"3xx\"", "") \
+    X(HTTP_4XX, COUNTER, FOR_GATEWAY, "http_responses_total", "class=\"4xx\"", "") \
+    X(HTTP_5XX, COUNTER, FOR_GATEWAY, "http_responses_total", "class=\"5xx\"", "") \
+    X(HTTP_CONNECTIONS, GAUGE, FOR_GATEWAY, "http_connections", "", "Connections that hold a worker") \
+    X(HTTP_CUT_OFF, COUNTER, FOR_GATEWAY, "http_connections_cut_total", "", "Connections closed for being idle or slow") \
+    X(API_SECONDS, HISTOGRAM, FOR_GATEWAY, "api_duration_seconds", "", "Time to answer a request other than a visit") \
+    X(REDIRECT_SECONDS, HISTOGRAM, FOR_GATEWAY, "redirect_duration_seconds", "", "Time to answer a visit") \
+    X(VISITS_REDIRECTED, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"redirected\"", "Visits to short links by outcome") \
+    X(VISITS_NOT_FOUND, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"not_found\"", "") \
+    X(VISITS_GONE, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"gone\"", "") \
+    X(VISITS_UNAVAILABLE, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"unavailable\"", "") \
+    X(CACHE_HITS, COUNTER, FOR_GATEWAY, "cache_lookups_total", "result=\"hit\"", "Cache look-ups; a miss is a read from a shard, and shared means waiting for another's") \
+    X(CACHE_MISSES, COUNTER, FOR_GATEWAY, "cache_lookups_total", "result=\"miss\"", "") \
+    X(CACHE_SHARED, COUNTER, FOR_GATEWAY, "cache_lookups_total", "result=\"shared\"", "") \
+    X(CACHE_STALE, COUNTER, FOR_GATEWAY, "cache_stale_served_total", "", "Distrusted entries served because their shard was unreachable") \
+    X(CACHE_EVICTIONS, COUNTER, FOR_GATEWAY, "cache_evictions_total", "", "Entries dropped for room") \
+    X(CACHE_INVALIDATIONS, COUNTER, FOR_GATEWAY, "cache_invalidations_total", "", "Entries dropped because their link changed") \
+    X(CACHE_RESETS, COUNTER, FOR_GATEWAY, "cache_resets_total", "", "Times that a shard's entries were distrusted") \
+    X(CACHE_BYTES, GAUGE, FOR_GATEWAY, "cache_bytes", "", "Memory held by cache entries") \
+    X(CREATES_DONE, COUNTER, FOR_GATEWAY, "creates_total", "outcome=\"created\"", "Requests to make a link by outcome") \
+    X(CREATES_EXISTING, COUNTER, FOR_GATEWAY, "creates_total", "outcome=\"existing\"", "") \
+    X(CREATES_REFUSED, COUNTER, FOR_GATEWAY, "creates_total", "outcome=\"refused\"", "") \
+    X(CREATES_FAILED, COUNTER, FOR_GATEWAY, "creates_total", "outcome=\"failed\"", "") \
+    X(IDS_LEFT, GAUGE, FOR_GATEWAY, "ids_left", "", "Unused IDs in this gateway's leased ranges") \
+    X(UP, GAUGE, FOR_ACTORS, "member_up", "", "Whether the actor answered this scrape") \
+    X(READS, COUNTER, FOR_ACTORS, "actor_requests_total", "kind=\"read\"", "Requests handled by an actor") \
+    X(WRITES, COUNTER, FOR_ACTORS, "actor_requests_total", "kind=\"write\"", "") \
+    X(SHED, COUNTER, FOR_ACTORS, "actor_shed_total", "", "Requests refused because a queue was full or their deadline had passed") \
+    X(BAD_MESSAGES, COUNTER, FOR_ACTORS, "actor_bad_messages_total", "", "Messages that could not be read") \
+    X(RETRIES_ANSWERED, COUNTER, FOR_ACTORS, "actor_retries_answered_total", "", "Repeated writes that got their first answer again") \
+    X(CHANGES, COUNTER, FOR_ACTORS, "store_changes_total", "", "Changes committed") \
+    X(COMMIT_SECONDS, HISTOGRAM, FOR_ACTORS, "store_commit_seconds", "", "Time to write and sync a group of changes") \
+    X(COMMIT_FAILURES, COUNTER, FOR_ACTORS, "store_commit_failures_total", "", "Groups of changes that could not be written") \
+    X(LINKS, GAUGE, FOR_SHARD, "links", "", "Links held") \
+    X(LINKS_SWEPT, COUNTER, FOR_SHARD, "links_swept_total", "", "Expired links removed by the sweeper") \
+    X(RANGES_LEASED, COUNTER, FOR_ALLOCATOR, "ranges_leased_total", "", "ID ranges handed out")
+/* clang-format on */
+
+#endif

@@ -1,0 +1,39 @@
+/* Every setting. A row gives the flag, the SHORTWIRE_* variable, the line in a configuration file,
+ * the default, the bounds and the help text. `serve` takes all but those marked FOR_JOINERS. */
+#ifndef PROTO_BASE_SETTING_TABLE_H
+#define PROTO_BASE_SETTING_TABLE_H
+
+/* TEXT(name, roles, placeholder, default, help)
+ * TEXTS(name, roles, placeholder, help)                       may be repeated
+ * CHOICE(name, roles, "one|another", default, help)
+ * NUMBER(name, roles, placeholder, default, min, max, help) */
+/* clang-format off */
+#define SETTINGS(TEXT, TEXTS, CHOICE, NUMBER) \
+    TEXT(config, FOR_ALL, "FILE", "", "A file of `name = value` lines") \
+    TEXT(data, FOR_ALL, "DIR", "./data", "Where this process keeps its data") \
+    TEXT(secret_file, FOR_ALL, "FILE", "", "The deployment's shared secret; DIR/cluster.secret unless given") \
+    TEXT(admin_key_file, FOR_DIRECTORY, "FILE", "", "The operator's API key, made if missing; DIR/admin.key unless given") \
+    TEXT(base_url, FOR_DIRECTORY | FOR_GATEWAY, "URL", "", "What short links start with; http://localhost:PORT unless given. Gateways inherit the directory's") \
+    CHOICE(log_level, FOR_ALL, "debug|info|warning|error", "info", "The least important events to log") \
+    TEXT(listen, FOR_GATEWAY, "HOST:PORT", "127.0.0.1:8080", "Where to serve HTTP (IPv4)") \
+    TEXT(metrics_listen, FOR_GATEWAY, "HOST:PORT", "", "A second listener, which serves /metrics without a key") \
+    CHOICE(guests, FOR_GATEWAY, "on|off|local", "local", "Who may shorten without a key: anyone, nobody, or only this machine") \
+    TEXT(app_schemes, FOR_GATEWAY, "LIST", "", "Destination schemes to allow beside http, https, mailto and tel, separated by commas") \
+    NUMBER(cache_mb, FOR_GATEWAY, "N", 256, 0, 1048576, "Most memory for cached links; 0 switches the cache off") \
+    NUMBER(workers, FOR_GATEWAY, "N", 128, 4, 8192, "HTTP worker threads; each open connection holds one") \
+    NUMBER(http_timeout_ms, FOR_GATEWAY, "MS", 10000, 100, 600000, "Time that a client has to send its headers, and again its body") \
+    NUMBER(actor_timeout_ms, FOR_GATEWAY, "MS", 2000, 50, 60000, "Time to wait for an actor before answering 503") \
+    NUMBER(max_fetches, FOR_GATEWAY, "N", 96, 1, 8192, "Visits that may wait for shards at once; more get 503") \
+    TEXT(bind, FOR_ACTORS, "tcp://HOST:PORT", "", "Where other processes reach this one. Unless given: nowhere for serve, tcp://127.0.0.1:7400 for the directory, a free port for the others") \
+    TEXT(advertise, FOR_ACTORS, "HOST", "", "The address that others should use, when binding to all addresses") \
+    TEXT(join, FOR_JOINERS | (FOR_ALL & ~FOR_DIRECTORY), "tcp://HOST:PORT", "tcp://127.0.0.1:7400", "The --bind of the directory or of serve") \
+    NUMBER(shards, FOR_DIRECTORY, "N", 1, 1, 64, "Shards to divide the slots among at a deployment's first start") \
+    CHOICE(replace_lost, FOR_ALLOCATOR | FOR_ANALYTICS, "on|off", "off", "Take the place of an allocator or analytics whose data is gone for good") \
+    NUMBER(range_size, FOR_ALLOCATOR, "N", 1000, 1, 10000000, "IDs that a gateway leases at a time") \
+    NUMBER(sweep_after_s, FOR_SHARD, "SECONDS", 0, 0, 3153600000, "Remove links that have been expired this long; 0 means never. Their codes stay retired") \
+    NUMBER(store_cache_mb, FOR_ACTORS, "N", 64, 1, 1048576, "Most memory for each actor's RocksDB block cache") \
+    NUMBER(change_log_mb, FOR_ACTORS, "N", 16, 1, 65536, "Recent changes that each actor keeps for those who follow it") \
+    NUMBER(min_free_mb, FOR_ACTORS, "N", 64, 0, 1073741824, "Refuse writes while the disk has less room than this")
+/* clang-format on */
+
+#endif

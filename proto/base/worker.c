@@ -1,0 +1,71 @@
+#include "proto/base/worker.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "proto/base/memory.h"
+
+struct worker {
+    pthread_t thread;
+    const char *name;
+    void (*run)(void *context);
+    void *context;
+    mailbox_t *mailbox;
+    atomic_bool stopping;
+};
+
+static void *thread_main(void *argument) {
+    worker_t *self = argument;
+    pthread_setname_np(pthread_self(), self->name);
+    self->run(self->context);
+    return NULL;
+}
+
+void worker_start(worker_t **self_p, const char *name, void (*run)(void *context), void *context) {
+    worker_t *self = memory_new(sizeof *self);
+    self->name = name;
+    self->run = run;
+    self->context = context;
+    self->mailbox = mailbox_new();
+    *self_p = self;
+    int error = pthread_create(&self->thread, NULL, thread_main, self);
+    INVARIANT(error == 0);
+}
+
+void worker_ask_to_stop(worker_t *self) {
+    if (!self)
+        return;
+    self->stopping = true;
+    mailbox_wake(self->mailbox);
+}
+
+void worker_stop(worker_t **self_p) {
+    worker_t *self = *self_p;
+    if (!self)
+        return;
+    worker_ask_to_stop(self);
+    pthread_join(self->thread, NULL);
+    mailbox_destroy(&self->mailbox);
+    free(self);
+    *self_p = NULL;
+}
+
+bool worker_should_stop(const worker_t *self) {
+    return self->stopping;
+}
+
+bool worker_pause(worker_t *self, int64_t duration_ms) {
+    letters_t none = {0};
+    if (!self->stopping && mailbox_wait(self->mailbox, duration_ms))
+        mailbox_take(self->mailbox, &none);
+    return !self->stopping;
+}
+
+void worker_wake(worker_t *self) {
+    mailbox_wake(self->mailbox);
+}
+
+mailbox_t *worker_mailbox(worker_t *self) {
+    return self->mailbox;
+}

@@ -1,0 +1,23 @@
+#include "proto/model/cluster.h"
+
+member_t *cluster_member(const cluster_t *self, uint64_t id) {
+    for (size_t i = 0; i < self->members.count; i++)
+        if (self->members.items[i].id == id)
+            return &self->members.items[i];
+    return NULL;
+}
+
+member_t *cluster_member_in_role(const cluster_t *self, role_t role) {
+    for (size_t i = 0; i < self->members.count; i++)
+        if (self->members.items[i].role == role)
+            return &self->members.items[i];
+    return NULL;
+}
+
+member_t *cluster_slot_owner(const cluster_t *self, unsigned slot) {
+    uint64_t number = big_endian_read(slice_head(slice_skip(self->slot_map, 2 * (size_t)slot), 2));
+    for (size_t i = 0; number && i < self->members.count; i++)
+        if (self->members.items[i].number == number)
+            return &self->members.items[i];
+    return NULL;
+}

@@ -1,0 +1,37 @@
+/* A deployment's members and slot map, as the directory publishes them. */
+#ifndef PROTO_MODEL_CLUSTER_H
+#define PROTO_MODEL_CLUSTER_H
+
+#include "proto/base/role.h"
+#include "proto/model/code.h"
+#include "proto/wire/codec.h"
+
+enum { CLUSTER_MAX_MEMBERS = 250, ENDPOINT_MAX_BYTES = 280, HASH_KEY_BYTES = 32 };
+
+/* clang-format off */
+#define MEMBER_FIELDS(F, R) \
+    F(R, 1, u64, id) \
+    F(R, 2, u64, role) \
+    F(R, 3, text, endpoint) /* empty when it is reached at the directory's own endpoint */ \
+    F(R, 4, u64, number)    /* a shard's, from 1; what the slot map holds */
+RECORD(member, MEMBER_FIELDS);
+LIST(member);
+
+#define CLUSTER_FIELDS(F, R) \
+    F(R, 1, u64, deployment) \
+    F(R, 2, u64, version)        /* rises with every change to this record */ \
+    F(R, 3, member_list, members) \
+    F(R, 4, u64, map_epoch)      /* rises with every change to the map; 0 until there is one */ \
+    F(R, 5, bytes, slot_map)     /* a shard number a slot, in two bytes, big-endian */ \
+    F(R, 6, text, base_url)      /* empty: each gateway's http://localhost:PORT */ \
+    F(R, 7, bytes, admin_key_hash) \
+    F(R, 8, bytes, hash_key)     /* for dedupe codes and visitor hashes; never changes */
+RECORD(cluster, CLUSTER_FIELDS);
+/* clang-format on */
+
+/* These give NULL when there is none. */
+member_t *cluster_member(const cluster_t *self, uint64_t id);
+member_t *cluster_member_in_role(const cluster_t *self, role_t role);
+member_t *cluster_slot_owner(const cluster_t *self, unsigned slot);
+
+#endif

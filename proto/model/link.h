@@ -1,0 +1,60 @@
+/* A short link, and what a gateway needs of it to redirect. */
+#ifndef PROTO_MODEL_LINK_H
+#define PROTO_MODEL_LINK_H
+
+#include "proto/base/status.h"
+#include "proto/wire/codec.h"
+
+#define TENANT_DEFAULT "default"
+#define TENANT_GUEST "guest"
+
+enum { DOMAIN_MAX_BYTES = 253, ID_MAX_BYTES = 64 };
+
+/* The numbers are stored and sent. Expired is not among them: it follows from the time. */
+typedef enum { LINK_ACTIVE = 0, LINK_DISABLED = 1, LINK_DELETED = 2 } link_state_t;
+
+/* clang-format off */
+#define LINK_NAME_FIELDS(F, R) \
+    F(R, 1, text, domain) /* empty for the default domain, whatever its host name */ \
+    F(R, 2, text, code)
+RECORD(link_name, LINK_NAME_FIELDS);
+
+/* Everything that decides what a visitor gets. */
+#define BEHAVIOUR_FIELDS(F, R) \
+    F(R, 1, text, destination_url) \
+    F(R, 2, u64, state) \
+    F(R, 3, i64, expires_at_ms)
+RECORD(behaviour, BEHAVIOUR_FIELDS);
+
+#define LINK_FIELDS(F, R) \
+    F(R, 1, link_name, name) \
+    F(R, 2, text, tenant_id) \
+    F(R, 3, behaviour, behaviour) \
+    F(R, 4, flag, is_alias) \
+    F(R, 5, i64, created_at_us) \
+    F(R, 6, text, created_by)    /* a key's id; empty for a guest */ \
+    F(R, 7, text, created_by_ip) \
+    F(R, 8, u64, version)        /* counts the writes to this link */
+RECORD(link, LINK_FIELDS);
+LIST(link);
+
+/* What gateways cache. */
+#define TARGET_FIELDS(F, R) \
+    F(R, 1, text, code) /* as stored, which may differ in case from what was asked for */ \
+    F(R, 2, text, tenant_id) \
+    F(R, 3, behaviour, behaviour)
+RECORD(target, TARGET_FIELDS);
+/* clang-format on */
+
+bool behaviour_is_expired(const behaviour_t *self, int64_t now_ms);
+
+/* The state as the API names it. */
+const char *link_state_name(const link_t *self, int64_t now_ms);
+
+/* Whether a name is short enough to be looked up, and free of the NUL that keys end parts with. */
+status_t link_name_check(const link_name_t *self, problem_t *problem);
+
+/* Whether a link may be stored, whoever made it. */
+status_t link_check(const link_t *self, problem_t *problem);
+
+#endif

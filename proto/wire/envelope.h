@@ -1,0 +1,45 @@
+/* What wraps every request and reply. Each is one ZeroMQ frame. */
+#ifndef PROTO_WIRE_ENVELOPE_H
+#define PROTO_WIRE_ENVELOPE_H
+
+#include "proto/wire/codec.h"
+
+enum {
+    WIRE_VERSION = 1,
+    FRAME_MAX_BYTES = 16 * 1024 * 1024,
+    REQUEST_ID_BYTES = 16,
+    /* A repeated write gets its first answer again for at least this long, so no write's deadline
+     * may be farther away. */
+    RETRY_WINDOW_MS = 2 * 60 * 1000,
+    /* A request that waits for news is answered after this long in any case. */
+    LONG_POLL_MS = 200,
+};
+
+/* clang-format off */
+/* A place in an actor's change log. */
+#define POSITION_FIELDS(F, R) \
+    F(R, 1, u64, epoch) \
+    F(R, 2, u64, index)
+RECORD(position, POSITION_FIELDS);
+
+#define WIRE_REQUEST_FIELDS(F, R) \
+    F(R, 1, u64, version) \
+    F(R, 2, bytes, id)        /* REQUEST_ID_BYTES, unique; a retry repeats it */ \
+    F(R, 3, u64, type) \
+    F(R, 4, bytes, body) \
+    F(R, 5, i64, deadline_ms) /* Unix time after which a write is not begun */ \
+    F(R, 6, u64, member)      /* whom it is for; 0 is the directory */
+RECORD(wire_request, WIRE_REQUEST_FIELDS);
+
+#define WIRE_REPLY_FIELDS(F, R) \
+    F(R, 1, u64, version) \
+    F(R, 2, bytes, id) \
+    F(R, 3, u64, status) \
+    F(R, 4, bytes, body) \
+    F(R, 5, text, detail) \
+    F(R, 6, text, field) \
+    F(R, 7, position, position) /* the answer reflects every change up to here */
+RECORD(wire_reply, WIRE_REPLY_FIELDS);
+/* clang-format on */
+
+#endif

@@ -1,0 +1,55 @@
+/* Every message that an actor answers. */
+#ifndef PROTO_WIRE_MESSAGES_H
+#define PROTO_WIRE_MESSAGES_H
+
+#include "proto/base/metrics.h"
+#include "proto/wire/cluster_messages.h"
+#include "proto/wire/envelope.h"
+#include "proto/wire/link_messages.h"
+
+/* How an actor serves a message. */
+typedef enum {
+    LANE_QUICK, /* a short read; may wait for news without holding anything up */
+    LANE_SCAN,  /* a long read, on a thread of its own */
+    LANE_WRITE, /* answered once its change is synced */
+} lane_t;
+
+/* name, wire value (never reused), role that answers (0: any), lane, request body, reply body */
+/* clang-format off */
+#define MESSAGES(X) \
+    X(PING,           1, 0,              QUICK, nothing,         nothing) \
+    X(METRICS,        2, 0,              QUICK, nothing,         metric_report) \
+    X(JOIN,          10, ROLE_DIRECTORY, WRITE, join,            joined) \
+    X(CLUSTER_WATCH, 11, ROLE_DIRECTORY, QUICK, cluster_watch,   cluster) \
+    X(CONFIGURE,     12, ROLE_DIRECTORY, WRITE, configure,       nothing) \
+    X(RANGE_LEASE,   40, ROLE_ALLOCATOR, WRITE, lease_request,   lease) \
+    X(RANGE_LIST,    41, ROLE_ALLOCATOR, SCAN,  nothing,         range_table) \
+    X(SLOTS_ASSIGN,  50, ROLE_SHARD,     WRITE, cluster,         nothing) \
+    X(LINK_CREATE,   51, ROLE_SHARD,     WRITE, link,            nothing) \
+    X(LINK_RESOLVE,  52, ROLE_SHARD,     QUICK, link_name,       target) \
+    X(LINK_GET,      53, ROLE_SHARD,     QUICK, link_request,    link) \
+    X(LINK_DELETE,   54, ROLE_SHARD,     WRITE, link_request,    nothing) \
+    X(LINK_CHANGES,  55, ROLE_SHARD,     QUICK, changes_request, link_changes)
+/* clang-format on */
+
+#define MESSAGE_AS_ENUM(name, wire, role, lane, request, reply) MSG_##name = (wire),
+typedef enum { MESSAGES(MESSAGE_AS_ENUM) } message_type_t;
+
+/* These let the compiler check that a message gets the right bodies. */
+#define MESSAGE_AS_TYPES(name, wire, role, lane, request, reply)                                   \
+    typedef request##_t name##_request_t;                                                          \
+    typedef reply##_t name##_reply_t;
+MESSAGES(MESSAGE_AS_TYPES)
+
+typedef struct {
+    const char *name;
+    role_t role;
+    lane_t lane;
+    const codec_type_t *request;
+    const codec_type_t *reply;
+} message_t;
+
+/* NULL for an unknown type. */
+const message_t *message_of(uint64_t type);
+
+#endif
