@@ -61,12 +61,8 @@ static status_t refuse_character(int32_t point, problem_t *problem) {
 static status_t check_characters(slice_t code, problem_t *problem) {
     int32_t points[CODE_MAX_CHARACTERS];
     size_t count = 0;
-    while (code.len && count < CODE_MAX_CHARACTERS) {
-        utf8proc_ssize_t width = utf8proc_iterate((const utf8proc_uint8_t *)code.ptr,
-                                                  (utf8proc_ssize_t)code.len, &points[count++]);
-        INVARIANT(width > 0);
-        code = slice_skip(code, (size_t)width);
-    }
+    while (code.len && count < CODE_MAX_CHARACTERS)
+        points[count++] = text_take_character(&code);
     if (!count || code.len)
         return refuse_length(problem);
     size_t refused = code_characters_first_refused(points, count);

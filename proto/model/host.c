@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <idn2.h>
+#include <utf8proc.h>
 
 #include "proto/base/buffer.h"
 #include "proto/base/memory.h"
@@ -125,10 +126,18 @@ static status_t check_characters(slice_t name, problem_t *problem) {
     return ST_OK;
 }
 
-/* The characters that transitional IDNA reads differently: sharp s, final sigma and the joiners. */
-static bool has_deviation(slice_t name) {
-    return slice_contains(name, SLICE("\u00df")) || slice_contains(name, SLICE("\u03c2")) ||
-           slice_contains(name, SLICE("\u200c")) || slice_contains(name, SLICE("\u200d"));
+/* Transitional IDNA reads sharp s, final sigma and the joiners unlike browsers, and libidn2 skips
+ * the rules for right-to-left names in that mode. */
+static bool transitional_mode_is_safe(slice_t name) {
+    while (name.len) {
+        int32_t point = text_take_character(&name);
+        int direction = utf8proc_get_property(point)->bidi_class;
+        if (point == 0xdf || point == 0x3c2 || point == 0x200c || point == 0x200d ||
+            direction == UTF8PROC_BIDI_CLASS_R || direction == UTF8PROC_BIDI_CLASS_AL ||
+            direction == UTF8PROC_BIDI_CLASS_AN)
+            return false;
+    }
+    return true;
 }
 
 static status_t international_to_ascii(arena_t *arena, slice_t *name, problem_t *problem) {
@@ -141,7 +150,7 @@ static status_t international_to_ascii(arena_t *arena, slice_t *name, problem_t 
         const char *text = arena_string(arena, *name);
         result = idn2_to_ascii_8z(text, &ascii, IDN2_NONTRANSITIONAL);
         /* Browsers take symbols and emoji, which libidn2 takes only in its transitional mode. */
-        if (result == IDN2_DISALLOWED && !has_deviation(*name))
+        if (result == IDN2_DISALLOWED && transitional_mode_is_safe(*name))
             result = idn2_to_ascii_8z(text, &ascii, IDN2_TRANSITIONAL);
     }
     if (result != IDN2_OK)

@@ -1,5 +1,7 @@
 #include "proto/model/text.h"
 
+#include <utf8proc.h>
+
 bool text_is_ascii(slice_t text) {
     for (size_t i = 0; i < text.len; i++)
         if ((uint8_t)text.ptr[i] > 0x7f)
@@ -14,6 +16,14 @@ bool text_has_control(slice_t text) {
             (bytes[i] == 0xc2 && i + 1 < text.len && bytes[i + 1] < 0xa0))
             return true;
     return false;
+}
+
+int32_t text_take_character(slice_t *rest) {
+    utf8proc_int32_t point;
+    utf8proc_ssize_t width =
+        utf8proc_iterate((const utf8proc_uint8_t *)rest->ptr, (utf8proc_ssize_t)rest->len, &point);
+    *rest = slice_skip(*rest, width > 0 ? (size_t)width : 1);
+    return width > 0 ? point : 0xfffd;
 }
 
 slice_t text_lower(arena_t *arena, slice_t text) {

@@ -91,11 +91,6 @@ static slice_t scheme_of(slice_t text) {
     return text.len && is_scheme(scheme) ? scheme : SLICE("");
 }
 
-static bool scheme_is_allowed(slice_t scheme, const url_policy_t *policy) {
-    return is_web_scheme(scheme) || is_contact_scheme(scheme) ||
-           (is_listed(scheme, policy->app_schemes) && url_scheme_can_be_allowed(scheme));
-}
-
 static status_t refuse_scheme(slice_t scheme, problem_t *problem) {
     if (!scheme.len)
         return problem_set(problem, ST_INVALID_URL,
@@ -278,10 +273,12 @@ static status_t normalise(arena_t *arena, slice_t typed, const url_policy_t *pol
 
     pieces_t url;
     slice_t scheme = scheme_of(text);
-    if (scheme_is_allowed(scheme, policy))
-        TRY(read_pieces(arena, scheme, slice_skip(text, scheme.len + 1), &url, problem));
-    else if (starts_with_site(arena, text))
+    bool is_built_in = is_web_scheme(scheme) || is_contact_scheme(scheme);
+    if (!is_built_in && starts_with_site(arena, text))
         TRY(read_pieces(arena, SLICE("https"), text, &url, problem));
+    else if (is_built_in ||
+             (is_listed(scheme, policy->app_schemes) && url_scheme_can_be_allowed(scheme)))
+        TRY(read_pieces(arena, scheme, slice_skip(text, scheme.len + 1), &url, problem));
     else
         return refuse_scheme(scheme, problem);
 
