@@ -251,7 +251,6 @@ static slice_t host_to_write(const pieces_t *url) {
 
 static status_t write_pieces(arena_t *arena, const pieces_t *url, output_t *out,
                              problem_t *problem) {
-    out->len = 0;
     put(out, text_lower(arena, url->scheme));
     put(out, url->has_authority ? SLICE("://") : SLICE(":"));
     put_encoded(out, host_to_write(url), false);
@@ -291,7 +290,7 @@ static status_t normalise(arena_t *arena, slice_t typed, const url_policy_t *pol
 
 status_t url_normalise(arena_t *arena, slice_t typed, const url_policy_t *policy, slice_t *url,
                        problem_t *problem) {
-    output_t out;
+    output_t out = {0};
     TRY(normalise(arena, typed, policy, &out, problem));
     *url = arena_copy(arena, slice_at(out.bytes, out.len));
     return ST_OK;
@@ -303,7 +302,7 @@ bool url_is_storable(slice_t url) {
         return false;
     arena_t arena = {0};
     url_policy_t policy = {.app_schemes = scheme_of(url)};
-    output_t out;
+    output_t out = {0};
     problem_t ignored;
     bool is_storable = normalise(&arena, url, &policy, &out, &ignored) == ST_OK &&
                        slice_equal(url, slice_at(out.bytes, out.len));
