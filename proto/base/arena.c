@@ -34,6 +34,16 @@ void *arena_alloc(arena_t *self, size_t size) {
     return memset(take(self, size), 0, size);
 }
 
+void *arena_grow(arena_t *self, void *items, size_t count, size_t item_size) {
+    enum { FIRST_ROOM = 4 };
+    /* The room doubles, so it is used up exactly when the count is a power of two. */
+    if (count && (count < FIRST_ROOM || (count & (count - 1))))
+        return items;
+    char *grown = arena_alloc(self, (count ? 2 * count : FIRST_ROOM) * item_size);
+    slice_copy_to(grown, slice_at(items, count * item_size));
+    return grown;
+}
+
 slice_t arena_copy(arena_t *self, slice_t bytes) {
     char *copy = take(self, bytes.len + 1);
     *slice_copy_to(copy, bytes) = '\0';

@@ -13,6 +13,14 @@ typedef struct {
 void *arena_alloc(arena_t *self, size_t size) __attribute__((returns_nonnull));
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_alloc((arena), sizeof(type) * (count)))
 
+/* Room for one more item in an array that only this function has grown, from none. */
+void *arena_grow(arena_t *self, void *items, size_t count, size_t item_size)
+    __attribute__((returns_nonnull));
+/* A new last item, to assign to, in a struct of `items` and `count` that only this has grown. */
+#define LIST_ADD(arena, list)                                                                      \
+    (*((list).items = arena_grow(arena, (list).items, (list).count, sizeof *(list).items),         \
+       &(list).items[(list).count++]))
+
 /* These three add a terminator after the bytes. */
 slice_t arena_copy(arena_t *self, slice_t bytes);
 const char *arena_string(arena_t *self, slice_t bytes) __attribute__((returns_nonnull));

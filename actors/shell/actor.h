@@ -1,0 +1,65 @@
+/* What a role provides to be run as an actor. This is the core: it is handed requests and the time,
+ * reads through a view and describes changes, and touches no socket or clock. */
+#ifndef ACTORS_SHELL_ACTOR_H
+#define ACTORS_SHELL_ACTOR_H
+
+#include "proto/base/settings.h"
+#include "proto/wire/messages.h"
+#include "storage/core/journal.h"
+
+typedef struct {
+    const void *request; /* the message's request body */
+    void *reply;         /* its reply body, zeroed */
+    int64_t now_ms;
+    position_t position; /* the view shows at least this much */
+    view_t view;
+    arena_t *arena; /* the same two as in the view */
+    problem_t *problem;
+    void *state; /* the role's own; shared by the three lanes' threads */
+    const identity_t *identity;
+    const settings_t *settings;
+    metrics_t *metrics;
+
+    /* Writes. The change is submitted when the handler returns ST_OK, else forgotten. */
+    change_t change;
+    journal_t *journal;
+
+    /* Quick reads. While `may_wait` is set, a handler with no news sets `wait` and returns ST_OK;
+     * it is then called again after each commit, the last time without `may_wait`. */
+    bool may_wait;
+    bool wait;
+} call_t;
+
+/* A refusal must have its problem set. */
+typedef status_t handler_fn(call_t *call);
+
+typedef struct {
+    message_type_t type;
+    handler_fn *handle;
+} handler_t;
+
+typedef struct {
+    role_t role;
+    const handler_t *handlers;
+    size_t handler_count;
+    size_t state_size; /* starts zeroed */
+
+    /* Each of the rest may be NULL. */
+    derive_fn *derive;
+    store_merge_fn *merge;
+    /* Housekeeping as a write: once before the first request, then about once a second. It sets
+     * `wait` when it has more to do at once. */
+    handler_fn *tick;
+    /* Refreshes the state from the view, on the writer's thread: at the start and after each
+     * commit, before any of its replies. */
+    handler_fn *committed;
+    void (*free_state)(void *state);
+} actor_t;
+
+/* Submits the call's change now and starts another, for a tick that makes several. */
+status_t call_submit(call_t *call);
+
+#define CALL_PUT(call, key, name, value)                                                           \
+    change_put(&(call)->change, (call)->arena, key, ENCODE((call)->arena, name, value))
+
+#endif

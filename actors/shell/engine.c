@@ -1,0 +1,304 @@
+#include "actors/shell/engine.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "proto/base/clock.h"
+#include "proto/base/log.h"
+
+enum { GROUP_MAX_JOBS = 2048, GROUP_MAX_BYTES = 4 * 1024 * 1024 };
+
+struct engine {
+    const actor_t *actor;
+    const identity_t *identity;
+    const settings_t *settings;
+    store_t *store;
+    journal_t *journal;
+    metrics_t *metrics;
+    void *state;
+};
+
+static status_t answer_ping(call_t *call) {
+    (void)call;
+    return ST_OK;
+}
+
+static status_t answer_metrics(call_t *call) {
+    *(metric_report_t *)call->reply = metrics_report(call->metrics, call->arena);
+    return ST_OK;
+}
+
+static handler_fn *find_handler(const actor_t *actor, uint64_t type) {
+    for (size_t i = 0; i < actor->handler_count; i++)
+        if (actor->handlers[i].type == type)
+            return actor->handlers[i].handle;
+    if (type == MSG_PING)
+        return answer_ping;
+    return type == MSG_METRICS ? answer_metrics : NULL;
+}
+
+static call_t reader_call(engine_t *self, arena_t *arena, problem_t *problem, int64_t now_ms) {
+    return (call_t){.now_ms = now_ms,
+                    .position = journal_position(self->journal),
+                    .view = {.store = self->store, .arena = arena, .problem = problem},
+                    .arena = arena,
+                    .problem = problem,
+                    .state = self->state,
+                    .identity = self->identity,
+                    .settings = self->settings,
+                    .metrics = self->metrics};
+}
+
+static call_t writer_call(engine_t *self, arena_t *arena, problem_t *problem, int64_t now_ms) {
+    call_t call = reader_call(self, arena, problem, now_ms);
+    call.view = journal_view(self->journal, arena, problem);
+    call.journal = self->journal;
+    return call;
+}
+
+static void finish(job_t *job, position_t position) {
+    if (job->status == ST_OK && job->answer.len > FRAME_MAX_BYTES - 1024)
+        job->status =
+            problem_set(&job->problem, ST_TOO_LARGE, "the reply is too large; ask for less");
+    wire_reply_t reply = {.version = WIRE_VERSION,
+                          .id = slice_head(job->request.id, REQUEST_ID_BYTES),
+                          .status = job->status,
+                          .position = position};
+    if (job->status == ST_OK) {
+        reply.body = job->answer;
+    } else if (job->problem.status == job->status) {
+        reply.detail = slice_of(job->problem.detail);
+        reply.field = slice_of(job->problem.field);
+    }
+    if (job->status == ST_CORRUPT)
+        log_rarely(LEVEL_ERROR, "storage", "%s", job->problem.detail);
+    job->reply = ENCODE(&job->arena, wire_reply, &reply);
+}
+
+static status_t read_envelope(engine_t *self, job_t *job, slice_t frame) {
+    wire_request_t *request = &job->request;
+    role_t role = self->actor->role;
+    if (!DECODE(&job->arena, wire_request, frame, request) || request->id.len != REQUEST_ID_BYTES)
+        return problem_set(&job->problem, ST_BAD_MESSAGE,
+                           "the frame is not a request record with a %d-byte id", REQUEST_ID_BYTES);
+    if (request->version != WIRE_VERSION)
+        return problem_set(&job->problem, ST_BAD_MESSAGE,
+                           "wire version %" PRIu64 " is not understood; this %s speaks %d",
+                           request->version, role_name(role), WIRE_VERSION);
+    /* An address may have passed to another member since the sender learned it. */
+    if (request->type != MSG_PING &&
+        (request->member ? request->member != self->identity->member : role != ROLE_DIRECTORY))
+        return problem_set(&job->problem, ST_MOVED,
+                           "this endpoint belongs to the %s %016" PRIx64 ", not to the %s",
+                           role_name(role), self->identity->member,
+                           request->member ? "member that was asked for" : "directory");
+    job->message = message_of(request->type);
+    job->handle = find_handler(self->actor, request->type);
+    if (!job->handle)
+        return problem_set(&job->problem, ST_BAD_MESSAGE,
+                           "this %s does not answer messages of type %" PRIu64, role_name(role),
+                           request->type);
+    return ST_OK;
+}
+
+bool engine_accept(engine_t *self, job_t *job, slice_t frame) {
+    job->status = read_envelope(self, job, arena_copy(&job->arena, frame));
+    if (job->status == ST_OK)
+        return true;
+    metric_add(self->metrics, METRIC_BAD_MESSAGES, job->status == ST_BAD_MESSAGE);
+    finish(job, journal_position(self->journal));
+    return false;
+}
+
+void engine_shed(engine_t *self, job_t *job) {
+    metric_add(self->metrics, METRIC_SHED, 1);
+    job->status =
+        problem_set(&job->problem, ST_BUSY, "the %s has too much to do; try again shortly",
+                    role_name(self->actor->role));
+    finish(job, journal_position(self->journal));
+}
+
+static status_t run_handler(job_t *job, call_t *call) {
+    void *request = arena_alloc(call->arena, job->message->request->size);
+    if (!codec_decode(call->arena, job->message->request, job->request.body, request)) {
+        metric_add(call->metrics, METRIC_BAD_MESSAGES, 1);
+        return problem_set(call->problem, ST_BAD_MESSAGE, "the body of %s must be a %s record",
+                           job->message->name, job->message->request->name);
+    }
+    call->request = request;
+    call->reply = arena_alloc(call->arena, job->message->reply->size);
+    TRY(job->handle(call));
+    if (!call->wait)
+        job->answer = codec_encode(&job->arena, job->message->reply, call->reply);
+    return ST_OK;
+}
+
+bool engine_read(engine_t *self, job_t *job, int64_t now_ms, bool may_wait) {
+    /* A request that waits runs many times, so its working memory must not pile up. */
+    arena_t scratch = {0};
+    call_t call = reader_call(self, &scratch, &job->problem, now_ms);
+    call.may_wait = may_wait;
+    store_enter(self->store);
+    job->status = run_handler(job, &call);
+    store_leave(self->store);
+    arena_free(&scratch);
+    if (job->status == ST_OK && call.wait && may_wait)
+        return false;
+    metric_add(self->metrics, METRIC_READS, 1);
+    finish(job, call.position);
+    return true;
+}
+
+status_t call_submit(call_t *call) {
+    change_t change = call->change;
+    call->change = (change_t){0};
+    if (!change.edits.count)
+        return ST_OK;
+    change.at_ms = call->now_ms;
+    journal_append(call->journal, &change);
+    return journal_apply(call->journal, &change, call->problem);
+}
+
+static status_t check_deadline(call_t *call, int64_t deadline_ms) {
+    if (deadline_ms > call->now_ms + RETRY_WINDOW_MS || deadline_ms <= 0)
+        return problem_set(call->problem, ST_BAD_MESSAGE,
+                           "a write needs a deadline at most %d s away; check that the machines' "
+                           "clocks agree",
+                           RETRY_WINDOW_MS / 1000);
+    if (deadline_ms >= call->now_ms)
+        return ST_OK;
+    metric_add(call->metrics, METRIC_SHED, 1);
+    return problem_set(call->problem, ST_TIMEOUT,
+                       "the request reached the %s %" PRId64
+                       " ms past its deadline, and nothing was "
+                       "written. If this persists, check that the machines' clocks agree",
+                       role_name(call->identity->role), call->now_ms - deadline_ms);
+}
+
+static status_t run_write(engine_t *self, job_t *job, int64_t now_ms) {
+    call_t call = writer_call(self, &job->arena, &job->problem, now_ms);
+    metric_add(self->metrics, METRIC_WRITES, 1);
+    status_t status = journal_find_answer(&call.view, job->request.id, now_ms, &job->answer);
+    metric_add(self->metrics, METRIC_RETRIES_ANSWERED, status == ST_OK);
+    if (status != ST_NOT_FOUND)
+        return status;
+    TRY(check_deadline(&call, job->request.deadline_ms));
+    TRY(run_handler(job, &call));
+    call.change.request_id = job->request.id;
+    call.change.answer = job->answer;
+    return call_submit(&call);
+}
+
+static status_t refresh_state(engine_t *self, int64_t now_ms, problem_t *problem) {
+    if (!self->actor->committed)
+        return ST_OK;
+    arena_t arena = {0};
+    call_t call = reader_call(self, &arena, problem, now_ms);
+    status_t status = self->actor->committed(&call);
+    arena_free(&arena);
+    return status;
+}
+
+static status_t commit(engine_t *self, int64_t now_ms, problem_t *problem) {
+    const char *role = role_name(self->actor->role);
+    bool has_work = journal_pending_bytes(self->journal) > 0;
+    uint64_t before = journal_position(self->journal).index;
+    int64_t started_us = clock_steady_us();
+    if (journal_commit(self->journal, now_ms, problem) != ST_OK) {
+        metric_add(self->metrics, METRIC_COMMIT_FAILURES, 1);
+        log_rarely(LEVEL_ERROR, role, "%s", problem->detail);
+        return problem->status;
+    }
+    if (!has_work)
+        return ST_OK;
+    metric_observe(self->metrics, METRIC_COMMIT_SECONDS, clock_steady_us() - started_us);
+    metric_add(self->metrics, METRIC_CHANGES,
+               (int64_t)(journal_position(self->journal).index - before));
+    if (refresh_state(self, now_ms, problem) != ST_OK)
+        log_rarely(LEVEL_ERROR, role, "%s", problem->detail);
+    return ST_OK;
+}
+
+void engine_write(engine_t *self, letters_t *waiting, letters_t *answered, int64_t now_ms) {
+    letters_t group = {0};
+    journal_begin(self->journal, now_ms);
+    for (size_t count = 0; waiting->first && count < GROUP_MAX_JOBS &&
+                           journal_pending_bytes(self->journal) < GROUP_MAX_BYTES;
+         count++) {
+        job_t *job = letters_pop(waiting);
+        job->status = run_write(self, job, now_ms);
+        letters_push(&group, job);
+    }
+    problem_t problem;
+    status_t status = commit(self, now_ms, &problem);
+    for (job_t *job; (job = letters_pop(&group));) {
+        /* A refusal goes too: it may have rested on a change that did not commit. */
+        if (status != ST_OK) {
+            job->status = status;
+            job->problem = problem;
+        }
+        finish(job, journal_position(self->journal));
+        letters_push(answered, job);
+    }
+}
+
+static status_t run_tick(engine_t *self, call_t *call) {
+    if (self->actor->tick)
+        TRY(self->actor->tick(call));
+    TRY(call_submit(call));
+    return journal_trim(self->journal, call->now_ms, call->problem);
+}
+
+bool engine_tick(engine_t *self, int64_t now_ms) {
+    arena_t arena = {0};
+    problem_t problem = {0};
+    journal_begin(self->journal, now_ms);
+    call_t call = writer_call(self, &arena, &problem, now_ms);
+    bool ran = run_tick(self, &call) == ST_OK;
+    if (!ran)
+        log_rarely(LEVEL_ERROR, role_name(self->actor->role), "housekeeping: %s", problem.detail);
+    bool committed = commit(self, now_ms, &problem) == ST_OK;
+    arena_free(&arena);
+    return ran && committed && call.wait;
+}
+
+engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings_t *settings,
+                      int64_t now_ms, problem_t *problem) {
+    engine_t *self = memory_new(sizeof *self);
+    *self = (engine_t){.actor = actor,
+                       .identity = identity,
+                       .settings = settings,
+                       .metrics = metrics_new(actor->role),
+                       .state = memory_new(actor->state_size)};
+    store_options_t options = {settings->store_cache_mb, settings->min_free_mb, actor->merge};
+    self->store = store_open(identity, &options, problem);
+    if (self->store)
+        self->journal = journal_open(self->store, actor->derive, settings->change_log_mb, problem);
+    if (self->journal && refresh_state(self, now_ms, problem) == ST_OK)
+        engine_tick(self, now_ms);
+    else
+        engine_close(&self);
+    return self;
+}
+
+void engine_close(engine_t **self_p) {
+    engine_t *self = *self_p;
+    if (!self)
+        return;
+    journal_close(&self->journal);
+    store_close(&self->store);
+    metrics_destroy(&self->metrics);
+    if (self->actor->free_state)
+        self->actor->free_state(self->state);
+    free(self->state);
+    free(self);
+    *self_p = NULL;
+}
+
+metrics_t *engine_metrics(engine_t *self) {
+    return self->metrics;
+}
+
+position_t engine_position(const engine_t *self) {
+    return journal_position(self->journal);
+}

@@ -1,0 +1,44 @@
+/* Runs an actor's core on its store: request frames in, reply frames out, with no socket. */
+#ifndef ACTORS_SHELL_ENGINE_H
+#define ACTORS_SHELL_ENGINE_H
+
+#include "actors/shell/actor.h"
+#include "proto/base/mailbox.h"
+
+/* One request on its way through an actor. */
+typedef struct {
+    letter_t letter;
+    arena_t arena;
+    wire_request_t request;
+    const message_t *message;
+    handler_fn *handle;
+    status_t status;
+    problem_t problem;
+    slice_t answer;
+    slice_t reply; /* the frame to send; empty until there is one */
+} job_t;
+
+typedef struct engine engine_t;
+
+/* `identity` and `settings` must outlive it. NULL on failure. */
+engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings_t *settings,
+                      int64_t now_ms, problem_t *problem);
+void engine_close(engine_t **self_p);
+
+metrics_t *engine_metrics(engine_t *self);
+position_t engine_position(const engine_t *self);
+
+/* Copies and reads a frame. False when it cannot be served; the job then has its reply. */
+bool engine_accept(engine_t *self, job_t *job, slice_t frame);
+/* Answers an accepted job with ST_BUSY. */
+void engine_shed(engine_t *self, job_t *job);
+
+/* Serves a read, on any thread. False, with no reply, when it chose to wait. */
+bool engine_read(engine_t *self, job_t *job, int64_t now_ms, bool may_wait);
+
+/* The writer's two. The first takes a group of jobs from `waiting`, commits it with one sync and
+ * moves it to `answered`. The second is true when it should run again at once. */
+void engine_write(engine_t *self, letters_t *waiting, letters_t *answered, int64_t now_ms);
+bool engine_tick(engine_t *self, int64_t now_ms);
+
+#endif

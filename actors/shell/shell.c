@@ -1,0 +1,202 @@
+#include "actors/shell/shell.h"
+
+#include "proto/base/clock.h"
+#include "proto/base/worker.h"
+#include "proto/client/frames.h"
+
+enum {
+    TICK_MS = 1000,
+    RECEIVE_BURST = 256,
+    LANE_MAX_JOBS = 8192,
+    LANE_MAX_BYTES = 64 * 1024 * 1024,
+    LANE_COUNT = LANE_WRITE + 1,
+};
+
+typedef struct {
+    job_t job;
+    return_path_t path;
+    size_t size;
+    int64_t wait_until_ms;
+    uint64_t seen_index; /* where the log ended when it last chose to wait */
+} ticket_t;
+
+struct shell {
+    engine_t *engine;
+    zsock_t *router;
+    worker_t *front;
+    worker_t *writer;
+    worker_t *scanner;
+
+    /* The front thread's. */
+    letters_t waiting;
+    struct {
+        size_t jobs, bytes;
+    } held[LANE_COUNT];
+};
+
+static void run_writer(void *context) {
+    shell_t *self = context;
+    mailbox_t *inbox = worker_mailbox(self->writer);
+    letters_t waiting = {0};
+    int64_t tick_at_ms = clock_steady_ms() + TICK_MS;
+    for (;;) {
+        if (!waiting.first)
+            mailbox_wait(inbox, tick_at_ms - clock_steady_ms());
+        mailbox_take(inbox, &waiting);
+        if (!waiting.first && worker_should_stop(self->writer))
+            return;
+        if (waiting.first) {
+            letters_t answered = {0};
+            engine_write(self->engine, &waiting, &answered, clock_wall_ms());
+            mailbox_post(worker_mailbox(self->front), &answered);
+        }
+        if (clock_steady_ms() >= tick_at_ms) {
+            uint64_t before = engine_position(self->engine).index;
+            bool has_more = engine_tick(self->engine, clock_wall_ms());
+            tick_at_ms = clock_steady_ms() + (has_more ? 0 : TICK_MS);
+            if (engine_position(self->engine).index != before)
+                worker_wake(self->front);
+        }
+    }
+}
+
+static void run_scanner(void *context) {
+    shell_t *self = context;
+    mailbox_t *inbox = worker_mailbox(self->scanner);
+    letters_t waiting = {0};
+    for (;;) {
+        mailbox_take(inbox, &waiting);
+        job_t *job = letters_pop(&waiting);
+        if (!job && worker_should_stop(self->scanner))
+            return;
+        if (!job) {
+            mailbox_wait(inbox, MINUTE_MS);
+            continue;
+        }
+        /* Whoever asked has given up, and the queue behind it is long. */
+        int64_t now_ms = clock_wall_ms();
+        if (job->request.deadline_ms && job->request.deadline_ms < now_ms && waiting.first)
+            engine_shed(self->engine, job);
+        else
+            engine_read(self->engine, job, now_ms, false);
+        letters_t answered = {0};
+        letters_push(&answered, job);
+        mailbox_post(worker_mailbox(self->front), &answered);
+    }
+}
+
+static void reply_and_free(shell_t *self, ticket_t *ticket) {
+    return_path_send(self->router, &ticket->path, ticket->job.reply);
+    arena_free(&ticket->job.arena);
+    free(ticket);
+}
+
+static bool hold(shell_t *self, ticket_t *ticket) {
+    lane_t lane = ticket->job.message->lane;
+    if (self->held[lane].jobs == LANE_MAX_JOBS || self->held[lane].bytes > LANE_MAX_BYTES) {
+        engine_shed(self->engine, &ticket->job);
+        return false;
+    }
+    self->held[lane].jobs++;
+    self->held[lane].bytes += ticket->size;
+    return true;
+}
+
+static void release(shell_t *self, ticket_t *ticket) {
+    self->held[ticket->job.message->lane].jobs--;
+    self->held[ticket->job.message->lane].bytes -= ticket->size;
+    reply_and_free(self, ticket);
+}
+
+static bool try_read(shell_t *self, ticket_t *ticket, bool may_wait) {
+    ticket->seen_index = engine_position(self->engine).index;
+    return engine_read(self->engine, &ticket->job, clock_wall_ms(), may_wait);
+}
+
+static void receive(shell_t *self) {
+    letters_t lanes[LANE_COUNT] = {0};
+    return_path_t path;
+    zmq_msg_t frame;
+    zmq_msg_init(&frame);
+    for (int i = 0; i < RECEIVE_BURST && return_path_receive(self->router, &path, &frame); i++) {
+        ticket_t *ticket = memory_new(sizeof *ticket);
+        ticket->path = path;
+        ticket->size = zmq_msg_size(&frame);
+        ticket->wait_until_ms = clock_steady_ms() + LONG_POLL_MS;
+        job_t *job = &ticket->job;
+        bool is_answered = !engine_accept(self->engine, job, frame_bytes(&frame)) ||
+                           (job->message->lane == LANE_QUICK && try_read(self, ticket, true)) ||
+                           !hold(self, ticket);
+        if (is_answered)
+            reply_and_free(self, ticket);
+        else
+            letters_push(&lanes[job->message->lane], ticket);
+    }
+    zmq_msg_close(&frame);
+    letters_append(&self->waiting, &lanes[LANE_QUICK]);
+    mailbox_post(worker_mailbox(self->writer), &lanes[LANE_WRITE]);
+    mailbox_post(worker_mailbox(self->scanner), &lanes[LANE_SCAN]);
+}
+
+static void send_answers(shell_t *self) {
+    letters_t answered = {0};
+    mailbox_take(worker_mailbox(self->front), &answered);
+    for (ticket_t *ticket; (ticket = letters_pop(&answered));)
+        release(self, ticket);
+}
+
+/* Serves the waiting requests that have news or are out of time by `now_ms`. */
+static void serve_waiting(shell_t *self, int64_t now_ms) {
+    letters_t still_waiting = {0};
+    for (ticket_t *ticket; (ticket = letters_pop(&self->waiting));) {
+        bool may_wait = now_ms < ticket->wait_until_ms;
+        bool is_due = !may_wait || ticket->seen_index != engine_position(self->engine).index;
+        if (is_due && try_read(self, ticket, may_wait))
+            release(self, ticket);
+        else
+            letters_push(&still_waiting, ticket);
+    }
+    self->waiting = still_waiting;
+}
+
+static void run_front(void *context) {
+    shell_t *self = context;
+    zmq_pollitem_t items[] = {
+        {.socket = zsock_resolve(self->router), .events = ZMQ_POLLIN},
+        {.fd = mailbox_descriptor(worker_mailbox(self->front)), .events = ZMQ_POLLIN}};
+    worker_start(&self->writer, "sw-writer", run_writer, self);
+    worker_start(&self->scanner, "sw-scanner", run_scanner, self);
+    while (!worker_should_stop(self->front)) {
+        const ticket_t *oldest = (const ticket_t *)self->waiting.first;
+        int64_t pause_ms = oldest ? oldest->wait_until_ms - clock_steady_ms() : MINUTE_MS;
+        zmq_poll(items, COUNT_OF(items), pause_ms > 0 ? pause_ms : 0);
+        if (items[0].revents)
+            receive(self);
+        if (items[1].revents)
+            send_answers(self);
+        serve_waiting(self, clock_steady_ms());
+    }
+    worker_stop(&self->writer);
+    worker_stop(&self->scanner);
+    send_answers(self);
+    serve_waiting(self, INT64_MAX);
+}
+
+shell_t *shell_start(engine_t *engine, zsock_t **router_p) {
+    shell_t *self = memory_new(sizeof *self);
+    self->engine = engine;
+    self->router = *router_p;
+    *router_p = NULL;
+    worker_start(&self->front, "sw-actor", run_front, self);
+    return self;
+}
+
+void shell_stop(shell_t **self_p) {
+    shell_t *self = *self_p;
+    if (!self)
+        return;
+    worker_stop(&self->front);
+    zsock_destroy(&self->router);
+    free(self);
+    *self_p = NULL;
+}

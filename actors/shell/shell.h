@@ -1,0 +1,17 @@
+/* The threads and the socket around an engine. One thread owns the ROUTER and serves quick reads,
+ * one writes, and one serves long reads; so no read waits behind a sync, nor a redirect behind a
+ * search. */
+#ifndef ACTORS_SHELL_SHELL_H
+#define ACTORS_SHELL_SHELL_H
+
+#include "actors/shell/engine.h"
+#include "proto/client/network.h"
+
+typedef struct shell shell_t;
+
+/* Takes the socket and borrows the engine. */
+shell_t *shell_start(engine_t *engine, zsock_t **router_p);
+/* Answers what it has accepted, then stops. */
+void shell_stop(shell_t **self_p);
+
+#endif

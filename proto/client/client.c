@@ -1,0 +1,287 @@
+#include "proto/client/client.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+
+#include "proto/base/clock.h"
+#include "proto/base/log.h"
+#include "proto/base/random.h"
+#include "proto/base/worker.h"
+#include "proto/client/courier.h"
+
+enum { RETRY_PAUSE_MS = 20, WATCH_TIMEOUT_MS = 1500, WATCH_PAUSE_MS = 50 };
+
+struct client {
+    network_t *network;
+    endpoint_t directory;
+    uint64_t deployment;
+    courier_t *courier;
+    worker_t *watcher;
+    uint64_t id_prefix;
+    _Atomic uint64_t id_counter;
+    _Atomic uint64_t version;
+    _Atomic int64_t confirmed_at_ms;
+
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    arena_t cluster_arena;
+    cluster_t cluster;
+};
+
+/* An exchange while it is under way. */
+typedef struct {
+    delivery_t delivery;
+    exchange_t *exchange;
+    const message_t *message;
+    wire_request_t envelope;
+    bool is_settled;
+} attempt_t;
+
+static const char *whom(const attempt_t *attempt) {
+    return attempt->message->role ? role_name(attempt->message->role) : "member";
+}
+
+static status_t locate_member(client_t *self, attempt_t *attempt) {
+    const exchange_t *exchange = attempt->exchange;
+    problem_t *problem = &attempt->exchange->problem;
+    role_t role = attempt->message->role;
+    const member_t *member = exchange->member ? cluster_member(&self->cluster, exchange->member)
+                             : role == ROLE_SHARD
+                                 ? cluster_slot_owner(&self->cluster, exchange->slot)
+                                 : cluster_member_in_role(&self->cluster, role);
+    uint64_t id = member ? member->id : exchange->member;
+    endpoint_t *endpoint = &attempt->delivery.endpoint;
+    attempt->envelope.member = id;
+    if (network_has_member(self->network, id)) {
+        *endpoint = endpoint_of_member(id);
+        return ST_OK;
+    }
+    if (!member)
+        return problem_set(problem, ST_UNAVAILABLE, "no %s for this request has joined yet",
+                           whom(attempt));
+    if (member->endpoint.len == 0) {
+        *endpoint = self->directory;
+        return ST_OK;
+    }
+    if (endpoint_parse(member->endpoint, endpoint, problem) != ST_OK)
+        return problem_set(problem, ST_UNAVAILABLE, "%s", problem->detail);
+    if (endpoint_is_loopback(endpoint) && endpoint_is_tcp(&self->directory) &&
+        !endpoint_is_loopback(&self->directory)) {
+        log_rarely(LEVEL_ERROR, "network",
+                   "the %s %016" PRIx64 " listens only on its own machine's loopback; restart it "
+                   "with a --bind that this machine can reach",
+                   role_name(member->role), id);
+        return problem_set(problem, ST_UNAVAILABLE, "the %s cannot be reached from here",
+                           whom(attempt));
+    }
+    return ST_OK;
+}
+
+static status_t address(client_t *self, attempt_t *attempt, arena_t *arena) {
+    if (attempt->message->role == ROLE_DIRECTORY && !attempt->exchange->member) {
+        attempt->delivery.endpoint = self->directory;
+    } else {
+        pthread_mutex_lock(&self->mutex);
+        status_t status = locate_member(self, attempt);
+        pthread_mutex_unlock(&self->mutex);
+        TRY(status);
+    }
+    attempt->delivery.frame = ENCODE(arena, wire_request, &attempt->envelope);
+    /* The peer would drop the connection, and everyone's requests with it. */
+    if (attempt->delivery.frame.len > FRAME_MAX_BYTES)
+        return problem_set(&attempt->exchange->problem, ST_TOO_LARGE,
+                           "a message may have at most %d bytes", FRAME_MAX_BYTES);
+    return ST_OK;
+}
+
+static void read_reply(attempt_t *attempt, arena_t *arena) {
+    exchange_t *exchange = attempt->exchange;
+    const wire_reply_t *reply = &attempt->delivery.reply;
+    status_t status = status_from_wire(reply->status);
+    exchange->position = reply->position;
+    exchange->problem.status = status;
+    if (status != ST_OK) {
+        problem_set(&exchange->problem, status, "%s",
+                    reply->detail.len ? reply->detail.ptr : status_title(status));
+        problem_blame(&exchange->problem, reply->field.ptr, status);
+    } else if (exchange->reply &&
+               !codec_decode(arena, attempt->message->reply, reply->body, exchange->reply)) {
+        problem_set(&exchange->problem, ST_BAD_MESSAGE, "the reply to %s cannot be read",
+                    attempt->message->name);
+    }
+}
+
+/* Records the outcome, and says whether another try could improve on it. */
+static bool conclude(attempt_t *attempt, arena_t *arena) {
+    exchange_t *exchange = attempt->exchange;
+    problem_t *problem = &exchange->problem;
+    bool is_write = attempt->message->lane == LANE_WRITE;
+    switch (attempt->delivery.outcome) {
+    case DELIVERY_ANSWERED:
+        read_reply(attempt, arena);
+        if (status_http(problem->status) < 500)
+            exchange->maybe_applied = false;
+        else if (is_write && problem->status == ST_STORAGE)
+            exchange->maybe_applied = true;
+        return problem->status == ST_MOVED && !exchange->member &&
+               attempt->message->role != ROLE_DIRECTORY;
+    case DELIVERY_WRONG_SECRET:
+        problem_set(problem, ST_WRONG_SECRET,
+                    "the %s at %s rejects our key. Its --secret-file must have the same content as "
+                    "ours, and the address must be a shortwire --bind",
+                    whom(attempt), attempt->delivery.endpoint.text);
+        return false;
+    case DELIVERY_TIMED_OUT:
+        exchange->maybe_applied = is_write;
+        problem_set(problem, ST_TIMEOUT, "the %s did not answer in time; try again shortly",
+                    whom(attempt));
+        return false;
+    case DELIVERY_LOST:
+        exchange->maybe_applied = is_write;
+        break;
+    case DELIVERY_NOT_SENT:
+        break;
+    }
+    problem_set(problem, ST_UNAVAILABLE, "the %s is down; try again shortly", whom(attempt));
+    /* Under the same id, a repeat finds out what became of the first. */
+    return exchange->maybe_applied;
+}
+
+static void prepare(client_t *self, attempt_t *attempt, exchange_t *exchange, arena_t *arena,
+                    int64_t timeout_ms) {
+    char *id = arena_alloc(arena, REQUEST_ID_BYTES);
+    big_endian_write(id, self->id_prefix, 8);
+    big_endian_write(id + 8, ++self->id_counter, 8);
+    exchange->maybe_applied = false;
+    attempt->exchange = exchange;
+    attempt->message = message_of(exchange->type);
+    attempt->delivery.id = slice_at(id, REQUEST_ID_BYTES);
+    attempt->delivery.give_up_at_ms = clock_steady_ms() + timeout_ms;
+    attempt->envelope = (wire_request_t){.version = WIRE_VERSION,
+                                         .id = attempt->delivery.id,
+                                         .type = exchange->type,
+                                         .deadline_ms = clock_wall_ms() + timeout_ms};
+    if (exchange->request)
+        attempt->envelope.body = codec_encode(arena, attempt->message->request, exchange->request);
+}
+
+void client_ask_all(client_t *self, arena_t *arena, exchange_t *exchanges, size_t count,
+                    int64_t timeout_ms) {
+    int64_t give_up_at_ms = clock_steady_ms() + timeout_ms;
+    attempt_t *attempts = ARENA_ARRAY(arena, attempt_t, count);
+    for (size_t i = 0; i < count; i++)
+        prepare(self, &attempts[i], &exchanges[i], arena, timeout_ms);
+    for (;;) {
+        uint64_t version = self->version;
+        letters_t deliveries = {0};
+        for (attempt_t *attempt = attempts; attempt < attempts + count; attempt++) {
+            attempt->is_settled = attempt->is_settled || address(self, attempt, arena) != ST_OK;
+            if (!attempt->is_settled)
+                letters_push(&deliveries, &attempt->delivery);
+        }
+        courier_deliver(self->courier, &deliveries, arena);
+        bool all_settled = true;
+        for (attempt_t *attempt = attempts; attempt < attempts + count; attempt++) {
+            attempt->is_settled = attempt->is_settled || !conclude(attempt, arena);
+            all_settled &= attempt->is_settled;
+        }
+        if (all_settled || clock_steady_ms() + RETRY_PAUSE_MS >= give_up_at_ms)
+            return;
+        client_await_cluster(self, version, RETRY_PAUSE_MS);
+    }
+}
+
+status_t client_ask(client_t *self, arena_t *arena, exchange_t *exchange, int64_t timeout_ms,
+                    problem_t *problem) {
+    client_ask_all(self, arena, exchange, 1, timeout_ms);
+    if (problem && exchange->problem.status != ST_OK)
+        *problem = exchange->problem;
+    return exchange->problem.status;
+}
+
+static cluster_t copy_cluster(arena_t *arena, const cluster_t *cluster) {
+    cluster_t copy;
+    bool decoded = DECODE(arena, cluster, ENCODE(arena, cluster, cluster), &copy);
+    INVARIANT(decoded);
+    return copy;
+}
+
+static bool watch_once(client_t *self, arena_t *arena) {
+    cluster_watch_t watch = {.version = self->version};
+    cluster_t cluster;
+    if (client_ask(self, arena, &EXCHANGE(CLUSTER_WATCH, &watch, &cluster), WATCH_TIMEOUT_MS, NULL))
+        return false;
+    if (cluster.version && self->deployment && cluster.deployment != self->deployment) {
+        log_rarely(LEVEL_ERROR, "network", "the directory at %s belongs to another deployment",
+                   self->directory.text);
+        return false;
+    }
+    self->confirmed_at_ms = clock_steady_ms();
+    if (!cluster.version)
+        return true;
+    self->deployment = cluster.deployment;
+    pthread_mutex_lock(&self->mutex);
+    arena_reset(&self->cluster_arena);
+    self->cluster = copy_cluster(&self->cluster_arena, &cluster);
+    self->version = cluster.version;
+    pthread_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->mutex);
+    return true;
+}
+
+static void run_watcher(void *context) {
+    client_t *self = context;
+    arena_t arena = {0};
+    while (worker_pause(self->watcher, watch_once(self, &arena) ? 0 : WATCH_PAUSE_MS))
+        arena_reset(&arena);
+    arena_free(&arena);
+}
+
+client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t deployment) {
+    client_t *self = memory_new(sizeof *self);
+    self->network = network;
+    self->directory = *directory;
+    self->deployment = deployment;
+    self->id_prefix = random_id();
+    pthread_mutex_init(&self->mutex, NULL);
+    pthread_cond_init(&self->changed, NULL);
+    self->courier = courier_start(network);
+    worker_start(&self->watcher, "sw-cluster", run_watcher, self);
+    return self;
+}
+
+void client_stop(client_t **self_p) {
+    client_t *self = *self_p;
+    if (!self)
+        return;
+    worker_stop(&self->watcher);
+    courier_stop(&self->courier);
+    pthread_mutex_destroy(&self->mutex);
+    pthread_cond_destroy(&self->changed);
+    arena_free(&self->cluster_arena);
+    free(self);
+    *self_p = NULL;
+}
+
+uint64_t client_cluster_version(const client_t *self) {
+    return self->version;
+}
+
+cluster_t client_cluster(client_t *self, arena_t *arena) {
+    pthread_mutex_lock(&self->mutex);
+    cluster_t cluster = copy_cluster(arena, &self->cluster);
+    pthread_mutex_unlock(&self->mutex);
+    return cluster;
+}
+
+void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms) {
+    int64_t until_ms = clock_steady_ms() + timeout_ms;
+    pthread_mutex_lock(&self->mutex);
+    while (self->version == version && clock_wait_until(&self->changed, &self->mutex, until_ms))
+        continue;
+    pthread_mutex_unlock(&self->mutex);
+}
+
+int64_t client_cluster_age_ms(const client_t *self) {
+    return clock_steady_ms() - self->confirmed_at_ms;
+}

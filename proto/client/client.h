@@ -1,0 +1,51 @@
+/* Asking a deployment's actors. The client follows the directory's member list and slot map, finds
+ * whom a request is for, and retries it safely. Any thread may use it. */
+#ifndef PROTO_CLIENT_CLIENT_H
+#define PROTO_CLIENT_CLIENT_H
+
+#include "proto/client/network.h"
+#include "proto/wire/messages.h"
+
+typedef struct client client_t;
+
+/* Follows the directory at that endpoint. With a `deployment` other than 0, it heeds no other. */
+client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t deployment);
+void client_stop(client_t **self_p);
+
+/* One request and its outcome. */
+typedef struct {
+    message_type_t type;
+    const void *request; /* NULL for an empty body */
+    void *reply;         /* may be NULL; points into the caller's arena afterwards */
+    uint64_t member;     /* if set, only this member is asked */
+    unsigned slot;       /* otherwise, for a shard's message: this slot's owner */
+
+    problem_t problem;   /* with its status ST_OK on success */
+    position_t position; /* of the actor that answered */
+    bool maybe_applied;  /* a write failed, but may have been carried out all the same */
+} exchange_t;
+
+#define EXCHANGE(name, request_p, reply_p)                                                         \
+    ((exchange_t){.type = MSG_##name,                                                              \
+                  .request = (const name##_request_t *){request_p},                                \
+                  .reply = (name##_reply_t *){reply_p}})
+
+/* Sends all at once and waits for all, at most `timeout_ms`. An actor that is known to be down
+ * gives ST_UNAVAILABLE at once, and one that rejects our secret ST_WRONG_SECRET. */
+void client_ask_all(client_t *self, arena_t *arena, exchange_t *exchanges, size_t count,
+                    int64_t timeout_ms);
+
+/* The same for one, whose problem is copied to `problem` unless that is NULL. */
+status_t client_ask(client_t *self, arena_t *arena, exchange_t *exchange, int64_t timeout_ms,
+                    problem_t *problem);
+
+/* The version of the last known cluster record; 0 before the first. Takes no lock. */
+uint64_t client_cluster_version(const client_t *self);
+/* A copy of that record; empty before the first. */
+cluster_t client_cluster(client_t *self, arena_t *arena);
+/* Returns once the version is another than this one, or the time is up. */
+void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms);
+/* How long ago the directory last confirmed the record. */
+int64_t client_cluster_age_ms(const client_t *self);
+
+#endif

@@ -1,0 +1,111 @@
+#include "proto/client/courier.h"
+
+#include "proto/base/clock.h"
+#include "proto/base/table.h"
+#include "proto/base/worker.h"
+#include "proto/client/peer.h"
+
+enum { MAX_PEERS = 4 * CLUSTER_MAX_MEMBERS, LONGEST_SLEEP_MS = 10000, OVERSLEPT_MS = 500 };
+
+struct courier {
+    network_t *network;
+    worker_t *worker;
+    table_t *by_endpoint;
+    peer_t *peers[MAX_PEERS];
+    size_t peer_count;
+    zmq_pollitem_t items[1 + MAX_PEERS * PEER_POLL_ITEMS];
+};
+
+static peer_t *peer_for(courier_t *self, const endpoint_t *endpoint, int64_t now_ms) {
+    peer_t *peer = table_get(self->by_endpoint, slice_of(endpoint->text));
+    if (peer || self->peer_count == MAX_PEERS)
+        return peer;
+    peer = peer_new(self->network, endpoint, now_ms);
+    table_put(self->by_endpoint, slice_of(endpoint->text), peer);
+    self->peers[self->peer_count++] = peer;
+    return peer;
+}
+
+static void drop_peer(courier_t *self, size_t index) {
+    table_remove(self->by_endpoint, slice_of(peer_endpoint(self->peers[index])->text));
+    peer_destroy(&self->peers[index]);
+    self->peers[index] = self->peers[--self->peer_count];
+}
+
+static void hand_out(courier_t *self, int64_t now_ms) {
+    letters_t deliveries = {0};
+    mailbox_take(worker_mailbox(self->worker), &deliveries);
+    for (delivery_t *delivery; (delivery = letters_pop(&deliveries));) {
+        peer_t *peer = peer_for(self, &delivery->endpoint, now_ms);
+        if (peer)
+            peer_accept(peer, delivery, now_ms);
+        else
+            delivery_finish(delivery, DELIVERY_NOT_SENT);
+    }
+}
+
+static void turn(courier_t *self) {
+    zmq_pollitem_t *peer_items = self->items + 1;
+    int64_t now_ms = clock_steady_ms();
+    int64_t wake_at_ms = now_ms + LONGEST_SLEEP_MS;
+    for (size_t i = 0; i < self->peer_count; i++) {
+        int64_t due_ms = peer_prepare_poll(self->peers[i], peer_items + i * PEER_POLL_ITEMS);
+        if (due_ms < wake_at_ms)
+            wake_at_ms = due_ms > now_ms ? due_ms : now_ms;
+    }
+    zmq_poll(self->items, (int)(1 + self->peer_count * PEER_POLL_ITEMS), wake_at_ms - now_ms);
+
+    now_ms = clock_steady_ms();
+    for (size_t i = self->peer_count; i-- > 0;) {
+        if (now_ms > wake_at_ms + OVERSLEPT_MS)
+            peer_forgive_silence(self->peers[i], now_ms);
+        peer_serve(self->peers[i], peer_items + i * PEER_POLL_ITEMS, now_ms);
+        if (peer_is_unused(self->peers[i], now_ms))
+            drop_peer(self, i);
+    }
+    if (self->items[0].revents)
+        hand_out(self, now_ms);
+}
+
+static void run(void *context) {
+    courier_t *self = context;
+    self->items[0] = (zmq_pollitem_t){.fd = mailbox_descriptor(worker_mailbox(self->worker)),
+                                      .events = ZMQ_POLLIN};
+    while (!worker_should_stop(self->worker))
+        turn(self);
+    while (self->peer_count)
+        drop_peer(self, 0);
+}
+
+courier_t *courier_start(network_t *network) {
+    courier_t *self = memory_new(sizeof *self);
+    self->network = network;
+    self->by_endpoint = table_new(NULL);
+    worker_start(&self->worker, "sw-courier", run, self);
+    return self;
+}
+
+void courier_stop(courier_t **self_p) {
+    courier_t *self = *self_p;
+    if (!self)
+        return;
+    worker_stop(&self->worker);
+    table_destroy(&self->by_endpoint);
+    free(self);
+    *self_p = NULL;
+}
+
+void courier_deliver(courier_t *self, letters_t *deliveries, arena_t *arena) {
+    errand_t errand = {.arena = arena};
+    for (letter_t *letter = deliveries->first; letter; letter = letter->next) {
+        ((delivery_t *)letter)->errand = &errand;
+        errand.remaining++;
+    }
+    if (!errand.remaining)
+        return;
+    sem_init(&errand.done, 0, 0);
+    mailbox_post(worker_mailbox(self->worker), deliveries);
+    while (sem_wait(&errand.done) != 0)
+        continue;
+    sem_destroy(&errand.done);
+}

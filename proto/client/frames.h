@@ -1,0 +1,31 @@
+/* Receiving on a ROUTER and answering along the same way. */
+#ifndef PROTO_CLIENT_FRAMES_H
+#define PROTO_CLIENT_FRAMES_H
+
+#include <czmq.h>
+
+#include "proto/base/slice.h"
+
+/* The peer, and before it a relay if there is one. */
+enum { RETURN_PATH_MAX_HOPS = 2 };
+
+typedef struct {
+    size_t hop_count;
+    struct {
+        uint8_t len;
+        char id[UINT8_MAX];
+    } hops[RETURN_PATH_MAX_HOPS];
+} return_path_t;
+
+static inline slice_t frame_bytes(zmq_msg_t *frame) {
+    return slice_at(zmq_msg_data(frame), zmq_msg_size(frame));
+}
+
+/* Never blocks; false when nothing is there. `frame` must be initialised. A message of another
+ * shape comes out with an empty frame. */
+bool return_path_receive(zsock_t *socket, return_path_t *path, zmq_msg_t *frame);
+
+/* Never blocks: the message is dropped if its peer is gone or too far behind. */
+void return_path_send(zsock_t *socket, const return_path_t *path, slice_t frame);
+
+#endif

@@ -1,0 +1,30 @@
+/* A process's ZeroMQ: the CURVE keys that follow from the deployment's secret, the check of every
+ * client's key, and sockets with safe options. A process has one. */
+#ifndef PROTO_CLIENT_NETWORK_H
+#define PROTO_CLIENT_NETWORK_H
+
+#include <czmq.h>
+
+#include "proto/client/endpoint.h"
+
+enum { SECRET_MIN_BYTES = 32 };
+
+typedef struct network network_t;
+
+/* `secret` is the content of the secret file. */
+network_t *network_new(slice_t secret);
+/* Every socket must be gone by then. */
+void network_destroy(network_t **self_p);
+
+/* A ROUTER that admits only holders of the secret once it is bound to a tcp:// endpoint. */
+zsock_t *network_router(network_t *self);
+/* Fills in the port if it was 0. */
+status_t network_bind(zsock_t *router, endpoint_t *endpoint, problem_t *problem);
+/* Makes a member of this process reachable without tcp. Call it before any client starts. */
+void network_bind_member(network_t *self, zsock_t *router, uint64_t member);
+bool network_has_member(const network_t *self, uint64_t member);
+
+/* A DEALER ready to be connected to that endpoint. It queues nothing for a peer that is down. */
+zsock_t *network_dealer(network_t *self, const endpoint_t *endpoint);
+
+#endif

@@ -1,0 +1,128 @@
+#include "storage/core/identity.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "proto/base/file.h"
+#include "proto/base/memory.h"
+#include "proto/base/random.h"
+
+enum { IDENTITY_MAX_BYTES = 4096 };
+
+bool identity_exists(const char *directory) {
+    arena_t arena = {0};
+    bool exists = path_exists(path_join(&arena, directory, "identity"));
+    arena_free(&arena);
+    return exists;
+}
+
+static status_t take_lock(identity_t *self, arena_t *arena, problem_t *problem) {
+    self->lock =
+        open(path_join(arena, self->directory, "lock"), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (self->lock < 0 || access(self->directory, W_OK) != 0)
+        return problem_set(problem, ST_STORAGE, "cannot write to the data directory %s: %s",
+                           self->directory, strerror(errno));
+    if (flock(self->lock, LOCK_EX | LOCK_NB) != 0)
+        return problem_set(problem, ST_STORAGE,
+                           "the data directory %s is locked: another shortwire process is using "
+                           "it. Stop that one, or give this one its own --data",
+                           self->directory);
+    return ST_OK;
+}
+
+static slice_t value_of(slice_t content, const char *name) {
+    while (content.len) {
+        slice_t line = slice_cut(&content, '\n');
+        if (slice_is(slice_trim(slice_cut(&line, '=')), name))
+            return slice_trim(line);
+    }
+    return (slice_t){0};
+}
+
+static bool read_id(slice_t text, uint64_t *id) {
+    *id = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        int digit = ascii_hex_value(text.ptr[i]);
+        if (digit < 0)
+            return false;
+        *id = *id << 4 | (uint64_t)digit;
+    }
+    return text.len == 2 * sizeof *id;
+}
+
+static status_t parse(identity_t *self, slice_t content, problem_t *problem) {
+    uint64_t format = 0;
+    if (slice_to_u64(value_of(content, "format"), &format) && format > FORMAT_VERSION)
+        return problem_set(problem, ST_STORAGE,
+                           "%s has data format %" PRIu64 ", which is newer than this version's %d. "
+                           "Run the newer shortwire that wrote it",
+                           self->directory, format, FORMAT_VERSION);
+    slice_t role = value_of(content, "role");
+    if (!format || !role.len || !read_id(value_of(content, "deployment"), &self->deployment) ||
+        !read_id(value_of(content, "member"), &self->member) || !self->member)
+        return problem_set(problem, ST_CORRUPT, "%s/identity is damaged; restore it from a backup",
+                           self->directory);
+    if (!slice_is(role, role_name(self->role)))
+        return problem_set(problem, ST_STORAGE,
+                           "%s belongs to the role %.*s, not %s. Give each role its own --data",
+                           self->directory, SLICE_ARG(role), role_name(self->role));
+    return ST_OK;
+}
+
+static status_t load(identity_t *self, arena_t *arena, problem_t *problem) {
+    if (identity_exists(path_join(arena, self->directory, role_name(ROLE_DIRECTORY))))
+        return problem_set(problem, ST_STORAGE,
+                           "%s was made by serve, which keeps a subdirectory for each role. Give "
+                           "--data one of those, or a new directory",
+                           self->directory);
+    TRY(directory_make(self->directory, problem));
+    TRY(take_lock(self, arena, problem));
+    slice_t content;
+    status_t status = file_read(arena, path_join(arena, self->directory, "identity"),
+                                IDENTITY_MAX_BYTES, &content, problem);
+    if (status != ST_NOT_FOUND)
+        return status == ST_OK ? parse(self, content, problem) : status;
+    self->is_new = true;
+    self->member = random_id();
+    self->deployment = self->role == ROLE_DIRECTORY ? random_id() : 0;
+    return ST_OK;
+}
+
+identity_t *identity_open(const char *directory, role_t role, problem_t *problem) {
+    identity_t *self = memory_new(sizeof *self);
+    *self = (identity_t){.directory = memory_new(strlen(directory) + 1), .role = role, .lock = -1};
+    slice_copy_to(self->directory, slice_of(directory));
+    arena_t arena = {0};
+    if (load(self, &arena, problem) != ST_OK)
+        identity_close(&self);
+    arena_free(&arena);
+    return self;
+}
+
+void identity_close(identity_t **self_p) {
+    identity_t *self = *self_p;
+    if (!self)
+        return;
+    if (self->lock >= 0)
+        close(self->lock);
+    free(self->directory);
+    free(self);
+    *self_p = NULL;
+}
+
+status_t identity_save(identity_t *self, problem_t *problem) {
+    arena_t arena = {0};
+    slice_t content = arena_printf(
+        &arena, "format = %d\nrole = %s\ndeployment = %016" PRIx64 "\nmember = %016" PRIx64 "\n",
+        FORMAT_VERSION, role_name(self->role), self->deployment, self->member);
+    status_t status =
+        file_replace(path_join(&arena, self->directory, "identity"), content, problem);
+    arena_free(&arena);
+    if (status == ST_OK)
+        self->is_new = false;
+    return status;
+}

@@ -1,0 +1,31 @@
+/* Whose a data directory is: its format, role, deployment and member id, in the text file
+ * `identity`. Holding an identity holds the directory's lock. */
+#ifndef STORAGE_CORE_IDENTITY_H
+#define STORAGE_CORE_IDENTITY_H
+
+#include <stdbool.h>
+
+#include "proto/base/role.h"
+#include "proto/base/status.h"
+
+enum { FORMAT_VERSION = 1 };
+
+typedef struct {
+    char *directory;
+    role_t role;
+    uint64_t member;
+    uint64_t deployment; /* 0 until it has first joined; the directory role makes its own */
+    bool is_new;         /* nothing has been saved yet */
+    int lock;
+} identity_t;
+
+bool identity_exists(const char *directory);
+
+/* Makes the directory if need be. Refuses one that is in use, unwritable, another role's or of a
+ * newer format. NULL on failure. */
+identity_t *identity_open(const char *directory, role_t role, problem_t *problem);
+void identity_close(identity_t **self_p);
+
+status_t identity_save(identity_t *self, problem_t *problem);
+
+#endif

@@ -1,0 +1,303 @@
+#include "storage/core/journal.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "storage/core/key.h"
+#include "storage/core/store_internal.h"
+
+enum { KIND_CHANGE = 'c', KIND_RECEIPT = 'r', FIRST_EPOCH = 1 };
+
+typedef struct {
+    uint64_t index;
+    uint64_t log_offset;
+} log_end_t;
+
+struct journal {
+    store_t *store;
+    derive_fn *derive;
+    uint64_t log_limit;
+    uint64_t epoch;
+    _Atomic uint64_t committed_index;
+    log_end_t committed;
+    log_end_t appended;
+    uint64_t trim_at_offset; /* the log cannot be too long before it ends here */
+    uint64_t trimmed_period;
+
+    /* The group. */
+    rocksdb_writebatch_t *batch;
+    table_t *pending[FAMILY_COUNT];
+    arena_t arena;
+    problem_t failure;
+};
+
+static slice_t change_key(arena_t *arena, uint64_t index) {
+    key_draft_t key;
+    key_start(&key, KIND_CHANGE);
+    key_add_number(&key, index, 8);
+    return key_finish(&key, arena);
+}
+
+/* Receipts are filed by period, so that the old ones go with one range delete. */
+static uint64_t period_of(int64_t time_ms) {
+    return (uint64_t)time_ms / RETRY_WINDOW_MS + 1;
+}
+
+static slice_t receipt_key(arena_t *arena, uint64_t period, slice_t request_id) {
+    key_draft_t key;
+    key_start(&key, KIND_RECEIPT);
+    key_add_number(&key, period, 4);
+    key_add_bytes(&key, request_id);
+    return key_finish(&key, arena);
+}
+
+/* A receipt keeps its slot, so that it can move with it. */
+static slice_t receipt_value(arena_t *arena, const change_t *change) {
+    return ENCODE(arena, change, (&(change_t){.slot = change->slot, .answer = change->answer}));
+}
+
+static uint64_t size_in_log(const change_t *change) {
+    enum { OVERHEAD = 48 };
+    uint64_t size = OVERHEAD + change->request_id.len + change->answer.len;
+    for (size_t i = 0; i < change->edits.count; i++)
+        size += change->edits.items[i].key.len + change->edits.items[i].value.len;
+    return size;
+}
+
+static void remember(journal_t *self, family_t family, slice_t key, slice_t value) {
+    slice_t *pending = ARENA_ARRAY(&self->arena, slice_t, 1);
+    *pending = value;
+    table_put(self->pending[family], key, pending);
+}
+
+/* While the database is closed there are no families to name, and the commit fails anyway. */
+static void put(journal_t *self, family_t family, slice_t key, slice_t value) {
+    if (self->store->db)
+        rocksdb_writebatch_put_cf(self->batch, self->store->families[family], key.ptr, key.len,
+                                  value.ptr, value.len);
+    if (family != FAMILY_LOG)
+        remember(self, family, key, arena_copy(&self->arena, value));
+}
+
+static void delete_one(journal_t *self, family_t family, slice_t key) {
+    if (self->store->db)
+        rocksdb_writebatch_delete_cf(self->batch, self->store->families[family], key.ptr, key.len);
+    remember(self, family, key, (slice_t){0});
+}
+
+static void delete_range(journal_t *self, family_t family, key_range_t range) {
+    if (self->store->db && slice_compare(range.first, range.limit) < 0)
+        rocksdb_writebatch_delete_range_cf(self->batch, self->store->families[family],
+                                           range.first.ptr, range.first.len, range.limit.ptr,
+                                           range.limit.len);
+}
+
+static void end_group(journal_t *self) {
+    rocksdb_writebatch_clear(self->batch);
+    for (family_t family = 0; family < FAMILY_COUNT; family++)
+        table_clear(self->pending[family]);
+    arena_reset(&self->arena);
+    self->appended = self->committed;
+    self->failure.status = ST_OK;
+}
+
+/* Trimming always keeps the last change, so the log itself says where it ends. */
+static status_t find_end(journal_t *self, problem_t *problem) {
+    view_t view = journal_view(self, &self->arena, problem);
+    cursor_t *cursor = cursor_open(&view, FAMILY_LOG, (key_range_t){0}, SCAN_BACKWARD);
+    change_t last = {.position.epoch = FIRST_EPOCH};
+    slice_t key, value;
+    status_t status = ST_OK;
+    if (cursor_next(cursor, &key, &value))
+        status = view_decode(&view, &change_type, value, &last);
+    TRY(cursor_close(&cursor));
+    TRY(status);
+    self->epoch = last.position.epoch;
+    self->committed = (log_end_t){last.position.index, last.log_offset + size_in_log(&last)};
+    self->appended = self->committed;
+    self->committed_index = self->committed.index;
+    return ST_OK;
+}
+
+journal_t *journal_open(store_t *store, derive_fn *derive, int64_t log_mb, problem_t *problem) {
+    journal_t *self = memory_new(sizeof *self);
+    self->store = store;
+    self->derive = derive;
+    self->log_limit = (uint64_t)log_mb << 20;
+    self->batch = rocksdb_writebatch_create();
+    for (family_t family = 0; family < FAMILY_COUNT; family++)
+        self->pending[family] = table_new(NULL);
+    if (find_end(self, problem) != ST_OK)
+        journal_close(&self);
+    return self;
+}
+
+void journal_close(journal_t **self_p) {
+    journal_t *self = *self_p;
+    if (!self)
+        return;
+    rocksdb_writebatch_destroy(self->batch);
+    for (family_t family = 0; family < FAMILY_COUNT; family++)
+        table_destroy(&self->pending[family]);
+    arena_free(&self->arena);
+    free(self);
+    *self_p = NULL;
+}
+
+position_t journal_position(const journal_t *self) {
+    return (position_t){self->epoch, self->committed_index};
+}
+
+view_t journal_view(journal_t *self, arena_t *arena, problem_t *problem) {
+    return (view_t){self->store, self->pending, arena, problem};
+}
+
+void journal_begin(journal_t *self, int64_t now_ms) {
+    /* The group that failed may have reached the disk all the same. */
+    problem_t problem;
+    if (store_recover(self->store, now_ms) && find_end(self, &problem) != ST_OK)
+        self->failure = problem;
+}
+
+void journal_append(journal_t *self, change_t *change) {
+    change->position = (position_t){self->epoch, ++self->appended.index};
+    change->log_offset = self->appended.log_offset;
+    self->appended.log_offset += size_in_log(change);
+    put(self, FAMILY_LOG, change_key(&self->arena, change->position.index),
+        ENCODE(&self->arena, change, change));
+}
+
+status_t journal_apply(journal_t *self, const change_t *change, problem_t *problem) {
+    view_t view = journal_view(self, &self->arena, problem);
+    for (size_t i = 0; i < change->edits.count; i++) {
+        const edit_t *edit = &change->edits.items[i];
+        if (self->derive && self->derive(self, &view, edit) != ST_OK) {
+            self->failure = *problem;
+            return problem->status;
+        }
+        if (edit->kind == EDIT_PUT)
+            put(self, FAMILY_RECORDS, edit->key, edit->value);
+        else if (edit->kind == EDIT_DELETE)
+            delete_one(self, FAMILY_RECORDS, edit->key);
+        else
+            delete_range(self, FAMILY_RECORDS, (key_range_t){edit->key, edit->value});
+    }
+    if (change->request_id.len)
+        put(self, FAMILY_RECEIPTS,
+            receipt_key(&self->arena, period_of(change->at_ms), change->request_id),
+            receipt_value(&self->arena, change));
+    return ST_OK;
+}
+
+size_t journal_pending_bytes(const journal_t *self) {
+    size_t size = self->appended.log_offset - self->committed.log_offset;
+    if (rocksdb_writebatch_count(self->batch))
+        rocksdb_writebatch_data(self->batch, &size);
+    return size;
+}
+
+status_t journal_commit(journal_t *self, int64_t now_ms, problem_t *problem) {
+    status_t status = self->failure.status;
+    if (status != ST_OK)
+        *problem = self->failure;
+    else if (journal_pending_bytes(self))
+        status = store_write(self->store, self->batch, now_ms, problem);
+    if (status == ST_OK) {
+        self->committed = self->appended;
+        self->committed_index = self->committed.index;
+    }
+    end_group(self);
+    return status;
+}
+
+void journal_put_derived(journal_t *self, slice_t key, slice_t value) {
+    put(self, FAMILY_DERIVED, key, value);
+}
+
+void journal_delete_derived(journal_t *self, slice_t key) {
+    delete_one(self, FAMILY_DERIVED, key);
+}
+
+void journal_delete_derived_range(journal_t *self, key_range_t range) {
+    delete_range(self, FAMILY_DERIVED, range);
+}
+
+void journal_merge(journal_t *self, slice_t key, slice_t operand) {
+    if (self->store->db)
+        rocksdb_writebatch_merge_cf(self->batch, self->store->families[FAMILY_DERIVED], key.ptr,
+                                    key.len, operand.ptr, operand.len);
+}
+
+static status_t trim_log(journal_t *self, const view_t *view) {
+    if (self->committed.log_offset < self->trim_at_offset)
+        return ST_OK;
+    /* Going back a quarter at a time keeps range deletes rare. */
+    self->trim_at_offset = self->committed.log_offset + self->log_limit / 4;
+    cursor_t *cursor = cursor_open(view, FAMILY_LOG, (key_range_t){0}, SCAN_FORWARD);
+    change_t kept = {0};
+    size_t visited = 0;
+    slice_t key, value;
+    arena_t scratch = {0};
+    while (cursor_next(cursor, &key, &value)) {
+        arena_reset(&scratch);
+        visited++;
+        if (DECODE(&scratch, change, value, &kept) &&
+            kept.log_offset + self->log_limit >= self->committed.log_offset)
+            break;
+    }
+    arena_free(&scratch);
+    TRY(cursor_close(&cursor));
+    if (visited > 1)
+        delete_range(self, FAMILY_LOG,
+                     (key_range_t){change_key(view->arena, 0),
+                                   change_key(view->arena, kept.position.index)});
+    return ST_OK;
+}
+
+static status_t trim_receipts(journal_t *self, const view_t *view, int64_t now_ms) {
+    uint64_t oldest_kept = period_of(now_ms) - 1;
+    if (oldest_kept == self->trimmed_period)
+        return ST_OK;
+    self->trimmed_period = oldest_kept;
+    key_range_t old = {receipt_key(view->arena, 0, (slice_t){0}),
+                       receipt_key(view->arena, oldest_kept, (slice_t){0})};
+    cursor_t *cursor = cursor_open(view, FAMILY_RECEIPTS, old, SCAN_FORWARD);
+    slice_t key, value;
+    if (cursor_next(cursor, &key, &value))
+        delete_range(self, FAMILY_RECEIPTS, old);
+    return cursor_close(&cursor);
+}
+
+status_t journal_trim(journal_t *self, int64_t now_ms, problem_t *problem) {
+    view_t view = journal_view(self, &self->arena, problem);
+    TRY(trim_log(self, &view));
+    return trim_receipts(self, &view, now_ms);
+}
+
+status_t journal_find_answer(const view_t *view, slice_t request_id, int64_t now_ms,
+                             slice_t *answer) {
+    status_t status = ST_NOT_FOUND;
+    change_t receipt;
+    for (uint64_t age = 0; age < 2 && status == ST_NOT_FOUND; age++)
+        status = VIEW_LOAD(view, FAMILY_RECEIPTS,
+                           receipt_key(view->arena, period_of(now_ms) - age, request_id), change,
+                           &receipt);
+    *answer = receipt.answer;
+    return status;
+}
+
+status_t journal_read(const view_t *view, uint64_t first, uint64_t last, size_t max_bytes,
+                      change_list_t *changes) {
+    *changes = (change_list_t){0};
+    key_range_t range = {change_key(view->arena, first), change_key(view->arena, last + 1)};
+    cursor_t *cursor = cursor_open(view, FAMILY_LOG, range, SCAN_FORWARD);
+    status_t status = ST_OK;
+    slice_t key, value;
+    for (size_t size = 0; status == ST_OK && size < max_bytes && cursor_next(cursor, &key, &value);
+         size += value.len)
+        status = view_decode(view, &change_type, arena_copy(view->arena, value),
+                             &LIST_ADD(view->arena, *changes));
+    TRY(cursor_close(&cursor));
+    TRY(status);
+    return changes->count && changes->items[0].position.index == first ? ST_OK : ST_NOT_FOUND;
+}

@@ -1,0 +1,56 @@
+/* The one way that anything is written. Changes are appended to a numbered log and applied to the
+ * records; a group of them is then committed with a single sync. One thread writes. */
+#ifndef STORAGE_CORE_JOURNAL_H
+#define STORAGE_CORE_JOURNAL_H
+
+#include "storage/core/change.h"
+#include "storage/core/view.h"
+
+typedef struct journal journal_t;
+
+/* Brings derived rows in line with one edit. It runs before the edit shows in `view`, so it can
+ * load the record's old value. It must depend on nothing but the edit and the view. */
+typedef status_t derive_fn(journal_t *journal, const view_t *view, const edit_t *edit);
+
+/* `derive` may be NULL. The log is trimmed to about `log_mb`. NULL on failure. */
+journal_t *journal_open(store_t *store, derive_fn *derive, int64_t log_mb, problem_t *problem);
+void journal_close(journal_t **self_p);
+
+/* The last committed change. Any thread may ask, and then reads at least that much. */
+position_t journal_position(const journal_t *self);
+
+/* The writer's view. */
+view_t journal_view(journal_t *self, arena_t *arena, problem_t *problem);
+
+/* Starts a group, after reopening the store if the last one left it unusable. */
+void journal_begin(journal_t *self, int64_t now_ms);
+/* Gives the change the next number and adds it to the log. */
+void journal_append(journal_t *self, change_t *change);
+/* Carries out an appended change. If this fails, so does the whole group. */
+status_t journal_apply(journal_t *self, const change_t *change, problem_t *problem);
+/* The size of the group so far; 0 when there is nothing to commit. */
+size_t journal_pending_bytes(const journal_t *self);
+/* Ends the group. After a failure it is unknown whether the group will be there after a restart. */
+status_t journal_commit(journal_t *self, int64_t now_ms, problem_t *problem);
+
+/* Derived rows; these copy their arguments. Merges and range deletes show only once committed. */
+void journal_put_derived(journal_t *self, slice_t key, slice_t value);
+void journal_delete_derived(journal_t *self, slice_t key);
+void journal_delete_derived_range(journal_t *self, key_range_t range);
+void journal_merge(journal_t *self, slice_t key, slice_t operand);
+
+/* Adds to the group the removal of old log entries and receipts, if there are enough of them. */
+status_t journal_trim(journal_t *self, int64_t now_ms, problem_t *problem);
+
+/* The answer that a recent request got, or ST_NOT_FOUND. */
+status_t journal_find_answer(const view_t *view, slice_t request_id, int64_t now_ms,
+                             slice_t *answer);
+
+LIST(change);
+
+/* The changes from `first` through `last`, or as many of them as fit in about `max_bytes`.
+ * ST_NOT_FOUND when the log no longer has the first. */
+status_t journal_read(const view_t *view, uint64_t first, uint64_t last, size_t max_bytes,
+                      change_list_t *changes);
+
+#endif

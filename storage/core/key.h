@@ -1,0 +1,30 @@
+/* Building keys that sort as their parts do, and taking them apart again. */
+#ifndef STORAGE_CORE_KEY_H
+#define STORAGE_CORE_KEY_H
+
+#include "proto/base/arena.h"
+
+/* Callers bound every part, so that no key comes near this. */
+enum { KEY_MAX_BYTES = 1024 };
+
+typedef struct {
+    size_t len;
+    char bytes[KEY_MAX_BYTES];
+} key_draft_t;
+
+/* Starts a key with the byte that says what kind of row it is. */
+void key_start(key_draft_t *self, char kind);
+/* The same for a record that belongs to a slot, which comes first so that a slot is one range. */
+void key_start_in_slot(key_draft_t *self, unsigned slot, char kind);
+void key_add_bytes(key_draft_t *self, slice_t bytes);
+/* Text without NUL, ended by one. */
+void key_add_text(key_draft_t *self, slice_t text);
+void key_add_number(key_draft_t *self, uint64_t number, size_t width);
+slice_t key_finish(const key_draft_t *self, arena_t *arena);
+
+/* These consume the front of `rest`. A key that is too short gives empty text or a smaller number.
+ */
+slice_t key_take_text(slice_t *rest);
+uint64_t key_take_number(slice_t *rest, size_t width);
+
+#endif

@@ -1,0 +1,154 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
+
+#include "proto/base/file.h"
+#include "proto/base/log.h"
+#include "proto/base/memory.h"
+#include "storage/core/store_internal.h"
+
+enum { REOPEN_AFTER_MS = 1000 };
+
+static const char *const family_names[FAMILY_COUNT] = {"default", "derived", "log", "receipts"};
+
+status_t store_status(char *error, const char *action, problem_t *problem) {
+    if (!error)
+        return ST_OK;
+    bool is_damage = slice_starts_with(slice_of(error), SLICE("Corruption"));
+    status_t status =
+        problem_set(problem, is_damage ? ST_CORRUPT : ST_STORAGE, "cannot %s: %s", action, error);
+    rocksdb_free(error);
+    return status;
+}
+
+status_t store_check_open(const store_t *self, problem_t *problem) {
+    return self->db ? ST_OK
+                    : problem_set(problem, ST_STORAGE, "the database is closed after a disk error");
+}
+
+static status_t open_database(store_t *self, bool create, problem_t *problem) {
+    rocksdb_options_set_create_if_missing(self->options[0], create);
+    rocksdb_options_set_create_missing_column_families(self->options[0], create);
+    char *error = NULL;
+    self->db = rocksdb_open_column_families(
+        self->options[0], self->path, FAMILY_COUNT, family_names,
+        (const rocksdb_options_t *const *)self->options, self->families, &error);
+    return store_status(error, "open the database", problem);
+}
+
+static void close_database(store_t *self) {
+    if (!self->db)
+        return;
+    for (family_t family = 0; family < FAMILY_COUNT; family++)
+        rocksdb_column_family_handle_destroy(self->families[family]);
+    rocksdb_close(self->db);
+    self->db = NULL;
+}
+
+static status_t open_as(store_t *self, identity_t *identity, problem_t *problem) {
+    if (!identity->is_new && !path_exists(self->path))
+        return problem_set(problem, ST_CORRUPT, "%s is missing; restore it from a backup",
+                           self->path);
+    TRY(open_database(self, identity->is_new, problem));
+    if (!identity->is_new)
+        return ST_OK;
+    /* An empty database is what a crash during the first start leaves; any other has an owner. */
+    if (rocksdb_get_latest_sequence_number(self->db) != 0)
+        return problem_set(
+            problem, ST_CORRUPT,
+            "%s holds data but its identity file is missing; restore that from a backup",
+            identity->directory);
+    return identity_save(identity, problem);
+}
+
+store_t *store_open(identity_t *identity, const store_options_t *options, problem_t *problem) {
+    store_t *self = memory_new(sizeof *self);
+    size_t path_size = strlen(identity->directory) + sizeof "/db";
+    self->path = memory_new(path_size);
+    snprintf(self->path, path_size, "%s/db", identity->directory);
+    self->settings = *options;
+    self->block_cache = rocksdb_cache_create_lru((size_t)options->cache_mb << 20);
+    for (family_t family = 0; family < FAMILY_COUNT; family++)
+        self->options[family] = store_tune(self, family);
+    self->reads = rocksdb_readoptions_create();
+    self->synced_writes = rocksdb_writeoptions_create();
+    /* A short link may be in print a minute after it is acknowledged. */
+    rocksdb_writeoptions_set_sync(self->synced_writes, 1);
+    pthread_rwlock_init(&self->reopening, NULL);
+    if (open_as(self, identity, problem) != ST_OK)
+        store_close(&self);
+    return self;
+}
+
+void store_close(store_t **self_p) {
+    store_t *self = *self_p;
+    if (!self)
+        return;
+    close_database(self);
+    for (family_t family = 0; family < FAMILY_COUNT; family++)
+        rocksdb_options_destroy(self->options[family]);
+    rocksdb_cache_destroy(self->block_cache);
+    rocksdb_readoptions_destroy(self->reads);
+    rocksdb_writeoptions_destroy(self->synced_writes);
+    pthread_rwlock_destroy(&self->reopening);
+    free(self->path);
+    free(self);
+    *self_p = NULL;
+}
+
+void store_enter(store_t *self) {
+    pthread_rwlock_rdlock(&self->reopening);
+}
+
+void store_leave(store_t *self) {
+    pthread_rwlock_unlock(&self->reopening);
+}
+
+static status_t check_room(const store_t *self, problem_t *problem) {
+    struct statvfs disk;
+    if (statvfs(self->path, &disk) != 0)
+        return ST_OK; /* the write itself will say what is wrong */
+    uint64_t free_mb = (uint64_t)disk.f_bavail * disk.f_frsize >> 20;
+    if (free_mb >= (uint64_t)self->settings.min_free_mb)
+        return ST_OK;
+    return problem_set(problem, ST_STORAGE,
+                       "the disk is full: %" PRIu64 " MiB are free and --min-free-mb is %" PRId64
+                       ". Writes resume once there is room",
+                       free_mb, self->settings.min_free_mb);
+}
+
+status_t store_write(store_t *self, rocksdb_writebatch_t *batch, int64_t now_ms,
+                     problem_t *problem) {
+    TRY(store_check_open(self, problem));
+    TRY(check_room(self, problem));
+    char *error = NULL;
+    rocksdb_write(self->db, self->synced_writes, batch, &error);
+    if (!error || !self->failed_at_ms)
+        self->failed_at_ms = error ? now_ms : 0;
+    return store_status(error, "write to the database", problem);
+}
+
+bool store_recover(store_t *self, int64_t now_ms) {
+    problem_t problem;
+    if (!self->failed_at_ms || now_ms < self->failed_at_ms + REOPEN_AFTER_MS ||
+        check_room(self, &problem) != ST_OK)
+        return false;
+    pthread_rwlock_wrlock(&self->reopening);
+    close_database(self);
+    status_t status = open_database(self, false, &problem);
+    if (status != ST_OK) {
+        log_rarely(LEVEL_ERROR, "storage", "%s", problem.detail);
+        /* Reads need no room on the disk, and redirects depend on them. */
+        char *error = NULL;
+        self->db = rocksdb_open_for_read_only_column_families(
+            self->options[0], self->path, FAMILY_COUNT, family_names,
+            (const rocksdb_options_t *const *)self->options, self->families, 0, &error);
+        rocksdb_free(error);
+    }
+    pthread_rwlock_unlock(&self->reopening);
+    self->failed_at_ms = status == ST_OK ? 0 : now_ms;
+    if (status == ST_OK)
+        log_info("storage", "reopened %s after a failed write", self->path);
+    return status == ST_OK;
+}

@@ -1,0 +1,38 @@
+/* One actor's RocksDB. Reading is in view.h and writing in journal.h. */
+#ifndef STORAGE_CORE_STORE_H
+#define STORAGE_CORE_STORE_H
+
+#include "proto/base/buffer.h"
+#include "storage/core/identity.h"
+
+typedef enum {
+    FAMILY_RECORDS,  /* the truth: what changes put and delete */
+    FAMILY_DERIVED,  /* indexes, counts and rollups, which follow from the records */
+    FAMILY_LOG,      /* recent changes, by index */
+    FAMILY_RECEIPTS, /* recent answers, by request id */
+    FAMILY_COUNT
+} family_t;
+
+/* Combines the stored value of a derived row, if any, and later journal_merge operands, oldest
+ * first, into one value of the same form. Runs on any thread, RocksDB's included, and cannot fail.
+ */
+typedef void store_merge_fn(slice_t key, const slice_t *values, size_t count, buffer_t *merged);
+
+typedef struct {
+    int64_t cache_mb;
+    int64_t min_free_mb;
+    store_merge_fn *merge; /* may be NULL */
+} store_options_t;
+
+typedef struct store store_t;
+
+/* Opens the database in the identity's directory. For a new identity, creates it and then saves the
+ * identity. NULL on failure. */
+store_t *store_open(identity_t *identity, const store_options_t *options, problem_t *problem);
+void store_close(store_t **self_p);
+
+/* Threads other than the writer read between these two, which hold off a reopen. */
+void store_enter(store_t *self);
+void store_leave(store_t *self);
+
+#endif

@@ -1,0 +1,105 @@
+/* RocksDB's options. Several of its defaults waste disk and memory, and one aborts. */
+#include <stdlib.h>
+
+#include "proto/base/memory.h"
+#include "storage/core/store_internal.h"
+
+#define MIB ((size_t)1024 * 1024)
+
+static char *merge_values(store_t *store, slice_t key, const slice_t *stored,
+                          const char *const *operands, const size_t *lengths, int operand_count,
+                          size_t *merged_len) {
+    slice_t *values = memory_resize(NULL, ((size_t)operand_count + 1) * sizeof *values);
+    size_t count = 0;
+    if (stored)
+        values[count++] = *stored;
+    for (int i = 0; i < operand_count; i++)
+        values[count++] = slice_at(operands[i], lengths[i]);
+    buffer_t merged = {0};
+    buffer_reserve(&merged, 0);
+    store->settings.merge(key, values, count, &merged);
+    free(values);
+    *merged_len = merged.len;
+    return merged.ptr;
+}
+
+static char *merge_fully(void *store, const char *key, size_t key_len, const char *stored,
+                         size_t stored_len, const char *const *operands, const size_t *lengths,
+                         int count, unsigned char *success, size_t *merged_len) {
+    *success = 1;
+    slice_t value = slice_at(stored, stored_len);
+    return merge_values(store, slice_at(key, key_len), stored ? &value : NULL, operands, lengths,
+                        count, merged_len);
+}
+
+static char *merge_operands(void *store, const char *key, size_t key_len,
+                            const char *const *operands, const size_t *lengths, int count,
+                            unsigned char *success, size_t *merged_len) {
+    return merge_fully(store, key, key_len, NULL, 0, operands, lengths, count, success, merged_len);
+}
+
+static void free_merged(void *store, const char *value, size_t len) {
+    (void)store;
+    (void)len;
+    free((void *)value);
+}
+
+static void keep_store(void *store) {
+    (void)store;
+}
+
+static const char *merge_name(void *store) {
+    (void)store;
+    return "shortwire";
+}
+
+static rocksdb_options_t *database_options(void) {
+    rocksdb_options_t *defaults = rocksdb_options_create();
+    rocksdb_options_t *options = rocksdb_options_create();
+    char *error = NULL;
+    /* Preallocation takes 74 MiB of disk for an empty database. On a full disk, a write to the info
+     * log trips an assertion in Debian's build, so nothing short of fatal is logged. */
+    rocksdb_get_options_from_string(defaults,
+                                    "allow_fallocate=false;info_log_level=FATAL_LEVEL;"
+                                    "stats_dump_period_sec=0;stats_persist_period_sec=0",
+                                    options, &error);
+    INVARIANT(error == NULL);
+    rocksdb_options_destroy(defaults);
+    rocksdb_options_set_keep_log_file_num(options, 2);
+    rocksdb_options_set_max_open_files(options, 1024);
+    rocksdb_options_set_max_manifest_file_size(options, 16 * MIB);
+    /* What a start must replay. */
+    rocksdb_options_set_max_total_wal_size(options, 48 * MIB);
+    rocksdb_options_set_allow_concurrent_memtable_write(options, 0);
+    return options;
+}
+
+rocksdb_options_t *store_tune(store_t *self, family_t family) {
+    rocksdb_options_t *options = database_options();
+    bool is_large = family == FAMILY_RECORDS || family == FAMILY_DERIVED;
+    rocksdb_options_set_write_buffer_size(options, (is_large ? 16 : 8) * MIB);
+    rocksdb_options_set_compression(options,
+                                    is_large ? rocksdb_lz4_compression : rocksdb_no_compression);
+    rocksdb_options_set_level_compaction_dynamic_level_bytes(options, 1);
+
+    rocksdb_block_based_table_options_t *tables = rocksdb_block_based_options_create();
+    rocksdb_block_based_options_set_block_cache(tables, self->block_cache);
+    /* Debian's build computes the default, CRC32C, in software. */
+    enum { CHECKSUM_XXH3 = 4 };
+    rocksdb_block_based_options_set_checksum(tables, CHECKSUM_XXH3);
+    if (family != FAMILY_LOG) {
+        /* Most look-ups on the write path expect to find nothing. */
+        rocksdb_block_based_options_set_filter_policy(tables,
+                                                      rocksdb_filterpolicy_create_bloom_full(10));
+        rocksdb_options_set_memtable_prefix_bloom_size_ratio(options, 0.02);
+        rocksdb_options_set_memtable_whole_key_filtering(options, 1);
+    }
+    rocksdb_options_set_block_based_table_factory(options, tables);
+    rocksdb_block_based_options_destroy(tables);
+
+    if (family == FAMILY_DERIVED && self->settings.merge)
+        rocksdb_options_set_merge_operator(
+            options, rocksdb_mergeoperator_create(self, keep_store, merge_fully, merge_operands,
+                                                  free_merged, merge_name));
+    return options;
+}

@@ -1,0 +1,58 @@
+/* Reading a store. A reader's view shows what is committed. The writer's view also shows the puts
+ * and deletes that are pending in its group, so that a condition sees them. */
+#ifndef STORAGE_CORE_VIEW_H
+#define STORAGE_CORE_VIEW_H
+
+#include "proto/base/table.h"
+#include "proto/wire/codec.h"
+#include "storage/core/store.h"
+
+typedef struct {
+    store_t *store;
+    table_t *const *pending; /* by family: key to slice_t, with a NULL ptr for a delete */
+    arena_t *arena;          /* holds what is read */
+    problem_t *problem;
+} view_t;
+
+/* ST_NOT_FOUND, without a problem, when there is no such key. */
+status_t view_get(const view_t *self, family_t family, slice_t key, slice_t *value);
+
+/* Decodes stored bytes, or gives ST_CORRUPT. */
+status_t view_decode(const view_t *self, const codec_type_t *type, slice_t bytes, void *value);
+
+/* Gets and decodes; on ST_NOT_FOUND the value is zeroed. */
+status_t view_load(const view_t *self, family_t family, slice_t key, const codec_type_t *type,
+                   void *value);
+#define VIEW_LOAD(view, family, key, name, value)                                                  \
+    view_load(view, family, key, &name##_type, (name##_t *){value})
+
+/* For rows whose absence is no error. */
+static inline status_t allow_missing(status_t status) {
+    return status == ST_NOT_FOUND ? ST_OK : status;
+}
+
+/* The keys from `first` up to but not including `limit`; an empty limit is the end. */
+typedef struct {
+    slice_t first;
+    slice_t limit;
+} key_range_t;
+
+key_range_t key_range_of_prefix(arena_t *arena, slice_t prefix);
+
+/* A walk over one consistent state of the committed rows; it never shows pending ones.
+ *
+ *     cursor_t *cursor = cursor_open(view, FAMILY_RECORDS, range, SCAN_FORWARD);
+ *     while (cursor_next(cursor, &key, &value)) ...
+ *     TRY(cursor_close(&cursor));
+ */
+typedef struct cursor cursor_t;
+typedef enum { SCAN_FORWARD, SCAN_BACKWARD } scan_direction_t;
+
+cursor_t *cursor_open(const view_t *view, family_t family, key_range_t range,
+                      scan_direction_t direction);
+/* The key and value last until the next call. */
+bool cursor_next(cursor_t *self, slice_t *key, slice_t *value);
+/* Says whether the walk was cut short by an error. */
+status_t cursor_close(cursor_t **self_p);
+
+#endif

@@ -1,0 +1,81 @@
+#include "support/rig.h"
+
+#include "proto/base/clock.h"
+
+static uint64_t last_id;
+
+rig_t rig_of(const actor_t *actor) {
+    const int64_t new_year_2030_ms = INT64_C(1893456000) * SECOND_MS;
+    return (rig_t){.actor = actor,
+                   .directory = unit_directory(),
+                   .settings = settings_defaults(),
+                   .now_ms = new_year_2030_ms};
+}
+
+void rig_open(rig_t *self) {
+    rig_close(self);
+    problem_t problem;
+    self->identity = identity_open(self->directory, self->actor->role, &problem);
+    assert_non_null(self->identity);
+    self->engine =
+        engine_open(self->actor, self->identity, &self->settings, self->now_ms, &problem);
+    assert_non_null(self->engine);
+}
+
+void rig_close(rig_t *self) {
+    engine_close(&self->engine);
+    identity_close(&self->identity);
+}
+
+static slice_t frame_of(const rig_t *self, const exchange_t *exchange, arena_t *arena) {
+    char id[REQUEST_ID_BYTES] = {0};
+    big_endian_write(id, ++last_id, 8);
+    wire_request_t request = {.version = WIRE_VERSION,
+                              .id = {id, sizeof id},
+                              .type = exchange->type,
+                              .deadline_ms = self->now_ms + SECOND_MS,
+                              .member = self->identity->member};
+    if (exchange->request)
+        request.body = codec_encode(arena, message_of(exchange->type)->request, exchange->request);
+    return ENCODE(arena, wire_request, &request);
+}
+
+static void read_reply(const job_t *job, exchange_t *exchange) {
+    wire_reply_t reply;
+    assert_true(DECODE(unit_arena(), wire_reply, arena_copy(unit_arena(), job->reply), &reply));
+    problem_set(&exchange->problem, status_from_wire(reply.status), "%.*s",
+                SLICE_ARG(reply.detail));
+    exchange->position = reply.position;
+    if (reply.status == ST_OK && exchange->reply)
+        assert_true(codec_decode(unit_arena(), job->message->reply, reply.body, exchange->reply));
+}
+
+void rig_ask_all(rig_t *self, exchange_t *exchanges, size_t count) {
+    arena_t arena = {0};
+    job_t *jobs = ARENA_ARRAY(&arena, job_t, count);
+    letters_t writes = {0};
+    for (size_t i = 0; i < count; i++) {
+        assert_true(engine_accept(self->engine, &jobs[i], frame_of(self, &exchanges[i], &arena)));
+        if (jobs[i].message->lane == LANE_WRITE)
+            letters_push(&writes, &jobs[i]);
+        else
+            engine_read(self->engine, &jobs[i], self->now_ms, false);
+    }
+    for (letters_t answered = {0}; writes.first;)
+        engine_write(self->engine, &writes, &answered, self->now_ms);
+    for (size_t i = 0; i < count; i++) {
+        read_reply(&jobs[i], &exchanges[i]);
+        arena_free(&jobs[i].arena);
+    }
+    arena_free(&arena);
+}
+
+status_t rig_ask(rig_t *self, exchange_t *exchange) {
+    rig_ask_all(self, exchange, 1);
+    return exchange->problem.status;
+}
+
+status_t rig_retry(rig_t *self, exchange_t *exchange) {
+    last_id--;
+    return rig_ask(self, exchange);
+}

@@ -1,0 +1,33 @@
+/* An actor's engine on a temporary directory, with a clock that the test sets. No socket, no
+ * thread. */
+#ifndef TESTS_UNIT_SUPPORT_RIG_H
+#define TESTS_UNIT_SUPPORT_RIG_H
+
+#include "actors/shell/engine.h"
+#include "proto/client/client.h"
+#include "support/unit.h"
+
+typedef struct {
+    const actor_t *actor;
+    const char *directory;
+    settings_t settings;
+    int64_t now_ms;
+    identity_t *identity;
+    engine_t *engine;
+} rig_t;
+
+/* Not yet open, so that the settings can be changed. */
+rig_t rig_of(const actor_t *actor);
+/* Opens it, closing it first if it was open. */
+void rig_open(rig_t *self);
+void rig_close(rig_t *self);
+
+/* Serves the exchanges, the writes among them as one group. Each gets a new request id. */
+void rig_ask_all(rig_t *self, exchange_t *exchanges, size_t count);
+status_t rig_ask(rig_t *self, exchange_t *exchange);
+#define RIG_ASK(rig, name, request_p, reply_p) rig_ask(rig, &EXCHANGE(name, request_p, reply_p))
+
+/* Like rig_ask, under the request id of the last exchange. */
+status_t rig_retry(rig_t *self, exchange_t *exchange);
+
+#endif
