@@ -1,0 +1,57 @@
+"""Fixtures. A test that uses `shape`, `shared`, `api` or `deploy` runs against both shapes."""
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Sandbox, Serve, Split  # noqa: E402
+
+
+@pytest.fixture(scope="session", params=[Serve, Split], ids=["serve", "split"])
+def shape(request):
+    return request.param
+
+
+@pytest.fixture
+def sandbox(tmp_path):
+    with Sandbox(tmp_path) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def deploy(shape, sandbox):
+    """Starts a deployment of the test's own: `deploy(shards=1, gateways=2, cache_mb=0)`."""
+    return lambda **settings: shape(sandbox, **settings).start()
+
+
+@pytest.fixture(scope="session")
+def shared_deployments(tmp_path_factory):
+    """Started on first use and kept, because parallel runs mix the shapes' tests."""
+    started = {}
+    with Sandbox(tmp_path_factory.mktemp("shared")) as sandbox:
+        def of_shape(shape):
+            if shape not in started:
+                started[shape] = shape(sandbox, base_url="https://sho.rt").start()
+            return started[shape]
+        yield of_shape
+
+
+@pytest.fixture
+def shared(shape, shared_deployments):
+    """Two shards behind https://sho.rt, for tests that stop nothing and count nothing."""
+    deployment = shared_deployments(shape)
+    yield deployment
+    deployment.sandbox.check()
+
+
+@pytest.fixture
+def api(shared):
+    return shared.api
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if report.failed:
+        for sandbox in Sandbox.current:
+            if sandbox is item.funcargs.get("sandbox") or "shared" in item.fixturenames:
+                report.sections += [(f"log of {name}", log) for name, log in sandbox.logs() if log]

@@ -1,0 +1,11 @@
+"""Starts real shortwire processes and talks to them. conftest.py has the fixtures."""
+from .api import Api, Reply, assert_problem, assert_redirect, unique
+from .deployment import Deployment, Serve, Split
+from .polling import eventually, throughout
+from .process import BINARY, ROOT, Process
+from .sandbox import Sandbox
+
+__all__ = [
+    "Api", "BINARY", "Deployment", "Process", "ROOT", "Reply", "Sandbox", "Serve", "Split",
+    "assert_problem", "assert_redirect", "eventually", "throughout", "unique",
+]

@@ -1,0 +1,33 @@
+"""Waiting for conditions. Limits are generous: they catch hangs and measure nothing."""
+import time
+
+PATIENCE_S = 30
+
+
+def eventually(check, what="the condition", timeout=PATIENCE_S, interval=0.02):
+    """Calls `check` until it gives something true, and returns that.
+
+    A failed assertion or connection inside `check` counts as "not yet".
+    """
+    deadline = time.monotonic() + timeout
+    while True:
+        cause = None
+        try:
+            if result := check():
+                return result
+        except (AssertionError, ConnectionError) as error:
+            cause = error
+        if time.monotonic() > deadline:
+            raise AssertionError(f"waited {timeout} s in vain for {what}") from cause
+        time.sleep(interval)
+
+
+def throughout(seconds, check, what="the condition", interval=0.05):
+    """Requires `check` to give something true every time for that long."""
+    deadline = time.monotonic() + seconds
+    while True:
+        last_time = time.monotonic() > deadline
+        assert check(), f"{what} stopped holding"
+        if last_time:
+            return
+        time.sleep(interval)
