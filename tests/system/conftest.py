@@ -30,7 +30,7 @@ def shared_deployments(tmp_path_factory):
     with Sandbox(tmp_path_factory.mktemp("shared")) as sandbox:
         def of_shape(shape):
             if shape not in started:
-                started[shape] = shape(sandbox, base_url="https://sho.rt").start()
+                started[shape] = shape(sandbox, exposed=True, base_url="https://sho.rt").start()
             return started[shape]
         yield of_shape
 

@@ -92,7 +92,11 @@ class Api:
             connection.request(method, f"{path}?{urlencode(query)}" if query else path, body,
                                headers)
             return Reply.read(connection.getresponse())
+        except ConnectionError:
+            connection.close()  # so that the next request opens it anew
+            raise
         except http.client.IncompleteRead as error:
+            connection.close()
             raise ConnectionError("the reply was cut short") from error
         finally:
             if not self._connection:

@@ -1,13 +1,11 @@
 """A whole deployment, in either shape. Keyword arguments are settings: `cache_mb=0`."""
+import contextlib
+import shutil
+
 from .api import Api
 from .polling import eventually
 from .process import settings_of
 from .wire import Wire
-
-
-def read_identity(directory):
-    lines = (directory / "identity").read_text().splitlines()
-    return dict(line.split(" = ", 1) for line in lines if " = " in line)
 
 
 class Deployment:
@@ -73,12 +71,12 @@ class Deployment:
         """A ZeroMQ client with the deployment's secret; at the directory unless told."""
         return Wire(endpoint or self.home.endpoint, self.secret_file.read_bytes())
 
-    def start(self):
+    def start(self, wait=True):
         """Starts whatever does not run, and waits until all of it works."""
         for process in self.processes:
             if not process.running:
                 process.start()
-        return self.wait_ready()
+        return self.wait_ready() if wait else self
 
     def wait_ready(self, *gateways):
         """Waits until these gateways, or all, are ready and reach every actor."""
@@ -108,9 +106,25 @@ class Deployment:
         self.stop()
         return self.start()
 
+    def shard_holder(self):
+        """The process with the first shard in it."""
+        return next(process for process in self.processes if process.command in ("serve", "shard"))
+
+    @contextlib.contextmanager
+    def rolled_back(self):
+        """Undoes what the block does to the data. The deployment is stopped before and after."""
+        copies = {process.data: process.data.with_suffix(".copy") for process in self.processes}
+        for data, copy in copies.items():
+            shutil.copytree(data, copy)
+        yield
+        self.stop()
+        for data, copy in copies.items():
+            shutil.rmtree(data)
+            copy.rename(data)
+
 
 class Serve(Deployment):
-    """`shortwire serve`. Gateways beyond the first are processes that join its --bind."""
+    """`shortwire serve`, with a --bind if `exposed`. Further gateways are processes that join."""
 
     def __init__(self, sandbox, shards=2, gateways=1, exposed=False, **settings):
         if exposed or gateways > 1:
@@ -124,7 +138,8 @@ class Serve(Deployment):
 class Split(Deployment):
     """A process for each role. Each gets those of the settings that its command takes."""
 
-    def __init__(self, sandbox, shards=2, gateways=1, **settings):
+    def __init__(self, sandbox, shards=2, gateways=1, exposed=True, **settings):
+        """`exposed` is taken for symmetry with Serve: separate processes always are."""
         super().__init__(sandbox, "directory", {"shards": shards} | settings)
         assert settings.keys() <= settings_of("serve"), "no role has one of these settings"
         self.directory = self.home
@@ -138,5 +153,5 @@ class Split(Deployment):
         """Those of the codes that this shard owns. The directory must be up."""
         with self.wire() as wire:
             cluster = wire.cluster()
-        member = int(read_identity(shard.data)["member"], 16)
+        member = shard.member
         return (code for code in candidates if cluster.owner(code)["id"] == member)

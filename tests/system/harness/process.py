@@ -10,6 +10,7 @@ from .polling import PATIENCE_S, eventually
 
 ROOT = Path(__file__).resolve().parents[3]
 BINARY = Path(os.environ.get("SHORTWIRE_BINARY", ROOT / "build" / "shortwire")).resolve()
+COMMANDS = ["serve", "gateway", "shard", "allocator", "analytics", "directory"]
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|: runtime error: ")
 
 
@@ -44,6 +45,11 @@ def settings_of(command):
     return frozenset(flag.replace("-", "_") for flag in flags)
 
 
+def read_identity(directory):
+    lines = (directory / "identity").read_text().splitlines()
+    return dict(line.split(" = ", 1) for line in lines if " = " in line)
+
+
 class Process:
     """Made by Sandbox.process. `settings`, `arguments` and `environment` apply at each start."""
 
@@ -70,6 +76,11 @@ class Process:
     @property
     def data(self):
         return Path(self.settings["data"])
+
+    @property
+    def member(self):
+        """The member id of a single role."""
+        return int(read_identity(self.data)["member"], 16)
 
     @property
     def endpoint(self):

@@ -1,4 +1,5 @@
 """A ZeroMQ client that talks to actors as a gateway does."""
+import contextlib
 import hashlib
 import os
 import time
@@ -59,9 +60,11 @@ class Cluster:
 class Wire:
     """A context manager. With no secret it speaks without CURVE."""
 
-    def __init__(self, endpoint, secret, client_keys=None):
+    def __init__(self, endpoint, secret, client_keys=None, **socket_options):
         self.socket = zmq.Context.instance().socket(zmq.DEALER)
-        self.socket.linger = 0
+        defaults = {"linger": 0, "sndtimeo": PATIENCE_S * 1000}
+        for name, value in (defaults | socket_options).items():
+            setattr(self.socket, name, value)
         if secret is not None:
             self.socket.curve_serverkey = key_pair("server", secret)[0]
             keys = client_keys or key_pair("client", secret)
@@ -75,7 +78,12 @@ class Wire:
         self.socket.close()
 
     def send(self, envelope):
-        self.socket.send(pack(REQUEST, envelope), zmq.DONTWAIT)
+        self.socket.send(pack(REQUEST, envelope))
+
+    def send_unless_refused(self, envelope):
+        """A socket whose handshake has failed takes no message."""
+        with contextlib.suppress(zmq.Again):
+            self.socket.send(pack(REQUEST, envelope), zmq.DONTWAIT)
 
     def receive(self, timeout=PATIENCE_S):
         """The next reply with its body still packed, or None."""
