@@ -30,6 +30,12 @@
     X(CREATES_REFUSED, COUNTER, FOR_GATEWAY, "creates_total", "outcome=\"refused\"", "") \
     X(CREATES_FAILED, COUNTER, FOR_GATEWAY, "creates_total", "outcome=\"failed\"", "") \
     X(IDS_LEFT, GAUGE, FOR_GATEWAY, "ids_left", "", "Unused IDs in this gateway's leased ranges") \
+    X(CLICKS_RECORDED, COUNTER, FOR_GATEWAY, "clicks_recorded_total", "", "Redirects that were noted as clicks") \
+    X(CLICKS_DELIVERED, COUNTER, FOR_GATEWAY, "clicks_delivered_total", "", "Clicks that analytics acknowledged") \
+    X(CLICKS_DROPPED, COUNTER, FOR_GATEWAY, "clicks_dropped_total", "", "Clicks given up because they could be neither spooled nor delivered") \
+    X(SPOOL_BYTES, GAUGE, FOR_GATEWAY, "click_spool_bytes", "", "Size of the clicks that wait on this gateway's disk") \
+    X(SPOOL_DAMAGE, COUNTER, FOR_GATEWAY, "click_spool_damaged_total", "", "Spool files and batches that could not be read in full") \
+    X(CLICKS_LAG, GAUGE, FOR_GATEWAY, "click_lag_seconds", "", "How long the oldest spooled click has waited") \
     X(UP, GAUGE, FOR_ACTORS, "member_up", "", "Whether the actor answered this scrape") \
     X(READS, COUNTER, FOR_ACTORS, "actor_requests_total", "kind=\"read\"", "Requests handled by an actor") \
     X(WRITES, COUNTER, FOR_ACTORS, "actor_requests_total", "kind=\"write\"", "") \
@@ -41,6 +47,8 @@
     X(COMMIT_FAILURES, COUNTER, FOR_ACTORS, "store_commit_failures_total", "", "Groups of changes that could not be written") \
     X(LINKS, GAUGE, FOR_SHARD, "links", "", "Links held") \
     X(LINKS_SWEPT, COUNTER, FOR_SHARD, "links_swept_total", "", "Expired links removed by the sweeper") \
+    X(CLICKS_STORED, COUNTER, FOR_ANALYTICS, "clicks_stored_total", "", "Clicks ever counted; a restart does not reset it") \
+    X(CLICKS_DUPLICATE, COUNTER, FOR_ANALYTICS, "clicks_duplicate_total", "", "Clicks that came again and were not counted twice") \
     X(RANGES_LEASED, COUNTER, FOR_ALLOCATOR, "ranges_leased_total", "", "ID ranges handed out")
 /* clang-format on */
 

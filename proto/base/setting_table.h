@@ -24,6 +24,8 @@
     NUMBER(http_timeout_ms, FOR_GATEWAY, "MS", 10000, 100, 600000, "Time that a client has to send its headers, and again its body") \
     NUMBER(actor_timeout_ms, FOR_GATEWAY, "MS", 2000, 50, 60000, "Time to wait for an actor before answering 503") \
     NUMBER(max_fetches, FOR_GATEWAY, "N", 96, 1, 8192, "Visits that may wait for shards at once; more get 503") \
+    TEXT(name, FOR_GATEWAY, "NAME", "", "This gateway's name in the clicks that it records; the host name unless given") \
+    NUMBER(spool_mb, FOR_GATEWAY, "N", 1024, 1, 65536, "Most disk for clicks that wait for analytics; more are dropped") \
     TEXT(bind, FOR_ACTORS, "tcp://HOST:PORT", "", "Where other processes reach this one. Unless given: nowhere for serve, tcp://127.0.0.1:7400 for the directory, a free port for the others") \
     TEXT(advertise, FOR_ACTORS, "HOST", "", "The address that others should use, when binding to all addresses") \
     TEXT(join, FOR_JOINERS | (FOR_ALL & ~FOR_DIRECTORY), "tcp://HOST:PORT", "tcp://127.0.0.1:7400", "The --bind of the directory or of serve") \

@@ -3,6 +3,7 @@
 #define PROTO_WIRE_MESSAGES_H
 
 #include "proto/base/metrics.h"
+#include "proto/wire/click_messages.h"
 #include "proto/wire/cluster_messages.h"
 #include "proto/wire/envelope.h"
 #include "proto/wire/link_messages.h"
@@ -29,7 +30,9 @@ typedef enum {
     X(LINK_RESOLVE,  52, ROLE_SHARD,     QUICK, link_name,       target) \
     X(LINK_GET,      53, ROLE_SHARD,     QUICK, link_request,    link) \
     X(LINK_DELETE,   54, ROLE_SHARD,     WRITE, link_request,    nothing) \
-    X(LINK_CHANGES,  55, ROLE_SHARD,     QUICK, changes_request, link_changes)
+    X(LINK_CHANGES,  55, ROLE_SHARD,     QUICK, changes_request, link_changes) \
+    X(CLICKS_ADD,    80, ROLE_ANALYTICS, WRITE, click_delivery,  click_receipt) \
+    X(STATS_GET,     81, ROLE_ANALYTICS, SCAN,  stats_request,   stats)
 /* clang-format on */
 
 #define MESSAGE_AS_ENUM(name, wire, role, lane, request, reply) MSG_##name = (wire),

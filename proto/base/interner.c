@@ -1,0 +1,52 @@
+#include "proto/base/interner.h"
+
+#include "proto/base/random.h"
+
+/* Up to this many strings, comparing each is faster than hashing. */
+enum { FEW = 4, FIRST_SLOTS = 32 };
+
+/* A slot holds 32 bits of the hash above the number plus one; 0 is free. */
+static uint64_t tag_of(slice_t bytes) {
+    return random_hash(bytes, 0) << 32;
+}
+
+static void place(interner_t *self, uint64_t slot) {
+    size_t at = slot >> 32;
+    while (self->slots[at & (self->slot_count - 1)])
+        at++;
+    self->slots[at & (self->slot_count - 1)] = slot;
+}
+
+static void grow(interner_t *self, arena_t *arena) {
+    const uint64_t *old = self->slots;
+    size_t old_count = self->slot_count;
+    self->slot_count = old ? 4 * old_count : FIRST_SLOTS;
+    self->slots = ARENA_ARRAY(arena, uint64_t, self->slot_count);
+    for (size_t i = 0; !old && i < self->count; i++)
+        place(self, tag_of(self->items[i]) | (i + 1));
+    for (size_t i = 0; old && i < old_count; i++)
+        if (old[i])
+            place(self, old[i]);
+}
+
+size_t interner_add(interner_t *self, arena_t *arena, slice_t bytes) {
+    if (self->count <= FEW) {
+        for (size_t i = 0; i < self->count; i++)
+            if (slice_equal(self->items[i], bytes))
+                return i;
+    }
+    if (self->count >= FEW) {
+        if (2 * self->count >= self->slot_count)
+            grow(self, arena);
+        uint64_t tag = tag_of(bytes), slot;
+        for (size_t at = tag >> 32; (slot = self->slots[at & (self->slot_count - 1)]); at++) {
+            size_t number = (uint32_t)slot - 1;
+            if (slot >> 32 == tag >> 32 && slice_equal(self->items[number], bytes))
+                return number;
+        }
+        place(self, tag | (self->count + 1));
+    }
+    slice_t copy = arena_copy(arena, bytes);
+    LIST_ADD(arena, *self) = copy;
+    return self->count - 1;
+}

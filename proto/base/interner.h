@@ -1,0 +1,18 @@
+/* Numbers distinct byte strings from 0, in the order in which they first come. It lives in an arena
+ * and costs no malloc a string, unlike a table_t. A zeroed interner_t is empty and ready. */
+#ifndef PROTO_BASE_INTERNER_H
+#define PROTO_BASE_INTERNER_H
+
+#include "proto/base/arena.h"
+
+typedef struct {
+    slice_t *items; /* copies, by number */
+    size_t count;
+    uint64_t *slots;
+    size_t slot_count;
+} interner_t;
+
+/* A string that is new gets the number `count`. Callers bound how many there are. */
+size_t interner_add(interner_t *self, arena_t *arena, slice_t bytes);
+
+#endif

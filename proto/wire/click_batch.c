@@ -1,0 +1,147 @@
+#include "proto/wire/click_batch.h"
+
+#include "proto/model/text.h"
+
+/* clang-format off */
+#define PACKED_BATCH_FIELDS(F, R) \
+    F(R, 1, u64, source) \
+    F(R, 2, text, edge_pop) \
+    F(R, 3, u64_list, runs)  /* of sequence numbers: a first one, then how many */ \
+    F(R, 4, click_link_list, links) \
+    F(R, 5, text_list, referrers) \
+    F(R, 6, i64_list, times) /* milliseconds after the click before; the first, after 1970 */ \
+    F(R, 7, bytes, rows)
+RECORD(packed_batch, PACKED_BATCH_FIELDS);
+/* clang-format on */
+
+/* A row, big-endian: the link's number, the referrer's, the country, and 24 bits of traits. */
+enum { AT_LINK = 0, AT_REFERRER = 2, AT_COUNTRY = 4, AT_TRAITS = 6, ROW_BYTES = 9 };
+enum { DEVICE_SHIFT = MARK_BITS, DEVICE_MASK = 7, BOT_SHIFT = MARK_BITS + 3 };
+
+/* The most that a click can add apart from its names: a row, a time, a run, and their framing. */
+enum { CLICK_MAX_OVERHEAD = ROW_BYTES + 9 + 12 + 16 };
+
+static size_t number_name(batch_writer_t *self, interner_t *names, slice_t name) {
+    size_t known = names->count;
+    size_t number = interner_add(names, self->arena, name);
+    if (number == known)
+        self->name_bytes += name.len;
+    return number;
+}
+
+static void add_sequence(batch_writer_t *self, uint64_t sequence) {
+    uint64_t *run = self->runs.count ? &self->runs.items[self->runs.count - 2] : NULL;
+    if (run && run[0] + run[1] == sequence) {
+        run[1]++;
+        return;
+    }
+    LIST_ADD(self->arena, self->runs) = sequence;
+    LIST_ADD(self->arena, self->runs) = 1;
+}
+
+void batch_writer_add(batch_writer_t *self, const click_t *click) {
+    INVARIANT(self->count < BATCH_MAX_CLICKS);
+    add_sequence(self, click->sequence);
+    LIST_ADD(self->arena, self->times) = click->occurred_at_ms - self->last_ms;
+    self->last_ms = click->occurred_at_ms;
+
+    self->rows = arena_grow(self->arena, self->rows, self->count, ROW_BYTES);
+    char *row = self->rows + ROW_BYTES * self->count++;
+    char joined[CLICK_LINK_MAX_BYTES];
+    big_endian_write(row + AT_LINK,
+                     number_name(self, &self->links, click_link_join(click->link, joined)), 2);
+    big_endian_write(row + AT_REFERRER, number_name(self, &self->referrers, click->referrer_host),
+                     2);
+    memcpy(row + AT_COUNTRY, click->country, sizeof click->country);
+    big_endian_write(row + AT_TRAITS,
+                     click->mark | (unsigned)click->device << DEVICE_SHIFT |
+                         (unsigned)click->is_bot << BOT_SHIFT,
+                     3);
+}
+
+bool batch_writer_is_full(const batch_writer_t *self) {
+    enum { HEADROOM = 2048 };
+    return self->count == BATCH_MAX_CLICKS ||
+           self->name_bytes + self->count * CLICK_MAX_OVERHEAD + HEADROOM > BATCH_MAX_BYTES;
+}
+
+slice_t batch_writer_finish(const batch_writer_t *self) {
+    packed_batch_t packed = {
+        .source = self->source,
+        .edge_pop = self->edge_pop,
+        .runs = self->runs,
+        .links = {ARENA_ARRAY(self->arena, click_link_t, self->links.count), self->links.count},
+        .referrers = {self->referrers.items, self->referrers.count},
+        .times = self->times,
+        .rows = {self->rows, self->count * ROW_BYTES}};
+    for (size_t i = 0; i < packed.links.count; i++)
+        packed.links.items[i] = click_link_split(self->links.items[i]);
+    return ENCODE(self->arena, packed_batch, &packed);
+}
+
+static bool names_are_valid(const packed_batch_t *packed) {
+    for (size_t i = 0; i < packed->links.count; i++)
+        if (!click_link_is_valid(&packed->links.items[i]) || !packed->links.items[i].code.len)
+            return false;
+    for (size_t i = 0; i < packed->referrers.count; i++)
+        if (packed->referrers.items[i].len > DOMAIN_MAX_BYTES ||
+            text_has_control(packed->referrers.items[i]))
+            return false;
+    return packed->edge_pop.len <= EDGE_POP_MAX_BYTES && !text_has_control(packed->edge_pop);
+}
+
+static bool read_sequences(u64_list_t runs, click_batch_t *batch) {
+    size_t done = 0;
+    uint64_t lowest = 0;
+    for (size_t i = 0; i + 1 < runs.count; i += 2) {
+        uint64_t first = runs.items[i], count = runs.items[i + 1];
+        if (first < lowest || first > INT64_MAX || count > batch->count - done)
+            return false;
+        for (lowest = first; lowest < first + count; lowest++)
+            batch->clicks[done++].sequence = lowest;
+    }
+    return done == batch->count;
+}
+
+static bool read_row(const packed_batch_t *packed, const char *row, click_t *click) {
+    uint64_t link = big_endian_read(slice_at(row + AT_LINK, 2));
+    uint64_t referrer = big_endian_read(slice_at(row + AT_REFERRER, 2));
+    uint64_t traits = big_endian_read(slice_at(row + AT_TRAITS, 3));
+    if (link >= packed->links.count || referrer >= packed->referrers.count)
+        return false;
+    click->link = &packed->links.items[link];
+    click->referrer_host = packed->referrers.items[referrer];
+    memcpy(click->country, row + AT_COUNTRY, sizeof click->country);
+    click->mark = traits & ((1U << MARK_BITS) - 1);
+    click->device = traits >> DEVICE_SHIFT & DEVICE_MASK;
+    click->is_bot = traits >> BOT_SHIFT;
+    return mark_rank(click->mark) <= MARK_MAX_RANK &&
+           (!click->country[0] || country_is_valid(click_country(click)));
+}
+
+bool click_batch_read(arena_t *arena, slice_t bytes, click_batch_t *batch) {
+    packed_batch_t packed;
+    if (bytes.len > BATCH_MAX_BYTES || !DECODE(arena, packed_batch, bytes, &packed))
+        return false;
+    size_t count = packed.times.count;
+    if (!packed.source || !count || count > BATCH_MAX_CLICKS ||
+        packed.rows.len != count * ROW_BYTES || !names_are_valid(&packed))
+        return false;
+    *batch = (click_batch_t){packed.source, packed.edge_pop, packed.links,
+                             ARENA_ARRAY(arena, click_t, count), count};
+    int64_t time_ms = 0;
+    size_t links_used = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (__builtin_add_overflow(time_ms, packed.times.items[i], &time_ms) || time_ms < 0 ||
+            time_ms >= CLICK_TIME_LIMIT_MS ||
+            !read_row(&packed, packed.rows.ptr + i * ROW_BYTES, &batch->clicks[i]))
+            return false;
+        batch->clicks[i].occurred_at_ms = time_ms;
+        /* Links are numbered as they first appear, so none is listed without a click. */
+        size_t link = (size_t)(batch->clicks[i].link - packed.links.items);
+        if (link > links_used)
+            return false;
+        links_used += link == links_used;
+    }
+    return links_used == packed.links.count && read_sequences(packed.runs, batch);
+}

@@ -1,0 +1,44 @@
+/* Clicks of one source, packed the same way for the spool, the wire and the click log. A link or a
+ * referrer is spelled out once a batch, and each click then takes about ten bytes. */
+#ifndef PROTO_WIRE_CLICK_BATCH_H
+#define PROTO_WIRE_CLICK_BATCH_H
+
+#include "proto/base/interner.h"
+#include "proto/model/click.h"
+
+enum { BATCH_MAX_CLICKS = 32768, BATCH_MAX_BYTES = 2 * 1024 * 1024 };
+
+/* Set `arena`, `source` and `edge_pop`, and leave the rest zeroed. */
+typedef struct {
+    arena_t *arena;
+    uint64_t source; /* the random id of one run of one gateway */
+    slice_t edge_pop;
+
+    size_t count;
+    size_t name_bytes;
+    int64_t last_ms;
+    interner_t links;
+    interner_t referrers;
+    u64_list_t runs;
+    i64_list_t times;
+    char *rows;
+} batch_writer_t;
+
+/* Copies the click. Sequence numbers must rise. */
+void batch_writer_add(batch_writer_t *self, const click_t *click);
+/* Whether one more click might pass a limit. */
+bool batch_writer_is_full(const batch_writer_t *self);
+slice_t batch_writer_finish(const batch_writer_t *self);
+
+typedef struct {
+    uint64_t source;
+    slice_t edge_pop;
+    click_link_list_t links; /* what the clicks point to */
+    click_t *clicks;         /* by rising sequence number */
+    size_t count;
+} click_batch_t;
+
+/* Checks everything, so it is safe for any bytes; the result points into them. */
+bool click_batch_read(arena_t *arena, slice_t bytes, click_batch_t *batch);
+
+#endif

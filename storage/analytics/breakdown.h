@@ -1,0 +1,26 @@
+/* Clicks by name, such as by country or by referrer. A zeroed breakdown_t is empty and ready. */
+#ifndef STORAGE_ANALYTICS_BREAKDOWN_H
+#define STORAGE_ANALYTICS_BREAKDOWN_H
+
+#include "proto/base/interner.h"
+#include "proto/wire/click_messages.h"
+
+typedef struct {
+    interner_t names;
+    u64_list_t clicks;
+} breakdown_t;
+
+/* A name has at most 255 bytes. */
+void breakdown_add(breakdown_t *self, arena_t *arena, slice_t name, uint64_t clicks);
+/* Adds what breakdown_pack made. Safe for any bytes. */
+void breakdown_add_packed(breakdown_t *self, arena_t *arena, slice_t packed);
+
+/* The `most` largest shares, the largest first and ties by name. */
+share_list_t breakdown_shares(const breakdown_t *self, arena_t *arena, size_t most);
+/* The same as bytes to store. */
+slice_t breakdown_pack(const breakdown_t *self, arena_t *arena, size_t most);
+
+/* The largest share's name, the empty name aside; it points into `packed`. */
+slice_t breakdown_top(slice_t packed);
+
+#endif

@@ -1,0 +1,14 @@
+/* The event ids that have been counted. They are records of their own and are never deleted, so a
+ * repeat is recognised even when the click has left the log. */
+#ifndef STORAGE_ANALYTICS_SEEN_H
+#define STORAGE_ANALYTICS_SEEN_H
+
+#include "proto/wire/click_batch.h"
+#include "storage/core/change.h"
+#include "storage/core/view.h"
+
+/* Takes the clicks that were counted before out of the batch, and adds edits to `change` that
+ * remember the others. */
+status_t seen_keep_new(const view_t *view, click_batch_t *batch, change_t *change);
+
+#endif

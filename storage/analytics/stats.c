@@ -1,0 +1,93 @@
+#include "storage/analytics/stats.h"
+
+#include "storage/analytics/keys.h"
+#include "storage/analytics/rollup.h"
+
+typedef struct {
+    const view_t *view;
+    bool by_hour;
+    stats_t *stats;
+    breakdown_t countries;
+    breakdown_t devices;
+    breakdown_t referrers;
+} summer_t;
+
+static uint64_t smaller(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+static period_t period_of(arena_t *arena, const rollup_t *rollup, int64_t start_ms) {
+    return (period_t){.start_ms = start_ms,
+                      .human_clicks = rollup->human_clicks,
+                      .bot_clicks = rollup->bot_clicks,
+                      .unique_estimate =
+                          smaller(sketch_estimate(rollup->visitors), rollup->human_clicks),
+                      .top_country = arena_copy(arena, breakdown_top(rollup->countries))};
+}
+
+static status_t add_hours(summer_t *self, const rollup_t *rollup, const period_t *day) {
+    arena_t *arena = self->view->arena;
+    rollup_list_t hours;
+    if (!rollup_hours(rollup, arena, &hours))
+        return problem_set(self->view->problem, ST_CORRUPT, "a rollup's hours cannot be read");
+    for (const rollup_t *hour = hours.items; hour < hours.items + hours.count; hour++) {
+        period_t period = period_of(arena, hour, day->start_ms + (int64_t)hour->hour * HOUR_MS);
+        period.unique_estimate = smaller(period.unique_estimate, day->unique_estimate);
+        LIST_ADD(arena, self->stats->periods) = period;
+    }
+    return ST_OK;
+}
+
+static status_t add_day(summer_t *self, slice_t key, slice_t value) {
+    arena_t *arena = self->view->arena;
+    rollup_t rollup;
+    TRY(view_decode(self->view, &rollup_type, value, &rollup));
+    period_t day = period_of(arena, &rollup, (int64_t)rollup_key_day(key) * DAY_MS);
+    self->stats->total.human_clicks += day.human_clicks;
+    self->stats->total.bot_clicks += day.bot_clicks;
+    self->stats->total.unique_estimate += day.unique_estimate;
+    breakdown_add_packed(&self->countries, arena, rollup.countries);
+    breakdown_add_packed(&self->devices, arena, rollup.devices);
+    breakdown_add_packed(&self->referrers, arena, rollup.referrers);
+    if (self->by_hour)
+        return add_hours(self, &rollup, &day);
+    LIST_ADD(arena, self->stats->periods) = day;
+    return ST_OK;
+}
+
+static share_list_t named_devices(const breakdown_t *numbered, arena_t *arena) {
+    breakdown_t named = {0};
+    for (size_t i = 0; i < numbered->names.count; i++) {
+        device_t device = (device_t)big_endian_read(slice_head(numbered->names.items[i], 1));
+        breakdown_add(&named, arena, slice_of(device_name(device)), numbered->clicks.items[i]);
+    }
+    return breakdown_shares(&named, arena, SIZE_MAX);
+}
+
+static status_t check_request(const stats_request_t *request, problem_t *problem) {
+    if (!click_link_is_valid(&request->link))
+        return problem_set(problem, ST_BAD_REQUEST, "stats need a tenant and a valid link name");
+    unsigned most = request->by_hour ? STATS_MAX_DAYS_BY_HOUR : STATS_MAX_DAYS;
+    if (request->last_day >= CLICK_TIME_LIMIT_MS / DAY_MS ||
+        request->first_day > request->last_day || request->last_day - request->first_day >= most)
+        return problem_set(problem, ST_BAD_REQUEST, "these stats cover from 1 to %u days", most);
+    return ST_OK;
+}
+
+status_t stats_read(const view_t *view, const stats_request_t *request, stats_t *stats) {
+    TRY(check_request(request, view->problem));
+    arena_t *arena = view->arena;
+    *stats = (stats_t){0};
+    summer_t summer = {.view = view, .by_hour = request->by_hour, .stats = stats};
+    key_range_t days = {rollup_key(arena, &request->link, request->first_day),
+                        rollup_key(arena, &request->link, request->last_day + 1)};
+    cursor_t *cursor = cursor_open(view, FAMILY_DERIVED, days, SCAN_FORWARD);
+    status_t status = ST_OK;
+    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);)
+        status = add_day(&summer, key, value);
+    TRY(cursor_close(&cursor));
+    stats->countries = breakdown_shares(&summer.countries, arena, SIZE_MAX);
+    stats->devices = named_devices(&summer.devices, arena);
+    stats->referrers = breakdown_shares(&summer.referrers, arena, ROLLUP_MAX_REFERRERS);
+    return status;
+}

@@ -1,0 +1,11 @@
+/* Stats, from rollups alone: one row a day, however many clicks there were. */
+#ifndef STORAGE_ANALYTICS_STATS_H
+#define STORAGE_ANALYTICS_STATS_H
+
+#include "proto/wire/click_messages.h"
+#include "storage/core/view.h"
+
+/* ST_BAD_REQUEST for an impossible link or range. A link without clicks has empty stats. */
+status_t stats_read(const view_t *view, const stats_request_t *request, stats_t *stats);
+
+#endif

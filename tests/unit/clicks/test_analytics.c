@@ -1,0 +1,218 @@
+#include "actors/analytics/analytics.h"
+#include "clicks/samples.h"
+#include "storage/analytics/rollup.h"
+#include "support/rig.h"
+
+static rig_t open_rig(void) {
+    rig_t rig = rig_of(&analytics_actor);
+    rig_open(&rig);
+    return rig;
+}
+
+static click_receipt_t deliver(rig_t *rig, uint64_t source, const click_t *clicks, size_t count) {
+    click_delivery_t delivery = {batch_of(source, clicks, count)};
+    click_receipt_t receipt;
+    assert_int_equal(RIG_ASK(rig, CLICKS_ADD, &delivery, &receipt), ST_OK);
+    assert_int_equal(receipt.accepted + receipt.duplicates, count);
+    return receipt;
+}
+
+static stats_t stats_of(rig_t *rig, const click_link_t *link, bool by_hour) {
+    stats_request_t request = {*link, FIRST_DAY, FIRST_DAY + 9, by_hour};
+    stats_t stats;
+    assert_int_equal(RIG_ASK(rig, STATS_GET, &request, &stats), ST_OK);
+    return stats;
+}
+
+static click_t *samples(size_t count) {
+    click_t *clicks = ARENA_ARRAY(unit_arena(), click_t, count);
+    for (size_t i = 0; i < count; i++)
+        clicks[i] = sample_click(i, i);
+    return clicks;
+}
+
+static const char *shares_text(share_list_t shares) {
+    const char *text = "";
+    for (size_t i = 0; i < shares.count; i++)
+        text = arena_printf(unit_arena(), "%s%.*s=%d ", text, SLICE_ARG(shares.items[i].name),
+                            (int)shares.items[i].clicks)
+                   .ptr;
+    return text;
+}
+
+static void assert_period(period_t period, int hour, int humans, int bots, int uniques,
+                          const char *country) {
+    assert_int_equal(period.start_ms, FIRST_MS + hour * HOUR_MS);
+    assert_int_equal(period.human_clicks, humans);
+    assert_int_equal(period.bot_clicks, bots);
+    assert_int_equal(period.unique_estimate, uniques);
+    assert_slice_equal(period.top_country, country);
+}
+
+static void clicks_add_up_by_day_and_by_hour(void **state) {
+    (void)state;
+    rig_t rig = open_rig();
+    click_t *clicks = samples(6);
+    clicks[1].mark = clicks[0].mark;
+    clicks[1].referrer_host = SLICE("news.example");
+    clicks[2].is_bot = true;
+    clicks[2].referrer_host = SLICE("spam.example");
+    clicks[3].occurred_at_ms += DAY_MS - 1;
+    memcpy(clicks[3].country, "FR", 2);
+    clicks[4].occurred_at_ms += DAY_MS;
+    clicks[4].country[0] = '\0';
+    clicks[4].device = DEVICE_DESKTOP;
+    clicks[5].occurred_at_ms--;
+    deliver(&rig, 1, clicks, 6);
+
+    stats_t days = stats_of(&rig, &menu, false);
+    assert_int_equal(days.total.human_clicks, 4);
+    assert_int_equal(days.total.bot_clicks, 1);
+    assert_int_equal(days.total.unique_estimate, 3);
+    assert_int_equal(days.periods.count, 2);
+    assert_period(days.periods.items[0], 0, 3, 1, 2, "DE");
+    assert_period(days.periods.items[1], 24, 1, 0, 1, "");
+    assert_string_equal(shares_text(days.countries), "DE=2 =1 FR=1 ");
+    assert_string_equal(shares_text(days.devices), "mobile=3 desktop=1 ");
+    assert_string_equal(shares_text(days.referrers), "=3 news.example=1 ");
+
+    stats_t hours = stats_of(&rig, &menu, true);
+    assert_int_equal(hours.periods.count, 3);
+    assert_period(hours.periods.items[0], 0, 2, 1, 1, "DE");
+    assert_period(hours.periods.items[1], 23, 1, 0, 1, "FR");
+    assert_period(hours.periods.items[2], 24, 1, 0, 1, "");
+    rig_close(&rig);
+}
+
+static void tenants_domains_and_codes_are_counted_apart(void **state) {
+    (void)state;
+    rig_t rig = open_rig();
+    const click_link_t links[] = {menu,
+                                  {SLICE("acme2"), SLICE(""), SLICE("menu")},
+                                  {SLICE("acme"), SLICE("go.example"), SLICE("menu")},
+                                  {SLICE("acme"), SLICE(""), SLICE("menu2")}};
+    click_t *clicks = samples(10), *next = clicks;
+    for (size_t link = 0; link < COUNT_OF(links); link++)
+        for (size_t i = 0; i <= link; i++)
+            next++->link = &links[link];
+    deliver(&rig, 1, clicks, 10);
+    for (size_t link = 0; link < COUNT_OF(links); link++)
+        assert_int_equal(stats_of(&rig, &links[link], false).total.human_clicks, link + 1);
+    assert_int_equal(
+        stats_of(&rig, &(click_link_t){.tenant_id = SLICE("acme")}, false).total.human_clicks, 8);
+    assert_int_equal(
+        stats_of(&rig, &(click_link_t){.tenant_id = SLICE("acm")}, false).periods.count, 0);
+    rig_close(&rig);
+}
+
+static void an_event_id_counts_once_also_after_a_restart(void **state) {
+    (void)state;
+    rig_t rig = open_rig();
+    click_t *clicks = samples(50000);
+    assert_int_equal(deliver(&rig, 1, clicks + 30001, 9999).accepted, 9999);
+    assert_int_equal(deliver(&rig, 1, clicks, 3).accepted, 3);
+    rig_open(&rig);
+    assert_int_equal(deliver(&rig, 1, clicks, 3).accepted, 0);
+    assert_int_equal(deliver(&rig, 1, clicks + 20000, 30000).duplicates, 9999);
+    assert_int_equal(deliver(&rig, 1, clicks, 25000).duplicates, 5003);
+    assert_int_equal(deliver(&rig, 2, clicks, 3).accepted, 3);
+    assert_int_equal(stats_of(&rig, &menu, false).total.human_clicks, 50003);
+    assert_int_equal(metric_value(engine_metrics(rig.engine), METRIC_CLICKS_STORED), 50003);
+    rig_close(&rig);
+}
+
+static void a_repeat_within_one_group_counts_once(void **state) {
+    (void)state;
+    rig_t rig = open_rig();
+    click_delivery_t delivery = {batch_of(1, samples(5), 5)};
+    click_receipt_t second;
+    exchange_t both[] = {EXCHANGE(CLICKS_ADD, &delivery, NULL),
+                         EXCHANGE(CLICKS_ADD, &delivery, &second)};
+    rig_ask_all(&rig, both, 2);
+    assert_int_equal(second.duplicates, 5);
+    assert_int_equal(stats_of(&rig, &menu, false).total.human_clicks, 5);
+    rig_close(&rig);
+}
+
+static void any_order_of_delivery_gives_the_same_stats(void **state) {
+    (void)state;
+    enum { CLICKS = 30000, PIECES = 31 };
+    click_t *clicks = samples(CLICKS);
+    for (size_t i = 0; i < CLICKS; i++) {
+        uint64_t dice = scramble(i + CLICKS);
+        /* Hours that grow from a few clicks to thousands, so that every form of sketch occurs. */
+        clicks[i].occurred_at_ms += (64 - __builtin_clzll(i + 1)) * (3 * HOUR_MS);
+        clicks[i].mark = mark_of_hash(scramble(dice % 20000));
+        clicks[i].country[1] = (char)('A' + dice % 26);
+        clicks[i].referrer_host = arena_printf(unit_arena(), "r%d.example", (int)(dice % 97));
+        clicks[i].is_bot = dice % 11 == 0;
+    }
+    rig_t in_order = open_rig(), shuffled = open_rig();
+    deliver(&in_order, 1, clicks, CLICKS);
+    click_t *piece = samples(CLICKS);
+    for (size_t turn = 0; turn < (size_t)2 * PIECES; turn++) {
+        size_t count = 0;
+        for (size_t i = 0; i < CLICKS; i++)
+            if (scramble(i) % PIECES == turn * 7 % PIECES)
+                piece[count++] = clicks[i];
+        deliver(&shuffled, 1, piece, count);
+        /* A restart makes RocksDB merge what it has so far. */
+        if (turn % 9 == 4)
+            rig_open(&shuffled);
+    }
+    for (int by_hour = 0; by_hour < 2; by_hour++) {
+        stats_t expected = stats_of(&in_order, &menu, by_hour),
+                found = stats_of(&shuffled, &menu, by_hour);
+        assert_int_equal(found.total.human_clicks + found.total.bot_clicks, CLICKS);
+        assert_true(slice_equal(ENCODE(unit_arena(), stats, &expected),
+                                ENCODE(unit_arena(), stats, &found)));
+    }
+    rig_close(&in_order);
+    rig_close(&shuffled);
+}
+
+static void a_flood_of_referrers_keeps_the_large_ones(void **state) {
+    (void)state;
+    rig_t rig = open_rig();
+    click_t *clicks = samples(20000);
+    for (size_t i = 0; i < 20000; i++)
+        clicks[i].referrer_host =
+            i % 100 ? arena_printf(unit_arena(), "r%zu.example", i) : SLICE("zine.example");
+    for (size_t first = 0; first < 20000; first += 1000)
+        deliver(&rig, 1, clicks + first, 1000);
+    stats_t stats = stats_of(&rig, &menu, false);
+    assert_int_equal(stats.total.human_clicks, 20000);
+    assert_int_equal(stats.referrers.count, ROLLUP_MAX_REFERRERS);
+    assert_slice_equal(stats.referrers.items[0].name, "zine.example");
+    assert_int_equal(stats.referrers.items[0].clicks, 200);
+    rig_close(&rig);
+}
+
+static void bad_requests_are_refused(void **state) {
+    (void)state;
+    rig_t rig = open_rig();
+    click_delivery_t garbage = {SLICE("garbage")};
+    assert_int_equal(RIG_ASK(&rig, CLICKS_ADD, &garbage, NULL), ST_BAD_REQUEST);
+    const stats_request_t requests[] = {{.last_day = 1},
+                                        {menu, 2, 1, false},
+                                        {menu, 0, STATS_MAX_DAYS, false},
+                                        {menu, 0, STATS_MAX_DAYS_BY_HOUR, true},
+                                        {menu, UINT64_MAX, UINT64_MAX, false}};
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        assert_int_equal(RIG_ASK(&rig, STATS_GET, &requests[i], NULL), ST_BAD_REQUEST);
+    assert_int_equal(deliver(&rig, 1, samples(1), 1).accepted, 1);
+    rig_close(&rig);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(clicks_add_up_by_day_and_by_hour),
+        cmocka_unit_test(tenants_domains_and_codes_are_counted_apart),
+        cmocka_unit_test(an_event_id_counts_once_also_after_a_restart),
+        cmocka_unit_test(a_repeat_within_one_group_counts_once),
+        cmocka_unit_test(any_order_of_delivery_gives_the_same_stats),
+        cmocka_unit_test(a_flood_of_referrers_keeps_the_large_ones),
+        cmocka_unit_test(bad_requests_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
