@@ -1,0 +1,23 @@
+/* Reduces a visit to a click. This is the last place that sees an address or a user agent. */
+#ifndef GATEWAY_CLICKS_ANONYMIZER_H
+#define GATEWAY_CLICKS_ANONYMIZER_H
+
+#include "gateway/clicks/clicks.h"
+
+typedef struct anonymizer anonymizer_t;
+
+/* Gateways with the same `hash_key` give a visitor the same mark. */
+anonymizer_t *anonymizer_new(slice_t hash_key);
+void anonymizer_destroy(anonymizer_t **self_p);
+
+/* A click without a sequence number, and the room for what it points to. */
+typedef struct {
+    click_t click;
+    click_link_t link;
+    char referrer_host[DOMAIN_MAX_BYTES];
+} click_draft_t;
+
+/* For any thread; takes no lock. */
+void anonymizer_reduce(anonymizer_t *self, const click_visit_t *visit, click_draft_t *draft);
+
+#endif

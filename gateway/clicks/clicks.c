@@ -1,0 +1,157 @@
+/* Workers leave clicks in the intake. The collector numbers them and appends them to the spool in
+ * batches, and the sender delivers the spool. The collector does not wait for analytics, so a
+ * killed gateway loses only what is still in the intake. */
+#include "gateway/clicks/clicks.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "gateway/clicks/anonymizer.h"
+#include "gateway/clicks/intake.h"
+#include "gateway/clicks/sender.h"
+#include "proto/base/file.h"
+#include "proto/base/log.h"
+#include "proto/base/random.h"
+#include "proto/base/worker.h"
+#include "proto/model/text.h"
+#include "proto/wire/click_batch.h"
+
+enum {
+    /* A first click goes out quickly. Under load, a longer wait lets more clicks share one write to
+     * their link's rollup. */
+    QUIET_PAUSE_MS = 100,
+    BUSY_PAUSE_MS = 500,
+    BUSY_CLICKS = 100,
+    INTAKE_BYTES = 32 * 1024 * 1024,
+};
+
+struct clicks {
+    client_t *client;
+    metrics_t *metrics;
+    _Atomic(anonymizer_t *) anonymizer; /* made once the deployment's key is known */
+    intake_t *intake;
+    atomic_bool has_overflowed;
+    spool_t *spool;
+    sender_t *sender;
+    worker_t *collector;
+
+    /* The collector's. */
+    char edge_pop[EDGE_POP_MAX_BYTES + 1];
+    uint64_t source;
+    uint64_t next_sequence;
+};
+
+static anonymizer_t *make_anonymizer(clicks_t *self) {
+    arena_t arena = {0};
+    anonymizer_t *made = anonymizer_new(client_cluster(self->client, &arena).hash_key);
+    arena_free(&arena);
+    anonymizer_t *earlier = NULL;
+    if (atomic_compare_exchange_strong(&self->anonymizer, &earlier, made))
+        return made;
+    anonymizer_destroy(&made);
+    return earlier;
+}
+
+void clicks_record(clicks_t *self, const click_visit_t *visit) {
+    anonymizer_t *anonymizer = atomic_load_explicit(&self->anonymizer, memory_order_acquire);
+    click_draft_t draft;
+    anonymizer_reduce(anonymizer ? anonymizer : make_anonymizer(self), visit, &draft);
+    metric_add(self->metrics, METRIC_CLICKS_RECORDED, 1);
+    if (intake_add(self->intake, &draft.click))
+        return;
+    metric_add(self->metrics, METRIC_CLICKS_DROPPED, 1);
+    self->has_overflowed = true;
+}
+
+static void hand_over(clicks_t *self, const batch_writer_t *writer) {
+    slice_t batch = batch_writer_finish(writer);
+    problem_t problem;
+    if (spool_append(self->spool, batch, clock_wall_ms(), &problem) == ST_OK) {
+        sender_wake(self->sender);
+    } else if (sender_try_now(self->sender, writer->arena, batch)) {
+        log_rarely(LEVEL_WARNING, "clicks", "clicks bypass the spool: %s", problem.detail);
+    } else {
+        metric_add(self->metrics, METRIC_CLICKS_DROPPED, (int64_t)writer->count);
+        log_rarely(LEVEL_ERROR, "clicks", "clicks are being dropped: %s", problem.detail);
+    }
+}
+
+/* Returns how many clicks there were. */
+static uint64_t collect(clicks_t *self) {
+    uint64_t first = self->next_sequence;
+    intake_collect(self->intake);
+    click_t click;
+    for (bool has_click = intake_next(self->intake, &click); has_click;) {
+        arena_t arena = {0};
+        batch_writer_t writer = {
+            .arena = &arena, .source = self->source, .edge_pop = slice_of(self->edge_pop)};
+        while (has_click && !batch_writer_is_full(&writer)) {
+            click.sequence = self->next_sequence++;
+            batch_writer_add(&writer, &click);
+            has_click = intake_next(self->intake, &click);
+        }
+        hand_over(self, &writer);
+        arena_free(&arena);
+    }
+    if (atomic_exchange(&self->has_overflowed, false))
+        log_rarely(LEVEL_ERROR, "clicks",
+                   "clicks are being dropped: they come faster than the spool's disk takes them");
+    return self->next_sequence - first;
+}
+
+static void run_collector(void *context) {
+    clicks_t *self = context;
+    while (
+        worker_pause(self->collector, collect(self) < BUSY_CLICKS ? QUIET_PAUSE_MS : BUSY_PAUSE_MS))
+        continue;
+    collect(self);
+}
+
+static status_t choose_name(clicks_t *self, const char *given, problem_t *problem) {
+    char host[EDGE_POP_MAX_BYTES + 1] = "";
+    if (!given[0])
+        gethostname(host, sizeof host);
+    slice_t name = given[0] ? slice_of(given) : slice_at(host, strnlen(host, EDGE_POP_MAX_BYTES));
+    if (name.len > EDGE_POP_MAX_BYTES || !slice_is_utf8(name) || text_has_control(name))
+        return problem_set(problem, ST_BAD_REQUEST,
+                           "--name must be text of at most %d bytes without control characters",
+                           EDGE_POP_MAX_BYTES);
+    slice_copy_to(self->edge_pop, name);
+    return ST_OK;
+}
+
+clicks_t *clicks_start(client_t *client, const settings_t *settings, metrics_t *metrics,
+                       const char *directory, problem_t *problem) {
+    clicks_t *self = memory_new(sizeof *self);
+    self->client = client;
+    self->metrics = metrics;
+    self->source = random_id();
+    arena_t arena = {0};
+    if (choose_name(self, settings->name, problem) == ST_OK)
+        self->spool = spool_open(path_join(&arena, directory, "spool"),
+                                 (uint64_t)settings->spool_mb << 20, problem);
+    arena_free(&arena);
+    if (!self->spool) {
+        free(self);
+        return NULL;
+    }
+    self->intake = intake_new(INTAKE_BYTES);
+    self->sender = sender_start(client, self->spool, metrics);
+    worker_start(&self->collector, "sw-click-batch", run_collector, self);
+    return self;
+}
+
+void clicks_stop(clicks_t **self_p) {
+    clicks_t *self = *self_p;
+    if (!self)
+        return;
+    worker_stop(&self->collector);
+    sender_stop(&self->sender);
+    spool_close(&self->spool);
+    intake_destroy(&self->intake);
+    anonymizer_t *anonymizer = self->anonymizer;
+    anonymizer_destroy(&anonymizer);
+    free(self);
+    *self_p = NULL;
+}

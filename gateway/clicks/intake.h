@@ -1,0 +1,22 @@
+/* Where HTTP workers leave clicks for one collector. Workers spread over many buffers and pass by
+ * one that is busy or full, so they do not wait for each other or for the collector. */
+#ifndef GATEWAY_CLICKS_INTAKE_H
+#define GATEWAY_CLICKS_INTAKE_H
+
+#include "proto/model/click.h"
+
+typedef struct intake intake_t;
+
+/* Holds about `bytes` of clicks between two collections. Memory is touched only as it is needed. */
+intake_t *intake_new(size_t bytes);
+void intake_destroy(intake_t **self_p);
+
+/* Copies the click, but for its sequence number. False when every buffer is full. */
+bool intake_add(intake_t *self, const click_t *click);
+
+/* For the collector: sets aside all that has been added, once the last collection is used up. */
+void intake_collect(intake_t *self);
+/* The collected clicks, earliest first. Each lasts until the next call. */
+bool intake_next(intake_t *self, click_t *click);
+
+#endif

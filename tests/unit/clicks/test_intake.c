@@ -1,0 +1,66 @@
+#include <stdatomic.h>
+
+#include "clicks/samples.h"
+#include "gateway/clicks/intake.h"
+
+enum { THREADS = 24, CLICKS_EACH = 5000 };
+
+static void a_full_intake_refuses_and_then_gives_back_all_in_order(void **state) {
+    (void)state;
+    intake_t *intake = intake_new(65536);
+    click_t sent = sample_click(0, 1), click;
+    sent.referrer_host = SLICE("news.example");
+    while (intake_add(intake, &sent))
+        sent.occurred_at_ms++;
+    int64_t count = sent.occurred_at_ms - FIRST_MS;
+    assert_in_range(count, 1000, 2000);
+
+    intake_collect(intake);
+    assert_true(intake_add(intake, &sent));
+    for (sent.occurred_at_ms = FIRST_MS; intake_next(intake, &click); sent.occurred_at_ms++)
+        assert_same_click(&click, &sent);
+    assert_int_equal(sent.occurred_at_ms - FIRST_MS, count);
+    intake_destroy(&intake);
+}
+
+typedef struct {
+    intake_t *intake;
+    atomic_uint next_mark;
+    atomic_int running;
+} crowd_t;
+
+static void *add_many(void *context) {
+    crowd_t *crowd = context;
+    for (int i = 0; i < CLICKS_EACH; i++)
+        intake_add(crowd->intake, &(click_t){.link = &menu, .mark = crowd->next_mark++});
+    crowd->running--;
+    return NULL;
+}
+
+static void each_click_of_many_threads_is_collected_once(void **state) {
+    (void)state;
+    crowd_t crowd = {.intake = intake_new(8 << 20), .running = THREADS};
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, add_many, &crowd), 0);
+    static int times_seen[THREADS * CLICKS_EACH];
+    for (bool is_last = false; !is_last;) {
+        is_last = crowd.running == 0;
+        intake_collect(crowd.intake);
+        for (click_t click; intake_next(crowd.intake, &click);)
+            times_seen[click.mark]++;
+    }
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    for (size_t i = 0; i < COUNT_OF(times_seen); i++)
+        assert_int_equal(times_seen[i], 1);
+    intake_destroy(&crowd.intake);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_full_intake_refuses_and_then_gives_back_all_in_order),
+        cmocka_unit_test(each_click_of_many_threads_is_collected_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
