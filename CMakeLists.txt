@@ -33,10 +33,8 @@ add_layer(actors FOLDER actors USES proto storage)
 add_layer(gateway FOLDER gateway EXCEPT gateway/cli USES proto LIBRARIES ${GATEWAY_LIBRARIES})
 
 file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS gateway/cli/*.c)
-if(CLI_SOURCES)
-    add_executable(shortwire ${CLI_SOURCES})
-    target_link_libraries(shortwire PRIVATE proto storage actors gateway)
-endif()
+add_executable(shortwire ${CLI_SOURCES})
+target_link_libraries(shortwire PRIVATE proto storage actors gateway)
 
 if(SHORTWIRE_TESTS)
     enable_testing()

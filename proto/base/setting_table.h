@@ -23,6 +23,7 @@
     NUMBER(workers, FOR_GATEWAY, "N", 128, 4, 8192, "HTTP worker threads; each open connection holds one") \
     NUMBER(http_timeout_ms, FOR_GATEWAY, "MS", 10000, 100, 600000, "Time that a client has to send its headers, and again its body") \
     NUMBER(actor_timeout_ms, FOR_GATEWAY, "MS", 2000, 50, 60000, "Time to wait for an actor before answering 503") \
+    NUMBER(key_grace_s, FOR_GATEWAY, "SECONDS", 3600, 1, 604800, "How long known keys keep working while the directory is unreachable") \
     NUMBER(max_fetches, FOR_GATEWAY, "N", 96, 1, 8192, "Visits that may wait for shards at once; more get 503") \
     TEXT(name, FOR_GATEWAY, "NAME", "", "This gateway's name in the clicks that it records; the host name unless given") \
     NUMBER(spool_mb, FOR_GATEWAY, "N", 1024, 1, 65536, "Most disk for clicks that wait for analytics; more are dropped") \

@@ -36,7 +36,8 @@
     X(MOVED,             26, 503, "moved",              "The data is at another member") \
     X(REFUSED,           27, 409, "member_refused",     "The process may not join") \
     X(BAD_MESSAGE,       28, 500, "bad_message",        "A message was not understood") \
-    X(WRONG_SECRET,      29, 503, "wrong_secret",       "A part of the service has another secret")
+    X(WRONG_SECRET,      29, 503, "wrong_secret",       "A part of the service has another secret") \
+    X(NO_FREE_CODE,      30, 409, "no_free_code",       "No free code was found")
 /* clang-format on */
 
 #define STATUS_AS_ENUM(name, wire, http, code, title) ST_##name = (wire),

@@ -3,7 +3,7 @@
 #define PROTO_MODEL_CLUSTER_H
 
 #include "proto/base/role.h"
-#include "proto/model/code.h"
+#include "proto/model/slot_set.h"
 #include "proto/wire/codec.h"
 
 enum { CLUSTER_MAX_MEMBERS = 250, ENDPOINT_MAX_BYTES = 280, HASH_KEY_BYTES = 32 };
@@ -33,5 +33,7 @@ RECORD(cluster, CLUSTER_FIELDS);
 member_t *cluster_member(const cluster_t *self, uint64_t id);
 member_t *cluster_member_in_role(const cluster_t *self, role_t role);
 member_t *cluster_slot_owner(const cluster_t *self, unsigned slot);
+
+slot_set_t cluster_slots_of(const cluster_t *self, uint64_t member);
 
 #endif

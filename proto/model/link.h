@@ -57,4 +57,7 @@ status_t link_name_check(const link_name_t *self, problem_t *problem);
 /* Whether a link may be stored, whoever made it. */
 status_t link_check(const link_t *self, problem_t *problem);
 
+/* ST_DELETED for what stands in for a link that is gone. */
+status_t link_check_not_deleted(const link_t *self, problem_t *problem);
+
 #endif

@@ -1,0 +1,9 @@
+/* The directory: who belongs to the deployment, and which shard owns each slot. */
+#ifndef ACTORS_DIRECTORY_DIRECTORY_H
+#define ACTORS_DIRECTORY_DIRECTORY_H
+
+#include "actors/shell/actor.h"
+
+extern const actor_t directory_actor;
+
+#endif

@@ -1,0 +1,28 @@
+#include "actors/shard/shard.h"
+
+#include "actors/shard/handlers.h"
+#include "storage/shard/indexes.h"
+
+static status_t committed(call_t *call) {
+    TRY(shard_refresh_ownership(call));
+    int64_t count;
+    TRY(indexes_link_count(&call->view, SLICE(""), &count));
+    metric_set(call->metrics, METRIC_LINKS, count);
+    return ST_OK;
+}
+
+static const handler_t handlers[] = {
+    {MSG_SLOTS_ASSIGN, shard_assign_slots}, {MSG_LINK_CREATE, shard_create_link},
+    {MSG_LINK_RESOLVE, shard_resolve_link}, {MSG_LINK_GET, shard_get_link},
+    {MSG_LINK_DELETE, shard_delete_link},   {MSG_LINK_CHANGES, shard_list_changes},
+};
+
+const actor_t shard_actor = {
+    .role = ROLE_SHARD,
+    .handlers = handlers,
+    .handler_count = COUNT_OF(handlers),
+    .state_size = sizeof(shard_state_t),
+    .derive = indexes_derive,
+    .tick = shard_sweep,
+    .committed = committed,
+};

@@ -1,0 +1,9 @@
+/* The shard: the links of the slots that it owns. */
+#ifndef ACTORS_SHARD_SHARD_H
+#define ACTORS_SHARD_SHARD_H
+
+#include "actors/shell/actor.h"
+
+extern const actor_t shard_actor;
+
+#endif

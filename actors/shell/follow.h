@@ -1,0 +1,17 @@
+/* Serving the change log to whoever follows it. */
+#ifndef ACTORS_SHELL_FOLLOW_H
+#define ACTORS_SHELL_FOLLOW_H
+
+#include "actors/shell/actor.h"
+
+typedef struct {
+    change_list_t changes;
+    position_t through;
+    bool missed; /* the follower must start afresh from `through` */
+    bool more;
+} log_page_t;
+
+/* The next changes after a position, for a quick read. With none, it makes the call wait. */
+status_t call_follow_log(call_t *call, position_t after, log_page_t *page);
+
+#endif

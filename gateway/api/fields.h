@@ -1,0 +1,39 @@
+/* Reading a request's JSON, with errors that name the field, and writing a reply's. */
+#ifndef GATEWAY_API_FIELDS_H
+#define GATEWAY_API_FIELDS_H
+
+#include <jansson.h>
+
+#include "proto/model/timestamp.h"
+
+status_t json_parse_object(slice_t text, json_t **object, problem_t *problem);
+
+/* Refuses a member that is not among the space-separated `known`, and suggests the nearest. */
+status_t fields_check_known(json_t *object, const char *known, arena_t *arena, problem_t *problem);
+/* The same for one name; `what` is "field" or "parameter". */
+status_t name_check_known(slice_t name, const char *known, const char *what, arena_t *arena,
+                          problem_t *problem);
+
+/* Says that `field` is wrong, in a sentence that starts with its name. */
+status_t field_refuse(problem_t *problem, const char *field, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* These leave the result alone when the field is absent, and clear it when it is null. Text points
+ * into the object. */
+status_t field_text(json_t *object, const char *field, slice_t *text, problem_t *problem);
+status_t field_flag(json_t *object, const char *field, bool *flag, problem_t *problem);
+/* In whole seconds, as it will be shown again. Empty text clears it too. */
+status_t field_time(json_t *object, const char *field, bare_date_t bare_date, int64_t *time_ms,
+                    problem_t *problem);
+
+/* Takes the value. */
+static inline void json_set(json_t *object, const char *name, json_t *value) {
+    json_object_set_new_nocheck(object, name, value);
+}
+
+json_t *json_of_text(slice_t text);
+/* These give null for empty text and for time 0. */
+json_t *json_of_optional_text(slice_t text);
+json_t *json_of_time(arena_t *arena, int64_t time_ms);
+
+#endif

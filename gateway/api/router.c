@@ -1,0 +1,126 @@
+#include "gateway/api/router.h"
+
+#include "gateway/api/auth.h"
+#include "gateway/api/fields.h"
+#include "gateway/redirect/visit.h"
+#include "proto/base/log.h"
+#include "proto/model/percent.h"
+
+typedef struct {
+    route_fn *handle;
+    const char *method;
+    const char *path;
+    access_t access;
+    const char *parameters;
+} route_t;
+
+#define AS_ROW(handler, method, path, access, parameters)                                          \
+    {handler, method, path, ACCESS_##access, "domain tenant_id " parameters},
+static const route_t routes[] = {ROUTES(AS_ROW)};
+
+static bool path_matches(const route_t *route, slice_t path, slice_t *argument) {
+    slice_t pattern = slice_of(route->path);
+    while (pattern.len && path.len) {
+        slice_t expected = slice_cut(&pattern, '/');
+        slice_t segment = slice_cut(&path, '/');
+        if (slice_starts_with(expected, SLICE("{")) && segment.len)
+            *argument = segment;
+        else if (!slice_equal(expected, segment))
+            return false;
+    }
+    return !pattern.len && !path.len;
+}
+
+static status_t refuse_method(request_t *request, slice_t allowed) {
+    reply_header(request, "Allow", allowed);
+    return problem_set(&request->problem, ST_METHOD, "this path takes %.*s", SLICE_ARG(allowed));
+}
+
+static const route_t *find_route(api_t *api) {
+    request_t *request = api->request;
+    slice_t method = request->is_head ? SLICE("GET") : request->method;
+    slice_t allowed = {0};
+    for (const route_t *route = routes; route < routes + COUNT_OF(routes); route++) {
+        if (!path_matches(route, request->path, &api->argument))
+            continue;
+        if (slice_is(method, route->method))
+            return route;
+        allowed = arena_printf(api->arena, "%.*s%s%s", SLICE_ARG(allowed), allowed.len ? ", " : "",
+                               route->method);
+    }
+    if (allowed.len)
+        refuse_method(request, allowed);
+    else
+        problem_set(api->problem, ST_NOT_FOUND,
+                    "there is no such route. The API is under /api/v1, and a slash in a code is "
+                    "written %%2F");
+    return NULL;
+}
+
+/* A mistyped ?domain= must not make a DELETE hit the default domain's link. */
+static status_t check_parameters(api_t *api, const route_t *route) {
+    for (slice_t rest = api->request->query; rest.len;) {
+        slice_t pair = slice_cut(&rest, '&');
+        slice_t name = percent_decode_form(api->arena, slice_cut(&pair, '='));
+        if (name.len)
+            TRY(name_check_known(name, route->parameters, "parameter", api->arena, api->problem));
+        if (!slice_is_utf8(percent_decode_form(api->arena, pair)))
+            return field_refuse(api->problem, arena_string(api->arena, name), "is not valid UTF-8");
+    }
+    return ST_OK;
+}
+
+static status_t run_route(api_t *api) {
+    const route_t *route = find_route(api);
+    if (!route)
+        return api->problem->status;
+    bool is_open = route->access == ACCESS_PUBLIC;
+    if (api->request->is_on_metrics_port) {
+        is_open = route->handle == route_metrics || route->handle == route_health ||
+                  route->handle == route_readiness;
+        if (!is_open)
+            return problem_set(api->problem, ST_NOT_FOUND,
+                               "this port serves only /metrics, /healthz and /readyz");
+    }
+    api->operation.cluster = client_cluster(api->operation.gateway->client, api->arena);
+    if (!is_open) {
+        TRY(auth_admit(api, route->access));
+        TRY(check_parameters(api, route));
+    }
+    return route->handle(api);
+}
+
+static void serve_api(gateway_t *gateway, request_t *request) {
+    api_t api = {.request = request,
+                 .arena = &request->arena,
+                 .problem = &request->problem,
+                 .operation = {.gateway = gateway,
+                               .arena = &request->arena,
+                               .problem = &request->problem,
+                               .now_ms = request->now_ms,
+                               .host = request->host}};
+    status_t status = run_route(&api);
+    if (status != ST_OK && !request->status_sent) {
+        if (request->problem.status != status)
+            problem_set(&request->problem, status, "%s", status_title(status));
+        if (status_http(status) == 500)
+            log_rarely(LEVEL_ERROR, "gateway", "%s", request->problem.detail);
+        reply_problem(request);
+    }
+    json_decref(api.body);
+}
+
+metric_t router_serve(request_t *request, void *context) {
+    slice_t code = slice_skip(request->path, 1);
+    if (!code.len || code_is_reserved(code) || request->is_on_metrics_port) {
+        serve_api(context, request);
+        return METRIC_API_SECONDS;
+    }
+    if (request->is_head || slice_is(request->method, "GET")) {
+        visit_serve(context, request);
+    } else {
+        refuse_method(request, SLICE("GET, HEAD"));
+        reply_problem(request);
+    }
+    return METRIC_REDIRECT_SECONDS;
+}

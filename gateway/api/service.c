@@ -1,0 +1,67 @@
+/* The routes about the service itself. */
+#include <inttypes.h>
+
+#include "gateway/api/routes.h"
+#include "gateway/redirect/pages.h"
+
+enum { SCRAPE_TIMEOUT_MS = 500 };
+
+static status_t reply_text(api_t *api, slice_t text) {
+    reply_send(api->request, 200, "text/plain; charset=utf-8", text);
+    return ST_OK;
+}
+
+status_t route_home(api_t *api) {
+    reply_page(api->request, api->operation.gateway->metrics, PAGE_HOME);
+    return ST_OK;
+}
+
+status_t route_health(api_t *api) {
+    return reply_text(api, SLICE("ok\n"));
+}
+
+status_t route_readiness(api_t *api) {
+    gateway_t *gateway = api->operation.gateway;
+    if (gateway_is_ready(gateway))
+        return reply_text(api, SLICE("ready\n"));
+    const char *why = gateway->is_draining                ? "is shutting down"
+                      : !api->operation.cluster.version   ? "is waiting for the directory"
+                      : !id_pool_has_leased(gateway->ids) ? "is waiting for the allocator"
+                                                          : "is waiting for the shards";
+    return problem_set(api->problem, ST_UNAVAILABLE, "this gateway %s", why);
+}
+
+/* Crawlers may follow short links: that is how a link's page gets its credit. */
+status_t route_robots(api_t *api) {
+    return reply_text(api, SLICE("User-agent: *\nDisallow: /api/\nDisallow: /-/\n"));
+}
+
+status_t route_favicon(api_t *api) {
+    reply_header(api->request, "Cache-Control", SLICE("public, max-age=86400"));
+    reply_send(api->request, 204, NULL, (slice_t){0});
+    return ST_OK;
+}
+
+status_t route_metrics(api_t *api) {
+    gateway_t *gateway = api->operation.gateway;
+    member_list_t members = api->operation.cluster.members;
+    metric_source_t *sources = ARENA_ARRAY(api->arena, metric_source_t, members.count + 1);
+    exchange_t *exchanges = ARENA_ARRAY(api->arena, exchange_t, members.count);
+    for (size_t i = 0; i < members.count; i++) {
+        exchanges[i] = EXCHANGE(METRICS, NULL, &sources[i].report);
+        exchanges[i].member = members.items[i].id;
+        sources[i].labels = arena_printf(api->arena, "role=\"%s\",member=\"%016" PRIx64 "\"",
+                                         role_name(members.items[i].role), members.items[i].id);
+    }
+    client_ask_all(gateway->client, api->arena, exchanges, members.count, SCRAPE_TIMEOUT_MS);
+    for (size_t i = 0; i < members.count; i++)
+        if (exchanges[i].problem.status != ST_OK)
+            sources[i].report = metrics_report_down(api->arena);
+    sources[members.count].report = metrics_report(gateway->metrics, api->arena);
+
+    buffer_t text = {0};
+    metrics_render(&text, sources, members.count + 1);
+    reply_send(api->request, 200, "text/plain; version=0.0.4; charset=utf-8", buffer_slice(&text));
+    buffer_free(&text);
+    return ST_OK;
+}

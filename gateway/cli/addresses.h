@@ -1,0 +1,17 @@
+/* Working out, from --join, --bind and --advertise, where a process connects and listens. */
+#ifndef GATEWAY_CLI_ADDRESSES_H
+#define GATEWAY_CLI_ADDRESSES_H
+
+#include "proto/base/settings.h"
+#include "proto/client/endpoint.h"
+
+typedef struct {
+    endpoint_t join;       /* empty where the directory is in this process */
+    endpoint_t bind;       /* empty where nothing is exposed */
+    endpoint_t advertised; /* its host only; empty where the directory is in this process */
+} addresses_t;
+
+status_t addresses_find(unsigned roles, const settings_t *settings, addresses_t *addresses,
+                        problem_t *problem);
+
+#endif

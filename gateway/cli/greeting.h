@@ -1,0 +1,10 @@
+/* What serve prints once it is ready. */
+#ifndef GATEWAY_CLI_GREETING_H
+#define GATEWAY_CLI_GREETING_H
+
+#include "proto/base/settings.h"
+
+/* The address, and a curl line that can be pasted any number of times. It never shows the key. */
+void greeting_print(const settings_t *settings, slice_t base_url);
+
+#endif

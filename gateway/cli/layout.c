@@ -1,0 +1,61 @@
+#include "gateway/cli/layout.h"
+
+#include "proto/base/file.h"
+#include "proto/base/log.h"
+#include "storage/core/identity.h"
+
+enum { MAX_SHARDS = 64 };
+
+static status_t find_serve_layout(const settings_t *settings, arena_t *arena, layout_t *layout,
+                                  problem_t *problem) {
+    const char *root = settings->data;
+    if (identity_exists(root))
+        return problem_set(problem, ST_STORAGE,
+                           "%s belongs to a single role (see its file `identity`), not to serve. "
+                           "Give serve its own --data",
+                           root);
+    const char *directory = path_join(arena, root, role_name(ROLE_DIRECTORY));
+    layout->is_first_start = !identity_exists(directory);
+    LIST_ADD(arena, *layout) = (placement_t){ROLE_DIRECTORY, directory};
+
+    int shards = 0;
+    for (int i = -2; i < MAX_SHARDS; i++) {
+        role_t role = i == -2 ? ROLE_ALLOCATOR : i == -1 ? ROLE_ANALYTICS : ROLE_SHARD;
+        const char *path = role == ROLE_SHARD ? arena_printf(arena, "%s/shard-%d", root, i + 1).ptr
+                                              : path_join(arena, root, role_name(role));
+        if (layout->is_first_start && identity_exists(path))
+            return problem_set(
+                problem, ST_STORAGE,
+                "%s holds data, but %s is missing or empty; restore it from a backup", path,
+                directory);
+        /* Made before the directory's identity, so that a crash cannot leave a deployment without
+         * them. */
+        if (layout->is_first_start && i < settings->shards)
+            TRY(directory_make(path, problem));
+        if (path_exists(path)) {
+            LIST_ADD(arena, *layout) = (placement_t){role, path};
+            shards += role == ROLE_SHARD;
+        } else if (role != ROLE_SHARD) {
+            log_warning("serve", "%s is missing, so the %s must run as a process of its own", path,
+                        role_name(role));
+        }
+    }
+    if (settings->shards > 1 && settings->shards != shards)
+        log_warning("serve", "--shards counts only at the first start; running the %d in %s",
+                    shards, root);
+    LIST_ADD(arena, *layout) =
+        (placement_t){ROLE_GATEWAY, path_join(arena, root, role_name(ROLE_GATEWAY))};
+    return ST_OK;
+}
+
+status_t layout_find(unsigned roles, const settings_t *settings, arena_t *arena, layout_t *layout,
+                     problem_t *problem) {
+    *layout = (layout_t){0};
+    if (!settings->data[0])
+        return problem_set(problem, ST_BAD_REQUEST, "--data must name a directory");
+    if (roles == FOR_ALL)
+        return find_serve_layout(settings, arena, layout, problem);
+    layout->is_first_start = roles == FOR_DIRECTORY && !identity_exists(settings->data);
+    LIST_ADD(arena, *layout) = (placement_t){(role_t)__builtin_ctz(roles), settings->data};
+    return ST_OK;
+}

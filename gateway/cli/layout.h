@@ -1,0 +1,23 @@
+/* Which roles a process runs, and in which directories. */
+#ifndef GATEWAY_CLI_LAYOUT_H
+#define GATEWAY_CLI_LAYOUT_H
+
+#include "proto/base/settings.h"
+
+typedef struct {
+    role_t role;
+    const char *path;
+} placement_t;
+
+typedef struct {
+    placement_t *items; /* the directory role first, and the gateway last */
+    size_t count;
+    bool is_first_start; /* of the whole deployment */
+} layout_t;
+
+/* A role command has its --data. serve makes a subdirectory for each role at its first start, and
+ * from then on runs those that it finds, so one can be moved away and given to a role command. */
+status_t layout_find(unsigned roles, const settings_t *settings, arena_t *arena, layout_t *layout,
+                     problem_t *problem);
+
+#endif

@@ -1,0 +1,99 @@
+#include "gateway/api/router.h"
+#include "gateway/parts.h"
+#include "proto/model/url.h"
+
+static status_t check_app_schemes(slice_t schemes, problem_t *problem) {
+    while (schemes.len) {
+        slice_t scheme = slice_trim(slice_cut(&schemes, ','));
+        if (!url_scheme_can_be_allowed(scheme))
+            return problem_set(problem, ST_BAD_REQUEST,
+                               "--app-schemes: \"%.*s\" is malformed or can never be allowed; "
+                               "write schemes without their colon",
+                               SLICE_ARG(scheme));
+    }
+    return ST_OK;
+}
+
+static status_t parse_base_url(const char *typed, arena_t *arena, slice_t *base_url,
+                               problem_t *problem) {
+    url_parts_t parts;
+    if (url_normalise(arena, slice_of(typed), &(url_policy_t){0}, base_url, problem) != ST_OK)
+        return problem_set(problem, ST_BAD_REQUEST, "--base-url: %s", problem->detail);
+    if (!url_split(arena, *base_url, &parts) || !slice_is(parts.path, "/") ||
+        slice_has(*base_url, '?') || slice_has(*base_url, '#'))
+        return problem_set(problem, ST_BAD_REQUEST,
+                           "--base-url must be http:// or https:// and a host, with no path, such "
+                           "as https://sho.rt");
+    while (slice_ends_with(*base_url, SLICE("/")))
+        base_url->len--;
+    return ST_OK;
+}
+
+status_t gateway_check_settings(const settings_t *settings, arena_t *arena, slice_t *base_url,
+                                problem_t *problem) {
+    listen_address_t address;
+    TRY(listen_address_parse("--listen", settings->listen, &address, problem));
+    TRY(check_app_schemes(slice_of(settings->app_schemes), problem));
+    if (settings->base_url[0])
+        return parse_base_url(settings->base_url, arena, base_url, problem);
+    *base_url = arena_printf(arena, "http://localhost:%u", address.port);
+    return ST_OK;
+}
+
+static status_t start_parts(gateway_t *self, const char *directory, problem_t *problem) {
+    const settings_t *settings = self->settings;
+    TRY(gateway_check_settings(settings, &self->arena, &self->base_url, problem));
+    self->cache = cache_new((size_t)settings->cache_mb << 20, self->metrics);
+    self->followers = followers_start(self->client, self->cache, self->metrics);
+    self->ids = id_pool_start(self->client, self->metrics);
+    self->clicks = clicks_start(self->client, settings, self->metrics, directory, problem);
+    if (self->clicks)
+        self->server = http_server_start(settings, self->metrics, router_serve, self, problem);
+    return self->server ? ST_OK : problem->status;
+}
+
+gateway_t *gateway_start(client_t *client, const settings_t *settings, const char *directory,
+                         problem_t *problem) {
+    gateway_t *self = memory_new(sizeof *self);
+    self->settings = settings;
+    self->client = client;
+    self->metrics = metrics_new(ROLE_GATEWAY);
+    if (start_parts(self, directory, problem) != ST_OK)
+        gateway_stop(&self);
+    return self;
+}
+
+void gateway_stop(gateway_t **self_p) {
+    gateway_t *self = *self_p;
+    if (!self)
+        return;
+    self->is_draining = true;
+    http_server_stop(&self->server);
+    clicks_stop(&self->clicks);
+    id_pool_stop(&self->ids);
+    followers_stop(&self->followers);
+    cache_destroy(&self->cache);
+    metrics_destroy(&self->metrics);
+    arena_free(&self->arena);
+    free(self);
+    *self_p = NULL;
+}
+
+static bool knows_admin_key(gateway_t *self) {
+    arena_t arena = {0};
+    bool knows = client_cluster(self->client, &arena).admin_key_hash.len > 0;
+    arena_free(&arena);
+    return knows;
+}
+
+bool gateway_is_ready(gateway_t *self) {
+    if (!self->was_ready && followers_are_ready(self->followers) && id_pool_has_leased(self->ids) &&
+        knows_admin_key(self))
+        self->was_ready = true;
+    return self->was_ready && !self->is_draining;
+}
+
+slice_t gateway_base_url(const gateway_t *self, const cluster_t *cluster) {
+    return self->settings->base_url[0] || !cluster->base_url.len ? self->base_url
+                                                                 : cluster->base_url;
+}

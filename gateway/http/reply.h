@@ -1,0 +1,24 @@
+/* Answering a request. A reply goes out in a single write. */
+#ifndef GATEWAY_HTTP_REPLY_H
+#define GATEWAY_HTTP_REPLY_H
+
+#include <jansson.h>
+
+#include "gateway/http/request.h"
+
+/* Bytes that could end a header are replaced. */
+void reply_header(request_t *request, const char *name, slice_t value);
+
+/* `content_type` is NULL for an empty body. Replies are not cacheable unless a Cache-Control header
+ * was added. False when the client is gone. */
+bool reply_send(request_t *request, int status, const char *content_type, slice_t body);
+
+/* Takes `json`. Returns ST_OK, for `return reply_json(...)`. */
+status_t reply_json(request_t *request, int status, json_t *json);
+
+/* RFC 9457. */
+json_t *problem_to_json(const problem_t *problem);
+/* Answers with the request's problem. */
+void reply_problem(request_t *request);
+
+#endif

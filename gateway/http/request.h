@@ -1,0 +1,66 @@
+/* One HTTP request, from its checked head to its reply. Each worker reuses one. */
+#ifndef GATEWAY_HTTP_REQUEST_H
+#define GATEWAY_HTTP_REQUEST_H
+
+#include "gateway/http/connections.h"
+#include "proto/base/arena.h"
+#include "proto/base/buffer.h"
+#include "proto/base/status.h"
+
+enum { BODY_MAX_BYTES = 1024 * 1024, REQUEST_MAX_HEADERS = 64 };
+
+struct mg_connection;
+
+typedef struct {
+    slice_t name;
+    slice_t value;
+} header_t;
+
+typedef struct {
+    slice_t method;
+    slice_t path;  /* as sent, not decoded */
+    slice_t query; /* likewise, without the "?" */
+    slice_t host;  /* the Host header as sent */
+    slice_t peer;  /* the address at the other end of the connection */
+    bool is_head;
+    bool is_on_metrics_port;
+    int64_t now_ms;
+    arena_t arena;
+    problem_t problem;
+    int status_sent; /* 0 until the reply has begun */
+
+    /* The rest is for this folder. */
+    struct mg_connection *wire;
+    connection_t *connection;
+    header_t headers[REQUEST_MAX_HEADERS];
+    size_t header_count;
+    int64_t body_length; /* -1 when chunked */
+    bool has_unread_body;
+    bool expects_continue;
+    bool must_close;
+    buffer_t reply_headers;
+    buffer_t output;
+    int64_t date_second;
+    char date[40];
+} request_t;
+
+/* Takes in what civetweb parsed, and refuses what it lets through but should not. */
+status_t request_begin(request_t *self, struct mg_connection *wire);
+/* Deals with a body that nobody read, and frees the request's memory. */
+void request_end(request_t *self);
+
+/* The first header of that name; its ptr is NULL when there is none. */
+slice_t request_header(const request_t *self, const char *name);
+/* Whether a header of that name is one that proxies add. */
+bool header_is_forwarding(slice_t name);
+
+/* The decoded value of the first parameter of that name in the query; its ptr is NULL when there is
+ * none. */
+slice_t request_parameter(request_t *self, const char *name);
+/* The same in any urlencoded text. */
+slice_t form_value(arena_t *arena, slice_t form, const char *name);
+
+/* Reads the whole body into the arena, within the size and the time allowed. */
+status_t request_read_body(request_t *self, size_t max_bytes, slice_t *body);
+
+#endif

@@ -1,0 +1,188 @@
+#include "gateway/links/id_pool.h"
+
+#include <stdatomic.h>
+
+#include "proto/base/clock.h"
+#include "proto/base/random.h"
+#include "proto/base/worker.h"
+#include "proto/model/generated_code.h"
+
+enum { LEASE_TIMEOUT_MS = 2000, RETRY_MS = 50, HELD_RANGES = 2 };
+
+typedef struct {
+    uint64_t id;
+    uint64_t next;
+    uint64_t left;
+    uint64_t size;
+    int64_t expires_at_ms;
+    uint8_t key[GENERATED_CODE_KEY_BYTES];
+} held_range_t;
+
+struct id_pool {
+    client_t *client;
+    metrics_t *metrics;
+    uint64_t instance;
+    worker_t *leaser;
+    atomic_bool has_leased;
+
+    pthread_mutex_t mutex;
+    pthread_cond_t attempted;
+    held_range_t ranges[HELD_RANGES]; /* the one in use, then the next */
+    size_t range_count;
+    uint64_t exhausted[HELD_RANGES]; /* not yet reported */
+    size_t exhausted_count;
+    uint64_t failures;
+    problem_t last_failure;
+};
+
+static void publish(const id_pool_t *self) {
+    uint64_t left = 0;
+    for (size_t i = 0; i < self->range_count; i++)
+        left += self->ranges[i].left;
+    metric_set(self->metrics, METRIC_IDS_LEFT, (int64_t)left);
+}
+
+static void drop_first(id_pool_t *self) {
+    self->ranges[0] = self->ranges[1];
+    self->range_count--;
+}
+
+static bool is_running_low(const id_pool_t *self) {
+    return self->range_count == 0 ||
+           (self->range_count == 1 && self->ranges[0].left <= self->ranges[0].size / 2);
+}
+
+static status_t ask_for_lease(id_pool_t *self, u64_list_t exhausted, held_range_t *held,
+                              problem_t *problem) {
+    arena_t arena = {0};
+    lease_request_t request = {self->instance, exhausted};
+    lease_t lease = {0};
+    status_t status = client_ask(self->client, &arena, &EXCHANGE(RANGE_LEASE, &request, &lease),
+                                 LEASE_TIMEOUT_MS, problem);
+    const range_t *range = &lease.range;
+    if (status == ST_OK &&
+        (lease.permutation_key.len != sizeof held->key || range->start_range > range->end_range ||
+         range->end_range >= GENERATED_CODE_IDS))
+        status = problem_set(problem, ST_BAD_MESSAGE, "the allocator sent an impossible range");
+    if (status == ST_OK) {
+        uint64_t size = range->end_range - range->start_range + 1;
+        *held =
+            (held_range_t){range->id, range->start_range, size, size, range->expires_at_ms, {0}};
+        slice_copy_to((char *)held->key, lease.permutation_key);
+    }
+    arena_free(&arena);
+    return status;
+}
+
+/* Returns how long to pause. */
+static int64_t top_up(id_pool_t *self) {
+    uint64_t exhausted[HELD_RANGES];
+    pthread_mutex_lock(&self->mutex);
+    /* An expired range is still ours alone, so it is given up only once there is another. */
+    int64_t now_ms = clock_wall_ms();
+    if (self->range_count == HELD_RANGES && self->ranges[0].expires_at_ms <= now_ms)
+        drop_first(self);
+    bool is_wanted =
+        is_running_low(self) || (self->range_count == 1 && self->ranges[0].expires_at_ms <= now_ms);
+    size_t reported = self->exhausted_count;
+    memcpy(exhausted, self->exhausted, sizeof exhausted);
+    pthread_mutex_unlock(&self->mutex);
+    if (!is_wanted)
+        return MINUTE_MS;
+
+    held_range_t held;
+    problem_t problem;
+    status_t status = ask_for_lease(self, (u64_list_t){exhausted, reported}, &held, &problem);
+    pthread_mutex_lock(&self->mutex);
+    if (status == ST_OK) {
+        self->ranges[self->range_count++] = held;
+        self->exhausted_count -= reported;
+        memmove(self->exhausted, self->exhausted + reported,
+                self->exhausted_count * sizeof *exhausted);
+        self->has_leased = true;
+        publish(self);
+    } else {
+        self->failures++;
+        self->last_failure = problem;
+    }
+    pthread_cond_broadcast(&self->attempted);
+    pthread_mutex_unlock(&self->mutex);
+    return RETRY_MS;
+}
+
+static void run(void *context) {
+    id_pool_t *self = context;
+    while (worker_pause(self->leaser, top_up(self)))
+        continue;
+}
+
+static status_t await_range(id_pool_t *self, int64_t until_ms, problem_t *problem) {
+    uint64_t failures = self->failures;
+    while (!self->range_count) {
+        worker_wake(self->leaser);
+        if (!clock_wait_until(&self->attempted, &self->mutex, until_ms))
+            return problem_set(
+                problem, ST_TIMEOUT,
+                "the allocator did not answer in time; try again shortly, or give a custom_alias");
+        if (!self->range_count && self->failures != failures)
+            return problem_set(
+                problem, self->last_failure.status,
+                "this gateway has no IDs left, and %s. Links with a custom_alias need none",
+                self->last_failure.detail);
+    }
+    return ST_OK;
+}
+
+static slice_t take_code(id_pool_t *self, arena_t *arena) {
+    held_range_t *range = &self->ranges[0];
+    slice_t code = generated_code_of_id(arena, range->key, range->next++, 0);
+    if (--range->left == 0) {
+        if (self->exhausted_count < HELD_RANGES)
+            self->exhausted[self->exhausted_count++] = range->id;
+        drop_first(self);
+    }
+    if (is_running_low(self))
+        worker_wake(self->leaser);
+    publish(self);
+    return code;
+}
+
+status_t id_pool_next_code(id_pool_t *self, arena_t *arena, int64_t timeout_ms, slice_t *code,
+                           problem_t *problem) {
+    int64_t until_ms = clock_steady_ms() + timeout_ms;
+    status_t status;
+    pthread_mutex_lock(&self->mutex);
+    do {
+        status = await_range(self, until_ms, problem);
+        if (status == ST_OK)
+            *code = take_code(self, arena);
+    } while (status == ST_OK && code_is_reserved(*code));
+    pthread_mutex_unlock(&self->mutex);
+    return status;
+}
+
+id_pool_t *id_pool_start(client_t *client, metrics_t *metrics) {
+    id_pool_t *self = memory_new(sizeof *self);
+    self->client = client;
+    self->metrics = metrics;
+    self->instance = random_id();
+    pthread_mutex_init(&self->mutex, NULL);
+    pthread_cond_init(&self->attempted, NULL);
+    worker_start(&self->leaser, "sw-leaser", run, self);
+    return self;
+}
+
+void id_pool_stop(id_pool_t **self_p) {
+    id_pool_t *self = *self_p;
+    if (!self)
+        return;
+    worker_stop(&self->leaser);
+    pthread_cond_destroy(&self->attempted);
+    pthread_mutex_destroy(&self->mutex);
+    free(self);
+    *self_p = NULL;
+}
+
+bool id_pool_has_leased(const id_pool_t *self) {
+    return self->has_leased;
+}

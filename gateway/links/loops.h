@@ -1,0 +1,10 @@
+/* Refusing a destination that leads back to its own link through this service. */
+#ifndef GATEWAY_LINKS_LOOPS_H
+#define GATEWAY_LINKS_LOOPS_H
+
+#include "gateway/links/operation.h"
+
+/* ST_REDIRECT_LOOP if writing `link` would close a loop of up to eight links. */
+status_t loops_check(const operation_t *operation, const link_t *link);
+
+#endif

@@ -1,0 +1,35 @@
+/* What a running gateway is made of, for the code that serves its requests. */
+#ifndef GATEWAY_PARTS_H
+#define GATEWAY_PARTS_H
+
+#include <stdatomic.h>
+
+#include "gateway/clicks/clicks.h"
+#include "gateway/gateway.h"
+#include "gateway/http/server.h"
+#include "gateway/links/id_pool.h"
+#include "gateway/redirect/cache.h"
+#include "gateway/redirect/followers.h"
+
+struct gateway {
+    const settings_t *settings;
+    client_t *client;
+    metrics_t *metrics;
+    cache_t *cache;
+    followers_t *followers;
+    id_pool_t *ids;
+    clicks_t *clicks;
+    http_server_t *server;
+
+    arena_t arena;
+    slice_t base_url; /* what its own settings imply */
+
+    _Atomic int64_t fetches; /* visits that are waiting for a shard */
+    atomic_bool was_ready;
+    atomic_bool is_draining;
+};
+
+/* What the default domain's short links start with, without a final slash. */
+slice_t gateway_base_url(const gateway_t *self, const cluster_t *cluster);
+
+#endif

@@ -1,0 +1,223 @@
+#include "gateway/redirect/cache.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "gateway/redirect/cache_stripe.h"
+#include "proto/base/random.h"
+
+enum { STRIPE_BITS = 6, STRIPES = 1 << STRIPE_BITS };
+
+#define NEVER_MS (INT64_MIN / 2)
+
+/* A fetch under way. It lives on its fetcher's stack, who stays until the last waiter has left. */
+typedef struct flight {
+    LIST_ENTRY(flight) in_stripe;
+    uint64_t hash;
+    const link_name_t *name;
+    uint64_t outdated_before; /* the index of the newest change announced meanwhile */
+    size_t waiters;
+    bool has_landed;
+    status_t status;
+    fetched_t fetched;
+} flight_t;
+
+typedef struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t progress;
+    LIST_HEAD(, flight) flights;
+    cache_stripe_t entries;
+} locked_stripe_t;
+
+typedef struct {
+    _Atomic int64_t confirmed_at_ms;
+    _Atomic uint32_t generation; /* entries filled under an earlier one are distrusted */
+    atomic_bool is_in_touch;
+} trust_t;
+
+struct cache {
+    size_t max_bytes;
+    metrics_t *metrics;
+    trust_t slots[SLOT_COUNT];
+    locked_stripe_t stripes[STRIPES];
+};
+
+static uint64_t hash_of(const link_name_t *name) {
+    char folded[CODE_MAX_BYTES];
+    slice_t code = slice_head(name->code, sizeof folded);
+    for (size_t i = 0; i < code.len; i++)
+        folded[i] = ascii_lower(code.ptr[i]);
+    return random_hash(slice_at(folded, code.len),
+                       name->domain.len ? random_hash(name->domain, 0) : 0);
+}
+
+static locked_stripe_t *lock_stripe(cache_t *self, uint64_t hash) {
+    locked_stripe_t *stripe = &self->stripes[hash >> (64 - STRIPE_BITS)];
+    pthread_mutex_lock(&stripe->mutex);
+    return stripe;
+}
+
+static bool is_trusted(const cache_t *self, const cache_entry_t *entry, int64_t now_ms) {
+    const trust_t *trust = &self->slots[entry->slot];
+    if (entry->generation != trust->generation)
+        return false;
+    if (entry->queue == QUEUE_MISSES)
+        return trust->is_in_touch && now_ms - entry->filled_at_ms < CACHE_MISS_LIFETIME_MS;
+    return now_ms - trust->confirmed_at_ms < CACHE_STALE_LIMIT_MS;
+}
+
+static bool may_stand_in(const cache_entry_t *entry, int64_t now_ms) {
+    return entry->queue != QUEUE_MISSES && now_ms - entry->filled_at_ms < CACHE_STALE_LIMIT_MS;
+}
+
+/* One that a change has overtaken cannot answer for those who arrive after that change. */
+static flight_t *flight_to_join(locked_stripe_t *stripe, uint64_t hash, const link_name_t *name) {
+    flight_t *flight;
+    LIST_FOREACH (flight, &stripe->flights, in_stripe)
+        if (flight->hash == hash && !flight->outdated_before &&
+            slice_equal(flight->name->code, name->code) &&
+            slice_equal(flight->name->domain, name->domain))
+            return flight;
+    return NULL;
+}
+
+/* The wait is bounded by the fetch's own deadline. */
+static status_t wait_for(locked_stripe_t *stripe, flight_t *flight, arena_t *arena,
+                         slice_t *value) {
+    flight->waiters++;
+    while (!flight->has_landed)
+        pthread_cond_wait(&stripe->progress, &stripe->mutex);
+    *value = arena_copy(arena, flight->fetched.value);
+    if (--flight->waiters == 0)
+        pthread_cond_broadcast(&stripe->progress);
+    return flight->status;
+}
+
+static status_t fly(cache_t *self, locked_stripe_t *stripe, flight_t *flight, int64_t now_ms,
+                    cache_fetch_fn *fetch, void *context) {
+    unsigned slot = code_slot(flight->name->domain, flight->name->code);
+    /* Read before the fetch: a distrust that comes during it must cover its result. */
+    uint32_t generation = self->slots[slot].generation;
+    LIST_INSERT_HEAD(&stripe->flights, flight, in_stripe);
+    pthread_mutex_unlock(&stripe->mutex);
+    fetched_t fetched = {0};
+    status_t status = fetch(context, flight->name, &fetched);
+    pthread_mutex_lock(&stripe->mutex);
+    LIST_REMOVE(flight, in_stripe);
+
+    if ((status == ST_OK || status == ST_NOT_FOUND) && fetched.index >= flight->outdated_before) {
+        cache_entry_t stamp = {.hash = flight->hash,
+                               .index = fetched.index,
+                               .filled_at_ms = now_ms,
+                               .generation = generation,
+                               .slot = (uint16_t)slot,
+                               .queue = status == ST_OK ? QUEUE_PROBATION : QUEUE_MISSES};
+        stripe_put(&stripe->entries, &stamp, flight->name, fetched.value);
+    }
+    flight->status = status;
+    flight->fetched = fetched;
+    flight->has_landed = true;
+    if (flight->waiters)
+        pthread_cond_broadcast(&stripe->progress);
+    while (flight->waiters)
+        pthread_cond_wait(&stripe->progress, &stripe->mutex);
+    return status;
+}
+
+static status_t get_locked(cache_t *self, locked_stripe_t *stripe, flight_t *own, arena_t *arena,
+                           int64_t now_ms, cache_fetch_fn *fetch, void *context, slice_t *value) {
+    cache_entry_t *entry = stripe_find(&stripe->entries, own->hash, own->name);
+    if (entry && is_trusted(self, entry, now_ms)) {
+        metric_add(self->metrics, METRIC_CACHE_HITS, 1);
+        *value = arena_copy(arena, stripe_use(entry));
+        return entry->queue == QUEUE_MISSES ? ST_NOT_FOUND : ST_OK;
+    }
+    flight_t *other = flight_to_join(stripe, own->hash, own->name);
+    metric_add(self->metrics, other ? METRIC_CACHE_SHARED : METRIC_CACHE_MISSES, 1);
+    status_t status = other ? wait_for(stripe, other, arena, value)
+                            : fly(self, stripe, own, now_ms, fetch, context);
+    if (!other)
+        *value = own->fetched.value;
+    if (status != ST_UNAVAILABLE && status != ST_TIMEOUT)
+        return status;
+    entry = stripe_find(&stripe->entries, own->hash, own->name);
+    if (!entry || !may_stand_in(entry, now_ms))
+        return status;
+    metric_add(self->metrics, METRIC_CACHE_STALE, 1);
+    *value = arena_copy(arena, stripe_use(entry));
+    return ST_OK;
+}
+
+status_t cache_get(cache_t *self, arena_t *arena, const link_name_t *name, int64_t now_ms,
+                   cache_fetch_fn *fetch, void *context, slice_t *value) {
+    flight_t own = {.hash = hash_of(name), .name = name};
+    if (!self->max_bytes) {
+        metric_add(self->metrics, METRIC_CACHE_MISSES, 1);
+        status_t status = fetch(context, name, &own.fetched);
+        *value = own.fetched.value;
+        return status;
+    }
+    locked_stripe_t *stripe = lock_stripe(self, own.hash);
+    status_t status = get_locked(self, stripe, &own, arena, now_ms, fetch, context, value);
+    pthread_mutex_unlock(&stripe->mutex);
+    return status;
+}
+
+void cache_invalidate(cache_t *self, const link_name_t *name, uint64_t index) {
+    uint64_t hash = hash_of(name);
+    locked_stripe_t *stripe = lock_stripe(self, hash);
+    stripe_invalidate(&stripe->entries, hash, index);
+    flight_t *flight;
+    LIST_FOREACH (flight, &stripe->flights, in_stripe)
+        if (flight->hash == hash && flight->outdated_before < index)
+            flight->outdated_before = index;
+    pthread_mutex_unlock(&stripe->mutex);
+}
+
+void cache_confirm(cache_t *self, const slot_set_t *slots, int64_t now_ms) {
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
+        if (slot_set_has(slots, slot)) {
+            atomic_store_explicit(&self->slots[slot].confirmed_at_ms, now_ms, memory_order_release);
+            atomic_store_explicit(&self->slots[slot].is_in_touch, true, memory_order_release);
+        }
+    }
+}
+
+void cache_lose_touch(cache_t *self, const slot_set_t *slots) {
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+        if (slot_set_has(slots, slot))
+            self->slots[slot].is_in_touch = false;
+}
+
+void cache_distrust(cache_t *self, const slot_set_t *slots) {
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+        if (slot_set_has(slots, slot))
+            self->slots[slot].generation++;
+}
+
+cache_t *cache_new(size_t max_bytes, metrics_t *metrics) {
+    cache_t *self = memory_new(sizeof *self);
+    self->max_bytes = max_bytes;
+    self->metrics = metrics;
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+        self->slots[slot].confirmed_at_ms = NEVER_MS;
+    for (locked_stripe_t *stripe = self->stripes; stripe < self->stripes + STRIPES; stripe++) {
+        pthread_mutex_init(&stripe->mutex, NULL);
+        pthread_cond_init(&stripe->progress, NULL);
+        stripe_init(&stripe->entries, max_bytes / STRIPES, metrics);
+    }
+    return self;
+}
+
+void cache_destroy(cache_t **self_p) {
+    cache_t *self = *self_p;
+    if (!self)
+        return;
+    for (locked_stripe_t *stripe = self->stripes; stripe < self->stripes + STRIPES; stripe++) {
+        stripe_free(&stripe->entries);
+        pthread_cond_destroy(&stripe->progress);
+        pthread_mutex_destroy(&stripe->mutex);
+    }
+    free(self);
+    *self_p = NULL;
+}

@@ -1,0 +1,28 @@
+#include "gateway/redirect/pages.h"
+
+#include "gateway/http/reply.h"
+
+#define DOCUMENT(heading, text)                                                                    \
+    "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">"                                  \
+    "<meta name=\"viewport\" content=\"width=device-width\"><meta name=\"robots\" "                \
+    "content=\"noindex\">"                                                                         \
+    "<title>" heading "</title><style>:root{color-scheme:light dark}"                              \
+    "body{font:1.1rem/1.5 system-ui,sans-serif;max-width:30rem;margin:20vh auto;padding:0 1rem}"   \
+    "</style><main><h1>" heading "</h1><p>" text "</p></main></html>\n"
+
+#define AS_ROW(name, status, outcome, heading, text) {status, outcome, DOCUMENT(heading, text)},
+static const struct {
+    int status;
+    metric_t outcome;
+    const char *html;
+} rows[] = {PAGES(AS_ROW)};
+
+void reply_page(request_t *request, metrics_t *metrics, page_t page) {
+    if (rows[page].outcome != METRIC_COUNT)
+        metric_add(metrics, rows[page].outcome, 1);
+    if (page == PAGE_UNAVAILABLE)
+        reply_header(request, "Retry-After", SLICE("1"));
+    reply_header(request, "Content-Security-Policy",
+                 SLICE("default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"));
+    reply_send(request, rows[page].status, "text/html; charset=utf-8", slice_of(rows[page].html));
+}

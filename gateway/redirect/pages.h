@@ -1,0 +1,22 @@
+/* The small HTML pages that visitors get instead of a redirect. */
+#ifndef GATEWAY_REDIRECT_PAGES_H
+#define GATEWAY_REDIRECT_PAGES_H
+
+#include "gateway/http/request.h"
+
+/* name, HTTP status, outcome to count, heading, text */
+/* clang-format off */
+#define PAGES(X) \
+    X(HOME,        200, METRIC_COUNT,              "Shortwire", "This is a link shortener. Follow a short link to use it.") \
+    X(NOT_FOUND,   404, METRIC_VISITS_NOT_FOUND,   "Link not found", "There is no such link. Check that it was typed in full; capital letters matter.") \
+    X(EXPIRED,     410, METRIC_VISITS_GONE,        "Link expired", "This link has expired.") \
+    X(GONE,        410, METRIC_VISITS_GONE,        "Link removed", "This link is no longer available.") \
+    X(UNAVAILABLE, 503, METRIC_VISITS_UNAVAILABLE, "Back in a moment", "This link cannot be looked up right now. Please try again shortly.")
+/* clang-format on */
+
+#define PAGE_AS_ENUM(name, status, outcome, heading, text) PAGE_##name,
+typedef enum { PAGES(PAGE_AS_ENUM) } page_t;
+
+void reply_page(request_t *request, metrics_t *metrics, page_t page);
+
+#endif

@@ -1,0 +1,10 @@
+/* The redirect path: from a requested code to a redirect and a click. */
+#ifndef GATEWAY_REDIRECT_VISIT_H
+#define GATEWAY_REDIRECT_VISIT_H
+
+#include "gateway/http/request.h"
+#include "gateway/parts.h"
+
+void visit_serve(gateway_t *gateway, request_t *request);
+
+#endif

@@ -1,0 +1,13 @@
+/* API keys. They are long and random, so a fast hash is enough to store them. */
+#ifndef PROTO_MODEL_API_KEY_H
+#define PROTO_MODEL_API_KEY_H
+
+#include "proto/base/arena.h"
+
+#define ADMIN_KEY_ID "admin"
+
+slice_t api_key_hash(arena_t *arena, slice_t key);
+/* In constant time. */
+bool api_key_matches(arena_t *arena, slice_t key, slice_t hash);
+
+#endif

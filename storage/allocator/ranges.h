@@ -1,0 +1,30 @@
+/* The allocator's records.
+ *
+ *     C       the counter
+ *     R id    a leased range
+ */
+#ifndef STORAGE_ALLOCATOR_RANGES_H
+#define STORAGE_ALLOCATOR_RANGES_H
+
+#include "proto/wire/cluster_messages.h"
+#include "storage/core/view.h"
+
+#define COUNTER_KEY SLICE("C")
+
+/* clang-format off */
+#define COUNTER_FIELDS(F, R) \
+    F(R, 1, u64, current_counter) /* the first ID never handed out */ \
+    F(R, 2, u64, range_size) \
+    F(R, 3, i64, last_updated_ms) \
+    F(R, 4, u64, last_range_id) \
+    F(R, 5, bytes, permutation_key)
+RECORD(counter, COUNTER_FIELDS);
+/* clang-format on */
+
+slice_t range_key(arena_t *arena, uint64_t id);
+
+/* Up to `limit` committed ranges with ids from `first_id` on, from either end. */
+status_t ranges_list(const view_t *view, uint64_t first_id, scan_direction_t direction,
+                     size_t limit, range_list_t *ranges);
+
+#endif

@@ -1,0 +1,21 @@
+#include "storage/shard/keys.h"
+
+#include "proto/model/code.h"
+
+slice_t shard_key(arena_t *arena, char kind, const link_name_t *name) {
+    key_draft_t key;
+    key_start_in_slot(&key, code_slot(name->domain, name->code), kind);
+    key_add_text(&key, name->domain);
+    key_add_text(&key, kind == RECORD_ALIAS ? code_fold(arena, name->code) : name->code);
+    return key_finish(&key, arena);
+}
+
+char shard_key_kind(slice_t key) {
+    return (char)(key_take_number(&key, 2) < SLOT_COUNT ? key_take_number(&key, 1) : 0);
+}
+
+link_name_t shard_key_name(slice_t key) {
+    slice_t rest = slice_skip(key, 3);
+    slice_t domain = key_take_text(&rest);
+    return (link_name_t){domain, key_take_text(&rest)};
+}

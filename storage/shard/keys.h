@@ -1,0 +1,23 @@
+/* The keys of a shard's records. All that belong to a link start with its slot.
+ *
+ *     slot L domain code          link
+ *     slot R domain code          reservation of a generated or imported code
+ *     slot A domain folded-code   reservation of an alias, in every ASCII case
+ *     0xFF S                      the slots that this shard owns
+ */
+#ifndef STORAGE_SHARD_KEYS_H
+#define STORAGE_SHARD_KEYS_H
+
+#include "proto/model/link.h"
+#include "storage/core/key.h"
+
+enum { RECORD_LINK = 'L', RECORD_RESERVATION = 'R', RECORD_ALIAS = 'A' };
+
+#define OWNERSHIP_KEY SLICE("\xFFS")
+
+slice_t shard_key(arena_t *arena, char kind, const link_name_t *name);
+/* The kind of a record that belongs to a slot, else 0. */
+char shard_key_kind(slice_t key);
+link_name_t shard_key_name(slice_t key);
+
+#endif

@@ -1,0 +1,79 @@
+#include "storage/shard/links.h"
+
+#include "proto/model/code.h"
+#include "storage/shard/keys.h"
+
+static status_t load_link(const view_t *view, const link_name_t *name, link_t *link) {
+    return VIEW_LOAD(view, FAMILY_RECORDS, shard_key(view->arena, RECORD_LINK, name), link, link);
+}
+
+static status_t find_reservation(const view_t *view, const link_name_t *name,
+                                 reservation_t *found) {
+    status_t status = VIEW_LOAD(
+        view, FAMILY_RECORDS, shard_key(view->arena, RECORD_RESERVATION, name), reservation, found);
+    if (status != ST_NOT_FOUND)
+        return status;
+    return VIEW_LOAD(view, FAMILY_RECORDS, shard_key(view->arena, RECORD_ALIAS, name), reservation,
+                     found);
+}
+
+status_t links_find(const view_t *view, const link_name_t *name, link_t *link) {
+    status_t status = load_link(view, name, link);
+    if (status != ST_NOT_FOUND)
+        return status;
+    reservation_t reservation;
+    TRY(find_reservation(view, name, &reservation));
+    link_name_t stored = {name->domain, reservation.alias.len ? reservation.alias : name->code};
+    /* Also for the same spelling: a reader may have looked just before the link was committed. */
+    status = reservation.retired ? ST_NOT_FOUND : load_link(view, &stored, link);
+    if (status == ST_NOT_FOUND)
+        *link = (link_t){
+            .name = stored, .tenant_id = reservation.claimed_by, .behaviour.state = LINK_DELETED};
+    return allow_missing(status);
+}
+
+static void put_reservation(const view_t *view, change_t *change, const link_t *link,
+                            const reservation_t *reservation) {
+    change->slot = code_slot(link->name.domain, link->name.code);
+    change_put(
+        change, view->arena,
+        shard_key(view->arena, link->is_alias ? RECORD_ALIAS : RECORD_RESERVATION, &link->name),
+        ENCODE(view->arena, reservation, reservation));
+}
+
+status_t links_insert(const view_t *view, change_t *change, const link_t *link) {
+    reservation_t reservation;
+    status_t status = find_reservation(view, &link->name, &reservation);
+    if (status == ST_OK && reservation.retired)
+        return problem_set(view->problem, ST_ALIAS_RETIRED,
+                           "\"%.*s\" belonged to a link that is gone, and a code is never reused; "
+                           "choose another",
+                           SLICE_ARG(link->name.code));
+    if (status == ST_OK)
+        return problem_set(
+            view->problem, ST_ALIAS_TAKEN,
+            "\"%.*s\" is already in use, perhaps in another letter case; choose another",
+            SLICE_ARG(link->name.code));
+    TRY(allow_missing(status));
+    reservation =
+        (reservation_t){.claimed_at_ms = link->created_at_us / 1000, .claimed_by = link->tenant_id};
+    if (link->is_alias)
+        reservation.alias = link->name.code;
+    put_reservation(view, change, link, &reservation);
+    change_put(change, view->arena, shard_key(view->arena, RECORD_LINK, &link->name),
+               ENCODE(view->arena, link, link));
+    return ST_OK;
+}
+
+status_t links_retire(const view_t *view, change_t *change, const link_t *link) {
+    reservation_t reservation;
+    status_t status = find_reservation(view, &link->name, &reservation);
+    if (status == ST_NOT_FOUND)
+        return problem_set(view->problem, ST_CORRUPT, "the link \"%.*s\" has lost its reservation",
+                           SLICE_ARG(link->name.code));
+    TRY(status);
+    reservation.retired = true;
+    put_reservation(view, change, link, &reservation);
+    change_delete(change, view->arena, shard_key(view->arena, RECORD_LINK, &link->name));
+    return ST_OK;
+}

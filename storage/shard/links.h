@@ -1,0 +1,27 @@
+/* Links, and the reservations that outlive them so that no code is ever reused. */
+#ifndef STORAGE_SHARD_LINKS_H
+#define STORAGE_SHARD_LINKS_H
+
+#include "proto/model/link.h"
+#include "storage/core/change.h"
+#include "storage/core/view.h"
+
+/* clang-format off */
+#define RESERVATION_FIELDS(F, R) \
+    F(R, 1, i64, claimed_at_ms) \
+    F(R, 2, text, claimed_by) /* a tenant */ \
+    F(R, 3, flag, retired) \
+    F(R, 4, text, alias)      /* as it was typed, since the key has it in lower case */
+RECORD(reservation, RESERVATION_FIELDS);
+/* clang-format on */
+
+/* The link that a name leads to: the exact code, else an alias in another ASCII case. When that
+ * link is gone, the result has the state LINK_DELETED and only its name and tenant. ST_NOT_FOUND,
+ * without a problem, when the code was never used. */
+status_t links_find(const view_t *view, const link_name_t *name, link_t *link);
+
+/* These add to `change`. The first refuses a code that was ever claimed. */
+status_t links_insert(const view_t *view, change_t *change, const link_t *link);
+status_t links_retire(const view_t *view, change_t *change, const link_t *link);
+
+#endif
