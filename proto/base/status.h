@@ -26,7 +26,6 @@
     X(ALIAS_RETIRED,     16, 409, "alias_retired",      "The alias is retired") \
     X(DELETED,           17, 410, "link_deleted",       "The link was deleted") \
     X(TOO_LARGE,         18, 413, "too_large",          "The request is too large") \
-    X(MEDIA_TYPE,        19, 415, "unsupported_media_type", "Unsupported media type") \
     X(INTERNAL,          20, 500, "internal_error",     "Internal error") \
     X(CORRUPT,           21, 500, "corrupt_data",       "Stored data is damaged") \
     X(UNAVAILABLE,       22, 503, "unavailable",        "A part of the service is down") \
