@@ -12,16 +12,19 @@ static const char *const bot_words[] = {
     "monitor", "uptime", "check", "scan", "probe", "audit", "validat", "verif", "inspect", "analyz",
     "synthetic", "screenshot", "snapshot", "thumbnail", "favicon", "feed", "rss", "sitemap", "seo",
     "parser", "extract", "harvest", "collect", "research", "survey", "measure", "optimiz",
-    "insights", "externalhit", "externalagent", "-agent", "-user",
-    /* Where to complain about it. */
-    "http:", "https:", "www.", "mailto", ".com)", ".com/", ".org)", ".net)", ".io)", ".ai)",
+    "insights", "externalhit", "externalagent", "agent", "-user",
+    "+http",
     /* Browsers that a program drives. */
     "headless", "phantomjs", "puppeteer", "playwright", "selenium", "webdriver", "cypress", "jsdom",
     "lighthouse", "prerender", "wkhtmlto", "ptst/", "gtmetrix", "pingdom",
     /* Libraries that mention a platform or pose as a browser. */
     "httpclient", "http-client", "python", "curl/", "wget", "powershell",
     /* Previews and tools of large services. */
-    "whatsapp/2", "ms-office", "google-", "-google", "googleother", "googleimageproxy", NULL};
+    "whatsapp/2", "google-", "-google", "googleother", "googleimageproxy", NULL};
+
+/* Where to complain about it. */
+static const char *const contacts[] = {
+    "http:", "https:", "www.", "mailto", ".com)", ".com/", ".org)", ".net)", ".io)", ".ai)", NULL};
 
 /* Phone makers. */
 static const char *const innocent_bots[] = {"cubot", "idbot", "botech", NULL};
@@ -44,7 +47,9 @@ static const char *const televisions[] = {
     "smart-tv", "smarttv", "hbbtv", "android tv", "googletv", "appletv", "crkey", "web0s", NULL};
 static const char *const apple_handhelds[] = {"iphone", "ipad", "ipod", " ios ", "(ios", NULL};
 static const char *const macs[] = {"macintosh", "mac os", "macos", NULL};
-static const char *const unixes[] = {"x11", "bsd", "sunos", NULL};
+static const char *const other_desktops[] = {
+    "x11", "bsd", "sunos", "solaris", "irix", "hp-ux", "win95", "win98", "winnt", "mac_powerpc",
+    "os/2", "beos", "haiku", "amiga", "morphos", "risc os", "plan 9", "inferno", NULL};
 /* clang-format on */
 
 static bool has_any(const char *agent, const char *const *words) {
@@ -87,18 +92,30 @@ static device_t device_of(const char *agent, os_t os) {
     /* Android browsers say "Mobile" on phones and nothing on tablets. */
     if (os == OS_ANDROID)
         return strstr(agent, "safari") ? DEVICE_TABLET : DEVICE_MOBILE;
-    return os != OS_UNKNOWN || has_any(agent, unixes) ? DEVICE_DESKTOP : DEVICE_UNKNOWN;
+    return os != OS_UNKNOWN || has_any(agent, other_desktops) ? DEVICE_DESKTOP : DEVICE_UNKNOWN;
 }
 
 static bool is_shaped_like_browser(const char *agent, device_t device) {
     if (starts_with_any(agent, plain_browsers))
+        return true;
+    bool is_mozilla = strstr(agent, "mozilla/") && strchr(agent, '(');
+    bool has_engine = has_any(agent, engines);
+    /* Old and rare browsers name no engine, but their platform or Netscape's security level. */
+    if (is_mozilla && (strstr(agent, "; u;") || (device == DEVICE_DESKTOP && !has_engine)))
         return true;
     if (strstr(agent, "compatible") && !has_any(agent, compatible_browsers))
         return false;
     /* Browsers inside phone apps, and those of simple phones, follow no pattern. */
     if (device == DEVICE_MOBILE || device == DEVICE_TABLET)
         return true;
-    return strstr(agent, "mozilla/") && has_any(agent, engines) && strchr(agent, '(');
+    return is_mozilla && has_engine;
+}
+
+static bool announces_bot(const char *agent) {
+    /* Whatever is installed on Windows may add itself, with its site, to Internet Explorer's. */
+    bool lists_add_ons = strstr(agent, ".net clr") || strstr(agent, ".net4");
+    return has_any(agent, bot_words) || (has_any(agent, contacts) && !lists_add_ons) ||
+           (strstr(agent, "bot") && !has_any(agent, innocent_bots));
 }
 
 agent_t agent_classify(slice_t user_agent) {
@@ -110,8 +127,7 @@ agent_t agent_classify(slice_t user_agent) {
 
     agent_t result = {.os = os_of(agent)};
     result.device = device_of(agent, result.os);
-    result.is_bot = !is_shaped_like_browser(agent, result.device) || has_any(agent, bot_words) ||
-                    (strstr(agent, "bot") && !has_any(agent, innocent_bots));
+    result.is_bot = !is_shaped_like_browser(agent, result.device) || announces_bot(agent);
     return result;
 }
 

@@ -1,0 +1,122 @@
+#include <stdio.h>
+
+#include "proto/model/visitor.h"
+#include "support/unit.h"
+
+#define WEBKIT " AppleWebKit/537.36 (KHTML, like Gecko) "
+
+static void browsers_get_a_device_and_an_os(void **state) {
+    (void)state;
+    static const char *const rows[][3] = {
+        {"desktop", "windows",
+         "Mozilla/5.0 (Windows NT 10.0; Win64; x64)" WEBKIT "Chrome/126.0.0.0 Safari/537.36"},
+        {"desktop", "windows", "Mozilla/4.0 (compatible; MSIE 8.0; Windows NT 6.1; Tablet PC 2.0)"},
+        {"desktop", "macos",
+         "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7)" WEBKIT "Version/17.5 Safari/605.1.15"},
+        {"desktop", "linux",
+         "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"},
+        {"mobile", "ios",
+         "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X)" WEBKIT
+         "Mobile/15E148 [FBAN/FBIOS]"},
+        {"tablet", "ios", "Mozilla/5.0 (iPad; CPU OS 17_5 like Mac OS X)" WEBKIT "Mobile/15E148"},
+        {"mobile", "android",
+         "Mozilla/5.0 (Linux; Android 10; K)" WEBKIT "Chrome/126.0.0.0 Mobile Safari/537.36"},
+        {"mobile", "android",
+         "Mozilla/5.0 (Linux; Android 9; CUBOT X19)" WEBKIT "Chrome/99.0 Mobile Safari/537.36"},
+        {"tablet", "android",
+         "Mozilla/5.0 (Linux; Android 10; K)" WEBKIT "Chrome/126.0.0.0 Safari/537.36"},
+        {"unknown", "linux", "Mozilla/5.0 (SMART-TV; Linux; Tizen 6.0)" WEBKIT "TV Safari/537.36"},
+        {"unknown", "unknown", "Lynx/2.9.0 libwww-FM/2.14"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        agent_t agent = agent_classify(slice_of(rows[i][2]));
+        if (agent.is_bot)
+            fail_msg("called a bot: %s", rows[i][2]);
+        assert_string_equal(device_name(agent.device), rows[i][0]);
+        assert_string_equal(os_name(agent.os), rows[i][1]);
+    }
+}
+
+static void programs_are_bots(void **state) {
+    (void)state;
+    static const char *const agents[] = {
+        "",
+        "  ",
+        "Mozilla/5.0",
+        "curl/8.5.0",
+        "Go-http-client/2.0",
+        "WhatsApp/2.23.20.0 A",
+        "facebookexternalhit/1.1",
+        "Slackbot-LinkExpanding 1.0",
+        "Mozilla/5.0 (compatible; Unheard-Of/1.0)",
+        "Mozilla/5.0 (X11; Linux x86_64)" WEBKIT "HeadlessChrome/126.0.0.0 Safari/537.36",
+        "Mozilla/5.0 (Linux; Android 6.0.1)" WEBKIT "Mobile Safari/537.36 (+https://example.com/x)",
+    };
+    for (size_t i = 0; i < COUNT_OF(agents); i++)
+        if (!agent_classify(slice_of(agents[i])).is_bot)
+            fail_msg("not called a bot: %s", agents[i]);
+    char *huge = memset(arena_alloc(unit_arena(), 16000), 'x', 16000);
+    assert_true(agent_classify(slice_at(huge, 16000)).is_bot);
+}
+
+static void a_labelled_sample_is_told_apart(void **state) {
+    (void)state;
+    const char *path = unit_outside_data("user-agents/labelled.tsv");
+    if (!path)
+        skip();
+    FILE *file = fopen(path, "r");
+    assert_non_null(file);
+    size_t bots = 0, caught = 0, browsers = 0, wronged = 0, devices_right = 0;
+    for (char line[4096]; fgets(line, sizeof line, file);) {
+        slice_t user_agent = slice_of(line);
+        slice_t label = slice_cut(&user_agent, '\t');
+        agent_t agent = agent_classify(user_agent);
+        bool is_bot = slice_is(label, "bot");
+        bots += is_bot;
+        caught += is_bot && agent.is_bot;
+        browsers += !is_bot;
+        wronged += !is_bot && agent.is_bot;
+        devices_right += slice_is(label, device_name(agent.device));
+    }
+    fclose(file);
+    print_message(
+        "%zu of %zu bots caught; of %zu browsers, %zu called bots and %zu on the right device\n",
+        caught, bots, browsers, wronged, devices_right);
+    assert_true(bots && browsers);
+    assert_true(caught * 100 >= bots * 95);
+    assert_true(wronged * 1000 <= browsers * 5);
+    assert_true(devices_right * 100 >= browsers * 80);
+}
+
+static void a_referrer_is_reduced_to_its_host(void **state) {
+    (void)state;
+    static const char *const rows[][2] = {
+        {"https://News.Example.com/a?b=c#d", "news.example.com"},
+        {"http://user:secret@example.com.:8080", "example.com"},
+        {"https://example.com?from=a@b.example", "example.com"},
+        {"android-app://com.example.mail/", "com.example.mail"},
+        {"https://<b>.example/", ""},
+        {"https://[2001:db8::1]/", ""},
+        {"/relative?u=http://example.com", ""},
+        {"about:blank", ""},
+        {"https://", ""},
+        {"", ""},
+    };
+    char place[DOMAIN_MAX_BYTES];
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        assert_slice_equal(referrer_host(slice_of(rows[i][0]), place), rows[i][1]);
+    assert_slice_equal(
+        referrer_host(arena_printf(unit_arena(), "http://a.example/%03000d", 0), place),
+        "a.example");
+    assert_slice_equal(referrer_host(arena_printf(unit_arena(), "http://a%03000d/", 0), place), "");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(browsers_get_a_device_and_an_os),
+        cmocka_unit_test(programs_are_bots),
+        cmocka_unit_test(a_labelled_sample_is_told_apart),
+        cmocka_unit_test(a_referrer_is_reduced_to_its_host),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
