@@ -22,6 +22,7 @@ typedef enum {
     X(route_favicon,     "GET",    "/favicon.ico",          PUBLIC,   "") \
     X(route_shorten,     "POST",   "/api/v1/shorten",       GUEST,    "") \
     X(route_get_link,    "GET",    "/api/v1/links/{code}",  KEY,      "") \
+    X(route_link_stats,  "GET",    "/api/v1/links/{code}/stats", KEY, "from to interval") \
     X(route_delete_link, "DELETE", "/api/v1/links/{code}",  KEY,      "")
 /* clang-format on */
 

@@ -59,7 +59,8 @@ static share_list_t named_devices(const breakdown_t *numbered, arena_t *arena) {
     breakdown_t named = {0};
     for (size_t i = 0; i < numbered->names.count; i++) {
         device_t device = (device_t)big_endian_read(slice_head(numbered->names.items[i], 1));
-        breakdown_add(&named, arena, slice_of(device_name(device)), numbered->clicks.items[i]);
+        breakdown_add(&named, arena, slice_of(device == DEVICE_UNKNOWN ? "" : device_name(device)),
+                      numbered->clicks.items[i]);
     }
     return breakdown_shares(&named, arena, SIZE_MAX);
 }
