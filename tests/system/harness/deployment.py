@@ -67,9 +67,9 @@ class Deployment:
     def guest(self):
         return Api(self.gateway.port)
 
-    def wire(self, endpoint=None):
+    def wire(self, endpoint=None, **socket_options):
         """A ZeroMQ client with the deployment's secret; at the directory unless told."""
-        return Wire(endpoint or self.home.endpoint, self.secret_file.read_bytes())
+        return Wire(endpoint or self.home.endpoint, self.secret_file.read_bytes(), **socket_options)
 
     def start(self, wait=True):
         """Starts whatever does not run, and waits until all of it works."""

@@ -9,7 +9,7 @@ import xxhash
 import zmq
 from zmq.utils import z85
 
-from .polling import PATIENCE_S
+from .polling import PATIENCE_S, eventually
 from .wire_records import CLUSTER, MESSAGES, OK, REPLY, REQUEST, from_tags, to_tags
 
 SLOTS = 1024
@@ -97,6 +97,16 @@ class Wire:
             assert reply, "the actor did not answer"
             if reply["id"] == envelope["id"]:
                 return reply
+
+    def insist(self, envelope):
+        """Like `exchange`, but repeats the request, which a full queue or a reconnection drops."""
+        def attempt():
+            self.send(envelope)
+            while reply := self.receive(0.5):
+                if reply["id"] == envelope["id"]:
+                    return reply
+
+        return eventually(attempt, "the actor to answer")
 
     def call(self, message, body=None, /, **envelope):
         """The body of the reply, which must be a success."""

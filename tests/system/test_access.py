@@ -1,0 +1,101 @@
+"""Guests and the operator's key."""
+import pytest
+
+from harness import Api, assert_leads, assert_problem, eventually, unique
+
+URL = "https://example.com/page"
+FORWARDED = [{"X-Forwarded-For": "203.0.113.7"}, {"Forwarded": "for=203.0.113.7"},
+             {"X-Real-IP": "203.0.113.7"}, {"X-Forwarded-Host": "sho.rt"}]
+
+
+@pytest.mark.parametrize("host", ["localhost", "localhost:8080", "127.0.0.1:8080", "[::1]:8080"])
+def test_a_local_guest_may_shorten(shared, host):
+    link = shared.guest.create(expiry="2131-01-01T00:00:00Z", headers={"Host": host})
+    assert (link["tenant_id"], link["expiry"]) == ("guest", "2131-01-01T00:00:00Z")
+    assert_leads(shared.guest, link)
+
+
+@pytest.mark.parametrize("headers", [
+    *FORWARDED, {"Host": "sho.rt"}, {"Host": "localhost.example"}, {"Host": "127.0.0.1.example"},
+    {"Origin": "https://elsewhere.example"}, {"Origin": "null"},
+], ids=str)
+def test_a_guest_who_may_be_remote_needs_a_key(shared, headers):
+    assert_problem(shared.guest.shorten(URL, headers=headers), 401, "key_required")
+    assert shared.api.shorten(URL, headers=headers).status == 201
+
+
+def test_guests_on_admits_remote_guests(deploy):
+    guest = deploy(shards=1, guests="on").guest
+    for headers in [*FORWARDED, {"Host": "sho.rt"}]:
+        assert guest.create(headers=headers)["tenant_id"] == "guest"
+    assert_problem(guest.shorten(URL, headers={"Origin": "https://elsewhere.example"}), 401)
+
+
+def test_guests_off_admits_none(deploy):
+    deployment = deploy(shards=1, guests="off")
+    assert_problem(deployment.guest.shorten(URL), 401, "key_required")
+    assert_leads(deployment.guest, deployment.api.create())
+
+
+@pytest.mark.parametrize("fields", [{"custom_alias": "by-a-guest"}, {"dedupe": True}], ids=str)
+def test_a_guest_may_send_only_a_destination_and_an_expiry(shared, fields):
+    problem = assert_problem(shared.guest.shorten(URL, **fields), 401, "key_required")
+    assert "key" in problem["detail"]
+    assert shared.guest.visit("by-a-guest").status == 404
+
+
+def test_a_guest_cannot_choose_a_tenant(shared):
+    reply = shared.guest.shorten(URL, query={"tenant_id": "default"})
+    assert reply.status == 401 or reply.json["tenant_id"] == "guest"
+
+
+def test_only_the_operator_reads_and_deletes(shared):
+    link = shared.guest.create()
+    code = link["short_code"]
+    impostor = shared.api.with_key("x")
+    for caller, problem in (shared.guest, "key_required"), (impostor, "invalid_key"):
+        for reply in caller.link(code), caller.delete(code), caller.get("/metrics"):
+            assert_problem(reply, 401, problem)
+            assert reply.headers["WWW-Authenticate"].startswith("Bearer")
+    assert shared.api.link(code).json == link
+    assert shared.api.delete(code).status == 204
+
+
+@pytest.mark.parametrize("header", ["Bearer {key}x", "Bearer {short}", "Bearer ", "Basic {key}",
+                                    "{key}"])
+def test_a_bad_key_is_not_taken_for_a_guest(shared, header):
+    value = header.format(key=shared.admin_key, short=shared.admin_key[:-1])
+    assert_problem(shared.guest.shorten(URL, headers={"Authorization": value}), 401)
+
+
+def test_the_scheme_may_be_in_any_case(shared):
+    link = shared.guest.create(headers={"Authorization": f"bearer {shared.admin_key}"})
+    assert link["tenant_id"] == "default"
+
+
+def test_replacing_the_key_file_rotates_the_key_on_every_gateway(deploy):
+    deployment = deploy(shards=1, gateways=2)
+    old_key = deployment.admin_key
+    code = deployment.api.create()["short_code"]
+    deployment.admin_key_file.write_text(unique("a-key-that-the-operator-chose") + "\n")
+    for gateway in deployment.gateways:
+        eventually(lambda: deployment.api_at(gateway).link(code).status == 200, "the new key")
+        assert_problem(Api(gateway.port, old_key).link(code), 401, "invalid_key")
+
+
+def test_removing_the_key_file_makes_a_new_key(deploy):
+    deployment = deploy(shards=1)
+    old_key = deployment.admin_key
+    deployment.stop()
+    deployment.admin_key_file.unlink()
+    deployment.start().api.create()
+    assert_problem(deployment.api.with_key(old_key).shorten(URL), 401, "invalid_key")
+
+
+def test_the_key_is_stored_only_in_its_own_file(deploy, sandbox):
+    deployment = deploy(shards=1, log_level="debug")
+    assert_leads(deployment.api, deployment.api.create())
+    deployment.stop()
+    holders = [path for path in sandbox.directory.rglob("*")
+               if path.is_file() and deployment.admin_key.encode() in path.read_bytes()]
+    assert holders == [deployment.admin_key_file]
