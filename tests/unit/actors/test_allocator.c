@@ -5,12 +5,14 @@
 static rig_t rig;
 
 static int open_new(void **state) {
+    (void)state;
     rig = rig_of(&allocator_actor);
     rig_open(&rig);
     return 0;
 }
 
 static int close_all(void **state) {
+    (void)state;
     rig_close(&rig);
     return 0;
 }
@@ -29,6 +31,7 @@ static range_list_t ranges(void) {
 }
 
 static void ranges_never_overlap_within_a_group_or_across_a_restart(void **state) {
+    (void)state;
     lease_t leases[2];
     exchange_t group[] = {EXCHANGE(RANGE_LEASE, NULL, &leases[0]),
                           EXCHANGE(RANGE_LEASE, NULL, &leases[1])};
@@ -45,6 +48,7 @@ static void ranges_never_overlap_within_a_group_or_across_a_restart(void **state
 }
 
 static void rows_become_exhausted_or_expired_and_are_pruned(void **state) {
+    (void)state;
     uint64_t first = lease_for(1, 0).range.id;
     uint64_t second = lease_for(1, first).range.id;
     lease_for(2, second);

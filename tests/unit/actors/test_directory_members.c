@@ -5,6 +5,7 @@
 static rig_t rig;
 
 static int open_new(void **state) {
+    (void)state;
     rig = rig_of(&directory_actor);
     rig.settings.shards = 3;
     rig_open(&rig);
@@ -12,6 +13,7 @@ static int open_new(void **state) {
 }
 
 static int close_all(void **state) {
+    (void)state;
     rig_close(&rig);
     return 0;
 }
@@ -27,6 +29,7 @@ static cluster_t published(void) {
 }
 
 static void slots_are_divided_evenly_once_all_shards_are_there(void **state) {
+    (void)state;
     for (uint64_t id = 1; id <= 3; id++) {
         assert_int_equal(published().map_epoch, 0);
         assert_int_equal(join(id, ROLE_SHARD, "tcp://127.0.0.1:1"), ST_OK);
@@ -42,6 +45,7 @@ static void slots_are_divided_evenly_once_all_shards_are_there(void **state) {
 }
 
 static void a_member_is_its_id_and_not_its_address(void **state) {
+    (void)state;
     assert_int_equal(join(7, ROLE_ALLOCATOR, "tcp://127.0.0.1:1"), ST_OK);
     assert_int_equal(join(7, ROLE_ALLOCATOR, "tcp://127.0.0.1:2"), ST_OK);
     assert_int_equal(join(8, ROLE_ALLOCATOR, "tcp://127.0.0.1:2"), ST_REFUSED);
@@ -54,6 +58,7 @@ static void a_member_is_its_id_and_not_its_address(void **state) {
 }
 
 static void strangers_are_refused(void **state) {
+    (void)state;
     join_t foreign = {.member = {.id = 1, .role = ROLE_SHARD},
                       .deployment = rig.identity->deployment + 1};
     assert_int_equal(RIG_ASK(&rig, JOIN, &foreign, NULL), ST_REFUSED);

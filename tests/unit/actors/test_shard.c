@@ -17,6 +17,7 @@ static void assign_all_but(unsigned foreign_slot, uint64_t epoch) {
 }
 
 static int open_new(void **state) {
+    (void)state;
     rig = rig_of(&shard_actor);
     rig_open(&rig);
     assign_all_but(SLOT_COUNT, 1);
@@ -24,6 +25,7 @@ static int open_new(void **state) {
 }
 
 static int close_all(void **state) {
+    (void)state;
     rig_close(&rig);
     return 0;
 }
@@ -52,6 +54,7 @@ static status_t delete_as(const char *tenant, const char *code) {
 }
 
 static void one_group_gives_an_alias_to_one_claimant_with_one_sync(void **state) {
+    (void)state;
     exchange_t claims[20];
     for (size_t i = 0; i < COUNT_OF(claims); i++)
         claims[i] = EXCHANGE(LINK_CREATE, link_of(i % 2 ? "SALE" : "sale", true), NULL);
@@ -63,6 +66,7 @@ static void one_group_gives_an_alias_to_one_claimant_with_one_sync(void **state)
 }
 
 static void a_refusal_shares_the_fate_of_the_change_that_caused_it(void **state) {
+    (void)state;
     rig.settings.min_free_mb = INT32_MAX;
     rig_open(&rig);
     exchange_t claims[] = {EXCHANGE(LINK_CREATE, link_of("sale", true), NULL),
@@ -73,6 +77,7 @@ static void a_refusal_shares_the_fate_of_the_change_that_caused_it(void **state)
 }
 
 static void only_aliases_match_across_case_and_the_exact_code_comes_first(void **state) {
+    (void)state;
     assert_int_equal(create("aB3", false), ST_OK);
     assert_int_equal(create("Ab3", false), ST_OK);
     assert_int_equal(resolve("ab3"), ST_NOT_FOUND);
@@ -90,6 +95,7 @@ static void only_aliases_match_across_case_and_the_exact_code_comes_first(void *
 }
 
 static void a_deleted_code_stays_retired(void **state) {
+    (void)state;
     assert_int_equal(create("Sale", true), ST_OK);
     assert_int_equal(delete_as("two", "Sale"), ST_NOT_FOUND);
     assert_int_equal(delete_as("one", "sale"), ST_OK);
@@ -102,6 +108,7 @@ static void a_deleted_code_stays_retired(void **state) {
 }
 
 static void a_retry_gets_the_first_answer_after_a_restart(void **state) {
+    (void)state;
     assert_int_equal(create("sale", true), ST_OK);
     rig_open(&rig);
     assert_int_equal(rig_retry(&rig, &EXCHANGE(LINK_CREATE, link_of("sale", true), NULL)), ST_OK);
@@ -109,6 +116,7 @@ static void a_retry_gets_the_first_answer_after_a_restart(void **state) {
 }
 
 static void a_foreign_slot_is_moved_and_never_missing(void **state) {
+    (void)state;
     assign_all_but(code_slot(SLICE(""), SLICE("sale")), 2);
     assign_all_but(SLOT_COUNT, 1);
     assert_int_equal(resolve("sale"), ST_MOVED);
@@ -117,6 +125,7 @@ static void a_foreign_slot_is_moved_and_never_missing(void **state) {
 }
 
 static void a_link_is_checked_whoever_sent_it(void **state) {
+    (void)state;
     link_t *link = link_of("sale", true);
     link->behaviour.destination_url = SLICE("https://example.com/\r\nSet-Cookie: a=b");
     assert_int_equal(RIG_ASK(&rig, LINK_CREATE, link, NULL), ST_INVALID_URL);
@@ -125,6 +134,7 @@ static void a_link_is_checked_whoever_sent_it(void **state) {
 }
 
 static void the_sweeper_waits_for_its_setting_and_leaves_the_reservation(void **state) {
+    (void)state;
     link_t *link = link_of("sale", true);
     link->behaviour.expires_at_ms = rig.now_ms;
     assert_int_equal(RIG_ASK(&rig, LINK_CREATE, link, NULL), ST_OK);
@@ -139,8 +149,9 @@ static void the_sweeper_waits_for_its_setting_and_leaves_the_reservation(void **
 }
 
 static void a_follower_gets_each_change_or_is_told_that_it_missed_some(void **state) {
+    (void)state;
     link_changes_t page;
-    assert_int_equal(RIG_ASK(&rig, LINK_CHANGES, &(changes_request_t){0}, &page), ST_OK);
+    assert_int_equal(RIG_ASK(&rig, LINK_CHANGES, NULL, &page), ST_OK);
     assert_true(page.missed);
     changes_request_t request = {page.through};
     assert_int_equal(create("Sale", true), ST_OK);

@@ -20,6 +20,7 @@ static char *config_file(const char *content) {
 }
 
 static void a_flag_beats_a_variable_which_beats_the_file(void **state) {
+    (void)state;
     char *path = config_file("# comment\r\ncache-mb = 1\r\n\r\nworkers=11\nGUESTS = \"off\"\n");
     assert_int_equal(load(FOR_ALL, WORDS("--config", path, "--cache-mb=3"),
                           WORDS("SHORTWIRE_CACHE_MB=2", "SHORTWIRE_WORKERS=12")),
@@ -31,6 +32,7 @@ static void a_flag_beats_a_variable_which_beats_the_file(void **state) {
 }
 
 static void mistakes_are_named(void **state) {
+    (void)state;
     const struct {
         char **flags;
         const char *detail;
@@ -52,12 +54,14 @@ static void mistakes_are_named(void **state) {
 }
 
 static void one_file_serves_every_role(void **state) {
+    (void)state;
     char *path = config_file("listen = 127.0.0.1:1\nsweep_after_s = 5\n");
     assert_int_equal(load(FOR_SHARD, WORDS("--config", path), WORDS("SHORTWIRE_KEY=x")), ST_OK);
     assert_int_equal(settings.sweep_after_s, 5);
 }
 
 static void text_cannot_forge_a_log_line(void **state) {
+    (void)state;
     buffer_t out = {0};
     log_escape(&out, SLICE("a\"\n\x1b[2J\xC2\x9B\xff \xC3\xA9"));
     assert_slice_equal(buffer_slice(&out), "a\\\"\\x0a\\x1b[2J\\xc2\\x9b\\xff \xC3\xA9");

@@ -22,6 +22,8 @@ static struct {
 } shard;
 
 static status_t fetch(void *context, const link_name_t *name, fetched_t *fetched) {
+    (void)context;
+    (void)name;
     shard.reads++;
     *fetched = shard.answer;
     if (shard.meanwhile)
@@ -41,6 +43,7 @@ static bool is_cached(const char *code) {
 }
 
 static int open_new(void **state) {
+    (void)state;
     metrics = metrics_new(ROLE_GATEWAY);
     cache = cache_new(CACHE_BYTES, metrics);
     memset(&all_slots, UINT8_MAX, sizeof all_slots);
@@ -52,12 +55,14 @@ static int open_new(void **state) {
 }
 
 static int close_all(void **state) {
+    (void)state;
     cache_destroy(&cache);
     metrics_destroy(&metrics);
     return 0;
 }
 
 static void a_change_drops_every_spelling_that_was_read_before_it(void **state) {
+    (void)state;
     const link_name_t name = {.code = SLICE("Sale")};
     assert_false(is_cached("sale") || is_cached("SALE") || is_cached("other"));
     cache_invalidate(cache, &name, 5);
@@ -74,6 +79,7 @@ static void announce_an_edit(void) {
 }
 
 static void a_fetch_that_an_edit_overtook_is_not_kept(void **state) {
+    (void)state;
     shard.meanwhile = announce_an_edit;
     assert_int_equal(get("sale"), ST_OK);
     assert_slice_equal(got, "old");
@@ -87,6 +93,7 @@ static void miss_some_changes(void) {
 }
 
 static void a_fetch_during_missed_changes_is_distrusted(void **state) {
+    (void)state;
     shard.meanwhile = miss_some_changes;
     assert_false(is_cached("sale"));
     assert_false(is_cached("sale"));
@@ -94,6 +101,7 @@ static void a_fetch_during_missed_changes_is_distrusted(void **state) {
 }
 
 static void a_miss_is_remembered_briefly_and_only_while_in_touch(void **state) {
+    (void)state;
     shard.status = ST_NOT_FOUND;
     assert_int_equal(get("none"), ST_NOT_FOUND);
     assert_true(is_cached("none"));
@@ -105,6 +113,7 @@ static void a_miss_is_remembered_briefly_and_only_while_in_touch(void **state) {
 }
 
 static void a_distrusted_entry_serves_only_while_its_shard_is_down_and_for_a_day(void **state) {
+    (void)state;
     get("sale");
     get("edited");
     cache_distrust(cache, &all_slots);
@@ -124,6 +133,7 @@ static const char *code_of(const char *kind, int number) {
 }
 
 static void scans_stay_within_the_bound_and_spare_hot_entries(void **state) {
+    (void)state;
     for (int i = 0; i < 2 * 500; i++)
         get(code_of("hot", i % 500));
     for (int i = 0; i < 100000; i++) {
@@ -151,6 +161,7 @@ static void *visit(void *was_served) {
 }
 
 static void a_crowd_causes_one_fetch(void **state) {
+    (void)state;
     pthread_t threads[CROWD];
     bool was_served[CROWD];
     shard.meanwhile = wait_for_the_crowd;

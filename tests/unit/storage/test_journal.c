@@ -16,6 +16,7 @@ static view_t reader, writer;
 static problem_t problem;
 
 static int close_all(void **state) {
+    (void)state;
     journal_close(&journal);
     store_close(&store);
     identity_close(&identity);
@@ -33,6 +34,7 @@ static void reopen(int64_t min_free_mb) {
 }
 
 static int open_new(void **state) {
+    (void)state;
     directory = unit_directory();
     reopen(0);
     return 0;
@@ -55,6 +57,7 @@ static bool shows(const view_t *view, const char *key) {
 }
 
 static void only_the_writer_sees_what_is_pending(void **state) {
+    (void)state;
     add("a", SLICE("1"));
     assert_true(shows(&writer, "a"));
     assert_false(shows(&reader, "a"));
@@ -65,6 +68,7 @@ static void only_the_writer_sees_what_is_pending(void **state) {
 }
 
 static void numbering_goes_on_after_a_restart(void **state) {
+    (void)state;
     add("a", SLICE("1"));
     add("b", SLICE("2"));
     commit();
@@ -80,6 +84,7 @@ static void numbering_goes_on_after_a_restart(void **state) {
 }
 
 static void an_answer_is_kept_for_the_retry_window_and_then_dropped(void **state) {
+    (void)state;
     add("a", SLICE("1"));
     commit();
     slice_t answer;
@@ -95,6 +100,7 @@ static void an_answer_is_kept_for_the_retry_window_and_then_dropped(void **state
 }
 
 static void a_trimmed_log_says_so_and_keeps_the_records(void **state) {
+    (void)state;
     static const char large[100 * 1024];
     for (int i = 0; i < 30; i++)
         add(arena_printf(unit_arena(), "key%d", i).ptr, slice_at(large, sizeof large));
@@ -108,6 +114,7 @@ static void a_trimmed_log_says_so_and_keeps_the_records(void **state) {
 }
 
 static void below_the_floor_writes_are_refused_and_reads_go_on(void **state) {
+    (void)state;
     add("a", SLICE("1"));
     commit();
     reopen(INT32_MAX);
@@ -120,6 +127,7 @@ static void below_the_floor_writes_are_refused_and_reads_go_on(void **state) {
 }
 
 static void writes_resume_after_a_failed_one(void **state) {
+    (void)state;
     static const char large[256 * 1024];
     add("a", SLICE("1"));
     commit();

@@ -10,6 +10,7 @@
 #include <cmocka.h>
 
 #include "proto/base/arena.h"
+#include "proto/base/memory.h"
 #include "proto/base/slice.h"
 
 /* An arena that lasts as long as the test program. */

@@ -11,6 +11,7 @@ static const link_t sample = {
     .version = UINT64_MAX};
 
 static void a_record_comes_back_as_it_went(void **state) {
+    (void)state;
     link_t link;
     assert_true(DECODE(unit_arena(), link, ENCODE(unit_arena(), link, &sample), &link));
     assert_slice_equal(link.name.code, "caf\xC3\xA9");
@@ -20,11 +21,13 @@ static void a_record_comes_back_as_it_went(void **state) {
 }
 
 static void empty_fields_take_no_bytes(void **state) {
-    assert_slice_equal(ENCODE(unit_arena(), link, &(link_t){0}), "\x80");
+    (void)state;
+    assert_slice_equal(ENCODE(unit_arena(), link, &(link_t){.version = 0}), "\x80");
     assert_slice_equal(ENCODE(unit_arena(), position, &(position_t){.index = 7}), "\x81\x02\x07");
 }
 
 static void unknown_fields_are_skipped(void **state) {
+    (void)state;
     position_t position;
     assert_true(
         DECODE(unit_arena(), position, SLICE("\x82\x63\x92\xa1x\x81\x01\xc3\x02\x07"), &position));
@@ -32,6 +35,7 @@ static void unknown_fields_are_skipped(void **state) {
 }
 
 static void malformed_input_is_refused(void **state) {
+    (void)state;
     const slice_t inputs[] = {
         SLICE("\x81\x02\xa1x\x00"), /* trailing byte */
         SLICE("\x81\x02\x07"),      /* a number for text */
@@ -46,6 +50,7 @@ static void malformed_input_is_refused(void **state) {
 }
 
 static void every_truncation_is_refused(void **state) {
+    (void)state;
     slice_t whole = ENCODE(unit_arena(), link, &sample);
     link_t link;
     for (size_t len = 1; len < whole.len; len++)
@@ -53,6 +58,7 @@ static void every_truncation_is_refused(void **state) {
 }
 
 static void a_header_cannot_claim_more_than_is_there(void **state) {
+    (void)state;
     assert_false(msgpack_is_safe(SLICE("\xdd\x04\x00\x00\x00")));
     assert_false(msgpack_is_safe(SLICE("\xdf\xff\xff\xff\xff")));
     assert_false(msgpack_is_safe(SLICE("\xdb\xff\xff\xff\xff")));
@@ -61,6 +67,7 @@ static void a_header_cannot_claim_more_than_is_there(void **state) {
 }
 
 static void deep_nesting_is_refused(void **state) {
+    (void)state;
     char bytes[2 + 1000 + 1] = "\x81\x63";
     memset(bytes + 2, 0x91, 1000);
     position_t position;
@@ -68,6 +75,7 @@ static void deep_nesting_is_refused(void **state) {
 }
 
 static void small_input_cannot_take_much_memory(void **state) {
+    (void)state;
     enum { COUNT = MSGPACK_MAX_VALUES - 1 };
     buffer_t bytes = {0};
     buffer_add_byte(&bytes, 0xdd);
@@ -91,6 +99,7 @@ static void check_tags(const codec_type_t *type) { /* NOLINT(misc-no-recursion) 
 }
 
 static void no_message_uses_a_tag_twice(void **state) {
+    (void)state;
     for (uint64_t type = 0; type < UINT8_MAX; type++) {
         if (message_of(type)) {
             check_tags(message_of(type)->request);
