@@ -10,6 +10,12 @@ typedef struct {
     breakdown_t countries;
 } tally_t;
 
+typedef struct {
+    /* Most hours come finished from one side of a merge, and are then passed on unread. */
+    const rollup_t *untouched;
+    tally_t tally;
+} hour_t;
+
 struct rollup_builder {
     arena_t *arena;
     tally_t day;
@@ -18,7 +24,7 @@ struct rollup_builder {
     /* Nearly every batch lies within one hour, so the day stands for that hour until a second one
      * comes, and only then are there `hours`. */
     uint64_t only_hour;
-    tally_t *hours;
+    hour_t *hours;
 };
 
 static bool tally_is_empty(const tally_t *self) {
@@ -71,9 +77,9 @@ rollup_builder_t *rollup_builder_new(arena_t *arena) {
 static void split_into_hours(rollup_builder_t *self) {
     if (self->hours)
         return;
-    self->hours = ARENA_ARRAY(self->arena, tally_t, HOURS_A_DAY);
+    self->hours = ARENA_ARRAY(self->arena, hour_t, HOURS_A_DAY);
     rollup_t so_far = tally_finish(&self->day, self->arena, SKETCH_FINE);
-    tally_add_rollup(&self->hours[self->only_hour], self->arena, &so_far);
+    tally_add_rollup(&self->hours[self->only_hour].tally, self->arena, &so_far);
 }
 
 /* NULL while the day stands for that hour. Call it before adding to the day. */
@@ -82,7 +88,13 @@ static tally_t *tally_of_hour(rollup_builder_t *self, uint64_t hour) {
         self->only_hour = hour;
     if (hour != self->only_hour)
         split_into_hours(self);
-    return self->hours ? &self->hours[hour] : NULL;
+    if (!self->hours)
+        return NULL;
+    hour_t *found = &self->hours[hour];
+    if (found->untouched)
+        tally_add_rollup(&found->tally, self->arena, found->untouched);
+    found->untouched = NULL;
+    return &found->tally;
 }
 
 void rollup_builder_add(rollup_builder_t *self, const click_t *click) {
@@ -103,10 +115,12 @@ static bool add_encoded(rollup_builder_t *self, slice_t bytes) {
         return false;
     if (rollup.hours.len)
         split_into_hours(self);
-    for (size_t i = 0; i < hours.count; i++) {
-        tally_t *hour = tally_of_hour(self, hours.items[i].hour);
-        if (hour)
-            tally_add_rollup(hour, self->arena, &hours.items[i]);
+    for (const rollup_t *hour = hours.items; hour < hours.items + hours.count; hour++) {
+        tally_t *tally = tally_of_hour(self, hour->hour);
+        if (tally && rollup.hours.len && tally_is_empty(tally))
+            self->hours[hour->hour].untouched = hour;
+        else if (tally)
+            tally_add_rollup(tally, self->arena, hour);
     }
     tally_add_rollup(&self->day, self->arena, &rollup);
     breakdown_add_packed(&self->devices, self->arena, rollup.devices);
@@ -117,9 +131,11 @@ static bool add_encoded(rollup_builder_t *self, slice_t bytes) {
 static slice_t encode_hours(rollup_builder_t *self) {
     rollup_list_t hours = {0};
     for (uint64_t hour = 0; hour < HOURS_A_DAY; hour++) {
-        if (tally_is_empty(&self->hours[hour]))
+        if (self->hours[hour].untouched)
+            LIST_ADD(self->arena, hours) = *self->hours[hour].untouched;
+        if (tally_is_empty(&self->hours[hour].tally))
             continue;
-        rollup_t rollup = tally_finish(&self->hours[hour], self->arena, SKETCH_COARSE);
+        rollup_t rollup = tally_finish(&self->hours[hour].tally, self->arena, SKETCH_COARSE);
         rollup.hour = hour;
         LIST_ADD(self->arena, hours) = rollup;
     }
