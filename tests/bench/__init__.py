@@ -1,0 +1,1 @@
+"""The benchmark. `run` starts it, and docs/performance.md describes the method."""

@@ -1,0 +1,46 @@
+"""Measures shortwire against nginx. Exits with 1 if a target is missed or a check fails."""
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import Sandbox
+
+from . import machine, redirects
+from .load import CheckFailed
+
+# Each takes the options and a sandbox, prints its figures, and says whether it met its target.
+WORKLOADS = {"redirects": redirects.run}
+
+
+def positive(text):
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
+    parser.add_argument("--only", choices=WORKLOADS, action="append", help="default: all")
+    parser.add_argument("--links", type=positive, default=100_000, help="default %(default)s")
+    parser.add_argument("--pairs", type=positive, default=7, help="default %(default)s")
+    parser.add_argument("--seconds", type=positive, default=4, help="a run; default %(default)s")
+    options = parser.parse_args()
+    if len(machine.CORES) < 2:
+        sys.exit("The benchmark needs two cores: one for the server and one for wrk.")
+    sys.stdout.reconfigure(line_buffering=True)
+    machine.pin_to_load_core()
+    print(machine.describe())
+    all_met = True
+    for name in options.only or WORKLOADS:
+        with tempfile.TemporaryDirectory(prefix="shortwire-bench-") as directory:
+            with Sandbox(Path(directory)) as sandbox:
+                try:
+                    all_met &= WORKLOADS[name](options, sandbox)
+                except CheckFailed as failure:
+                    print(f"FAILED: {name}: {failure}")
+                    all_met = False
+    return 0 if all_met else 1
+
+
+sys.exit(main())

@@ -1,0 +1,72 @@
+"""Timed runs of wrk, and their comparison in pairs."""
+import json
+import statistics
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+CONNECTIONS = 64
+
+
+class CheckFailed(Exception):
+    """A reply or a count was wrong, so the figures mean nothing."""
+
+
+def require(condition, otherwise):
+    if not condition:
+        raise CheckFailed(otherwise)
+
+
+@dataclass
+class Run:
+    sent: int
+    replies: int
+    wrong: int
+    errors: int
+    seconds: float
+    p99_us: int
+    cpu_seconds: float = 0  # the server's
+
+    @property
+    def rate(self):
+        return self.replies / self.seconds
+
+
+def send_visits(port, visits, seconds):
+    output = subprocess.run(
+        ["wrk", "--threads", "1", "--connections", str(CONNECTIONS), "--duration", f"{seconds}s",
+         "--script", Path(__file__).with_name("visits.lua"), f"http://127.0.0.1:{port}", "--",
+         visits], check=True, text=True, stdout=subprocess.PIPE, timeout=seconds + 120).stdout
+    run = Run(**json.loads(output.splitlines()[-1]))
+    require(run.replies and not run.wrong and not run.errors, f"bad or missing replies: {run}")
+    return run
+
+
+def spread(values, digits):
+    values = sorted(values)
+    return (f"{statistics.median(values):,.{digits}f} "
+            f"({values[0]:,.{digits}f} to {values[-1]:,.{digits}f})")
+
+
+def compare(pairs, run_ours, run_nginx):
+    """Prints the figures, and returns the median of the pairs' ratios."""
+    ours, theirs = [], []
+    for pair in range(pairs):
+        turns = [(ours, run_ours), (theirs, run_nginx)]
+        for runs, measure in reversed(turns) if pair % 2 else turns:
+            runs.append(measure())
+        print(f"  {pair + 1}. shortwire {ours[-1].rate:,.0f}/s, nginx {theirs[-1].rate:,.0f}/s")
+
+    print(f"  {'median (range)':22}{'shortwire':32}nginx")
+    for title, digits, figure in [
+        ("requests a second", 0, lambda run: run.rate),
+        ("CPU a request, us", 1, lambda run: run.cpu_seconds / run.replies * 1e6),
+        # Well under 100 means that wrk or something else set the pace, not the server.
+        ("server core busy, %", 0, lambda run: run.cpu_seconds / run.seconds * 100),
+        ("p99 latency, ms", 2, lambda run: run.p99_us / 1000),
+    ]:
+        print(f"  {title:22}{spread(map(figure, ours), digits):32}"
+              f"{spread(map(figure, theirs), digits)}")
+    ratios = [our.rate / their.rate for our, their in zip(ours, theirs)]
+    print(f"  {'ratio to nginx':22}{spread(ratios, 2)}")
+    return statistics.median(ratios)

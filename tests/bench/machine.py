@@ -1,0 +1,32 @@
+"""The two cores, and what a process has used of them."""
+import contextlib
+import os
+import re
+from pathlib import Path
+
+CORES = sorted(os.sched_getaffinity(0))
+
+
+def pin_to_load_core():
+    os.sched_setaffinity(0, {CORES[-1]})
+
+
+@contextlib.contextmanager
+def on_server_core():
+    """Processes that start in this block stay on the server's core, with all their threads."""
+    os.sched_setaffinity(0, {CORES[0]})
+    try:
+        yield
+    finally:
+        pin_to_load_core()
+
+
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def describe():
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (f"{model[1] if model else os.uname().machine}, Linux {os.uname().release}; "
+            f"the server on core {CORES[0]}, wrk on core {CORES[-1]}")

@@ -1,0 +1,103 @@
+"""Links, and the visits that browsers would make to them. The same on every run."""
+import asyncio
+import itertools
+import json
+import random
+import re
+
+from .load import CONNECTIONS, require
+
+VISITS = 200_000
+CHROME = "AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{0}.0.{1}.0"
+SAFARI = "AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.{2}"
+USER_AGENTS = [
+    f"Mozilla/5.0 (Windows NT 10.0; Win64; x64) {CHROME} Safari/537.36",
+    f"Mozilla/5.0 (Linux; Android 10; K) {CHROME} Mobile Safari/537.36",
+    f"Mozilla/5.0 (Linux; Android 13; SM-X700) {CHROME} Safari/537.36",
+    f"Mozilla/5.0 (iPhone; CPU iPhone OS 17_{{2}} like Mac OS X) {SAFARI} Mobile/15E148",
+    f"Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) {SAFARI} Safari/605.1.15",
+    "Mozilla/5.0 (X11; Linux x86_64; rv:{0}.0) Gecko/20100101 Firefox/{0}.0",
+]
+BROWSER_HEADERS = [
+    "Accept: text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,*/*;q=0.8",
+    "Accept-Language: en-US,en;q=0.9,de;q=0.8",
+    "Accept-Encoding: gzip, deflate, br, zstd",
+    "Connection: keep-alive",
+    "Upgrade-Insecure-Requests: 1",
+    "Sec-Fetch-Dest: document",
+    "Sec-Fetch-Mode: navigate",
+    "Sec-Fetch-Site: cross-site",
+    "Sec-Fetch-User: ?1",
+]
+
+
+def request(method, path, *headers, body=""):
+    return "\r\n".join([f"{method} {path} HTTP/1.1", "Host: localhost", *headers, "", body])
+
+
+def exchange_all(port, requests):
+    """(head, body) of the reply to each request. The harness's client is too slow for so many."""
+    replies = {}
+    numbered = enumerate(requests)
+
+    async def converse():
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        for number, text in numbered:
+            writer.write(text.encode())
+            head = (await asyncio.wait_for(reader.readuntil(b"\r\n\r\n"), 30)).decode()
+            length = int(re.search(r"Content-Length: (\d+)", head)[1])
+            replies[number] = head, await reader.readexactly(length)
+        writer.close()
+
+    async def converse_at_once():
+        await asyncio.gather(*(converse() for _ in range(CONNECTIONS)))
+
+    asyncio.run(converse_at_once())
+    return [replies[number] for number in range(len(replies))]
+
+
+def create_links(api, count):
+    """(code, destination) of about `count` new links."""
+    dice = random.Random(1)
+    urls = [f"https://www.example.com/articles/{number}/{dice.randbytes(dice.randint(5, 25)).hex()}"
+            "?utm_source=newsletter&utm_medium=email&utm_id=spring" for number in range(count)]
+    bodies = (json.dumps({"long_url": url}) for url in urls)
+    replies = exchange_all(api.port, (
+        request("POST", "/api/v1/shorten", f"Authorization: Bearer {api.key}",
+                "Content-Type: application/json", f"Content-Length: {len(body)}", body=body)
+        for body in bodies))
+    links = {}
+    for url, (head, body) in zip(urls, replies):
+        require(head.startswith("HTTP/1.1 201"), f"a link was not made: {body}")
+        code = json.loads(body)["short_code"]
+        links[code.lower()] = code, url  # nginx's map cannot hold codes that differ only in case
+    return list(links.values())
+
+
+def visit_each(port, links):
+    """Fills the server's cache, and requires each link to lead to its own destination."""
+    replies = exchange_all(port, (request("GET", f"/{code}") for code, _ in links))
+    for (code, url), (head, _) in zip(links, replies):
+        require(head.startswith("HTTP/1.1 302") and f"\r\nLocation: {url}\r\n" in head,
+                f"/{code} answered {head!r}")
+
+
+def zipf(dice, items, count):
+    """The nth item is 1/n as likely as the first."""
+    weights = itertools.accumulate(1 / rank for rank in range(1, len(items) + 1))
+    return dice.choices(items, cum_weights=list(weights), k=count)
+
+
+def write_visits(path, links):
+    """For visits.lua: a line for each visit, with its destination and its request's lines."""
+    dice = random.Random(2)
+    agents = [dice.choice(USER_AGENTS).format(dice.randint(110, 135), dice.randint(5000, 7000),
+                                              dice.randint(0, 7)) for _ in range(2000)]
+    referrers = [[]] + [[f"Referer: https://www.site{number}.example/posts/{number * 7919}"]
+                        for number in range(1000)]
+    with open(path, "w") as file:
+        for (code, url), agent, referrer in zip(*(zipf(dice, items, VISITS)
+                                                  for items in (links, agents, referrers))):
+            text = request("GET", f"/{code}", f"User-Agent: {agent}", *BROWSER_HEADERS, *referrer)
+            print(url, text.replace("\r\n", "\t"), sep="\t", file=file)
+    return path

@@ -1,0 +1,45 @@
+-- A wrk script for one thread. It sends the visits in a file, built ahead of the timed part, and
+-- checks each reply. wrk does not say which request a reply is for, so a reply is right if it is a
+-- 302 to a destination that a request still waits for.
+local requests, destinations, waiting, at = {}, {}, {}, 0
+local only_thread
+sent, wrong = 0, 0
+
+function setup(thread)
+    only_thread = thread
+end
+
+function init(arguments)
+    for line in io.lines(arguments[1]) do
+        local tab = line:find("\t", 1, true)
+        destinations[#destinations + 1] = line:sub(1, tab - 1)
+        requests[#requests + 1] = (line:sub(tab + 1):gsub("\t", "\r\n"))
+        waiting[destinations[#destinations]] = 0
+    end
+    collectgarbage()
+end
+
+function request()
+    at = at % #requests + 1
+    sent = sent + 1
+    waiting[destinations[at]] = waiting[destinations[at]] + 1
+    return requests[at]
+end
+
+function response(status, headers)
+    local location = headers["Location"]
+    if status == 302 and (waiting[location] or 0) > 0 then
+        waiting[location] = waiting[location] - 1
+    else
+        wrong = wrong + 1
+    end
+end
+
+function done(summary, latency)
+    local errors = summary.errors
+    print(string.format(
+        '{"sent": %d, "replies": %d, "wrong": %d, "errors": %d, "seconds": %f, "p99_us": %d}',
+        only_thread:get("sent"), summary.requests, only_thread:get("wrong"),
+        errors.connect + errors.read + errors.write + errors.timeout, summary.duration / 1e6,
+        latency:percentile(99)))
+end
