@@ -64,6 +64,6 @@ build() {
     local directory=$root/$1 target=$2
     shift 2
     [[ -e $directory/shortwire ]] || echo "Building in $directory" >&2
-    quietly cmake -S "$root" -B "$directory" "$@"
+    quietly cmake -S "$root" -B "$directory" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@"
     quietly cmake --build "$directory" --target "$target" --parallel "$(nproc)"
 }
