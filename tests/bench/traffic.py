@@ -89,7 +89,7 @@ def zipf(dice, items, count):
 
 
 def write_visits(path, links):
-    """For visits.lua: a line for each visit, with its destination and its request's lines."""
+    """For visits.lua: each visit's destination, the length of its request, and the request."""
     dice = random.Random(2)
     agents = [dice.choice(USER_AGENTS).format(dice.randint(110, 135), dice.randint(5000, 7000),
                                               dice.randint(0, 7)) for _ in range(2000)]
@@ -99,5 +99,5 @@ def write_visits(path, links):
         for (code, url), agent, referrer in zip(*(zipf(dice, items, VISITS)
                                                   for items in (links, agents, referrers))):
             text = request("GET", f"/{code}", f"User-Agent: {agent}", *BROWSER_HEADERS, *referrer)
-            print(url, text.replace("\r\n", "\t"), sep="\t", file=file)
+            file.write(f"{url}\n{len(text)}\n{text}")
     return path

@@ -10,12 +10,14 @@ function setup(thread)
 end
 
 function init(arguments)
-    for line in io.lines(arguments[1]) do
-        local tab = line:find("\t", 1, true)
-        destinations[#destinations + 1] = line:sub(1, tab - 1)
-        requests[#requests + 1] = (line:sub(tab + 1):gsub("\t", "\r\n"))
-        waiting[destinations[#destinations]] = 0
+    local file, count = assert(io.open(arguments[1], "rb")), 0
+    for destination in file:lines() do
+        count = count + 1
+        destinations[count] = destination
+        requests[count] = file:read(tonumber(file:read("*l")))
+        waiting[destination] = 0
     end
+    file:close()
     collectgarbage()
 end
 

@@ -49,8 +49,8 @@ static void programs_are_bots(void **state) {
         "facebookexternalhit/1.1",
         "Slackbot-LinkExpanding 1.0",
         "Mozilla/5.0 (compatible; Unheard-Of/1.0)",
-        "Mozilla/5.0 (X11; Linux x86_64)" WEBKIT "HeadlessChrome/126.0.0.0 Safari/537.36",
-        "Mozilla/5.0 (Linux; Android 6.0.1)" WEBKIT "Mobile Safari/537.36 (+https://example.com/x)",
+        "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 HeadlessChrome/126.0.0.0 Safari/537.36",
+        "Mozilla/5.0 (Linux; Android 6.0.1) AppleWebKit/537.36 Mobile (+https://example.com/x)",
     };
     for (size_t i = 0; i < COUNT_OF(agents); i++)
         if (!agent_classify(slice_of(agents[i])).is_bot)
@@ -78,7 +78,7 @@ static void a_labelled_sample_is_told_apart(void **state) {
         wronged += !is_bot && agent.is_bot;
         devices_right += slice_is(label, device_name(agent.device));
     }
-    fclose(file);
+    assert_int_equal(fclose(file), 0);
     print_message(
         "%zu of %zu bots caught; of %zu browsers, %zu called bots and %zu on the right device\n",
         caught, bots, browsers, wronged, devices_right);
