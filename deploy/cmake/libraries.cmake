@@ -13,5 +13,6 @@ find_library(ROCKSDB rocksdb REQUIRED)
 set(STORAGE_LIBRARIES ${ROCKSDB})
 
 find_library(CIVETWEB civetweb REQUIRED)
-pkg_check_modules(GATEWAY REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(GATEWAY REQUIRED IMPORTED_TARGET
+                  jansson libcares libmaxminddb libpng libqrencode)
 set(GATEWAY_LIBRARIES ${CIVETWEB} PkgConfig::GATEWAY)
