@@ -147,7 +147,7 @@ status_t listen_address_parse(const char *flag, const char *text, listen_address
 
 static status_t start_civetweb(http_server_t *self, const settings_t *settings, arena_t *arena,
                                problem_t *problem) {
-    listen_address_t address;
+    listen_address_t address = {0};
     TRY(listen_address_parse("--listen", settings->listen, &address, problem));
     self->ports.main = address.port;
     const char *ports = arena_printf(arena, "%s:%u", address.address, address.port).ptr;

@@ -61,7 +61,7 @@ status_t file_read(arena_t *arena, const char *path, size_t max_bytes, slice_t *
     char *bytes = arena_alloc(arena, max_bytes + 2);
     size_t len = fread(bytes, 1, max_bytes + 1, file);
     int error = ferror(file) ? errno : 0;
-    fclose(file);
+    (void)fclose(file);
     if (error)
         return cannot(problem, "read", path, error);
     if (len > max_bytes)

@@ -208,7 +208,7 @@ static cluster_t copy_cluster(arena_t *arena, const cluster_t *cluster) {
 
 static bool watch_once(client_t *self, arena_t *arena) {
     cluster_watch_t watch = {.version = self->version};
-    cluster_t cluster;
+    cluster_t cluster = {0};
     if (client_ask(self, arena, &EXCHANGE(CLUSTER_WATCH, &watch, &cluster), WATCH_TIMEOUT_MS, NULL))
         return false;
     if (cluster.version && self->deployment && cluster.deployment != self->deployment) {

@@ -15,10 +15,10 @@ void client_stop(client_t **self_p);
 /* One request and its outcome. */
 typedef struct {
     message_type_t type;
+    unsigned slot;       /* a shard's message goes to this slot's owner */
+    uint64_t member;     /* unless this is set: then only this member is asked */
     const void *request; /* NULL for an empty body */
     void *reply;         /* may be NULL; points into the caller's arena afterwards */
-    uint64_t member;     /* if set, only this member is asked */
-    unsigned slot;       /* otherwise, for a shard's message: this slot's owner */
 
     problem_t problem;   /* with its status ST_OK on success */
     position_t position; /* of the actor that answered */
