@@ -4,7 +4,7 @@ import shutil
 
 from .api import Api
 from .polling import eventually
-from .process import settings_of
+from .process import Process, in_stopping_order, settings_of
 from .wire import Wire
 
 
@@ -93,11 +93,11 @@ class Deployment:
         return self
 
     def stop(self):
-        for process in reversed(self.processes):
-            if process.running:
-                process.stop()
+        self.sandbox.check()
+        in_stopping_order([each for each in self.processes if each.running], Process.stop)
 
     def kill(self):
+        self.sandbox.check()
         for process in self.processes:
             if process.running:
                 process.kill()

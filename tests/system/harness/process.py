@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from .polling import PATIENCE_S, eventually
@@ -48,6 +49,13 @@ def settings_of(command):
 def read_identity(directory):
     lines = (directory / "identity").read_text().splitlines()
     return dict(line.split(" = ", 1) for line in lines if " = " in line)
+
+
+def in_stopping_order(processes, action):
+    """All gateways at once, while they can still reach the actors, and then all the others."""
+    with ThreadPoolExecutor(len(processes) + 1) as pool:
+        list(pool.map(action, [each for each in processes if each.command == "gateway"]))
+        list(pool.map(action, [each for each in processes if each.command != "gateway"]))
 
 
 class Process:

@@ -2,7 +2,7 @@
 import shutil
 import socket
 
-from .process import Process
+from .process import Process, in_stopping_order
 
 LOG_TAIL_CHARACTERS = 8000
 
@@ -24,12 +24,14 @@ class Sandbox:
     def __exit__(self, *_):
         Sandbox.current.remove(self)
         failures = []
-        # Gateways first, so that they can still reach the actors while they drain.
-        for process in sorted(self.processes, key=lambda each: each.command != "gateway"):
+
+        def close(process):
             try:
                 process.close()
             except (AssertionError, RuntimeError) as error:
                 failures.append(f"{error}\n{process.whole_log[-LOG_TAIL_CHARACTERS:]}")
+
+        in_stopping_order(self.processes, close)
         for reservation in self._reservations:
             reservation.close()
         assert not failures, "\n".join(failures)
