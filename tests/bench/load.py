@@ -62,7 +62,7 @@ def compare(pairs, run_ours, run_nginx):
         ("requests a second", 0, lambda run: run.rate),
         ("CPU a request, us", 1, lambda run: run.cpu_seconds / run.replies * 1e6),
         # Well under 100 means that wrk or something else set the pace, not the server.
-        ("server core busy, %", 0, lambda run: run.cpu_seconds / run.seconds * 100),
+        ("CPU / run time, %", 0, lambda run: run.cpu_seconds / run.seconds * 100),
         ("p99 latency, ms", 2, lambda run: run.p99_us / 1000),
     ]:
         print(f"  {title:22}{spread(map(figure, ours), digits):32}"

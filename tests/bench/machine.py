@@ -2,6 +2,7 @@
 import contextlib
 import os
 import re
+import time
 from pathlib import Path
 
 CORES = sorted(os.sched_getaffinity(0))
@@ -24,6 +25,16 @@ def on_server_core():
 def cpu_seconds(pid):
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def cpu_seconds_once_idle(pid):
+    """Waits out background work such as compaction, which would otherwise slow the next run."""
+    for _ in range(300):
+        before = cpu_seconds(pid)
+        time.sleep(0.2)
+        if cpu_seconds(pid) - before < 0.015:
+            break
+    return cpu_seconds(pid)
 
 
 def describe():

@@ -25,10 +25,10 @@ def counted_clicks(api):
 
 def run_shortwire(deployment, visits, seconds):
     api, pid = deployment.api, deployment.home.pid
-    clicks_before, cpu_before = counted_clicks(api), machine.cpu_seconds(pid)
+    clicks_before, cpu_before = counted_clicks(api), machine.cpu_seconds_once_idle(pid)
     result = load.send_visits(deployment.gateway.port, visits, seconds)
     clicks = counted_clicks(api) - clicks_before
-    result.cpu_seconds = machine.cpu_seconds(pid) - cpu_before
+    result.cpu_seconds = machine.cpu_seconds_once_idle(pid) - cpu_before
     # wrk does not wait for the last reply on each connection.
     require(result.replies <= clicks <= result.sent, f"{clicks:.0f} clicks stored for {result}")
     return result
