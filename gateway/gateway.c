@@ -1,4 +1,5 @@
 #include "gateway/api/router.h"
+#include "gateway/domains/dns.h"
 #include "gateway/parts.h"
 #include "proto/model/url.h"
 
@@ -34,6 +35,11 @@ status_t gateway_check_settings(const settings_t *settings, arena_t *arena, slic
     listen_address_t address;
     TRY(listen_address_parse("--listen", settings->listen, &address, problem));
     TRY(check_app_schemes(slice_of(settings->app_schemes), problem));
+    TRY(dns_check_resolver(settings->dns_resolver, problem));
+    if (settings->country_header[0] && !settings->trusted_proxy.count)
+        return problem_set(
+            problem, ST_BAD_REQUEST,
+            "--country-header counts only from a trusted proxy; name that with --trusted-proxy");
     if (settings->base_url[0])
         return parse_base_url(settings->base_url, arena, base_url, problem);
     *base_url = arena_printf(arena, "http://localhost:%u", address.port);
@@ -43,6 +49,15 @@ status_t gateway_check_settings(const settings_t *settings, arena_t *arena, slic
 static status_t start_parts(gateway_t *self, const char *directory, problem_t *problem) {
     const settings_t *settings = self->settings;
     TRY(gateway_check_settings(settings, &self->arena, &self->base_url, problem));
+    self->proxies = proxies_new(&settings->trusted_proxy, problem);
+    if (self->proxies && settings->geoip[0])
+        self->geoip = geoip_open(settings->geoip, problem);
+    if (!self->proxies || (settings->geoip[0] && !self->geoip))
+        return problem->status;
+    self->limits = limits_new(settings, self->metrics);
+    self->quotas = quotas_new(self->client, settings->actor_timeout_ms);
+    self->passwords = passwords_new();
+    self->mirror = mirror_start(self->client, self->metrics);
     self->cache = cache_new((size_t)settings->cache_mb << 20, self->metrics);
     self->followers = followers_start(self->client, self->cache, self->metrics);
     self->ids = id_pool_start(self->client, self->metrics);
@@ -72,7 +87,13 @@ void gateway_stop(gateway_t **self_p) {
     clicks_stop(&self->clicks);
     id_pool_stop(&self->ids);
     followers_stop(&self->followers);
+    mirror_stop(&self->mirror);
     cache_destroy(&self->cache);
+    passwords_destroy(&self->passwords);
+    quotas_destroy(&self->quotas);
+    limits_destroy(&self->limits);
+    geoip_close(&self->geoip);
+    proxies_destroy(&self->proxies);
     metrics_destroy(&self->metrics);
     arena_free(&self->arena);
     free(self);
@@ -88,7 +109,7 @@ static bool knows_admin_key(gateway_t *self) {
 
 bool gateway_is_ready(gateway_t *self) {
     if (!self->was_ready && followers_are_ready(self->followers) && id_pool_has_leased(self->ids) &&
-        knows_admin_key(self))
+        mirror_is_loaded(self->mirror) && knows_admin_key(self))
         self->was_ready = true;
     return self->was_ready && !self->is_draining;
 }

@@ -4,12 +4,17 @@
 
 #include <stdatomic.h>
 
+#include "gateway/accounts/mirror.h"
 #include "gateway/clicks/clicks.h"
 #include "gateway/gateway.h"
 #include "gateway/http/server.h"
+#include "gateway/limits/limits.h"
+#include "gateway/limits/quotas.h"
 #include "gateway/links/id_pool.h"
+#include "gateway/links/password.h"
 #include "gateway/redirect/cache.h"
 #include "gateway/redirect/followers.h"
+#include "gateway/visitor/geoip.h"
 
 struct gateway {
     const settings_t *settings;
@@ -17,6 +22,12 @@ struct gateway {
     metrics_t *metrics;
     cache_t *cache;
     followers_t *followers;
+    mirror_t *mirror;
+    limits_t *limits;
+    quotas_t *quotas;
+    passwords_t *passwords;
+    proxies_t *proxies;
+    geoip_t *geoip; /* may be NULL */
     id_pool_t *ids;
     clicks_t *clicks;
     http_server_t *server;

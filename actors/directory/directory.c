@@ -2,15 +2,28 @@
 
 #include "actors/directory/handlers.h"
 
+static status_t tick(call_t *call) {
+    TRY(directory_keep_cluster(call));
+    return directory_keep_built_in_tenants(call);
+}
+
 static const handler_t handlers[] = {
     {MSG_JOIN, directory_join},
     {MSG_CLUSTER_WATCH, directory_watch_cluster},
     {MSG_CONFIGURE, directory_configure},
+    {MSG_TENANT_PUT, directory_put_tenant},
+    {MSG_KEY_CREATE, directory_create_key},
+    {MSG_KEY_REVOKE, directory_revoke_key},
+    {MSG_DOMAIN_PUT, directory_put_domain},
+    {MSG_DOMAIN_DELETE, directory_delete_domain},
+    {MSG_ACCOUNTS_COPY, directory_copy_accounts},
+    {MSG_ACCOUNT_CHANGES, directory_list_changes},
+    {MSG_ACCOUNT_AUDIT, directory_list_audit},
 };
 
 const actor_t directory_actor = {
     .role = ROLE_DIRECTORY,
     .handlers = handlers,
     .handler_count = COUNT_OF(handlers),
-    .tick = directory_keep_cluster,
+    .tick = tick,
 };

@@ -3,11 +3,33 @@
 #define ACTORS_DIRECTORY_HANDLERS_H
 
 #include "actors/shell/actor.h"
+#include "proto/model/audit.h"
 
 /* members.c */
 handler_fn directory_join;
 handler_fn directory_watch_cluster;
 handler_fn directory_configure;
 handler_fn directory_keep_cluster;
+
+/* accounts.c */
+handler_fn directory_put_tenant;
+handler_fn directory_keep_built_in_tenants;
+handler_fn directory_create_key;
+handler_fn directory_revoke_key;
+/* ST_NOT_FOUND, with a problem, unless that tenant exists. */
+status_t directory_check_tenant(call_t *call, slice_t tenant_id);
+/* Changes how many records of a kind the tenant has; ST_QUOTA past the limit. */
+status_t directory_count_up(call_t *call, char kind, slice_t tenant_id, int64_t amount, int64_t limit, const char *what);
+/* Adds an entry to the call's change. */
+void directory_audit(call_t *call, audit_entry_t entry);
+handler_fn directory_list_audit;
+
+/* domains.c */
+handler_fn directory_put_domain;
+handler_fn directory_delete_domain;
+
+/* mirrors.c */
+handler_fn directory_copy_accounts;
+handler_fn directory_list_changes;
 
 #endif

@@ -40,6 +40,15 @@ status_t shard_refresh_ownership(call_t *call) {
     return ST_OK;
 }
 
+slot_set_t shard_owned_slots(const call_t *call) {
+    const shard_state_t *state = call->state;
+    slot_set_t slots = {0};
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+        if (state->owned[slot])
+            slot_set_add(&slots, slot);
+    return slots;
+}
+
 status_t shard_check_owner(const call_t *call, const link_name_t *name) {
     const shard_state_t *state = call->state;
     TRY(link_name_check(name, call->problem));

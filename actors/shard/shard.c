@@ -11,10 +11,23 @@ static status_t committed(call_t *call) {
     return ST_OK;
 }
 
+static status_t tick(call_t *call) {
+    TRY(shard_forget_idempotency_keys(call));
+    return shard_sweep(call);
+}
+
 static const handler_t handlers[] = {
-    {MSG_SLOTS_ASSIGN, shard_assign_slots}, {MSG_LINK_CREATE, shard_create_link},
-    {MSG_LINK_RESOLVE, shard_resolve_link}, {MSG_LINK_GET, shard_get_link},
-    {MSG_LINK_DELETE, shard_delete_link},   {MSG_LINK_CHANGES, shard_list_changes},
+    {MSG_SLOTS_ASSIGN, shard_assign_slots},
+    {MSG_LINK_CREATE, shard_create_link},
+    {MSG_LINK_RESOLVE, shard_resolve_link},
+    {MSG_LINK_GET, shard_get_link},
+    {MSG_LINK_UPDATE, shard_update_link},
+    {MSG_LINK_DELETE, shard_delete_link},
+    {MSG_LINK_COUNT, shard_count_links},
+    {MSG_LINK_LIST, shard_list_links},
+    {MSG_LINK_AUDIT, shard_list_audit},
+    {MSG_LINK_CHANGES, shard_list_changes},
+    {MSG_IDEMPOTENCY, shard_claim_idempotency_key},
 };
 
 const actor_t shard_actor = {
@@ -23,6 +36,6 @@ const actor_t shard_actor = {
     .handler_count = COUNT_OF(handlers),
     .state_size = sizeof(shard_state_t),
     .derive = indexes_derive,
-    .tick = shard_sweep,
+    .tick = tick,
     .committed = committed,
 };

@@ -59,6 +59,16 @@ typedef struct {
 /* Submits the call's change now and starts another, for a tick that makes several. */
 status_t call_submit(call_t *call);
 
+/* The author that a request names, made fit to store: with a time, and a short id. */
+static inline author_t call_author(const call_t *call, author_t author) {
+    problem_t unused;
+    if (label_check("actor", author.actor, ID_MAX_BYTES, &unused) != ST_OK)
+        author.actor = SLICE("unknown");
+    if (author.at_us <= 0)
+        author.at_us = call->now_ms * 1000;
+    return author;
+}
+
 #define CALL_PUT(call, key, name, value)                                                           \
     change_put(&(call)->change, (call)->arena, key, ENCODE((call)->arena, name, value))
 

@@ -1,18 +1,64 @@
 #include "gateway/api/api.h"
 
+#include <inttypes.h>
+
 #include "gateway/api/fields.h"
 
-status_t api_read_object(api_t *api) {
+status_t api_read_object(api_t *api, const char *known) {
     slice_t body;
     TRY(request_read_body(api->request, BODY_MAX_BYTES, &body));
-    return json_parse_object(body, &api->body, api->problem);
+    TRY(json_parse_object(body, &api->body, api->problem));
+    return known ? fields_check_known(api->body, known, api->arena, api->problem) : ST_OK;
+}
+
+static status_t add_change(api_t *api, const json_t *shown, const char *changeable, const char *field, json_t *value) {
+    const json_t *current = json_object_get(shown, field);
+    if (json_equal(current, value))
+        return ST_OK;
+    if (current && !words_include(changeable, slice_of(field)))
+        return field_refuse(api->problem, field, "cannot be changed");
+    json_object_set(api->changes, field, value);
+    return name_check_known(slice_of(field), changeable, "field", api->arena, api->problem);
+}
+
+status_t api_find_changes(api_t *api, json_t *shown, const char *changeable) {
+    json_decref(api->changes);
+    api->changes = json_object();
+    status_t status = ST_OK;
+    for (void *at = json_object_iter(api->body); at && status == ST_OK; at = json_object_iter_next(api->body, at))
+        status = add_change(api, shown, changeable, json_object_iter_key(at), json_object_iter_value(at));
+    json_decref(shown);
+    return status;
+}
+
+status_t api_retry_while_changed(api_t *api, route_fn *edit) {
+    /* Each round lets at least one editor through, and there are only so many workers. */
+    enum { MAX_TRIES = 200 };
+    bool is_conditional = request_header(api->request, "If-Match").ptr;
+    int64_t until_ms = clock_steady_ms() + 2 * api->operation.gateway->settings->actor_timeout_ms;
+    for (int tries = 0; tries < MAX_TRIES && clock_steady_ms() < until_ms; tries++) {
+        status_t status = edit(api);
+        if (status != ST_CHANGED || (is_conditional && tries > 0))
+            return status;
+    }
+    return problem_set(api->problem, ST_BUSY, "too many others are changing this at once; try again shortly");
+}
+
+status_t api_number_parameter(api_t *api, const char *name, uint64_t min, uint64_t max, uint64_t *number) {
+    slice_t text = request_parameter(api->request, name);
+    if (!text.len || (slice_to_u64(text, number) && *number >= min && *number <= max))
+        return ST_OK;
+    return field_refuse(api->problem, name, "must be a whole number from %" PRIu64 " to %" PRIu64, min, max);
+}
+
+status_t api_domain_filter(api_t *api, bool *is_given, slice_t *domain) {
+    slice_t typed = request_parameter(api->request, "domain");
+    *is_given = typed.len > 0;
+    return operation_name_domain(&api->operation, typed, domain);
 }
 
 status_t api_link_name(api_t *api, link_name_t *name) {
-    *name = (link_name_t){0};
-    if (request_parameter(api->request, "domain").len)
-        return problem_blame(api->problem, "domain",
-                             problem_set(api->problem, ST_NOT_FOUND, "there is no such domain"));
+    TRY(operation_name_domain(&api->operation, request_parameter(api->request, "domain"), &name->domain));
     if (code_from_request(api->arena, api->argument, &name->code))
         return ST_OK;
     return problem_set(api->problem, ST_NOT_FOUND, "no link can have that code");

@@ -12,13 +12,27 @@ typedef struct {
     problem_t *problem; /* likewise */
     slice_t argument;   /* the path segment in the place of the route's {name}, not decoded */
     json_t *body;       /* after api_read_object; freed with the request */
+    json_t *changes;    /* after api_find_changes; likewise */
 } api_t;
 
 /* Either replies and returns ST_OK, or returns a refusal with its problem set. */
 typedef status_t route_fn(api_t *api);
 
-/* Reads the body, which must be a JSON object, into api->body. */
-status_t api_read_object(api_t *api);
+/* Reads the body, which must be a JSON object, into api->body. Unless `known` is NULL, it names the
+ * fields that it may have, separated by spaces. */
+status_t api_read_object(api_t *api, const char *known);
+
+/* For a PATCH: keeps in api->changes the body's fields that differ from `shown`, which it takes, so
+ * that a client may send back all that it read. Refuses a change to any but the `changeable`. */
+status_t api_find_changes(api_t *api, json_t *shown, const char *changeable);
+/* Runs a read-and-write again when another write came in between, unless If-Match forbids that. */
+status_t api_retry_while_changed(api_t *api, route_fn *edit);
+
+/* Leaves the number alone when the query does not have it. */
+status_t api_number_parameter(api_t *api, const char *name, uint64_t min, uint64_t max,
+                              uint64_t *number);
+/* ?domain= as a filter on a list. */
+status_t api_domain_filter(api_t *api, bool *is_given, slice_t *domain);
 
 /* The link that the path and ?domain= name. */
 status_t api_link_name(api_t *api, link_name_t *name);

@@ -2,14 +2,17 @@
 
 #include <arpa/inet.h>
 
+#include "gateway/api/fields.h"
+#include "gateway/visitor/origin.h"
 #include "proto/model/api_key.h"
 #include "proto/model/url.h"
 
 status_t auth_require_key(api_t *api, const char *reason) {
-    return problem_set(api->problem, ST_KEY_REQUIRED,
-                       "%s. Send \"Authorization: Bearer KEY\"; the operator's key is in the file "
-                       "admin.key in the server's data directory",
-                       reason);
+    return problem_set(
+        api->problem, ST_KEY_REQUIRED,
+        "%s. Send \"Authorization: Bearer KEY\". The operator issues keys with POST /api/v1/keys, "
+        "and finds their own in the file admin.key in the server's data directory",
+        reason);
 }
 
 static bool is_loopback_host(arena_t *arena, slice_t host_header) {
@@ -40,6 +43,19 @@ static bool is_from_another_site(const request_t *request) {
     return !slice_equal_nocase(slice_skip(origin, 1), request->host);
 }
 
+static status_t directory_is_away(api_t *api) {
+    return problem_set(
+        api->problem, ST_UNAVAILABLE,
+        "keys and tenants cannot be checked while the directory is unreachable; try again shortly");
+}
+
+static bool load_tenant(api_t *api, slice_t tenant_id) {
+    operation_t *operation = &api->operation;
+    return MIRROR_GET(operation->gateway->mirror, api->arena,
+                      account_key(api->arena, ACCOUNT_TENANT, tenant_id), tenant,
+                      &operation->caller.tenant);
+}
+
 static status_t admit_guest(api_t *api) {
     const char *guests = api->operation.gateway->settings->guests;
     if (strcmp(guests, "off") == 0)
@@ -50,51 +66,105 @@ static status_t admit_guest(api_t *api) {
     if (is_from_another_site(api->request))
         return auth_require_key(api, "pages of other sites cannot shorten as guests");
     api->operation.caller.is_guest = true;
-    api->operation.caller.tenant_id = SLICE(TENANT_GUEST);
-    return ST_OK;
+    return load_tenant(api, SLICE(TENANT_GUEST)) ? ST_OK : directory_is_away(api);
 }
 
-static status_t admit_key(api_t *api, slice_t authorization) {
+static bool admit_issued_key(api_t *api, slice_t secret, api_key_t *key) {
+    caller_t *caller = &api->operation.caller;
+    MIRROR_GET(api->operation.gateway->mirror, api->arena,
+               account_key(api->arena, ACCOUNT_KEY, api_key_id_of(secret)), api_key, key);
+    if (!api_key_matches(api->arena, secret, key->secret_hash) || key->revoked_at_ms ||
+        !load_tenant(api, key->tenant_id))
+        return false;
+    caller->key_id = key->key_id;
+    caller->scopes = key->scopes;
+    return true;
+}
+
+/* A right key is recognised before any limit is looked at, so others' failures never lock it out.
+ */
+static status_t admit_key(api_t *api, slice_t secret) {
     operation_t *operation = &api->operation;
-    if (!slice_equal_nocase(slice_cut(&authorization, ' '), SLICE("Bearer")))
-        return problem_set(api->problem, ST_INVALID_KEY,
-                           "write the header as \"Authorization: Bearer KEY\"");
+    gateway_t *gateway = operation->gateway;
+    caller_t *caller = &operation->caller;
     if (!operation->cluster.admin_key_hash.len ||
-        client_cluster_age_ms(operation->gateway->client) >
-            operation->gateway->settings->key_grace_s * SECOND_MS)
-        return problem_set(
-            api->problem, ST_UNAVAILABLE,
-            "keys cannot be checked while the directory is unreachable; try again shortly");
-    if (!api_key_matches(api->arena, slice_trim(authorization), operation->cluster.admin_key_hash))
-        return problem_set(api->problem, ST_INVALID_KEY,
-                           "this key is unknown or revoked; check that it was copied whole");
-    operation->caller.is_operator = true;
-    operation->caller.key_id = SLICE(ADMIN_KEY_ID);
-    operation->caller.tenant_id = SLICE(TENANT_DEFAULT);
-    return ST_OK;
+        mirror_age_ms(gateway->mirror) > gateway->settings->key_grace_s * SECOND_MS)
+        return directory_is_away(api);
+    if (api_key_matches(api->arena, secret, operation->cluster.admin_key_hash)) {
+        caller->is_operator = true;
+        caller->key_id = SLICE(ADMIN_KEY_ID);
+        caller->scopes = SCOPES_ALL;
+        return load_tenant(api, SLICE(TENANT_DEFAULT)) ? ST_OK : directory_is_away(api);
+    }
+    api_key_t key;
+    if (admit_issued_key(api, secret, &key))
+        return ST_OK;
+    charge_t failure = {LIMIT_FAILED_AUTH, address_limit_key(&caller->address)};
+    TRY(limits_check(gateway->limits, failure, api->problem));
+    /* Another gateway may have issued it a moment ago. */
+    if (!key.key_id.len && api_key_id_of(secret).len) {
+        mirror_catch_up(gateway->mirror, api->arena);
+        if (admit_issued_key(api, secret, &key))
+            return ST_OK;
+    }
+    limits_note(gateway->limits, failure);
+    metric_add(gateway->metrics, METRIC_AUTH_FAILURES, 1);
+    return problem_set(api->problem, ST_INVALID_KEY,
+                       "this key is unknown or revoked; check that it was copied whole");
 }
 
-status_t auth_admit(api_t *api, access_t access) {
-    api->operation.caller.address = api->request->peer;
-    slice_t authorization = request_header(api->request, "Authorization");
-    if (authorization.ptr)
-        TRY(admit_key(api, authorization));
-    else
-        TRY(access == ACCESS_GUEST ? admit_guest(api)
-                                   : auth_require_key(api, "this route needs a key"));
-    return auth_act_in(api, request_parameter(api->request, "tenant_id"));
-}
-
-status_t auth_act_in(api_t *api, slice_t tenant_id) {
+static status_t act_in(api_t *api, slice_t tenant_id) {
     caller_t *caller = &api->operation.caller;
     if (!tenant_id.len)
         return ST_OK;
-    if (!caller->is_operator)
+    if (caller->is_guest)
         return auth_require_key(api, "guests cannot name a tenant");
-    if (!slice_is(tenant_id, TENANT_DEFAULT) && !slice_is(tenant_id, TENANT_GUEST))
-        return problem_blame(api->problem, "tenant_id",
-                             problem_set(api->problem, ST_NOT_FOUND, "there is no such tenant"));
-    caller->tenant_id = tenant_id;
+    bool is_allowed = slice_equal(tenant_id, caller->tenant.tenant_id);
+    if (!is_allowed && caller->is_operator && !caller->names_tenant) {
+        if (!load_tenant(api, tenant_id))
+            mirror_catch_up(api->operation.gateway->mirror, api->arena);
+        is_allowed = load_tenant(api, tenant_id);
+    } else if (!is_allowed && caller->is_operator) {
+        return field_refuse(api->problem, "tenant_id", "differs between the query and the body");
+    }
     caller->names_tenant = true;
-    return ST_OK;
+    return is_allowed
+               ? ST_OK
+               : problem_blame(api->problem, "tenant_id",
+                               problem_set(api->problem, ST_NOT_FOUND, "there is no such tenant"));
+}
+
+static status_t check_powers(api_t *api, access_t access, uint64_t scopes) {
+    const caller_t *caller = &api->operation.caller;
+    if (caller->is_operator)
+        return ST_OK;
+    if (access == ACCESS_OPERATOR)
+        return problem_set(api->problem, ST_OPERATOR_ONLY,
+                           "this route needs the operator's admin key");
+    if (caller->scopes & scopes)
+        return ST_OK;
+    return problem_set(api->problem, ST_SCOPE, "this route needs a key with the scope %s",
+                       scope_names(api->arena, scopes, " or ").ptr);
+}
+
+status_t auth_admit(api_t *api, access_t access, uint64_t scopes) {
+    api->operation.caller.address = origin_of(api->operation.gateway, api->request).address;
+    slice_t authorization = request_header(api->request, "Authorization");
+    if (!authorization.ptr) {
+        TRY(access == ACCESS_GUEST ? admit_guest(api)
+                                   : auth_require_key(api, "this route needs a key"));
+    } else if (slice_equal_nocase(slice_cut(&authorization, ' '), SLICE("Bearer"))) {
+        TRY(admit_key(api, slice_trim(authorization)));
+        TRY(check_powers(api, access, scopes));
+    } else {
+        return problem_set(api->problem, ST_INVALID_KEY,
+                           "write the header as \"Authorization: Bearer KEY\"");
+    }
+    return act_in(api, request_parameter(api->request, "tenant_id"));
+}
+
+status_t auth_act_in_named_tenant(api_t *api) {
+    slice_t tenant_id = {0};
+    TRY(field_text(api->body, "tenant_id", &tenant_id, api->problem));
+    return act_in(api, tenant_id);
 }

@@ -4,11 +4,11 @@
 
 #include "gateway/api/routes.h"
 
-/* Fills in the operation's caller, or refuses. */
-status_t auth_admit(api_t *api, access_t access);
+/* Fills in the operation's caller, or refuses. A key needs one of `scopes`. */
+status_t auth_admit(api_t *api, access_t access, uint64_t scopes);
 
-/* Makes the operator act in that tenant, unless it is empty. */
-status_t auth_act_in(api_t *api, slice_t tenant_id);
+/* Acts in the tenant that the body names, if it does. */
+status_t auth_act_in_named_tenant(api_t *api);
 
 /* ST_KEY_REQUIRED, saying what needs one and where keys come from. */
 status_t auth_require_key(api_t *api, const char *reason);

@@ -1,5 +1,7 @@
 #include "gateway/api/fields.h"
 
+#include <inttypes.h>
+
 #include "proto/base/clock.h"
 #include "proto/base/spelling.h"
 
@@ -45,11 +47,17 @@ status_t json_parse_object(slice_t text, json_t **object, problem_t *problem) {
     return ST_OK;
 }
 
+bool words_include(const char *words, slice_t word) {
+    for (slice_t rest = slice_of(words); rest.len;)
+        if (slice_equal(slice_cut(&rest, ' '), word))
+            return true;
+    return false;
+}
+
 status_t name_check_known(slice_t name, const char *known, const char *what, arena_t *arena,
                           problem_t *problem) {
-    for (slice_t rest = slice_of(known); rest.len;)
-        if (slice_equal(slice_cut(&rest, ' '), name))
-            return ST_OK;
+    if (words_include(known, name))
+        return ST_OK;
     name = slice_head(name, 60);
     suggestion_t suggestion = {.typed = name};
     for (slice_t rest = slice_of(known); rest.len;)
@@ -67,16 +75,6 @@ status_t fields_check_known(json_t *object, const char *known, arena_t *arena, p
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
         TRY(name_check_known(slice_of(json_object_iter_key(at)), known, "field", arena, problem));
     return ST_OK;
-}
-
-status_t field_refuse(problem_t *problem, const char *field, const char *format, ...) {
-    char why[sizeof problem->detail];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(why, sizeof why, format, arguments);
-    va_end(arguments);
-    return problem_blame(problem, field,
-                         problem_set(problem, ST_INVALID_FIELD, "%s %s", field, why));
 }
 
 static slice_t text_of(const json_t *value) {
@@ -98,6 +96,46 @@ status_t field_flag(json_t *object, const char *field, bool *flag, problem_t *pr
         return field_refuse(problem, field, "must be true or false");
     if (value)
         *flag = json_is_true(value);
+    return ST_OK;
+}
+
+status_t field_integer(json_t *object, const char *field, int64_t min, int64_t max, int64_t *number,
+                       problem_t *problem) {
+    const json_t *value = json_object_get(object, field);
+    if (!value)
+        return ST_OK;
+    *number = json_integer_value(value);
+    if (json_is_null(value) || (json_is_integer(value) && *number >= min && *number <= max))
+        return ST_OK;
+    return field_refuse(problem, field,
+                        "must be a whole number from %" PRId64 " to %" PRId64 ", or null", min,
+                        max);
+}
+
+status_t field_array(json_t *object, const char *field, size_t max_items, json_t **array,
+                     problem_t *problem) {
+    json_t *value = json_object_get(object, field);
+    if (value && !json_is_array(value) && !json_is_null(value))
+        return field_refuse(problem, field, "must be an array");
+    if (json_array_size(value) > max_items)
+        return field_refuse(problem, field, "has %zu items, and may have at most %zu",
+                            json_array_size(value), max_items);
+    if (value)
+        *array = json_is_array(value) ? value : NULL;
+    return ST_OK;
+}
+
+status_t field_texts(json_t *object, const char *field, size_t max_items, arena_t *arena,
+                     text_list_t *texts, problem_t *problem) {
+    json_t *array = NULL;
+    TRY(field_array(object, field, max_items, &array, problem));
+    if (json_object_get(object, field))
+        *texts = (text_list_t){0};
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (!json_is_string(json_array_get(array, i)))
+            return field_refuse(problem, field, "must hold only strings");
+        LIST_ADD(arena, *texts) = text_of(json_array_get(array, i));
+    }
     return ST_OK;
 }
 

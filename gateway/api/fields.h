@@ -4,9 +4,14 @@
 
 #include <jansson.h>
 
+#include "proto/model/checks.h"
 #include "proto/model/timestamp.h"
+#include "proto/wire/codec.h"
 
 status_t json_parse_object(slice_t text, json_t **object, problem_t *problem);
+
+/* Whether `word` is among the space-separated `words`. */
+bool words_include(const char *words, slice_t word);
 
 /* Refuses a member that is not among the space-separated `known`, and suggests the nearest. */
 status_t fields_check_known(json_t *object, const char *known, arena_t *arena, problem_t *problem);
@@ -14,14 +19,16 @@ status_t fields_check_known(json_t *object, const char *known, arena_t *arena, p
 status_t name_check_known(slice_t name, const char *known, const char *what, arena_t *arena,
                           problem_t *problem);
 
-/* Says that `field` is wrong, in a sentence that starts with its name. */
-status_t field_refuse(problem_t *problem, const char *field, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-
 /* These leave the result alone when the field is absent, and clear it when it is null. Text points
  * into the object. */
 status_t field_text(json_t *object, const char *field, slice_t *text, problem_t *problem);
 status_t field_flag(json_t *object, const char *field, bool *flag, problem_t *problem);
+status_t field_integer(json_t *object, const char *field, int64_t min, int64_t max, int64_t *number,
+                       problem_t *problem);
+status_t field_array(json_t *object, const char *field, size_t max_items, json_t **array,
+                     problem_t *problem);
+status_t field_texts(json_t *object, const char *field, size_t max_items, arena_t *arena,
+                     text_list_t *texts, problem_t *problem);
 /* In whole seconds, as it will be shown again. Empty text clears it too. */
 status_t field_time(json_t *object, const char *field, bare_date_t bare_date, int64_t *time_ms,
                     problem_t *problem);

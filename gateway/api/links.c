@@ -1,20 +1,137 @@
-/* /api/v1/links/{code} */
+/* /api/v1/links and /api/v1/links/{code} */
+#include "gateway/api/fields.h"
+#include "gateway/api/link_fields.h"
 #include "gateway/api/link_json.h"
+#include "gateway/api/paging.h"
 #include "gateway/api/routes.h"
+#include "gateway/links/gather.h"
+#include "gateway/links/qr.h"
+
+enum { SEARCH_MAX_BYTES = 2048, QR_DEFAULT_PIXELS = 512, QR_MIN_PIXELS = 32 };
+
+static status_t find_live_link(api_t *api, link_t *link) {
+    link_name_t name;
+    TRY(api_link_name(api, &name));
+    TRY(link_find(&api->operation, &name, link));
+    return link_check_not_deleted(link, api->problem);
+}
+
+/* Proxies that compress a reply make its ETag weak, so that form counts too. */
+static status_t check_if_match(api_t *api, const link_t *link) {
+    slice_t tags = request_header(api->request, "If-Match");
+    if (!tags.ptr)
+        return ST_OK;
+    while (tags.len) {
+        slice_t tag = slice_trim(slice_cut(&tags, ','));
+        if (slice_has(tag, '"')) {
+            slice_cut(&tag, '"');
+            tag = slice_cut(&tag, '"');
+        }
+        uint64_t version;
+        if (slice_is(tag, "*") || (slice_to_u64(tag, &version) && version == link->version))
+            return ST_OK;
+    }
+    return problem_set(api->problem, ST_CHANGED,
+                       "the link has changed since that ETag; read it again, and repeat the change "
+                       "if it still applies");
+}
 
 status_t route_get_link(api_t *api) {
-    link_name_t name;
     link_t link;
-    TRY(api_link_name(api, &name));
-    TRY(link_find(&api->operation, &name, &link));
-    TRY(link_check_not_deleted(&link, api->problem));
-    return reply_json(api->request, 200, link_to_json(&api->operation, &link));
+    TRY(find_live_link(api, &link));
+    return reply_link(api, 200, &link);
+}
+
+static status_t read_state(json_t *patch, behaviour_t *behaviour, problem_t *problem) {
+    slice_t state = SLICE("");
+    if (!json_object_get(patch, "state"))
+        return ST_OK;
+    TRY(field_text(patch, "state", &state, problem));
+    if (!slice_is(state, "active") && !slice_is(state, "disabled"))
+        return field_refuse(problem, "state", "can be set to active or disabled");
+    behaviour->state = slice_is(state, "active") ? LINK_ACTIVE : LINK_DISABLED;
+    return ST_OK;
+}
+
+static status_t edit_link(api_t *api) {
+    const operation_t *operation = &api->operation;
+    link_t link;
+    TRY(find_live_link(api, &link));
+    TRY(check_if_match(api, &link));
+    slice_t before = ENCODE(api->arena, link, &link);
+    json_t *shown = link_to_json(operation, &link);
+    json_set(shown, "custom_alias", link.is_alias ? json_of_text(link.name.code) : json_null());
+    /* From a listing, and out of date as soon as it is read. */
+    json_object_del(api->body, "clicks");
+    TRY(api_find_changes(api, shown, LINK_CONTENT_FIELDS " state"));
+    TRY(read_state(api->changes, &link.behaviour, api->problem));
+    TRY(link_read_fields(operation, api->changes, &link));
+    TRY(link_read_password(operation, api->changes, &link));
+    if (!slice_equal(before, ENCODE(api->arena, link, &link)))
+        TRY(link_update(operation, &link));
+    return reply_link(api, 200, &link);
+}
+
+status_t route_edit_link(api_t *api) {
+    TRY(api_read_object(api, NULL));
+    return api_retry_while_changed(api, edit_link);
 }
 
 status_t route_delete_link(api_t *api) {
-    link_name_t name;
-    TRY(api_link_name(api, &name));
-    TRY(link_delete(&api->operation, &name));
-    reply_send(api->request, 204, NULL, (slice_t){0});
+    link_t link = {0};
+    if (request_header(api->request, "If-Match").ptr) {
+        TRY(find_live_link(api, &link));
+        TRY(check_if_match(api, &link));
+    } else {
+        TRY(api_link_name(api, &link.name));
+    }
+    TRY(link_delete(&api->operation, &link.name, link.version));
+    return reply_no_content(api->request);
+}
+
+status_t route_link_qr(api_t *api) {
+    slice_t format = request_parameter(api->request, "format");
+    bool is_png = slice_is(format, "png");
+    if (format.len && !is_png && !slice_is(format, "svg"))
+        return field_refuse(api->problem, "format", "must be svg or png");
+    uint64_t pixels = QR_DEFAULT_PIXELS;
+    TRY(api_number_parameter(api, "size", QR_MIN_PIXELS, QR_MAX_PIXELS, &pixels));
+    link_t link;
+    TRY(find_live_link(api, &link));
+    buffer_t image = {0};
+    status_t status = qr_render(link_short_url(&api->operation, &link.name),
+                                is_png ? QR_PNG : QR_SVG, (unsigned)pixels, &image, api->problem);
+    if (status == ST_OK)
+        reply_send(api->request, 200, is_png ? "image/png" : "image/svg+xml", buffer_slice(&image));
+    buffer_free(&image);
+    return status;
+}
+
+static json_t *row_to_json(const operation_t *operation, const page_row_t *row) {
+    link_t link;
+    return DECODE(operation->arena, link, row->record, &link) ? link_to_json(operation, &link)
+                                                              : NULL;
+}
+
+static status_t read_query(api_t *api, link_query_t *query) {
+    *query = (link_query_t){.tenant_id = api->operation.caller.tenant.tenant_id,
+                            .tag = slice_trim(request_parameter(api->request, "tag")),
+                            .state = request_parameter(api->request, "state"),
+                            .created_by = request_parameter(api->request, "created_by"),
+                            .text = slice_trim(request_parameter(api->request, "q"))};
+    TRY(paging_read(api, &query->page));
+    TRY(api_domain_filter(api, &query->by_domain, &query->domain));
+    TRY(label_check("tag", query->tag, TAG_MAX_BYTES, api->problem));
+    TRY(label_check("q", query->text, SEARCH_MAX_BYTES, api->problem));
+    if (query->state.len && !words_include("active disabled expired revoked", query->state))
+        return field_refuse(api->problem, "state", "must be active, disabled, expired or revoked");
     return ST_OK;
+}
+
+status_t route_list_links(api_t *api) {
+    link_query_t query;
+    page_t page;
+    TRY(read_query(api, &query));
+    TRY(gather_links(&api->operation, query, &page));
+    return reply_json(api->request, 200, paging_to_json(api, "links", &page, row_to_json));
 }

@@ -11,11 +11,12 @@ typedef struct {
     const char *method;
     const char *path;
     access_t access;
+    uint64_t scopes;
     const char *parameters;
 } route_t;
 
-#define AS_ROW(handler, method, path, access, parameters)                                          \
-    {handler, method, path, ACCESS_##access, "domain tenant_id " parameters},
+#define AS_ROW(handler, method, path, access, scopes, parameters)                                  \
+    {handler, method, path, ACCESS_##access, scopes, "domain tenant_id " parameters},
 static const route_t routes[] = {ROUTES(AS_ROW)};
 
 static bool path_matches(const route_t *route, slice_t path, slice_t *argument) {
@@ -31,11 +32,6 @@ static bool path_matches(const route_t *route, slice_t path, slice_t *argument) 
     return !pattern.len && !path.len;
 }
 
-static status_t refuse_method(request_t *request, slice_t allowed) {
-    reply_header(request, "Allow", allowed);
-    return problem_set(&request->problem, ST_METHOD, "this path takes %.*s", SLICE_ARG(allowed));
-}
-
 static const route_t *find_route(api_t *api) {
     request_t *request = api->request;
     slice_t method = request->is_head ? SLICE("GET") : request->method;
@@ -49,7 +45,7 @@ static const route_t *find_route(api_t *api) {
                                route->method);
     }
     if (allowed.len)
-        refuse_method(request, allowed);
+        reply_wrong_method(request, allowed);
     else
         problem_set(api->problem, ST_NOT_FOUND,
                     "there is no such route. The API is under /api/v1, and a slash in a code is "
@@ -84,7 +80,7 @@ static status_t run_route(api_t *api) {
     }
     api->operation.cluster = client_cluster(api->operation.gateway->client, api->arena);
     if (!is_open) {
-        TRY(auth_admit(api, route->access));
+        TRY(auth_admit(api, route->access, route->scopes));
         TRY(check_parameters(api, route));
     }
     return route->handle(api);
@@ -108,19 +104,18 @@ static void serve_api(gateway_t *gateway, request_t *request) {
         reply_problem(request);
     }
     json_decref(api.body);
+    json_decref(api.changes);
 }
 
 metric_t router_serve(request_t *request, void *context) {
-    slice_t code = slice_skip(request->path, 1);
-    if (!code.len || code_is_reserved(code) || request->is_on_metrics_port) {
+    if (code_is_reserved(slice_skip(request->path, 1)) || request->is_on_metrics_port) {
         serve_api(context, request);
         return METRIC_API_SECONDS;
     }
-    if (request->is_head || slice_is(request->method, "GET")) {
+    /* A POST is a password form, or is passed on by a 307 or 308. */
+    if (request->is_head || slice_is(request->method, "GET") || slice_is(request->method, "POST"))
         visit_serve(context, request);
-    } else {
-        refuse_method(request, SLICE("GET, HEAD"));
-        reply_problem(request);
-    }
+    else
+        reply_wrong_method(request, SLICE("GET, HEAD"));
     return METRIC_REDIRECT_SECONDS;
 }

@@ -11,19 +11,39 @@ typedef enum {
     ACCESS_OPERATOR,
 } access_t;
 
-/* handler, method, path, access, query parameters beside domain and tenant_id */
+/* handler, method, path, access, scopes of which a key needs one, query parameters beside domain
+ * and tenant_id */
 /* clang-format off */
+#define SCOPES_USING_DOMAINS (SCOPE_DOMAINS_WRITE | SCOPE_LINKS_READ | SCOPE_LINKS_WRITE)
 #define ROUTES(X) \
-    X(route_home,        "GET",    "/",                     PUBLIC,   "") \
-    X(route_health,      "GET",    "/healthz",              PUBLIC,   "") \
-    X(route_readiness,   "GET",    "/readyz",               PUBLIC,   "") \
-    X(route_metrics,     "GET",    "/metrics",              OPERATOR, "") \
-    X(route_robots,      "GET",    "/robots.txt",           PUBLIC,   "") \
-    X(route_favicon,     "GET",    "/favicon.ico",          PUBLIC,   "") \
-    X(route_shorten,     "POST",   "/api/v1/shorten",       GUEST,    "") \
-    X(route_get_link,    "GET",    "/api/v1/links/{code}",  KEY,      "") \
-    X(route_link_stats,  "GET",    "/api/v1/links/{code}/stats", KEY, "from to interval") \
-    X(route_delete_link, "DELETE", "/api/v1/links/{code}",  KEY,      "")
+    X(route_health,        "GET",    "/healthz",                        PUBLIC,   0, "") \
+    X(route_readiness,     "GET",    "/readyz",                         PUBLIC,   0, "") \
+    X(route_metrics,       "GET",    "/metrics",                        OPERATOR, 0, "") \
+    X(route_robots,        "GET",    "/robots.txt",                     PUBLIC,   0, "") \
+    X(route_favicon,       "GET",    "/favicon.ico",                    PUBLIC,   0, "") \
+    X(route_shorten,       "POST",   "/api/v1/shorten",                 GUEST,    SCOPE_LINKS_WRITE, "") \
+    X(route_shorten_bulk,  "POST",   "/api/v1/shorten/bulk",            KEY,      SCOPE_LINKS_WRITE, "") \
+    X(route_list_links,    "GET",    "/api/v1/links",                   KEY,      SCOPE_LINKS_READ, "limit cursor tag state created_by q") \
+    X(route_get_link,      "GET",    "/api/v1/links/{code}",            KEY,      SCOPE_LINKS_READ, "") \
+    X(route_edit_link,     "PATCH",  "/api/v1/links/{code}",            KEY,      SCOPE_LINKS_WRITE, "") \
+    X(route_delete_link,   "DELETE", "/api/v1/links/{code}",            KEY,      SCOPE_LINKS_DELETE, "") \
+    X(route_link_qr,       "GET",    "/api/v1/links/{code}/qr",         KEY,      SCOPE_LINKS_READ, "format size") \
+    X(route_link_stats,    "GET",    "/api/v1/links/{code}/stats",      KEY,      SCOPE_STATS_READ, "from to interval") \
+    X(route_me,            "GET",    "/api/v1/me",                      KEY,      SCOPES_ALL, "") \
+    X(route_list_tenants,  "GET",    "/api/v1/tenants",                 OPERATOR, 0, "limit cursor") \
+    X(route_create_tenant, "POST",   "/api/v1/tenants",                 OPERATOR, 0, "") \
+    X(route_get_tenant,    "GET",    "/api/v1/tenants/{id}",            OPERATOR, 0, "") \
+    X(route_edit_tenant,   "PATCH",  "/api/v1/tenants/{id}",            OPERATOR, 0, "") \
+    X(route_list_keys,     "GET",    "/api/v1/keys",                    KEY,      SCOPE_KEYS_WRITE, "limit cursor") \
+    X(route_create_key,    "POST",   "/api/v1/keys",                    KEY,      SCOPE_KEYS_WRITE, "") \
+    X(route_revoke_key,    "DELETE", "/api/v1/keys/{id}",               KEY,      SCOPE_KEYS_WRITE, "") \
+    X(route_list_domains,  "GET",    "/api/v1/domains",                 KEY,      SCOPES_USING_DOMAINS, "limit cursor") \
+    X(route_add_domain,    "POST",   "/api/v1/domains",                 KEY,      SCOPE_DOMAINS_WRITE, "") \
+    X(route_get_domain,    "GET",    "/api/v1/domains/{domain}",        KEY,      SCOPES_USING_DOMAINS, "") \
+    X(route_edit_domain,   "PATCH",  "/api/v1/domains/{domain}",        KEY,      SCOPE_DOMAINS_WRITE, "") \
+    X(route_delete_domain, "DELETE", "/api/v1/domains/{domain}",        KEY,      SCOPE_DOMAINS_WRITE, "") \
+    X(route_verify_domain, "POST",   "/api/v1/domains/{domain}/verify", KEY,      SCOPE_DOMAINS_WRITE, "") \
+    X(route_list_audit,    "GET",    "/api/v1/audit",                   KEY,      SCOPE_AUDIT_READ, "limit cursor code action actor")
 /* clang-format on */
 
 #define ROUTE_AS_DECLARATION(handler, ...) route_fn handler;

@@ -2,17 +2,11 @@
 #include <inttypes.h>
 
 #include "gateway/api/routes.h"
-#include "gateway/redirect/pages.h"
 
 enum { SCRAPE_TIMEOUT_MS = 500 };
 
 static status_t reply_text(api_t *api, slice_t text) {
     reply_send(api->request, 200, "text/plain; charset=utf-8", text);
-    return ST_OK;
-}
-
-status_t route_home(api_t *api) {
-    reply_page(api->request, api->operation.gateway->metrics, PAGE_HOME);
     return ST_OK;
 }
 
@@ -38,8 +32,7 @@ status_t route_robots(api_t *api) {
 
 status_t route_favicon(api_t *api) {
     reply_header(api->request, "Cache-Control", SLICE("public, max-age=86400"));
-    reply_send(api->request, 204, NULL, (slice_t){0});
-    return ST_OK;
+    return reply_no_content(api->request);
 }
 
 status_t route_metrics(api_t *api) {

@@ -98,6 +98,26 @@ status_t reply_json(request_t *request, int status, json_t *json) {
     return ST_OK;
 }
 
+status_t reply_no_content(request_t *request) {
+    reply_send(request, NO_CONTENT, NULL, (slice_t){0});
+    return ST_OK;
+}
+
+void reply_retry_after(request_t *request) {
+    const problem_t *problem = &request->problem;
+    reply_header(request, "Retry-After",
+                 arena_printf(&request->arena, "%u",
+                              problem->status != ST_OK && problem->retry_after_s
+                                  ? problem->retry_after_s
+                                  : 1));
+}
+
+void reply_wrong_method(request_t *request, slice_t allowed) {
+    reply_header(request, "Allow", allowed);
+    problem_set(&request->problem, ST_METHOD, "this path takes %.*s", SLICE_ARG(allowed));
+    reply_problem(request);
+}
+
 json_t *problem_to_json(const problem_t *problem) {
     return json_pack("{s:i, s:s, s:s, s:s, s:s*}", "status", status_http(problem->status), "title",
                      status_title(problem->status), "detail", problem->detail, "code",
@@ -109,7 +129,7 @@ void reply_problem(request_t *request) {
     int status = status_http(request->problem.status);
     if (status == 401)
         reply_header(request, "WWW-Authenticate", SLICE("Bearer"));
-    if ((status == 429 || status == 503) && !has_header(request, SLICE("Retry-After:")))
-        reply_header(request, "Retry-After", SLICE("1"));
+    if (status == 429 || status == 503)
+        reply_retry_after(request);
     send_json(request, status, "application/problem+json", problem_to_json(&request->problem));
 }

@@ -16,6 +16,12 @@ bool reply_send(request_t *request, int status, const char *content_type, slice_
 /* Takes `json`. Returns ST_OK, for `return reply_json(...)`. */
 status_t reply_json(request_t *request, int status, json_t *json);
 
+status_t reply_no_content(request_t *request);
+
+/* From the request's problem if that knows, else a second. */
+void reply_retry_after(request_t *request);
+void reply_wrong_method(request_t *request, slice_t allowed);
+
 /* RFC 9457. */
 json_t *problem_to_json(const problem_t *problem);
 /* Answers with the request's problem. */

@@ -1,117 +1,223 @@
 #include "gateway/links/create.h"
 
-#include <sodium.h>
-
 #include "gateway/links/loops.h"
 #include "proto/model/generated_code.h"
 
-enum { MAX_GENERATED_TRIES = 512, MAX_SALTS = 64 };
+enum { MAX_GENERATED_TRIES = 512, MAX_SALTS = 64, ROUND_SIZE = 250, HASH_BYTES = 16 };
 
-static bool is_clash(status_t status) {
-    return status == ST_ALIAS_TAKEN || status == ST_ALIAS_RETIRED;
-}
+typedef enum { STEP_DONE, STEP_LOOK, STEP_INSERT } step_t;
 
-static status_t insert(const operation_t *operation, const link_t *link) {
-    return operation_ask_shard(operation, &link->name, &EXCHANGE(LINK_CREATE, link, NULL));
-}
+/* A draft on its way. */
+typedef struct {
+    draft_t *draft;
+    step_t step;
+    int tries;         /* codes given up */
+    bool has_clashed;  /* an insert of the present code was refused */
+    link_request_t look;
+    link_t holder;
+} progress_t;
 
-static status_t create_alias(const operation_t *operation, const link_t *link) {
-    TRY(loops_check(operation, link));
-    status_t status = insert(operation, link);
-    return is_clash(status) ? problem_blame(operation->problem, "custom_alias", status) : status;
-}
+typedef struct {
+    const operation_t *operation;
+    slot_set_t down; /* the slots of shards that were found to be down */
+} batch_t;
 
-static status_t create_generated(const operation_t *operation, link_t *link) {
-    gateway_t *gateway = operation->gateway;
-    slot_set_t down = {0};
-    for (int tries = 0; tries < MAX_GENERATED_TRIES; tries++) {
-        TRY(id_pool_next_code(gateway->ids, operation->arena, gateway->settings->actor_timeout_ms,
-                              &link->name.code, operation->problem));
-        if (slot_set_has(&down, code_slot(link->name.domain, link->name.code)))
-            continue;
-        exchange_t exchange = EXCHANGE(LINK_CREATE, link, NULL);
-        status_t status = operation_ask_shard(operation, &link->name, &exchange);
-        if (is_clash(status))
-            continue;
-        /* Once it may have arrived, another code could make a second link. */
-        const member_t *shard = cluster_slot_owner(&operation->cluster, exchange.slot);
-        if (status != ST_UNAVAILABLE || exchange.maybe_applied || !shard)
-            return status;
-        slot_set_t its_slots = cluster_slots_of(&operation->cluster, shard->id);
-        slot_set_add_all(&down, &its_slots);
-        if (slot_set_count(&down) == SLOT_COUNT)
-            return status;
-    }
-    return problem_set(operation->problem, ST_UNAVAILABLE,
-                       "no reachable shard had a free code; try again shortly");
+static bool is_derived(const draft_t *draft) {
+    return !draft->link.is_alias && (draft->dedupe || draft->link.request_mark);
 }
 
 /* What makes two dedupe requests equal. Stored codes depend on these bytes, and since empty fields
  * are left out, new options do not change them. */
 static slice_t essence_of(arena_t *arena, const link_t *link) {
-    link_t essence = {.name.domain = link->name.domain,
-                      .tenant_id = link->tenant_id,
-                      .behaviour = link->behaviour};
+    link_t essence = {.name.domain = link->name.domain, .tenant_id = link->tenant_id, .behaviour = link->behaviour};
     return ENCODE(arena, link, &essence);
 }
 
-static slice_t derived_code(const operation_t *operation, slice_t essence, uint8_t salt) {
-    slice_t key = slice_head(operation->cluster.hash_key, crypto_generichash_KEYBYTES_MAX);
-    crypto_generichash_state state;
-    uint8_t hash[crypto_generichash_BYTES_MIN];
-    crypto_generichash_init(&state, (const uint8_t *)key.ptr, key.len, sizeof hash);
-    crypto_generichash_update(&state, &salt, 1);
-    crypto_generichash_update(&state, (const uint8_t *)essence.ptr, essence.len);
-    crypto_generichash_final(&state, hash, sizeof hash);
-    return generated_code_of_hash(operation->arena, big_endian_read(slice_at(hash, 8)));
-}
-
-/* ST_ALIAS_TAKEN when something else holds the draft's code. */
-static status_t find_or_insert(const operation_t *operation, draft_t *draft, slice_t essence) {
-    link_request_t anyones = {.name = draft->link.name};
-    link_t holder;
-    exchange_t look = EXCHANGE(LINK_GET, &anyones, &holder);
-    status_t status = operation_ask_shard(operation, &anyones.name, &look);
-    if (status == ST_NOT_FOUND) {
-        status = insert(operation, &draft->link);
-        if (!is_clash(status))
-            return status;
-        /* An equal request got there first, most likely. */
-        status = operation_ask_shard(operation, &anyones.name, &look);
+static status_t derive_code(const operation_t *operation, progress_t *self) {
+    link_t *link = &self->draft->link;
+    slice_t source = self->draft->dedupe ? essence_of(operation->arena, link) : ENCODE(operation->arena, u64, &link->request_mark);
+    for (; self->tries < MAX_SALTS; self->tries++) {
+        slice_t hash = operation_hash(operation, (uint64_t)self->tries, source, HASH_BYTES);
+        link->name.code = generated_code_of_hash(operation->arena, big_endian_read(slice_head(hash, 8)));
+        if (!code_is_reserved(link->name.code))
+            return ST_OK;
     }
-    TRY(status);
-    if (!slice_equal(essence_of(operation->arena, &holder), essence))
-        return ST_ALIAS_TAKEN;
-    draft->link = holder;
-    draft->existed = true;
-    return ST_OK;
+    return problem_set(&self->draft->problem, ST_NO_FREE_CODE,
+                       "%d equal links were made and then changed or deleted; send this one without dedupe", MAX_SALTS);
 }
 
-static status_t create_deduplicated(const operation_t *operation, draft_t *draft) {
-    slice_t essence = essence_of(operation->arena, &draft->link);
-    for (int salt = 0; salt < MAX_SALTS; salt++) {
-        draft->link.name.code = derived_code(operation, essence, (uint8_t)salt);
-        status_t status = code_is_reserved(draft->link.name.code)
-                              ? ST_ALIAS_TAKEN
-                              : find_or_insert(operation, draft, essence);
-        if (status != ST_ALIAS_TAKEN)
-            return status;
+static status_t generate_code(const batch_t *batch, progress_t *self) {
+    const operation_t *operation = batch->operation;
+    link_name_t *name = &self->draft->link.name;
+    for (; self->tries < MAX_GENERATED_TRIES && slot_set_count(&batch->down) < SLOT_COUNT; self->tries++) {
+        TRY(id_pool_next_code(operation->gateway->ids, operation->arena, operation->gateway->settings->actor_timeout_ms, &name->code, &self->draft->problem));
+        if (!slot_set_has(&batch->down, code_slot(name->domain, name->code)))
+            return ST_OK;
     }
-    return problem_set(
-        operation->problem, ST_NO_FREE_CODE,
-        "%d equal links were made and then changed or deleted; send this one without dedupe",
-        MAX_SALTS);
+    return problem_set(&self->draft->problem, ST_UNAVAILABLE, "the shards are down; try again shortly");
 }
 
-status_t link_create(const operation_t *operation, draft_t *draft) {
-    link_t *link = &draft->link;
-    link->tenant_id = operation->caller.tenant_id;
-    link->created_by = operation->caller.key_id;
-    link->created_by_ip = operation->caller.address;
-    link->created_at_us = clock_wall_us();
+static void start_on_code(const batch_t *batch, progress_t *self) {
+    const draft_t *draft = self->draft;
+    status_t status = draft->link.is_alias ? ST_OK : is_derived(draft) ? derive_code(batch->operation, self) : generate_code(batch, self);
+    self->has_clashed = false;
+    self->step = status != ST_OK ? STEP_DONE : draft->dedupe || draft->link.request_mark ? STEP_LOOK : STEP_INSERT;
+}
+
+static void try_next_code(const batch_t *batch, progress_t *self) {
+    self->tries++;
+    start_on_code(batch, self);
+}
+
+static void finish(progress_t *self, const problem_t *outcome) {
+    self->draft->problem = *outcome;
+    self->step = STEP_DONE;
+    if (outcome->status == ST_ALIAS_TAKEN || outcome->status == ST_ALIAS_RETIRED)
+        problem_blame(&self->draft->problem, "custom_alias", outcome->status);
+}
+
+static void after_look(const batch_t *batch, progress_t *self, exchange_t *exchange) {
+    arena_t *arena = batch->operation->arena;
+    draft_t *draft = self->draft;
+    status_t status = exchange->problem.status;
+    bool is_own = status == ST_OK && draft->link.request_mark && self->holder.request_mark == draft->link.request_mark;
+    bool is_equal = status == ST_OK && draft->dedupe && slice_equal(essence_of(arena, &self->holder), essence_of(arena, &draft->link));
+    if (is_own || is_equal) {
+        draft->link = self->holder;
+        draft->is_duplicate = !is_own;
+        link_check_not_deleted(&draft->link, &exchange->problem);
+        finish(self, &exchange->problem);
+    } else if (status == ST_OK && !draft->link.is_alias) {
+        try_next_code(batch, self);
+    } else if (status == ST_OK || status == ST_NOT_FOUND) {
+        self->step = STEP_INSERT; /* for an alias that is held, the shard words the refusal */
+    } else {
+        finish(self, &exchange->problem);
+    }
+}
+
+static void after_insert(batch_t *batch, progress_t *self, const exchange_t *exchange) {
+    const cluster_t *cluster = &batch->operation->cluster;
+    const draft_t *draft = self->draft;
+    status_t status = exchange->problem.status;
+    bool is_clash = status == ST_ALIAS_TAKEN || status == ST_ALIAS_RETIRED;
+    bool is_generated = !draft->link.is_alias && !is_derived(draft);
+    const member_t *shard = cluster_slot_owner(cluster, exchange->slot);
+    if (is_clash && !self->has_clashed && (draft->dedupe || draft->link.request_mark)) {
+        /* Most likely an equal request got there first. */
+        self->has_clashed = true;
+        self->step = STEP_LOOK;
+    } else if (is_clash && !draft->link.is_alias) {
+        try_next_code(batch, self);
+    } else if (is_generated && status == ST_UNAVAILABLE && !exchange->maybe_applied && shard) {
+        /* Only if it was never sent: otherwise another code could make a second link. */
+        slot_set_t slots = cluster_slots_of(cluster, shard->id);
+        slot_set_add_all(&batch->down, &slots);
+        try_next_code(batch, self);
+    } else {
+        finish(self, &exchange->problem);
+    }
+}
+
+/* How many of the inserts that are due may go now. When none may, they are all refused. */
+static size_t admit_inserts(const operation_t *operation, progress_t *all, size_t count) {
+    size_t wanted = 0;
+    for (size_t i = 0; i < count; i++)
+        wanted += all[i].step == STEP_INSERT;
+    if (!wanted || !operation->caller.tenant.link_quota.is_set)
+        return wanted;
+    size_t admitted = 0;
+    problem_t problem;
+    if (quotas_admit(operation->gateway->quotas, operation->arena, &operation->caller.tenant, wanted, &admitted, &problem) == ST_OK)
+        return admitted;
+    metric_add(operation->gateway->metrics, METRIC_QUOTA_REFUSALS, problem.status == ST_QUOTA ? (int64_t)wanted : 0);
+    for (size_t i = 0; i < count; i++)
+        if (all[i].step == STEP_INSERT)
+            finish(&all[i], &problem);
+    return 0;
+}
+
+static exchange_t exchange_for(progress_t *self) {
+    const link_t *link = &self->draft->link;
+    self->look.name = link->name;
+    exchange_t exchange = self->step == STEP_LOOK ? EXCHANGE(LINK_GET, &self->look, &self->holder) : EXCHANGE(LINK_CREATE, link, NULL);
+    exchange.slot = code_slot(link->name.domain, link->name.code);
+    return exchange;
+}
+
+/* Takes each draft one step further. */
+static void run_round(batch_t *batch, progress_t *all, size_t count) {
+    const operation_t *operation = batch->operation;
+    gateway_t *gateway = operation->gateway;
+    size_t admitted = admit_inserts(operation, all, count);
+    exchange_t *exchanges = ARENA_ARRAY(operation->arena, exchange_t, count);
+    size_t *senders = ARENA_ARRAY(operation->arena, size_t, count);
+    size_t sent = 0, inserts = 0, made = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (all[i].step == STEP_LOOK || (all[i].step == STEP_INSERT && inserts++ < admitted)) {
+            senders[sent] = i;
+            exchanges[sent++] = exchange_for(&all[i]);
+        }
+    }
+    client_ask_all(gateway->client, operation->arena, exchanges, sent, gateway->settings->actor_timeout_ms);
+    for (size_t i = 0; i < sent; i++)
+        made += exchanges[i].type == MSG_LINK_CREATE && (exchanges[i].problem.status == ST_OK || exchanges[i].maybe_applied);
+    if (admitted && operation->caller.tenant.link_quota.is_set)
+        quotas_settle(gateway->quotas, &operation->caller.tenant, admitted, made);
+    for (size_t i = 0; i < sent; i++) {
+        progress_t *progress = &all[senders[i]];
+        operation_conclude(operation, &progress->draft->link.name, &exchanges[i]);
+        if (progress->step == STEP_LOOK)
+            after_look(batch, progress, &exchanges[i]);
+        else
+            after_insert(batch, progress, &exchanges[i]);
+    }
+}
+
+static void start(const batch_t *batch, progress_t *self, int64_t created_at_us) {
+    operation_t operation = *batch->operation;
+    link_t *link = &self->draft->link;
+    operation.problem = &self->draft->problem;
+    link->tenant_id = operation.caller.tenant.tenant_id;
+    link->created_by = operation.caller.key_id;
+    link->created_by_ip = address_text(operation.arena, &operation.caller.address);
+    link->created_at_us = created_at_us;
     link->version = 1;
-    if (link->is_alias)
-        return create_alias(operation, link);
-    return draft->dedupe ? create_deduplicated(operation, draft)
-                         : create_generated(operation, link);
+    /* Nobody can know another kind of code in advance, so nothing points at it yet. */
+    if (!link->is_alias || loops_check(&operation, link) == ST_OK)
+        start_on_code(batch, self);
+}
+
+static bool is_unfinished(const progress_t *all, size_t count) {
+    while (count && all[count - 1].step == STEP_DONE)
+        count--;
+    return count > 0;
+}
+
+void links_create(const operation_t *operation, draft_t *drafts, size_t count) {
+    batch_t batch = {.operation = operation};
+    progress_t *all = ARENA_ARRAY(operation->arena, progress_t, count);
+    int64_t created_at_us = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        do {
+            /* Each a moment later than the last, so that listings keep their order. */
+            int64_t now_us = clock_wall_us();
+            created_at_us = now_us > created_at_us ? now_us : created_at_us + 1;
+            all[end].draft = &drafts[end];
+            if (drafts[end].problem.status == ST_OK)
+                start(&batch, &all[end], created_at_us);
+            end++;
+            /* A loop check must see the links before it. */
+        } while (end < count && end - first < ROUND_SIZE && !loops_are_possible(operation, &drafts[end].link));
+        while (is_unfinished(all + first, end - first))
+            run_round(&batch, all + first, end - first);
+    }
+}
+
+status_t links_allow(const operation_t *operation, size_t count) {
+    const caller_t *caller = &operation->caller;
+    const charge_t charges[] = {{LIMIT_ADDRESS_CREATES, address_limit_key(&caller->address)},
+                                {LIMIT_KEY_CREATES, caller->key_id},
+                                {LIMIT_TENANT_CREATES, caller->tenant.tenant_id}};
+    return caller->is_operator ? ST_OK : limits_take(operation->gateway->limits, charges, COUNT_OF(charges), (int64_t)count, operation->problem);
 }

@@ -1,16 +1,22 @@
-/* Making a link: under its alias, under a code derived from its content, or under a generated one.
- */
+/* Making links: each under its alias, under a code derived from its request, or under a generated one. */
 #ifndef GATEWAY_LINKS_CREATE_H
 #define GATEWAY_LINKS_CREATE_H
 
 #include "gateway/links/operation.h"
 
 typedef struct {
-    link_t link; /* what was asked for, with a code only if it is an alias; afterwards the result */
+    /* What was asked for, with a code only if it is an alias; afterwards the result. With a
+     * request_mark, a repeat finds the link that the first request made. */
+    link_t link;
     bool dedupe;
-    bool existed; /* dedupe found it */
+    bool is_duplicate; /* dedupe found another request's link */
+    problem_t problem; /* the outcome; a draft that already has a problem is passed over */
 } draft_t;
 
-status_t link_create(const operation_t *operation, draft_t *draft);
+/* Charges the caller's rate limits for that many links. */
+status_t links_allow(const operation_t *operation, size_t count);
+
+/* Sends them together, so that they share syncs. Earlier drafts win an alias, or the last of a quota. */
+void links_create(const operation_t *operation, draft_t *drafts, size_t count);
 
 #endif

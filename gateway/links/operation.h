@@ -1,5 +1,5 @@
-/* What every operation on links needs to know: who asks, and where its results go. Operations know
- * nothing of HTTP or JSON, so that every way in can share them. */
+/* What every operation needs to know: who asks, and where its results go. Operations know nothing
+ * of HTTP or JSON, so that every way in can share them. */
 #ifndef GATEWAY_LINKS_OPERATION_H
 #define GATEWAY_LINKS_OPERATION_H
 
@@ -9,9 +9,10 @@ typedef struct {
     bool is_operator;
     bool is_guest;
     slice_t key_id;
-    slice_t tenant_id; /* the one that it acts in */
+    uint64_t scopes;
+    tenant_t tenant;   /* the one that it acts in */
     bool names_tenant; /* the operator chose that tenant, and sees no other */
-    slice_t address;
+    address_t address;
 } caller_t;
 
 typedef struct {
@@ -24,15 +25,30 @@ typedef struct {
     caller_t caller;
 } operation_t;
 
-/* With the gateway's usual timeout. */
+/* The tenant whose things the caller may touch; empty when that is everyone's. */
+slice_t caller_reach(const caller_t *self);
+author_t operation_author(const operation_t *self);
+
+/* These ask with the gateway's usual timeout. After a write, this gateway shows the result at once. */
 status_t operation_ask(const operation_t *self, exchange_t *exchange);
-/* Asks the shard of that link. After a write, this gateway's cache shows the result at once. */
-status_t operation_ask_shard(const operation_t *self, const link_name_t *name,
-                             exchange_t *exchange);
+status_t operation_ask_shard(const operation_t *self, const link_name_t *name, exchange_t *exchange);
+/* For those who send several at once: what operation_ask_shard does once the exchange is over. */
+void operation_conclude(const operation_t *self, const link_name_t *name, exchange_t *exchange);
+
+/* A hash under the deployment's key, of a number and some bytes. `len` is 16 to 64. */
+slice_t operation_hash(const operation_t *self, uint64_t salt, slice_t bytes, size_t len);
+
+/* The stored name of a domain that the caller typed: empty for the default one. */
+status_t operation_name_domain(const operation_t *self, slice_t typed, slice_t *domain);
+/* Whether that is a verified domain of the caller's tenant, or the default one. */
+status_t operation_check_domain(const operation_t *self, slice_t domain);
 
 /* The caller's link of that name, which may have the state LINK_DELETED. */
 status_t link_find(const operation_t *self, const link_name_t *name, link_t *link);
-status_t link_delete(const operation_t *self, const link_name_t *name);
+/* Stores the owner's fields; ST_CHANGED unless the link still has the version that it was read with. */
+status_t link_update(const operation_t *self, link_t *link);
+/* `version` is a condition unless it is 0. */
+status_t link_delete(const operation_t *self, const link_name_t *name, uint64_t version);
 
 slice_t link_short_url(const operation_t *self, const link_name_t *name);
 

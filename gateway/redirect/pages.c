@@ -8,7 +8,7 @@
     "content=\"noindex\">"                                                                         \
     "<title>" heading "</title><style>:root{color-scheme:light dark}"                              \
     "body{font:1.1rem/1.5 system-ui,sans-serif;max-width:30rem;margin:20vh auto;padding:0 1rem}"   \
-    "</style><main><h1>" heading "</h1><p>" text "</p></main></html>\n"
+    "</style><main><h1>" heading "</h1><p>" text "</main></html>\n"
 
 #define AS_ROW(name, status, outcome, heading, text) {status, outcome, DOCUMENT(heading, text)},
 static const struct {
@@ -17,11 +17,13 @@ static const struct {
     const char *html;
 } rows[] = {PAGES(AS_ROW)};
 
-void reply_page(request_t *request, metrics_t *metrics, page_t page) {
+void reply_page(request_t *request, metrics_t *metrics, visitor_page_t page) {
     if (rows[page].outcome != METRIC_COUNT)
         metric_add(metrics, rows[page].outcome, 1);
-    if (page == PAGE_UNAVAILABLE)
-        reply_header(request, "Retry-After", SLICE("1"));
+    if (rows[page].status == 429 || rows[page].status == 503)
+        reply_retry_after(request);
+    /* Or the password form would be counted as the referrer. */
+    reply_header(request, "Referrer-Policy", SLICE("no-referrer"));
     reply_header(request, "Content-Security-Policy",
                  SLICE("default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"));
     reply_send(request, rows[page].status, "text/html; charset=utf-8", slice_of(rows[page].html));

@@ -6,17 +6,23 @@
 
 /* name, HTTP status, outcome to count, heading, text */
 /* clang-format off */
+#define PASSWORD_FORM \
+    "<form method=\"post\"><label>Password <input type=\"password\" name=\"password\" required autofocus></label> " \
+    "<button>Continue</button></form>"
 #define PAGES(X) \
     X(HOME,        200, METRIC_COUNT,              "Shortwire", "This is a link shortener. Follow a short link to use it.") \
     X(NOT_FOUND,   404, METRIC_VISITS_NOT_FOUND,   "Link not found", "There is no such link. Check that it was typed in full; capital letters matter.") \
     X(EXPIRED,     410, METRIC_VISITS_GONE,        "Link expired", "This link has expired.") \
     X(GONE,        410, METRIC_VISITS_GONE,        "Link removed", "This link is no longer available.") \
+    X(PASSWORD,    200, METRIC_VISITS_PASSWORD,    "Password required", "This link is protected. Enter its password to go on." PASSWORD_FORM) \
+    X(WRONG_PASSWORD, 403, METRIC_VISITS_PASSWORD, "Wrong password", "That is not this link's password. Try again." PASSWORD_FORM) \
+    X(TOO_MANY,    429, METRIC_VISITS_LIMITED,     "Too many attempts", "Please wait a moment and try again.") \
     X(UNAVAILABLE, 503, METRIC_VISITS_UNAVAILABLE, "Back in a moment", "This link cannot be looked up right now. Please try again shortly.")
 /* clang-format on */
 
 #define PAGE_AS_ENUM(name, status, outcome, heading, text) PAGE_##name,
-typedef enum { PAGES(PAGE_AS_ENUM) } page_t;
+typedef enum { PAGES(PAGE_AS_ENUM) } visitor_page_t;
 
-void reply_page(request_t *request, metrics_t *metrics, page_t page);
+void reply_page(request_t *request, metrics_t *metrics, visitor_page_t page);
 
 #endif

@@ -1,86 +1,146 @@
 #include "gateway/redirect/visit.h"
 
-#include <arpa/inet.h>
-
 #include "gateway/http/reply.h"
+#include "gateway/redirect/lookup.h"
 #include "gateway/redirect/pages.h"
+#include "gateway/redirect/unlock.h"
+#include "proto/base/random.h"
+#include "proto/model/query.h"
 
 typedef struct {
     gateway_t *gateway;
     request_t *request;
+    origin_t origin;
+    domain_t domain; /* zeroed for the default domain */
+    target_t target;
 } visit_t;
 
-static status_t fetch_target(void *context, const link_name_t *name, fetched_t *fetched) {
-    const visit_t *visit = context;
-    gateway_t *gateway = visit->gateway;
-    arena_t *arena = &visit->request->arena;
-    target_t target;
-    exchange_t exchange = EXCHANGE(LINK_RESOLVE, name, &target);
-    exchange.slot = code_slot(name->domain, name->code);
-    /* The cap leaves workers free for cached links while a shard is slow. */
-    status_t status = ++gateway->fetches > gateway->settings->max_fetches
-                          ? ST_BUSY
-                          : client_ask(gateway->client, arena, &exchange,
-                                       gateway->settings->actor_timeout_ms, NULL);
-    gateway->fetches--;
-    fetched->index = exchange.position.index;
-    if (status == ST_OK)
-        fetched->value = ENCODE(arena, target, &target);
-    return status;
+static void show(const visit_t *self, visitor_page_t page) {
+    reply_page(self->request, self->gateway->metrics, page);
 }
 
-static status_t find_target(visit_t *visit, const link_name_t *name, target_t *target) {
-    arena_t *arena = &visit->request->arena;
-    slice_t encoded;
-    TRY(cache_get(visit->gateway->cache, arena, name, clock_steady_ms(), fetch_target, visit,
-                  &encoded));
-    return DECODE(arena, target, encoded, target) ? ST_OK : ST_CORRUPT;
+static void redirect(const visit_t *self, int status, slice_t url, metric_t outcome) {
+    metric_add(self->gateway->metrics, outcome, 1);
+    reply_header(self->request, "Location", url);
+    reply_send(self->request, status, NULL, (slice_t){0});
+}
+
+/* The owner's own page, where there is one, instead of ours. It is no click. */
+static void fall_back(const visit_t *self, slice_t url, visitor_page_t page) {
+    if (url.len)
+        redirect(self, 302, url, METRIC_VISITS_FALLBACK);
+    else
+        show(self, page);
 }
 
 static bool is_prefetch(const request_t *request) {
-    static const char *const names[] = {"Sec-Purpose", "Purpose", "X-Purpose", "X-Moz"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        slice_t purpose = request_header(request, names[i]);
-        if (slice_contains(purpose, SLICE("prefetch")) || slice_contains(purpose, SLICE("preview")))
-            return true;
-    }
+    const slice_t names[] = {SLICE("Sec-Purpose"), SLICE("Purpose"), SLICE("X-Purpose"),
+                             SLICE("X-Moz")};
+    for (const header_t *header = request->headers;
+         header < request->headers + request->header_count; header++)
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            if (header->name.len == names[i].len && slice_equal_nocase(header->name, names[i]) &&
+                (slice_contains(header->value, SLICE("prefetch")) ||
+                 slice_contains(header->value, SLICE("preview"))))
+                return true;
     return false;
 }
 
-static void count_click(const visit_t *visit, const link_name_t *name, const target_t *target) {
-    const request_t *request = visit->request;
-    struct in_addr address = {0};
-    inet_pton(AF_INET, request->peer.ptr, &address);
-    click_visit_t click = {.tenant_id = target->tenant_id,
-                           .domain = name->domain,
-                           .code = target->code,
-                           .address = slice_at(&address, sizeof address),
+static slice_t choose_destination(const visit_t *self, const click_visit_t *click) {
+    request_t *request = self->request;
+    const behaviour_t *behaviour = &self->target.behaviour;
+    slice_t url = behaviour->destination_url;
+    if (behaviour->rules.count) {
+        visitor_t visitor = {.country = click->country,
+                             .user_agent = click->user_agent,
+                             .accept_language = request_header(request, "Accept-Language"),
+                             .referrer = click->referrer,
+                             .query = request->query,
+                             .now_ms = request->now_ms,
+                             .dice = (unsigned)(random_quick() % DICE_SIDES)};
+        const rule_t *rule = rules_choose(&request->arena, &behaviour->rules, &visitor);
+        if (rule)
+            url = rule->destination_url;
+    }
+    return behaviour->forward_query ? query_forward(&request->arena, url, request->query) : url;
+}
+
+static void allow_caching(const visit_t *self, int status) {
+    const behaviour_t *behaviour = &self->target.behaviour;
+    if ((status != 301 && status != 308) || behaviour->rules.count)
+        return;
+    int64_t max_age_s = self->gateway->settings->redirect_max_age_s;
+    int64_t left_s = (behaviour->expires_at_ms - self->request->now_ms) / SECOND_MS;
+    if (behaviour->expires_at_ms && left_s < max_age_s)
+        max_age_s = left_s;
+    if (max_age_s > 0)
+        reply_header(self->request, "Cache-Control",
+                     arena_printf(&self->request->arena, "public, max-age=%d", (int)max_age_s));
+}
+
+static void follow_link(const visit_t *self, int status) {
+    request_t *request = self->request;
+    click_visit_t click = {.tenant_id = self->target.tenant_id,
+                           .domain = self->domain.domain,
+                           .code = self->target.code,
+                           .address = address_bytes(&self->origin.address),
                            .user_agent = request_header(request, "User-Agent"),
                            .referrer = request_header(request, "Referer"),
+                           .country = origin_country(&self->origin, self->gateway, request),
                            .is_prefetch = is_prefetch(request),
                            .now_ms = request->now_ms};
-    clicks_record(visit->gateway->clicks, &click);
+    if (!request->is_head)
+        clicks_record(self->gateway->clicks, &click);
+    allow_caching(self, status);
+    redirect(self, status, choose_destination(self, &click), METRIC_VISITS_REDIRECTED);
+}
+
+static void serve_target(const visit_t *self) {
+    request_t *request = self->request;
+    const behaviour_t *behaviour = &self->target.behaviour;
+    int status = behaviour_redirect_status(behaviour);
+    bool has_lost_domain =
+        self->domain.domain.len && !slice_equal(self->domain.tenant_id, self->target.tenant_id);
+    if (behaviour->state != LINK_ACTIVE || has_lost_domain) {
+        show(self, PAGE_GONE);
+    } else if (request->now_ms < behaviour->not_before_ms) {
+        fall_back(self, self->domain.not_found_url, PAGE_NOT_FOUND);
+    } else if (behaviour_is_expired(behaviour, request->now_ms)) {
+        fall_back(self, behaviour->expired_url, PAGE_EXPIRED);
+    } else if (behaviour->password_hash.len) {
+        if (unlock_link(self->gateway, request, &self->origin, &self->target))
+            follow_link(self, 303);
+    } else if (request->is_head || slice_is(request->method, "GET") || status == 307 ||
+               status == 308) {
+        follow_link(self, status);
+    } else {
+        reply_wrong_method(request, SLICE("GET, HEAD"));
+    }
 }
 
 void visit_serve(gateway_t *gateway, request_t *request) {
-    visit_t visit = {gateway, request};
-    link_name_t name = {0};
-    target_t target;
-    status_t status = code_from_request(&request->arena, slice_skip(request->path, 1), &name.code)
-                          ? find_target(&visit, &name, &target)
-                          : ST_NOT_FOUND;
-    if (status != ST_OK) {
-        reply_page(request, gateway->metrics,
-                   status == ST_NOT_FOUND ? PAGE_NOT_FOUND : PAGE_UNAVAILABLE);
-    } else if (target.behaviour.state != LINK_ACTIVE) {
-        reply_page(request, gateway->metrics, PAGE_GONE);
-    } else if (behaviour_is_expired(&target.behaviour, request->now_ms)) {
-        reply_page(request, gateway->metrics, PAGE_EXPIRED);
-    } else {
-        metric_add(gateway->metrics, METRIC_VISITS_REDIRECTED, 1);
-        if (!request->is_head)
-            count_click(&visit, &name, &target);
-        reply_header(request, "Location", target.behaviour.destination_url);
-        reply_send(request, 302, NULL, (slice_t){0});
+    visit_t self = {.gateway = gateway, .request = request, .origin = origin_of(gateway, request)};
+    arena_t *arena = &request->arena;
+    /* Until then, a customer's domain would look like the default one. */
+    if (!mirror_is_loaded(gateway->mirror)) {
+        show(&self, PAGE_UNAVAILABLE);
+        return;
     }
+    MIRROR_GET(gateway->mirror, arena,
+               account_key(arena, ACCOUNT_HOST, domain_from_host(arena, request->host)), domain,
+               &self.domain);
+    if (request->path.len <= 1) {
+        fall_back(&self, self.domain.root_url, self.domain.domain.len ? PAGE_NOT_FOUND : PAGE_HOME);
+        return;
+    }
+    link_name_t name = {.domain = self.domain.domain};
+    status_t status = code_from_request(arena, slice_skip(request->path, 1), &name.code)
+                          ? lookup_target(gateway, request, &self.origin, &name, &self.target)
+                          : ST_NOT_FOUND;
+    if (status == ST_OK)
+        serve_target(&self);
+    else if (status == ST_NOT_FOUND)
+        fall_back(&self, self.domain.not_found_url, PAGE_NOT_FOUND);
+    else
+        show(&self, status == ST_RATE_LIMITED ? PAGE_TOO_MANY : PAGE_UNAVAILABLE);
 }

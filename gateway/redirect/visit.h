@@ -5,6 +5,7 @@
 #include "gateway/http/request.h"
 #include "gateway/parts.h"
 
+/* Also serves the root of each domain. */
 void visit_serve(gateway_t *gateway, request_t *request);
 
 #endif

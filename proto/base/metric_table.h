@@ -17,6 +17,19 @@
     X(VISITS_NOT_FOUND, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"not_found\"", "") \
     X(VISITS_GONE, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"gone\"", "") \
     X(VISITS_UNAVAILABLE, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"unavailable\"", "") \
+    X(VISITS_FALLBACK, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"fallback\"", "") \
+    X(VISITS_PASSWORD, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"password_form\"", "") \
+    X(VISITS_LIMITED, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"limited\"", "") \
+    X(LIMITED_CREATES, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"creates\"", "Requests refused by a rate limit") \
+    X(LIMITED_AUTH, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"failed_auth\"", "") \
+    X(LIMITED_MISSES, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"misses\"", "") \
+    X(LIMITED_PASSWORDS, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"passwords\"", "") \
+    X(AUTH_FAILURES, COUNTER, FOR_GATEWAY, "auth_failures_total", "", "Requests with an unknown or revoked key") \
+    X(QUOTA_REFUSALS, COUNTER, FOR_GATEWAY, "link_quota_refusals_total", "", "Links refused because their tenant is at its quota") \
+    X(UNTRUSTED_FORWARDS, COUNTER, FOR_GATEWAY, "untrusted_forwarding_total", "", "Requests whose X-Forwarded-For was ignored; see --trusted-proxy") \
+    X(DOMAINS_VERIFIED, COUNTER, FOR_GATEWAY, "domain_checks_total", "outcome=\"verified\"", "DNS checks of a domain's ownership") \
+    X(DOMAINS_UNPROVED, COUNTER, FOR_GATEWAY, "domain_checks_total", "outcome=\"failed\"", "") \
+    X(MIRROR_RECORDS, GAUGE, FOR_GATEWAY, "directory_records", "", "Tenants, keys and domains in this gateway's copy of the directory") \
     X(CACHE_HITS, COUNTER, FOR_GATEWAY, "cache_lookups_total", "result=\"hit\"", "Cache look-ups; a miss is a read from a shard, and shared means waiting for another's") \
     X(CACHE_MISSES, COUNTER, FOR_GATEWAY, "cache_lookups_total", "result=\"miss\"", "") \
     X(CACHE_SHARED, COUNTER, FOR_GATEWAY, "cache_lookups_total", "result=\"shared\"", "") \

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "proto/base/memory.h"
+#include "proto/base/worker.h"
 
 static const int64_t bucket_limits_us[] = {50,    100,   250,    500,    1000,    2500,   5000,
                                            10000, 25000, 100000, 250000, 1000000, 5000000};
@@ -47,11 +48,7 @@ static _Atomic int64_t *cells_of(const metrics_t *self, size_t stripe, metric_t 
 }
 
 static size_t own_stripe(void) {
-    static atomic_uint threads;
-    static _Thread_local unsigned number;
-    if (!number)
-        number = ++threads;
-    return number % STRIPES;
+    return worker_thread_number() % STRIPES;
 }
 
 metrics_t *metrics_new(role_t role) {

@@ -36,3 +36,9 @@ uint64_t random_id(void) {
 uint64_t random_hash(slice_t bytes, uint64_t chain) {
     return XXH3_64bits_withSeed(bytes.ptr, bytes.len, hash_seed + chain);
 }
+
+uint64_t random_quick(void) {
+    static _Thread_local uint64_t counter;
+    counter = counter ? counter + 1 : random_id();
+    return random_hash(slice_at(&counter, sizeof counter), 0);
+}

@@ -9,6 +9,8 @@ slice_t random_bytes(arena_t *arena, size_t len);
 slice_t random_token(arena_t *arena, size_t len);
 /* Between 1 and 2^63 - 1. */
 uint64_t random_id(void);
+/* Evenly spread and cheap, but not for secrets. */
+uint64_t random_quick(void);
 /* A fast hash for tables in memory, seeded per process so that clients cannot aim at a bucket.
  * Pass an earlier result as `chain` to hash several parts. */
 uint64_t random_hash(slice_t bytes, uint64_t chain);

@@ -19,6 +19,17 @@
     TEXT(metrics_listen, FOR_GATEWAY, "HOST:PORT", "", "A second listener, which serves /metrics without a key") \
     CHOICE(guests, FOR_GATEWAY, "on|off|local", "local", "Who may shorten without a key: anyone, nobody, or only this machine") \
     TEXT(app_schemes, FOR_GATEWAY, "LIST", "", "Destination schemes to allow beside http, https, mailto and tel, separated by commas") \
+    TEXTS(trusted_proxy, FOR_GATEWAY, "CIDR", "A proxy whose X-Forwarded-For and country header count") \
+    TEXT(country_header, FOR_GATEWAY, "NAME", "", "The header in which a trusted proxy names the visitor's country") \
+    TEXT(geoip, FOR_GATEWAY, "FILE", "", "An MMDB file that gives the visitor's country") \
+    TEXT(dns_resolver, FOR_GATEWAY, "IP[:PORT]", "", "The resolver to ask when verifying a domain; the system's unless given") \
+    NUMBER(redirect_max_age_s, FOR_GATEWAY, "SECONDS", 3600, 0, 31536000, "Longest that a browser may keep a 301 or 308") \
+    NUMBER(limit_address_creates, FOR_GATEWAY, "N", 3000, 0, 1000000000, "Links a minute from one address; 0 is unlimited") \
+    NUMBER(limit_key_creates, FOR_GATEWAY, "N", 6000, 0, 1000000000, "Links a minute with one key; 0 is unlimited") \
+    NUMBER(limit_tenant_creates, FOR_GATEWAY, "N", 12000, 0, 1000000000, "Links a minute for one tenant; 0 is unlimited") \
+    NUMBER(limit_failed_auth, FOR_GATEWAY, "N", 60, 0, 1000000000, "Wrong keys a minute from one address; 0 is unlimited") \
+    NUMBER(limit_misses, FOR_GATEWAY, "N", 1200, 0, 1000000000, "Look-ups a minute that find nothing, from one address or key; 0 is unlimited") \
+    NUMBER(limit_passwords, FOR_GATEWAY, "N", 10, 0, 1000000000, "Wrong passwords a minute for one link from one address, and ten times that from all; 0 is unlimited") \
     NUMBER(cache_mb, FOR_GATEWAY, "N", 256, 0, 1048576, "Most memory for cached links; 0 switches the cache off") \
     NUMBER(workers, FOR_GATEWAY, "N", 128, 4, 8192, "HTTP worker threads; each open connection holds one") \
     NUMBER(http_timeout_ms, FOR_GATEWAY, "MS", 10000, 100, 600000, "Time that a client has to send its headers, and again its body") \

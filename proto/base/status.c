@@ -52,6 +52,7 @@ status_t problem_set(problem_t *problem, status_t status, const char *format, ..
     va_end(arguments);
     copy_as_utf8(problem->detail, sizeof problem->detail, detail);
     problem->status = status;
+    problem->retry_after_s = 0;
     problem->field[0] = '\0';
     return status;
 }

@@ -36,7 +36,16 @@
     X(REFUSED,           27, 409, "member_refused",     "The process may not join") \
     X(BAD_MESSAGE,       28, 500, "bad_message",        "A message was not understood") \
     X(WRONG_SECRET,      29, 503, "wrong_secret",       "A part of the service has another secret") \
-    X(NO_FREE_CODE,      30, 409, "no_free_code",       "No free code was found")
+    X(NO_FREE_CODE,      30, 409, "no_free_code",       "No free code was found") \
+    X(SCOPE,             31, 403, "missing_scope",      "The key lacks a scope") \
+    X(OPERATOR_ONLY,     32, 403, "operator_only",      "Only the operator may do this") \
+    X(QUOTA,             33, 403, "quota_exceeded",     "A quota is used up") \
+    X(DOMAIN_UNVERIFIED, 34, 400, "domain_unverified",  "The domain is not verified") \
+    X(DOMAIN_TAKEN,      35, 409, "domain_taken",       "The domain is taken") \
+    X(PROOF_MISSING,     36, 409, "verification_failed", "The DNS record was not found") \
+    X(CHANGED,           37, 412, "precondition_failed", "It has changed since it was read") \
+    X(KEY_REUSED,        38, 422, "idempotency_key_reused", "The Idempotency-Key belongs to another request") \
+    X(RATE_LIMITED,      39, 429, "rate_limited",       "Too many requests")
 /* clang-format on */
 
 #define STATUS_AS_ENUM(name, wire, http, code, title) ST_##name = (wire),
@@ -51,6 +60,7 @@ const char *status_title(status_t status);
 /* Why an operation failed, in words for the person who asked. Always valid UTF-8. */
 typedef struct {
     status_t status;
+    uint32_t retry_after_s; /* 0 unless it is known */
     char field[64];   /* the input at fault, or empty */
     char detail[448]; /* the cause and the remedy */
 } problem_t;

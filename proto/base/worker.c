@@ -69,3 +69,11 @@ void worker_wake(worker_t *self) {
 mailbox_t *worker_mailbox(worker_t *self) {
     return self->mailbox;
 }
+
+unsigned worker_thread_number(void) {
+    static atomic_uint threads;
+    static _Thread_local unsigned number;
+    if (!number)
+        number = ++threads;
+    return number;
+}

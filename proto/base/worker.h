@@ -24,4 +24,7 @@ void worker_wake(worker_t *self);
 /* Letters for this worker. A request to stop wakes it too. */
 mailbox_t *worker_mailbox(worker_t *self);
 
+/* A small number that tells the calling thread from others, for spreading threads over stripes. */
+unsigned worker_thread_number(void);
+
 #endif

@@ -20,7 +20,6 @@ struct client {
     uint64_t id_prefix;
     _Atomic uint64_t id_counter;
     _Atomic uint64_t version;
-    _Atomic int64_t confirmed_at_ms;
 
     pthread_mutex_t mutex;
     pthread_cond_t changed;
@@ -194,9 +193,18 @@ void client_ask_all(client_t *self, arena_t *arena, exchange_t *exchanges, size_
 status_t client_ask(client_t *self, arena_t *arena, exchange_t *exchange, int64_t timeout_ms,
                     problem_t *problem) {
     client_ask_all(self, arena, exchange, 1, timeout_ms);
-    if (problem && exchange->problem.status != ST_OK)
-        *problem = exchange->problem;
-    return exchange->problem.status;
+    return exchanges_first_failure(exchange, 1, problem);
+}
+
+status_t exchanges_first_failure(const exchange_t *exchanges, size_t count, problem_t *problem) {
+    for (size_t i = 0; i < count; i++) {
+        if (exchanges[i].problem.status == ST_OK)
+            continue;
+        if (problem)
+            *problem = exchanges[i].problem;
+        return exchanges[i].problem.status;
+    }
+    return ST_OK;
 }
 
 static cluster_t copy_cluster(arena_t *arena, const cluster_t *cluster) {
@@ -216,7 +224,6 @@ static bool watch_once(client_t *self, arena_t *arena) {
                    self->directory.text);
         return false;
     }
-    self->confirmed_at_ms = clock_steady_ms();
     if (!cluster.version)
         return true;
     self->deployment = cluster.deployment;
@@ -280,8 +287,4 @@ void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms) 
     while (self->version == version && clock_wait_until(&self->changed, &self->mutex, until_ms))
         continue;
     pthread_mutex_unlock(&self->mutex);
-}
-
-int64_t client_cluster_age_ms(const client_t *self) {
-    return clock_steady_ms() - self->confirmed_at_ms;
 }

@@ -35,7 +35,10 @@ typedef struct {
 void client_ask_all(client_t *self, arena_t *arena, exchange_t *exchanges, size_t count,
                     int64_t timeout_ms);
 
-/* The same for one, whose problem is copied to `problem` unless that is NULL. */
+/* Copies the first problem among them, if there is one, unless `problem` is NULL. */
+status_t exchanges_first_failure(const exchange_t *exchanges, size_t count, problem_t *problem);
+
+/* Asks one, whose problem is copied to `problem` unless that is NULL. */
 status_t client_ask(client_t *self, arena_t *arena, exchange_t *exchange, int64_t timeout_ms,
                     problem_t *problem);
 
@@ -45,7 +48,5 @@ uint64_t client_cluster_version(const client_t *self);
 cluster_t client_cluster(client_t *self, arena_t *arena);
 /* Returns once the version is another than this one, or the time is up. */
 void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms);
-/* How long ago the directory last confirmed the record. */
-int64_t client_cluster_age_ms(const client_t *self);
 
 #endif

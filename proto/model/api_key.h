@@ -6,6 +6,11 @@
 
 #define ADMIN_KEY_ID "admin"
 
+/* "sw_", the key's id, "_" and its secret. */
+slice_t api_key_generate(arena_t *arena);
+/* Empty unless it has that form. */
+slice_t api_key_id_of(slice_t key);
+
 slice_t api_key_hash(arena_t *arena, slice_t key);
 /* In constant time. */
 bool api_key_matches(arena_t *arena, slice_t key, slice_t hash);

@@ -34,3 +34,13 @@ slot_set_t cluster_slots_of(const cluster_t *self, uint64_t member) {
             slot_set_add(&slots, slot);
     return slots;
 }
+
+u64_list_t cluster_slot_owners(const cluster_t *self, arena_t *arena) {
+    u64_list_t owners = {0};
+    for (size_t i = 0; i < self->members.count; i++) {
+        slot_set_t slots = cluster_slots_of(self, self->members.items[i].id);
+        if (slot_set_count(&slots))
+            LIST_ADD(arena, owners) = self->members.items[i].id;
+    }
+    return owners;
+}

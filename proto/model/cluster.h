@@ -36,4 +36,7 @@ member_t *cluster_slot_owner(const cluster_t *self, unsigned slot);
 
 slot_set_t cluster_slots_of(const cluster_t *self, uint64_t member);
 
+/* The ids of the shards that own a slot. */
+u64_list_t cluster_slot_owners(const cluster_t *self, arena_t *arena);
+
 #endif

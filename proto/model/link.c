@@ -1,16 +1,15 @@
 #include "proto/model/link.h"
 
 #include "proto/model/code.h"
-#include "proto/model/url.h"
 
 bool behaviour_is_expired(const behaviour_t *self, int64_t now_ms) {
     return self->expires_at_ms && now_ms >= self->expires_at_ms;
 }
 
-const char *link_state_name(const link_t *self, int64_t now_ms) {
-    if (self->behaviour.state == LINK_DISABLED)
+const char *behaviour_state_name(const behaviour_t *self, int64_t now_ms) {
+    if (self->state == LINK_DISABLED)
         return "disabled";
-    return behaviour_is_expired(&self->behaviour, now_ms) ? "expired" : "active";
+    return behaviour_is_expired(self, now_ms) ? "expired" : "active";
 }
 
 static bool fits_key(slice_t text, size_t max_bytes) {
@@ -25,28 +24,52 @@ status_t link_name_check(const link_name_t *self, problem_t *problem) {
                        "the code or domain is empty, too long or holds a NUL");
 }
 
-static status_t refuse(problem_t *problem, status_t status, const char *field, const char *why) {
-    return problem_blame(problem, field, problem_set(problem, status, "%s %s", field, why));
+static status_t behaviour_check(const behaviour_t *self, problem_t *problem) {
+    enum { PASSWORD_HASH_MAX_BYTES = 128 };
+    TRY(destination_check("long_url", self->destination_url, problem));
+    if (self->expired_url.len)
+        TRY(destination_check("expired_url", self->expired_url, problem));
+    if (self->state > LINK_DISABLED)
+        return field_refuse(problem, "state", "must be active or disabled");
+    uint64_t status = self->redirect_status;
+    if (status != 0 && status != 301 && status != 307 && status != 308)
+        return field_refuse(problem, "redirect_status", "must be 301, 302, 307 or 308");
+    if (self->expires_at_ms < 0 || self->not_before_ms < 0)
+        return field_refuse(problem, "expiry", "and not_before must be after 1970");
+    if (self->expires_at_ms && self->not_before_ms >= self->expires_at_ms)
+        return field_refuse(problem, "not_before", "must be earlier than the expiry, or the link would never work");
+    TRY(label_check("password", self->password_hash, PASSWORD_HASH_MAX_BYTES, problem));
+    return rules_check(&self->rules, problem);
+}
+
+static status_t tags_check(const text_list_t *tags, problem_t *problem) {
+    if (tags->count > TAGS_MAX)
+        return field_refuse(problem, "tags", "may hold at most %d tags", TAGS_MAX);
+    for (size_t i = 0; i < tags->count; i++) {
+        if (!tags->items[i].len)
+            return field_refuse(problem, "tags", "must not hold an empty tag");
+        TRY(label_check("tags", tags->items[i], TAG_MAX_BYTES, problem));
+    }
+    return ST_OK;
+}
+
+status_t link_check_content(const link_t *self, problem_t *problem) {
+    TRY(label_check("title", self->title, TITLE_MAX_BYTES, problem));
+    TRY(tags_check(&self->tags, problem));
+    return behaviour_check(&self->behaviour, problem);
 }
 
 status_t link_check(const link_t *self, problem_t *problem) {
     TRY(link_name_check(&self->name, problem));
     if (!code_is_storable(self->name.code))
-        return refuse(problem, ST_INVALID_ALIAS, "code",
-                      "is reserved or breaks the rules for aliases");
-    if (!self->tenant_id.len || !fits_key(self->tenant_id, ID_MAX_BYTES))
-        return refuse(problem, ST_INVALID_FIELD, "tenant_id", "is missing or malformed");
-    if (!fits_key(self->created_by, ID_MAX_BYTES) || !fits_key(self->created_by_ip, ID_MAX_BYTES))
-        return refuse(problem, ST_INVALID_FIELD, "created_by", "is malformed");
-    const behaviour_t *behaviour = &self->behaviour;
-    if (!url_is_storable(behaviour->destination_url))
-        return refuse(problem, ST_INVALID_URL, "destination_url",
-                      "is not a normalised, allowed URL");
-    if (behaviour->state > LINK_DISABLED)
-        return refuse(problem, ST_INVALID_FIELD, "state", "must be active or disabled");
-    if (behaviour->expires_at_ms < 0 || self->created_at_us <= 0)
-        return refuse(problem, ST_INVALID_TIME, "times", "must be after 1970");
-    return ST_OK;
+        return problem_set(problem, ST_INVALID_ALIAS, "the code is reserved or breaks the rules for aliases");
+    TRY(id_check("tenant_id", self->tenant_id, problem));
+    TRY(label_check("created_by", self->created_by, ID_MAX_BYTES, problem));
+    TRY(label_check("created_by_ip", self->created_by_ip, ID_MAX_BYTES, problem));
+    TRY(label_check("actor", self->last_edit.actor, ID_MAX_BYTES, problem));
+    if (self->created_at_us <= 0)
+        return field_refuse(problem, "created_at", "must be after 1970");
+    return link_check_content(self, problem);
 }
 
 status_t link_check_not_deleted(const link_t *self, problem_t *problem) {

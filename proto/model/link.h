@@ -2,13 +2,14 @@
 #ifndef PROTO_MODEL_LINK_H
 #define PROTO_MODEL_LINK_H
 
-#include "proto/base/status.h"
+#include "proto/model/checks.h"
+#include "proto/model/rule.h"
 #include "proto/wire/codec.h"
 
 #define TENANT_DEFAULT "default"
 #define TENANT_GUEST "guest"
 
-enum { DOMAIN_MAX_BYTES = 253, ID_MAX_BYTES = 64 };
+enum { DOMAIN_MAX_BYTES = 253, TITLE_MAX_BYTES = 512, TAG_MAX_BYTES = 64, TAGS_MAX = 20 };
 
 /* The numbers are stored and sent. Expired is not among them: it follows from the time. */
 typedef enum { LINK_ACTIVE = 0, LINK_DISABLED = 1, LINK_DELETED = 2 } link_state_t;
@@ -23,8 +24,20 @@ RECORD(link_name, LINK_NAME_FIELDS);
 #define BEHAVIOUR_FIELDS(F, R) \
     F(R, 1, text, destination_url) \
     F(R, 2, u64, state) \
-    F(R, 3, i64, expires_at_ms)
+    F(R, 3, i64, expires_at_ms) \
+    F(R, 4, i64, not_before_ms) \
+    F(R, 5, text, expired_url) \
+    F(R, 6, u64, redirect_status) /* 0 for the usual 302 */ \
+    F(R, 7, flag, forward_query) \
+    F(R, 8, text, password_hash) \
+    F(R, 9, rule_list, rules)
 RECORD(behaviour, BEHAVIOUR_FIELDS);
+
+/* Who made a change, and when by their clock. */
+#define AUTHOR_FIELDS(F, R) \
+    F(R, 1, text, actor) /* a key's id; empty for a guest */ \
+    F(R, 2, i64, at_us)
+RECORD(author, AUTHOR_FIELDS);
 
 #define LINK_FIELDS(F, R) \
     F(R, 1, link_name, name) \
@@ -34,7 +47,11 @@ RECORD(behaviour, BEHAVIOUR_FIELDS);
     F(R, 5, i64, created_at_us) \
     F(R, 6, text, created_by)    /* a key's id; empty for a guest */ \
     F(R, 7, text, created_by_ip) \
-    F(R, 8, u64, version)        /* counts the writes to this link */
+    F(R, 8, u64, version)        /* counts the writes to this link */ \
+    F(R, 9, text, title) \
+    F(R, 10, text_list, tags) \
+    F(R, 11, author, last_edit) \
+    F(R, 12, u64, request_mark)  /* tells a repeated request that this link is its own */
 RECORD(link, LINK_FIELDS);
 LIST(link);
 
@@ -48,12 +65,18 @@ RECORD(target, TARGET_FIELDS);
 
 bool behaviour_is_expired(const behaviour_t *self, int64_t now_ms);
 
+static inline int behaviour_redirect_status(const behaviour_t *self) {
+    return self->redirect_status ? (int)self->redirect_status : 302;
+}
+
 /* The state as the API names it. */
-const char *link_state_name(const link_t *self, int64_t now_ms);
+const char *behaviour_state_name(const behaviour_t *self, int64_t now_ms);
 
 /* Whether a name is short enough to be looked up, and free of the NUL that keys end parts with. */
 status_t link_name_check(const link_name_t *self, problem_t *problem);
 
+/* Whether the parts that an owner chooses are within bounds. */
+status_t link_check_content(const link_t *self, problem_t *problem);
 /* Whether a link may be stored, whoever made it. */
 status_t link_check(const link_t *self, problem_t *problem);
 

@@ -10,8 +10,7 @@ enum { RULES_MAX = 32, RULE_MAX_CONDITIONS = 8 };
 #define RULE_FIELDS(F, R) \
     F(R, 1, condition_list, conditions) /* the rule's own first, then those under its "and" */ \
     F(R, 2, text, destination_url) \
-    F(R, 3, i64, priority) \
-    F(R, 4, u64, rule_id)
+    F(R, 3, i64, priority)
 RECORD(rule, RULE_FIELDS);
 LIST(rule);
 /* clang-format on */

@@ -12,4 +12,7 @@ int32_t text_take_character(slice_t *rest);
 /* The ASCII lower case. Text without a capital is not copied. */
 slice_t text_lower(arena_t *arena, slice_t text);
 
+/* UTF-8 text in NFC and without letter case, in any script, for searching. */
+slice_t text_fold(arena_t *arena, slice_t text);
+
 #endif

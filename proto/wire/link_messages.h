@@ -3,14 +3,54 @@
 #define PROTO_WIRE_LINK_MESSAGES_H
 
 #include "proto/model/link.h"
+#include "proto/model/page.h"
 #include "proto/wire/envelope.h"
 
 /* clang-format off */
 /* A link on behalf of a tenant, to whom other tenants' links do not exist. */
 #define LINK_REQUEST_FIELDS(F, R) \
     F(R, 1, link_name, name) \
-    F(R, 2, text, tenant_id) /* empty for the operator */
+    F(R, 2, text, tenant_id) /* empty for the operator */ \
+    F(R, 3, author, author)  /* of a delete */ \
+    F(R, 4, u64, version)    /* a delete's condition; 0 for none */
 RECORD(link_request, LINK_REQUEST_FIELDS);
+
+/* Filters that are empty let everything through. */
+#define LINK_QUERY_FIELDS(F, R) \
+    F(R, 1, page_request, page) \
+    F(R, 2, text, tenant_id) \
+    F(R, 3, flag, by_domain) \
+    F(R, 4, text, domain) \
+    F(R, 5, text, tag) \
+    F(R, 6, text, state) \
+    F(R, 7, text, created_by) \
+    F(R, 8, text, text) /* in the code, destination or title, in any letter case */
+RECORD(link_query, LINK_QUERY_FIELDS);
+
+#define AUDIT_QUERY_FIELDS(F, R) \
+    F(R, 1, page_request, page) \
+    F(R, 2, text, tenant_id) \
+    F(R, 3, flag, by_domain) \
+    F(R, 4, link_name, name) /* with a code: that link's history */ \
+    F(R, 5, text, action) \
+    F(R, 6, text, actor)
+RECORD(audit_query, AUDIT_QUERY_FIELDS);
+
+#define COUNT_REQUEST_FIELDS(F, R) \
+    F(R, 1, text, tenant_id) /* empty for all */
+RECORD(count_request, COUNT_REQUEST_FIELDS);
+
+#define LINK_COUNT_FIELDS(F, R) \
+    F(R, 1, u64, links)
+RECORD(link_count, LINK_COUNT_FIELDS);
+
+/* The first claim on a key is kept for a day, and is what every claim gets back. */
+#define IDEMPOTENCY_FIELDS(F, R) \
+    F(R, 1, text, key)       /* a hash, in hex; its slot is that of a code */ \
+    F(R, 2, bytes, request)  /* a hash of the request */ \
+    F(R, 3, u64, seed)       /* from which the request's codes follow */ \
+    F(R, 4, i64, at_ms)
+RECORD(idempotency, IDEMPOTENCY_FIELDS);
 
 /* Waits for changes after a position. */
 #define CHANGES_REQUEST_FIELDS(F, R) \

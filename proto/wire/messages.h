@@ -3,6 +3,7 @@
 #define PROTO_WIRE_MESSAGES_H
 
 #include "proto/base/metrics.h"
+#include "proto/wire/account_messages.h"
 #include "proto/wire/click_messages.h"
 #include "proto/wire/cluster_messages.h"
 #include "proto/wire/envelope.h"
@@ -23,6 +24,14 @@ typedef enum {
     X(JOIN,          10, ROLE_DIRECTORY, WRITE, join,            joined) \
     X(CLUSTER_WATCH, 11, ROLE_DIRECTORY, QUICK, cluster_watch,   cluster) \
     X(CONFIGURE,     12, ROLE_DIRECTORY, WRITE, configure,       nothing) \
+    X(TENANT_PUT,    13, ROLE_DIRECTORY, WRITE, tenant_write,    tenant) \
+    X(KEY_CREATE,    14, ROLE_DIRECTORY, WRITE, key_write,       api_key) \
+    X(KEY_REVOKE,    15, ROLE_DIRECTORY, WRITE, key_write,       nothing) \
+    X(DOMAIN_PUT,    16, ROLE_DIRECTORY, WRITE, domain_write,    domain) \
+    X(DOMAIN_DELETE, 17, ROLE_DIRECTORY, WRITE, domain_write,    nothing) \
+    X(ACCOUNTS_COPY, 18, ROLE_DIRECTORY, QUICK, snapshot_request, account_records) \
+    X(ACCOUNT_CHANGES, 19, ROLE_DIRECTORY, QUICK, changes_request, account_records) \
+    X(ACCOUNT_AUDIT, 20, ROLE_DIRECTORY, SCAN,  audit_query,     page) \
     X(RANGE_LEASE,   40, ROLE_ALLOCATOR, WRITE, lease_request,   lease) \
     X(RANGE_LIST,    41, ROLE_ALLOCATOR, SCAN,  nothing,         range_table) \
     X(SLOTS_ASSIGN,  50, ROLE_SHARD,     WRITE, cluster,         nothing) \
@@ -31,6 +40,11 @@ typedef enum {
     X(LINK_GET,      53, ROLE_SHARD,     QUICK, link_request,    link) \
     X(LINK_DELETE,   54, ROLE_SHARD,     WRITE, link_request,    nothing) \
     X(LINK_CHANGES,  55, ROLE_SHARD,     QUICK, changes_request, link_changes) \
+    X(LINK_UPDATE,   56, ROLE_SHARD,     WRITE, link,            nothing) \
+    X(LINK_LIST,     57, ROLE_SHARD,     SCAN,  link_query,      page) \
+    X(LINK_AUDIT,    58, ROLE_SHARD,     SCAN,  audit_query,     page) \
+    X(LINK_COUNT,    59, ROLE_SHARD,     WRITE, count_request,   link_count) \
+    X(IDEMPOTENCY,   60, ROLE_SHARD,     WRITE, idempotency,     idempotency) \
     X(CLICKS_ADD,    80, ROLE_ANALYTICS, WRITE, click_delivery,  click_receipt) \
     X(STATS_GET,     81, ROLE_ANALYTICS, SCAN,  stats_request,   stats)
 /* clang-format on */

@@ -1,81 +1,154 @@
 #include "storage/shard/indexes.h"
 
+#include "proto/model/percent.h"
+#include "proto/model/text.h"
+#include "storage/audit/audit.h"
 #include "storage/shard/keys.h"
 
-enum { INDEX_EXPIRY = 'e', INDEX_COUNT = 'n' };
+enum { TIME_BYTES = 6 };
 
-static slice_t expiry_key(arena_t *arena, int64_t expires_at_ms, const link_name_t *name) {
+/* Adds or removes the rows that follow from one record. */
+typedef struct {
+    journal_t *journal;
+    const view_t *view;
+    bool is_present;
+} indexer_t;
+
+slice_t indexes_prefix(arena_t *arena, char index, slice_t tenant_id, slice_t tag) {
     key_draft_t key;
-    key_start(&key, INDEX_EXPIRY);
-    key_add_number(&key, (uint64_t)expires_at_ms, 8);
+    key_start(&key, index);
+    key_add_text(&key, tenant_id);
+    if (index == INDEX_TAG)
+        key_add_text(&key, tag);
+    return key_finish(&key, arena);
+}
+
+static slice_t key_by_time(arena_t *arena, char index, int64_t time_ms, const link_name_t *name) {
+    key_draft_t key;
+    key_start(&key, index);
+    key_add_number(&key, (uint64_t)time_ms, 8);
     key_add_text(&key, name->domain);
     key_add_text(&key, name->code);
     return key_finish(&key, arena);
 }
 
-static slice_t count_key(arena_t *arena, slice_t tenant_id) {
-    key_draft_t key;
-    key_start(&key, INDEX_COUNT);
-    key_add_text(&key, tenant_id);
-    return key_finish(&key, arena);
+static link_name_t take_name(slice_t rest) {
+    slice_t domain = key_take_text(&rest);
+    return (link_name_t){domain, key_take_text(&rest)};
+}
+
+link_name_t indexes_name_of(slice_t sort_key) {
+    return take_name(slice_skip(sort_key, SORT_KEY_TIME_BYTES));
+}
+
+summary_t summary_of_link(arena_t *arena, const link_t *link) {
+    slice_t url = link->behaviour.destination_url;
+    /* So that "café" finds caf%C3%A9 too. */
+    slice_t readable = percent_decode(arena, url);
+    if (readable.len == url.len || !slice_is_utf8(readable))
+        readable.len = 0;
+    slice_t text = arena_printf(arena, "%.*s\n%.*s\n%.*s\n%.*s", SLICE_ARG(link->name.code), SLICE_ARG(url), SLICE_ARG(link->title), SLICE_ARG(readable));
+    return (summary_t){link->behaviour.state, link->behaviour.expires_at_ms, link->created_by, text_fold(arena, text)};
+}
+
+/* Not msgpack: a search reads a million of these. */
+static slice_t row_of_summary(arena_t *arena, summary_t summary) {
+    char *row = arena_alloc(arena, 1 + TIME_BYTES + summary.created_by.len + 1 + summary.text.len);
+    row[0] = (char)summary.state;
+    big_endian_write(row + 1, (uint64_t)summary.expires_at_ms, TIME_BYTES);
+    char *end = slice_copy_to(slice_copy_to(row + 1 + TIME_BYTES, summary.created_by) + 1, summary.text);
+    return slice_at(row, (size_t)(end - row));
+}
+
+summary_t summary_of_row(slice_t value) {
+    summary_t summary;
+    summary.state = key_take_number(&value, 1);
+    summary.expires_at_ms = (int64_t)key_take_number(&value, TIME_BYTES);
+    summary.created_by = key_take_text(&value);
+    summary.text = value;
+    return summary;
 }
 
 status_t indexes_link_count(const view_t *view, slice_t tenant_id, int64_t *count) {
-    return allow_missing(
-        VIEW_LOAD(view, FAMILY_DERIVED, count_key(view->arena, tenant_id), i64, count));
+    slice_t key = indexes_prefix(view->arena, INDEX_COUNT, tenant_id, SLICE(""));
+    return allow_missing(VIEW_LOAD(view, FAMILY_DERIVED, key, i64, count));
 }
 
-static status_t add_to_count(journal_t *journal, const view_t *view, slice_t tenant_id,
-                             int64_t amount) {
+static status_t count_link(const indexer_t *self, slice_t tenant_id) {
+    arena_t *arena = self->view->arena;
     int64_t count;
-    TRY(indexes_link_count(view, tenant_id, &count));
-    count += amount;
-    journal_put_derived(journal, count_key(view->arena, tenant_id),
-                        ENCODE(view->arena, i64, &count));
+    TRY(indexes_link_count(self->view, tenant_id, &count));
+    count += self->is_present ? 1 : -1;
+    journal_put_derived(self->journal, indexes_prefix(arena, INDEX_COUNT, tenant_id, SLICE("")), ENCODE(arena, i64, &count));
     return ST_OK;
 }
 
-static void set_row(journal_t *journal, slice_t key, slice_t value, bool is_present) {
-    if (is_present)
-        journal_put_derived(journal, key, value);
+static void set_row(const indexer_t *self, slice_t prefix, slice_t sort_key, slice_t value) {
+    key_draft_t key;
+    key.len = 0;
+    key_add_bytes(&key, prefix);
+    key_add_bytes(&key, sort_key);
+    if (self->is_present)
+        journal_put_derived(self->journal, slice_at(key.bytes, key.len), value);
     else
-        journal_delete_derived(journal, key);
+        journal_delete_derived(self->journal, slice_at(key.bytes, key.len));
 }
 
-/* Adds or removes everything that follows from one link. */
-static status_t index_link(journal_t *journal, const view_t *view, const link_t *link,
-                           bool is_present) {
-    if (link->behaviour.expires_at_ms)
-        set_row(journal, expiry_key(view->arena, link->behaviour.expires_at_ms, &link->name),
-                SLICE(""), is_present);
-    TRY(add_to_count(journal, view, SLICE(""), is_present ? 1 : -1));
-    return add_to_count(journal, view, link->tenant_id, is_present ? 1 : -1);
+static status_t index_link(const indexer_t *self, slice_t record) {
+    arena_t *arena = self->view->arena;
+    const slice_t none = SLICE("");
+    link_t link;
+    TRY(view_decode(self->view, &link_type, record, &link));
+    slice_t sort_key = page_sort_key(arena, link.created_at_us,
+                                     arena_printf(arena, "%.*s%c%.*s", SLICE_ARG(link.name.domain), '\0', SLICE_ARG(link.name.code)));
+    set_row(self, indexes_prefix(arena, INDEX_TENANT, link.tenant_id, none), sort_key,
+            self->is_present ? row_of_summary(arena, summary_of_link(arena, &link)) : none);
+    for (size_t i = 0; i < link.tags.count; i++)
+        set_row(self, indexes_prefix(arena, INDEX_TAG, link.tenant_id, link.tags.items[i]), sort_key, none);
+    if (link.behaviour.expires_at_ms)
+        set_row(self, key_by_time(arena, INDEX_EXPIRY, link.behaviour.expires_at_ms, &link.name), none, none);
+    TRY(count_link(self, none));
+    return count_link(self, link.tenant_id);
+}
+
+static status_t index_audit_entry(const indexer_t *self, slice_t record) {
+    arena_t *arena = self->view->arena;
+    audit_entry_t entry;
+    TRY(view_decode(self->view, &audit_entry_type, record, &entry));
+    set_row(self, indexes_prefix(arena, INDEX_AUDIT, entry.tenant_id, SLICE("")), audit_sort_key(arena, &entry),
+            arena_printf(arena, "%.*s%c%.*s", SLICE_ARG(entry.action), '\0', SLICE_ARG(entry.author.actor)));
+    return ST_OK;
+}
+
+static status_t index_idempotency_key(const indexer_t *self, slice_t record) {
+    idempotency_t used;
+    TRY(view_decode(self->view, &idempotency_type, record, &used));
+    set_row(self, key_by_time(self->view->arena, INDEX_IDEMPOTENCY, used.at_ms, &(link_name_t){.code = used.key}), SLICE(""), SLICE(""));
+    return ST_OK;
 }
 
 status_t indexes_derive(journal_t *journal, const view_t *view, const edit_t *edit) {
-    if (shard_key_kind(edit->key) != RECORD_LINK)
+    char kind = shard_key_kind(edit->key);
+    status_t (*index)(const indexer_t *, slice_t) = kind == RECORD_LINK          ? index_link
+                                                    : kind == RECORD_AUDIT       ? index_audit_entry
+                                                    : kind == RECORD_IDEMPOTENCY ? index_idempotency_key
+                                                                                 : NULL;
+    if (!index)
         return ST_OK;
-    link_t link;
-    status_t status = VIEW_LOAD(view, FAMILY_RECORDS, edit->key, link, &link);
-    TRY(status == ST_OK ? index_link(journal, view, &link, false) : allow_missing(status));
-    if (edit->kind != EDIT_PUT)
-        return ST_OK;
-    TRY(view_decode(view, &link_type, edit->value, &link));
-    return index_link(journal, view, &link, true);
+    /* An audit entry never changes, so a put has no older rows to remove. */
+    slice_t old;
+    status_t status = kind == RECORD_AUDIT && edit->kind == EDIT_PUT ? ST_NOT_FOUND : view_get(view, FAMILY_RECORDS, edit->key, &old);
+    TRY(status == ST_OK ? index(&(indexer_t){journal, view, false}, old) : allow_missing(status));
+    return edit->kind == EDIT_PUT ? index(&(indexer_t){journal, view, true}, edit->value) : ST_OK;
 }
 
-status_t indexes_expired(const view_t *view, int64_t before_ms, size_t limit,
-                         link_name_list_t *names) {
+status_t indexes_due(const view_t *view, char index, int64_t before_ms, size_t limit, link_name_list_t *names) {
     const link_name_t none = {0};
-    key_range_t range = {expiry_key(view->arena, 0, &none),
-                         expiry_key(view->arena, before_ms > 0 ? before_ms : 0, &none)};
+    key_range_t range = {key_by_time(view->arena, index, 0, &none), key_by_time(view->arena, index, before_ms > 0 ? before_ms : 0, &none)};
     cursor_t *cursor = cursor_open(view, FAMILY_DERIVED, range, SCAN_FORWARD);
     *names = (link_name_list_t){0};
     slice_t key, value;
-    while (names->count < limit && cursor_next(cursor, &key, &value)) {
-        slice_t rest = arena_copy(view->arena, slice_skip(key, 1 + 8));
-        slice_t domain = key_take_text(&rest);
-        LIST_ADD(view->arena, *names) = (link_name_t){domain, key_take_text(&rest)};
-    }
+    while (names->count < limit && cursor_next(cursor, &key, &value))
+        LIST_ADD(view->arena, *names) = take_name(arena_copy(view->arena, slice_skip(key, 1 + 8)));
     return cursor_close(&cursor);
 }

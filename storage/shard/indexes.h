@@ -1,7 +1,13 @@
 /* A shard's derived rows. They are local to it and have no slot prefix.
  *
+ *     t tenant sort-key           links by tenant, each with a summary
+ *     g tenant tag sort-key       links by tag
+ *     u tenant sort-key           audit entries by tenant, each with its action and actor
  *     e expires-at domain code    links by expiry
+ *     i used-at "" hash           idempotency keys by age
  *     n tenant                    how many links a tenant has here; all tenants' for an empty one
+ *
+ * A link's sort key is its creation time, domain and code.
  */
 #ifndef STORAGE_SHARD_INDEXES_H
 #define STORAGE_SHARD_INDEXES_H
@@ -9,14 +15,30 @@
 #include "proto/model/link.h"
 #include "storage/core/journal.h"
 
+enum { INDEX_TENANT = 't', INDEX_TAG = 'g', INDEX_AUDIT = 'u', INDEX_EXPIRY = 'e', INDEX_IDEMPOTENCY = 'i', INDEX_COUNT = 'n' };
+
 LIST(link_name);
 
 derive_fn indexes_derive;
 
+/* What the keys of a tenant's rows start with. `tag` is for INDEX_TAG. */
+slice_t indexes_prefix(arena_t *arena, char index, slice_t tenant_id, slice_t tag);
+link_name_t indexes_name_of(slice_t sort_key);
+
+/* What a listing filters on, so that a search need not load the links that it passes over. */
+typedef struct {
+    uint64_t state;
+    int64_t expires_at_ms;
+    slice_t created_by;
+    slice_t text; /* code, destination and title, through text_fold */
+} summary_t;
+
+summary_t summary_of_link(arena_t *arena, const link_t *link);
+summary_t summary_of_row(slice_t value);
+
 status_t indexes_link_count(const view_t *view, slice_t tenant_id, int64_t *count);
 
-/* Up to `limit` links that expired before that time, the earliest first. */
-status_t indexes_expired(const view_t *view, int64_t before_ms, size_t limit,
-                         link_name_list_t *names);
+/* Up to `limit` rows of an index by time that are before that time, the earliest first. */
+status_t indexes_due(const view_t *view, char index, int64_t before_ms, size_t limit, link_name_list_t *names);
 
 #endif

@@ -1,12 +1,20 @@
 #include "storage/shard/keys.h"
 
 #include "proto/model/code.h"
+#include "storage/audit/audit.h"
 
 slice_t shard_key(arena_t *arena, char kind, const link_name_t *name) {
     key_draft_t key;
     key_start_in_slot(&key, code_slot(name->domain, name->code), kind);
     key_add_text(&key, name->domain);
     key_add_text(&key, kind == RECORD_ALIAS ? code_fold(arena, name->code) : name->code);
+    return key_finish(&key, arena);
+}
+
+slice_t shard_audit_key(arena_t *arena, const link_name_t *name, uint64_t version) {
+    key_draft_t key = {0};
+    key_add_bytes(&key, shard_key(arena, RECORD_AUDIT, name));
+    key_add_number(&key, version, AUDIT_VERSION_BYTES);
     return key_finish(&key, arena);
 }
 

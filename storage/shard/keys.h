@@ -3,6 +3,8 @@
  *     slot L domain code          link
  *     slot R domain code          reservation of a generated or imported code
  *     slot A domain folded-code   reservation of an alias, in every ASCII case
+ *     slot U domain code version  audit entry of a link
+ *     slot I "" hash              the first use of an Idempotency-Key
  *     0xFF S                      the slots that this shard owns
  */
 #ifndef STORAGE_SHARD_KEYS_H
@@ -11,11 +13,12 @@
 #include "proto/model/link.h"
 #include "storage/core/key.h"
 
-enum { RECORD_LINK = 'L', RECORD_RESERVATION = 'R', RECORD_ALIAS = 'A' };
+enum { RECORD_LINK = 'L', RECORD_RESERVATION = 'R', RECORD_ALIAS = 'A', RECORD_AUDIT = 'U', RECORD_IDEMPOTENCY = 'I' };
 
 #define OWNERSHIP_KEY SLICE("\xFFS")
 
 slice_t shard_key(arena_t *arena, char kind, const link_name_t *name);
+slice_t shard_audit_key(arena_t *arena, const link_name_t *name, uint64_t version);
 /* The kind of a record that belongs to a slot, else 0. */
 char shard_key_kind(slice_t key);
 link_name_t shard_key_name(slice_t key);

@@ -11,7 +11,8 @@
     F(R, 1, i64, claimed_at_ms) \
     F(R, 2, text, claimed_by) /* a tenant */ \
     F(R, 3, flag, retired) \
-    F(R, 4, text, alias)      /* as it was typed, since the key has it in lower case */
+    F(R, 4, text, alias)      /* as it was typed, since the key has it in lower case */ \
+    F(R, 5, u64, request_mark)
 RECORD(reservation, RESERVATION_FIELDS);
 /* clang-format on */
 
@@ -20,8 +21,9 @@ RECORD(reservation, RESERVATION_FIELDS);
  * without a problem, when the code was never used. */
 status_t links_find(const view_t *view, const link_name_t *name, link_t *link);
 
-/* These add to `change`. The first refuses a code that was ever claimed. */
+/* These add the write and its audit entry to `change`. The first refuses a code that was ever claimed. */
 status_t links_insert(const view_t *view, change_t *change, const link_t *link);
-status_t links_retire(const view_t *view, change_t *change, const link_t *link);
+void links_update(const view_t *view, change_t *change, const link_t *before, const link_t *after);
+status_t links_retire(const view_t *view, change_t *change, const link_t *link, const char *action, author_t author);
 
 #endif

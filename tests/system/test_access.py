@@ -57,7 +57,7 @@ def test_only_the_operator_reads_and_deletes(shared):
         for reply in caller.link(code), caller.delete(code), caller.get("/metrics"):
             assert_problem(reply, 401, problem)
             assert reply.headers["WWW-Authenticate"].startswith("Bearer")
-    assert shared.api.link(code).json == link
+    assert shared.api.link(code).json == link | {"created_by_ip": "127.0.0.1"}
     assert shared.api.delete(code).status == 204
 
 

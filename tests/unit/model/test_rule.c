@@ -149,10 +149,9 @@ static void rules_choose_alike_after_being_stored(void **state) {
     (void)state;
     rule_list_t rules = {0}, stored;
     add(&rules, 0, "country:DE");
-    add(&rules, -7, "country:DE query:a")->rule_id = 9;
+    add(&rules, -7, "country:DE query:a");
     assert_true(DECODE(unit_arena(), rule_list, ENCODE(unit_arena(), rule_list, &rules), &stored));
     expect_accepted(&stored);
-    assert_int_equal(stored.items[1].rule_id, 9);
     assert_int_equal(chosen(&stored, (visitor_t){.country = SLICE("DE"), .query = SLICE("a")}), 2);
 }
 

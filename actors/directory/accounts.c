@@ -1,0 +1,148 @@
+/* Tenants and keys, and the audit log of everything that the directory keeps for a tenant. */
+#include "actors/directory/handlers.h"
+#include "storage/audit/audit.h"
+#include "storage/core/paging.h"
+#include "storage/directory/keys.h"
+
+/* Every gateway holds every key, revoked ones too, since links name the key that made them. */
+enum { MAX_KEYS_A_TENANT = 10000 };
+
+static slice_t audit_key(arena_t *arena, slice_t tenant_id, slice_t sort_key) {
+    key_draft_t key;
+    key_start(&key, DIRECTORY_AUDIT);
+    key_add_text(&key, tenant_id);
+    key_add_bytes(&key, sort_key);
+    return key_finish(&key, arena);
+}
+
+void directory_audit(call_t *call, audit_entry_t entry) {
+    entry.author = call_author(call, entry.author);
+    CALL_PUT(call, audit_key(call->arena, entry.tenant_id, audit_sort_key(call->arena, &entry)), audit_entry, &entry);
+}
+
+static status_t choose_entry(const void *query, candidate_t *candidate) {
+    audit_entry_t entry;
+    TRY(view_decode(candidate->view, &audit_entry_type, candidate->value, &entry));
+    if (audit_matches(query, &entry))
+        candidate->record = candidate->value;
+    return ST_OK;
+}
+
+status_t directory_list_audit(call_t *call) {
+    const audit_query_t *query = call->request;
+    TRY(id_check("tenant_id", query->tenant_id, call->problem));
+    return paging_scan(&call->view, FAMILY_RECORDS, audit_key(call->arena, query->tenant_id, SLICE("")), &query->page, choose_entry, query, call->reply);
+}
+
+static status_t load_tenant(call_t *call, slice_t tenant_id, tenant_t *tenant) {
+    return VIEW_LOAD(&call->view, FAMILY_RECORDS, account_key(call->arena, ACCOUNT_TENANT, tenant_id), tenant, tenant);
+}
+
+status_t directory_check_tenant(call_t *call, slice_t tenant_id) {
+    tenant_t tenant;
+    status_t status = load_tenant(call, tenant_id, &tenant);
+    return status == ST_NOT_FOUND ? problem_set(call->problem, status, "there is no such tenant") : status;
+}
+
+static void store_tenant(call_t *call, const tenant_t *tenant) {
+    CALL_PUT(call, account_key(call->arena, ACCOUNT_TENANT, tenant->tenant_id), tenant, tenant);
+}
+
+status_t directory_put_tenant(call_t *call) {
+    const tenant_write_t *write = call->request;
+    tenant_t *after = call->reply;
+    tenant_t before;
+    TRY(tenant_check(&write->tenant, call->problem));
+    TRY(allow_missing(load_tenant(call, write->tenant.tenant_id, &before)));
+    if (before.version != write->tenant.version)
+        return problem_set(call->problem, ST_CHANGED, "the tenant has changed since it was read; read it again");
+    *after = write->tenant;
+    after->created_at_us = before.version ? before.created_at_us : call_author(call, write->author).at_us;
+    after->version++;
+    store_tenant(call, after);
+    directory_audit(call, (audit_entry_t){.tenant_id = after->tenant_id,
+                                          .action = slice_of(before.version ? "tenant.update" : "tenant.create"),
+                                          .author = write->author,
+                                          .subject = after->tenant_id,
+                                          .before = before.version ? ENCODE(call->arena, tenant, &before) : SLICE(""),
+                                          .after = ENCODE(call->arena, tenant, after),
+                                          .version = after->version});
+    return ST_OK;
+}
+
+status_t directory_keep_built_in_tenants(call_t *call) {
+    const slice_t ids[] = {SLICE(TENANT_DEFAULT), SLICE(TENANT_GUEST)};
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        tenant_t tenant;
+        TRY(allow_missing(load_tenant(call, ids[i], &tenant)));
+        if (!tenant.version)
+            store_tenant(call, &(tenant_t){.tenant_id = ids[i], .name = ids[i], .created_at_us = call->now_ms * 1000, .version = 1});
+    }
+    return ST_OK;
+}
+
+static slice_t without_secret(arena_t *arena, const api_key_t *key) {
+    api_key_t shown = *key;
+    shown.secret_hash = SLICE("");
+    return ENCODE(arena, api_key, &shown);
+}
+
+static void store_key(call_t *call, author_t author, const api_key_t *before, const api_key_t *after) {
+    CALL_PUT(call, account_key(call->arena, ACCOUNT_KEY, after->key_id), api_key, after);
+    directory_audit(call, (audit_entry_t){.tenant_id = after->tenant_id,
+                                          .action = slice_of(before ? "key.revoke" : "key.create"),
+                                          .author = author,
+                                          .subject = after->key_id,
+                                          .before = before ? without_secret(call->arena, before) : SLICE(""),
+                                          .after = without_secret(call->arena, after),
+                                          .version = before ? 2 : 1});
+}
+
+static status_t load_key(call_t *call, slice_t key_id, api_key_t *key) {
+    return VIEW_LOAD(&call->view, FAMILY_RECORDS, account_key(call->arena, ACCOUNT_KEY, key_id), api_key, key);
+}
+
+status_t directory_count_up(call_t *call, char kind, slice_t tenant_id, int64_t amount, int64_t limit, const char *what) {
+    key_draft_t draft;
+    key_start(&draft, DIRECTORY_COUNT);
+    key_add_number(&draft, (uint8_t)kind, 1);
+    key_add_text(&draft, tenant_id);
+    slice_t key = key_finish(&draft, call->arena);
+    int64_t count;
+    TRY(allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS, key, i64, &count)));
+    count += amount;
+    if (amount > 0 && count > limit)
+        return problem_set(call->problem, ST_QUOTA, "a tenant may have at most %d %s", (int)limit, what);
+    CALL_PUT(call, key, i64, &count);
+    return ST_OK;
+}
+
+status_t directory_create_key(call_t *call) {
+    const key_write_t *write = call->request;
+    api_key_t *key = call->reply;
+    TRY(api_key_check(&write->key, call->problem));
+    TRY(directory_check_tenant(call, write->key.tenant_id));
+    status_t status = load_key(call, write->key.key_id, key);
+    if (status != ST_NOT_FOUND)
+        return status == ST_OK ? field_refuse(call->problem, "key_id", "is in use") : status;
+    TRY(directory_count_up(call, ACCOUNT_KEY, write->key.tenant_id, 1, MAX_KEYS_A_TENANT, "keys, revoked ones included"));
+    *key = write->key;
+    key->created_at_us = call_author(call, write->author).at_us;
+    key->revoked_at_ms = 0;
+    store_key(call, write->author, NULL, key);
+    return ST_OK;
+}
+
+status_t directory_revoke_key(call_t *call) {
+    const key_write_t *write = call->request;
+    api_key_t before;
+    TRY(allow_missing(load_key(call, write->key.key_id, &before)));
+    if (!before.key_id.len || (write->key.tenant_id.len && !slice_equal(write->key.tenant_id, before.tenant_id)))
+        return problem_set(call->problem, ST_NOT_FOUND, "there is no such key");
+    if (before.revoked_at_ms)
+        return ST_OK;
+    api_key_t after = before;
+    after.revoked_at_ms = call->now_ms;
+    store_key(call, write->author, &before, &after);
+    return ST_OK;
+}

@@ -1,0 +1,42 @@
+#include "gateway/redirect/lookup.h"
+
+typedef struct {
+    gateway_t *gateway;
+    request_t *request;
+    charge_t miss;
+    bool has_fetched;
+} lookup_t;
+
+static status_t fetch_target(void *context, const link_name_t *name, fetched_t *fetched) {
+    lookup_t *self = context;
+    gateway_t *gateway = self->gateway;
+    arena_t *arena = &self->request->arena;
+    self->has_fetched = true;
+    TRY(limits_check(gateway->limits, self->miss, &self->request->problem));
+    target_t target;
+    exchange_t exchange = EXCHANGE(LINK_RESOLVE, name, &target);
+    exchange.slot = code_slot(name->domain, name->code);
+    /* The cap leaves workers free for cached links while a shard is slow. */
+    status_t status = ++gateway->fetches > gateway->settings->max_fetches
+                          ? ST_BUSY
+                          : client_ask(gateway->client, arena, &exchange, gateway->settings->actor_timeout_ms, NULL);
+    gateway->fetches--;
+    fetched->index = exchange.position.index;
+    if (status == ST_OK)
+        fetched->value = ENCODE(arena, target, &target);
+    else if (status == ST_NOT_FOUND)
+        limits_note(gateway->limits, self->miss);
+    return status;
+}
+
+status_t lookup_target(gateway_t *gateway, request_t *request, const origin_t *origin, const link_name_t *name, target_t *target) {
+    enum { MAX_TRIES = 8 };
+    lookup_t self = {gateway, request, {LIMIT_ADDRESS_MISSES, address_limit_key(&origin->address)}, false};
+    slice_t encoded;
+    status_t status = ST_RATE_LIMITED;
+    /* The fetch that we waited for may have been refused for its own visitor's sake. */
+    for (int tries = 0; status == ST_RATE_LIMITED && !self.has_fetched && tries < MAX_TRIES; tries++)
+        status = cache_get(gateway->cache, &request->arena, name, clock_steady_ms(), fetch_target, &self, &encoded);
+    TRY(status);
+    return DECODE(&request->arena, target, encoded, target) ? ST_OK : ST_CORRUPT;
+}

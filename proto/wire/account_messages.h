@@ -1,0 +1,44 @@
+/* Bodies of the messages about tenants, keys and domains. */
+#ifndef PROTO_WIRE_ACCOUNT_MESSAGES_H
+#define PROTO_WIRE_ACCOUNT_MESSAGES_H
+
+#include "proto/model/accounts.h"
+#include "proto/wire/envelope.h"
+
+/* clang-format off */
+/* Each names its record's version as it was read; 0 makes a new one. */
+#define TENANT_WRITE_FIELDS(F, R) \
+    F(R, 1, tenant, tenant) \
+    F(R, 2, author, author)
+RECORD(tenant_write, TENANT_WRITE_FIELDS);
+
+#define KEY_WRITE_FIELDS(F, R) \
+    F(R, 1, api_key, key) \
+    F(R, 2, author, author)
+RECORD(key_write, KEY_WRITE_FIELDS);
+
+#define DOMAIN_WRITE_FIELDS(F, R) \
+    F(R, 1, domain, domain) \
+    F(R, 2, author, author) \
+    F(R, 3, flag, is_proved) /* by DNS, which takes the domain from whoever had it */
+RECORD(domain_write, DOMAIN_WRITE_FIELDS);
+
+#define ACCOUNT_RECORD_FIELDS(F, R) \
+    F(R, 1, bytes, key) \
+    F(R, 2, bytes, value) /* empty when it was deleted */
+RECORD(account_record, ACCOUNT_RECORD_FIELDS);
+LIST(account_record);
+
+#define SNAPSHOT_REQUEST_FIELDS(F, R) \
+    F(R, 1, bytes, after_key)
+RECORD(snapshot_request, SNAPSHOT_REQUEST_FIELDS);
+
+#define ACCOUNT_RECORDS_FIELDS(F, R) \
+    F(R, 1, position, through) /* when following: the next request's `after` */ \
+    F(R, 2, account_record_list, records) \
+    F(R, 3, flag, missed)      /* the log does not reach back: take a snapshot */ \
+    F(R, 4, flag, more)
+RECORD(account_records, ACCOUNT_RECORDS_FIELDS);
+/* clang-format on */
+
+#endif

@@ -1,0 +1,108 @@
+#include "storage/shard/listing.h"
+
+#include "proto/model/text.h"
+#include "storage/audit/audit.h"
+#include "storage/core/paging.h"
+#include "storage/shard/indexes.h"
+#include "storage/shard/keys.h"
+#include "storage/shard/links.h"
+
+typedef struct {
+    const link_query_t *query;
+    const slot_set_t *slots;
+    slice_t folded_text;
+    int64_t now_ms;
+} link_filter_t;
+
+static bool summary_passes(const link_filter_t *filter, summary_t summary) {
+    const link_query_t *query = filter->query;
+    if (query->created_by.len && !slice_equal(query->created_by, summary.created_by))
+        return false;
+    if (query->state.len) {
+        behaviour_t behaviour = {.state = summary.state, .expires_at_ms = summary.expires_at_ms};
+        if (!slice_is(query->state, behaviour_state_name(&behaviour, filter->now_ms)))
+            return false;
+    }
+    return slice_contains(summary.text, filter->folded_text);
+}
+
+static status_t choose_link(const void *context, candidate_t *candidate) {
+    const link_filter_t *filter = context;
+    const view_t *view = candidate->view;
+    if (candidate->value.len && !summary_passes(filter, summary_of_row(candidate->value)))
+        return ST_OK;
+    link_name_t name = indexes_name_of(candidate->sort_key);
+    if ((filter->query->by_domain && !slice_equal(filter->query->domain, name.domain)) ||
+        !slot_set_has(filter->slots, code_slot(name.domain, name.code)))
+        return ST_OK;
+    candidate->cost += PAGING_LOAD_COST;
+    slice_t record;
+    status_t status = view_get(view, FAMILY_RECORDS, shard_key(view->arena, RECORD_LINK, &name), &record);
+    if (status != ST_OK)
+        return allow_missing(status); /* deleted since the walk began */
+    /* A tag's row has no summary, and any link may have been edited since. */
+    const link_query_t *query = filter->query;
+    if (query->created_by.len || query->state.len || query->text.len) {
+        link_t link;
+        TRY(view_decode(view, &link_type, record, &link));
+        if (!summary_passes(filter, summary_of_link(view->arena, &link)))
+            return ST_OK;
+    }
+    candidate->record = record;
+    return ST_OK;
+}
+
+status_t listing_links(const view_t *view, const link_query_t *query, const slot_set_t *slots, int64_t now_ms, page_t *page) {
+    link_filter_t filter = {query, slots, text_fold(view->arena, query->text), now_ms};
+    slice_t prefix = indexes_prefix(view->arena, query->tag.len ? INDEX_TAG : INDEX_TENANT, query->tenant_id, query->tag);
+    return paging_scan(view, FAMILY_DERIVED, prefix, &query->page, choose_link, &filter, page);
+}
+
+typedef struct {
+    const audit_query_t *query;
+    const slot_set_t *slots;
+} audit_filter_t;
+
+static status_t choose_entry(const void *context, candidate_t *candidate) {
+    const audit_filter_t *filter = context;
+    audit_entry_t entry = audit_from_sort_key(candidate->sort_key);
+    entry.tenant_id = filter->query->tenant_id;
+    entry.author.actor = candidate->value;
+    entry.action = key_take_text(&entry.author.actor);
+    if (!audit_matches(filter->query, &entry) || !slot_set_has(filter->slots, code_slot(entry.name.domain, entry.name.code)))
+        return ST_OK;
+    candidate->cost += PAGING_LOAD_COST;
+    const view_t *view = candidate->view;
+    return allow_missing(view_get(view, FAMILY_RECORDS, shard_audit_key(view->arena, &entry.name, entry.version), &candidate->record));
+}
+
+status_t listing_audit(const view_t *view, const audit_query_t *query, const slot_set_t *slots, page_t *page) {
+    slice_t prefix = indexes_prefix(view->arena, INDEX_AUDIT, query->tenant_id, SLICE(""));
+    return paging_scan(view, FAMILY_DERIVED, prefix, &query->page, choose_entry, &(audit_filter_t){query, slots}, page);
+}
+
+status_t listing_history(const view_t *view, const audit_query_t *query, page_t *page) {
+    enum { MAX_PASSED = 2000, MAX_BYTES = 2 * 1024 * 1024 };
+    link_t link;
+    status_t status = links_find(view, &query->name, &link);
+    if (status != ST_OK || (query->tenant_id.len && !slice_equal(query->tenant_id, link.tenant_id)))
+        return allow_missing(status);
+    uint64_t below = query->page.after.len ? audit_from_sort_key(query->page.after).version : UINT64_MAX;
+    key_range_t range = {shard_audit_key(view->arena, &link.name, 0), shard_audit_key(view->arena, &link.name, below)};
+    cursor_t *cursor = cursor_open(view, FAMILY_RECORDS, range, SCAN_BACKWARD);
+    size_t passed = 0, bytes = 0;
+    slice_t key, value;
+    while (status == ST_OK && !page->stopped_at.len && cursor_next(cursor, &key, &value)) {
+        slice_t record = arena_copy(view->arena, value);
+        audit_entry_t entry;
+        status = view_decode(view, &audit_entry_type, record, &entry);
+        slice_t sort_key = audit_sort_key(view->arena, &entry);
+        if (audit_matches(query, &entry))
+            LIST_ADD(view->arena, page->rows) = (page_row_t){sort_key, record};
+        bytes += record.len;
+        if (page->rows.count >= query->page.limit || ++passed == MAX_PASSED || bytes >= MAX_BYTES)
+            page->stopped_at = sort_key;
+    }
+    TRY(cursor_close(&cursor));
+    return status;
+}
