@@ -60,6 +60,8 @@ class Sandbox:
         settings.setdefault("data", self.directory / name)
         if command in ("serve", "gateway"):
             settings["listen"] = settings.get("listen") or f"127.0.0.1:{self.port()}"
+            # Nothing listens there, so that no test can reach the system's resolver.
+            settings["dns_resolver"] = settings.get("dns_resolver") or f"127.0.0.1:{self.port()}"
         else:
             settings["bind"] = settings.get("bind") or self.endpoint()
         if command not in ("serve", "directory"):
