@@ -20,8 +20,8 @@ typedef struct {
     const void *request; /* NULL for an empty body */
     void *reply;         /* may be NULL; points into the caller's arena afterwards */
 
-    problem_t problem;   /* with its status ST_OK on success */
     position_t position; /* of the actor that answered */
+    problem_t problem;   /* with its status ST_OK on success */
     bool maybe_applied;  /* a write failed, but may have been carried out all the same */
 } exchange_t;
 
