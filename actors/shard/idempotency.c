@@ -15,7 +15,8 @@ status_t shard_claim_idempotency_key(call_t *call) {
     status_t status = VIEW_LOAD(&call->view, FAMILY_RECORDS, key, idempotency, first);
     if (status != ST_NOT_FOUND)
         return status;
-    *first = (idempotency_t){claim->key, slice_head(claim->request, ID_MAX_BYTES), claim->seed, call->now_ms};
+    *first = (idempotency_t){claim->key, slice_head(claim->request, ID_MAX_BYTES), claim->seed,
+                             call->now_ms};
     call->change.slot = code_slot(name.domain, name.code);
     CALL_PUT(call, key, idempotency, first);
     return ST_OK;

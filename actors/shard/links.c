@@ -45,11 +45,13 @@ static status_t find_for_writing(call_t *call, const link_request_t *request, li
     TRY(find_own_link(call, request, link));
     TRY(link_check_not_deleted(link, call->problem));
     if (request->version && request->version != link->version)
-        return problem_set(call->problem, ST_CHANGED, "the link has changed since it was read; read it again");
+        return problem_set(call->problem, ST_CHANGED,
+                           "the link has changed since it was read; read it again");
     return ST_OK;
 }
 
-/* Later than the link's last change even where gateways' clocks differ, so its history is in order. */
+/* Later than the link's last change even where gateways' clocks differ, so its history is in order.
+ */
 static author_t author_after(const call_t *call, author_t author, const link_t *link) {
     int64_t last_us = link->last_edit.at_us ? link->last_edit.at_us : link->created_at_us;
     author = call_author(call, author);
@@ -61,7 +63,9 @@ static author_t author_after(const call_t *call, author_t author, const link_t *
 status_t shard_update_link(call_t *call) {
     const link_t *wanted = call->request;
     link_t before;
-    TRY(find_for_writing(call, &(link_request_t){wanted->name, wanted->tenant_id, .version = wanted->version}, &before));
+    TRY(find_for_writing(
+        call, &(link_request_t){wanted->name, wanted->tenant_id, .version = wanted->version},
+        &before));
     link_t after = before;
     after.behaviour = wanted->behaviour;
     after.title = wanted->title;
@@ -77,13 +81,15 @@ status_t shard_delete_link(call_t *call) {
     const link_request_t *request = call->request;
     link_t link;
     TRY(find_for_writing(call, request, &link));
-    return links_retire(&call->view, &call->change, &link, "link.delete", author_after(call, request->author, &link));
+    return links_retire(&call->view, &call->change, &link, "link.delete",
+                        author_after(call, request->author, &link));
 }
 
 /* A write that writes nothing, so that the count includes every write that came before it. */
 status_t shard_count_links(call_t *call) {
     int64_t count;
-    TRY(indexes_link_count(&call->view, ((const count_request_t *)call->request)->tenant_id, &count));
+    TRY(indexes_link_count(&call->view, ((const count_request_t *)call->request)->tenant_id,
+                           &count));
     ((link_count_t *)call->reply)->links = (uint64_t)count;
     return ST_OK;
 }
@@ -92,15 +98,16 @@ status_t shard_sweep(call_t *call) {
     if (!call->settings->sweep_after_s)
         return ST_OK;
     link_name_list_t names;
-    TRY(indexes_due(&call->view, INDEX_EXPIRY, call->now_ms - call->settings->sweep_after_s * SECOND_MS,
-                        SWEEP_BATCH, &names));
+    TRY(indexes_due(&call->view, INDEX_EXPIRY,
+                    call->now_ms - call->settings->sweep_after_s * SECOND_MS, SWEEP_BATCH, &names));
     int64_t swept = 0;
     for (size_t i = 0; i < names.count; i++) {
         link_t link;
         if (shard_check_owner(call, &names.items[i]) != ST_OK)
             continue;
         TRY(links_find(&call->view, &names.items[i], &link));
-        TRY(links_retire(&call->view, &call->change, &link, "link.sweep", author_after(call, (author_t){SLICE(ACTOR_SYSTEM), 0}, &link)));
+        TRY(links_retire(&call->view, &call->change, &link, "link.sweep",
+                         author_after(call, (author_t){SLICE(ACTOR_SYSTEM), 0}, &link)));
         TRY(call_submit(call));
         swept++;
     }

@@ -11,7 +11,8 @@ status_t api_read_object(api_t *api, const char *known) {
     return known ? fields_check_known(api->body, known, api->arena, api->problem) : ST_OK;
 }
 
-static status_t add_change(api_t *api, const json_t *shown, const char *changeable, const char *field, json_t *value) {
+static status_t add_change(api_t *api, const json_t *shown, const char *changeable,
+                           const char *field, json_t *value) {
     const json_t *current = json_object_get(shown, field);
     if (json_equal(current, value))
         return ST_OK;
@@ -25,8 +26,10 @@ status_t api_find_changes(api_t *api, json_t *shown, const char *changeable) {
     json_decref(api->changes);
     api->changes = json_object();
     status_t status = ST_OK;
-    for (void *at = json_object_iter(api->body); at && status == ST_OK; at = json_object_iter_next(api->body, at))
-        status = add_change(api, shown, changeable, json_object_iter_key(at), json_object_iter_value(at));
+    for (void *at = json_object_iter(api->body); at && status == ST_OK;
+         at = json_object_iter_next(api->body, at))
+        status = add_change(api, shown, changeable, json_object_iter_key(at),
+                            json_object_iter_value(at));
     json_decref(shown);
     return status;
 }
@@ -41,14 +44,17 @@ status_t api_retry_while_changed(api_t *api, route_fn *edit) {
         if (status != ST_CHANGED || (is_conditional && tries > 0))
             return status;
     }
-    return problem_set(api->problem, ST_BUSY, "too many others are changing this at once; try again shortly");
+    return problem_set(api->problem, ST_BUSY,
+                       "too many others are changing this at once; try again shortly");
 }
 
-status_t api_number_parameter(api_t *api, const char *name, uint64_t min, uint64_t max, uint64_t *number) {
+status_t api_number_parameter(api_t *api, const char *name, uint64_t min, uint64_t max,
+                              uint64_t *number) {
     slice_t text = request_parameter(api->request, name);
     if (!text.len || (slice_to_u64(text, number) && *number >= min && *number <= max))
         return ST_OK;
-    return field_refuse(api->problem, name, "must be a whole number from %" PRIu64 " to %" PRIu64, min, max);
+    return field_refuse(api->problem, name, "must be a whole number from %" PRIu64 " to %" PRIu64,
+                        min, max);
 }
 
 status_t api_domain_filter(api_t *api, bool *is_given, slice_t *domain) {
@@ -58,7 +64,8 @@ status_t api_domain_filter(api_t *api, bool *is_given, slice_t *domain) {
 }
 
 status_t api_link_name(api_t *api, link_name_t *name) {
-    TRY(operation_name_domain(&api->operation, request_parameter(api->request, "domain"), &name->domain));
+    TRY(operation_name_domain(&api->operation, request_parameter(api->request, "domain"),
+                              &name->domain));
     if (code_from_request(api->arena, api->argument, &name->code))
         return ST_OK;
     return problem_set(api->problem, ST_NOT_FOUND, "no link can have that code");

@@ -6,7 +6,9 @@
 
 #include "gateway/links/operation.h"
 
-#define LINK_CONTENT_FIELDS "long_url title tags expiry not_before expired_url redirect_status forward_query password rules"
+#define LINK_CONTENT_FIELDS                                                                        \
+    "long_url title tags expiry not_before expired_url redirect_status forward_query password "    \
+    "rules"
 
 /* Sets those that the object has, clears those that are null, and checks the result. A password is
  * left for link_read_password, which is slow. */
@@ -14,6 +16,7 @@ status_t link_read_fields(const operation_t *operation, json_t *object, link_t *
 status_t link_read_password(const operation_t *operation, json_t *object, link_t *link);
 
 /* Any field that holds a destination. Null or empty clears it. */
-status_t field_destination(const operation_t *operation, json_t *object, const char *field, slice_t *url);
+status_t field_destination(const operation_t *operation, json_t *object, const char *field,
+                           slice_t *url);
 
 #endif

@@ -9,16 +9,19 @@ json_t *key_name_to_json(const operation_t *operation, slice_t key_id) {
     api_key_t key;
     if (slice_is(key_id, ADMIN_KEY_ID))
         return json_of_text(key_id);
-    bool is_known = MIRROR_GET(operation->gateway->mirror, operation->arena, account_key(operation->arena, ACCOUNT_KEY, key_id), api_key, &key);
+    bool is_known = MIRROR_GET(operation->gateway->mirror, operation->arena,
+                               account_key(operation->arena, ACCOUNT_KEY, key_id), api_key, &key);
     return is_known ? json_of_text(key.name) : json_null();
 }
 
 static json_t *condition_to_json(const condition_t *condition) {
-    return json_pack("{s:o, s:o}", "match_kind", json_of_text(condition->match_kind), "match_value", json_of_text(condition->match_value));
+    return json_pack("{s:o, s:o}", "match_kind", json_of_text(condition->match_kind), "match_value",
+                     json_of_text(condition->match_value));
 }
 
 static json_t *rule_to_json(const rule_t *rule) {
-    json_t *json = rule->conditions.count ? condition_to_json(&rule->conditions.items[0]) : json_object();
+    json_t *json =
+        rule->conditions.count ? condition_to_json(&rule->conditions.items[0]) : json_object();
     json_set(json, "destination_url", json_of_text(rule->destination_url));
     json_set(json, "priority", json_integer(rule->priority));
     if (rule->conditions.count > 1) {
@@ -66,8 +69,10 @@ json_t *link_to_json(const operation_t *operation, const link_t *link) {
     json_set(json, "is_alias", json_boolean(link->is_alias));
     json_set(json, "created_at", json_of_time(operation->arena, link->created_at_us / 1000));
     json_set(json, "created_by",
-             link->created_by.len ? json_pack("{s:o, s:o}", "key_id", json_of_text(link->created_by), "name", key_name_to_json(operation, link->created_by))
-                                  : json_null());
+             link->created_by.len
+                 ? json_pack("{s:o, s:o}", "key_id", json_of_text(link->created_by), "name",
+                             key_name_to_json(operation, link->created_by))
+                 : json_null());
     if (operation->caller.is_operator)
         json_set(json, "created_by_ip", json_of_optional_text(link->created_by_ip));
     return json;

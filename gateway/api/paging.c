@@ -11,15 +11,19 @@ enum { DEFAULT_LIMIT = 50, CHECK_BYTES = 3, BASE64 = sodium_base64_VARIANT_URLSA
 slice_t paging_token(arena_t *arena, slice_t sort_key) {
     size_t len = sort_key.len + CHECK_BYTES;
     char *bytes = arena_alloc(arena, len);
-    big_endian_write(slice_copy_to(bytes, sort_key), XXH3_64bits(sort_key.ptr, sort_key.len), CHECK_BYTES);
+    big_endian_write(slice_copy_to(bytes, sort_key), XXH3_64bits(sort_key.ptr, sort_key.len),
+                     CHECK_BYTES);
     size_t size = sodium_base64_encoded_len(len, BASE64);
-    return slice_of(sodium_bin2base64(arena_alloc(arena, size), size, (const uint8_t *)bytes, len, BASE64));
+    return slice_of(
+        sodium_bin2base64(arena_alloc(arena, size), size, (const uint8_t *)bytes, len, BASE64));
 }
 
 static bool read_token(arena_t *arena, slice_t token, slice_t *sort_key) {
     uint8_t *bytes = arena_alloc(arena, SORT_KEY_MAX_BYTES);
     size_t len = 0;
-    if (sodium_base642bin(bytes, SORT_KEY_MAX_BYTES, token.ptr, token.len, NULL, &len, NULL, BASE64) != 0 || len <= CHECK_BYTES)
+    if (sodium_base642bin(bytes, SORT_KEY_MAX_BYTES, token.ptr, token.len, NULL, &len, NULL,
+                          BASE64) != 0 ||
+        len <= CHECK_BYTES)
         return false;
     *sort_key = slice_at(bytes, len - CHECK_BYTES);
     return slice_equal(paging_token(arena, *sort_key), token);
@@ -34,7 +38,8 @@ status_t paging_read(api_t *api, page_request_t *range) {
     return ST_OK;
 }
 
-json_t *paging_to_json(api_t *api, const char *plural, const page_t *page, row_to_json_fn *to_json) {
+json_t *paging_to_json(api_t *api, const char *plural, const page_t *page,
+                       row_to_json_fn *to_json) {
     json_t *items = json_array();
     for (size_t i = 0; i < page->rows.count; i++) {
         if (json_array_append_new(items, to_json(&api->operation, &page->rows.items[i])) != 0) {
@@ -43,7 +48,8 @@ json_t *paging_to_json(api_t *api, const char *plural, const page_t *page, row_t
         }
     }
     return json_pack("{s:o, s:o}", plural, items, "next_cursor",
-                     page->stopped_at.len ? json_of_text(paging_token(api->arena, page->stopped_at)) : json_null());
+                     page->stopped_at.len ? json_of_text(paging_token(api->arena, page->stopped_at))
+                                          : json_null());
 }
 
 typedef struct {
@@ -59,7 +65,8 @@ static void collect(slice_t record, void *context) {
     arena_t *arena = self->api->arena;
     slice_t sort_key = self->list->sort_key_of(&self->api->operation, &self->scratch, record);
     if (slice_compare(sort_key, self->range.after) > 0)
-        LIST_ADD(arena, self->page.rows) = (page_row_t){arena_copy(arena, sort_key), arena_copy(arena, record)};
+        LIST_ADD(arena, self->page.rows) =
+            (page_row_t){arena_copy(arena, sort_key), arena_copy(arena, record)};
     arena_reset(&self->scratch);
 }
 

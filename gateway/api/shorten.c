@@ -11,7 +11,8 @@ enum { BULK_MAX_LINKS = 1000 };
 
 /* Forms send every field, so one that is empty asks for nothing. */
 static bool asks_for_something(const json_t *value) {
-    return value && !json_is_null(value) && !json_is_false(value) && !(json_is_string(value) && !json_string_length(value)) &&
+    return value && !json_is_null(value) && !json_is_false(value) &&
+           !(json_is_string(value) && !json_string_length(value)) &&
            !(json_is_array(value) && !json_array_size(value));
 }
 
@@ -19,22 +20,29 @@ static status_t check_guest_fields(api_t *api) {
     const char *reason = "guests may send only long_url and expiry";
     for (void *at = json_object_iter(api->body); at; at = json_object_iter_next(api->body, at)) {
         const char *field = json_object_iter_key(at);
-        if (strcmp(field, "long_url") != 0 && strcmp(field, "expiry") != 0 && asks_for_something(json_object_iter_value(at)))
+        if (strcmp(field, "long_url") != 0 && strcmp(field, "expiry") != 0 &&
+            asks_for_something(json_object_iter_value(at)))
             return problem_blame(api->problem, field, auth_require_key(api, reason));
     }
-    return request_parameter(api->request, "domain").len ? problem_blame(api->problem, "domain", auth_require_key(api, reason)) : ST_OK;
+    return request_parameter(api->request, "domain").len
+               ? problem_blame(api->problem, "domain", auth_require_key(api, reason))
+               : ST_OK;
 }
 
-static status_t read_draft(const operation_t *operation, json_t *object, slice_t domain, draft_t *draft) {
+static status_t read_draft(const operation_t *operation, json_t *object, slice_t domain,
+                           draft_t *draft) {
     problem_t *problem = operation->problem;
     link_t *link = &draft->link;
     if (!json_is_object(object))
-        return problem_set(problem, ST_INVALID_FIELD, "each of the links must be an object, such as {\"long_url\": \"https://example.com/\"}");
+        return problem_set(problem, ST_INVALID_FIELD,
+                           "each of the links must be an object, such as {\"long_url\": "
+                           "\"https://example.com/\"}");
     TRY(fields_check_known(object, KNOWN_FIELDS, operation->arena, problem));
     slice_t alias = {0}, tenant_id = {0};
     TRY(field_text(object, "tenant_id", &tenant_id, problem));
     if (tenant_id.len && !slice_equal(tenant_id, operation->caller.tenant.tenant_id))
-        return field_refuse(problem, "tenant_id", "must be the request's own; name it beside \"links\" or in the query");
+        return field_refuse(problem, "tenant_id",
+                            "must be the request's own; name it beside \"links\" or in the query");
     TRY(link_read_fields(operation, object, link));
     TRY(field_text(object, "domain", &domain, problem));
     TRY(operation_name_domain(operation, domain, &link->name.domain));
@@ -44,7 +52,10 @@ static status_t read_draft(const operation_t *operation, json_t *object, slice_t
     if (draft->dedupe && (alias.len || asks_for_something(json_object_get(object, "password"))))
         return field_refuse(problem, "dedupe", "cannot be combined with custom_alias or password");
     link->is_alias = alias.len > 0;
-    return link->is_alias ? problem_blame(problem, "custom_alias", code_from_alias(operation->arena, alias, &link->name.code, problem)) : ST_OK;
+    return link->is_alias
+               ? problem_blame(problem, "custom_alias",
+                               code_from_alias(operation->arena, alias, &link->name.code, problem))
+               : ST_OK;
 }
 
 static status_t mark_drafts(api_t *api, draft_t *drafts, size_t count) {
@@ -53,7 +64,9 @@ static status_t mark_drafts(api_t *api, draft_t *drafts, size_t count) {
         return ST_OK;
     /* A client may write the same request with other spacing or order. */
     char *body = json_dumps(api->body, JSON_COMPACT | JSON_SORT_KEYS);
-    slice_t request = arena_printf(api->arena, "%.*s %s", SLICE_ARG(request_parameter(api->request, "domain")), body ? body : "");
+    slice_t request =
+        arena_printf(api->arena, "%.*s %s", SLICE_ARG(request_parameter(api->request, "domain")),
+                     body ? body : "");
     free(body);
     return idempotency_mark(&api->operation, key, request, drafts, count);
 }
@@ -82,7 +95,8 @@ static status_t create_all(api_t *api, json_t *const *objects, draft_t *drafts, 
 }
 
 static status_t count_outcome(const api_t *api, status_t status, bool is_duplicate) {
-    metric_t outcome = status == ST_OK             ? (is_duplicate ? METRIC_CREATES_EXISTING : METRIC_CREATES_DONE)
+    metric_t outcome = status == ST_OK
+                           ? (is_duplicate ? METRIC_CREATES_EXISTING : METRIC_CREATES_DONE)
                        : status_http(status) < 500 ? METRIC_CREATES_REFUSED
                                                    : METRIC_CREATES_FAILED;
     metric_add(api->operation.gateway->metrics, outcome, 1);
@@ -123,8 +137,9 @@ status_t route_shorten_bulk(api_t *api) {
         return count_outcome(api, status, false);
     json_t *results = json_array();
     for (const draft_t *draft = drafts; draft < drafts + count; draft++)
-        json_array_append_new(results, count_outcome(api, draft->problem.status, draft->is_duplicate) == ST_OK
-                                           ? link_to_json(&api->operation, &draft->link)
-                                           : problem_to_json(&draft->problem));
+        json_array_append_new(
+            results, count_outcome(api, draft->problem.status, draft->is_duplicate) == ST_OK
+                         ? link_to_json(&api->operation, &draft->link)
+                         : problem_to_json(&draft->problem));
     return reply_json(api->request, 200, json_pack("{s:o}", "results", results));
 }

@@ -11,8 +11,8 @@ typedef enum { STEP_DONE, STEP_LOOK, STEP_INSERT } step_t;
 typedef struct {
     draft_t *draft;
     step_t step;
-    int tries;         /* codes given up */
-    bool has_clashed;  /* an insert of the present code was refused */
+    int tries;        /* codes given up */
+    bool has_clashed; /* an insert of the present code was refused */
     link_request_t look;
     link_t holder;
 } progress_t;
@@ -29,39 +29,53 @@ static bool is_derived(const draft_t *draft) {
 /* What makes two dedupe requests equal. Stored codes depend on these bytes, and since empty fields
  * are left out, new options do not change them. */
 static slice_t essence_of(arena_t *arena, const link_t *link) {
-    link_t essence = {.name.domain = link->name.domain, .tenant_id = link->tenant_id, .behaviour = link->behaviour};
+    link_t essence = {.name.domain = link->name.domain,
+                      .tenant_id = link->tenant_id,
+                      .behaviour = link->behaviour};
     return ENCODE(arena, link, &essence);
 }
 
 static status_t derive_code(const operation_t *operation, progress_t *self) {
     link_t *link = &self->draft->link;
-    slice_t source = self->draft->dedupe ? essence_of(operation->arena, link) : ENCODE(operation->arena, u64, &link->request_mark);
+    slice_t source = self->draft->dedupe ? essence_of(operation->arena, link)
+                                         : ENCODE(operation->arena, u64, &link->request_mark);
     for (; self->tries < MAX_SALTS; self->tries++) {
         slice_t hash = operation_hash(operation, (uint64_t)self->tries, source, HASH_BYTES);
-        link->name.code = generated_code_of_hash(operation->arena, big_endian_read(slice_head(hash, 8)));
+        link->name.code =
+            generated_code_of_hash(operation->arena, big_endian_read(slice_head(hash, 8)));
         if (!code_is_reserved(link->name.code))
             return ST_OK;
     }
-    return problem_set(&self->draft->problem, ST_NO_FREE_CODE,
-                       "%d equal links were made and then changed or deleted; send this one without dedupe", MAX_SALTS);
+    return problem_set(
+        &self->draft->problem, ST_NO_FREE_CODE,
+        "%d equal links were made and then changed or deleted; send this one without dedupe",
+        MAX_SALTS);
 }
 
 static status_t generate_code(const batch_t *batch, progress_t *self) {
     const operation_t *operation = batch->operation;
     link_name_t *name = &self->draft->link.name;
-    for (; self->tries < MAX_GENERATED_TRIES && slot_set_count(&batch->down) < SLOT_COUNT; self->tries++) {
-        TRY(id_pool_next_code(operation->gateway->ids, operation->arena, operation->gateway->settings->actor_timeout_ms, &name->code, &self->draft->problem));
+    for (; self->tries < MAX_GENERATED_TRIES && slot_set_count(&batch->down) < SLOT_COUNT;
+         self->tries++) {
+        TRY(id_pool_next_code(operation->gateway->ids, operation->arena,
+                              operation->gateway->settings->actor_timeout_ms, &name->code,
+                              &self->draft->problem));
         if (!slot_set_has(&batch->down, code_slot(name->domain, name->code)))
             return ST_OK;
     }
-    return problem_set(&self->draft->problem, ST_UNAVAILABLE, "the shards are down; try again shortly");
+    return problem_set(&self->draft->problem, ST_UNAVAILABLE,
+                       "the shards are down; try again shortly");
 }
 
 static void start_on_code(const batch_t *batch, progress_t *self) {
     const draft_t *draft = self->draft;
-    status_t status = draft->link.is_alias ? ST_OK : is_derived(draft) ? derive_code(batch->operation, self) : generate_code(batch, self);
+    status_t status = draft->link.is_alias ? ST_OK
+                      : is_derived(draft)  ? derive_code(batch->operation, self)
+                                           : generate_code(batch, self);
     self->has_clashed = false;
-    self->step = status != ST_OK ? STEP_DONE : draft->dedupe || draft->link.request_mark ? STEP_LOOK : STEP_INSERT;
+    self->step = status != ST_OK                             ? STEP_DONE
+                 : draft->dedupe || draft->link.request_mark ? STEP_LOOK
+                                                             : STEP_INSERT;
 }
 
 static void try_next_code(const batch_t *batch, progress_t *self) {
@@ -80,8 +94,10 @@ static void after_look(const batch_t *batch, progress_t *self, exchange_t *excha
     arena_t *arena = batch->operation->arena;
     draft_t *draft = self->draft;
     status_t status = exchange->problem.status;
-    bool is_own = status == ST_OK && draft->link.request_mark && self->holder.request_mark == draft->link.request_mark;
-    bool is_equal = status == ST_OK && draft->dedupe && slice_equal(essence_of(arena, &self->holder), essence_of(arena, &draft->link));
+    bool is_own = status == ST_OK && draft->link.request_mark &&
+                  self->holder.request_mark == draft->link.request_mark;
+    bool is_equal = status == ST_OK && draft->dedupe &&
+                    slice_equal(essence_of(arena, &self->holder), essence_of(arena, &draft->link));
     if (is_own || is_equal) {
         draft->link = self->holder;
         draft->is_duplicate = !is_own;
@@ -128,9 +144,11 @@ static size_t admit_inserts(const operation_t *operation, progress_t *all, size_
         return wanted;
     size_t admitted = 0;
     problem_t problem;
-    if (quotas_admit(operation->gateway->quotas, operation->arena, &operation->caller.tenant, wanted, &admitted, &problem) == ST_OK)
+    if (quotas_admit(operation->gateway->quotas, operation->arena, &operation->caller.tenant,
+                     wanted, &admitted, &problem) == ST_OK)
         return admitted;
-    metric_add(operation->gateway->metrics, METRIC_QUOTA_REFUSALS, problem.status == ST_QUOTA ? (int64_t)wanted : 0);
+    metric_add(operation->gateway->metrics, METRIC_QUOTA_REFUSALS,
+               problem.status == ST_QUOTA ? (int64_t)wanted : 0);
     for (size_t i = 0; i < count; i++)
         if (all[i].step == STEP_INSERT)
             finish(&all[i], &problem);
@@ -140,7 +158,8 @@ static size_t admit_inserts(const operation_t *operation, progress_t *all, size_
 static exchange_t exchange_for(progress_t *self) {
     const link_t *link = &self->draft->link;
     self->look.name = link->name;
-    exchange_t exchange = self->step == STEP_LOOK ? EXCHANGE(LINK_GET, &self->look, &self->holder) : EXCHANGE(LINK_CREATE, link, NULL);
+    exchange_t exchange = self->step == STEP_LOOK ? EXCHANGE(LINK_GET, &self->look, &self->holder)
+                                                  : EXCHANGE(LINK_CREATE, link, NULL);
     exchange.slot = code_slot(link->name.domain, link->name.code);
     return exchange;
 }
@@ -159,9 +178,11 @@ static void run_round(batch_t *batch, progress_t *all, size_t count) {
             exchanges[sent++] = exchange_for(&all[i]);
         }
     }
-    client_ask_all(gateway->client, operation->arena, exchanges, sent, gateway->settings->actor_timeout_ms);
+    client_ask_all(gateway->client, operation->arena, exchanges, sent,
+                   gateway->settings->actor_timeout_ms);
     for (size_t i = 0; i < sent; i++)
-        made += exchanges[i].type == MSG_LINK_CREATE && (exchanges[i].problem.status == ST_OK || exchanges[i].maybe_applied);
+        made += exchanges[i].type == MSG_LINK_CREATE &&
+                (exchanges[i].problem.status == ST_OK || exchanges[i].maybe_applied);
     if (admitted && operation->caller.tenant.link_quota.is_set)
         quotas_settle(gateway->quotas, &operation->caller.tenant, admitted, made);
     for (size_t i = 0; i < sent; i++) {
@@ -208,7 +229,8 @@ void links_create(const operation_t *operation, draft_t *drafts, size_t count) {
                 start(&batch, &all[end], created_at_us);
             end++;
             /* A loop check must see the links before it. */
-        } while (end < count && end - first < ROUND_SIZE && !loops_are_possible(operation, &drafts[end].link));
+        } while (end < count && end - first < ROUND_SIZE &&
+                 !loops_are_possible(operation, &drafts[end].link));
         while (is_unfinished(all + first, end - first))
             run_round(&batch, all + first, end - first);
     }
@@ -219,5 +241,7 @@ status_t links_allow(const operation_t *operation, size_t count) {
     const charge_t charges[] = {{LIMIT_ADDRESS_CREATES, address_limit_key(&caller->address)},
                                 {LIMIT_KEY_CREATES, caller->key_id},
                                 {LIMIT_TENANT_CREATES, caller->tenant.tenant_id}};
-    return caller->is_operator ? ST_OK : limits_take(operation->gateway->limits, charges, COUNT_OF(charges), (int64_t)count, operation->problem);
+    return caller->is_operator ? ST_OK
+                               : limits_take(operation->gateway->limits, charges, COUNT_OF(charges),
+                                             (int64_t)count, operation->problem);
 }

@@ -1,4 +1,5 @@
-/* Making links: each under its alias, under a code derived from its request, or under a generated one. */
+/* Making links: each under its alias, under a code derived from its request, or under a generated
+ * one. */
 #ifndef GATEWAY_LINKS_CREATE_H
 #define GATEWAY_LINKS_CREATE_H
 
@@ -16,7 +17,8 @@ typedef struct {
 /* Charges the caller's rate limits for that many links. */
 status_t links_allow(const operation_t *operation, size_t count);
 
-/* Sends them together, so that they share syncs. Earlier drafts win an alias, or the last of a quota. */
+/* Sends them together, so that they share syncs. Earlier drafts win an alias, or the last of a
+ * quota. */
 void links_create(const operation_t *operation, draft_t *drafts, size_t count);
 
 #endif

@@ -29,20 +29,26 @@ static status_t ask_everyone(const gathering_t *self, page_t *merged) {
     client_t *client = operation->gateway->client;
     cluster_t cluster = client_cluster(client, arena);
     uint64_t by_slot = 0;
-    u64_list_t shards = self->only_at ? (u64_list_t){&by_slot, 1} : cluster_slot_owners(&cluster, arena);
+    u64_list_t shards =
+        self->only_at ? (u64_list_t){&by_slot, 1} : cluster_slot_owners(&cluster, arena);
     size_t count = shards.count + self->asks_directory;
     page_t *parts = ARENA_ARRAY(arena, page_t, count);
     exchange_t *exchanges = ARENA_ARRAY(arena, exchange_t, count);
     for (size_t i = 0; i < count; i++) {
-        exchanges[i] = (exchange_t){.type = i < shards.count ? self->shard_message : MSG_ACCOUNT_AUDIT, .request = self->query, .reply = &parts[i]};
+        exchanges[i] =
+            (exchange_t){.type = i < shards.count ? self->shard_message : MSG_ACCOUNT_AUDIT,
+                         .request = self->query,
+                         .reply = &parts[i]};
         exchanges[i].member = i < shards.count ? shards.items[i] : 0;
-        exchanges[i].slot = self->only_at ? code_slot(self->only_at->domain, self->only_at->code) : 0;
+        exchanges[i].slot =
+            self->only_at ? code_slot(self->only_at->domain, self->only_at->code) : 0;
     }
     client_ask_all(client, arena, exchanges, count, operation->gateway->settings->actor_timeout_ms);
     TRY(exchanges_first_failure(exchanges, count, operation->problem));
     if (!self->only_at && !covers_each_slot_once(parts, count)) {
         client_await_cluster(client, cluster.version, MAP_WAIT_MS);
-        return problem_set(operation->problem, ST_MOVED, "links are moving between shards; try again shortly");
+        return problem_set(operation->problem, ST_MOVED,
+                           "links are moving between shards; try again shortly");
     }
     *merged = page_merge(arena, parts, count, self->range->limit);
     return ST_OK;
@@ -67,7 +73,8 @@ static status_t gather(const gathering_t *self, page_t *page) {
             bytes += part.rows.items[i].record.len;
         }
         page->stopped_at = self->range->after = part.stopped_at;
-        if (!part.stopped_at.len || page->rows.count > limit || bytes >= PAGE_MAX_BYTES || !has_time)
+        if (!part.stopped_at.len || page->rows.count > limit || bytes >= PAGE_MAX_BYTES ||
+            !has_time)
             break;
     }
     *page = page_merge(arena, page, 1, limit);
@@ -80,5 +87,6 @@ status_t gather_links(const operation_t *operation, link_query_t query, page_t *
 
 status_t gather_audit(const operation_t *operation, audit_query_t query, page_t *page) {
     const link_name_t *link = query.name.code.len ? &query.name : NULL;
-    return gather(&(gathering_t){operation, &query, &query.page, MSG_LINK_AUDIT, link, !link}, page);
+    return gather(&(gathering_t){operation, &query, &query.page, MSG_LINK_AUDIT, link, !link},
+                  page);
 }

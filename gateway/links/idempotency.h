@@ -4,8 +4,10 @@
 
 #include "gateway/links/create.h"
 
-/* Claims the caller's key for `request`, which is any bytes that are the same in a repeat, and gives
- * each draft its mark. ST_KEY_REUSED when the key went with another request in the last day. */
-status_t idempotency_mark(const operation_t *operation, slice_t key, slice_t request, draft_t *drafts, size_t count);
+/* Claims the caller's key for `request`, which is any bytes that are the same in a repeat, and
+ * gives each draft its mark. ST_KEY_REUSED when the key went with another request in the last day.
+ */
+status_t idempotency_mark(const operation_t *operation, slice_t key, slice_t request,
+                          draft_t *drafts, size_t count);
 
 #endif

@@ -7,7 +7,8 @@
 /* Whether a new link is an alias, and any of its destinations is a short link of ours. */
 bool loops_are_possible(const operation_t *operation, const link_t *link);
 
-/* ST_REDIRECT_LOOP if writing `link` would close a loop of up to eight links, by any rule or fallback. */
+/* ST_REDIRECT_LOOP if writing `link` would close a loop of up to eight links, by any rule or
+ * fallback. */
 status_t loops_check(const operation_t *operation, const link_t *link);
 
 #endif

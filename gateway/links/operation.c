@@ -15,7 +15,8 @@ author_t operation_author(const operation_t *self) {
 }
 
 static void ask(const operation_t *self, exchange_t *exchange) {
-    client_ask(self->gateway->client, self->arena, exchange, self->gateway->settings->actor_timeout_ms, NULL);
+    client_ask(self->gateway->client, self->arena, exchange,
+               self->gateway->settings->actor_timeout_ms, NULL);
 }
 
 static status_t report(const operation_t *self, const exchange_t *exchange) {
@@ -30,13 +31,16 @@ status_t operation_ask(const operation_t *self, exchange_t *exchange) {
 }
 
 void operation_conclude(const operation_t *self, const link_name_t *name, exchange_t *exchange) {
-    if (message_of(exchange->type)->lane == LANE_WRITE && (exchange->problem.status == ST_OK || exchange->maybe_applied))
+    if (message_of(exchange->type)->lane == LANE_WRITE &&
+        (exchange->problem.status == ST_OK || exchange->maybe_applied))
         cache_invalidate(self->gateway->cache, name, UINT64_MAX);
     if (exchange->maybe_applied)
-        problem_set(&exchange->problem, exchange->problem.status, "%s. The change may or may not have been made", exchange->problem.detail);
+        problem_set(&exchange->problem, exchange->problem.status,
+                    "%s. The change may or may not have been made", exchange->problem.detail);
 }
 
-status_t operation_ask_shard(const operation_t *self, const link_name_t *name, exchange_t *exchange) {
+status_t operation_ask_shard(const operation_t *self, const link_name_t *name,
+                             exchange_t *exchange) {
     exchange->slot = code_slot(name->domain, name->code);
     ask(self, exchange);
     operation_conclude(self, name, exchange);
@@ -69,7 +73,8 @@ status_t operation_name_domain(const operation_t *self, slice_t typed, slice_t *
 
 static bool owns(const operation_t *self, slice_t name) {
     domain_t domain;
-    MIRROR_GET(self->gateway->mirror, self->arena, account_key(self->arena, ACCOUNT_HOST, name), domain, &domain);
+    MIRROR_GET(self->gateway->mirror, self->arena, account_key(self->arena, ACCOUNT_HOST, name),
+               domain, &domain);
     return slice_equal(domain.tenant_id, self->caller.tenant.tenant_id);
 }
 
@@ -80,16 +85,23 @@ status_t operation_check_domain(const operation_t *self, slice_t domain) {
     if (owns(self, domain))
         return ST_OK;
     domain_t claim;
-    if (MIRROR_GET(self->gateway->mirror, self->arena, account_claim_key(self->arena, self->caller.tenant.tenant_id, domain), domain, &claim))
-        problem_set(self->problem, ST_DOMAIN_UNVERIFIED, "%.*s is not verified yet; set its TXT record and POST /api/v1/domains/%.*s/verify",
-                    SLICE_ARG(domain), SLICE_ARG(domain));
+    if (MIRROR_GET(self->gateway->mirror, self->arena,
+                   account_claim_key(self->arena, self->caller.tenant.tenant_id, domain), domain,
+                   &claim))
+        problem_set(
+            self->problem, ST_DOMAIN_UNVERIFIED,
+            "%.*s is not verified yet; set its TXT record and POST /api/v1/domains/%.*s/verify",
+            SLICE_ARG(domain), SLICE_ARG(domain));
     else
-        problem_set(self->problem, ST_NOT_FOUND, "this tenant has no domain %.*s; add it with POST /api/v1/domains", SLICE_ARG(domain));
+        problem_set(self->problem, ST_NOT_FOUND,
+                    "this tenant has no domain %.*s; add it with POST /api/v1/domains",
+                    SLICE_ARG(domain));
     return problem_blame(self->problem, "domain", self->problem->status);
 }
 
 /* Asking for codes that are not there is limited, so that a key cannot be used to scan. */
-static status_t ask_for_link(const operation_t *self, const link_name_t *name, exchange_t *exchange) {
+static status_t ask_for_link(const operation_t *self, const link_name_t *name,
+                             exchange_t *exchange) {
     charge_t miss = {LIMIT_KEY_MISSES, self->caller.is_operator ? SLICE("") : self->caller.key_id};
     TRY(limits_check(self->gateway->limits, miss, self->problem));
     status_t status = operation_ask_shard(self, name, exchange);
@@ -122,5 +134,6 @@ slice_t link_short_url(const operation_t *self, const link_name_t *name) {
     if (!name->domain.len)
         return arena_printf(self->arena, "%.*s/%.*s", SLICE_ARG(base_url), SLICE_ARG(path));
     slice_t scheme = slice_cut(&base_url, ':');
-    return arena_printf(self->arena, "%.*s://%.*s/%.*s", SLICE_ARG(scheme), SLICE_ARG(name->domain), SLICE_ARG(path));
+    return arena_printf(self->arena, "%.*s://%.*s/%.*s", SLICE_ARG(scheme), SLICE_ARG(name->domain),
+                        SLICE_ARG(path));
 }

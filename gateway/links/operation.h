@@ -29,9 +29,11 @@ typedef struct {
 slice_t caller_reach(const caller_t *self);
 author_t operation_author(const operation_t *self);
 
-/* These ask with the gateway's usual timeout. After a write, this gateway shows the result at once. */
+/* These ask with the gateway's usual timeout. After a write, this gateway shows the result at once.
+ */
 status_t operation_ask(const operation_t *self, exchange_t *exchange);
-status_t operation_ask_shard(const operation_t *self, const link_name_t *name, exchange_t *exchange);
+status_t operation_ask_shard(const operation_t *self, const link_name_t *name,
+                             exchange_t *exchange);
 /* For those who send several at once: what operation_ask_shard does once the exchange is over. */
 void operation_conclude(const operation_t *self, const link_name_t *name, exchange_t *exchange);
 
@@ -45,7 +47,8 @@ status_t operation_check_domain(const operation_t *self, slice_t domain);
 
 /* The caller's link of that name, which may have the state LINK_DELETED. */
 status_t link_find(const operation_t *self, const link_name_t *name, link_t *link);
-/* Stores the owner's fields; ST_CHANGED unless the link still has the version that it was read with. */
+/* Stores the owner's fields; ST_CHANGED unless the link still has the version that it was read
+ * with. */
 status_t link_update(const operation_t *self, link_t *link);
 /* `version` is a condition unless it is 0. */
 status_t link_delete(const operation_t *self, const link_name_t *name, uint64_t version);

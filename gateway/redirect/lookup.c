@@ -19,7 +19,8 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
     /* The cap leaves workers free for cached links while a shard is slow. */
     status_t status = ++gateway->fetches > gateway->settings->max_fetches
                           ? ST_BUSY
-                          : client_ask(gateway->client, arena, &exchange, gateway->settings->actor_timeout_ms, NULL);
+                          : client_ask(gateway->client, arena, &exchange,
+                                       gateway->settings->actor_timeout_ms, NULL);
     gateway->fetches--;
     fetched->index = exchange.position.index;
     if (status == ST_OK)
@@ -29,14 +30,18 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
     return status;
 }
 
-status_t lookup_target(gateway_t *gateway, request_t *request, const origin_t *origin, const link_name_t *name, target_t *target) {
+status_t lookup_target(gateway_t *gateway, request_t *request, const origin_t *origin,
+                       const link_name_t *name, target_t *target) {
     enum { MAX_TRIES = 8 };
-    lookup_t self = {gateway, request, {LIMIT_ADDRESS_MISSES, address_limit_key(&origin->address)}, false};
+    lookup_t self = {
+        gateway, request, {LIMIT_ADDRESS_MISSES, address_limit_key(&origin->address)}, false};
     slice_t encoded;
     status_t status = ST_RATE_LIMITED;
     /* The fetch that we waited for may have been refused for its own visitor's sake. */
-    for (int tries = 0; status == ST_RATE_LIMITED && !self.has_fetched && tries < MAX_TRIES; tries++)
-        status = cache_get(gateway->cache, &request->arena, name, clock_steady_ms(), fetch_target, &self, &encoded);
+    for (int tries = 0; status == ST_RATE_LIMITED && !self.has_fetched && tries < MAX_TRIES;
+         tries++)
+        status = cache_get(gateway->cache, &request->arena, name, clock_steady_ms(), fetch_target,
+                           &self, &encoded);
     TRY(status);
     return DECODE(&request->arena, target, encoded, target) ? ST_OK : ST_CORRUPT;
 }

@@ -6,6 +6,7 @@
 
 /* A visitor who has asked for too many codes that do not exist gets only what is cached, and
  * ST_RATE_LIMITED for the rest. */
-status_t lookup_target(gateway_t *gateway, request_t *request, const origin_t *origin, const link_name_t *name, target_t *target);
+status_t lookup_target(gateway_t *gateway, request_t *request, const origin_t *origin,
+                       const link_name_t *name, target_t *target);
 
 #endif

@@ -4,7 +4,8 @@
 
 enum { FORM_MAX_BYTES = 8 * 1024 };
 
-static status_t try_password(gateway_t *gateway, request_t *request, const origin_t *origin, const target_t *target, bool *matches) {
+static status_t try_password(gateway_t *gateway, request_t *request, const origin_t *origin,
+                             const target_t *target, bool *matches) {
     arena_t *arena = &request->arena;
     slice_t form;
     TRY(request_read_body(request, FORM_MAX_BYTES, &form));
@@ -16,23 +17,28 @@ static status_t try_password(gateway_t *gateway, request_t *request, const origi
     slice_t address = address_limit_key(&origin->address);
     char *both = arena_alloc(arena, hash.len + address.len);
     slice_copy_to(slice_copy_to(both, hash), address);
-    const charge_t charges[] = {{LIMIT_VISITOR_GUESSES, {both, hash.len + address.len}}, {LIMIT_LINK_GUESSES, hash}};
+    const charge_t charges[] = {{LIMIT_VISITOR_GUESSES, {both, hash.len + address.len}},
+                                {LIMIT_LINK_GUESSES, hash}};
     /* Paid in advance, so that guesses made at the same moment count too. */
     TRY(limits_take(gateway->limits, charges, COUNT_OF(charges), 1, &request->problem));
-    status_t status = password_verify(gateway->passwords, password, hash, matches, &request->problem);
+    status_t status =
+        password_verify(gateway->passwords, password, hash, matches, &request->problem);
     if (status != ST_OK || *matches)
         limits_refund(gateway->limits, charges, COUNT_OF(charges), 1);
     return status;
 }
 
-bool unlock_link(gateway_t *gateway, request_t *request, const origin_t *origin, const target_t *target) {
+bool unlock_link(gateway_t *gateway, request_t *request, const origin_t *origin,
+                 const target_t *target) {
     visitor_page_t page = PAGE_PASSWORD;
     if (slice_is(request->method, "POST")) {
         bool matches = false;
         status_t status = try_password(gateway, request, origin, target, &matches);
         if (status == ST_OK && matches)
             return true;
-        page = status == ST_RATE_LIMITED ? PAGE_TOO_MANY : status_http(status) >= 500 ? PAGE_UNAVAILABLE : PAGE_WRONG_PASSWORD;
+        page = status == ST_RATE_LIMITED    ? PAGE_TOO_MANY
+               : status_http(status) >= 500 ? PAGE_UNAVAILABLE
+                                            : PAGE_WRONG_PASSWORD;
     }
     reply_page(request, gateway->metrics, page);
     return false;

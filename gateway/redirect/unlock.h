@@ -5,6 +5,7 @@
 #include "gateway/visitor/origin.h"
 
 /* True when the request brings the right password. Otherwise it has been answered. */
-bool unlock_link(gateway_t *gateway, request_t *request, const origin_t *origin, const target_t *target);
+bool unlock_link(gateway_t *gateway, request_t *request, const origin_t *origin,
+                 const target_t *target);
 
 #endif

@@ -6,9 +6,12 @@
 static slice_t forwarded_for(request_t *request) {
     const slice_t name = SLICE("X-Forwarded-For");
     slice_t list = {0};
-    for (const header_t *header = request->headers; header < request->headers + request->header_count; header++)
+    for (const header_t *header = request->headers;
+         header < request->headers + request->header_count; header++)
         if (header->name.len == name.len && slice_equal_nocase(header->name, name))
-            list = list.ptr ? arena_printf(&request->arena, "%.*s,%.*s", SLICE_ARG(list), SLICE_ARG(header->value)) : header->value;
+            list = list.ptr ? arena_printf(&request->arena, "%.*s,%.*s", SLICE_ARG(list),
+                                           SLICE_ARG(header->value))
+                            : header->value;
     return list;
 }
 
@@ -19,11 +22,14 @@ origin_t origin_of(gateway_t *gateway, request_t *request) {
     slice_t hops = forwarded_for(request);
     if (origin.is_proxied) {
         origin.address = proxies_find_client(gateway->proxies, &origin.address, hops);
-    } else if (hops.ptr || request_header(request, "Forwarded").ptr || request_header(request, "X-Real-IP").ptr) {
+    } else if (hops.ptr || request_header(request, "Forwarded").ptr ||
+               request_header(request, "X-Real-IP").ptr) {
         metric_add(gateway->metrics, METRIC_UNTRUSTED_FORWARDS, 1);
         log_rarely(LEVEL_WARNING, "gateway",
-                   "ignoring forwarding headers from a peer that is not trusted. If a proxy is in front, name it with "
-                   "--trusted-proxy; until then all of its clients share one address for rate limits and unique counts");
+                   "ignoring forwarding headers from a peer that is not trusted. If a proxy is in "
+                   "front, name it with "
+                   "--trusted-proxy; until then all of its clients share one address for rate "
+                   "limits and unique counts");
     }
     return origin;
 }

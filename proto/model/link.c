@@ -37,7 +37,8 @@ static status_t behaviour_check(const behaviour_t *self, problem_t *problem) {
     if (self->expires_at_ms < 0 || self->not_before_ms < 0)
         return field_refuse(problem, "expiry", "and not_before must be after 1970");
     if (self->expires_at_ms && self->not_before_ms >= self->expires_at_ms)
-        return field_refuse(problem, "not_before", "must be earlier than the expiry, or the link would never work");
+        return field_refuse(problem, "not_before",
+                            "must be earlier than the expiry, or the link would never work");
     TRY(label_check("password", self->password_hash, PASSWORD_HASH_MAX_BYTES, problem));
     return rules_check(&self->rules, problem);
 }
@@ -62,7 +63,8 @@ status_t link_check_content(const link_t *self, problem_t *problem) {
 status_t link_check(const link_t *self, problem_t *problem) {
     TRY(link_name_check(&self->name, problem));
     if (!code_is_storable(self->name.code))
-        return problem_set(problem, ST_INVALID_ALIAS, "the code is reserved or breaks the rules for aliases");
+        return problem_set(problem, ST_INVALID_ALIAS,
+                           "the code is reserved or breaks the rules for aliases");
     TRY(id_check("tenant_id", self->tenant_id, problem));
     TRY(label_check("created_by", self->created_by, ID_MAX_BYTES, problem));
     TRY(label_check("created_by_ip", self->created_by_ip, ID_MAX_BYTES, problem));

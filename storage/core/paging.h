@@ -19,7 +19,8 @@ typedef status_t paging_fn(const void *context, candidate_t *candidate);
 
 /* Stops when the page is full or a bounded amount of work is done, so that a search which finds
  * little does not keep other requests waiting. */
-status_t paging_scan(const view_t *view, family_t family, slice_t prefix, const page_request_t *request,
-                     paging_fn *choose, const void *context, page_t *page);
+status_t paging_scan(const view_t *view, family_t family, slice_t prefix,
+                     const page_request_t *request, paging_fn *choose, const void *context,
+                     page_t *page);
 
 #endif

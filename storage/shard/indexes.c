@@ -47,8 +47,10 @@ summary_t summary_of_link(arena_t *arena, const link_t *link) {
     slice_t readable = percent_decode(arena, url);
     if (readable.len == url.len || !slice_is_utf8(readable))
         readable.len = 0;
-    slice_t text = arena_printf(arena, "%.*s\n%.*s\n%.*s\n%.*s", SLICE_ARG(link->name.code), SLICE_ARG(url), SLICE_ARG(link->title), SLICE_ARG(readable));
-    return (summary_t){link->behaviour.state, link->behaviour.expires_at_ms, link->created_by, text_fold(arena, text)};
+    slice_t text = arena_printf(arena, "%.*s\n%.*s\n%.*s\n%.*s", SLICE_ARG(link->name.code),
+                                SLICE_ARG(url), SLICE_ARG(link->title), SLICE_ARG(readable));
+    return (summary_t){link->behaviour.state, link->behaviour.expires_at_ms, link->created_by,
+                       text_fold(arena, text)};
 }
 
 /* Not msgpack: a search reads a million of these. */
@@ -56,7 +58,8 @@ static slice_t row_of_summary(arena_t *arena, summary_t summary) {
     char *row = arena_alloc(arena, 1 + TIME_BYTES + summary.created_by.len + 1 + summary.text.len);
     row[0] = (char)summary.state;
     big_endian_write(row + 1, (uint64_t)summary.expires_at_ms, TIME_BYTES);
-    char *end = slice_copy_to(slice_copy_to(row + 1 + TIME_BYTES, summary.created_by) + 1, summary.text);
+    char *end =
+        slice_copy_to(slice_copy_to(row + 1 + TIME_BYTES, summary.created_by) + 1, summary.text);
     return slice_at(row, (size_t)(end - row));
 }
 
@@ -79,7 +82,8 @@ static status_t count_link(const indexer_t *self, slice_t tenant_id) {
     int64_t count;
     TRY(indexes_link_count(self->view, tenant_id, &count));
     count += self->is_present ? 1 : -1;
-    journal_put_derived(self->journal, indexes_prefix(arena, INDEX_COUNT, tenant_id, SLICE("")), ENCODE(arena, i64, &count));
+    journal_put_derived(self->journal, indexes_prefix(arena, INDEX_COUNT, tenant_id, SLICE("")),
+                        ENCODE(arena, i64, &count));
     return ST_OK;
 }
 
@@ -100,13 +104,16 @@ static status_t index_link(const indexer_t *self, slice_t record) {
     link_t link;
     TRY(view_decode(self->view, &link_type, record, &link));
     slice_t sort_key = page_sort_key(arena, link.created_at_us,
-                                     arena_printf(arena, "%.*s%c%.*s", SLICE_ARG(link.name.domain), '\0', SLICE_ARG(link.name.code)));
+                                     arena_printf(arena, "%.*s%c%.*s", SLICE_ARG(link.name.domain),
+                                                  '\0', SLICE_ARG(link.name.code)));
     set_row(self, indexes_prefix(arena, INDEX_TENANT, link.tenant_id, none), sort_key,
             self->is_present ? row_of_summary(arena, summary_of_link(arena, &link)) : none);
     for (size_t i = 0; i < link.tags.count; i++)
-        set_row(self, indexes_prefix(arena, INDEX_TAG, link.tenant_id, link.tags.items[i]), sort_key, none);
+        set_row(self, indexes_prefix(arena, INDEX_TAG, link.tenant_id, link.tags.items[i]),
+                sort_key, none);
     if (link.behaviour.expires_at_ms)
-        set_row(self, key_by_time(arena, INDEX_EXPIRY, link.behaviour.expires_at_ms, &link.name), none, none);
+        set_row(self, key_by_time(arena, INDEX_EXPIRY, link.behaviour.expires_at_ms, &link.name),
+                none, none);
     TRY(count_link(self, none));
     return count_link(self, link.tenant_id);
 }
@@ -115,36 +122,46 @@ static status_t index_audit_entry(const indexer_t *self, slice_t record) {
     arena_t *arena = self->view->arena;
     audit_entry_t entry;
     TRY(view_decode(self->view, &audit_entry_type, record, &entry));
-    set_row(self, indexes_prefix(arena, INDEX_AUDIT, entry.tenant_id, SLICE("")), audit_sort_key(arena, &entry),
-            arena_printf(arena, "%.*s%c%.*s", SLICE_ARG(entry.action), '\0', SLICE_ARG(entry.author.actor)));
+    set_row(self, indexes_prefix(arena, INDEX_AUDIT, entry.tenant_id, SLICE("")),
+            audit_sort_key(arena, &entry),
+            arena_printf(arena, "%.*s%c%.*s", SLICE_ARG(entry.action), '\0',
+                         SLICE_ARG(entry.author.actor)));
     return ST_OK;
 }
 
 static status_t index_idempotency_key(const indexer_t *self, slice_t record) {
     idempotency_t used;
     TRY(view_decode(self->view, &idempotency_type, record, &used));
-    set_row(self, key_by_time(self->view->arena, INDEX_IDEMPOTENCY, used.at_ms, &(link_name_t){.code = used.key}), SLICE(""), SLICE(""));
+    set_row(self,
+            key_by_time(self->view->arena, INDEX_IDEMPOTENCY, used.at_ms,
+                        &(link_name_t){.code = used.key}),
+            SLICE(""), SLICE(""));
     return ST_OK;
 }
 
 status_t indexes_derive(journal_t *journal, const view_t *view, const edit_t *edit) {
     char kind = shard_key_kind(edit->key);
-    status_t (*index)(const indexer_t *, slice_t) = kind == RECORD_LINK          ? index_link
-                                                    : kind == RECORD_AUDIT       ? index_audit_entry
-                                                    : kind == RECORD_IDEMPOTENCY ? index_idempotency_key
-                                                                                 : NULL;
+    status_t (*index)(const indexer_t *, slice_t) = kind == RECORD_LINK    ? index_link
+                                                    : kind == RECORD_AUDIT ? index_audit_entry
+                                                    : kind == RECORD_IDEMPOTENCY
+                                                        ? index_idempotency_key
+                                                        : NULL;
     if (!index)
         return ST_OK;
     /* An audit entry never changes, so a put has no older rows to remove. */
     slice_t old;
-    status_t status = kind == RECORD_AUDIT && edit->kind == EDIT_PUT ? ST_NOT_FOUND : view_get(view, FAMILY_RECORDS, edit->key, &old);
+    status_t status = kind == RECORD_AUDIT && edit->kind == EDIT_PUT
+                          ? ST_NOT_FOUND
+                          : view_get(view, FAMILY_RECORDS, edit->key, &old);
     TRY(status == ST_OK ? index(&(indexer_t){journal, view, false}, old) : allow_missing(status));
     return edit->kind == EDIT_PUT ? index(&(indexer_t){journal, view, true}, edit->value) : ST_OK;
 }
 
-status_t indexes_due(const view_t *view, char index, int64_t before_ms, size_t limit, link_name_list_t *names) {
+status_t indexes_due(const view_t *view, char index, int64_t before_ms, size_t limit,
+                     link_name_list_t *names) {
     const link_name_t none = {0};
-    key_range_t range = {key_by_time(view->arena, index, 0, &none), key_by_time(view->arena, index, before_ms > 0 ? before_ms : 0, &none)};
+    key_range_t range = {key_by_time(view->arena, index, 0, &none),
+                         key_by_time(view->arena, index, before_ms > 0 ? before_ms : 0, &none)};
     cursor_t *cursor = cursor_open(view, FAMILY_DERIVED, range, SCAN_FORWARD);
     *names = (link_name_list_t){0};
     slice_t key, value;

@@ -15,7 +15,14 @@
 #include "proto/model/link.h"
 #include "storage/core/journal.h"
 
-enum { INDEX_TENANT = 't', INDEX_TAG = 'g', INDEX_AUDIT = 'u', INDEX_EXPIRY = 'e', INDEX_IDEMPOTENCY = 'i', INDEX_COUNT = 'n' };
+enum {
+    INDEX_TENANT = 't',
+    INDEX_TAG = 'g',
+    INDEX_AUDIT = 'u',
+    INDEX_EXPIRY = 'e',
+    INDEX_IDEMPOTENCY = 'i',
+    INDEX_COUNT = 'n'
+};
 
 LIST(link_name);
 
@@ -39,6 +46,7 @@ summary_t summary_of_row(slice_t value);
 status_t indexes_link_count(const view_t *view, slice_t tenant_id, int64_t *count);
 
 /* Up to `limit` rows of an index by time that are before that time, the earliest first. */
-status_t indexes_due(const view_t *view, char index, int64_t before_ms, size_t limit, link_name_list_t *names);
+status_t indexes_due(const view_t *view, char index, int64_t before_ms, size_t limit,
+                     link_name_list_t *names);
 
 #endif

@@ -13,7 +13,13 @@
 #include "proto/model/link.h"
 #include "storage/core/key.h"
 
-enum { RECORD_LINK = 'L', RECORD_RESERVATION = 'R', RECORD_ALIAS = 'A', RECORD_AUDIT = 'U', RECORD_IDEMPOTENCY = 'I' };
+enum {
+    RECORD_LINK = 'L',
+    RECORD_RESERVATION = 'R',
+    RECORD_ALIAS = 'A',
+    RECORD_AUDIT = 'U',
+    RECORD_IDEMPOTENCY = 'I'
+};
 
 #define OWNERSHIP_KEY SLICE("\xFFS")
 

@@ -28,8 +28,10 @@ status_t links_find(const view_t *view, const link_name_t *name, link_t *link) {
     /* Also for the same spelling: a reader may have looked just before the link was committed. */
     status = reservation.retired ? ST_NOT_FOUND : load_link(view, &stored, link);
     if (status == ST_NOT_FOUND)
-        *link = (link_t){
-            .name = stored, .tenant_id = reservation.claimed_by, .behaviour.state = LINK_DELETED, .request_mark = reservation.request_mark};
+        *link = (link_t){.name = stored,
+                         .tenant_id = reservation.claimed_by,
+                         .behaviour.state = LINK_DELETED,
+                         .request_mark = reservation.request_mark};
     return allow_missing(status);
 }
 
@@ -37,13 +39,17 @@ status_t links_find(const view_t *view, const link_name_t *name, link_t *link) {
 static slice_t audited_form(arena_t *arena, const link_t *link) {
     if (!link)
         return (slice_t){0};
-    link_t form = {.behaviour = link->behaviour, .is_alias = link->is_alias, .title = link->title, .tags = link->tags};
+    link_t form = {.behaviour = link->behaviour,
+                   .is_alias = link->is_alias,
+                   .title = link->title,
+                   .tags = link->tags};
     if (form.behaviour.password_hash.len)
         form.behaviour.password_hash = SLICE("*");
     return ENCODE(arena, link, &form);
 }
 
-static void put_audit_entry(const view_t *view, change_t *change, const char *action, author_t author, const link_t *before, const link_t *after) {
+static void put_audit_entry(const view_t *view, change_t *change, const char *action,
+                            author_t author, const link_t *before, const link_t *after) {
     const link_t *link = after ? after : before;
     audit_entry_t entry = {.tenant_id = link->tenant_id,
                            .action = slice_of(action),
@@ -52,12 +58,14 @@ static void put_audit_entry(const view_t *view, change_t *change, const char *ac
                            .before = audited_form(view->arena, before),
                            .after = audited_form(view->arena, after),
                            .version = after ? link->version : link->version + 1};
-    change_put(change, view->arena, shard_audit_key(view->arena, &link->name, entry.version), ENCODE(view->arena, audit_entry, &entry));
+    change_put(change, view->arena, shard_audit_key(view->arena, &link->name, entry.version),
+               ENCODE(view->arena, audit_entry, &entry));
 }
 
 static void put_link(const view_t *view, change_t *change, const link_t *link) {
     change->slot = code_slot(link->name.domain, link->name.code);
-    change_put(change, view->arena, shard_key(view->arena, RECORD_LINK, &link->name), ENCODE(view->arena, link, link));
+    change_put(change, view->arena, shard_key(view->arena, RECORD_LINK, &link->name),
+               ENCODE(view->arena, link, link));
 }
 
 static void put_reservation(const view_t *view, change_t *change, const link_t *link,
@@ -73,7 +81,8 @@ status_t links_insert(const view_t *view, change_t *change, const link_t *link) 
     reservation_t reservation;
     status_t status = find_reservation(view, &link->name, &reservation);
     /* Whether a domain's earlier owner still has that link is not for the next one to learn. */
-    bool is_inherited = link->name.domain.len && !slice_equal(reservation.claimed_by, link->tenant_id);
+    bool is_inherited =
+        link->name.domain.len && !slice_equal(reservation.claimed_by, link->tenant_id);
     if (status == ST_OK && (reservation.retired || is_inherited))
         return problem_set(view->problem, ST_ALIAS_RETIRED,
                            "\"%.*s\" belonged to a link that is gone, and a code is never reused; "
@@ -92,7 +101,8 @@ status_t links_insert(const view_t *view, change_t *change, const link_t *link) 
         reservation.alias = link->name.code;
     put_reservation(view, change, link, &reservation);
     put_link(view, change, link);
-    put_audit_entry(view, change, "link.create", (author_t){link->created_by, link->created_at_us}, NULL, link);
+    put_audit_entry(view, change, "link.create", (author_t){link->created_by, link->created_at_us},
+                    NULL, link);
     return ST_OK;
 }
 
@@ -101,7 +111,8 @@ void links_update(const view_t *view, change_t *change, const link_t *before, co
     put_audit_entry(view, change, "link.update", after->last_edit, before, after);
 }
 
-status_t links_retire(const view_t *view, change_t *change, const link_t *link, const char *action, author_t author) {
+status_t links_retire(const view_t *view, change_t *change, const link_t *link, const char *action,
+                      author_t author) {
     reservation_t reservation;
     status_t status = find_reservation(view, &link->name, &reservation);
     if (status == ST_NOT_FOUND)

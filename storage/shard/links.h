@@ -21,9 +21,11 @@ RECORD(reservation, RESERVATION_FIELDS);
  * without a problem, when the code was never used. */
 status_t links_find(const view_t *view, const link_name_t *name, link_t *link);
 
-/* These add the write and its audit entry to `change`. The first refuses a code that was ever claimed. */
+/* These add the write and its audit entry to `change`. The first refuses a code that was ever
+ * claimed. */
 status_t links_insert(const view_t *view, change_t *change, const link_t *link);
 void links_update(const view_t *view, change_t *change, const link_t *before, const link_t *after);
-status_t links_retire(const view_t *view, change_t *change, const link_t *link, const char *action, author_t author);
+status_t links_retire(const view_t *view, change_t *change, const link_t *link, const char *action,
+                      author_t author);
 
 #endif

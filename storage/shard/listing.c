@@ -37,7 +37,8 @@ static status_t choose_link(const void *context, candidate_t *candidate) {
         return ST_OK;
     candidate->cost += PAGING_LOAD_COST;
     slice_t record;
-    status_t status = view_get(view, FAMILY_RECORDS, shard_key(view->arena, RECORD_LINK, &name), &record);
+    status_t status =
+        view_get(view, FAMILY_RECORDS, shard_key(view->arena, RECORD_LINK, &name), &record);
     if (status != ST_OK)
         return allow_missing(status); /* deleted since the walk began */
     /* A tag's row has no summary, and any link may have been edited since. */
@@ -52,9 +53,11 @@ static status_t choose_link(const void *context, candidate_t *candidate) {
     return ST_OK;
 }
 
-status_t listing_links(const view_t *view, const link_query_t *query, const slot_set_t *slots, int64_t now_ms, page_t *page) {
+status_t listing_links(const view_t *view, const link_query_t *query, const slot_set_t *slots,
+                       int64_t now_ms, page_t *page) {
     link_filter_t filter = {query, slots, text_fold(view->arena, query->text), now_ms};
-    slice_t prefix = indexes_prefix(view->arena, query->tag.len ? INDEX_TAG : INDEX_TENANT, query->tenant_id, query->tag);
+    slice_t prefix = indexes_prefix(view->arena, query->tag.len ? INDEX_TAG : INDEX_TENANT,
+                                    query->tenant_id, query->tag);
     return paging_scan(view, FAMILY_DERIVED, prefix, &query->page, choose_link, &filter, page);
 }
 
@@ -69,16 +72,21 @@ static status_t choose_entry(const void *context, candidate_t *candidate) {
     entry.tenant_id = filter->query->tenant_id;
     entry.author.actor = candidate->value;
     entry.action = key_take_text(&entry.author.actor);
-    if (!audit_matches(filter->query, &entry) || !slot_set_has(filter->slots, code_slot(entry.name.domain, entry.name.code)))
+    if (!audit_matches(filter->query, &entry) ||
+        !slot_set_has(filter->slots, code_slot(entry.name.domain, entry.name.code)))
         return ST_OK;
     candidate->cost += PAGING_LOAD_COST;
     const view_t *view = candidate->view;
-    return allow_missing(view_get(view, FAMILY_RECORDS, shard_audit_key(view->arena, &entry.name, entry.version), &candidate->record));
+    return allow_missing(view_get(view, FAMILY_RECORDS,
+                                  shard_audit_key(view->arena, &entry.name, entry.version),
+                                  &candidate->record));
 }
 
-status_t listing_audit(const view_t *view, const audit_query_t *query, const slot_set_t *slots, page_t *page) {
+status_t listing_audit(const view_t *view, const audit_query_t *query, const slot_set_t *slots,
+                       page_t *page) {
     slice_t prefix = indexes_prefix(view->arena, INDEX_AUDIT, query->tenant_id, SLICE(""));
-    return paging_scan(view, FAMILY_DERIVED, prefix, &query->page, choose_entry, &(audit_filter_t){query, slots}, page);
+    return paging_scan(view, FAMILY_DERIVED, prefix, &query->page, choose_entry,
+                       &(audit_filter_t){query, slots}, page);
 }
 
 status_t listing_history(const view_t *view, const audit_query_t *query, page_t *page) {
@@ -87,8 +95,10 @@ status_t listing_history(const view_t *view, const audit_query_t *query, page_t 
     status_t status = links_find(view, &query->name, &link);
     if (status != ST_OK || (query->tenant_id.len && !slice_equal(query->tenant_id, link.tenant_id)))
         return allow_missing(status);
-    uint64_t below = query->page.after.len ? audit_from_sort_key(query->page.after).version : UINT64_MAX;
-    key_range_t range = {shard_audit_key(view->arena, &link.name, 0), shard_audit_key(view->arena, &link.name, below)};
+    uint64_t below =
+        query->page.after.len ? audit_from_sort_key(query->page.after).version : UINT64_MAX;
+    key_range_t range = {shard_audit_key(view->arena, &link.name, 0),
+                         shard_audit_key(view->arena, &link.name, below)};
     cursor_t *cursor = cursor_open(view, FAMILY_RECORDS, range, SCAN_BACKWARD);
     size_t passed = 0, bytes = 0;
     slice_t key, value;

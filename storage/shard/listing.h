@@ -6,9 +6,11 @@
 #include "proto/wire/link_messages.h"
 #include "storage/core/view.h"
 
-status_t listing_links(const view_t *view, const link_query_t *query, const slot_set_t *slots, int64_t now_ms, page_t *page);
+status_t listing_links(const view_t *view, const link_query_t *query, const slot_set_t *slots,
+                       int64_t now_ms, page_t *page);
 
-status_t listing_audit(const view_t *view, const audit_query_t *query, const slot_set_t *slots, page_t *page);
+status_t listing_audit(const view_t *view, const audit_query_t *query, const slot_set_t *slots,
+                       page_t *page);
 /* The entries of the one link that the query names. */
 status_t listing_history(const view_t *view, const audit_query_t *query, page_t *page);
 
