@@ -17,7 +17,8 @@ static slice_t audit_key(arena_t *arena, slice_t tenant_id, slice_t sort_key) {
 
 void directory_audit(call_t *call, audit_entry_t entry) {
     entry.author = call_author(call, entry.author);
-    CALL_PUT(call, audit_key(call->arena, entry.tenant_id, audit_sort_key(call->arena, &entry)), audit_entry, &entry);
+    CALL_PUT(call, audit_key(call->arena, entry.tenant_id, audit_sort_key(call->arena, &entry)),
+             audit_entry, &entry);
 }
 
 static status_t choose_entry(const void *query, candidate_t *candidate) {
@@ -31,17 +32,21 @@ static status_t choose_entry(const void *query, candidate_t *candidate) {
 status_t directory_list_audit(call_t *call) {
     const audit_query_t *query = call->request;
     TRY(id_check("tenant_id", query->tenant_id, call->problem));
-    return paging_scan(&call->view, FAMILY_RECORDS, audit_key(call->arena, query->tenant_id, SLICE("")), &query->page, choose_entry, query, call->reply);
+    return paging_scan(&call->view, FAMILY_RECORDS,
+                       audit_key(call->arena, query->tenant_id, SLICE("")), &query->page,
+                       choose_entry, query, call->reply);
 }
 
 static status_t load_tenant(call_t *call, slice_t tenant_id, tenant_t *tenant) {
-    return VIEW_LOAD(&call->view, FAMILY_RECORDS, account_key(call->arena, ACCOUNT_TENANT, tenant_id), tenant, tenant);
+    return VIEW_LOAD(&call->view, FAMILY_RECORDS,
+                     account_key(call->arena, ACCOUNT_TENANT, tenant_id), tenant, tenant);
 }
 
 status_t directory_check_tenant(call_t *call, slice_t tenant_id) {
     tenant_t tenant;
     status_t status = load_tenant(call, tenant_id, &tenant);
-    return status == ST_NOT_FOUND ? problem_set(call->problem, status, "there is no such tenant") : status;
+    return status == ST_NOT_FOUND ? problem_set(call->problem, status, "there is no such tenant")
+                                  : status;
 }
 
 static void store_tenant(call_t *call, const tenant_t *tenant) {
@@ -55,18 +60,22 @@ status_t directory_put_tenant(call_t *call) {
     TRY(tenant_check(&write->tenant, call->problem));
     TRY(allow_missing(load_tenant(call, write->tenant.tenant_id, &before)));
     if (before.version != write->tenant.version)
-        return problem_set(call->problem, ST_CHANGED, "the tenant has changed since it was read; read it again");
+        return problem_set(call->problem, ST_CHANGED,
+                           "the tenant has changed since it was read; read it again");
     *after = write->tenant;
-    after->created_at_us = before.version ? before.created_at_us : call_author(call, write->author).at_us;
+    after->created_at_us =
+        before.version ? before.created_at_us : call_author(call, write->author).at_us;
     after->version++;
     store_tenant(call, after);
-    directory_audit(call, (audit_entry_t){.tenant_id = after->tenant_id,
-                                          .action = slice_of(before.version ? "tenant.update" : "tenant.create"),
-                                          .author = write->author,
-                                          .subject = after->tenant_id,
-                                          .before = before.version ? ENCODE(call->arena, tenant, &before) : SLICE(""),
-                                          .after = ENCODE(call->arena, tenant, after),
-                                          .version = after->version});
+    directory_audit(
+        call,
+        (audit_entry_t){.tenant_id = after->tenant_id,
+                        .action = slice_of(before.version ? "tenant.update" : "tenant.create"),
+                        .author = write->author,
+                        .subject = after->tenant_id,
+                        .before = before.version ? ENCODE(call->arena, tenant, &before) : SLICE(""),
+                        .after = ENCODE(call->arena, tenant, after),
+                        .version = after->version});
     return ST_OK;
 }
 
@@ -76,7 +85,10 @@ status_t directory_keep_built_in_tenants(call_t *call) {
         tenant_t tenant;
         TRY(allow_missing(load_tenant(call, ids[i], &tenant)));
         if (!tenant.version)
-            store_tenant(call, &(tenant_t){.tenant_id = ids[i], .name = ids[i], .created_at_us = call->now_ms * 1000, .version = 1});
+            store_tenant(call, &(tenant_t){.tenant_id = ids[i],
+                                           .name = ids[i],
+                                           .created_at_us = call->now_ms * 1000,
+                                           .version = 1});
     }
     return ST_OK;
 }
@@ -87,22 +99,26 @@ static slice_t without_secret(arena_t *arena, const api_key_t *key) {
     return ENCODE(arena, api_key, &shown);
 }
 
-static void store_key(call_t *call, author_t author, const api_key_t *before, const api_key_t *after) {
+static void store_key(call_t *call, author_t author, const api_key_t *before,
+                      const api_key_t *after) {
     CALL_PUT(call, account_key(call->arena, ACCOUNT_KEY, after->key_id), api_key, after);
-    directory_audit(call, (audit_entry_t){.tenant_id = after->tenant_id,
-                                          .action = slice_of(before ? "key.revoke" : "key.create"),
-                                          .author = author,
-                                          .subject = after->key_id,
-                                          .before = before ? without_secret(call->arena, before) : SLICE(""),
-                                          .after = without_secret(call->arena, after),
-                                          .version = before ? 2 : 1});
+    directory_audit(
+        call, (audit_entry_t){.tenant_id = after->tenant_id,
+                              .action = slice_of(before ? "key.revoke" : "key.create"),
+                              .author = author,
+                              .subject = after->key_id,
+                              .before = before ? without_secret(call->arena, before) : SLICE(""),
+                              .after = without_secret(call->arena, after),
+                              .version = before ? 2 : 1});
 }
 
 static status_t load_key(call_t *call, slice_t key_id, api_key_t *key) {
-    return VIEW_LOAD(&call->view, FAMILY_RECORDS, account_key(call->arena, ACCOUNT_KEY, key_id), api_key, key);
+    return VIEW_LOAD(&call->view, FAMILY_RECORDS, account_key(call->arena, ACCOUNT_KEY, key_id),
+                     api_key, key);
 }
 
-status_t directory_count_up(call_t *call, char kind, slice_t tenant_id, int64_t amount, int64_t limit, const char *what) {
+status_t directory_count_up(call_t *call, char kind, slice_t tenant_id, int64_t amount,
+                            int64_t limit, const char *what) {
     key_draft_t draft;
     key_start(&draft, DIRECTORY_COUNT);
     key_add_number(&draft, (uint8_t)kind, 1);
@@ -112,7 +128,8 @@ status_t directory_count_up(call_t *call, char kind, slice_t tenant_id, int64_t 
     TRY(allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS, key, i64, &count)));
     count += amount;
     if (amount > 0 && count > limit)
-        return problem_set(call->problem, ST_QUOTA, "a tenant may have at most %d %s", (int)limit, what);
+        return problem_set(call->problem, ST_QUOTA, "a tenant may have at most %d %s", (int)limit,
+                           what);
     CALL_PUT(call, key, i64, &count);
     return ST_OK;
 }
@@ -125,7 +142,8 @@ status_t directory_create_key(call_t *call) {
     status_t status = load_key(call, write->key.key_id, key);
     if (status != ST_NOT_FOUND)
         return status == ST_OK ? field_refuse(call->problem, "key_id", "is in use") : status;
-    TRY(directory_count_up(call, ACCOUNT_KEY, write->key.tenant_id, 1, MAX_KEYS_A_TENANT, "keys, revoked ones included"));
+    TRY(directory_count_up(call, ACCOUNT_KEY, write->key.tenant_id, 1, MAX_KEYS_A_TENANT,
+                           "keys, revoked ones included"));
     *key = write->key;
     key->created_at_us = call_author(call, write->author).at_us;
     key->revoked_at_ms = 0;
@@ -137,7 +155,8 @@ status_t directory_revoke_key(call_t *call) {
     const key_write_t *write = call->request;
     api_key_t before;
     TRY(allow_missing(load_key(call, write->key.key_id, &before)));
-    if (!before.key_id.len || (write->key.tenant_id.len && !slice_equal(write->key.tenant_id, before.tenant_id)))
+    if (!before.key_id.len ||
+        (write->key.tenant_id.len && !slice_equal(write->key.tenant_id, before.tenant_id)))
         return problem_set(call->problem, ST_NOT_FOUND, "there is no such key");
     if (before.revoked_at_ms)
         return ST_OK;

@@ -1,4 +1,5 @@
-/* The directory: who belongs to the deployment, which shard owns each slot, and the tenants with their keys and domains. */
+/* The directory: who belongs to the deployment, which shard owns each slot, and the tenants with
+ * their keys and domains. */
 #ifndef ACTORS_DIRECTORY_DIRECTORY_H
 #define ACTORS_DIRECTORY_DIRECTORY_H
 

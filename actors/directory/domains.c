@@ -5,41 +5,53 @@
 enum { MAX_DOMAINS_A_TENANT = 10000 };
 
 static slice_t key_of(const call_t *call, const domain_t *domain) {
-    return domain->verified_at_ms ? account_key(call->arena, ACCOUNT_HOST, domain->domain)
-                                  : account_claim_key(call->arena, domain->tenant_id, domain->domain);
+    return domain->verified_at_ms
+               ? account_key(call->arena, ACCOUNT_HOST, domain->domain)
+               : account_claim_key(call->arena, domain->tenant_id, domain->domain);
 }
 
 /* `owner` is the domain's verified record, and `own` this tenant's record of either kind. One that
  * does not exist is zeroed. */
 static status_t load(call_t *call, const domain_t *named, domain_t *owner, domain_t *own) {
     TRY(id_check("tenant_id", named->tenant_id, call->problem));
-    TRY(allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS, account_key(call->arena, ACCOUNT_HOST, named->domain), domain, owner)));
+    TRY(allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS,
+                                account_key(call->arena, ACCOUNT_HOST, named->domain), domain,
+                                owner)));
     *own = *owner;
     if (slice_equal(owner->tenant_id, named->tenant_id))
         return ST_OK;
-    return allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS, account_claim_key(call->arena, named->tenant_id, named->domain), domain, own));
+    return allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS,
+                                   account_claim_key(call->arena, named->tenant_id, named->domain),
+                                   domain, own));
 }
 
-static void audit(call_t *call, const char *action, author_t author, const domain_t *before, const domain_t *after) {
+static void audit(call_t *call, const char *action, author_t author, const domain_t *before,
+                  const domain_t *after) {
     const domain_t *domain = after ? after : before;
-    directory_audit(call, (audit_entry_t){.tenant_id = domain->tenant_id,
-                                          .action = slice_of(action),
-                                          .author = author,
-                                          .name.domain = domain->domain,
-                                          .before = before && before->version ? ENCODE(call->arena, domain, before) : SLICE(""),
-                                          .after = after ? ENCODE(call->arena, domain, after) : SLICE(""),
-                                          .version = after ? after->version : domain->version + 1});
+    directory_audit(call,
+                    (audit_entry_t){.tenant_id = domain->tenant_id,
+                                    .action = slice_of(action),
+                                    .author = author,
+                                    .name.domain = domain->domain,
+                                    .before = before && before->version
+                                                  ? ENCODE(call->arena, domain, before)
+                                                  : SLICE(""),
+                                    .after = after ? ENCODE(call->arena, domain, after) : SLICE(""),
+                                    .version = after ? after->version : domain->version + 1});
 }
 
 static status_t count(call_t *call, slice_t tenant_id, int64_t amount) {
-    return directory_count_up(call, ACCOUNT_HOST, tenant_id, amount, MAX_DOMAINS_A_TENANT, "domains");
+    return directory_count_up(call, ACCOUNT_HOST, tenant_id, amount, MAX_DOMAINS_A_TENANT,
+                              "domains");
 }
 
 static status_t take_over(call_t *call, const domain_write_t *write, const domain_t *owner) {
     if (!owner->tenant_id.len)
         return ST_OK;
     if (!write->is_proved)
-        return problem_set(call->problem, ST_DOMAIN_TAKEN, "another tenant owns this domain; delete it there first, or verify it through DNS");
+        return problem_set(
+            call->problem, ST_DOMAIN_TAKEN,
+            "another tenant owns this domain; delete it there first, or verify it through DNS");
     /* The old owner learns that it is gone, but not to whom. */
     audit(call, "domain.lose", (author_t){SLICE(ACTOR_SYSTEM), write->author.at_us}, owner, NULL);
     return count(call, owner->tenant_id, -1);
@@ -53,13 +65,18 @@ status_t directory_put_domain(call_t *call) {
     TRY(directory_check_tenant(call, write->domain.tenant_id));
     TRY(load(call, &write->domain, &owner, &before));
     if (before.version && !write->domain.version)
-        return problem_blame(call->problem, "domain", problem_set(call->problem, ST_DOMAIN_TAKEN, "this tenant has already added that domain"));
-    if (before.version != write->domain.version || (before.version && !slice_equal(before.token, write->domain.token)))
-        return problem_set(call->problem, ST_CHANGED, "the domain has changed since it was read; read it again");
+        return problem_blame(call->problem, "domain",
+                             problem_set(call->problem, ST_DOMAIN_TAKEN,
+                                         "this tenant has already added that domain"));
+    if (before.version != write->domain.version ||
+        (before.version && !slice_equal(before.token, write->domain.token)))
+        return problem_set(call->problem, ST_CHANGED,
+                           "the domain has changed since it was read; read it again");
 
     *after = write->domain;
     after->version++;
-    after->created_at_us = before.version ? before.created_at_us : call_author(call, write->author).at_us;
+    after->created_at_us =
+        before.version ? before.created_at_us : call_author(call, write->author).at_us;
     bool gains_ownership = after->verified_at_ms && !before.verified_at_ms;
     if (gains_ownership)
         TRY(take_over(call, write, &owner));
@@ -70,7 +87,11 @@ status_t directory_put_domain(call_t *call) {
     else if (gains_ownership)
         change_delete(&call->change, call->arena, key_of(call, &before));
     CALL_PUT(call, key_of(call, after), domain, after);
-    audit(call, !before.version ? "domain.create" : gains_ownership ? "domain.verify" : "domain.update", write->author, &before, after);
+    audit(call,
+          !before.version   ? "domain.create"
+          : gains_ownership ? "domain.verify"
+                            : "domain.update",
+          write->author, &before, after);
     return ST_OK;
 }
 
@@ -81,7 +102,8 @@ status_t directory_delete_domain(call_t *call) {
     if (!before.version)
         return problem_set(call->problem, ST_NOT_FOUND, "there is no such domain");
     if (before.verified_at_ms)
-        CALL_PUT(call, key_of(call, &before), domain, (&(domain_t){.domain = before.domain, .verified_at_ms = before.verified_at_ms}));
+        CALL_PUT(call, key_of(call, &before), domain,
+                 (&(domain_t){.domain = before.domain, .verified_at_ms = before.verified_at_ms}));
     else
         change_delete(&call->change, call->arena, key_of(call, &before));
     audit(call, "domain.delete", write->author, &before, NULL);

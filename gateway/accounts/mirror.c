@@ -57,12 +57,16 @@ static void publish(mirror_t *self, record_set_t *replacement, const account_rec
     pthread_mutex_unlock(&self->mutex);
 }
 
-static status_t ask_for_changes(mirror_t *self, arena_t *arena, position_t after, account_records_t *page) {
-    return client_ask(self->client, arena, &EXCHANGE(ACCOUNT_CHANGES, &(changes_request_t){after}, page), FOLLOW_TIMEOUT_MS, NULL);
+static status_t ask_for_changes(mirror_t *self, arena_t *arena, position_t after,
+                                account_records_t *page) {
+    return client_ask(self->client, arena,
+                      &EXCHANGE(ACCOUNT_CHANGES, &(changes_request_t){after}, page),
+                      FOLLOW_TIMEOUT_MS, NULL);
 }
 
 /* The pages are from different moments, so the log is replayed over them before anyone looks. */
-static status_t load_afresh(mirror_t *self, arena_t *arena, position_t from, record_set_t *records) {
+static status_t load_afresh(mirror_t *self, arena_t *arena, position_t from,
+                            record_set_t *records) {
     snapshot_request_t request = {0};
     account_records_t page;
     exchange_t copy = EXCHANGE(ACCOUNTS_COPY, &request, &page);
@@ -143,7 +147,8 @@ int64_t mirror_age_ms(const mirror_t *self) {
     return self->is_loaded ? clock_steady_ms() - self->complete_at_ms : INT64_MAX;
 }
 
-bool mirror_get(mirror_t *self, arena_t *arena, slice_t key, const codec_type_t *type, void *value) {
+bool mirror_get(mirror_t *self, arena_t *arena, slice_t key, const codec_type_t *type,
+                void *value) {
     pthread_rwlock_t *lock = lock_for_reading(self);
     size_t at = record_set_seek(&self->records, key);
     bool is_there = at < self->records.count && slice_equal(self->records.items[at]->key, key);
@@ -152,7 +157,8 @@ bool mirror_get(mirror_t *self, arena_t *arena, slice_t key, const codec_type_t 
     return codec_decode(arena, type, bytes, value) && is_there;
 }
 
-void mirror_visit(mirror_t *self, slice_t prefix, void (*visit)(slice_t value, void *context), void *context) {
+void mirror_visit(mirror_t *self, slice_t prefix, void (*visit)(slice_t value, void *context),
+                  void *context) {
     pthread_rwlock_t *lock = lock_for_reading(self);
     for (size_t at = record_set_seek(&self->records, prefix);
          at < self->records.count && slice_starts_with(self->records.items[at]->key, prefix); at++)
@@ -163,7 +169,8 @@ void mirror_visit(mirror_t *self, slice_t prefix, void (*visit)(slice_t value, v
 void mirror_await(mirror_t *self, position_t position) {
     int64_t until_ms = clock_steady_ms() + AWAIT_MS;
     pthread_mutex_lock(&self->mutex);
-    while ((self->position.epoch < position.epoch || (self->position.epoch == position.epoch && self->position.index < position.index)) &&
+    while ((self->position.epoch < position.epoch ||
+            (self->position.epoch == position.epoch && self->position.index < position.index)) &&
            clock_wait_until(&self->advanced, &self->mutex, until_ms))
         continue;
     pthread_mutex_unlock(&self->mutex);

@@ -1,5 +1,5 @@
-/* The gateway's copy of every tenant, key and domain, kept current by following the directory's log.
- * So checking a key or a Host sends no message, and goes on while the directory is down. */
+/* The gateway's copy of every tenant, key and domain, kept current by following the directory's
+ * log. So checking a key or a Host sends no message, and goes on while the directory is down. */
 #ifndef GATEWAY_ACCOUNTS_MIRROR_H
 #define GATEWAY_ACCOUNTS_MIRROR_H
 
@@ -17,10 +17,12 @@ int64_t mirror_age_ms(const mirror_t *self);
 /* Decodes a copy of the record; false, with the value zeroed, when there is none. Threads do not
  * contend for a lock here. */
 bool mirror_get(mirror_t *self, arena_t *arena, slice_t key, const codec_type_t *type, void *value);
-#define MIRROR_GET(self, arena, key, name, value) mirror_get(self, arena, key, &name##_type, (name##_t *){value})
+#define MIRROR_GET(self, arena, key, name, value)                                                  \
+    mirror_get(self, arena, key, &name##_type, (name##_t *){value})
 
 /* Calls `visit` for each record whose key has that prefix. The bytes last only during the call. */
-void mirror_visit(mirror_t *self, slice_t prefix, void (*visit)(slice_t value, void *context), void *context);
+void mirror_visit(mirror_t *self, slice_t prefix, void (*visit)(slice_t value, void *context),
+                  void *context);
 
 /* Waits, briefly, until the copy includes the directory's change at that position. */
 void mirror_await(mirror_t *self, position_t position);

@@ -17,7 +17,8 @@ size_t record_set_seek(const record_set_t *self, slice_t key) {
 }
 
 static account_record_t *copy_of(const account_record_t *record) {
-    account_record_t *copy = memory_resize(NULL, sizeof *copy + record->key.len + record->value.len);
+    account_record_t *copy =
+        memory_resize(NULL, sizeof *copy + record->key.len + record->value.len);
     char *key = (char *)(copy + 1);
     char *value = slice_copy_to(key, record->key);
     slice_copy_to(value, record->value);

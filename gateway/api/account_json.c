@@ -50,7 +50,8 @@ json_t *domain_to_json(arena_t *arena, const domain_t *domain) {
     json_set(json, "verified", json_boolean(domain->verified_at_ms));
     json_set(json, "verified_at", json_of_time(arena, domain->verified_at_ms));
     json_set(json, "verification",
-             json_pack("{s:s, s:o, s:o}", "type", "TXT", "name", json_of_text(domain_proof_name(arena, domain)), "value",
+             json_pack("{s:s, s:o, s:o}", "type", "TXT", "name",
+                       json_of_text(domain_proof_name(arena, domain)), "value",
                        json_of_text(domain_proof_value(arena, domain))));
     json_set(json, "root_url", json_of_optional_text(domain->root_url));
     json_set(json, "not_found_url", json_of_optional_text(domain->not_found_url));

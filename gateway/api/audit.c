@@ -41,7 +41,8 @@ static json_t *row_to_json(const operation_t *operation, const page_row_t *row) 
     json_set(json, "at", json_of_time(arena, entry.author.at_us / 1000));
     json_set(json, "tenant_id", json_of_text(entry.tenant_id));
     json_set(json, "action", json_of_text(entry.action));
-    json_set(json, "actor", json_of_text(entry.author.actor.len ? entry.author.actor : SLICE(TENANT_GUEST)));
+    json_set(json, "actor",
+             json_of_text(entry.author.actor.len ? entry.author.actor : SLICE(TENANT_GUEST)));
     json_set(json, "actor_name", key_name_to_json(operation, entry.author.actor));
     json_set(json, "domain", json_of_optional_text(entry.name.domain));
     json_set(json, "subject_code", json_of_optional_text(entry.name.code));
@@ -60,7 +61,8 @@ status_t route_list_audit(api_t *api) {
     TRY(paging_read(api, &query.page));
     TRY(api_domain_filter(api, &query.by_domain, &query.name.domain));
     page_t page = {0};
-    if (!code.len || code_from_request(api->arena, percent_encode(api->arena, code, ""), &query.name.code))
+    if (!code.len ||
+        code_from_request(api->arena, percent_encode(api->arena, code, ""), &query.name.code))
         TRY(gather_audit(&api->operation, query, &page));
     return reply_json(api->request, 200, paging_to_json(api, "entries", &page, row_to_json));
 }

@@ -28,10 +28,14 @@ static status_t read_fields(api_t *api, json_t *object, domain_t *domain) {
     if (is_verified == (domain->verified_at_ms != 0))
         return ST_OK;
     if (!is_verified)
-        return field_refuse(api->problem, "verified", "cannot be taken back; delete the domain instead");
+        return field_refuse(api->problem, "verified",
+                            "cannot be taken back; delete the domain instead");
     if (!api->operation.caller.is_operator)
-        return problem_blame(api->problem, "verified",
-                             problem_set(api->problem, ST_OPERATOR_ONLY, "only the operator can vouch for a domain; prove it with its TXT record instead"));
+        return problem_blame(
+            api->problem, "verified",
+            problem_set(
+                api->problem, ST_OPERATOR_ONLY,
+                "only the operator can vouch for a domain; prove it with its TXT record instead"));
     domain->verified_at_ms = api->operation.now_ms;
     return ST_OK;
 }
@@ -39,14 +43,18 @@ static status_t read_fields(api_t *api, json_t *object, domain_t *domain) {
 status_t route_add_domain(api_t *api) {
     TRY(api_read_object(api, "domain tenant_id " DOMAIN_CONTENT_FIELDS));
     TRY(auth_act_in_named_tenant(api));
-    domain_t domain = {.tenant_id = api->operation.caller.tenant.tenant_id, .token = text_lower(api->arena, random_token(api->arena, TOKEN_LENGTH))};
+    domain_t domain = {.tenant_id = api->operation.caller.tenant.tenant_id,
+                       .token = text_lower(api->arena, random_token(api->arena, TOKEN_LENGTH))};
     slice_t typed = {0};
     TRY(field_text(api->body, "domain", &typed, api->problem));
     if (!typed.len)
         return field_refuse(api->problem, "domain", "is required, such as go.example.com");
     TRY(operation_name_domain(&api->operation, typed, &domain.domain));
     if (!domain.domain.len)
-        return problem_blame(api->problem, "domain", problem_set(api->problem, ST_DOMAIN_TAKEN, "that is the default domain, which every tenant can use already"));
+        return problem_blame(
+            api->problem, "domain",
+            problem_set(api->problem, ST_DOMAIN_TAKEN,
+                        "that is the default domain, which every tenant can use already"));
     TRY(read_fields(api, api->body, &domain));
     return store(api, domain, false, 201);
 }
@@ -61,7 +69,8 @@ typedef struct {
 static void note_claim(slice_t record, void *context) {
     claim_search_t *search = context;
     domain_t claim;
-    if (DECODE(search->arena, domain, record, &claim) && slice_equal(claim.domain, search->name) && search->count++ == 0)
+    if (DECODE(search->arena, domain, record, &claim) && slice_equal(claim.domain, search->name) &&
+        search->count++ == 0)
         search->record = arena_copy(search->arena, record);
 }
 
@@ -71,19 +80,24 @@ static status_t find_domain(api_t *api, domain_t *domain) {
     mirror_t *mirror = api->operation.gateway->mirror;
     arena_t *arena = api->arena;
     claim_search_t search = {.arena = arena};
-    if (domain_from_typed(arena, percent_decode(arena, api->argument), &search.name, api->problem) == ST_OK) {
+    if (domain_from_typed(arena, percent_decode(arena, api->argument), &search.name,
+                          api->problem) == ST_OK) {
         bool sees_all = !caller_reach(caller).len;
         mirror_catch_up(mirror, arena);
         MIRROR_GET(mirror, arena, account_key(arena, ACCOUNT_HOST, search.name), domain, domain);
-        if (domain->tenant_id.len && (sees_all || slice_equal(domain->tenant_id, caller->tenant.tenant_id)))
+        if (domain->tenant_id.len &&
+            (sees_all || slice_equal(domain->tenant_id, caller->tenant.tenant_id)))
             return ST_OK;
-        if (MIRROR_GET(mirror, arena, account_claim_key(arena, caller->tenant.tenant_id, search.name), domain, domain))
+        if (MIRROR_GET(mirror, arena,
+                       account_claim_key(arena, caller->tenant.tenant_id, search.name), domain,
+                       domain))
             return ST_OK;
         if (sees_all)
             mirror_visit(mirror, account_key(arena, ACCOUNT_CLAIM, SLICE("")), note_claim, &search);
     }
     if (search.count > 1)
-        return field_refuse(api->problem, "tenant_id", "is needed, as several tenants have claimed this domain");
+        return field_refuse(api->problem, "tenant_id",
+                            "is needed, as several tenants have claimed this domain");
     if (search.count && DECODE(arena, domain, search.record, domain))
         return ST_OK;
     return problem_set(api->problem, ST_NOT_FOUND, "there is no such domain");
@@ -121,13 +135,15 @@ static status_t find_proof(api_t *api, const domain_t *domain) {
     slice_t name = domain_proof_name(api->arena, domain);
     slice_t value = domain_proof_value(api->arena, domain);
     text_list_t records = {0};
-    TRY(dns_find_txt(api->operation.gateway->settings->dns_resolver, name, api->arena, &records, api->problem));
+    TRY(dns_find_txt(api->operation.gateway->settings->dns_resolver, name, api->arena, &records,
+                     api->problem));
     for (size_t i = 0; i < records.count; i++)
         if (slice_equal(slice_trim(records.items[i]), value))
             return ST_OK;
-    return problem_set(api->problem, ST_PROOF_MISSING,
-                       "%s %s. Add one with the value %s, and try again when DNS has caught up", name.ptr,
-                       records.count ? "has no TXT record for this claim" : "has no TXT record", value.ptr);
+    return problem_set(
+        api->problem, ST_PROOF_MISSING,
+        "%s %s. Add one with the value %s, and try again when DNS has caught up", name.ptr,
+        records.count ? "has no TXT record for this claim" : "has no TXT record", value.ptr);
 }
 
 static status_t verify_domain(api_t *api) {
@@ -136,7 +152,8 @@ static status_t verify_domain(api_t *api) {
     if (domain.verified_at_ms)
         return reply_json(api->request, 200, domain_to_json(api->arena, &domain));
     status_t status = find_proof(api, &domain);
-    metric_add(api->operation.gateway->metrics, status == ST_OK ? METRIC_DOMAINS_VERIFIED : METRIC_DOMAINS_UNPROVED, 1);
+    metric_add(api->operation.gateway->metrics,
+               status == ST_OK ? METRIC_DOMAINS_VERIFIED : METRIC_DOMAINS_UNPROVED, 1);
     TRY(status);
     domain.verified_at_ms = api->operation.now_ms;
     return store(api, domain, true, 200);
@@ -148,18 +165,24 @@ status_t route_verify_domain(api_t *api) {
 
 static slice_t sort_key_of(const operation_t *operation, arena_t *scratch, slice_t record) {
     domain_t domain;
-    bool is_own = DECODE(scratch, domain, record, &domain) && slice_equal(domain.tenant_id, operation->caller.tenant.tenant_id);
+    bool is_own = DECODE(scratch, domain, record, &domain) &&
+                  slice_equal(domain.tenant_id, operation->caller.tenant.tenant_id);
     return is_own ? page_sort_key(scratch, domain.created_at_us, domain.domain) : SLICE("");
 }
 
 static json_t *row_to_json(const operation_t *operation, const page_row_t *row) {
     domain_t domain;
-    return DECODE(operation->arena, domain, row->record, &domain) ? domain_to_json(operation->arena, &domain) : NULL;
+    return DECODE(operation->arena, domain, row->record, &domain)
+               ? domain_to_json(operation->arena, &domain)
+               : NULL;
 }
 
 status_t route_list_domains(api_t *api) {
-    mirrored_list_t list = {"domains",
-                            {account_key(api->arena, ACCOUNT_HOST, SLICE("")), account_claim_key(api->arena, api->operation.caller.tenant.tenant_id, SLICE(""))},
-                            sort_key_of, row_to_json};
+    mirrored_list_t list = {
+        "domains",
+        {account_key(api->arena, ACCOUNT_HOST, SLICE("")),
+         account_claim_key(api->arena, api->operation.caller.tenant.tenant_id, SLICE(""))},
+        sort_key_of,
+        row_to_json};
     return paging_reply_from_mirror(api, &list);
 }

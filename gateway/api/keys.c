@@ -13,14 +13,19 @@ static status_t read_scopes(api_t *api, uint64_t *scopes) {
     *scopes = json_is_array(json_object_get(api->body, "scopes")) ? 0 : SCOPES_DEFAULT;
     for (size_t i = 0; i < names.count; i++) {
         if (!scope_of(names.items[i]))
-            return field_refuse(api->problem, "scopes", "has the unknown scope \"%.*s\"; the known ones are %s",
-                                SLICE_ARG(slice_head(names.items[i], 40)), scope_names(api->arena, SCOPES_ALL, ", ").ptr);
+            return field_refuse(api->problem, "scopes",
+                                "has the unknown scope \"%.*s\"; the known ones are %s",
+                                SLICE_ARG(slice_head(names.items[i], 40)),
+                                scope_names(api->arena, SCOPES_ALL, ", ").ptr);
         *scopes |= scope_of(names.items[i]);
     }
     if (*scopes & ~own)
-        return problem_blame(api->problem, "scopes",
-                             problem_set(api->problem, ST_SCOPE, "a key cannot give more than it has, and this one lacks %s; name fewer scopes",
-                                         scope_names(api->arena, *scopes & ~own, ", ").ptr));
+        return problem_blame(
+            api->problem, "scopes",
+            problem_set(
+                api->problem, ST_SCOPE,
+                "a key cannot give more than it has, and this one lacks %s; name fewer scopes",
+                scope_names(api->arena, *scopes & ~own, ", ").ptr));
     return ST_OK;
 }
 
@@ -43,23 +48,30 @@ status_t route_create_key(api_t *api) {
 }
 
 status_t route_revoke_key(api_t *api) {
-    key_write_t write = {.key = {.key_id = api->argument, .tenant_id = caller_reach(&api->operation.caller)},
-                         .author = operation_author(&api->operation)};
+    key_write_t write = {
+        .key = {.key_id = api->argument, .tenant_id = caller_reach(&api->operation.caller)},
+        .author = operation_author(&api->operation)};
     TRY(operation_ask(&api->operation, &EXCHANGE(KEY_REVOKE, &write, NULL)));
     return reply_no_content(api->request);
 }
 
 static slice_t sort_key_of(const operation_t *operation, arena_t *scratch, slice_t record) {
     api_key_t key;
-    bool is_own = DECODE(scratch, api_key, record, &key) && slice_equal(key.tenant_id, operation->caller.tenant.tenant_id);
+    bool is_own = DECODE(scratch, api_key, record, &key) &&
+                  slice_equal(key.tenant_id, operation->caller.tenant.tenant_id);
     return is_own ? page_sort_key(scratch, key.created_at_us, key.key_id) : SLICE("");
 }
 
 static json_t *row_to_json(const operation_t *operation, const page_row_t *row) {
     api_key_t key;
-    return DECODE(operation->arena, api_key, row->record, &key) ? key_to_json(operation->arena, &key) : NULL;
+    return DECODE(operation->arena, api_key, row->record, &key)
+               ? key_to_json(operation->arena, &key)
+               : NULL;
 }
 
 status_t route_list_keys(api_t *api) {
-    return paging_reply_from_mirror(api, &(mirrored_list_t){"keys", {account_key(api->arena, ACCOUNT_KEY, SLICE(""))}, sort_key_of, row_to_json});
+    return paging_reply_from_mirror(
+        api,
+        &(mirrored_list_t){
+            "keys", {account_key(api->arena, ACCOUNT_KEY, SLICE(""))}, sort_key_of, row_to_json});
 }

@@ -36,13 +36,17 @@ static status_t store(api_t *api, json_t *object, tenant_t tenant, int status) {
 
 status_t route_create_tenant(api_t *api) {
     TRY(api_read_object(api, TENANT_CONTENT_FIELDS));
-    return store(api, api->body, (tenant_t){.tenant_id = text_lower(api->arena, random_token(api->arena, TENANT_ID_LENGTH))}, 201);
+    return store(
+        api, api->body,
+        (tenant_t){.tenant_id = text_lower(api->arena, random_token(api->arena, TENANT_ID_LENGTH))},
+        201);
 }
 
 static status_t find_tenant(api_t *api, tenant_t *tenant) {
     mirror_t *mirror = api->operation.gateway->mirror;
     mirror_catch_up(mirror, api->arena);
-    if (MIRROR_GET(mirror, api->arena, account_key(api->arena, ACCOUNT_TENANT, api->argument), tenant, tenant))
+    if (MIRROR_GET(mirror, api->arena, account_key(api->arena, ACCOUNT_TENANT, api->argument),
+                   tenant, tenant))
         return ST_OK;
     return problem_set(api->problem, ST_NOT_FOUND, "there is no such tenant");
 }
@@ -68,23 +72,32 @@ status_t route_edit_tenant(api_t *api) {
 static slice_t sort_key_of(const operation_t *operation, arena_t *scratch, slice_t record) {
     (void)operation;
     tenant_t tenant;
-    return DECODE(scratch, tenant, record, &tenant) ? page_sort_key(scratch, tenant.created_at_us, tenant.tenant_id) : SLICE("");
+    return DECODE(scratch, tenant, record, &tenant)
+               ? page_sort_key(scratch, tenant.created_at_us, tenant.tenant_id)
+               : SLICE("");
 }
 
 static json_t *row_to_json(const operation_t *operation, const page_row_t *row) {
     tenant_t tenant;
-    return DECODE(operation->arena, tenant, row->record, &tenant) ? tenant_to_json(operation->arena, &tenant) : NULL;
+    return DECODE(operation->arena, tenant, row->record, &tenant)
+               ? tenant_to_json(operation->arena, &tenant)
+               : NULL;
 }
 
 status_t route_list_tenants(api_t *api) {
-    return paging_reply_from_mirror(api, &(mirrored_list_t){"tenants", {account_key(api->arena, ACCOUNT_TENANT, SLICE(""))}, sort_key_of, row_to_json});
+    return paging_reply_from_mirror(
+        api, &(mirrored_list_t){"tenants",
+                                {account_key(api->arena, ACCOUNT_TENANT, SLICE(""))},
+                                sort_key_of,
+                                row_to_json});
 }
 
 status_t route_me(api_t *api) {
     const operation_t *operation = &api->operation;
     const caller_t *caller = &operation->caller;
     uint64_t links;
-    bool is_counted = quotas_count_links(operation->gateway->quotas, api->arena, caller->tenant.tenant_id, &links, api->problem) == ST_OK;
+    bool is_counted = quotas_count_links(operation->gateway->quotas, api->arena,
+                                         caller->tenant.tenant_id, &links, api->problem) == ST_OK;
     json_t *json = tenant_to_json(api->arena, &caller->tenant);
     json_set(json, "key_id", json_of_text(caller->key_id));
     json_set(json, "key_name", key_name_to_json(operation, caller->key_id));

@@ -20,7 +20,8 @@ struct limits {
 limits_t *limits_new(const settings_t *settings, metrics_t *metrics) {
     limits_t *self = memory_new(sizeof *self);
     self->metrics = metrics;
-#define AS_LIMITER(name, allowance, ...) self->limiters[LIMIT_##name] = limiter_new(settings->allowance);
+#define AS_LIMITER(name, allowance, ...)                                                           \
+    self->limiters[LIMIT_##name] = limiter_new(settings->allowance);
     LIMITS(AS_LIMITER)
     return self;
 }
@@ -38,15 +39,20 @@ void limits_destroy(limits_t **self_p) {
 static status_t refuse(limits_t *self, limit_t limit, int64_t wait_ms, problem_t *problem) {
     uint32_t wait_s = (uint32_t)((wait_ms + SECOND_MS - 1) / SECOND_MS);
     metric_add(self->metrics, rows[limit].metric, 1);
-    problem_set(problem, ST_RATE_LIMITED, "too many %s; try again in %u s, or ask the operator to raise --%s",
+    problem_set(problem, ST_RATE_LIMITED,
+                "too many %s; try again in %u s, or ask the operator to raise --%s",
                 rows[limit].what, wait_s, rows[limit].flag);
     problem->retry_after_s = wait_s;
     return ST_RATE_LIMITED;
 }
 
-status_t limits_take(limits_t *self, const charge_t *charges, size_t count, int64_t amount, problem_t *problem) {
+status_t limits_take(limits_t *self, const charge_t *charges, size_t count, int64_t amount,
+                     problem_t *problem) {
     for (size_t i = 0; i < count; i++) {
-        int64_t wait_ms = charges[i].who.len ? limiter_take(self->limiters[charges[i].limit], charges[i].who, amount, clock_steady_ms()) : 0;
+        int64_t wait_ms = charges[i].who.len
+                              ? limiter_take(self->limiters[charges[i].limit], charges[i].who,
+                                             amount, clock_steady_ms())
+                              : 0;
         if (wait_ms) {
             limits_refund(self, charges, i, amount);
             return refuse(self, charges[i].limit, wait_ms, problem);
@@ -58,11 +64,14 @@ status_t limits_take(limits_t *self, const charge_t *charges, size_t count, int6
 void limits_refund(limits_t *self, const charge_t *charges, size_t count, int64_t amount) {
     for (size_t i = 0; i < count; i++)
         if (charges[i].who.len)
-            limiter_refund(self->limiters[charges[i].limit], charges[i].who, amount, clock_steady_ms());
+            limiter_refund(self->limiters[charges[i].limit], charges[i].who, amount,
+                           clock_steady_ms());
 }
 
 status_t limits_check(limits_t *self, charge_t charge, problem_t *problem) {
-    int64_t wait_ms = charge.who.len ? limiter_peek(self->limiters[charge.limit], charge.who, clock_steady_ms()) : 0;
+    int64_t wait_ms =
+        charge.who.len ? limiter_peek(self->limiters[charge.limit], charge.who, clock_steady_ms())
+                       : 0;
     return wait_ms ? refuse(self, charge.limit, wait_ms, problem) : ST_OK;
 }
 

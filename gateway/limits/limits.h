@@ -32,7 +32,8 @@ typedef struct {
 } charge_t;
 
 /* Takes `amount` from each of them, or from none and gives ST_RATE_LIMITED. */
-status_t limits_take(limits_t *self, const charge_t *charges, size_t count, int64_t amount, problem_t *problem);
+status_t limits_take(limits_t *self, const charge_t *charges, size_t count, int64_t amount,
+                     problem_t *problem);
 void limits_refund(limits_t *self, const charge_t *charges, size_t count, int64_t amount);
 
 /* For what is counted only once it has gone wrong: ask first, and note it afterwards. */

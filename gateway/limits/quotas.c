@@ -47,7 +47,8 @@ void quotas_destroy(quotas_t **self_p) {
     *self_p = NULL;
 }
 
-status_t quotas_count_links(quotas_t *self, arena_t *arena, slice_t tenant_id, uint64_t *count, problem_t *problem) {
+status_t quotas_count_links(quotas_t *self, arena_t *arena, slice_t tenant_id, uint64_t *count,
+                            problem_t *problem) {
     cluster_t cluster = client_cluster(self->client, arena);
     u64_list_t shards = cluster_slot_owners(&cluster, arena);
     count_request_t request = {tenant_id};
@@ -65,7 +66,8 @@ status_t quotas_count_links(quotas_t *self, arena_t *arena, slice_t tenant_id, u
 }
 
 /* Creates under way would be counted either twice or not at all, so they finish first. */
-static status_t recount(quotas_t *self, arena_t *arena, ledger_t *ledger, slice_t tenant_id, problem_t *problem) {
+static status_t recount(quotas_t *self, arena_t *arena, ledger_t *ledger, slice_t tenant_id,
+                        problem_t *problem) {
     ledger->is_counting = true;
     while (ledger->in_flight)
         pthread_cond_wait(&self->changed, &self->mutex);
@@ -90,24 +92,32 @@ static uint64_t room_in(const ledger_t *ledger, uint64_t limit) {
     return taken < limit ? limit - taken : 0;
 }
 
-static status_t admit(quotas_t *self, arena_t *arena, ledger_t *ledger, const tenant_t *tenant, size_t wanted, size_t *admitted, problem_t *problem) {
+static status_t admit(quotas_t *self, arena_t *arena, ledger_t *ledger, const tenant_t *tenant,
+                      size_t wanted, size_t *admitted, problem_t *problem) {
     uint64_t limit = tenant->link_quota.limit;
     int64_t arrived_ms = clock_steady_ms();
     while (ledger->is_counting)
         if (!clock_wait_until(&self->changed, &self->mutex, arrived_ms + 2 * self->timeout_ms))
-            return problem_set(problem, ST_TIMEOUT, "the tenant's links could not be counted in time; try again shortly");
+            return problem_set(
+                problem, ST_TIMEOUT,
+                "the tenant's links could not be counted in time; try again shortly");
     uint64_t room = room_in(ledger, limit);
-    if (!room || (room <= NEAR && !ledger->in_flight) || !ledger->counted_at_ms || arrived_ms - ledger->counted_at_ms > COUNT_LIFETIME_MS)
+    if (!room || (room <= NEAR && !ledger->in_flight) || !ledger->counted_at_ms ||
+        arrived_ms - ledger->counted_at_ms > COUNT_LIFETIME_MS)
         TRY(recount(self, arena, ledger, tenant->tenant_id, problem));
     room = room_in(ledger, limit);
     if (!room)
-        return problem_set(problem, ST_QUOTA, "this tenant has reached its quota of %" PRIu64 " links; delete some, or ask the operator to raise link_quota", limit);
+        return problem_set(problem, ST_QUOTA,
+                           "this tenant has reached its quota of %" PRIu64
+                           " links; delete some, or ask the operator to raise link_quota",
+                           limit);
     *admitted = room < wanted ? room : wanted;
     ledger->in_flight += *admitted;
     return ST_OK;
 }
 
-status_t quotas_admit(quotas_t *self, arena_t *arena, const tenant_t *tenant, size_t wanted, size_t *admitted, problem_t *problem) {
+status_t quotas_admit(quotas_t *self, arena_t *arena, const tenant_t *tenant, size_t wanted,
+                      size_t *admitted, problem_t *problem) {
     pthread_mutex_lock(&self->mutex);
     ledger_t *ledger = table_get(self->ledgers, tenant->tenant_id);
     if (!ledger) {

@@ -61,8 +61,8 @@ const char *status_title(status_t status);
 typedef struct {
     status_t status;
     uint32_t retry_after_s; /* 0 unless it is known */
-    char field[64];   /* the input at fault, or empty */
-    char detail[448]; /* the cause and the remedy */
+    char field[64];         /* the input at fault, or empty */
+    char detail[448];       /* the cause and the remedy */
 } problem_t;
 
 /* Fills `problem`, clears its field and returns `status`, for `return problem_set(...)`. The

@@ -18,7 +18,8 @@ slice_t scope_names(arena_t *arena, uint64_t scopes, const char *separator) {
     slice_t names = SLICE("");
     for (size_t bit = 0; bit < COUNT_OF(scope_texts); bit++)
         if (scopes >> bit & 1)
-            names = arena_printf(arena, "%s%s%s", names.ptr, names.len ? separator : "", scope_texts[bit]);
+            names = arena_printf(arena, "%s%s%s", names.ptr, names.len ? separator : "",
+                                 scope_texts[bit]);
     return names;
 }
 
@@ -34,11 +35,16 @@ status_t domain_from_typed(arena_t *arena, slice_t typed, slice_t *domain, probl
     bool is_name = typed.len && host_canonical(arena, typed, domain, problem) == ST_OK;
     if (is_name) {
         *domain = host_without_final_dot(*domain);
-        is_name = domain->len <= DOMAIN_MAX_BYTES && slice_has(*domain, '.') && !ascii_is_digit(host_last_label(*domain).ptr[0]);
+        is_name = domain->len <= DOMAIN_MAX_BYTES && slice_has(*domain, '.') &&
+                  !ascii_is_digit(host_last_label(*domain).ptr[0]);
         for (slice_t rest = *domain; is_name && rest.len;)
             is_name = is_dns_label(slice_cut(&rest, '.'));
     }
-    return is_name ? ST_OK : field_refuse(problem, "domain", "must be a host name such as go.example.com, without a scheme, port or path");
+    return is_name
+               ? ST_OK
+               : field_refuse(
+                     problem, "domain",
+                     "must be a host name such as go.example.com, without a scheme, port or path");
 }
 
 slice_t domain_from_host(arena_t *arena, slice_t host) {
@@ -61,14 +67,19 @@ status_t api_key_check(const api_key_t *self, problem_t *problem) {
     return label_check("name", self->name, LABEL_MAX_BYTES, problem);
 }
 
-static status_t check_fallback(const domain_t *self, const char *field, slice_t url, bool may_be_own_link, arena_t *arena, problem_t *problem) {
+static status_t check_fallback(const domain_t *self, const char *field, slice_t url,
+                               bool may_be_own_link, arena_t *arena, problem_t *problem) {
     if (!url.len)
         return ST_OK;
     TRY(destination_check(field, url, problem));
     url_parts_t parts;
-    if (url_split(arena, url, &parts) && slice_equal(parts.host, self->domain) && (!may_be_own_link || slice_is(parts.path, "/")))
-        return problem_blame(problem, field,
-                             problem_set(problem, ST_REDIRECT_LOOP, "%s leads back to this domain, a redirect loop; point it at another site", field));
+    if (url_split(arena, url, &parts) && slice_equal(parts.host, self->domain) &&
+        (!may_be_own_link || slice_is(parts.path, "/")))
+        return problem_blame(
+            problem, field,
+            problem_set(problem, ST_REDIRECT_LOOP,
+                        "%s leads back to this domain, a redirect loop; point it at another site",
+                        field));
     return ST_OK;
 }
 
@@ -91,7 +102,8 @@ slice_t account_key(arena_t *arena, char kind, slice_t id) {
 }
 
 slice_t account_claim_key(arena_t *arena, slice_t tenant_id, slice_t domain) {
-    return arena_printf(arena, "%c%.*s%c%.*s", ACCOUNT_CLAIM, SLICE_ARG(tenant_id), '\0', SLICE_ARG(domain));
+    return arena_printf(arena, "%c%.*s%c%.*s", ACCOUNT_CLAIM, SLICE_ARG(tenant_id), '\0',
+                        SLICE_ARG(domain));
 }
 
 bool account_key_is_mirrored(slice_t key) {

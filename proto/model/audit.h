@@ -1,4 +1,5 @@
-/* An audit entry: who changed what, from what to what. It is written in the change that it records. */
+/* An audit entry: who changed what, from what to what. It is written in the change that it records.
+ */
 #ifndef PROTO_MODEL_AUDIT_H
 #define PROTO_MODEL_AUDIT_H
 

@@ -42,9 +42,11 @@ slice_t text_fold(arena_t *arena, slice_t text) {
     if (text_is_ascii(text))
         return text_lower(arena, text);
     utf8proc_uint8_t *folded = NULL;
-    utf8proc_ssize_t len = utf8proc_map((const utf8proc_uint8_t *)text.ptr, (utf8proc_ssize_t)text.len, &folded,
-                                        UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
-    slice_t result = len < 0 ? text_lower(arena, text) : arena_copy(arena, slice_at(folded, (size_t)len));
+    utf8proc_ssize_t len =
+        utf8proc_map((const utf8proc_uint8_t *)text.ptr, (utf8proc_ssize_t)text.len, &folded,
+                     UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+    slice_t result =
+        len < 0 ? text_lower(arena, text) : arena_copy(arena, slice_at(folded, (size_t)len));
     free(folded);
     return result;
 }

@@ -14,7 +14,8 @@ slice_t audit_sort_key(arena_t *arena, const audit_entry_t *entry) {
 audit_entry_t audit_from_sort_key(slice_t sort_key) {
     slice_t rest = slice_skip(sort_key, SORT_KEY_TIME_BYTES);
     audit_entry_t entry = {0};
-    entry.version = ~key_take_number(&rest, AUDIT_VERSION_BYTES) & ((UINT64_C(1) << 8 * AUDIT_VERSION_BYTES) - 1);
+    entry.version = ~key_take_number(&rest, AUDIT_VERSION_BYTES) &
+                    ((UINT64_C(1) << 8 * AUDIT_VERSION_BYTES) - 1);
     entry.name.domain = key_take_text(&rest);
     entry.name.code = key_take_text(&rest);
     return entry;
@@ -27,5 +28,7 @@ static bool passes(slice_t filter, slice_t value) {
 bool audit_matches(const audit_query_t *query, const audit_entry_t *entry) {
     bool is_on_domain = slice_equal(query->name.domain, entry->name.domain) && !entry->subject.len;
     return passes(query->tenant_id, entry->tenant_id) && passes(query->action, entry->action) &&
-           passes(query->actor, entry->author.actor.len ? entry->author.actor : SLICE(TENANT_GUEST)) && (!query->by_domain || is_on_domain);
+           passes(query->actor,
+                  entry->author.actor.len ? entry->author.actor : SLICE(TENANT_GUEST)) &&
+           (!query->by_domain || is_on_domain);
 }

@@ -4,7 +4,8 @@
  *     U tenant sort-key   an audit entry
  *     V kind tenant       how many keys or domains a tenant has
  *
- * and those of tenants, keys and domains, which are in proto/model/accounts.h since gateways copy them.
+ * and those of tenants, keys and domains, which are in proto/model/accounts.h since gateways copy
+ * them.
  */
 #ifndef STORAGE_DIRECTORY_KEYS_H
 #define STORAGE_DIRECTORY_KEYS_H
