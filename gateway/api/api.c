@@ -5,8 +5,12 @@
 #include "gateway/api/fields.h"
 
 status_t api_read_object(api_t *api, const char *known) {
+    return api_read_large_object(api, known, BODY_MAX_BYTES);
+}
+
+status_t api_read_large_object(api_t *api, const char *known, size_t max_bytes) {
     slice_t body;
-    TRY(request_read_body(api->request, BODY_MAX_BYTES, &body));
+    TRY(request_read_body(api->request, max_bytes, &body));
     TRY(json_parse_object(body, &api->body, api->problem));
     return known ? fields_check_known(api->body, known, api->arena, api->problem) : ST_OK;
 }
@@ -34,14 +38,34 @@ status_t api_find_changes(api_t *api, json_t *shown, const char *changeable) {
     return status;
 }
 
+/* Proxies that compress a reply make its ETag weak, so that form counts too. */
+status_t api_check_if_match(api_t *api, uint64_t version) {
+    slice_t tags = request_header(api->request, "If-Match");
+    if (!tags.ptr)
+        return ST_OK;
+    while (tags.len) {
+        slice_t tag = slice_trim(slice_cut(&tags, ','));
+        if (slice_has(tag, '"')) {
+            slice_cut(&tag, '"');
+            tag = slice_cut(&tag, '"');
+        }
+        uint64_t named;
+        if (slice_is(tag, "*") || (slice_to_u64(tag, &named) && named == version))
+            return ST_OK;
+    }
+    api->has_failed_if_match = true;
+    return problem_set(api->problem, ST_CHANGED,
+                       "it has changed since that ETag; read it again, and repeat the change "
+                       "if it still applies");
+}
+
 status_t api_retry_while_changed(api_t *api, route_fn *edit) {
     /* Each round lets at least one editor through, and there are only so many workers. */
     enum { MAX_TRIES = 200 };
-    bool is_conditional = request_header(api->request, "If-Match").ptr;
     int64_t until_ms = clock_steady_ms() + 2 * api->operation.gateway->settings->actor_timeout_ms;
     for (int tries = 0; tries < MAX_TRIES && clock_steady_ms() < until_ms; tries++) {
         status_t status = edit(api);
-        if (status != ST_CHANGED || (is_conditional && tries > 0))
+        if (status != ST_CHANGED || api->has_failed_if_match)
             return status;
     }
     return problem_set(api->problem, ST_BUSY,

@@ -13,6 +13,7 @@ typedef struct {
     slice_t argument;   /* the path segment in the place of the route's {name}, not decoded */
     json_t *body;       /* after api_read_object; freed with the request */
     json_t *changes;    /* after api_find_changes; likewise */
+    bool has_failed_if_match;
 } api_t;
 
 /* Either replies and returns ST_OK, or returns a refusal with its problem set. */
@@ -21,11 +22,15 @@ typedef status_t route_fn(api_t *api);
 /* Reads the body, which must be a JSON object, into api->body. Unless `known` is NULL, it names the
  * fields that it may have, separated by spaces. */
 status_t api_read_object(api_t *api, const char *known);
+/* The same for a body that may be larger than BODY_MAX_BYTES. */
+status_t api_read_large_object(api_t *api, const char *known, size_t max_bytes);
 
 /* For a PATCH: keeps in api->changes the body's fields that differ from `shown`, which it takes, so
  * that a client may send back all that it read. Refuses a change to any but the `changeable`. */
 status_t api_find_changes(api_t *api, json_t *shown, const char *changeable);
-/* Runs a read-and-write again when another write came in between, unless If-Match forbids that. */
+/* ST_CHANGED if there is an If-Match header that does not name this version. */
+status_t api_check_if_match(api_t *api, uint64_t version);
+/* Runs a read-and-write again when another write came in between, until If-Match rules that out. */
 status_t api_retry_while_changed(api_t *api, route_fn *edit);
 
 /* Leaves the number alone when the query does not have it. */

@@ -16,26 +16,6 @@ static status_t find_live_link(api_t *api, link_t *link) {
     return link_check_not_deleted(link, api->problem);
 }
 
-/* Proxies that compress a reply make its ETag weak, so that form counts too. */
-static status_t check_if_match(api_t *api, const link_t *link) {
-    slice_t tags = request_header(api->request, "If-Match");
-    if (!tags.ptr)
-        return ST_OK;
-    while (tags.len) {
-        slice_t tag = slice_trim(slice_cut(&tags, ','));
-        if (slice_has(tag, '"')) {
-            slice_cut(&tag, '"');
-            tag = slice_cut(&tag, '"');
-        }
-        uint64_t version;
-        if (slice_is(tag, "*") || (slice_to_u64(tag, &version) && version == link->version))
-            return ST_OK;
-    }
-    return problem_set(api->problem, ST_CHANGED,
-                       "the link has changed since that ETag; read it again, and repeat the change "
-                       "if it still applies");
-}
-
 status_t route_get_link(api_t *api) {
     link_t link;
     TRY(find_live_link(api, &link));
@@ -57,8 +37,8 @@ static status_t edit_link(api_t *api) {
     const operation_t *operation = &api->operation;
     link_t link;
     TRY(find_live_link(api, &link));
-    TRY(check_if_match(api, &link));
-    slice_t before = ENCODE(api->arena, link, &link);
+    TRY(api_check_if_match(api, link.version));
+    const link_t before = link;
     json_t *shown = link_to_json(operation, &link);
     json_set(shown, "custom_alias", link.is_alias ? json_of_text(link.name.code) : json_null());
     /* From a listing, and out of date as soon as it is read. */
@@ -67,8 +47,7 @@ static status_t edit_link(api_t *api) {
     TRY(read_state(api->changes, &link.behaviour, api->problem));
     TRY(link_read_fields(operation, api->changes, &link));
     TRY(link_read_password(operation, api->changes, &link));
-    if (!slice_equal(before, ENCODE(api->arena, link, &link)))
-        TRY(link_update(operation, &link));
+    TRY(link_update(operation, &before, &link));
     return reply_link(api, 200, &link);
 }
 
@@ -77,16 +56,20 @@ status_t route_edit_link(api_t *api) {
     return api_retry_while_changed(api, edit_link);
 }
 
-status_t route_delete_link(api_t *api) {
+static status_t delete_link(api_t *api) {
     link_t link = {0};
     if (request_header(api->request, "If-Match").ptr) {
         TRY(find_live_link(api, &link));
-        TRY(check_if_match(api, &link));
+        TRY(api_check_if_match(api, link.version));
     } else {
         TRY(api_link_name(api, &link.name));
     }
     TRY(link_delete(&api->operation, &link.name, link.version));
     return reply_no_content(api->request);
+}
+
+status_t route_delete_link(api_t *api) {
+    return api_retry_while_changed(api, delete_link);
 }
 
 status_t route_link_qr(api_t *api) {

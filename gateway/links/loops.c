@@ -70,10 +70,11 @@ bool loops_are_possible(const operation_t *operation, const link_t *link) {
     return hops.count > 0;
 }
 
-status_t loops_check(const operation_t *operation, const link_t *link) {
-    hops_t hops = {0};
+/* The hops that are given count as followed already. */
+static status_t follow_hops(const operation_t *operation, const link_t *link, hops_t hops) {
+    size_t first = hops.count;
     add_hops(operation, &hops, &link->behaviour, NULL, 1);
-    for (size_t i = 0; i < hops.count; i++) {
+    for (size_t i = first; i < hops.count; i++) {
         hop_t hop = hops.items[i];
         target_t target;
         status_t status =
@@ -92,4 +93,14 @@ status_t loops_check(const operation_t *operation, const link_t *link) {
             add_hops(operation, &hops, &target.behaviour, hop.field, hop.depth + 1);
     }
     return ST_OK;
+}
+
+status_t loops_check(const operation_t *operation, const link_t *link) {
+    return follow_hops(operation, link, (hops_t){0});
+}
+
+status_t loops_check_edit(const operation_t *operation, const link_t *before, const link_t *link) {
+    hops_t known = {0};
+    add_hops(operation, &known, &before->behaviour, NULL, 1);
+    return follow_hops(operation, link, known);
 }

@@ -115,8 +115,10 @@ status_t link_find(const operation_t *self, const link_name_t *name, link_t *lin
     return ask_for_link(self, name, &EXCHANGE(LINK_GET, &request, link));
 }
 
-status_t link_update(const operation_t *self, link_t *link) {
-    TRY(loops_check(self, link));
+status_t link_update(const operation_t *self, const link_t *before, link_t *link) {
+    if (slice_equal(ENCODE(self->arena, link, before), ENCODE(self->arena, link, link)))
+        return ST_OK;
+    TRY(loops_check_edit(self, before, link));
     link->last_edit = operation_author(self);
     TRY(operation_ask_shard(self, &link->name, &EXCHANGE(LINK_UPDATE, link, NULL)));
     link->version++;

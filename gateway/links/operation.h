@@ -47,9 +47,9 @@ status_t operation_check_domain(const operation_t *self, slice_t domain);
 
 /* The caller's link of that name, which may have the state LINK_DELETED. */
 status_t link_find(const operation_t *self, const link_name_t *name, link_t *link);
-/* Stores the owner's fields; ST_CHANGED unless the link still has the version that it was read
- * with. */
-status_t link_update(const operation_t *self, link_t *link);
+/* Stores the owner's fields of `link`, an edited copy of `before`, unless they are the same.
+ * ST_CHANGED when another write came in between. */
+status_t link_update(const operation_t *self, const link_t *before, link_t *link);
 /* `version` is a condition unless it is 0. */
 status_t link_delete(const operation_t *self, const link_name_t *name, uint64_t version);
 
