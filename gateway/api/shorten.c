@@ -7,7 +7,8 @@
 
 #define KNOWN_FIELDS LINK_CONTENT_FIELDS " custom_alias dedupe domain tenant_id"
 
-enum { BULK_MAX_LINKS = 1000 };
+/* Room for that many destinations of the greatest length, with their titles and tags. */
+enum { BULK_MAX_LINKS = 1000, BULK_MAX_BYTES = 4 * 1024 * 1024 };
 
 /* Forms send every field, so one that is empty asks for nothing. */
 static bool asks_for_something(const json_t *value) {
@@ -121,7 +122,7 @@ status_t route_shorten(api_t *api) {
 }
 
 status_t route_shorten_bulk(api_t *api) {
-    TRY(api_read_object(api, "links tenant_id"));
+    TRY(api_read_large_object(api, "links tenant_id", BULK_MAX_BYTES));
     TRY(auth_act_in_named_tenant(api));
     json_t *links = NULL;
     TRY(field_array(api->body, "links", BULK_MAX_LINKS, &links, api->problem));
