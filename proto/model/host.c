@@ -163,6 +163,14 @@ static status_t international_to_ascii(arena_t *arena, slice_t *name, problem_t 
     return check_characters(*name, problem);
 }
 
+slice_t host_readable(arena_t *arena, slice_t host) {
+    char *unicode = NULL;
+    if (idn2_to_unicode_8z8z(arena_string(arena, host), &unicode, 0) == IDN2_OK)
+        host = arena_copy(arena, slice_of(unicode));
+    idn2_free(unicode);
+    return host;
+}
+
 status_t host_canonical(arena_t *arena, slice_t typed, slice_t *host, problem_t *problem) {
     if (slice_starts_with(typed, SLICE("[")))
         return canonical_ipv6(arena, typed, host, problem);

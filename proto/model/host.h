@@ -11,6 +11,9 @@
  */
 status_t host_canonical(arena_t *arena, slice_t typed, slice_t *host, problem_t *problem);
 
+/* A canonical host with its punycode labels in Unicode, or as it is when they cannot be read. */
+slice_t host_readable(arena_t *arena, slice_t host);
+
 /* Whether a canonical host can be on the internet, rather than on the visitor's own machine or
  * network. Names are not resolved. Names and addresses kept for documentation count as public. */
 bool host_is_public(slice_t host);

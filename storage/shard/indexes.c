@@ -1,7 +1,9 @@
 #include "storage/shard/indexes.h"
 
+#include "proto/model/host.h"
 #include "proto/model/percent.h"
 #include "proto/model/text.h"
+#include "proto/model/url.h"
 #include "storage/audit/audit.h"
 #include "storage/shard/keys.h"
 
@@ -41,12 +43,25 @@ link_name_t indexes_name_of(slice_t sort_key) {
     return take_name(slice_skip(sort_key, SORT_KEY_TIME_BYTES));
 }
 
+/* A URL as it was probably typed, so that "café" finds caf%C3%A9 and "bücher" xn--bcher-kva. Empty
+ * when that is how it is stored. */
+static slice_t readable_url(arena_t *arena, slice_t url) {
+    slice_t readable = percent_decode(arena, url);
+    if (!slice_is_utf8(readable))
+        readable = url;
+    url_parts_t parts;
+    if (slice_contains(url, SLICE("xn--")) && url_split(arena, url, &parts)) {
+        slice_t host = host_readable(arena, parts.host);
+        slice_t scheme = slice_cut(&readable, ':');
+        readable = arena_printf(arena, "%.*s://%.*s%.*s", SLICE_ARG(scheme), SLICE_ARG(host),
+                                SLICE_ARG(slice_skip(readable, 2 + parts.host.len)));
+    }
+    return slice_equal(readable, url) ? SLICE("") : readable;
+}
+
 summary_t summary_of_link(arena_t *arena, const link_t *link) {
     slice_t url = link->behaviour.destination_url;
-    /* So that "café" finds caf%C3%A9 too. */
-    slice_t readable = percent_decode(arena, url);
-    if (readable.len == url.len || !slice_is_utf8(readable))
-        readable.len = 0;
+    slice_t readable = readable_url(arena, url);
     slice_t text = arena_printf(arena, "%.*s\n%.*s\n%.*s\n%.*s", SLICE_ARG(link->name.code),
                                 SLICE_ARG(url), SLICE_ARG(link->title), SLICE_ARG(readable));
     return (summary_t){link->behaviour.state, link->behaviour.expires_at_ms, link->created_by,
