@@ -6,11 +6,11 @@ from pathlib import Path
 
 from harness import Sandbox
 
-from . import machine, redirects
+from . import listing, machine, redirects
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.
-WORKLOADS = {"redirects": redirects.run}
+WORKLOADS = {"redirects": redirects.run, "listing": listing.run}
 
 
 def positive(text):
@@ -23,6 +23,8 @@ def main():
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--only", choices=WORKLOADS, action="append", help="default: all")
     parser.add_argument("--links", type=positive, default=100_000, help="default %(default)s")
+    parser.add_argument("--stored", type=positive, default=1_000_000,
+                        help="links for the workloads about size; default %(default)s")
     parser.add_argument("--pairs", type=positive, default=7, help="default %(default)s")
     parser.add_argument("--seconds", type=positive, default=4, help="a run; default %(default)s")
     options = parser.parse_args()

@@ -2,6 +2,7 @@
 import json
 import statistics
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -70,3 +71,15 @@ def compare(pairs, run_ours, run_nginx):
     ratios = [our.rate / their.rate for our, their in zip(ours, theirs)]
     print(f"  {'ratio to nginx':22}{spread(ratios, 2)}")
     return statistics.median(ratios)
+
+
+def timed_ms(action):
+    """(milliseconds, result)"""
+    started = time.perf_counter()
+    result = action()
+    return (time.perf_counter() - started) * 1000, result
+
+
+def verdict(is_met, target):
+    print(f"  {'met' if is_met else 'MISSED'}: {target}")
+    return is_met

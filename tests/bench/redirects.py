@@ -67,5 +67,4 @@ def run(options, sandbox):
                              lambda: run_shortwire(deployment, visits, options.seconds),
                              lambda: run_nginx(port, pid, visits, options.seconds))
     check_rollups(deployment.api, links)
-    print(f"  {'met' if ratio >= AT_LEAST else 'MISSED'}: a median ratio of at least {AT_LEAST}")
-    return ratio >= AT_LEAST
+    return load.verdict(ratio >= AT_LEAST, f"a median ratio of at least {AT_LEAST}")

@@ -1,9 +1,9 @@
 """Links, and the visits that browsers would make to them. The same on every run."""
 import asyncio
 import itertools
-import json
 import random
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 from .load import CONNECTIONS, require
 
@@ -56,22 +56,36 @@ def exchange_all(port, requests):
     return [replies[number] for number in range(len(replies))]
 
 
+def destinations(count):
+    """Of about 120 bytes each."""
+    dice = random.Random(1)
+    return (f"https://www.example.com/articles/{number}/{dice.randbytes(dice.randint(5, 25)).hex()}"
+            "?utm_source=newsletter&utm_medium=email&utm_id=spring" for number in range(count))
+
+
+def create_in_bulk(api, links):
+    """Makes the links, given as the API takes them, and returns each one's (code, destination)."""
+    links, made = iter(links), []
+
+    def send(chunk):
+        reply = api.post("/api/v1/shorten/bulk", json={"links": chunk})
+        require(reply.status == 200, f"links were not made: {reply}")
+        return reply.json["results"]
+
+    with ThreadPoolExecutor(4) as pool:
+        while some := list(itertools.islice(links, 16_000)):
+            chunks = (some[at:at + 1000] for at in range(0, len(some), 1000))
+            for result in itertools.chain.from_iterable(pool.map(send, chunks)):
+                require("short_code" in result, f"a link was not made: {result}")
+                made.append((result["short_code"], result["long_url"]))
+    return made
+
+
 def create_links(api, count):
     """(code, destination) of about `count` new links."""
-    dice = random.Random(1)
-    urls = [f"https://www.example.com/articles/{number}/{dice.randbytes(dice.randint(5, 25)).hex()}"
-            "?utm_source=newsletter&utm_medium=email&utm_id=spring" for number in range(count)]
-    bodies = (json.dumps({"long_url": url}) for url in urls)
-    replies = exchange_all(api.port, (
-        request("POST", "/api/v1/shorten", f"Authorization: Bearer {api.key}",
-                "Content-Type: application/json", f"Content-Length: {len(body)}", body=body)
-        for body in bodies))
-    links = {}
-    for url, (head, body) in zip(urls, replies):
-        require(head.startswith("HTTP/1.1 201"), f"a link was not made: {body}")
-        code = json.loads(body)["short_code"]
-        links[code.lower()] = code, url  # nginx's map cannot hold codes that differ only in case
-    return list(links.values())
+    made = create_in_bulk(api, ({"long_url": url} for url in destinations(count)))
+    # nginx's map cannot hold codes that differ only in case.
+    return list({code.lower(): (code, url) for code, url in made}.values())
 
 
 def visit_each(port, links):
