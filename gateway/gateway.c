@@ -59,6 +59,8 @@ static status_t start_parts(gateway_t *self, const char *directory, problem_t *p
     self->passwords = passwords_new();
     self->mirror = mirror_start(self->client, self->metrics);
     self->cache = cache_new((size_t)settings->cache_mb << 20, self->metrics);
+    self->redirect_quotas = redirect_quotas_start(self->client, self->mirror, self->metrics);
+    self->click_caps = click_caps_start(self->client, self->cache, self->metrics);
     self->followers = followers_start(self->client, self->cache, self->metrics);
     self->ids = id_pool_start(self->client, self->metrics);
     self->clicks = clicks_start(self->client, settings, self->metrics, directory, problem);
@@ -85,6 +87,8 @@ void gateway_stop(gateway_t **self_p) {
     self->is_draining = true;
     http_server_stop(&self->server);
     clicks_stop(&self->clicks);
+    click_caps_stop(&self->click_caps);
+    redirect_quotas_stop(&self->redirect_quotas);
     id_pool_stop(&self->ids);
     followers_stop(&self->followers);
     mirror_stop(&self->mirror);
@@ -109,7 +113,7 @@ static bool knows_admin_key(gateway_t *self) {
 
 bool gateway_is_ready(gateway_t *self) {
     if (!self->was_ready && followers_are_ready(self->followers) && id_pool_has_leased(self->ids) &&
-        mirror_is_loaded(self->mirror) && knows_admin_key(self))
+        redirect_quotas_are_ready(self->redirect_quotas) && knows_admin_key(self))
         self->was_ready = true;
     return self->was_ready && !self->is_draining;
 }

@@ -8,8 +8,10 @@
 #include "gateway/clicks/clicks.h"
 #include "gateway/gateway.h"
 #include "gateway/http/server.h"
+#include "gateway/limits/click_caps.h"
 #include "gateway/limits/limits.h"
 #include "gateway/limits/quotas.h"
+#include "gateway/limits/redirect_quotas.h"
 #include "gateway/links/id_pool.h"
 #include "gateway/links/password.h"
 #include "gateway/redirect/cache.h"
@@ -25,6 +27,8 @@ struct gateway {
     mirror_t *mirror;
     limits_t *limits;
     quotas_t *quotas;
+    redirect_quotas_t *redirect_quotas;
+    click_caps_t *click_caps;
     passwords_t *passwords;
     proxies_t *proxies;
     geoip_t *geoip; /* may be NULL */
@@ -36,6 +40,8 @@ struct gateway {
     slice_t base_url; /* what its own settings imply */
 
     _Atomic int64_t fetches; /* visits that are waiting for a shard */
+    _Atomic int64_t streams; /* long requests, in all and by a hash of their tenant */
+    _Atomic int64_t streams_by_tenant[1024];
     atomic_bool was_ready;
     atomic_bool is_draining;
 };

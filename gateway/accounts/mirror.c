@@ -12,7 +12,7 @@ struct mirror {
     client_t *client;
     metrics_t *metrics;
     worker_t *worker;
-    atomic_bool is_loaded;
+    _Atomic uint64_t edition;
     _Atomic int64_t complete_at_ms;
 
     /* A reader takes one of these, and the writer all. */
@@ -50,7 +50,7 @@ static void publish(mirror_t *self, record_set_t *replacement, const account_rec
     }
     if (!page->more)
         self->complete_at_ms = clock_steady_ms();
-    self->is_loaded = true;
+    self->edition += replacement || page->records.count;
     pthread_mutex_lock(&self->mutex);
     self->position = page->through;
     pthread_cond_broadcast(&self->advanced);
@@ -140,11 +140,15 @@ void mirror_stop(mirror_t **self_p) {
 }
 
 bool mirror_is_loaded(const mirror_t *self) {
-    return self->is_loaded;
+    return self->edition > 0;
+}
+
+uint64_t mirror_edition(const mirror_t *self) {
+    return self->edition;
 }
 
 int64_t mirror_age_ms(const mirror_t *self) {
-    return self->is_loaded ? clock_steady_ms() - self->complete_at_ms : INT64_MAX;
+    return mirror_is_loaded(self) ? clock_steady_ms() - self->complete_at_ms : INT64_MAX;
 }
 
 bool mirror_get(mirror_t *self, arena_t *arena, slice_t key, const codec_type_t *type,

@@ -11,6 +11,8 @@ mirror_t *mirror_start(client_t *client, metrics_t *metrics);
 void mirror_stop(mirror_t **self_p);
 
 bool mirror_is_loaded(const mirror_t *self);
+/* Rises whenever the records change; 0 until they are loaded. */
+uint64_t mirror_edition(const mirror_t *self);
 /* How long ago it was last known to be complete. */
 int64_t mirror_age_ms(const mirror_t *self);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "gateway/api/fields.h"
+#include "proto/base/random.h"
 
 status_t api_read_object(api_t *api, const char *known) {
     return api_read_large_object(api, known, BODY_MAX_BYTES);
@@ -70,6 +71,35 @@ status_t api_retry_while_changed(api_t *api, route_fn *edit) {
     }
     return problem_set(api->problem, ST_BUSY,
                        "too many others are changing this at once; try again shortly");
+}
+
+status_t api_hold_worker(api_t *api) {
+    gateway_t *gateway = api->operation.gateway;
+    const caller_t *caller = &api->operation.caller;
+    const settings_t *settings = gateway->settings;
+    int64_t most = settings->max_streams < settings->workers / 4 ? settings->max_streams
+                                                                 : settings->workers / 4;
+    slice_t holder = caller->is_operator ? SLICE("") : caller->tenant.tenant_id;
+    api->stream =
+        &gateway->streams_by_tenant[random_hash(holder, 0) % COUNT_OF(gateway->streams_by_tenant)];
+    metric_add(gateway->metrics, METRIC_STREAMS, 1);
+    bool has_room = ++gateway->streams <= most;
+    has_room &= ++*api->stream <= (caller->is_operator ? most : (most + 1) / 2);
+    if (has_room)
+        return ST_OK;
+    api_release_worker(api);
+    return problem_set(
+        api->problem, ST_BUSY,
+        "too many streams are open; close one, or ask the operator to raise --max-streams");
+}
+
+void api_release_worker(api_t *api) {
+    if (!api->stream)
+        return;
+    --*api->stream;
+    api->operation.gateway->streams--;
+    metric_add(api->operation.gateway->metrics, METRIC_STREAMS, -1);
+    api->stream = NULL;
 }
 
 status_t api_number_parameter(api_t *api, const char *name, uint64_t min, uint64_t max,

@@ -14,6 +14,7 @@ typedef struct {
     json_t *body;       /* after api_read_object; freed with the request */
     json_t *changes;    /* after api_find_changes; likewise */
     bool has_failed_if_match;
+    _Atomic int64_t *stream; /* after api_hold_worker: its tenant's count */
 } api_t;
 
 /* Either replies and returns ST_OK, or returns a refusal with its problem set. */
@@ -32,6 +33,11 @@ status_t api_find_changes(api_t *api, json_t *shown, const char *changeable);
 status_t api_check_if_match(api_t *api, uint64_t version);
 /* Runs a read-and-write again when another write came in between, until If-Match rules that out. */
 status_t api_retry_while_changed(api_t *api, route_fn *edit);
+
+/* For a request that may run for long: ST_BUSY unless there is room for another, so that they never
+ * take all the workers. The router lets go. */
+status_t api_hold_worker(api_t *api);
+void api_release_worker(api_t *api);
 
 /* Leaves the number alone when the query does not have it. */
 status_t api_number_parameter(api_t *api, const char *name, uint64_t min, uint64_t max,

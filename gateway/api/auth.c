@@ -168,3 +168,19 @@ status_t auth_act_in_named_tenant(api_t *api) {
     TRY(field_text(api->body, "tenant_id", &tenant_id, api->problem));
     return act_in(api, tenant_id);
 }
+
+bool auth_still_holds(const api_t *api) {
+    const operation_t *operation = &api->operation;
+    gateway_t *gateway = operation->gateway;
+    arena_t arena = {0};
+    api_key_t key;
+    bool holds = operation->caller.is_operator
+                     ? slice_equal(client_cluster(gateway->client, &arena).admin_key_hash,
+                                   operation->cluster.admin_key_hash)
+                     : MIRROR_GET(gateway->mirror, &arena,
+                                  account_key(&arena, ACCOUNT_KEY, operation->caller.key_id),
+                                  api_key, &key) &&
+                           !key.revoked_at_ms;
+    arena_free(&arena);
+    return holds && mirror_age_ms(gateway->mirror) <= gateway->settings->key_grace_s * SECOND_MS;
+}

@@ -7,6 +7,9 @@
 /* Fills in the operation's caller, or refuses. A key needs one of `scopes`. */
 status_t auth_admit(api_t *api, access_t access, uint64_t scopes);
 
+/* For a request that runs for long: whether its key has not been revoked or replaced since. */
+bool auth_still_holds(const api_t *api);
+
 /* Acts in the tenant that the body names, if it does. */
 status_t auth_act_in_named_tenant(api_t *api);
 

@@ -31,7 +31,7 @@ status_t json_parse_object(slice_t text, json_t **object, problem_t *problem) {
     if (!slice_trim(text).len)
         return problem_set(problem, ST_INVALID_JSON, "the body is empty; send a JSON object");
     if (!slice_is_utf8(text))
-        return problem_set(problem, ST_INVALID_JSON, "the body is not valid UTF-8");
+        return problem_set(problem, ST_INVALID_JSON, "the JSON is not valid UTF-8");
     if (is_too_deep(text))
         return problem_set(problem, ST_INVALID_JSON, "the JSON is nested more than %d levels deep",
                            MAX_DEPTH);
@@ -43,7 +43,7 @@ status_t json_parse_object(slice_t text, json_t **object, problem_t *problem) {
         return problem_set(problem, ST_INVALID_JSON, "malformed JSON at line %d, column %d: %s",
                            error.line, error.column, error.text);
     if (!json_is_object(*object))
-        return problem_set(problem, ST_INVALID_JSON, "the body must be a JSON object, in braces");
+        return problem_set(problem, ST_INVALID_JSON, "a JSON object, in braces, is needed here");
     return ST_OK;
 }
 

@@ -8,6 +8,9 @@
 #include "proto/model/timestamp.h"
 #include "proto/wire/codec.h"
 
+/* The largest that JavaScript reads exactly. */
+#define JSON_SAFE_INTEGER (INT64_C(1) << 53)
+
 status_t json_parse_object(slice_t text, json_t **object, problem_t *problem);
 
 /* Whether `word` is among the space-separated `words`. */

@@ -100,8 +100,8 @@ static status_t read_times(const operation_t *operation, json_t *object, behavio
                    operation->problem));
     TRY(field_time(object, "expiry", DATE_MEANS_END, &behaviour->expires_at_ms,
                    operation->problem));
-    if (behaviour->expires_at_ms == earlier_expiry_ms ||
-        !behaviour_is_expired(behaviour, operation->now_ms))
+    if (behaviour->expires_at_ms == earlier_expiry_ms || !behaviour->expires_at_ms ||
+        behaviour->expires_at_ms > operation->now_ms)
         return ST_OK;
     return problem_blame(
         operation->problem, "expiry",
@@ -118,6 +118,15 @@ static status_t read_redirect_status(json_t *object, behaviour_t *behaviour, pro
     return ST_OK;
 }
 
+static status_t read_max_clicks(json_t *object, behaviour_t *behaviour, problem_t *problem) {
+    int64_t max_clicks = (int64_t)behaviour->max_clicks;
+    TRY(field_integer(object, "max_clicks", 1, JSON_SAFE_INTEGER, &max_clicks, problem));
+    if (!max_clicks || (uint64_t)max_clicks > behaviour->max_clicks)
+        behaviour->spent_at_ms = 0;
+    behaviour->max_clicks = (uint64_t)max_clicks;
+    return ST_OK;
+}
+
 static status_t read_password_text(json_t *object, slice_t *password, problem_t *problem) {
     TRY(field_text(object, "password", password, problem));
     return label_check("password", *password, PASSWORD_MAX_BYTES, problem);
@@ -129,6 +138,7 @@ status_t link_read_fields(const operation_t *operation, json_t *object, link_t *
     TRY(read_required_url(operation, object, "long_url", &behaviour->destination_url));
     TRY(field_destination(operation, object, "expired_url", &behaviour->expired_url));
     TRY(read_times(operation, object, behaviour));
+    TRY(read_max_clicks(object, behaviour, problem));
     TRY(read_redirect_status(object, behaviour, problem));
     TRY(field_flag(object, "forward_query", &behaviour->forward_query, problem));
     TRY(read_password_text(object, &(slice_t){0}, problem));

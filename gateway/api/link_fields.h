@@ -8,6 +8,7 @@
 
 #define LINK_CONTENT_FIELDS                                                                        \
     "long_url title tags expiry not_before expired_url redirect_status forward_query password "    \
+    "max_clicks "                                                                                  \
     "rules"
 
 /* Sets those that the object has, clears those that are null, and checks the result. A password is

@@ -50,6 +50,8 @@ static void add_content(json_t *json, arena_t *arena, const link_t *link, int64_
     json_set(json, "redirect_status", json_integer(behaviour_redirect_status(behaviour)));
     json_set(json, "forward_query", json_boolean(behaviour->forward_query));
     json_set(json, "has_password", json_boolean(behaviour->password_hash.len));
+    json_set(json, "max_clicks",
+             behaviour->max_clicks ? json_integer((json_int_t)behaviour->max_clicks) : json_null());
     json_set(json, "rules", rules);
 }
 

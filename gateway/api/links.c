@@ -4,6 +4,7 @@
 #include "gateway/api/link_json.h"
 #include "gateway/api/paging.h"
 #include "gateway/api/routes.h"
+#include "gateway/clicks/totals.h"
 #include "gateway/links/gather.h"
 #include "gateway/links/qr.h"
 
@@ -111,10 +112,31 @@ static status_t read_query(api_t *api, link_query_t *query) {
     return ST_OK;
 }
 
+/* In one request for the page. A list without counts is better than none. */
+static void add_clicks(api_t *api, slice_t tenant_id, json_t *links) {
+    enum { TIMEOUT_MS = 500 };
+    click_link_list_t names = {0};
+    for (size_t i = 0; i < json_array_size(links); i++) {
+        json_t *link = json_array_get(links, i);
+        LIST_ADD(api->arena, names) =
+            (click_link_t){tenant_id, slice_of(json_string_value(json_object_get(link, "domain"))),
+                           slice_of(json_string_value(json_object_get(link, "short_code")))};
+    }
+    click_total_t *totals;
+    if (click_totals_ask(api->operation.gateway->client, api->arena, names, TIMEOUT_MS, &totals) !=
+        ST_OK)
+        return;
+    for (size_t i = 0; i < names.count; i++)
+        json_set(json_array_get(links, i), "clicks",
+                 json_integer((json_int_t)totals[i].human_clicks));
+}
+
 status_t route_list_links(api_t *api) {
     link_query_t query;
     page_t page;
     TRY(read_query(api, &query));
     TRY(gather_links(&api->operation, query, &page));
-    return reply_json(api->request, 200, paging_to_json(api, "links", &page, row_to_json));
+    json_t *json = paging_to_json(api, "links", &page, row_to_json);
+    add_clicks(api, query.tenant_id, json_object_get(json, "links"));
+    return reply_json(api->request, 200, json);
 }

@@ -103,6 +103,7 @@ static void serve_api(gateway_t *gateway, request_t *request) {
             log_rarely(LEVEL_ERROR, "gateway", "%s", request->problem.detail);
         reply_problem(request);
     }
+    api_release_worker(&api);
     json_decref(api.body);
     json_decref(api.changes);
 }

@@ -29,6 +29,11 @@ typedef enum {
     X(route_delete_link,   "DELETE", "/api/v1/links/{code}",            KEY,      SCOPE_LINKS_DELETE, "") \
     X(route_link_qr,       "GET",    "/api/v1/links/{code}/qr",         KEY,      SCOPE_LINKS_READ, "format size") \
     X(route_link_stats,    "GET",    "/api/v1/links/{code}/stats",      KEY,      SCOPE_STATS_READ, "from to interval") \
+    X(route_tenant_stats,  "GET",    "/api/v1/stats",                   KEY,      SCOPE_STATS_READ, "from to interval") \
+    X(route_top_links,     "GET",    "/api/v1/stats/links",             KEY,      SCOPE_STATS_READ, "from to limit") \
+    X(route_stream_clicks, "GET",    "/api/v1/clicks",                  KEY,      SCOPE_STATS_READ, "after from to follow code") \
+    X(route_replay_clicks, "POST",   "/api/v1/clicks",                  OPERATOR, 0, "") \
+    X(route_rebuild_rollups, "POST", "/api/v1/rollups/rebuild",         OPERATOR, 0, "") \
     X(route_me,            "GET",    "/api/v1/me",                      KEY,      SCOPES_ALL, "") \
     X(route_list_tenants,  "GET",    "/api/v1/tenants",                 OPERATOR, 0, "limit cursor") \
     X(route_create_tenant, "POST",   "/api/v1/tenants",                 OPERATOR, 0, "") \

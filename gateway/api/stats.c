@@ -1,4 +1,4 @@
-/* /api/v1/links/{code}/stats */
+/* /api/v1/links/{code}/stats and /api/v1/stats */
 #include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
 
@@ -106,16 +106,9 @@ static json_t *json_of_stats(arena_t *arena, const stats_request_t *range, const
     return object;
 }
 
-status_t route_link_stats(api_t *api) {
-    link_name_t name;
-    link_t link;
-    query_t query = {0};
-    TRY(api_link_name(api, &name));
-    TRY(read_query(api, &query));
-    TRY(link_find(&api->operation, &name, &link));
-
+static status_t reply_stats(api_t *api, query_t query, click_link_t link) {
     stats_request_t *request = &query.request;
-    request->link = (click_link_t){link.tenant_id, link.name.domain, link.name.code};
+    request->link = link;
     stats_t stats;
     TRY(operation_ask(&api->operation, &EXCHANGE(STATS_GET, request, &stats)));
     if (!query.has_from && !stats.periods.count)
@@ -124,4 +117,56 @@ status_t route_link_stats(api_t *api) {
              stats.periods.items[0].start_ms / DAY_MS > (int64_t)request->first_day)
         request->first_day = (uint64_t)(stats.periods.items[0].start_ms / DAY_MS);
     return reply_json(api->request, 200, json_of_stats(api->arena, request, &stats));
+}
+
+status_t route_link_stats(api_t *api) {
+    link_name_t name;
+    link_t link;
+    query_t query = {0};
+    TRY(api_link_name(api, &name));
+    TRY(read_query(api, &query));
+    TRY(link_find(&api->operation, &name, &link));
+    return reply_stats(api, query,
+                       (click_link_t){link.tenant_id, link.name.domain, link.name.code});
+}
+
+static status_t read_tenant_query(api_t *api, query_t *query) {
+    if (request_parameter(api->request, "domain").len)
+        return field_refuse(api->problem, "domain",
+                            "does not apply: a tenant's stats cover all of its domains");
+    return read_query(api, query);
+}
+
+status_t route_tenant_stats(api_t *api) {
+    query_t query = {0};
+    TRY(read_tenant_query(api, &query));
+    return reply_stats(api, query,
+                       (click_link_t){.tenant_id = api->operation.caller.tenant.tenant_id});
+}
+
+static json_t *json_of_ranked(const operation_t *operation, const ranked_link_t *ranked) {
+    link_name_t name = {ranked->link.domain, ranked->link.code};
+    json_t *object = json_object();
+    json_set(object, "short_url", json_of_text(link_short_url(operation, &name)));
+    json_set(object, "short_code", json_of_text(name.code));
+    json_set(object, "domain", json_of_optional_text(name.domain));
+    json_set(object, "human_clicks", json_integer((json_int_t)ranked->total.human_clicks));
+    json_set(object, "bot_clicks", json_integer((json_int_t)ranked->total.bot_clicks));
+    return object;
+}
+
+status_t route_top_links(api_t *api) {
+    enum { DEFAULT_LIMIT = 10 };
+    query_t query = {0};
+    TRY(read_tenant_query(api, &query));
+    ranking_request_t request = {api->operation.caller.tenant.tenant_id, query.request.first_day,
+                                 query.request.last_day, DEFAULT_LIMIT};
+    TRY(api_number_parameter(api, "limit", 1, RANKING_MAX_LINKS, &request.limit));
+    ranking_t ranking;
+    TRY(operation_ask(&api->operation, &EXCHANGE(LINK_RANKING, &request, &ranking)));
+    json_t *links = json_array();
+    for (size_t i = 0; i < ranking.links.count; i++)
+        json_array_append_new(links, json_of_ranked(&api->operation, &ranking.links.items[i]));
+    return reply_json(api->request, 200,
+                      json_pack("{s:o, s:b}", "links", links, "is_partial", ranking.is_partial));
 }

@@ -4,6 +4,7 @@
 #include "gateway/api/link_json.h"
 #include "gateway/api/paging.h"
 #include "gateway/api/routes.h"
+#include "gateway/clicks/totals.h"
 #include "proto/base/random.h"
 #include "proto/model/text.h"
 
@@ -14,7 +15,7 @@ enum { TENANT_ID_LENGTH = 12 };
 static status_t read_quota(json_t *object, const char *field, quota_t *quota, problem_t *problem) {
     const json_t *value = json_object_get(object, field);
     int64_t limit = 0;
-    TRY(field_integer(object, field, 0, INT64_C(1) << 53, &limit, problem));
+    TRY(field_integer(object, field, 0, JSON_SAFE_INTEGER, &limit, problem));
     if (value)
         *quota = (quota_t){!json_is_null(value), (uint64_t)limit};
     return ST_OK;
@@ -104,5 +105,12 @@ status_t route_me(api_t *api) {
     json_set(json, "is_operator", json_boolean(caller->is_operator));
     json_set(json, "scopes", scopes_to_json(api->arena, caller->scopes));
     json_set(json, "links_used", is_counted ? json_integer((json_int_t)links) : json_null());
+    click_link_t tenant = {.tenant_id = caller->tenant.tenant_id};
+    click_total_t *month;
+    is_counted =
+        click_totals_ask(operation->gateway->client, api->arena, (click_link_list_t){&tenant, 1},
+                         operation->gateway->settings->actor_timeout_ms, &month) == ST_OK;
+    json_set(json, "redirects_used",
+             is_counted ? json_integer((json_int_t)month->human_clicks) : json_null());
     return reply_json(api->request, 200, json);
 }

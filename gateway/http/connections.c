@@ -1,6 +1,7 @@
 #include "gateway/http/connections.h"
 
 #include <arpa/inet.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -23,6 +24,7 @@ struct connection {
     _Atomic int64_t since_ms;
     _Atomic int64_t deadline_ms;
     atomic_bool was_cut;
+    int descriptor;            /* -1 until its worker needs it */
     _Atomic uint64_t identity; /* its addresses; 0 until its first request */
 };
 
@@ -62,13 +64,16 @@ static uint64_t identity_of(struct in_addr peer, unsigned peer_port, unsigned lo
     return (uint64_t)peer.s_addr << 32 | peer_port << 16 | local_port;
 }
 
+static uint64_t identity_of_socket(const socket_info_t *socket) {
+    return identity_of(socket->peer.sin_addr, ntohs(socket->peer.sin_port), socket->local_port);
+}
+
 /* Only the reading side is shut: what has arrived is still served, and a reply can still go out. */
 static void cut_if_overdue(const socket_info_t *socket, void *context) {
     connections_t *self = context;
     if (socket->is_listening)
         return;
-    uint64_t identity =
-        identity_of(socket->peer.sin_addr, ntohs(socket->peer.sin_port), socket->local_port);
+    uint64_t identity = identity_of_socket(socket);
     connection_t *place = self->places;
     while (place < self->places + self->place_count && place->identity != identity)
         place++;
@@ -153,6 +158,7 @@ static void set_activity(connection_t *self, activity_t activity, int64_t now_ms
 
 void connection_opened(connection_t *self) {
     self->was_cut = false;
+    self->descriptor = -1;
     set_activity(self, AWAITING_REQUEST, clock_steady_ms());
     metric_add(self->all->metrics, METRIC_HTTP_CONNECTIONS, 1);
     if (++self->all->open == self->all->crowd)
@@ -187,6 +193,20 @@ void connection_closing(connection_t *self) {
     self->identity = 0;
     metric_add(self->all->metrics, METRIC_HTTP_CONNECTIONS, -1);
     self->all->open--;
+}
+
+static void note_own_descriptor(const socket_info_t *socket, void *context) {
+    connection_t *self = context;
+    if (identity_of_socket(socket) == self->identity)
+        self->descriptor = socket->original;
+}
+
+bool connection_peer_is_gone(connection_t *self) {
+    if (self->descriptor < 0)
+        sockets_visit(self->all->ports, note_own_descriptor, self);
+    /* One that was reset has no peer any more, and so is not found. */
+    struct pollfd item = {.fd = self->descriptor, .events = POLLRDHUP};
+    return self->descriptor < 0 || poll(&item, 1, 0) > 0;
 }
 
 bool connection_should_close(const connection_t *self) {

@@ -77,6 +77,35 @@ bool reply_send(request_t *request, int status, const char *content_type, slice_
     return flush(request);
 }
 
+void reply_stream_begin(request_t *request, const char *content_type) {
+    request->must_close |= !request->is_http_1_1;
+    /* Asks nginx, if it is in front, not to hold the lines back. */
+    reply_header(request, "X-Accel-Buffering", SLICE("no"));
+    write_head(request, 200, content_type);
+    buffer_add(&request->output,
+               request->is_http_1_1 ? SLICE("Transfer-Encoding: chunked\r\n\r\n") : SLICE("\r\n"));
+    flush(request);
+}
+
+static bool send_chunk(request_t *request, slice_t bytes) {
+    if (request->is_http_1_1)
+        buffer_printf(&request->output, "%zx\r\n", bytes.len);
+    buffer_add(&request->output, bytes);
+    if (request->is_http_1_1)
+        buffer_add(&request->output, SLICE("\r\n"));
+    return flush(request);
+}
+
+bool reply_stream_send(request_t *request, slice_t bytes) {
+    return !request->is_head && (!bytes.len || send_chunk(request, bytes));
+}
+
+void reply_stream_end(request_t *request, bool is_finished) {
+    if (is_finished && !request->is_head)
+        send_chunk(request, SLICE(""));
+    request->must_close |= !is_finished && !request->is_head;
+}
+
 static int add_to_buffer(const char *bytes, size_t len, void *buffer) {
     buffer_add(buffer, slice_at(bytes, len));
     return 0;

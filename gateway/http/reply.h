@@ -13,6 +13,12 @@ void reply_header(request_t *request, const char *name, slice_t value);
  * was added. False when the client is gone. */
 bool reply_send(request_t *request, int status, const char *content_type, slice_t body);
 
+/* A 200 whose length is not known. Sending is false once the client is gone. A stream that ends
+ * unfinished closes its connection without the last chunk, so that the client can tell. */
+void reply_stream_begin(request_t *request, const char *content_type);
+bool reply_stream_send(request_t *request, slice_t bytes);
+void reply_stream_end(request_t *request, bool is_finished);
+
 /* Takes `json`. Returns ST_OK, for `return reply_json(...)`. */
 status_t reply_json(request_t *request, int status, json_t *json);
 

@@ -1,6 +1,7 @@
 #include "gateway/http/request.h"
 
 #include <civetweb.h>
+#include <inttypes.h>
 
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
@@ -92,7 +93,8 @@ status_t request_begin(request_t *self, struct mg_connection *wire) {
     for (size_t i = 0; i < self->header_count; i++)
         self->headers[i] = (header_t){slice_of(info->http_headers[i].name),
                                       slice_trim(slice_of(info->http_headers[i].value))};
-    return check_headers(self, strcmp(info->http_version, "1.1") == 0);
+    self->is_http_1_1 = strcmp(info->http_version, "1.1") == 0;
+    return check_headers(self, self->is_http_1_1);
 }
 
 static void linger(request_t *self) {
@@ -147,22 +149,14 @@ slice_t request_parameter(request_t *self, const char *name) {
     return form_value(&self->arena, self->query, name);
 }
 
-static status_t too_large(request_t *self, size_t max_bytes) {
-    return problem_set(&self->problem, ST_TOO_LARGE, "the body may have at most %zu bytes",
+static status_t too_large(request_t *self, uint64_t max_bytes) {
+    return problem_set(&self->problem, ST_TOO_LARGE, "the body may have at most %" PRIu64 " bytes",
                        max_bytes);
 }
 
-static status_t receive(request_t *self, size_t max_bytes, buffer_t *body) {
-    connection_await_body(self->connection, 0);
-    int got = 0;
-    while (body->len <= max_bytes &&
-           (got = mg_read(self->wire, buffer_reserve(body, READ_BYTES), READ_BYTES)) > 0)
-        body->len += (size_t)got;
-    bool was_in_time = connection_resume(self->connection);
-    if (body->len > max_bytes)
-        return too_large(self, max_bytes);
+static status_t check_end_of_body(request_t *self, bool is_whole, bool was_in_time) {
     self->has_unread_body = false;
-    if (self->body_length < 0 ? got == 0 : body->len == (size_t)self->body_length)
+    if (is_whole)
         return ST_OK;
     self->must_close = true;
     if (!was_in_time)
@@ -173,8 +167,8 @@ static status_t receive(request_t *self, size_t max_bytes, buffer_t *body) {
                   : "the body is shorter than its Content-Length");
 }
 
-status_t request_read_body(request_t *self, size_t max_bytes, slice_t *body) {
-    *body = SLICE("");
+static status_t receive(request_t *self, uint64_t max_bytes, bool has_time_per_piece,
+                        piece_fn *take, void *context) {
     if (!self->has_unread_body)
         return ST_OK;
     if (self->body_length > (int64_t)max_bytes)
@@ -184,9 +178,40 @@ status_t request_read_body(request_t *self, size_t max_bytes, slice_t *body) {
         mg_write(self->wire, go_on.ptr, go_on.len);
         self->expects_continue = false;
     }
-    status_t status = receive(self, max_bytes, &self->output);
-    if (status == ST_OK)
-        *body = arena_copy(&self->arena, buffer_slice(&self->output));
-    self->output.len = 0;
+    char *piece = buffer_reserve(&self->output, READ_BYTES);
+    connection_await_body(self->connection, 0);
+    uint64_t total = 0;
+    int got;
+    while ((got = mg_read(self->wire, piece, READ_BYTES)) > 0) {
+        total += (uint64_t)got;
+        /* Time spent on a piece is ours, not the client's. */
+        bool is_paused = has_time_per_piece && connection_resume(self->connection);
+        TRY(total > max_bytes ? too_large(self, max_bytes)
+                              : take(context, slice_at(piece, (size_t)got)));
+        if (is_paused)
+            connection_await_body(self->connection, 0);
+    }
+    bool is_whole = self->body_length < 0 ? got == 0 : total == (uint64_t)self->body_length;
+    return check_end_of_body(self, is_whole, connection_resume(self->connection));
+}
+
+static status_t keep_piece(void *body, slice_t piece) {
+    buffer_add(body, piece);
+    return ST_OK;
+}
+
+status_t request_read_body(request_t *self, size_t max_bytes, slice_t *body) {
+    buffer_t bytes = {0};
+    status_t status = receive(self, max_bytes, false, keep_piece, &bytes);
+    *body = arena_copy(&self->arena, status == ST_OK ? buffer_slice(&bytes) : SLICE(""));
+    buffer_free(&bytes);
     return status;
+}
+
+status_t request_read_pieces(request_t *self, uint64_t max_bytes, piece_fn *take, void *context) {
+    return receive(self, max_bytes, true, take, context);
+}
+
+bool request_peer_is_gone(request_t *self) {
+    return connection_peer_is_gone(self->connection);
 }

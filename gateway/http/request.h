@@ -35,6 +35,7 @@ typedef struct {
     header_t headers[REQUEST_MAX_HEADERS];
     size_t header_count;
     int64_t body_length; /* -1 when chunked */
+    bool is_http_1_1;
     bool has_unread_body;
     bool expects_continue;
     bool must_close;
@@ -62,5 +63,13 @@ slice_t form_value(arena_t *arena, slice_t form, const char *name);
 
 /* Reads the whole body into the arena, within the size and the time allowed. */
 status_t request_read_body(request_t *self, size_t max_bytes, slice_t *body);
+
+/* Hands a long body over piece by piece, each within the time allowed. Anything but ST_OK from
+ * `take` ends the reading. */
+typedef status_t piece_fn(void *context, slice_t piece);
+status_t request_read_pieces(request_t *self, uint64_t max_bytes, piece_fn *take, void *context);
+
+/* For a request that waits: whether the client has closed the connection. */
+bool request_peer_is_gone(request_t *self);
 
 #endif

@@ -42,8 +42,10 @@ void sockets_visit(ports_t ports, void (*visit)(const socket_info_t *info, void 
         int copy = fcntl((int)descriptor, F_DUPFD_CLOEXEC, 0);
         if (copy < 0)
             continue;
-        if (describe(copy, ports, &info))
+        if (describe(copy, ports, &info)) {
+            info.original = (int)descriptor;
             visit(&info, context);
+        }
         close(copy);
     }
     closedir(descriptors);

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 
 typedef struct {
-    int descriptor;
+    int descriptor; /* a copy, which lasts for the visit */
+    int original;   /* safe to use only on the thread that serves the connection */
     unsigned local_port;
     bool is_listening;
     struct sockaddr_in peer; /* unless it is listening */

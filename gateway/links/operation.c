@@ -119,6 +119,12 @@ status_t link_update(const operation_t *self, const link_t *before, link_t *link
     if (slice_equal(ENCODE(self->arena, link, before), ENCODE(self->arena, link, link)))
         return ST_OK;
     TRY(loops_check_edit(self, before, link));
+    behaviour_t *behaviour = &link->behaviour;
+    click_link_t clicked = {link->tenant_id, link->name.domain, link->name.code};
+    if (behaviour->max_clicks && !behaviour->spent_at_ms &&
+        click_caps_are_reached(self->gateway->click_caps, self->arena, &clicked,
+                               behaviour->max_clicks))
+        behaviour->spent_at_ms = self->now_ms;
     link->last_edit = operation_author(self);
     TRY(operation_ask_shard(self, &link->name, &EXCHANGE(LINK_UPDATE, link, NULL)));
     link->version++;

@@ -22,6 +22,12 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
                           : client_ask(gateway->client, arena, &exchange,
                                        gateway->settings->actor_timeout_ms, NULL);
     gateway->fetches--;
+    behaviour_t *behaviour = &target.behaviour;
+    if (status == ST_OK && behaviour->max_clicks && !behaviour->spent_at_ms &&
+        click_caps_are_reached(gateway->click_caps, arena,
+                               &(click_link_t){target.tenant_id, name->domain, target.code},
+                               behaviour->max_clicks))
+        behaviour->spent_at_ms = self->request->now_ms;
     fetched->index = exchange.position.index;
     if (status == ST_OK)
         fetched->value = ENCODE(arena, target, &target);

@@ -20,7 +20,9 @@ static const struct {
 void reply_page(request_t *request, metrics_t *metrics, visitor_page_t page) {
     if (rows[page].outcome != METRIC_COUNT)
         metric_add(metrics, rows[page].outcome, 1);
-    if (rows[page].status == 429 || rows[page].status == 503)
+    if (page == PAGE_OVER_QUOTA)
+        reply_header(request, "Retry-After", SLICE("3600"));
+    else if (rows[page].status == 429 || rows[page].status == 503)
         reply_retry_after(request);
     /* Or the password form would be counted as the referrer. */
     reply_header(request, "Referrer-Policy", SLICE("no-referrer"));

@@ -17,6 +17,7 @@
     X(PASSWORD,    200, METRIC_VISITS_PASSWORD,    "Password required", "This link is protected. Enter its password to go on." PASSWORD_FORM) \
     X(WRONG_PASSWORD, 403, METRIC_VISITS_PASSWORD, "Wrong password", "That is not this link's password. Try again." PASSWORD_FORM) \
     X(TOO_MANY,    429, METRIC_VISITS_LIMITED,     "Too many attempts", "Please wait a moment and try again.") \
+    X(OVER_QUOTA,  429, METRIC_VISITS_OVER_QUOTA,  "Link paused", "The owner of this link has used up this month's visits.") \
     X(UNAVAILABLE, 503, METRIC_VISITS_UNAVAILABLE, "Back in a moment", "This link cannot be looked up right now. Please try again shortly.")
 /* clang-format on */
 

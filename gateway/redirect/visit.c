@@ -67,7 +67,7 @@ static slice_t choose_destination(const visit_t *self, const click_visit_t *clic
 
 static void allow_caching(const visit_t *self, int status) {
     const behaviour_t *behaviour = &self->target.behaviour;
-    if ((status != 301 && status != 308) || behaviour->rules.count)
+    if ((status != 301 && status != 308) || behaviour->rules.count || behaviour->max_clicks)
         return;
     int64_t max_age_s = self->gateway->settings->redirect_max_age_s;
     int64_t left_s = (behaviour->expires_at_ms - self->request->now_ms) / SECOND_MS;
@@ -91,6 +91,10 @@ static void follow_link(const visit_t *self, int status) {
                            .now_ms = request->now_ms};
     if (!request->is_head)
         clicks_record(self->gateway->clicks, &click);
+    if (self->target.behaviour.max_clicks)
+        click_caps_watch(self->gateway->click_caps,
+                         &(click_link_t){click.tenant_id, click.domain, click.code},
+                         self->target.behaviour.max_clicks);
     allow_caching(self, status);
     redirect(self, status, choose_destination(self, &click), METRIC_VISITS_REDIRECTED);
 }
@@ -107,6 +111,8 @@ static void serve_target(const visit_t *self) {
         fall_back(self, self->domain.not_found_url, PAGE_NOT_FOUND);
     } else if (behaviour_is_expired(behaviour, request->now_ms)) {
         fall_back(self, behaviour->expired_url, PAGE_EXPIRED);
+    } else if (redirect_quotas_are_spent(self->gateway->redirect_quotas, self->target.tenant_id)) {
+        show(self, PAGE_OVER_QUOTA);
     } else if (behaviour->password_hash.len) {
         if (unlock_link(self->gateway, request, &self->origin, &self->target))
             follow_link(self, 303);

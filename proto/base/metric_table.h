@@ -19,6 +19,7 @@
     X(VISITS_UNAVAILABLE, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"unavailable\"", "") \
     X(VISITS_FALLBACK, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"fallback\"", "") \
     X(VISITS_PASSWORD, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"password_form\"", "") \
+    X(VISITS_OVER_QUOTA, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"over_quota\"", "") \
     X(VISITS_LIMITED, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"limited\"", "") \
     X(LIMITED_CREATES, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"creates\"", "Requests refused by a rate limit") \
     X(LIMITED_AUTH, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"failed_auth\"", "") \
@@ -29,6 +30,9 @@
     X(UNTRUSTED_FORWARDS, COUNTER, FOR_GATEWAY, "untrusted_forwarding_total", "", "Requests whose X-Forwarded-For was ignored; see --trusted-proxy") \
     X(DOMAINS_VERIFIED, COUNTER, FOR_GATEWAY, "domain_checks_total", "outcome=\"verified\"", "DNS checks of a domain's ownership") \
     X(DOMAINS_UNPROVED, COUNTER, FOR_GATEWAY, "domain_checks_total", "outcome=\"failed\"", "") \
+    X(LINKS_SPENT, COUNTER, FOR_GATEWAY, "links_spent_total", "", "Links that this gateway ended for reaching max_clicks") \
+    X(TENANTS_SPENT, GAUGE, FOR_GATEWAY, "tenants_over_redirect_quota", "", "Tenants whose links answer 429") \
+    X(STREAMS, GAUGE, FOR_GATEWAY, "streams", "", "Long requests under way; see --max-streams") \
     X(MIRROR_RECORDS, GAUGE, FOR_GATEWAY, "directory_records", "", "Tenants, keys and domains in this gateway's copy of the directory") \
     X(CACHE_HITS, COUNTER, FOR_GATEWAY, "cache_lookups_total", "result=\"hit\"", "Cache look-ups; a miss is a read from a shard, and shared means waiting for another's") \
     X(CACHE_MISSES, COUNTER, FOR_GATEWAY, "cache_lookups_total", "result=\"miss\"", "") \
@@ -61,6 +65,7 @@
     X(LINKS, GAUGE, FOR_SHARD, "links", "", "Links held") \
     X(LINKS_SWEPT, COUNTER, FOR_SHARD, "links_swept_total", "", "Expired links removed by the sweeper") \
     X(CLICKS_STORED, COUNTER, FOR_ANALYTICS, "clicks_stored_total", "", "Clicks ever counted; a restart does not reset it") \
+    X(REBUILDING, GAUGE, FOR_ANALYTICS, "rollups_rebuilding", "", "Whether a rebuild is under way") \
     X(CLICKS_DUPLICATE, COUNTER, FOR_ANALYTICS, "clicks_duplicate_total", "", "Clicks that came again and were not counted twice") \
     X(RANGES_LEASED, COUNTER, FOR_ALLOCATOR, "ranges_leased_total", "", "ID ranges handed out")
 /* clang-format on */

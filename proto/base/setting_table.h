@@ -35,6 +35,7 @@
     NUMBER(http_timeout_ms, FOR_GATEWAY, "MS", 10000, 100, 600000, "Time that a client has to send its headers, and again its body") \
     NUMBER(actor_timeout_ms, FOR_GATEWAY, "MS", 2000, 50, 60000, "Time to wait for an actor before answering 503") \
     NUMBER(key_grace_s, FOR_GATEWAY, "SECONDS", 3600, 1, 604800, "How long known keys keep working while the directory is unreachable") \
+    NUMBER(max_streams, FOR_GATEWAY, "N", 16, 1, 2048, "Long requests, such as followers of clicks, at once; at most a quarter of the workers, and half of that for a tenant") \
     NUMBER(max_fetches, FOR_GATEWAY, "N", 96, 1, 8192, "Visits that may wait for shards at once; more get 503") \
     TEXT(name, FOR_GATEWAY, "NAME", "", "This gateway's name in the clicks that it records; the host name unless given") \
     NUMBER(spool_mb, FOR_GATEWAY, "N", 1024, 1, 65536, "Most disk for clicks that wait for analytics; more are dropped") \
@@ -45,6 +46,7 @@
     CHOICE(replace_lost, FOR_ALLOCATOR | FOR_ANALYTICS, "on|off", "off", "Take the place of an allocator or analytics whose data is gone for good") \
     NUMBER(range_size, FOR_ALLOCATOR, "N", 1000, 1, 10000000, "IDs that a gateway leases at a time") \
     NUMBER(sweep_after_s, FOR_SHARD, "SECONDS", 0, 0, 3153600000, "Remove links that have been expired this long; 0 means never. Their codes stay retired") \
+    NUMBER(click_retention_days, FOR_ANALYTICS, "N", 0, 0, 36500, "Whole days of raw clicks to keep before today; 0 keeps all. Stats are kept in any case") \
     NUMBER(store_cache_mb, FOR_ACTORS, "N", 64, 1, 1048576, "Most memory for each actor's RocksDB block cache") \
     NUMBER(change_log_mb, FOR_ACTORS, "N", 16, 1, 65536, "Recent changes that each actor keeps for those who follow it") \
     NUMBER(min_free_mb, FOR_ACTORS, "N", 64, 0, 1073741824, "Refuse writes while the disk has less room than this")

@@ -2,8 +2,14 @@
 
 #include "proto/model/code.h"
 
+int64_t behaviour_ends_at_ms(const behaviour_t *self) {
+    bool was_spent_first =
+        self->spent_at_ms && (!self->expires_at_ms || self->spent_at_ms < self->expires_at_ms);
+    return was_spent_first ? self->spent_at_ms : self->expires_at_ms;
+}
+
 bool behaviour_is_expired(const behaviour_t *self, int64_t now_ms) {
-    return self->expires_at_ms && now_ms >= self->expires_at_ms;
+    return self->spent_at_ms || (self->expires_at_ms && now_ms >= self->expires_at_ms);
 }
 
 const char *behaviour_state_name(const behaviour_t *self, int64_t now_ms) {
@@ -34,7 +40,7 @@ static status_t behaviour_check(const behaviour_t *self, problem_t *problem) {
     uint64_t status = self->redirect_status;
     if (status != 0 && status != 301 && status != 307 && status != 308)
         return field_refuse(problem, "redirect_status", "must be 301, 302, 307 or 308");
-    if (self->expires_at_ms < 0 || self->not_before_ms < 0)
+    if (self->expires_at_ms < 0 || self->not_before_ms < 0 || self->spent_at_ms < 0)
         return field_refuse(problem, "expiry", "and not_before must be after 1970");
     if (self->expires_at_ms && self->not_before_ms >= self->expires_at_ms)
         return field_refuse(problem, "not_before",

@@ -30,7 +30,9 @@ RECORD(link_name, LINK_NAME_FIELDS);
     F(R, 6, u64, redirect_status) /* 0 for the usual 302 */ \
     F(R, 7, flag, forward_query) \
     F(R, 8, text, password_hash) \
-    F(R, 9, rule_list, rules)
+    F(R, 9, rule_list, rules) \
+    F(R, 10, u64, max_clicks) \
+    F(R, 11, i64, spent_at_ms)    /* when it was found to have had them */
 RECORD(behaviour, BEHAVIOUR_FIELDS);
 
 /* Who made a change, and when by their clock. */
@@ -63,6 +65,8 @@ LIST(link);
 RECORD(target, TARGET_FIELDS);
 /* clang-format on */
 
+/* When it expires or expired, by its time or its clicks; 0 for never. */
+int64_t behaviour_ends_at_ms(const behaviour_t *self);
 bool behaviour_is_expired(const behaviour_t *self, int64_t now_ms);
 
 static inline int behaviour_redirect_status(const behaviour_t *self) {

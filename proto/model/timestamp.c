@@ -238,3 +238,8 @@ slice_t timestamp_format_day(arena_t *arena, int64_t time_ms) {
     date_t date = date_of(clamp(time_ms));
     return arena_printf(arena, "%04d-%02d-%02d", date.year, date.month, date.day);
 }
+
+uint64_t timestamp_month(int64_t time_ms) {
+    date_t date = date_of(clamp(time_ms));
+    return (uint64_t)date.year * 12 + (uint64_t)date.month - 1;
+}

@@ -18,6 +18,9 @@ status_t timestamp_from_number(double number, int64_t *time_ms, problem_t *probl
 /* RFC 3339 UTC in whole seconds: 2031-05-01T10:00:00Z. */
 slice_t timestamp_format(arena_t *arena, int64_t time_ms);
 
+/* Counts UTC months. */
+uint64_t timestamp_month(int64_t time_ms);
+
 /* The UTC day: 2031-05-01. */
 slice_t timestamp_format_day(arena_t *arena, int64_t time_ms);
 

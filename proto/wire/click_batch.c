@@ -145,3 +145,10 @@ bool click_batch_read(arena_t *arena, slice_t bytes, click_batch_t *batch) {
     }
     return links_used == packed.links.count && read_sequences(packed.runs, batch);
 }
+
+bool click_batch_is_of_one_day(const click_batch_t *batch) {
+    for (size_t i = 1; i < batch->count; i++)
+        if (click_day(&batch->clicks[i]) != click_day(&batch->clicks[0]))
+            return false;
+    return true;
+}

@@ -41,4 +41,6 @@ typedef struct {
 /* Checks everything, so it is safe for any bytes; the result points into them. */
 bool click_batch_read(arena_t *arena, slice_t bytes, click_batch_t *batch);
 
+bool click_batch_is_of_one_day(const click_batch_t *batch);
+
 #endif

@@ -46,7 +46,12 @@ typedef enum {
     X(LINK_COUNT,    59, ROLE_SHARD,     WRITE, count_request,   link_count) \
     X(IDEMPOTENCY,   60, ROLE_SHARD,     WRITE, idempotency,     idempotency) \
     X(CLICKS_ADD,    80, ROLE_ANALYTICS, WRITE, click_delivery,  click_receipt) \
-    X(STATS_GET,     81, ROLE_ANALYTICS, SCAN,  stats_request,   stats)
+    X(STATS_GET,     81, ROLE_ANALYTICS, SCAN,  stats_request,   stats) \
+    X(CLICK_TOTALS,  82, ROLE_ANALYTICS, QUICK, totals_request,  click_totals) \
+    X(LINK_RANKING,  83, ROLE_ANALYTICS, SCAN,  ranking_request, ranking) \
+    X(CLICKS_READ,   84, ROLE_ANALYTICS, QUICK, excerpt_request, log_excerpt) \
+    X(REBUILD_START, 85, ROLE_ANALYTICS, WRITE, nothing,         rebuild_status) \
+    X(REBUILD_STATUS, 86, ROLE_ANALYTICS, QUICK, nothing,        rebuild_status)
 /* clang-format on */
 
 #define MESSAGE_AS_ENUM(name, wire, role, lane, request, reply) MSG_##name = (wire),

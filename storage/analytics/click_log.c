@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "storage/analytics/keys.h"
-#include "storage/analytics/rollup.h"
 #include "storage/analytics/seen.h"
 
 /* clang-format off */
@@ -14,7 +13,7 @@ RECORD(log_end, LOG_END_FIELDS);
 /* clang-format on */
 
 static status_t load_end(const view_t *view, log_end_t *end) {
-    return allow_missing(VIEW_LOAD(view, FAMILY_RECORDS, click_log_end_key(), log_end, end));
+    return allow_missing(VIEW_LOAD(view, FAMILY_RECORDS, CLICK_LOG_END_KEY, log_end, end));
 }
 
 status_t click_log_total(const view_t *view, uint64_t *clicks) {
@@ -29,13 +28,6 @@ static int by_day_then_sequence(const void *left, const void *right) {
     if (click_day(a) != click_day(b))
         return click_day(a) < click_day(b) ? -1 : 1;
     return (a->sequence > b->sequence) - (a->sequence < b->sequence);
-}
-
-static bool is_of_one_day(const click_batch_t *batch) {
-    for (size_t i = 1; i < batch->count; i++)
-        if (click_day(&batch->clicks[i]) != click_day(&batch->clicks[0]))
-            return false;
-    return true;
 }
 
 /* An entry holds one day's clicks, so that days can be pruned and rebuilt whole. */
@@ -67,89 +59,37 @@ status_t click_log_append(const view_t *view, slice_t bytes, change_t *change,
     log_end_t end;
     TRY(load_end(view, &end));
     end.clicks += batch.count;
-    if (batch.count == sent && is_of_one_day(&batch))
+    if (batch.count == sent && click_batch_is_of_one_day(&batch))
         change_put(change, arena, click_log_key(arena, ++end.entries, click_day(batch.clicks)),
                    bytes);
     else
         append_by_day(&batch, &end.entries, change, arena);
-    change_put(change, arena, click_log_end_key(), ENCODE(arena, log_end, &end));
+    change_put(change, arena, CLICK_LOG_END_KEY, ENCODE(arena, log_end, &end));
     return ST_OK;
 }
 
-/* The clicks of one link, as a chain through `next`. Positions count from 1; 0 is the end. */
-typedef struct {
-    slice_t key;
-    const click_link_t *link;
-    uint32_t first;
-} chain_t;
-
-typedef struct {
-    journal_t *journal;
-    const click_batch_t *batch;
-    const uint32_t *next;
-    arena_t link_arena;
-    buffer_t operand;
-} roller_t;
-
-static int by_key(const void *left, const void *right) {
-    return slice_compare(((const chain_t *)left)->key, ((const chain_t *)right)->key);
-}
-
-static void merge_rollup(roller_t *self, slice_t key, rollup_builder_t *builder) {
-    self->operand.len = 0;
-    rollup_builder_finish(builder, &self->operand);
-    journal_merge(self->journal, key, buffer_slice(&self->operand));
-}
-
-static void roll_up_link(roller_t *self, const chain_t *chain, rollup_builder_t *tenant) {
-    arena_reset(&self->link_arena);
-    rollup_builder_t *link = rollup_builder_new(&self->link_arena);
-    for (uint32_t at = chain->first; at; at = self->next[at - 1]) {
-        rollup_builder_add(link, &self->batch->clicks[at - 1]);
-        rollup_builder_add(tenant, &self->batch->clicks[at - 1]);
-    }
-    merge_rollup(self, chain->key, link);
-}
-
-/* One write a link and one a tenant, in the order of their keys, which RocksDB takes fastest. */
-static void roll_up(journal_t *journal, const click_batch_t *batch, arena_t *arena) {
-    uint64_t day = click_day(batch->clicks);
-    size_t count = batch->links.count;
-    chain_t *chains = ARENA_ARRAY(arena, chain_t, count);
-    uint32_t *next = ARENA_ARRAY(arena, uint32_t, batch->count);
-    for (size_t i = 0; i < count; i++) {
-        chains[i].link = &batch->links.items[i];
-        chains[i].key = rollup_key(arena, chains[i].link, day);
-    }
-    for (uint32_t i = 0; i < batch->count; i++) {
-        chain_t *chain = &chains[batch->clicks[i].link - batch->links.items];
-        next[i] = chain->first;
-        chain->first = i + 1;
-    }
-    qsort(chains, count, sizeof *chains, by_key);
-
-    roller_t roller = {.journal = journal, .batch = batch, .next = next};
-    for (size_t i = 0; i < count;) {
-        click_link_t owner = {.tenant_id = chains[i].link->tenant_id};
-        rollup_builder_t *tenant = rollup_builder_new(arena);
-        for (; i < count && slice_equal(chains[i].link->tenant_id, owner.tenant_id); i++)
-            roll_up_link(&roller, &chains[i], tenant);
-        merge_rollup(&roller, rollup_key(arena, &owner, day), tenant);
-    }
-    arena_free(&roller.link_arena);
-    buffer_free(&roller.operand);
-}
-
-status_t click_log_derive(journal_t *journal, const view_t *view, const edit_t *edit) {
-    if (edit->kind != EDIT_PUT || !key_is_in_click_log(edit->key))
+status_t click_log_read(const view_t *view, const excerpt_request_t *request,
+                        log_excerpt_t *excerpt) {
+    enum { MAX_BYTES_SENT = 512 * 1024, MAX_BYTES_PASSED = 16 * 1024 * 1024 };
+    log_end_t end;
+    TRY(load_end(view, &end));
+    excerpt->next_entry = excerpt->end_entry = end.entries + 1;
+    if (request->first_entry >= excerpt->end_entry)
         return ST_OK;
-    /* The view's arena lasts for the whole group, which may hold many batches. */
-    arena_t arena = {0};
-    click_batch_t batch;
-    bool is_valid = click_batch_read(&arena, edit->value, &batch) && is_of_one_day(&batch);
-    if (is_valid)
-        roll_up(journal, &batch, &arena);
-    arena_free(&arena);
-    return is_valid ? ST_OK
-                    : problem_set(view->problem, ST_CORRUPT, "a click log entry cannot be read");
+    cursor_t *cursor = cursor_open(
+        view, FAMILY_RECORDS,
+        click_log_range(view->arena, request->first_entry, excerpt->end_entry), SCAN_FORWARD);
+    size_t sent = 0, passed = 0;
+    for (slice_t key, value; cursor_next(cursor, &key, &value); passed += value.len) {
+        if (sent >= MAX_BYTES_SENT || passed >= MAX_BYTES_PASSED) {
+            excerpt->next_entry = click_log_key_number(key);
+            break;
+        }
+        if (key_day(key) < request->first_day || key_day(key) > request->last_day)
+            continue;
+        LIST_ADD(view->arena, excerpt->entries) =
+            (log_entry_t){click_log_key_number(key), arena_copy(view->arena, value)};
+        sent += value.len;
+    }
+    return cursor_close(&cursor);
 }

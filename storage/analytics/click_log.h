@@ -1,4 +1,4 @@
-/* The click log, and the rollups that follow from it. */
+/* The click log. */
 #ifndef STORAGE_ANALYTICS_CLICK_LOG_H
 #define STORAGE_ANALYTICS_CLICK_LOG_H
 
@@ -13,8 +13,8 @@ status_t click_log_append(const view_t *view, slice_t bytes, change_t *change,
 /* How many clicks were ever logged. */
 status_t click_log_total(const view_t *view, uint64_t *clicks);
 
-/* Adds the clicks of each new log entry to their links' and tenants' rollups. Deleting an entry
- * leaves the rollups as they are. */
-derive_fn click_log_derive;
+/* Some entries from a number on, in order of arrival. */
+status_t click_log_read(const view_t *view, const excerpt_request_t *request,
+                        log_excerpt_t *excerpt);
 
 #endif

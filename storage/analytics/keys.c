@@ -1,45 +1,117 @@
 #include "storage/analytics/keys.h"
 
+#include "proto/model/timestamp.h"
 #include "storage/core/key.h"
 
-enum { KIND_CLICKS = 'e', KIND_SEEN = 's', KIND_LINK = 'l', KIND_TENANT = 't', DAY_BYTES = 3 };
+enum {
+    KIND_CLICKS = 'e',
+    KIND_SEEN = 's',
+    KIND_DAY_INDEX = 'd',
+    KIND_TENANT_TOTAL = 'a',
+    KIND_LINK_TOTAL = 'c',
+    KIND_LINK = 'l',
+    KIND_TENANT = 't',
+    DAY_BYTES = 3,
+};
+
+static slice_t key_of_numbers(arena_t *arena, char kind, uint64_t first, size_t first_bytes,
+                              uint64_t second, size_t second_bytes) {
+    key_draft_t key;
+    key_start(&key, kind);
+    key_add_number(&key, first, first_bytes);
+    key_add_number(&key, second, second_bytes);
+    return key_finish(&key, arena);
+}
 
 slice_t click_log_key(arena_t *arena, uint64_t number, uint64_t day) {
-    key_draft_t key;
-    key_start(&key, KIND_CLICKS);
-    key_add_number(&key, number, 8);
-    key_add_number(&key, day, DAY_BYTES);
-    return key_finish(&key, arena);
+    return key_of_numbers(arena, KIND_CLICKS, number, 8, day, DAY_BYTES);
+}
+
+key_range_t click_log_range(arena_t *arena, uint64_t first, uint64_t limit) {
+    return (key_range_t){click_log_key(arena, first, 0), click_log_key(arena, limit, 0)};
 }
 
 bool key_is_in_click_log(slice_t key) {
     return key.len && key.ptr[0] == KIND_CLICKS;
 }
 
-slice_t click_log_end_key(void) {
-    return SLICE("n");
+uint64_t click_log_key_number(slice_t key) {
+    return big_endian_read(slice_head(slice_skip(key, 1), 8));
+}
+
+slice_t day_index_key(arena_t *arena, uint64_t day, uint64_t number) {
+    return key_of_numbers(arena, KIND_DAY_INDEX, day, DAY_BYTES, number, 8);
+}
+
+slice_t click_log_key_of_index(arena_t *arena, slice_t index_key) {
+    slice_t rest = slice_skip(index_key, 1);
+    uint64_t day = key_take_number(&rest, DAY_BYTES);
+    return click_log_key(arena, key_take_number(&rest, 8), day);
 }
 
 slice_t seen_page_key(arena_t *arena, uint64_t source, uint64_t page) {
-    key_draft_t key;
-    key_start(&key, KIND_SEEN);
-    key_add_number(&key, source, 8);
-    key_add_number(&key, page, 8);
-    return key_finish(&key, arena);
+    return key_of_numbers(arena, KIND_SEEN, source, 8, page, 8);
 }
 
-slice_t rollup_key(arena_t *arena, const click_link_t *link, uint64_t day) {
-    key_draft_t key;
-    key_start(&key, link->code.len ? KIND_LINK : KIND_TENANT);
-    key_add_text(&key, link->tenant_id);
+uint64_t key_day(slice_t key) {
+    return key.len < DAY_BYTES ? 0 : big_endian_read(slice_skip(key, key.len - DAY_BYTES));
+}
+
+static char generation_byte(uint64_t generation) {
+    return generation % 2 ? '1' : '0';
+}
+
+static void start_in(key_draft_t *key, uint64_t generation, char kind, const click_link_t *link) {
+    key_start(key, generation_byte(generation));
+    key_add_number(key, (uint8_t)kind, 1);
+    key_add_text(key, link->tenant_id);
     if (link->code.len) {
-        key_add_text(&key, link->domain);
-        key_add_text(&key, link->code);
+        key_add_text(key, link->domain);
+        key_add_text(key, link->code);
     }
+}
+
+slice_t rollup_key(arena_t *arena, uint64_t generation, const click_link_t *link, uint64_t day) {
+    key_draft_t key;
+    start_in(&key, generation, link->code.len ? KIND_LINK : KIND_TENANT, link);
     key_add_number(&key, day, DAY_BYTES);
     return key_finish(&key, arena);
 }
 
-uint64_t rollup_key_day(slice_t key) {
-    return big_endian_read(slice_skip(key, key.len - DAY_BYTES));
+slice_t total_key(arena_t *arena, uint64_t generation, const click_link_t *link, uint64_t day) {
+    key_draft_t key;
+    start_in(&key, generation, link->code.len ? KIND_LINK_TOTAL : KIND_TENANT_TOTAL, link);
+    if (!link->code.len)
+        key_add_number(&key, timestamp_month((int64_t)day * DAY_MS), DAY_BYTES);
+    return key_finish(&key, arena);
+}
+
+bool key_is_total(slice_t key) {
+    return key.len > 1 && (key.ptr[1] == KIND_LINK_TOTAL || key.ptr[1] == KIND_TENANT_TOTAL);
+}
+
+click_link_t key_link(slice_t key) {
+    slice_t rest = slice_skip(key, 1);
+    uint64_t kind = key_take_number(&rest, 1);
+    click_link_t link = {.tenant_id = key_take_text(&rest)};
+    if (kind == KIND_LINK || kind == KIND_LINK_TOTAL) {
+        link.domain = key_take_text(&rest);
+        link.code = key_take_text(&rest);
+    }
+    return link;
+}
+
+key_range_t generation_range(arena_t *arena, uint64_t generation) {
+    return key_range_of_prefix(arena, arena_printf(arena, "%c", generation_byte(generation)));
+}
+
+key_range_t rollups_range(arena_t *arena, uint64_t generation) {
+    return (key_range_t){arena_printf(arena, "%c%c", generation_byte(generation), KIND_LINK),
+                         generation_range(arena, generation).limit};
+}
+
+key_range_t link_totals_range(arena_t *arena, uint64_t generation, slice_t tenant_id) {
+    key_draft_t key;
+    start_in(&key, generation, KIND_LINK_TOTAL, &(click_link_t){.tenant_id = tenant_id});
+    return key_range_of_prefix(arena, key_finish(&key, arena));
 }

@@ -1,23 +1,50 @@
 /* Every row that analytics keeps.
  *
- *   records   e number day               a click_batch, all of that day; numbered by arrival
- *             n                          how many entries and clicks were ever logged
- *             s source page              which event ids have been counted
- *   derived   l tenant domain code day   a link's rollup
- *             t tenant day               a tenant's rollup
+ *   records   e number day                 a click_batch, all of that day; numbered by arrival
+ *             n                            how many entries and clicks were ever logged
+ *             s source page                which event ids have been counted
+ *             u                            upkeep: what is pruned, and how far a rebuild is
+ *   derived   d day number                 the log's entries by day
+ *             G l tenant domain code day   a link's rollup
+ *             G t tenant day               a tenant's rollup
+ *             G c tenant domain code       a link's total
+ *             G a tenant month             a tenant's total
+ *
+ * G is the generation, 0 or 1. A rebuild fills the other one, and then switches.
  */
 #ifndef STORAGE_ANALYTICS_KEYS_H
 #define STORAGE_ANALYTICS_KEYS_H
 
 #include "proto/model/click.h"
+#include "storage/core/view.h"
+
+#define CLICK_LOG_END_KEY SLICE("n")
+#define UPKEEP_KEY SLICE("u")
 
 slice_t click_log_key(arena_t *arena, uint64_t number, uint64_t day);
+/* The entries from `first` up to but not including `limit`. */
+key_range_t click_log_range(arena_t *arena, uint64_t first, uint64_t limit);
 bool key_is_in_click_log(slice_t key);
-slice_t click_log_end_key(void);
+uint64_t click_log_key_number(slice_t key);
+
+slice_t day_index_key(arena_t *arena, uint64_t day, uint64_t number);
+slice_t click_log_key_of_index(arena_t *arena, slice_t index_key);
+
 slice_t seen_page_key(arena_t *arena, uint64_t source, uint64_t page);
 
+/* The day that a log entry's or a rollup's key ends with. */
+uint64_t key_day(slice_t key);
+
 /* The tenant's when the link has no code. */
-slice_t rollup_key(arena_t *arena, const click_link_t *link, uint64_t day);
-uint64_t rollup_key_day(slice_t key);
+slice_t rollup_key(arena_t *arena, uint64_t generation, const click_link_t *link, uint64_t day);
+/* The total that a rollup adds to: the link's, or the tenant's for that day's month. */
+slice_t total_key(arena_t *arena, uint64_t generation, const click_link_t *link, uint64_t day);
+bool key_is_total(slice_t key);
+/* The link or tenant of either kind of key. */
+click_link_t key_link(slice_t key);
+
+key_range_t generation_range(arena_t *arena, uint64_t generation);
+key_range_t rollups_range(arena_t *arena, uint64_t generation);
+key_range_t link_totals_range(arena_t *arena, uint64_t generation, slice_t tenant_id);
 
 #endif

@@ -142,7 +142,7 @@ static slice_t encode_hours(rollup_builder_t *self) {
     return ENCODE(self->arena, rollup_list, &hours);
 }
 
-void rollup_builder_finish(rollup_builder_t *self, buffer_t *out) {
+rollup_t rollup_builder_finish(rollup_builder_t *self) {
     rollup_t rollup = tally_finish(&self->day, self->arena, SKETCH_FINE);
     rollup.devices = breakdown_pack(&self->devices, self->arena, SIZE_MAX);
     rollup.referrers = breakdown_pack(&self->referrers, self->arena, ROLLUP_MAX_REFERRERS);
@@ -150,7 +150,7 @@ void rollup_builder_finish(rollup_builder_t *self, buffer_t *out) {
         rollup.hours = encode_hours(self);
     else
         rollup.hour = self->only_hour;
-    codec_write(out, &rollup_type, &rollup);
+    return rollup;
 }
 
 void rollup_merge(slice_t key, const slice_t *values, size_t count, buffer_t *merged) {
@@ -164,6 +164,7 @@ void rollup_merge(slice_t key, const slice_t *values, size_t count, buffer_t *me
     for (size_t i = 0; i < count; i++)
         if (!add_encoded(builder, values[i]))
             log_rarely(LEVEL_ERROR, "analytics", "part of a rollup is damaged and is left out");
-    rollup_builder_finish(builder, merged);
+    rollup_t rollup = rollup_builder_finish(builder);
+    codec_write(merged, &rollup_type, &rollup);
     arena_free(&arena);
 }

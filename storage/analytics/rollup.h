@@ -35,8 +35,8 @@ typedef struct rollup_builder rollup_builder_t;
 /* It lives in the arena. */
 rollup_builder_t *rollup_builder_new(arena_t *arena);
 void rollup_builder_add(rollup_builder_t *self, const click_t *click);
-/* Adds the encoded rollup to `out`. Call it once. */
-void rollup_builder_finish(rollup_builder_t *self, buffer_t *out);
+/* Call it once. */
+rollup_t rollup_builder_finish(rollup_builder_t *self);
 
 /* A store_merge_fn. */
 void rollup_merge(slice_t key, const slice_t *values, size_t count, buffer_t *merged);

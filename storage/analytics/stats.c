@@ -42,7 +42,7 @@ static status_t add_day(summer_t *self, slice_t key, slice_t value) {
     arena_t *arena = self->view->arena;
     rollup_t rollup;
     TRY(view_decode(self->view, &rollup_type, value, &rollup));
-    period_t day = period_of(arena, &rollup, (int64_t)rollup_key_day(key) * DAY_MS);
+    period_t day = period_of(arena, &rollup, (int64_t)key_day(key) * DAY_MS);
     self->stats->total.human_clicks += day.human_clicks;
     self->stats->total.bot_clicks += day.bot_clicks;
     self->stats->total.unique_estimate += day.unique_estimate;
@@ -75,13 +75,14 @@ static status_t check_request(const stats_request_t *request, problem_t *problem
     return ST_OK;
 }
 
-status_t stats_read(const view_t *view, const stats_request_t *request, stats_t *stats) {
+status_t stats_read(const view_t *view, uint64_t generation, const stats_request_t *request,
+                    stats_t *stats) {
     TRY(check_request(request, view->problem));
     arena_t *arena = view->arena;
     *stats = (stats_t){0};
     summer_t summer = {.view = view, .by_hour = request->by_hour, .stats = stats};
-    key_range_t days = {rollup_key(arena, &request->link, request->first_day),
-                        rollup_key(arena, &request->link, request->last_day + 1)};
+    key_range_t days = {rollup_key(arena, generation, &request->link, request->first_day),
+                        rollup_key(arena, generation, &request->link, request->last_day + 1)};
     cursor_t *cursor = cursor_open(view, FAMILY_DERIVED, days, SCAN_FORWARD);
     status_t status = ST_OK;
     for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);)

@@ -6,6 +6,7 @@
 #include "storage/core/view.h"
 
 /* ST_BAD_REQUEST for an impossible link or range. A link without clicks has empty stats. */
-status_t stats_read(const view_t *view, const stats_request_t *request, stats_t *stats);
+status_t stats_read(const view_t *view, uint64_t generation, const stats_request_t *request,
+                    stats_t *stats);
 
 #endif

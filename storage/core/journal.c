@@ -6,7 +6,7 @@
 #include "storage/core/key.h"
 #include "storage/core/store_internal.h"
 
-enum { KIND_CHANGE = 'c', KIND_RECEIPT = 'r', FIRST_EPOCH = 1 };
+enum { KIND_CHANGE = 'c', KIND_RECEIPT = 'r', FIRST_EPOCH = 1, FLUSH_AFTER_MERGES = 256 };
 
 typedef struct {
     uint64_t index;
@@ -23,6 +23,8 @@ struct journal {
     log_end_t appended;
     uint64_t trim_at_offset; /* the log cannot be too long before it ends here */
     uint64_t trimmed_period;
+    unsigned unflushed_merges; /* changes that merged since the derived rows were flushed */
+    uint64_t last_merge_index;
 
     /* The group. */
     rocksdb_writebatch_t *batch;
@@ -223,6 +225,8 @@ void journal_delete_derived_range(journal_t *self, key_range_t range) {
 }
 
 void journal_merge(journal_t *self, slice_t key, slice_t operand) {
+    self->unflushed_merges += self->last_merge_index != self->appended.index;
+    self->last_merge_index = self->appended.index;
     if (self->store->db)
         rocksdb_writebatch_merge_cf(self->batch, self->store->families[FAMILY_DERIVED], key.ptr,
                                     key.len, operand.ptr, operand.len);
@@ -270,6 +274,12 @@ static status_t trim_receipts(journal_t *self, const view_t *view, int64_t now_m
 
 status_t journal_trim(journal_t *self, int64_t now_ms, problem_t *problem) {
     view_t view = journal_view(self, &self->arena, problem);
+    /* Each read of a busy row combines all of its operands that are in memory, and only a flush
+     * combines them for good. With little traffic that would not come for days. */
+    if (self->unflushed_merges >= FLUSH_AFTER_MERGES) {
+        store_start_flush(self->store, FAMILY_DERIVED);
+        self->unflushed_merges = 0;
+    }
     TRY(trim_log(self, &view));
     return trim_receipts(self, &view, now_ms);
 }

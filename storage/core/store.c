@@ -129,6 +129,18 @@ status_t store_write(store_t *self, rocksdb_writebatch_t *batch, int64_t now_ms,
     return store_status(error, "write to the database", problem);
 }
 
+void store_start_flush(store_t *self, family_t family) {
+    problem_t unused;
+    if (!self->db || check_room(self, &unused) != ST_OK)
+        return;
+    rocksdb_flushoptions_t *options = rocksdb_flushoptions_create();
+    rocksdb_flushoptions_set_wait(options, 0);
+    char *error = NULL;
+    rocksdb_flush_cf(self->db, options, self->families[family], &error);
+    rocksdb_free(error); /* the next write will meet it too */
+    rocksdb_flushoptions_destroy(options);
+}
+
 bool store_recover(store_t *self, int64_t now_ms) {
     problem_t problem;
     if (!self->failed_at_ms || now_ms < self->failed_at_ms + REOPEN_AFTER_MS ||

@@ -30,6 +30,9 @@ status_t store_check_open(const store_t *self, problem_t *problem);
 status_t store_write(store_t *self, rocksdb_writebatch_t *batch, int64_t now_ms,
                      problem_t *problem);
 
+/* Does not wait for it. */
+void store_start_flush(store_t *self, family_t family);
+
 /* After a failed write RocksDB may refuse all others until it is reopened. The writer calls this
  * between groups; it is true when it has reopened the database. */
 bool store_recover(store_t *self, int64_t now_ms);

@@ -64,8 +64,8 @@ summary_t summary_of_link(arena_t *arena, const link_t *link) {
     slice_t readable = readable_url(arena, url);
     slice_t text = arena_printf(arena, "%.*s\n%.*s\n%.*s\n%.*s", SLICE_ARG(link->name.code),
                                 SLICE_ARG(url), SLICE_ARG(link->title), SLICE_ARG(readable));
-    return (summary_t){link->behaviour.state, link->behaviour.expires_at_ms, link->created_by,
-                       text_fold(arena, text)};
+    return (summary_t){link->behaviour.state, behaviour_ends_at_ms(&link->behaviour),
+                       link->created_by, text_fold(arena, text)};
 }
 
 /* Not msgpack: a search reads a million of these. */
@@ -126,8 +126,9 @@ static status_t index_link(const indexer_t *self, slice_t record) {
     for (size_t i = 0; i < link.tags.count; i++)
         set_row(self, indexes_prefix(arena, INDEX_TAG, link.tenant_id, link.tags.items[i]),
                 sort_key, none);
-    if (link.behaviour.expires_at_ms)
-        set_row(self, key_by_time(arena, INDEX_EXPIRY, link.behaviour.expires_at_ms, &link.name),
+    if (behaviour_ends_at_ms(&link.behaviour))
+        set_row(self,
+                key_by_time(arena, INDEX_EXPIRY, behaviour_ends_at_ms(&link.behaviour), &link.name),
                 none, none);
     TRY(count_link(self, none));
     return count_link(self, link.tenant_id);

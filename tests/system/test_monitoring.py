@@ -28,7 +28,7 @@ def test_metrics_count_what_happened(deploy):
         for name, expected in {
             "creates_total": {"created": 2, "existing": 1, "refused": 1, "failed": 0},
             "redirects_total": {"redirected": 3, "gone": 2, "not_found": 1, "unavailable": 0,
-                                "fallback": 0, "password_form": 0, "limited": 0},
+                                "fallback": 0, "password_form": 0, "limited": 0, "over_quota": 0},
         }.items():
             assert {labels["outcome"]: value for labels, value in metrics.series(name)} == expected
         assert metrics.total("http_responses_total", **{"class": "3xx"}) == 3
