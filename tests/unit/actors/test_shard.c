@@ -2,6 +2,8 @@
 
 #include "actors/shard/shard.h"
 #include "proto/base/clock.h"
+#include "proto/model/audit.h"
+#include "proto/model/slot_set.h"
 
 static rig_t rig;
 static target_t target;
@@ -167,6 +169,111 @@ static void a_follower_gets_each_change_or_is_told_that_it_missed_some(void **st
     assert_true(page.missed);
 }
 
+static void a_sweep_is_audited_and_spares_a_link_that_was_revived(void **state) {
+    (void)state;
+    link_t *swept = link_of("sale", true), *revived = link_of("revived", true);
+    swept->behaviour.expires_at_ms = revived->behaviour.expires_at_ms = rig.now_ms;
+    assert_int_equal(RIG_ASK(&rig, LINK_CREATE, swept, NULL), ST_OK);
+    assert_int_equal(RIG_ASK(&rig, LINK_CREATE, revived, NULL), ST_OK);
+    revived->behaviour.expires_at_ms = 0;
+    assert_int_equal(RIG_ASK(&rig, LINK_UPDATE, revived, NULL), ST_OK);
+    rig.settings.sweep_after_s = 1;
+    engine_tick(rig.engine, rig.now_ms + DAY_MS);
+
+    page_t page;
+    audit_query_t query = {
+        .page.limit = 10, .tenant_id = SLICE("one"), .action = SLICE("link.sweep")};
+    assert_int_equal(RIG_ASK(&rig, LINK_AUDIT, &query, &page), ST_OK);
+    assert_int_equal(page.rows.count, 1);
+    audit_entry_t entry;
+    link_t before;
+    assert_true(DECODE(unit_arena(), audit_entry, page.rows.items[0].record, &entry));
+    assert_true(DECODE(unit_arena(), link, entry.before, &before));
+    assert_slice_equal(entry.name.code, "sale");
+    assert_slice_equal(entry.author.actor, ACTOR_SYSTEM);
+    assert_int_equal(entry.author.at_us, (rig.now_ms + DAY_MS) * 1000);
+    assert_slice_equal(before.behaviour.destination_url, "https://example.com/sale");
+    assert_int_equal(entry.after.len, 0);
+}
+
+static uint64_t seed_after_claim(uint64_t seed) {
+    idempotency_t claim = {.key = SLICE("c0ffee"), .request = SLICE("hash"), .seed = seed}, first;
+    assert_int_equal(RIG_ASK(&rig, IDEMPOTENCY, &claim, &first), ST_OK);
+    return first.seed;
+}
+
+static void an_idempotency_key_is_kept_for_a_day_from_its_first_use(void **state) {
+    (void)state;
+    assert_int_equal(seed_after_claim(1), 1);
+    rig.now_ms += DAY_MS - SECOND_MS;
+    rig_open(&rig);
+    assert_int_equal(seed_after_claim(2), 1);
+    rig.now_ms += 2 * SECOND_MS;
+    engine_tick(rig.engine, rig.now_ms);
+    assert_int_equal(seed_after_claim(3), 3);
+    engine_tick(rig.engine, rig.now_ms + SECOND_MS);
+    assert_int_equal(seed_after_claim(4), 3);
+}
+
+static page_t list(link_query_t query) {
+    page_t page;
+    query.tenant_id = SLICE("one");
+    assert_int_equal(RIG_ASK(&rig, LINK_LIST, &query, &page), ST_OK);
+    return page;
+}
+
+static void a_search_that_finds_little_stops_early_and_can_be_resumed(void **state) {
+    (void)state;
+    enum { LINKS = 3000 };
+    exchange_t *creates = ARENA_ARRAY(unit_arena(), exchange_t, LINKS);
+    for (int i = 0; i < LINKS; i++) {
+        link_t *link = link_of(i ? arena_printf(unit_arena(), "hay%d", i).ptr : "needle", false);
+        link->created_at_us = i + 1;
+        LIST_ADD(unit_arena(), link->tags) = SLICE("all");
+        creates[i] = EXCHANGE(LINK_CREATE, link, NULL);
+    }
+    rig_ask_all(&rig, creates, LINKS);
+
+    /* By tag, each link has to be loaded, which costs more than passing its summary. */
+    link_query_t query = {.page.limit = 10, .tag = SLICE("all"), .text = SLICE("NEEDLE")};
+    page_t page = list(query);
+    assert_int_equal(page.rows.count, 0);
+    assert_int_not_equal(page.stopped_at.len, 0);
+    query.page.after = page.stopped_at;
+    page = list(query);
+    assert_int_equal(page.rows.count, 1);
+    assert_int_equal(page.stopped_at.len, 0);
+    assert_int_equal(list((link_query_t){.page.limit = 10, .text = query.text}).rows.count, 1);
+}
+
+static void a_list_covers_only_the_slots_that_it_names(void **state) {
+    (void)state;
+    assert_int_equal(create("sale", true), ST_OK);
+    assert_int_equal(create("other", true), ST_OK);
+    unsigned moved = code_slot(SLICE(""), SLICE("sale"));
+    assign_all_but(moved, 2);
+    page_t page = list((link_query_t){.page.limit = 10});
+    slot_set_t slots = slot_set_of_bytes(page.slots);
+    assert_int_equal(slot_set_count(&slots), SLOT_COUNT - 1);
+    assert_false(slot_set_has(&slots, moved));
+    assert_int_equal(page.rows.count, 1);
+    assert_true(slice_ends_with(page.rows.items[0].sort_key, SLICE("other")));
+}
+
+static void of_two_edits_of_one_version_in_one_group_the_first_wins(void **state) {
+    (void)state;
+    assert_int_equal(create("sale", true), ST_OK);
+    link_t *first = link_of("sale", true), *second = link_of("sale", true);
+    first->version = second->version = 1;
+    first->behaviour.state = LINK_DISABLED;
+    exchange_t edits[] = {EXCHANGE(LINK_UPDATE, first, NULL), EXCHANGE(LINK_UPDATE, second, NULL)};
+    rig_ask_all(&rig, edits, COUNT_OF(edits));
+    assert_int_equal(edits[0].problem.status, ST_OK);
+    assert_int_equal(edits[1].problem.status, ST_CHANGED);
+    assert_int_equal(resolve("sale"), ST_OK);
+    assert_int_equal(target.behaviour.state, LINK_DISABLED);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(one_group_gives_an_alias_to_one_claimant_with_one_sync,
@@ -184,6 +291,16 @@ int main(void) {
         cmocka_unit_test_setup_teardown(
             the_sweeper_waits_for_its_setting_and_leaves_the_reservation, open_new, close_all),
         cmocka_unit_test_setup_teardown(a_follower_gets_each_change_or_is_told_that_it_missed_some,
+                                        open_new, close_all),
+        cmocka_unit_test_setup_teardown(a_sweep_is_audited_and_spares_a_link_that_was_revived,
+                                        open_new, close_all),
+        cmocka_unit_test_setup_teardown(an_idempotency_key_is_kept_for_a_day_from_its_first_use,
+                                        open_new, close_all),
+        cmocka_unit_test_setup_teardown(a_search_that_finds_little_stops_early_and_can_be_resumed,
+                                        open_new, close_all),
+        cmocka_unit_test_setup_teardown(a_list_covers_only_the_slots_that_it_names, open_new,
+                                        close_all),
+        cmocka_unit_test_setup_teardown(of_two_edits_of_one_version_in_one_group_the_first_wins,
                                         open_new, close_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
