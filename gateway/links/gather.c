@@ -62,7 +62,7 @@ static status_t gather(const gathering_t *self, page_t *page) {
     for (;;) {
         /* One more than is wanted tells whether there is another page. */
         self->range->limit = limit + 1 - page->rows.count;
-        page_t part;
+        page_t part = {0};
         status_t status = ask_everyone(self, &part);
         bool has_time = clock_steady_ms() < until_ms;
         if (status == ST_MOVED && has_time)

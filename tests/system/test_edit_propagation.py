@@ -11,12 +11,16 @@ from harness.relay import Relay
 
 
 @pytest.fixture
-def relayed(sandbox):
+def serve(sandbox):
+    return Serve(sandbox, shards=1, exposed=True, change_log_mb=1).start()
+
+
+@pytest.fixture
+def relayed(sandbox, serve):
     """(here, there, relay): `there` is a gateway that reaches every actor through the relay."""
-    deployment = Serve(sandbox, shards=1, exposed=True, change_log_mb=1).start()
-    with Relay(sandbox.port(), int(deployment.home.endpoint.rpartition(":")[2])) as relay:
-        gateway = deployment.add_gateway(join=relay.endpoint, actor_timeout_ms=30000)
-        yield deployment.api, deployment.api_at(gateway), relay
+    with Relay(sandbox.port(), int(serve.home.endpoint.rpartition(":")[2])) as relay:
+        gateway = serve.add_gateway(join=relay.endpoint, actor_timeout_ms=30000)
+        yield serve.api, serve.api_at(gateway), relay
         gateway.stop()
 
 
@@ -57,7 +61,7 @@ def test_a_gateway_that_was_cut_off_catches_up_from_the_log(relayed):
     assert there.metrics().total("cache_resets_total") == 0
 
 
-def test_one_that_missed_more_than_the_log_holds_starts_afresh(relayed):
+def test_one_that_missed_more_than_the_log_holds_starts_afresh(serve, relayed):
     here, there, relay = relayed
     link, bystander = (warm(there, each) for each in create_all(here, [{}, {}]))
     with relay.cut():
@@ -65,7 +69,9 @@ def test_one_that_missed_more_than_the_log_holds_starts_afresh(relayed):
         edited = edit(here, link, long_url=new_url())
         for _ in range(3):
             create_all(here, [{"long_url": new_url().ljust(2000, "x")}] * 250)
-        throughout(1.5, lambda: assert_leads(there, link), "the cached link")
+        serve.home.restart()  # trims its log as it starts
+        serve.wait_ready(serve.gateway)
+        assert_leads(there, link)
     eventually(lambda: assert_leads(there, edited), "the entry to go")
     assert_leads(there, bystander)
     assert there.metrics().total("cache_resets_total") == 1
