@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 
 #include "gateway/api/fields.h"
+#include "gateway/limits/gate.h"
 #include "gateway/visitor/origin.h"
 #include "proto/model/api_key.h"
 #include "proto/model/url.h"
@@ -81,8 +82,18 @@ static bool admit_issued_key(api_t *api, slice_t secret, api_key_t *key) {
     return true;
 }
 
-/* A right key is recognised before any limit is looked at, so others' failures never lock it out.
- */
+/* Another gateway may have issued a key a moment ago. The gate keeps a flood of made-up keys from
+ * loading the directory, or from holding many workers while it is slow. */
+static void look_for_new_keys(api_t *api) {
+    enum { ASKING_MAX = 2, WAITING_MAX = 6, PATIENCE_MS = 250 };
+    static gate_t gate = GATE(ASKING_MAX, WAITING_MAX);
+    if (!gate_enter(&gate, PATIENCE_MS))
+        return;
+    mirror_catch_up(api->operation.gateway->mirror, api->arena);
+    gate_leave(&gate);
+}
+
+/* A right key is recognised before any limit is looked at, so no failures can lock it out. */
 static status_t admit_key(api_t *api, slice_t secret) {
     operation_t *operation = &api->operation;
     gateway_t *gateway = operation->gateway;
@@ -99,14 +110,13 @@ static status_t admit_key(api_t *api, slice_t secret) {
     api_key_t key;
     if (admit_issued_key(api, secret, &key))
         return ST_OK;
-    charge_t failure = {LIMIT_FAILED_AUTH, address_limit_key(&caller->address)};
-    TRY(limits_check(gateway->limits, failure, api->problem));
-    /* Another gateway may have issued it a moment ago. */
     if (!key.key_id.len && api_key_id_of(secret).len) {
-        mirror_catch_up(gateway->mirror, api->arena);
+        look_for_new_keys(api);
         if (admit_issued_key(api, secret, &key))
             return ST_OK;
     }
+    charge_t failure = {LIMIT_FAILED_AUTH, address_limit_key(&caller->address)};
+    TRY(limits_check(gateway->limits, failure, api->problem));
     limits_note(gateway->limits, failure);
     metric_add(gateway->metrics, METRIC_AUTH_FAILURES, 1);
     return problem_set(api->problem, ST_INVALID_KEY,

@@ -74,33 +74,39 @@ static void note_claim(slice_t record, void *context) {
         search->record = arena_copy(search->arena, record);
 }
 
-/* The caller's own record. The operator also gets the owner's, or the only claim that there is. */
+static status_t no_such_domain(api_t *api) {
+    return problem_set(api->problem, ST_NOT_FOUND, "there is no such domain");
+}
+
+static status_t find_only_claim(api_t *api, slice_t name, domain_t *domain) {
+    claim_search_t search = {.arena = api->arena, .name = name};
+    mirror_visit(api->operation.gateway->mirror, account_key(api->arena, ACCOUNT_CLAIM, SLICE("")),
+                 note_claim, &search);
+    if (search.count > 1)
+        return field_refuse(api->problem, "tenant_id",
+                            "is needed, as several tenants have claimed this domain");
+    return search.count && DECODE(api->arena, domain, search.record, domain) ? ST_OK
+                                                                             : no_such_domain(api);
+}
+
+/* The caller's own record. Failing that, the operator gets the owner's, or the only claim. */
 static status_t find_domain(api_t *api, domain_t *domain) {
     const caller_t *caller = &api->operation.caller;
     mirror_t *mirror = api->operation.gateway->mirror;
     arena_t *arena = api->arena;
-    claim_search_t search = {.arena = arena};
-    if (domain_from_typed(arena, percent_decode(arena, api->argument), &search.name,
-                          api->problem) == ST_OK) {
-        bool sees_all = !caller_reach(caller).len;
-        mirror_catch_up(mirror, arena);
-        MIRROR_GET(mirror, arena, account_key(arena, ACCOUNT_HOST, search.name), domain, domain);
-        if (domain->tenant_id.len &&
-            (sees_all || slice_equal(domain->tenant_id, caller->tenant.tenant_id)))
-            return ST_OK;
-        if (MIRROR_GET(mirror, arena,
-                       account_claim_key(arena, caller->tenant.tenant_id, search.name), domain,
-                       domain))
-            return ST_OK;
-        if (sees_all)
-            mirror_visit(mirror, account_key(arena, ACCOUNT_CLAIM, SLICE("")), note_claim, &search);
-    }
-    if (search.count > 1)
-        return field_refuse(api->problem, "tenant_id",
-                            "is needed, as several tenants have claimed this domain");
-    if (search.count && DECODE(arena, domain, search.record, domain))
+    slice_t name;
+    if (domain_from_typed(arena, percent_decode(arena, api->argument), &name, api->problem) !=
+        ST_OK)
+        return no_such_domain(api);
+    mirror_catch_up(mirror, arena);
+    if (MIRROR_GET(mirror, arena, account_claim_key(arena, caller->tenant.tenant_id, name), domain,
+                   domain))
         return ST_OK;
-    return problem_set(api->problem, ST_NOT_FOUND, "there is no such domain");
+    MIRROR_GET(mirror, arena, account_key(arena, ACCOUNT_HOST, name), domain, domain);
+    if (caller_reach(caller).len)
+        return slice_equal(domain->tenant_id, caller->tenant.tenant_id) ? ST_OK
+                                                                        : no_such_domain(api);
+    return domain->tenant_id.len ? ST_OK : find_only_claim(api, name, domain);
 }
 
 status_t route_get_domain(api_t *api) {
@@ -121,6 +127,7 @@ static status_t edit_domain(api_t *api) {
 
 status_t route_edit_domain(api_t *api) {
     TRY(api_read_object(api, NULL));
+    TRY(auth_act_in_named_tenant(api));
     return api_retry_while_changed(api, edit_domain);
 }
 
@@ -160,6 +167,13 @@ static status_t verify_domain(api_t *api) {
 }
 
 status_t route_verify_domain(api_t *api) {
+    slice_t body;
+    TRY(request_read_body(api->request, BODY_MAX_BYTES, &body));
+    if (body.len) {
+        TRY(json_parse_object(body, &api->body, api->problem));
+        TRY(fields_check_known(api->body, "tenant_id", api->arena, api->problem));
+        TRY(auth_act_in_named_tenant(api));
+    }
     return api_retry_while_changed(api, verify_domain);
 }
 

@@ -68,7 +68,10 @@ status_t operation_name_domain(const operation_t *self, slice_t typed, slice_t *
     url_split(self->arena, gateway_base_url(self->gateway, &self->cluster), &base);
     if (slice_equal(domain_from_host(self->arena, typed), base.host))
         return ST_OK;
-    return domain_from_typed(self->arena, typed, domain, self->problem);
+    TRY(domain_from_typed(self->arena, typed, domain, self->problem));
+    if (slice_equal(*domain, base.host)) /* in Unicode, or with spaces around it */
+        *domain = SLICE("");
+    return ST_OK;
 }
 
 static bool owns(const operation_t *self, slice_t name) {
