@@ -16,7 +16,7 @@ typedef struct {
 } route_t;
 
 #define AS_ROW(handler, method, path, access, scopes, parameters)                                  \
-    {handler, method, path, ACCESS_##access, scopes, "domain tenant_id " parameters},
+    {handler, method, path, ACCESS_##access, scopes, "tenant_id " parameters},
 static const route_t routes[] = {ROUTES(AS_ROW)};
 
 static bool path_matches(const route_t *route, slice_t path, slice_t *argument) {
@@ -48,7 +48,7 @@ static const route_t *find_route(api_t *api) {
         reply_wrong_method(request, allowed);
     else
         problem_set(api->problem, ST_NOT_FOUND,
-                    "there is no such route. The API is under /api/v1, and a slash in a code is "
+                    "there is no such route; /api/v1/openapi.json lists them. A slash in a code is "
                     "written %%2F");
     return NULL;
 }

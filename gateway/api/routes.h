@@ -11,8 +11,8 @@ typedef enum {
     ACCESS_OPERATOR,
 } access_t;
 
-/* handler, method, path, access, scopes of which a key needs one, query parameters beside domain
- * and tenant_id */
+/* handler, method, path, access, scopes of which a key needs one, query parameters beside
+ * tenant_id. Each row is also in openapi.json, and has a case in tests/system/harness/routes.py. */
 /* clang-format off */
 #define SCOPES_USING_DOMAINS (SCOPE_DOMAINS_WRITE | SCOPE_LINKS_READ | SCOPE_LINKS_WRITE)
 #define ROUTES(X) \
@@ -21,17 +21,18 @@ typedef enum {
     X(route_metrics,       "GET",    "/metrics",                        OPERATOR, 0, "") \
     X(route_robots,        "GET",    "/robots.txt",                     PUBLIC,   0, "") \
     X(route_favicon,       "GET",    "/favicon.ico",                    PUBLIC,   0, "") \
-    X(route_shorten,       "POST",   "/api/v1/shorten",                 GUEST,    SCOPE_LINKS_WRITE, "") \
-    X(route_shorten_bulk,  "POST",   "/api/v1/shorten/bulk",            KEY,      SCOPE_LINKS_WRITE, "") \
-    X(route_list_links,    "GET",    "/api/v1/links",                   KEY,      SCOPE_LINKS_READ, "limit cursor tag state created_by q") \
-    X(route_get_link,      "GET",    "/api/v1/links/{code}",            KEY,      SCOPE_LINKS_READ, "") \
-    X(route_edit_link,     "PATCH",  "/api/v1/links/{code}",            KEY,      SCOPE_LINKS_WRITE, "") \
-    X(route_delete_link,   "DELETE", "/api/v1/links/{code}",            KEY,      SCOPE_LINKS_DELETE, "") \
-    X(route_link_qr,       "GET",    "/api/v1/links/{code}/qr",         KEY,      SCOPE_LINKS_READ, "format size") \
-    X(route_link_stats,    "GET",    "/api/v1/links/{code}/stats",      KEY,      SCOPE_STATS_READ, "from to interval") \
+    X(route_openapi,       "GET",    "/api/v1/openapi.json",            PUBLIC,   0, "") \
+    X(route_shorten,       "POST",   "/api/v1/shorten",                 GUEST,    SCOPE_LINKS_WRITE, "domain") \
+    X(route_shorten_bulk,  "POST",   "/api/v1/shorten/bulk",            KEY,      SCOPE_LINKS_WRITE, "domain") \
+    X(route_list_links,    "GET",    "/api/v1/links",                   KEY,      SCOPE_LINKS_READ, "domain limit cursor tag state created_by q") \
+    X(route_get_link,      "GET",    "/api/v1/links/{code}",            KEY,      SCOPE_LINKS_READ, "domain") \
+    X(route_edit_link,     "PATCH",  "/api/v1/links/{code}",            KEY,      SCOPE_LINKS_WRITE, "domain") \
+    X(route_delete_link,   "DELETE", "/api/v1/links/{code}",            KEY,      SCOPE_LINKS_DELETE, "domain") \
+    X(route_link_qr,       "GET",    "/api/v1/links/{code}/qr",         KEY,      SCOPE_LINKS_READ, "domain format size") \
+    X(route_link_stats,    "GET",    "/api/v1/links/{code}/stats",      KEY,      SCOPE_STATS_READ, "domain from to interval") \
     X(route_tenant_stats,  "GET",    "/api/v1/stats",                   KEY,      SCOPE_STATS_READ, "from to interval") \
     X(route_top_links,     "GET",    "/api/v1/stats/links",             KEY,      SCOPE_STATS_READ, "from to limit") \
-    X(route_stream_clicks, "GET",    "/api/v1/clicks",                  KEY,      SCOPE_STATS_READ, "after from to follow code") \
+    X(route_stream_clicks, "GET",    "/api/v1/clicks",                  KEY,      SCOPE_STATS_READ, "domain after from to follow code") \
     X(route_replay_clicks, "POST",   "/api/v1/clicks",                  OPERATOR, 0, "") \
     X(route_rebuild_rollups, "POST", "/api/v1/rollups/rebuild",         OPERATOR, 0, "") \
     X(route_me,            "GET",    "/api/v1/me",                      KEY,      SCOPES_ALL, "") \
@@ -48,7 +49,7 @@ typedef enum {
     X(route_edit_domain,   "PATCH",  "/api/v1/domains/{domain}",        KEY,      SCOPE_DOMAINS_WRITE, "") \
     X(route_delete_domain, "DELETE", "/api/v1/domains/{domain}",        KEY,      SCOPE_DOMAINS_WRITE, "") \
     X(route_verify_domain, "POST",   "/api/v1/domains/{domain}/verify", KEY,      SCOPE_DOMAINS_WRITE, "") \
-    X(route_list_audit,    "GET",    "/api/v1/audit",                   KEY,      SCOPE_AUDIT_READ, "limit cursor code action actor")
+    X(route_list_audit,    "GET",    "/api/v1/audit",                   KEY,      SCOPE_AUDIT_READ, "domain limit cursor code action actor")
 /* clang-format on */
 
 #define ROUTE_AS_DECLARATION(handler, ...) route_fn handler;

@@ -2,6 +2,9 @@
 #include <inttypes.h>
 
 #include "gateway/api/routes.h"
+#include "proto/base/embedded.h"
+
+extern const embedded_files_t api_files;
 
 enum { SCRAPE_TIMEOUT_MS = 500 };
 
@@ -33,6 +36,12 @@ status_t route_robots(api_t *api) {
 status_t route_favicon(api_t *api) {
     reply_header(api->request, "Cache-Control", SLICE("public, max-age=86400"));
     return reply_no_content(api->request);
+}
+
+status_t route_openapi(api_t *api) {
+    reply_send(api->request, 200, "application/json",
+               embedded_find(&api_files, SLICE("openapi.json")));
+    return ST_OK;
 }
 
 status_t route_metrics(api_t *api) {

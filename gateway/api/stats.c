@@ -130,16 +130,9 @@ status_t route_link_stats(api_t *api) {
                        (click_link_t){link.tenant_id, link.name.domain, link.name.code});
 }
 
-static status_t read_tenant_query(api_t *api, query_t *query) {
-    if (request_parameter(api->request, "domain").len)
-        return field_refuse(api->problem, "domain",
-                            "does not apply: a tenant's stats cover all of its domains");
-    return read_query(api, query);
-}
-
 status_t route_tenant_stats(api_t *api) {
     query_t query = {0};
-    TRY(read_tenant_query(api, &query));
+    TRY(read_query(api, &query));
     return reply_stats(api, query,
                        (click_link_t){.tenant_id = api->operation.caller.tenant.tenant_id});
 }
@@ -158,7 +151,7 @@ static json_t *json_of_ranked(const operation_t *operation, const ranked_link_t 
 status_t route_top_links(api_t *api) {
     enum { DEFAULT_LIMIT = 10 };
     query_t query = {0};
-    TRY(read_tenant_query(api, &query));
+    TRY(read_query(api, &query));
     ranking_request_t request = {api->operation.caller.tenant.tenant_id, query.request.first_day,
                                  query.request.last_day, DEFAULT_LIMIT};
     TRY(api_number_parameter(api, "limit", 1, RANKING_MAX_LINKS, &request.limit));

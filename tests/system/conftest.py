@@ -30,7 +30,10 @@ def shared_deployments(tmp_path_factory):
     with Sandbox(tmp_path_factory.mktemp("shared")) as sandbox:
         def of_shape(shape):
             if shape not in started:
-                started[shape] = shape(sandbox, exposed=True, base_url="https://sho.rt").start()
+                # Every test comes from one address, whose allowances they would use up together.
+                started[shape] = shape(sandbox, exposed=True, base_url="https://sho.rt",
+                                       limit_failed_auth=0, limit_misses=0,
+                                       limit_address_creates=0).start()
             return started[shape]
         yield of_shape
 

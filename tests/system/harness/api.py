@@ -6,6 +6,7 @@ import secrets
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
+from . import openapi
 from .metrics import Metrics
 from .polling import PATIENCE_S
 
@@ -91,7 +92,9 @@ class Api:
         try:
             connection.request(method, f"{path}?{urlencode(query)}" if query else path, body,
                                headers)
-            return Reply.read(connection.getresponse())
+            reply = Reply.read(connection.getresponse())
+            openapi.check_reply(method, path, reply)
+            return reply
         except ConnectionError:
             connection.close()  # so that the next request opens it anew
             raise

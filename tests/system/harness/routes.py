@@ -1,0 +1,102 @@
+"""The gateway's route table, read from its source, and a request that works for each route."""
+import re
+from dataclasses import dataclass, field
+
+from .accounts import SCOPES, make_key, make_tenant, unique_domain
+from .api import unique
+from .process import ROOT
+
+ROW = re.compile(r'X\((\w+),\s*"(\w+)",\s*"([^"]+)",\s*(\w+),\s*([^,]+),\s*"([^"]*)"\)')
+SCOPE_NAMES = {"SCOPE_" + scope.upper().replace(":", "_"): scope for scope in SCOPES}
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    path: str
+    access: str
+    scopes: frozenset  # a key needs one of them
+    parameters: frozenset
+
+    def __str__(self):
+        return f"{self.method} {self.path}"
+
+
+def _read_routes():
+    source = (ROOT / "gateway" / "api" / "routes.h").read_text()
+    sets = dict(re.findall(r"#define (SCOPES_\w+) \((.*)\)", source))
+    sets |= {"SCOPES_ALL": "|".join(SCOPE_NAMES), "0": ""}
+    rows = ROW.findall(source)
+    assert len(rows) == source.count(" X("), "a row of routes.h was not understood"
+    routes = []
+    for _, method, path, access, scopes, parameters in rows:
+        scopes = [SCOPE_NAMES[name] for name in re.findall(r"\w+", sets.get(scopes, scopes))]
+        parameters = parameters.split() + ([] if access == "PUBLIC" else ["tenant_id"])
+        routes.append(Route(method, path, access.lower(), frozenset(scopes), frozenset(parameters)))
+    return routes
+
+
+ROUTES = _read_routes()
+
+
+@dataclass
+class Names:
+    """What a request can name. By default, things that do not exist."""
+    tenant: str = field(default_factory=unique)
+    key: str = field(default_factory=unique)
+    code: str = field(default_factory=unique)
+    domain: str = field(default_factory=unique_domain)
+
+
+def furnish(operator):
+    """A new tenant with a link, a verified domain and a spare key, and their names."""
+    tenant = make_tenant(operator)
+    return tenant, Names(tenant.id, make_key(tenant.api)["key_id"],
+                         tenant.api.create()["short_code"], tenant.add_domain())
+
+
+def _new_link():
+    return {"long_url": f"https://example.com/{unique()}", "title": "needs a key"}
+
+
+# For each route: which of the Names goes in its path, and what makes its body.
+CASES = {
+    "GET /healthz": (None, None),
+    "GET /readyz": (None, None),
+    "GET /metrics": (None, None),
+    "GET /robots.txt": (None, None),
+    "GET /favicon.ico": (None, None),
+    "GET /api/v1/openapi.json": (None, None),
+    "POST /api/v1/shorten": (None, _new_link),
+    "POST /api/v1/shorten/bulk": (None, lambda: {"links": [_new_link()]}),
+    "GET /api/v1/links": (None, None),
+    "GET /api/v1/links/{code}": ("code", None),
+    "PATCH /api/v1/links/{code}": ("code", _new_link),
+    "DELETE /api/v1/links/{code}": ("code", None),
+    "GET /api/v1/links/{code}/qr": ("code", None),
+    "GET /api/v1/links/{code}/stats": ("code", None),
+    "GET /api/v1/me": (None, None),
+    "GET /api/v1/tenants": (None, None),
+    "POST /api/v1/tenants": (None, lambda: {"name": unique()}),
+    "GET /api/v1/tenants/{id}": ("tenant", None),
+    "PATCH /api/v1/tenants/{id}": ("tenant", lambda: {"plan": unique()}),
+    "GET /api/v1/keys": (None, None),
+    "POST /api/v1/keys": (None, lambda: {"name": unique(), "scopes": ["keys:write"]}),
+    "DELETE /api/v1/keys/{id}": ("key", None),
+    "GET /api/v1/domains": (None, None),
+    "POST /api/v1/domains": (None, lambda: {"domain": unique_domain()}),
+    "GET /api/v1/domains/{domain}": ("domain", None),
+    "PATCH /api/v1/domains/{domain}": ("domain", lambda: {"root_url": _new_link()["long_url"]}),
+    "DELETE /api/v1/domains/{domain}": ("domain", None),
+    "POST /api/v1/domains/{domain}/verify": ("domain", dict),
+    "GET /api/v1/audit": (None, None),
+}
+
+
+def call(api, route, names, query=None, fields=None):
+    """Sends the route's request about those things. `fields` are added to its body."""
+    assert str(route) in CASES, f"{route} needs a row in CASES"
+    name, make_body = CASES[str(route)]
+    path = re.sub(r"\{\w+\}", lambda _: getattr(names, name), route.path)
+    return api.request(route.method, path, query=query,
+                       json=make_body and make_body() | (fields or {}))
