@@ -14,7 +14,8 @@ enum {
 typedef struct {
     uint64_t used; /* the last count, and what was made here since */
     size_t in_flight;
-    int64_t counted_at_ms; /* 0 before the first count */
+    int64_t counted_at_ms;   /* 0 before the first count */
+    uint64_t tenant_version; /* links made while it had no quota were not added up */
     bool is_counting;
 } ledger_t;
 
@@ -102,9 +103,12 @@ static status_t admit(quotas_t *self, arena_t *arena, ledger_t *ledger, const te
                 problem, ST_TIMEOUT,
                 "the tenant's links could not be counted in time; try again shortly");
     uint64_t room = room_in(ledger, limit);
-    if (!room || (room <= NEAR && !ledger->in_flight) || !ledger->counted_at_ms ||
-        arrived_ms - ledger->counted_at_ms > COUNT_LIFETIME_MS)
+    bool is_stale = tenant->version > ledger->tenant_version ||
+                    arrived_ms - ledger->counted_at_ms > COUNT_LIFETIME_MS;
+    if (is_stale || !room || (room <= NEAR && !ledger->in_flight)) {
         TRY(recount(self, arena, ledger, tenant->tenant_id, problem));
+        ledger->tenant_version = tenant->version;
+    }
     room = room_in(ledger, limit);
     if (!room)
         return problem_set(problem, ST_QUOTA,

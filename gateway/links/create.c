@@ -13,6 +13,7 @@ typedef struct {
     step_t step;
     int tries;        /* codes given up */
     bool has_clashed; /* an insert of the present code was refused */
+    bool has_met_quota;
     link_request_t look;
     link_t holder;
 } progress_t;
@@ -135,6 +136,20 @@ static void after_insert(batch_t *batch, progress_t *self, const exchange_t *exc
     }
 }
 
+static void after_no_admission(const operation_t *operation, progress_t *self,
+                               const problem_t *problem) {
+    bool is_full = problem->status == ST_QUOTA;
+    if (is_full && !self->has_met_quota &&
+        (self->draft->dedupe || self->draft->link.request_mark)) {
+        /* An equal request may have taken the last place. */
+        self->has_met_quota = true;
+        self->step = STEP_LOOK;
+        return;
+    }
+    metric_add(operation->gateway->metrics, METRIC_QUOTA_REFUSALS, is_full);
+    finish(self, problem);
+}
+
 /* How many of the inserts that are due may go now. When none may, they are all refused. */
 static size_t admit_inserts(const operation_t *operation, progress_t *all, size_t count) {
     size_t wanted = 0;
@@ -147,11 +162,9 @@ static size_t admit_inserts(const operation_t *operation, progress_t *all, size_
     if (quotas_admit(operation->gateway->quotas, operation->arena, &operation->caller.tenant,
                      wanted, &admitted, &problem) == ST_OK)
         return admitted;
-    metric_add(operation->gateway->metrics, METRIC_QUOTA_REFUSALS,
-               problem.status == ST_QUOTA ? (int64_t)wanted : 0);
     for (size_t i = 0; i < count; i++)
         if (all[i].step == STEP_INSERT)
-            finish(&all[i], &problem);
+            after_no_admission(operation, &all[i], &problem);
     return 0;
 }
 
