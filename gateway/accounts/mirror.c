@@ -83,6 +83,7 @@ static status_t load_afresh(mirror_t *self, arena_t *arena, position_t from,
         record_set_apply(records, page.records);
         from = page.through;
     }
+    metric_add(self->metrics, METRIC_MIRROR_COPIES, 1);
     publish(self, records, &(account_records_t){.through = from});
     return ST_OK;
 }

@@ -1,0 +1,141 @@
+#include "support/rig.h"
+
+#include "actors/directory/directory.h"
+
+#define NAME "go.example"
+
+static rig_t rig;
+
+static int open_with_two_tenants(void **state) {
+    (void)state;
+    rig = rig_of(&directory_actor);
+    rig_open(&rig);
+    const slice_t ids[] = {SLICE("a"), SLICE("b")};
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        tenant_write_t write = {.tenant = {.tenant_id = ids[i], .name = ids[i]}};
+        assert_int_equal(RIG_ASK(&rig, TENANT_PUT, &write, NULL), ST_OK);
+    }
+    return 0;
+}
+
+static int close_all(void **state) {
+    (void)state;
+    rig_close(&rig);
+    return 0;
+}
+
+static domain_t claim(const char *tenant_id, const char *token) {
+    domain_write_t write = {.domain = {.domain = SLICE(NAME),
+                                       .tenant_id = slice_of(tenant_id),
+                                       .token = slice_of(token)}};
+    domain_t stored;
+    assert_int_equal(RIG_ASK(&rig, DOMAIN_PUT, &write, &stored), ST_OK);
+    return stored;
+}
+
+static domain_write_t verification_of(domain_t domain, bool is_proved) {
+    domain.verified_at_ms = 1;
+    return (domain_write_t){.domain = domain, .is_proved = is_proved};
+}
+
+static status_t verify(domain_t domain, bool is_proved) {
+    domain_write_t write = verification_of(domain, is_proved);
+    return RIG_ASK(&rig, DOMAIN_PUT, &write, NULL);
+}
+
+static status_t give_up(domain_t domain) {
+    return RIG_ASK(&rig, DOMAIN_DELETE, &(domain_write_t){.domain = domain}, NULL);
+}
+
+/* How many records of that kind a gateway would copy. */
+static size_t count_of(char kind) {
+    account_records_t page;
+    assert_int_equal(RIG_ASK(&rig, ACCOUNTS_COPY, NULL, &page), ST_OK);
+    size_t count = 0;
+    for (size_t i = 0; i < page.records.count; i++)
+        count += page.records.items[i].key.ptr[0] == kind;
+    return count;
+}
+
+static void of_two_vouched_for_in_one_group_one_owns_the_domain(void **state) {
+    (void)state;
+    domain_write_t writes[] = {verification_of(claim("a", "one"), false),
+                               verification_of(claim("b", "two"), false)};
+    exchange_t exchanges[] = {EXCHANGE(DOMAIN_PUT, &writes[0], NULL),
+                              EXCHANGE(DOMAIN_PUT, &writes[1], NULL)};
+    rig_ask_all(&rig, exchanges, COUNT_OF(exchanges));
+    assert_int_equal(exchanges[0].problem.status, ST_OK);
+    assert_int_equal(exchanges[1].problem.status, ST_DOMAIN_TAKEN);
+    assert_int_equal(count_of(ACCOUNT_HOST), 1);
+    assert_int_equal(count_of(ACCOUNT_CLAIM), 1);
+}
+
+static void an_owner_who_lost_a_domain_cannot_write_it_back(void **state) {
+    (void)state;
+    domain_t first = claim("a", "one");
+    assert_int_equal(verify(first, true), ST_OK);
+    first.version++;
+    assert_int_equal(verify(claim("b", "two"), true), ST_OK);
+    assert_int_equal(verify(first, true), ST_CHANGED);
+    assert_int_equal(give_up(first), ST_NOT_FOUND);
+}
+
+static void a_proof_counts_only_for_the_claim_that_it_was_read_from(void **state) {
+    (void)state;
+    domain_t first = claim("a", "one");
+    assert_int_equal(give_up(first), ST_OK);
+    assert_int_equal(claim("a", "two").version, first.version);
+    assert_int_equal(verify(first, true), ST_CHANGED);
+}
+
+static void only_a_domain_that_was_verified_leaves_a_record(void **state) {
+    (void)state;
+    assert_int_equal(give_up(claim("a", "one")), ST_OK);
+    assert_int_equal(count_of(ACCOUNT_HOST) + count_of(ACCOUNT_CLAIM), 0);
+    domain_t owned = claim("a", "two");
+    assert_int_equal(verify(owned, false), ST_OK);
+    assert_int_equal(give_up(owned), ST_OK);
+    rig_open(&rig);
+    assert_int_equal(count_of(ACCOUNT_HOST), 1);
+    assert_int_equal(verify(claim("b", "three"), false), ST_OK);
+}
+
+static key_write_t key_of(const char *tenant_id) {
+    return (key_write_t){.key = {.key_id = SLICE("k"),
+                                 .tenant_id = slice_of(tenant_id),
+                                 .scopes = SCOPES_DEFAULT,
+                                 .secret_hash = SLICE("the-hash")}};
+}
+
+static void a_key_is_made_once_and_revoked_only_by_its_tenant(void **state) {
+    (void)state;
+    key_write_t own = key_of("a"), foreign = key_of("b"), homeless = key_of("c");
+    assert_int_equal(RIG_ASK(&rig, KEY_CREATE, &homeless, NULL), ST_NOT_FOUND);
+    exchange_t create = EXCHANGE(KEY_CREATE, &own, NULL);
+    assert_int_equal(rig_ask(&rig, &create), ST_OK);
+    assert_int_equal(rig_retry(&rig, &create), ST_OK);
+    assert_int_equal(RIG_ASK(&rig, KEY_CREATE, &foreign, NULL), ST_INVALID_FIELD);
+    assert_int_equal(RIG_ASK(&rig, KEY_REVOKE, &foreign, NULL), ST_NOT_FOUND);
+    assert_int_equal(RIG_ASK(&rig, KEY_REVOKE, &own, NULL), ST_OK);
+    assert_int_equal(RIG_ASK(&rig, KEY_CREATE, &own, NULL), ST_INVALID_FIELD);
+
+    page_t page;
+    audit_query_t query = {.tenant_id = SLICE("a"), .page.limit = 10};
+    assert_int_equal(RIG_ASK(&rig, ACCOUNT_AUDIT, &query, &page), ST_OK);
+    assert_int_equal(page.rows.count, 3);
+    for (size_t i = 0; i < page.rows.count; i++)
+        assert_false(slice_contains(page.rows.items[i].record, own.key.secret_hash));
+}
+
+#define WITH_TENANTS(test) cmocka_unit_test_setup_teardown(test, open_with_two_tenants, close_all)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        WITH_TENANTS(of_two_vouched_for_in_one_group_one_owns_the_domain),
+        WITH_TENANTS(an_owner_who_lost_a_domain_cannot_write_it_back),
+        WITH_TENANTS(a_proof_counts_only_for_the_claim_that_it_was_read_from),
+        WITH_TENANTS(only_a_domain_that_was_verified_leaves_a_record),
+        WITH_TENANTS(a_key_is_made_once_and_revoked_only_by_its_tenant),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
