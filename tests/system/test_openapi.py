@@ -9,15 +9,15 @@ from harness import ROOT, Reply, assert_problem, openapi
 from harness.accounts import SCOPES, json_of
 from harness.routes import CASES, ROUTES, Route, call, furnish
 
-WITH_BODY = [route for route in ROUTES if route.method in ("POST", "PATCH")]
-
 
 def operation_of(route):
     return openapi.OPERATIONS[route.method, route.path]
 
 
 def body_schema_of(route):
-    return operation_of(route)["requestBody"]["content"]["application/json"]["schema"]
+    """None unless the route takes JSON."""
+    content = openapi.OPERATIONS.get((route.method, route.path), {}).get("requestBody", {})
+    return content.get("content", {}).get("application/json", {}).get("schema")
 
 
 def names_in(operation, place):
@@ -77,13 +77,14 @@ def test_the_scopes_are_the_gateways(api):
 @pytest.mark.parametrize("route", ROUTES, ids=str)
 def test_each_operation_succeeds_as_described(api, route):
     """The client holds the reply to its schema."""
+    assert ("requestBody" in operation_of(route)) == bool(CASES[str(route)][1])
     reply = call(api, route, furnish(api)[1])
     assert reply.status < 300, reply
     described = operation_of(route)["responses"][str(reply.status)]
     assert reply.status == 204 or reply.headers.get_content_type() in described["content"]
 
 
-@pytest.mark.parametrize("route", WITH_BODY, ids=str)
+@pytest.mark.parametrize("route", [route for route in ROUTES if body_schema_of(route)], ids=str)
 def test_the_fields_of_a_body_are_those_that_the_gateway_knows(api, route):
     schema = body_schema_of(route)
     assert not openapi.misfit(schema, CASES[str(route)][1]())
@@ -95,7 +96,7 @@ def test_the_fields_of_a_body_are_those_that_the_gateway_knows(api, route):
 def test_a_link_with_every_field_fits(api):
     fields = {"title": "All", "tags": ["a"], "expiry": "2099-01-01", "not_before": 1700000000,
               "expired_url": "https://example.com/over", "redirect_status": 307, "password": "pw",
-              "forward_query": True,
+              "forward_query": True, "max_clicks": 5,
               "rules": [{"match_kind": "split", "match_value": 30, "priority": 2,
                          "destination_url": "https://example.com/b",
                          "and": [{"match_kind": "os", "match_value": "ios"}]}]}

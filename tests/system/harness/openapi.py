@@ -67,10 +67,14 @@ def _fault_of(responses, reply):
     media_type = reply.headers.get_content_type()
     if media_type not in response["content"]:
         return f"{media_type} is not listed"
+    schema = response["content"][media_type]["schema"]
+    if media_type == "application/x-ndjson":
+        lines = reply.body.split(b"\n", SAMPLE_ITEMS)[:-1]
+        return misfit({"items": schema}, [json.loads(line) for line in lines])
     if not media_type.endswith(("/json", "+json")):
         return None
     value = reply.json
-    if fault := misfit(response["content"][media_type]["schema"], _sampled(value)):
+    if fault := misfit(schema, _sampled(value)):
         return fault
     if reply.status >= 400 and PROBLEM_STATUSES[value["code"]] != reply.status:
         return "the code belongs to another status"

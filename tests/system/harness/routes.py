@@ -2,7 +2,7 @@
 import re
 from dataclasses import dataclass, field
 
-from .accounts import SCOPES, make_key, make_tenant, unique_domain
+from .accounts import SCOPES, json_of, make_key, make_tenant, unique_domain
 from .api import unique
 from .process import ROOT
 
@@ -49,14 +49,22 @@ class Names:
 
 
 def furnish(operator):
-    """A new tenant with a link, a verified domain and a spare key, and their names."""
+    """A new tenant with a link that was clicked, a domain and a spare key, and their names."""
     tenant = make_tenant(operator)
-    return tenant, Names(tenant.id, make_key(tenant.api)["key_id"],
-                         tenant.api.create()["short_code"], tenant.add_domain())
+    names = Names(tenant.id, make_key(tenant.api)["key_id"], tenant.api.create()["short_code"],
+                  tenant.add_domain())
+    click = _new_click() | {"tenant_id": tenant.id, "code": names.code, "traffic_class": "human"}
+    assert json_of(operator.post("/api/v1/clicks", json=click))["accepted"] == 1
+    return tenant, names
 
 
 def _new_link():
     return {"long_url": f"https://example.com/{unique()}", "title": "needs a key"}
+
+
+def _new_click():
+    return {"event_id": unique(), "tenant_id": unique(), "code": unique(),
+            "occurred_at": "2024-05-01T10:00:00Z", "traffic_class": "bot"}
 
 
 # For each route: which of the Names goes in its path, and what makes its body.
@@ -75,6 +83,11 @@ CASES = {
     "DELETE /api/v1/links/{code}": ("code", None),
     "GET /api/v1/links/{code}/qr": ("code", None),
     "GET /api/v1/links/{code}/stats": ("code", None),
+    "GET /api/v1/stats": (None, None),
+    "GET /api/v1/stats/links": (None, None),
+    "GET /api/v1/clicks": (None, None),
+    "POST /api/v1/clicks": (None, _new_click),
+    "POST /api/v1/rollups/rebuild": (None, None),
     "GET /api/v1/me": (None, None),
     "GET /api/v1/tenants": (None, None),
     "POST /api/v1/tenants": (None, lambda: {"name": unique()}),
