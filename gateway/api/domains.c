@@ -95,6 +95,7 @@ static status_t find_domain(api_t *api, domain_t *domain) {
     mirror_t *mirror = api->operation.gateway->mirror;
     arena_t *arena = api->arena;
     slice_t name;
+    *domain = (domain_t){0};
     if (domain_from_typed(arena, percent_decode(arena, api->argument), &name, api->problem) !=
         ST_OK)
         return no_such_domain(api);

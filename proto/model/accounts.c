@@ -84,7 +84,7 @@ static status_t check_fallback(const domain_t *self, const char *field, slice_t 
 }
 
 status_t domain_check(const domain_t *self, arena_t *arena, problem_t *problem) {
-    slice_t canonical;
+    slice_t canonical = {0};
     TRY(domain_from_typed(arena, self->domain, &canonical, problem));
     if (!slice_equal(canonical, self->domain))
         return field_refuse(problem, "domain", "must be in lower-case ASCII, without a final dot");

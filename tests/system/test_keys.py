@@ -138,6 +138,8 @@ def test_a_gateway_that_starts_later_or_fell_off_the_log_has_everything(sandbox)
     revoke_key(tenant.api, revoked["key_id"])
     assert tenant.api.request("DELETE", f"/api/v1/domains/{dropped}").status == 204
     newcomer = make_tenant(deployment.api)
+    deployment.directory.restart()  # trims its log as it starts
+    deployment.wait_ready(deployment.gateway)
     behind.resume()
 
     domains = list_all(tenant.api, "domains", limit=1000)
