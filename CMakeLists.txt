@@ -36,7 +36,7 @@ embed_files(gateway NAME api_files FOLDER gateway/api FILES openapi.json)
 
 file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS gateway/cli/*.c)
 add_executable(shortwire ${CLI_SOURCES})
-target_link_libraries(shortwire PRIVATE proto storage actors gateway)
+target_link_libraries(shortwire PRIVATE proto storage actors gateway ${CLI_LIBRARIES})
 
 if(SHORTWIRE_TESTS)
     enable_testing()

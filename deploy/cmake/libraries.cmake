@@ -16,3 +16,6 @@ find_library(CIVETWEB civetweb REQUIRED)
 pkg_check_modules(GATEWAY REQUIRED IMPORTED_TARGET
                   jansson libcares libmaxminddb libpng libqrencode)
 set(GATEWAY_LIBRARIES ${CIVETWEB} PkgConfig::GATEWAY)
+
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.84)
+set(CLI_LIBRARIES PkgConfig::CURL)

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "gateway/cli/remote/signpost.h"
 #include "gateway/cli/secrets.h"
-#include "gateway/http/server.h"
 
 static void add_shell_quoted(buffer_t *out, const char *text) {
     buffer_add_byte(out, '\'');
@@ -19,9 +19,7 @@ void greeting_print(const settings_t *settings, slice_t base_url) {
     const char *key_path = admin_key_path(settings, &arena);
     char absolute[PATH_MAX];
     /* The line goes to the listener, since the base URL may not lead here yet. */
-    listen_address_t listener = {0};
-    problem_t unused;
-    listen_address_parse("--listen", settings->listen, &listener, &unused);
+    const char *listener = signpost_url(&arena, settings->listen);
 
     buffer_t text = {0};
     buffer_printf(&text,
@@ -32,8 +30,8 @@ void greeting_print(const settings_t *settings, slice_t base_url) {
     buffer_printf(
         &text,
         ")\" -H 'Content-Type: application/json' -d '{\"long_url\": \"https://example.com/\"}' "
-        "http://%s:%u/api/v1/shorten\n\n",
-        strcmp(listener.address, "0.0.0.0") == 0 ? "127.0.0.1" : listener.address, listener.port);
+        "%s/api/v1/shorten\n\n",
+        listener);
     fwrite(text.ptr, 1, text.len, stdout);
     fflush(stdout);
     buffer_free(&text);

@@ -13,6 +13,7 @@
 #include "gateway/cli/addresses.h"
 #include "gateway/cli/greeting.h"
 #include "gateway/cli/layout.h"
+#include "gateway/cli/remote/signpost.h"
 #include "gateway/cli/secrets.h"
 #include "gateway/gateway.h"
 #include "proto/base/log.h"
@@ -54,6 +55,7 @@ typedef struct {
     relay_t *relay;
     client_t *client;
     gateway_t *gateway;
+    signpost_t *signpost;
 } node_t;
 
 /* False once a signal has asked us to stop. */
@@ -204,7 +206,10 @@ static status_t start_gateway(node_t *self) {
         TRY(check_memberships(self, &are_settled));
     const char *directory = self->residents[self->count - 1].identity->directory;
     self->gateway = gateway_start(self->client, self->settings, directory, self->problem);
-    return self->gateway ? ST_OK : self->problem->status;
+    if (!self->gateway)
+        return self->problem->status;
+    self->signpost = signpost_raise(directory, self->settings->listen);
+    return ST_OK;
 }
 
 static status_t start(node_t *self) {
@@ -254,6 +259,7 @@ static status_t supervise(node_t *self) {
 static void stop(node_t *self) {
     for (size_t i = 0; i < self->count; i++)
         membership_ask_to_stop(self->residents[i].membership);
+    signpost_remove(&self->signpost);
     gateway_stop(&self->gateway);
     for (size_t i = 0; i < self->count; i++)
         membership_stop(&self->residents[i].membership);

@@ -41,14 +41,18 @@ status_t secret_load(const char *path, bool may_make, arena_t *arena, slice_t *s
     return ST_OK;
 }
 
+bool key_fits_header(slice_t key) {
+    for (size_t i = 0; i < key.len; i++)
+        if (key.ptr[i] <= ' ' || key.ptr[i] > '~')
+            return false;
+    return true;
+}
+
 status_t admin_key_load(const char *path, bool may_make, arena_t *arena, slice_t *key,
                         problem_t *problem) {
     TRY(load(path, may_make, "sw_admin_", arena, key, problem));
     *key = slice_trim(*key);
-    bool fits_header = key->len >= ADMIN_KEY_MIN_BYTES;
-    for (size_t i = 0; i < key->len; i++)
-        fits_header &= key->ptr[i] > ' ' && key->ptr[i] <= '~';
-    if (fits_header)
+    if (key->len >= ADMIN_KEY_MIN_BYTES && key_fits_header(*key))
         return ST_OK;
     return problem_set(
         problem, ST_STORAGE,

@@ -7,6 +7,9 @@
 const char *secret_path(const settings_t *settings, arena_t *arena);
 const char *admin_key_path(const settings_t *settings, arena_t *arena);
 
+/* Printable ASCII without spaces. */
+bool key_fits_header(slice_t key);
+
 /* Without `may_make`, a missing file gives ST_NOT_FOUND. */
 status_t secret_load(const char *path, bool may_make, arena_t *arena, slice_t *secret,
                      problem_t *problem);

@@ -1,0 +1,53 @@
+/* Calls to a running server's API. Redirects are never followed. Failures go to the invocation's
+ * problem; one that the server reports keeps its status, field and detail. */
+#ifndef GATEWAY_CLI_REMOTE_REMOTE_H
+#define GATEWAY_CLI_REMOTE_REMOTE_H
+
+#include <jansson.h>
+
+#include "gateway/cli/commands/command.h"
+
+enum { CALL_MAX_PARAMETERS = 12 };
+
+typedef struct {
+    const char *method; /* GET unless given */
+    const char *path;   /* after /api/v1, percent-encoded */
+    struct {
+        const char *name, *value; /* left out when the value is NULL */
+    } query[CALL_MAX_PARAMETERS];
+    slice_t body;
+    const char *content_type; /* JSON unless given */
+    int64_t silence_s;        /* after which the call fails; a minute unless given */
+
+    /* Takes a successful reply as it arrives, in whole lines with their line feeds. */
+    status_t (*on_lines)(void *context, slice_t lines);
+    /* Called about once a second, or more often. */
+    void (*on_tick)(void *context);
+    void *context;
+} call_t;
+
+/* The invocation must outlive the result. */
+status_t remote_open(const invocation_t *invocation, remote_t **self_p);
+void remote_close(remote_t **self_p);
+
+/* One attempt. Unless `reply` is NULL, the reply must be a JSON object, which the caller frees. */
+status_t remote_call(remote_t *self, const call_t *call, json_t **reply);
+/* For calls that are safe to repeat: tries until remote_await_retry gives up. */
+status_t remote_insist(remote_t *self, const call_t *call, json_t **reply);
+
+/* After a failed call: pauses and returns true if the cause may pass, as a 503 or a lost connection
+ * may. False when the server has never answered, or when --retry-s has gone by since the last
+ * success or line. Says on standard error that it waits. */
+bool remote_await_retry(remote_t *self);
+/* Starts that time anew. */
+void remote_renew_patience(remote_t *self);
+
+/* The server's clock, to the second, when it began its last reply; 0 unless that was a 2xx. */
+int64_t remote_accepted_at_ms(const remote_t *self);
+
+/* A field of a reply for printing; `otherwise` unless it is a string. */
+const char *reply_text(const json_t *object, const char *field, const char *otherwise);
+/* 0 unless it is a whole number that is not negative. */
+uint64_t reply_count(const json_t *object, const char *field);
+
+#endif
