@@ -10,6 +10,16 @@ handler_fn directory_join;
 handler_fn directory_watch_cluster;
 handler_fn directory_configure;
 handler_fn directory_keep_cluster;
+/* At the first start, this makes the record that the first save will store. */
+status_t directory_load_cluster(call_t *call, cluster_t *cluster);
+void directory_save_cluster(call_t *call, cluster_t *cluster);
+
+/* moves.c */
+handler_fn directory_begin_move;
+handler_fn directory_end_move;
+handler_fn directory_hold_moves;
+handler_fn directory_drain_shard;
+handler_fn directory_retire_shard;
 
 /* accounts.c */
 handler_fn directory_put_tenant;

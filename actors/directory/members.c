@@ -4,6 +4,7 @@
 #include "actors/directory/handlers.h"
 #include "proto/base/random.h"
 #include "proto/client/endpoint.h"
+#include "proto/model/balance.h"
 #include "storage/directory/keys.h"
 
 static void add_member(arena_t *arena, cluster_t *cluster, member_t member) {
@@ -14,8 +15,7 @@ static void add_member(arena_t *arena, cluster_t *cluster, member_t member) {
     cluster->members = members;
 }
 
-/* At the first start, makes the record that the first save will store. */
-static status_t load(call_t *call, cluster_t *cluster) {
+status_t directory_load_cluster(call_t *call, cluster_t *cluster) {
     status_t status = VIEW_LOAD(&call->view, FAMILY_RECORDS, CLUSTER_KEY, cluster, cluster);
     if (status != ST_NOT_FOUND)
         return status;
@@ -26,30 +26,59 @@ static status_t load(call_t *call, cluster_t *cluster) {
     return ST_OK;
 }
 
-static void save(call_t *call, cluster_t *cluster) {
+void directory_save_cluster(call_t *call, cluster_t *cluster) {
     cluster->version++;
     CALL_PUT(call, CLUSTER_KEY, cluster, cluster);
 }
 
-static uint64_t last_shard_number(const cluster_t *cluster) {
-    uint64_t last = 0;
-    for (size_t i = 0; i < cluster->members.count; i++)
-        if (cluster->members.items[i].number > last)
-            last = cluster->members.items[i].number;
-    return last;
+static uint64_t free_shard_number(const cluster_t *cluster) {
+    for (uint64_t number = 1;; number++) {
+        size_t i = 0;
+        while (i < cluster->members.count && cluster->members.items[i].number != number)
+            i++;
+        if (i == cluster->members.count)
+            return number;
+    }
 }
 
 /* Makes the first map, once as many shards have joined as the operator announced. */
 static bool divide_slots(call_t *call, cluster_t *cluster) {
-    uint64_t shards = last_shard_number(cluster);
-    if (cluster->map_epoch || shards < (uint64_t)call->settings->shards)
+    size_t shards = cluster_count_takers(cluster);
+    if (cluster->map_epoch || shards < (size_t)call->settings->shards)
         return false;
     char *map = ARENA_ARRAY(call->arena, char, (size_t)2 * SLOT_COUNT);
-    for (size_t slot = 0; slot < SLOT_COUNT; slot++)
-        big_endian_write(map + 2 * slot, 1 + slot * shards / SLOT_COUNT, 2);
+    size_t slot = 0, served = 0;
+    for (const member_t *member = cluster->members.items; served < shards; member++) {
+        if (member->role != ROLE_SHARD || member->is_draining)
+            continue;
+        for (served++; slot < served * SLOT_COUNT / shards; slot++)
+            big_endian_write(map + 2 * slot, member->number, 2);
+    }
     cluster->slot_map = slice_at(map, (size_t)2 * SLOT_COUNT);
     cluster->map_epoch = 1;
     return true;
+}
+
+/* An empty directory makes a new member, so a shard that has lost its data looks like a new one.
+ * Its address or its path gives it away. */
+static status_t check_new_shard(call_t *call, const cluster_t *cluster, const member_t *applicant) {
+    for (size_t i = 0; i < cluster->members.count; i++) {
+        const member_t *shard = &cluster->members.items[i];
+        slot_set_t slots = cluster_slots_of(cluster, shard->id);
+        bool has_its_path = applicant->place && applicant->place == shard->place;
+        if (slot_set_count(&slots) &&
+            (has_its_path ||
+             (applicant->endpoint.len && slice_equal(applicant->endpoint, shard->endpoint))))
+            return problem_set(
+                call->problem, ST_REFUSED,
+                "the shard %016" PRIx64
+                ", which owns %u slots, was at this %s, but this is not its data: the directory "
+                "is empty or another's. Bring its data back, or restore a backup. A new shard "
+                "needs another %s",
+                shard->id, slot_set_count(&slots), has_its_path ? "path" : "address",
+                has_its_path ? "--data" : "--bind");
+    }
+    return ST_OK;
 }
 
 static status_t check_applicant(call_t *call, const cluster_t *cluster, const join_t *join) {
@@ -70,7 +99,10 @@ static status_t check_applicant(call_t *call, const cluster_t *cluster, const jo
 
 static status_t admit(call_t *call, cluster_t *cluster, const join_t *join) {
     member_t member = join->member;
-    member.number = member.role == ROLE_SHARD ? last_shard_number(cluster) + 1 : 0;
+    member.is_draining = false;
+    member.number = member.role == ROLE_SHARD ? free_shard_number(cluster) : 0;
+    if (member.role == ROLE_SHARD)
+        TRY(check_new_shard(call, cluster, &member));
     member_t *holder =
         member.role == ROLE_SHARD ? NULL : cluster_member_in_role(cluster, member.role);
     if (holder && !join->replace_lost)
@@ -93,26 +125,30 @@ static status_t admit(call_t *call, cluster_t *cluster, const join_t *join) {
 status_t directory_join(call_t *call) {
     const join_t *join = call->request;
     cluster_t cluster;
-    TRY(load(call, &cluster));
+    TRY(directory_load_cluster(call, &cluster));
     TRY(check_applicant(call, &cluster, join));
     ((joined_t *)call->reply)->deployment = cluster.deployment;
     member_t *known = cluster_member(&cluster, join->member.id);
     /* Nobody needs to find a gateway, so gateways come and go without a record. */
-    if (join->member.role == ROLE_GATEWAY ||
-        (known && slice_equal(known->endpoint, join->member.endpoint)))
+    if (join->member.role == ROLE_GATEWAY || cluster_has_retired(&cluster, join->member.id))
         return ST_OK;
-    if (known)
-        known->endpoint = join->member.endpoint;
-    else
+    if (!known) {
         TRY(admit(call, &cluster, join));
-    save(call, &cluster);
+    } else if (slice_equal(known->endpoint, join->member.endpoint) &&
+               known->place == join->member.place) {
+        return ST_OK;
+    } else {
+        known->endpoint = join->member.endpoint;
+        known->place = join->member.place;
+    }
+    directory_save_cluster(call, &cluster);
     return ST_OK;
 }
 
 status_t directory_watch_cluster(call_t *call) {
     const cluster_watch_t *watch = call->request;
     cluster_t cluster;
-    TRY(load(call, &cluster));
+    TRY(directory_load_cluster(call, &cluster));
     if (cluster.version && cluster.version != watch->version)
         *(cluster_t *)call->reply = cluster;
     else
@@ -123,20 +159,21 @@ status_t directory_watch_cluster(call_t *call) {
 status_t directory_configure(call_t *call) {
     const configure_t *wanted = call->request;
     cluster_t cluster;
-    TRY(load(call, &cluster));
+    TRY(directory_load_cluster(call, &cluster));
     if (slice_equal(wanted->base_url, cluster.base_url) &&
         slice_equal(wanted->admin_key_hash, cluster.admin_key_hash))
         return ST_OK;
     cluster.base_url = wanted->base_url;
     cluster.admin_key_hash = wanted->admin_key_hash;
-    save(call, &cluster);
+    directory_save_cluster(call, &cluster);
     return ST_OK;
 }
 
 status_t directory_keep_cluster(call_t *call) {
     cluster_t cluster;
-    TRY(load(call, &cluster));
+    TRY(directory_load_cluster(call, &cluster));
+    metric_set(call->metrics, METRIC_SLOTS_MOVING, balance_slots_to_move(&cluster));
     if (divide_slots(call, &cluster) || !cluster.version)
-        save(call, &cluster);
+        directory_save_cluster(call, &cluster);
     return ST_OK;
 }

@@ -17,8 +17,15 @@ status_t shard_list_changes(call_t *call) {
     link_changes_t *reply = call->reply;
     log_page_t page;
     TRY(call_follow_log(call, ((const changes_request_t *)call->request)->after, &page));
-    *reply = (link_changes_t){.through = page.through, .missed = page.missed, .more = page.more};
+    ownership_t ownership;
+    TRY(ownership_load(&call->view, &ownership));
+    *reply = (link_changes_t){.through = page.through,
+                              .missed = page.missed,
+                              .more = page.more,
+                              .slots = arena_copy(call->arena, slot_set_bytes(&ownership.owned))};
+    /* Copying and cleaning up change no link, and gateways distrust a slot that changes hands. */
     for (size_t i = 0; i < page.changes.count; i++)
-        add_changed_links(call, &page.changes.items[i], reply);
+        if (slot_set_has(&ownership.owned, page.changes.items[i].slot % SLOT_COUNT))
+            add_changed_links(call, &page.changes.items[i], reply);
     return ST_OK;
 }

@@ -18,18 +18,24 @@ status_t shard_create_link(call_t *call) {
     return links_insert(&call->view, &call->change, &link);
 }
 
+/* Checked again afterwards: a slot that left meanwhile may have been half cleaned away. */
+static status_t find_link(call_t *call, const link_name_t *name, link_t *link) {
+    TRY(shard_check_owner(call, name));
+    status_t status = links_find(&call->view, name, link);
+    TRY(shard_check_owner(call, name));
+    return status;
+}
+
 status_t shard_resolve_link(call_t *call) {
-    TRY(shard_check_owner(call, call->request));
     link_t link;
-    TRY(links_find(&call->view, call->request, &link));
+    TRY(find_link(call, call->request, &link));
     *(target_t *)call->reply = (target_t){link.name.code, link.tenant_id, link.behaviour};
     return ST_OK;
 }
 
 /* Another tenant's link, deleted or not, looks exactly like none. */
 static status_t find_own_link(call_t *call, const link_request_t *request, link_t *link) {
-    TRY(shard_check_owner(call, &request->name));
-    status_t status = links_find(&call->view, &request->name, link);
+    status_t status = find_link(call, &request->name, link);
     if (status == ST_NOT_FOUND || (status == ST_OK && request->tenant_id.len &&
                                    !slice_equal(request->tenant_id, link->tenant_id)))
         return problem_set(call->problem, ST_NOT_FOUND, "there is no link \"%.*s\" on this domain",
@@ -85,13 +91,14 @@ status_t shard_delete_link(call_t *call) {
                         author_after(call, request->author, &link));
 }
 
-/* A write that writes nothing, so that the count includes every write that came before it. */
+/* A write that writes nothing, so that it waits for a commit that is under way. */
 status_t shard_count_links(call_t *call) {
-    int64_t count;
-    TRY(indexes_link_count(&call->view, ((const count_request_t *)call->request)->tenant_id,
-                           &count));
-    ((link_count_t *)call->reply)->links = (uint64_t)count;
-    return ST_OK;
+    link_count_t *count = call->reply;
+    slot_set_t slots;
+    TRY(shard_served_slots(call, &slots));
+    count->slots = arena_copy(call->arena, slot_set_bytes(&slots));
+    return indexes_link_count(&call->view, ((const count_request_t *)call->request)->tenant_id,
+                              &slots, &count->links);
 }
 
 status_t shard_sweep(call_t *call) {

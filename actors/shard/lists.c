@@ -2,27 +2,38 @@
 #include "actors/shard/handlers.h"
 #include "storage/shard/listing.h"
 
-static slot_set_t cover_own_slots(call_t *call) {
-    slot_set_t slots = shard_owned_slots(call);
-    ((page_t *)call->reply)->slots = arena_copy(call->arena, slot_set_bytes(&slots));
-    return slots;
+/* A slot that left during the walk may have been half cleaned away. */
+static status_t cover(call_t *call, const slot_set_t *walked) {
+    slot_set_t served;
+    TRY(shard_served_slots(call, &served));
+    slot_set_t left = slot_set_without(*walked, &served);
+    if (slot_set_count(&left))
+        return problem_set(call->problem, ST_MOVED,
+                           "links are moving between shards; try again shortly");
+    ((page_t *)call->reply)->slots = arena_copy(call->arena, slot_set_bytes(walked));
+    return ST_OK;
 }
 
 status_t shard_list_links(call_t *call) {
     const link_query_t *query = call->request;
     TRY(id_check("tenant_id", query->tenant_id, call->problem));
     TRY(label_check("tag", query->tag, TAG_MAX_BYTES, call->problem));
-    slot_set_t slots = cover_own_slots(call);
-    return listing_links(&call->view, query, &slots, call->now_ms, call->reply);
+    slot_set_t slots;
+    TRY(shard_served_slots(call, &slots));
+    TRY(listing_links(&call->view, query, &slots, call->now_ms, call->reply));
+    return cover(call, &slots);
 }
 
 status_t shard_list_audit(call_t *call) {
     const audit_query_t *query = call->request;
     if (query->name.code.len) {
         TRY(shard_check_owner(call, &query->name));
-        return listing_history(&call->view, query, call->reply);
+        TRY(listing_history(&call->view, query, call->reply));
+        return shard_check_owner(call, &query->name);
     }
     TRY(id_check("tenant_id", query->tenant_id, call->problem));
-    slot_set_t slots = cover_own_slots(call);
-    return listing_audit(&call->view, query, &slots, call->reply);
+    slot_set_t slots;
+    TRY(shard_served_slots(call, &slots));
+    TRY(listing_audit(&call->view, query, &slots, call->reply));
+    return cover(call, &slots);
 }

@@ -1,60 +1,65 @@
-/* Which slots are this shard's. It stores them, so that it can start while the directory is down.
- */
+/* Which slots this shard serves. */
+#include "storage/shard/ownership.h"
+
 #include "actors/shard/handlers.h"
-#include "storage/shard/keys.h"
+#include "proto/base/log.h"
 
-/* clang-format off */
-#define OWNERSHIP_FIELDS(F, R) \
-    F(R, 1, u64, map_epoch) \
-    F(R, 2, bytes, slots) /* a slot set */
-RECORD(ownership, OWNERSHIP_FIELDS);
-/* clang-format on */
-
-static status_t load(const call_t *call, ownership_t *ownership) {
-    return allow_missing(
-        VIEW_LOAD(&call->view, FAMILY_RECORDS, OWNERSHIP_KEY, ownership, ownership));
+void shard_save_ownership(call_t *call, const ownership_t *ownership) {
+    ((shard_state_t *)call->state)->is_changing = true;
+    ownership_save(ownership, call->arena, &call->change);
 }
 
 status_t shard_assign_slots(call_t *call) {
     const cluster_t *cluster = call->request;
     ownership_t ownership;
-    TRY(load(call, &ownership));
-    if (cluster->map_epoch <= ownership.map_epoch)
+    TRY(ownership_load(&call->view, &ownership));
+    if (!cluster->map_epoch || cluster->version <= ownership.cluster_version)
         return ST_OK;
-    slot_set_t slots = cluster_slots_of(cluster, call->identity->member);
-    ownership = (ownership_t){cluster->map_epoch, slot_set_bytes(&slots)};
-    CALL_PUT(call, OWNERSHIP_KEY, ownership, &ownership);
+    if (!ownership_follow(&ownership, cluster, call->identity->member))
+        log_rarely(LEVEL_ERROR, "shard",
+                   "%s lacks slots that the directory says are its own, so it is an old copy. "
+                   "Their links answer 503 "
+                   "until its real data is back, or the deployment is restored from a backup",
+                   call->identity->directory);
+    shard_save_ownership(call, &ownership);
     return ST_OK;
 }
 
 status_t shard_refresh_ownership(call_t *call) {
     shard_state_t *state = call->state;
-    ownership_t ownership;
-    TRY(load(call, &ownership));
-    if (ownership.map_epoch == state->map_epoch)
+    if (state->is_loaded && !state->is_changing)
         return ST_OK;
-    slot_set_t slots = slot_set_of_bytes(ownership.slots);
+    ownership_t ownership;
+    TRY(ownership_load(&call->view, &ownership));
+    slot_set_t served = ownership_served(&ownership);
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
-        state->owned[slot] = slot_set_has(&slots, slot);
-    state->map_epoch = ownership.map_epoch;
+        state->is_served[slot] = slot_set_has(&served, slot);
+    metric_set(call->metrics, METRIC_SLOTS, slot_set_count(&ownership.owned));
+    metric_set(call->metrics, METRIC_SLOTS_STALE, slot_set_count(&ownership.stale));
+    state->is_loaded = true;
+    state->is_changing = false;
     return ST_OK;
 }
 
-slot_set_t shard_owned_slots(const call_t *call) {
-    const shard_state_t *state = call->state;
-    slot_set_t slots = {0};
-    for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
-        if (state->owned[slot])
-            slot_set_add(&slots, slot);
-    return slots;
+status_t shard_served_slots(const call_t *call, slot_set_t *slots) {
+    ownership_t ownership;
+    status_t status = ownership_load(&call->view, &ownership);
+    *slots = ownership_served(&ownership);
+    return status;
 }
 
 status_t shard_check_owner(const call_t *call, const link_name_t *name) {
     const shard_state_t *state = call->state;
     TRY(link_name_check(name, call->problem));
     unsigned slot = code_slot(name->domain, name->code);
-    if (state->owned[slot])
-        return ST_OK;
-    return problem_set(call->problem, ST_MOVED, "slot %u is not at this shard; try again shortly",
-                       slot);
+    bool is_served = state->is_served[slot];
+    /* A write must see a fence that is earlier in its own group. */
+    if (call->journal && state->is_changing) {
+        slot_set_t served;
+        TRY(shard_served_slots(call, &served));
+        is_served = slot_set_has(&served, slot);
+    }
+    return is_served ? ST_OK
+                     : problem_set(call->problem, ST_MOVED,
+                                   "slot %u is not at this shard; try again shortly", slot);
 }

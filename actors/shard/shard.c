@@ -3,31 +3,32 @@
 #include "actors/shard/handlers.h"
 #include "storage/shard/indexes.h"
 
-static status_t committed(call_t *call) {
-    TRY(shard_refresh_ownership(call));
-    int64_t count;
-    TRY(indexes_link_count(&call->view, SLICE(""), &count));
-    metric_set(call->metrics, METRIC_LINKS, count);
+/* The links are counted only when someone asks. */
+static status_t report_metrics(call_t *call) {
+    ownership_t ownership;
+    uint64_t count;
+    TRY(ownership_load(&call->view, &ownership));
+    TRY(indexes_link_count(&call->view, SLICE(""), &ownership.owned, &count));
+    metric_set(call->metrics, METRIC_LINKS, (int64_t)count);
+    *(metric_report_t *)call->reply = metrics_report(call->metrics, call->arena);
     return ST_OK;
 }
 
 static status_t tick(call_t *call) {
     TRY(shard_forget_idempotency_keys(call));
-    return shard_sweep(call);
+    TRY(shard_sweep(call));
+    return shard_clean_up(call);
 }
 
 static const handler_t handlers[] = {
-    {MSG_SLOTS_ASSIGN, shard_assign_slots},
-    {MSG_LINK_CREATE, shard_create_link},
-    {MSG_LINK_RESOLVE, shard_resolve_link},
-    {MSG_LINK_GET, shard_get_link},
-    {MSG_LINK_UPDATE, shard_update_link},
-    {MSG_LINK_DELETE, shard_delete_link},
-    {MSG_LINK_COUNT, shard_count_links},
-    {MSG_LINK_LIST, shard_list_links},
-    {MSG_LINK_AUDIT, shard_list_audit},
-    {MSG_LINK_CHANGES, shard_list_changes},
-    {MSG_IDEMPOTENCY, shard_claim_idempotency_key},
+    {MSG_METRICS, report_metrics},          {MSG_SHARD_STATUS, shard_report_status},
+    {MSG_CARGO_READ, shard_read_cargo},     {MSG_CARGO_TAKE, shard_take_cargo},
+    {MSG_SLOTS_FENCE, shard_fence},         {MSG_SLOTS_ASSIGN, shard_assign_slots},
+    {MSG_LINK_CREATE, shard_create_link},   {MSG_LINK_RESOLVE, shard_resolve_link},
+    {MSG_LINK_GET, shard_get_link},         {MSG_LINK_UPDATE, shard_update_link},
+    {MSG_LINK_DELETE, shard_delete_link},   {MSG_LINK_COUNT, shard_count_links},
+    {MSG_LINK_LIST, shard_list_links},      {MSG_LINK_AUDIT, shard_list_audit},
+    {MSG_LINK_CHANGES, shard_list_changes}, {MSG_IDEMPOTENCY, shard_claim_idempotency_key},
 };
 
 const actor_t shard_actor = {
@@ -37,5 +38,5 @@ const actor_t shard_actor = {
     .state_size = sizeof(shard_state_t),
     .derive = indexes_derive,
     .tick = tick,
-    .committed = committed,
+    .committed = shard_refresh_ownership,
 };

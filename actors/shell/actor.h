@@ -56,7 +56,7 @@ typedef struct {
     void (*free_state)(void *state);
 } actor_t;
 
-/* Submits the call's change now and starts another, for a tick that makes several. */
+/* Submits the call's change now and starts another, for a handler that makes several. */
 status_t call_submit(call_t *call);
 
 /* The author that a request names, made fit to store: with a time, and a short id. */

@@ -86,7 +86,7 @@ static status_t read_envelope(engine_t *self, job_t *job, slice_t frame) {
                            "wire version %" PRIu64 " is not understood; this %s speaks %d",
                            request->version, role_name(role), WIRE_VERSION);
     /* An address may have passed to another member since the sender learned it. */
-    if (request->type != MSG_PING &&
+    if ((request->type != MSG_PING || request->member) &&
         (request->member ? request->member != self->identity->member : role != ROLE_DIRECTORY))
         return problem_set(&job->problem, ST_MOVED,
                            "this endpoint belongs to the %s %016" PRIx64 ", not to the %s",
@@ -152,7 +152,7 @@ bool engine_read(engine_t *self, job_t *job, int64_t now_ms, bool may_wait) {
 status_t call_submit(call_t *call) {
     change_t change = call->change;
     call->change = (change_t){0};
-    if (!change.edits.count)
+    if (!change.edits.count && !change.request_id.len)
         return ST_OK;
     change.at_ms = call->now_ms;
     journal_append(call->journal, &change);
@@ -184,6 +184,8 @@ static status_t run_write(engine_t *self, job_t *job, int64_t now_ms) {
         return status;
     TRY(check_deadline(&call, job->request.deadline_ms));
     TRY(run_handler(job, &call));
+    if (!call.change.edits.count)
+        return ST_OK;
     call.change.request_id = job->request.id;
     call.change.answer = job->answer;
     return call_submit(&call);

@@ -1,6 +1,8 @@
 #include "actors/shell/membership.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <xxhash.h>
 
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
@@ -15,18 +17,29 @@ struct membership {
     bool replace_lost;
     worker_t *worker;
     bool has_joined;
+    bool is_drained;
     uint64_t handled_version;
     atomic_bool is_settled;
     atomic_bool has_failed;
     problem_t problem;
 };
 
+static uint64_t place_of(const identity_t *identity, arena_t *arena) {
+    char host[HOST_NAME_MAX + 1] = "", path[PATH_MAX];
+    gethostname(host, sizeof host - 1);
+    slice_t place = arena_printf(arena, "%s:%s", host,
+                                 realpath(identity->directory, path) ? path : identity->directory);
+    return XXH3_64bits(place.ptr, place.len);
+}
+
 static status_t join(membership_t *self, arena_t *arena) {
     identity_t *identity = self->identity;
-    join_t request = {
-        .member = {identity->member, identity->role, slice_of(self->endpoint.text), 0},
-        .deployment = identity->deployment,
-        .replace_lost = self->replace_lost && !self->has_joined};
+    join_t request = {.member = {.id = identity->member,
+                                 .role = identity->role,
+                                 .endpoint = slice_of(self->endpoint.text),
+                                 .place = place_of(identity, arena)},
+                      .deployment = identity->deployment,
+                      .replace_lost = self->replace_lost && !self->has_joined};
     joined_t reply;
     TRY(client_ask(self->client, arena, &EXCHANGE(JOIN, &request, &reply), ASK_TIMEOUT_MS,
                    &self->problem));
@@ -47,11 +60,17 @@ static status_t keep_up(membership_t *self, arena_t *arena) {
     const identity_t *identity = self->identity;
     cluster_t cluster = client_cluster(self->client, arena);
     const member_t *listed = cluster_member(&cluster, identity->member);
-    bool is_listed = identity->role == ROLE_GATEWAY ||
+    bool is_retired = cluster_has_retired(&cluster, identity->member);
+    if (!self->is_drained && (is_retired || (listed && cluster_is_drained(&cluster, listed)))) {
+        self->is_drained = true;
+        log_info("shard", "drained: this shard can be stopped for good, and %s deleted",
+                 identity->directory);
+    }
+    bool is_listed = identity->role == ROLE_GATEWAY || is_retired ||
                      (listed && slice_is(listed->endpoint, self->endpoint.text));
     if (!self->has_joined || !is_listed)
         TRY(join(self, arena));
-    if (identity->role == ROLE_SHARD && listed && cluster.map_epoch &&
+    if (identity->role == ROLE_SHARD && (listed || is_retired) && cluster.map_epoch &&
         cluster.deployment == identity->deployment) {
         exchange_t assign = EXCHANGE(SLOTS_ASSIGN, &cluster, NULL);
         assign.member = identity->member;

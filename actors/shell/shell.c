@@ -52,8 +52,11 @@ static void run_writer(void *context) {
         }
         if (clock_steady_ms() >= tick_at_ms) {
             uint64_t before = engine_position(self->engine).index;
+            int64_t started_ms = clock_steady_ms();
             bool has_more = engine_tick(self->engine, clock_wall_ms());
-            tick_at_ms = clock_steady_ms() + (has_more ? 0 : TICK_MS);
+            /* Long housekeeping takes at most two thirds of the time. */
+            int64_t now_ms = clock_steady_ms();
+            tick_at_ms = now_ms + (has_more ? (now_ms - started_ms) / 2 : TICK_MS);
             if (engine_position(self->engine).index != before)
                 worker_wake(self->front);
         }

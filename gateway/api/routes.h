@@ -49,6 +49,8 @@ typedef enum {
     X(route_edit_domain,   "PATCH",  "/api/v1/domains/{domain}",        KEY,      SCOPE_DOMAINS_WRITE, "") \
     X(route_delete_domain, "DELETE", "/api/v1/domains/{domain}",        KEY,      SCOPE_DOMAINS_WRITE, "") \
     X(route_verify_domain, "POST",   "/api/v1/domains/{domain}/verify", KEY,      SCOPE_DOMAINS_WRITE, "") \
+    X(route_cluster,       "GET",    "/api/v1/cluster",                 OPERATOR, 0, "") \
+    X(route_drain_shard,   "POST",   "/api/v1/cluster/shards/{id}/drain", OPERATOR, 0, "") \
     X(route_list_audit,    "GET",    "/api/v1/audit",                   KEY,      SCOPE_AUDIT_READ, "domain limit cursor code action actor")
 /* clang-format on */
 

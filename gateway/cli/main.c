@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "gateway/cli/cluster/cluster.h"
 #include "gateway/cli/commands/dispatch.h"
 #include "gateway/cli/node.h"
 #include "proto/base/log.h"
@@ -35,6 +36,8 @@ static const command_t *const commands[] = {
                  "--data allocator --secret-file cluster.secret"),
     ROLE_COMMAND("analytics", FOR_ANALYTICS, "Store clicks and their rollups",
                  "--data analytics --secret-file cluster.secret"),
+    &cluster_status_command,
+    &cluster_drain_command,
     NULL,
 };
 

@@ -6,6 +6,7 @@
 #include "actors/allocator/allocator.h"
 #include "actors/analytics/analytics.h"
 #include "actors/directory/directory.h"
+#include "actors/mover/mover.h"
 #include "actors/shard/shard.h"
 #include "actors/shell/membership.h"
 #include "actors/shell/relay.h"
@@ -54,6 +55,7 @@ typedef struct {
     network_t *network;
     relay_t *relay;
     client_t *client;
+    mover_t *mover;
     gateway_t *gateway;
     signpost_t *signpost;
 } node_t;
@@ -225,8 +227,10 @@ static status_t start(node_t *self) {
     bool has_directory = self->roles & FOR_DIRECTORY;
     endpoint_t directory = has_directory ? endpoint_of_member(first->member) : self->addresses.join;
     self->client = client_start(self->network, &directory, first->deployment);
-    if (has_directory)
+    if (has_directory) {
         TRY(publish_configuration(self, true, self->problem));
+        self->mover = mover_start(self->client, self->settings);
+    }
     start_memberships(self);
     return self->roles & FOR_GATEWAY ? start_gateway(self) : ST_OK;
 }
@@ -260,6 +264,7 @@ static void stop(node_t *self) {
     for (size_t i = 0; i < self->count; i++)
         membership_ask_to_stop(self->residents[i].membership);
     signpost_remove(&self->signpost);
+    mover_stop(&self->mover);
     gateway_stop(&self->gateway);
     for (size_t i = 0; i < self->count; i++)
         membership_stop(&self->residents[i].membership);

@@ -9,6 +9,7 @@ enum {
     COUNT_LIFETIME_MS = 1000,
     /* This close to the quota, other gateways' creates are looked for at every chance. */
     NEAR = 100,
+    MAP_WAIT_MS = 20,
 };
 
 typedef struct {
@@ -48,8 +49,9 @@ void quotas_destroy(quotas_t **self_p) {
     *self_p = NULL;
 }
 
-status_t quotas_count_links(quotas_t *self, arena_t *arena, slice_t tenant_id, uint64_t *count,
-                            problem_t *problem) {
+/* ST_MOVED when slots changed hands between the answers. */
+static status_t count_once(quotas_t *self, arena_t *arena, slice_t tenant_id, uint64_t *count,
+                           problem_t *problem) {
     cluster_t cluster = client_cluster(self->client, arena);
     u64_list_t shards = cluster_slot_owners(&cluster, arena);
     count_request_t request = {tenant_id};
@@ -60,10 +62,28 @@ status_t quotas_count_links(quotas_t *self, arena_t *arena, slice_t tenant_id, u
         exchanges[i].member = shards.items[i];
     }
     client_ask_all(self->client, arena, exchanges, shards.count, self->timeout_ms);
+    coverage_t coverage = {0};
     *count = 0;
-    for (size_t i = 0; i < shards.count; i++)
+    for (size_t i = 0; i < shards.count; i++) {
         *count += counts[i].links;
-    return exchanges_first_failure(exchanges, shards.count, problem);
+        coverage_add(&coverage, counts[i].slots);
+    }
+    TRY(exchanges_first_failure(exchanges, shards.count, problem));
+    if (coverage_is_exact(&coverage))
+        return ST_OK;
+    *count = 0;
+    client_await_cluster(self->client, cluster.version, MAP_WAIT_MS);
+    return problem_set(problem, ST_MOVED, "links are moving between shards; try again shortly");
+}
+
+status_t quotas_count_links(quotas_t *self, arena_t *arena, slice_t tenant_id, uint64_t *count,
+                            problem_t *problem) {
+    int64_t until_ms = clock_steady_ms() + self->timeout_ms;
+    status_t status;
+    do
+        status = count_once(self, arena, tenant_id, count, problem);
+    while (status == ST_MOVED && clock_steady_ms() < until_ms);
+    return status;
 }
 
 /* Creates under way would be counted either twice or not at all, so they finish first. */

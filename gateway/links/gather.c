@@ -12,14 +12,10 @@ typedef struct {
 } gathering_t;
 
 static bool covers_each_slot_once(const page_t *parts, size_t count) {
-    slot_set_t all = {0};
-    unsigned total = 0;
-    for (size_t i = 0; i < count; i++) {
-        slot_set_t slots = slot_set_of_bytes(parts[i].slots);
-        slot_set_add_all(&all, &slots);
-        total += slot_set_count(&slots);
-    }
-    return total == SLOT_COUNT && slot_set_count(&all) == SLOT_COUNT;
+    coverage_t coverage = {0};
+    for (size_t i = 0; i < count; i++)
+        coverage_add(&coverage, parts[i].slots);
+    return coverage_is_exact(&coverage);
 }
 
 /* ST_MOVED when slots changed hands between the answers. */

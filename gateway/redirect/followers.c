@@ -16,7 +16,6 @@ typedef struct {
     uint64_t shard;
     worker_t *worker;
     position_t position;
-    uint64_t cluster_version;
     slot_set_t slots;
 } follower_t;
 
@@ -30,16 +29,14 @@ struct followers {
     atomic_bool has_heard;
 };
 
-/* What is cached for a slot that has just come here was read from another shard's log. */
-static void update_slots(follower_t *self, arena_t *arena) {
-    if (client_cluster_version(self->all->client) == self->cluster_version)
-        return;
-    cluster_t cluster = client_cluster(self->all->client, arena);
-    slot_set_t slots = cluster_slots_of(&cluster, self->shard);
-    slot_set_t gained = slot_set_without(slots, &self->slots);
-    cache_distrust(self->all->cache, &gained);
+/* Entries of a slot that changes hands were read at positions of another shard's log. The shard
+ * says which are its own, since the directory may be down. */
+static void update_slots(follower_t *self, slot_set_t slots) {
+    slot_set_t changed = slot_set_without(slots, &self->slots);
+    slot_set_t lost = slot_set_without(self->slots, &slots);
+    slot_set_add_all(&changed, &lost);
+    cache_distrust(self->all->cache, &changed);
     self->slots = slots;
-    self->cluster_version = cluster.version;
 }
 
 /* Returns how long to pause. */
@@ -50,7 +47,6 @@ static int64_t follow_once(follower_t *self, arena_t *arena) {
     exchange_t exchange = EXCHANGE(LINK_CHANGES, &request, &reply);
     exchange.member = self->shard;
     status_t status = client_ask(self->all->client, arena, &exchange, FOLLOW_TIMEOUT_MS, NULL);
-    update_slots(self, arena);
     if (status != ST_OK) {
         cache_lose_touch(cache, &self->slots);
         /* It is there, and may be taking changes, but cannot say which. */
@@ -61,6 +57,7 @@ static int64_t follow_once(follower_t *self, arena_t *arena) {
         }
         return RETRY_MS;
     }
+    update_slots(self, slot_set_of_bytes(reply.slots));
     if (reply.missed) {
         cache_distrust(cache, &self->slots);
         metric_add(self->all->metrics, METRIC_CACHE_RESETS, self->position.epoch != 0);
@@ -73,7 +70,7 @@ static int64_t follow_once(follower_t *self, arena_t *arena) {
     cache_confirm(cache, &self->slots, clock_steady_ms());
     if (slot_set_count(&self->slots))
         self->all->has_heard = true;
-    return reply.changes.count ? GATHER_MS : 0;
+    return reply.through.index != request.after.index && !reply.missed ? GATHER_MS : 0;
 }
 
 static void follow(void *context) {
@@ -100,6 +97,7 @@ static void match_cluster(followers_t *self, const cluster_t *cluster) {
          follower++) {
         if (follower->shard && !cluster_member(cluster, follower->shard)) {
             worker_stop(&follower->worker);
+            update_slots(follower, (slot_set_t){0});
             follower->shard = 0;
         }
     }

@@ -64,6 +64,11 @@
     X(COMMIT_SECONDS, HISTOGRAM, FOR_ACTORS, "store_commit_seconds", "", "Time to write and sync a group of changes") \
     X(COMMIT_FAILURES, COUNTER, FOR_ACTORS, "store_commit_failures_total", "", "Groups of changes that could not be written") \
     X(LINKS, GAUGE, FOR_SHARD, "links", "", "Links held") \
+    X(SLOTS, GAUGE, FOR_SHARD, "slots", "", "Slots owned") \
+    X(SLOTS_STALE, GAUGE, FOR_SHARD, "slots_to_clean", "", "Slots that have left, whose records are still to be removed") \
+    X(SLOTS_MOVING, GAUGE, FOR_DIRECTORY, "slots_moving", "", "Slots that have yet to move") \
+    X(SLOTS_MOVED, COUNTER, FOR_DIRECTORY, "slots_moved_total", "", "Slots that have changed owner") \
+    X(MOVES_ROLLED_BACK, COUNTER, FOR_DIRECTORY, "moves_rolled_back_total", "", "Moves that failed and were undone") \
     X(LINKS_SWEPT, COUNTER, FOR_SHARD, "links_swept_total", "", "Expired links removed by the sweeper") \
     X(CLICKS_STORED, COUNTER, FOR_ANALYTICS, "clicks_stored_total", "", "Clicks ever counted; a restart does not reset it") \
     X(REBUILDING, GAUGE, FOR_ANALYTICS, "rollups_rebuilding", "", "Whether a rebuild is under way") \

@@ -43,6 +43,8 @@
     TEXT(advertise, FOR_ACTORS, "HOST", "", "The address that others should use, when binding to all addresses") \
     TEXT(join, FOR_JOINERS | (FOR_ALL & ~FOR_DIRECTORY), "tcp://HOST:PORT", "tcp://127.0.0.1:7400", "The --bind of the directory or of serve") \
     NUMBER(shards, FOR_DIRECTORY, "N", 1, 1, 64, "Shards to divide the slots among at a deployment's first start") \
+    NUMBER(move_kb_per_s, FOR_DIRECTORY, "N", 32768, 1, 16777216, "How fast to copy slots from one shard to another") \
+    NUMBER(move_pause_ms, FOR_DIRECTORY, "MS", 0, 0, 60000, "For rehearsing failures: log each step of a move, and pause after it") \
     CHOICE(replace_lost, FOR_ALLOCATOR | FOR_ANALYTICS, "on|off", "off", "Take the place of an allocator or analytics whose data is gone for good") \
     NUMBER(range_size, FOR_ALLOCATOR, "N", 1000, 1, 10000000, "IDs that a gateway leases at a time") \
     NUMBER(sweep_after_s, FOR_SHARD, "SECONDS", 0, 0, 3153600000, "Remove links that have been expired this long; 0 means never. Their codes stay retired") \

@@ -58,6 +58,17 @@ bool slice_to_u64(slice_t slice, uint64_t *value) {
     return slice.len > 0;
 }
 
+bool slice_to_id(slice_t slice, uint64_t *id) {
+    *id = 0;
+    for (size_t i = 0; i < slice.len; i++) {
+        int digit = ascii_hex_value(slice.ptr[i]);
+        if (digit < 0)
+            return false;
+        *id = *id << 4 | (uint64_t)digit;
+    }
+    return slice.len == 2 * sizeof *id;
+}
+
 bool slice_is_utf8(slice_t slice) {
     const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)slice.ptr;
     for (size_t i = 0; i < slice.len;) {

@@ -84,6 +84,8 @@ slice_t slice_trim(slice_t slice);
 slice_t slice_cut(slice_t *rest, char separator);
 /* Decimal digits only; false when there are none or they overflow. */
 bool slice_to_u64(slice_t slice, uint64_t *value);
+/* Exactly sixteen hex digits, as members and deployments are named. */
+bool slice_to_id(slice_t slice, uint64_t *id);
 bool slice_is_utf8(slice_t slice);
 /* Copies to a place that the caller knows to be large enough; returns the end of the copy. */
 char *slice_copy_to(char *place, slice_t slice);

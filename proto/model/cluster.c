@@ -14,12 +14,12 @@ member_t *cluster_member_in_role(const cluster_t *self, role_t role) {
     return NULL;
 }
 
-static uint64_t owner_number(const cluster_t *self, unsigned slot) {
+uint64_t cluster_slot_number(const cluster_t *self, unsigned slot) {
     return big_endian_read(slice_head(slice_skip(self->slot_map, 2 * (size_t)slot), 2));
 }
 
 member_t *cluster_slot_owner(const cluster_t *self, unsigned slot) {
-    uint64_t number = owner_number(self, slot);
+    uint64_t number = cluster_slot_number(self, slot);
     for (size_t i = 0; number && i < self->members.count; i++)
         if (self->members.items[i].number == number)
             return &self->members.items[i];
@@ -30,7 +30,7 @@ slot_set_t cluster_slots_of(const cluster_t *self, uint64_t member) {
     slot_set_t slots = {0};
     const member_t *shard = cluster_member(self, member);
     for (unsigned slot = 0; shard && shard->number && slot < SLOT_COUNT; slot++)
-        if (owner_number(self, slot) == shard->number)
+        if (cluster_slot_number(self, slot) == shard->number)
             slot_set_add(&slots, slot);
     return slots;
 }
@@ -43,4 +43,27 @@ u64_list_t cluster_slot_owners(const cluster_t *self, arena_t *arena) {
             LIST_ADD(arena, owners) = self->members.items[i].id;
     }
     return owners;
+}
+
+size_t cluster_count_takers(const cluster_t *self) {
+    size_t count = 0;
+    for (size_t i = 0; i < self->members.count; i++)
+        count += self->members.items[i].role == ROLE_SHARD && !self->members.items[i].is_draining;
+    return count;
+}
+
+bool cluster_is_drained(const cluster_t *self, const member_t *shard) {
+    slot_set_t slots = cluster_slots_of(self, shard->id);
+    return shard->is_draining && !slot_set_count(&slots) && self->move.target != shard->id;
+}
+
+bool cluster_has_retired(const cluster_t *self, uint64_t id) {
+    for (size_t i = 0; i < self->retired.count; i++)
+        if (self->retired.items[i] == id)
+            return true;
+    return false;
+}
+
+bool cluster_holds_moves(const cluster_t *self, int64_t now_ms) {
+    return now_ms < self->moves_held_until_ms;
 }

@@ -13,9 +13,19 @@ enum { CLUSTER_MAX_MEMBERS = 250, ENDPOINT_MAX_BYTES = 280, HASH_KEY_BYTES = 32 
     F(R, 1, u64, id) \
     F(R, 2, u64, role) \
     F(R, 3, text, endpoint) /* empty when it is reached at the directory's own endpoint */ \
-    F(R, 4, u64, number)    /* a shard's, from 1; what the slot map holds */
+    F(R, 4, u64, number)    /* a shard's, from 1; what the slot map holds */ \
+    F(R, 5, flag, is_draining) \
+    F(R, 6, u64, place)     /* a hash of its host's name and its data directory's path */
 RECORD(member, MEMBER_FIELDS);
 LIST(member);
+
+/* Slots on their way from one shard to another. The source owns them until the move is done. */
+#define MOVE_FIELDS(F, R) \
+    F(R, 1, u64, id) /* the version of the cluster record that began it; 0 for no move */ \
+    F(R, 2, u64, source) \
+    F(R, 3, u64, target) \
+    F(R, 4, bytes, slots)
+RECORD(move, MOVE_FIELDS);
 
 #define CLUSTER_FIELDS(F, R) \
     F(R, 1, u64, deployment) \
@@ -25,7 +35,10 @@ LIST(member);
     F(R, 5, bytes, slot_map)     /* a shard number a slot, in two bytes, big-endian */ \
     F(R, 6, text, base_url)      /* empty: each gateway's http://localhost:PORT */ \
     F(R, 7, bytes, admin_key_hash) \
-    F(R, 8, bytes, hash_key)     /* for dedupe codes and visitor hashes; never changes */
+    F(R, 8, bytes, hash_key)     /* for dedupe codes and visitor hashes; never changes */ \
+    F(R, 9, move, move) \
+    F(R, 10, i64, moves_held_until_ms) \
+    F(R, 11, u64_list, retired)  /* shards that were drained and have left */
 RECORD(cluster, CLUSTER_FIELDS);
 /* clang-format on */
 
@@ -38,5 +51,13 @@ slot_set_t cluster_slots_of(const cluster_t *self, uint64_t member);
 
 /* The ids of the shards that own a slot. */
 u64_list_t cluster_slot_owners(const cluster_t *self, arena_t *arena);
+
+/* The number of the slot's shard; 0 for none. */
+uint64_t cluster_slot_number(const cluster_t *self, unsigned slot);
+/* How many shards are not draining. */
+size_t cluster_count_takers(const cluster_t *self);
+bool cluster_is_drained(const cluster_t *self, const member_t *shard);
+bool cluster_has_retired(const cluster_t *self, uint64_t id);
+bool cluster_holds_moves(const cluster_t *self, int64_t now_ms);
 
 #endif

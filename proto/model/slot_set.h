@@ -16,6 +16,10 @@ static inline void slot_set_add(slot_set_t *self, unsigned slot) {
     self->bits[slot / 8] |= 1U << slot % 8;
 }
 
+static inline void slot_set_remove(slot_set_t *self, unsigned slot) {
+    self->bits[slot / 8] &= (uint8_t) ~(1U << slot % 8);
+}
+
 static inline unsigned slot_set_count(const slot_set_t *self) {
     unsigned count = 0;
     for (size_t i = 0; i < sizeof self->bits; i++)
@@ -42,6 +46,22 @@ static inline slot_set_t slot_set_of_bytes(slice_t bytes) {
     slot_set_t set = {0};
     slice_copy_to((char *)set.bits, slice_head(bytes, sizeof set.bits));
     return set;
+}
+
+/* Checks that the answers of several shards cover each slot exactly once. Zeroed is none yet. */
+typedef struct {
+    slot_set_t seen;
+    unsigned count;
+} coverage_t;
+
+static inline void coverage_add(coverage_t *self, slice_t slot_set) {
+    slot_set_t slots = slot_set_of_bytes(slot_set);
+    slot_set_add_all(&self->seen, &slots);
+    self->count += slot_set_count(&slots);
+}
+
+static inline bool coverage_is_exact(const coverage_t *self) {
+    return self->count == SLOT_COUNT && slot_set_count(&self->seen) == SLOT_COUNT;
 }
 
 #endif

@@ -41,7 +41,8 @@ RECORD(audit_query, AUDIT_QUERY_FIELDS);
 RECORD(count_request, COUNT_REQUEST_FIELDS);
 
 #define LINK_COUNT_FIELDS(F, R) \
-    F(R, 1, u64, links)
+    F(R, 1, u64, links) \
+    F(R, 2, bytes, slots) /* the slot set that this covers */
 RECORD(link_count, LINK_COUNT_FIELDS);
 
 /* The first claim on a key is kept for a day, and is what every claim gets back. */
@@ -67,7 +68,8 @@ LIST(link_change);
     F(R, 1, position, through) /* the next request's `after` */ \
     F(R, 2, link_change_list, changes) \
     F(R, 3, flag, missed)      /* the log does not reach back: anything may have changed */ \
-    F(R, 4, flag, more)
+    F(R, 4, flag, more) \
+    F(R, 5, bytes, slots)      /* the slot set that the shard owns */
 RECORD(link_changes, LINK_CHANGES_FIELDS);
 /* clang-format on */
 

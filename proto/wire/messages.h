@@ -8,6 +8,7 @@
 #include "proto/wire/cluster_messages.h"
 #include "proto/wire/envelope.h"
 #include "proto/wire/link_messages.h"
+#include "proto/wire/move_messages.h"
 
 /* How an actor serves a message. */
 typedef enum {
@@ -32,6 +33,11 @@ typedef enum {
     X(ACCOUNTS_COPY, 18, ROLE_DIRECTORY, QUICK, snapshot_request, account_records) \
     X(ACCOUNT_CHANGES, 19, ROLE_DIRECTORY, QUICK, changes_request, account_records) \
     X(ACCOUNT_AUDIT, 20, ROLE_DIRECTORY, SCAN,  audit_query,     page) \
+    X(MOVE_BEGIN,    21, ROLE_DIRECTORY, WRITE, move,            cluster) \
+    X(MOVE_END,      22, ROLE_DIRECTORY, WRITE, move_end,        cluster) \
+    X(MOVES_HOLD,    23, ROLE_DIRECTORY, WRITE, hold,            nothing) \
+    X(SHARD_DRAIN,   24, ROLE_DIRECTORY, WRITE, member_name,     nothing) \
+    X(SHARD_RETIRE,  25, ROLE_DIRECTORY, WRITE, member_name,     nothing) \
     X(RANGE_LEASE,   40, ROLE_ALLOCATOR, WRITE, lease_request,   lease) \
     X(RANGE_LIST,    41, ROLE_ALLOCATOR, SCAN,  nothing,         range_table) \
     X(SLOTS_ASSIGN,  50, ROLE_SHARD,     WRITE, cluster,         nothing) \
@@ -45,6 +51,10 @@ typedef enum {
     X(LINK_AUDIT,    58, ROLE_SHARD,     SCAN,  audit_query,     page) \
     X(LINK_COUNT,    59, ROLE_SHARD,     WRITE, count_request,   link_count) \
     X(IDEMPOTENCY,   60, ROLE_SHARD,     WRITE, idempotency,     idempotency) \
+    X(SHARD_STATUS,  61, ROLE_SHARD,     QUICK, nothing,         shard_status) \
+    X(CARGO_READ,    62, ROLE_SHARD,     SCAN,  cargo_request,   cargo) \
+    X(CARGO_TAKE,    63, ROLE_SHARD,     WRITE, cargo_delivery,  nothing) \
+    X(SLOTS_FENCE,   64, ROLE_SHARD,     WRITE, move_name,       nothing) \
     X(CLICKS_ADD,    80, ROLE_ANALYTICS, WRITE, click_delivery,  click_receipt) \
     X(STATS_GET,     81, ROLE_ANALYTICS, SCAN,  stats_request,   stats) \
     X(CLICK_TOTALS,  82, ROLE_ANALYTICS, QUICK, totals_request,  click_totals) \

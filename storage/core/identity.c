@@ -43,17 +43,6 @@ static slice_t value_of(slice_t content, const char *name) {
     return (slice_t){0};
 }
 
-static bool read_id(slice_t text, uint64_t *id) {
-    *id = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        int digit = ascii_hex_value(text.ptr[i]);
-        if (digit < 0)
-            return false;
-        *id = *id << 4 | (uint64_t)digit;
-    }
-    return text.len == 2 * sizeof *id;
-}
-
 static status_t parse(identity_t *self, slice_t content, problem_t *problem) {
     uint64_t format = 0;
     if (slice_to_u64(value_of(content, "format"), &format) && format > FORMAT_VERSION)
@@ -62,8 +51,8 @@ static status_t parse(identity_t *self, slice_t content, problem_t *problem) {
                            "Run the newer shortwire that wrote it",
                            self->directory, format, FORMAT_VERSION);
     slice_t role = value_of(content, "role");
-    if (!format || !role.len || !read_id(value_of(content, "deployment"), &self->deployment) ||
-        !read_id(value_of(content, "member"), &self->member) || !self->member)
+    if (!format || !role.len || !slice_to_id(value_of(content, "deployment"), &self->deployment) ||
+        !slice_to_id(value_of(content, "member"), &self->member) || !self->member)
         return problem_set(problem, ST_CORRUPT, "%s/identity is damaged; restore it from a backup",
                            self->directory);
     if (!slice_is(role, role_name(self->role)))

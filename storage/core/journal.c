@@ -296,6 +296,27 @@ status_t journal_find_answer(const view_t *view, slice_t request_id, int64_t now
     return status;
 }
 
+status_t journal_read_receipts(const view_t *view, const slot_set_t *slots, slice_t from_key,
+                               change_list_t *receipts, slice_t *next_key) {
+    enum { MAX_PASSED = 20000, MAX_TAKEN = 1000 };
+    size_t id_at = receipt_key(view->arena, 0, SLICE("")).len, passed = 0;
+    cursor_t *cursor =
+        cursor_open(view, FAMILY_RECEIPTS, (key_range_t){.first = from_key}, SCAN_FORWARD);
+    *next_key = SLICE("");
+    for (slice_t key, value; !next_key->len && cursor_next(cursor, &key, &value);) {
+        change_t receipt;
+        if (passed++ == MAX_PASSED || receipts->count == MAX_TAKEN)
+            *next_key = arena_copy(view->arena, key);
+        else if (DECODE(view->arena, change, value, &receipt) &&
+                 slot_set_has(slots, receipt.slot % SLOT_COUNT))
+            LIST_ADD(view->arena, *receipts) =
+                (change_t){.slot = receipt.slot,
+                           .request_id = arena_copy(view->arena, slice_skip(key, id_at)),
+                           .answer = arena_copy(view->arena, receipt.answer)};
+    }
+    return cursor_close(&cursor);
+}
+
 status_t journal_read(const view_t *view, uint64_t first, uint64_t last, size_t max_bytes,
                       change_list_t *changes) {
     *changes = (change_list_t){0};

@@ -3,6 +3,7 @@
 #ifndef STORAGE_CORE_JOURNAL_H
 #define STORAGE_CORE_JOURNAL_H
 
+#include "proto/model/slot_set.h"
 #include "storage/core/change.h"
 #include "storage/core/view.h"
 
@@ -47,6 +48,11 @@ status_t journal_find_answer(const view_t *view, slice_t request_id, int64_t now
                              slice_t *answer);
 
 LIST(change);
+
+/* Some of the receipts of those slots, from a key on, as changes without edits. `next_key` is where
+ * to go on, and empty at the end. */
+status_t journal_read_receipts(const view_t *view, const slot_set_t *slots, slice_t from_key,
+                               change_list_t *receipts, slice_t *next_key);
 
 /* The changes from `first` through `last`, or as many of them as fit in about `max_bytes`.
  * ST_NOT_FOUND when the log no longer has the first. */

@@ -7,7 +7,7 @@
 #include "storage/audit/audit.h"
 #include "storage/shard/keys.h"
 
-enum { TIME_BYTES = 6 };
+enum { TIME_BYTES = 6, COUNT_BYTES = 5 };
 
 /* Adds or removes the rows that follow from one record. */
 typedef struct {
@@ -87,19 +87,16 @@ summary_t summary_of_row(slice_t value) {
     return summary;
 }
 
-status_t indexes_link_count(const view_t *view, slice_t tenant_id, int64_t *count) {
-    slice_t key = indexes_prefix(view->arena, INDEX_COUNT, tenant_id, SLICE(""));
-    return allow_missing(VIEW_LOAD(view, FAMILY_DERIVED, key, i64, count));
-}
-
-static status_t count_link(const indexer_t *self, slice_t tenant_id) {
-    arena_t *arena = self->view->arena;
-    int64_t count;
-    TRY(indexes_link_count(self->view, tenant_id, &count));
-    count += self->is_present ? 1 : -1;
-    journal_put_derived(self->journal, indexes_prefix(arena, INDEX_COUNT, tenant_id, SLICE("")),
-                        ENCODE(arena, i64, &count));
-    return ST_OK;
+status_t indexes_link_count(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
+                            uint64_t *count) {
+    slice_t prefix = indexes_prefix(view->arena, INDEX_COUNT, tenant_id, SLICE(""));
+    cursor_t *cursor =
+        cursor_open(view, FAMILY_DERIVED, key_range_of_prefix(view->arena, prefix), SCAN_FORWARD);
+    *count = 0;
+    for (slice_t key, value; cursor_next(cursor, &key, &value);)
+        if (slot_set_has(slots, big_endian_read(slice_skip(key, prefix.len)) % SLOT_COUNT))
+            *count += big_endian_read(value);
+    return cursor_close(&cursor);
 }
 
 static void set_row(const indexer_t *self, slice_t prefix, slice_t sort_key, slice_t value) {
@@ -111,6 +108,25 @@ static void set_row(const indexer_t *self, slice_t prefix, slice_t sort_key, sli
         journal_put_derived(self->journal, slice_at(key.bytes, key.len), value);
     else
         journal_delete_derived(self->journal, slice_at(key.bytes, key.len));
+}
+
+/* By slot, so that links which are arriving or have left are not counted. */
+static status_t count_link(const indexer_t *self, slice_t tenant_id, unsigned slot) {
+    arena_t *arena = self->view->arena;
+    key_draft_t draft;
+    key_start(&draft, INDEX_COUNT);
+    key_add_text(&draft, tenant_id);
+    key_add_number(&draft, slot, 2);
+    slice_t key = slice_at(draft.bytes, draft.len), stored = {0};
+    TRY(allow_missing(view_get(self->view, FAMILY_DERIVED, key, &stored)));
+    uint64_t count = big_endian_read(stored) + (self->is_present ? 1 : UINT64_MAX);
+    char *value = arena_alloc(arena, COUNT_BYTES);
+    big_endian_write(value, count, COUNT_BYTES);
+    if (count)
+        journal_put_derived(self->journal, key, slice_at(value, COUNT_BYTES));
+    else
+        journal_delete_derived(self->journal, key);
+    return ST_OK;
 }
 
 static status_t index_link(const indexer_t *self, slice_t record) {
@@ -130,8 +146,9 @@ static status_t index_link(const indexer_t *self, slice_t record) {
         set_row(self,
                 key_by_time(arena, INDEX_EXPIRY, behaviour_ends_at_ms(&link.behaviour), &link.name),
                 none, none);
-    TRY(count_link(self, none));
-    return count_link(self, link.tenant_id);
+    unsigned slot = code_slot(link.name.domain, link.name.code);
+    TRY(count_link(self, none, slot));
+    return count_link(self, link.tenant_id, slot);
 }
 
 static status_t index_audit_entry(const indexer_t *self, slice_t record) {

@@ -5,7 +5,8 @@
  *     u tenant sort-key           audit entries by tenant, each with its action and actor
  *     e expires-at domain code    links by expiry
  *     i used-at "" hash           idempotency keys by age
- *     n tenant                    how many links a tenant has here; all tenants' for an empty one
+ *     n tenant slot               how many links a tenant has in a slot; all tenants' for an empty
+ * one
  *
  * A link's sort key is its creation time, domain and code.
  */
@@ -13,6 +14,7 @@
 #define STORAGE_SHARD_INDEXES_H
 
 #include "proto/model/link.h"
+#include "proto/model/slot_set.h"
 #include "storage/core/journal.h"
 
 enum {
@@ -43,7 +45,9 @@ typedef struct {
 summary_t summary_of_link(arena_t *arena, const link_t *link);
 summary_t summary_of_row(slice_t value);
 
-status_t indexes_link_count(const view_t *view, slice_t tenant_id, int64_t *count);
+/* The committed links in those slots. */
+status_t indexes_link_count(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
+                            uint64_t *count);
 
 /* Up to `limit` rows of an index by time that are before that time, the earliest first. */
 status_t indexes_due(const view_t *view, char index, int64_t before_ms, size_t limit,

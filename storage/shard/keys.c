@@ -18,6 +18,12 @@ slice_t shard_audit_key(arena_t *arena, const link_name_t *name, uint64_t versio
     return key_finish(&key, arena);
 }
 
+slice_t shard_slot_start(arena_t *arena, unsigned slot) {
+    key_draft_t key = {0};
+    key_add_number(&key, slot, 2);
+    return key_finish(&key, arena);
+}
+
 char shard_key_kind(slice_t key) {
     return (char)(key_take_number(&key, 2) < SLOT_COUNT ? key_take_number(&key, 1) : 0);
 }

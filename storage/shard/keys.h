@@ -25,6 +25,8 @@ enum {
 
 slice_t shard_key(arena_t *arena, char kind, const link_name_t *name);
 slice_t shard_audit_key(arena_t *arena, const link_name_t *name, uint64_t version);
+/* The first key that a slot can have. */
+slice_t shard_slot_start(arena_t *arena, unsigned slot);
 /* The kind of a record that belongs to a slot, else 0. */
 char shard_key_kind(slice_t key);
 link_name_t shard_key_name(slice_t key);

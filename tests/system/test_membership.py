@@ -148,9 +148,9 @@ def test_a_wiped_shard_never_says_not_found_for_the_links_it_had(sandbox):
     code = api.create()["short_code"]
     shard.stop()
     shutil.rmtree(shard.data)
-    shard.start()
+    assert "this is not its data" in shard.refusal()
     with deployment.wire() as directory:
-        eventually(lambda: len(directory.cluster().members(ROLE_SHARD)) == 2, "it to join")
+        assert len(directory.cluster().members(ROLE_SHARD)) == 1
     throughout(1, lambda: api.visit(code).status == 503)
 
 

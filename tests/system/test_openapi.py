@@ -74,7 +74,9 @@ def test_the_scopes_are_the_gateways(api):
     assert json_of(api.get("/api/v1/me"))["scopes"] == described == SCOPES
 
 
-@pytest.mark.parametrize("route", ROUTES, ids=str)
+# A drain would change the shared deployment; it succeeds in the tests of moves.
+@pytest.mark.parametrize("route", [route for route in ROUTES if not route.path.endswith("/drain")],
+                         ids=str)
 def test_each_operation_succeeds_as_described(api, route):
     """The client holds the reply to its schema."""
     assert ("requestBody" in operation_of(route)) == bool(CASES[str(route)][1])

@@ -46,6 +46,7 @@ class Names:
     key: str = field(default_factory=unique)
     code: str = field(default_factory=unique)
     domain: str = field(default_factory=unique_domain)
+    shard: str = "0123456789abcdef"
 
 
 def furnish(operator):
@@ -102,6 +103,8 @@ CASES = {
     "PATCH /api/v1/domains/{domain}": ("domain", lambda: {"root_url": _new_link()["long_url"]}),
     "DELETE /api/v1/domains/{domain}": ("domain", None),
     "POST /api/v1/domains/{domain}/verify": ("domain", dict),
+    "GET /api/v1/cluster": (None, None),
+    "POST /api/v1/cluster/shards/{id}/drain": ("shard", None),
     "GET /api/v1/audit": (None, None),
 }
 

@@ -19,7 +19,9 @@ static int close_all(void **state) {
 }
 
 static status_t join(uint64_t id, role_t role, const char *endpoint) {
-    return RIG_ASK(&rig, JOIN, (&(join_t){.member = {id, role, slice_of(endpoint), 0}}), NULL);
+    return RIG_ASK(&rig, JOIN,
+                   (&(join_t){.member = {.id = id, .role = role, .endpoint = slice_of(endpoint)}}),
+                   NULL);
 }
 
 static cluster_t published(void) {

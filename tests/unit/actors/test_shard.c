@@ -13,8 +13,10 @@ static void assign_all_but(unsigned foreign_slot, uint64_t epoch) {
     for (size_t slot = 0; slot < SLOT_COUNT; slot++)
         map[2 * slot + 1] = slot == foreign_slot ? 2 : 1;
     member_t member = {.id = rig.identity->member, .role = ROLE_SHARD, .number = 1};
-    cluster_t cluster = {
-        .members = {&member, 1}, .map_epoch = epoch, .slot_map = {map, sizeof map}};
+    cluster_t cluster = {.members = {&member, 1},
+                         .version = epoch,
+                         .map_epoch = epoch,
+                         .slot_map = {map, sizeof map}};
     assert_int_equal(RIG_ASK(&rig, SLOTS_ASSIGN, &cluster, NULL), ST_OK);
 }
 
@@ -48,6 +50,12 @@ static status_t create(const char *code, bool is_alias) {
 
 static status_t resolve(const char *code) {
     return RIG_ASK(&rig, LINK_RESOLVE, &(link_name_t){.code = slice_of(code)}, &target);
+}
+
+static uint64_t count_links(void) {
+    link_count_t count;
+    assert_int_equal(RIG_ASK(&rig, LINK_COUNT, NULL, &count), ST_OK);
+    return count.links;
 }
 
 static status_t delete_as(const char *tenant, const char *code) {
@@ -106,7 +114,7 @@ static void a_deleted_code_stays_retired(void **state) {
     assert_int_equal(delete_as("two", "Sale"), ST_NOT_FOUND);
     assert_int_equal(create("SALE", true), ST_ALIAS_RETIRED);
     assert_int_equal(create("sale", false), ST_ALIAS_RETIRED);
-    assert_int_equal(metric_value(engine_metrics(rig.engine), METRIC_LINKS), 0);
+    assert_int_equal(count_links(), 0);
 }
 
 static void a_retry_gets_the_first_answer_after_a_restart(void **state) {
@@ -147,7 +155,7 @@ static void the_sweeper_waits_for_its_setting_and_leaves_the_reservation(void **
     assert_int_equal(create("sale", true), ST_ALIAS_TAKEN);
     engine_tick(rig.engine, rig.now_ms + 61 * SECOND_MS);
     assert_int_equal(create("sale", true), ST_ALIAS_RETIRED);
-    assert_int_equal(metric_value(engine_metrics(rig.engine), METRIC_LINKS), 1);
+    assert_int_equal(count_links(), 1);
 }
 
 static void a_follower_gets_each_change_or_is_told_that_it_missed_some(void **state) {

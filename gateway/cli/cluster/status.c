@@ -1,0 +1,97 @@
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "gateway/cli/cluster/cluster.h"
+#include "gateway/cli/remote/remote.h"
+#include "gateway/cli/terminal/terminal.h"
+
+enum { RANGES_SHOWN = 10 };
+
+static const char *count_text(arena_t *arena, const json_t *object, const char *field) {
+    return json_is_integer(json_object_get(object, field))
+               ? arena_printf(arena, "%" PRIu64, reply_count(object, field)).ptr
+               : "?";
+}
+
+static const char *up_text(const json_t *member) {
+    return json_is_true(json_object_get(member, "up")) ? "up" : "DOWN";
+}
+
+static void print_members(arena_t *arena, const json_t *cluster) {
+#define ROW "%-10s %-16s  %-4s  %-8s %5s %10s  %s"
+    const char *beside = "(with the directory)";
+    terminal_print(ROW, "ROLE", "ID", "UP", "STATE", "SLOTS", "LINKS", "ENDPOINT");
+    static const char *const roles[] = {"directory", "allocator", "analytics"};
+    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++) {
+        const json_t *member = json_object_get(cluster, roles[i]);
+        terminal_print(ROW, roles[i], reply_text(member, "id", "(has not joined)"), up_text(member),
+                       "", "", "",
+                       reply_text(member, "endpoint", i && json_is_object(member) ? beside : ""));
+    }
+    const json_t *shards = json_object_get(cluster, "shards");
+    for (size_t i = 0; i < json_array_size(shards); i++) {
+        const json_t *shard = json_array_get(shards, i);
+        terminal_print(ROW, "shard", reply_text(shard, "id", "?"), up_text(shard),
+                       reply_text(shard, "state", "?"), count_text(arena, shard, "slots"),
+                       count_text(arena, shard, "links"), reply_text(shard, "endpoint", beside));
+    }
+}
+
+static void print_moves(arena_t *arena, const json_t *cluster) {
+    const json_t *moves = json_object_get(cluster, "moves");
+    uint64_t moving = reply_count(cluster, "moving_slots");
+    if (!moving)
+        terminal_print("No slots are moving.");
+    else
+        terminal_print("%" PRIu64 " slots have yet to move%s", moving,
+                       json_array_size(moves) ? ". Now:" : "; they wait while a shard is down.");
+    for (size_t i = 0; i < json_array_size(moves); i++) {
+        const json_t *move = json_array_get(moves, i);
+        terminal_print("  %s slots from %s to %s, %s of %s links copied",
+                       count_text(arena, move, "slots"), reply_text(move, "from", "?"),
+                       reply_text(move, "to", "?"), count_text(arena, move, "links_copied"),
+                       count_text(arena, move, "links"));
+    }
+}
+
+static void print_ranges(arena_t *arena, const json_t *cluster) {
+#define RANGE_ROW "%-16s  %12s  %12s  %-9s  %s"
+    const json_t *ranges = json_object_get(cluster, "ranges");
+    terminal_print("The next free ID is %s. The newest ranges:",
+                   count_text(arena, cluster, "current_counter"));
+    terminal_print(RANGE_ROW, "GATEWAY RUN", "FIRST", "LAST", "STATUS", "LEASED");
+    for (size_t i = 0; i < json_array_size(ranges) && i < RANGES_SHOWN; i++) {
+        const json_t *range = json_array_get(ranges, i);
+        terminal_print(RANGE_ROW, reply_text(range, "service_instance_id", "?"),
+                       count_text(arena, range, "start_range"),
+                       count_text(arena, range, "end_range"), reply_text(range, "status", "?"),
+                       reply_text(range, "allocated_at", "?"));
+    }
+}
+
+static status_t show_status(invocation_t *invocation) {
+    json_t *cluster;
+    TRY(remote_call(invocation->remote, &(call_t){.path = "/cluster"}, &cluster));
+    if (invocation_flag(invocation, "json")) {
+        char *text = json_dumps(cluster, JSON_COMPACT);
+        terminal_print("%s", text ? text : "");
+        free(text);
+    } else {
+        print_members(invocation->arena, cluster);
+        terminal_print("%s", "");
+        print_moves(invocation->arena, cluster);
+        terminal_print("%s", "");
+        print_ranges(invocation->arena, cluster);
+    }
+    json_decref(cluster);
+    return ST_OK;
+}
+
+const command_t cluster_status_command = {
+    .name = "cluster status",
+    .summary = "Show the roles, their slots and links, moves and ID ranges",
+    .examples = "--data /var/lib/shortwire\n--json",
+    .flags = {{"json", NULL, "Print the server's reply, for scripts"}},
+    .is_remote = true,
+    .run = show_status,
+};

@@ -1,0 +1,56 @@
+/* Bodies of the messages that move slots from one shard to another. */
+#ifndef PROTO_WIRE_MOVE_MESSAGES_H
+#define PROTO_WIRE_MOVE_MESSAGES_H
+
+#include "proto/model/cluster.h"
+#include "proto/wire/envelope.h"
+
+typedef enum { CARGO_RECORDS = 0, CARGO_CHANGES = 1, CARGO_RECEIPTS = 2 } cargo_kind_t;
+
+/* clang-format off */
+#define MOVE_END_FIELDS(F, R) \
+    F(R, 1, u64, move_id) \
+    F(R, 2, flag, is_done) /* the slots change owner; otherwise the move is rolled back */
+RECORD(move_end, MOVE_END_FIELDS);
+
+#define HOLD_FIELDS(F, R) \
+    F(R, 1, i64, duration_ms) /* at most a minute; 0 lets go */
+RECORD(hold, HOLD_FIELDS);
+
+#define MEMBER_NAME_FIELDS(F, R) \
+    F(R, 1, u64, id)
+RECORD(member_name, MEMBER_NAME_FIELDS);
+
+#define MOVE_NAME_FIELDS(F, R) \
+    F(R, 1, u64, move_id)
+RECORD(move_name, MOVE_NAME_FIELDS);
+
+#define CARGO_REQUEST_FIELDS(F, R) \
+    F(R, 1, u64, move_id) \
+    F(R, 2, u64, kind) \
+    F(R, 3, bytes, from_key) /* records and receipts: the last reply's next_key */ \
+    F(R, 4, position, after) /* changes: the last reply's through */
+RECORD(cargo_request, CARGO_REQUEST_FIELDS);
+
+#define CARGO_FIELDS(F, R) \
+    F(R, 1, bytes, changes) /* for the target; empty when there is nothing in this part */ \
+    F(R, 2, flag, more) \
+    F(R, 3, bytes, next_key) \
+    F(R, 4, position, through)
+RECORD(cargo, CARGO_FIELDS);
+
+#define CARGO_DELIVERY_FIELDS(F, R) \
+    F(R, 1, u64, move_id) \
+    F(R, 2, u64, sequence) /* from 1, so that a late repeat is not applied out of order */ \
+    F(R, 3, bytes, changes)
+RECORD(cargo_delivery, CARGO_DELIVERY_FIELDS);
+
+#define SHARD_STATUS_FIELDS(F, R) \
+    F(R, 1, bytes, slots)        /* the slot set that it serves */ \
+    F(R, 2, u64, links)          /* in those */ \
+    F(R, 3, u64, links_in_move)  /* that it holds of the slots that are moving */ \
+    F(R, 4, u64, slots_to_clean) /* that have left, and whose records are still to be removed */
+RECORD(shard_status, SHARD_STATUS_FIELDS);
+/* clang-format on */
+
+#endif
