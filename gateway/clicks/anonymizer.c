@@ -16,13 +16,15 @@ struct anonymizer {
         unsigned char agent[8];
     } keys;
     uint64_t agent_seed;
+    const bot_patterns_t *bot_patterns;
     /* One for all workers, so that it stays in the processor's cache. */
     _Atomic uint64_t memo[MEMO_SLOTS];
 };
 
-anonymizer_t *anonymizer_new(slice_t hash_key) {
+anonymizer_t *anonymizer_new(slice_t hash_key, const bot_patterns_t *bot_patterns) {
     static const unsigned char purpose[crypto_generichash_KEYBYTES_MIN] = "visitor marks";
     anonymizer_t *self = memory_new(sizeof *self);
+    self->bot_patterns = bot_patterns;
     crypto_generichash((unsigned char *)&self->keys, sizeof self->keys,
                        (const unsigned char *)hash_key.ptr, hash_key.len, purpose, sizeof purpose);
     self->agent_seed = big_endian_read(slice_at(self->keys.agent, sizeof self->keys.agent));
@@ -40,6 +42,7 @@ static uint64_t classify(anonymizer_t *self, slice_t user_agent, uint64_t hash) 
     if (known && (known | MEMO_ANSWER) == (hash | MEMO_ANSWER))
         return known;
     agent_t agent = agent_classify(user_agent);
+    agent.is_bot = agent.is_bot || bot_patterns_match(self->bot_patterns, user_agent);
     known =
         (hash & ~(uint64_t)MEMO_ANSWER) | MEMO_USED | (agent.is_bot ? MEMO_BOT : 0) | agent.device;
     atomic_store_explicit(slot, known, memory_order_relaxed);

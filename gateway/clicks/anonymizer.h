@@ -2,12 +2,14 @@
 #ifndef GATEWAY_CLICKS_ANONYMIZER_H
 #define GATEWAY_CLICKS_ANONYMIZER_H
 
+#include "gateway/clicks/bot_patterns.h"
 #include "gateway/clicks/clicks.h"
 
 typedef struct anonymizer anonymizer_t;
 
-/* Gateways with the same `hash_key` give a visitor the same mark. */
-anonymizer_t *anonymizer_new(slice_t hash_key);
+/* Gateways with the same `hash_key` give a visitor the same mark. `bot_patterns`, unless NULL,
+ * must outlive the result. */
+anonymizer_t *anonymizer_new(slice_t hash_key, const bot_patterns_t *bot_patterns);
 void anonymizer_destroy(anonymizer_t **self_p);
 
 /* A click without a sequence number, and the room for what it points to. */

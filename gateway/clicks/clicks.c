@@ -29,6 +29,7 @@ enum {
 struct clicks {
     client_t *client;
     metrics_t *metrics;
+    bot_patterns_t *bot_patterns;
     _Atomic(anonymizer_t *) anonymizer; /* made once the deployment's key is known */
     intake_t *intake;
     atomic_bool has_overflowed;
@@ -44,7 +45,8 @@ struct clicks {
 
 static anonymizer_t *make_anonymizer(clicks_t *self) {
     arena_t arena = {0};
-    anonymizer_t *made = anonymizer_new(client_cluster(self->client, &arena).hash_key);
+    anonymizer_t *made =
+        anonymizer_new(client_cluster(self->client, &arena).hash_key, self->bot_patterns);
     arena_free(&arena);
     anonymizer_t *earlier = NULL;
     if (atomic_compare_exchange_strong(&self->anonymizer, &earlier, made))
@@ -121,6 +123,13 @@ static status_t choose_name(clicks_t *self, const char *given, problem_t *proble
     return ST_OK;
 }
 
+static status_t load_bot_patterns(clicks_t *self, const char *path, problem_t *problem) {
+    if (!path[0])
+        return ST_OK;
+    self->bot_patterns = bot_patterns_load(path, problem);
+    return self->bot_patterns ? ST_OK : problem->status;
+}
+
 clicks_t *clicks_start(client_t *client, const settings_t *settings, metrics_t *metrics,
                        const char *directory, problem_t *problem) {
     clicks_t *self = memory_new(sizeof *self);
@@ -128,11 +137,13 @@ clicks_t *clicks_start(client_t *client, const settings_t *settings, metrics_t *
     self->metrics = metrics;
     self->source = random_id();
     arena_t arena = {0};
-    if (choose_name(self, settings->name, problem) == ST_OK)
+    if (choose_name(self, settings->name, problem) == ST_OK &&
+        load_bot_patterns(self, settings->bot_patterns, problem) == ST_OK)
         self->spool = spool_open(path_join(&arena, directory, "spool"),
                                  (uint64_t)settings->spool_mb << 20, problem);
     arena_free(&arena);
     if (!self->spool) {
+        bot_patterns_destroy(&self->bot_patterns);
         free(self);
         return NULL;
     }
@@ -152,6 +163,7 @@ void clicks_stop(clicks_t **self_p) {
     intake_destroy(&self->intake);
     anonymizer_t *anonymizer = self->anonymizer;
     anonymizer_destroy(&anonymizer);
+    bot_patterns_destroy(&self->bot_patterns);
     free(self);
     *self_p = NULL;
 }

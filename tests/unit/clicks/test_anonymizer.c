@@ -12,7 +12,7 @@ static click_visit_t phone_visit(void) {
 }
 
 static click_t reduce_under(const char *key, click_visit_t visit) {
-    anonymizer_t *anonymizer = anonymizer_new(slice_of(key));
+    anonymizer_t *anonymizer = anonymizer_new(slice_of(key), NULL);
     click_draft_t *drafts = ARENA_ARRAY(unit_arena(), click_draft_t, 2);
     anonymizer_reduce(anonymizer, &visit, &drafts[0]);
     anonymizer_reduce(anonymizer, &visit, &drafts[1]);
