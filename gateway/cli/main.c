@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "gateway/cli/clicks/commands.h"
 #include "gateway/cli/cluster/cluster.h"
 #include "gateway/cli/commands/dispatch.h"
 #include "gateway/cli/node.h"
@@ -38,6 +39,10 @@ static const command_t *const commands[] = {
                  "--data analytics --secret-file cluster.secret"),
     &cluster_status_command,
     &cluster_drain_command,
+    &clicks_tail_command,
+    &clicks_export_command,
+    &clicks_replay_command,
+    &clicks_rebuild_command,
     NULL,
 };
 

@@ -6,7 +6,7 @@
 #include "proto/base/memory.h"
 #include "proto/base/spelling.h"
 
-const flag_t *command_flag_at(const command_t *self, size_t index) {
+const command_flag_t *command_flag_at(const command_t *self, size_t index) {
     size_t own = 0;
     while (own < COMMAND_MAX_FLAGS && self->flags[own].name)
         own++;
@@ -15,8 +15,8 @@ const flag_t *command_flag_at(const command_t *self, size_t index) {
     return self->is_remote && remote_flags[index - own].name ? &remote_flags[index - own] : NULL;
 }
 
-static const flag_t *find_flag(const command_t *command, slice_t name, size_t *index) {
-    const flag_t *flag;
+static const command_flag_t *find_flag(const command_t *command, slice_t name, size_t *index) {
+    const command_flag_t *flag;
     for (*index = 0; (flag = command_flag_at(command, *index)); ++*index)
         if (slice_is(name, flag->name))
             break;
@@ -25,7 +25,7 @@ static const flag_t *find_flag(const command_t *command, slice_t name, size_t *i
 
 static status_t refuse_flag(const invocation_t *self, slice_t typed, slice_t name) {
     suggestion_t suggestion = {.typed = name};
-    const flag_t *flag;
+    const command_flag_t *flag;
     for (size_t i = 0; (flag = command_flag_at(self->command, i)); i++)
         suggestion_offer(&suggestion, flag->name);
     if (suggestion.best)
@@ -42,7 +42,7 @@ static status_t take_flag(invocation_t *self, char *const **word) {
     bool is_long = slice_starts_with(typed, SLICE("--"));
     slice_t name = slice_skip(typed, is_long ? 2 : 1);
     size_t index = 0;
-    const flag_t *flag = is_long ? find_flag(self->command, name, &index) : NULL;
+    const command_flag_t *flag = is_long ? find_flag(self->command, name, &index) : NULL;
     if (!flag)
         return refuse_flag(self, typed, name);
     if (self->values[index])
@@ -86,7 +86,7 @@ status_t invocation_parse(invocation_t *self) {
 
 const char *invocation_flag(const invocation_t *self, const char *name) {
     size_t index;
-    const flag_t *flag = find_flag(self->command, slice_of(name), &index);
+    const command_flag_t *flag = find_flag(self->command, slice_of(name), &index);
     INVARIANT(flag);
     return self->values[index];
 }

@@ -11,7 +11,7 @@ typedef struct {
     const char *name;        /* without the dashes */
     const char *placeholder; /* NULL for a switch */
     const char *help;
-} flag_t;
+} command_flag_t;
 
 typedef struct invocation invocation_t;
 typedef struct remote remote_t;
@@ -21,7 +21,7 @@ typedef struct {
     const char *summary;
     const char *operands; /* "FILE [NAME]"; those in brackets may be left out */
     const char *examples; /* one a line, each without "shortwire NAME" */
-    flag_t flags[COMMAND_MAX_FLAGS];
+    command_flag_t flags[COMMAND_MAX_FLAGS];
     bool is_remote; /* talks to a running server, and takes `remote_flags` too */
     unsigned roles; /* runs these roles, and takes their settings instead of flags and operands */
     /* The exit status is 2 for a status that HTTP would answer with 400, and 1 for any other. */
@@ -39,7 +39,7 @@ struct invocation {
 };
 
 /* The command's own flags and then the shared ones; NULL after the last. */
-const flag_t *command_flag_at(const command_t *self, size_t index);
+const command_flag_t *command_flag_at(const command_t *self, size_t index);
 
 /* Sorts the words into flags and operands. */
 status_t invocation_parse(invocation_t *self);

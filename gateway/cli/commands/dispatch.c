@@ -18,12 +18,23 @@ static int complain(const problem_t *problem) {
     return status_http(problem->status) == 400 ? EXIT_USAGE : EXIT_FAILURE;
 }
 
+/* The server names the parameter at fault, which a person knows as the flag of that name. */
+static status_t blame_flag(const invocation_t *invocation, status_t status) {
+    problem_t *problem = invocation->problem;
+    const command_flag_t *flag;
+    for (size_t i = 0; status != ST_OK && (flag = command_flag_at(invocation->command, i)); i++)
+        if (invocation->values[i] && strcmp(flag->name, problem->field) == 0)
+            return problem_set(problem, status, "--%s %s: %s", flag->name, invocation->values[i],
+                               problem->detail);
+    return status;
+}
+
 static status_t invoke(invocation_t *invocation) {
     if (!invocation->command->roles)
         TRY(invocation_parse(invocation));
     if (invocation->command->is_remote)
         TRY(remote_open(invocation, &invocation->remote));
-    return invocation->command->run(invocation);
+    return blame_flag(invocation, invocation->command->run(invocation));
 }
 
 static int run(const command_t *command, char *const *words, bool wants_help) {
@@ -34,7 +45,7 @@ static int run(const command_t *command, char *const *words, bool wants_help) {
         return EXIT_SUCCESS;
     }
     arena_t arena = {0};
-    problem_t problem;
+    problem_t problem = {0};
     invocation_t invocation = {
         .command = command, .words = words, .arena = &arena, .problem = &problem};
     status_t status = invoke(&invocation);

@@ -35,7 +35,7 @@ void help_describe(const command_t *command) {
     puts("\nFlags:");
     if (command->roles)
         print_settings(command->roles);
-    const flag_t *flag;
+    const command_flag_t *flag;
     for (size_t i = 0; (flag = command_flag_at(command, i)); i++)
         printf("  --%s%s%s\n        %s\n", flag->name, flag->placeholder ? " " : "",
                flag->placeholder ? flag->placeholder : "", flag->help);

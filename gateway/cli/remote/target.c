@@ -11,7 +11,7 @@
 
 enum { KEY_MAX_BYTES = 4096, LOOPBACK_NETWORK = 127 };
 
-const flag_t remote_flags[] = {
+const command_flag_t remote_flags[] = {
     {"url", "URL", "The server (or SHORTWIRE_URL); the one that runs in --data unless given"},
     {"key-file", "FILE", "Holds the API key (or SHORTWIRE_KEY); DIR/admin.key for a local server"},
     {"data", "DIR", "The data directory of a local serve or gateway (default: ./data)"},

@@ -5,7 +5,7 @@
 #include "gateway/cli/commands/command.h"
 
 /* Those that every remote command takes, ending with one that has no name. */
-extern const flag_t remote_flags[];
+extern const command_flag_t remote_flags[];
 
 typedef struct {
     const char *url; /* without a final slash */

@@ -1,0 +1,126 @@
+"""Running the commands that talk to a server, and a stand-in server for them."""
+import contextlib
+import fcntl
+import http.server
+import os
+import struct
+import subprocess
+import termios
+import threading
+
+from .polling import PATIENCE_S, eventually
+from .process import BINARY, clean_environment
+
+
+class Cli:
+    """Runs commands in a directory, with `flags` after each command's own words."""
+
+    def __init__(self, directory, *flags, **environment):
+        self.directory = directory
+        self.flags = flags
+        self.environment = environment
+
+    @classmethod
+    def of(cls, deployment):
+        return cls(deployment.sandbox.directory, "--data", deployment.gateway.data,
+                   "--key-file", deployment.admin_key_file)
+
+    def _call(self, how, words, **options):
+        environment = {name: str(value) for name, value in self.environment.items()}
+        return how([BINARY, *map(str, (*words, *self.flags))], cwd=self.directory,
+                   env=clean_environment() | {"TERM": "xterm"} | environment, **options)
+
+    def run(self, *words, status=0, input=b"", stdout=subprocess.PIPE, stderr=subprocess.PIPE):
+        """Requires that exit status. The result has `stdout` and `stderr` as text."""
+        done = self._call(subprocess.run, words, input=input, stdout=stdout, stderr=stderr,
+                          timeout=PATIENCE_S)
+        done.stdout, done.stderr = (done.stdout or b"").decode(), (done.stderr or b"").decode()
+        assert done.returncode == status, done
+        return done
+
+    @contextlib.contextmanager
+    def running(self, *words):
+        """A command in the background, with a pipe as its input."""
+        paths = [self.directory / f"command.{name}" for name in ("out", "err")]
+        with open(paths[0], "wb") as stdout, open(paths[1], "wb") as stderr:
+            with self._call(subprocess.Popen, words, stdin=subprocess.PIPE, stdout=stdout,
+                            stderr=stderr, bufsize=0) as child:
+                try:
+                    yield Running(child, *paths)
+                finally:
+                    child.kill()
+
+    def on_terminal(self, *words, columns=80, status=0):
+        """What a terminal of that width receives on standard error."""
+        screen, terminal = os.openpty()
+        fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+        received = b""
+        with open(screen, "rb", buffering=0) as reader:
+            with open(terminal, "wb") as writer:
+                self.run(*words, status=status, stderr=writer)
+            with contextlib.suppress(OSError):  # how Linux ends a terminal's output
+                while piece := reader.read(4096):
+                    received += piece
+        return received.decode()
+
+
+class Running:
+    def __init__(self, child, stdout_path, stderr_path):
+        self.child = child
+        self._stdout_path = stdout_path
+        self._stderr_path = stderr_path
+
+    @property
+    def lines(self):
+        """The whole lines on standard output so far."""
+        return self._stdout_path.read_text().split("\n")[:-1]
+
+    @property
+    def stderr(self):
+        return self._stderr_path.read_text()
+
+    def await_lines(self, count):
+        eventually(lambda: len(self.lines) >= count, f"{count} lines of output")
+        return self.lines
+
+    def finish(self, status=0):
+        self.child.stdin.close()
+        assert self.child.wait(PATIENCE_S) == status, self.stderr
+
+
+class StandIn(http.server.ThreadingHTTPServer):
+    """A context manager. `answer(request)` gives a status, headers and a body; a Content-Length
+    beyond the body's makes a reply that is cut short. `requests` keeps what came."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            self.server.requests.append(self)
+            status, headers, body = self.server.answer(self)
+            self.send_response(status)
+            for name, value in ({"Content-Length": len(body)} | headers).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_POST = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    def __init__(self, answer=lambda request: (200, {}, b""), port=0):
+        super().__init__(("127.0.0.1", port), self.Handler)
+        self.answer = answer
+        self.requests = []
+        self.url = f"http://127.0.0.1:{self.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,)).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def cli(self, directory):
+        return Cli(directory, "--url", self.url, SHORTWIRE_KEY="a-key")

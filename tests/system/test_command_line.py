@@ -1,0 +1,129 @@
+"""What all commands share: help, usage errors, and finding the server and the key."""
+import json
+import re
+
+import pytest
+
+from harness import ROOT, Serve
+from harness.accounts import make_tenant
+from harness.cli import Cli, StandIn
+from harness.process import COMMANDS
+
+EXPORT = ("clicks", "export")
+REBUILD = ("clicks", "rebuild")
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return Cli(tmp_path)
+
+
+@pytest.fixture
+def local(sandbox):
+    """A serve in ./data."""
+    return Serve(sandbox, shards=1, data=sandbox.directory / "data").start()
+
+
+def test_every_command_has_help_with_examples_and_is_in_the_manual(cli):
+    names = re.findall(r"^  (\w+(?: \w+)?)  ", cli.run("--help").stdout, re.MULTILINE)
+    assert {"serve", "clicks tail"} <= set(names)
+    manual = (ROOT / "docs/command-line.md").read_text()
+    for name in names:
+        text = cli.run(*name.split(), "--help").stdout
+        assert f"Examples:\n  shortwire {name}" in text
+        assert cli.run("help", *name.split()).stdout == text
+        if name not in COMMANDS:
+            for word in [name, *re.findall(r"^  (--[a-z-]+)", text, re.MULTILINE)]:
+                assert word in manual
+
+
+@pytest.mark.parametrize("words, cause", [
+    ("click tail", "did you mean clicks?"), ("clicks tial", "did you mean tail?"),
+    ("replay", "did you mean clicks replay?"), ("clicks", "  rebuild  "),
+    ("clicks tail --jsn", "did you mean --json?"), ("clicks tail --json=no", "takes no value"),
+    ("clicks export --from", "--from needs a value"), ("clicks export more", '"more"'),
+    ("clicks export --code a --code b", "twice"), ("clicks replay", "needs FILE|-"),
+    ("clicks replay - --speed 0", "--speed"), ("clicks replay - --speed fast", "fast"),
+    ("clicks rebuild --retry-s soon", "--retry-s"), ("clicks export --url sho.rt", "https://"),
+    ("clicks export --url file:///clicks", "https://"), ("clicks \x1b[2J", "\\u001b[2J"),
+])
+def test_a_usage_error_names_its_cause(cli, words, cause):
+    done = cli.run(*words.split(), status=2)
+    assert cause in done.stderr and not done.stdout
+
+
+def test_the_local_server_is_found_wherever_it_listens(cli, local, sandbox):
+    cli.run(*REBUILD)
+    local.home.restart(listen=f"127.0.0.1:{sandbox.port()}")
+    local.wait_ready()
+    cli.run(*REBUILD)
+    cli.run(*REBUILD, "--url", f"http://localhost:{local.gateway.port}/")
+    Cli(local.home.data).run(*REBUILD, "--data", ".")
+
+
+def test_flags_beat_variables_which_beat_the_local_server(local, tmp_path):
+    tenant = make_tenant(local.api)
+    as_tenant = Cli(tmp_path, SHORTWIRE_KEY=tenant.api.key)
+    detail = tenant.api.post("/api/v1/rollups/rebuild").json["detail"]
+    assert as_tenant.run(*REBUILD, status=1).stderr == f"shortwire: {detail}\n"
+    as_tenant.run(*REBUILD, "--key-file", local.admin_key_file)
+    with StandIn() as other:
+        elsewhere = Cli(tmp_path, SHORTWIRE_URL=other.url, SHORTWIRE_KEY="a-key")
+        elsewhere.run(*EXPORT)
+        elsewhere.run(*REBUILD, "--data", "data")
+    assert [each.headers["Authorization"] for each in other.requests] == ["Bearer a-key"]
+
+
+def test_the_admin_key_goes_to_no_other_server(cli, local, tmp_path):
+    with StandIn() as other:
+        assert "--key-file" in cli.run(*EXPORT, "--url", other.url, status=1).stderr
+        Cli(tmp_path, SHORTWIRE_URL=other.url).run(*EXPORT, status=1)
+    assert not other.requests
+
+
+def test_the_admin_key_does_not_go_to_what_takes_the_port_after_a_crash(cli, local):
+    local.kill()
+    with StandIn(port=local.gateway.port) as successor:
+        assert "no running server in ./data" in cli.run(*EXPORT, status=1).stderr
+        cli.run(*EXPORT, "--url", successor.url, status=1)
+    assert not successor.requests
+
+
+def test_loopback_bypasses_proxies(tmp_path):
+    with StandIn() as proxy, StandIn() as server:
+        Cli(tmp_path, SHORTWIRE_KEY="a-key", http_proxy=proxy.url, all_proxy=proxy.url).run(
+            *EXPORT, "--url", server.url)
+    assert (len(proxy.requests), len(server.requests)) == (0, 1)
+
+
+def test_a_redirect_is_not_followed(tmp_path):
+    with StandIn() as other, StandIn(lambda _: (307, {"Location": other.url}, b"")) as server:
+        assert other.url in server.cli(tmp_path).run(*EXPORT, status=1).stderr
+    assert not other.requests
+
+
+def test_a_key_cannot_add_a_header(tmp_path):
+    with StandIn() as server:
+        done = Cli(tmp_path, SHORTWIRE_KEY="secret\r\nX-More: 1").run(
+            *EXPORT, "--url", server.url, status=2)
+    assert "SHORTWIRE_KEY" in done.stderr and "secret" not in done.stderr and not server.requests
+
+
+def test_a_server_that_never_answered_is_not_waited_for(sandbox):
+    url = f"http://127.0.0.1:{sandbox.port()}"
+    done = Cli(sandbox.directory, SHORTWIRE_KEY="a-key").run(*EXPORT, "--url", url, status=1)
+    assert done.stderr.startswith(f"shortwire: no answer from {url}")
+
+
+@pytest.mark.parametrize("status", [200, 404])
+@pytest.mark.parametrize("words", [EXPORT, REBUILD, ("clicks", "replay", "-")], ids=" ".join)
+def test_a_web_page_is_not_taken_for_an_answer(tmp_path, words, status):
+    with StandIn(lambda _: (status, {}, b"<html>\n")) as server:
+        assert not server.cli(tmp_path).run(*words, status=1).stdout
+
+
+def test_a_problem_cannot_steer_the_terminal(tmp_path):
+    problem = json.dumps({"detail": "\x1b]0;x\x07 \x9b2J \u202e caf\xe9\n"}).encode()
+    with StandIn(lambda _: (403, {}, problem)) as server:
+        shown = server.cli(tmp_path).run(*EXPORT, status=1).stderr
+    assert shown == "shortwire: \\u001b]0;x\\u0007 \\u009b2J \\u202e caf\xe9\\u000a\n"
