@@ -38,6 +38,11 @@ file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS gateway/cli/*.c)
 add_executable(shortwire ${CLI_SOURCES})
 target_link_libraries(shortwire PRIVATE proto storage actors gateway ${CLI_LIBRARIES})
 
+# The lowest layer is also the library for other programs.
+set_target_properties(proto PROPERTIES OUTPUT_NAME shortwire-client)
+add_executable(example-client docs/examples/client.c)
+target_link_libraries(example-client PRIVATE proto)
+
 if(SHORTWIRE_TESTS)
     enable_testing()
     add_subdirectory(tests/unit)

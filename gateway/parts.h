@@ -12,11 +12,11 @@
 #include "gateway/limits/limits.h"
 #include "gateway/limits/quotas.h"
 #include "gateway/limits/redirect_quotas.h"
-#include "gateway/links/id_pool.h"
 #include "gateway/links/password.h"
 #include "gateway/redirect/cache.h"
 #include "gateway/redirect/followers.h"
 #include "gateway/visitor/geoip.h"
+#include "proto/client/id_pool.h"
 
 struct gateway {
     const settings_t *settings;

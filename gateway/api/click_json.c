@@ -32,8 +32,7 @@ static void add_text(buffer_t *out, const char *name, slice_t text) {
 
 void click_write_line(buffer_t *out, arena_t *scratch, const click_batch_t *batch,
                       const click_t *click, click_cursor_t cursor) {
-    buffer_printf(out, "{\"event_id\":\"%016" PRIx64 "-%" PRIu64 "\"", batch->source,
-                  click->sequence);
+    buffer_printf(out, "{\"event_id\":\"" EVENT_ID_FORMAT "\"", batch->source, click->sequence);
     add_text(out, "tenant_id", click->link->tenant_id);
     add_text(out, "domain", click->link->domain);
     add_text(out, "code", click->link->code);

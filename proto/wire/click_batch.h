@@ -3,8 +3,13 @@
 #ifndef PROTO_WIRE_CLICK_BATCH_H
 #define PROTO_WIRE_CLICK_BATCH_H
 
+#include <inttypes.h>
+
 #include "proto/base/interner.h"
 #include "proto/model/click.h"
+
+/* Of a batch's source and a click's sequence number. */
+#define EVENT_ID_FORMAT "%016" PRIx64 "-%" PRIu64
 
 enum { BATCH_MAX_CLICKS = 32768, BATCH_MAX_BYTES = 2 * 1024 * 1024 };
 

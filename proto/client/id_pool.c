@@ -1,4 +1,4 @@
-#include "gateway/links/id_pool.h"
+#include "proto/client/id_pool.h"
 
 #include <stdatomic.h>
 
@@ -127,7 +127,7 @@ static status_t await_range(id_pool_t *self, int64_t until_ms, problem_t *proble
         if (!self->range_count && self->failures != failures)
             return problem_set(
                 problem, self->last_failure.status,
-                "this gateway has no IDs left, and %s. Links with a custom_alias need none",
+                "there are no leased IDs left, and %s. Links with a custom_alias need none",
                 self->last_failure.detail);
     }
     return ST_OK;

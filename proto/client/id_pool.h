@@ -1,7 +1,7 @@
-/* The IDs that this gateway has leased. It fetches the next range before the current one runs out.
+/* The IDs that this process has leased. It fetches the next range before the current one runs out.
  */
-#ifndef GATEWAY_LINKS_ID_POOL_H
-#define GATEWAY_LINKS_ID_POOL_H
+#ifndef PROTO_CLIENT_ID_POOL_H
+#define PROTO_CLIENT_ID_POOL_H
 
 #include "proto/client/client.h"
 
