@@ -6,12 +6,12 @@
 enum {
     KIND_CLICKS = 'e',
     KIND_SEEN = 's',
-    KIND_DAY_INDEX = 'd',
+    KIND_DAY_INDEX = '#',
     KIND_TENANT_TOTAL = 'a',
     KIND_LINK_TOTAL = 'c',
-    KIND_LINK = 'l',
-    KIND_TENANT = 't',
+    KIND_ROLLUP = 'r',
     DAY_BYTES = 3,
+    SPAN_BYTES = 3,
 };
 
 static slice_t key_of_numbers(arena_t *arena, char kind, uint64_t first, size_t first_bytes,
@@ -61,26 +61,34 @@ static char generation_byte(uint64_t generation) {
     return generation % 2 ? '1' : '0';
 }
 
-static void start_in(key_draft_t *key, uint64_t generation, char kind, const click_link_t *link) {
+static void start_in(key_draft_t *key, uint64_t generation, char kind) {
     key_start(key, generation_byte(generation));
     key_add_number(key, (uint8_t)kind, 1);
+}
+
+static void start_in_span(key_draft_t *key, uint64_t generation, uint64_t day) {
+    start_in(key, generation, KIND_ROLLUP);
+    key_add_number(key, ~(day / SPAN_DAYS), SPAN_BYTES);
+}
+
+static void add_link(key_draft_t *key, const click_link_t *link) {
     key_add_text(key, link->tenant_id);
-    if (link->code.len) {
-        key_add_text(key, link->domain);
-        key_add_text(key, link->code);
-    }
+    key_add_text(key, link->domain);
+    key_add_text(key, link->code);
 }
 
 slice_t rollup_key(arena_t *arena, uint64_t generation, const click_link_t *link, uint64_t day) {
     key_draft_t key;
-    start_in(&key, generation, link->code.len ? KIND_LINK : KIND_TENANT, link);
+    start_in_span(&key, generation, day);
+    add_link(&key, link);
     key_add_number(&key, day, DAY_BYTES);
     return key_finish(&key, arena);
 }
 
 slice_t total_key(arena_t *arena, uint64_t generation, const click_link_t *link, uint64_t day) {
     key_draft_t key;
-    start_in(&key, generation, link->code.len ? KIND_LINK_TOTAL : KIND_TENANT_TOTAL, link);
+    start_in(&key, generation, link->code.len ? KIND_LINK_TOTAL : KIND_TENANT_TOTAL);
+    add_link(&key, link);
     if (!link->code.len)
         key_add_number(&key, timestamp_month((int64_t)day * DAY_MS), DAY_BYTES);
     return key_finish(&key, arena);
@@ -91,13 +99,11 @@ bool key_is_total(slice_t key) {
 }
 
 click_link_t key_link(slice_t key) {
-    slice_t rest = slice_skip(key, 1);
-    uint64_t kind = key_take_number(&rest, 1);
-    click_link_t link = {.tenant_id = key_take_text(&rest)};
-    if (kind == KIND_LINK || kind == KIND_LINK_TOTAL) {
-        link.domain = key_take_text(&rest);
-        link.code = key_take_text(&rest);
-    }
+    slice_t rest = slice_skip(key, key_is_total(key) ? 2 : 2 + SPAN_BYTES);
+    click_link_t link;
+    link.tenant_id = key_take_text(&rest);
+    link.domain = key_take_text(&rest);
+    link.code = key_take_text(&rest);
     return link;
 }
 
@@ -105,13 +111,15 @@ key_range_t generation_range(arena_t *arena, uint64_t generation) {
     return key_range_of_prefix(arena, arena_printf(arena, "%c", generation_byte(generation)));
 }
 
-key_range_t rollups_range(arena_t *arena, uint64_t generation) {
-    return (key_range_t){arena_printf(arena, "%c%c", generation_byte(generation), KIND_LINK),
-                         generation_range(arena, generation).limit};
+key_range_t older_rollups_range(arena_t *arena, uint64_t generation, uint64_t day) {
+    key_draft_t key;
+    start_in_span(&key, generation, day);
+    return (key_range_t){key_finish(&key, arena), generation_range(arena, generation).limit};
 }
 
 key_range_t link_totals_range(arena_t *arena, uint64_t generation, slice_t tenant_id) {
     key_draft_t key;
-    start_in(&key, generation, KIND_LINK_TOTAL, &(click_link_t){.tenant_id = tenant_id});
+    start_in(&key, generation, KIND_LINK_TOTAL);
+    key_add_text(&key, tenant_id);
     return key_range_of_prefix(arena, key_finish(&key, arena));
 }

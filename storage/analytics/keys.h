@@ -1,22 +1,26 @@
 /* Every row that analytics keeps.
  *
- *   records   e number day                 a click_batch, all of that day; numbered by arrival
- *             n                            how many entries and clicks were ever logged
- *             s source page                which event ids have been counted
- *             u                            upkeep: what is pruned, and how far a rebuild is
- *   derived   d day number                 the log's entries by day
- *             G l tenant domain code day   a link's rollup
- *             G t tenant day               a tenant's rollup
- *             G c tenant domain code       a link's total
- *             G a tenant month             a tenant's total
+ *   records   e number day                      a click_batch, all of that day; numbered by arrival
+ *             n                                 how many entries and clicks were ever logged
+ *             s source page                     which event ids have been counted
+ *             u                                 upkeep: what is pruned, and how far a rebuild is
+ *   derived   # day number                      the log's entries by day
+ *             G a tenant - - month              a tenant's total
+ *             G c tenant domain code            a link's total
+ *             G r span tenant domain code day   a link's rollup; a tenant's has no domain or code
  *
  * G is the generation, 0 or 1. A rebuild fills the other one, and then switches.
+ *
+ * A span is SPAN_DAYS days, and the newest sorts first. So the rows that today's clicks change lie
+ * side by side, and compaction leaves the past alone.
  */
 #ifndef STORAGE_ANALYTICS_KEYS_H
 #define STORAGE_ANALYTICS_KEYS_H
 
 #include "proto/model/click.h"
 #include "storage/core/view.h"
+
+enum { SPAN_DAYS = 16 };
 
 #define CLICK_LOG_END_KEY SLICE("n")
 #define UPKEEP_KEY SLICE("u")
@@ -44,7 +48,8 @@ bool key_is_total(slice_t key);
 click_link_t key_link(slice_t key);
 
 key_range_t generation_range(arena_t *arena, uint64_t generation);
-key_range_t rollups_range(arena_t *arena, uint64_t generation);
+/* The rollups of that day's span and of all earlier ones. */
+key_range_t older_rollups_range(arena_t *arena, uint64_t generation, uint64_t day);
 key_range_t link_totals_range(arena_t *arena, uint64_t generation, slice_t tenant_id);
 
 #endif

@@ -5,84 +5,144 @@
 #include "proto/wire/click_batch.h"
 #include "storage/analytics/keys.h"
 
-/* The clicks of one link, as a chain through `next`. Positions count from 1; 0 is the end. */
-typedef struct {
-    slice_t key;
-    const click_link_t *link;
-    uint32_t first;
+typedef struct chain {
+    const click_t *click;
+    struct chain *next;
 } chain_t;
 
-static void merge_into(journal_t *journal, uint64_t generation, arena_t *arena,
-                       const click_link_t *link, click_total_t total, slice_t rollup) {
-    journal_merge(journal, rollup_key(arena, generation, link, total.last_day), rollup);
+/* A link or a tenant, and its clicks by rising day. */
+typedef struct {
+    slice_t name; /* joined */
+    uint64_t rough_order;
+    chain_t *clicks;
+} owner_t;
+
+typedef struct {
+    interner_t names;
+    owner_t *items;
+    size_t count;
+} owners_t;
+
+static void merge_total(journal_t *journal, uint64_t generation, arena_t *arena,
+                        const click_link_t *link, click_total_t total) {
     journal_merge(journal, total_key(arena, generation, link, total.last_day),
                   ENCODE(arena, click_total, &total));
 }
 
-static void add(const roller_t *self, arena_t *arena, const click_link_t *link, click_total_t total,
-                slice_t rollup) {
-    merge_into(self->journal, self->generation, arena, link, total, rollup);
-    if (self->copied_through.len &&
-        slice_compare(rollup_key(arena, self->generation, link, total.last_day),
-                      self->copied_through) <= 0)
-        merge_into(self->journal, self->generation + 1, arena, link, total, rollup);
+static void merge_both(journal_t *journal, uint64_t generation, arena_t *arena,
+                       const click_link_t *link, uint64_t day, const rollup_t *rollup) {
+    journal_merge(journal, rollup_key(arena, generation, link, day), ENCODE(arena, rollup, rollup));
+    merge_total(journal, generation, arena, link,
+                (click_total_t){rollup->human_clicks, rollup->bot_clicks, day, day});
 }
 
-static void add_built(const roller_t *self, arena_t *arena, const click_link_t *link, uint64_t day,
-                      rollup_builder_t *builder) {
-    rollup_t rollup = rollup_builder_finish(builder);
-    add(self, arena, link, (click_total_t){rollup.human_clicks, rollup.bot_clicks, day, day},
-        ENCODE(arena, rollup, &rollup));
+static void merge_rollup(const roller_t *self, arena_t *arena, const click_link_t *link,
+                         uint64_t day, const rollup_t *rollup) {
+    slice_t key = rollup_key(arena, self->generation, link, day);
+    journal_merge(self->journal, key, ENCODE(arena, rollup, rollup));
+    if (day < self->first_whole_day && slice_compare(key, self->copied_through) <= 0)
+        merge_both(self->journal, self->generation + 1, arena, link, day, rollup);
 }
 
-static int by_key(const void *left, const void *right) {
-    return slice_compare(((const chain_t *)left)->key, ((const chain_t *)right)->key);
-}
-
-/* One rollup a link and one a tenant, in the order of their keys, which RocksDB takes fastest. */
-static void roll_up(const roller_t *self, const click_batch_t *batch, arena_t *arena) {
-    uint64_t day = click_day(batch->clicks);
-    size_t count = batch->links.count;
-    chain_t *chains = ARENA_ARRAY(arena, chain_t, count);
-    uint32_t *next = ARENA_ARRAY(arena, uint32_t, batch->count);
-    for (size_t i = 0; i < count; i++) {
-        chains[i].link = &batch->links.items[i];
-        chains[i].key = rollup_key(arena, self->generation, chains[i].link, day);
-    }
-    for (uint32_t i = 0; i < batch->count; i++) {
-        chain_t *chain = &chains[batch->clicks[i].link - batch->links.items];
-        next[i] = chain->first;
-        chain->first = i + 1;
-    }
-    qsort(chains, count, sizeof *chains, by_key);
-
-    arena_t link_arena = {0};
-    for (size_t i = 0; i < count;) {
-        click_link_t owner = {.tenant_id = chains[i].link->tenant_id};
-        rollup_builder_t *tenant = rollup_builder_new(arena);
-        for (; i < count && slice_equal(chains[i].link->tenant_id, owner.tenant_id); i++) {
-            arena_reset(&link_arena);
-            rollup_builder_t *link = rollup_builder_new(&link_arena);
-            for (uint32_t at = chains[i].first; at; at = next[at - 1]) {
-                rollup_builder_add(link, &batch->clicks[at - 1]);
-                rollup_builder_add(tenant, &batch->clicks[at - 1]);
-            }
-            add_built(self, &link_arena, chains[i].link, day, link);
+static void roll_up(const roller_t *self, const owner_t *owner, arena_t *arena) {
+    click_link_t link = click_link_split(owner->name);
+    click_total_t total = {.first_day = UINT64_MAX};
+    for (const chain_t *at = owner->clicks; at; arena_reset(arena)) {
+        uint64_t day = click_day(at->click);
+        rollup_builder_t *builder = rollup_builder_new(arena);
+        for (; at && click_day(at->click) == day; at = at->next) {
+            __builtin_prefetch(at->next ? at->next->click : NULL);
+            rollup_builder_add(builder, at->click);
         }
-        add_built(self, arena, &owner, day, tenant);
+        rollup_t rollup = rollup_builder_finish(builder);
+        merge_rollup(self, arena, &link, day, &rollup);
+        total = (click_total_t){total.human_clicks + rollup.human_clicks,
+                                total.bot_clicks + rollup.bot_clicks,
+                                day < total.first_day ? day : total.first_day, day};
+        /* A tenant's next day may belong to another month's total. */
+        if (!at || !link.code.len) {
+            merge_total(self->journal, self->generation, arena, &link, total);
+            total = (click_total_t){.first_day = UINT64_MAX};
+        }
     }
-    arena_free(&link_arena);
 }
 
-status_t roller_add_entry(const roller_t *self, slice_t entry, problem_t *problem) {
-    /* Not the view's arena, which lasts for a whole group of many batches. */
-    arena_t arena = {0};
-    click_batch_t batch;
-    bool is_valid = click_batch_read(&arena, entry, &batch) && click_batch_is_of_one_day(&batch);
-    if (is_valid)
-        roll_up(self, &batch, &arena);
+/* RocksDB takes keys fastest in their order, and nearly that order does as well. */
+static uint64_t rough_order(const click_link_t *link) {
+    char heads[8] = {0};
+    slice_copy_to(heads, slice_head(link->tenant_id, 3));
+    slice_copy_to(heads + 3, slice_head(link->domain, 1));
+    slice_copy_to(heads + 4, slice_head(link->code, 4));
+    return big_endian_read(slice_at(heads, sizeof heads));
+}
+
+static size_t number_owner(owners_t *owners, arena_t *arena, const click_link_t *link) {
+    char place[CLICK_LINK_MAX_BYTES];
+    size_t number = interner_add(&owners->names, arena, click_link_join(link, place));
+    if (number == owners->count)
+        LIST_ADD(arena, *owners) = (owner_t){owners->names.items[number], rough_order(link), NULL};
+    return number;
+}
+
+/* Puts each click at the front of its link's chain and its tenant's. */
+static void chain_clicks(owners_t *owners, arena_t *arena, const click_batch_t *batch) {
+    size_t *numbers = ARENA_ARRAY(arena, size_t, 2 * batch->links.count);
+    for (size_t i = 0; i < batch->links.count; i++) {
+        const click_link_t *link = &batch->links.items[i];
+        numbers[2 * i] = number_owner(owners, arena, link);
+        numbers[2 * i + 1] =
+            number_owner(owners, arena, &(click_link_t){.tenant_id = link->tenant_id});
+    }
+    chain_t *chain = ARENA_ARRAY(arena, chain_t, 2 * batch->count);
+    for (size_t i = batch->count; i > 0; i--) {
+        const click_t *click = &batch->clicks[i - 1];
+        for (size_t side = 0; side < 2; side++) {
+            owner_t *owner =
+                &owners->items[numbers[2 * (size_t)(click->link - batch->links.items) + side]];
+            *chain = (chain_t){click, owner->clicks};
+            owner->clicks = chain++;
+        }
+    }
+}
+
+static int latest_day_first(const void *left, const void *right) {
+    uint64_t a = click_day(((const click_batch_t *)left)->clicks),
+             b = click_day(((const click_batch_t *)right)->clicks);
+    return (a < b) - (a > b);
+}
+
+static int by_rough_order(const void *left, const void *right) {
+    const owner_t *a = left, *b = right;
+    return (a->rough_order > b->rough_order) - (a->rough_order < b->rough_order);
+}
+
+status_t roller_add_entries(const roller_t *self, const slice_t *entries, size_t count,
+                            problem_t *problem) {
+    arena_t arena = {0}, row_arena = {0};
+    click_batch_t *batches = ARENA_ARRAY(&arena, click_batch_t, count);
+    size_t valid = 0;
+    for (size_t i = 0; i < count; i++)
+        valid += click_batch_read(&arena, entries[i], &batches[valid]) &&
+                 click_batch_is_of_one_day(&batches[valid]);
+    qsort(batches, valid, sizeof *batches, latest_day_first);
+    owners_t owners = {0};
+    for (size_t i = 0; i < valid; i++)
+        chain_clicks(&owners, &arena, &batches[i]);
+    if (owners.count)
+        qsort(owners.items, owners.count, sizeof *owners.items, by_rough_order);
+    for (size_t i = 0; i < owners.count; i++) {
+        /* Most links have a click or two, somewhere in megabytes of others. */
+        if (i + 2 < owners.count) {
+            __builtin_prefetch(owners.items[i + 2].clicks);
+            __builtin_prefetch(owners.items[i + 1].clicks->click);
+            __builtin_prefetch(owners.items[i + 1].name.ptr);
+        }
+        roll_up(self, &owners.items[i], &row_arena);
+    }
+    arena_free(&row_arena);
     arena_free(&arena);
-    return is_valid ? ST_OK : problem_set(problem, ST_CORRUPT, "a click log entry cannot be read");
+    return valid == count ? ST_OK
+                          : problem_set(problem, ST_CORRUPT, "a click log entry cannot be read");
 }
 
 void roller_add_rollup(const roller_t *self, slice_t key, slice_t value) {
@@ -90,8 +150,6 @@ void roller_add_rollup(const roller_t *self, slice_t key, slice_t value) {
     click_link_t link = key_link(key);
     rollup_t rollup;
     if (DECODE(&arena, rollup, value, &rollup))
-        add(self, &arena, &link,
-            (click_total_t){rollup.human_clicks, rollup.bot_clicks, key_day(key), key_day(key)},
-            value);
+        merge_both(self->journal, self->generation, &arena, &link, key_day(key), &rollup);
     arena_free(&arena);
 }

@@ -8,13 +8,16 @@
 typedef struct {
     journal_t *journal;
     uint64_t generation;
-    /* Rollups with keys up to this one also go to the next generation, as a rebuild has copied them
-     * there already. Empty for none. */
+    /* A rebuild copies the rollups of days before this one, and has come as far as that key. What
+     * is added to those now must go to the next generation too. */
+    uint64_t first_whole_day;
     slice_t copied_through;
 } roller_t;
 
-/* Adds an entry of the click log, or gives ST_CORRUPT. */
-status_t roller_add_entry(const roller_t *self, slice_t entry, problem_t *problem);
+/* Adds entries of the click log, with one write for each row that they touch. ST_CORRUPT when some
+ * cannot be read; the others are added all the same. */
+status_t roller_add_entries(const roller_t *self, const slice_t *entries, size_t count,
+                            problem_t *problem);
 
 /* Adds a rollup that is stored under that key in any generation. */
 void roller_add_rollup(const roller_t *self, slice_t key, slice_t value);

@@ -1,7 +1,7 @@
 #include "storage/analytics/stats.h"
 
+#include "storage/analytics/days.h"
 #include "storage/analytics/keys.h"
-#include "storage/analytics/rollup.h"
 
 typedef struct {
     const view_t *view;
@@ -14,6 +14,10 @@ typedef struct {
 
 static uint64_t smaller(uint64_t a, uint64_t b) {
     return a < b ? a : b;
+}
+
+static uint64_t larger(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
 }
 
 static period_t period_of(arena_t *arena, const rollup_t *rollup, int64_t start_ms) {
@@ -38,19 +42,18 @@ static status_t add_hours(summer_t *self, const rollup_t *rollup, const period_t
     return ST_OK;
 }
 
-static status_t add_day(summer_t *self, slice_t key, slice_t value) {
+static status_t add_day(void *context, uint64_t number, const rollup_t *rollup) {
+    summer_t *self = context;
     arena_t *arena = self->view->arena;
-    rollup_t rollup;
-    TRY(view_decode(self->view, &rollup_type, value, &rollup));
-    period_t day = period_of(arena, &rollup, (int64_t)key_day(key) * DAY_MS);
+    period_t day = period_of(arena, rollup, (int64_t)number * DAY_MS);
     self->stats->total.human_clicks += day.human_clicks;
     self->stats->total.bot_clicks += day.bot_clicks;
     self->stats->total.unique_estimate += day.unique_estimate;
-    breakdown_add_packed(&self->countries, arena, rollup.countries);
-    breakdown_add_packed(&self->devices, arena, rollup.devices);
-    breakdown_add_packed(&self->referrers, arena, rollup.referrers);
+    breakdown_add_packed(&self->countries, arena, rollup->countries);
+    breakdown_add_packed(&self->devices, arena, rollup->devices);
+    breakdown_add_packed(&self->referrers, arena, rollup->referrers);
     if (self->by_hour)
-        return add_hours(self, &rollup, &day);
+        return add_hours(self, rollup, &day);
     LIST_ADD(arena, self->stats->periods) = day;
     return ST_OK;
 }
@@ -81,15 +84,16 @@ status_t stats_read(const view_t *view, uint64_t generation, const stats_request
     arena_t *arena = view->arena;
     *stats = (stats_t){0};
     summer_t summer = {.view = view, .by_hour = request->by_hour, .stats = stats};
-    key_range_t days = {rollup_key(arena, generation, &request->link, request->first_day),
-                        rollup_key(arena, generation, &request->link, request->last_day + 1)};
-    cursor_t *cursor = cursor_open(view, FAMILY_DERIVED, days, SCAN_FORWARD);
-    status_t status = ST_OK;
-    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);)
-        status = add_day(&summer, key, value);
-    TRY(cursor_close(&cursor));
+    /* A link's total tells which days are worth a seek. */
+    click_total_t total = {.last_day = UINT64_MAX};
+    if (request->link.code.len)
+        TRY(allow_missing(VIEW_LOAD(view, FAMILY_DERIVED,
+                                    total_key(arena, generation, &request->link, 0), click_total,
+                                    &total)));
+    TRY(days_visit(view, generation, &request->link, larger(request->first_day, total.first_day),
+                   smaller(request->last_day, total.last_day), add_day, &summer));
     stats->countries = breakdown_shares(&summer.countries, arena, SIZE_MAX);
     stats->devices = named_devices(&summer.devices, arena);
     stats->referrers = breakdown_shares(&summer.referrers, arena, ROLLUP_MAX_REFERRERS);
-    return status;
+    return ST_OK;
 }

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "storage/analytics/days.h"
 #include "storage/analytics/keys.h"
-#include "storage/analytics/rollup.h"
 
-enum { CANDIDATES = 2000, MAX_ROLLUPS_READ = 50000 };
+enum { CANDIDATES = 2000, MAX_DAYS_READ = 100000 };
 
 void analytics_merge(slice_t key, const slice_t *values, size_t count, buffer_t *merged) {
     if (!key_is_total(key)) {
@@ -82,26 +82,26 @@ static status_t find_candidates(const view_t *view, uint64_t generation,
     return status;
 }
 
+static status_t add_day(void *context, uint64_t day, const rollup_t *rollup) {
+    (void)day;
+    click_total_t *total = context;
+    total->human_clicks += rollup->human_clicks;
+    total->bot_clicks += rollup->bot_clicks;
+    return ST_OK;
+}
+
 static status_t narrow_to_range(const view_t *view, uint64_t generation,
                                 const ranking_request_t *request, ranked_link_t *ranked,
-                                size_t *rollups_read) {
-    if (ranked->total.first_day >= request->first_day &&
-        ranked->total.last_day <= request->last_day)
+                                uint64_t *days_read) {
+    click_total_t *total = &ranked->total;
+    if (total->first_day >= request->first_day && total->last_day <= request->last_day)
         return ST_OK;
-    key_range_t days = {rollup_key(view->arena, generation, &ranked->link, request->first_day),
-                        rollup_key(view->arena, generation, &ranked->link, request->last_day + 1)};
-    cursor_t *cursor = cursor_open(view, FAMILY_DERIVED, days, SCAN_FORWARD);
-    ranked->total = (click_total_t){0};
-    status_t status = ST_OK;
-    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);
-         ++*rollups_read) {
-        rollup_t rollup;
-        status = view_decode(view, &rollup_type, value, &rollup);
-        ranked->total.human_clicks += rollup.human_clicks;
-        ranked->total.bot_clicks += rollup.bot_clicks;
-    }
-    TRY(cursor_close(&cursor));
-    return status;
+    *total = (click_total_t){
+        .first_day = total->first_day > request->first_day ? total->first_day : request->first_day,
+        .last_day = total->last_day < request->last_day ? total->last_day : request->last_day};
+    *days_read += total->last_day - total->first_day + 1;
+    return days_visit(view, generation, &ranked->link, total->first_day, total->last_day, add_day,
+                      total);
 }
 
 /* No link has more clicks in a range than in all. So links are tried by falling total, until the
@@ -109,7 +109,9 @@ static status_t narrow_to_range(const view_t *view, uint64_t generation,
 status_t totals_rank(const view_t *view, uint64_t generation, const ranking_request_t *request,
                      ranking_t *ranking) {
     if (!request->limit || request->limit > RANKING_MAX_LINKS ||
-        request->last_day >= CLICK_TIME_LIMIT_MS / DAY_MS)
+        request->last_day >= CLICK_TIME_LIMIT_MS / DAY_MS ||
+        request->first_day > request->last_day ||
+        request->last_day - request->first_day >= STATS_MAX_DAYS)
         return problem_set(view->problem, ST_BAD_REQUEST,
                            "a ranking needs a range of days, and a limit from 1 to %d",
                            RANKING_MAX_LINKS);
@@ -118,13 +120,12 @@ status_t totals_rank(const view_t *view, uint64_t generation, const ranking_requ
     ranked_link_list_t *best = &ranking->links;
     *best = (ranked_link_list_t){ARENA_ARRAY(view->arena, ranked_link_t, request->limit + 1), 0};
     size_t tried = 0;
-    for (size_t rollups_read = 0; tried < candidates.count && rollups_read < MAX_ROLLUPS_READ;
-         tried++) {
+    for (uint64_t days_read = 0; tried < candidates.count && days_read < MAX_DAYS_READ; tried++) {
         ranked_link_t *next = &candidates.items[tried];
         if (best->count == request->limit &&
             most_clicks_first(&best->items[best->count - 1], next) < 0)
             return ST_OK;
-        TRY(narrow_to_range(view, generation, request, next, &rollups_read));
+        TRY(narrow_to_range(view, generation, request, next, &days_read));
         if (next->total.human_clicks)
             best->items[best->count++] = *next;
         keep_best(best, request->limit);

@@ -22,7 +22,7 @@ static slice_t key_after(arena_t *arena, slice_t key) {
 }
 
 static key_range_t left_to_copy(arena_t *arena, const upkeep_t *upkeep) {
-    key_range_t range = rollups_range(arena, upkeep->generation);
+    key_range_t range = older_rollups_range(arena, upkeep->generation, upkeep->first_whole_day);
     if (upkeep->copied_through.len)
         range.first = key_after(arena, upkeep->copied_through);
     return range;
@@ -63,7 +63,7 @@ static status_t advance_rebuild(const view_t *view, upkeep_t *upkeep) {
             TRY(measure_step(view, FAMILY_DERIVED, left_to_copy(view->arena, upkeep), &last,
                              &is_all));
         upkeep->copied_through =
-            is_all ? rollups_range(view->arena, upkeep->generation).limit : last;
+            is_all ? generation_range(view->arena, upkeep->generation).limit : last;
         upkeep->phase = is_all ? REBUILD_REPLAYING : REBUILD_COPYING;
         return ST_OK;
     }
@@ -124,47 +124,55 @@ static status_t replay(const roller_t *roller, const view_t *view, const upkeep_
     cursor_t *cursor =
         cursor_open(view, FAMILY_RECORDS, click_log_range(view->arena, before->next_entry, limit),
                     SCAN_FORWARD);
+    text_list_t entries = {0};
     for (slice_t key, value; cursor_next(cursor, &key, &value);)
-        if (key_day(key) >= before->first_whole_day &&
-            roller_add_entry(roller, value, view->problem) != ST_OK)
-            log_rarely(LEVEL_ERROR, "analytics", "the rebuild leaves something out: %s",
-                       view->problem->detail);
-    return cursor_close(&cursor);
+        if (key_day(key) >= before->first_whole_day)
+            LIST_ADD(view->arena, entries) = arena_copy(view->arena, value);
+    TRY(cursor_close(&cursor));
+    if (roller_add_entries(roller, entries.items, entries.count, view->problem) != ST_OK)
+        log_rarely(LEVEL_ERROR, "analytics", "the rebuild leaves something out: %s",
+                   view->problem->detail);
+    return ST_OK;
 }
 
 /* A step is the only change in its group, so the committed rows that it walks are all there are. */
-static status_t derive_step(journal_t *journal, const view_t *view, const upkeep_t *before,
-                            slice_t record) {
-    upkeep_t after;
+static status_t derive_step(journal_t *journal, const view_t *view, slice_t record) {
+    upkeep_t before, after;
+    TRY(upkeep_load(view, &before));
     TRY(view_decode(view, &upkeep_type, record, &after));
-    roller_t roller = {.journal = journal, .generation = before->generation + 1};
-    if (before->phase == REBUILD_COPYING)
-        return copy_pruned_days(&roller, view, before, &after);
-    if (before->phase != REBUILD_REPLAYING)
+    roller_t roller = {.journal = journal, .generation = before.generation + 1};
+    if (before.phase == REBUILD_COPYING)
+        return copy_pruned_days(&roller, view, &before, &after);
+    if (before.phase != REBUILD_REPLAYING)
         return ST_OK;
     if (after.phase == REBUILD_REPLAYING)
-        return replay(&roller, view, before, after.next_entry);
-    journal_delete_derived_range(journal, generation_range(view->arena, before->generation));
-    return replay(&roller, view, before, UINT64_MAX);
+        return replay(&roller, view, &before, after.next_entry);
+    journal_delete_derived_range(journal, generation_range(view->arena, before.generation));
+    return replay(&roller, view, &before, UINT64_MAX);
+}
+
+/* All of a group's entries at once. Rows are most of what clicks cost, so the further analytics
+ * falls behind, the cheaper each click gets. */
+static status_t derive_rollups(journal_t *journal, const view_t *view, const slice_t *entries,
+                               size_t count) {
+    upkeep_t upkeep;
+    TRY(upkeep_load(view, &upkeep));
+    roller_t roller = {journal, upkeep.generation, upkeep.first_whole_day, upkeep.copied_through};
+    return roller_add_entries(&roller, entries, count, view->problem);
 }
 
 status_t analytics_derive(journal_t *journal, const view_t *view, const edit_t *edit) {
-    bool is_step = slice_equal(edit->key, UPKEEP_KEY);
-    if (!is_step && !key_is_in_click_log(edit->key))
+    if (slice_equal(edit->key, UPKEEP_KEY))
+        return derive_step(journal, view, edit->value);
+    if (!key_is_in_click_log(edit->key))
         return ST_OK;
-    uint64_t day = key_day(edit->key);
-    slice_t index_key = day_index_key(view->arena, day, click_log_key_number(edit->key));
+    slice_t index_key =
+        day_index_key(view->arena, key_day(edit->key), click_log_key_number(edit->key));
     if (edit->kind != EDIT_PUT) {
         journal_delete_derived(journal, index_key);
         return ST_OK;
     }
-    upkeep_t upkeep;
-    TRY(upkeep_load(view, &upkeep));
-    if (is_step)
-        return derive_step(journal, view, &upkeep, edit->value);
     journal_put_derived(journal, index_key, SLICE(""));
-    /* A rebuild does not replay a pruned day, so a latecomer for one must not pass it by. */
-    roller_t roller = {journal, upkeep.generation,
-                       day < upkeep.first_whole_day ? upkeep.copied_through : SLICE("")};
-    return roller_add_entry(&roller, edit->value, view->problem);
+    journal_derive_later(journal, derive_rollups, edit->value);
+    return ST_OK;
 }

@@ -29,6 +29,8 @@ struct journal {
     /* The group. */
     rocksdb_writebatch_t *batch;
     table_t *pending[FAMILY_COUNT];
+    derive_all_fn *derive_later;
+    text_list_t later;
     arena_t arena;
     problem_t failure;
 };
@@ -98,6 +100,7 @@ static void end_group(journal_t *self) {
     rocksdb_writebatch_clear(self->batch);
     for (family_t family = 0; family < FAMILY_COUNT; family++)
         table_clear(self->pending[family]);
+    self->later = (text_list_t){0};
     arena_reset(&self->arena);
     self->appended = self->committed;
     self->failure.status = ST_OK;
@@ -199,10 +202,13 @@ size_t journal_pending_bytes(const journal_t *self) {
 }
 
 status_t journal_commit(journal_t *self, int64_t now_ms, problem_t *problem) {
+    view_t view = journal_view(self, &self->arena, problem);
     status_t status = self->failure.status;
     if (status != ST_OK)
         *problem = self->failure;
-    else if (journal_pending_bytes(self))
+    else if (self->later.count)
+        status = self->derive_later(self, &view, self->later.items, self->later.count);
+    if (status == ST_OK && journal_pending_bytes(self))
         status = store_write(self->store, self->batch, now_ms, problem);
     if (status == ST_OK) {
         self->committed = self->appended;
@@ -230,6 +236,12 @@ void journal_merge(journal_t *self, slice_t key, slice_t operand) {
     if (self->store->db)
         rocksdb_writebatch_merge_cf(self->batch, self->store->families[FAMILY_DERIVED], key.ptr,
                                     key.len, operand.ptr, operand.len);
+}
+
+void journal_derive_later(journal_t *self, derive_all_fn *derive, slice_t item) {
+    INVARIANT(!self->later.count || self->derive_later == derive);
+    self->derive_later = derive;
+    LIST_ADD(&self->arena, self->later) = arena_copy(&self->arena, item);
 }
 
 static status_t trim_log(journal_t *self, const view_t *view) {

@@ -40,6 +40,12 @@ void journal_delete_derived(journal_t *self, slice_t key);
 void journal_delete_derived_range(journal_t *self, key_range_t range);
 void journal_merge(journal_t *self, slice_t key, slice_t operand);
 
+/* For derived rows that many changes add to: `derive` is called once, at the end of the group, with
+ * copies of all its items. A group has only one such function. */
+typedef status_t derive_all_fn(journal_t *journal, const view_t *view, const slice_t *items,
+                               size_t count);
+void journal_derive_later(journal_t *self, derive_all_fn *derive, slice_t item);
+
 /* Adds to the group the removal of old log entries and receipts, if there are enough of them. */
 status_t journal_trim(journal_t *self, int64_t now_ms, problem_t *problem);
 

@@ -53,18 +53,22 @@ static const char *merge_name(void *store) {
     return "shortwire";
 }
 
-static rocksdb_options_t *database_options(void) {
-    rocksdb_options_t *defaults = rocksdb_options_create();
+/* For options that have no setter. Takes `base`. */
+static rocksdb_options_t *with_options(rocksdb_options_t *base, const char *text) {
     rocksdb_options_t *options = rocksdb_options_create();
     char *error = NULL;
+    rocksdb_get_options_from_string(base, text, options, &error);
+    INVARIANT(error == NULL);
+    rocksdb_options_destroy(base);
+    return options;
+}
+
+static rocksdb_options_t *database_options(void) {
     /* Preallocation takes 74 MiB of disk for an empty database. On a full disk, a write to the info
      * log trips an assertion in Debian's build, so nothing short of fatal is logged. */
-    rocksdb_get_options_from_string(defaults,
-                                    "allow_fallocate=false;info_log_level=FATAL_LEVEL;"
-                                    "stats_dump_period_sec=0;stats_persist_period_sec=0",
-                                    options, &error);
-    INVARIANT(error == NULL);
-    rocksdb_options_destroy(defaults);
+    rocksdb_options_t *options = with_options(rocksdb_options_create(),
+                                              "allow_fallocate=false;info_log_level=FATAL_LEVEL;"
+                                              "stats_dump_period_sec=0;stats_persist_period_sec=0");
     rocksdb_options_set_keep_log_file_num(options, 2);
     rocksdb_options_set_max_open_files(options, 1024);
     rocksdb_options_set_max_manifest_file_size(options, 16 * MIB);
@@ -74,20 +78,45 @@ static rocksdb_options_t *database_options(void) {
     return options;
 }
 
+/* Rows that are merged far more often than they are read. */
+static rocksdb_options_t *for_merging(store_t *self, rocksdb_options_t *options) {
+    /* Each kind of row, which the first two bytes name, is written in order. With this, the search
+     * for a key's place starts at the last one of its kind. */
+    options = with_options(options, "memtable_insert_with_hint_prefix_extractor=fixed:2;"
+                                    "check_flush_compaction_key_order=false");
+    rocksdb_options_set_merge_operator(
+        options, rocksdb_mergeoperator_create(self, keep_store, merge_fully, merge_operands,
+                                              free_merged, merge_name));
+    return options;
+}
+
 rocksdb_options_t *store_tune(store_t *self, family_t family) {
     rocksdb_options_t *options = database_options();
     bool is_large = family == FAMILY_RECORDS || family == FAMILY_DERIVED;
+    bool is_merged = family == FAMILY_DERIVED && self->settings.merge;
     rocksdb_options_set_write_buffer_size(options, (is_large ? 16 : 8) * MIB);
     rocksdb_options_set_compression(options,
                                     is_large ? rocksdb_lz4_compression : rocksdb_no_compression);
     rocksdb_options_set_level_compaction_dynamic_level_bytes(options, 1);
+    if (is_large && self->settings.merge) {
+        /* Such a store writes at one end of its keys, and small files let compaction stay there.
+         * The newest files are rewritten too soon to be worth compressing. Its records are seldom
+         * read. */
+        rocksdb_options_set_target_file_size_base(options, 8 * MIB);
+        int by_level[] = {rocksdb_no_compression,
+                          is_merged ? rocksdb_lz4_compression : rocksdb_zstd_compression};
+        rocksdb_options_set_compression_per_level(options, by_level, COUNT_OF(by_level));
+        options = with_options(options, "compression_opts={level=1}");
+    }
 
     rocksdb_block_based_table_options_t *tables = rocksdb_block_based_options_create();
     rocksdb_block_based_options_set_block_cache(tables, self->block_cache);
     /* Debian's build computes the default, CRC32C, in software. */
     enum { CHECKSUM_XXH3 = 4 };
     rocksdb_block_based_options_set_checksum(tables, CHECKSUM_XXH3);
-    if (family != FAMILY_LOG) {
+    if (is_merged) {
+        rocksdb_block_based_options_set_block_size(tables, (size_t)16 * 1024);
+    } else if (family != FAMILY_LOG) {
         /* Most look-ups on the write path expect to find nothing. */
         rocksdb_block_based_options_set_filter_policy(tables,
                                                       rocksdb_filterpolicy_create_bloom_full(10));
@@ -96,10 +125,5 @@ rocksdb_options_t *store_tune(store_t *self, family_t family) {
     }
     rocksdb_options_set_block_based_table_factory(options, tables);
     rocksdb_block_based_options_destroy(tables);
-
-    if (family == FAMILY_DERIVED && self->settings.merge)
-        rocksdb_options_set_merge_operator(
-            options, rocksdb_mergeoperator_create(self, keep_store, merge_fully, merge_operands,
-                                                  free_merged, merge_name));
-    return options;
+    return is_merged ? for_merging(self, options) : options;
 }
