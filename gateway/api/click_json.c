@@ -51,6 +51,20 @@ void click_write_line(buffer_t *out, arena_t *scratch, const click_batch_t *batc
     buffer_printf(out, ",\"cursor\":\"%" PRIu64 "-%" PRIu64 "\"}\n", cursor.entry, cursor.passed);
 }
 
+/* 0 unless it is spelled exactly as we write one, as another spelling is another id. */
+static uint64_t read_own_source(slice_t text) {
+    if (text.len != SOURCE_DIGITS)
+        return 0;
+    uint64_t source = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        char digit = text.ptr[i];
+        if (!ascii_is_digit(digit) && (digit < 'a' || digit > 'f'))
+            return 0;
+        source = source << 4 | (uint64_t)ascii_hex_value(digit);
+    }
+    return source;
+}
+
 /* Ours are a source in hex, a hyphen and a number. Any other id is mapped onto that form, always
  * the same way, so that streams from elsewhere are idempotent too. */
 static void read_event_id(slice_t id, click_line_t *line) {
@@ -64,11 +78,8 @@ static void read_event_id(slice_t id, click_line_t *line) {
         line->source = XXH3_64bits_withSeed(id.ptr, id.len, 1) | 1;
         return;
     }
-    size_t digits = 0;
-    for (line->source = 0; digits < source.len && ascii_hex_value(source.ptr[digits]) >= 0;
-         digits++)
-        line->source = line->source << 4 | (uint64_t)ascii_hex_value(source.ptr[digits]);
-    if (source.len != SOURCE_DIGITS || digits != SOURCE_DIGITS || !line->source)
+    line->source = read_own_source(source);
+    if (!line->source)
         line->source = XXH3_64bits(source.ptr, source.len) | 1;
 }
 
@@ -160,5 +171,8 @@ status_t click_read_line(arena_t *arena, slice_t text, click_line_t *line, probl
     if (status == ST_OK)
         status = read_object(arena, object, line, problem);
     json_decref(object);
+    /* A line's reason has no `field` beside it. */
+    if (status != ST_OK && !strstr(problem->detail, problem->field))
+        return problem_set(problem, status, "%s: %s", problem->field, problem->detail);
     return status;
 }

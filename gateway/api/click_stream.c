@@ -49,6 +49,16 @@ static status_t read_query(stream_t *self) {
                                           : field_refuse(api->problem, "from", "must be before to");
 }
 
+/* Clicks carry an alias as it was made, whichever way it was asked for. Replayed ones may have no
+ * link. */
+static status_t respell_code(stream_t *self) {
+    link_t link;
+    status_t status = link_find(&self->api->operation, &self->name, &link);
+    if (status == ST_OK)
+        self->name.code = link.name.code;
+    return status == ST_NOT_FOUND ? ST_OK : status;
+}
+
 static bool is_wanted(const stream_t *self, const click_t *click) {
     const click_link_t *link = click->link;
     return (!self->tenant_id.len || slice_equal(self->tenant_id, link->tenant_id)) &&
@@ -139,6 +149,8 @@ static status_t stream(stream_t *self) {
 status_t route_stream_clicks(api_t *api) {
     stream_t self = {.api = api};
     TRY(read_query(&self));
+    if (self.name.code.len)
+        TRY(respell_code(&self));
     TRY(api_hold_worker(api));
     status_t status = stream(&self);
     buffer_free(&self.lines);
