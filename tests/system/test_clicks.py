@@ -2,6 +2,7 @@
 import datetime
 import os
 import socket
+import time
 
 import pytest
 
@@ -61,6 +62,17 @@ def test_clicks_show_in_stats_with_their_breakdowns(api):
     assert stats["imported_clicks"] == 0
     assert stats["days"][0]["day"] == stats["from"] and stats["days"][0]["human_clicks"]
     assert sum(day["human_clicks"] for day in stats["days"]) == 3
+
+
+def test_a_click_shows_within_two_seconds(api):
+    def delay():
+        link, start = api.create(), time.monotonic()
+        click(api, link)
+        stats_once(api, link, 1)
+        return time.monotonic() - start
+
+    # The median, so that one stall of the machine does not decide.
+    assert sorted(delay() for _ in range(5))[2] < 2
 
 
 def test_visitors_are_told_apart_and_recognised_at_any_gateway(deploy):
@@ -160,6 +172,20 @@ def test_sigterm_loses_no_click(deploy):
     assert_final_count(deployment.restart(), link, 400)
 
 
+def test_sigkill_of_a_busy_gateway_loses_at_most_the_last_second(split):
+    link, times = split.api.create(), [time.monotonic()]
+    split.analytics.stop()
+    while time.monotonic() < times[0] + 2:
+        click(split.api, link, 20)
+        times.append(time.monotonic())
+    split.gateway.kill()
+    split.start()
+    eventually(lambda: not spool_files(split.gateway), "the spool to be delivered")
+    counted = split.api.stats(link["short_code"]).json["human_clicks"]
+    older = [at for at in times[1:] if at < times[-1] - 1]
+    assert 0 < 20 * len(older) <= counted <= 20 * len(times[1:])
+
+
 def test_no_address_or_user_agent_is_kept(split):
     link, address, agent = split.api.create(), "127.201.57.93", unique("Browser")
     request = (f"GET /{link['short_code']} HTTP/1.1\r\nHost: localhost\r\n"
@@ -206,7 +232,7 @@ def test_the_count_is_exact_when_analytics_is_killed_under_load(split):
 
     def kill_again_and_again():
         try:
-            for _ in range(4):
+            for _ in range(10):
                 before = eventually(lambda: split.api.metrics().total("clicks_stored_total"))
                 eventually(lambda: split.api.metrics().total("clicks_stored_total") > before)
                 split.analytics.kill()
