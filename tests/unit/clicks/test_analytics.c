@@ -3,12 +3,6 @@
 #include "storage/analytics/rollup.h"
 #include "support/rig.h"
 
-static rig_t open_rig(void) {
-    rig_t rig = rig_of(&analytics_actor);
-    rig_open(&rig);
-    return rig;
-}
-
 static click_receipt_t deliver(rig_t *rig, uint64_t source, const click_t *clicks, size_t count) {
     click_delivery_t delivery = {batch_of(source, clicks, count)};
     click_receipt_t receipt;
@@ -51,7 +45,8 @@ static void assert_period(period_t period, int hour, int humans, int bots, int u
 
 static void clicks_add_up_by_day_and_by_hour(void **state) {
     (void)state;
-    rig_t rig = open_rig();
+    rig_t rig = rig_of(&analytics_actor);
+    rig_open(&rig);
     click_t *clicks = samples(6);
     clicks[1].mark = clicks[0].mark;
     clicks[1].referrer_host = SLICE("news.example");
@@ -86,7 +81,8 @@ static void clicks_add_up_by_day_and_by_hour(void **state) {
 
 static void tenants_domains_and_codes_are_counted_apart(void **state) {
     (void)state;
-    rig_t rig = open_rig();
+    rig_t rig = rig_of(&analytics_actor);
+    rig_open(&rig);
     const click_link_t links[] = {menu,
                                   {SLICE("acme2"), SLICE(""), SLICE("menu")},
                                   {SLICE("acme"), SLICE("go.example"), SLICE("menu")},
@@ -107,7 +103,8 @@ static void tenants_domains_and_codes_are_counted_apart(void **state) {
 
 static void an_event_id_counts_once_also_after_a_restart(void **state) {
     (void)state;
-    rig_t rig = open_rig();
+    rig_t rig = rig_of(&analytics_actor);
+    rig_open(&rig);
     click_t *clicks = samples(50000);
     assert_int_equal(deliver(&rig, 1, clicks + 30001, 9999).accepted, 9999);
     assert_int_equal(deliver(&rig, 1, clicks, 3).accepted, 3);
@@ -123,7 +120,8 @@ static void an_event_id_counts_once_also_after_a_restart(void **state) {
 
 static void a_repeat_within_one_group_counts_once(void **state) {
     (void)state;
-    rig_t rig = open_rig();
+    rig_t rig = rig_of(&analytics_actor);
+    rig_open(&rig);
     click_delivery_t delivery = {batch_of(1, samples(5), 5)};
     click_receipt_t second;
     exchange_t both[] = {EXCHANGE(CLICKS_ADD, &delivery, NULL),
@@ -147,7 +145,9 @@ static void any_order_of_delivery_gives_the_same_stats(void **state) {
         clicks[i].referrer_host = arena_printf(unit_arena(), "r%d.example", (int)(dice % 97));
         clicks[i].is_bot = dice % 11 == 0;
     }
-    rig_t in_order = open_rig(), shuffled = open_rig();
+    rig_t in_order = rig_of(&analytics_actor), shuffled = rig_of(&analytics_actor);
+    rig_open(&in_order);
+    rig_open(&shuffled);
     deliver(&in_order, 1, clicks, CLICKS);
     click_t *piece = samples(CLICKS);
     for (size_t turn = 0; turn < (size_t)2 * PIECES; turn++) {
@@ -173,7 +173,8 @@ static void any_order_of_delivery_gives_the_same_stats(void **state) {
 
 static void a_flood_of_referrers_keeps_the_large_ones(void **state) {
     (void)state;
-    rig_t rig = open_rig();
+    rig_t rig = rig_of(&analytics_actor);
+    rig_open(&rig);
     click_t *clicks = samples(20000);
     for (size_t i = 0; i < 20000; i++)
         clicks[i].referrer_host =
@@ -190,7 +191,8 @@ static void a_flood_of_referrers_keeps_the_large_ones(void **state) {
 
 static void bad_requests_are_refused(void **state) {
     (void)state;
-    rig_t rig = open_rig();
+    rig_t rig = rig_of(&analytics_actor);
+    rig_open(&rig);
     click_delivery_t garbage = {SLICE("garbage")};
     assert_int_equal(RIG_ASK(&rig, CLICKS_ADD, &garbage, NULL), ST_BAD_REQUEST);
     const stats_request_t requests[] = {{.last_day = 1},
