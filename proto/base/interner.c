@@ -4,9 +4,21 @@
 
 /* Up to this many strings, comparing each is faster than hashing. */
 enum { FEW = 4, FIRST_SLOTS = 32 };
+/* Strings up to this length, such as countries, are too few to flood a table with. */
+enum { TINY = 2 };
+
+static uint32_t tiny_value(slice_t bytes) {
+    return bytes.len ? (uint32_t)(uint8_t)bytes.ptr[0] << 8 | (uint8_t)bytes.ptr[bytes.len - 1] : 0;
+}
+
+static inline bool is_same(slice_t a, slice_t b) {
+    return a.len == b.len && tiny_value(a) == tiny_value(b) && (a.len <= TINY || slice_equal(a, b));
+}
 
 /* A slot holds 32 bits of the hash above the number plus one; 0 is free. */
 static uint64_t tag_of(slice_t bytes) {
+    if (bytes.len <= TINY)
+        return tiny_value(bytes) * UINT64_C(0x9E3779B97F4A7C15) >> 32 << 32;
     return random_hash(bytes, 0) << 32;
 }
 
@@ -32,7 +44,7 @@ static void grow(interner_t *self, arena_t *arena) {
 size_t interner_add(interner_t *self, arena_t *arena, slice_t bytes) {
     if (self->count <= FEW) {
         for (size_t i = 0; i < self->count; i++)
-            if (slice_equal(self->items[i], bytes))
+            if (is_same(self->items[i], bytes))
                 return i;
     }
     if (self->count >= FEW) {
@@ -41,7 +53,7 @@ size_t interner_add(interner_t *self, arena_t *arena, slice_t bytes) {
         uint64_t tag = tag_of(bytes), slot;
         for (size_t at = tag >> 32; (slot = self->slots[at & (self->slot_count - 1)]); at++) {
             size_t number = (uint32_t)slot - 1;
-            if (slot >> 32 == tag >> 32 && slice_equal(self->items[number], bytes))
+            if (slot >> 32 == tag >> 32 && is_same(self->items[number], bytes))
                 return number;
         }
         place(self, tag | (self->count + 1));

@@ -19,8 +19,23 @@ void breakdown_add_packed(breakdown_t *self, arena_t *arena, slice_t packed);
 share_list_t breakdown_shares(const breakdown_t *self, arena_t *arena, size_t most);
 /* The same as bytes to store. */
 slice_t breakdown_pack(const breakdown_t *self, arena_t *arena, size_t most);
+/* One click under that name, packed. */
+slice_t breakdown_of_one(arena_t *arena, slice_t name);
 
 /* The largest share's name, the empty name aside; it points into `packed`. */
 slice_t breakdown_top(slice_t packed);
+
+enum { LETTERS = 26 };
+
+/* Adds up many packed breakdowns by country, without a look-up for each share. A zeroed one is
+ * empty and ready. */
+typedef struct {
+    uint64_t by_letters[LETTERS][LETTERS];
+    breakdown_t others;
+} country_sums_t;
+
+void country_sums_add(country_sums_t *self, arena_t *arena, slice_t packed);
+/* Ordered like breakdown_shares. Call it once. */
+share_list_t country_sums_finish(country_sums_t *self, arena_t *arena);
 
 #endif

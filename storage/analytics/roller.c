@@ -44,17 +44,29 @@ static void merge_rollup(const roller_t *self, arena_t *arena, const click_link_
         merge_both(self->journal, self->generation + 1, arena, link, day, rollup);
 }
 
+/* Sums the first day of the chain, and moves past it. */
+static rollup_t take_day(const chain_t **chain, arena_t *arena) {
+    const chain_t *at = *chain;
+    uint64_t day = click_day(at->click);
+    if (!at->next || click_day(at->next->click) != day) {
+        *chain = at->next;
+        return rollup_of_click(arena, at->click);
+    }
+    rollup_builder_t *builder = rollup_builder_new(arena);
+    for (; at && click_day(at->click) == day; at = at->next) {
+        __builtin_prefetch(at->next ? at->next->click : NULL);
+        rollup_builder_add(builder, at->click);
+    }
+    *chain = at;
+    return rollup_builder_finish(builder);
+}
+
 static void roll_up(const roller_t *self, const owner_t *owner, arena_t *arena) {
     click_link_t link = click_link_split(owner->name);
     click_total_t total = {.first_day = UINT64_MAX};
     for (const chain_t *at = owner->clicks; at; arena_reset(arena)) {
         uint64_t day = click_day(at->click);
-        rollup_builder_t *builder = rollup_builder_new(arena);
-        for (; at && click_day(at->click) == day; at = at->next) {
-            __builtin_prefetch(at->next ? at->next->click : NULL);
-            rollup_builder_add(builder, at->click);
-        }
-        rollup_t rollup = rollup_builder_finish(builder);
+        rollup_t rollup = take_day(&at, arena);
         merge_rollup(self, arena, &link, day, &rollup);
         total = (click_total_t){total.human_clicks + rollup.human_clicks,
                                 total.bot_clicks + rollup.bot_clicks,
@@ -67,20 +79,23 @@ static void roll_up(const roller_t *self, const owner_t *owner, arena_t *arena) 
     }
 }
 
-/* RocksDB takes keys fastest in their order, and nearly that order does as well. */
-static uint64_t rough_order(const click_link_t *link) {
-    char heads[8] = {0};
-    slice_copy_to(heads, slice_head(link->tenant_id, 3));
-    slice_copy_to(heads + 3, slice_head(link->domain, 1));
-    slice_copy_to(heads + 4, slice_head(link->code, 4));
-    return big_endian_read(slice_at(heads, sizeof heads));
+/* RocksDB takes keys fastest in their order. A tenant's links side by side, and nearly in order, do
+ * as well. */
+static uint64_t rough_order(size_t tenant, const click_link_t *link) {
+    char heads[5] = {0};
+    slice_copy_to(heads, slice_head(link->domain, 1));
+    slice_copy_to(heads + 1, slice_head(link->code, 4));
+    return (uint64_t)tenant << 8 * sizeof heads | big_endian_read(slice_at(heads, sizeof heads));
 }
 
-static size_t number_owner(owners_t *owners, arena_t *arena, const click_link_t *link) {
+/* `tenant` is the number of the link's tenant, or for a tenant the next number. */
+static size_t number_owner(owners_t *owners, arena_t *arena, const click_link_t *link,
+                           size_t tenant) {
     char place[CLICK_LINK_MAX_BYTES];
     size_t number = interner_add(&owners->names, arena, click_link_join(link, place));
     if (number == owners->count)
-        LIST_ADD(arena, *owners) = (owner_t){owners->names.items[number], rough_order(link), NULL};
+        LIST_ADD(arena, *owners) =
+            (owner_t){owners->names.items[number], rough_order(tenant, link), NULL};
     return number;
 }
 
@@ -89,9 +104,10 @@ static void chain_clicks(owners_t *owners, arena_t *arena, const click_batch_t *
     size_t *numbers = ARENA_ARRAY(arena, size_t, 2 * batch->links.count);
     for (size_t i = 0; i < batch->links.count; i++) {
         const click_link_t *link = &batch->links.items[i];
-        numbers[2 * i] = number_owner(owners, arena, link);
-        numbers[2 * i + 1] =
-            number_owner(owners, arena, &(click_link_t){.tenant_id = link->tenant_id});
+        size_t tenant = number_owner(owners, arena, &(click_link_t){.tenant_id = link->tenant_id},
+                                     owners->count);
+        numbers[2 * i] = tenant;
+        numbers[2 * i + 1] = number_owner(owners, arena, link, tenant);
     }
     chain_t *chain = ARENA_ARRAY(arena, chain_t, 2 * batch->count);
     for (size_t i = batch->count; i > 0; i--) {

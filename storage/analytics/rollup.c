@@ -97,8 +97,25 @@ static tally_t *tally_of_hour(rollup_builder_t *self, uint64_t hour) {
     return &found->tally;
 }
 
+static uint64_t hour_of(const click_t *click) {
+    return (uint64_t)(click->occurred_at_ms % DAY_MS / HOUR_MS);
+}
+
+rollup_t rollup_of_click(arena_t *arena, const click_t *click) {
+    if (click->is_bot)
+        return (rollup_t){.bot_clicks = 1, .hour = hour_of(click)};
+    sketch_builder_t visitors = {0};
+    sketch_add_mark(&visitors, arena, click->mark);
+    return (rollup_t){.human_clicks = 1,
+                      .visitors = sketch_finish(&visitors, arena, SKETCH_FINE),
+                      .countries = breakdown_of_one(arena, click_country(click)),
+                      .hour = hour_of(click),
+                      .devices = breakdown_of_one(arena, slice_at(&click->device, 1)),
+                      .referrers = breakdown_of_one(arena, click->referrer_host)};
+}
+
 void rollup_builder_add(rollup_builder_t *self, const click_t *click) {
-    tally_t *hour = tally_of_hour(self, (uint64_t)(click->occurred_at_ms % DAY_MS / HOUR_MS));
+    tally_t *hour = tally_of_hour(self, hour_of(click));
     if (hour)
         tally_add_click(hour, self->arena, click);
     tally_add_click(&self->day, self->arena, click);

@@ -30,6 +30,9 @@ LIST(rollup);
 /* The hours that have clicks, ascending. False when they cannot be read. */
 bool rollup_hours(const rollup_t *self, arena_t *arena, rollup_list_t *hours);
 
+/* What a builder makes of one click, only faster. Most links have no more in a group of writes. */
+rollup_t rollup_of_click(arena_t *arena, const click_t *click);
+
 typedef struct rollup_builder rollup_builder_t;
 
 /* It lives in the arena. */

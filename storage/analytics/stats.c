@@ -7,7 +7,7 @@ typedef struct {
     const view_t *view;
     bool by_hour;
     stats_t *stats;
-    breakdown_t countries;
+    country_sums_t countries;
     breakdown_t devices;
     breakdown_t referrers;
 } summer_t;
@@ -49,7 +49,7 @@ static status_t add_day(void *context, uint64_t number, const rollup_t *rollup) 
     self->stats->total.human_clicks += day.human_clicks;
     self->stats->total.bot_clicks += day.bot_clicks;
     self->stats->total.unique_estimate += day.unique_estimate;
-    breakdown_add_packed(&self->countries, arena, rollup->countries);
+    country_sums_add(&self->countries, arena, rollup->countries);
     breakdown_add_packed(&self->devices, arena, rollup->devices);
     breakdown_add_packed(&self->referrers, arena, rollup->referrers);
     if (self->by_hour)
@@ -92,7 +92,7 @@ status_t stats_read(const view_t *view, uint64_t generation, const stats_request
                                     &total)));
     TRY(days_visit(view, generation, &request->link, larger(request->first_day, total.first_day),
                    smaller(request->last_day, total.last_day), add_day, &summer));
-    stats->countries = breakdown_shares(&summer.countries, arena, SIZE_MAX);
+    stats->countries = country_sums_finish(&summer.countries, arena);
     stats->devices = named_devices(&summer.devices, arena);
     stats->referrers = breakdown_shares(&summer.referrers, arena, ROLLUP_MAX_REFERRERS);
     return ST_OK;

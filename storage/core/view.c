@@ -64,8 +64,10 @@ cursor_t *cursor_open(const view_t *view, family_t family, key_range_t range,
     if (!store->db)
         return self;
     self->options = rocksdb_readoptions_create();
-    /* A long walk must not push the blocks of hot links out of the cache. */
-    rocksdb_readoptions_set_fill_cache(self->options, 0);
+    /* A long walk must not push the blocks of hot links out of the cache. Rollups are only ever
+     * read by walking, and the same ones again and again. */
+    rocksdb_readoptions_set_fill_cache(self->options,
+                                       family == FAMILY_DERIVED && store->settings.merge);
     slice_t first = arena_copy(view->arena, range.first);
     slice_t limit = arena_copy(view->arena, range.limit);
     rocksdb_readoptions_set_iterate_lower_bound(self->options, first.ptr, first.len);

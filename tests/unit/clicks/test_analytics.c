@@ -1,5 +1,6 @@
 #include "actors/analytics/analytics.h"
 #include "clicks/samples.h"
+#include "storage/analytics/keys.h"
 #include "storage/analytics/rollup.h"
 #include "support/rig.h"
 
@@ -189,6 +190,56 @@ static void a_flood_of_referrers_keeps_the_large_ones(void **state) {
     rig_close(&rig);
 }
 
+static void one_click_gives_the_same_rollup_without_a_builder(void **state) {
+    (void)state;
+    click_t *clicks = samples(4);
+    clicks[1].is_bot = true;
+    clicks[2].country[0] = '\0';
+    clicks[3].referrer_host = SLICE("news.example");
+    for (int i = 0; i < 4; i++) {
+        clicks[i].occurred_at_ms += (int64_t)i * HOUR_MS;
+        rollup_builder_t *builder = rollup_builder_new(unit_arena());
+        rollup_builder_add(builder, &clicks[i]);
+        rollup_t built = rollup_builder_finish(builder);
+        rollup_t direct = rollup_of_click(unit_arena(), &clicks[i]);
+        assert_true(slice_equal(ENCODE(unit_arena(), rollup, &built),
+                                ENCODE(unit_arena(), rollup, &direct)));
+    }
+}
+
+static void the_largest_shares_are_the_start_of_all_shares(void **state) {
+    (void)state;
+    breakdown_t breakdown = {0};
+    for (size_t i = 1; i <= 300; i++)
+        breakdown_add(&breakdown, unit_arena(), arena_printf(unit_arena(), "%zu", i), 1 + 200 / i);
+    share_list_t all = breakdown_shares(&breakdown, unit_arena(), SIZE_MAX);
+    assert_int_equal(all.count, 300);
+    for (size_t most = 1; most <= all.count; most++) {
+        share_list_t some = breakdown_shares(&breakdown, unit_arena(), most);
+        assert_int_equal(some.count, most);
+        assert_memory_equal(some.items, all.items, most * sizeof *all.items);
+    }
+}
+
+static void a_range_of_days_crosses_spans(void **state) {
+    (void)state;
+    enum { DAYS = 3 * SPAN_DAYS };
+    rig_t rig = open_rig();
+    click_t *clicks = samples(DAYS);
+    for (int day = 0; day < DAYS; day++)
+        clicks[day].occurred_at_ms += (int64_t)day * DAY_MS;
+    deliver(&rig, 1, clicks, DAYS);
+    for (uint64_t first = 0; first <= SPAN_DAYS; first++) {
+        stats_request_t request = {menu, FIRST_DAY + first, FIRST_DAY + first + SPAN_DAYS, false};
+        stats_t stats;
+        assert_int_equal(RIG_ASK(&rig, STATS_GET, &request, &stats), ST_OK);
+        assert_int_equal(stats.periods.count, SPAN_DAYS + 1);
+        for (size_t i = 0; i < stats.periods.count; i++)
+            assert_int_equal(stats.periods.items[i].start_ms, (request.first_day + i) * DAY_MS);
+    }
+    rig_close(&rig);
+}
+
 static void bad_requests_are_refused(void **state) {
     (void)state;
     rig_t rig = rig_of(&analytics_actor);
@@ -214,6 +265,9 @@ int main(void) {
         cmocka_unit_test(a_repeat_within_one_group_counts_once),
         cmocka_unit_test(any_order_of_delivery_gives_the_same_stats),
         cmocka_unit_test(a_flood_of_referrers_keeps_the_large_ones),
+        cmocka_unit_test(one_click_gives_the_same_rollup_without_a_builder),
+        cmocka_unit_test(the_largest_shares_are_the_start_of_all_shares),
+        cmocka_unit_test(a_range_of_days_crosses_spans),
         cmocka_unit_test(bad_requests_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
