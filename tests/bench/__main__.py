@@ -6,11 +6,12 @@ from pathlib import Path
 
 from harness import Sandbox
 
-from . import listing, machine, redirects
+from . import analytics, hot_link, listing, machine, redirects
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.
-WORKLOADS = {"redirects": redirects.run, "listing": listing.run}
+WORKLOADS = {"redirects": redirects.run, "listing": listing.run, "analytics": analytics.run,
+             "hot-link": hot_link.run}
 
 
 def positive(text):
@@ -25,6 +26,8 @@ def main():
     parser.add_argument("--links", type=positive, default=100_000, help="default %(default)s")
     parser.add_argument("--stored", type=positive, default=1_000_000,
                         help="links for the workloads about size; default %(default)s")
+    parser.add_argument("--clicks", type=positive, default=10_000_000,
+                        help="for analytics; default %(default)s")
     parser.add_argument("--pairs", type=positive, default=7, help="default %(default)s")
     parser.add_argument("--seconds", type=positive, default=4, help="a run; default %(default)s")
     options = parser.parse_args()

@@ -27,6 +27,11 @@ LINK = {"name": (1, LINK_NAME), "tenant_id": (2, str), "behaviour": (3, BEHAVIOU
 LINK_REQUEST = {"name": (1, LINK_NAME), "tenant_id": (2, str)}
 TARGET = {"code": (1, str), "tenant_id": (2, str), "behaviour": (3, BEHAVIOUR)}
 
+CLICK_LINK = {"tenant_id": (1, str), "domain": (2, str), "code": (3, str)}
+CLICK_BATCH = {"source": (1, int), "edge_pop": (2, str), "runs": (3, [int]),
+               "links": (4, [CLICK_LINK]), "referrers": (5, [str]), "times": (6, [int]),
+               "rows": (7, bytes)}
+
 # name: (number, request body, reply body)
 MESSAGES = {
     "PING": (1, {}, {}),
@@ -38,6 +43,7 @@ MESSAGES = {
     "LINK_RESOLVE": (52, LINK_NAME, TARGET),
     "LINK_GET": (53, LINK_REQUEST, LINK),
     "LINK_DELETE": (54, LINK_REQUEST, {}),
+    "CLICKS_ADD": (80, {"batch": (1, bytes)}, {"accepted": (1, int), "duplicates": (2, int)}),
 }
 
 
