@@ -79,3 +79,15 @@ status_t rig_retry(rig_t *self, exchange_t *exchange) {
     last_id--;
     return rig_ask(self, exchange);
 }
+
+uint64_t rig_last_request(void) {
+    return last_id;
+}
+
+status_t rig_repeat(rig_t *self, exchange_t *exchange, uint64_t request) {
+    uint64_t newest = last_id;
+    last_id = request;
+    status_t status = rig_retry(self, exchange);
+    last_id = newest;
+    return status;
+}

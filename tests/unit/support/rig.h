@@ -29,5 +29,8 @@ status_t rig_ask(rig_t *self, exchange_t *exchange);
 
 /* Like rig_ask, under the request id of the last exchange. */
 status_t rig_retry(rig_t *self, exchange_t *exchange);
+/* The same for an earlier exchange, which rig_last_request named at the time. */
+uint64_t rig_last_request(void);
+status_t rig_repeat(rig_t *self, exchange_t *exchange, uint64_t request);
 
 #endif
