@@ -15,11 +15,11 @@ typedef struct {
     bool are_all_up;
 } standing_t;
 
-/* Takes the reply. A shard that is no longer listed was drained and then stopped. */
+/* Takes the reply. A shard that the directory no longer lists was drained and then stopped. A
+ * gateway's own list may be from before it joined. */
 static standing_t standing_of(json_t *cluster, const char *id) {
-    standing_t standing = {
-        .is_drained = true,
-        .are_all_up = json_is_true(json_object_get(json_object_get(cluster, "directory"), "up"))};
+    bool is_current = json_is_true(json_object_get(json_object_get(cluster, "directory"), "up"));
+    standing_t standing = {.is_drained = is_current, .are_all_up = is_current};
     const json_t *shards = json_object_get(cluster, "shards");
     for (size_t i = 0; i < json_array_size(shards); i++) {
         const json_t *shard = json_array_get(shards, i);

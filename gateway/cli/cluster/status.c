@@ -13,8 +13,12 @@ static const char *count_text(arena_t *arena, const json_t *object, const char *
                : "?";
 }
 
+static bool is_up(const json_t *member) {
+    return json_is_true(json_object_get(member, "up"));
+}
+
 static const char *up_text(const json_t *member) {
-    return json_is_true(json_object_get(member, "up")) ? "up" : "DOWN";
+    return is_up(member) ? "up" : "DOWN";
 }
 
 static void print_members(arena_t *arena, const json_t *cluster) {
@@ -37,14 +41,23 @@ static void print_members(arena_t *arena, const json_t *cluster) {
     }
 }
 
+static bool can_move(const json_t *cluster) {
+    const json_t *shards = json_object_get(cluster, "shards");
+    bool are_up = is_up(json_object_get(cluster, "directory"));
+    for (size_t i = 0; i < json_array_size(shards); i++)
+        are_up &= is_up(json_array_get(shards, i));
+    return are_up;
+}
+
 static void print_moves(arena_t *arena, const json_t *cluster) {
     const json_t *moves = json_object_get(cluster, "moves");
     uint64_t moving = reply_count(cluster, "moving_slots");
     if (!moving)
         terminal_print("No slots are moving.");
     else
-        terminal_print("%" PRIu64 " slots have yet to move%s", moving,
-                       json_array_size(moves) ? ". Now:" : "; they wait while a shard is down.");
+        terminal_print("%" PRIu64 " slots have yet to move%s.%s", moving,
+                       can_move(cluster) ? "" : "; some may be waiting for a process that is down",
+                       json_array_size(moves) ? " Now:" : "");
     for (size_t i = 0; i < json_array_size(moves); i++) {
         const json_t *move = json_array_get(moves, i);
         terminal_print("  %s slots from %s to %s, %s of %s links copied",
