@@ -5,6 +5,7 @@ typedef struct {
     const move_t *move;
     arena_t arena;       /* for one exchange with each shard */
     position_t position; /* in the source's log: the target has every change up to here */
+    uint64_t end_seen;   /* where that log ended when the last part was read */
     uint64_t deliveries;
     buffer_t next_key;
 } transfer_t;
@@ -31,8 +32,9 @@ static status_t deliver(transfer_t *self, slice_t changes) {
 static status_t carry(transfer_t *self, cargo_kind_t kind, cargo_t *cargo) {
     arena_reset(&self->arena);
     cargo_request_t request = {self->move->id, kind, buffer_slice(&self->next_key), self->position};
-    TRY(ask_member(self->host, &self->arena, self->move->source,
-                   &EXCHANGE(CARGO_READ, &request, cargo)));
+    exchange_t read = EXCHANGE(CARGO_READ, &request, cargo);
+    TRY(ask_member(self->host, &self->arena, self->move->source, &read));
+    self->end_seen = read.position.index;
     return cargo->changes.len ? deliver(self, cargo->changes) : ST_OK;
 }
 
@@ -68,7 +70,7 @@ static status_t copy(transfer_t *self, cargo_kind_t kind) {
         TRY(carry(self, kind, &cargo));
         self->next_key.len = 0;
         buffer_add(&self->next_key, cargo.next_key);
-        TRY(catch_up_with_now(self));
+        TRY(catch_up(self, self->end_seen));
         if (cargo.changes.len)
             TRY(self->host->pace(self->host->context, cargo.changes.len));
     }

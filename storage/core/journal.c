@@ -308,9 +308,22 @@ status_t journal_find_answer(const view_t *view, slice_t request_id, int64_t now
     return status;
 }
 
+/* Each move passes every receipt, of which there may be a million, so most are not decoded. One
+ * starts with a small msgpack map's byte, the slot's tag and the slot, unless that is 0. */
+static bool is_of_other_slot(slice_t receipt, const slot_set_t *slots) {
+    enum { SLOT_TAG = 2, ONE_BYTE_FOLLOWS = 0xCC };
+    const uint8_t *bytes = (const uint8_t *)receipt.ptr;
+    if (receipt.len < 3 || bytes[1] != SLOT_TAG)
+        return false;
+    slice_t slot = bytes[2] < ONE_BYTE_FOLLOWS
+                       ? slice_at(bytes + 2, 1)
+                       : slice_head(slice_skip(receipt, 3), bytes[2] == ONE_BYTE_FOLLOWS ? 1 : 2);
+    return !slot_set_has(slots, big_endian_read(slot) % SLOT_COUNT);
+}
+
 status_t journal_read_receipts(const view_t *view, const slot_set_t *slots, slice_t from_key,
                                change_list_t *receipts, slice_t *next_key) {
-    enum { MAX_PASSED = 20000, MAX_TAKEN = 1000 };
+    enum { MAX_PASSED = 50000, MAX_TAKEN = 2000 };
     size_t id_at = receipt_key(view->arena, 0, SLICE("")).len, passed = 0;
     cursor_t *cursor =
         cursor_open(view, FAMILY_RECEIPTS, (key_range_t){.first = from_key}, SCAN_FORWARD);
@@ -319,7 +332,7 @@ status_t journal_read_receipts(const view_t *view, const slot_set_t *slots, slic
         change_t receipt;
         if (passed++ == MAX_PASSED || receipts->count == MAX_TAKEN)
             *next_key = arena_copy(view->arena, key);
-        else if (DECODE(view->arena, change, value, &receipt) &&
+        else if (!is_of_other_slot(value, slots) && DECODE(view->arena, change, value, &receipt) &&
                  slot_set_has(slots, receipt.slot % SLOT_COUNT))
             LIST_ADD(view->arena, *receipts) =
                 (change_t){.slot = receipt.slot,

@@ -214,6 +214,7 @@ static int open_new(void **state) {
         assert_int_equal(RIG_ASK(&directory, JOIN, &join, NULL), ST_OK);
         tell(&shards[i]);
     }
+    moving = (slot_set_t){0};
     for (unsigned slot = 0; slot < FEW_SLOTS; slot++)
         slot_set_add(&moving, slot);
     script = undisturbed;
@@ -314,13 +315,22 @@ static void messages_of_a_move_that_is_over_change_nothing(void **state) {
 
 static void a_retry_that_follows_its_slot_gets_the_first_answer(void **state) {
     (void)state;
-    link_t link = new_link(1);
-    exchange_t create = EXCHANGE(LINK_CREATE, &link, NULL);
-    assert_int_equal(rig_ask(&shards[0], &create), ST_OK);
-    uint64_t request = rig_last_request();
+    /* Slots from all over, since their numbers are stored in different widths. */
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot += 3)
+        slot_set_add(&moving, slot);
+    link_t links[60];
+    uint64_t requests[COUNT_OF(links)];
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        links[i] = new_link(1);
+        assert_int_equal(RIG_ASK(&shards[0], LINK_CREATE, &links[i], NULL), ST_OK);
+        requests[i] = rig_last_request();
+    }
     move_all_the_way();
-    assert_int_equal(rig_repeat(target, &create, request), ST_OK);
-    assert_int_equal(rig_ask(target, &create), ST_ALIAS_TAKEN);
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        exchange_t create = EXCHANGE(LINK_CREATE, &links[i], NULL);
+        assert_int_equal(rig_repeat(target, &create, requests[i]), ST_OK);
+        assert_int_equal(rig_ask(target, &create), ST_ALIAS_TAKEN);
+    }
 }
 
 static void a_shard_takes_no_slots_whose_records_it_never_got(void **state) {
