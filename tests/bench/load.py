@@ -1,10 +1,14 @@
 """Timed runs of wrk, and their comparison in pairs."""
 import json
+import os
+import signal
 import statistics
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from harness import eventually
 
 CONNECTIONS = 64
 
@@ -33,11 +37,26 @@ class Run:
         return self.replies / self.seconds
 
 
-def send_visits(port, visits, seconds):
-    output = subprocess.run(
-        ["wrk", "--threads", "1", "--connections", str(CONNECTIONS), "--duration", f"{seconds}s",
-         "--script", Path(__file__).with_name("visits.lua"), f"http://127.0.0.1:{port}", "--",
-         visits], check=True, text=True, stdout=subprocess.PIPE, timeout=seconds + 120).stdout
+def send_visits(port, visits, seconds, pause_ms=0, meanwhile=None):
+    """For that long, or only until `meanwhile`, which is called once wrk is sending, returns.
+
+    Each connection waits about `pause_ms` before each request.
+    """
+    with subprocess.Popen(
+            ["wrk", "--threads", "1", "--connections", str(CONNECTIONS), "--duration",
+             f"{seconds}s", "--script", Path(__file__).with_name("visits.lua"),
+             f"http://127.0.0.1:{port}", "--", visits], text=True, stdout=subprocess.PIPE,
+            env=os.environ | {"PAUSE_MS": str(pause_ms)}) as wrk:
+        try:
+            if meanwhile:
+                eventually(lambda: len(os.listdir(f"/proc/{wrk.pid}/task")) > 1, "wrk to begin")
+                meanwhile()
+                require(wrk.poll() is None, f"the load ended too early, after {seconds} s")
+                wrk.send_signal(signal.SIGINT)
+            output = wrk.communicate(timeout=seconds + 120)[0]
+        finally:
+            wrk.kill()
+    require(wrk.returncode == 0, f"wrk exited with {wrk.returncode}")
     run = Run(**json.loads(output.splitlines()[-1]))
     require(run.replies and not run.wrong and not run.errors, f"bad or missing replies: {run}")
     return run

@@ -13,13 +13,17 @@ def pin_to_load_core():
 
 
 @contextlib.contextmanager
-def on_server_core():
-    """Processes that start in this block stay on the server's core, with all their threads."""
-    os.sched_setaffinity(0, {CORES[0]})
+def on_cores(cores):
+    """Processes that start in this block stay on these cores, with all their threads."""
+    os.sched_setaffinity(0, cores)
     try:
         yield
     finally:
         pin_to_load_core()
+
+
+def on_server_core():
+    return on_cores({CORES[0]})
 
 
 def cpu_seconds(pid):

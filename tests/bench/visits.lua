@@ -21,6 +21,14 @@ function init(arguments)
     collectgarbage()
 end
 
+-- Uneven, so that the connections do not fall into step.
+local pause_ms = tonumber(os.getenv("PAUSE_MS"))
+if pause_ms > 0 then
+    function delay()
+        return math.random(0, 2 * pause_ms)
+    end
+end
+
 function request()
     at = at % #requests + 1
     sent = sent + 1
