@@ -67,6 +67,22 @@ static int largest_first(const void *left, const void *right) {
     return slice_compare(a->name, b->name);
 }
 
+/* Most lists are so short that qsort takes longer to start than to sort them. */
+static void sort_shares(share_t *shares, size_t count) {
+    enum { SHORT = 24 };
+    if (count > SHORT) {
+        qsort(shares, count, sizeof *shares, largest_first);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        share_t share = shares[i];
+        size_t at = i;
+        for (; at && largest_first(&share, &shares[at - 1]) < 0; at--)
+            shares[at] = shares[at - 1];
+        shares[at] = share;
+    }
+}
+
 /* A count that the `most` largest shares all reach, so that a long tail need not be sorted. */
 static uint64_t least_of_largest(const breakdown_t *self, size_t most) {
     if (self->clicks.count <= most)
@@ -89,8 +105,7 @@ share_list_t breakdown_shares(const breakdown_t *self, arena_t *arena, size_t mo
     for (size_t i = 0; i < self->clicks.count; i++)
         if (self->clicks.items[i] >= least)
             shares[count++] = (share_t){self->names.items[i], self->clicks.items[i]};
-    if (count > 1)
-        qsort(shares, count, sizeof *shares, largest_first);
+    sort_shares(shares, count);
     return (share_list_t){shares, count < most ? count : most};
 }
 

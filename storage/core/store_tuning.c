@@ -84,6 +84,8 @@ static rocksdb_options_t *for_merging(store_t *self, rocksdb_options_t *options)
      * for a key's place starts at the last one of its kind. */
     options = with_options(options, "memtable_insert_with_hint_prefix_extractor=fixed:2;"
                                     "check_flush_compaction_key_order=false");
+    /* Each compaction rewrites the busy rows, however many files it takes in. */
+    rocksdb_options_set_level0_file_num_compaction_trigger(options, 6);
     rocksdb_options_set_merge_operator(
         options, rocksdb_mergeoperator_create(self, keep_store, merge_fully, merge_operands,
                                               free_merged, merge_name));
