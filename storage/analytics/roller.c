@@ -95,8 +95,8 @@ static size_t number_owner(owners_t *owners, arena_t *arena, const click_link_t 
     char place[CLICK_LINK_MAX_BYTES];
     size_t number = interner_add(&owners->names, arena, click_link_join(link, place));
     if (number == owners->count)
-        LIST_ADD(arena, *owners) =
-            (owner_t){.name = owners->names.items[number], .rough_order = rough_order(tenant, link)};
+        LIST_ADD(arena, *owners) = (owner_t){.name = owners->names.items[number],
+                                             .rough_order = rough_order(tenant, link)};
     return number;
 }
 
@@ -111,7 +111,8 @@ static const pair_t *count_clicks(owners_t *owners, arena_t *arena, const click_
     pair_t *pairs = ARENA_ARRAY(arena, pair_t, batch->links.count);
     for (size_t i = 0; i < batch->links.count; i++) {
         const click_link_t *link = &batch->links.items[i];
-        pairs[i].tenant = number_owner(owners, arena, &(click_link_t){.tenant_id = link->tenant_id}, owners->count);
+        pairs[i].tenant = number_owner(owners, arena, &(click_link_t){.tenant_id = link->tenant_id},
+                                       owners->count);
         pairs[i].link = number_owner(owners, arena, link, pairs[i].tenant);
     }
     for (const click_t *click = batch->clicks; click < batch->clicks + batch->count; click++) {
@@ -164,7 +165,8 @@ static const turn_t *line_up(owners_t *owners, arena_t *arena) {
     return turns;
 }
 
-static void add_batches(const roller_t *self, click_batch_t *batches, size_t count, arena_t *arena) {
+static void add_batches(const roller_t *self, click_batch_t *batches, size_t count,
+                        arena_t *arena) {
     qsort(batches, count, sizeof *batches, by_day);
     owners_t owners = {0};
     const pair_t **pairs = ARENA_ARRAY(arena, const pair_t *, count);

@@ -224,7 +224,8 @@ static void the_largest_shares_are_the_start_of_all_shares(void **state) {
 static void a_range_of_days_crosses_spans(void **state) {
     (void)state;
     enum { DAYS = 3 * SPAN_DAYS };
-    rig_t rig = open_rig();
+    rig_t rig = rig_of(&analytics_actor);
+    rig_open(&rig);
     click_t *clicks = samples(DAYS);
     for (int day = 0; day < DAYS; day++)
         clicks[day].occurred_at_ms += (int64_t)day * DAY_MS;
