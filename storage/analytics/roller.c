@@ -115,6 +115,7 @@ static const pair_t *count_clicks(owners_t *owners, arena_t *arena, const click_
                                        owners->count);
         pairs[i].link = number_owner(owners, arena, link, pairs[i].tenant);
     }
+    INVARIANT(owners->items != NULL); /* a batch that could be read has a link */
     for (const click_t *click = batch->clicks; click < batch->clicks + batch->count; click++) {
         pair_t pair = pairs[click->link - batch->links.items];
         owners->items[pair.tenant].count++;
