@@ -8,16 +8,23 @@
 #include "proto/base/memory.h"
 #include "storage/core/store_internal.h"
 
-enum { REOPEN_AFTER_MS = 1000 };
+enum { REOPEN_AFTER_MS = 1000, OPENING_SPARE_BYTES = 1024 * 1024 };
+
+#define DISK_IS_FULL "the disk is full. Writes resume once there is room"
 
 static const char *const family_names[FAMILY_COUNT] = {"default", "derived", "log", "receipts"};
+
+static bool is_lack_of_room(const char *error) {
+    return strstr(error, "No space left on device") || strstr(error, "Disk quota exceeded");
+}
 
 status_t store_status(char *error, const char *action, problem_t *problem) {
     if (!error)
         return ST_OK;
     bool is_damage = slice_starts_with(slice_of(error), SLICE("Corruption"));
+    const char *cause = is_lack_of_room(error) ? DISK_IS_FULL : error;
     status_t status =
-        problem_set(problem, is_damage ? ST_CORRUPT : ST_STORAGE, "cannot %s: %s", action, error);
+        problem_set(problem, is_damage ? ST_CORRUPT : ST_STORAGE, "cannot %s: %s", action, cause);
     rocksdb_free(error);
     return status;
 }
@@ -37,6 +44,35 @@ static status_t open_database(store_t *self, bool create, problem_t *problem) {
     return store_status(error, "open the database", problem);
 }
 
+static status_t open_read_only(store_t *self, problem_t *problem) {
+    char *error = NULL;
+    self->db = rocksdb_open_for_read_only_column_families(
+        self->options[0], self->path, FAMILY_COUNT, family_names,
+        (const rocksdb_options_t *const *)self->options, self->families, 0, &error);
+    return store_status(error, "open the database", problem);
+}
+
+static uint64_t free_bytes(const store_t *self) {
+    struct statvfs disk;
+    if (statvfs(self->path, &disk) != 0)
+        return UINT64_MAX; /* the write itself will say what is wrong */
+    return (uint64_t)disk.f_bavail * disk.f_frsize;
+}
+
+/* Opening turns the write-ahead logs into tables. */
+static bool has_room_to_open(const store_t *self) {
+    arena_t arena = {0};
+    entry_list_t files;
+    problem_t unused;
+    uint64_t needed = OPENING_SPARE_BYTES;
+    directory_list(&arena, self->path, &files, &unused);
+    for (size_t i = 0; i < files.count; i++)
+        if (slice_ends_with(slice_of(files.items[i].name), SLICE(".log")))
+            needed += files.items[i].size;
+    arena_free(&arena);
+    return free_bytes(self) >= needed;
+}
+
 static void close_database(store_t *self) {
     if (!self->db)
         return;
@@ -50,6 +86,12 @@ static status_t open_as(store_t *self, identity_t *identity, problem_t *problem)
     if (!identity->is_new && !path_exists(self->path))
         return problem_set(problem, ST_CORRUPT, "%s is missing; restore it from a backup",
                            self->path);
+    if (!identity->is_new && !has_room_to_open(self)) {
+        log_error("storage", "the disk is full, so %s takes no writes until there is room",
+                  self->path);
+        self->failed_at_ms = 1; /* long ago */
+        return open_read_only(self, problem);
+    }
     TRY(open_database(self, identity->is_new, problem));
     if (!identity->is_new)
         return ST_OK;
@@ -62,11 +104,11 @@ static status_t open_as(store_t *self, identity_t *identity, problem_t *problem)
     return identity_save(identity, problem);
 }
 
-store_t *store_open(identity_t *identity, const store_options_t *options, problem_t *problem) {
+static store_t *store_new(const char *directory, const store_options_t *options) {
     store_t *self = memory_new(sizeof *self);
-    size_t path_size = strlen(identity->directory) + sizeof "/db";
+    size_t path_size = strlen(directory) + sizeof "/db";
     self->path = memory_new(path_size);
-    snprintf(self->path, path_size, "%s/db", identity->directory);
+    snprintf(self->path, path_size, "%s/db", directory);
     self->settings = *options;
     self->block_cache = rocksdb_cache_create_lru((size_t)options->cache_mb << 20);
     for (family_t family = 0; family < FAMILY_COUNT; family++)
@@ -76,6 +118,22 @@ store_t *store_open(identity_t *identity, const store_options_t *options, proble
     /* A short link may be in print a minute after it is acknowledged. */
     rocksdb_writeoptions_set_sync(self->synced_writes, 1);
     pthread_rwlock_init(&self->reopening, NULL);
+    return self;
+}
+
+store_t *store_open_to_read(const char *directory, const store_options_t *options,
+                            problem_t *problem) {
+    store_t *self = store_new(directory, options);
+    /* By default, damage in a write-ahead log passes for its end. */
+    rocksdb_options_set_wal_recovery_mode(self->options[0],
+                                          rocksdb_tolerate_corrupted_tail_records_recovery);
+    if (open_read_only(self, problem) != ST_OK)
+        store_close(&self);
+    return self;
+}
+
+store_t *store_open(identity_t *identity, const store_options_t *options, problem_t *problem) {
+    store_t *self = store_new(identity->directory, options);
     if (open_as(self, identity, problem) != ST_OK)
         store_close(&self);
     return self;
@@ -106,10 +164,7 @@ void store_leave(store_t *self) {
 }
 
 static status_t check_room(const store_t *self, problem_t *problem) {
-    struct statvfs disk;
-    if (statvfs(self->path, &disk) != 0)
-        return ST_OK; /* the write itself will say what is wrong */
-    uint64_t free_mb = (uint64_t)disk.f_bavail * disk.f_frsize >> 20;
+    uint64_t free_mb = free_bytes(self) >> 20;
     if (free_mb >= (uint64_t)self->settings.min_free_mb)
         return ST_OK;
     return problem_set(problem, ST_STORAGE,
@@ -122,6 +177,8 @@ status_t store_write(store_t *self, rocksdb_writebatch_t *batch, int64_t now_ms,
                      problem_t *problem) {
     TRY(store_check_open(self, problem));
     TRY(check_room(self, problem));
+    if (self->failed_at_ms && !has_room_to_open(self))
+        return problem_set(problem, ST_STORAGE, "cannot write to the database: " DISK_IS_FULL);
     char *error = NULL;
     rocksdb_write(self->db, self->synced_writes, batch, &error);
     if (!error || !self->failed_at_ms)
@@ -143,8 +200,9 @@ void store_start_flush(store_t *self, family_t family) {
 
 bool store_recover(store_t *self, int64_t now_ms) {
     problem_t problem;
+    /* Reads wait while it is reopened, so that is not tried in vain. */
     if (!self->failed_at_ms || now_ms < self->failed_at_ms + REOPEN_AFTER_MS ||
-        check_room(self, &problem) != ST_OK)
+        check_room(self, &problem) != ST_OK || !has_room_to_open(self))
         return false;
     pthread_rwlock_wrlock(&self->reopening);
     close_database(self);
@@ -152,11 +210,7 @@ bool store_recover(store_t *self, int64_t now_ms) {
     if (status != ST_OK) {
         log_rarely(LEVEL_ERROR, "storage", "%s", problem.detail);
         /* Reads need no room on the disk, and redirects depend on them. */
-        char *error = NULL;
-        self->db = rocksdb_open_for_read_only_column_families(
-            self->options[0], self->path, FAMILY_COUNT, family_names,
-            (const rocksdb_options_t *const *)self->options, self->families, 0, &error);
-        rocksdb_free(error);
+        open_read_only(self, &problem);
     }
     pthread_rwlock_unlock(&self->reopening);
     self->failed_at_ms = status == ST_OK ? 0 : now_ms;

@@ -27,8 +27,13 @@ typedef struct {
 typedef struct store store_t;
 
 /* Opens the database in the identity's directory. For a new identity, creates it and then saves the
- * identity. NULL on failure. */
+ * identity. On a full disk it opens for reading, and takes writes once there is room. NULL on
+ * failure. */
 store_t *store_open(identity_t *identity, const store_options_t *options, problem_t *problem);
+/* Opens the database under a data directory that nobody writes to, and changes nothing in it. NULL
+ * on failure. */
+store_t *store_open_to_read(const char *directory, const store_options_t *options,
+                            problem_t *problem);
 void store_close(store_t **self_p);
 
 /* Threads other than the writer read between these two, which hold off a reopen. */
