@@ -27,6 +27,22 @@ static status_t mark_exhausted(call_t *call, uint64_t id, uint64_t instance) {
     return ST_OK;
 }
 
+static status_t charge_burst(call_t *call, counter_t *counter) {
+    /* A clock that steps back must not earn the same time twice. */
+    if (call->now_ms > counter->last_updated_ms) {
+        uint64_t earned = (uint64_t)(call->now_ms - counter->last_updated_ms) * IDS_PER_MS;
+        counter->burst_used -= earned < counter->burst_used ? earned : counter->burst_used;
+        counter->last_updated_ms = call->now_ms;
+    }
+    counter->burst_used += counter->range_size;
+    if (counter->burst_used <= IDS_IN_A_BURST)
+        return ST_OK;
+    return problem_set(call->problem, ST_BUSY,
+                       "the allocator hands out %d IDs a second beyond a burst of %d; try again "
+                       "later, or lower its --range-size",
+                       IDS_PER_MS * 1000, IDS_IN_A_BURST);
+}
+
 static status_t lease_range(call_t *call) {
     const lease_request_t *request = call->request;
     for (size_t i = 0; i < request->exhausted.count && i < MAX_EXHAUSTED; i++)
@@ -40,6 +56,7 @@ static status_t lease_range(call_t *call) {
     if (counter.current_counter + counter.range_size > GENERATED_CODE_IDS)
         return problem_set(call->problem, ST_NO_FREE_CODE,
                            "every generated code has been used; give links aliases");
+    TRY(charge_burst(call, &counter));
     range_t range = {.id = ++counter.last_range_id,
                      .service_instance_id = request->service_instance_id,
                      .start_range = counter.current_counter,
@@ -48,7 +65,6 @@ static status_t lease_range(call_t *call) {
                      .expires_at_ms = call->now_ms + RANGE_LIFETIME_MS,
                      .status = RANGE_ACTIVE};
     counter.current_counter = range.end_range + 1;
-    counter.last_updated_ms = call->now_ms;
     CALL_PUT(call, COUNTER_KEY, counter, &counter);
     CALL_PUT(call, range_key(call->arena, range.id), range, &range);
     *(lease_t *)call->reply = (lease_t){range, counter.permutation_key};

@@ -11,13 +11,18 @@
 
 #define COUNTER_KEY SLICE("C")
 
+/* No stretch of time sees more IDs handed out than a burst and this many for each of its
+ * milliseconds. That tells a restore how far ahead to move the counter. */
+enum { IDS_IN_A_BURST = 250 * 1000 * 1000, IDS_PER_MS = 2 };
+
 /* clang-format off */
 #define COUNTER_FIELDS(F, R) \
     F(R, 1, u64, current_counter) /* the first ID never handed out */ \
     F(R, 2, u64, range_size) \
     F(R, 3, i64, last_updated_ms) \
     F(R, 4, u64, last_range_id) \
-    F(R, 5, bytes, permutation_key)
+    F(R, 5, bytes, permutation_key) \
+    F(R, 6, u64, burst_used)      /* as of the last update */
 RECORD(counter, COUNTER_FIELDS);
 /* clang-format on */
 

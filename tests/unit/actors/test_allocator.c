@@ -1,6 +1,7 @@
 #include "support/rig.h"
 
 #include "actors/allocator/allocator.h"
+#include "storage/allocator/ranges.h"
 
 static rig_t rig;
 
@@ -62,12 +63,28 @@ static void rows_become_exhausted_or_expired_and_are_pruned(void **state) {
     assert_int_equal(lease_for(1, 0).range.start_range, 3000);
 }
 
+static void no_more_than_a_burst_goes_out_at_once_even_across_a_restart(void **state) {
+    (void)state;
+    rig.settings.range_size = IDS_IN_A_BURST / 25;
+    for (int i = 0; i < 25; i++)
+        lease_for(1, 0);
+    rig.settings.range_size = 1000;
+    rig_open(&rig);
+    rig.now_ms += 1000 / IDS_PER_MS - 1;
+    assert_int_equal(RIG_ASK(&rig, RANGE_LEASE, NULL, NULL), ST_BUSY);
+    rig.now_ms++;
+    assert_int_equal(lease_for(1, 0).range.start_range, IDS_IN_A_BURST);
+    assert_int_equal(RIG_ASK(&rig, RANGE_LEASE, NULL, NULL), ST_BUSY);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(ranges_never_overlap_within_a_group_or_across_a_restart,
                                         open_new, close_all),
         cmocka_unit_test_setup_teardown(rows_become_exhausted_or_expired_and_are_pruned, open_new,
                                         close_all),
+        cmocka_unit_test_setup_teardown(no_more_than_a_burst_goes_out_at_once_even_across_a_restart,
+                                        open_new, close_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
