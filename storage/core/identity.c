@@ -55,6 +55,9 @@ static status_t parse(identity_t *self, slice_t content, problem_t *problem) {
         !slice_to_id(value_of(content, "member"), &self->member) || !self->member)
         return problem_set(problem, ST_CORRUPT, "%s/identity is damaged; restore it from a backup",
                            self->directory);
+    for (role_t known = ROLE_DIRECTORY; !self->role && known < ROLE_LIMIT; known++)
+        if (slice_is(role, role_name(known)))
+            self->role = known;
     if (!slice_is(role, role_name(self->role)))
         return problem_set(problem, ST_STORAGE,
                            "%s belongs to the role %.*s, not %s. Give each role its own --data",
@@ -81,15 +84,35 @@ static status_t load(identity_t *self, arena_t *arena, problem_t *problem) {
     return ST_OK;
 }
 
-identity_t *identity_open(const char *directory, role_t role, problem_t *problem) {
+static status_t inspect(identity_t *self, arena_t *arena, problem_t *problem) {
+    self->lock = open(path_join(arena, self->directory, "lock"), O_RDONLY | O_CLOEXEC);
+    if (self->lock >= 0 && flock(self->lock, LOCK_SH | LOCK_NB) != 0)
+        return problem_set(problem, ST_BUSY, "%s is in use", self->directory);
+    slice_t content;
+    TRY(file_read(arena, path_join(arena, self->directory, "identity"), IDENTITY_MAX_BYTES,
+                  &content, problem));
+    return parse(self, content, problem);
+}
+
+static identity_t *identity_new(const char *directory, role_t role,
+                                status_t (*fill)(identity_t *, arena_t *, problem_t *),
+                                problem_t *problem) {
     identity_t *self = memory_new(sizeof *self);
     *self = (identity_t){.directory = memory_new(strlen(directory) + 1), .role = role, .lock = -1};
     slice_copy_to(self->directory, slice_of(directory));
     arena_t arena = {0};
-    if (load(self, &arena, problem) != ST_OK)
+    if (fill(self, &arena, problem) != ST_OK)
         identity_close(&self);
     arena_free(&arena);
     return self;
+}
+
+identity_t *identity_open(const char *directory, role_t role, problem_t *problem) {
+    return identity_new(directory, role, load, problem);
+}
+
+identity_t *identity_inspect(const char *directory, problem_t *problem) {
+    return identity_new(directory, 0, inspect, problem);
 }
 
 void identity_close(identity_t **self_p) {

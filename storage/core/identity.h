@@ -24,6 +24,8 @@ bool identity_exists(const char *directory);
 /* Makes the directory if need be. Refuses one that is in use, unwritable, another role's or of a
  * newer format. NULL on failure. */
 identity_t *identity_open(const char *directory, role_t role, problem_t *problem);
+/* For reading a stopped directory of any role, which it leaves as it is. NULL on failure. */
+identity_t *identity_inspect(const char *directory, problem_t *problem);
 void identity_close(identity_t **self_p);
 
 status_t identity_save(identity_t *self, problem_t *problem);

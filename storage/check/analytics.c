@@ -1,0 +1,84 @@
+/* The click log against its own count, and the rollups against the log. */
+#include <inttypes.h>
+
+#include "storage/analytics/click_log.h"
+#include "storage/analytics/keys.h"
+#include "storage/analytics/roller.h"
+#include "storage/analytics/seen.h"
+#include "storage/analytics/upkeep.h"
+#include "storage/check/checker.h"
+
+typedef struct {
+    roller_t roller;
+    uint64_t first_whole_day;
+    uint64_t end_entry;
+    uint64_t clicks;
+} tally_t;
+
+static status_t check_entry(checker_t *self, slice_t key, slice_t value, tally_t *tally) {
+    arena_t *arena = self->view.arena;
+    uint64_t number = click_log_key_number(key), day = key_day(key);
+    journal_put_derived(self->expected, day_index_key(arena, day, number), SLICE(""));
+    click_batch_t batch;
+    if (!click_batch_read(arena, value, &batch) || !click_batch_is_of_one_day(&batch)) {
+        checker_fault(self, "entry %" PRIu64 " of the click log cannot be read", number);
+        return ST_OK;
+    }
+    checker_expect_key(self, key, click_log_key(arena, number, click_day(batch.clicks)));
+    if (number >= tally->end_entry)
+        checker_fault(self, "entry %" PRIu64 " is past the end of the click log", number);
+    tally->clicks += batch.count;
+    TRY(seen_keep_new(&self->view, &batch, &(change_t){0}));
+    if (batch.count)
+        checker_fault(self, "entry %" PRIu64 " has clicks that a replay would count again", number);
+    return day < tally->first_whole_day
+               ? ST_OK
+               : roller_add_entries(&tally->roller, &value, 1, self->view.problem);
+}
+
+static status_t check_record(checker_t *self, slice_t key, slice_t value, void *context) {
+    return key_is_in_click_log(key) ? check_entry(self, key, value, context) : ST_OK;
+}
+
+/* The rollup of a day that was pruned is all that is left of it. */
+static status_t take_pruned_day(checker_t *self, slice_t key, slice_t value, void *context) {
+    const tally_t *tally = context;
+    if (key_day(key) < tally->first_whole_day &&
+        checker_decode(self, key, value, &rollup_type, &(rollup_t){0}))
+        roller_add_rollup(&tally->roller, key, value);
+    return ST_OK;
+}
+
+/* Which referrers a busy day keeps depends on the order in which its parts were added. */
+static bool same_but_for_referrers(arena_t *arena, slice_t key, slice_t stored, slice_t expected) {
+    rollup_t left, right;
+    if (key_is_total(key) || !DECODE(arena, rollup, stored, &left) ||
+        !DECODE(arena, rollup, expected, &right))
+        return false;
+    left.referrers = right.referrers;
+    return slice_equal(ENCODE(arena, rollup, &left), ENCODE(arena, rollup, &right));
+}
+
+status_t check_analytics(checker_t *self) {
+    upkeep_t upkeep;
+    log_excerpt_t end = {0};
+    uint64_t clicks;
+    TRY(upkeep_load(&self->view, &upkeep));
+    TRY(click_log_read(&self->view, &(excerpt_request_t){.first_entry = UINT64_MAX}, &end));
+    TRY(click_log_total(&self->view, &clicks));
+    tally_t tally = {.roller = {.journal = self->expected, .generation = upkeep.generation},
+                     .first_whole_day = upkeep.first_whole_day,
+                     .end_entry = end.end_entry};
+    TRY(checker_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, &tally));
+    if (upkeep.first_whole_day ? tally.clicks > clicks : tally.clicks != clicks)
+        checker_fault(self, "the click log has %" PRIu64 " clicks, but %" PRIu64 " were logged",
+                      tally.clicks, clicks);
+    arena_t *arena = self->arena;
+    TRY(checker_walk(self, FAMILY_DERIVED,
+                     older_rollups_range(arena, upkeep.generation, upkeep.first_whole_day),
+                     take_pruned_day, &tally));
+    TRY(checker_compare_derived(
+        self, key_range_of_prefix(arena, slice_head(day_index_key(arena, 0, 0), 1)), NULL));
+    return checker_compare_derived(self, generation_range(arena, upkeep.generation),
+                                   same_but_for_referrers);
+}

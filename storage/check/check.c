@@ -1,0 +1,107 @@
+#include "storage/check/check.h"
+
+#include <inttypes.h>
+
+#include "proto/base/file.h"
+#include "storage/analytics/totals.h"
+#include "storage/check/checker.h"
+
+enum { CACHE_MB = 32 };
+
+static const struct {
+    role_check_fn *check;
+    bool derives;
+    store_merge_fn *merge;
+} roles[ROLE_LIMIT] = {[ROLE_DIRECTORY] = {check_directory, false, NULL},
+                       [ROLE_SHARD] = {check_shard, true, NULL},
+                       [ROLE_ALLOCATOR] = {check_allocator, false, NULL},
+                       [ROLE_ANALYTICS] = {check_analytics, true, analytics_merge}};
+
+static status_t check_change(checker_t *self, slice_t key, slice_t value, void *context) {
+    position_t *last = context;
+    change_t change;
+    if (!checker_decode(self, key, value, &change_type, &change))
+        return ST_OK;
+    if (last->index &&
+        (change.position.index != last->index + 1 || change.position.epoch < last->epoch))
+        checker_fault(self, "the change log breaks off after number %" PRIu64, last->index);
+    *last = change.position;
+    return ST_OK;
+}
+
+static status_t check_receipt(checker_t *self, slice_t key, slice_t value, void *context) {
+    (void)context;
+    checker_decode(self, key, value, &change_type, &(change_t){0});
+    return ST_OK;
+}
+
+static status_t pass_row(checker_t *self, slice_t key, slice_t value, void *context) {
+    (void)self, (void)key, (void)value, (void)context;
+    return ST_OK;
+}
+
+/* Reading a row verifies its block, so every family is read whole. */
+static status_t check_families(checker_t *self) {
+    const key_range_t all = {0};
+    TRY(checker_walk(self, FAMILY_LOG, all, check_change, &(position_t){0}));
+    TRY(checker_walk(self, FAMILY_RECEIPTS, all, check_receipt, NULL));
+    TRY(checker_walk(self, FAMILY_DERIVED, all, pass_row, NULL));
+    return roles[self->identity->role].check(self);
+}
+
+static status_t check_with_scratch_store(checker_t *self, const store_options_t *options) {
+    problem_t *problem = self->view.problem, unused;
+    const char *path;
+    TRY(directory_make_temporary(self->arena, &path, problem));
+    identity_t *identity = identity_open(path, self->identity->role, problem);
+    store_t *store = identity ? store_open(identity, options, problem) : NULL;
+    self->expected = store ? journal_open(store, NULL, 1, problem) : NULL;
+    status_t status = problem->status;
+    if (self->expected) {
+        self->expected_view = journal_view(self->expected, self->view.arena, problem);
+        status = check_families(self);
+    }
+    if (status == ST_STORAGE)
+        problem_set(problem, status, "%s (the check keeps its working files in %s; see TMPDIR)",
+                    problem->detail, path);
+    journal_close(&self->expected);
+    store_close(&store);
+    identity_close(&identity);
+    path_remove(path, &unused);
+    return status;
+}
+
+static bool means_damage(const problem_t *problem) {
+    return problem->status == ST_CORRUPT || strstr(problem->detail, "No such file or directory");
+}
+
+status_t check_store(const identity_t *identity, const cluster_t *cluster, arena_t *arena,
+                     verdict_t *verdict, problem_t *problem) {
+    *verdict = (verdict_t){.is_only_derived = true};
+    if (!roles[identity->role].check)
+        return ST_OK;
+    arena_t row_arena = {0};
+    store_options_t options = {.cache_mb = CACHE_MB, .merge = roles[identity->role].merge};
+    store_t *store = store_open_to_read(identity->directory, &options, problem);
+    checker_t checker = {.identity = identity,
+                         .cluster = cluster,
+                         .verdict = verdict,
+                         .arena = arena,
+                         .view = {.store = store, .arena = &row_arena, .problem = problem}};
+    status_t status;
+    if (!store)
+        status = means_damage(problem) ? ST_CORRUPT : problem->status;
+    else if (roles[identity->role].derives)
+        status = check_with_scratch_store(&checker, &options);
+    else
+        status = check_families(&checker);
+    if (status == ST_CORRUPT) {
+        /* What was noted since the walk broke off may only be its echo, so this goes first. */
+        *verdict = (verdict_t){.records = verdict->records};
+        checker_fault(&checker, "%s", problem->detail);
+        status = ST_OK;
+    }
+    store_close(&store);
+    arena_free(&row_arena);
+    return status;
+}

@@ -1,0 +1,25 @@
+/* Verifying a store that nothing writes to: its blocks, its records, and all that follows from
+ * them. Memory is bounded; derived rows are worked out afresh in a temporary directory. */
+#ifndef STORAGE_CHECK_CHECK_H
+#define STORAGE_CHECK_CHECK_H
+
+#include "proto/model/cluster.h"
+#include "storage/core/identity.h"
+
+enum { VERDICT_MAX_LISTED = 20 };
+
+typedef struct {
+    uint64_t records;
+    uint64_t unknown_records; /* a newer version's; only their blocks are checked */
+    uint64_t faults;
+    text_list_t listed;   /* the first faults, in words */
+    bool is_only_derived; /* no record is at fault */
+    cluster_t cluster;    /* a directory's */
+} verdict_t;
+
+/* Damage goes in the verdict; a failure means that the check itself could not be made. A shard is
+ * also held to `cluster`, unless that is empty. */
+status_t check_store(const identity_t *identity, const cluster_t *cluster, arena_t *arena,
+                     verdict_t *verdict, problem_t *problem);
+
+#endif

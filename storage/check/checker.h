@@ -1,0 +1,48 @@
+/* What the checks of the four roles share. */
+#ifndef STORAGE_CHECK_CHECKER_H
+#define STORAGE_CHECK_CHECKER_H
+
+#include "storage/check/check.h"
+#include "storage/core/journal.h"
+
+typedef struct {
+    const identity_t *identity;
+    const cluster_t *cluster;
+    verdict_t *verdict;
+    arena_t *arena; /* lasts as long as the verdict */
+    view_t view;    /* of the store; its arena lasts for one row */
+
+    /* A store that starts empty, for the rows that should be there. */
+    journal_t *expected;
+    view_t expected_view;
+} checker_t;
+
+typedef status_t row_fn(checker_t *self, slice_t key, slice_t value, void *context);
+
+/* Visits the rows in order. */
+status_t checker_walk(checker_t *self, family_t family, key_range_t range, row_fn *visit,
+                      void *context);
+
+void checker_fault(checker_t *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* A key as printable ASCII. */
+const char *checker_show(const checker_t *self, slice_t key);
+
+/* These note a fault and give false, for bytes that are no such record and for a record that is
+ * not under the key that its content calls for. */
+bool checker_decode(checker_t *self, slice_t key, slice_t value, const codec_type_t *type,
+                    void *record);
+bool checker_expect_key(checker_t *self, slice_t key, slice_t proper);
+
+/* Loads a record that another refers to. One that cannot be decoded counts as absent. */
+status_t checker_find(checker_t *self, slice_t key, const codec_type_t *type, void *record,
+                      bool *is_there);
+
+/* Notes each stored derived row in the range that differs from the expected ones. Unless `same`
+ * is NULL, it may accept two values whose bytes differ. */
+typedef bool same_fn(arena_t *arena, slice_t key, slice_t stored, slice_t expected);
+status_t checker_compare_derived(checker_t *self, key_range_t range, same_fn *same);
+
+typedef status_t role_check_fn(checker_t *self);
+role_check_fn check_shard, check_allocator, check_directory, check_analytics;
+
+#endif

@@ -1,0 +1,74 @@
+/* The directory's cluster record, tenants, keys and domains. */
+#include "proto/model/accounts.h"
+#include "proto/model/audit.h"
+#include "storage/check/checker.h"
+#include "storage/directory/keys.h"
+
+static void check_cluster(checker_t *self, const cluster_t *cluster) {
+    if (cluster->deployment != self->identity->deployment ||
+        !cluster_member(cluster, self->identity->member))
+        checker_fault(self, "the cluster record is missing, or is another directory's");
+    unsigned orphans = 0;
+    for (unsigned slot = 0; cluster->map_epoch && slot < SLOT_COUNT; slot++)
+        orphans += !cluster_slot_owner(cluster, slot);
+    if (orphans)
+        checker_fault(self, "the slot map gives %u slots to no shard", orphans);
+}
+
+static status_t check_owned(checker_t *self, slice_t key, slice_t proper_key, slice_t tenant_id) {
+    if (!checker_expect_key(self, key, proper_key) || !tenant_id.len)
+        return ST_OK;
+    bool is_there;
+    TRY(checker_find(self, account_key(self->view.arena, ACCOUNT_TENANT, tenant_id), &tenant_type,
+                     &(tenant_t){0}, &is_there));
+    if (!is_there)
+        checker_fault(self, "the record at %s belongs to the tenant %.*s, which is missing",
+                      checker_show(self, key), SLICE_ARG(tenant_id));
+    return ST_OK;
+}
+
+static status_t check_record(checker_t *self, slice_t key, slice_t value, void *context) {
+    (void)context;
+    arena_t *arena = self->view.arena;
+    tenant_t tenant;
+    api_key_t api_key;
+    domain_t domain;
+    switch (big_endian_read(slice_head(key, 1))) {
+    case ACCOUNT_TENANT:
+        if (checker_decode(self, key, value, &tenant_type, &tenant))
+            checker_expect_key(self, key, account_key(arena, ACCOUNT_TENANT, tenant.tenant_id));
+        return ST_OK;
+    case ACCOUNT_KEY:
+        if (!checker_decode(self, key, value, &api_key_type, &api_key))
+            return ST_OK;
+        return check_owned(self, key, account_key(arena, ACCOUNT_KEY, api_key.key_id),
+                           api_key.tenant_id);
+    case ACCOUNT_HOST:
+    case ACCOUNT_CLAIM:
+        if (!checker_decode(self, key, value, &domain_type, &domain))
+            return ST_OK;
+        return check_owned(self, key,
+                           key.ptr[0] == ACCOUNT_HOST
+                               ? account_key(arena, ACCOUNT_HOST, domain.domain)
+                               : account_claim_key(arena, domain.tenant_id, domain.domain),
+                           domain.tenant_id);
+    case DIRECTORY_AUDIT:
+        checker_decode(self, key, value, &audit_entry_type, &(audit_entry_t){0});
+        return ST_OK;
+    case DIRECTORY_COUNT:
+        checker_decode(self, key, value, &i64_type, &(int64_t){0});
+        return ST_OK;
+    default:
+        self->verdict->unknown_records += !slice_equal(key, CLUSTER_KEY);
+        return ST_OK;
+    }
+}
+
+status_t check_directory(checker_t *self) {
+    view_t lasting = self->view;
+    lasting.arena = self->arena;
+    cluster_t *cluster = &self->verdict->cluster;
+    TRY(allow_missing(VIEW_LOAD(&lasting, FAMILY_RECORDS, CLUSTER_KEY, cluster, cluster)));
+    check_cluster(self, cluster);
+    return checker_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, NULL);
+}

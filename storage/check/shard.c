@@ -1,0 +1,133 @@
+/* A shard's records against one another, and its indexes against its records. */
+#include <inttypes.h>
+
+#include "proto/model/audit.h"
+#include "proto/wire/link_messages.h"
+#include "storage/check/checker.h"
+#include "storage/shard/indexes.h"
+#include "storage/shard/keys.h"
+#include "storage/shard/links.h"
+#include "storage/shard/ownership.h"
+
+typedef struct {
+    slice_t key, value;
+    /* In a slot that is arriving or being removed, a record may lack its companions. */
+    bool is_settled;
+    bool is_sound; /* set once it is known to be readable and in its place */
+} record_t;
+
+static const char *show_name(const checker_t *self, const link_name_t *name) {
+    return arena_printf(self->view.arena, "%.*s/%.*s", SLICE_ARG(name->domain),
+                        SLICE_ARG(name->code))
+        .ptr;
+}
+
+static status_t check_link(checker_t *self, record_t *record) {
+    arena_t *arena = self->view.arena;
+    link_t link;
+    record->is_sound =
+        checker_decode(self, record->key, record->value, &link_type, &link) &&
+        checker_expect_key(self, record->key, shard_key(arena, RECORD_LINK, &link.name));
+    if (!record->is_sound || !record->is_settled)
+        return ST_OK;
+    bool is_there;
+    reservation_t reservation;
+    TRY(checker_find(
+        self, shard_key(arena, link.is_alias ? RECORD_ALIAS : RECORD_RESERVATION, &link.name),
+        &reservation_type, &reservation, &is_there));
+    if (!is_there)
+        checker_fault(self, "the link %s has no reservation", show_name(self, &link.name));
+    else if (reservation.retired)
+        checker_fault(self, "the code %s is retired, yet has a link", show_name(self, &link.name));
+    TRY(checker_find(self, shard_audit_key(arena, &link.name, link.version), &audit_entry_type,
+                     &(audit_entry_t){0}, &is_there));
+    if (!is_there)
+        checker_fault(self, "the link %s has no audit entry for its version %" PRIu64,
+                      show_name(self, &link.name), link.version);
+    return ST_OK;
+}
+
+static status_t check_reservation(checker_t *self, record_t *record, char kind) {
+    arena_t *arena = self->view.arena;
+    reservation_t reservation;
+    if (!checker_decode(self, record->key, record->value, &reservation_type, &reservation))
+        return ST_OK;
+    link_name_t name = shard_key_name(record->key);
+    if (kind == RECORD_ALIAS)
+        name.code = reservation.alias;
+    record->is_sound = checker_expect_key(self, record->key, shard_key(arena, kind, &name));
+    if (!record->is_sound || !record->is_settled || reservation.retired)
+        return ST_OK;
+    bool is_there;
+    TRY(checker_find(self, shard_key(arena, RECORD_LINK, &name), &link_type, &(link_t){0},
+                     &is_there));
+    if (!is_there)
+        checker_fault(self, "the link %s is gone, but was never deleted", show_name(self, &name));
+    return ST_OK;
+}
+
+static status_t check_kind(checker_t *self, record_t *record, char kind) {
+    arena_t *arena = self->view.arena;
+    audit_entry_t entry;
+    idempotency_t used;
+    switch (kind) {
+    case RECORD_LINK:
+        return check_link(self, record);
+    case RECORD_RESERVATION:
+    case RECORD_ALIAS:
+        return check_reservation(self, record, kind);
+    case RECORD_AUDIT:
+        record->is_sound =
+            checker_decode(self, record->key, record->value, &audit_entry_type, &entry) &&
+            checker_expect_key(self, record->key,
+                               shard_audit_key(arena, &entry.name, entry.version));
+        return ST_OK;
+    case RECORD_IDEMPOTENCY:
+        record->is_sound =
+            checker_decode(self, record->key, record->value, &idempotency_type, &used) &&
+            checker_expect_key(self, record->key,
+                               shard_key(arena, kind, &(link_name_t){.code = used.key}));
+        return ST_OK;
+    default:
+        self->verdict->unknown_records++;
+        record->is_sound = true;
+        return ST_OK;
+    }
+}
+
+static status_t check_record(checker_t *self, slice_t key, slice_t value, void *context) {
+    const ownership_t *ownership = context;
+    char kind = shard_key_kind(key);
+    if (!kind) {
+        self->verdict->unknown_records += !slice_equal(key, OWNERSHIP_KEY);
+        return ST_OK;
+    }
+    unsigned slot = (unsigned)big_endian_read(slice_head(key, 2));
+    record_t record = {key, value, slot_set_has(&ownership->owned, slot), false};
+    TRY(check_kind(self, &record, kind));
+    if (!record.is_sound)
+        return ST_OK;
+    if (!record.is_settled && !slot_set_has(&ownership->moving, slot) &&
+        !slot_set_has(&ownership->stale, slot))
+        checker_fault(self, "the record at %s is in slot %u, which is not this shard's",
+                      checker_show(self, key), slot);
+    return indexes_derive(self->expected, &self->expected_view, &(edit_t){EDIT_PUT, key, value});
+}
+
+static void check_against_map(checker_t *self, ownership_t ownership) {
+    const cluster_t *cluster = self->cluster;
+    if (!cluster->map_epoch)
+        return;
+    if (ownership.cluster_version > cluster->version)
+        checker_fault(self, "it has seen a newer slot map than the directory has");
+    else if (!ownership_follow(&ownership, cluster, self->identity->member))
+        checker_fault(self, "the directory gives it slots whose records it does not have");
+}
+
+status_t check_shard(checker_t *self) {
+    ownership_t ownership;
+    TRY(ownership_load(&self->view, &ownership));
+    check_against_map(self, ownership);
+    TRY(checker_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, &ownership));
+    return checker_compare_derived(self, (key_range_t){0}, NULL);
+}

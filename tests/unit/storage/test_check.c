@@ -1,0 +1,182 @@
+/* Damage that no checksum shows: rows that are whole, but wrong. */
+#include "actors/allocator/allocator.h"
+#include "actors/analytics/analytics.h"
+#include "actors/shard/shard.h"
+#include "clicks/samples.h"
+#include "storage/allocator/ranges.h"
+#include "storage/analytics/keys.h"
+#include "storage/analytics/totals.h"
+#include "storage/check/check.h"
+#include "storage/core/journal.h"
+#include "storage/shard/indexes.h"
+#include "storage/shard/keys.h"
+#include "support/rig.h"
+
+static const link_name_t sale = {.code = {"sale", 4}};
+
+static verdict_t verdict_of(rig_t *rig) {
+    rig_close(rig);
+    problem_t problem;
+    verdict_t verdict;
+    identity_t *identity = identity_inspect(rig->directory, &problem);
+    assert_non_null(identity);
+    assert_int_equal(check_store(identity, &(cluster_t){0}, unit_arena(), &verdict, &problem),
+                     ST_OK);
+    identity_close(&identity);
+    return verdict;
+}
+
+static void assert_sound(rig_t *rig) {
+    verdict_t verdict = verdict_of(rig);
+    if (verdict.faults)
+        fail_msg("%.*s", SLICE_ARG(verdict.listed.items[0]));
+    assert_true(verdict.records && !verdict.unknown_records);
+}
+
+static void assert_finds(rig_t *rig, const char *words, bool is_only_derived) {
+    verdict_t verdict = verdict_of(rig);
+    assert_true(verdict.faults);
+    const char *first = arena_string(unit_arena(), verdict.listed.items[0]);
+    if (!strstr(first, words))
+        fail_msg("%s", first);
+    assert_int_equal(verdict.is_only_derived, is_only_derived);
+}
+
+/* Writes behind the actor's back, so that nothing is derived. */
+static void tamper(rig_t *rig, family_t family, edit_t edit) {
+    assert_sound(rig);
+    problem_t problem;
+    identity_t *identity = identity_open(rig->directory, rig->actor->role, &problem);
+    store_options_t options = {.cache_mb = 1, .merge = rig->actor->merge};
+    store_t *store = store_open(identity, &options, &problem);
+    journal_t *journal = journal_open(store, NULL, 1, &problem);
+    journal_begin(journal, rig->now_ms);
+    change_t change = {.at_ms = rig->now_ms, .edits = {&edit, family == FAMILY_RECORDS}};
+    journal_append(journal, &change);
+    assert_int_equal(journal_apply(journal, &change, &problem), ST_OK);
+    if (family == FAMILY_DERIVED && edit.kind == EDIT_PUT)
+        journal_put_derived(journal, edit.key, edit.value);
+    else if (family == FAMILY_DERIVED)
+        journal_delete_derived_range(journal, key_range_of_prefix(unit_arena(), edit.key));
+    assert_int_equal(journal_commit(journal, rig->now_ms, &problem), ST_OK);
+    journal_close(&journal);
+    store_close(&store);
+    identity_close(&identity);
+}
+
+static rig_t shard_with_links(void) {
+    rig_t rig = rig_of(&shard_actor);
+    rig_open(&rig);
+    char map[2 * SLOT_COUNT] = {0};
+    for (size_t slot = 0; slot < SLOT_COUNT; slot++)
+        map[2 * slot + 1] = 1;
+    member_t member = {.id = rig.identity->member, .role = ROLE_SHARD, .number = 1};
+    cluster_t cluster = {
+        .members = {&member, 1}, .version = 1, .map_epoch = 1, .slot_map = {map, sizeof map}};
+    assert_int_equal(RIG_ASK(&rig, SLOTS_ASSIGN, &cluster, NULL), ST_OK);
+    link_t link = {.name = sale,
+                   .tenant_id = SLICE("one"),
+                   .behaviour.destination_url = SLICE("https://example.com/"),
+                   .is_alias = true};
+    assert_int_equal(RIG_ASK(&rig, LINK_CREATE, &link, NULL), ST_OK);
+    link.name.code = SLICE("gone");
+    assert_int_equal(RIG_ASK(&rig, LINK_CREATE, &link, NULL), ST_OK);
+    link_request_t request = {.name = link.name, .tenant_id = link.tenant_id};
+    assert_int_equal(RIG_ASK(&rig, LINK_DELETE, &request, NULL), ST_OK);
+    rig_close(&rig);
+    return rig;
+}
+
+static void a_shards_wrong_rows_are_named(void **state) {
+    (void)state;
+    arena_t *arena = unit_arena();
+    slice_t link = shard_key(arena, RECORD_LINK, &sale);
+    slice_t listed = indexes_prefix(arena, INDEX_TENANT, SLICE("one"), SLICE(""));
+    const struct {
+        family_t family;
+        edit_t edit;
+        const char *words;
+    } cases[] = {
+        {FAMILY_RECORDS,
+         {.kind = EDIT_DELETE, .key = link},
+         "/sale is gone, but was never deleted"},
+        {FAMILY_RECORDS, {EDIT_PUT, link, SLICE("\xC1")}, "/sale is gone"},
+        {FAMILY_RECORDS,
+         {.kind = EDIT_DELETE, .key = shard_key(arena, RECORD_ALIAS, &sale)},
+         "/sale has no reservation"},
+        {FAMILY_DERIVED, {.kind = EDIT_DELETE, .key = listed}, "sale is missing"},
+        {FAMILY_DERIVED, {EDIT_PUT, listed, SLICE("")}, "follows from no record"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        rig_t rig = shard_with_links();
+        tamper(&rig, cases[i].family, cases[i].edit);
+        assert_finds(&rig, cases[i].words, cases[i].family == FAMILY_DERIVED);
+    }
+}
+
+static void a_counter_behind_its_ranges_is_found(void **state) {
+    (void)state;
+    rig_t rig = rig_of(&allocator_actor);
+    rig_open(&rig);
+    assert_int_equal(RIG_ASK(&rig, RANGE_LEASE, NULL, NULL), ST_OK);
+    tamper(&rig, FAMILY_RECORDS, (edit_t){.kind = EDIT_DELETE, .key = COUNTER_KEY});
+    assert_finds(&rig, "could be leased again", false);
+}
+
+/* Over ten days, with more referrers on each than a rollup keeps. */
+static void deliver(rig_t *rig, uint64_t source) {
+    enum { COUNT = 1500 };
+    click_t *clicks = ARENA_ARRAY(unit_arena(), click_t, COUNT);
+    for (size_t i = 0; i < COUNT; i++) {
+        clicks[i] = sample_click(i, source * COUNT + i);
+        clicks[i].occurred_at_ms += (int64_t)(scramble(i) % 240) * HOUR_MS;
+        clicks[i].referrer_host =
+            arena_printf(unit_arena(), "r%d.example", (int)(scramble(source + i) % 400));
+    }
+    assert_int_equal(
+        RIG_ASK(rig, CLICKS_ADD, &(click_delivery_t){batch_of(source, clicks, COUNT)}, NULL),
+        ST_OK);
+}
+
+static void a_total_that_differs_from_the_clicks_is_found(void **state) {
+    (void)state;
+    rig_t rig = rig_of(&analytics_actor);
+    rig_open(&rig);
+    deliver(&rig, 1);
+    slice_t total = ENCODE(unit_arena(), click_total, &(click_total_t){.human_clicks = 7});
+    tamper(&rig, FAMILY_DERIVED,
+           (edit_t){EDIT_PUT, total_key(unit_arena(), 0, &menu, FIRST_DAY), total});
+    assert_finds(&rig, "differs from what its records give", true);
+}
+
+static void pruning_and_each_step_of_a_rebuild_are_no_faults(void **state) {
+    (void)state;
+    rig_t rig = rig_of(&analytics_actor);
+    rig.settings.click_retention_days = 5;
+    rig_open(&rig);
+    deliver(&rig, 1);
+    uint64_t records = verdict_of(&rig).records;
+    rig.now_ms += 10 * DAY_MS;
+    rig_open(&rig);
+    engine_tick(rig.engine, rig.now_ms);
+    assert_true(verdict_of(&rig).records < records);
+    for (uint64_t step = 0; step < 5; step++) {
+        rig_open(&rig);
+        if (step == 1)
+            assert_int_equal(RIG_ASK(&rig, REBUILD_START, NULL, NULL), ST_OK);
+        else
+            engine_tick(rig.engine, rig.now_ms);
+        deliver(&rig, 2 + step);
+        assert_sound(&rig);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_shards_wrong_rows_are_named),
+        cmocka_unit_test(a_counter_behind_its_ranges_is_found),
+        cmocka_unit_test(a_total_that_differs_from_the_clicks_is_found),
+        cmocka_unit_test(pruning_and_each_step_of_a_rebuild_are_no_faults),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
