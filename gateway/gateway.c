@@ -63,6 +63,7 @@ static status_t start_parts(gateway_t *self, const char *directory, problem_t *p
     self->click_caps = click_caps_start(self->client, self->cache, self->metrics);
     self->followers = followers_start(self->client, self->cache, self->metrics);
     self->ids = id_pool_start(self->client, self->metrics);
+    self->restores = restores_start(self->client, self->cache, self->ids);
     self->clicks = clicks_start(self->client, settings, self->metrics, directory, problem);
     if (self->clicks)
         self->server = http_server_start(settings, self->metrics, router_serve, self, problem);
@@ -89,6 +90,7 @@ void gateway_stop(gateway_t **self_p) {
     clicks_stop(&self->clicks);
     click_caps_stop(&self->click_caps);
     redirect_quotas_stop(&self->redirect_quotas);
+    restores_stop(&self->restores);
     id_pool_stop(&self->ids);
     followers_stop(&self->followers);
     mirror_stop(&self->mirror);

@@ -15,6 +15,7 @@
 #include "gateway/links/password.h"
 #include "gateway/redirect/cache.h"
 #include "gateway/redirect/followers.h"
+#include "gateway/restores.h"
 #include "gateway/visitor/geoip.h"
 #include "proto/client/id_pool.h"
 
@@ -33,6 +34,7 @@ struct gateway {
     proxies_t *proxies;
     geoip_t *geoip; /* may be NULL */
     id_pool_t *ids;
+    restores_t *restores;
     clicks_t *clicks;
     http_server_t *server;
 

@@ -1,6 +1,7 @@
 #include "actors/shard/shard.h"
 
 #include "actors/shard/handlers.h"
+#include "actors/shell/backups.h"
 #include "storage/shard/indexes.h"
 
 /* The links are counted only when someone asks. */
@@ -10,6 +11,7 @@ static status_t report_metrics(call_t *call) {
     TRY(ownership_load(&call->view, &ownership));
     TRY(indexes_link_count(&call->view, SLICE(""), &ownership.owned, &count));
     metric_set(call->metrics, METRIC_LINKS, (int64_t)count);
+    backups_publish_metrics(call);
     *(metric_report_t *)call->reply = metrics_report(call->metrics, call->arena);
     return ST_OK;
 }

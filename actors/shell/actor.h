@@ -5,6 +5,7 @@
 
 #include "proto/base/settings.h"
 #include "proto/wire/messages.h"
+#include "storage/backup/checkpoints.h"
 #include "storage/core/journal.h"
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     const identity_t *identity;
     const settings_t *settings;
     metrics_t *metrics;
+    checkpoints_t *checkpoints;
 
     /* Writes. The change is submitted when the handler returns ST_OK, else forgotten. */
     change_t change;

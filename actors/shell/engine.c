@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "actors/shell/backups.h"
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 
@@ -14,6 +15,7 @@ struct engine {
     const settings_t *settings;
     store_t *store;
     journal_t *journal;
+    checkpoints_t *checkpoints;
     metrics_t *metrics;
     void *state;
 };
@@ -24,17 +26,29 @@ static status_t answer_ping(call_t *call) {
 }
 
 static status_t answer_metrics(call_t *call) {
+    backups_publish_metrics(call);
     *(metric_report_t *)call->reply = metrics_report(call->metrics, call->arena);
     return ST_OK;
 }
+
+static const handler_t common_handlers[] = {
+    {MSG_PING, answer_ping},
+    {MSG_METRICS, answer_metrics},
+    {MSG_CHECKPOINT_MAKE, backups_make_checkpoint},
+    {MSG_CHECKPOINT_KEEP, backups_keep_checkpoint},
+    {MSG_CHECKPOINT_SUM, backups_sum_file},
+    {MSG_CHECKPOINT_READ, backups_read_file},
+    {MSG_CHECKPOINT_DROP, backups_drop_checkpoint},
+};
 
 static handler_fn *find_handler(const actor_t *actor, uint64_t type) {
     for (size_t i = 0; i < actor->handler_count; i++)
         if (actor->handlers[i].type == type)
             return actor->handlers[i].handle;
-    if (type == MSG_PING)
-        return answer_ping;
-    return type == MSG_METRICS ? answer_metrics : NULL;
+    for (size_t i = 0; i < COUNT_OF(common_handlers); i++)
+        if (common_handlers[i].type == type)
+            return common_handlers[i].handle;
+    return NULL;
 }
 
 static call_t reader_call(engine_t *self, arena_t *arena, problem_t *problem, int64_t now_ms) {
@@ -46,7 +60,8 @@ static call_t reader_call(engine_t *self, arena_t *arena, problem_t *problem, in
                     .state = self->state,
                     .identity = self->identity,
                     .settings = self->settings,
-                    .metrics = self->metrics};
+                    .metrics = self->metrics,
+                    .checkpoints = self->checkpoints};
 }
 
 static call_t writer_call(engine_t *self, arena_t *arena, problem_t *problem, int64_t now_ms) {
@@ -254,6 +269,7 @@ static status_t run_tick(engine_t *self, call_t *call) {
 bool engine_tick(engine_t *self, int64_t now_ms) {
     arena_t arena = {0};
     problem_t problem = {0};
+    checkpoints_drop_idle(self->checkpoints, now_ms);
     journal_begin(self->journal, now_ms);
     call_t call = writer_call(self, &arena, &problem, now_ms);
     bool ran = run_tick(self, &call) == ST_OK;
@@ -270,6 +286,7 @@ engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings
     *self = (engine_t){.actor = actor,
                        .identity = identity,
                        .settings = settings,
+                       .checkpoints = checkpoints_open(identity->directory),
                        .metrics = metrics_new(actor->role),
                        .state = memory_new(actor->state_size)};
     store_options_t options = {settings->store_cache_mb, settings->min_free_mb, actor->merge};
@@ -287,6 +304,7 @@ void engine_close(engine_t **self_p) {
     engine_t *self = *self_p;
     if (!self)
         return;
+    checkpoints_close(&self->checkpoints);
     journal_close(&self->journal);
     store_close(&self->store);
     metrics_destroy(&self->metrics);

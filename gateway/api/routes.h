@@ -51,6 +51,11 @@ typedef enum {
     X(route_verify_domain, "POST",   "/api/v1/domains/{domain}/verify", KEY,      SCOPE_DOMAINS_WRITE, "") \
     X(route_cluster,       "GET",    "/api/v1/cluster",                 OPERATOR, 0, "") \
     X(route_drain_shard,   "POST",   "/api/v1/cluster/shards/{id}/drain", OPERATOR, 0, "") \
+    X(route_start_backup,  "POST",   "/api/v1/cluster/backups",         OPERATOR, 0, "") \
+    X(route_end_backup,    "DELETE", "/api/v1/cluster/backups/{id}",    OPERATOR, 0, "outcome") \
+    X(route_keep_backup,   "POST",   "/api/v1/cluster/backups/{id}/keep", OPERATOR, 0, "") \
+    X(route_backup_checksum, "GET",  "/api/v1/cluster/backups/{id}/checksum", OPERATOR, 0, "member name") \
+    X(route_backup_file,   "GET",    "/api/v1/cluster/backups/{id}/file", OPERATOR, 0, "member name offset") \
     X(route_list_audit,    "GET",    "/api/v1/audit",                   KEY,      SCOPE_AUDIT_READ, "domain limit cursor code action actor")
 /* clang-format on */
 

@@ -1,5 +1,7 @@
 #include "gateway/cli/layout.h"
 
+#include <libgen.h>
+
 #include "proto/base/file.h"
 #include "proto/base/log.h"
 #include "storage/core/identity.h"
@@ -48,11 +50,25 @@ static status_t find_serve_layout(const settings_t *settings, arena_t *arena, la
     return ST_OK;
 }
 
+status_t layout_check_not_restoring(const char *data, arena_t *arena, problem_t *problem) {
+    const char *path = data;
+    for (int depth = 0; depth < 3; depth++) {
+        if (path_exists(path_join(arena, path, LAYOUT_UNFINISHED_RESTORE)))
+            return problem_set(problem, ST_STORAGE,
+                               "a restore into %s is under way, or was interrupted. If so, empty "
+                               "that directory and restore again",
+                               path);
+        path = dirname((char *)arena_string(arena, slice_of(path)));
+    }
+    return ST_OK;
+}
+
 status_t layout_find(unsigned roles, const settings_t *settings, arena_t *arena, layout_t *layout,
                      problem_t *problem) {
     *layout = (layout_t){0};
     if (!settings->data[0])
         return problem_set(problem, ST_BAD_REQUEST, "--data must name a directory");
+    TRY(layout_check_not_restoring(settings->data, arena, problem));
     if (roles == FOR_ALL)
         return find_serve_layout(settings, arena, layout, problem);
     layout->is_first_start = roles == FOR_DIRECTORY && !identity_exists(settings->data);

@@ -15,6 +15,12 @@ typedef struct {
     bool is_first_start; /* of the whole deployment */
 } layout_t;
 
+/* A restore works in a subdirectory of this name, and removes it last. */
+#define LAYOUT_UNFINISHED_RESTORE "unfinished-restore"
+
+/* Refuses a directory that has one, is beside one or is inside one. */
+status_t layout_check_not_restoring(const char *data, arena_t *arena, problem_t *problem);
+
 /* A role command has its --data. serve makes a subdirectory for each role at its first start, and
  * from then on runs those that it finds, so one can be moved away and given to a role command. */
 status_t layout_find(unsigned roles, const settings_t *settings, arena_t *arena, layout_t *layout,

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "gateway/cli/backups/commands.h"
 #include "gateway/cli/clicks/commands.h"
 #include "gateway/cli/cluster/cluster.h"
 #include "gateway/cli/commands/dispatch.h"
@@ -43,6 +44,9 @@ static const command_t *const commands[] = {
     &clicks_export_command,
     &clicks_replay_command,
     &clicks_rebuild_command,
+    &backup_command,
+    &restore_command,
+    &check_command,
     NULL,
 };
 

@@ -174,6 +174,17 @@ void cache_invalidate(cache_t *self, const link_name_t *name, uint64_t index) {
     pthread_mutex_unlock(&stripe->mutex);
 }
 
+void cache_clear(cache_t *self) {
+    for (locked_stripe_t *stripe = self->stripes; stripe < self->stripes + STRIPES; stripe++) {
+        pthread_mutex_lock(&stripe->mutex);
+        stripe_clear(&stripe->entries);
+        flight_t *flight;
+        LIST_FOREACH (flight, &stripe->flights, in_stripe)
+            flight->outdated_before = UINT64_MAX;
+        pthread_mutex_unlock(&stripe->mutex);
+    }
+}
+
 void cache_confirm(cache_t *self, const slot_set_t *slots, int64_t now_ms) {
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
         if (slot_set_has(slots, slot)) {

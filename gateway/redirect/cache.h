@@ -39,6 +39,9 @@ status_t cache_get(cache_t *self, arena_t *arena, const link_name_t *name, int64
  * included. UINT64_MAX drops them all. */
 void cache_invalidate(cache_t *self, const link_name_t *name, uint64_t index);
 
+/* Drops everything, fetches under way included. */
+void cache_clear(cache_t *self);
+
 /* What is known of the shard that owns these slots: that every change up to now has been taken in;
  */
 void cache_confirm(cache_t *self, const slot_set_t *slots, int64_t now_ms);

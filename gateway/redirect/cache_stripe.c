@@ -90,6 +90,15 @@ void stripe_init(cache_stripe_t *self, size_t max_bytes, metrics_t *metrics) {
     resize(self, FIRST_BUCKETS);
 }
 
+void stripe_clear(cache_stripe_t *self) {
+    for (size_t i = 0; i < self->bucket_count; i++) {
+        for (cache_entry_t *entry = self->buckets[i], *next; entry; entry = next) {
+            next = entry->next_in_bucket;
+            drop(self, entry);
+        }
+    }
+}
+
 void stripe_free(cache_stripe_t *self) {
     for (size_t i = 0; i < self->bucket_count; i++) {
         for (cache_entry_t *entry = self->buckets[i], *next; entry; entry = next) {

@@ -37,6 +37,7 @@ typedef struct {
 } cache_stripe_t;
 
 void stripe_init(cache_stripe_t *self, size_t max_bytes, metrics_t *metrics);
+void stripe_clear(cache_stripe_t *self);
 void stripe_free(cache_stripe_t *self);
 
 cache_entry_t *stripe_find(const cache_stripe_t *self, uint64_t hash, const link_name_t *name);

@@ -62,6 +62,8 @@
     X(RETRIES_ANSWERED, COUNTER, FOR_ACTORS, "actor_retries_answered_total", "", "Repeated writes that got their first answer again") \
     X(CHANGES, COUNTER, FOR_ACTORS, "store_changes_total", "", "Changes committed") \
     X(COMMIT_SECONDS, HISTOGRAM, FOR_ACTORS, "store_commit_seconds", "", "Time to write and sync a group of changes") \
+    X(LAST_BACKUP, GAUGE, FOR_ACTORS, "last_backup_timestamp_seconds", "", "When the last complete backup of this member began; 0 for never") \
+    X(CHECKPOINTS, GAUGE, FOR_ACTORS, "backup_checkpoints", "", "Checkpoints held for backups under way") \
     X(COMMIT_FAILURES, COUNTER, FOR_ACTORS, "store_commit_failures_total", "", "Groups of changes that could not be written") \
     X(LINKS, GAUGE, FOR_SHARD, "links", "", "Links held") \
     X(SLOTS, GAUGE, FOR_SHARD, "slots", "", "Slots owned") \

@@ -161,6 +161,14 @@ status_t id_pool_next_code(id_pool_t *self, arena_t *arena, int64_t timeout_ms, 
     return status;
 }
 
+void id_pool_drop_ranges(id_pool_t *self) {
+    pthread_mutex_lock(&self->mutex);
+    self->range_count = 0;
+    publish(self);
+    pthread_mutex_unlock(&self->mutex);
+    worker_wake(self->leaser);
+}
+
 id_pool_t *id_pool_start(client_t *client, metrics_t *metrics) {
     id_pool_t *self = memory_new(sizeof *self);
     self->client = client;

@@ -4,6 +4,7 @@
 
 #include "proto/base/metrics.h"
 #include "proto/wire/account_messages.h"
+#include "proto/wire/backup_messages.h"
 #include "proto/wire/click_messages.h"
 #include "proto/wire/cluster_messages.h"
 #include "proto/wire/envelope.h"
@@ -22,6 +23,11 @@ typedef enum {
 #define MESSAGES(X) \
     X(PING,           1, 0,              QUICK, nothing,         nothing) \
     X(METRICS,        2, 0,              QUICK, nothing,         metric_report) \
+    X(CHECKPOINT_MAKE, 3, 0,             SCAN,  checkpoint_request, checkpoint) \
+    X(CHECKPOINT_KEEP, 4, 0,             SCAN,  checkpoint_request, nothing) \
+    X(CHECKPOINT_SUM,  5, 0,             SCAN,  checkpoint_request, store_file) \
+    X(CHECKPOINT_READ, 6, 0,             SCAN,  checkpoint_request, file_chunk) \
+    X(CHECKPOINT_DROP, 7, 0,             SCAN,  checkpoint_request, nothing) \
     X(JOIN,          10, ROLE_DIRECTORY, WRITE, join,            joined) \
     X(CLUSTER_WATCH, 11, ROLE_DIRECTORY, QUICK, cluster_watch,   cluster) \
     X(CONFIGURE,     12, ROLE_DIRECTORY, WRITE, configure,       nothing) \

@@ -164,6 +164,11 @@ void journal_begin(journal_t *self, int64_t now_ms) {
         self->failure = problem;
 }
 
+void journal_start_epoch(journal_t *self, uint64_t epoch) {
+    INVARIANT(epoch > self->epoch);
+    self->epoch = epoch;
+}
+
 void journal_append(journal_t *self, change_t *change) {
     change->position = (position_t){self->epoch, ++self->appended.index};
     change->log_offset = self->appended.log_offset;

@@ -25,6 +25,9 @@ view_t journal_view(journal_t *self, arena_t *arena, problem_t *problem);
 
 /* Starts a group, after reopening the store if the last one left it unusable. */
 void journal_begin(journal_t *self, int64_t now_ms);
+/* Numbers what follows under a higher epoch, which lasts once a change of it is committed. Only
+ * while no other thread uses the journal. */
+void journal_start_epoch(journal_t *self, uint64_t epoch);
 /* Gives the change the next number and adds it to the log. */
 void journal_append(journal_t *self, change_t *change);
 /* Carries out an appended change. If this fails, so does the whole group. */

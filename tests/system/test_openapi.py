@@ -74,8 +74,8 @@ def test_the_scopes_are_the_gateways(api):
     assert json_of(api.get("/api/v1/me"))["scopes"] == described == SCOPES
 
 
-# A drain would change the shared deployment; it succeeds in the tests of moves.
-@pytest.mark.parametrize("route", [route for route in ROUTES if not route.path.endswith("/drain")],
+# Drains and backups would change the shared deployment; they succeed in their own tests.
+@pytest.mark.parametrize("route", [route for route in ROUTES if "/cluster/" not in route.path],
                          ids=str)
 def test_each_operation_succeeds_as_described(api, route):
     """The client holds the reply to its schema."""

@@ -231,6 +231,8 @@ static status_t make_attempt(remote_t *self, json_t **reply) {
         return problem_set(self->problem, ST_UNAVAILABLE, "no answer from %s: %s",
                            attempt->target.url,
                            attempt->error[0] ? attempt->error : curl_easy_strerror(result));
+    if (attempt->call->raw_reply)
+        buffer_add(attempt->call->raw_reply, buffer_slice(&attempt->held));
     if (!reply)
         return ST_OK;
     *reply = held_as_json(attempt);

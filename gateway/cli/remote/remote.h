@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "gateway/cli/commands/command.h"
+#include "proto/base/buffer.h"
 
 enum { CALL_MAX_PARAMETERS = 12 };
 
@@ -18,6 +19,7 @@ typedef struct {
     slice_t body;
     const char *content_type; /* JSON unless given */
     int64_t silence_s;        /* after which the call fails; a minute unless given */
+    buffer_t *raw_reply;      /* gets the bytes of a successful reply, unless NULL */
 
     /* Takes a successful reply as it arrives, in whole lines with their line feeds. */
     status_t (*on_lines)(void *context, slice_t lines);

@@ -47,6 +47,7 @@ class Names:
     code: str = field(default_factory=unique)
     domain: str = field(default_factory=unique_domain)
     shard: str = "0123456789abcdef"
+    backup: str = "0001234567abcdef"
 
 
 def furnish(operator):
@@ -105,6 +106,11 @@ CASES = {
     "POST /api/v1/domains/{domain}/verify": ("domain", dict),
     "GET /api/v1/cluster": (None, None),
     "POST /api/v1/cluster/shards/{id}/drain": ("shard", None),
+    "POST /api/v1/cluster/backups": (None, None),
+    "DELETE /api/v1/cluster/backups/{id}": ("backup", None),
+    "POST /api/v1/cluster/backups/{id}/keep": ("backup", None),
+    "GET /api/v1/cluster/backups/{id}/checksum": ("backup", None),
+    "GET /api/v1/cluster/backups/{id}/file": ("backup", None),
     "GET /api/v1/audit": (None, None),
 }
 

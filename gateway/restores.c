@@ -1,0 +1,50 @@
+#include "gateway/restores.h"
+
+#include "proto/base/log.h"
+#include "proto/base/worker.h"
+
+enum { CHECK_MS = 100 };
+
+struct restores {
+    client_t *client;
+    cache_t *cache;
+    id_pool_t *ids;
+    worker_t *worker;
+};
+
+static void run(void *context) {
+    restores_t *self = context;
+    arena_t arena = {0};
+    uint64_t version = 0, last_restore = 0;
+    do {
+        if (client_cluster_version(self->client) == version)
+            continue;
+        arena_reset(&arena);
+        cluster_t cluster = client_cluster(self->client, &arena);
+        if (version && cluster.last_restore != last_restore) {
+            cache_clear(self->cache);
+            id_pool_drop_ranges(self->ids);
+            log_warning("gateway", "the deployment was restored from a backup; this gateway has "
+                                   "dropped its cached links and its IDs");
+        }
+        version = cluster.version;
+        last_restore = cluster.last_restore;
+    } while (worker_pause(self->worker, CHECK_MS));
+    arena_free(&arena);
+}
+
+restores_t *restores_start(client_t *client, cache_t *cache, id_pool_t *ids) {
+    restores_t *self = memory_new(sizeof *self);
+    *self = (restores_t){.client = client, .cache = cache, .ids = ids};
+    worker_start(&self->worker, "sw-restores", run, self);
+    return self;
+}
+
+void restores_stop(restores_t **self_p) {
+    restores_t *self = *self_p;
+    if (!self)
+        return;
+    worker_stop(&self->worker);
+    free(self);
+    *self_p = NULL;
+}

@@ -1,0 +1,24 @@
+/* Reading and writing a store's files, which may be large, in fixed memory. */
+#ifndef STORAGE_BACKUP_FILES_H
+#define STORAGE_BACKUP_FILES_H
+
+#include "proto/base/status.h"
+#include "proto/wire/backup_messages.h"
+
+/* Gives the bytes at `offset` of some file, in `arena`; none at its end. */
+typedef status_t chunk_fn(const void *source, uint64_t offset, arena_t *arena, slice_t *chunk,
+                          problem_t *problem);
+
+/* Its source is a path. */
+chunk_fn file_chunk_at;
+
+/* Sets the size and the checksum. */
+status_t file_measure(const char *path, arena_t *arena, store_file_t *file, problem_t *problem);
+/* ST_CORRUPT unless the file is there with that size and checksum. */
+status_t file_verify(const char *path, const store_file_t *expected, problem_t *problem);
+
+/* Writes and syncs a file, reads it back to verify it, and only then gives it its name. */
+status_t file_receive(const char *path, const store_file_t *expected, chunk_fn *fetch,
+                      const void *source, problem_t *problem);
+
+#endif
