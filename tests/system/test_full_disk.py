@@ -1,0 +1,87 @@
+"""A disk with no block left refuses writes clearly, and loses nothing."""
+import pytest
+
+from harness import Sandbox, Serve, assert_leads, assert_problem, eventually, unique
+from harness.cli import Cli
+from harness.disks import small_disk
+from harness.links import create_all, new_url, stats_with
+
+
+@pytest.fixture
+def disk(tmp_path_factory):
+    with small_disk(tmp_path_factory.mktemp("disk"), 48) as disk:
+        yield disk
+
+
+@pytest.fixture
+def sandbox(disk, tmp_path):
+    """Its processes stop before the disk goes."""
+    with Sandbox(tmp_path) as sandbox:
+        yield sandbox
+
+
+def create_until_refused(api, disk, links):
+    """The last block of the write-ahead log still takes a few."""
+    for _ in range(500):
+        disk.fill()
+        reply = api.shorten(new_url(), custom_alias=unique())
+        if reply.status != 201:
+            return assert_problem(reply, 503, "storage_error")["detail"]
+        links.append(reply.json)
+    raise AssertionError("a full disk refused nothing")
+
+
+def assert_all_lead(api, links):
+    with api.kept_alive() as api:
+        for link in links:
+            assert_leads(api, link)
+
+
+@pytest.mark.parametrize("min_free_mb, words", [(0, "the disk is full"), (4, "--min-free-mb")],
+                         ids=["no-reserve", "reserve"])
+def test_writes_fail_clearly_redirects_go_on_and_writes_resume(disk, sandbox, min_free_mb, words):
+    deployment = Serve(sandbox, shards=1, cache_mb=0, min_free_mb=min_free_mb,
+                       data=disk.path / "data").start()
+    api = deployment.api
+    links = create_all(api, [{}] * 20)
+
+    assert words in create_until_refused(api, disk, links)
+    assert_problem(api.delete(links[0]["short_code"]), 503, "storage_error")
+    assert_all_lead(api, links)
+
+    disk.make_room()
+    links.append(eventually(api.create, "writes to resume"))
+    stats_with(api, links[0], 0)
+    deployment.kill()
+    assert_all_lead(deployment.start().api, links)
+    deployment.stop()
+    Cli(sandbox.directory).run("check", "--data", deployment.home.data)
+
+
+def test_it_starts_on_a_full_disk_after_a_crash(disk, sandbox):
+    deployment = Serve(sandbox, shards=1, min_free_mb=0, data=disk.path / "data").start()
+    api = deployment.api
+    links = create_all(api, [{}] * 20)
+    create_until_refused(api, disk, links)
+    deployment.kill()
+    disk.fill()
+
+    deployment.start(wait=False)
+    eventually(lambda: assert_leads(api, links[0]), "redirects on a full disk")
+    assert_all_lead(api, links)
+    assert "the disk is full" in create_until_refused(api, disk, links)
+
+    disk.make_room()
+    links.append(eventually(api.create, "writes to resume"))
+    assert_all_lead(deployment.restart().api, links)
+
+
+def test_a_backup_that_does_not_fit_says_so_and_the_next_one_works(disk, sandbox):
+    cli = Cli.of(Serve(sandbox, shards=1).start())
+    backups = disk.path / "backups"
+    cli.run("backup", backups)
+    disk.fill()
+    assert "No space left on device" in cli.run("backup", backups, status=1).stderr
+    assert "backup 1 " in Cli(sandbox.directory).run("check", "--data", backups).stdout
+    disk.make_room()
+    assert "Backup 2 " in cli.run("backup", backups).stdout
