@@ -27,8 +27,7 @@ struct journal {
     uint64_t last_merge_index;
 
     /* The group. */
-    rocksdb_writebatch_t *batch;
-    table_t *pending[FAMILY_COUNT];
+    group_t *group;
     derive_all_fn *derive_later;
     text_list_t later;
     arena_t arena;
@@ -68,38 +67,20 @@ static uint64_t size_in_log(const change_t *change) {
     return size;
 }
 
-static void remember(journal_t *self, family_t family, slice_t key, slice_t value) {
-    slice_t *pending = ARENA_ARRAY(&self->arena, slice_t, 1);
-    *pending = value;
-    table_put(self->pending[family], key, pending);
-}
-
-/* While the database is closed there are no families to name, and the commit fails anyway. */
 static void put(journal_t *self, family_t family, slice_t key, slice_t value) {
-    if (self->store->db)
-        rocksdb_writebatch_put_cf(self->batch, self->store->families[family], key.ptr, key.len,
-                                  value.ptr, value.len);
-    if (family != FAMILY_LOG)
-        remember(self, family, key, arena_copy(&self->arena, value));
+    group_add(self->group, WRITE_PUT, family, key, value);
 }
 
 static void delete_one(journal_t *self, family_t family, slice_t key) {
-    if (self->store->db)
-        rocksdb_writebatch_delete_cf(self->batch, self->store->families[family], key.ptr, key.len);
-    remember(self, family, key, (slice_t){0});
+    group_add(self->group, WRITE_DELETE, family, key, (slice_t){0});
 }
 
 static void delete_range(journal_t *self, family_t family, key_range_t range) {
-    if (self->store->db && slice_compare(range.first, range.limit) < 0)
-        rocksdb_writebatch_delete_range_cf(self->batch, self->store->families[family],
-                                           range.first.ptr, range.first.len, range.limit.ptr,
-                                           range.limit.len);
+    group_add(self->group, WRITE_DELETE_RANGE, family, range.first, range.limit);
 }
 
 static void end_group(journal_t *self) {
-    rocksdb_writebatch_clear(self->batch);
-    for (family_t family = 0; family < FAMILY_COUNT; family++)
-        table_clear(self->pending[family]);
+    group_clear(self->group);
     self->later = (text_list_t){0};
     arena_reset(&self->arena);
     self->appended = self->committed;
@@ -129,9 +110,7 @@ journal_t *journal_open(store_t *store, derive_fn *derive, int64_t log_mb, probl
     self->store = store;
     self->derive = derive;
     self->log_limit = (uint64_t)log_mb << 20;
-    self->batch = rocksdb_writebatch_create();
-    for (family_t family = 0; family < FAMILY_COUNT; family++)
-        self->pending[family] = table_new(NULL);
+    self->group = group_new();
     if (find_end(self, problem) != ST_OK)
         journal_close(&self);
     return self;
@@ -141,9 +120,7 @@ void journal_close(journal_t **self_p) {
     journal_t *self = *self_p;
     if (!self)
         return;
-    rocksdb_writebatch_destroy(self->batch);
-    for (family_t family = 0; family < FAMILY_COUNT; family++)
-        table_destroy(&self->pending[family]);
+    group_destroy(&self->group);
     arena_free(&self->arena);
     free(self);
     *self_p = NULL;
@@ -154,7 +131,7 @@ position_t journal_position(const journal_t *self) {
 }
 
 view_t journal_view(journal_t *self, arena_t *arena, problem_t *problem) {
-    return (view_t){self->store, self->pending, arena, problem};
+    return (view_t){self->store, self->group, arena, problem};
 }
 
 void journal_begin(journal_t *self, int64_t now_ms) {
@@ -200,10 +177,7 @@ status_t journal_apply(journal_t *self, const change_t *change, problem_t *probl
 }
 
 size_t journal_pending_bytes(const journal_t *self) {
-    size_t size = self->appended.log_offset - self->committed.log_offset;
-    if (rocksdb_writebatch_count(self->batch))
-        rocksdb_writebatch_data(self->batch, &size);
-    return size;
+    return group_bytes(self->group);
 }
 
 status_t journal_commit(journal_t *self, int64_t now_ms, problem_t *problem) {
@@ -213,8 +187,8 @@ status_t journal_commit(journal_t *self, int64_t now_ms, problem_t *problem) {
         *problem = self->failure;
     else if (self->later.count)
         status = self->derive_later(self, &view, self->later.items, self->later.count);
-    if (status == ST_OK && journal_pending_bytes(self))
-        status = store_write(self->store, self->batch, now_ms, problem);
+    if (status == ST_OK)
+        status = group_commit(self->group, self->store, now_ms, problem);
     if (status == ST_OK) {
         self->committed = self->appended;
         self->committed_index = self->committed.index;
@@ -232,15 +206,14 @@ void journal_delete_derived(journal_t *self, slice_t key) {
 }
 
 void journal_delete_derived_range(journal_t *self, key_range_t range) {
+    INVARIANT(range.first.len <= 1); /* store_tune says why */
     delete_range(self, FAMILY_DERIVED, range);
 }
 
 void journal_merge(journal_t *self, slice_t key, slice_t operand) {
     self->unflushed_merges += self->last_merge_index != self->appended.index;
     self->last_merge_index = self->appended.index;
-    if (self->store->db)
-        rocksdb_writebatch_merge_cf(self->batch, self->store->families[FAMILY_DERIVED], key.ptr,
-                                    key.len, operand.ptr, operand.len);
+    group_add(self->group, WRITE_MERGE, FAMILY_DERIVED, key, operand);
 }
 
 void journal_derive_later(journal_t *self, derive_all_fn *derive, slice_t item) {

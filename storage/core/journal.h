@@ -40,6 +40,7 @@ status_t journal_commit(journal_t *self, int64_t now_ms, problem_t *problem);
 /* Derived rows; these copy their arguments. Merges and range deletes show only once committed. */
 void journal_put_derived(journal_t *self, slice_t key, slice_t value);
 void journal_delete_derived(journal_t *self, slice_t key);
+/* The range must start at a key of at most one byte. */
 void journal_delete_derived_range(journal_t *self, key_range_t range);
 void journal_merge(journal_t *self, slice_t key, slice_t operand);
 

@@ -8,12 +8,6 @@ void key_start(key_draft_t *self, char kind) {
     self->len = 1;
 }
 
-void key_start_in_slot(key_draft_t *self, unsigned slot, char kind) {
-    self->len = 0;
-    key_add_number(self, slot, 2);
-    key_add_number(self, (uint8_t)kind, 1);
-}
-
 void key_add_bytes(key_draft_t *self, slice_t bytes) {
     /* Only a damaged record could overflow, and that must not abort: its key is cut short. */
     bytes = slice_head(bytes, KEY_MAX_BYTES - self->len);

@@ -14,8 +14,6 @@ typedef struct {
 
 /* Starts a key with the byte that says what kind of row it is. */
 void key_start(key_draft_t *self, char kind);
-/* The same for a record that belongs to a slot, which comes first so that a slot is one range. */
-void key_start_in_slot(key_draft_t *self, unsigned slot, char kind);
 void key_add_bytes(key_draft_t *self, slice_t bytes);
 /* Text without NUL, ended by one. */
 void key_add_text(key_draft_t *self, slice_t text);

@@ -80,10 +80,7 @@ static rocksdb_options_t *database_options(void) {
 
 /* Rows that are merged far more often than they are read. */
 static rocksdb_options_t *for_merging(store_t *self, rocksdb_options_t *options) {
-    /* Each kind of row, which the first two bytes name, is written in order. With this, the search
-     * for a key's place starts at the last one of its kind. */
-    options = with_options(options, "memtable_insert_with_hint_prefix_extractor=fixed:2;"
-                                    "check_flush_compaction_key_order=false");
+    options = with_options(options, "check_flush_compaction_key_order=false");
     /* Each compaction rewrites the busy rows, however many files it takes in. */
     rocksdb_options_set_level0_file_num_compaction_trigger(options, 6);
     rocksdb_options_set_merge_operator(
@@ -94,6 +91,11 @@ static rocksdb_options_t *for_merging(store_t *self, rocksdb_options_t *options)
 
 rocksdb_options_t *store_tune(store_t *self, family_t family) {
     rocksdb_options_t *options = database_options();
+    /* Each kind of row, which the first two bytes name, is written in order. With this, the search
+     * for a key's place starts at the last one of its kind. RocksDB 7 then corrupts
+     * its memtable on a range delete that starts at such a prefix, so the journal allows none. */
+    if (family == FAMILY_DERIVED)
+        options = with_options(options, "memtable_insert_with_hint_prefix_extractor=fixed:2");
     bool is_large = family == FAMILY_RECORDS || family == FAMILY_DERIVED;
     bool is_merged = family == FAMILY_DERIVED && self->settings.merge;
     rocksdb_options_set_write_buffer_size(options, (is_large ? 16 : 8) * MIB);
@@ -116,9 +118,10 @@ rocksdb_options_t *store_tune(store_t *self, family_t family) {
     /* Debian's build computes the default, CRC32C, in software. */
     enum { CHECKSUM_XXH3 = 4 };
     rocksdb_block_based_options_set_checksum(tables, CHECKSUM_XXH3);
-    if (is_merged) {
+    /* Mostly walked, seldom looked up. */
+    if (family == FAMILY_DERIVED)
         rocksdb_block_based_options_set_block_size(tables, (size_t)16 * 1024);
-    } else if (family != FAMILY_LOG) {
+    if (!is_merged && family != FAMILY_LOG) {
         /* Most look-ups on the write path expect to find nothing. */
         rocksdb_block_based_options_set_filter_policy(tables,
                                                       rocksdb_filterpolicy_create_bloom_full(10));

@@ -7,14 +7,14 @@ struct cursor {
     rocksdb_readoptions_t *options;
     rocksdb_iterator_t *iterator; /* NULL when the database is closed */
     scan_direction_t direction;
-    bool started;
+    bool started, has_ended;
 };
 
 status_t view_get(const view_t *self, family_t family, slice_t key, slice_t *value) {
-    const slice_t *pending = self->pending ? table_get(self->pending[family], key) : NULL;
-    if (pending) {
-        *value = arena_copy(self->arena, *pending);
-        return pending->ptr ? ST_OK : ST_NOT_FOUND;
+    slice_t pending;
+    if (self->pending && group_find(self->pending, family, key, &pending)) {
+        *value = arena_copy(self->arena, pending);
+        return pending.ptr ? ST_OK : ST_NOT_FOUND;
     }
     store_t *store = self->store;
     TRY(store_check_open(store, self->problem));
@@ -80,12 +80,13 @@ cursor_t *cursor_open(const view_t *view, family_t family, key_range_t range,
 }
 
 bool cursor_next(cursor_t *self, slice_t *key, slice_t *value) {
-    if (!self->iterator)
+    if (!self->iterator || self->has_ended)
         return false;
-    if (self->started && rocksdb_iter_valid(self->iterator))
+    if (self->started)
         (self->direction == SCAN_FORWARD ? rocksdb_iter_next : rocksdb_iter_prev)(self->iterator);
     self->started = true;
-    if (!rocksdb_iter_valid(self->iterator))
+    self->has_ended = !rocksdb_iter_valid(self->iterator);
+    if (self->has_ended)
         return false;
     key->ptr = rocksdb_iter_key(self->iterator, &key->len);
     value->ptr = rocksdb_iter_value(self->iterator, &value->len);

@@ -3,14 +3,13 @@
 #ifndef STORAGE_CORE_VIEW_H
 #define STORAGE_CORE_VIEW_H
 
-#include "proto/base/table.h"
 #include "proto/wire/codec.h"
-#include "storage/core/store.h"
+#include "storage/core/group.h"
 
 typedef struct {
     store_t *store;
-    table_t *const *pending; /* by family: key to slice_t, with a NULL ptr for a delete */
-    arena_t *arena;          /* holds what is read */
+    const group_t *pending; /* NULL for a reader */
+    arena_t *arena;         /* holds what is read */
     problem_t *problem;
 } view_t;
 

@@ -7,7 +7,12 @@
 #include "storage/audit/audit.h"
 #include "storage/shard/keys.h"
 
-enum { TIME_BYTES = 6, COUNT_BYTES = 5 };
+enum {
+    TIME_BYTES = 6,
+    COUNT_BYTES = 4,
+    SLOTS_A_ROW = 128,
+    COUNT_ROW_BYTES = SLOTS_A_ROW * COUNT_BYTES
+};
 
 /* Adds or removes the rows that follow from one record. */
 typedef struct {
@@ -93,9 +98,13 @@ status_t indexes_link_count(const view_t *view, slice_t tenant_id, const slot_se
     cursor_t *cursor =
         cursor_open(view, FAMILY_DERIVED, key_range_of_prefix(view->arena, prefix), SCAN_FORWARD);
     *count = 0;
-    for (slice_t key, value; cursor_next(cursor, &key, &value);)
-        if (slot_set_has(slots, big_endian_read(slice_skip(key, prefix.len)) % SLOT_COUNT))
-            *count += big_endian_read(value);
+    for (slice_t key, value; cursor_next(cursor, &key, &value);) {
+        uint64_t first_slot = big_endian_read(slice_skip(key, prefix.len)) * SLOTS_A_ROW;
+        for (unsigned i = 0; i < SLOTS_A_ROW; i++) {
+            uint64_t links = key_take_number(&value, COUNT_BYTES);
+            *count += slot_set_has(slots, (first_slot + i) % SLOT_COUNT) ? links : 0;
+        }
+    }
     return cursor_close(&cursor);
 }
 
@@ -110,20 +119,23 @@ static void set_row(const indexer_t *self, slice_t prefix, slice_t sort_key, sli
         journal_delete_derived(self->journal, slice_at(key.bytes, key.len));
 }
 
-/* By slot, so that links which are arriving or have left are not counted. */
+/* By slot, so that links which are arriving or have left are not counted. Many slots share a
+ * row, so that a group writes few. */
 static status_t count_link(const indexer_t *self, slice_t tenant_id, unsigned slot) {
-    arena_t *arena = self->view->arena;
+    static const char no_links[COUNT_ROW_BYTES];
     key_draft_t draft;
     key_start(&draft, INDEX_COUNT);
     key_add_text(&draft, tenant_id);
-    key_add_number(&draft, slot, 2);
+    key_add_number(&draft, slot / SLOTS_A_ROW, 1);
     slice_t key = slice_at(draft.bytes, draft.len), stored = {0};
     TRY(allow_missing(view_get(self->view, FAMILY_DERIVED, key, &stored)));
-    uint64_t count = big_endian_read(stored) + (self->is_present ? 1 : UINT64_MAX);
-    char *value = arena_alloc(arena, COUNT_BYTES);
-    big_endian_write(value, count, COUNT_BYTES);
-    if (count)
-        journal_put_derived(self->journal, key, slice_at(value, COUNT_BYTES));
+    char row[COUNT_ROW_BYTES] = {0};
+    slice_copy_to(row, slice_head(stored, sizeof row));
+    char *place = row + (size_t)(slot % SLOTS_A_ROW) * COUNT_BYTES;
+    uint64_t count = big_endian_read(slice_at(place, COUNT_BYTES));
+    big_endian_write(place, self->is_present ? count + 1 : count - 1, COUNT_BYTES);
+    if (memcmp(row, no_links, sizeof row) != 0)
+        journal_put_derived(self->journal, key, slice_at(row, sizeof row));
     else
         journal_delete_derived(self->journal, key);
     return ST_OK;

@@ -5,8 +5,7 @@
  *     u tenant sort-key           audit entries by tenant, each with its action and actor
  *     e expires-at domain code    links by expiry
  *     i used-at "" hash           idempotency keys by age
- *     n tenant slot               how many links a tenant has in a slot; all tenants' for an empty
- * one
+ *     n tenant part               its links in each of 128 slots; all tenants' for an empty one
  *
  * A link's sort key is its creation time, domain and code.
  */

@@ -5,9 +5,11 @@
 
 slice_t shard_key(arena_t *arena, char kind, const link_name_t *name) {
     key_draft_t key;
-    key_start_in_slot(&key, code_slot(name->domain, name->code), kind);
+    key.len = 0;
+    key_add_number(&key, code_slot(name->domain, name->code), 2);
     key_add_text(&key, name->domain);
     key_add_text(&key, kind == RECORD_ALIAS ? code_fold(arena, name->code) : name->code);
+    key_add_number(&key, (uint8_t)kind, 1);
     return key_finish(&key, arena);
 }
 
@@ -25,11 +27,15 @@ slice_t shard_slot_start(arena_t *arena, unsigned slot) {
 }
 
 char shard_key_kind(slice_t key) {
-    return (char)(key_take_number(&key, 2) < SLOT_COUNT ? key_take_number(&key, 1) : 0);
+    if (key_take_number(&key, 2) >= SLOT_COUNT)
+        return 0;
+    key_take_text(&key);
+    key_take_text(&key);
+    return (char)key_take_number(&key, 1);
 }
 
 link_name_t shard_key_name(slice_t key) {
-    slice_t rest = slice_skip(key, 3);
+    slice_t rest = slice_skip(key, 2);
     slice_t domain = key_take_text(&rest);
     return (link_name_t){domain, key_take_text(&rest)};
 }

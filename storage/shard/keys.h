@@ -1,10 +1,11 @@
-/* The keys of a shard's records. All that belong to a link start with its slot.
+/* The keys of a shard's records. All that belong to a link start with its slot and stand together,
+ * so that they are written and compressed together.
  *
- *     slot L domain code          link
- *     slot R domain code          reservation of a generated or imported code
- *     slot A domain folded-code   reservation of an alias, in every ASCII case
- *     slot U domain code version  audit entry of a link
- *     slot I "" hash              the first use of an Idempotency-Key
+ *     slot domain code L          link
+ *     slot domain code R          reservation of a generated or imported code
+ *     slot domain folded-code A   reservation of an alias, in every ASCII case
+ *     slot domain code U version  audit entry of a link
+ *     slot "" hash I              the first use of an Idempotency-Key
  *     0xFF S                      the slots that this shard owns
  */
 #ifndef STORAGE_SHARD_KEYS_H

@@ -42,6 +42,16 @@ static void assert_finds(rig_t *rig, const char *words, bool is_only_derived) {
     assert_int_equal(verdict.is_only_derived, is_only_derived);
 }
 
+static void delete_rows(journal_t *journal, slice_t prefix) {
+    problem_t unused;
+    view_t view = journal_view(journal, unit_arena(), &unused);
+    cursor_t *cursor =
+        cursor_open(&view, FAMILY_DERIVED, key_range_of_prefix(unit_arena(), prefix), SCAN_FORWARD);
+    for (slice_t key, value; cursor_next(cursor, &key, &value);)
+        journal_delete_derived(journal, key);
+    assert_int_equal(cursor_close(&cursor), ST_OK);
+}
+
 /* Writes behind the actor's back, so that nothing is derived. */
 static void tamper(rig_t *rig, family_t family, edit_t edit) {
     assert_sound(rig);
@@ -57,7 +67,7 @@ static void tamper(rig_t *rig, family_t family, edit_t edit) {
     if (family == FAMILY_DERIVED && edit.kind == EDIT_PUT)
         journal_put_derived(journal, edit.key, edit.value);
     else if (family == FAMILY_DERIVED)
-        journal_delete_derived_range(journal, key_range_of_prefix(unit_arena(), edit.key));
+        delete_rows(journal, edit.key);
     assert_int_equal(journal_commit(journal, rig->now_ms, &problem), ST_OK);
     journal_close(&journal);
     store_close(&store);

@@ -1,6 +1,7 @@
 #include "support/unit.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 
 #include "proto/base/clock.h"
@@ -65,6 +66,37 @@ static void only_the_writer_sees_what_is_pending(void **state) {
     commit();
     assert_true(shows(&reader, "a"));
     assert_int_equal(journal_position(journal).index, 1);
+}
+
+static slice_t numbered(unsigned number) {
+    return arena_printf(unit_arena(), "%03u", number);
+}
+
+static void a_group_ends_as_if_written_in_order(void **state) {
+    (void)state;
+    enum { KEYS = 200, EDITS = 3000 };
+    unsigned expected[KEYS] = {0}, seed = 1;
+    change_t change = {0};
+    for (unsigned i = 1; i <= EDITS; i++) {
+        unsigned key = (unsigned)rand_r(&seed) % (KEYS - 10), dice = (unsigned)rand_r(&seed) % 100;
+        unsigned removed = dice == 0 ? 10 : dice < 30;
+        expected[key] = i;
+        memset(expected + key, 0, removed * sizeof *expected);
+        if (removed > 1)
+            change_delete_range(&change, unit_arena(), numbered(key), numbered(key + removed));
+        else if (removed)
+            change_delete(&change, unit_arena(), numbered(key));
+        else
+            change_put(&change, unit_arena(), numbered(key), numbered(i));
+    }
+    journal_append(journal, &change);
+    assert_int_equal(journal_apply(journal, &change, &problem), ST_OK);
+    commit();
+    for (unsigned key = 0; key < KEYS; key++) {
+        slice_t value = numbered(0);
+        view_get(&reader, FAMILY_RECORDS, numbered(key), &value);
+        assert_string_equal(value.ptr, numbered(expected[key]).ptr);
+    }
 }
 
 static void numbering_goes_on_after_a_restart(void **state) {
@@ -153,6 +185,7 @@ static void writes_resume_after_a_failed_one(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(only_the_writer_sees_what_is_pending, open_new, close_all),
+        cmocka_unit_test_setup_teardown(a_group_ends_as_if_written_in_order, open_new, close_all),
         cmocka_unit_test_setup_teardown(numbering_goes_on_after_a_restart, open_new, close_all),
         cmocka_unit_test_setup_teardown(an_answer_is_kept_for_the_retry_window_and_then_dropped,
                                         open_new, close_all),
