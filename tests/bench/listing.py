@@ -63,6 +63,7 @@ def rate_while_searching(deployment, visits, seconds):
 
 
 def compare_redirects(deployment, links, options, directory):
+    machine.move_to(machine.CORES[:1], deployment.home.pid)
     traffic.visit_each(deployment.gateway.port, links)
     visits = traffic.write_visits(directory / "visits", links)
     pairs = []
@@ -79,10 +80,9 @@ def compare_redirects(deployment, links, options, directory):
 
 def run(options, sandbox):
     count = options.stored
-    print(f"Listing: {count:,} links in one tenant on {SHARDS} shards")
-    deployment = Serve(sandbox, shards=SHARDS)
-    with machine.on_server_core():
-        deployment.start()
+    print(f"Listing: {count:,} links in one tenant on {SHARDS} shards, on every core")
+    deployment = Serve(sandbox, shards=SHARDS).start()
+    machine.move_to(machine.CORES, deployment.home.pid)
     took_ms, links = timed_ms(lambda: traffic.create_in_bulk(deployment.api, links_to_store(count)))
     print(f"  made in bulk at {count / took_ms * 1000:,.0f} a second")
     machine.cpu_seconds_once_idle(deployment.home.pid)
