@@ -8,14 +8,15 @@ pkg_check_modules(PROTO REQUIRED IMPORTED_TARGET
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 set(PROTO_LIBRARIES PkgConfig::PROTO PkgConfig::MSGPACK Threads::Threads m)
 
-# RocksDB's pkg-config file carries C++ flags, and civetweb has none.
+# RocksDB's pkg-config file carries C++ flags, and civetweb and libcsv have none.
 find_library(ROCKSDB rocksdb REQUIRED)
 set(STORAGE_LIBRARIES ${ROCKSDB})
 
 find_library(CIVETWEB civetweb REQUIRED)
+find_library(CSV csv REQUIRED)
 pkg_check_modules(GATEWAY REQUIRED IMPORTED_TARGET
                   jansson libcares libmaxminddb libpng libqrencode)
-set(GATEWAY_LIBRARIES ${CIVETWEB} PkgConfig::GATEWAY)
+set(GATEWAY_LIBRARIES ${CIVETWEB} ${CSV} PkgConfig::GATEWAY)
 
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.84)
 set(CLI_LIBRARIES PkgConfig::CURL)

@@ -30,6 +30,10 @@
     X(UNTRUSTED_FORWARDS, COUNTER, FOR_GATEWAY, "untrusted_forwarding_total", "", "Requests whose X-Forwarded-For was ignored; see --trusted-proxy") \
     X(DOMAINS_VERIFIED, COUNTER, FOR_GATEWAY, "domain_checks_total", "outcome=\"verified\"", "DNS checks of a domain's ownership") \
     X(DOMAINS_UNPROVED, COUNTER, FOR_GATEWAY, "domain_checks_total", "outcome=\"failed\"", "") \
+    X(LIST_ENTRIES, GAUGE, FOR_GATEWAY, "list_entries", "", "Entries in force in allow lists, deny lists and feeds") \
+    X(LISTS_STALE, GAUGE, FOR_GATEWAY, "lists_stale", "", "List files that cannot be used now, whose last good entries stay in force") \
+    X(LISTS_RELOADED, COUNTER, FOR_GATEWAY, "list_reloads_total", "outcome=\"loaded\"", "Changes to list files by outcome") \
+    X(LISTS_REFUSED, COUNTER, FOR_GATEWAY, "list_reloads_total", "outcome=\"refused\"", "") \
     X(LINKS_SPENT, COUNTER, FOR_GATEWAY, "links_spent_total", "", "Links that this gateway ended for reaching max_clicks") \
     X(TENANTS_SPENT, GAUGE, FOR_GATEWAY, "tenants_over_redirect_quota", "", "Tenants whose links answer 429") \
     X(STREAMS, GAUGE, FOR_GATEWAY, "streams", "", "Long requests under way; see --max-streams") \

@@ -23,6 +23,10 @@
     TEXT(country_header, FOR_GATEWAY, "NAME", "", "The header in which a trusted proxy names the visitor's country") \
     TEXT(geoip, FOR_GATEWAY, "FILE", "", "An MMDB file that gives the visitor's country") \
     TEXT(dns_resolver, FOR_GATEWAY, "IP[:PORT]", "", "The resolver to ask when verifying a domain; the system's unless given") \
+    TEXTS(deny_list, FOR_GATEWAY, "FILE", "Hosts and URLs that no link may lead to") \
+    TEXTS(allow_list, FOR_GATEWAY, "FILE", "Hosts and URLs that are exempt from feeds") \
+    CHOICE(allow_only, FOR_GATEWAY, "on|off", "off", "Whether links may lead only to what is on the allow list") \
+    TEXTS(feed, FOR_GATEWAY, "FILE[=SCORE]", "A feed of harmful hosts and URLs, with a score from 1 to 100; 100 unless given") \
     NUMBER(redirect_max_age_s, FOR_GATEWAY, "SECONDS", 3600, 0, 31536000, "Longest that a browser may keep a 301 or 308") \
     NUMBER(limit_address_creates, FOR_GATEWAY, "N", 3000, 0, 1000000000, "Links a minute from one address; 0 is unlimited") \
     NUMBER(limit_key_creates, FOR_GATEWAY, "N", 6000, 0, 1000000000, "Links a minute with one key; 0 is unlimited") \
