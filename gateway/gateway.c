@@ -1,3 +1,4 @@
+#include "gateway/abuse/screening.h"
 #include "gateway/api/router.h"
 #include "gateway/domains/dns.h"
 #include "gateway/parts.h"
@@ -54,6 +55,9 @@ static status_t start_parts(gateway_t *self, const char *directory, problem_t *p
         self->geoip = geoip_open(settings->geoip, problem);
     if (!self->proxies || (settings->geoip[0] && !self->geoip))
         return problem->status;
+    self->lists = lists_start(settings, self->metrics, problem);
+    if (!self->lists)
+        return problem->status;
     self->limits = limits_new(settings, self->metrics);
     self->quotas = quotas_new(self->client, settings->actor_timeout_ms);
     self->passwords = passwords_new();
@@ -64,6 +68,10 @@ static status_t start_parts(gateway_t *self, const char *directory, problem_t *p
     self->followers = followers_start(self->client, self->cache, self->metrics);
     self->ids = id_pool_start(self->client, self->metrics);
     self->restores = restores_start(self->client, self->cache, self->ids);
+    TRY(safe_browsing_start(settings, self->metrics, screening_take_threat, self,
+                            &self->safe_browsing, problem));
+    self->settler = settler_start(self);
+    self->rescans = rescans_start(self, directory);
     self->clicks = clicks_start(self->client, settings, self->metrics, directory, problem);
     if (self->clicks)
         self->server = http_server_start(settings, self->metrics, router_serve, self, problem);
@@ -88,6 +96,10 @@ void gateway_stop(gateway_t **self_p) {
     self->is_draining = true;
     http_server_stop(&self->server);
     clicks_stop(&self->clicks);
+    rescans_stop(&self->rescans);
+    settler_stop(&self->settler);
+    safe_browsing_stop(&self->safe_browsing);
+    lists_stop(&self->lists);
     click_caps_stop(&self->click_caps);
     redirect_quotas_stop(&self->redirect_quotas);
     restores_stop(&self->restores);
@@ -115,7 +127,8 @@ static bool knows_admin_key(gateway_t *self) {
 
 bool gateway_is_ready(gateway_t *self) {
     if (!self->was_ready && followers_are_ready(self->followers) && id_pool_has_leased(self->ids) &&
-        redirect_quotas_are_ready(self->redirect_quotas) && knows_admin_key(self))
+        redirect_quotas_are_ready(self->redirect_quotas) && mirror_is_loaded(self->mirror) &&
+        knows_admin_key(self))
         self->was_ready = true;
     return self->was_ready && !self->is_draining;
 }

@@ -4,6 +4,10 @@
 
 #include <stdatomic.h>
 
+#include "gateway/abuse/lists/lists.h"
+#include "gateway/abuse/rescans.h"
+#include "gateway/abuse/safe_browsing/safe_browsing.h"
+#include "gateway/abuse/settler.h"
 #include "gateway/accounts/mirror.h"
 #include "gateway/clicks/clicks.h"
 #include "gateway/gateway.h"
@@ -33,6 +37,10 @@ struct gateway {
     passwords_t *passwords;
     proxies_t *proxies;
     geoip_t *geoip; /* may be NULL */
+    lists_t *lists;
+    safe_browsing_t *safe_browsing; /* may be NULL */
+    settler_t *settler;
+    rescans_t *rescans;
     id_pool_t *ids;
     restores_t *restores;
     clicks_t *clicks;

@@ -51,6 +51,12 @@ status_t directory_check_tenant(call_t *call, slice_t tenant_id) {
 
 static void store_tenant(call_t *call, const tenant_t *tenant) {
     CALL_PUT(call, account_key(call->arena, ACCOUNT_TENANT, tenant->tenant_id), tenant, tenant);
+    /* A record of its own, so that redirects look for it only while there are any. */
+    slice_t key = account_key(call->arena, ACCOUNT_SUSPENDED, tenant->tenant_id);
+    if (tenant->is_suspended)
+        CALL_PUT(call, key, tenant, tenant);
+    else
+        change_delete(&call->change, call->arena, key);
 }
 
 status_t directory_put_tenant(call_t *call) {

@@ -4,6 +4,7 @@
 
 static status_t tick(call_t *call) {
     TRY(directory_keep_cluster(call));
+    TRY(directory_shrink_revocation_set(call));
     return directory_keep_built_in_tenants(call);
 }
 
@@ -24,6 +25,10 @@ static const handler_t handlers[] = {
     {MSG_ACCOUNTS_COPY, directory_copy_accounts},
     {MSG_ACCOUNT_CHANGES, directory_list_changes},
     {MSG_ACCOUNT_AUDIT, directory_list_audit},
+    {MSG_REVOCATION_PUT, directory_put_revocation},
+    {MSG_REVOCATION_SETTLE, directory_settle_revocation},
+    {MSG_REVOCATION_LIST, directory_list_revocations},
+    {MSG_BLOCKS_AUDIT, directory_audit_blocks},
 };
 
 const actor_t directory_actor = {

@@ -39,6 +39,13 @@ handler_fn directory_list_audit;
 handler_fn directory_put_domain;
 handler_fn directory_delete_domain;
 
+/* revocations.c */
+handler_fn directory_put_revocation;
+handler_fn directory_settle_revocation;
+handler_fn directory_list_revocations;
+handler_fn directory_shrink_revocation_set;
+handler_fn directory_audit_blocks;
+
 /* mirrors.c */
 handler_fn directory_copy_accounts;
 handler_fn directory_list_changes;

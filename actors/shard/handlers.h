@@ -33,10 +33,23 @@ handler_fn shard_update_link;
 handler_fn shard_delete_link;
 handler_fn shard_count_links;
 handler_fn shard_sweep;
+/* ST_NOT_FOUND or ST_DELETED, with a problem, unless the link is there. */
+status_t shard_find_for_writing(call_t *call, const link_request_t *request, link_t *link);
+/* Later than the link's last change even where gateways' clocks differ, so its history is in order.
+ */
+author_t shard_author_after(const call_t *call, author_t author, const link_t *link);
+
+/* takedowns.c */
+handler_fn shard_revoke_link;
+handler_fn shard_mark_host;
+handler_fn shard_file_decision;
+handler_fn shard_review_decision;
 
 /* lists.c */
 handler_fn shard_list_links;
 handler_fn shard_list_audit;
+handler_fn shard_list_decisions;
+handler_fn shard_walk_slot;
 
 /* idempotency.c */
 handler_fn shard_claim_idempotency_key;

@@ -13,6 +13,9 @@ status_t shard_create_link(call_t *call) {
     if (!link.created_at_us)
         link.created_at_us = call->now_ms * 1000;
     link.version = 1;
+    link.revocation = (revocation_t){0};
+    link.has_revoked_host = false;
+    link.health = (health_t){0};
     TRY(link_check(&link, call->problem));
     TRY(shard_check_owner(call, &link.name));
     return links_insert(&call->view, &call->change, &link);
@@ -29,7 +32,7 @@ static status_t find_link(call_t *call, const link_name_t *name, link_t *link) {
 status_t shard_resolve_link(call_t *call) {
     link_t link;
     TRY(find_link(call, call->request, &link));
-    *(target_t *)call->reply = (target_t){link.name.code, link.tenant_id, link.behaviour};
+    *(target_t *)call->reply = link_target(&link);
     return ST_OK;
 }
 
@@ -47,7 +50,7 @@ status_t shard_get_link(call_t *call) {
     return find_own_link(call, call->request, call->reply);
 }
 
-static status_t find_for_writing(call_t *call, const link_request_t *request, link_t *link) {
+status_t shard_find_for_writing(call_t *call, const link_request_t *request, link_t *link) {
     TRY(find_own_link(call, request, link));
     TRY(link_check_not_deleted(link, call->problem));
     if (request->version && request->version != link->version)
@@ -56,9 +59,7 @@ static status_t find_for_writing(call_t *call, const link_request_t *request, li
     return ST_OK;
 }
 
-/* Later than the link's last change even where gateways' clocks differ, so its history is in order.
- */
-static author_t author_after(const call_t *call, author_t author, const link_t *link) {
+author_t shard_author_after(const call_t *call, author_t author, const link_t *link) {
     int64_t last_us = link->last_edit.at_us ? link->last_edit.at_us : link->created_at_us;
     author = call_author(call, author);
     if (author.at_us < last_us)
@@ -69,14 +70,16 @@ static author_t author_after(const call_t *call, author_t author, const link_t *
 status_t shard_update_link(call_t *call) {
     const link_t *wanted = call->request;
     link_t before;
-    TRY(find_for_writing(
+    TRY(shard_find_for_writing(
         call, &(link_request_t){wanted->name, wanted->tenant_id, .version = wanted->version},
         &before));
     link_t after = before;
     after.behaviour = wanted->behaviour;
+    if (!slice_equal(after.behaviour.destination_url, before.behaviour.destination_url))
+        after.health = (health_t){0};
     after.title = wanted->title;
     after.tags = wanted->tags;
-    after.last_edit = author_after(call, wanted->last_edit, &before);
+    after.last_edit = shard_author_after(call, wanted->last_edit, &before);
     after.version++;
     TRY(link_check(&after, call->problem));
     links_update(&call->view, &call->change, &before, &after);
@@ -86,9 +89,9 @@ status_t shard_update_link(call_t *call) {
 status_t shard_delete_link(call_t *call) {
     const link_request_t *request = call->request;
     link_t link;
-    TRY(find_for_writing(call, request, &link));
+    TRY(shard_find_for_writing(call, request, &link));
     return links_retire(&call->view, &call->change, &link, "link.delete",
-                        author_after(call, request->author, &link));
+                        shard_author_after(call, request->author, &link));
 }
 
 /* A write that writes nothing, so that it waits for a commit that is under way. */
@@ -114,7 +117,7 @@ status_t shard_sweep(call_t *call) {
             continue;
         TRY(links_find(&call->view, &names.items[i], &link));
         TRY(links_retire(&call->view, &call->change, &link, "link.sweep",
-                         author_after(call, (author_t){SLICE(ACTOR_SYSTEM), 0}, &link)));
+                         shard_author_after(call, (author_t){SLICE(ACTOR_SYSTEM), 0}, &link)));
         TRY(call_submit(call));
         swept++;
     }

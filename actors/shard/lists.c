@@ -1,5 +1,6 @@
 /* This shard's part of a listing. Each reply names the slots that it covers. */
 #include "actors/shard/handlers.h"
+#include "storage/shard/links.h"
 #include "storage/shard/listing.h"
 
 /* A slot that left during the walk may have been half cleaned away. */
@@ -36,4 +37,26 @@ status_t shard_list_audit(call_t *call) {
     TRY(shard_served_slots(call, &slots));
     TRY(listing_audit(&call->view, query, &slots, call->reply));
     return cover(call, &slots);
+}
+
+status_t shard_list_decisions(call_t *call) {
+    slot_set_t slots;
+    TRY(shard_served_slots(call, &slots));
+    TRY(listing_decisions(&call->view, call->request, &slots, call->reply));
+    return cover(call, &slots);
+}
+
+static status_t check_slot(call_t *call, uint64_t slot) {
+    slot_set_t served;
+    TRY(shard_served_slots(call, &served));
+    return slot < SLOT_COUNT && slot_set_has(&served, (unsigned)slot)
+               ? ST_OK
+               : problem_set(call->problem, ST_MOVED, "that slot is not this shard's");
+}
+
+status_t shard_walk_slot(call_t *call) {
+    const slot_walk_t *walk = call->request;
+    TRY(check_slot(call, walk->slot));
+    TRY(links_walk(&call->view, walk, call->reply));
+    return check_slot(call, walk->slot);
 }

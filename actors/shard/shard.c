@@ -23,14 +23,28 @@ static status_t tick(call_t *call) {
 }
 
 static const handler_t handlers[] = {
-    {MSG_METRICS, report_metrics},          {MSG_SHARD_STATUS, shard_report_status},
-    {MSG_CARGO_READ, shard_read_cargo},     {MSG_CARGO_TAKE, shard_take_cargo},
-    {MSG_SLOTS_FENCE, shard_fence},         {MSG_SLOTS_ASSIGN, shard_assign_slots},
-    {MSG_LINK_CREATE, shard_create_link},   {MSG_LINK_RESOLVE, shard_resolve_link},
-    {MSG_LINK_GET, shard_get_link},         {MSG_LINK_UPDATE, shard_update_link},
-    {MSG_LINK_DELETE, shard_delete_link},   {MSG_LINK_COUNT, shard_count_links},
-    {MSG_LINK_LIST, shard_list_links},      {MSG_LINK_AUDIT, shard_list_audit},
-    {MSG_LINK_CHANGES, shard_list_changes}, {MSG_IDEMPOTENCY, shard_claim_idempotency_key},
+    {MSG_METRICS, report_metrics},
+    {MSG_SHARD_STATUS, shard_report_status},
+    {MSG_CARGO_READ, shard_read_cargo},
+    {MSG_CARGO_TAKE, shard_take_cargo},
+    {MSG_SLOTS_FENCE, shard_fence},
+    {MSG_SLOTS_ASSIGN, shard_assign_slots},
+    {MSG_LINK_CREATE, shard_create_link},
+    {MSG_LINK_RESOLVE, shard_resolve_link},
+    {MSG_LINK_GET, shard_get_link},
+    {MSG_LINK_UPDATE, shard_update_link},
+    {MSG_LINK_DELETE, shard_delete_link},
+    {MSG_LINK_COUNT, shard_count_links},
+    {MSG_LINK_LIST, shard_list_links},
+    {MSG_LINK_AUDIT, shard_list_audit},
+    {MSG_LINK_CHANGES, shard_list_changes},
+    {MSG_IDEMPOTENCY, shard_claim_idempotency_key},
+    {MSG_SLOT_WALK, shard_walk_slot},
+    {MSG_LINK_REVOKE, shard_revoke_link},
+    {MSG_LINK_MARK_HOST, shard_mark_host},
+    {MSG_DECISION_FILE, shard_file_decision},
+    {MSG_DECISION_REVIEW, shard_review_decision},
+    {MSG_DECISION_LIST, shard_list_decisions},
 };
 
 const actor_t shard_actor = {

@@ -12,11 +12,11 @@ set(PROTO_LIBRARIES PkgConfig::PROTO PkgConfig::MSGPACK Threads::Threads m)
 find_library(ROCKSDB rocksdb REQUIRED)
 set(STORAGE_LIBRARIES ${ROCKSDB})
 
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.84)
+
 find_library(CIVETWEB civetweb REQUIRED)
 find_library(CSV csv REQUIRED)
 pkg_check_modules(GATEWAY REQUIRED IMPORTED_TARGET
                   jansson libcares libmaxminddb libpng libqrencode)
-set(GATEWAY_LIBRARIES ${CIVETWEB} ${CSV} PkgConfig::GATEWAY)
-
-pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.84)
+set(GATEWAY_LIBRARIES ${CIVETWEB} ${CSV} PkgConfig::GATEWAY PkgConfig::CURL)
 set(CLI_LIBRARIES PkgConfig::CURL)

@@ -14,6 +14,7 @@ struct mirror {
     worker_t *worker;
     _Atomic uint64_t edition;
     _Atomic int64_t complete_at_ms;
+    _Atomic uint32_t kinds; /* a bit for each letter that a key starts with */
 
     /* A reader takes one of these, and the writer all. */
     struct {
@@ -33,6 +34,31 @@ static pthread_rwlock_t *lock_for_reading(mirror_t *self) {
     return lock;
 }
 
+static uint32_t kinds_in(const record_set_t *records) {
+    uint32_t kinds = 0;
+    for (int letter = 0; letter <= 'Z' - 'A'; letter++) {
+        char kind = (char)('A' + letter);
+        size_t at = record_set_seek(records, slice_at(&kind, 1));
+        if (at < records->count && slice_starts_with(records->items[at]->key, slice_at(&kind, 1)))
+            kinds |= 1U << letter;
+    }
+    return kinds;
+}
+
+static void time_revocations(mirror_t *self, arena_t *arena, account_record_list_t records) {
+    for (size_t i = 0; i < records.count; i++) {
+        const account_record_t *record = &records.items[i];
+        revocation_t revocation;
+        if (record->key.len && record->value.len &&
+            (record->key.ptr[0] == ACCOUNT_UNSETTLED ||
+             record->key.ptr[0] == ACCOUNT_REVOKED_HOST) &&
+            DECODE(arena, revocation, record->value, &revocation)) {
+            int64_t delay_us = clock_wall_us() - revocation.change.at_us;
+            metric_observe(self->metrics, METRIC_REVOCATION_SECONDS, delay_us > 0 ? delay_us : 0);
+        }
+    }
+}
+
 /* Applies the changes, after putting `replacement` in the place of the records if it is given. */
 static void publish(mirror_t *self, record_set_t *replacement, const account_records_t *page) {
     if (replacement || page->records.count) {
@@ -44,6 +70,7 @@ static void publish(mirror_t *self, record_set_t *replacement, const account_rec
             *replacement = old;
         }
         record_set_apply(&self->records, page->records);
+        self->kinds = kinds_in(&self->records);
         for (size_t i = 0; i < LOCKS; i++)
             pthread_rwlock_unlock(&self->locks[i].lock);
         metric_set(self->metrics, METRIC_MIRROR_RECORDS, (int64_t)self->records.count);
@@ -93,6 +120,7 @@ static status_t follow_once(mirror_t *self, arena_t *arena) {
     TRY(ask_for_changes(self, arena, self->position, &page));
     if (!page.missed) {
         publish(self, NULL, &page);
+        time_revocations(self, arena, page.records);
         return ST_OK;
     }
     record_set_t records = {0};
@@ -150,6 +178,10 @@ uint64_t mirror_edition(const mirror_t *self) {
 
 int64_t mirror_age_ms(const mirror_t *self) {
     return mirror_is_loaded(self) ? clock_steady_ms() - self->complete_at_ms : INT64_MAX;
+}
+
+bool mirror_has_any(const mirror_t *self, char kind) {
+    return self->kinds >> (kind - 'A') & 1;
 }
 
 bool mirror_get(mirror_t *self, arena_t *arena, slice_t key, const codec_type_t *type,

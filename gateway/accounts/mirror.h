@@ -1,5 +1,6 @@
-/* The gateway's copy of every tenant, key and domain, kept current by following the directory's
- * log. So checking a key or a Host sends no message, and goes on while the directory is down. */
+/* The gateway's copy of every tenant, key, domain and recent revocation, kept current by following
+ * the directory's log. So checking a key or a Host sends no message, and goes on while the
+ * directory is down. */
 #ifndef GATEWAY_ACCOUNTS_MIRROR_H
 #define GATEWAY_ACCOUNTS_MIRROR_H
 
@@ -15,6 +16,9 @@ bool mirror_is_loaded(const mirror_t *self);
 uint64_t mirror_edition(const mirror_t *self);
 /* How long ago it was last known to be complete. */
 int64_t mirror_age_ms(const mirror_t *self);
+
+/* Whether any key starts with that letter. Takes no lock. */
+bool mirror_has_any(const mirror_t *self, char kind);
 
 /* Decodes a copy of the record; false, with the value zeroed, when there is none. Threads do not
  * contend for a lock here. */

@@ -13,6 +13,7 @@ json_t *tenant_to_json(arena_t *arena, const tenant_t *tenant) {
     json_set(json, "plan", json_of_optional_text(tenant->plan));
     json_set(json, "link_quota", quota_to_json(tenant->link_quota));
     json_set(json, "redirect_quota", quota_to_json(tenant->redirect_quota));
+    json_set(json, "suspended", json_boolean(tenant->is_suspended));
     json_set(json, "created_at", json_of_time(arena, tenant->created_at_us / 1000));
     return json;
 }

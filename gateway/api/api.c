@@ -4,6 +4,7 @@
 
 #include "gateway/api/fields.h"
 #include "proto/base/random.h"
+#include "proto/model/percent.h"
 
 status_t api_read_object(api_t *api, const char *known) {
     return api_read_large_object(api, known, BODY_MAX_BYTES);
@@ -123,4 +124,12 @@ status_t api_link_name(api_t *api, link_name_t *name) {
     if (code_from_request(api->arena, api->argument, &name->code))
         return ST_OK;
     return problem_set(api->problem, ST_NOT_FOUND, "no link can have that code");
+}
+
+status_t api_typed_link_name(api_t *api, slice_t domain, slice_t code, link_name_t *name) {
+    TRY(operation_name_domain(&api->operation, domain, &name->domain));
+    if (code_from_request(api->arena, percent_encode(api->arena, code, ""), &name->code))
+        return ST_OK;
+    return problem_blame(api->problem, "code",
+                         problem_set(api->problem, ST_NOT_FOUND, "no link can have that code"));
 }

@@ -48,4 +48,7 @@ status_t api_domain_filter(api_t *api, bool *is_given, slice_t *domain);
 /* The link that the path and ?domain= name. */
 status_t api_link_name(api_t *api, link_name_t *name);
 
+/* The same for a domain and a code from a body or a query, which are not percent-encoded. */
+status_t api_typed_link_name(api_t *api, slice_t domain, slice_t code, link_name_t *name);
+
 #endif

@@ -1,6 +1,7 @@
 /* GET /api/v1/audit */
 #include "proto/model/audit.h"
 
+#include "gateway/api/abuse_json.h"
 #include "gateway/api/account_json.h"
 #include "gateway/api/fields.h"
 #include "gateway/api/link_json.h"
@@ -17,6 +18,8 @@ static json_t *state_to_json(arena_t *arena, const audit_entry_t *entry, slice_t
         tenant_t tenant;
         api_key_t key;
         domain_t domain;
+        revocation_t revocation;
+        decision_t decision;
     } subject;
     if (!record.len)
         return json_null();
@@ -28,6 +31,12 @@ static json_t *state_to_json(arena_t *arena, const audit_entry_t *entry, slice_t
         return key_to_json(arena, &subject.key);
     if (slice_is(kind, "domain") && DECODE(arena, domain, record, &subject.domain))
         return domain_to_json(arena, &subject.domain);
+    if (slice_is(kind, "revocation") && DECODE(arena, revocation, record, &subject.revocation))
+        return revocation_change_to_json(
+            arena, &subject.revocation,
+            slice_is(action, "apply") && record.ptr == entry->after.ptr ? entry->author.at_us : 0);
+    if (slice_is(kind, "abuse") && DECODE(arena, decision, record, &subject.decision))
+        return finding_to_json(&subject.decision);
     return json_null();
 }
 

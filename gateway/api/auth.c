@@ -170,6 +170,11 @@ status_t auth_admit(api_t *api, access_t access, uint64_t scopes) {
         return problem_set(api->problem, ST_INVALID_KEY,
                            "write the header as \"Authorization: Bearer KEY\"");
     }
+    const caller_t *caller = &api->operation.caller;
+    if (caller->tenant.is_suspended && !caller->is_operator && !api->request->is_head &&
+        !slice_is(api->request->method, "GET"))
+        return problem_set(api->problem, ST_SUSPENDED,
+                           "the operator has suspended this tenant; its keys can only read");
     return act_in(api, request_parameter(api->request, "tenant_id"));
 }
 

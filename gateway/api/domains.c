@@ -1,4 +1,5 @@
 /* /api/v1/domains */
+#include "gateway/abuse/screening.h"
 #include "gateway/api/account_json.h"
 #include "gateway/api/auth.h"
 #include "gateway/api/fields.h"
@@ -20,9 +21,17 @@ static status_t store(api_t *api, domain_t domain, bool is_proved, int status) {
     return reply_json(api->request, status, domain_to_json(api->arena, &domain));
 }
 
+static status_t read_fallback(api_t *api, json_t *object, const domain_t *domain, const char *field,
+                              slice_t *url) {
+    TRY(field_destination(&api->operation, object, field, url));
+    return json_object_get(object, field)
+               ? screening_check_fallback(&api->operation, domain, field, *url)
+               : ST_OK;
+}
+
 static status_t read_fields(api_t *api, json_t *object, domain_t *domain) {
-    TRY(field_destination(&api->operation, object, "root_url", &domain->root_url));
-    TRY(field_destination(&api->operation, object, "not_found_url", &domain->not_found_url));
+    TRY(read_fallback(api, object, domain, "root_url", &domain->root_url));
+    TRY(read_fallback(api, object, domain, "not_found_url", &domain->not_found_url));
     bool is_verified = domain->verified_at_ms;
     TRY(field_flag(object, "verified", &is_verified, api->problem));
     if (is_verified == (domain->verified_at_ms != 0))

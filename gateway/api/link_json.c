@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "gateway/abuse/takedowns.h"
+#include "gateway/api/abuse_json.h"
 #include "gateway/api/fields.h"
 #include "proto/model/api_key.h"
 
@@ -66,6 +68,13 @@ json_t *link_to_json(const operation_t *operation, const link_t *link) {
     json_set(json, "short_url", json_of_text(link_short_url(operation, &link->name)));
     json_set(json, "short_code", json_of_text(link->name.code));
     add_content(json, operation->arena, link, operation->now_ms);
+    revocation_t revocation;
+    bool is_revoked = takedown_of_link(operation->gateway->mirror, operation->arena, link,
+                                       operation->now_ms, &revocation);
+    if (is_revoked)
+        json_set(json, "state", json_string("revoked"));
+    json_set(json, "revocation",
+             is_revoked ? revocation_cause_to_json(operation->arena, &revocation) : json_null());
     json_set(json, "domain", json_of_optional_text(link->name.domain));
     json_set(json, "tenant_id", json_of_text(link->tenant_id));
     json_set(json, "is_alias", json_boolean(link->is_alias));

@@ -45,6 +45,8 @@ static status_t edit_link(api_t *api) {
     /* From a listing, and out of date as soon as it is read. */
     json_object_del(api->body, "clicks");
     TRY(api_find_changes(api, shown, LINK_CONTENT_FIELDS " state"));
+    if (json_object_get(api->changes, "state"))
+        TRY(link_check_not_revoked(operation, &link));
     TRY(read_state(api->changes, &link.behaviour, api->problem));
     TRY(link_read_fields(operation, api->changes, &link));
     TRY(link_read_password(operation, api->changes, &link));

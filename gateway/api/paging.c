@@ -18,7 +18,7 @@ slice_t paging_token(arena_t *arena, slice_t sort_key) {
         sodium_bin2base64(arena_alloc(arena, size), size, (const uint8_t *)bytes, len, BASE64));
 }
 
-static bool read_token(arena_t *arena, slice_t token, slice_t *sort_key) {
+bool paging_read_token(arena_t *arena, slice_t token, slice_t *sort_key) {
     uint8_t *bytes = arena_alloc(arena, SORT_KEY_MAX_BYTES);
     size_t len = 0;
     if (sodium_base642bin(bytes, SORT_KEY_MAX_BYTES, token.ptr, token.len, NULL, &len, NULL,
@@ -33,7 +33,7 @@ status_t paging_read(api_t *api, page_request_t *range) {
     *range = (page_request_t){.limit = DEFAULT_LIMIT};
     TRY(api_number_parameter(api, "limit", 1, PAGE_MAX_ROWS, &range->limit));
     slice_t cursor = request_parameter(api->request, "cursor");
-    if (cursor.len && !read_token(api->arena, cursor, &range->after))
+    if (cursor.len && !paging_read_token(api->arena, cursor, &range->after))
         return field_refuse(api->problem, "cursor", "is not the next_cursor of an earlier page");
     return ST_OK;
 }

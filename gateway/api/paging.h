@@ -14,6 +14,7 @@ json_t *paging_to_json(api_t *api, const char *plural, const page_t *page, row_t
 
 /* Opaque text for a sort key. */
 slice_t paging_token(arena_t *arena, slice_t sort_key);
+bool paging_read_token(arena_t *arena, slice_t token, slice_t *sort_key);
 
 /* A list of records from the gateway's copy of the directory. */
 typedef struct {

@@ -49,6 +49,13 @@ typedef enum {
     X(route_edit_domain,   "PATCH",  "/api/v1/domains/{domain}",        KEY,      SCOPE_DOMAINS_WRITE, "") \
     X(route_delete_domain, "DELETE", "/api/v1/domains/{domain}",        KEY,      SCOPE_DOMAINS_WRITE, "") \
     X(route_verify_domain, "POST",   "/api/v1/domains/{domain}/verify", KEY,      SCOPE_DOMAINS_WRITE, "") \
+    X(route_list_revocations, "GET", "/api/v1/revocations",             OPERATOR, 0, "limit cursor") \
+    X(route_revoke,        "POST",   "/api/v1/revocations",             OPERATOR, 0, "domain") \
+    X(route_lift_revocation, "DELETE", "/api/v1/revocations/{code}",    OPERATOR, 0, "domain") \
+    X(route_lift_host,     "DELETE", "/api/v1/revocations/hosts/{host}", OPERATOR, 0, "") \
+    X(route_report,        "POST",   "/api/v1/reports",                 PUBLIC,   0, "") \
+    X(route_list_decisions, "GET",   "/api/v1/abuse-decisions",         OPERATOR, 0, "domain limit cursor code verdict feed") \
+    X(route_review_decision, "PATCH", "/api/v1/abuse-decisions/{id}",   OPERATOR, 0, "") \
     X(route_cluster,       "GET",    "/api/v1/cluster",                 OPERATOR, 0, "") \
     X(route_drain_shard,   "POST",   "/api/v1/cluster/shards/{id}/drain", OPERATOR, 0, "") \
     X(route_start_backup,  "POST",   "/api/v1/cluster/backups",         OPERATOR, 0, "") \

@@ -8,7 +8,7 @@
 #include "proto/base/random.h"
 #include "proto/model/text.h"
 
-#define TENANT_CONTENT_FIELDS "name plan link_quota redirect_quota"
+#define TENANT_CONTENT_FIELDS "name plan link_quota redirect_quota suspended"
 
 enum { TENANT_ID_LENGTH = 12 };
 
@@ -26,6 +26,7 @@ static status_t store(api_t *api, json_t *object, tenant_t tenant, int status) {
     TRY(field_text(object, "plan", &tenant.plan, api->problem));
     TRY(read_quota(object, "link_quota", &tenant.link_quota, api->problem));
     TRY(read_quota(object, "redirect_quota", &tenant.redirect_quota, api->problem));
+    TRY(field_flag(object, "suspended", &tenant.is_suspended, api->problem));
     if (!slice_trim(tenant.name).len)
         return field_refuse(api->problem, "name", "is required");
     TRY(tenant_check(&tenant, api->problem));

@@ -14,6 +14,7 @@
     X(FAILED_AUTH,     limit_failed_auth,     AUTH,    "wrong keys from this address", "limit-failed-auth") \
     X(ADDRESS_MISSES,  limit_misses,          MISSES,  "look-ups that found nothing", "limit-misses") \
     X(KEY_MISSES,      limit_misses,          MISSES,  "look-ups that found nothing", "limit-misses") \
+    X(REPORTS,         limit_reports,         REPORTS, "reports from this address", "limit-reports") \
     X(VISITOR_GUESSES, limit_passwords,       PASSWORDS, "wrong passwords", "limit-passwords") \
     X(LINK_GUESSES,    limit_passwords * 10,  PASSWORDS, "wrong passwords", "limit-passwords")
 /* clang-format on */

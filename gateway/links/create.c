@@ -1,5 +1,6 @@
 #include "gateway/links/create.h"
 
+#include "gateway/abuse/screening.h"
 #include "gateway/links/loops.h"
 #include "proto/model/generated_code.h"
 
@@ -16,11 +17,13 @@ typedef struct {
     bool has_met_quota;
     link_request_t look;
     link_t holder;
+    screening_t screening;
 } progress_t;
 
 typedef struct {
     const operation_t *operation;
     slot_set_t down; /* the slots of shards that were found to be down */
+    decision_list_t blocks;
 } batch_t;
 
 static bool is_derived(const draft_t *draft) {
@@ -102,7 +105,10 @@ static void after_look(const batch_t *batch, progress_t *self, exchange_t *excha
     if (is_own || is_equal) {
         draft->link = self->holder;
         draft->is_duplicate = !is_own;
-        link_check_not_deleted(&draft->link, &exchange->problem);
+        operation_t own = *batch->operation;
+        own.problem = &exchange->problem;
+        if (link_check_not_deleted(&draft->link, own.problem) == ST_OK && !is_own)
+            link_check_not_revoked(&own, &draft->link);
         finish(self, &exchange->problem);
     } else if (status == ST_OK && !draft->link.is_alias) {
         try_next_code(batch, self);
@@ -133,6 +139,8 @@ static void after_insert(batch_t *batch, progress_t *self, const exchange_t *exc
         try_next_code(batch, self);
     } else {
         finish(self, &exchange->problem);
+        if (status == ST_OK || exchange->maybe_applied)
+            screening_follow_up(batch->operation, &draft->link, &self->screening);
     }
 }
 
@@ -208,7 +216,7 @@ static void run_round(batch_t *batch, progress_t *all, size_t count) {
     }
 }
 
-static void start(const batch_t *batch, progress_t *self, int64_t created_at_us) {
+static void start(batch_t *batch, progress_t *self, int64_t created_at_us) {
     operation_t operation = *batch->operation;
     link_t *link = &self->draft->link;
     operation.problem = &self->draft->problem;
@@ -217,6 +225,10 @@ static void start(const batch_t *batch, progress_t *self, int64_t created_at_us)
     link->created_by_ip = address_text(operation.arena, &operation.caller.address);
     link->created_at_us = created_at_us;
     link->version = 1;
+    if (screening_check(&operation, NULL, link, &self->screening) != ST_OK) {
+        LIST_ADD(operation.arena, batch->blocks) = self->screening.block;
+        return;
+    }
     /* Nobody can know another kind of code in advance, so nothing points at it yet. */
     if (!link->is_alias || loops_check(&operation, link) == ST_OK)
         start_on_code(batch, self);
@@ -247,6 +259,7 @@ void links_create(const operation_t *operation, draft_t *drafts, size_t count) {
         while (is_unfinished(all + first, end - first))
             run_round(&batch, all + first, end - first);
     }
+    screening_audit(operation, batch.blocks);
 }
 
 status_t links_allow(const operation_t *operation, size_t count) {

@@ -86,3 +86,8 @@ status_t gather_audit(const operation_t *operation, audit_query_t query, page_t 
     return gather(&(gathering_t){operation, &query, &query.page, MSG_LINK_AUDIT, link, !link},
                   page);
 }
+
+status_t gather_decisions(const operation_t *operation, decision_query_t query, page_t *page) {
+    return gather(&(gathering_t){operation, &query, &query.page, MSG_DECISION_LIST, NULL, false},
+                  page);
+}

@@ -8,5 +8,6 @@
  * its time or the rows are very large; it then says where to go on. */
 status_t gather_links(const operation_t *operation, link_query_t query, page_t *page);
 status_t gather_audit(const operation_t *operation, audit_query_t query, page_t *page);
+status_t gather_decisions(const operation_t *operation, decision_query_t query, page_t *page);
 
 #endif

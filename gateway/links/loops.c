@@ -25,8 +25,7 @@ static bool is_same_site(arena_t *arena, const url_parts_t *parts, slice_t origi
            (parts->port == ours.port || (is_web_port(parts->port) && is_web_port(ours.port)));
 }
 
-/* The short link that a URL names, if it is one of ours. */
-static bool name_of(const operation_t *operation, slice_t url, link_name_t *name) {
+bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *name) {
     arena_t *arena = operation->arena;
     url_parts_t parts;
     domain_t custom;
@@ -44,7 +43,7 @@ static bool name_of(const operation_t *operation, slice_t url, link_name_t *name
 static void add_hop(const operation_t *operation, hops_t *hops, slice_t url, const char *field,
                     int depth) {
     hop_t hop = {.field = field, .depth = depth};
-    if (!url.len || hops->count == MAX_HOPS || !name_of(operation, url, &hop.name))
+    if (!url.len || hops->count == MAX_HOPS || !link_name_of_url(operation, url, &hop.name))
         return;
     for (size_t i = 0; i < hops->count; i++)
         if (slice_equal(hops->items[i].name.code, hop.name.code) &&

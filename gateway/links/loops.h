@@ -4,6 +4,9 @@
 
 #include "gateway/links/operation.h"
 
+/* The short link that a normalised URL names, if it is on one of our domains. */
+bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *name);
+
 /* Whether a new link is an alias, and any of its destinations is a short link of ours. */
 bool loops_are_possible(const operation_t *operation, const link_t *link);
 

@@ -2,9 +2,17 @@
 
 #include <sodium.h>
 
+#include "gateway/abuse/screening.h"
+#include "gateway/abuse/takedowns.h"
 #include "gateway/links/loops.h"
+#include "proto/model/audit.h"
 #include "proto/model/percent.h"
 #include "proto/model/url.h"
+
+operation_t operation_of_system(gateway_t *gateway, arena_t *arena, problem_t *problem) {
+    return (operation_t){gateway, arena, problem, clock_wall_ms(),
+                         .caller = {.is_operator = true, .key_id = SLICE(ACTOR_SYSTEM)}};
+}
 
 slice_t caller_reach(const caller_t *self) {
     return self->is_operator && !self->names_tenant ? SLICE("") : self->tenant.tenant_id;
@@ -118,9 +126,31 @@ status_t link_find(const operation_t *self, const link_name_t *name, link_t *lin
     return ask_for_link(self, name, &EXCHANGE(LINK_GET, &request, link));
 }
 
+status_t link_check_not_revoked(const operation_t *self, const link_t *link) {
+    revocation_t revocation;
+    if (!takedown_of_link(self->gateway->mirror, self->arena, link, self->now_ms, &revocation))
+        return ST_OK;
+    return problem_set(self->problem, ST_REVOKED,
+                       "the link \"%.*s\" was revoked (%.*s), and only the operator can lift that",
+                       SLICE_ARG(link->name.code), SLICE_ARG(revocation.reason));
+}
+
+static status_t screen_edit(const operation_t *self, const link_t *before, const link_t *link,
+                            screening_t *screening) {
+    if (!slice_equal(ENCODE(self->arena, behaviour, &before->behaviour),
+                     ENCODE(self->arena, behaviour, &link->behaviour)))
+        TRY(link_check_not_revoked(self, before));
+    status_t status = screening_check(self, &before->behaviour, link, screening);
+    if (status == ST_BLOCKED)
+        screening_audit(self, (decision_list_t){&screening->block, 1});
+    return status;
+}
+
 status_t link_update(const operation_t *self, const link_t *before, link_t *link) {
     if (slice_equal(ENCODE(self->arena, link, before), ENCODE(self->arena, link, link)))
         return ST_OK;
+    screening_t screening;
+    TRY(screen_edit(self, before, link, &screening));
     TRY(loops_check_edit(self, before, link));
     behaviour_t *behaviour = &link->behaviour;
     click_link_t clicked = {link->tenant_id, link->name.domain, link->name.code};
@@ -131,6 +161,9 @@ status_t link_update(const operation_t *self, const link_t *before, link_t *link
     link->last_edit = operation_author(self);
     TRY(operation_ask_shard(self, &link->name, &EXCHANGE(LINK_UPDATE, link, NULL)));
     link->version++;
+    if (!slice_equal(behaviour->destination_url, before->behaviour.destination_url))
+        link->health = (health_t){0};
+    screening_follow_up(self, link, &screening);
     return ST_OK;
 }
 

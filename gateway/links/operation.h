@@ -25,6 +25,9 @@ typedef struct {
     caller_t caller;
 } operation_t;
 
+/* For what the gateway does by itself, with an operator's reach. Its cluster is empty. */
+operation_t operation_of_system(gateway_t *gateway, arena_t *arena, problem_t *problem);
+
 /* The tenant whose things the caller may touch; empty when that is everyone's. */
 slice_t caller_reach(const caller_t *self);
 author_t operation_author(const operation_t *self);
@@ -47,6 +50,8 @@ status_t operation_check_domain(const operation_t *self, slice_t domain);
 
 /* The caller's link of that name, which may have the state LINK_DELETED. */
 status_t link_find(const operation_t *self, const link_name_t *name, link_t *link);
+/* ST_REVOKED while the link is revoked. */
+status_t link_check_not_revoked(const operation_t *self, const link_t *link);
 /* Stores the owner's fields of `link`, an edited copy of `before`, unless they are the same.
  * ST_CHANGED when another write came in between. */
 status_t link_update(const operation_t *self, const link_t *before, link_t *link);

@@ -14,6 +14,11 @@
     X(NOT_FOUND,   404, METRIC_VISITS_NOT_FOUND,   "Link not found", "There is no such link. Check that it was typed in full; capital letters matter.") \
     X(EXPIRED,     410, METRIC_VISITS_GONE,        "Link expired", "This link has expired.") \
     X(GONE,        410, METRIC_VISITS_GONE,        "Link removed", "This link is no longer available.") \
+    X(REVOKED,     410, METRIC_VISITS_REVOKED,     "Link taken down", "The operator of this service has taken this link down.") \
+    X(LEGAL,       451, METRIC_VISITS_REVOKED,     "Link taken down", "This link is unavailable for legal reasons.") \
+    X(PREVIEW,     200, METRIC_VISITS_PREVIEW,     "Where this link leads", "Look at the address before you go on.") \
+    X(REPORTED,    200, METRIC_COUNT,              "Thank you", "Your report has gone to the operator of this service, who will look at the link.") \
+    X(BAD_REPORT,  400, METRIC_COUNT,              "Report not sent", "Please go back and give the reason as plain text of at most 500 bytes.") \
     X(PASSWORD,    200, METRIC_VISITS_PASSWORD,    "Password required", "This link is protected. Enter its password to go on." PASSWORD_FORM) \
     X(WRONG_PASSWORD, 403, METRIC_VISITS_PASSWORD, "Wrong password", "That is not this link's password. Try again." PASSWORD_FORM) \
     X(TOO_MANY,    429, METRIC_VISITS_LIMITED,     "Too many attempts", "Please wait a moment and try again.") \
@@ -25,5 +30,10 @@
 typedef enum { PAGES(PAGE_AS_ENUM) } visitor_page_t;
 
 void reply_page(request_t *request, metrics_t *metrics, visitor_page_t page);
+/* With more HTML after the page's text. */
+void reply_page_with(request_t *request, metrics_t *metrics, visitor_page_t page, slice_t more);
+
+/* Safe between tags and inside quoted attributes. */
+slice_t html_escape(arena_t *arena, slice_t text);
 
 #endif

@@ -1,8 +1,10 @@
 #include "gateway/redirect/visit.h"
 
+#include "gateway/abuse/takedowns.h"
 #include "gateway/http/reply.h"
 #include "gateway/redirect/lookup.h"
 #include "gateway/redirect/pages.h"
+#include "gateway/redirect/preview.h"
 #include "gateway/redirect/unlock.h"
 #include "proto/base/random.h"
 #include "proto/model/query.h"
@@ -13,6 +15,7 @@ typedef struct {
     origin_t origin;
     domain_t domain; /* zeroed for the default domain */
     target_t target;
+    bool is_preview;
 } visit_t;
 
 static void show(const visit_t *self, visitor_page_t page) {
@@ -27,7 +30,12 @@ static void redirect(const visit_t *self, int status, slice_t url, metric_t outc
 
 /* The owner's own page, where there is one, instead of ours. It is no click. */
 static void fall_back(const visit_t *self, slice_t url, visitor_page_t page) {
-    if (url.len)
+    revocation_t revocation;
+    gateway_t *gateway = self->gateway;
+    arena_t *arena = &self->request->arena;
+    if (url.len && !self->is_preview &&
+        !takedown_of_tenant(gateway->mirror, arena, self->domain.tenant_id) &&
+        !takedown_of_url(gateway->mirror, arena, url, self->request->now_ms, &revocation))
         redirect(self, 302, url, METRIC_VISITS_FALLBACK);
     else
         show(self, page);
@@ -99,6 +107,20 @@ static void follow_link(const visit_t *self, int status) {
     redirect(self, status, choose_destination(self, &click), METRIC_VISITS_REDIRECTED);
 }
 
+/* True if it has answered. */
+static bool refuse_if_revoked(const visit_t *self) {
+    mirror_t *mirror = self->gateway->mirror;
+    arena_t *arena = &self->request->arena;
+    revocation_t revocation;
+    if (takedown_of_target(mirror, arena, self->domain.domain, &self->target, self->request->now_ms,
+                           &revocation))
+        show(self, slice_equal_nocase(revocation.reason, SLICE(REASON_LEGAL)) ? PAGE_LEGAL
+                                                                              : PAGE_REVOKED);
+    else if (takedown_of_tenant(mirror, arena, self->target.tenant_id))
+        show(self, PAGE_REVOKED);
+    return self->request->status_sent;
+}
+
 static void serve_target(const visit_t *self) {
     request_t *request = self->request;
     const behaviour_t *behaviour = &self->target.behaviour;
@@ -111,6 +133,8 @@ static void serve_target(const visit_t *self) {
         fall_back(self, self->domain.not_found_url, PAGE_NOT_FOUND);
     } else if (behaviour_is_expired(behaviour, request->now_ms)) {
         fall_back(self, behaviour->expired_url, PAGE_EXPIRED);
+    } else if (self->is_preview) {
+        preview_serve(self->gateway, request, &self->origin, self->domain.domain, &self->target);
     } else if (redirect_quotas_are_spent(self->gateway->redirect_quotas, self->target.tenant_id)) {
         show(self, PAGE_OVER_QUOTA);
     } else if (behaviour->password_hash.len) {
@@ -140,9 +164,17 @@ void visit_serve(gateway_t *gateway, request_t *request) {
         return;
     }
     link_name_t name = {.domain = self.domain.domain};
-    status_t status = code_from_request(arena, slice_skip(request->path, 1), &name.code)
+    slice_t path = slice_skip(request->path, 1);
+    self.is_preview = slice_ends_with(path, SLICE("+"));
+    path.len -= self.is_preview;
+    status_t status = code_from_request(arena, path, &name.code)
                           ? lookup_target(gateway, request, &self.origin, &name, &self.target)
                           : ST_NOT_FOUND;
+    /* The set can answer for a revoked link while its shard cannot. */
+    if (status != ST_OK)
+        self.target = (target_t){.code = name.code};
+    if (status != ST_NOT_FOUND && refuse_if_revoked(&self))
+        return;
     if (status == ST_OK)
         serve_target(&self);
     else if (status == ST_NOT_FOUND)

@@ -16,6 +16,8 @@
     X(VISITS_REDIRECTED, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"redirected\"", "Visits to short links by outcome") \
     X(VISITS_NOT_FOUND, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"not_found\"", "") \
     X(VISITS_GONE, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"gone\"", "") \
+    X(VISITS_REVOKED, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"revoked\"", "") \
+    X(VISITS_PREVIEW, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"preview\"", "") \
     X(VISITS_UNAVAILABLE, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"unavailable\"", "") \
     X(VISITS_FALLBACK, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"fallback\"", "") \
     X(VISITS_PASSWORD, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"password_form\"", "") \
@@ -25,6 +27,17 @@
     X(LIMITED_AUTH, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"failed_auth\"", "") \
     X(LIMITED_MISSES, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"misses\"", "") \
     X(LIMITED_PASSWORDS, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"passwords\"", "") \
+    X(LIMITED_REPORTS, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"reports\"", "") \
+    X(ABUSE_BLOCKS, COUNTER, FOR_GATEWAY, "abuse_blocks_total", "", "Creates and edits refused for their destination") \
+    X(ABUSE_REPORTS, COUNTER, FOR_GATEWAY, "abuse_reports_total", "", "Reports taken from visitors") \
+    X(RESCANS, COUNTER, FOR_GATEWAY, "abuse_rescans_total", "", "Finished checks of all links against the lists") \
+    X(RESCANNED_LINKS, COUNTER, FOR_GATEWAY, "abuse_rescanned_links_total", "", "Links that those checks have passed") \
+    X(SAFE_BROWSING_ANSWERED, COUNTER, FOR_GATEWAY, "safe_browsing_requests_total", "outcome=\"answered\"", "Requests to Safe Browsing by outcome") \
+    X(SAFE_BROWSING_FAILED, COUNTER, FOR_GATEWAY, "safe_browsing_requests_total", "outcome=\"failed\"", "") \
+    X(SAFE_BROWSING_QUEUE, GAUGE, FOR_GATEWAY, "safe_browsing_queue", "", "Destinations that wait to be checked there") \
+    X(SAFE_BROWSING_DROPPED, COUNTER, FOR_GATEWAY, "safe_browsing_dropped_total", "", "Destinations left for the next rescan, as the queue was full or their request was refused") \
+    X(REVOCATION_SECONDS, HISTOGRAM, FOR_GATEWAY, "revocation_delay_seconds", "", "From the directory taking a revocation to this gateway obeying it") \
+    X(REVOCATIONS_UNSETTLED, GAUGE, FOR_GATEWAY, "revocations_unsettled", "", "Revocations that wait for their link's shard") \
     X(AUTH_FAILURES, COUNTER, FOR_GATEWAY, "auth_failures_total", "", "Requests with an unknown or revoked key") \
     X(QUOTA_REFUSALS, COUNTER, FOR_GATEWAY, "link_quota_refusals_total", "", "Links refused because their tenant is at its quota") \
     X(UNTRUSTED_FORWARDS, COUNTER, FOR_GATEWAY, "untrusted_forwarding_total", "", "Requests whose X-Forwarded-For was ignored; see --trusted-proxy") \
@@ -38,7 +51,7 @@
     X(TENANTS_SPENT, GAUGE, FOR_GATEWAY, "tenants_over_redirect_quota", "", "Tenants whose links answer 429") \
     X(STREAMS, GAUGE, FOR_GATEWAY, "streams", "", "Long requests under way; see --max-streams") \
     X(MIRROR_COPIES, COUNTER, FOR_GATEWAY, "directory_copies_total", "", "Times that this gateway copied the whole directory: at its start, or after falling behind") \
-    X(MIRROR_RECORDS, GAUGE, FOR_GATEWAY, "directory_records", "", "Tenants, keys and domains in this gateway's copy of the directory") \
+    X(MIRROR_RECORDS, GAUGE, FOR_GATEWAY, "directory_records", "", "Tenants, keys, domains and revocations in this gateway's copy of the directory") \
     X(CACHE_HITS, COUNTER, FOR_GATEWAY, "cache_lookups_total", "result=\"hit\"", "Cache look-ups; a miss is a read from a shard, and shared means waiting for another's") \
     X(CACHE_MISSES, COUNTER, FOR_GATEWAY, "cache_lookups_total", "result=\"miss\"", "") \
     X(CACHE_SHARED, COUNTER, FOR_GATEWAY, "cache_lookups_total", "result=\"shared\"", "") \
@@ -75,6 +88,11 @@
     X(SLOTS_MOVING, GAUGE, FOR_DIRECTORY, "slots_moving", "", "Slots that have yet to move") \
     X(SLOTS_MOVED, COUNTER, FOR_DIRECTORY, "slots_moved_total", "", "Slots that have changed owner") \
     X(MOVES_ROLLED_BACK, COUNTER, FOR_DIRECTORY, "moves_rolled_back_total", "", "Moves that failed and were undone") \
+    X(DECISIONS_PENDING, COUNTER, FOR_SHARD, "abuse_decisions_total", "verdict=\"pending\"", "Verdicts on links, by feeds and by reviewers") \
+    X(DECISIONS_REVOKED, COUNTER, FOR_SHARD, "abuse_decisions_total", "verdict=\"revoked\"", "") \
+    X(DECISIONS_CLEARED, COUNTER, FOR_SHARD, "abuse_decisions_total", "verdict=\"cleared\"", "") \
+    X(REVOCATIONS_MADE, COUNTER, FOR_DIRECTORY, "revocations_total", "change=\"made\"", "Revocations of links and hosts") \
+    X(REVOCATIONS_LIFTED, COUNTER, FOR_DIRECTORY, "revocations_total", "change=\"lifted\"", "") \
     X(LINKS_SWEPT, COUNTER, FOR_SHARD, "links_swept_total", "", "Expired links removed by the sweeper") \
     X(CLICKS_STORED, COUNTER, FOR_ANALYTICS, "clicks_stored_total", "", "Clicks ever counted; a restart does not reset it") \
     X(REBUILDING, GAUGE, FOR_ANALYTICS, "rollups_rebuilding", "", "Whether a rebuild is under way") \

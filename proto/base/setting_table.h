@@ -34,6 +34,13 @@
     NUMBER(limit_failed_auth, FOR_GATEWAY, "N", 60, 0, 1000000000, "Wrong keys a minute from one address; 0 is unlimited") \
     NUMBER(limit_misses, FOR_GATEWAY, "N", 1200, 0, 1000000000, "Look-ups a minute that find nothing, from one address or key; 0 is unlimited") \
     NUMBER(limit_passwords, FOR_GATEWAY, "N", 10, 0, 1000000000, "Wrong passwords a minute for one link from one address, and ten times that from all; 0 is unlimited") \
+    NUMBER(limit_reports, FOR_GATEWAY, "N", 10, 0, 1000000000, "Abuse reports a minute from one address; 0 is unlimited") \
+    NUMBER(revoke_score, FOR_GATEWAY, "N", 80, 1, 100, "A finding with this score or more blocks a new link and revokes an old one; a lower one waits for review") \
+    TEXT(safe_browsing_key_file, FOR_GATEWAY, "FILE", "", "A Google Safe Browsing API key; with it, destinations are sent to that service") \
+    TEXT(safe_browsing_url, FOR_GATEWAY, "URL", "https://safebrowsing.googleapis.com/v4/threatMatches:find", "Where to send them") \
+    NUMBER(safe_browsing_interval_ms, FOR_GATEWAY, "MS", 10000, 1, 3600000, "The pause after each request to Safe Browsing, which takes 500 destinations") \
+    NUMBER(safe_browsing_back_off_ms, FOR_GATEWAY, "MS", 900000, 1, 86400000, "The least pause after a failed one; it doubles with each further failure") \
+    NUMBER(safe_browsing_rescan_h, FOR_GATEWAY, "HOURS", 24, 0, 8760, "How often to send all destinations to Safe Browsing again; 0 sends only new ones") \
     NUMBER(cache_mb, FOR_GATEWAY, "N", 256, 0, 1048576, "Most memory for cached links; 0 switches the cache off") \
     NUMBER(workers, FOR_GATEWAY, "N", 128, 4, 8192, "HTTP worker threads; each open connection holds one") \
     NUMBER(http_timeout_ms, FOR_GATEWAY, "MS", 10000, 100, 600000, "Time that a client has to send its headers, and again its body") \

@@ -45,6 +45,9 @@
     X(PROOF_MISSING,     36, 409, "verification_failed", "The DNS record was not found") \
     X(CHANGED,           37, 412, "precondition_failed", "It has changed since it was read") \
     X(KEY_REUSED,        38, 422, "idempotency_key_reused", "The Idempotency-Key belongs to another request") \
+    X(BLOCKED,           40, 400, "destination_blocked", "The destination is blocked") \
+    X(REVOKED,           41, 403, "link_revoked",       "The link is revoked") \
+    X(SUSPENDED,         42, 403, "tenant_suspended",   "The tenant is suspended") \
     X(LAST_SHARD,        50, 409, "last_shard",         "The last shard cannot be drained") \
     X(RATE_LIMITED,      39, 429, "rate_limited",       "Too many requests")
 /* clang-format on */

@@ -18,14 +18,14 @@ enum {
     RECEIVE_BURST = 512,
 };
 
-typedef enum { CONNECTING, UP, DOWN } health_t;
+typedef enum { CONNECTING, UP, DOWN } reach_t;
 
 struct peer {
     network_t *network;
     endpoint_t endpoint;
     zsock_t *socket;  /* NULL until it is rebuilt */
     zsock_t *monitor; /* NULL for inproc, which is always up */
-    health_t health;
+    reach_t health;
     unsigned failed_handshakes;
 
     letters_t unsent;

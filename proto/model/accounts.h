@@ -37,7 +37,8 @@ RECORD(quota, QUOTA_FIELDS);
     F(R, 4, quota, link_quota) \
     F(R, 5, quota, redirect_quota) \
     F(R, 6, i64, created_at_us) \
-    F(R, 7, u64, version)
+    F(R, 7, u64, version) \
+    F(R, 8, flag, is_suspended)
 RECORD(tenant, TENANT_FIELDS);
 
 #define API_KEY_FIELDS(F, R) \
@@ -85,8 +86,21 @@ status_t domain_check(const domain_t *self, arena_t *arena, problem_t *problem);
  *     K key               an API key
  *     H domain            a domain that has been verified
  *     P tenant domain     a claim that has not
+ *     S tenant            the tenant again, while it is suspended
+ *     R name              a link's revocation, while it is in the set
+ *     Q name              the same, until the link has it too
+ *     B host              a host's revocation, until it is lifted
  */
-enum { ACCOUNT_TENANT = 'T', ACCOUNT_KEY = 'K', ACCOUNT_HOST = 'H', ACCOUNT_CLAIM = 'P' };
+enum {
+    ACCOUNT_TENANT = 'T',
+    ACCOUNT_KEY = 'K',
+    ACCOUNT_HOST = 'H',
+    ACCOUNT_CLAIM = 'P',
+    ACCOUNT_SUSPENDED = 'S',
+    ACCOUNT_REVOKED = 'R',
+    ACCOUNT_UNSETTLED = 'Q',
+    ACCOUNT_REVOKED_HOST = 'B'
+};
 
 slice_t account_key(arena_t *arena, char kind, slice_t id);
 /* With an empty domain, the prefix of all of the tenant's claims. */

@@ -253,3 +253,14 @@ bool host_is_public(slice_t host) {
     }
     return name_is_public(host);
 }
+
+slice_t host_as_site(arena_t *arena, slice_t host) {
+    struct in6_addr address;
+    if (!slice_starts_with(host, SLICE("[")) ||
+        inet_pton(AF_INET6, arena_string(arena, slice_head(slice_skip(host, 1), host.len - 2)),
+                  &address) != 1 ||
+        !IN6_IS_ADDR_V4MAPPED(&address))
+        return host_without_final_dot(host);
+    const uint8_t *last = address.s6_addr + 12;
+    return arena_printf(arena, "%u.%u.%u.%u", last[0], last[1], last[2], last[3]);
+}

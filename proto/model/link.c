@@ -18,16 +18,27 @@ const char *behaviour_state_name(const behaviour_t *self, int64_t now_ms) {
     return behaviour_is_expired(self, now_ms) ? "expired" : "active";
 }
 
-static bool fits_key(slice_t text, size_t max_bytes) {
-    return text.len <= max_bytes && !slice_has(text, '\0');
+static void add_url(arena_t *arena, text_list_t *urls, slice_t url) {
+    for (size_t i = 0; i < urls->count; i++)
+        if (slice_equal(urls->items[i], url))
+            return;
+    if (url.len)
+        LIST_ADD(arena, *urls) = url;
 }
 
-status_t link_name_check(const link_name_t *self, problem_t *problem) {
-    if (self->code.len && fits_key(self->code, CODE_MAX_BYTES) &&
-        fits_key(self->domain, DOMAIN_MAX_BYTES))
-        return ST_OK;
-    return problem_set(problem, ST_BAD_REQUEST,
-                       "the code or domain is empty, too long or holds a NUL");
+text_list_t behaviour_urls(arena_t *arena, const behaviour_t *self) {
+    text_list_t urls = {0};
+    add_url(arena, &urls, self->destination_url);
+    add_url(arena, &urls, self->expired_url);
+    for (size_t i = 0; i < self->rules.count; i++)
+        add_url(arena, &urls, self->rules.items[i].destination_url);
+    return urls;
+}
+
+int64_t link_revoked_at_ms(const link_t *self) {
+    if (self->has_revoked_host)
+        return 1;
+    return self->revocation.is_lifted ? 0 : self->revocation.effective_at_ms;
 }
 
 static status_t behaviour_check(const behaviour_t *self, problem_t *problem) {

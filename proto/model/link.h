@@ -3,23 +3,19 @@
 #define PROTO_MODEL_LINK_H
 
 #include "proto/model/checks.h"
+#include "proto/model/revocation.h"
 #include "proto/model/rule.h"
 #include "proto/wire/codec.h"
 
 #define TENANT_DEFAULT "default"
 #define TENANT_GUEST "guest"
 
-enum { DOMAIN_MAX_BYTES = 253, TITLE_MAX_BYTES = 512, TAG_MAX_BYTES = 64, TAGS_MAX = 20 };
+enum { HEALTH_FINDING_MAX_BYTES = 200, TITLE_MAX_BYTES = 512, TAG_MAX_BYTES = 64, TAGS_MAX = 20 };
 
 /* The numbers are stored and sent. Expired is not among them: it follows from the time. */
 typedef enum { LINK_ACTIVE = 0, LINK_DISABLED = 1, LINK_DELETED = 2 } link_state_t;
 
 /* clang-format off */
-#define LINK_NAME_FIELDS(F, R) \
-    F(R, 1, text, domain) /* empty for the default domain, whatever its host name */ \
-    F(R, 2, text, code)
-RECORD(link_name, LINK_NAME_FIELDS);
-
 /* Everything that decides what a visitor gets. */
 #define BEHAVIOUR_FIELDS(F, R) \
     F(R, 1, text, destination_url) \
@@ -35,11 +31,13 @@ RECORD(link_name, LINK_NAME_FIELDS);
     F(R, 11, i64, spent_at_ms)    /* when it was found to have had them */
 RECORD(behaviour, BEHAVIOUR_FIELDS);
 
-/* Who made a change, and when by their clock. */
-#define AUTHOR_FIELDS(F, R) \
-    F(R, 1, text, actor) /* a key's id; empty for a guest */ \
-    F(R, 2, i64, at_us)
-RECORD(author, AUTHOR_FIELDS);
+/* What the checker found at the destination. An edit of the destination clears it. */
+#define HEALTH_FIELDS(F, R) \
+    F(R, 1, i64, checked_at_ms) \
+    F(R, 2, u64, failures) /* in a row */ \
+    F(R, 3, flag, is_broken) \
+    F(R, 4, text, finding) /* "404 Not Found" */
+RECORD(health, HEALTH_FIELDS);
 
 #define LINK_FIELDS(F, R) \
     F(R, 1, link_name, name) \
@@ -53,7 +51,10 @@ RECORD(author, AUTHOR_FIELDS);
     F(R, 9, text, title) \
     F(R, 10, text_list, tags) \
     F(R, 11, author, last_edit) \
-    F(R, 12, u64, request_mark)  /* tells a repeated request that this link is its own */
+    F(R, 12, u64, request_mark)  /* tells a repeated request that this link is its own */ \
+    F(R, 13, revocation, revocation) /* the last one, which may have been lifted */ \
+    F(R, 14, flag, has_revoked_host) /* for listings; gateways go by the hosts themselves */ \
+    F(R, 15, health, health)
 RECORD(link, LINK_FIELDS);
 LIST(link);
 
@@ -61,7 +62,9 @@ LIST(link);
 #define TARGET_FIELDS(F, R) \
     F(R, 1, text, code) /* as stored, which may differ in case from what was asked for */ \
     F(R, 2, text, tenant_id) \
-    F(R, 3, behaviour, behaviour)
+    F(R, 3, behaviour, behaviour) \
+    F(R, 4, flag, is_alias) \
+    F(R, 5, revocation, revocation)
 RECORD(target, TARGET_FIELDS);
 /* clang-format on */
 
@@ -76,8 +79,16 @@ static inline int behaviour_redirect_status(const behaviour_t *self) {
 /* The state as the API names it. */
 const char *behaviour_state_name(const behaviour_t *self, int64_t now_ms);
 
-/* Whether a name is short enough to be looked up, and free of the NUL that keys end parts with. */
-status_t link_name_check(const link_name_t *self, problem_t *problem);
+static inline target_t link_target(const link_t *self) {
+    return (target_t){self->name.code, self->tenant_id, self->behaviour, self->is_alias,
+                      self->revocation};
+}
+
+/* Every URL that it can lead to, each once. */
+text_list_t behaviour_urls(arena_t *arena, const behaviour_t *self);
+
+/* From when it counts as revoked, as far as its own record says; 0 for never. */
+int64_t link_revoked_at_ms(const link_t *self);
 
 /* Whether the parts that an owner chooses are within bounds. */
 status_t link_check_content(const link_t *self, problem_t *problem);

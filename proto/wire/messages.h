@@ -3,6 +3,7 @@
 #define PROTO_WIRE_MESSAGES_H
 
 #include "proto/base/metrics.h"
+#include "proto/wire/abuse_messages.h"
 #include "proto/wire/account_messages.h"
 #include "proto/wire/backup_messages.h"
 #include "proto/wire/click_messages.h"
@@ -44,6 +45,10 @@ typedef enum {
     X(MOVES_HOLD,    23, ROLE_DIRECTORY, WRITE, hold,            nothing) \
     X(SHARD_DRAIN,   24, ROLE_DIRECTORY, WRITE, member_name,     nothing) \
     X(SHARD_RETIRE,  25, ROLE_DIRECTORY, WRITE, member_name,     nothing) \
+    X(REVOCATION_PUT, 26, ROLE_DIRECTORY, WRITE, revocation_write, revocation) \
+    X(REVOCATION_SETTLE, 27, ROLE_DIRECTORY, WRITE, revocation,  nothing) \
+    X(REVOCATION_LIST, 28, ROLE_DIRECTORY, SCAN, page_request,   page) \
+    X(BLOCKS_AUDIT,  29, ROLE_DIRECTORY, WRITE, blocks,          nothing) \
     X(RANGE_LEASE,   40, ROLE_ALLOCATOR, WRITE, lease_request,   lease) \
     X(RANGE_LIST,    41, ROLE_ALLOCATOR, SCAN,  nothing,         range_table) \
     X(SLOTS_ASSIGN,  50, ROLE_SHARD,     WRITE, cluster,         nothing) \
@@ -61,6 +66,12 @@ typedef enum {
     X(CARGO_READ,    62, ROLE_SHARD,     SCAN,  cargo_request,   cargo) \
     X(CARGO_TAKE,    63, ROLE_SHARD,     WRITE, cargo_delivery,  nothing) \
     X(SLOTS_FENCE,   64, ROLE_SHARD,     WRITE, move_name,       nothing) \
+    X(SLOT_WALK,     65, ROLE_SHARD,     SCAN,  slot_walk,       slot_links) \
+    X(LINK_REVOKE,   66, ROLE_SHARD,     WRITE, revocation,      revocation) \
+    X(LINK_MARK_HOST, 67, ROLE_SHARD,    WRITE, host_mark,       nothing) \
+    X(DECISION_FILE, 68, ROLE_SHARD,     WRITE, decision,        decision) \
+    X(DECISION_REVIEW, 69, ROLE_SHARD,   WRITE, decision,        decision) \
+    X(DECISION_LIST, 70, ROLE_SHARD,     SCAN,  decision_query,  page) \
     X(CLICKS_ADD,    80, ROLE_ANALYTICS, WRITE, click_delivery,  click_receipt) \
     X(STATS_GET,     81, ROLE_ANALYTICS, SCAN,  stats_request,   stats) \
     X(CLICK_TOTALS,  82, ROLE_ANALYTICS, QUICK, totals_request,  click_totals) \

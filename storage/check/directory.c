@@ -52,6 +52,18 @@ static status_t check_record(checker_t *self, slice_t key, slice_t value, void *
                                ? account_key(arena, ACCOUNT_HOST, domain.domain)
                                : account_claim_key(arena, domain.tenant_id, domain.domain),
                            domain.tenant_id);
+    case ACCOUNT_SUSPENDED:
+        checker_decode(self, key, value, &tenant_type, &tenant);
+        return ST_OK;
+    case ACCOUNT_REVOKED:
+    case ACCOUNT_UNSETTLED:
+    case ACCOUNT_REVOKED_HOST:
+    case DIRECTORY_LISTED:
+    case DIRECTORY_LINK_REVOCATION:
+    case DIRECTORY_HOST_REVOCATION:
+    case DIRECTORY_LEAVING:
+        checker_decode(self, key, value, &revocation_type, &(revocation_t){0});
+        return ST_OK;
     case DIRECTORY_AUDIT:
         checker_decode(self, key, value, &audit_entry_type, &(audit_entry_t){0});
         return ST_OK;

@@ -70,6 +70,7 @@ static status_t check_kind(checker_t *self, record_t *record, char kind) {
     arena_t *arena = self->view.arena;
     audit_entry_t entry;
     idempotency_t used;
+    decision_t decision;
     switch (kind) {
     case RECORD_LINK:
         return check_link(self, record);
@@ -81,6 +82,12 @@ static status_t check_kind(checker_t *self, record_t *record, char kind) {
             checker_decode(self, record->key, record->value, &audit_entry_type, &entry) &&
             checker_expect_key(self, record->key,
                                shard_audit_key(arena, &entry.name, entry.version));
+        return ST_OK;
+    case RECORD_DECISION:
+        record->is_sound =
+            checker_decode(self, record->key, record->value, &decision_type, &decision) &&
+            checker_expect_key(self, record->key,
+                               shard_decision_key(arena, &decision.name, decision.number));
         return ST_OK;
     case RECORD_IDEMPOTENCY:
         record->is_sound =

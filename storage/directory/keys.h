@@ -3,9 +3,13 @@
  *     C       the cluster: members, slot map and what gateways inherit
  *     U tenant sort-key   an audit entry
  *     V kind tenant       how many keys or domains a tenant has
+ *     W sort-key          a revocation that is not lifted, for listing
+ *     X name              a link's last revocation
+ *     Y host              a host's
+ *     Z time name         one that is to leave the set then
  *
- * and those of tenants, keys and domains, which are in proto/model/accounts.h since gateways copy
- * them.
+ * and those of tenants, keys, domains and the set of revocations, which are in
+ * proto/model/accounts.h since gateways copy them.
  */
 #ifndef STORAGE_DIRECTORY_KEYS_H
 #define STORAGE_DIRECTORY_KEYS_H
@@ -14,6 +18,13 @@
 
 #define CLUSTER_KEY SLICE("C")
 
-enum { DIRECTORY_AUDIT = 'U', DIRECTORY_COUNT = 'V' };
+enum {
+    DIRECTORY_AUDIT = 'U',
+    DIRECTORY_COUNT = 'V',
+    DIRECTORY_LISTED = 'W',
+    DIRECTORY_LINK_REVOCATION = 'X',
+    DIRECTORY_HOST_REVOCATION = 'Y',
+    DIRECTORY_LEAVING = 'Z'
+};
 
 #endif

@@ -1,5 +1,6 @@
 #include "storage/shard/indexes.h"
 
+#include "proto/model/decision.h"
 #include "proto/model/host.h"
 #include "proto/model/percent.h"
 #include "proto/model/text.h"
@@ -69,24 +70,39 @@ summary_t summary_of_link(arena_t *arena, const link_t *link) {
     slice_t readable = readable_url(arena, url);
     slice_t text = arena_printf(arena, "%.*s\n%.*s\n%.*s\n%.*s", SLICE_ARG(link->name.code),
                                 SLICE_ARG(url), SLICE_ARG(link->title), SLICE_ARG(readable));
-    return (summary_t){link->behaviour.state, behaviour_ends_at_ms(&link->behaviour),
-                       link->created_by, text_fold(arena, text)};
+    return (summary_t){
+        link->behaviour.state,    link->health.is_broken, behaviour_ends_at_ms(&link->behaviour),
+        link_revoked_at_ms(link), link->created_by,       text_fold(arena, text)};
 }
 
-/* Not msgpack: a search reads a million of these. */
+/* Not msgpack: a search reads a million of these. The first byte has the state and these flags,
+ * which also say which of the two times follow. */
+enum { STATE_MASK = 0x0F, IS_BROKEN = 0x10, HAS_EXPIRY = 0x20, HAS_REVOCATION = 0x40 };
+
 static slice_t row_of_summary(arena_t *arena, summary_t summary) {
-    char *row = arena_alloc(arena, 1 + TIME_BYTES + summary.created_by.len + 1 + summary.text.len);
-    row[0] = (char)summary.state;
-    big_endian_write(row + 1, (uint64_t)summary.expires_at_ms, TIME_BYTES);
-    char *end =
-        slice_copy_to(slice_copy_to(row + 1 + TIME_BYTES, summary.created_by) + 1, summary.text);
+    char *row = arena_alloc(arena, 2 + 2 * TIME_BYTES + summary.created_by.len + summary.text.len);
+    char *end = row + 1;
+    row[0] = (char)((summary.state & STATE_MASK) | (summary.is_broken ? IS_BROKEN : 0) |
+                    (summary.expires_at_ms ? HAS_EXPIRY : 0) |
+                    (summary.revoked_at_ms ? HAS_REVOCATION : 0));
+    const int64_t times[] = {summary.expires_at_ms, summary.revoked_at_ms};
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        if (times[i]) {
+            big_endian_write(end, (uint64_t)times[i], TIME_BYTES);
+            end += TIME_BYTES;
+        }
+    }
+    end = slice_copy_to(slice_copy_to(end, summary.created_by) + 1, summary.text);
     return slice_at(row, (size_t)(end - row));
 }
 
 summary_t summary_of_row(slice_t value) {
-    summary_t summary;
-    summary.state = key_take_number(&value, 1);
-    summary.expires_at_ms = (int64_t)key_take_number(&value, TIME_BYTES);
+    uint64_t first = key_take_number(&value, 1);
+    summary_t summary = {.state = first & STATE_MASK, .is_broken = first & IS_BROKEN};
+    if (first & HAS_EXPIRY)
+        summary.expires_at_ms = (int64_t)key_take_number(&value, TIME_BYTES);
+    if (first & HAS_REVOCATION)
+        summary.revoked_at_ms = (int64_t)key_take_number(&value, TIME_BYTES);
     summary.created_by = key_take_text(&value);
     summary.text = value;
     return summary;
@@ -184,13 +200,30 @@ static status_t index_idempotency_key(const indexer_t *self, slice_t record) {
     return ST_OK;
 }
 
+static status_t index_decision(const indexer_t *self, slice_t record) {
+    arena_t *arena = self->view->arena;
+    decision_t decision;
+    TRY(view_decode(self->view, &decision_type, record, &decision));
+    key_draft_t rest = {0};
+    key_add_text(&rest, decision.name.domain);
+    key_add_text(&rest, decision.name.code);
+    key_add_number(&rest, decision.number, DECISION_NUMBER_BYTES);
+    set_row(self, arena_printf(arena, "%c", INDEX_DECISION),
+            page_sort_key(arena, decision.found_at_us, slice_at(rest.bytes, rest.len)),
+            arena_printf(arena, "%s%c%.*s%c%.*s", verdict_name(decision.verdict), '\0',
+                         SLICE_ARG(decision.feed), '\0', SLICE_ARG(decision.tenant_id)));
+    return ST_OK;
+}
+
+typedef status_t index_fn(const indexer_t *self, slice_t record);
+
 status_t indexes_derive(journal_t *journal, const view_t *view, const edit_t *edit) {
+    static index_fn *const by_kind[UINT8_MAX + 1] = {[RECORD_LINK] = index_link,
+                                                     [RECORD_AUDIT] = index_audit_entry,
+                                                     [RECORD_DECISION] = index_decision,
+                                                     [RECORD_IDEMPOTENCY] = index_idempotency_key};
     char kind = shard_key_kind(edit->key);
-    status_t (*index)(const indexer_t *, slice_t) = kind == RECORD_LINK    ? index_link
-                                                    : kind == RECORD_AUDIT ? index_audit_entry
-                                                    : kind == RECORD_IDEMPOTENCY
-                                                        ? index_idempotency_key
-                                                        : NULL;
+    index_fn *index = by_kind[(uint8_t)kind];
     if (!index)
         return ST_OK;
     /* An audit entry never changes, so a put has no older rows to remove. */

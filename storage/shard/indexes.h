@@ -3,11 +3,12 @@
  *     t tenant sort-key           links by tenant, each with a summary
  *     g tenant tag sort-key       links by tag
  *     u tenant sort-key           audit entries by tenant, each with its action and actor
+ *     d sort-key                  abuse decisions, each with its verdict, feed and tenant
  *     e expires-at domain code    links by expiry
  *     i used-at "" hash           idempotency keys by age
  *     n tenant part               its links in each of 128 slots; all tenants' for an empty one
  *
- * A link's sort key is its creation time, domain and code.
+ * A link's sort key is its creation time, domain and code. A decision's has its number after those.
  */
 #ifndef STORAGE_SHARD_INDEXES_H
 #define STORAGE_SHARD_INDEXES_H
@@ -20,6 +21,7 @@ enum {
     INDEX_TENANT = 't',
     INDEX_TAG = 'g',
     INDEX_AUDIT = 'u',
+    INDEX_DECISION = 'd',
     INDEX_EXPIRY = 'e',
     INDEX_IDEMPOTENCY = 'i',
     INDEX_COUNT = 'n'
@@ -36,7 +38,8 @@ link_name_t indexes_name_of(slice_t sort_key);
 /* What a listing filters on, so that a search need not load the links that it passes over. */
 typedef struct {
     uint64_t state;
-    int64_t expires_at_ms;
+    bool is_broken;
+    int64_t expires_at_ms, revoked_at_ms;
     slice_t created_by;
     slice_t text; /* code, destination and title, through text_fold */
 } summary_t;

@@ -1,6 +1,7 @@
 #include "storage/shard/keys.h"
 
 #include "proto/model/code.h"
+#include "proto/model/decision.h"
 #include "storage/audit/audit.h"
 
 slice_t shard_key(arena_t *arena, char kind, const link_name_t *name) {
@@ -13,11 +14,21 @@ slice_t shard_key(arena_t *arena, char kind, const link_name_t *name) {
     return key_finish(&key, arena);
 }
 
-slice_t shard_audit_key(arena_t *arena, const link_name_t *name, uint64_t version) {
-    key_draft_t key = {0};
-    key_add_bytes(&key, shard_key(arena, RECORD_AUDIT, name));
-    key_add_number(&key, version, AUDIT_VERSION_BYTES);
+static slice_t with_number(arena_t *arena, slice_t start, uint64_t number, size_t width) {
+    key_draft_t key;
+    key.len = 0;
+    key_add_bytes(&key, start);
+    key_add_number(&key, number, width);
     return key_finish(&key, arena);
+}
+
+slice_t shard_audit_key(arena_t *arena, const link_name_t *name, uint64_t version) {
+    return with_number(arena, shard_key(arena, RECORD_AUDIT, name), version, AUDIT_VERSION_BYTES);
+}
+
+slice_t shard_decision_key(arena_t *arena, const link_name_t *name, uint64_t number) {
+    return with_number(arena, shard_key(arena, RECORD_DECISION, name), number,
+                       DECISION_NUMBER_BYTES);
 }
 
 slice_t shard_slot_start(arena_t *arena, unsigned slot) {

@@ -5,6 +5,7 @@
  *     slot domain code R          reservation of a generated or imported code
  *     slot domain folded-code A   reservation of an alias, in every ASCII case
  *     slot domain code U version  audit entry of a link
+ *     slot domain code D number   abuse decision about a link
  *     slot "" hash I              the first use of an Idempotency-Key
  *     0xFF S                      the slots that this shard owns
  */
@@ -19,6 +20,7 @@ enum {
     RECORD_RESERVATION = 'R',
     RECORD_ALIAS = 'A',
     RECORD_AUDIT = 'U',
+    RECORD_DECISION = 'D',
     RECORD_IDEMPOTENCY = 'I'
 };
 
@@ -26,6 +28,7 @@ enum {
 
 slice_t shard_key(arena_t *arena, char kind, const link_name_t *name);
 slice_t shard_audit_key(arena_t *arena, const link_name_t *name, uint64_t version);
+slice_t shard_decision_key(arena_t *arena, const link_name_t *name, uint64_t number);
 /* The first key that a slot can have. */
 slice_t shard_slot_start(arena_t *arena, unsigned slot);
 /* The kind of a record that belongs to a slot, else 0. */

@@ -48,6 +48,11 @@ static slice_t audited_form(arena_t *arena, const link_t *link) {
     return ENCODE(arena, link, &form);
 }
 
+static void put_entry(const view_t *view, change_t *change, const audit_entry_t *entry) {
+    change_put(change, view->arena, shard_audit_key(view->arena, &entry->name, entry->version),
+               ENCODE(view->arena, audit_entry, entry));
+}
+
 static void put_audit_entry(const view_t *view, change_t *change, const char *action,
                             author_t author, const link_t *before, const link_t *after) {
     const link_t *link = after ? after : before;
@@ -58,11 +63,10 @@ static void put_audit_entry(const view_t *view, change_t *change, const char *ac
                            .before = audited_form(view->arena, before),
                            .after = audited_form(view->arena, after),
                            .version = after ? link->version : link->version + 1};
-    change_put(change, view->arena, shard_audit_key(view->arena, &link->name, entry.version),
-               ENCODE(view->arena, audit_entry, &entry));
+    put_entry(view, change, &entry);
 }
 
-static void put_link(const view_t *view, change_t *change, const link_t *link) {
+void links_put(const view_t *view, change_t *change, const link_t *link) {
     change->slot = code_slot(link->name.domain, link->name.code);
     change_put(change, view->arena, shard_key(view->arena, RECORD_LINK, &link->name),
                ENCODE(view->arena, link, link));
@@ -100,15 +104,25 @@ status_t links_insert(const view_t *view, change_t *change, const link_t *link) 
     if (link->is_alias)
         reservation.alias = link->name.code;
     put_reservation(view, change, link, &reservation);
-    put_link(view, change, link);
+    links_put(view, change, link);
     put_audit_entry(view, change, "link.create", (author_t){link->created_by, link->created_at_us},
                     NULL, link);
     return ST_OK;
 }
 
 void links_update(const view_t *view, change_t *change, const link_t *before, const link_t *after) {
-    put_link(view, change, after);
+    links_put(view, change, after);
     put_audit_entry(view, change, "link.update", after->last_edit, before, after);
+}
+
+void links_annotate(const view_t *view, change_t *change, link_t link, const char *action,
+                    author_t author, slice_t before, slice_t after) {
+    link.version++;
+    link.last_edit = author;
+    links_put(view, change, &link);
+    put_entry(view, change,
+              &(audit_entry_t){link.tenant_id, slice_of(action), author, link.name,
+                               .before = before, .after = after, .version = link.version});
 }
 
 status_t links_retire(const view_t *view, change_t *change, const link_t *link, const char *action,
@@ -124,4 +138,51 @@ status_t links_retire(const view_t *view, change_t *change, const link_t *link, 
     change_delete(change, view->arena, shard_key(view->arena, RECORD_LINK, &link->name));
     put_audit_entry(view, change, action, author, link, NULL);
     return ST_OK;
+}
+
+/* ST_NOT_FOUND for a record that is neither a link nor what is left of one. */
+static status_t read_walked(const view_t *view, slice_t key, slice_t value, bool with_deleted,
+                            link_t *link) {
+    char kind = shard_key_kind(key);
+    if (kind == RECORD_LINK)
+        return view_decode(view, &link_type, arena_copy(view->arena, value), link);
+    if (!with_deleted || (kind != RECORD_RESERVATION && kind != RECORD_ALIAS))
+        return ST_NOT_FOUND;
+    reservation_t reservation;
+    TRY(view_decode(view, &reservation_type, arena_copy(view->arena, value), &reservation));
+    *link = (link_t){.name = shard_key_name(arena_copy(view->arena, key)),
+                     .tenant_id = reservation.claimed_by,
+                     .behaviour.state = LINK_DELETED,
+                     .is_alias = kind == RECORD_ALIAS,
+                     .created_at_us = reservation.claimed_at_ms * 1000};
+    if (link->is_alias)
+        link->name.code = reservation.alias;
+    return reservation.retired ? ST_OK : ST_NOT_FOUND;
+}
+
+status_t links_walk(const view_t *view, const slot_walk_t *walk, slot_links_t *found) {
+    enum { MAX_PASSED = 4000, MAX_BYTES = 1024 * 1024 };
+    key_draft_t first = {0};
+    key_add_bytes(&first, shard_slot_start(view->arena, (unsigned)walk->slot));
+    key_add_bytes(&first, walk->from);
+    key_range_t range = {slice_at(first.bytes, first.len),
+                         shard_slot_start(view->arena, (unsigned)walk->slot + 1)};
+    cursor_t *cursor = cursor_open(view, FAMILY_RECORDS, range, SCAN_FORWARD);
+    status_t status = ST_OK;
+    size_t passed = 0, bytes = 0;
+    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
+        if (passed++ == MAX_PASSED || bytes >= MAX_BYTES) {
+            found->next = arena_copy(view->arena, slice_skip(key, 2));
+            break;
+        }
+        link_t link = {0};
+        status = read_walked(view, key, value, walk->with_deleted, &link);
+        bytes += value.len;
+        if (status == ST_OK &&
+            (!walk->tenant_id.len || slice_equal(walk->tenant_id, link.tenant_id)))
+            LIST_ADD(view->arena, found->links) = link;
+        status = allow_missing(status);
+    }
+    TRY(cursor_close(&cursor));
+    return status;
 }

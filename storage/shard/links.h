@@ -2,7 +2,7 @@
 #ifndef STORAGE_SHARD_LINKS_H
 #define STORAGE_SHARD_LINKS_H
 
-#include "proto/model/link.h"
+#include "proto/wire/abuse_messages.h"
 #include "storage/core/change.h"
 #include "storage/core/view.h"
 
@@ -25,7 +25,15 @@ status_t links_find(const view_t *view, const link_name_t *name, link_t *link);
  * claimed. */
 status_t links_insert(const view_t *view, change_t *change, const link_t *link);
 void links_update(const view_t *view, change_t *change, const link_t *before, const link_t *after);
+/* Stores the link's next version, with an entry that is about something else than its content. */
+void links_annotate(const view_t *view, change_t *change, link_t link, const char *action,
+                    author_t author, slice_t before, slice_t after);
+/* For what is no change to the link: its version stays, and there is no entry. */
+void links_put(const view_t *view, change_t *change, const link_t *link);
 status_t links_retire(const view_t *view, change_t *change, const link_t *link, const char *action,
                       author_t author);
+
+/* Some of a slot's links. A deleted one is as links_find gives it, with when it was made. */
+status_t links_walk(const view_t *view, const slot_walk_t *walk, slot_links_t *found);
 
 #endif

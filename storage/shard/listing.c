@@ -18,9 +18,13 @@ static bool summary_passes(const link_filter_t *filter, summary_t summary) {
     const link_query_t *query = filter->query;
     if (query->created_by.len && !slice_equal(query->created_by, summary.created_by))
         return false;
+    if (query->only_broken && !summary.is_broken)
+        return false;
     if (query->state.len) {
         behaviour_t behaviour = {.state = summary.state, .expires_at_ms = summary.expires_at_ms};
-        if (!slice_is(query->state, behaviour_state_name(&behaviour, filter->now_ms)))
+        bool is_revoked = summary.revoked_at_ms && summary.revoked_at_ms <= filter->now_ms;
+        if (!slice_is(query->state,
+                      is_revoked ? "revoked" : behaviour_state_name(&behaviour, filter->now_ms)))
             return false;
     }
     return slice_contains(summary.text, filter->folded_text);
@@ -43,7 +47,7 @@ static status_t choose_link(const void *context, candidate_t *candidate) {
         return allow_missing(status); /* deleted since the walk began */
     /* A tag's row has no summary, and any link may have been edited since. */
     const link_query_t *query = filter->query;
-    if (query->created_by.len || query->state.len || query->text.len) {
+    if (query->created_by.len || query->state.len || query->text.len || query->only_broken) {
         link_t link;
         TRY(view_decode(view, &link_type, record, &link));
         if (!summary_passes(filter, summary_of_link(view->arena, &link)))
@@ -87,6 +91,38 @@ status_t listing_audit(const view_t *view, const audit_query_t *query, const slo
     slice_t prefix = indexes_prefix(view->arena, INDEX_AUDIT, query->tenant_id, SLICE(""));
     return paging_scan(view, FAMILY_DERIVED, prefix, &query->page, choose_entry,
                        &(audit_filter_t){query, slots}, page);
+}
+
+typedef struct {
+    const decision_query_t *query;
+    const slot_set_t *slots;
+} decision_filter_t;
+
+static status_t choose_decision(const void *context, candidate_t *candidate) {
+    const decision_filter_t *filter = context;
+    const decision_query_t *query = filter->query;
+    const slice_t wanted[] = {query->verdict, query->feed, query->tenant_id};
+    slice_t row = candidate->value;
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        if (!slice_equal(key_take_text(&row), wanted[i]) && wanted[i].len)
+            return ST_OK;
+    link_name_t name = indexes_name_of(candidate->sort_key);
+    if ((query->by_domain && !slice_equal(query->name.domain, name.domain)) ||
+        (query->name.code.len && !slice_equal(query->name.code, name.code)) ||
+        !slot_set_has(filter->slots, code_slot(name.domain, name.code)))
+        return ST_OK;
+    candidate->cost += PAGING_LOAD_COST;
+    const view_t *view = candidate->view;
+    uint64_t number = big_endian_read(
+        slice_skip(candidate->sort_key, candidate->sort_key.len - DECISION_NUMBER_BYTES));
+    return allow_missing(view_get(
+        view, FAMILY_RECORDS, shard_decision_key(view->arena, &name, number), &candidate->record));
+}
+
+status_t listing_decisions(const view_t *view, const decision_query_t *query,
+                           const slot_set_t *slots, page_t *page) {
+    return paging_scan(view, FAMILY_DERIVED, arena_printf(view->arena, "%c", INDEX_DECISION),
+                       &query->page, choose_decision, &(decision_filter_t){query, slots}, page);
 }
 
 status_t listing_history(const view_t *view, const audit_query_t *query, page_t *page) {

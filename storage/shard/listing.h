@@ -3,6 +3,7 @@
 #define STORAGE_SHARD_LISTING_H
 
 #include "proto/model/slot_set.h"
+#include "proto/wire/abuse_messages.h"
 #include "proto/wire/link_messages.h"
 #include "storage/core/view.h"
 
@@ -13,5 +14,8 @@ status_t listing_audit(const view_t *view, const audit_query_t *query, const slo
                        page_t *page);
 /* The entries of the one link that the query names. */
 status_t listing_history(const view_t *view, const audit_query_t *query, page_t *page);
+
+status_t listing_decisions(const view_t *view, const decision_query_t *query,
+                           const slot_set_t *slots, page_t *page);
 
 #endif

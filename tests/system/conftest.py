@@ -33,7 +33,7 @@ def shared_deployments(tmp_path_factory):
                 # Every test comes from one address, whose allowances they would use up together.
                 started[shape] = shape(sandbox, exposed=True, base_url="https://sho.rt",
                                        limit_failed_auth=0, limit_misses=0,
-                                       limit_address_creates=0).start()
+                                       limit_address_creates=0, limit_reports=0).start()
             return started[shape]
         yield of_shape
 

@@ -7,7 +7,7 @@ import pytest
 
 from harness import ROOT, Reply, assert_problem, openapi
 from harness.accounts import SCOPES, json_of
-from harness.routes import CASES, ROUTES, Route, call, furnish
+from harness.routes import CASES, ROUTES, Route, call, furnish, prepare
 
 
 def operation_of(route):
@@ -80,7 +80,8 @@ def test_the_scopes_are_the_gateways(api):
 def test_each_operation_succeeds_as_described(api, route):
     """The client holds the reply to its schema."""
     assert ("requestBody" in operation_of(route)) == bool(CASES[str(route)][1])
-    reply = call(api, route, furnish(api)[1])
+    _, names = furnish(api)
+    reply = call(api, route, names, fields=prepare(api, route, names))
     assert reply.status < 300, reply
     described = operation_of(route)["responses"][str(reply.status)]
     assert reply.status == 204 or reply.headers.get_content_type() in described["content"]

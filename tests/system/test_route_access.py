@@ -10,7 +10,8 @@ from harness.routes import CASES, ROUTES, Names, call, furnish
 
 GUARDED = [route for route in ROUTES if route.access != "public"]
 FOR_KEYS = [route for route in GUARDED if route.access != "operator"]
-PUBLIC = {"/healthz", "/readyz", "/robots.txt", "/favicon.ico", "/api/v1/openapi.json"}
+PUBLIC = {"/healthz", "/readyz", "/robots.txt", "/favicon.ico", "/api/v1/openapi.json",
+          "/api/v1/reports"}
 
 
 def each_of(routes):

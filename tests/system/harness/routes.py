@@ -46,6 +46,7 @@ class Names:
     key: str = field(default_factory=unique)
     code: str = field(default_factory=unique)
     domain: str = field(default_factory=unique_domain)
+    decision: str = field(default_factory=unique)
     shard: str = "0123456789abcdef"
     backup: str = "0001234567abcdef"
 
@@ -111,8 +112,29 @@ CASES = {
     "POST /api/v1/cluster/backups/{id}/keep": ("backup", None),
     "GET /api/v1/cluster/backups/{id}/checksum": ("backup", None),
     "GET /api/v1/cluster/backups/{id}/file": ("backup", None),
+    "GET /api/v1/revocations": (None, None),
+    "POST /api/v1/revocations": (None, lambda: {"code": unique(), "reason": "phishing"}),
+    "DELETE /api/v1/revocations/{code}": ("code", None),
+    "DELETE /api/v1/revocations/hosts/{host}": ("domain", None),
+    "POST /api/v1/reports": (None, lambda: {"code": unique(), "reason": "phishing"}),
+    "GET /api/v1/abuse-decisions": (None, None),
+    "PATCH /api/v1/abuse-decisions/{id}": ("decision", lambda: {"verdict": "cleared"}),
     "GET /api/v1/audit": (None, None),
 }
+
+
+def prepare(operator, route, names):
+    """Brings about what the operator's request needs to succeed; returns fields for its body."""
+    subject = {"code": names.code, "reason": "phishing"}
+    if str(route) == "DELETE /api/v1/revocations/hosts/{host}":
+        subject = {"host": names.domain, "reason": "phishing"}
+    if route.path.startswith("/api/v1/revocations/"):
+        json_of(operator.post("/api/v1/revocations", json=subject), 201)
+    if route.path == "/api/v1/abuse-decisions/{id}":
+        json_of(operator.post("/api/v1/reports", json=subject), 201)
+        found = json_of(operator.get("/api/v1/abuse-decisions", query={"code": names.code}))
+        names.decision = found["decisions"][0]["decision_id"]
+    return subject if route.path in ("/api/v1/revocations", "/api/v1/reports") else None
 
 
 def call(api, route, names, query=None, fields=None):

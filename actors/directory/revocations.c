@@ -1,0 +1,207 @@
+/* Revocations, and the set of recent ones that gateways copy. */
+#include "actors/directory/handlers.h"
+#include "proto/base/clock.h"
+#include "storage/core/paging.h"
+#include "storage/directory/keys.h"
+
+/* Longer than a gateway may serve a link without word from its shard. */
+#define STAYS_IN_SET_MS (DAY_MS + HOUR_MS)
+
+static slice_t own_key(arena_t *arena, const revocation_t *self) {
+    return revocation_key(
+        arena, self->host.len ? DIRECTORY_HOST_REVOCATION : DIRECTORY_LINK_REVOCATION, self);
+}
+
+static slice_t listed_key(arena_t *arena, const revocation_t *self) {
+    key_draft_t key;
+    key_start(&key, DIRECTORY_LISTED);
+    key_add_bytes(&key, page_sort_key(arena, self->change.at_us, SLICE("")));
+    key_add_number(&key, self->id, 8);
+    return key_finish(&key, arena);
+}
+
+static slice_t leaving_key(arena_t *arena, const revocation_t *self) {
+    key_draft_t key;
+    key_start(&key, DIRECTORY_LEAVING);
+    key_add_number(&key, (uint64_t)self->expires_from_set_at_ms, 8);
+    key_add_number(&key, self->id, 8);
+    return key_finish(&key, arena);
+}
+
+static void set_row(call_t *call, slice_t key, bool is_wanted, const revocation_t *value) {
+    if (is_wanted)
+        CALL_PUT(call, key, revocation, value);
+    else
+        change_delete(&call->change, call->arena, key);
+}
+
+static void store(call_t *call, const revocation_t *before, const revocation_t *after) {
+    arena_t *arena = call->arena;
+    if (before->id) {
+        set_row(call, listed_key(arena, before), false, NULL);
+        set_row(call, leaving_key(arena, before), false, NULL);
+    }
+    set_row(call, own_key(arena, after), true, after);
+    set_row(call, listed_key(arena, after), !after->is_lifted, after);
+    if (after->host.len) {
+        set_row(call, revocation_key(arena, ACCOUNT_REVOKED_HOST, after), !after->is_lifted, after);
+        return;
+    }
+    bool is_settled = after->expires_from_set_at_ms != 0;
+    set_row(call, revocation_key(arena, ACCOUNT_REVOKED, after), true, after);
+    set_row(call, revocation_key(arena, ACCOUNT_UNSETTLED, after), !is_settled, after);
+    set_row(call, leaving_key(arena, after), is_settled, after);
+}
+
+static status_t load(call_t *call, const revocation_t *like, revocation_t *found) {
+    return allow_missing(
+        VIEW_LOAD(&call->view, FAMILY_RECORDS, own_key(call->arena, like), revocation, found));
+}
+
+/* The revocations that were asked for under other spellings of the same link's code. */
+static status_t load_namesakes(call_t *call, const revocation_t *like, revocation_list_t *found) {
+    enum { MAX_SPELLINGS = 64 };
+    slice_t prefix = revocation_key_prefix(call->arena, DIRECTORY_LINK_REVOCATION, &like->name);
+    cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS,
+                                   key_range_of_prefix(call->arena, prefix), SCAN_FORWARD);
+    for (slice_t key, value; found->count < MAX_SPELLINGS && cursor_next(cursor, &key, &value);) {
+        revocation_t other;
+        if (VIEW_LOAD(&call->view, FAMILY_RECORDS, key, revocation, &other) == ST_OK &&
+            !other.is_lifted && !slice_equal(other.name.code, like->name.code) &&
+            slice_equal(other.stored_code, like->name.code))
+            LIST_ADD(call->arena, *found) = other;
+    }
+    return cursor_close(&cursor);
+}
+
+static void audit(call_t *call, const revocation_t *before, const revocation_t *after) {
+    directory_audit(
+        call, (audit_entry_t){
+                  .tenant_id = after->tenant_id.len ? after->tenant_id : SLICE(TENANT_DEFAULT),
+                  .action = slice_of(after->is_lifted ? "revocation.lift" : "revocation.create"),
+                  .author = after->change,
+                  .name = after->name,
+                  .subject = after->host,
+                  .before = before->id ? ENCODE(call->arena, revocation, before) : SLICE(""),
+                  .after = ENCODE(call->arena, revocation, after)});
+}
+
+static void replace(call_t *call, const revocation_t *before, revocation_t *after, slice_t actor) {
+    int64_t now_us = call->now_ms * 1000;
+    after->change =
+        (author_t){actor, now_us > before->change.at_us ? now_us : before->change.at_us + 1};
+    after->expires_from_set_at_ms = 0;
+    if (!after->effective_at_ms)
+        after->effective_at_ms = call->now_ms;
+    store(call, before, after);
+    audit(call, before, after);
+    metric_add(call->metrics,
+               after->is_lifted ? METRIC_REVOCATIONS_LIFTED : METRIC_REVOCATIONS_MADE, 1);
+}
+
+static status_t lift(call_t *call, const revocation_t *wanted, const revocation_t *before) {
+    revocation_list_t standing = {0};
+    if (!wanted->host.len)
+        TRY(load_namesakes(call, wanted, &standing));
+    if (before->id && !before->is_lifted)
+        LIST_ADD(call->arena, standing) = *before;
+    if (!standing.count)
+        return problem_set(call->problem, ST_NOT_FOUND, "there is no such revocation");
+    revocation_t *after = call->reply;
+    for (size_t i = 0; i < standing.count; i++) {
+        *after = standing.items[i];
+        after->is_lifted = true;
+        replace(call, &standing.items[i], after, wanted->change.actor);
+    }
+    return ST_OK;
+}
+
+status_t directory_put_revocation(call_t *call) {
+    const revocation_write_t *write = call->request;
+    const revocation_t *wanted = &write->revocation;
+    revocation_t before, *after = call->reply;
+    TRY(revocation_check(wanted, call->arena, call->problem));
+    TRY(load(call, wanted, &before));
+    if (wanted->is_lifted)
+        return lift(call, wanted, &before);
+    if (!wanted->id)
+        return field_refuse(call->problem, "id", "must not be 0");
+    bool yields = write->found_at_us && (revocation_is_in_force(&before, call->now_ms) ||
+                                         before.change.at_us > write->found_at_us);
+    *after = yields ? before : *wanted;
+    if (!yields)
+        replace(call, &before, after, wanted->change.actor);
+    return ST_OK;
+}
+
+/* The link has it now. Without a stored code, there was no such link. */
+status_t directory_settle_revocation(call_t *call) {
+    const revocation_t *applied = call->request;
+    revocation_t before;
+    TRY(revocation_check(applied, call->arena, call->problem));
+    TRY(load(call, applied, &before));
+    if (!before.id || before.change.at_us != applied->change.at_us || before.expires_from_set_at_ms)
+        return ST_OK;
+    revocation_t after = before;
+    after.stored_code = applied->stored_code;
+    after.tenant_id = applied->tenant_id;
+    after.is_lifted |= !applied->stored_code.len;
+    after.expires_from_set_at_ms = call->now_ms + STAYS_IN_SET_MS;
+    store(call, &before, &after);
+    if (after.is_lifted != before.is_lifted) {
+        after.change = (author_t){SLICE(ACTOR_SYSTEM), 0};
+        audit(call, &before, &after);
+    }
+    return ST_OK;
+}
+
+status_t directory_shrink_revocation_set(call_t *call) {
+    enum { MAX_EDITS = 2000 };
+    key_range_t due = {
+        leaving_key(call->arena, &(revocation_t){0}),
+        leaving_key(call->arena, &(revocation_t){.expires_from_set_at_ms = call->now_ms})};
+    cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS, due, SCAN_FORWARD);
+    for (slice_t key, value; !call->wait && cursor_next(cursor, &key, &value);) {
+        revocation_t leaving;
+        if (DECODE(call->arena, revocation, value, &leaving))
+            set_row(call, revocation_key(call->arena, ACCOUNT_REVOKED, &leaving), false, NULL);
+        set_row(call, arena_copy(call->arena, key), false, NULL);
+        call->wait = call->change.edits.count >= MAX_EDITS;
+    }
+    return cursor_close(&cursor);
+}
+
+static status_t choose_all(const void *context, candidate_t *candidate) {
+    (void)context;
+    candidate->record = candidate->value;
+    return ST_OK;
+}
+
+status_t directory_list_revocations(call_t *call) {
+    return paging_scan(&call->view, FAMILY_RECORDS,
+                       arena_printf(call->arena, "%c", DIRECTORY_LISTED), call->request, choose_all,
+                       NULL, call->reply);
+}
+
+status_t directory_audit_blocks(call_t *call) {
+    const blocks_t *blocks = call->request;
+    for (size_t i = 0; i < blocks->findings.count && i < BLOCKS_MAX; i++) {
+        decision_t finding = blocks->findings.items[i];
+        TRY(id_check("tenant_id", finding.tenant_id, call->problem));
+        TRY(destination_check("url", finding.url, call->problem));
+        TRY(label_check("feed", finding.feed, FEED_MAX_BYTES, call->problem));
+        if (finding.name.code.len || finding.name.domain.len > DOMAIN_MAX_BYTES)
+            TRY(link_name_check(&finding.name, call->problem));
+        decision_t form = {.feed = finding.feed,
+                           .url = finding.url,
+                           .score = finding.score,
+                           .verdict = VERDICT_BLOCKED};
+        directory_audit(call, (audit_entry_t){.tenant_id = finding.tenant_id,
+                                              .action = SLICE("abuse.block"),
+                                              .author = blocks->author,
+                                              .name = finding.name,
+                                              .after = ENCODE(call->arena, decision, &form),
+                                              .version = i});
+    }
+    return ST_OK;
+}

@@ -1,0 +1,55 @@
+/* Bodies of the messages about revocations, abuse decisions and dead destinations. */
+#ifndef PROTO_WIRE_ABUSE_MESSAGES_H
+#define PROTO_WIRE_ABUSE_MESSAGES_H
+
+#include "proto/model/decision.h"
+#include "proto/model/link.h"
+#include "proto/model/page.h"
+
+enum { BLOCKS_MAX = 100 };
+
+/* clang-format off */
+/* Makes, replaces or lifts the revocation of that link or host. */
+#define REVOCATION_WRITE_FIELDS(F, R) \
+    F(R, 1, revocation, revocation) \
+    F(R, 2, i64, found_at_us) /* a feed's: yield to one that is in force, or was changed since then */
+RECORD(revocation_write, REVOCATION_WRITE_FIELDS);
+
+/* Writes that were refused for their destinations, for the audit log. */
+#define BLOCKS_FIELDS(F, R) \
+    F(R, 1, decision_list, findings) \
+    F(R, 2, author, author)
+RECORD(blocks, BLOCKS_FIELDS);
+
+/* The links of one slot, in the order of their names. */
+#define SLOT_WALK_FIELDS(F, R) \
+    F(R, 1, u64, slot) \
+    F(R, 2, bytes, from)         /* a reply's `next` */ \
+    F(R, 3, text, tenant_id)     /* empty for all */ \
+    F(R, 4, flag, with_deleted)
+RECORD(slot_walk, SLOT_WALK_FIELDS);
+
+#define SLOT_LINKS_FIELDS(F, R) \
+    F(R, 1, link_list, links) \
+    F(R, 2, bytes, next) /* empty at the slot's end */
+RECORD(slot_links, SLOT_LINKS_FIELDS);
+
+/* Has no effect on a link that is at another version. */
+#define HOST_MARK_FIELDS(F, R) \
+    F(R, 1, link_name, name) \
+    F(R, 2, u64, version) \
+    F(R, 3, flag, has_revoked_host)
+RECORD(host_mark, HOST_MARK_FIELDS);
+
+/* Filters that are empty let everything through. */
+#define DECISION_QUERY_FIELDS(F, R) \
+    F(R, 1, page_request, page) \
+    F(R, 2, text, tenant_id) \
+    F(R, 3, flag, by_domain) \
+    F(R, 4, link_name, name) \
+    F(R, 5, text, verdict) \
+    F(R, 6, text, feed)
+RECORD(decision_query, DECISION_QUERY_FIELDS);
+/* clang-format on */
+
+#endif
