@@ -59,6 +59,16 @@ install_packages() {
         "${missing[@]}"
 }
 
+# Installs what tests/package-lock.json lists, unless that was done since it last changed.
+install_node_packages() {
+    command -v npm >/dev/null || install_packages packages-node.txt
+    local folder=$root/tests
+    cmp --silent "$folder/package-lock.json" "$folder/node_modules/.installed" && return
+    echo "Installing the packages of tests/package.json" >&2
+    quietly npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund
+    cp "$folder/package-lock.json" "$folder/node_modules/.installed"
+}
+
 # build DIRECTORY TARGET [CMAKE_OPTION...]: DIRECTORY is relative to the checkout.
 build() {
     local directory=$root/$1 target=$2

@@ -157,6 +157,14 @@ static status_t check_powers(api_t *api, access_t access, uint64_t scopes) {
                        scope_names(api->arena, scopes, " or ").ptr);
 }
 
+static status_t check_may_write(api_t *api) {
+    const caller_t *caller = &api->operation.caller;
+    if (caller->tenant.is_suspended && !caller->is_operator)
+        return problem_set(api->problem, ST_SUSPENDED,
+                           "the operator has suspended this tenant; its keys can only read");
+    return ST_OK;
+}
+
 status_t auth_admit(api_t *api, access_t access, uint64_t scopes) {
     api->operation.caller.address = origin_of(api->operation.gateway, api->request).address;
     slice_t authorization = request_header(api->request, "Authorization");
@@ -170,12 +178,21 @@ status_t auth_admit(api_t *api, access_t access, uint64_t scopes) {
         return problem_set(api->problem, ST_INVALID_KEY,
                            "write the header as \"Authorization: Bearer KEY\"");
     }
-    const caller_t *caller = &api->operation.caller;
-    if (caller->tenant.is_suspended && !caller->is_operator && !api->request->is_head &&
-        !slice_is(api->request->method, "GET"))
-        return problem_set(api->problem, ST_SUSPENDED,
-                           "the operator has suspended this tenant; its keys can only read");
+    if (!api->request->is_head && !slice_is(api->request->method, "GET"))
+        TRY(check_may_write(api));
     return act_in(api, request_parameter(api->request, "tenant_id"));
+}
+
+status_t auth_admit_for(api_t *api, slice_t secret, uint64_t scopes, slice_t tenant_id) {
+    caller_t *caller = &api->operation.caller;
+    caller->address = origin_of(api->operation.gateway, api->request).address;
+    TRY(admit_key(api, secret));
+    if (scopes & ~caller->scopes)
+        return problem_set(api->problem, ST_SCOPE, "this needs a key with the scope %s",
+                           scope_names(api->arena, scopes, " and ").ptr);
+    if (scopes & ~(uint64_t)(SCOPE_LINKS_READ | SCOPE_STATS_READ))
+        TRY(check_may_write(api));
+    return act_in(api, tenant_id);
 }
 
 status_t auth_act_in_named_tenant(api_t *api) {

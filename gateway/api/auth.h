@@ -7,6 +7,9 @@
 /* Fills in the operation's caller, or refuses. A key needs one of `scopes`. */
 status_t auth_admit(api_t *api, access_t access, uint64_t scopes);
 
+/* For a route whose parameters say what it does and hold the key, which needs all of `scopes`. */
+status_t auth_admit_for(api_t *api, slice_t secret, uint64_t scopes, slice_t tenant_id);
+
 /* For a request that runs for long: whether its key has not been revoked or replaced since. */
 bool auth_still_holds(const api_t *api);
 

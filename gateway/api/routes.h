@@ -21,6 +21,8 @@ typedef enum {
     X(route_metrics,       "GET",    "/metrics",                        OPERATOR, 0, "") \
     X(route_robots,        "GET",    "/robots.txt",                     PUBLIC,   0, "") \
     X(route_favicon,       "GET",    "/favicon.ico",                    PUBLIC,   0, "") \
+    X(route_yourls_get,    "GET",    "/yourls-api.php",                 PUBLIC,   0, "action signature format url keyword title shorturl filter limit start domain") \
+    X(route_yourls_post,   "POST",   "/yourls-api.php",                 PUBLIC,   0, "") \
     X(route_openapi,       "GET",    "/api/v1/openapi.json",            PUBLIC,   0, "") \
     X(route_shorten,       "POST",   "/api/v1/shorten",                 GUEST,    SCOPE_LINKS_WRITE, "domain") \
     X(route_shorten_bulk,  "POST",   "/api/v1/shorten/bulk",            KEY,      SCOPE_LINKS_WRITE, "domain") \

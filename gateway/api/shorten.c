@@ -1,4 +1,6 @@
 /* POST /api/v1/shorten and /api/v1/shorten/bulk */
+#include "gateway/api/shorten.h"
+
 #include "gateway/api/auth.h"
 #include "gateway/api/fields.h"
 #include "gateway/api/link_fields.h"
@@ -104,14 +106,23 @@ static status_t count_outcome(const api_t *api, status_t status, bool is_duplica
     return status;
 }
 
+static status_t create_one(api_t *api, draft_t *draft) {
+    TRY(create_all(api, &api->body, draft, 1));
+    *api->problem = draft->problem;
+    return draft->problem.status;
+}
+
+status_t api_shorten(api_t *api, draft_t *draft) {
+    status_t status = create_one(api, draft);
+    return count_outcome(api, status, draft->is_duplicate);
+}
+
 static status_t shorten(api_t *api, draft_t *draft) {
     TRY(api_read_object(api, KNOWN_FIELDS));
     if (api->operation.caller.is_guest)
         TRY(check_guest_fields(api));
     TRY(auth_act_in_named_tenant(api));
-    TRY(create_all(api, &api->body, draft, 1));
-    *api->problem = draft->problem;
-    return draft->problem.status;
+    return create_one(api, draft);
 }
 
 status_t route_shorten(api_t *api) {

@@ -12,6 +12,7 @@ GUARDED = [route for route in ROUTES if route.access != "public"]
 FOR_KEYS = [route for route in GUARDED if route.access != "operator"]
 PUBLIC = {"/healthz", "/readyz", "/robots.txt", "/favicon.ico", "/api/v1/openapi.json",
           "/api/v1/reports"}
+PUBLIC |= {"/yourls-api.php"}  # takes its key as a parameter; see test_yourls.py
 
 
 def each_of(routes):

@@ -77,6 +77,8 @@ CASES = {
     "GET /metrics": (None, None),
     "GET /robots.txt": (None, None),
     "GET /favicon.ico": (None, None),
+    "GET /yourls-api.php": (None, None),
+    "POST /yourls-api.php": (None, dict),
     "GET /api/v1/openapi.json": (None, None),
     "POST /api/v1/shorten": (None, _new_link),
     "POST /api/v1/shorten/bulk": (None, lambda: {"links": [_new_link()]}),
@@ -121,6 +123,7 @@ CASES = {
     "PATCH /api/v1/abuse-decisions/{id}": ("decision", lambda: {"verdict": "cleared"}),
     "GET /api/v1/audit": (None, None),
 }
+QUERIES = {"/yourls-api.php": {"action": "version"}}
 
 
 def prepare(operator, route, names):
@@ -142,5 +145,6 @@ def call(api, route, names, query=None, fields=None):
     assert str(route) in CASES, f"{route} needs a row in CASES"
     name, make_body = CASES[str(route)]
     path = re.sub(r"\{\w+\}", lambda _: getattr(names, name), route.path)
+    query = query or QUERIES.get(route.path)
     return api.request(route.method, path, query=query,
                        json=make_body and make_body() | (fields or {}))
