@@ -5,9 +5,12 @@
 #include "gateway/cli/backups/commands.h"
 #include "gateway/cli/clicks/commands.h"
 #include "gateway/cli/cluster/cluster.h"
+#include "gateway/cli/commands/completion.h"
 #include "gateway/cli/commands/dispatch.h"
 #include "gateway/cli/node.h"
+#include "gateway/cli/resources/commands.h"
 #include "proto/base/log.h"
+#include "proto/base/memory.h"
 
 static status_t run_roles(invocation_t *invocation) {
     unsigned roles = invocation->command->roles;
@@ -24,6 +27,10 @@ static status_t run_roles(invocation_t *invocation) {
                         .examples = (example),                                                     \
                         .roles = (set),                                                            \
                         .run = run_roles})
+
+static const command_t *const tables[] = {link_commands,  stats_commands,  qr_commands,
+                                          key_commands,   domain_commands, tenant_commands,
+                                          audit_commands, abuse_commands};
 
 static const command_t *const commands[] = {
     ROLE_COMMAND("serve", FOR_ALL, "Run the whole service in one process",
@@ -47,13 +54,29 @@ static const command_t *const commands[] = {
     &backup_command,
     &restore_command,
     &check_command,
+    &completion_bash_command,
     NULL,
 };
+
+enum { MAX_COMMANDS = 128 };
+
+static void gather_commands(const command_t *all[MAX_COMMANDS]) {
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const command_t *command = tables[i]; command->name; command++) {
+            INVARIANT(count + COUNT_OF(commands) < MAX_COMMANDS);
+            all[count++] = command;
+        }
+    }
+    memcpy(all + count, commands, sizeof commands);
+}
 
 int main(int count, char **words) {
     if (count > 1 && strcmp(words[1], "--version") == 0) {
         puts("shortwire " SHORTWIRE_VERSION);
         return EXIT_SUCCESS;
     }
-    return dispatch(commands, words + (count > 0));
+    const command_t *all[MAX_COMMANDS];
+    gather_commands(all);
+    return dispatch(all, words + (count > 0));
 }

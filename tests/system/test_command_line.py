@@ -1,6 +1,7 @@
 """What all commands share: help, usage errors, and finding the server and the key."""
 import json
 import re
+import subprocess
 
 import pytest
 
@@ -25,8 +26,14 @@ def local(sandbox):
 
 
 def test_every_command_has_help_with_examples_and_is_in_the_manual(cli):
-    names = re.findall(r"^  (\w+(?: \w+)?)  ", cli.run("--help").stdout, re.MULTILINE)
-    assert {"serve", "clicks tail"} <= set(names)
+    names = []
+    for first, text in re.findall(r"^  (\w+) +(.*)", cli.run("--help").stdout, re.MULTILINE):
+        if text[0].islower():
+            names += [f"{first} {second}" for second in text.split(" | ")]
+            assert f"Examples:\n  shortwire {first} " in cli.run(first, "--help").stdout
+        else:
+            names.append(first)
+    assert {"serve", "clicks tail", "revoke lift-host"} <= set(names)
     manual = (ROOT / "docs/command-line.md").read_text()
     for name in names:
         text = cli.run(*name.split(), "--help").stdout
@@ -46,10 +53,32 @@ def test_every_command_has_help_with_examples_and_is_in_the_manual(cli):
     ("clicks replay - --speed 0", "--speed"), ("clicks replay - --speed fast", "fast"),
     ("clicks rebuild --retry-s soon", "--retry-s"), ("clicks export --url sho.rt", "https://"),
     ("clicks export --url file:///clicks", "https://"), ("clicks \x1b[2J", "\\u001b[2J"),
+    ("shortn", "did you mean shorten?"), ("links --serch a", "did you mean --search?"),
+    ("links edit a", "what to change"), ("links edit a --clear domain", '"domain"'),
+    ("links edit a --title b --clear title", "both"), ("links delete ..", "needs CODE"),
+    ("links show https://sho.rt/", "needs CODE"), ("links --limit 0", "--limit"),
+    ("stats https://sho.rt/a --domain b.example", "leave out --domain"),
+    ("shorten a.example --max-clicks few", "whole number"), ("shorten a --rules [", "JSON"),
+    ("shorten a --password-file -", "is empty"), ("shorten a --tags \udcff", "UTF-8"),
+    ("qr a --output a.gif", ".png or .svg"),
 ])
 def test_a_usage_error_names_its_cause(cli, words, cause):
     done = cli.run(*words.split(), status=2)
     assert cause in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize("typed, offered", [
+    ("sh", "shorten shard"), ("links d", "disable delete"), ("revoke lift", "lift lift-host"),
+    ("links --ta", "--tag"), ("links edit a --de", "--destination"), ("qr a --output ", ""),
+    ("serve --base", "--base-url"), ("links show ", ""),
+])
+def test_bash_completes_commands_and_flags(cli, typed, offered):
+    script = cli.run("completion", "bash").stdout + """
+        COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        $(complete -p shortwire | cut -d' ' -f5)
+        echo "${COMPREPLY[*]}" """
+    assert subprocess.check_output(["bash", "-c", script, "bash", "shortwire", *typed.split(" ")],
+                                   text=True) == offered + "\n"
 
 
 def test_the_local_server_is_found_wherever_it_listens(cli, local, sandbox):
@@ -79,6 +108,14 @@ def test_the_admin_key_goes_to_no_other_server(cli, local, tmp_path):
         assert "--key-file" in cli.run(*EXPORT, "--url", other.url, status=1).stderr
         Cli(tmp_path, SHORTWIRE_URL=other.url).run(*EXPORT, status=1)
     assert not other.requests
+
+
+def test_a_servers_key_does_not_go_to_another_url(tmp_path):
+    with StandIn() as usual, StandIn() as other:
+        cli = Cli(tmp_path, SHORTWIRE_URL=usual.url, SHORTWIRE_KEY="a-key")
+        done = cli.run("links", "edit", "a", "--title", "b", "--url", other.url, status=2)
+        cli.run(*EXPORT, "--url", usual.url + "/")
+    assert "--key-file" in done.stderr and (len(usual.requests), len(other.requests)) == (1, 0)
 
 
 def test_the_admin_key_does_not_go_to_what_takes_the_port_after_a_crash(cli, local):

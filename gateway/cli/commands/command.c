@@ -7,12 +7,30 @@
 #include "proto/base/spelling.h"
 
 const command_flag_t *command_flag_at(const command_t *self, size_t index) {
+    for (const command_field_t *field = self->fields; field->flag.name; field++, index--)
+        if (!index)
+            return &field->flag;
     size_t own = 0;
     while (own < COMMAND_MAX_FLAGS && self->flags[own].name)
         own++;
     if (index < own)
         return &self->flags[index];
     return self->is_remote && remote_flags[index - own].name ? &remote_flags[index - own] : NULL;
+}
+
+slice_t command_group(const command_t *self) {
+    return slice_at(self->name, strcspn(self->name, " "));
+}
+
+const command_t *const *command_group_end(const command_t *const *first) {
+    const command_t *const *end = first + 1;
+    while (*end && slice_equal(command_group(*end), command_group(*first)))
+        end++;
+    return end;
+}
+
+bool command_is_default(const command_t *self) {
+    return slice_ends_with(slice_of(self->name), SLICE(" list"));
 }
 
 static const command_flag_t *find_flag(const command_t *command, slice_t name, size_t *index) {

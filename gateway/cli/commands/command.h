@@ -5,7 +5,7 @@
 #include "proto/base/arena.h"
 #include "proto/base/status.h"
 
-enum { COMMAND_MAX_FLAGS = 24, COMMAND_MAX_OPERANDS = 4 };
+enum { COMMAND_MAX_FLAGS = 24, COMMAND_MAX_FIELDS = 16, COMMAND_MAX_OPERANDS = 4 };
 
 typedef struct {
     const char *name;        /* without the dashes */
@@ -13,6 +13,24 @@ typedef struct {
     const char *help;
 } command_flag_t;
 
+typedef enum {
+    FIELD_QUERY, /* a query parameter; the others go in the body */
+    FIELD_TEXT,  /* or true, for a switch */
+    FIELD_NUMBER,
+    FIELD_LIST, /* separated by commas */
+    FIELD_JSON,
+    FIELD_SECRET, /* a file's first line, since other users can read a command line */
+    FIELD_CLEAR,  /* names other flags, whose fields are sent as null */
+} field_kind_t;
+
+/* A flag whose value goes to the server under that name. */
+typedef struct {
+    command_flag_t flag;
+    const char *name;
+    field_kind_t kind;
+} command_field_t;
+
+typedef struct api_command api_command_t;
 typedef struct invocation invocation_t;
 typedef struct remote remote_t;
 
@@ -22,13 +40,15 @@ typedef struct {
     const char *operands; /* "FILE [NAME]"; those in brackets may be left out */
     const char *examples; /* one a line, each without "shortwire NAME" */
     command_flag_t flags[COMMAND_MAX_FLAGS];
+    command_field_t fields[COMMAND_MAX_FIELDS + 1]; /* ending with one that has no flag */
+    const api_command_t *api;                       /* the route that they are for */
     bool is_remote; /* talks to a running server, and takes `remote_flags` too */
     unsigned roles; /* runs these roles, and takes their settings instead of flags and operands */
-    /* The exit status is 2 for a status that HTTP would answer with 400, and 1 for any other. */
     status_t (*run)(invocation_t *invocation);
 } command_t;
 
 struct invocation {
+    const command_t *const *commands; /* all, ending with NULL */
     const command_t *command;
     char *const *words; /* those after the command's name, ending with NULL */
     const char *operands[COMMAND_MAX_OPERANDS]; /* NULL when left out */
@@ -40,6 +60,13 @@ struct invocation {
 
 /* The command's own flags and then the shared ones; NULL after the last. */
 const command_flag_t *command_flag_at(const command_t *self, size_t index);
+
+/* The first word of its name. */
+slice_t command_group(const command_t *self);
+/* In a list of all commands: the next one whose first word differs, or the end. */
+const command_t *const *command_group_end(const command_t *const *first);
+/* Whether its group's word alone runs it. */
+bool command_is_default(const command_t *self);
 
 /* Sorts the words into flags and operands. */
 status_t invocation_parse(invocation_t *self);

@@ -7,7 +7,7 @@
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/base/spelling.h"
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, EXIT_MISSING, EXIT_DENIED, EXIT_CONFLICT, EXIT_LATER };
 
 static bool is_help(const char *word) {
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
@@ -18,14 +18,42 @@ static int complain(const problem_t *problem) {
     return status_http(problem->status) == 400 ? EXIT_USAGE : EXIT_FAILURE;
 }
 
+/* A command that makes one kind of call has one cause of failure, which a script can act on. */
+static int complain_of_call(const problem_t *problem) {
+    int plain = complain(problem);
+    switch (status_http(problem->status)) {
+    case 404:
+    case 410:
+        return EXIT_MISSING;
+    case 401:
+    case 403:
+        return EXIT_DENIED;
+    case 409:
+        return EXIT_CONFLICT;
+    case 429:
+    case 503:
+        return problem->status == ST_STORAGE ? plain : EXIT_LATER;
+    default:
+        return plain;
+    }
+}
+
+static bool is_for_field(const command_t *command, const command_flag_t *flag, const char *name) {
+    for (const command_field_t *field = command->fields; field->flag.name; field++)
+        if (&field->flag == flag)
+            return field->name && strcmp(field->name, name) == 0;
+    return strcmp(flag->name, name) == 0;
+}
+
 /* The server names the parameter at fault, which a person knows as the flag of that name. */
 static status_t blame_flag(const invocation_t *invocation, status_t status) {
     problem_t *problem = invocation->problem;
     const command_flag_t *flag;
     for (size_t i = 0; status != ST_OK && (flag = command_flag_at(invocation->command, i)); i++)
-        if (invocation->values[i] && strcmp(flag->name, problem->field) == 0)
-            return problem_set(problem, status, "--%s %s: %s", flag->name, invocation->values[i],
-                               problem->detail);
+        if (invocation->values[i] && is_for_field(invocation->command, flag, problem->field))
+            return problem_set(problem, status, "--%s%s%.80s: %s", flag->name,
+                               flag->placeholder ? " " : "",
+                               flag->placeholder ? invocation->values[i] : "", problem->detail);
     return status;
 }
 
@@ -37,7 +65,8 @@ static status_t invoke(invocation_t *invocation) {
     return blame_flag(invocation, invocation->command->run(invocation));
 }
 
-static int run(const command_t *command, char *const *words, bool wants_help) {
+static int run(const command_t *const *commands, const command_t *command, char *const *words,
+               bool wants_help) {
     for (char *const *word = words; *word && strcmp(*word, "--") != 0; word++)
         wants_help |= is_help(*word);
     if (wants_help) {
@@ -46,15 +75,20 @@ static int run(const command_t *command, char *const *words, bool wants_help) {
     }
     arena_t arena = {0};
     problem_t problem = {0};
-    invocation_t invocation = {
-        .command = command, .words = words, .arena = &arena, .problem = &problem};
+    invocation_t invocation = {.commands = commands,
+                               .command = command,
+                               .words = words,
+                               .arena = &arena,
+                               .problem = &problem};
     status_t status = invoke(&invocation);
     terminal_clear_status();
     if (status == ST_OK && !command->roles)
         status = terminal_flush(stdout, "standard output", &problem);
     remote_close(&invocation.remote);
     arena_free(&arena);
-    return status == ST_OK ? EXIT_SUCCESS : complain(&problem);
+    if (status == ST_OK)
+        return EXIT_SUCCESS;
+    return command->api ? complain_of_call(&problem) : complain(&problem);
 }
 
 /* `group` is empty when the first word is the unknown one. */
@@ -70,7 +104,7 @@ static int refuse(const command_t *const *commands, const char *group, const cha
         if (!whole_name && second.len && slice_is(second, word))
             whole_name = (*commands)->name;
     }
-    const char *best = whole_name ? whole_name : suggestion.best;
+    const char *best = suggestion.best ? suggestion.best : group[0] ? NULL : whole_name;
     problem_t problem;
     problem_set(&problem, ST_BAD_REQUEST, "unknown command \"%s%s%s\"; %s", group,
                 group[0] ? " " : "", word,
@@ -90,17 +124,21 @@ int dispatch(const command_t *const *commands, char *const *words) {
     if (!words[0])
         return list(commands, "", wants_help);
     bool is_group = false;
+    const command_t *by_default = NULL;
     for (const command_t *const *command = commands; *command; command++) {
         slice_t second = slice_of((*command)->name);
         if (!slice_is(slice_cut(&second, ' '), words[0]))
             continue;
         if (!second.len || slice_is(second, words[1]))
-            return run(*command, words + (second.len ? 2 : 1), wants_help);
+            return run(commands, *command, words + (second.len ? 2 : 1), wants_help);
         is_group = true;
+        by_default = command_is_default(*command) ? *command : by_default;
     }
     if (!is_group)
         return refuse(commands, "", words[0]);
-    if (!words[1] || words[1][0] == '-')
-        return list(commands, words[0], wants_help || (words[1] && is_help(words[1])));
-    return refuse(commands, words[0], words[1]);
+    if (words[1] && words[1][0] != '-')
+        return refuse(commands, words[0], words[1]);
+    wants_help |= words[1] && is_help(words[1]);
+    return by_default && !wants_help ? run(commands, by_default, words + 1, false)
+                                     : list(commands, words[0], wants_help);
 }

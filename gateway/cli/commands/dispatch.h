@@ -4,8 +4,8 @@
 
 #include "gateway/cli/commands/command.h"
 
-/* Both lists end with NULL, and `words` lacks the program's name. Returns 0, 1 after a failure, or
- * 2 when what was typed is at fault. */
+/* Both lists end with NULL, and `words` lacks the program's name. The commands of a group stand
+ * together. Returns one of the exit statuses in docs/command-line.md. */
 int dispatch(const command_t *const *commands, char *const *words);
 
 #endif

@@ -77,9 +77,16 @@ static status_t read_key(const char *path, arena_t *arena, target_t *self, probl
     slice_t text;
     status_t status = file_read(arena, path, KEY_MAX_BYTES, &text, problem);
     if (status != ST_OK)
-        return problem_set(problem, status, "%s. Give a key with --key-file or SHORTWIRE_KEY",
-                           problem->detail);
+        return problem_set(problem, ST_KEY_REQUIRED,
+                           "%s. Give a key with --key-file or SHORTWIRE_KEY", problem->detail);
     return take_key(text, path, arena, self, problem);
+}
+
+/* `links edit CODE --url DESTINATION` is an easy slip, and must not hand the key to that site. */
+static bool key_is_for_another_server(const char *url, arena_t *arena) {
+    const char *usual_url = variable("SHORTWIRE_URL");
+    target_t usual = {0};
+    return usual_url && read_url(usual_url, arena, &usual) && strcmp(url, usual.url) != 0;
 }
 
 /* `local_path` is NULL unless the server is the local one. */
@@ -92,6 +99,10 @@ static status_t find_key(const invocation_t *invocation, const char *local_path,
         path = local_path;
     if (path)
         return read_key(path, arena, self, problem);
+    if (key && !local_path && key_is_for_another_server(self->url, arena))
+        return problem_set(problem, ST_BAD_REQUEST,
+                           "--url names another server than SHORTWIRE_URL, so SHORTWIRE_KEY is not "
+                           "sent to it. Give its key with --key-file");
     if (key)
         return take_key(slice_of(key), "SHORTWIRE_KEY", arena, self, problem);
     return problem_set(problem, ST_UNAVAILABLE,

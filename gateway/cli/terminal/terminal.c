@@ -67,11 +67,19 @@ status_t terminal_flush(FILE *file, const char *name, problem_t *problem) {
     return problem_set(problem, ST_STORAGE, "cannot write to %s: %s", name, strerror(errno));
 }
 
-size_t terminal_status_width(void) {
+static size_t width_of(int descriptor) {
     struct winsize size;
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || slice_is(slice_of(getenv("TERM")), "dumb"))
+    if (ioctl(descriptor, TIOCGWINSZ, &size) != 0 || slice_is(slice_of(getenv("TERM")), "dumb"))
         return 0;
     return size.ws_col ? size.ws_col : USUAL_WIDTH;
+}
+
+size_t terminal_output_width(void) {
+    return width_of(STDOUT_FILENO);
+}
+
+size_t terminal_status_width(void) {
+    return width_of(STDERR_FILENO);
 }
 
 void terminal_show_status(slice_t text) {

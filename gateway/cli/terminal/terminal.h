@@ -19,6 +19,8 @@ void terminal_notice(const char *format, ...) __attribute__((format(printf, 1, 2
 /* Fails if anything written to the file so far was lost; `name` is for the error. */
 status_t terminal_flush(FILE *file, const char *name, problem_t *problem);
 
+/* The width of the terminal on standard output, or 0 when there is none that knows colours. */
+size_t terminal_output_width(void);
 /* The width of the terminal on standard error, or 0 when there is none that can redraw a line. */
 size_t terminal_status_width(void);
 /* Shows ASCII text there until the next status, line of output or clearing. */

@@ -2,7 +2,9 @@
 import contextlib
 import fcntl
 import http.server
+import json
 import os
+import re
 import struct
 import subprocess
 import termios
@@ -24,6 +26,18 @@ class Cli:
     def of(cls, deployment):
         return cls(deployment.sandbox.directory, "--data", deployment.gateway.data,
                    "--key-file", deployment.admin_key_file)
+
+    @classmethod
+    def with_key(cls, directory, api):
+        return cls(directory, SHORTWIRE_URL=f"http://127.0.0.1:{api.port}", SHORTWIRE_KEY=api.key)
+
+    def json(self, *words, **options):
+        return json.loads(self.run(*words, "--json", **options).stdout)
+
+    def table(self, *words):
+        """The rows of a table, each a dict by heading."""
+        headings, *rows = (re.split("  +", line) for line in self.run(*words).stdout.splitlines())
+        return [dict(zip(headings, row, strict=True)) for row in rows]
 
     def _call(self, how, words, **options):
         environment = {name: str(value) for name, value in self.environment.items()}
@@ -50,14 +64,14 @@ class Cli:
                 finally:
                     child.kill()
 
-    def on_terminal(self, *words, columns=80, status=0):
-        """What a terminal of that width receives on standard error."""
+    def on_terminal(self, *words, columns=80, status=0, stream="stderr"):
+        """What a terminal of that width receives on that stream."""
         screen, terminal = os.openpty()
         fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
         received = b""
         with open(screen, "rb", buffering=0) as reader:
             with open(terminal, "wb") as writer:
-                self.run(*words, status=status, stderr=writer)
+                self.run(*words, status=status, **{stream: writer})
             with contextlib.suppress(OSError):  # how Linux ends a terminal's output
                 while piece := reader.read(4096):
                     received += piece
@@ -103,7 +117,7 @@ class StandIn(http.server.ThreadingHTTPServer):
             self.end_headers()
             self.wfile.write(body)
 
-        do_POST = do_GET
+        do_POST = do_PATCH = do_GET
 
         def log_message(self, *_):
             pass

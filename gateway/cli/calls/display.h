@@ -1,0 +1,28 @@
+/* Replies, for people. */
+#ifndef GATEWAY_CLI_CALLS_DISPLAY_H
+#define GATEWAY_CLI_CALLS_DISPLAY_H
+
+#include <jansson.h>
+
+#include "gateway/cli/terminal/columns.h"
+
+typedef struct {
+    const char *heading;
+    const char *fields; /* the first of these, separated by spaces, that has a value */
+    slice_t (*cell)(arena_t *arena, json_t *row); /* or else this */
+    bool may_cut;
+} column_t;
+
+/* Compact, and not yet safe for a terminal. */
+slice_t json_text(arena_t *arena, const json_t *value);
+/* Empty for null. */
+slice_t display_value(arena_t *arena, const json_t *value);
+/* The code in that field, after the row's domain if it has one. Empty without a code. */
+slice_t display_link(arena_t *arena, const json_t *row, const char *code_field);
+
+/* `table` is zeroed for the first rows, which get the headings. */
+void display_rows(columns_t *table, const column_t columns[COLUMNS_MAX], const json_t *rows);
+/* A line for each field that has a value. */
+void display_record(json_t *record);
+
+#endif

@@ -1,0 +1,88 @@
+/* shortwire shorten and shortwire links */
+#include "gateway/cli/calls/api_command.h"
+#include "gateway/cli/resources/commands.h"
+#include "gateway/cli/terminal/terminal.h"
+
+static void show_short_url(const invocation_t *invocation, json_t *link) {
+    (void)invocation;
+    terminal_print("%s", reply_text(link, "short_url", ""));
+}
+
+/* clang-format off */
+#define CONTENT_FIELDS \
+    {{"title", "TEXT", "A name for the link"}, "title", FIELD_TEXT}, \
+    {{"tags", "A,B", "Its tags"}, "tags", FIELD_LIST}, \
+    {{"expiry", "TIME", "When it stops working: a time, or the end of a UTC day"}, "expiry", FIELD_TEXT}, \
+    {{"not-before", "TIME", "When it starts working"}, "not_before", FIELD_TEXT}, \
+    {{"expired-url", "URL", "Where visitors go once it has expired"}, "expired_url", FIELD_TEXT}, \
+    {{"max-clicks", "N", "Expire after about this many human clicks"}, "max_clicks", FIELD_NUMBER}, \
+    {{"redirect-status", "N", "301, 302, 307 or 308"}, "redirect_status", FIELD_NUMBER}, \
+    {{"forward-query", NULL, "Pass the visitor's parameters on"}, "forward_query", FIELD_TEXT}, \
+    {{"password-file", "FILE", "Visitors must enter its first line; - is standard input"}, "password", FIELD_SECRET}, \
+    {{"rules", "JSON", "An array of routing rules, as in the API"}, "rules", FIELD_JSON}
+
+#define ONE_LINK(...) \
+    .operands = "CODE|SHORT_URL", CALLS(.path = "/links/{}", .names_link = true, __VA_ARGS__)
+
+const command_t link_commands[] = {
+    {.name = "shorten",
+     .summary = "Make a short link, and print it",
+     .operands = "URL",
+     .examples = "https://example.com/a\n"
+                 "https://example.com/sale --alias spring --expiry 2031-05-31 --tags print,poster",
+     .fields = {{{"alias", "CODE", "The code to use; a generated one unless given"}, "custom_alias", FIELD_TEXT},
+                CONTENT_FIELDS,
+                {{"dedupe", NULL, "Reuse the link of an equal earlier --dedupe"}, "dedupe", FIELD_TEXT},
+                DOMAIN_FIELD, TENANT_FIELD},
+     CALLS(.method = "POST", .path = "/shorten", .last_operand = "long_url", .show = show_short_url)},
+    {.name = "links list",
+     .summary = "List and search links, newest first",
+     .examples = "\n--search example.com --state active\n--tag print --all --json",
+     .fields = {{{"search", "TEXT", "Only with this in the code, destination or title"}, "q", FIELD_QUERY},
+                {{"tag", "TAG", "Only with this tag"}, "tag", FIELD_QUERY},
+                {{"state", "STATE", "Only active, disabled, expired or revoked ones"}, "state", FIELD_QUERY},
+                {{"created-by", "KEY_ID", "Only those that this key made"}, "created_by", FIELD_QUERY},
+                DOMAIN_FIELD, TENANT_FIELD},
+     LISTS(.path = "/links", .plural = "links",
+           .columns = {{"SHORT URL", .fields = "short_url"}, {"STATE", .fields = "state"},
+                       {"CLICKS", .fields = "clicks"},
+                       {"DESTINATION", .fields = "long_url", .may_cut = true},
+                       {"TITLE", .fields = "title", .may_cut = true}})},
+    {.name = "links show",
+     .summary = "Show all about a link",
+     .examples = "spring\nhttps://go.example.com/menu --json",
+     .fields = {DOMAIN_FIELD},
+     ONE_LINK(.method = NULL)},
+    {.name = "links edit",
+     .summary = "Change a link",
+     .examples = "spring --destination https://example.com/summer\nspring --clear expiry,password",
+     .fields = {{{"destination", "URL", "Where visitors go (--url is the server)"}, "long_url", FIELD_TEXT},
+                CONTENT_FIELDS, CLEAR_FIELD, DOMAIN_FIELD},
+     ONE_LINK(.method = "PATCH")},
+    {.name = "links disable",
+     .summary = "Stop a link from redirecting, until it is enabled",
+     .examples = "spring",
+     .fields = {DOMAIN_FIELD},
+     ONE_LINK(.method = "PATCH", .body = "{\"state\": \"disabled\"}", .done = "Disabled")},
+    {.name = "links enable",
+     .summary = "Let a disabled link redirect again",
+     .examples = "spring",
+     .fields = {DOMAIN_FIELD},
+     ONE_LINK(.method = "PATCH", .body = "{\"state\": \"active\"}", .done = "Enabled")},
+    {.name = "links delete",
+     .summary = "Delete a link, and retire its code for good",
+     .examples = "spring\nmenu --domain go.example.com",
+     .fields = {DOMAIN_FIELD},
+     ONE_LINK(.method = "DELETE", .done = "Deleted")},
+    {.name = "links top",
+     .summary = "List the links with most human clicks",
+     .examples = "\n--from 2031-05-01 --limit 25",
+     .fields = {DAY_FIELDS,
+                {{"limit", "N", "How many to show, at most 100 (default: 10)"}, "limit", FIELD_QUERY},
+                TENANT_FIELD},
+     CALLS(.path = "/stats/links", .plural = "links",
+           .columns = {{"SHORT URL", .fields = "short_url"}, {"CLICKS", .fields = "human_clicks"},
+                       {"BOTS", .fields = "bot_clicks"}})},
+    {0},
+};
+/* clang-format on */

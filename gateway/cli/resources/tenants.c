@@ -1,0 +1,48 @@
+/* shortwire tenants */
+#include "gateway/cli/calls/api_command.h"
+#include "gateway/cli/resources/commands.h"
+
+/* clang-format off */
+#define CONTENT_FIELDS \
+    {{"plan", "TEXT", "A label of your choice"}, "plan", FIELD_TEXT}, \
+    {{"link-quota", "N", "The most links that it may have"}, "link_quota", FIELD_NUMBER}, \
+    {{"redirect-quota", "N", "The most human clicks in a UTC month"}, "redirect_quota", FIELD_NUMBER}
+
+#define ONE_TENANT(...) .operands = "ID", CALLS(.path = "/tenants/{}", __VA_ARGS__)
+
+const command_t tenant_commands[] = {
+    {.name = "tenants list",
+     .summary = "List the tenants",
+     .examples = "\n--all --json",
+     LISTS(.path = "/tenants", .plural = "tenants",
+           .columns = {{"ID", .fields = "tenant_id"}, {"NAME", .fields = "name", .may_cut = true},
+                       {"PLAN", .fields = "plan", .may_cut = true},
+                       {"LINK QUOTA", .fields = "link_quota"},
+                       {"REDIRECT QUOTA", .fields = "redirect_quota"},
+                       {"SUSPENDED", .fields = "suspended"}})},
+    {.name = "tenants create",
+     .summary = "Add a tenant",
+     .operands = "NAME",
+     .examples = "'Example Ltd' --plan team --link-quota 10000",
+     .fields = {CONTENT_FIELDS},
+     CALLS(.method = "POST", .path = "/tenants", .last_operand = "name")},
+    {.name = "tenants show",
+     .summary = "Show a tenant",
+     .examples = "k3x9q2m7w1ab",
+     ONE_TENANT(.method = NULL)},
+    {.name = "tenants edit",
+     .summary = "Change a tenant's name, plan or quotas",
+     .examples = "k3x9q2m7w1ab --redirect-quota 1000000\nk3x9q2m7w1ab --clear link-quota",
+     .fields = {{{"name", "TEXT", "Its name"}, "name", FIELD_TEXT}, CONTENT_FIELDS, CLEAR_FIELD},
+     ONE_TENANT(.method = "PATCH")},
+    {.name = "tenants suspend",
+     .summary = "Let a tenant's keys only read; its links keep working",
+     .examples = "k3x9q2m7w1ab",
+     ONE_TENANT(.method = "PATCH", .body = "{\"suspended\": true}", .done = "Suspended")},
+    {.name = "tenants resume",
+     .summary = "End a tenant's suspension",
+     .examples = "k3x9q2m7w1ab",
+     ONE_TENANT(.method = "PATCH", .body = "{\"suspended\": false}", .done = "Resumed")},
+    {0},
+};
+/* clang-format on */
