@@ -30,7 +30,7 @@ include(deploy/cmake/embed.cmake)
 
 add_layer(proto FOLDER proto LIBRARIES ${PROTO_LIBRARIES})
 add_layer(storage FOLDER storage USES proto LIBRARIES ${STORAGE_LIBRARIES})
-add_layer(actors FOLDER actors USES proto storage)
+add_layer(actors FOLDER actors USES proto storage LIBRARIES ${ACTORS_LIBRARIES})
 add_layer(gateway FOLDER gateway EXCEPT gateway/cli USES proto LIBRARIES ${GATEWAY_LIBRARIES})
 embed_files(gateway NAME api_files FOLDER gateway/api FILES openapi.json)
 

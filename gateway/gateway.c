@@ -50,7 +50,7 @@ status_t gateway_check_settings(const settings_t *settings, arena_t *arena, slic
 static status_t start_parts(gateway_t *self, const char *directory, problem_t *problem) {
     const settings_t *settings = self->settings;
     TRY(gateway_check_settings(settings, &self->arena, &self->base_url, problem));
-    self->proxies = proxies_new(&settings->trusted_proxy, problem);
+    self->proxies = subnets_new("--trusted-proxy", &settings->trusted_proxy, problem);
     if (self->proxies && settings->geoip[0])
         self->geoip = geoip_open(settings->geoip, problem);
     if (!self->proxies || (settings->geoip[0] && !self->geoip))
@@ -111,7 +111,7 @@ void gateway_stop(gateway_t **self_p) {
     quotas_destroy(&self->quotas);
     limits_destroy(&self->limits);
     geoip_close(&self->geoip);
-    proxies_destroy(&self->proxies);
+    subnets_destroy(&self->proxies);
     metrics_destroy(&self->metrics);
     arena_free(&self->arena);
     free(self);

@@ -35,7 +35,7 @@ struct gateway {
     redirect_quotas_t *redirect_quotas;
     click_caps_t *click_caps;
     passwords_t *passwords;
-    proxies_t *proxies;
+    subnets_t *proxies;
     geoip_t *geoip; /* may be NULL */
     lists_t *lists;
     safe_browsing_t *safe_browsing; /* may be NULL */

@@ -45,6 +45,9 @@ handler_fn shard_mark_host;
 handler_fn shard_file_decision;
 handler_fn shard_review_decision;
 
+/* health.c */
+handler_fn shard_record_check;
+
 /* lists.c */
 handler_fn shard_list_links;
 handler_fn shard_list_audit;

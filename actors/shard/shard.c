@@ -42,6 +42,7 @@ static const handler_t handlers[] = {
     {MSG_SLOT_WALK, shard_walk_slot},
     {MSG_LINK_REVOKE, shard_revoke_link},
     {MSG_LINK_MARK_HOST, shard_mark_host},
+    {MSG_LINK_CHECKED, shard_record_check},
     {MSG_DECISION_FILE, shard_file_decision},
     {MSG_DECISION_REVIEW, shard_review_decision},
     {MSG_DECISION_LIST, shard_list_decisions},

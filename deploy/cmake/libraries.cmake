@@ -14,6 +14,9 @@ set(STORAGE_LIBRARIES ${ROCKSDB})
 
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.84)
 
+pkg_check_modules(ACTORS REQUIRED IMPORTED_TARGET libxml-2.0)
+set(ACTORS_LIBRARIES PkgConfig::ACTORS PkgConfig::CURL)
+
 find_library(CIVETWEB civetweb REQUIRED)
 find_library(CSV csv REQUIRED)
 pkg_check_modules(GATEWAY REQUIRED IMPORTED_TARGET

@@ -63,6 +63,14 @@ json_t *link_content_to_json(arena_t *arena, const link_t *link, int64_t now_ms)
     return json;
 }
 
+static json_t *health_to_json(arena_t *arena, const health_t *health) {
+    if (!health->checked_at_ms)
+        return json_null();
+    return json_pack("{s:b, s:I, s:o, s:o}", "broken", health->is_broken, "failures",
+                     (json_int_t)health->failures, "finding", json_of_text(health->finding),
+                     "checked_at", json_of_time(arena, health->checked_at_ms));
+}
+
 json_t *link_to_json(const operation_t *operation, const link_t *link) {
     json_t *json = json_object();
     json_set(json, "short_url", json_of_text(link_short_url(operation, &link->name)));
@@ -75,6 +83,7 @@ json_t *link_to_json(const operation_t *operation, const link_t *link) {
         json_set(json, "state", json_string("revoked"));
     json_set(json, "revocation",
              is_revoked ? revocation_cause_to_json(operation->arena, &revocation) : json_null());
+    json_set(json, "health", health_to_json(operation->arena, &link->health));
     json_set(json, "domain", json_of_optional_text(link->name.domain));
     json_set(json, "tenant_id", json_of_text(link->tenant_id));
     json_set(json, "is_alias", json_boolean(link->is_alias));

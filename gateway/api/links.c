@@ -42,7 +42,8 @@ static status_t edit_link(api_t *api) {
     const link_t before = link;
     json_t *shown = link_to_json(operation, &link);
     json_set(shown, "custom_alias", link.is_alias ? json_of_text(link.name.code) : json_null());
-    /* From a listing, and out of date as soon as it is read. */
+    /* These are out of date as soon as they are read. */
+    json_object_del(api->body, "health");
     json_object_del(api->body, "clicks");
     TRY(api_find_changes(api, shown, LINK_CONTENT_FIELDS " state"));
     if (json_object_get(api->changes, "state"))
@@ -105,6 +106,10 @@ static status_t read_query(api_t *api, link_query_t *query) {
                             .state = request_parameter(api->request, "state"),
                             .created_by = request_parameter(api->request, "created_by"),
                             .text = slice_trim(request_parameter(api->request, "q"))};
+    slice_t broken = request_parameter(api->request, "broken");
+    query->only_broken = slice_is(broken, "true");
+    if (broken.len && !query->only_broken)
+        return field_refuse(api->problem, "broken", "must be true, or left out");
     TRY(paging_read(api, &query->page));
     TRY(api_domain_filter(api, &query->by_domain, &query->domain));
     TRY(label_check("tag", query->tag, TAG_MAX_BYTES, api->problem));

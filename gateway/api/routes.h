@@ -26,7 +26,7 @@ typedef enum {
     X(route_openapi,       "GET",    "/api/v1/openapi.json",            PUBLIC,   0, "") \
     X(route_shorten,       "POST",   "/api/v1/shorten",                 GUEST,    SCOPE_LINKS_WRITE, "domain") \
     X(route_shorten_bulk,  "POST",   "/api/v1/shorten/bulk",            KEY,      SCOPE_LINKS_WRITE, "domain") \
-    X(route_list_links,    "GET",    "/api/v1/links",                   KEY,      SCOPE_LINKS_READ, "domain limit cursor tag state created_by q") \
+    X(route_list_links,    "GET",    "/api/v1/links",                   KEY,      SCOPE_LINKS_READ, "domain limit cursor tag state created_by q broken") \
     X(route_get_link,      "GET",    "/api/v1/links/{code}",            KEY,      SCOPE_LINKS_READ, "domain") \
     X(route_edit_link,     "PATCH",  "/api/v1/links/{code}",            KEY,      SCOPE_LINKS_WRITE, "domain") \
     X(route_delete_link,   "DELETE", "/api/v1/links/{code}",            KEY,      SCOPE_LINKS_DELETE, "domain") \

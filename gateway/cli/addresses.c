@@ -48,5 +48,5 @@ status_t addresses_find(unsigned roles, const settings_t *settings, addresses_t 
     if (!endpoint_port(&addresses->join) || endpoint_is_wildcard(&addresses->join))
         return problem_set(problem, ST_BAD_REQUEST,
                            "--join must name the directory's own address and port");
-    return roles == FOR_GATEWAY ? ST_OK : find_for_joiner(settings, addresses, problem);
+    return roles & FOR_ACTORS ? find_for_joiner(settings, addresses, problem) : ST_OK;
 }

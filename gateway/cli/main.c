@@ -45,6 +45,8 @@ static const command_t *const commands[] = {
                  "--data allocator --secret-file cluster.secret"),
     ROLE_COMMAND("analytics", FOR_ANALYTICS, "Store clicks and their rollups",
                  "--data analytics --secret-file cluster.secret"),
+    ROLE_COMMAND("checker", FOR_CHECKER, "Visit destinations, to find dead ones and missing titles",
+                 "--secret-file cluster.secret"),
     &cluster_status_command,
     &cluster_drain_command,
     &clicks_tail_command,

@@ -5,6 +5,7 @@
 
 #include "actors/allocator/allocator.h"
 #include "actors/analytics/analytics.h"
+#include "actors/checker/checker.h"
 #include "actors/directory/directory.h"
 #include "actors/mover/mover.h"
 #include "actors/shard/shard.h"
@@ -56,6 +57,7 @@ typedef struct {
     relay_t *relay;
     client_t *client;
     mover_t *mover;
+    checker_t *checker;
     gateway_t *gateway;
     signpost_t *signpost;
 } node_t;
@@ -214,10 +216,20 @@ static status_t start_gateway(node_t *self) {
     return ST_OK;
 }
 
+static status_t start_checker(node_t *self) {
+    self->checker = checker_start(self->client, self->settings, self->problem);
+    return self->checker ? ST_OK : self->problem->status;
+}
+
 static status_t start(node_t *self) {
     layout_t layout;
     TRY(gateway_check_settings(self->settings, &self->arena, &self->base_url, self->problem));
     TRY(addresses_find(self->roles, self->settings, &self->addresses, self->problem));
+    if (self->roles == FOR_CHECKER) {
+        TRY(start_network(self, false));
+        self->client = client_start(self->network, &self->addresses.join, 0);
+        return start_checker(self);
+    }
     TRY(layout_find(self->roles, self->settings, &self->arena, &layout, self->problem));
     TRY(claim_directories(self, &layout));
     TRY(start_network(self, layout.is_first_start));
@@ -230,6 +242,8 @@ static status_t start(node_t *self) {
     if (has_directory) {
         TRY(publish_configuration(self, true, self->problem));
         self->mover = mover_start(self->client, self->settings);
+        if (strcmp(self->settings->checker, "on") == 0)
+            TRY(start_checker(self));
     }
     start_memberships(self);
     return self->roles & FOR_GATEWAY ? start_gateway(self) : ST_OK;
@@ -264,6 +278,7 @@ static void stop(node_t *self) {
     for (size_t i = 0; i < self->count; i++)
         membership_ask_to_stop(self->residents[i].membership);
     signpost_remove(&self->signpost);
+    checker_stop(&self->checker);
     mover_stop(&self->mover);
     gateway_stop(&self->gateway);
     for (size_t i = 0; i < self->count; i++)

@@ -5,7 +5,7 @@
 #include <poll.h>
 
 #include "gateway/limits/gate.h"
-#include "gateway/visitor/address.h"
+#include "proto/model/address.h"
 
 enum {
     RESOLVERS_MAX = 8,

@@ -2,7 +2,7 @@
 #ifndef GATEWAY_VISITOR_GEOIP_H
 #define GATEWAY_VISITOR_GEOIP_H
 
-#include "gateway/visitor/address.h"
+#include "proto/model/address.h"
 #include "proto/model/country.h"
 
 /* Never changes once opened, so threads may share it. */

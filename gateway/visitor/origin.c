@@ -1,5 +1,6 @@
 #include "gateway/visitor/origin.h"
 
+#include "gateway/visitor/proxies.h"
 #include "proto/base/log.h"
 
 /* Repeated headers are one list, and a proxy may add its own after the client's. */
@@ -18,7 +19,7 @@ static slice_t forwarded_for(request_t *request) {
 origin_t origin_of(gateway_t *gateway, request_t *request) {
     origin_t origin = {0};
     address_parse(request->peer, &origin.address);
-    origin.is_proxied = proxies_trust(gateway->proxies, &origin.address);
+    origin.is_proxied = subnets_have(gateway->proxies, &origin.address);
     slice_t hops = forwarded_for(request);
     if (origin.is_proxied) {
         origin.address = proxies_find_client(gateway->proxies, &origin.address, hops);

@@ -93,6 +93,10 @@
     X(DECISIONS_CLEARED, COUNTER, FOR_SHARD, "abuse_decisions_total", "verdict=\"cleared\"", "") \
     X(REVOCATIONS_MADE, COUNTER, FOR_DIRECTORY, "revocations_total", "change=\"made\"", "Revocations of links and hosts") \
     X(REVOCATIONS_LIFTED, COUNTER, FOR_DIRECTORY, "revocations_total", "change=\"lifted\"", "") \
+    X(CHECKS_ALIVE, COUNTER, FOR_SHARD, "destination_checks_total", "outcome=\"alive\"", "The checker's visits to destinations by outcome") \
+    X(CHECKS_FAILED, COUNTER, FOR_SHARD, "destination_checks_total", "outcome=\"failed\"", "") \
+    X(CHECKS_UNKNOWN, COUNTER, FOR_SHARD, "destination_checks_total", "outcome=\"unknown\"", "") \
+    X(DESTINATIONS_BROKEN, COUNTER, FOR_SHARD, "destinations_broken_total", "", "Times that a link's destination was marked as broken") \
     X(LINKS_SWEPT, COUNTER, FOR_SHARD, "links_swept_total", "", "Expired links removed by the sweeper") \
     X(CLICKS_STORED, COUNTER, FOR_ANALYTICS, "clicks_stored_total", "", "Clicks ever counted; a restart does not reset it") \
     X(REBUILDING, GAUGE, FOR_ANALYTICS, "rollups_rebuilding", "", "Whether a rebuild is under way") \

@@ -9,12 +9,12 @@
  * NUMBER(name, roles, placeholder, default, min, max, help) */
 /* clang-format off */
 #define SETTINGS(TEXT, TEXTS, CHOICE, NUMBER) \
-    TEXT(config, FOR_ALL, "FILE", "", "A file of `name = value` lines") \
-    TEXT(data, FOR_ALL, "DIR", "./data", "Where this process keeps its data") \
-    TEXT(secret_file, FOR_ALL, "FILE", "", "The deployment's shared secret; DIR/cluster.secret unless given") \
+    TEXT(config, FOR_ALL | FOR_CHECKER, "FILE", "", "A file of `name = value` lines") \
+    TEXT(data, FOR_ALL | FOR_CHECKER, "DIR", "./data", "Where this process keeps its data") \
+    TEXT(secret_file, FOR_ALL | FOR_CHECKER, "FILE", "", "The deployment's shared secret; DIR/cluster.secret unless given") \
     TEXT(admin_key_file, FOR_DIRECTORY, "FILE", "", "The operator's API key, made if missing; DIR/admin.key unless given") \
     TEXT(base_url, FOR_DIRECTORY | FOR_GATEWAY, "URL", "", "What short links start with; http://localhost:PORT unless given. Gateways inherit the directory's") \
-    CHOICE(log_level, FOR_ALL, "debug|info|warning|error", "info", "The least important events to log") \
+    CHOICE(log_level, FOR_ALL | FOR_CHECKER, "debug|info|warning|error", "info", "The least important events to log") \
     TEXT(listen, FOR_GATEWAY, "HOST:PORT", "127.0.0.1:8080", "Where to serve HTTP (IPv4)") \
     TEXT(metrics_listen, FOR_GATEWAY, "HOST:PORT", "", "A second listener, which serves /metrics without a key") \
     CHOICE(guests, FOR_GATEWAY, "on|off|local", "local", "Who may shorten without a key: anyone, nobody, or only this machine") \
@@ -53,10 +53,17 @@
     NUMBER(spool_mb, FOR_GATEWAY, "N", 1024, 1, 65536, "Most disk for clicks that wait for analytics; more are dropped") \
     TEXT(bind, FOR_ACTORS, "tcp://HOST:PORT", "", "Where other processes reach this one. Unless given: nowhere for serve, tcp://127.0.0.1:7400 for the directory, a free port for the others") \
     TEXT(advertise, FOR_ACTORS, "HOST", "", "The address that others should use, when binding to all addresses") \
-    TEXT(join, FOR_JOINERS | (FOR_ALL & ~FOR_DIRECTORY), "tcp://HOST:PORT", "tcp://127.0.0.1:7400", "The --bind of the directory or of serve") \
+    TEXT(join, FOR_JOINERS | FOR_CHECKER | (FOR_ALL & ~FOR_DIRECTORY), "tcp://HOST:PORT", "tcp://127.0.0.1:7400", "The --bind of the directory or of serve") \
     NUMBER(shards, FOR_DIRECTORY, "N", 1, 1, 64, "Shards to divide the slots among at a deployment's first start") \
     NUMBER(move_kb_per_s, FOR_DIRECTORY, "N", 32768, 1, 16777216, "How fast to copy slots from one shard to another") \
     NUMBER(move_pause_ms, FOR_DIRECTORY, "MS", 0, 0, 60000, "For rehearsing failures: log each step of a move, and pause after it") \
+    CHOICE(checker, FOR_DIRECTORY, "on|off", "off", "Whether this process also runs the checker, which visits destinations") \
+    TEXTS(check_allow, FOR_DIRECTORY | FOR_CHECKER, "CIDR", "A private network that the checker may connect to") \
+    NUMBER(check_interval_s, FOR_DIRECTORY | FOR_CHECKER, "SECONDS", 604800, 1, 31536000, "How often to visit each destination") \
+    NUMBER(check_retry_s, FOR_DIRECTORY | FOR_CHECKER, "SECONDS", 14400, 1, 31536000, "How soon to visit again after a failure") \
+    NUMBER(check_failures, FOR_DIRECTORY | FOR_CHECKER, "N", 3, 1, 100, "Failures in a row after which a destination counts as broken") \
+    NUMBER(check_host_pause_ms, FOR_DIRECTORY | FOR_CHECKER, "MS", 2000, 0, 60000, "The least time between two requests to one host") \
+    NUMBER(check_timeout_ms, FOR_DIRECTORY | FOR_CHECKER, "MS", 10000, 50, 120000, "Longest that one request may take") \
     CHOICE(replace_lost, FOR_ALLOCATOR | FOR_ANALYTICS, "on|off", "off", "Take the place of an allocator or analytics whose data is gone for good") \
     NUMBER(range_size, FOR_ALLOCATOR, "N", 1000, 1, 10000000, "IDs that a gateway leases at a time") \
     NUMBER(sweep_after_s, FOR_SHARD, "SECONDS", 0, 0, 3153600000, "Remove links that have been expired this long; 0 means never. Their codes stay retired") \

@@ -8,8 +8,9 @@
 #include "proto/base/setting_table.h"
 #include "proto/base/status.h"
 
-/* Beside the roles: a setting that only a separate process has. */
-enum { FOR_JOINERS = 1 << ROLE_LIMIT, SETTING_MAX_REPEATS = 64 };
+/* Beside the roles: a setting that only a separate process has, and one of the checker, which is no
+ * member of a deployment. */
+enum { FOR_JOINERS = 1 << ROLE_LIMIT, FOR_CHECKER = 2 << ROLE_LIMIT, SETTING_MAX_REPEATS = 64 };
 
 typedef struct {
     const char *items[SETTING_MAX_REPEATS];

@@ -36,7 +36,7 @@ RECORD(behaviour, BEHAVIOUR_FIELDS);
     F(R, 1, i64, checked_at_ms) \
     F(R, 2, u64, failures) /* in a row */ \
     F(R, 3, flag, is_broken) \
-    F(R, 4, text, finding) /* "404 Not Found" */
+    F(R, 4, text, finding) /* such as "HTTP 404" */
 RECORD(health, HEALTH_FIELDS);
 
 #define LINK_FIELDS(F, R) \

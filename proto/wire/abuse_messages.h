@@ -8,6 +8,9 @@
 
 enum { BLOCKS_MAX = 100 };
 
+/* The numbers are sent. A site that turns the checker away is neither alive nor dead. */
+typedef enum { CHECK_UNKNOWN = 0, CHECK_ALIVE = 1, CHECK_FAILED = 2 } check_outcome_t;
+
 /* clang-format off */
 /* Makes, replaces or lifts the revocation of that link or host. */
 #define REVOCATION_WRITE_FIELDS(F, R) \
@@ -50,6 +53,16 @@ RECORD(host_mark, HOST_MARK_FIELDS);
     F(R, 5, text, verdict) \
     F(R, 6, text, feed)
 RECORD(decision_query, DECISION_QUERY_FIELDS);
+
+/* Has no effect on a link that leads elsewhere by now. */
+#define CHECK_RESULT_FIELDS(F, R) \
+    F(R, 1, link_name, name) \
+    F(R, 2, text, url) \
+    F(R, 3, u64, outcome) \
+    F(R, 4, text, finding) \
+    F(R, 5, text, title) \
+    F(R, 6, u64, failures_to_break)
+RECORD(check_result, CHECK_RESULT_FIELDS);
 /* clang-format on */
 
 #endif

@@ -5,8 +5,8 @@
 
 #include "gateway/cli/remote/signpost.h"
 #include "gateway/cli/secrets.h"
-#include "gateway/visitor/address.h"
 #include "proto/base/file.h"
+#include "proto/model/address.h"
 #include "proto/model/text.h"
 
 enum { KEY_MAX_BYTES = 4096, LOOPBACK_NETWORK = 127 };

@@ -11,7 +11,7 @@ from .polling import PATIENCE_S, eventually
 
 ROOT = Path(__file__).resolve().parents[3]
 BINARY = Path(os.environ.get("SHORTWIRE_BINARY", ROOT / "build" / "shortwire")).resolve()
-COMMANDS = ["serve", "gateway", "shard", "allocator", "analytics", "directory"]
+COMMANDS = ["serve", "gateway", "shard", "allocator", "analytics", "directory", "checker"]
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|: runtime error: ")
 
 

@@ -62,7 +62,7 @@ class Sandbox:
             settings["listen"] = settings.get("listen") or f"127.0.0.1:{self.port()}"
             # Nothing listens there, so that no test can reach the system's resolver.
             settings["dns_resolver"] = settings.get("dns_resolver") or f"127.0.0.1:{self.port()}"
-        else:
+        elif command != "checker":
             settings["bind"] = settings.get("bind") or self.endpoint()
         if command not in ("serve", "directory"):
             settings["join"] = settings.get("join") or self.endpoint()

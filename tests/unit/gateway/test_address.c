@@ -1,4 +1,4 @@
-#include "gateway/visitor/address.h"
+#include "gateway/visitor/proxies.h"
 #include "model/rows.h"
 
 static address_t address_of(const char *text) {
@@ -10,20 +10,20 @@ static address_t address_of(const char *text) {
 
 static bool trusts(const char *cidr, const char *text) {
     problem_t problem;
-    proxies_t *proxies = proxies_new(&(setting_texts_t){{cidr}, 1}, &problem);
+    subnets_t *proxies = subnets_new("--trusted-proxy", &(setting_texts_t){{cidr}, 1}, &problem);
     assert_non_null(proxies);
     address_t address = address_of(text);
-    bool is_trusted = proxies_trust(proxies, &address);
-    proxies_destroy(&proxies);
+    bool is_trusted = subnets_have(proxies, &address);
+    subnets_destroy(&proxies);
     return is_trusted;
 }
 
 static slice_t client_of(const setting_texts_t *cidrs, const char *peer_text, const char *header) {
     problem_t problem;
-    proxies_t *proxies = proxies_new(cidrs, &problem);
+    subnets_t *proxies = subnets_new("--trusted-proxy", cidrs, &problem);
     address_t peer = address_of(peer_text);
     address_t client = proxies_find_client(proxies, &peer, slice_of(header));
-    proxies_destroy(&proxies);
+    subnets_destroy(&proxies);
     return address_text(unit_arena(), &client);
 }
 
@@ -119,7 +119,8 @@ static void a_mistyped_network_names_the_flag(void **state) {
         "10.0.0.1:80",   "::ffff:10.0.0.0/8"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         problem_t problem;
-        assert_null(proxies_new(&(setting_texts_t){{"127.0.0.1", texts[i]}, 2}, &problem));
+        assert_null(subnets_new("--trusted-proxy", &(setting_texts_t){{"127.0.0.1", texts[i]}, 2},
+                                &problem));
         expect_refusal(slice_of(texts[i]), problem.status, ST_BAD_REQUEST, &problem,
                        "--trusted-proxy");
     }

@@ -1,6 +1,6 @@
-/* IP addresses, and finding a client's behind the proxies that the operator trusts. */
-#ifndef GATEWAY_VISITOR_ADDRESS_H
-#define GATEWAY_VISITOR_ADDRESS_H
+/* IP addresses, and sets of networks. */
+#ifndef PROTO_MODEL_ADDRESS_H
+#define PROTO_MODEL_ADDRESS_H
 
 #include "proto/base/settings.h"
 
@@ -24,19 +24,17 @@ slice_t address_bytes(const address_t *self);
 /* What rate limits count by: an IPv4 address, or the /64 that one IPv6 subscriber has. */
 slice_t address_limit_key(const address_t *self);
 
+/* Not private, loopback, link-local, multicast or reserved, nor such an address inside IPv6. */
+bool address_is_public(const address_t *self);
+
 /* Never changes once made, so threads may share it. */
-typedef struct proxies proxies_t;
+typedef struct subnets subnets_t;
 
-/* From the values of --trusted-proxy: networks or single addresses. NULL, with ST_BAD_REQUEST,
- * when one is neither. */
-proxies_t *proxies_new(const setting_texts_t *cidrs, problem_t *problem);
-void proxies_destroy(proxies_t **self_p);
+/* From the values of a flag: networks or single addresses. NULL, with ST_BAD_REQUEST, when one is
+ * neither. */
+subnets_t *subnets_new(const char *flag, const setting_texts_t *cidrs, problem_t *problem);
+void subnets_destroy(subnets_t **self_p);
 
-bool proxies_trust(const proxies_t *self, const address_t *address);
-
-/* Walks from the peer leftwards through X-Forwarded-For to the first hop that is not trusted; what
- * lies beyond it is the client's own claim. Text that is no address ends the walk at the hop that
- * wrote it. Pass repeated headers joined by commas. */
-address_t proxies_find_client(const proxies_t *self, const address_t *peer, slice_t forwarded_for);
+bool subnets_have(const subnets_t *self, const address_t *address);
 
 #endif

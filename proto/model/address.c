@@ -1,19 +1,20 @@
-#include "gateway/visitor/address.h"
+#include "proto/model/address.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
 
 #include "proto/base/memory.h"
+#include "proto/model/host.h"
 
 enum { SUBSCRIBER_BYTES = 8, MAPPED_PREFIX_BYTES = IPV6_BYTES - IPV4_BYTES };
 
 typedef struct {
     address_t base;
     size_t bits;
-} network_t;
+} subnet_t;
 
-struct proxies {
-    network_t networks[SETTING_MAX_REPEATS];
+struct subnets {
+    subnet_t networks[SETTING_MAX_REPEATS];
     size_t count;
 };
 
@@ -82,7 +83,7 @@ slice_t address_limit_key(const address_t *self) {
     return slice_head(address_bytes(self), SUBSCRIBER_BYTES);
 }
 
-static bool network_parse(slice_t text, network_t *network) {
+static bool subnet_parse(slice_t text, subnet_t *network) {
     slice_t length = text;
     slice_t base = slice_cut(&length, '/');
     if (!parse_bare(base, &network->base))
@@ -97,54 +98,47 @@ static bool network_parse(slice_t text, network_t *network) {
     return bits >= dropped_bits && bits <= written_bits;
 }
 
-static bool network_has(const network_t *network, const address_t *address) {
+static bool subnet_has(const subnet_t *network, const address_t *address) {
     size_t whole = network->bits / 8, spare = network->bits % 8;
     const uint8_t *base = network->base.bytes;
     return address->len == network->base.len && memcmp(address->bytes, base, whole) == 0 &&
            (!spare || (address->bytes[whole] ^ base[whole]) >> (8 - spare) == 0);
 }
 
-proxies_t *proxies_new(const setting_texts_t *cidrs, problem_t *problem) {
-    proxies_t *self = memory_new(sizeof *self);
+subnets_t *subnets_new(const char *flag, const setting_texts_t *cidrs, problem_t *problem) {
+    subnets_t *self = memory_new(sizeof *self);
     for (size_t i = 0; i < cidrs->count; i++) {
         slice_t text = slice_trim(slice_of(cidrs->items[i]));
-        if (network_parse(text, &self->networks[self->count++]))
+        if (subnet_parse(text, &self->networks[self->count++]))
             continue;
         problem_set(problem, ST_BAD_REQUEST,
-                    "--trusted-proxy must be an IP address or a network, such as 127.0.0.1, "
+                    "%s must be an IP address or a network, such as 127.0.0.1, "
                     "10.0.0.0/8 or 2001:db8::/32, not \"%.*s\".",
-                    SLICE_ARG(text));
-        proxies_destroy(&self);
+                    flag, SLICE_ARG(text));
+        subnets_destroy(&self);
         break;
     }
     return self;
 }
 
-void proxies_destroy(proxies_t **self_p) {
+void subnets_destroy(subnets_t **self_p) {
     free(*self_p);
     *self_p = NULL;
 }
 
-bool proxies_trust(const proxies_t *self, const address_t *address) {
+bool subnets_have(const subnets_t *self, const address_t *address) {
     for (size_t i = 0; i < self->count; i++)
-        if (network_has(&self->networks[i], address))
+        if (subnet_has(&self->networks[i], address))
             return true;
     return false;
 }
 
-static slice_t take_last_hop(slice_t *hops) {
-    size_t start = hops->len;
-    while (start && hops->ptr[start - 1] != ',')
-        start--;
-    slice_t hop = slice_skip(*hops, start);
-    *hops = slice_head(*hops, start ? start - 1 : 0);
-    return hop;
-}
-
-address_t proxies_find_client(const proxies_t *self, const address_t *peer, slice_t forwarded_for) {
-    address_t client = *peer;
-    while (forwarded_for.len && proxies_trust(self, &client))
-        if (!address_parse(take_last_hop(&forwarded_for), &client))
-            break;
-    return client;
+bool address_is_public(const address_t *self) {
+    char text[INET6_ADDRSTRLEN + 2] = "[";
+    bool is_ipv4 = self->len == IPV4_BYTES;
+    if (!inet_ntop(is_ipv4 ? AF_INET : AF_INET6, self->bytes, text + !is_ipv4, INET6_ADDRSTRLEN))
+        return false;
+    if (!is_ipv4)
+        text[strlen(text)] = ']';
+    return host_is_public(slice_of(text));
 }

@@ -1,0 +1,201 @@
+#include "actors/checker/checker.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+
+#include "actors/checker/policy.h"
+#include "actors/checker/visit.h"
+#include "proto/base/clock.h"
+#include "proto/base/random.h"
+#include "proto/client/link_walk.h"
+#include "proto/model/url.h"
+
+enum {
+    VISITORS = 8,
+    MAX_JOBS = 1024,
+    MAX_JOBS_A_HOST =
+        64, /* the rest wait for a later walk, so that one big site holds up no other */
+    LOOK_MS = 100,
+    PASS_PAUSE_MS = 60 * 1000,
+    PASS_REST_RATIO = 20,
+    TIMEOUT_MS = 2000,
+};
+
+typedef struct {
+    arena_t arena;
+    check_result_t result; /* without a URL, the place is free */
+    slice_t host;
+    bool is_taken;
+} job_t;
+
+typedef struct {
+    checker_t *checker;
+    worker_t *worker;
+} visitor_thread_t;
+
+struct checker {
+    client_t *client;
+    const settings_t *settings;
+    subnets_t *allowed;
+    sites_t *sites;
+    worker_t *walker;
+    visitor_thread_t visitors[VISITORS];
+
+    pthread_mutex_t lock;
+    job_t jobs[MAX_JOBS];
+};
+
+/* False when there is no room. */
+static bool offer(checker_t *self, const link_t *link, slice_t host) {
+    job_t *place = NULL;
+    size_t of_host = 0;
+    pthread_mutex_lock(&self->lock);
+    for (job_t *job = self->jobs; job < self->jobs + MAX_JOBS; job++) {
+        const link_name_t *name = &job->result.name;
+        if (!job->result.url.len)
+            place = place ? place : job;
+        else if (slice_equal(name->code, link->name.code) &&
+                 slice_equal(name->domain, link->name.domain))
+            of_host = MAX_JOBS_A_HOST;
+        else
+            of_host += slice_equal(job->host, host);
+    }
+    if (place && of_host < MAX_JOBS_A_HOST) {
+        arena_t *arena = &place->arena;
+        place->host = arena_copy(arena, host);
+        place->result = (check_result_t){
+            {arena_copy(arena, link->name.domain), arena_copy(arena, link->name.code)},
+            arena_copy(arena, link->behaviour.destination_url),
+            .failures_to_break = (uint64_t)self->settings->check_failures};
+    }
+    pthread_mutex_unlock(&self->lock);
+    return place || of_host >= MAX_JOBS_A_HOST;
+}
+
+static bool is_being_visited(const checker_t *self, slice_t host) {
+    for (const job_t *job = self->jobs; job < self->jobs + MAX_JOBS; job++)
+        if (job->is_taken && slice_equal(job->host, host))
+            return true;
+    return false;
+}
+
+static void end_job(job_t *job) {
+    arena_free(&job->arena);
+    *job = (job_t){0};
+}
+
+/* One whose host is free now. Those of a host that wants no visits for a while give up their place.
+ */
+static job_t *take_job(checker_t *self) {
+    job_t *taken = NULL;
+    size_t first = random_quick() % MAX_JOBS;
+    int64_t now_ms = clock_steady_ms();
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < MAX_JOBS && !taken; i++) {
+        job_t *job = &self->jobs[(first + i) % MAX_JOBS];
+        if (!job->result.url.len || job->is_taken)
+            continue;
+        int64_t wait_ms = sites_wait_ms(self->sites, job->host, now_ms);
+        if (wait_ms > PASS_PAUSE_MS)
+            end_job(job);
+        else if (!wait_ms && !is_being_visited(self, job->host))
+            (taken = job)->is_taken = true;
+    }
+    pthread_mutex_unlock(&self->lock);
+    return taken;
+}
+
+static void run_visitor(void *context) {
+    visitor_thread_t *thread = context;
+    checker_t *self = thread->checker;
+    fetcher_t fetcher = {self->allowed, self->settings->check_timeout_ms, thread->worker};
+    arena_t arena = {0};
+    for (job_t *job = NULL; worker_pause(thread->worker, job ? 0 : LOOK_MS); arena_reset(&arena)) {
+        job = take_job(self);
+        if (!job)
+            continue;
+        check_result_t result = job->result;
+        exchange_t exchange = EXCHANGE(LINK_CHECKED, &result, NULL);
+        exchange.slot = code_slot(result.name.domain, result.name.code);
+        /* A result that is lost leaves the link due. */
+        if (visit_destination(&fetcher, self->sites, &arena, &result))
+            client_ask(self->client, &arena, &exchange, TIMEOUT_MS, NULL);
+        pthread_mutex_lock(&self->lock);
+        end_job(job);
+        pthread_mutex_unlock(&self->lock);
+    }
+    arena_free(&arena);
+}
+
+static void offer_if_due(checker_t *self, arena_t *arena, const link_t *link) {
+    url_parts_t parts;
+    if (policy_is_due(self->settings, link, clock_wall_ms()) &&
+        url_split(arena, link->behaviour.destination_url, &parts))
+        while (!offer(self, link, parts.host) && worker_pause(self->walker, LOOK_MS))
+            continue;
+}
+
+/* Returns how long the shards were kept busy. */
+static int64_t walk_all(checker_t *self, arena_t *arena) {
+    int64_t busy_us = 0;
+    for (link_walk_t walk = {0}; !link_walk_is_done(&walk) && !worker_should_stop(self->walker);
+         arena_reset(arena)) {
+        link_list_t links = {0};
+        int64_t started_us = clock_steady_us();
+        if (link_walk_next(&walk, self->client, arena, TIMEOUT_MS, &links, NULL) != ST_OK) {
+            link_walk_skip_slot(&walk);
+            continue;
+        }
+        busy_us += links.count ? clock_steady_us() - started_us : 0;
+        for (size_t i = 0; i < links.count; i++)
+            offer_if_due(self, arena, &links.items[i]);
+    }
+    return busy_us / 1000;
+}
+
+static void run_walker(void *context) {
+    checker_t *self = context;
+    arena_t arena = {0};
+    int64_t retry_ms = self->settings->check_retry_s * SECOND_MS;
+    int64_t pause_ms = retry_ms < PASS_PAUSE_MS ? retry_ms : PASS_PAUSE_MS;
+    for (int64_t rest_ms = SECOND_MS; worker_pause(self->walker, rest_ms);)
+        rest_ms = pause_ms + PASS_REST_RATIO * walk_all(self, &arena);
+    arena_free(&arena);
+}
+
+checker_t *checker_start(client_t *client, const settings_t *settings, problem_t *problem) {
+    subnets_t *allowed = subnets_new("--check-allow", &settings->check_allow, problem);
+    if (!allowed)
+        return NULL;
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    checker_t *self = memory_new(sizeof *self);
+    self->client = client;
+    self->settings = settings;
+    self->allowed = allowed;
+    self->sites = sites_new(settings->check_host_pause_ms);
+    pthread_mutex_init(&self->lock, NULL);
+    worker_start(&self->walker, "sw-check-walk", run_walker, self);
+    for (size_t i = 0; i < VISITORS; i++) {
+        self->visitors[i].checker = self;
+        worker_start(&self->visitors[i].worker, "sw-check", run_visitor, &self->visitors[i]);
+    }
+    return self;
+}
+
+void checker_stop(checker_t **self_p) {
+    checker_t *self = *self_p;
+    if (!self)
+        return;
+    for (size_t i = 0; i < VISITORS; i++)
+        worker_ask_to_stop(self->visitors[i].worker);
+    worker_stop(&self->walker);
+    for (size_t i = 0; i < VISITORS; i++)
+        worker_stop(&self->visitors[i].worker);
+    for (size_t i = 0; i < MAX_JOBS; i++)
+        end_job(&self->jobs[i]);
+    sites_destroy(&self->sites);
+    subnets_destroy(&self->allowed);
+    curl_global_cleanup();
+    free(self);
+    *self_p = NULL;
+}

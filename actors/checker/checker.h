@@ -1,0 +1,15 @@
+/* Visits destinations and tells their shards what it found. It keeps no data and nobody asks it
+ * anything, so nothing waits for it. */
+#ifndef ACTORS_CHECKER_CHECKER_H
+#define ACTORS_CHECKER_CHECKER_H
+
+#include "proto/base/settings.h"
+#include "proto/client/client.h"
+
+typedef struct checker checker_t;
+
+/* NULL for a bad setting. */
+checker_t *checker_start(client_t *client, const settings_t *settings, problem_t *problem);
+void checker_stop(checker_t **self_p);
+
+#endif

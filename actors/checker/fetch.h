@@ -1,0 +1,27 @@
+/* One GET, bounded in time and size, to an address that the policy allows. */
+#ifndef ACTORS_CHECKER_FETCH_H
+#define ACTORS_CHECKER_FETCH_H
+
+#include "proto/base/worker.h"
+#include "proto/model/address.h"
+
+typedef struct {
+    const subnets_t *allowed;
+    int64_t timeout_ms;
+    worker_t *worker; /* a request to stop it breaks the fetch off */
+} fetcher_t;
+
+typedef struct {
+    long status;         /* 0 when there was no answer */
+    const char *failure; /* then, why */
+    bool is_forbidden;   /* every address of the host is one that we may not connect to */
+    slice_t location;    /* of a redirect, absolute */
+    slice_t content_type;
+    slice_t body; /* its beginning */
+    int64_t retry_after_s;
+} fetched_t;
+
+/* Follows no redirect. */
+fetched_t fetch(const fetcher_t *self, arena_t *arena, slice_t url);
+
+#endif
