@@ -62,6 +62,8 @@ class Sandbox:
             settings["listen"] = settings.get("listen") or f"127.0.0.1:{self.port()}"
             # Nothing listens there, so that no test can reach the system's resolver.
             settings["dns_resolver"] = settings.get("dns_resolver") or f"127.0.0.1:{self.port()}"
+            if settings.get("safe_browsing_key_file") and not settings.get("safe_browsing_url"):
+                settings["safe_browsing_url"] = f"http://127.0.0.1:{self.port()}/"
         elif command != "checker":
             settings["bind"] = settings.get("bind") or self.endpoint()
         if command not in ("serve", "directory"):
