@@ -58,17 +58,22 @@ static status_t load(call_t *call, const revocation_t *like, revocation_t *found
         VIEW_LOAD(&call->view, FAMILY_RECORDS, own_key(call->arena, like), revocation, found));
 }
 
-/* The revocations that were asked for under other spellings of the same link's code. */
-static status_t load_namesakes(call_t *call, const revocation_t *like, revocation_list_t *found) {
+/* The revocations of the link `stored_code` that were asked for under other spellings than `like`.
+ */
+static status_t load_namesakes(call_t *call, const revocation_t *like, slice_t stored_code,
+                               revocation_list_t *found) {
     enum { MAX_SPELLINGS = 64 };
+    *found = (revocation_list_t){0};
+    if (like->host.len || !stored_code.len)
+        return ST_OK;
     slice_t prefix = revocation_key_prefix(call->arena, DIRECTORY_LINK_REVOCATION, &like->name);
     cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS,
                                    key_range_of_prefix(call->arena, prefix), SCAN_FORWARD);
     for (slice_t key, value; found->count < MAX_SPELLINGS && cursor_next(cursor, &key, &value);) {
         revocation_t other;
         if (VIEW_LOAD(&call->view, FAMILY_RECORDS, key, revocation, &other) == ST_OK &&
-            !other.is_lifted && !slice_equal(other.name.code, like->name.code) &&
-            slice_equal(other.stored_code, like->name.code))
+            !slice_equal(other.name.code, like->name.code) &&
+            slice_equal(other.stored_code, stored_code))
             LIST_ADD(call->arena, *found) = other;
     }
     return cursor_close(&cursor);
@@ -99,38 +104,59 @@ static void replace(call_t *call, const revocation_t *before, revocation_t *afte
                after->is_lifted ? METRIC_REVOCATIONS_LIFTED : METRIC_REVOCATIONS_MADE, 1);
 }
 
-static status_t lift(call_t *call, const revocation_t *wanted, const revocation_t *before) {
-    revocation_list_t standing = {0};
-    if (!wanted->host.len)
-        TRY(load_namesakes(call, wanted, &standing));
-    if (before->id && !before->is_lifted)
-        LIST_ADD(call->arena, standing) = *before;
-    if (!standing.count)
-        return problem_set(call->problem, ST_NOT_FOUND, "there is no such revocation");
+static status_t lift(call_t *call, const revocation_t *wanted, revocation_list_t known) {
     revocation_t *after = call->reply;
-    for (size_t i = 0; i < standing.count; i++) {
-        *after = standing.items[i];
+    for (size_t i = 0; i < known.count; i++) {
+        if (known.items[i].is_lifted)
+            continue;
+        *after = known.items[i];
         after->is_lifted = true;
-        replace(call, &standing.items[i], after, wanted->change.actor);
+        replace(call, &known.items[i], after, wanted->change.actor);
     }
-    return ST_OK;
+    if (after->id)
+        return ST_OK;
+    return problem_set(call->problem, ST_NOT_FOUND, "there is no such revocation%s",
+                       wanted->host.len || wanted->stored_code.len
+                           ? ""
+                           : ". While the link's shard is down, the code's letter case matters");
 }
 
 status_t directory_put_revocation(call_t *call) {
     const revocation_write_t *write = call->request;
     const revocation_t *wanted = &write->revocation;
     revocation_t before, *after = call->reply;
+    revocation_list_t known;
     TRY(revocation_check(wanted, call->arena, call->problem));
     TRY(load(call, wanted, &before));
+    TRY(load_namesakes(call, wanted, wanted->name.code, &known));
+    if (before.id)
+        LIST_ADD(call->arena, known) = before;
     if (wanted->is_lifted)
-        return lift(call, wanted, &before);
+        return lift(call, wanted, known);
     if (!wanted->id)
         return field_refuse(call->problem, "id", "must not be 0");
-    bool yields = write->found_at_us && (revocation_is_in_force(&before, call->now_ms) ||
-                                         before.change.at_us > write->found_at_us);
-    *after = yields ? before : *wanted;
-    if (!yields)
-        replace(call, &before, after, wanted->change.actor);
+    for (size_t i = 0; write->found_at_us && i < known.count; i++) {
+        *after = known.items[i];
+        if (revocation_is_in_force(after, call->now_ms) || after->change.at_us > write->found_at_us)
+            return ST_OK;
+    }
+    *after = *wanted;
+    replace(call, &before, after, wanted->change.actor);
+    return ST_OK;
+}
+
+/* Only a link's latest revocation counts, so no other spelling's may be listed as standing. */
+static status_t close_overtaken(call_t *call, revocation_t *settled) {
+    revocation_list_t others;
+    TRY(load_namesakes(call, settled, settled->stored_code, &others));
+    for (size_t i = 0; i < others.count; i++) {
+        revocation_t other = others.items[i];
+        settled->is_lifted |= other.change.at_us > settled->change.at_us;
+        if (other.change.at_us < settled->change.at_us && !other.is_lifted) {
+            other.is_lifted = true;
+            store(call, &others.items[i], &other);
+        }
+    }
     return ST_OK;
 }
 
@@ -147,8 +173,9 @@ status_t directory_settle_revocation(call_t *call) {
     after.tenant_id = applied->tenant_id;
     after.is_lifted |= !applied->stored_code.len;
     after.expires_from_set_at_ms = call->now_ms + STAYS_IN_SET_MS;
+    TRY(close_overtaken(call, &after));
     store(call, &before, &after);
-    if (after.is_lifted != before.is_lifted) {
+    if (!applied->stored_code.len && !before.is_lifted) {
         after.change = (author_t){SLICE(ACTOR_SYSTEM), 0};
         audit(call, &before, &after);
     }

@@ -3,6 +3,8 @@
 #include "gateway/abuse/revoke.h"
 #include "gateway/abuse/takedowns.h"
 #include "proto/base/log.h"
+#include "proto/model/host.h"
+#include "proto/model/url.h"
 
 #define FEED_SAFE_BROWSING "safe-browsing"
 #define FEED_REVOKED_HOSTS "revoked-hosts"
@@ -26,6 +28,11 @@ static status_t check_url(const operation_t *operation, const char *field, slice
         "this service does not link there (list: %.*s); if that is a mistake, ask its operator",
         SLICE_ARG(worst.feed));
     return problem_blame(operation->problem, field, ST_BLOCKED);
+}
+
+bool screening_would_block(gateway_t *gateway, arena_t *arena, slice_t url) {
+    operation_t operation = operation_of_system(gateway, arena, &(problem_t){0});
+    return check_url(&operation, "", url, &(screening_t){0}) == ST_BLOCKED;
 }
 
 static bool is_among(text_list_t urls, slice_t url) {
@@ -97,10 +104,17 @@ status_t screening_file_findings(const operation_t *operation, const link_t *lin
     return ST_OK;
 }
 
+/* The service knows nothing of other hosts, and has no business learning their names. */
+static bool is_on_public_web(arena_t *arena, slice_t url) {
+    url_parts_t parts;
+    return url_split(arena, url, &parts) && host_is_public(parts.host);
+}
+
 void screening_submit(const operation_t *operation, const link_t *link, text_list_t urls) {
     gateway_t *gateway = operation->gateway;
     for (size_t i = 0; gateway->safe_browsing && i < urls.count; i++)
-        if (!lists_allow(gateway->lists, operation->arena, urls.items[i]))
+        if (is_on_public_web(operation->arena, urls.items[i]) &&
+            !lists_allow(gateway->lists, operation->arena, urls.items[i]))
             safe_browsing_submit(gateway->safe_browsing, &(suspect_t){link->name, urls.items[i]});
 }
 

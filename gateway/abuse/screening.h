@@ -19,6 +19,8 @@ status_t screening_check(const operation_t *operation, const behaviour_t *before
 /* The same for a domain's root or not-found page, with its audit entry. */
 status_t screening_check_fallback(const operation_t *operation, const domain_t *domain,
                                   const char *field, slice_t url);
+/* Only the answer: nothing is counted or recorded. */
+bool screening_would_block(gateway_t *gateway, arena_t *arena, slice_t url);
 
 /* Counts the blocks, and puts the first BLOCKS_MAX in the audit log if the directory is up. */
 void screening_audit(const operation_t *operation, decision_list_t blocks);
@@ -31,7 +33,7 @@ void screening_follow_up(const operation_t *operation, const link_t *link,
 status_t screening_file_findings(const operation_t *operation, const link_t *link,
                                  text_list_t urls);
 
-/* Queues them, unless they are on the allow list or Safe Browsing is off. */
+/* Queues those that are on the public web and not on the allow list, if Safe Browsing is on. */
 void screening_submit(const operation_t *operation, const link_t *link, text_list_t urls);
 
 /* Files what Safe Browsing found. The context is the gateway. */

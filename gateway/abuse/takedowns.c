@@ -1,5 +1,6 @@
 #include "gateway/abuse/takedowns.h"
 
+#include "gateway/abuse/lists/place.h"
 #include "proto/model/host.h"
 #include "proto/model/url.h"
 
@@ -36,15 +37,30 @@ bool takedown_of_link(mirror_t *mirror, arena_t *arena, const link_t *link, int6
     return takedown_of_target(mirror, arena, link->name.domain, &target, now_ms, found);
 }
 
+static bool takedown_of_site(mirror_t *mirror, arena_t *arena, slice_t host, int64_t now_ms,
+                             revocation_t *found) {
+    for (revocation_t entry; host.len; slice_cut(&host, '.')) {
+        if (MIRROR_GET(mirror, arena, account_key(arena, ACCOUNT_REVOKED_HOST, host), revocation,
+                       &entry) &&
+            revocation_is_in_force(&entry, now_ms)) {
+            *found = entry;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool takedown_of_url(mirror_t *mirror, arena_t *arena, slice_t url, int64_t now_ms,
                      revocation_t *found) {
     url_parts_t parts;
-    if (!mirror_has_any(mirror, ACCOUNT_REVOKED_HOST) || !url_split(arena, url, &parts))
+    if (!mirror_has_any(mirror, ACCOUNT_REVOKED_HOST))
         return false;
-    for (slice_t host = host_as_site(arena, parts.host); host.len; slice_cut(&host, '.'))
-        if (MIRROR_GET(mirror, arena, account_key(arena, ACCOUNT_REVOKED_HOST, host), revocation,
-                       found) &&
-            revocation_is_in_force(found, now_ms))
+    /* Redirects come this way, and need not pay for a place's path and query. */
+    if (url_split(arena, url, &parts))
+        return takedown_of_site(mirror, arena, host_as_site(arena, parts.host), now_ms, found);
+    place_list_t places = places_of_url(arena, url);
+    for (size_t i = 0; i < places.count; i++)
+        if (takedown_of_site(mirror, arena, places.items[i].host, now_ms, found))
             return true;
     return false;
 }

@@ -5,7 +5,8 @@
 
 #include "gateway/accounts/mirror.h"
 
-/* Whether the link is revoked now, by itself or for a host that it leads to; if so, by what. */
+/* Whether the link is revoked now, by itself or for a host that it leads to; if so, by what. If
+ * not, `found` is its own last revocation, which may be still to come. */
 bool takedown_of_target(mirror_t *mirror, arena_t *arena, slice_t domain, const target_t *target,
                         int64_t now_ms, revocation_t *found);
 bool takedown_of_link(mirror_t *mirror, arena_t *arena, const link_t *link, int64_t now_ms,

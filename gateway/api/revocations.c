@@ -14,6 +14,9 @@ static status_t read_host(api_t *api, slice_t typed, slice_t *host) {
         return field_refuse(api->problem, "host", "must be a host such as evil.example: %s",
                             arena_string(api->arena, slice_of(api->problem->detail)));
     *host = host_as_site(api->arena, *host);
+    if (slice_has(*host, '*') || slice_starts_with(*host, SLICE(".")))
+        return field_refuse(api->problem, "host",
+                            "must be a host such as evil.example, which includes its subdomains");
     /* A slip of the hand must not take down every link to .com. */
     return slice_has(*host, '.') || slice_has(*host, ':')
                ? ST_OK

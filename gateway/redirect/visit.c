@@ -1,5 +1,6 @@
 #include "gateway/redirect/visit.h"
 
+#include "gateway/abuse/screening.h"
 #include "gateway/abuse/takedowns.h"
 #include "gateway/http/reply.h"
 #include "gateway/redirect/lookup.h"
@@ -15,6 +16,7 @@ typedef struct {
     origin_t origin;
     domain_t domain; /* zeroed for the default domain */
     target_t target;
+    revocation_t revocation; /* the last one, in force or not */
     bool is_preview;
 } visit_t;
 
@@ -30,15 +32,19 @@ static void redirect(const visit_t *self, int status, slice_t url, metric_t outc
 
 /* The owner's own page, where there is one, instead of ours. It is no click. */
 static void fall_back(const visit_t *self, slice_t url, visitor_page_t page) {
-    revocation_t revocation;
-    gateway_t *gateway = self->gateway;
-    arena_t *arena = &self->request->arena;
-    if (url.len && !self->is_preview &&
-        !takedown_of_tenant(gateway->mirror, arena, self->domain.tenant_id) &&
-        !takedown_of_url(gateway->mirror, arena, url, self->request->now_ms, &revocation))
+    if (url.len && !self->is_preview)
         redirect(self, 302, url, METRIC_VISITS_FALLBACK);
     else
         show(self, page);
+}
+
+/* Rescans pass only links, so a domain's pages are checked as they are used. */
+static void fall_back_to_domain(const visit_t *self, slice_t url, visitor_page_t page) {
+    arena_t *arena = &self->request->arena;
+    bool is_barred =
+        url.len && (takedown_of_tenant(self->gateway->mirror, arena, self->domain.tenant_id) ||
+                    screening_would_block(self->gateway, arena, url));
+    fall_back(self, is_barred ? SLICE("") : url, page);
 }
 
 static bool is_prefetch(const request_t *request) {
@@ -78,9 +84,13 @@ static void allow_caching(const visit_t *self, int status) {
     if ((status != 301 && status != 308) || behaviour->rules.count || behaviour->max_clicks)
         return;
     int64_t max_age_s = self->gateway->settings->redirect_max_age_s;
-    int64_t left_s = (behaviour->expires_at_ms - self->request->now_ms) / SECOND_MS;
-    if (behaviour->expires_at_ms && left_s < max_age_s)
-        max_age_s = left_s;
+    const int64_t ends_ms[] = {behaviour->expires_at_ms,
+                               self->revocation.is_lifted ? 0 : self->revocation.effective_at_ms};
+    for (size_t i = 0; i < COUNT_OF(ends_ms); i++) {
+        int64_t left_s = (ends_ms[i] - self->request->now_ms) / SECOND_MS;
+        if (ends_ms[i] && left_s < max_age_s)
+            max_age_s = left_s;
+    }
     if (max_age_s > 0)
         reply_header(self->request, "Cache-Control",
                      arena_printf(&self->request->arena, "public, max-age=%d", (int)max_age_s));
@@ -108,14 +118,13 @@ static void follow_link(const visit_t *self, int status) {
 }
 
 /* True if it has answered. */
-static bool refuse_if_revoked(const visit_t *self) {
+static bool refuse_if_revoked(visit_t *self) {
     mirror_t *mirror = self->gateway->mirror;
     arena_t *arena = &self->request->arena;
-    revocation_t revocation;
     if (takedown_of_target(mirror, arena, self->domain.domain, &self->target, self->request->now_ms,
-                           &revocation))
-        show(self, slice_equal_nocase(revocation.reason, SLICE(REASON_LEGAL)) ? PAGE_LEGAL
-                                                                              : PAGE_REVOKED);
+                           &self->revocation))
+        show(self, slice_equal_nocase(self->revocation.reason, SLICE(REASON_LEGAL)) ? PAGE_LEGAL
+                                                                                    : PAGE_REVOKED);
     else if (takedown_of_tenant(mirror, arena, self->target.tenant_id))
         show(self, PAGE_REVOKED);
     return self->request->status_sent;
@@ -130,7 +139,7 @@ static void serve_target(const visit_t *self) {
     if (behaviour->state != LINK_ACTIVE || has_lost_domain) {
         show(self, PAGE_GONE);
     } else if (request->now_ms < behaviour->not_before_ms) {
-        fall_back(self, self->domain.not_found_url, PAGE_NOT_FOUND);
+        fall_back_to_domain(self, self->domain.not_found_url, PAGE_NOT_FOUND);
     } else if (behaviour_is_expired(behaviour, request->now_ms)) {
         fall_back(self, behaviour->expired_url, PAGE_EXPIRED);
     } else if (self->is_preview) {
@@ -160,7 +169,8 @@ void visit_serve(gateway_t *gateway, request_t *request) {
                account_key(arena, ACCOUNT_HOST, domain_from_host(arena, request->host)), domain,
                &self.domain);
     if (request->path.len <= 1) {
-        fall_back(&self, self.domain.root_url, self.domain.domain.len ? PAGE_NOT_FOUND : PAGE_HOME);
+        fall_back_to_domain(&self, self.domain.root_url,
+                            self.domain.domain.len ? PAGE_NOT_FOUND : PAGE_HOME);
         return;
     }
     link_name_t name = {.domain = self.domain.domain};
@@ -178,7 +188,7 @@ void visit_serve(gateway_t *gateway, request_t *request) {
     if (status == ST_OK)
         serve_target(&self);
     else if (status == ST_NOT_FOUND)
-        fall_back(&self, self.domain.not_found_url, PAGE_NOT_FOUND);
+        fall_back_to_domain(&self, self.domain.not_found_url, PAGE_NOT_FOUND);
     else
         show(&self, status == ST_RATE_LIMITED ? PAGE_TOO_MANY : PAGE_UNAVAILABLE);
 }

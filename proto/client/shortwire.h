@@ -2,8 +2,8 @@
  * HTTP.
  *
  * The deployment's secret grants an operator's power. No key, scope, quota, rate limit, domain
- * ownership or redirect loop is checked on this way in, though shards still refuse a malformed link
- * or a code that was ever used.
+ * ownership, suspension, abuse list or redirect loop is checked on this way in, though shards still
+ * refuse a malformed link or a code that was ever used.
  *
  * A process has one connection, which any of its threads may use. If the program uses CZMQ itself,
  * it must open this before its first socket and close it after its last. */
@@ -46,7 +46,7 @@ bool shortwire_shorten(shortwire_t *self, const shortwire_link_t *link,
 
 typedef struct {
     char long_url[SHORTWIRE_URL_SIZE]; /* where a visitor goes whom no rule matches */
-    bool is_live;                      /* not disabled, expired or still to start */
+    bool is_live;                      /* not disabled, revoked, expired or still to start */
     bool has_rules;
     bool has_password;
 } shortwire_target_t;

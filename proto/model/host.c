@@ -255,12 +255,12 @@ bool host_is_public(slice_t host) {
 }
 
 slice_t host_as_site(arena_t *arena, slice_t host) {
-    struct in6_addr address;
-    if (!slice_starts_with(host, SLICE("[")) ||
-        inet_pton(AF_INET6, arena_string(arena, slice_head(slice_skip(host, 1), host.len - 2)),
-                  &address) != 1 ||
-        !IN6_IS_ADDR_V4MAPPED(&address))
-        return host_without_final_dot(host);
-    const uint8_t *last = address.s6_addr + 12;
-    return arena_printf(arena, "%u.%u.%u.%u", last[0], last[1], last[2], last[3]);
+    uint8_t bytes[IPV6_BYTES];
+    slice_t address = slice_at(bytes, sizeof bytes);
+    /* An IPv4-mapped or NAT64 address reaches the IPv4 address in its last four bytes. */
+    if (slice_starts_with(host, SLICE("[")) && read_ipv6(host, bytes) &&
+        (slice_starts_with(address, SLICE("\0\0\0\0\0\0\0\0\0\0\xff\xff")) ||
+         slice_starts_with(address, SLICE("\0\x64\xff\x9b\0\0\0\0\0\0\0\0"))))
+        return arena_printf(arena, "%u.%u.%u.%u", bytes[12], bytes[13], bytes[14], bytes[15]);
+    return host_without_final_dot(host);
 }

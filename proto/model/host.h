@@ -21,8 +21,8 @@ bool host_is_public(slice_t host);
 /* A name with a final dot is the same site as the name without it. */
 slice_t host_without_final_dot(slice_t host);
 
-/* The one spelling of a canonical host that revocations use: without a final dot, and as IPv4 if it
- * is such an address inside IPv6. */
+/* The one spelling of a canonical host that revocations and lists use: without a final dot, and as
+ * IPv4 if it is such an address inside IPv6. */
 slice_t host_as_site(arena_t *arena, slice_t host);
 
 /* What follows the last dot, a final dot aside; the whole host when it has a single label. */

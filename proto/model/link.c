@@ -41,6 +41,10 @@ int64_t link_revoked_at_ms(const link_t *self) {
     return self->revocation.is_lifted ? 0 : self->revocation.effective_at_ms;
 }
 
+bool link_is_revoked(const link_t *self, int64_t now_ms) {
+    return self->has_revoked_host || revocation_is_in_force(&self->revocation, now_ms);
+}
+
 static status_t behaviour_check(const behaviour_t *self, problem_t *problem) {
     enum { PASSWORD_HASH_MAX_BYTES = 128 };
     TRY(destination_check("long_url", self->destination_url, problem));

@@ -90,6 +90,9 @@ text_list_t behaviour_urls(arena_t *arena, const behaviour_t *self);
 /* From when it counts as revoked, as far as its own record says; 0 for never. */
 int64_t link_revoked_at_ms(const link_t *self);
 
+/* Likewise, whether it is revoked now. */
+bool link_is_revoked(const link_t *self, int64_t now_ms);
+
 /* Whether the parts that an owner chooses are within bounds. */
 status_t link_check_content(const link_t *self, problem_t *problem);
 /* Whether a link may be stored, whoever made it. */

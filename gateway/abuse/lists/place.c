@@ -1,6 +1,5 @@
 #include "gateway/abuse/lists/place.h"
 
-#include <arpa/inet.h>
 #include <stdlib.h>
 
 #include "proto/model/host.h"
@@ -8,26 +7,13 @@
 #include "proto/model/query.h"
 #include "proto/model/url.h"
 
-/* An IPv4-mapped or NAT64 address reaches the IPv4 address in its last four bytes. */
-static slice_t unwrap_ipv4(arena_t *arena, slice_t host) {
-    uint8_t bytes[sizeof(struct in6_addr)];
-    if (!slice_starts_with(host, SLICE("[")) ||
-        inet_pton(AF_INET6, arena_string(arena, slice_at(host.ptr + 1, host.len - 2)), bytes) != 1)
-        return host;
-    slice_t address = slice_at(bytes, sizeof bytes);
-    if (!slice_starts_with(address, SLICE("\0\0\0\0\0\0\0\0\0\0\xff\xff")) &&
-        !slice_starts_with(address, SLICE("\0\x64\xff\x9b\0\0\0\0\0\0\0\0")))
-        return host;
-    return arena_printf(arena, "%u.%u.%u.%u", bytes[12], bytes[13], bytes[14], bytes[15]);
-}
-
 bool place_of_host(arena_t *arena, slice_t typed, place_t *place) {
     slice_t host;
     problem_t ignored;
     *place = (place_t){0};
     if (host_canonical(arena, typed, &host, &ignored) != ST_OK)
         return false;
-    place->host = unwrap_ipv4(arena, host_without_final_dot(host));
+    place->host = host_as_site(arena, host);
     return true;
 }
 
@@ -75,7 +61,7 @@ static bool place_of_web_url(arena_t *arena, slice_t url, place_t *place) {
     url_parts_t parts;
     if (!url_split(arena, url, &parts))
         return false;
-    *place = (place_t){.host = unwrap_ipv4(arena, parts.host)};
+    *place = (place_t){.host = host_as_site(arena, parts.host)};
     place->page = page_of(arena, place->host, &parts);
     read_parameters(arena, parts.query, place);
     return true;

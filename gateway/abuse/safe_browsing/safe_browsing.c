@@ -72,9 +72,7 @@ static waiting_t *waiting_new(const suspect_t *suspect) {
 }
 
 void safe_browsing_submit(safe_browsing_t *self, const suspect_t *suspect) {
-    if (slice_starts_with(suspect->url, SLICE("http://")) ||
-        slice_starts_with(suspect->url, SLICE("https://")))
-        enqueue(self, waiting_new(suspect));
+    enqueue(self, waiting_new(suspect));
 }
 
 size_t safe_browsing_room(safe_browsing_t *self) {

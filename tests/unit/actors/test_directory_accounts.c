@@ -47,16 +47,6 @@ static status_t give_up(domain_t domain) {
     return RIG_ASK(&rig, DOMAIN_DELETE, &(domain_write_t){.domain = domain}, NULL);
 }
 
-/* How many records of that kind a gateway would copy. */
-static size_t count_of(char kind) {
-    account_records_t page;
-    assert_int_equal(RIG_ASK(&rig, ACCOUNTS_COPY, NULL, &page), ST_OK);
-    size_t count = 0;
-    for (size_t i = 0; i < page.records.count; i++)
-        count += page.records.items[i].key.ptr[0] == kind;
-    return count;
-}
-
 static void of_two_vouched_for_in_one_group_one_owns_the_domain(void **state) {
     (void)state;
     domain_write_t writes[] = {verification_of(claim("a", "one"), false),
@@ -66,8 +56,8 @@ static void of_two_vouched_for_in_one_group_one_owns_the_domain(void **state) {
     rig_ask_all(&rig, exchanges, COUNT_OF(exchanges));
     assert_int_equal(exchanges[0].problem.status, ST_OK);
     assert_int_equal(exchanges[1].problem.status, ST_DOMAIN_TAKEN);
-    assert_int_equal(count_of(ACCOUNT_HOST), 1);
-    assert_int_equal(count_of(ACCOUNT_CLAIM), 1);
+    assert_int_equal(rig_count_mirrored(&rig, ACCOUNT_HOST), 1);
+    assert_int_equal(rig_count_mirrored(&rig, ACCOUNT_CLAIM), 1);
 }
 
 static void an_owner_who_lost_a_domain_cannot_write_it_back(void **state) {
@@ -91,12 +81,13 @@ static void a_proof_counts_only_for_the_claim_that_it_was_read_from(void **state
 static void only_a_domain_that_was_verified_leaves_a_record(void **state) {
     (void)state;
     assert_int_equal(give_up(claim("a", "one")), ST_OK);
-    assert_int_equal(count_of(ACCOUNT_HOST) + count_of(ACCOUNT_CLAIM), 0);
+    assert_int_equal(
+        rig_count_mirrored(&rig, ACCOUNT_HOST) + rig_count_mirrored(&rig, ACCOUNT_CLAIM), 0);
     domain_t owned = claim("a", "two");
     assert_int_equal(verify(owned, false), ST_OK);
     assert_int_equal(give_up(owned), ST_OK);
     rig_open(&rig);
-    assert_int_equal(count_of(ACCOUNT_HOST), 1);
+    assert_int_equal(rig_count_mirrored(&rig, ACCOUNT_HOST), 1);
     assert_int_equal(verify(claim("b", "three"), false), ST_OK);
 }
 

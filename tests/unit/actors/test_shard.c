@@ -8,23 +8,11 @@
 static rig_t rig;
 static target_t target;
 
-static void assign_all_but(unsigned foreign_slot, uint64_t epoch) {
-    char map[2 * SLOT_COUNT] = {0};
-    for (size_t slot = 0; slot < SLOT_COUNT; slot++)
-        map[2 * slot + 1] = slot == foreign_slot ? 2 : 1;
-    member_t member = {.id = rig.identity->member, .role = ROLE_SHARD, .number = 1};
-    cluster_t cluster = {.members = {&member, 1},
-                         .version = epoch,
-                         .map_epoch = epoch,
-                         .slot_map = {map, sizeof map}};
-    assert_int_equal(RIG_ASK(&rig, SLOTS_ASSIGN, &cluster, NULL), ST_OK);
-}
-
 static int open_new(void **state) {
     (void)state;
     rig = rig_of(&shard_actor);
     rig_open(&rig);
-    assign_all_but(SLOT_COUNT, 1);
+    rig_assign_all_but(&rig, SLOT_COUNT, 1);
     return 0;
 }
 
@@ -127,8 +115,8 @@ static void a_retry_gets_the_first_answer_after_a_restart(void **state) {
 
 static void a_foreign_slot_is_moved_and_never_missing(void **state) {
     (void)state;
-    assign_all_but(code_slot(SLICE(""), SLICE("sale")), 2);
-    assign_all_but(SLOT_COUNT, 1);
+    rig_assign_all_but(&rig, code_slot(SLICE(""), SLICE("sale")), 2);
+    rig_assign_all_but(&rig, SLOT_COUNT, 1);
     assert_int_equal(resolve("sale"), ST_MOVED);
     assert_int_equal(create("sale", true), ST_MOVED);
     assert_int_equal(resolve("other"), ST_NOT_FOUND);
@@ -259,7 +247,7 @@ static void a_list_covers_only_the_slots_that_it_names(void **state) {
     assert_int_equal(create("sale", true), ST_OK);
     assert_int_equal(create("other", true), ST_OK);
     unsigned moved = code_slot(SLICE(""), SLICE("sale"));
-    assign_all_but(moved, 2);
+    rig_assign_all_but(&rig, moved, 2);
     page_t page = list((link_query_t){.page.limit = 10});
     slot_set_t slots = slot_set_of_bytes(page.slots);
     assert_int_equal(slot_set_count(&slots), SLOT_COUNT - 1);

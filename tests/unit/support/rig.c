@@ -91,3 +91,24 @@ status_t rig_repeat(rig_t *self, exchange_t *exchange, uint64_t request) {
     last_id = newest;
     return status;
 }
+
+void rig_assign_all_but(rig_t *self, unsigned foreign_slot, uint64_t epoch) {
+    char map[2 * SLOT_COUNT] = {0};
+    for (size_t slot = 0; slot < SLOT_COUNT; slot++)
+        map[2 * slot + 1] = slot == foreign_slot ? 2 : 1;
+    member_t member = {.id = self->identity->member, .role = ROLE_SHARD, .number = 1};
+    cluster_t cluster = {.members = {&member, 1},
+                         .version = epoch,
+                         .map_epoch = epoch,
+                         .slot_map = {map, sizeof map}};
+    assert_int_equal(RIG_ASK(self, SLOTS_ASSIGN, &cluster, NULL), ST_OK);
+}
+
+size_t rig_count_mirrored(rig_t *self, char kind) {
+    account_records_t page;
+    assert_int_equal(RIG_ASK(self, ACCOUNTS_COPY, NULL, &page), ST_OK);
+    size_t count = 0;
+    for (size_t i = 0; i < page.records.count; i++)
+        count += page.records.items[i].key.ptr[0] == kind;
+    return count;
+}
