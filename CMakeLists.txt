@@ -33,6 +33,12 @@ add_layer(storage FOLDER storage USES proto LIBRARIES ${STORAGE_LIBRARIES})
 add_layer(actors FOLDER actors USES proto storage LIBRARIES ${ACTORS_LIBRARIES})
 add_layer(gateway FOLDER gateway EXCEPT gateway/cli USES proto LIBRARIES ${GATEWAY_LIBRARIES})
 embed_files(gateway NAME api_files FOLDER gateway/api FILES openapi.json)
+embed_files(gateway NAME page_files FOLDER gateway/redirect FILES page.html)
+set(APP ${CMAKE_CURRENT_SOURCE_DIR}/gateway/dashboard/app)
+file(GLOB_RECURSE APP_FILES CONFIGURE_DEPENDS RELATIVE ${APP}
+     ${APP}/*.html ${APP}/*.js ${APP}/*.css ${APP}/*.svg)
+embed_files(gateway NAME dashboard_files FOLDER ${APP} FILES ${APP_FILES})
+embed_files(gateway NAME chart_files FOLDER ${CHART_JS_FOLDER} FILES chart.min.js)
 
 file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS gateway/cli/*.c)
 add_executable(shortwire ${CLI_SOURCES})

@@ -55,7 +55,8 @@ static status_t start_parts(gateway_t *self, const char *directory, problem_t *p
         self->geoip = geoip_open(settings->geoip, problem);
     if (!self->proxies || (settings->geoip[0] && !self->geoip))
         return problem->status;
-    self->lists = lists_start(settings, self->metrics, problem);
+    self->pages = pages_load(settings->pages, self->metrics, problem);
+    self->lists = self->pages ? lists_start(settings, self->metrics, problem) : NULL;
     if (!self->lists)
         return problem->status;
     self->limits = limits_new(settings, self->metrics);
@@ -110,6 +111,7 @@ void gateway_stop(gateway_t **self_p) {
     passwords_destroy(&self->passwords);
     quotas_destroy(&self->quotas);
     limits_destroy(&self->limits);
+    pages_destroy(&self->pages);
     geoip_close(&self->geoip);
     subnets_destroy(&self->proxies);
     metrics_destroy(&self->metrics);

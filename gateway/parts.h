@@ -19,6 +19,7 @@
 #include "gateway/links/password.h"
 #include "gateway/redirect/cache.h"
 #include "gateway/redirect/followers.h"
+#include "gateway/redirect/pages.h"
 #include "gateway/restores.h"
 #include "gateway/visitor/geoip.h"
 #include "proto/client/id_pool.h"
@@ -37,6 +38,7 @@ struct gateway {
     passwords_t *passwords;
     subnets_t *proxies;
     geoip_t *geoip; /* may be NULL */
+    pages_t *pages;
     lists_t *lists;
     safe_browsing_t *safe_browsing; /* may be NULL */
     settler_t *settler;

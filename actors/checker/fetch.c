@@ -36,7 +36,7 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
                       : CURL_SOCKET_BAD;
 }
 
-static size_t count_head(char *bytes, size_t size, size_t count, void *context) {
+static size_t count_head(const char *bytes, size_t size, size_t count, void *context) {
     (void)bytes;
     transfer_t *self = context;
     self->head_bytes += size * count;

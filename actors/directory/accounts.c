@@ -168,6 +168,8 @@ status_t directory_revoke_key(call_t *call) {
         return ST_OK;
     api_key_t after = before;
     after.revoked_at_ms = call->now_ms;
+    change_delete(&call->change, call->arena,
+                  account_key(call->arena, ACCOUNT_SESSIONS, after.key_id));
     store_key(call, write->author, &before, &after);
     return ST_OK;
 }

@@ -20,6 +20,7 @@ static const handler_t handlers[] = {
     {MSG_TENANT_PUT, directory_put_tenant},
     {MSG_KEY_CREATE, directory_create_key},
     {MSG_KEY_REVOKE, directory_revoke_key},
+    {MSG_SESSION_SWAP, directory_swap_session},
     {MSG_DOMAIN_PUT, directory_put_domain},
     {MSG_DOMAIN_DELETE, directory_delete_domain},
     {MSG_ACCOUNTS_COPY, directory_copy_accounts},

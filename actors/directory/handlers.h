@@ -46,6 +46,9 @@ handler_fn directory_list_revocations;
 handler_fn directory_shrink_revocation_set;
 handler_fn directory_audit_blocks;
 
+/* sessions.c */
+handler_fn directory_swap_session;
+
 /* mirrors.c */
 handler_fn directory_copy_accounts;
 handler_fn directory_list_changes;

@@ -5,7 +5,7 @@
 if(NOT CMAKE_SCRIPT_MODE_FILE)
     function(embed_files target)
         cmake_parse_arguments(EMBED "" "NAME;FOLDER" "FILES" ${ARGN})
-        set(folder ${CMAKE_CURRENT_SOURCE_DIR}/${EMBED_FOLDER})
+        get_filename_component(folder ${EMBED_FOLDER} ABSOLUTE)
         set(output ${CMAKE_BINARY_DIR}/embedded/${EMBED_NAME}.c)
         list(TRANSFORM EMBED_FILES PREPEND ${folder}/ OUTPUT_VARIABLE inputs)
         add_custom_command(
@@ -28,5 +28,5 @@ foreach(path IN LISTS FILES)
 endforeach()
 file(WRITE ${OUTPUT}
      "#include \"proto/base/embedded.h\"\n\n"
-     "static const embedded_file_t files[] = {\n${rows}};\n"
-     "const embedded_files_t ${NAME} = {files, sizeof files / sizeof *files};\n")
+     "static const embedded_file_t files[] = {\n${rows}    {0}};\n"
+     "const embedded_files_t ${NAME} = {files, sizeof files / sizeof *files - 1};\n")

@@ -18,6 +18,7 @@ pkg_check_modules(ACTORS REQUIRED IMPORTED_TARGET libxml-2.0)
 set(ACTORS_LIBRARIES PkgConfig::ACTORS PkgConfig::CURL)
 
 find_library(CIVETWEB civetweb REQUIRED)
+find_path(CHART_JS_FOLDER chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 find_library(CSV csv REQUIRED)
 pkg_check_modules(GATEWAY REQUIRED IMPORTED_TARGET
                   jansson libcares libmaxminddb libpng libqrencode)

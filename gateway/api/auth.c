@@ -2,9 +2,9 @@
 
 #include <arpa/inet.h>
 
+#include "gateway/api/cookie.h"
 #include "gateway/api/fields.h"
 #include "gateway/limits/gate.h"
-#include "gateway/visitor/origin.h"
 #include "proto/model/api_key.h"
 #include "proto/model/url.h"
 
@@ -36,7 +36,7 @@ static bool is_local(request_t *request) {
 }
 
 /* Any web page can make its visitor's browser send a POST, to localhost too. */
-static bool is_from_another_site(const request_t *request) {
+bool auth_is_from_another_site(const request_t *request) {
     slice_t origin = request_header(request, "Origin");
     if (!origin.ptr)
         return false;
@@ -57,24 +57,24 @@ static bool load_tenant(api_t *api, slice_t tenant_id) {
                       &operation->caller.tenant);
 }
 
-static status_t admit_guest(api_t *api) {
+status_t auth_admit_guest(api_t *api) {
     const char *guests = api->operation.gateway->settings->guests;
     if (strcmp(guests, "off") == 0)
         return auth_require_key(api, "this server does not shorten for guests");
     if (strcmp(guests, "local") == 0 && !is_local(api->request))
         return auth_require_key(
             api, "without a key, this server shortens only for its own machine (see --guests)");
-    if (is_from_another_site(api->request))
+    if (auth_is_from_another_site(api->request))
         return auth_require_key(api, "pages of other sites cannot shorten as guests");
     api->operation.caller.is_guest = true;
     return load_tenant(api, SLICE(TENANT_GUEST)) ? ST_OK : directory_is_away(api);
 }
 
-static bool admit_issued_key(api_t *api, slice_t secret, api_key_t *key) {
+static bool admit_issued_key(api_t *api, slice_t key_id, slice_t hash, api_key_t *key) {
     caller_t *caller = &api->operation.caller;
     MIRROR_GET(api->operation.gateway->mirror, api->arena,
-               account_key(api->arena, ACCOUNT_KEY, api_key_id_of(secret)), api_key, key);
-    if (!api_key_matches(api->arena, secret, key->secret_hash) || key->revoked_at_ms ||
+               account_key(api->arena, ACCOUNT_KEY, key_id), api_key, key);
+    if (!api_key_hashes_match(hash, key->secret_hash) || key->revoked_at_ms ||
         !load_tenant(api, key->tenant_id))
         return false;
     caller->key_id = key->key_id;
@@ -93,34 +93,66 @@ static void look_for_new_keys(api_t *api) {
     gate_leave(&gate);
 }
 
+static status_t check_directory(api_t *api) {
+    gateway_t *gateway = api->operation.gateway;
+    bool is_current = api->operation.cluster.admin_key_hash.len &&
+                      mirror_age_ms(gateway->mirror) <= gateway->settings->key_grace_s * SECOND_MS;
+    return is_current ? ST_OK : directory_is_away(api);
+}
+
+static status_t refuse(api_t *api, const char *reason) {
+    gateway_t *gateway = api->operation.gateway;
+    charge_t failure = {LIMIT_FAILED_AUTH, address_limit_key(&api->operation.caller.address)};
+    TRY(limits_check(gateway->limits, failure, api->problem));
+    limits_note(gateway->limits, failure);
+    metric_add(gateway->metrics, METRIC_AUTH_FAILURES, 1);
+    return problem_set(api->problem, ST_INVALID_KEY, "%s", reason);
+}
+
 /* A right key is recognised before any limit is looked at, so no failures can lock it out. */
-static status_t admit_key(api_t *api, slice_t secret) {
-    operation_t *operation = &api->operation;
-    gateway_t *gateway = operation->gateway;
-    caller_t *caller = &operation->caller;
-    if (!operation->cluster.admin_key_hash.len ||
-        mirror_age_ms(gateway->mirror) > gateway->settings->key_grace_s * SECOND_MS)
-        return directory_is_away(api);
-    if (api_key_matches(api->arena, secret, operation->cluster.admin_key_hash)) {
+static status_t admit_hash(api_t *api, slice_t key_id, slice_t hash) {
+    caller_t *caller = &api->operation.caller;
+    TRY(check_directory(api));
+    api->key_hash = hash;
+    if (api_key_hashes_match(hash, api->operation.cluster.admin_key_hash)) {
         caller->is_operator = true;
         caller->key_id = SLICE(ADMIN_KEY_ID);
         caller->scopes = SCOPES_ALL;
         return load_tenant(api, SLICE(TENANT_DEFAULT)) ? ST_OK : directory_is_away(api);
     }
     api_key_t key;
-    if (admit_issued_key(api, secret, &key))
+    if (admit_issued_key(api, key_id, hash, &key))
         return ST_OK;
-    if (!key.key_id.len && api_key_id_of(secret).len) {
+    if (!key.key_id.len && key_id.len) {
         look_for_new_keys(api);
-        if (admit_issued_key(api, secret, &key))
+        if (admit_issued_key(api, key_id, hash, &key))
             return ST_OK;
     }
-    charge_t failure = {LIMIT_FAILED_AUTH, address_limit_key(&caller->address)};
-    TRY(limits_check(gateway->limits, failure, api->problem));
-    limits_note(gateway->limits, failure);
-    metric_add(gateway->metrics, METRIC_AUTH_FAILURES, 1);
-    return problem_set(api->problem, ST_INVALID_KEY,
-                       "this key is unknown or revoked; check that it was copied whole");
+    return refuse(api, "this key is unknown or revoked; check that it was copied whole");
+}
+
+status_t auth_admit_key(api_t *api, slice_t secret) {
+    return admit_hash(api, api_key_id_of(secret), api_key_hash(api->arena, secret));
+}
+
+static const session_t *find_session(const api_t *api, arena_t *arena, slice_t secret) {
+    session_list_t all;
+    MIRROR_GET(api->operation.gateway->mirror, arena,
+               account_key(arena, ACCOUNT_SESSIONS, session_key_id(secret)), session_list, &all);
+    return sessions_find(all, arena, secret, clock_wall_ms());
+}
+
+status_t auth_admit_session(api_t *api, slice_t secret, bool is_ticket, session_t *session) {
+    TRY(check_directory(api));
+    if (!find_session(api, api->arena, secret))
+        look_for_new_keys(api);
+    const session_t *found = find_session(api, api->arena, secret);
+    if (!found || found->is_ticket != is_ticket)
+        return refuse(api, is_ticket ? "this sign-in link has been used or has expired; `shortwire "
+                                       "sign-in` makes another"
+                                     : "the session has ended; sign in again");
+    *session = *found;
+    return admit_hash(api, found->key_id, found->key_hash);
 }
 
 static status_t act_in(api_t *api, slice_t tenant_id) {
@@ -165,28 +197,40 @@ static status_t check_may_write(api_t *api) {
     return ST_OK;
 }
 
-status_t auth_admit(api_t *api, access_t access, uint64_t scopes) {
-    api->operation.caller.address = origin_of(api->operation.gateway, api->request).address;
+static status_t identify(api_t *api, access_t access, bool is_write) {
     slice_t authorization = request_header(api->request, "Authorization");
-    if (!authorization.ptr) {
-        TRY(access == ACCESS_GUEST ? admit_guest(api)
-                                   : auth_require_key(api, "this route needs a key"));
-    } else if (slice_equal_nocase(slice_cut(&authorization, ' '), SLICE("Bearer"))) {
-        TRY(admit_key(api, slice_trim(authorization)));
-        TRY(check_powers(api, access, scopes));
-    } else {
+    if (slice_equal_nocase(slice_cut(&(slice_t){authorization.ptr, authorization.len}, ' '),
+                           SLICE("Bearer")))
+        return auth_admit_key(api, slice_trim(slice_skip(authorization, sizeof "Bearer")));
+    /* A browser behind a proxy's password sends that as well as its cookie. */
+    api->session = cookie_read(api);
+    /* Without the token, it may be a guest whose browser still has an old cookie. */
+    if (access == ACCESS_GUEST && !request_header(api->request, "X-CSRF-Token").ptr)
+        api->session = SLICE("");
+    if (api->session.len) {
+        TRY(auth_admit_session(api, api->session, false, &(session_t){0}));
+        return is_write ? cookie_check_csrf(api, api->session) : ST_OK;
+    }
+    if (authorization.ptr)
         return problem_set(api->problem, ST_INVALID_KEY,
                            "write the header as \"Authorization: Bearer KEY\"");
-    }
-    if (!api->request->is_head && !slice_is(api->request->method, "GET"))
+    return access == ACCESS_GUEST ? auth_admit_guest(api)
+                                  : auth_require_key(api, "this route needs a key");
+}
+
+status_t auth_admit(api_t *api, access_t access, uint64_t scopes) {
+    bool is_write = !api->request->is_head && !slice_is(api->request->method, "GET");
+    TRY(identify(api, access, is_write));
+    if (!api->operation.caller.is_guest)
+        TRY(check_powers(api, access, scopes));
+    if (is_write)
         TRY(check_may_write(api));
     return act_in(api, request_parameter(api->request, "tenant_id"));
 }
 
 status_t auth_admit_for(api_t *api, slice_t secret, uint64_t scopes, slice_t tenant_id) {
     caller_t *caller = &api->operation.caller;
-    caller->address = origin_of(api->operation.gateway, api->request).address;
-    TRY(admit_key(api, secret));
+    TRY(auth_admit_key(api, secret));
     if (scopes & ~caller->scopes)
         return problem_set(api->problem, ST_SCOPE, "this needs a key with the scope %s",
                            scope_names(api->arena, scopes, " and ").ptr);
@@ -213,6 +257,7 @@ bool auth_still_holds(const api_t *api) {
                                   account_key(&arena, ACCOUNT_KEY, operation->caller.key_id),
                                   api_key, &key) &&
                            !key.revoked_at_ms;
+    holds &= !api->session.len || find_session(api, &arena, api->session);
     arena_free(&arena);
     return holds && mirror_age_ms(gateway->mirror) <= gateway->settings->key_grace_s * SECOND_MS;
 }

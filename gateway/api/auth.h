@@ -19,4 +19,10 @@ status_t auth_act_in_named_tenant(api_t *api);
 /* ST_KEY_REQUIRED, saying what needs one and where keys come from. */
 status_t auth_require_key(api_t *api, const char *reason);
 
+/* For public routes, which decide by themselves whom they admit. These check no scope. */
+status_t auth_admit_key(api_t *api, slice_t secret);
+status_t auth_admit_session(api_t *api, slice_t secret, bool is_ticket, session_t *session);
+status_t auth_admit_guest(api_t *api);
+bool auth_is_from_another_site(const request_t *request);
+
 #endif

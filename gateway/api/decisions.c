@@ -6,7 +6,6 @@
 #include "gateway/api/routes.h"
 #include "gateway/links/gather.h"
 #include "gateway/links/loops.h"
-#include "gateway/visitor/origin.h"
 #include "proto/model/url.h"
 
 /* The id holds the link's name, which says what shard has the decision. */
@@ -90,7 +89,6 @@ static status_t read_reported(api_t *api, link_name_t *name) {
 status_t route_report(api_t *api) {
     link_name_t name;
     slice_t reason = {0};
-    api->operation.caller.address = origin_of(api->operation.gateway, api->request).address;
     TRY(api_read_object(api, "short_url domain code reason"));
     TRY(field_text(api->body, "reason", &reason, api->problem));
     TRY(read_reported(api, &name));

@@ -2,7 +2,9 @@
 
 #include "gateway/api/auth.h"
 #include "gateway/api/fields.h"
+#include "gateway/dashboard/files.h"
 #include "gateway/redirect/visit.h"
+#include "gateway/visitor/origin.h"
 #include "proto/base/log.h"
 #include "proto/model/percent.h"
 
@@ -79,6 +81,7 @@ static status_t run_route(api_t *api) {
                                "this port serves only /metrics, /healthz and /readyz");
     }
     api->operation.cluster = client_cluster(api->operation.gateway->client, api->arena);
+    api->operation.caller.address = origin_of(api->operation.gateway, api->request).address;
     if (!is_open) {
         TRY(auth_admit(api, route->access, route->scopes));
         TRY(check_parameters(api, route));
@@ -110,7 +113,8 @@ static void serve_api(gateway_t *gateway, request_t *request) {
 
 metric_t router_serve(request_t *request, void *context) {
     if (code_is_reserved(slice_skip(request->path, 1)) || request->is_on_metrics_port) {
-        serve_api(context, request);
+        if (!dashboard_serve(context, request))
+            serve_api(context, request);
         return METRIC_API_SECONDS;
     }
     /* A POST is a password form, or is passed on by a 307 or 308. */

@@ -15,6 +15,7 @@ typedef enum {
  * tenant_id. Each row is also in openapi.json, and has a case in tests/system/harness/routes.py. */
 /* clang-format off */
 #define SCOPES_USING_DOMAINS (SCOPE_DOMAINS_WRITE | SCOPE_LINKS_READ | SCOPE_LINKS_WRITE)
+#define SCOPES_SEEING_LINKS (SCOPE_LINKS_READ | SCOPE_LINKS_WRITE)
 #define ROUTES(X) \
     X(route_health,        "GET",    "/healthz",                        PUBLIC,   0, "") \
     X(route_readiness,     "GET",    "/readyz",                         PUBLIC,   0, "") \
@@ -37,6 +38,11 @@ typedef enum {
     X(route_stream_clicks, "GET",    "/api/v1/clicks",                  KEY,      SCOPE_STATS_READ, "domain after from to follow code") \
     X(route_replay_clicks, "POST",   "/api/v1/clicks",                  OPERATOR, 0, "") \
     X(route_rebuild_rollups, "POST", "/api/v1/rollups/rebuild",         OPERATOR, 0, "") \
+    X(route_preview_rules, "POST",   "/api/v1/rules/preview",           KEY,      SCOPES_SEEING_LINKS, "") \
+    X(route_sign_in,       "POST",   "/api/v1/sessions",                PUBLIC,   0, "") \
+    X(route_current_session, "GET",  "/api/v1/sessions/current",        PUBLIC,   0, "") \
+    X(route_sign_out,      "DELETE", "/api/v1/sessions/current",        PUBLIC,   0, "") \
+    X(route_make_ticket,   "POST",   "/api/v1/sessions/links",          KEY,      SCOPES_ALL, "") \
     X(route_me,            "GET",    "/api/v1/me",                      KEY,      SCOPES_ALL, "") \
     X(route_list_tenants,  "GET",    "/api/v1/tenants",                 OPERATOR, 0, "limit cursor") \
     X(route_create_tenant, "POST",   "/api/v1/tenants",                 OPERATOR, 0, "") \

@@ -6,6 +6,7 @@
 
 #include "gateway/cli/remote/signpost.h"
 #include "gateway/cli/secrets.h"
+#include "proto/model/api_key.h"
 
 static void add_shell_quoted(buffer_t *out, const char *text) {
     buffer_add_byte(out, '\'');
@@ -14,7 +15,20 @@ static void add_shell_quoted(buffer_t *out, const char *text) {
     buffer_add_byte(out, '\'');
 }
 
-void greeting_print(const settings_t *settings, slice_t base_url) {
+static void add_sign_in_link(buffer_t *out, arena_t *arena, client_t *client,
+                             const char *listener) {
+    enum { TIMEOUT_MS = 2000 };
+    session_swap_t swap = {.begun = {SLICE(ADMIN_KEY_ID),
+                                     client_cluster(client, arena).admin_key_hash,
+                                     .is_ticket = true}};
+    slice_t secret = session_make(&swap.begun, arena, clock_wall_ms());
+    if (client_ask(client, arena, &EXCHANGE(SESSION_SWAP, &swap, NULL), TIMEOUT_MS, NULL) == ST_OK)
+        buffer_printf(out, "Open the dashboard (this link works once, for %d minutes):\n\n  %s\n\n",
+                      (int)(TICKET_LIFE_MS / MINUTE_MS),
+                      ticket_url(arena, slice_of(listener), secret).ptr);
+}
+
+void greeting_print(const settings_t *settings, slice_t base_url, client_t *client) {
     arena_t arena = {0};
     const char *key_path = admin_key_path(settings, &arena);
     char absolute[PATH_MAX];
@@ -32,6 +46,8 @@ void greeting_print(const settings_t *settings, slice_t base_url) {
         ")\" -H 'Content-Type: application/json' -d '{\"long_url\": \"https://example.com/\"}' "
         "%s/api/v1/shorten\n\n",
         listener);
+    if (strcmp(settings->dashboard, "on") == 0)
+        add_sign_in_link(&text, &arena, client, listener);
     fwrite(text.ptr, 1, text.len, stdout);
     fflush(stdout);
     buffer_free(&text);

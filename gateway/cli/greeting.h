@@ -3,8 +3,9 @@
 #define GATEWAY_CLI_GREETING_H
 
 #include "proto/base/settings.h"
+#include "proto/client/client.h"
 
 /* The address, and a curl line that can be pasted any number of times. It never shows the key. */
-void greeting_print(const settings_t *settings, slice_t base_url);
+void greeting_print(const settings_t *settings, slice_t base_url, client_t *client);
 
 #endif

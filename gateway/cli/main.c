@@ -7,6 +7,7 @@
 #include "gateway/cli/cluster/cluster.h"
 #include "gateway/cli/commands/completion.h"
 #include "gateway/cli/commands/dispatch.h"
+#include "gateway/cli/dashboard/commands.h"
 #include "gateway/cli/node.h"
 #include "gateway/cli/resources/commands.h"
 #include "proto/base/log.h"
@@ -47,6 +48,8 @@ static const command_t *const commands[] = {
                  "--data analytics --secret-file cluster.secret"),
     ROLE_COMMAND("checker", FOR_CHECKER, "Visit destinations, to find dead ones and missing titles",
                  "--secret-file cluster.secret"),
+    &sign_in_command,
+    &demo_command,
     &cluster_status_command,
     &cluster_drain_command,
     &clicks_tail_command,

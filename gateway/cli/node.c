@@ -264,7 +264,7 @@ static status_t supervise(node_t *self) {
             log_info("node", "ready%s%s", self->gateway ? " on " : "",
                      self->gateway ? self->settings->listen : "");
             if (self->roles == FOR_ALL)
-                greeting_print(self->settings, self->base_url);
+                greeting_print(self->settings, self->base_url, self->client);
         }
     } while (pause_for(self, !is_announced && clock_steady_ms() < eager_until_ms
                                  ? STARTING_CHECK_MS

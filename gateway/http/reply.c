@@ -5,7 +5,7 @@
 
 #include "proto/base/clock.h"
 
-enum { NO_CONTENT = 204 };
+enum { NO_CONTENT = 204, NOT_MODIFIED = 304 };
 
 void reply_header(request_t *request, const char *name, slice_t value) {
     buffer_t *out = &request->reply_headers;
@@ -71,7 +71,9 @@ bool reply_send(request_t *request, int status, const char *content_type, slice_
     if (body.len)
         buffer_printf(out, "Content-Length: %zu\r\n\r\n", body.len);
     else
-        buffer_add(out, status == NO_CONTENT ? SLICE("\r\n") : SLICE("Content-Length: 0\r\n\r\n"));
+        buffer_add(out, status == NO_CONTENT || status == NOT_MODIFIED
+                            ? SLICE("\r\n")
+                            : SLICE("Content-Length: 0\r\n\r\n"));
     if (!request->is_head)
         buffer_add(out, body);
     return flush(request);

@@ -1,22 +1,109 @@
 #include "gateway/redirect/pages.h"
 
+#include <stdlib.h>
+
 #include "gateway/http/reply.h"
+#include "proto/base/embedded.h"
+#include "proto/base/file.h"
+#include "proto/base/memory.h"
+#include "proto/model/text.h"
 
-#define DOCUMENT(heading, text)                                                                    \
-    "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">"                                  \
-    "<meta name=\"viewport\" content=\"width=device-width\"><meta name=\"robots\" "                \
-    "content=\"noindex\">"                                                                         \
-    "<title>" heading "</title><style>:root{color-scheme:light dark}"                              \
-    "body{font:1.1rem/1.5 system-ui,sans-serif;max-width:30rem;margin:20vh auto;padding:0 1rem}"   \
-    "code{overflow-wrap:anywhere}"                                                                 \
-    "</style><main><h1>" heading "</h1><p>" text
+#define POLICY "default-src 'none'; frame-ancestors 'none'; style-src 'unsafe-inline'"
+#define OPERATORS_POLICY POLICY " https:; img-src https: data:; font-src https: data:"
+#define CONTENT_MARK "{{content}}"
 
-#define AS_ROW(name, status, outcome, heading, text) {status, outcome, DOCUMENT(heading, text)},
+enum { TEMPLATE_MAX_BYTES = 256 * 1024 };
+
+extern const embedded_files_t page_files;
+
+#define AS_ROW(name, status, outcome, heading, text) {#name, status, outcome, heading, "<p>" text},
 static const struct {
+    const char *name;
     int status;
     metric_t outcome;
-    const char *html;
+    const char *heading, *text;
 } rows[] = {PAGES(AS_ROW)};
+
+struct pages {
+    arena_t arena;
+    metrics_t *metrics;
+    slice_t common, own[PAGE_COUNT]; /* the operator's */
+};
+
+static status_t load_template(pages_t *self, const char *path, const char *name,
+                              problem_t *problem) {
+    size_t page = 0;
+    while (
+        page < PAGE_COUNT &&
+        !slice_is(text_lower(&self->arena, arena_printf(&self->arena, "%s.html", rows[page].name)),
+                  name))
+        page++;
+    bool is_common = strcmp(name, "page.html") == 0;
+    if (page == PAGE_COUNT && !is_common)
+        return problem_set(problem, ST_BAD_REQUEST,
+                           "%s is no page's name, such as page.html or not_found.html", path);
+    slice_t *template = is_common ? &self->common : &self->own[page];
+    TRY(file_read(&self->arena, path, TEMPLATE_MAX_BYTES, template, problem));
+    if (!template->len || !slice_is_utf8(*template))
+        return problem_set(problem, ST_BAD_REQUEST, "%s is empty, or is not UTF-8", path);
+    bool has_form =
+        is_common || page == PAGE_PREVIEW || page == PAGE_PASSWORD || page == PAGE_WRONG_PASSWORD;
+    if (has_form && !slice_contains(*template, SLICE(CONTENT_MARK)))
+        return problem_set(problem, ST_BAD_REQUEST,
+                           "%s needs " CONTENT_MARK ", for the page's form", path);
+    return ST_OK;
+}
+
+pages_t *pages_load(const char *directory, metrics_t *metrics, problem_t *problem) {
+    pages_t *self = memory_new(sizeof *self);
+    self->metrics = metrics;
+    entry_list_t files = {0};
+    status_t status =
+        directory[0] ? directory_list(&self->arena, directory, &files, problem) : ST_OK;
+    for (size_t i = 0; i < files.count && status == ST_OK; i++) {
+        const char *name = files.items[i].name;
+        if (slice_ends_with(slice_of(name), SLICE(".html")))
+            status = load_template(self, path_join(&self->arena, directory, name), name, problem);
+    }
+    if (status != ST_OK) {
+        problem_set(problem, ST_BAD_REQUEST, "--pages: %s", problem->detail);
+        pages_destroy(&self);
+    }
+    return self;
+}
+
+void pages_destroy(pages_t **self_p) {
+    if (*self_p)
+        arena_free(&(*self_p)->arena);
+    free(*self_p);
+    *self_p = NULL;
+}
+
+bool pages_have_own(const pages_t *self, visitor_page_t page) {
+    return self->own[page].len > 0;
+}
+
+/* In one pass, so that a mark inside a user's text stays text. */
+static void fill(buffer_t *out, slice_t template, visitor_page_t page, slice_t more) {
+    for (const char *mark; (mark = memmem(template.ptr, template.len, "{{", 2));) {
+        buffer_add(out, slice_head(template, (size_t)(mark - template.ptr)));
+        template = slice_skip(template, (size_t)(mark - template.ptr));
+        if (slice_starts_with(template, SLICE(CONTENT_MARK))) {
+            buffer_printf(out, "%s%.*s", rows[page].text, SLICE_ARG(more));
+        } else if (slice_starts_with(template, SLICE("{{heading}}"))) {
+            buffer_add_text(out, rows[page].heading);
+        } else if (slice_starts_with(template, SLICE("{{status}}"))) {
+            buffer_printf(out, "%d", rows[page].status);
+        } else {
+            buffer_add_byte(out, '{');
+            template = slice_skip(template, 1);
+            continue;
+        }
+        slice_cut(&template, '}');
+        template = slice_skip(template, 1);
+    }
+    buffer_add(out, template);
+}
 
 slice_t html_escape(arena_t *arena, slice_t text) {
     char *escaped = arena_alloc(arena, sizeof "&#00;" * text.len + 1), *end = escaped;
@@ -29,22 +116,24 @@ slice_t html_escape(arena_t *arena, slice_t text) {
     return slice_at(escaped, (size_t)(end - escaped));
 }
 
-void reply_page(request_t *request, metrics_t *metrics, visitor_page_t page) {
-    reply_page_with(request, metrics, page, SLICE(""));
+void reply_page(request_t *request, const pages_t *pages, visitor_page_t page) {
+    reply_page_with(request, pages, page, SLICE(""));
 }
 
-void reply_page_with(request_t *request, metrics_t *metrics, visitor_page_t page, slice_t more) {
+void reply_page_with(request_t *request, const pages_t *pages, visitor_page_t page, slice_t more) {
     if (rows[page].outcome != METRIC_COUNT)
-        metric_add(metrics, rows[page].outcome, 1);
+        metric_add(pages->metrics, rows[page].outcome, 1);
     if (page == PAGE_OVER_QUOTA)
         reply_header(request, "Retry-After", SLICE("3600"));
     else if (rows[page].status == 429 || rows[page].status == 503)
         reply_retry_after(request);
     /* Or the password form would be counted as the referrer. */
     reply_header(request, "Referrer-Policy", SLICE("no-referrer"));
+    slice_t template = pages->own[page].len ? pages->own[page] : pages->common;
     reply_header(request, "Content-Security-Policy",
-                 SLICE("default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"));
-    reply_send(
-        request, rows[page].status, "text/html; charset=utf-8",
-        arena_printf(&request->arena, "%s%.*s</main></html>\n", rows[page].html, SLICE_ARG(more)));
+                 template.len ? SLICE(OPERATORS_POLICY) : SLICE(POLICY "; img-src data:"));
+    buffer_t html = {0};
+    fill(&html, template.len ? template : page_files.items[0].content, page, more);
+    reply_send(request, rows[page].status, "text/html; charset=utf-8", buffer_slice(&html));
+    buffer_free(&html);
 }

@@ -3,6 +3,7 @@
 #define GATEWAY_REDIRECT_PAGES_H
 
 #include "gateway/http/request.h"
+#include "proto/base/metrics.h"
 
 /* name, HTTP status, outcome to count, heading, text */
 /* clang-format off */
@@ -27,11 +28,21 @@
 /* clang-format on */
 
 #define PAGE_AS_ENUM(name, status, outcome, heading, text) PAGE_##name,
-typedef enum { PAGES(PAGE_AS_ENUM) } visitor_page_t;
+typedef enum { PAGES(PAGE_AS_ENUM) PAGE_COUNT } visitor_page_t;
 
-void reply_page(request_t *request, metrics_t *metrics, visitor_page_t page);
+typedef struct pages pages_t;
+
+/* With the operator's templates from that directory, unless it is empty. NULL if one is unusable.
+ */
+pages_t *pages_load(const char *directory, metrics_t *metrics, problem_t *problem);
+void pages_destroy(pages_t **self_p);
+
+/* Whether the operator has a template for that very page. */
+bool pages_have_own(const pages_t *self, visitor_page_t page);
+
+void reply_page(request_t *request, const pages_t *pages, visitor_page_t page);
 /* With more HTML after the page's text. */
-void reply_page_with(request_t *request, metrics_t *metrics, visitor_page_t page, slice_t more);
+void reply_page_with(request_t *request, const pages_t *pages, visitor_page_t page, slice_t more);
 
 /* Safe between tags and inside quoted attributes. */
 slice_t html_escape(arena_t *arena, slice_t text);

@@ -53,12 +53,12 @@ void preview_serve(gateway_t *gateway, request_t *request, const origin_t *origi
                    const target_t *target) {
     arena_t *arena = &request->arena;
     if (slice_is(request->method, "POST")) {
-        reply_page(request, gateway->metrics,
+        reply_page(request, gateway->pages,
                    take_report(gateway, request, origin, &(link_name_t){domain, target->code}));
         return;
     }
     slice_t description = describe(arena, &target->behaviour);
-    reply_page_with(request, gateway->metrics, PAGE_PREVIEW,
+    reply_page_with(request, gateway->pages, PAGE_PREVIEW,
                     arena_printf(arena, "%.*s<p><a class=\"button\" href=\"/%s\">Go on</a></p>%s",
                                  SLICE_ARG(description),
                                  html_escape(arena, percent_encode(arena, target->code, "/")).ptr,

@@ -40,6 +40,6 @@ bool unlock_link(gateway_t *gateway, request_t *request, const origin_t *origin,
                : status_http(status) >= 500 ? PAGE_UNAVAILABLE
                                             : PAGE_WRONG_PASSWORD;
     }
-    reply_page(request, gateway->metrics, page);
+    reply_page(request, gateway->pages, page);
     return false;
 }

@@ -2,6 +2,7 @@
 
 #include "gateway/abuse/screening.h"
 #include "gateway/abuse/takedowns.h"
+#include "gateway/dashboard/files.h"
 #include "gateway/http/reply.h"
 #include "gateway/redirect/lookup.h"
 #include "gateway/redirect/pages.h"
@@ -21,7 +22,7 @@ typedef struct {
 } visit_t;
 
 static void show(const visit_t *self, visitor_page_t page) {
-    reply_page(self->request, self->gateway->metrics, page);
+    reply_page(self->request, self->gateway->pages, page);
 }
 
 static void redirect(const visit_t *self, int status, slice_t url, metric_t outcome) {
@@ -157,6 +158,14 @@ static void serve_target(const visit_t *self) {
     }
 }
 
+static void serve_root(const visit_t *self) {
+    if (self->domain.domain.len)
+        fall_back_to_domain(self, self->domain.root_url, PAGE_NOT_FOUND);
+    else if (pages_have_own(self->gateway->pages, PAGE_HOME) ||
+             !dashboard_serve_front_page(self->gateway, self->request))
+        show(self, PAGE_HOME);
+}
+
 void visit_serve(gateway_t *gateway, request_t *request) {
     visit_t self = {.gateway = gateway, .request = request, .origin = origin_of(gateway, request)};
     arena_t *arena = &request->arena;
@@ -169,8 +178,7 @@ void visit_serve(gateway_t *gateway, request_t *request) {
                account_key(arena, ACCOUNT_HOST, domain_from_host(arena, request->host)), domain,
                &self.domain);
     if (request->path.len <= 1) {
-        fall_back_to_domain(&self, self.domain.root_url,
-                            self.domain.domain.len ? PAGE_NOT_FOUND : PAGE_HOME);
+        serve_root(&self);
         return;
     }
     link_name_t name = {.domain = self.domain.domain};

@@ -18,6 +18,8 @@
     TEXT(listen, FOR_GATEWAY, "HOST:PORT", "127.0.0.1:8080", "Where to serve HTTP (IPv4)") \
     TEXT(metrics_listen, FOR_GATEWAY, "HOST:PORT", "", "A second listener, which serves /metrics without a key") \
     CHOICE(guests, FOR_GATEWAY, "on|off|local", "local", "Who may shorten without a key: anyone, nobody, or only this machine") \
+    CHOICE(dashboard, FOR_GATEWAY, "on|off", "on", "Whether to serve the web app at /-/app/, and its front page at /") \
+    TEXT(pages, FOR_GATEWAY, "DIR", "", "Templates that replace the pages which visitors see") \
     TEXT(app_schemes, FOR_GATEWAY, "LIST", "", "Destination schemes to allow beside http, https, mailto and tel, separated by commas") \
     TEXTS(trusted_proxy, FOR_GATEWAY, "CIDR", "A proxy whose X-Forwarded-For and country header count") \
     TEXT(country_header, FOR_GATEWAY, "NAME", "", "The header in which a trusted proxy names the visitor's country") \

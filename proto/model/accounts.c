@@ -107,8 +107,8 @@ slice_t account_claim_key(arena_t *arena, slice_t tenant_id, slice_t domain) {
 }
 
 bool account_key_is_mirrored(slice_t key) {
-    const char kinds[] = {ACCOUNT_TENANT,    ACCOUNT_KEY,         ACCOUNT_HOST,
-                          ACCOUNT_CLAIM,     ACCOUNT_SUSPENDED,   ACCOUNT_REVOKED,
-                          ACCOUNT_UNSETTLED, ACCOUNT_REVOKED_HOST};
+    const char kinds[] = {ACCOUNT_TENANT,    ACCOUNT_KEY,          ACCOUNT_HOST,
+                          ACCOUNT_CLAIM,     ACCOUNT_SUSPENDED,    ACCOUNT_REVOKED,
+                          ACCOUNT_UNSETTLED, ACCOUNT_REVOKED_HOST, ACCOUNT_SESSIONS};
     return key.len && slice_has(slice_at(kinds, sizeof kinds), key.ptr[0]);
 }

@@ -90,6 +90,7 @@ status_t domain_check(const domain_t *self, arena_t *arena, problem_t *problem);
  *     R name              a link's revocation, while it is in the set
  *     Q name              the same, until the link has it too
  *     B host              a host's revocation, until it is lifted
+ *     E key               that key's sessions
  */
 enum {
     ACCOUNT_TENANT = 'T',
@@ -99,7 +100,8 @@ enum {
     ACCOUNT_SUSPENDED = 'S',
     ACCOUNT_REVOKED = 'R',
     ACCOUNT_UNSETTLED = 'Q',
-    ACCOUNT_REVOKED_HOST = 'B'
+    ACCOUNT_REVOKED_HOST = 'B',
+    ACCOUNT_SESSIONS = 'E'
 };
 
 slice_t account_key(arena_t *arena, char kind, slice_t id);

@@ -26,7 +26,6 @@ slice_t api_key_hash(arena_t *arena, slice_t key) {
     return slice_at(hash, crypto_generichash_BYTES);
 }
 
-bool api_key_matches(arena_t *arena, slice_t key, slice_t hash) {
-    slice_t offered = api_key_hash(arena, key);
+bool api_key_hashes_match(slice_t offered, slice_t hash) {
     return offered.len == hash.len && sodium_memcmp(offered.ptr, hash.ptr, hash.len) == 0;
 }

@@ -13,6 +13,6 @@ slice_t api_key_id_of(slice_t key);
 
 slice_t api_key_hash(arena_t *arena, slice_t key);
 /* In constant time. */
-bool api_key_matches(arena_t *arena, slice_t key, slice_t hash);
+bool api_key_hashes_match(slice_t offered, slice_t hash);
 
 #endif

@@ -53,6 +53,8 @@ static bool matches_country(slice_t value, traits_t *traits) {
 }
 
 static const agent_t *agent_of(traits_t *traits) {
+    if (traits->visitor->agent)
+        return traits->visitor->agent;
     if (!traits->knows_agent)
         traits->agent = agent_classify(traits->visitor->user_agent);
     traits->knows_agent = true;

@@ -3,6 +3,7 @@
 #define PROTO_MODEL_CONDITION_H
 
 #include "proto/base/status.h"
+#include "proto/model/agent.h"
 #include "proto/wire/codec.h"
 
 enum { CONDITION_VALUE_MAX_BYTES = 512, DICE_SIDES = 10000 };
@@ -22,8 +23,9 @@ typedef struct {
     slice_t accept_language;
     slice_t referrer;
     slice_t query;
-    int64_t now_ms; /* since the Unix epoch */
-    unsigned dice;  /* uniform, below DICE_SIDES */
+    int64_t now_ms;       /* since the Unix epoch */
+    unsigned dice;        /* uniform, below DICE_SIDES */
+    const agent_t *agent; /* unless NULL, instead of what the user agent says */
 } visitor_t;
 
 /* Checks a condition and rewrites it in its one stored form, or gives ST_INVALID_FIELD and blames

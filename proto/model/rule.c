@@ -83,3 +83,15 @@ const rule_t *rules_choose(arena_t *arena, const rule_list_t *self, const visito
     }
     return best;
 }
+
+void rules_weigh(arena_t *arena, const rule_list_t *self, visitor_t visitor,
+                 unsigned sides[RULES_MAX + 1]) {
+    memset(sides, 0, (RULES_MAX + 1) * sizeof *sides);
+    visitor.dice = 0;
+    for (size_t i = 0; i <= self->count; i++) {
+        unsigned share = i < self->count ? share_of(&self->items[i]) : DICE_SIDES - visitor.dice;
+        const rule_t *chosen = rules_choose(arena, self, &visitor);
+        sides[chosen ? (size_t)(chosen - self->items) : self->count] += share;
+        visitor.dice += share;
+    }
+}

@@ -23,4 +23,8 @@ status_t rules_check(const rule_list_t *self, problem_t *problem);
  * split has sides of the dice to itself, so splits of 30 and 70 cover everyone who reaches them. */
 const rule_t *rules_choose(arena_t *arena, const rule_list_t *self, const visitor_t *visitor);
 
+/* For each rule, and then for none, on how many sides of the dice that visitor would get it. */
+void rules_weigh(arena_t *arena, const rule_list_t *self, visitor_t visitor,
+                 unsigned sides[RULES_MAX + 1]);
+
 #endif

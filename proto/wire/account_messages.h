@@ -3,6 +3,7 @@
 #define PROTO_WIRE_ACCOUNT_MESSAGES_H
 
 #include "proto/model/accounts.h"
+#include "proto/model/session.h"
 #include "proto/wire/envelope.h"
 
 /* clang-format off */
@@ -22,6 +23,12 @@ RECORD(key_write, KEY_WRITE_FIELDS);
     F(R, 2, author, author) \
     F(R, 3, flag, is_proved) /* by DNS, which takes the domain from whoever had it */
 RECORD(domain_write, DOMAIN_WRITE_FIELDS);
+
+/* Either may be empty. Does nothing, with ST_INVALID_KEY, if the one to end is not there. */
+#define SESSION_SWAP_FIELDS(F, R) \
+    F(R, 1, session, ended) \
+    F(R, 2, session, begun)
+RECORD(session_swap, SESSION_SWAP_FIELDS);
 
 #define ACCOUNT_RECORD_FIELDS(F, R) \
     F(R, 1, bytes, key) \

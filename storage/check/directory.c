@@ -1,6 +1,7 @@
 /* The directory's cluster record, tenants, keys and domains. */
 #include "proto/model/accounts.h"
 #include "proto/model/audit.h"
+#include "proto/model/session.h"
 #include "storage/check/checker.h"
 #include "storage/directory/keys.h"
 
@@ -63,6 +64,9 @@ static status_t check_record(checker_t *self, slice_t key, slice_t value, void *
     case DIRECTORY_HOST_REVOCATION:
     case DIRECTORY_LEAVING:
         checker_decode(self, key, value, &revocation_type, &(revocation_t){0});
+        return ST_OK;
+    case ACCOUNT_SESSIONS:
+        checker_decode(self, key, value, &session_list_type, &(session_list_t){0});
         return ST_OK;
     case DIRECTORY_AUDIT:
         checker_decode(self, key, value, &audit_entry_type, &(audit_entry_t){0});

@@ -93,6 +93,12 @@ CASES = {
     "GET /api/v1/clicks": (None, None),
     "POST /api/v1/clicks": (None, _new_click),
     "POST /api/v1/rollups/rebuild": (None, None),
+    "POST /api/v1/rules/preview": (None, lambda: {"long_url": "https://example.com/",
+                                                  "visitor": {}}),
+    "POST /api/v1/sessions": (None, lambda: {"key": unique()}),
+    "GET /api/v1/sessions/current": (None, None),
+    "DELETE /api/v1/sessions/current": (None, None),
+    "POST /api/v1/sessions/links": (None, None),
     "GET /api/v1/me": (None, None),
     "GET /api/v1/tenants": (None, None),
     "POST /api/v1/tenants": (None, lambda: {"name": unique()}),
@@ -128,6 +134,8 @@ QUERIES = {"/yourls-api.php": {"action": "version"}}
 
 def prepare(operator, route, names):
     """Brings about what the operator's request needs to succeed; returns fields for its body."""
+    if route.path == "/api/v1/sessions":
+        return {"key": operator.key}
     subject = {"code": names.code, "reason": "phishing"}
     if str(route) == "DELETE /api/v1/revocations/hosts/{host}":
         subject = {"host": names.domain, "reason": "phishing"}
