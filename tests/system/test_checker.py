@@ -7,6 +7,7 @@ import pytest
 
 from harness import Serve, assert_problem, assert_redirect, eventually
 from harness.accounts import json_of
+from harness.cli import Cli
 
 QUICK = {"check_retry_s": 1, "check_failures": 2, "check_host_pause_ms": 0,
          "check_timeout_ms": 1500}
@@ -88,6 +89,8 @@ def test_titles_are_filled_and_dead_destinations_marked_until_they_heal(sandbox,
     api.request("PATCH", api.link_path(edited["short_code"]),
                 json=as_read | {"long_url": site.url + "/page"})
     assert broken_codes(api) == [dead["short_code"]]
+    rows = Cli.with_key(sandbox.directory, api).table("links", "--broken")
+    assert [row["SHORT URL"] for row in rows] == [dead["short_url"]]
     site.pages["/dead"] = (200, {}, b"")
     link_once(api, dead, lambda health: not health["failures"])
     assert broken_codes(api) == []

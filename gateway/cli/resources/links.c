@@ -41,6 +41,7 @@ const command_t link_commands[] = {
      .fields = {{{"search", "TEXT", "Only with this in the code, destination or title"}, "q", FIELD_QUERY},
                 {{"tag", "TAG", "Only with this tag"}, "tag", FIELD_QUERY},
                 {{"state", "STATE", "Only active, disabled, expired or revoked ones"}, "state", FIELD_QUERY},
+                {{"broken", NULL, "Only those whose destination the checker found dead"}, "broken", FIELD_QUERY},
                 {{"created-by", "KEY_ID", "Only those that this key made"}, "created_by", FIELD_QUERY},
                 DOMAIN_FIELD, TENANT_FIELD},
      LISTS(.path = "/links", .plural = "links",
