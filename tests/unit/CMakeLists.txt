@@ -4,7 +4,7 @@ pkg_check_modules(UNIT REQUIRED IMPORTED_TARGET cmocka jansson)
 file(GLOB SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.c)
 add_library(unit_support STATIC ${SUPPORT_SOURCES})
 target_include_directories(unit_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(unit_support PRIVATE SOURCE_ROOT="${CMAKE_SOURCE_DIR}")
+target_compile_definitions(unit_support PUBLIC SOURCE_ROOT="${CMAKE_SOURCE_DIR}")
 target_link_libraries(unit_support PUBLIC gateway actors storage proto PkgConfig::UNIT)
 
 file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS test_*.c)

@@ -27,12 +27,12 @@ static const char *file_of(slice_t content) {
 /* `arguments` are those of the system tests' build_mmdb. */
 static slice_t database_of(const char *arguments) {
     slice_t script = arena_printf(unit_arena(),
-                                  "import pathlib, runpy, sys\n"
-                                  "tests = pathlib.Path(sys.argv[1]).parents[2]\n"
-                                  "mmdb = runpy.run_path(str(tests / 'system/harness/mmdb.py'))\n"
+                                  "import runpy, sys\n"
+                                  "mmdb = runpy.run_path(sys.argv[1])\n"
                                   "sys.stdout.buffer.write(mmdb['build_mmdb'](%s))",
                                   arguments);
-    return program_output((const char *[]){"python3", "-c", script.ptr, __FILE__, NULL});
+    const char *builder = SOURCE_ROOT "/tests/system/harness/mmdb.py";
+    return program_output((const char *[]){"python3", "-c", script.ptr, builder, NULL});
 }
 
 static geoip_t *opened(const char *path) {
