@@ -56,7 +56,7 @@ static status_t start_parts(gateway_t *self, const char *directory, problem_t *p
     if (!self->proxies || (settings->geoip[0] && !self->geoip))
         return problem->status;
     self->pages = pages_load(settings->pages, self->metrics, problem);
-    self->lists = self->pages ? lists_start(settings, self->metrics, problem) : NULL;
+    self->lists = self->pages ? lists_start(settings, LISTS_POLL_MS, self->metrics, problem) : NULL;
     if (!self->lists)
         return problem->status;
     self->limits = limits_new(settings, self->metrics);

@@ -9,7 +9,7 @@
 #include "proto/base/memory.h"
 #include "proto/model/text.h"
 
-enum { POLL_MS = 250, TOP_SCORE = 100 };
+enum { TOP_SCORE = 100 };
 
 typedef enum { KIND_DENY, KIND_ALLOW, KIND_FEED, KIND_COUNT } kind_t;
 /* The first two are also the names of the operator's lists. */
@@ -29,6 +29,7 @@ struct lists {
     arena_t arena;
     metrics_t *metrics;
     bool allow_only;
+    int64_t poll_ms;
     struct {
         source_t *items; /* highest score first */
         size_t count;
@@ -100,7 +101,7 @@ static void refresh(lists_t *self, source_t *source) {
 
 static void watch(void *context) {
     lists_t *self = context;
-    while (worker_pause(self->worker, POLL_MS))
+    while (worker_pause(self->worker, self->poll_ms))
         for (size_t i = 0; i < self->sources.count; i++)
             refresh(self, &self->sources.items[i]);
 }
@@ -170,9 +171,11 @@ static status_t add_sources(lists_t *self, const settings_t *settings, problem_t
     return ST_OK;
 }
 
-lists_t *lists_start(const settings_t *settings, metrics_t *metrics, problem_t *problem) {
+lists_t *lists_start(const settings_t *settings, int64_t poll_ms, metrics_t *metrics,
+                     problem_t *problem) {
     lists_t *self = memory_new(sizeof *self);
     self->metrics = metrics;
+    self->poll_ms = poll_ms;
     self->allow_only = strcmp(settings->allow_only, "on") == 0;
     /* Otherwise overlapping readers could put a swap off for ever. */
     self->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;

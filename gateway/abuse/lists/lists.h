@@ -5,7 +5,7 @@
 #include "proto/base/metrics.h"
 #include "proto/base/settings.h"
 
-enum { FEED_NAME_MAX_BYTES = 64 };
+enum { FEED_NAME_MAX_BYTES = 64, LISTS_POLL_MS = 250 };
 
 typedef struct {
     slice_t feed; /* its name, copied to the arena */
@@ -20,7 +20,8 @@ typedef struct {
 typedef struct lists lists_t;
 
 /* Loads every file, and from then on reloads those that change. NULL if one cannot be used. */
-lists_t *lists_start(const settings_t *settings, metrics_t *metrics, problem_t *problem);
+lists_t *lists_start(const settings_t *settings, int64_t poll_ms, metrics_t *metrics,
+                     problem_t *problem);
 void lists_stop(lists_t **self_p);
 
 /* Whether no file is configured. */

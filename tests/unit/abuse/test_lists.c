@@ -9,7 +9,7 @@
 #include "proto/model/url.h"
 #include "support/unit.h"
 
-enum { PATIENCE_MS = 20000 };
+enum { PATIENCE_MS = 20000, POLL_MS = 10 };
 
 static const char *directory;
 static settings_t settings;
@@ -54,7 +54,7 @@ static void give(setting_texts_t *flag, const char *setting, const char *content
 
 static void start(void) {
     lists_stop(&lists);
-    lists = lists_start(&settings, metrics, &problem);
+    lists = lists_start(&settings, POLL_MS, metrics, &problem);
     if (!lists)
         fail_msg("%s", problem.detail);
 }
@@ -254,7 +254,7 @@ static void the_digest_follows_meaning(void **state) {
 }
 
 static void expect_refusal(const char *words) {
-    assert_null(lists_start(&settings, metrics, &problem));
+    assert_null(lists_start(&settings, POLL_MS, metrics, &problem));
     if (!strstr(problem.detail, words))
         fail_msg("%s", problem.detail);
     settings = settings_defaults();
