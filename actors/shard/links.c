@@ -23,6 +23,7 @@ status_t shard_create_link(call_t *call) {
 
 /* Checked again afterwards: a slot that left meanwhile may have been half cleaned away. */
 static status_t find_link(call_t *call, const link_name_t *name, link_t *link) {
+    *link = (link_t){0};
     TRY(shard_check_owner(call, name));
     status_t status = links_find(&call->view, name, link);
     TRY(shard_check_owner(call, name));
