@@ -19,8 +19,9 @@ if(SHORTWIRE_WERROR)
     add_compile_options(-Werror)
 endif()
 if(SHORTWIRE_SANITIZE)
+    # A report needs only lines and functions, and describing variables too is slow.
     add_compile_options(-fsanitize=${SHORTWIRE_SANITIZE} -fno-sanitize-recover=all
-                        -fno-omit-frame-pointer -O1)
+                        -fno-omit-frame-pointer -O1 -g1)
     add_link_options(-fsanitize=${SHORTWIRE_SANITIZE})
 endif()
 

@@ -6,6 +6,8 @@ import pytest
 from harness import assert_leads, assert_problem, assert_redirect, unique
 from harness.raw import RawConnection, exchange, head
 
+pytestmark = pytest.mark.optimised
+
 SHORTEN = "/api/v1/shorten"
 BODY = b'{"long_url": "https://example.com/"}'
 LENGTH = f"Content-Length: {len(BODY)}"

@@ -1,6 +1,8 @@
 """The gateway's cache: what it spares the shards, and that it never outlives a change."""
 import contextlib
 
+import pytest
+
 from harness import Split, assert_leads, assert_redirect, at_once, cache_lookups, eventually
 from harness import throughout, unique, warm
 from harness.raw import RawConnection, head
@@ -48,6 +50,7 @@ def test_the_gateway_that_takes_a_change_shows_it_at_once(api):
         assert [api.visit(each).status for each in (alias, alias.lower())] == [410, 410]
 
 
+@pytest.mark.optimised
 def test_visits_that_race_a_delete_do_not_bring_the_link_back(api):
     def visit_or_delete(number, code):
         if number == 0:
@@ -61,6 +64,7 @@ def test_visits_that_race_a_delete_do_not_bring_the_link_back(api):
         assert api.visit(code).status == 410
 
 
+@pytest.mark.optimised
 def test_one_visit_fetches_while_the_others_wait(sandbox):
     deployment = Split(sandbox, shards=1, actor_timeout_ms=30000).start()
     api, [shard] = deployment.api, deployment.shards

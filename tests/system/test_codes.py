@@ -1,6 +1,8 @@
 """Generated codes, the ID ranges behind them, and their spread over shards."""
 import collections
 
+import pytest
+
 from harness import Split, assert_leads, at_once, eventually
 from harness.wire_records import RANGE_EXHAUSTED, ROLE_ALLOCATOR
 
@@ -22,6 +24,7 @@ def test_each_deployment_has_its_own_sequence(deploy):
     assert first != second
 
 
+@pytest.mark.optimised
 def test_two_gateways_get_through_many_small_ranges(deploy):
     deployment = deploy(shards=3, gateways=2, range_size=7)
     apis = [deployment.api_at(gateway) for gateway in deployment.gateways]

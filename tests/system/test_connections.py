@@ -9,6 +9,8 @@ import pytest
 from harness import Serve, assert_leads, assert_problem, assert_redirect, at_once, eventually
 from harness.raw import RawConnection, head
 
+pytestmark = pytest.mark.optimised
+
 BODY = json.dumps({"long_url": "https://example.com/"}).encode()
 POST = head("POST", "/api/v1/shorten", f"Content-Length: {len(BODY)}", "Expect: 100-continue")
 

@@ -49,6 +49,7 @@ def crash_amid_creates(deployment, victims, links):
 
 
 @pytest.mark.parametrize("gateways", [1, 2])
+@pytest.mark.optimised
 def test_sigkill_amid_creates_loses_no_link_and_repeats_no_code(deploy, gateways):
     deployment = deploy(gateways=gateways, range_size=10)
     links = []

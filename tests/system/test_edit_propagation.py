@@ -103,6 +103,7 @@ def test_a_slow_fetch_does_not_put_the_old_value_back(relayed):
     assert overtaken, "no fetch was read before its edit"
 
 
+@pytest.mark.optimised
 def test_visits_that_race_edits_never_see_an_older_value_here(deploy):
     deployment = deploy(gateways=2)
     here, there = map(deployment.api_at, deployment.gateways)

@@ -10,6 +10,8 @@ from harness import Api, Serve, assert_leads, eventually
 from harness.polling import PATIENCE_S
 from harness.process import COMMANDS, clean_environment, output_of, read_identity
 
+pytestmark = pytest.mark.optimised
+
 
 def curl_line(serve):
     def printed():

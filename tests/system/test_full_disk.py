@@ -6,6 +6,8 @@ from harness.cli import Cli
 from harness.disks import small_disk
 from harness.links import create_all, new_url, stats_with
 
+pytestmark = pytest.mark.optimised
+
 
 @pytest.fixture
 def disk(tmp_path_factory):

@@ -3,6 +3,8 @@ import json
 import re
 import shutil
 
+import pytest
+
 from harness import (Serve, Split, aliases, assert_leads, assert_problem, eventually, throughout,
                      warm)
 from harness.accounts import json_of
@@ -39,6 +41,7 @@ def slot_counts(cluster):
     return sorted(shard["slots"] for shard in cluster["shards"])
 
 
+@pytest.mark.optimised
 def test_serve_grows_to_four_shards_and_drains_to_three_under_traffic(sandbox):
     deployment = Serve(sandbox, shards=1, exposed=True, cache_mb=0, **UNLIMITED).start()
     api, cli = deployment.api, Cli.of(deployment)
