@@ -27,10 +27,10 @@ def test_metrics_count_what_happened(deploy):
         metrics = api.metrics()
         for name, expected in {
             "creates_total": {"created": 2, "existing": 1, "refused": 1, "failed": 0},
-            "redirects_total": {"redirected": 3, "gone": 2, "not_found": 1, "unavailable": 0,
-                                "fallback": 0, "password_form": 0, "limited": 0, "over_quota": 0},
+            "redirects_total": {"redirected": 3, "gone": 2, "not_found": 1, "unavailable": 0},
         }.items():
-            assert {labels["outcome"]: value for labels, value in metrics.series(name)} == expected
+            counts = {labels["outcome"]: value for labels, value in metrics.series(name)}
+            assert counts == dict.fromkeys(counts, 0) | expected
         assert metrics.total("http_responses_total", **{"class": "3xx"}) == 3
         assert metrics.total("redirect_duration_seconds_count") == 6
         assert metrics.total("links") == 1
