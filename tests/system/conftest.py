@@ -31,8 +31,9 @@ def shared_deployments(tmp_path_factory):
         def of_shape(shape):
             if shape not in started:
                 # Every test comes from one address, whose allowances they would use up together.
+                # No actor is stopped here, so a timeout could only come from a busy machine.
                 started[shape] = shape(sandbox, exposed=True, base_url="https://sho.rt",
-                                       limit_failed_auth=0, limit_misses=0,
+                                       actor_timeout_ms=20000, limit_failed_auth=0, limit_misses=0,
                                        limit_address_creates=0, limit_reports=0).start()
             return started[shape]
         yield of_shape

@@ -48,7 +48,7 @@ def create_all(api, drafts, **query):
     """Makes links in one request, by default to URLs of their own, and returns their JSON."""
     drafts = [{"long_url": new_url()} | draft for draft in drafts]
     links = json_of(bulk(api, drafts, query=query))["results"]
-    assert all("short_code" in link for link in links), links
+    assert [link for link in links if "short_code" not in link] == []
     return links
 
 
