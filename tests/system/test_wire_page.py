@@ -10,6 +10,7 @@ import msgpack
 import pytest
 
 from harness import assert_redirect, eventually, unique
+from harness.abuse import revoke
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/wire.md").read_text()
@@ -100,6 +101,16 @@ def test_a_link_from_its_making_to_its_retirement(ask, api, is_alias):
     assert ask("LINK_RESOLVE", code=code)[1]["behaviour"] == {"state": 2}
     assert create(ask, code, is_alias=is_alias)[0] == STATUSES["alias_retired"]
     eventually(lambda: api.visit(code).status == 410)
+
+
+def test_a_revocation_shows_and_outlasts_an_update(ask, api):
+    link = api.create()
+    revoke(api, link, "legal")
+    stored = ask("LINK_GET", name={"code": link["short_code"]})[1]
+    assert ask("LINK_UPDATE", **stored | {"revocation": {}})[0] == STATUSES["ok"]
+    shown = ask("LINK_RESOLVE", code=link["short_code"])[1]["revocation"]
+    assert shown == stored["revocation"] and shown["reason"] == "legal"
+    assert shown["effective_at_ms"] <= time.time() * 1000 and "is_lifted" not in shown
 
 
 def test_stats_and_clicks(ask, api):
