@@ -5,15 +5,16 @@
 
 #define REASON_ABUSE "abuse"
 
-status_t revocation_settle(const operation_t *operation, const revocation_t *revocation) {
-    revocation_t applied = *revocation, holder = {0};
+status_t revocation_settle(const operation_t *operation, revocation_t *revocation) {
+    revocation_t holder = {0};
     status_t status = operation_ask_shard(operation, &revocation->name,
                                           &EXCHANGE(LINK_REVOKE, revocation, &holder));
     if (status != ST_NOT_FOUND)
         TRY(status);
-    applied.stored_code = holder.stored_code;
-    applied.tenant_id = holder.tenant_id;
-    return operation_ask(operation, &EXCHANGE(REVOCATION_SETTLE, &applied, NULL));
+    revocation->stored_code = holder.stored_code;
+    revocation->tenant_id = holder.tenant_id;
+    revocation->is_lifted |= !holder.stored_code.len;
+    return operation_ask(operation, &EXCHANGE(REVOCATION_SETTLE, revocation, NULL));
 }
 
 status_t revocation_put(const operation_t *operation, revocation_t *revocation,

@@ -10,8 +10,9 @@
 status_t revocation_put(const operation_t *operation, revocation_t *revocation,
                         int64_t found_at_us);
 
-/* Writes a revocation from the set to its link, and tells the directory. Safe to repeat. */
-status_t revocation_settle(const operation_t *operation, const revocation_t *revocation);
+/* Writes a revocation from the set to its link, and tells the directory. It gains the link's code
+ * and tenant, or is lifted if there is no such link. Safe to repeat. */
+status_t revocation_settle(const operation_t *operation, revocation_t *revocation);
 
 /* Records what a feed says of one of a link's URLs, and revokes the link if the score calls for
  * that and no reviewer has said otherwise. Safe to repeat. */

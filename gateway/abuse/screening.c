@@ -6,9 +6,6 @@
 #include "proto/model/host.h"
 #include "proto/model/url.h"
 
-#define FEED_SAFE_BROWSING "safe-browsing"
-#define FEED_REVOKED_HOSTS "revoked-hosts"
-
 static status_t check_url(const operation_t *operation, const char *field, slice_t url,
                           screening_t *screening) {
     gateway_t *gateway = operation->gateway;

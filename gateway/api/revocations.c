@@ -25,13 +25,14 @@ static status_t read_host(api_t *api, slice_t typed, slice_t *host) {
 
 /* A takedown cannot wait for a shard, so while that is away the code is taken as it was typed. */
 static status_t resolve(api_t *api, revocation_t *revocation) {
-    enum { TIMEOUT_MS = 100 };
+    enum { HASTY_MS = 100 };
+    gateway_t *gateway = api->operation.gateway;
+    int64_t timeout_ms = revocation->is_lifted ? gateway->settings->actor_timeout_ms : HASTY_MS;
     link_t link;
     link_request_t request = {.name = revocation->name};
     exchange_t exchange = EXCHANGE(LINK_GET, &request, &link);
     exchange.slot = code_slot(request.name.domain, request.name.code);
-    status_t status =
-        client_ask(api->operation.gateway->client, api->arena, &exchange, TIMEOUT_MS, api->problem);
+    status_t status = client_ask(gateway->client, api->arena, &exchange, timeout_ms, api->problem);
     if (status == ST_OK) {
         revocation->name.code = revocation->stored_code = link.name.code;
         revocation->tenant_id = link.tenant_id;
@@ -69,6 +70,8 @@ status_t route_revoke(api_t *api) {
         revocation.source = SLICE(SOURCE_OPERATOR);
     TRY(read_subject(api, &revocation));
     TRY(revocation_put(&api->operation, &revocation, 0));
+    if (revocation.is_lifted) /* the shard was slow to say so */
+        return problem_set(api->problem, ST_NOT_FOUND, "there is no such link");
     return reply_json(api->request, 201, revocation_to_json(api->arena, &revocation));
 }
 

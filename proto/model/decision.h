@@ -4,8 +4,10 @@
 
 #include "proto/model/link_name.h"
 
-/* Visitors' reports are filed as if from a feed of this name. */
+/* What comes from no file is filed as if from a feed of one of these names. */
 #define FEED_REPORTS "report"
+#define FEED_SAFE_BROWSING "safe-browsing"
+#define FEED_REVOKED_HOSTS "revoked-hosts"
 
 enum { FEED_MAX_BYTES = 64, NOTE_MAX_BYTES = 500, SCORE_MAX = 100, DECISION_NUMBER_BYTES = 8 };
 

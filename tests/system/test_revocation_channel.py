@@ -1,4 +1,7 @@
 """Revocations reach every gateway whatever is down, and survive moves and backups."""
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 from harness import Serve, Split, assert_leads, assert_problem, eventually, unique, warm
 from harness.abuse import (REVOCATIONS, await_status, decisions_of, lift, report, review, revoke,
                            status_of)
@@ -35,7 +38,7 @@ def test_revocations_spread_while_their_shard_is_down_and_hold_when_it_returns(s
         await_status(api, hot, 410), await_status(api, cold, 451), await_status(api, pardoned, 302)
         assert_leads(api, spared)
     eventually(lambda: apis[1].metrics().total("revocations_unsettled") == 4)
-    assert apis[1].metrics().total("revocation_delay_seconds_count") == 5
+    eventually(lambda: apis[1].metrics().total("revocation_delay_seconds_count") == 5)
     assert apis[1].metrics().total("redirects_total", outcome="revoked") >= 3
 
     shard.start()
@@ -54,6 +57,25 @@ def test_revocations_spread_while_their_shard_is_down_and_hold_when_it_returns(s
     deployment.directory.stop()
     assert status_of(first, hot) == 410
     assert_problem(first.post(REVOCATIONS, json={"code": spared["short_code"], "reason": "x"}), 503)
+
+
+def test_a_slow_shard_delays_the_reply_but_not_the_revocation(sandbox):
+    deployment = Split(sandbox, shards=1, actor_timeout_ms=20_000).start()
+    api, shard = deployment.api, deployment.shards[0]
+    link = warm(api, api.create(custom_alias="Sale"))
+    started = time.monotonic()
+    shard.pause()
+    with ThreadPoolExecutor() as pool:
+        made, mistyped = (pool.submit(api.post, REVOCATIONS, json={"code": code, "reason": "spam"})
+                          for code in ("SALE", "sael"))
+        eventually(lambda: len(list_all(api, "revocations")) == 2 and status_of(api, link) == 410)
+        shard.resume()
+        paused_s = time.monotonic() - started
+    assert made.result().status == 201
+    if paused_s < 1.5:  # or a stalled machine has made the shard count as down
+        assert (made.result().json["code"], mistyped.result().status) == ("Sale", 404)
+    await_settled(api)
+    assert [each["code"] for each in list_all(api, "revocations")] == ["Sale"]
 
 
 def test_a_new_gateway_obeys_from_its_first_answer(sandbox):

@@ -39,7 +39,9 @@ def test_a_revoked_link_is_gone_until_that_is_lifted(api):
     assert code not in [each["code"] for each in list_all(api, "revocations")]
     lift(api, code, status=404)
 
-    entries = [each for each in audit_of(tenant.api) if each["subject_code"] == code]
+    # If the shard was slow to name the tenant, the entry is in the operator's own log.
+    entries = audit_of(tenant.api) + audit_of(api, action="revocation.create")
+    entries = [each for each in entries if each["subject_code"] == code]
     assert sorted(each["action"] for each in entries) == [
         "link.create", "revocation.apply", "revocation.apply", "revocation.create",
         "revocation.lift"]

@@ -136,3 +136,8 @@ def test_a_rescan_waits_for_a_shard_and_outlasts_its_gateway(sandbox):
     deployment.gateway.restart()
     deployment.start()
     await_status(api, link, 410)
+
+
+def test_a_feed_cannot_share_its_verdicts_with_reports(sandbox):
+    feed = write_list(sandbox.directory / "report", "evil.example")
+    assert "Rename the file" in Serve(sandbox, shards=1, feed=feed).home.refusal(status=2)

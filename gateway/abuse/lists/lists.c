@@ -7,6 +7,7 @@
 #include "gateway/abuse/lists/list_file.h"
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
+#include "proto/model/decision.h"
 #include "proto/model/text.h"
 
 enum { TOP_SCORE = 100 };
@@ -113,7 +114,9 @@ static status_t check_feed_name(const lists_t *self, slice_t name, problem_t *pr
         return problem_set(problem, ST_BAD_REQUEST,
                            "its file name names the feed, and must be text of 1 to %d bytes",
                            FEED_NAME_MAX_BYTES);
-    bool is_taken = slice_is(name, FLAGS[KIND_DENY]) || slice_is(name, FLAGS[KIND_ALLOW]);
+    bool is_taken = slice_is(name, FLAGS[KIND_DENY]) || slice_is(name, FLAGS[KIND_ALLOW]) ||
+                    slice_is(name, FEED_REPORTS) || slice_is(name, FEED_SAFE_BROWSING) ||
+                    slice_is(name, FEED_REVOKED_HOSTS);
     for (size_t i = 0; i < self->sources.count; i++)
         is_taken |= slice_equal(name, self->sources.items[i].name);
     if (is_taken)
