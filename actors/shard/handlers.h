@@ -33,6 +33,8 @@ handler_fn shard_update_link;
 handler_fn shard_delete_link;
 handler_fn shard_count_links;
 handler_fn shard_sweep;
+/* The link without what only a shard may set. */
+link_t shard_new_link(const call_t *call, const link_t *wanted);
 /* ST_NOT_FOUND or ST_DELETED, with a problem, unless the link is there. */
 status_t shard_find_for_writing(call_t *call, const link_request_t *request, link_t *link);
 /* Later than the link's last change even where gateways' clocks differ, so its history is in order.
@@ -47,6 +49,9 @@ handler_fn shard_review_decision;
 
 /* health.c */
 handler_fn shard_record_check;
+
+/* imports.c */
+handler_fn shard_import_links;
 
 /* lists.c */
 handler_fn shard_list_links;

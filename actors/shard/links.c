@@ -8,14 +8,19 @@
 
 enum { SWEEP_BATCH = 500 };
 
-status_t shard_create_link(call_t *call) {
-    link_t link = *(const link_t *)call->request;
+link_t shard_new_link(const call_t *call, const link_t *wanted) {
+    link_t link = *wanted;
     if (!link.created_at_us)
         link.created_at_us = call->now_ms * 1000;
     link.version = 1;
     link.revocation = (revocation_t){0};
     link.has_revoked_host = false;
     link.health = (health_t){0};
+    return link;
+}
+
+status_t shard_create_link(call_t *call) {
+    link_t link = shard_new_link(call, call->request);
     TRY(link_check(&link, call->problem));
     TRY(shard_check_owner(call, &link.name));
     return links_insert(&call->view, &call->change, &link);
@@ -101,8 +106,9 @@ status_t shard_count_links(call_t *call) {
     slot_set_t slots;
     TRY(shard_served_slots(call, &slots));
     count->slots = arena_copy(call->arena, slot_set_bytes(&slots));
-    return indexes_link_count(&call->view, ((const count_request_t *)call->request)->tenant_id,
-                              &slots, &count->links);
+    slice_t tenant_id = ((const count_request_t *)call->request)->tenant_id;
+    TRY(indexes_imported_clicks(&call->view, tenant_id, &slots, &count->imported_clicks));
+    return indexes_link_count(&call->view, tenant_id, &slots, &count->links);
 }
 
 status_t shard_sweep(call_t *call) {

@@ -30,6 +30,7 @@ static const handler_t handlers[] = {
     {MSG_SLOTS_FENCE, shard_fence},
     {MSG_SLOTS_ASSIGN, shard_assign_slots},
     {MSG_LINK_CREATE, shard_create_link},
+    {MSG_LINKS_IMPORT, shard_import_links},
     {MSG_LINK_RESOLVE, shard_resolve_link},
     {MSG_LINK_GET, shard_get_link},
     {MSG_LINK_UPDATE, shard_update_link},

@@ -78,7 +78,7 @@ static status_t read_rule(const operation_t *operation, json_t *object, rule_t *
     return read_required_url(operation, object, "destination_url", &rule->destination_url);
 }
 
-static status_t read_rules(const operation_t *operation, json_t *object, rule_list_t *rules) {
+status_t link_read_rules(const operation_t *operation, json_t *object, rule_list_t *rules) {
     problem_t *problem = operation->problem;
     if (!json_object_get(object, "rules"))
         return ST_OK;
@@ -142,7 +142,7 @@ status_t link_read_fields(const operation_t *operation, json_t *object, link_t *
     TRY(read_redirect_status(object, behaviour, problem));
     TRY(field_flag(object, "forward_query", &behaviour->forward_query, problem));
     TRY(read_password_text(object, &(slice_t){0}, problem));
-    TRY(read_rules(operation, object, &behaviour->rules));
+    TRY(link_read_rules(operation, object, &behaviour->rules));
     TRY(field_text(object, "title", &link->title, problem));
     TRY(read_tags(operation, object, &link->tags));
     return link_check_content(link, problem);

@@ -15,6 +15,8 @@
  * left for link_read_password, which is slow. */
 status_t link_read_fields(const operation_t *operation, json_t *object, link_t *link);
 status_t link_read_password(const operation_t *operation, json_t *object, link_t *link);
+/* Only the object's "rules". Their text may point into it. */
+status_t link_read_rules(const operation_t *operation, json_t *object, rule_list_t *rules);
 
 /* Any field that holds a destination. Null or empty clears it. */
 status_t field_destination(const operation_t *operation, json_t *object, const char *field,

@@ -87,6 +87,7 @@ json_t *link_to_json(const operation_t *operation, const link_t *link) {
     json_set(json, "domain", json_of_optional_text(link->name.domain));
     json_set(json, "tenant_id", json_of_text(link->tenant_id));
     json_set(json, "is_alias", json_boolean(link->is_alias));
+    json_set(json, "imported_clicks", json_integer((json_int_t)link->imported_clicks));
     json_set(json, "created_at", json_of_time(operation->arena, link->created_at_us / 1000));
     json_set(json, "created_by",
              link->created_by.len

@@ -133,9 +133,11 @@ static void add_clicks(api_t *api, slice_t tenant_id, json_t *links) {
     if (click_totals_ask(api->operation.gateway->client, api->arena, names, TIMEOUT_MS, &totals) !=
         ST_OK)
         return;
-    for (size_t i = 0; i < names.count; i++)
-        json_set(json_array_get(links, i), "clicks",
-                 json_integer((json_int_t)totals[i].human_clicks));
+    for (size_t i = 0; i < names.count; i++) {
+        json_t *link = json_array_get(links, i);
+        json_int_t imported = json_integer_value(json_object_get(link, "imported_clicks"));
+        json_set(link, "clicks", json_integer((json_int_t)totals[i].human_clicks + imported));
+    }
 }
 
 status_t route_list_links(api_t *api) {

@@ -96,8 +96,6 @@ static json_t *json_of_stats(arena_t *arena, const stats_request_t *range, const
     json_set(object, "from", json_of_day(arena, range->first_day));
     json_set(object, "to", json_of_day(arena, range->last_day));
     set_counts(object, &stats->total);
-    /* No link carries a total from another service. */
-    json_set(object, "imported_clicks", json_integer(0));
     json_set(object, range->by_hour ? "hours" : "days",
              json_of_series(arena, range, stats->periods));
     json_set(object, "countries", json_of_shares(arena, stats->countries, "(unknown)", humans));
@@ -106,7 +104,9 @@ static json_t *json_of_stats(arena_t *arena, const stats_request_t *range, const
     return object;
 }
 
-static status_t reply_stats(api_t *api, query_t query, click_link_t link) {
+/* Imported clicks have no days, so they are the same for any range. NULL when they are unknown. */
+static status_t reply_stats(api_t *api, query_t query, click_link_t link,
+                            const uint64_t *imported_clicks) {
     stats_request_t *request = &query.request;
     request->link = link;
     stats_t stats;
@@ -116,7 +116,11 @@ static status_t reply_stats(api_t *api, query_t query, click_link_t link) {
     else if (!query.has_from &&
              stats.periods.items[0].start_ms / DAY_MS > (int64_t)request->first_day)
         request->first_day = (uint64_t)(stats.periods.items[0].start_ms / DAY_MS);
-    return reply_json(api->request, 200, json_of_stats(api->arena, request, &stats));
+    json_t *json = json_of_stats(api->arena, request, &stats);
+    json_set(json, "imported_clicks",
+             imported_clicks ? json_integer((json_int_t)(*imported_clicks & INT64_MAX))
+                             : json_null());
+    return reply_json(api->request, 200, json);
 }
 
 status_t route_link_stats(api_t *api) {
@@ -126,15 +130,19 @@ status_t route_link_stats(api_t *api) {
     TRY(api_link_name(api, &name));
     TRY(read_query(api, &query));
     TRY(link_find(&api->operation, &name, &link));
-    return reply_stats(api, query,
-                       (click_link_t){link.tenant_id, link.name.domain, link.name.code});
+    return reply_stats(api, query, (click_link_t){link.tenant_id, link.name.domain, link.name.code},
+                       &link.imported_clicks);
 }
 
 status_t route_tenant_stats(api_t *api) {
     query_t query = {0};
     TRY(read_query(api, &query));
-    return reply_stats(api, query,
-                       (click_link_t){.tenant_id = api->operation.caller.tenant.tenant_id});
+    slice_t tenant_id = api->operation.caller.tenant.tenant_id;
+    link_count_t count;
+    bool is_counted = quotas_count_links(api->operation.gateway->quotas, api->arena, tenant_id,
+                                         &count, &(problem_t){0}) == ST_OK;
+    return reply_stats(api, query, (click_link_t){.tenant_id = tenant_id},
+                       is_counted ? &count.imported_clicks : NULL);
 }
 
 static json_t *json_of_ranked(const operation_t *operation, const ranked_link_t *ranked) {

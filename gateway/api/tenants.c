@@ -97,15 +97,15 @@ status_t route_list_tenants(api_t *api) {
 status_t route_me(api_t *api) {
     const operation_t *operation = &api->operation;
     const caller_t *caller = &operation->caller;
-    uint64_t links;
+    link_count_t count;
     bool is_counted = quotas_count_links(operation->gateway->quotas, api->arena,
-                                         caller->tenant.tenant_id, &links, api->problem) == ST_OK;
+                                         caller->tenant.tenant_id, &count, api->problem) == ST_OK;
     json_t *json = tenant_to_json(api->arena, &caller->tenant);
     json_set(json, "key_id", json_of_text(caller->key_id));
     json_set(json, "key_name", key_name_to_json(operation, caller->key_id));
     json_set(json, "is_operator", json_boolean(caller->is_operator));
     json_set(json, "scopes", scopes_to_json(api->arena, caller->scopes));
-    json_set(json, "links_used", is_counted ? json_integer((json_int_t)links) : json_null());
+    json_set(json, "links_used", is_counted ? json_integer((json_int_t)count.links) : json_null());
     click_link_t tenant = {.tenant_id = caller->tenant.tenant_id};
     click_total_t *month;
     is_counted =

@@ -10,6 +10,7 @@
 #include "gateway/cli/dashboard/commands.h"
 #include "gateway/cli/node.h"
 #include "gateway/cli/resources/commands.h"
+#include "gateway/cli/transfer/commands.h"
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
 
@@ -56,6 +57,8 @@ static const command_t *const commands[] = {
     &clicks_export_command,
     &clicks_replay_command,
     &clicks_rebuild_command,
+    &import_command,
+    &export_command,
     &backup_command,
     &restore_command,
     &check_command,

@@ -50,7 +50,7 @@ void quotas_destroy(quotas_t **self_p) {
 }
 
 /* ST_MOVED when slots changed hands between the answers. */
-static status_t count_once(quotas_t *self, arena_t *arena, slice_t tenant_id, uint64_t *count,
+static status_t count_once(quotas_t *self, arena_t *arena, slice_t tenant_id, link_count_t *count,
                            problem_t *problem) {
     cluster_t cluster = client_cluster(self->client, arena);
     u64_list_t shards = cluster_slot_owners(&cluster, arena);
@@ -63,20 +63,21 @@ static status_t count_once(quotas_t *self, arena_t *arena, slice_t tenant_id, ui
     }
     client_ask_all(self->client, arena, exchanges, shards.count, self->timeout_ms);
     coverage_t coverage = {0};
-    *count = 0;
+    *count = (link_count_t){0};
     for (size_t i = 0; i < shards.count; i++) {
-        *count += counts[i].links;
+        count->links += counts[i].links;
+        count->imported_clicks += counts[i].imported_clicks;
         coverage_add(&coverage, counts[i].slots);
     }
     TRY(exchanges_first_failure(exchanges, shards.count, problem));
     if (coverage_is_exact(&coverage))
         return ST_OK;
-    *count = 0;
+    *count = (link_count_t){0};
     client_await_cluster(self->client, cluster.version, MAP_WAIT_MS);
     return problem_set(problem, ST_MOVED, "links are moving between shards; try again shortly");
 }
 
-status_t quotas_count_links(quotas_t *self, arena_t *arena, slice_t tenant_id, uint64_t *count,
+status_t quotas_count_links(quotas_t *self, arena_t *arena, slice_t tenant_id, link_count_t *count,
                             problem_t *problem) {
     int64_t until_ms = clock_steady_ms() + self->timeout_ms;
     status_t status;
@@ -93,13 +94,13 @@ static status_t recount(quotas_t *self, arena_t *arena, ledger_t *ledger, slice_
     while (ledger->in_flight)
         pthread_cond_wait(&self->changed, &self->mutex);
     pthread_mutex_unlock(&self->mutex);
-    uint64_t count;
+    link_count_t count;
     status_t status = quotas_count_links(self, arena, tenant_id, &count, problem);
     pthread_mutex_lock(&self->mutex);
     /* With a shard down, the running total stands in for it, and can only be too high. */
     if (status == ST_OK || ledger->counted_at_ms) {
-        if (status == ST_OK || count > ledger->used)
-            ledger->used = count;
+        if (status == ST_OK || count.links > ledger->used)
+            ledger->used = count.links;
         ledger->counted_at_ms = clock_steady_ms();
         status = ST_OK;
     }

@@ -18,7 +18,7 @@ status_t quotas_admit(quotas_t *self, arena_t *arena, const tenant_t *tenant, si
 void quotas_settle(quotas_t *self, const tenant_t *tenant, size_t admitted, size_t made);
 
 /* The tenant's links now; fails unless every shard answers. */
-status_t quotas_count_links(quotas_t *self, arena_t *arena, slice_t tenant_id, uint64_t *count,
+status_t quotas_count_links(quotas_t *self, arena_t *arena, slice_t tenant_id, link_count_t *count,
                             problem_t *problem);
 
 #endif

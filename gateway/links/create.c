@@ -39,19 +39,19 @@ static slice_t essence_of(arena_t *arena, const link_t *link) {
     return ENCODE(arena, link, &essence);
 }
 
-static status_t derive_code(const operation_t *operation, progress_t *self) {
-    link_t *link = &self->draft->link;
-    slice_t source = self->draft->dedupe ? essence_of(operation->arena, link)
-                                         : ENCODE(operation->arena, u64, &link->request_mark);
-    for (; self->tries < MAX_SALTS; self->tries++) {
-        slice_t hash = operation_hash(operation, (uint64_t)self->tries, source, HASH_BYTES);
+status_t link_derive_code(const operation_t *operation, link_t *link, bool dedupe, int *salt,
+                          problem_t *problem) {
+    slice_t source = dedupe ? essence_of(operation->arena, link)
+                            : ENCODE(operation->arena, u64, &link->request_mark);
+    for (; *salt < MAX_SALTS; ++*salt) {
+        slice_t hash = operation_hash(operation, (uint64_t)*salt, source, HASH_BYTES);
         link->name.code =
             generated_code_of_hash(operation->arena, big_endian_read(slice_head(hash, 8)));
         if (!code_is_reserved(link->name.code))
             return ST_OK;
     }
     return problem_set(
-        &self->draft->problem, ST_NO_FREE_CODE,
+        problem, ST_NO_FREE_CODE,
         "%d equal links were made and then changed or deleted; send this one without dedupe",
         MAX_SALTS);
 }
@@ -72,10 +72,12 @@ static status_t generate_code(const batch_t *batch, progress_t *self) {
 }
 
 static void start_on_code(const batch_t *batch, progress_t *self) {
-    const draft_t *draft = self->draft;
+    draft_t *draft = self->draft;
     status_t status = draft->link.is_alias ? ST_OK
-                      : is_derived(draft)  ? derive_code(batch->operation, self)
-                                           : generate_code(batch, self);
+                      : is_derived(draft)
+                          ? link_derive_code(batch->operation, &draft->link, draft->dedupe,
+                                             &self->tries, &draft->problem)
+                          : generate_code(batch, self);
     self->has_clashed = false;
     self->step = status != ST_OK                             ? STEP_DONE
                  : draft->dedupe || draft->link.request_mark ? STEP_LOOK
@@ -255,7 +257,7 @@ void links_create(const operation_t *operation, draft_t *drafts, size_t count) {
             end++;
             /* A loop check must see the links before it. */
         } while (end < count && end - first < ROUND_SIZE &&
-                 !loops_are_possible(operation, &drafts[end].link));
+                 !(drafts[end].link.is_alias && loops_are_possible(operation, &drafts[end].link)));
         while (is_unfinished(all + first, end - first))
             run_round(&batch, all + first, end - first);
     }

@@ -17,6 +17,11 @@ typedef struct {
 /* Charges the caller's rate limits for that many links. */
 status_t links_allow(const operation_t *operation, size_t count);
 
+/* Gives the link the code that follows from its content, or else from its request_mark, under the
+ * first usable salt from `*salt` on. After a clash, ask again with the next. */
+status_t link_derive_code(const operation_t *operation, link_t *link, bool dedupe, int *salt,
+                          problem_t *problem);
+
 /* Sends them together, so that they share syncs. Earlier drafts win an alias, or the last of a
  * quota. */
 void links_create(const operation_t *operation, draft_t *drafts, size_t count);

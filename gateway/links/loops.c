@@ -64,8 +64,7 @@ static void add_hops(const operation_t *operation, hops_t *hops, const behaviour
 
 bool loops_are_possible(const operation_t *operation, const link_t *link) {
     hops_t hops = {0};
-    if (link->is_alias)
-        add_hops(operation, &hops, &link->behaviour, NULL, 1);
+    add_hops(operation, &hops, &link->behaviour, NULL, 1);
     return hops.count > 0;
 }
 
@@ -80,9 +79,9 @@ static status_t follow_hops(const operation_t *operation, const link_t *link, ho
             operation_ask_shard(operation, &hop.name, &EXCHANGE(LINK_RESOLVE, &hop.name, &target));
         if (status != ST_OK && status != ST_NOT_FOUND)
             return status;
-        bool is_back = status == ST_OK
-                           ? slice_equal(target.code, link->name.code)
-                           : link->is_alias && slice_equal_nocase(hop.name.code, link->name.code);
+        bool is_back = status == ST_OK ? slice_equal(target.code, link->name.code)
+                                       : (link->is_alias ? slice_equal_nocase : slice_equal)(
+                                             hop.name.code, link->name.code);
         if (is_back && slice_equal(hop.name.domain, link->name.domain))
             return problem_blame(operation->problem, hop.field,
                                  problem_set(operation->problem, ST_REDIRECT_LOOP,

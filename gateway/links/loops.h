@@ -7,7 +7,7 @@
 /* The short link that a normalised URL names, if it is on one of our domains. */
 bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *name);
 
-/* Whether a new link is an alias, and any of its destinations is a short link of ours. */
+/* Whether any of a link's destinations is a short link of ours. */
 bool loops_are_possible(const operation_t *operation, const link_t *link);
 
 /* ST_REDIRECT_LOOP if writing `link` would close a loop of up to eight links, by any rule or

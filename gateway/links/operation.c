@@ -82,7 +82,7 @@ status_t operation_name_domain(const operation_t *self, slice_t typed, slice_t *
     return ST_OK;
 }
 
-static bool owns(const operation_t *self, slice_t name) {
+bool operation_owns_domain(const operation_t *self, slice_t name) {
     domain_t domain;
     MIRROR_GET(self->gateway->mirror, self->arena, account_key(self->arena, ACCOUNT_HOST, name),
                domain, &domain);
@@ -90,10 +90,10 @@ static bool owns(const operation_t *self, slice_t name) {
 }
 
 status_t operation_check_domain(const operation_t *self, slice_t domain) {
-    if (!domain.len || owns(self, domain))
+    if (!domain.len || operation_owns_domain(self, domain))
         return ST_OK;
     mirror_catch_up(self->gateway->mirror, self->arena);
-    if (owns(self, domain))
+    if (operation_owns_domain(self, domain))
         return ST_OK;
     domain_t claim;
     if (MIRROR_GET(self->gateway->mirror, self->arena,

@@ -45,6 +45,8 @@ slice_t operation_hash(const operation_t *self, uint64_t salt, slice_t bytes, si
 
 /* The stored name of a domain that the caller typed: empty for the default one. */
 status_t operation_name_domain(const operation_t *self, slice_t typed, slice_t *domain);
+/* As far as this gateway knows at present. */
+bool operation_owns_domain(const operation_t *self, slice_t name);
 /* Whether that is a verified domain of the caller's tenant, or the default one. */
 status_t operation_check_domain(const operation_t *self, slice_t domain);
 

@@ -108,6 +108,12 @@ static bool read_hash(slice_t hash, char text[crypto_pwhash_argon2id_STRBYTES]) 
            crypto_pwhash_argon2id_str_needs_rehash(text, PASSES, (size_t)MEMORY_KIB * 1024) >= 0;
 }
 
+bool password_hash_is_ours(slice_t hash) {
+    char text[crypto_pwhash_argon2id_STRBYTES] = {0};
+    return read_hash(hash, text) &&
+           crypto_pwhash_argon2id_str_needs_rehash(text, PASSES, (size_t)MEMORY_KIB * 1024) == 0;
+}
+
 status_t password_verify(passwords_t *self, slice_t password, slice_t hash, bool *matches,
                          problem_t *problem) {
     *matches = false;

@@ -18,6 +18,9 @@ void passwords_destroy(passwords_t **self_p);
 status_t password_hash(passwords_t *self, arena_t *arena, slice_t password, slice_t *hash,
                        problem_t *problem);
 
+/* Whether password_hash could have made it, so that checking it costs no more than usual. */
+bool password_hash_is_ours(slice_t hash);
+
 /* A wrong password is ST_OK. ST_CORRUPT for a hash that is malformed or far costlier than ours. */
 status_t password_verify(passwords_t *self, slice_t password, slice_t hash, bool *matches,
                          problem_t *problem);

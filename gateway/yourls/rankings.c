@@ -17,9 +17,12 @@ status_t rankings_count_all(const operation_t *operation, uint64_t *links, uint6
     stats_request_t request = all_time(operation);
     stats_t stats;
     TRY(operation_ask(operation, &EXCHANGE(STATS_GET, &request, &stats)));
-    *clicks = stats.total.human_clicks;
-    return quotas_count_links(operation->gateway->quotas, operation->arena, request.link.tenant_id,
-                              links, operation->problem);
+    link_count_t count;
+    TRY(quotas_count_links(operation->gateway->quotas, operation->arena, request.link.tenant_id,
+                           &count, operation->problem));
+    *links = count.links;
+    *clicks = stats.total.human_clicks + count.imported_clicks;
+    return ST_OK;
 }
 
 status_t rankings_count_clicks(const operation_t *operation, counted_links_t links) {
@@ -37,7 +40,8 @@ status_t rankings_count_clicks(const operation_t *operation, counted_links_t lin
             return problem_set(operation->problem, status,
                                "analytics did not give the clicks; try again shortly");
         for (size_t i = 0; i < names.count; i++)
-            links.items[first + i].clicks = totals[i].human_clicks;
+            links.items[first + i].clicks =
+                totals[i].human_clicks + links.items[first + i].link.imported_clicks;
     }
     return ST_OK;
 }

@@ -65,6 +65,11 @@
     X(CREATES_EXISTING, COUNTER, FOR_GATEWAY, "creates_total", "outcome=\"existing\"", "") \
     X(CREATES_REFUSED, COUNTER, FOR_GATEWAY, "creates_total", "outcome=\"refused\"", "") \
     X(CREATES_FAILED, COUNTER, FOR_GATEWAY, "creates_total", "outcome=\"failed\"", "") \
+    X(IMPORTS_CREATED, COUNTER, FOR_GATEWAY, "import_links_total", "outcome=\"created\"", "Links in imported files by outcome, without dry runs") \
+    X(IMPORTS_UNCHANGED, COUNTER, FOR_GATEWAY, "import_links_total", "outcome=\"unchanged\"", "") \
+    X(IMPORTS_SKIPPED, COUNTER, FOR_GATEWAY, "import_links_total", "outcome=\"skipped\"", "") \
+    X(IMPORTS_REJECTED, COUNTER, FOR_GATEWAY, "import_links_total", "outcome=\"rejected\"", "") \
+    X(LINKS_EXPORTED, COUNTER, FOR_GATEWAY, "export_links_total", "", "Links written to exports") \
     X(IDS_LEFT, GAUGE, FOR_GATEWAY, "ids_left", "", "Unused IDs in this gateway's leased ranges") \
     X(CLICKS_RECORDED, COUNTER, FOR_GATEWAY, "clicks_recorded_total", "", "Redirects that were noted as clicks") \
     X(CLICKS_DELIVERED, COUNTER, FOR_GATEWAY, "clicks_delivered_total", "", "Clicks that analytics acknowledged") \

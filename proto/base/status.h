@@ -49,6 +49,7 @@
     X(REVOKED,           41, 403, "link_revoked",       "The link is revoked") \
     X(SUSPENDED,         42, 403, "tenant_suspended",   "The tenant is suspended") \
     X(CSRF,              60, 403, "csrf_failed",        "The request may come from another site") \
+    X(UNREADABLE_FILE,   45, 400, "unreadable_file",    "The file cannot be imported") \
     X(LAST_SHARD,        50, 409, "last_shard",         "The last shard cannot be drained") \
     X(RATE_LIMITED,      39, 429, "rate_limited",       "Too many requests")
 /* clang-format on */

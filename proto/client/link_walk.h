@@ -20,6 +20,9 @@ static inline bool link_walk_is_done(const link_walk_t *self) {
 /* The next links, of which there may be none. After a failure the walk has not moved. */
 status_t link_walk_next(link_walk_t *self, client_t *client, arena_t *arena, int64_t timeout_ms,
                         link_list_t *links, problem_t *problem);
+/* The same for several walks, in one round trip. */
+status_t link_walks_next(link_walk_t *walks, size_t count, client_t *client, arena_t *arena,
+                         int64_t timeout_ms, link_list_t *links, problem_t *problem);
 
 /* Gives up on the rest of the present slot. */
 void link_walk_skip_slot(link_walk_t *self);

@@ -81,7 +81,7 @@ status_t link_check_content(const link_t *self, problem_t *problem) {
     return behaviour_check(&self->behaviour, problem);
 }
 
-status_t link_check(const link_t *self, problem_t *problem) {
+status_t link_check_origin(const link_t *self, problem_t *problem) {
     TRY(link_name_check(&self->name, problem));
     if (!code_is_storable(self->name.code))
         return problem_set(problem, ST_INVALID_ALIAS,
@@ -92,6 +92,13 @@ status_t link_check(const link_t *self, problem_t *problem) {
     TRY(label_check("actor", self->last_edit.actor, ID_MAX_BYTES, problem));
     if (self->created_at_us <= 0)
         return field_refuse(problem, "created_at", "must be after 1970");
+    if (self->imported_clicks > IMPORTED_CLICKS_MAX)
+        return field_refuse(problem, "imported_clicks", "is too large");
+    return ST_OK;
+}
+
+status_t link_check(const link_t *self, problem_t *problem) {
+    TRY(link_check_origin(self, problem));
     return link_check_content(self, problem);
 }
 

@@ -12,6 +12,8 @@
 
 enum { HEALTH_FINDING_MAX_BYTES = 200, TITLE_MAX_BYTES = 512, TAG_MAX_BYTES = 64, TAGS_MAX = 20 };
 
+#define IMPORTED_CLICKS_MAX UINT64_C(1000000000000)
+
 /* The numbers are stored and sent. Expired is not among them: it follows from the time. */
 typedef enum { LINK_ACTIVE = 0, LINK_DISABLED = 1, LINK_DELETED = 2 } link_state_t;
 
@@ -54,7 +56,8 @@ RECORD(health, HEALTH_FIELDS);
     F(R, 12, u64, request_mark)  /* tells a repeated request that this link is its own */ \
     F(R, 13, revocation, revocation) /* the last one, which may have been lifted */ \
     F(R, 14, flag, has_revoked_host) /* for listings; gateways go by the hosts themselves */ \
-    F(R, 15, health, health)
+    F(R, 15, health, health) \
+    F(R, 16, u64, imported_clicks) /* counted by another service; never changes */
 RECORD(link, LINK_FIELDS);
 LIST(link);
 
@@ -95,6 +98,8 @@ bool link_is_revoked(const link_t *self, int64_t now_ms);
 
 /* Whether the parts that an owner chooses are within bounds. */
 status_t link_check_content(const link_t *self, problem_t *problem);
+/* The same for the rest, which is all that a deleted link has. */
+status_t link_check_origin(const link_t *self, problem_t *problem);
 /* Whether a link may be stored, whoever made it. */
 status_t link_check(const link_t *self, problem_t *problem);
 

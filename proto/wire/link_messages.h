@@ -43,8 +43,31 @@ RECORD(count_request, COUNT_REQUEST_FIELDS);
 
 #define LINK_COUNT_FIELDS(F, R) \
     F(R, 1, u64, links) \
-    F(R, 2, bytes, slots) /* the slot set that this covers */
+    F(R, 2, bytes, slots) /* the slot set that this covers */ \
+    F(R, 3, u64, imported_clicks) /* of one tenant, deleted links' included */
 RECORD(link_count, LINK_COUNT_FIELDS);
+
+/* Links for one shard, each made unless its code was ever claimed. Among those of a slot, the
+ * earlier wins. One with the state LINK_DELETED only retires its code. */
+#define LINK_IMPORT_FIELDS(F, R) \
+    F(R, 1, link_list, links) \
+    F(R, 2, flag, is_trial) /* nothing is written, so the links do not see one another */
+RECORD(link_import, LINK_IMPORT_FIELDS);
+
+/* The numbers are sent. */
+typedef enum {
+    ARRIVAL_NEW = 0,
+    ARRIVAL_EQUAL = 1,   /* the tenant has that link, and it does the same for every visitor */
+    ARRIVAL_SIMILAR = 2, /* it has the same destination, but differs in some option */
+    ARRIVAL_TAKEN = 3,
+    ARRIVAL_RETIRED = 4,
+    ARRIVAL_MOVED = 5,
+    ARRIVAL_INVALID = 6,
+} arrival_t;
+
+#define ARRIVALS_FIELDS(F, R) \
+    F(R, 1, bytes, each) /* an arrival_t for each link, in order */
+RECORD(arrivals, ARRIVALS_FIELDS);
 
 /* The first claim on a key is kept for a day, and is what every claim gets back. */
 #define IDEMPOTENCY_FIELDS(F, R) \

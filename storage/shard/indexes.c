@@ -7,18 +7,16 @@
 #include "proto/model/url.h"
 #include "storage/audit/audit.h"
 #include "storage/shard/keys.h"
+#include "storage/shard/links.h"
+#include "storage/shard/tallies.h"
 
-enum {
-    TIME_BYTES = 6,
-    COUNT_BYTES = 4,
-    SLOTS_A_ROW = 128,
-    COUNT_ROW_BYTES = SLOTS_A_ROW * COUNT_BYTES
-};
+enum { TIME_BYTES = 6 };
 
 /* Adds or removes the rows that follow from one record. */
 typedef struct {
     journal_t *journal;
     const view_t *view;
+    unsigned slot;
     bool is_present;
 } indexer_t;
 
@@ -110,18 +108,12 @@ summary_t summary_of_row(slice_t value) {
 
 status_t indexes_link_count(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
                             uint64_t *count) {
-    slice_t prefix = indexes_prefix(view->arena, INDEX_COUNT, tenant_id, SLICE(""));
-    cursor_t *cursor =
-        cursor_open(view, FAMILY_DERIVED, key_range_of_prefix(view->arena, prefix), SCAN_FORWARD);
-    *count = 0;
-    for (slice_t key, value; cursor_next(cursor, &key, &value);) {
-        uint64_t first_slot = big_endian_read(slice_skip(key, prefix.len)) * SLOTS_A_ROW;
-        for (unsigned i = 0; i < SLOTS_A_ROW; i++) {
-            uint64_t links = key_take_number(&value, COUNT_BYTES);
-            *count += slot_set_has(slots, (first_slot + i) % SLOT_COUNT) ? links : 0;
-        }
-    }
-    return cursor_close(&cursor);
+    return tally_sum(view, INDEX_COUNT, tenant_id, slots, count);
+}
+
+status_t indexes_imported_clicks(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
+                                 uint64_t *clicks) {
+    return tally_sum(view, INDEX_IMPORTED, tenant_id, slots, clicks);
 }
 
 static void set_row(const indexer_t *self, slice_t prefix, slice_t sort_key, slice_t value) {
@@ -135,26 +127,9 @@ static void set_row(const indexer_t *self, slice_t prefix, slice_t sort_key, sli
         journal_delete_derived(self->journal, slice_at(key.bytes, key.len));
 }
 
-/* By slot, so that links which are arriving or have left are not counted. Many slots share a
- * row, so that a group writes few. */
-static status_t count_link(const indexer_t *self, slice_t tenant_id, unsigned slot) {
-    static const char no_links[COUNT_ROW_BYTES];
-    key_draft_t draft;
-    key_start(&draft, INDEX_COUNT);
-    key_add_text(&draft, tenant_id);
-    key_add_number(&draft, slot / SLOTS_A_ROW, 1);
-    slice_t key = slice_at(draft.bytes, draft.len), stored = {0};
-    TRY(allow_missing(view_get(self->view, FAMILY_DERIVED, key, &stored)));
-    char row[COUNT_ROW_BYTES] = {0};
-    slice_copy_to(row, slice_head(stored, sizeof row));
-    char *place = row + (size_t)(slot % SLOTS_A_ROW) * COUNT_BYTES;
-    uint64_t count = big_endian_read(slice_at(place, COUNT_BYTES));
-    big_endian_write(place, self->is_present ? count + 1 : count - 1, COUNT_BYTES);
-    if (memcmp(row, no_links, sizeof row) != 0)
-        journal_put_derived(self->journal, key, slice_at(row, sizeof row));
-    else
-        journal_delete_derived(self->journal, key);
-    return ST_OK;
+static void tally(const indexer_t *self, char index, slice_t tenant_id, uint64_t amount) {
+    tally_add(self->journal, index, tenant_id, self->slot,
+              (int64_t)(self->is_present ? amount : -amount));
 }
 
 static status_t index_link(const indexer_t *self, slice_t record) {
@@ -174,9 +149,17 @@ static status_t index_link(const indexer_t *self, slice_t record) {
         set_row(self,
                 key_by_time(arena, INDEX_EXPIRY, behaviour_ends_at_ms(&link.behaviour), &link.name),
                 none, none);
-    unsigned slot = code_slot(link.name.domain, link.name.code);
-    TRY(count_link(self, none, slot));
-    return count_link(self, link.tenant_id, slot);
+    tally(self, INDEX_COUNT, none, 1);
+    tally(self, INDEX_COUNT, link.tenant_id, 1);
+    tally(self, INDEX_IMPORTED, link.tenant_id, link.imported_clicks);
+    return ST_OK;
+}
+
+static status_t index_reservation(const indexer_t *self, slice_t record) {
+    reservation_t reservation;
+    TRY(view_decode(self->view, &reservation_type, record, &reservation));
+    tally(self, INDEX_IMPORTED, reservation.claimed_by, reservation.imported_clicks);
+    return ST_OK;
 }
 
 static status_t index_audit_entry(const indexer_t *self, slice_t record) {
@@ -215,24 +198,37 @@ static status_t index_decision(const indexer_t *self, slice_t record) {
     return ST_OK;
 }
 
+/* Saves a read for most puts: an audit entry never changes, and a reservation has a row only once
+ * it is retired. */
+static bool has_no_older_rows(const view_t *view, char kind, const edit_t *edit) {
+    reservation_t reservation;
+    if (edit->kind != EDIT_PUT)
+        return false;
+    if (kind == RECORD_RESERVATION || kind == RECORD_ALIAS)
+        return DECODE(view->arena, reservation, edit->value, &reservation) && !reservation.retired;
+    return kind == RECORD_AUDIT;
+}
+
 typedef status_t index_fn(const indexer_t *self, slice_t record);
 
 status_t indexes_derive(journal_t *journal, const view_t *view, const edit_t *edit) {
-    static index_fn *const by_kind[UINT8_MAX + 1] = {[RECORD_LINK] = index_link,
-                                                     [RECORD_AUDIT] = index_audit_entry,
-                                                     [RECORD_DECISION] = index_decision,
-                                                     [RECORD_IDEMPOTENCY] = index_idempotency_key};
+    static index_fn *const by_kind[UINT8_MAX + 1] = {
+        [RECORD_LINK] = index_link,         [RECORD_RESERVATION] = index_reservation,
+        [RECORD_ALIAS] = index_reservation, [RECORD_AUDIT] = index_audit_entry,
+        [RECORD_DECISION] = index_decision, [RECORD_IDEMPOTENCY] = index_idempotency_key};
     char kind = shard_key_kind(edit->key);
     index_fn *index = by_kind[(uint8_t)kind];
     if (!index)
         return ST_OK;
-    /* An audit entry never changes, so a put has no older rows to remove. */
+    unsigned slot = (unsigned)big_endian_read(slice_head(edit->key, 2));
     slice_t old;
-    status_t status = kind == RECORD_AUDIT && edit->kind == EDIT_PUT
+    status_t status = has_no_older_rows(view, kind, edit)
                           ? ST_NOT_FOUND
                           : view_get(view, FAMILY_RECORDS, edit->key, &old);
-    TRY(status == ST_OK ? index(&(indexer_t){journal, view, false}, old) : allow_missing(status));
-    return edit->kind == EDIT_PUT ? index(&(indexer_t){journal, view, true}, edit->value) : ST_OK;
+    TRY(status == ST_OK ? index(&(indexer_t){journal, view, slot, false}, old)
+                        : allow_missing(status));
+    return edit->kind == EDIT_PUT ? index(&(indexer_t){journal, view, slot, true}, edit->value)
+                                  : ST_OK;
 }
 
 status_t indexes_due(const view_t *view, char index, int64_t before_ms, size_t limit,

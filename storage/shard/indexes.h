@@ -7,6 +7,7 @@
  *     e expires-at domain code    links by expiry
  *     i used-at "" hash           idempotency keys by age
  *     n tenant part               its links in each of 128 slots; all tenants' for an empty one
+ *     c tenant part               its imported clicks, likewise
  *
  * A link's sort key is its creation time, domain and code. A decision's has its number after those.
  */
@@ -24,7 +25,8 @@ enum {
     INDEX_DECISION = 'd',
     INDEX_EXPIRY = 'e',
     INDEX_IDEMPOTENCY = 'i',
-    INDEX_COUNT = 'n'
+    INDEX_COUNT = 'n',
+    INDEX_IMPORTED = 'c'
 };
 
 LIST(link_name);
@@ -50,6 +52,10 @@ summary_t summary_of_row(slice_t value);
 /* The committed links in those slots. */
 status_t indexes_link_count(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
                             uint64_t *count);
+
+/* Those of deleted links count too. */
+status_t indexes_imported_clicks(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
+                                 uint64_t *clicks);
 
 /* Up to `limit` rows of an index by time that are before that time, the earliest first. */
 status_t indexes_due(const view_t *view, char index, int64_t before_ms, size_t limit,

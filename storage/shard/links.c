@@ -31,7 +31,8 @@ status_t links_find(const view_t *view, const link_name_t *name, link_t *link) {
         *link = (link_t){.name = stored,
                          .tenant_id = reservation.claimed_by,
                          .behaviour.state = LINK_DELETED,
-                         .request_mark = reservation.request_mark};
+                         .request_mark = reservation.request_mark,
+                         .imported_clicks = reservation.imported_clicks};
     return allow_missing(status);
 }
 
@@ -103,10 +104,20 @@ status_t links_insert(const view_t *view, change_t *change, const link_t *link) 
     reservation.request_mark = link->request_mark;
     if (link->is_alias)
         reservation.alias = link->name.code;
+    reservation.retired = link->behaviour.state == LINK_DELETED;
+    reservation.imported_clicks = reservation.retired ? link->imported_clicks : 0;
     put_reservation(view, change, link, &reservation);
+    /* An imported link was made long before it came here. */
+    author_t author =
+        link->last_edit.at_us ? link->last_edit : (author_t){link->created_by, link->created_at_us};
+    if (reservation.retired) {
+        put_entry(view, change,
+                  &(audit_entry_t){link->tenant_id, SLICE("link.delete"), author, link->name,
+                                   .version = link->version});
+        return ST_OK;
+    }
     links_put(view, change, link);
-    put_audit_entry(view, change, "link.create", (author_t){link->created_by, link->created_at_us},
-                    NULL, link);
+    put_audit_entry(view, change, "link.create", author, NULL, link);
     return ST_OK;
 }
 
@@ -134,6 +145,7 @@ status_t links_retire(const view_t *view, change_t *change, const link_t *link, 
                            SLICE_ARG(link->name.code));
     TRY(status);
     reservation.retired = true;
+    reservation.imported_clicks = link->imported_clicks;
     put_reservation(view, change, link, &reservation);
     change_delete(change, view->arena, shard_key(view->arena, RECORD_LINK, &link->name));
     put_audit_entry(view, change, action, author, link, NULL);
@@ -154,7 +166,8 @@ static status_t read_walked(const view_t *view, slice_t key, slice_t value, bool
                      .tenant_id = reservation.claimed_by,
                      .behaviour.state = LINK_DELETED,
                      .is_alias = kind == RECORD_ALIAS,
-                     .created_at_us = reservation.claimed_at_ms * 1000};
+                     .created_at_us = reservation.claimed_at_ms * 1000,
+                     .imported_clicks = reservation.imported_clicks};
     if (link->is_alias)
         link->name.code = reservation.alias;
     return reservation.retired ? ST_OK : ST_NOT_FOUND;

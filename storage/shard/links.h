@@ -12,7 +12,8 @@
     F(R, 2, text, claimed_by) /* a tenant */ \
     F(R, 3, flag, retired) \
     F(R, 4, text, alias)      /* as it was typed, since the key has it in lower case */ \
-    F(R, 5, u64, request_mark)
+    F(R, 5, u64, request_mark) \
+    F(R, 6, u64, imported_clicks) /* of the link, once that is gone */
 RECORD(reservation, RESERVATION_FIELDS);
 /* clang-format on */
 
@@ -22,7 +23,7 @@ RECORD(reservation, RESERVATION_FIELDS);
 status_t links_find(const view_t *view, const link_name_t *name, link_t *link);
 
 /* These add the write and its audit entry to `change`. The first refuses a code that was ever
- * claimed. */
+ * claimed; given a link with the state LINK_DELETED, it only retires the code. */
 status_t links_insert(const view_t *view, change_t *change, const link_t *link);
 void links_update(const view_t *view, change_t *change, const link_t *before, const link_t *after);
 /* Stores the link's next version, with an entry that is about something else than its content. */

@@ -125,7 +125,9 @@ def test_another_tenants_key(pair, route):
 @each_of(FOR_KEYS)
 def test_naming_another_tenant_gains_nothing(pair, route):
     owner, names, stranger, own_names = pair
-    places = ["query", "fields"] if CASES[str(route)][1] else ["query"]
+    # An import's body is a file, in which tenant_id is a column like any that is ignored.
+    has_fields = CASES[str(route)][1] and route.path != "/api/v1/imports"
+    places = ["query", "fields"] if has_fields else ["query"]
     with unchanged(owner, stranger):
         for place in places:
             for things in (names, own_names):

@@ -1,7 +1,9 @@
 #include "gateway/cli/remote/remote.h"
 
 #include <curl/curl.h>
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "gateway/cli/remote/target.h"
 #include "gateway/cli/terminal/terminal.h"
@@ -108,6 +110,30 @@ static int on_progress(void *context, curl_off_t to_get, curl_off_t got, curl_of
     return 0;
 }
 
+static size_t on_room(char *place, size_t size, size_t count, void *context) {
+    remote_t *self = context;
+    upload_t *upload = self->attempt.call->upload;
+    ssize_t len = TEMP_FAILURE_RETRY(
+        upload->size ? pread(upload->file, place, size * count, (off_t)upload->sent)
+                     : read(upload->file, place, size * count));
+    if (len < 0 || (!len && upload->sent < upload->size)) {
+        self->attempt.failure = problem_set(self->problem, ST_STORAGE, "cannot read %s: %s",
+                                            upload->name, len ? strerror(errno) : "it has shrunk");
+        return CURL_READFUNC_ABORT;
+    }
+    upload->sent += (uint64_t)len;
+    return (size_t)len;
+}
+
+static void set_upload(remote_t *self, upload_t *upload) {
+    upload->sent = 0;
+    curl_easy_setopt(self->curl, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(self->curl, CURLOPT_INFILESIZE_LARGE,
+                     upload->size ? (curl_off_t)upload->size : -1);
+    curl_easy_setopt(self->curl, CURLOPT_READFUNCTION, on_room);
+    curl_easy_setopt(self->curl, CURLOPT_READDATA, self);
+}
+
 static void set_url(remote_t *self) {
     const call_t *call = self->attempt.call;
     buffer_t url = {0};
@@ -139,8 +165,13 @@ static CURLcode perform(remote_t *self) {
         const char *type = call->content_type ? call->content_type : "application/json";
         headers =
             curl_slist_append(headers, arena_printf(&attempt->arena, "Content-Type: %s", type).ptr);
-        headers = curl_slist_append(headers, "Expect:");
         curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
+    }
+    if (call->upload) {
+        /* With libcurl's "Expect: 100-continue", so that a refusal comes before the file goes. */
+        set_upload(self, call->upload);
+    } else if (call->method) {
+        headers = curl_slist_append(headers, "Expect:");
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.len);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->body.len ? call->body.ptr : "");
     }

@@ -10,6 +10,14 @@
 
 enum { CALL_MAX_PARAMETERS = 12 };
 
+/* A body that is read as it is sent. */
+typedef struct {
+    int file;
+    const char *name;
+    uint64_t size; /* 0 when unknown; otherwise each attempt reads from the start */
+    uint64_t sent;
+} upload_t;
+
 typedef struct {
     const char *method; /* GET unless given */
     const char *path;   /* after /api/v1, percent-encoded */
@@ -17,6 +25,7 @@ typedef struct {
         const char *name, *value; /* left out when the value is NULL */
     } query[CALL_MAX_PARAMETERS];
     slice_t body;
+    upload_t *upload;         /* instead of that */
     const char *content_type; /* JSON unless given */
     int64_t silence_s;        /* after which the call fails; a minute unless given */
     buffer_t *raw_reply;      /* gets the bytes of a successful reply, unless NULL */

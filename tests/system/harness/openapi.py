@@ -29,7 +29,7 @@ def resolved(node):
     node = {name: resolved(value) for name, value in node.items()}
     if node.pop("nullable", False):
         node["type"] = [node["type"], "null"]
-    if node.get("format") in FORMATS:
+    if node.get("format") in list(FORMATS):  # a field may be called that too
         node["pattern"] = FORMATS[node["format"]]
     return node
 

@@ -99,6 +99,8 @@ CASES = {
     "GET /api/v1/sessions/current": (None, None),
     "DELETE /api/v1/sessions/current": (None, None),
     "POST /api/v1/sessions/links": (None, None),
+    "POST /api/v1/imports": (None, _new_link),
+    "GET /api/v1/exports": (None, None),
     "GET /api/v1/me": (None, None),
     "GET /api/v1/tenants": (None, None),
     "POST /api/v1/tenants": (None, lambda: {"name": unique()}),

@@ -1,0 +1,77 @@
+/* Making many links for one request. No answer is stored for a retry, which finds them there. */
+#include "actors/shard/handlers.h"
+#include "storage/shard/links.h"
+
+enum { CHANGE_MAX_LINKS = 64 };
+
+/* The codes in the call's change, which its view does not show yet. */
+typedef struct {
+    slice_t codes[CHANGE_MAX_LINKS];
+    size_t count;
+} unsubmitted_t;
+
+static bool may_join(const call_t *call, const unsubmitted_t *others, const link_name_t *name) {
+    if (others->count == CHANGE_MAX_LINKS ||
+        call->change.slot != code_slot(name->domain, name->code))
+        return false;
+    for (size_t i = 0; i < others->count; i++)
+        if (slice_equal_nocase(others->codes[i], name->code))
+            return false;
+    return true;
+}
+
+static status_t compare_with_holder(const view_t *view, const link_t *link, arrival_t *arrival) {
+    link_t holder;
+    TRY(links_find(view, &link->name, &holder));
+    const behaviour_t *had = &holder.behaviour, *wanted = &link->behaviour;
+    if (!slice_equal(holder.tenant_id, link->tenant_id) ||
+        !slice_equal(had->destination_url, wanted->destination_url))
+        return ST_OK;
+    bool is_equal =
+        wanted->state == LINK_DELETED ||
+        slice_equal(ENCODE(view->arena, behaviour, had), ENCODE(view->arena, behaviour, wanted));
+    *arrival = is_equal ? ARRIVAL_EQUAL : ARRIVAL_SIMILAR;
+    return ST_OK;
+}
+
+static status_t import_link(call_t *call, const link_t *wanted, bool is_trial,
+                            unsubmitted_t *unsubmitted, arrival_t *arrival) {
+    link_t link = shard_new_link(call, wanted);
+    status_t status = (link.behaviour.state == LINK_DELETED ? link_check_origin
+                                                            : link_check)(&link, call->problem);
+    if (status != ST_OK) {
+        *arrival = ARRIVAL_INVALID;
+        return ST_OK;
+    }
+    status = shard_check_owner(call, &link.name);
+    if (status != ST_OK) {
+        *arrival = ARRIVAL_MOVED;
+        return status == ST_MOVED ? ST_OK : status;
+    }
+    if (!may_join(call, unsubmitted, &link.name)) {
+        TRY(call_submit(call));
+        unsubmitted->count = 0;
+    }
+    status = links_insert(&call->view, is_trial ? &(change_t){0} : &call->change, &link);
+    if (status == ST_ALIAS_TAKEN || status == ST_ALIAS_RETIRED) {
+        *arrival = status == ST_ALIAS_TAKEN ? ARRIVAL_TAKEN : ARRIVAL_RETIRED;
+        return compare_with_holder(&call->view, &link, arrival);
+    }
+    unsubmitted->codes[unsubmitted->count++] = link.name.code;
+    *arrival = ARRIVAL_NEW;
+    return status;
+}
+
+/* Neighbours in one slot share a change, so a sender does well to sort by slot. */
+status_t shard_import_links(call_t *call) {
+    const link_import_t *request = call->request;
+    char *each = arena_alloc(call->arena, request->links.count);
+    unsubmitted_t unsubmitted = {0};
+    for (size_t i = 0; i < request->links.count; i++) {
+        arrival_t arrival;
+        TRY(import_link(call, &request->links.items[i], request->is_trial, &unsubmitted, &arrival));
+        each[i] = (char)arrival;
+    }
+    ((arrivals_t *)call->reply)->each = slice_at(each, request->links.count);
+    return call_submit(call);
+}

@@ -1,0 +1,107 @@
+#include "gateway/transfer/importing/shipping.h"
+
+#include <stdlib.h>
+
+/* Longer than for one link, as a busy store may hold writes back while it compacts. */
+enum { TIMEOUT_MS = 30000, MAP_WAIT_MS = 50 };
+
+typedef struct {
+    unsigned slot;
+    size_t parcel;
+} ticket_t;
+
+/* What goes to one shard. */
+typedef struct {
+    link_import_t request;
+    arrivals_t reply;
+    size_t *parcels;
+} load_t;
+
+static int by_slot(const void *left, const void *right) {
+    const ticket_t *a = left, *b = right;
+    if (a->slot != b->slot)
+        return a->slot < b->slot ? -1 : 1;
+    return (a->parcel > b->parcel) - (a->parcel < b->parcel);
+}
+
+static load_t load_for(arena_t *arena, const slot_set_t *slots, parcel_t *const *parcels,
+                       const ticket_t *tickets, size_t count) {
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += slot_set_has(slots, tickets[i].slot);
+    load_t load = {.request.links.items = ARENA_ARRAY(arena, link_t, size),
+                   .parcels = ARENA_ARRAY(arena, size_t, size)};
+    link_list_t *links = &load.request.links;
+    for (size_t i = 0; i < count; i++) {
+        if (slot_set_has(slots, tickets[i].slot)) {
+            load.parcels[links->count] = tickets[i].parcel;
+            links->items[links->count++] = parcels[tickets[i].parcel]->entry.link;
+        }
+    }
+    return load;
+}
+
+static status_t send_once(const operation_t *operation, arena_t *arena, parcel_t *const *parcels,
+                          const ticket_t *tickets, size_t count, bool is_trial,
+                          arrival_t *arrivals) {
+    client_t *client = operation->gateway->client;
+    cluster_t cluster = client_cluster(client, arena);
+    u64_list_t shards = cluster_slot_owners(&cluster, arena);
+    load_t *loads = ARENA_ARRAY(arena, load_t, shards.count);
+    exchange_t *exchanges = ARENA_ARRAY(arena, exchange_t, shards.count);
+    size_t sent = 0;
+    for (size_t i = 0; i < shards.count; i++) {
+        slot_set_t slots = cluster_slots_of(&cluster, shards.items[i]);
+        load_t *load = &loads[sent];
+        *load = load_for(arena, &slots, parcels, tickets, count);
+        if (!load->request.links.count)
+            continue;
+        load->request.is_trial = is_trial;
+        /* By slot, so that it finds whoever has taken the shard's place. */
+        const link_name_t *first = &load->request.links.items[0].name;
+        exchanges[sent] = EXCHANGE(LINKS_IMPORT, &load->request, &load->reply);
+        exchanges[sent++].slot = code_slot(first->domain, first->code);
+    }
+    client_ask_all(client, arena, exchanges, sent, TIMEOUT_MS);
+    TRY(exchanges_first_failure(exchanges, sent, operation->problem));
+    for (const load_t *load = loads; load < loads + sent; load++) {
+        if (load->reply.each.len != load->request.links.count)
+            return problem_set(operation->problem, ST_BAD_MESSAGE,
+                               "a shard did not answer for every link");
+        for (size_t i = 0; i < load->reply.each.len; i++)
+            arrivals[load->parcels[i]] = (uint8_t)load->reply.each.ptr[i];
+    }
+    return ST_OK;
+}
+
+status_t shipping_send(const operation_t *operation, parcel_t *const *parcels, size_t count,
+                       bool is_trial, arrival_t *arrivals) {
+    client_t *client = operation->gateway->client;
+    ticket_t *tickets = ARENA_ARRAY(operation->arena, ticket_t, count);
+    for (size_t i = 0; i < count; i++) {
+        const link_name_t *name = &parcels[i]->entry.link.name;
+        tickets[i] = (ticket_t){code_slot(name->domain, name->code), i};
+        arrivals[i] = ARRIVAL_MOVED;
+    }
+    qsort(tickets, count, sizeof *tickets, by_slot);
+    int64_t until_ms = clock_steady_ms() + TIMEOUT_MS;
+    while (count) {
+        if (clock_steady_ms() > until_ms || operation->gateway->is_draining)
+            return problem_set(operation->problem, ST_UNAVAILABLE,
+                               "links are moving between shards, or this gateway is shutting down");
+        uint64_t version = client_cluster_version(client);
+        arena_t scratch = {0};
+        status_t status =
+            send_once(operation, &scratch, parcels, tickets, count, is_trial, arrivals);
+        arena_free(&scratch);
+        TRY(status);
+        size_t left = 0;
+        for (size_t i = 0; i < count; i++)
+            if (arrivals[tickets[i].parcel] == ARRIVAL_MOVED)
+                tickets[left++] = tickets[i];
+        count = left;
+        if (count)
+            client_await_cluster(client, version, MAP_WAIT_MS);
+    }
+    return ST_OK;
+}
