@@ -40,7 +40,9 @@ def measure(deployment, links, options):
           f"{spread([each.p99_us / 1000 for each in quiet], 1)} ms")
 
     def grow():
-        deployment.add("shard").start()  # on wrk's core, for want of a second machine
+        # On wrk's core, for want of a second machine. Were wrk to wait for it, that would count
+        # as the server's latency.
+        machine.give_way(deployment.add("shard").start().pid)
         await_second_shard(api)
 
     moving = load.send_visits(port, visits, 2 * GIVE_UP_S, PAUSE_MS, grow)

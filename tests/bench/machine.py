@@ -33,6 +33,13 @@ def move_to(cores, pid):
             os.sched_setaffinity(int(thread.name), cores)
 
 
+def give_way(pid):
+    """Lets a process, and the threads that it starts later, run only when nothing else would."""
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setscheduler(int(thread.name), os.SCHED_IDLE, os.sched_param(0))
+
+
 def cpu_seconds(pid):
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
