@@ -55,7 +55,8 @@ def import_file(deployment, path, memory):
 def run(options, sandbox):
     count, path = options.stored, sandbox.directory / "links.csv"
     sample, clicks = write_file(path, count)
-    print(f"Import: {count:,} rows, {path.stat().st_size / 1e6:.0f} MB, with the server on both cores")
+    print(f"Import: {count:,} rows, {path.stat().st_size / 1e6:.0f} MB, "
+          "with the server on both cores")
     with machine.on_cores(machine.CORES):
         deployment = Serve(sandbox, shards=1).start()
     port = deployment.gateway.port
@@ -73,7 +74,8 @@ def run(options, sandbox):
     print(f"  {seconds[0]:.1f} s, {count / seconds[0]:,.0f} rows a second")
     print(f"  peak memory by quarter: {', '.join(f'{peak:.0f}' for peak in peaks)} MiB")
     for name, visitors in ("before", quiet), ("meanwhile", busy):
-        print(f"  redirects {name}: {visitors.rate:,.0f} a second, p99 {visitors.p99_us / 1000:.1f} ms")
+        print(f"  redirects {name}: {visitors.rate:,.0f} a second, "
+              f"p99 {visitors.p99_us / 1000:.1f} ms")
 
     api = deployment.start().api
     held = sum(shard["links"] for shard in api.get("/api/v1/cluster").json["shards"])

@@ -164,7 +164,8 @@ def test_imported_clicks_add_to_the_totals_for_good(api, tenant):
     (b"PK\x03\x04\x14\x00", "CSV"), (b"", "empty"), (b"name,age\nAda,36\n", "long_url"),
     (b"url,date\nhttps://example.com/,05/06/2022\n", "date_order")])
 def test_an_unreadable_file_gets_advice(tenant, content, advice):
-    assert advice in assert_problem(send_file(tenant.api, content), 400, "unreadable_file")["detail"]
+    problem = assert_problem(send_file(tenant.api, content), 400, "unreadable_file")
+    assert advice in problem["detail"]
     assert list_all(tenant.api, "links") == []
 
 
