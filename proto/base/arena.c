@@ -55,11 +55,14 @@ const char *arena_string(arena_t *self, slice_t bytes) {
 }
 
 slice_t arena_printf(arena_t *self, const char *format, ...) {
+    char usual[512];
     va_list arguments;
     va_start(arguments, format);
-    int len = vsnprintf(NULL, 0, format, arguments);
+    int len = vsnprintf(usual, sizeof usual, format, arguments);
     va_end(arguments);
     INVARIANT(len >= 0);
+    if ((size_t)len < sizeof usual)
+        return arena_copy(self, slice_at(usual, (size_t)len));
     char *text = take(self, (size_t)len + 1);
     va_start(arguments, format);
     vsnprintf(text, (size_t)len + 1, format, arguments);

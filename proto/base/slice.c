@@ -69,9 +69,19 @@ bool slice_to_id(slice_t slice, uint64_t *id) {
     return slice.len == 2 * sizeof *id;
 }
 
+size_t slice_ascii_words(slice_t slice) {
+    size_t len = 0;
+    for (uint64_t word; slice.len - len >= sizeof word; len += sizeof word) {
+        memcpy(&word, slice.ptr + len, sizeof word);
+        if (word & UINT64_C(0x8080808080808080))
+            break;
+    }
+    return len;
+}
+
 bool slice_is_utf8(slice_t slice) {
     const utf8proc_uint8_t *bytes = (const utf8proc_uint8_t *)slice.ptr;
-    for (size_t i = 0; i < slice.len;) {
+    for (size_t i = slice_ascii_words(slice); i < slice.len;) {
         if (bytes[i] < 0x80) {
             i++;
             continue;

@@ -86,6 +86,8 @@ slice_t slice_cut(slice_t *rest, char separator);
 bool slice_to_u64(slice_t slice, uint64_t *value);
 /* Exactly sixteen hex digits, as members and deployments are named. */
 bool slice_to_id(slice_t slice, uint64_t *id);
+/* How many bytes at the start are ASCII, in whole steps of eight, for a check to skip. */
+size_t slice_ascii_words(slice_t slice);
 bool slice_is_utf8(slice_t slice);
 /* Copies to a place that the caller knows to be large enough; returns the end of the copy. */
 char *slice_copy_to(char *place, slice_t slice);

@@ -3,7 +3,7 @@
 #include <utf8proc.h>
 
 bool text_is_ascii(slice_t text) {
-    for (size_t i = 0; i < text.len; i++)
+    for (size_t i = slice_ascii_words(text); i < text.len; i++)
         if ((uint8_t)text.ptr[i] > 0x7f)
             return false;
     return true;

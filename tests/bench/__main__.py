@@ -29,6 +29,8 @@ def main():
                         help="links for the workloads about size; default %(default)s")
     parser.add_argument("--clicks", type=positive, default=10_000_000,
                         help="for analytics; default %(default)s")
+    parser.add_argument("--shards", type=positive, default=1,
+                        help="for import; default %(default)s")
     parser.add_argument("--pairs", type=positive, default=7, help="default %(default)s")
     parser.add_argument("--seconds", type=positive, default=4, help="a run; default %(default)s")
     options = parser.parse_args()

@@ -55,10 +55,10 @@ def import_file(deployment, path, memory):
 def run(options, sandbox):
     count, path = options.stored, sandbox.directory / "links.csv"
     sample, clicks = write_file(path, count)
-    print(f"Import: {count:,} rows, {path.stat().st_size / 1e6:.0f} MB, "
-          "with the server on both cores")
+    print(f"Import: {count:,} rows, {path.stat().st_size / 1e6:.0f} MB, into "
+          f"--shards {options.shards}, with the server on both cores")
     with machine.on_cores(machine.CORES):
-        deployment = Serve(sandbox, shards=1).start()
+        deployment = Serve(sandbox, shards=options.shards).start()
     port = deployment.gateway.port
     visited = traffic.create_links(deployment.api, VISITED)
     traffic.visit_each(port, visited)

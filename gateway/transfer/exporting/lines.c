@@ -6,6 +6,7 @@
 #include "gateway/api/link_json.h"
 #include "gateway/transfer/reading/rows/columns.h"
 #include "gateway/transfer/reading/values/formulas.h"
+#include "gateway/transfer/reading/values/values.h"
 
 enum { LAST_CSV_COLUMN = COLUMN_RULES };
 
@@ -27,7 +28,8 @@ static int add_dumped(const char *bytes, size_t len, void *out) {
 static bool join_tags(buffer_t *out, const json_t *tags) {
     for (size_t i = 0; i < json_array_size(tags); i++) {
         slice_t tag = slice_of(json_string_value(json_array_get(tags, i)));
-        if (slice_has(tag, ',') || slice_has(tag, '|') || slice_has(tag, '['))
+        if (slice_has(tag, ',') || slice_has(tag, '|') || slice_has(tag, '[') ||
+            value_trim(tag).len != tag.len)
             return false;
         buffer_printf(out, "%s%.*s", i ? ", " : "", SLICE_ARG(tag));
     }

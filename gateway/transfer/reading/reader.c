@@ -86,7 +86,8 @@ static void note_layout(reader_t *self, const row_t *row) {
 static status_t survey_row(void *context, const row_t *row) {
     reader_t *self = context;
     calendar_observe(&self->calendar, row);
-    bool is_link = !row->fault && layout_has(row->layout, COLUMN_DESTINATION);
+    bool is_link = !row->fault && (layout_has(row->layout, COLUMN_DESTINATION) ||
+                                   row->layout->service == SERVICE_SHORTWIRE);
     if (is_link && !self->has_layout)
         note_layout(self, row);
     if (!is_link && !self->first_fault.len)

@@ -63,6 +63,32 @@ static void one_group_gives_an_alias_to_one_claimant_with_one_sync(void **state)
     assert_int_equal(metric_value(engine_metrics(rig.engine), METRIC_COMMIT_SECONDS), syncs + 1);
 }
 
+static void an_import_judges_each_link_by_those_before_it(void **state) {
+    (void)state;
+    link_t links[] = {*link_of("Sale", true), *link_of("Sale", true),  *link_of("sale", false),
+                      *link_of("api", false), *link_of("gone", false), *link_of("gone", false),
+                      *link_of("away", false)};
+    links[0].imported_clicks = 40;
+    links[4].behaviour = (behaviour_t){.state = LINK_DELETED};
+    links[4].imported_clicks = 2;
+    rig_assign_all_but(&rig, code_slot(SLICE(""), SLICE("away")), 2);
+    link_import_t request = {{links, COUNT_OF(links)}, .is_trial = true};
+    arrivals_t arrivals;
+    assert_int_equal(RIG_ASK(&rig, LINKS_IMPORT, &request, &arrivals), ST_OK);
+    assert_int_equal(resolve("Sale"), ST_NOT_FOUND);
+
+    request.is_trial = false;
+    const char expected[] = {ARRIVAL_NEW, ARRIVAL_EQUAL,   ARRIVAL_TAKEN, ARRIVAL_INVALID,
+                             ARRIVAL_NEW, ARRIVAL_RETIRED, ARRIVAL_MOVED};
+    assert_int_equal(RIG_ASK(&rig, LINKS_IMPORT, &request, &arrivals), ST_OK);
+    assert_true(slice_equal(arrivals.each, slice_at(expected, sizeof expected)));
+    assert_int_equal(RIG_ASK(&rig, LINKS_IMPORT, &request, &arrivals), ST_OK);
+    link_count_t count;
+    assert_int_equal(RIG_ASK(&rig, LINK_COUNT, &(count_request_t){SLICE("one")}, &count), ST_OK);
+    assert_int_equal(count.links, 1);
+    assert_int_equal(count.imported_clicks, 42);
+}
+
 static void a_refusal_shares_the_fate_of_the_change_that_caused_it(void **state) {
     (void)state;
     rig.settings.min_free_mb = INT32_MAX;
@@ -276,6 +302,8 @@ int main(void) {
                                         open_new, close_all),
         cmocka_unit_test_setup_teardown(a_refusal_shares_the_fate_of_the_change_that_caused_it,
                                         open_new, close_all),
+        cmocka_unit_test_setup_teardown(an_import_judges_each_link_by_those_before_it, open_new,
+                                        close_all),
         cmocka_unit_test_setup_teardown(
             only_aliases_match_across_case_and_the_exact_code_comes_first, open_new, close_all),
         cmocka_unit_test_setup_teardown(a_deleted_code_stays_retired, open_new, close_all),

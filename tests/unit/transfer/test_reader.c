@@ -177,6 +177,7 @@ static void reads_json_in_any_wrapping(void **state) {
                  "1 rejected: *malformed\n2  " B "\n3 rejected: *");
     assert_reads("[" KUTT ",\n{\"target\":", "1 a " A " ]}\" 3\n2 rejected: *cut short");
     assert_reads("{\"data\":[]}", "");
+    assert_reads("{\"short_code\":\"a\",\"is_alias\":true,\"state\":\"deleted\"}", "1 a ");
     assert_reading(last_lines(repeated(KUTT "\n{\"a\":", "[", 100000, "\n" KUTT), 2),
                    "2 rejected: *nested\n3 a " A " ]}\" 3");
 }

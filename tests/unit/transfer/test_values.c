@@ -85,6 +85,20 @@ static void reads_counts(void **state) {
     assert_true(value_to_count(SLICE("NULL"), &count) && count == 0);
 }
 
+static void reads_lists(void **state) {
+    (void)state;
+    const char *const same[] = {"a,\xC2\xA0"
+                                "b c, a,",
+                                "[\"a\", {\"name\": \"b c\"}]"};
+    text_list_t list;
+    for (size_t i = 0; i < COUNT_OF(same); i++) {
+        assert_true(value_to_list(unit_arena(), slice_of(same[i]), ",", 20, &list));
+        assert_int_equal(list.count, 2);
+        assert_slice_equal(list.items[1], "b c");
+    }
+    assert_false(value_to_list(unit_arena(), SLICE("[\"a\", 7]"), ",", 20, &list));
+}
+
 static void splits_short_links(void **state) {
     (void)state;
     const char *const rows[][3] = {{"https://bit.ly/aB3", "bit.ly", "aB3"},
@@ -115,6 +129,7 @@ int main(void) {
         cmocka_unit_test(reads_every_spelling_of_a_moment),
         cmocka_unit_test(never_guesses_a_date),
         cmocka_unit_test(reads_counts),
+        cmocka_unit_test(reads_lists),
         cmocka_unit_test(splits_short_links),
         cmocka_unit_test(guards_formulas_reversibly),
     };

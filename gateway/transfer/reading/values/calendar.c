@@ -18,7 +18,8 @@ void calendar_observe(calendar_t *self, const row_t *row) {
         if (!clue.is_ambiguous || self->doubt_line)
             continue;
         self->doubt_line = row->line;
-        snprintf(self->doubt, sizeof self->doubt, "%.*s", SLICE_ARG(slice_head(text, 10)));
+        snprintf(self->doubt, sizeof self->doubt, "%.*s",
+                 SLICE_ARG(slice_head(text, sizeof self->doubt - 1)));
         self->defaults_to_month_first = row->layout->service == SERVICE_BITLY && !clue.is_dotted;
     }
 }

@@ -121,7 +121,7 @@ bool value_to_list(arena_t *arena, slice_t text, const char *separators, size_t 
         size_t len = 0;
         while (len < text.len && !slice_has(slice_of(separators), text.ptr[len]))
             len++;
-        add_once(arena, list, slice_head(text, len));
+        add_once(arena, list, value_trim(slice_head(text, len)));
         text = slice_skip(text, len + 1);
     }
     return true;
