@@ -62,17 +62,8 @@ static void never_guesses_a_date(void **state) {
 
 static void reads_counts(void **state) {
     (void)state;
-    const char *const same[] = {"120400",
-                                "120,400",
-                                "120.400",
-                                "120 400",
-                                "120'400",
-                                "1,20,400",
-                                "120400.0",
-                                "120.400,00",
-                                "1.204E+05",
-                                "120\xC2\xA0"
-                                "400"};
+    const char *const same[] = {"120400",   "120,400",  "120.400",    "120 400",   "120'400",
+                                "1,20,400", "120400.0", "120.400,00", "1.204E+05", "120\u00A0400"};
     uint64_t count;
     for (size_t i = 0; i < COUNT_OF(same); i++) {
         assert_true(value_to_count(slice_of(same[i]), &count));
@@ -87,9 +78,7 @@ static void reads_counts(void **state) {
 
 static void reads_lists(void **state) {
     (void)state;
-    const char *const same[] = {"a,\xC2\xA0"
-                                "b c, a,",
-                                "[\"a\", {\"name\": \"b c\"}]"};
+    const char *const same[] = {"a,\u00A0b c, a,", "[\"a\", {\"name\": \"b c\"}]"};
     text_list_t list;
     for (size_t i = 0; i < COUNT_OF(same); i++) {
         assert_true(value_to_list(unit_arena(), slice_of(same[i]), ",", 20, &list));
