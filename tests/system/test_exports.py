@@ -1,4 +1,5 @@
 """GET /exports, and importing what it gives."""
+import itertools
 import json
 
 import pytest
@@ -8,6 +9,7 @@ from harness.accounts import json_of, make_tenant
 from harness.cli import Cli
 from harness.links import IPHONE, edit, follow, new_url, rule, stats_with, unlock
 from harness.transfer import counts, export, exported_links, import_file, reasons, rows_of
+from harness.wire import slot_of
 
 DOMAIN = "go.example"
 TITLES = ["=1+1", "'=quoted", " +spaced ", "a;@b", 'Café, "東京"', "'plain", "-"]
@@ -73,6 +75,19 @@ def test_export_import_export_gives_the_same_links(sandbox):
     del links["Gone"], links["locked"]["password_hash"]
     links["locked"] |= {"state": "disabled", "has_password": False}
     assert exported_links(from_sheet) == links
+
+
+def test_a_slot_of_several_pages_is_exported_whole_with_its_aliases_last(api):
+    tenant = make_tenant(api)
+    domain = tenant.add_domain()
+    candidates = (f"c{number}" for number in itertools.count())
+    codes = list(itertools.islice((each for each in candidates if slot_of(each, domain) == 7), 300))
+    rows = "".join(f"{code},{new_url()}/{'x' * 1990},{number % 3 == 0}\n"
+                   for number, code in enumerate(codes))
+    assert import_file(tenant.api, "code,url,is_alias\n" + rows, domain=domain)["created"] == 300
+    links = [json.loads(line) for line in export(tenant.api).splitlines()]
+    assert sorted(link["short_code"] for link in links) == sorted(codes)
+    assert [link["is_alias"] for link in links] == 200 * [False] + 100 * [True]
 
 
 def test_a_tenant_exports_only_its_own_and_no_hashes(api):
