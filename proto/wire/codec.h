@@ -80,6 +80,7 @@ CODEC_TYPE(nothing, CODEC_RECORD, NULL, NULL, 0);
 LIST(u64);
 LIST(i64);
 LIST(text);
+LIST(bytes);
 
 void codec_write(buffer_t *out, const codec_type_t *type, const void *value);
 slice_t codec_encode(arena_t *arena, const codec_type_t *type, const void *value);

@@ -28,7 +28,8 @@ RECORD(position, POSITION_FIELDS);
     F(R, 3, u64, type) \
     F(R, 4, bytes, body) \
     F(R, 5, i64, deadline_ms) /* Unix time after which a write is not begun */ \
-    F(R, 6, u64, member)      /* whom it is for; 0 is the directory */
+    F(R, 6, u64, member)      /* whom it is for; 0 is the directory */ \
+    F(R, 7, flag, may_be_stale) /* a replica that is not the primary may answer a LINK_RESOLVE */
 RECORD(wire_request, WIRE_REQUEST_FIELDS);
 
 #define WIRE_REPLY_FIELDS(F, R) \
@@ -38,8 +39,15 @@ RECORD(wire_request, WIRE_REQUEST_FIELDS);
     F(R, 4, bytes, body) \
     F(R, 5, text, detail) \
     F(R, 6, text, field) \
-    F(R, 7, position, position) /* the answer reflects every change up to here */
+    F(R, 7, position, position) /* the answer reflects every change up to here */ \
+    F(R, 8, flag, is_stale)     /* from such a replica */ \
+    F(R, 9, flag, try_again)    /* its group is changing; the primary may soon be able to answer */ \
+    F(R, 10, flag, is_in_doubt) /* this write failed, but may yet take effect */
 RECORD(wire_reply, WIRE_REPLY_FIELDS);
 /* clang-format on */
+
+static inline bool position_equal(position_t a, position_t b) {
+    return a.epoch == b.epoch && a.index == b.index;
+}
 
 #endif

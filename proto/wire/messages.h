@@ -11,6 +11,7 @@
 #include "proto/wire/envelope.h"
 #include "proto/wire/link_messages.h"
 #include "proto/wire/move_messages.h"
+#include "proto/wire/replica_messages.h"
 
 /* How an actor serves a message. */
 typedef enum {
@@ -29,6 +30,9 @@ typedef enum {
     X(CHECKPOINT_SUM,  5, 0,             SCAN,  checkpoint_request, store_file) \
     X(CHECKPOINT_READ, 6, 0,             SCAN,  checkpoint_request, file_chunk) \
     X(CHECKPOINT_DROP, 7, 0,             SCAN,  checkpoint_request, nothing) \
+    X(SHIP,         100, 0,              WRITE, shipment,        shipment_receipt) \
+    X(GROUP_ORDER,  101, 0,              WRITE, group_order,     nothing) \
+    X(GROUP_STATUS, 102, 0,              WRITE, nothing,         group_status) \
     X(JOIN,          10, ROLE_DIRECTORY, WRITE, join,            joined) \
     X(CLUSTER_WATCH, 11, ROLE_DIRECTORY, QUICK, cluster_watch,   cluster) \
     X(CONFIGURE,     12, ROLE_DIRECTORY, WRITE, configure,       nothing) \

@@ -43,7 +43,7 @@ static status_t pass_row(checker_t *self, slice_t key, slice_t value, void *cont
 /* Reading a row verifies its block, so every family is read whole. */
 static status_t check_families(checker_t *self) {
     const key_range_t all = {0};
-    TRY(checker_walk(self, FAMILY_LOG, all, check_change, &(position_t){0}));
+    TRY(checker_walk(self, FAMILY_LOG, JOURNAL_CHANGES, check_change, &(position_t){0}));
     TRY(checker_walk(self, FAMILY_RECEIPTS, all, check_receipt, NULL));
     TRY(checker_walk(self, FAMILY_DERIVED, all, pass_row, NULL));
     return roles[self->identity->role].check(self);

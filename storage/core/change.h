@@ -22,7 +22,8 @@ LIST(edit);
     F(R, 4, edit_list, edits) \
     F(R, 5, bytes, request_id) /* empty when the actor acted by itself */ \
     F(R, 6, bytes, answer)   /* the reply's body, for a retry */ \
-    F(R, 7, u64, log_offset) /* about how many bytes were ever logged before this */
+    F(R, 7, u64, log_offset) /* about how many bytes were ever logged before this */ \
+    F(R, 8, flag, continues_group) /* it was committed together with the one before */
 RECORD(change, CHANGE_FIELDS);
 /* clang-format on */
 

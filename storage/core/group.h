@@ -23,7 +23,8 @@ bool group_find(const group_t *self, family_t family, slice_t key, slice_t *valu
 /* 0 only when it is empty. */
 size_t group_bytes(const group_t *self);
 
-/* Writes and syncs. Nothing but group_clear may follow. */
-status_t group_commit(group_t *self, store_t *store, int64_t now_ms, problem_t *problem);
+/* Nothing but group_clear may follow. */
+status_t group_commit(group_t *self, store_t *store, bool syncs, int64_t now_ms,
+                      problem_t *problem);
 
 #endif

@@ -34,7 +34,7 @@ static status_t take_lock(identity_t *self, arena_t *arena, problem_t *problem) 
     return ST_OK;
 }
 
-static slice_t value_of(slice_t content, const char *name) {
+slice_t identity_value_of(slice_t content, const char *name) {
     while (content.len) {
         slice_t line = slice_cut(&content, '\n');
         if (slice_is(slice_trim(slice_cut(&line, '=')), name))
@@ -45,14 +45,15 @@ static slice_t value_of(slice_t content, const char *name) {
 
 static status_t parse(identity_t *self, slice_t content, problem_t *problem) {
     uint64_t format = 0;
-    if (slice_to_u64(value_of(content, "format"), &format) && format > FORMAT_VERSION)
+    if (slice_to_u64(identity_value_of(content, "format"), &format) && format > FORMAT_VERSION)
         return problem_set(problem, ST_STORAGE,
                            "%s has data format %" PRIu64 ", which is newer than this version's %d. "
                            "Run the newer shortwire that wrote it",
                            self->directory, format, FORMAT_VERSION);
-    slice_t role = value_of(content, "role");
-    if (!format || !role.len || !slice_to_id(value_of(content, "deployment"), &self->deployment) ||
-        !slice_to_id(value_of(content, "member"), &self->member) || !self->member)
+    slice_t role = identity_value_of(content, "role");
+    if (!format || !role.len ||
+        !slice_to_id(identity_value_of(content, "deployment"), &self->deployment) ||
+        !slice_to_id(identity_value_of(content, "member"), &self->member) || !self->member)
         return problem_set(problem, ST_CORRUPT, "%s/identity is damaged; restore it from a backup",
                            self->directory);
     for (role_t known = ROLE_DIRECTORY; !self->role && known < ROLE_LIMIT; known++)

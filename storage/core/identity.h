@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "proto/base/role.h"
+#include "proto/base/slice.h"
 #include "proto/base/status.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -29,5 +30,8 @@ identity_t *identity_inspect(const char *directory, problem_t *problem);
 void identity_close(identity_t **self_p);
 
 status_t identity_save(identity_t *self, problem_t *problem);
+
+/* From text of `name = value` lines, as that file has; empty when there is none. */
+slice_t identity_value_of(slice_t content, const char *name);
 
 #endif

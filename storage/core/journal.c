@@ -1,6 +1,5 @@
 #include "storage/core/journal.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "storage/core/key.h"
@@ -9,7 +8,7 @@
 enum { KIND_CHANGE = 'c', KIND_RECEIPT = 'r', FIRST_EPOCH = 1, FLUSH_AFTER_MERGES = 256 };
 
 typedef struct {
-    uint64_t index;
+    position_t position;
     uint64_t log_offset;
 } log_end_t;
 
@@ -17,24 +16,26 @@ struct journal {
     store_t *store;
     derive_fn *derive;
     uint64_t log_limit;
-    uint64_t epoch;
-    _Atomic uint64_t committed_index;
+    pthread_mutex_t lock; /* for other threads' look at `committed` */
     log_end_t committed;
     log_end_t appended;
     uint64_t trim_at_offset; /* the log cannot be too long before it ends here */
+    uint64_t kept_from;      /* an index that someone still needs; 0 for none */
     uint64_t trimmed_period;
     unsigned unflushed_merges; /* changes that merged since the derived rows were flushed */
     uint64_t last_merge_index;
 
     /* The group. */
     group_t *group;
+    bytes_list_t changes;
+    bool skips_sync;
     derive_all_fn *derive_later;
     text_list_t later;
     arena_t arena;
     problem_t failure;
 };
 
-static slice_t change_key(arena_t *arena, uint64_t index) {
+slice_t journal_change_key(arena_t *arena, uint64_t index) {
     key_draft_t key;
     key_start(&key, KIND_CHANGE);
     key_add_number(&key, index, 8);
@@ -79,18 +80,26 @@ static void delete_range(journal_t *self, family_t family, key_range_t range) {
     group_add(self->group, WRITE_DELETE_RANGE, family, range.first, range.limit);
 }
 
-static void end_group(journal_t *self) {
+void journal_abandon(journal_t *self) {
     group_clear(self->group);
     self->later = (text_list_t){0};
+    self->changes = (bytes_list_t){0};
+    self->skips_sync = false;
     arena_reset(&self->arena);
     self->appended = self->committed;
     self->failure.status = ST_OK;
 }
 
+static void publish(journal_t *self) {
+    pthread_mutex_lock(&self->lock);
+    self->committed = self->appended;
+    pthread_mutex_unlock(&self->lock);
+}
+
 /* Trimming always keeps the last change, so the log itself says where it ends. */
-static status_t find_end(journal_t *self, problem_t *problem) {
+status_t journal_find_end(journal_t *self, problem_t *problem) {
     view_t view = journal_view(self, &self->arena, problem);
-    cursor_t *cursor = cursor_open(&view, FAMILY_LOG, (key_range_t){0}, SCAN_BACKWARD);
+    cursor_t *cursor = cursor_open(&view, FAMILY_LOG, JOURNAL_CHANGES, SCAN_BACKWARD);
     change_t last = {.position.epoch = FIRST_EPOCH};
     slice_t key, value;
     status_t status = ST_OK;
@@ -98,10 +107,9 @@ static status_t find_end(journal_t *self, problem_t *problem) {
         status = view_decode(&view, &change_type, value, &last);
     TRY(cursor_close(&cursor));
     TRY(status);
-    self->epoch = last.position.epoch;
-    self->committed = (log_end_t){last.position.index, last.log_offset + size_in_log(&last)};
-    self->appended = self->committed;
-    self->committed_index = self->committed.index;
+    self->appended = (log_end_t){last.position, last.log_offset + size_in_log(&last)};
+    self->trim_at_offset = 0;
+    publish(self);
     return ST_OK;
 }
 
@@ -111,7 +119,8 @@ journal_t *journal_open(store_t *store, derive_fn *derive, int64_t log_mb, probl
     self->derive = derive;
     self->log_limit = (uint64_t)log_mb << 20;
     self->group = group_new();
-    if (find_end(self, problem) != ST_OK)
+    pthread_mutex_init(&self->lock, NULL);
+    if (journal_find_end(self, problem) != ST_OK)
         journal_close(&self);
     return self;
 }
@@ -126,8 +135,11 @@ void journal_close(journal_t **self_p) {
     *self_p = NULL;
 }
 
-position_t journal_position(const journal_t *self) {
-    return (position_t){self->epoch, self->committed_index};
+position_t journal_position(journal_t *self) {
+    pthread_mutex_lock(&self->lock);
+    position_t position = self->committed.position;
+    pthread_mutex_unlock(&self->lock);
+    return position;
 }
 
 view_t journal_view(journal_t *self, arena_t *arena, problem_t *problem) {
@@ -137,21 +149,24 @@ view_t journal_view(journal_t *self, arena_t *arena, problem_t *problem) {
 void journal_begin(journal_t *self, int64_t now_ms) {
     /* The group that failed may have reached the disk all the same. */
     problem_t problem;
-    if (store_recover(self->store, now_ms) && find_end(self, &problem) != ST_OK)
+    if (store_recover(self->store, now_ms) && journal_find_end(self, &problem) != ST_OK)
         self->failure = problem;
 }
 
 void journal_start_epoch(journal_t *self, uint64_t epoch) {
-    INVARIANT(epoch > self->epoch);
-    self->epoch = epoch;
+    INVARIANT(epoch >= self->appended.position.epoch);
+    self->appended.position.epoch = epoch;
 }
 
 void journal_append(journal_t *self, change_t *change) {
-    change->position = (position_t){self->epoch, ++self->appended.index};
+    self->appended.position.index++;
+    change->position = self->appended.position;
     change->log_offset = self->appended.log_offset;
+    change->continues_group = self->changes.count > 0;
     self->appended.log_offset += size_in_log(change);
-    put(self, FAMILY_LOG, change_key(&self->arena, change->position.index),
-        ENCODE(&self->arena, change, change));
+    slice_t encoded = ENCODE(&self->arena, change, change);
+    LIST_ADD(&self->arena, self->changes) = encoded;
+    put(self, FAMILY_LOG, journal_change_key(&self->arena, change->position.index), encoded);
 }
 
 status_t journal_apply(journal_t *self, const change_t *change, problem_t *problem) {
@@ -180,20 +195,44 @@ size_t journal_pending_bytes(const journal_t *self) {
     return group_bytes(self->group);
 }
 
-status_t journal_commit(journal_t *self, int64_t now_ms, problem_t *problem) {
+log_batch_t journal_pending_batch(const journal_t *self) {
+    return (log_batch_t){self->committed.position, self->appended.position, self->changes};
+}
+
+void journal_put_aside(journal_t *self, slice_t record) {
+    if (record.len)
+        put(self, FAMILY_LOG, JOURNAL_ASIDE_KEY, record);
+    else
+        delete_one(self, FAMILY_LOG, JOURNAL_ASIDE_KEY);
+}
+
+void journal_skip_sync(journal_t *self) {
+    self->skips_sync = true;
+}
+
+static status_t finish_deriving(journal_t *self, problem_t *problem) {
     view_t view = journal_view(self, &self->arena, problem);
-    status_t status = self->failure.status;
-    if (status != ST_OK)
+    text_list_t later = self->later;
+    self->later = (text_list_t){0};
+    if (self->failure.status != ST_OK) {
         *problem = self->failure;
-    else if (self->later.count)
-        status = self->derive_later(self, &view, self->later.items, self->later.count);
-    if (status == ST_OK)
-        status = group_commit(self->group, self->store, now_ms, problem);
-    if (status == ST_OK) {
-        self->committed = self->appended;
-        self->committed_index = self->committed.index;
+        return problem->status;
     }
-    end_group(self);
+    return later.count ? self->derive_later(self, &view, later.items, later.count) : ST_OK;
+}
+
+status_t journal_prepare(journal_t *self, problem_t *problem) {
+    TRY(finish_deriving(self, problem));
+    return store_check_writable(self->store, problem);
+}
+
+status_t journal_commit(journal_t *self, int64_t now_ms, problem_t *problem) {
+    status_t status = finish_deriving(self, problem);
+    if (status == ST_OK)
+        status = group_commit(self->group, self->store, !self->skips_sync, now_ms, problem);
+    if (status == ST_OK)
+        publish(self);
+    journal_abandon(self);
     return status;
 }
 
@@ -211,8 +250,8 @@ void journal_delete_derived_range(journal_t *self, key_range_t range) {
 }
 
 void journal_merge(journal_t *self, slice_t key, slice_t operand) {
-    self->unflushed_merges += self->last_merge_index != self->appended.index;
-    self->last_merge_index = self->appended.index;
+    self->unflushed_merges += self->last_merge_index != self->appended.position.index;
+    self->last_merge_index = self->appended.position.index;
     group_add(self->group, WRITE_MERGE, FAMILY_DERIVED, key, operand);
 }
 
@@ -222,12 +261,23 @@ void journal_derive_later(journal_t *self, derive_all_fn *derive, slice_t item) 
     LIST_ADD(&self->arena, self->later) = arena_copy(&self->arena, item);
 }
 
+void journal_keep_from(journal_t *self, uint64_t index) {
+    self->kept_from = index;
+}
+
+static bool is_worth_keeping(const journal_t *self, const change_t *change) {
+    enum { NEEDED_LOG_FACTOR = 64 };
+    bool is_needed = self->kept_from && change->position.index >= self->kept_from;
+    return change->log_offset + self->log_limit * (is_needed ? NEEDED_LOG_FACTOR : 1) >=
+           self->committed.log_offset;
+}
+
 static status_t trim_log(journal_t *self, const view_t *view) {
     if (self->committed.log_offset < self->trim_at_offset)
         return ST_OK;
     /* Going back a quarter at a time keeps range deletes rare. */
     self->trim_at_offset = self->committed.log_offset + self->log_limit / 4;
-    cursor_t *cursor = cursor_open(view, FAMILY_LOG, (key_range_t){0}, SCAN_FORWARD);
+    cursor_t *cursor = cursor_open(view, FAMILY_LOG, JOURNAL_CHANGES, SCAN_FORWARD);
     change_t kept = {0};
     size_t visited = 0;
     slice_t key, value;
@@ -235,16 +285,15 @@ static status_t trim_log(journal_t *self, const view_t *view) {
     while (cursor_next(cursor, &key, &value)) {
         arena_reset(&scratch);
         visited++;
-        if (DECODE(&scratch, change, value, &kept) &&
-            kept.log_offset + self->log_limit >= self->committed.log_offset)
+        if (DECODE(&scratch, change, value, &kept) && is_worth_keeping(self, &kept))
             break;
     }
     arena_free(&scratch);
     TRY(cursor_close(&cursor));
     if (visited > 1)
         delete_range(self, FAMILY_LOG,
-                     (key_range_t){change_key(view->arena, 0),
-                                   change_key(view->arena, kept.position.index)});
+                     (key_range_t){journal_change_key(view->arena, 0),
+                                   journal_change_key(view->arena, kept.position.index)});
     return ST_OK;
 }
 
@@ -323,7 +372,8 @@ status_t journal_read_receipts(const view_t *view, const slot_set_t *slots, slic
 status_t journal_read(const view_t *view, uint64_t first, uint64_t last, size_t max_bytes,
                       change_list_t *changes) {
     *changes = (change_list_t){0};
-    key_range_t range = {change_key(view->arena, first), change_key(view->arena, last + 1)};
+    key_range_t range = {journal_change_key(view->arena, first),
+                         journal_change_key(view->arena, last + 1)};
     cursor_t *cursor = cursor_open(view, FAMILY_LOG, range, SCAN_FORWARD);
     status_t status = ST_OK;
     slice_t key, value;

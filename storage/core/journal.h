@@ -4,8 +4,14 @@
 #define STORAGE_CORE_JOURNAL_H
 
 #include "proto/model/slot_set.h"
+#include "proto/wire/replica_messages.h"
 #include "storage/core/change.h"
 #include "storage/core/view.h"
+
+/* The log's family holds the changes by index, and before them one record that is put aside. */
+#define JOURNAL_ASIDE_KEY SLICE("a")
+#define JOURNAL_CHANGES ((key_range_t){.first = SLICE("c")})
+slice_t journal_change_key(arena_t *arena, uint64_t index);
 
 typedef struct journal journal_t;
 
@@ -18,15 +24,16 @@ journal_t *journal_open(store_t *store, derive_fn *derive, int64_t log_mb, probl
 void journal_close(journal_t **self_p);
 
 /* The last committed change. Any thread may ask, and then reads at least that much. */
-position_t journal_position(const journal_t *self);
+position_t journal_position(journal_t *self);
+/* Reads that anew, after the store was replaced. */
+status_t journal_find_end(journal_t *self, problem_t *problem);
 
 /* The writer's view. */
 view_t journal_view(journal_t *self, arena_t *arena, problem_t *problem);
 
 /* Starts a group, after reopening the store if the last one left it unusable. */
 void journal_begin(journal_t *self, int64_t now_ms);
-/* Numbers what follows under a higher epoch, which lasts once a change of it is committed. Only
- * while no other thread uses the journal. */
+/* Numbers what follows under that epoch, which must be no lower. A change has to follow. */
 void journal_start_epoch(journal_t *self, uint64_t epoch);
 /* Gives the change the next number and adds it to the log. */
 void journal_append(journal_t *self, change_t *change);
@@ -34,6 +41,16 @@ void journal_append(journal_t *self, change_t *change);
 status_t journal_apply(journal_t *self, const change_t *change, problem_t *problem);
 /* The size of the group so far; 0 when there is nothing to commit. */
 size_t journal_pending_bytes(const journal_t *self);
+/* The group's changes; they last as long as it does. */
+log_batch_t journal_pending_batch(const journal_t *self);
+/* Replaces the record that is put aside; an empty one removes it. */
+void journal_put_aside(journal_t *self, slice_t record);
+/* For a group that can be made again from what is on the disk already. */
+void journal_skip_sync(journal_t *self);
+/* Meets every failure of the commit that can be foreseen. */
+status_t journal_prepare(journal_t *self, problem_t *problem);
+/* Ends the group without writing it. */
+void journal_abandon(journal_t *self);
 /* Ends the group. After a failure it is unknown whether the group will be there after a restart. */
 status_t journal_commit(journal_t *self, int64_t now_ms, problem_t *problem);
 
@@ -50,6 +67,8 @@ typedef status_t derive_all_fn(journal_t *journal, const view_t *view, const sli
                                size_t count);
 void journal_derive_later(journal_t *self, derive_all_fn *derive, slice_t item);
 
+/* Lets the log grow, up to 64 times its size, to keep the changes from there on; 0 for none. */
+void journal_keep_from(journal_t *self, uint64_t index);
 /* Adds to the group the removal of old log entries and receipts, if there are enough of them. */
 status_t journal_trim(journal_t *self, int64_t now_ms, problem_t *problem);
 

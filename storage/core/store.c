@@ -82,7 +82,23 @@ static void close_database(store_t *self) {
     self->db = NULL;
 }
 
+/* A replacement that was cut short leaves the old database under this name, or else both. */
+static const char *outgoing_path(const store_t *self, arena_t *arena) {
+    return arena_printf(arena, "%s.outgoing", self->path).ptr;
+}
+
+static status_t settle_replacement(const store_t *self, problem_t *problem) {
+    arena_t arena = {0};
+    const char *outgoing = outgoing_path(self, &arena);
+    status_t status = !path_exists(outgoing)    ? ST_OK
+                      : path_exists(self->path) ? path_remove(outgoing, problem)
+                                                : path_move(outgoing, self->path, problem);
+    arena_free(&arena);
+    return status;
+}
+
 static status_t open_as(store_t *self, identity_t *identity, problem_t *problem) {
+    TRY(settle_replacement(self, problem));
     if (!identity->is_new && !path_exists(self->path))
         return problem_set(problem, ST_CORRUPT, "%s is missing; restore it from a backup",
                            self->path);
@@ -114,9 +130,7 @@ static store_t *store_new(const char *directory, const store_options_t *options)
     for (family_t family = 0; family < FAMILY_COUNT; family++)
         self->options[family] = store_tune(self, family);
     self->reads = rocksdb_readoptions_create();
-    self->synced_writes = rocksdb_writeoptions_create();
-    /* A short link may be in print a minute after it is acknowledged. */
-    rocksdb_writeoptions_set_sync(self->synced_writes, 1);
+    self->writes = rocksdb_writeoptions_create();
     pthread_rwlock_init(&self->reopening, NULL);
     return self;
 }
@@ -148,7 +162,7 @@ void store_close(store_t **self_p) {
         rocksdb_options_destroy(self->options[family]);
     rocksdb_cache_destroy(self->block_cache);
     rocksdb_readoptions_destroy(self->reads);
-    rocksdb_writeoptions_destroy(self->synced_writes);
+    rocksdb_writeoptions_destroy(self->writes);
     pthread_rwlock_destroy(&self->reopening);
     free(self->path);
     free(self);
@@ -173,14 +187,20 @@ static status_t check_room(const store_t *self, problem_t *problem) {
                        free_mb, self->settings.min_free_mb);
 }
 
-status_t store_write(store_t *self, rocksdb_writebatch_t *batch, int64_t now_ms,
-                     problem_t *problem) {
+status_t store_check_writable(const store_t *self, problem_t *problem) {
     TRY(store_check_open(self, problem));
     TRY(check_room(self, problem));
     if (self->failed_at_ms && !has_room_to_open(self))
         return problem_set(problem, ST_STORAGE, "cannot write to the database: " DISK_IS_FULL);
+    return ST_OK;
+}
+
+status_t store_write(store_t *self, rocksdb_writebatch_t *batch, bool syncs, int64_t now_ms,
+                     problem_t *problem) {
+    TRY(store_check_writable(self, problem));
     char *error = NULL;
-    rocksdb_write(self->db, self->synced_writes, batch, &error);
+    rocksdb_writeoptions_set_sync(self->writes, syncs);
+    rocksdb_write(self->db, self->writes, batch, &error);
     if (!error || !self->failed_at_ms)
         self->failed_at_ms = error ? now_ms : 0;
     return store_status(error, "write to the database", problem);
@@ -217,4 +237,28 @@ bool store_recover(store_t *self, int64_t now_ms) {
     if (status == ST_OK)
         log_info("storage", "reopened %s after a failed write", self->path);
     return status == ST_OK;
+}
+
+static status_t swap_directories(const store_t *self, arena_t *arena, const char *incoming,
+                                 const char *keep_as, problem_t *problem) {
+    const char *outgoing = outgoing_path(self, arena);
+    TRY(path_move(self->path, outgoing, problem));
+    TRY(path_move(incoming, self->path, problem));
+    return keep_as ? path_move(outgoing, keep_as, problem) : ST_OK;
+}
+
+status_t store_replace(store_t *self, const char *incoming, const char *keep_as,
+                       problem_t *problem) {
+    arena_t arena = {0};
+    problem_t later;
+    pthread_rwlock_wrlock(&self->reopening);
+    close_database(self);
+    status_t status = swap_directories(self, &arena, incoming, keep_as, problem);
+    problem_t *next = status == ST_OK ? problem : &later;
+    bool is_open =
+        settle_replacement(self, next) == ST_OK && open_database(self, false, next) == ST_OK;
+    pthread_rwlock_unlock(&self->reopening);
+    self->failed_at_ms = !is_open; /* long ago */
+    arena_free(&arena);
+    return status == ST_OK && is_open ? ST_OK : problem->status;
 }

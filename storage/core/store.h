@@ -36,6 +36,11 @@ store_t *store_open_to_read(const char *directory, const store_options_t *option
                             problem_t *problem);
 void store_close(store_t **self_p);
 
+/* For the writer: puts the database at `incoming` in this one's place, which is deleted unless
+ * `keep_as` names a new path for it. */
+status_t store_replace(store_t *self, const char *incoming, const char *keep_as,
+                       problem_t *problem);
+
 /* Threads other than the writer read between these two, which hold off a reopen. */
 void store_enter(store_t *self);
 void store_leave(store_t *self);

@@ -15,7 +15,7 @@ struct store {
     rocksdb_options_t *options[FAMILY_COUNT];
     rocksdb_cache_t *block_cache;
     rocksdb_readoptions_t *reads;
-    rocksdb_writeoptions_t *synced_writes;
+    rocksdb_writeoptions_t *writes;
     pthread_rwlock_t reopening;
     int64_t failed_at_ms; /* of the last write, if it failed */
 };
@@ -26,8 +26,9 @@ status_t store_status(char *error, const char *action, problem_t *problem);
 /* ST_STORAGE while the database is closed. */
 status_t store_check_open(const store_t *self, problem_t *problem);
 
-/* Writes and syncs, if the disk has room. */
-status_t store_write(store_t *self, rocksdb_writebatch_t *batch, int64_t now_ms,
+/* ST_STORAGE if it is closed, or the disk has no room. */
+status_t store_check_writable(const store_t *self, problem_t *problem);
+status_t store_write(store_t *self, rocksdb_writebatch_t *batch, bool syncs, int64_t now_ms,
                      problem_t *problem);
 
 /* Does not wait for it. */

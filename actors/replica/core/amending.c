@@ -1,0 +1,217 @@
+/* The changes that a replica asks etcd to make to the roster. */
+#include "actors/replica/core/state.h"
+
+typedef struct {
+    replicator_t *self;
+    arena_t arena;
+    roster_t wanted;
+    bool is_needed;
+    int64_t now_ms;
+} amendment_t;
+
+static void list_self(amendment_t *draft) {
+    const replicator_t *self = draft->self;
+    replica_t *listed = roster_replica(&draft->wanted, self->standing.id);
+    replica_t own = {self->standing.id, self->options.endpoint, self->options.zone,
+                     self->standing.starts, listed && listed->is_in_sync};
+    if (listed) {
+        draft->is_needed |= listed->starts != own.starts ||
+                            !slice_equal(listed->endpoint, own.endpoint) ||
+                            !slice_equal(listed->zone, own.zone);
+        *listed = own;
+    } else if (draft->wanted.replicas.count < REPLICAS_MAX &&
+               !roster_has_removed(&draft->wanted, own.id) && !self->is_leaving) {
+        LIST_ADD(&draft->arena, draft->wanted.replicas) = own;
+        draft->is_needed = true;
+    }
+}
+
+static void make_primary(amendment_t *draft, uint64_t id, uint64_t handed_over_by) {
+    draft->wanted.epoch++;
+    draft->wanted.primary = id;
+    draft->wanted.handed_over_by = handed_over_by;
+    draft->is_needed = true;
+}
+
+/* A primary that is alive takes a silent follower out before that one would take over. Replicas
+ * that have run all along go before those that have just started, and each has its own moment. */
+static void consider_taking_over(amendment_t *draft) {
+    const replicator_t *self = draft->self;
+    const replica_t *listed = roster_replica(&self->roster, self->standing.id);
+    if (!listed || !listed->is_in_sync || self->is_leaving || self->is_reloading ||
+        draft->now_ms < self->unfit_until_ms)
+        return;
+    int64_t patience_ms = self->options.patience_ms,
+            wait_ms = self->is_verified ? patience_ms : 2 * patience_ms;
+    for (const replica_t *other = self->roster.replicas.items; other < listed; other++)
+        wait_ms += other->is_in_sync && other->id != self->roster.primary ? patience_ms / 8 : 0;
+    if (roster_count_in_sync(&self->roster) == 1 ||
+        draft->now_ms - self->primary_heard_at_ms >= wait_ms)
+        make_primary(draft, listed->id, 0);
+}
+
+static bool is_able(const replicator_t *self, const follower_t *follower, int64_t now_ms) {
+    return follower->last.sequence && !follower->last.is_unfit && !follower->last.is_leaving &&
+           !follower_is_silent(self, follower, now_ms);
+}
+
+static bool may_succeed(const replicator_t *self, const follower_t *follower, int64_t now_ms) {
+    return follower && roster_is_in_sync(&self->roster, follower->id) &&
+           is_able(self, follower, now_ms) && follower_is_complete(self, follower);
+}
+
+/* 0 unless this replica should give its place up. */
+static uint64_t choose_successor(const replicator_t *self, int64_t now_ms) {
+    bool is_ordered = self->order.kind == ORDER_PROMOTE && now_ms < self->order_ends_at_ms;
+    EACH_FOLLOWER(follower, self) {
+        if (!self->is_verified && roster_is_in_sync(&self->roster, follower->id) &&
+            follower->last.sequence && follower_is_ahead(self, follower))
+            return follower->id;
+        if (self->phase == PHASE_LEADING && may_succeed(self, follower, now_ms) &&
+            (is_ordered ? follower->id == self->order.replica : self->is_leaving))
+            return follower->id;
+    }
+    return 0;
+}
+
+static void set_in_sync(amendment_t *draft, uint64_t id, bool is_in_sync) {
+    roster_replica(&draft->wanted, id)->is_in_sync = is_in_sync;
+    draft->is_needed = true;
+}
+
+/* Returns how many will be in sync and able. Asking to add one binds the primary until etcd
+ * answers, so it does not ask while etcd is away. */
+static size_t add_the_complete(amendment_t *draft) {
+    replicator_t *self = draft->self;
+    bool has_etcd = draft->now_ms - self->etcd_heard_at_ms < self->options.patience_ms;
+    size_t sound = 1;
+    for (follower_t *follower = self->followers; follower < self->followers + self->follower_count;
+         follower++) {
+        bool is_sound =
+            is_able(self, follower, draft->now_ms) && follower_is_complete(self, follower);
+        bool has_given_lease =
+            self->phase != PHASE_LEADING ||
+            draft->now_ms - follower->lease_from_ms < self->options.patience_ms / 2;
+        bool is_listed = roster_is_in_sync(&self->roster, follower->id);
+        bool is_added =
+            !is_listed && is_sound && follower->is_joining && has_etcd && has_given_lease;
+        if (is_added) {
+            set_in_sync(draft, follower->id, true);
+            follower->proposed_in = self->roster.version;
+        }
+        /* Any change at all rules out one that was asked for earlier. */
+        draft->is_needed |= follower->proposed_in == self->roster.version;
+        sound += is_added || (is_listed && is_sound);
+    }
+    return sound;
+}
+
+/* A primary that cannot be sure of its own disk does not go on alone. One that is leaving stays
+ * listed if it cannot be spared, so that it can still be promoted. */
+static void take_out_the_absent(amendment_t *draft, bool are_enough) {
+    const replicator_t *self = draft->self;
+    EACH_FOLLOWER(follower, self) {
+        bool is_absent =
+            follower_is_silent(self, follower, draft->now_ms) || follower->last.is_unfit;
+        bool has_lost_data = follower->last.sequence &&
+                             !follower_holds(follower, committed_of(self)) &&
+                             !follower_is_complete(self, follower);
+        if (roster_is_in_sync(&self->roster, follower->id) &&
+            (has_lost_data || (is_absent && self->is_verified) ||
+             ((is_absent || follower->last.is_leaving) && are_enough)))
+            set_in_sync(draft, follower->id, false);
+    }
+}
+
+/* One that is silent while a later one has its address has lost its disk. */
+static bool is_superseded(const amendment_t *draft, const replica_t *replica) {
+    const replica_list_t *all = &draft->wanted.replicas;
+    const follower_t *follower = follower_by_id(draft->self, replica->id);
+    for (const replica_t *later = replica + 1; later < all->items + all->count; later++)
+        if (slice_equal(later->endpoint, replica->endpoint))
+            return !replica->is_in_sync && follower &&
+                   follower_is_silent(draft->self, follower, draft->now_ms);
+    return false;
+}
+
+static void strike_off(amendment_t *draft) {
+    const replicator_t *self = draft->self;
+    bool is_ordered = self->order.kind == ORDER_REMOVE && draft->now_ms < self->order_ends_at_ms;
+    replica_list_t kept = {0};
+    u64_list_t *removed = &draft->wanted.removed;
+    for (size_t i = 0; i < draft->wanted.replicas.count; i++) {
+        const replica_t *replica = &draft->wanted.replicas.items[i];
+        bool is_removed = is_ordered && replica->id == self->order.replica;
+        if (is_removed && removed->count == REMOVED_KEPT)
+            memmove(removed->items, removed->items + 1, --removed->count * sizeof *removed->items);
+        if (is_removed)
+            LIST_ADD(&draft->arena, *removed) = replica->id;
+        else if (!is_superseded(draft, replica))
+            LIST_ADD(&draft->arena, kept) = *replica;
+    }
+    draft->is_needed |= kept.count != draft->wanted.replicas.count;
+    draft->wanted.replicas = kept;
+}
+
+static void amend_as_primary(amendment_t *draft) {
+    const replicator_t *self = draft->self;
+    /* Until then, an earlier primary may be relying on those who are in sync. */
+    bool may_serve = draft->now_ms >= self->may_serve_at_ms;
+    uint64_t successor = choose_successor(self, draft->now_ms);
+    if (successor) {
+        make_primary(draft, successor,
+                     may_serve && self->phase == PHASE_LEADING ? self->standing.id : 0);
+    } else if (may_serve) {
+        take_out_the_absent(draft, add_the_complete(draft) >= needed_in_sync(self));
+        strike_off(draft);
+        draft->wanted.was_redundant |= roster_count_in_sync(&draft->wanted) > 1;
+    }
+}
+
+void amend_roster(replicator_t *self, int64_t now_ms) {
+    bool has_just_asked = self->asked_version == self->roster.version &&
+                          now_ms - self->asked_at_ms < self->options.patience_ms / 8;
+    if (has_just_asked || self->roster.epoch != self->standing.epoch)
+        return;
+    amendment_t draft = {self, .now_ms = now_ms};
+    draft.wanted = roster_copy(&draft.arena, &self->roster);
+    draft.wanted.version++;
+    list_self(&draft);
+    if (self->phase == PHASE_FOLLOWING)
+        consider_taking_over(&draft);
+    else
+        amend_as_primary(&draft);
+    if (draft.is_needed) {
+        self->asked_version = self->roster.version;
+        self->asked_at_ms = now_ms;
+        self->ports.propose(self->ports.context, &self->roster, &draft.wanted);
+    }
+    arena_free(&draft.arena);
+}
+
+status_t replicator_order(replicator_t *self, const group_order_t *order, int64_t now_ms,
+                          problem_t *problem) {
+    const follower_t *follower = follower_by_id(self, order->replica);
+    bool is_own = order->replica == self->standing.id;
+    if (!follower && !is_own)
+        return problem_set(problem, ST_NOT_FOUND, "the group has no such replica");
+    if (order->kind != ORDER_PROMOTE && order->kind != ORDER_REMOVE)
+        return problem_set(problem, ST_BAD_MESSAGE, "that kind of order is not known");
+    if (is_own)
+        return order->kind == ORDER_PROMOTE
+                   ? ST_OK
+                   : problem_set(problem, ST_REFUSED, "that is the primary; promote another first");
+    if (order->kind == ORDER_PROMOTE && !may_succeed(self, follower, now_ms))
+        return problem_set(problem, ST_REFUSED,
+                           "that replica is not in sync; wait until it has caught up");
+    if (order->kind == ORDER_REMOVE && roster_is_in_sync(&self->roster, order->replica) &&
+        roster_count_in_sync(&self->roster) <= needed_in_sync(self))
+        return problem_set(problem, ST_REFUSED,
+                           "without that replica the group would take no writes; add another "
+                           "first, or lower --min-in-sync");
+    if (now_ms - self->etcd_heard_at_ms >= self->options.patience_ms)
+        return problem_set(problem, ST_UNAVAILABLE, "the primary cannot reach etcd");
+    self->order = *order;
+    self->order_ends_at_ms = now_ms + self->options.patience_ms;
+    return ST_OK;
+}

@@ -1,0 +1,191 @@
+/* Being the primary: taking over the log, committing, and the lease. */
+#include "actors/replica/core/state.h"
+
+const follower_t *follower_by_id(const replicator_t *self, uint64_t id) {
+    EACH_FOLLOWER(follower, self)
+    if (follower->id == id)
+        return follower;
+    return NULL;
+}
+
+bool follower_holds(const follower_t *follower, position_t position) {
+    return follower->last.sequence && (position_equal(follower->last.committed, position) ||
+                                       position_equal(follower->last.staged, position));
+}
+
+bool follower_is_complete(const replicator_t *self, const follower_t *follower) {
+    return (self->proposal.changes.count && follower_holds(follower, self->proposal.last)) ||
+           (self->phase != PHASE_INHERITING && follower_holds(follower, committed_of(self)));
+}
+
+bool follower_is_silent(const replicator_t *self, const follower_t *follower, int64_t now_ms) {
+    return now_ms - follower->answered_at_ms > self->options.patience_ms / 2;
+}
+
+bool follower_is_bound(const replicator_t *self, const follower_t *follower) {
+    return roster_is_in_sync(&self->roster, follower->id) ||
+           follower->proposed_in == self->roster.version;
+}
+
+size_t needed_in_sync(const replicator_t *self) {
+    return self->roster.was_redundant ? self->options.min_in_sync : 1;
+}
+
+void match_followers(replicator_t *self, int64_t now_ms) {
+    follower_t matched[REPLICAS_MAX];
+    size_t count = 0;
+    for (size_t i = 0; i < self->roster.replicas.count; i++) {
+        uint64_t id = self->roster.replicas.items[i].id;
+        const follower_t *known = follower_by_id(self, id);
+        if (id != self->standing.id)
+            matched[count++] =
+                known ? *known
+                      : (follower_t){id, .answered_at_ms = now_ms, .sent_at_ms = LONG_AGO_MS,
+                                     .lease_from_ms = LONG_AGO_MS};
+    }
+    memcpy(self->followers, matched, count * sizeof *matched);
+    self->follower_count = count;
+}
+
+static void set_proposal(replicator_t *self, const log_batch_t *batch) {
+    arena_t *arena = &self->proposal_arena;
+    arena_reset(arena);
+    self->proposal =
+        (log_batch_t){batch->after,
+                  batch->last,
+                  {ARENA_ARRAY(arena, slice_t, batch->changes.count), batch->changes.count}};
+    for (size_t i = 0; i < batch->changes.count; i++)
+        self->proposal.changes.items[i] = arena_copy(arena, batch->changes.items[i]);
+}
+
+static void propose_marker(replicator_t *self) {
+    arena_t arena = {0};
+    log_batch_t marker = self->ports.marker(self->ports.context, &arena, self->roster.epoch);
+    set_proposal(self, &marker);
+    self->phase = PHASE_MARKING;
+    arena_free(&arena);
+}
+
+void start_leading(replicator_t *self, uint64_t last_primary, int64_t now_ms) {
+    self->follower_count = 0;
+    match_followers(self, now_ms);
+    for (size_t i = 0; i < self->follower_count; i++)
+        if (self->followers[i].id == last_primary && !self->roster.handed_over_by)
+            self->followers[i].answered_at_ms = LONG_AGO_MS;
+    /* Nobody is left alone in sync before others' leases are over. */
+    self->may_serve_at_ms =
+        roster_count_in_sync(&self->roster) > 1 ? self->lease_given_until_ms : now_ms;
+    self->order = (group_order_t){0};
+    log_batch_t staged = staged_of(self);
+    set_proposal(self, &staged);
+    self->phase = PHASE_INHERITING;
+    if (!staged.changes.count)
+        propose_marker(self);
+}
+
+void stop_leading(replicator_t *self, int64_t now_ms) {
+    self->phase = PHASE_FOLLOWING;
+    self->follower_count = 0;
+    self->primary_heard_at_ms = now_ms;
+    set_proposal(self, &(log_batch_t){0});
+}
+
+static bool is_held_by_all(const replicator_t *self) {
+    EACH_FOLLOWER(follower, self)
+    if ((follower->is_joining || follower_is_bound(self, follower)) &&
+        !follower_holds(follower, self->proposal.last))
+        return false;
+    return self->proposal.changes.count > 0;
+}
+
+/* After a failed write its numbers may be in use, so the epoch is over. */
+void commit_what_is_held(replicator_t *self, int64_t now_ms) {
+    while (!self->is_callers && is_held_by_all(self)) {
+        if (!store_batches(self, &self->proposal, false, &(log_batch_t){0}, now_ms)) {
+            stop_leading(self, now_ms);
+        } else if (self->phase == PHASE_INHERITING) {
+            propose_marker(self);
+        } else {
+            set_proposal(self, &(log_batch_t){0});
+            self->phase = PHASE_LEADING;
+            self->is_verified = true;
+        }
+    }
+}
+
+int64_t replicator_lease_ends_ms(const replicator_t *self, int64_t now_ms) {
+    /* Short of what followers grant, as their clocks may run faster. */
+    int64_t lease_ms = self->options.patience_ms * 9 / 10, ends_ms = INT64_MAX;
+    if (self->phase != PHASE_LEADING || now_ms < self->may_serve_at_ms)
+        return LONG_AGO_MS;
+    EACH_FOLLOWER(follower, self)
+    if (follower_is_bound(self, follower) && follower->lease_from_ms + lease_ms < ends_ms)
+        ends_ms = follower->lease_from_ms + lease_ms;
+    return ends_ms;
+}
+
+static bool has_enough(const replicator_t *self) {
+    return roster_count_in_sync(&self->roster) >= needed_in_sync(self);
+}
+
+writes_t replicator_writes(const replicator_t *self, int64_t now_ms) {
+    if (self->phase != PHASE_LEADING)
+        return WRITES_ELSEWHERE;
+    if (!has_enough(self))
+        return WRITES_TOO_FEW;
+    bool is_handing_over = self->order.kind == ORDER_PROMOTE && now_ms < self->order_ends_at_ms;
+    return self->proposal.changes.count || is_handing_over ||
+                   now_ms >= replicator_lease_ends_ms(self, now_ms)
+               ? WRITES_PAUSED
+               : WRITES_TAKEN;
+}
+
+void replicator_propose(replicator_t *self, const log_batch_t *batch) {
+    INVARIANT(self->phase == PHASE_LEADING && !self->proposal.changes.count &&
+              batch->last.epoch == self->roster.epoch);
+    set_proposal(self, batch);
+    self->is_callers = true;
+}
+
+bool replicator_is_held(const replicator_t *self) {
+    return self->phase == PHASE_LEADING && is_held_by_all(self);
+}
+
+bool replicator_conclude(replicator_t *self, bool is_committed, int64_t now_ms) {
+    self->is_callers = false;
+    set_proposal(self, &(log_batch_t){0});
+    if (!is_committed) {
+        self->unfit_until_ms = now_ms + 2 * self->options.patience_ms;
+        stop_leading(self, now_ms);
+    }
+    return is_committed && has_enough(self);
+}
+
+void replicator_disown(replicator_t *self) {
+    self->is_callers = false;
+}
+
+uint64_t replicator_needed_index(const replicator_t *self, int64_t now_ms) {
+    uint64_t needed = 0;
+    EACH_FOLLOWER(follower, self) {
+        uint64_t index =
+            follower->reload_index ? follower->reload_index : follower->last.committed.index;
+        if (index && !follower_is_silent(self, follower, now_ms) && (!needed || index < needed))
+            needed = index;
+    }
+    return needed;
+}
+
+group_status_t replicator_status(const replicator_t *self, arena_t *arena, int64_t now_ms) {
+    group_status_t status = {self->roster,
+                             .takes_writes = replicator_writes(self, now_ms) == WRITES_TAKEN};
+    position_t end = committed_of(self);
+    LIST_ADD(arena, status.replicas) = (replica_status_t){self->standing.id, .is_up = true};
+    EACH_FOLLOWER(follower, self) {
+        uint64_t index = follower->last.committed.index;
+        LIST_ADD(arena, status.replicas) = (replica_status_t){
+            follower->id, follower->last.sequence && !follower_is_silent(self, follower, now_ms),
+            follower_is_complete(self, follower) ? 0 : end.index - (index < end.index ? index : 0)};
+    }
+    return status;
+}

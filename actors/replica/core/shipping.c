@@ -1,0 +1,121 @@
+/* What a primary sends to each follower, and what it makes of the receipts. One batch at a time is
+ * on its way to a follower, and is sent again only once a receipt shows that it was lost. */
+#include "actors/replica/core/state.h"
+
+enum { HEARTBEATS = 8 }; /* in `patience_ms` */
+
+static void send_to(replicator_t *self, uint64_t id, shipment_t *shipment) {
+    shipment->roster = self->roster;
+    shipment->from = self->standing.id;
+    shipment->to = id;
+    shipment->sequence = ++self->sequence;
+    self->ports.send(self->ports.context, roster_replica(&self->roster, id), shipment);
+}
+
+void announce_roster(replicator_t *self) {
+    for (size_t i = 0; self->phase == PHASE_FOLLOWING &&
+                       self->roster.primary != self->standing.id && i < self->roster.replicas.count;
+         i++)
+        if (self->roster.replicas.items[i].id != self->standing.id)
+            send_to(self, self->roster.replicas.items[i].id, &(shipment_t){0});
+}
+
+static void load_history(replicator_t *self, follower_t *follower, arena_t *arena,
+                         shipment_t *shipment) {
+    status_t status = self->ports.history(self->ports.context, arena, follower->last.committed,
+                                          &shipment->history);
+    if (status == ST_OK) {
+        follower->reload_index = 0;
+        follower->is_joining |= position_equal(shipment->history.last, shipment->committed) &&
+                                !follower->last.is_leaving;
+        return;
+    }
+    shipment->history = (log_batch_t){.after = follower->last.committed};
+    shipment->reload = status == ST_CHANGED ? RELOAD_DIVERGED : RELOAD_BEHIND;
+    follower->reload_index = shipment->committed.index;
+    follower->is_joining = false;
+}
+
+static void load(replicator_t *self, follower_t *follower, arena_t *arena, shipment_t *shipment) {
+    bool holds_proposal =
+        self->proposal.changes.count && follower_holds(follower, self->proposal.last);
+    if (holds_proposal || follower_holds(follower, shipment->committed)) {
+        follower->reload_index = 0;
+        follower->is_joining = !follower->last.is_leaving;
+    } else if (!roster_is_in_sync(&self->roster, follower->id)) {
+        load_history(self, follower, arena, shipment);
+    } else {
+        return;
+    }
+    if (!holds_proposal && (follower->is_joining || follower_is_bound(self, follower)))
+        shipment->proposal = self->proposal;
+}
+
+static void ship(replicator_t *self, follower_t *follower, bool may_load, int64_t now_ms,
+                 bool is_busy) {
+    arena_t arena = {0};
+    shipment_t shipment = {.committed = committed_of(self)};
+    bool is_able = follower->last.sequence && !follower->last.is_unfit &&
+                   !follower_is_silent(self, follower, now_ms);
+    follower->is_joining &= is_able && !follower->last.is_leaving;
+    if (is_able && may_load && !follower->awaited_sequence)
+        load(self, follower, &arena, &shipment);
+    bool has_batch = shipment.history.changes.count || shipment.proposal.changes.count;
+    bool has_news = is_able && !is_busy && !follower->awaited_sequence &&
+                    !position_equal(follower->told_committed, shipment.committed);
+    if (has_batch || has_news ||
+        now_ms - follower->sent_at_ms >= self->options.patience_ms / HEARTBEATS) {
+        if (self->phase == PHASE_LEADING) {
+            shipment.lease_from_ms = now_ms;
+            shipment.lease_ms = self->options.patience_ms;
+        }
+        send_to(self, follower->id, &shipment);
+        follower->sent_at_ms = now_ms;
+        follower->told_committed = shipment.committed;
+        if (has_batch)
+            follower->awaited_sequence = shipment.sequence;
+    }
+    arena_free(&arena);
+}
+
+/* A primary whose disk may be an old copy overwrites nothing until it has seen what others have. */
+static bool may_load(const replicator_t *self, int64_t now_ms) {
+    EACH_FOLLOWER(follower, self)
+    if (!self->is_verified && roster_is_in_sync(&self->roster, follower->id) &&
+        (follower->last.sequence ? follower_is_ahead(self, follower)
+                                 : !follower_is_silent(self, follower, now_ms)))
+        return false;
+    return true;
+}
+
+void ship_to_all(replicator_t *self, int64_t now_ms, bool is_busy) {
+    bool is_allowed = may_load(self, now_ms);
+    for (size_t i = 0; i < self->follower_count; i++)
+        ship(self, &self->followers[i], is_allowed, now_ms, is_busy);
+}
+
+bool follower_is_ahead(const replicator_t *self, const follower_t *follower) {
+    position_t own = committed_of(self), staged = follower->last.staged;
+    if (follower->last.committed.index != own.index)
+        return follower->last.committed.index > own.index;
+    return staged.epoch > staged_of(self).last.epoch && staged.epoch != self->roster.epoch;
+}
+
+void replicator_take_receipt(replicator_t *self, const shipment_receipt_t *receipt,
+                             int64_t now_ms) {
+    learn_roster(self, &receipt->roster, now_ms);
+    follower_t *follower = (follower_t *)follower_by_id(self, receipt->from);
+    if (!follower || receipt->epoch != self->roster.epoch ||
+        receipt->sequence <= follower->last.sequence)
+        return;
+    follower->last = *receipt;
+    follower->last.roster = (roster_t){0};
+    follower->answered_at_ms = now_ms;
+    if (receipt->lease_from_ms && receipt->lease_from_ms <= now_ms)
+        follower->lease_from_ms = receipt->lease_from_ms;
+    if (receipt->sequence >= follower->awaited_sequence)
+        follower->awaited_sequence = 0;
+    /* The only one who could have a lease has let it go. */
+    if (follower->id == self->roster.handed_over_by)
+        self->may_serve_at_ms = now_ms < self->may_serve_at_ms ? now_ms : self->may_serve_at_ms;
+}

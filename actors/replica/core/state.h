@@ -1,0 +1,101 @@
+/* What the files of the replicator share. */
+#ifndef ACTORS_REPLICA_CORE_STATE_H
+#define ACTORS_REPLICA_CORE_STATE_H
+
+#include "actors/replica/core/replicator.h"
+
+#define LONG_AGO_MS (INT64_MIN / 4)
+
+typedef enum {
+    PHASE_FOLLOWING,
+    PHASE_INHERITING, /* committing what it had staged */
+    PHASE_MARKING, /* committing its epoch's first change, which replaces what others have staged */
+    PHASE_LEADING,
+} phase_t;
+
+/* What a primary knows of another replica. */
+typedef struct {
+    uint64_t id;
+    shipment_receipt_t last; /* without its roster; its sequence is 0 before the first */
+    int64_t answered_at_ms, sent_at_ms, lease_from_ms;
+    uint64_t awaited_sequence; /* of a batch that is on its way; 0 for none */
+    position_t told_committed;
+    uint64_t
+        proposed_in; /* the roster version that we asked to replace with one that has it in sync */
+    bool is_joining; /* so near the end of the log that commits wait for it */
+    uint64_t reload_index;
+} follower_t;
+
+struct replicator {
+    replicator_ports_t ports;
+    replicator_options_t options;
+    standing_t standing;
+    roster_t roster; /* the newest that it has seen; zeroed before the first */
+    arena_t roster_arena;
+    phase_t phase;
+    bool has_counted_start;
+    bool is_verified; /* a primary has found it in sync since it started, so its disk is no old copy
+                       */
+    bool is_reloading, is_leaving;
+    int64_t ticked_at_ms, etcd_heard_at_ms, unfit_until_ms, synced_at_ms;
+    int64_t primary_heard_at_ms, lease_given_until_ms;
+    uint64_t asked_version;
+    int64_t asked_at_ms;
+
+    /* The primary's. */
+    follower_t followers[REPLICAS_MAX];
+    size_t follower_count;
+    uint64_t sequence;
+    log_batch_t proposal;
+    arena_t proposal_arena;
+    bool is_callers; /* someone is between propose and conclude */
+    int64_t may_serve_at_ms;
+    group_order_t order;
+    int64_t order_ends_at_ms;
+};
+
+#define EACH_FOLLOWER(follower, self)                                                              \
+    for (const follower_t *follower = (self)->followers;                                           \
+         follower < (self)->followers + (self)->follower_count; follower++)
+
+static inline position_t committed_of(const replicator_t *self) {
+    return self->ports.committed(self->ports.context);
+}
+
+static inline log_batch_t staged_of(const replicator_t *self) {
+    return self->ports.staged(self->ports.context);
+}
+
+/* replicator.c */
+void learn_roster(replicator_t *self, const roster_t *roster, int64_t now_ms);
+/* Stores that, or makes the replica unfit for a while. */
+bool store_batches(replicator_t *self, const log_batch_t *committed, bool was_staged,
+                   const log_batch_t *staged, int64_t now_ms);
+
+/* leading.c */
+void start_leading(replicator_t *self, uint64_t last_primary, int64_t now_ms);
+void stop_leading(replicator_t *self, int64_t now_ms);
+void match_followers(replicator_t *self, int64_t now_ms);
+void commit_what_is_held(replicator_t *self, int64_t now_ms);
+/* NULL when there is none. */
+const follower_t *follower_by_id(const replicator_t *self, uint64_t id);
+bool follower_holds(const follower_t *follower, position_t position);
+/* Whether it has all that may have been acknowledged. */
+bool follower_is_complete(const replicator_t *self, const follower_t *follower);
+bool follower_is_silent(const replicator_t *self, const follower_t *follower, int64_t now_ms);
+/* Whether the roster has it in sync, or may come to. */
+bool follower_is_bound(const replicator_t *self, const follower_t *follower);
+size_t needed_in_sync(const replicator_t *self);
+
+/* shipping.c */
+void ship_to_all(replicator_t *self, int64_t now_ms, bool is_busy);
+/* So that the others need not wait for etcd to tell them. */
+void announce_roster(replicator_t *self);
+
+/* Whether it has something from an earlier epoch that this replica lacks. */
+bool follower_is_ahead(const replicator_t *self, const follower_t *follower);
+
+/* amending.c */
+void amend_roster(replicator_t *self, int64_t now_ms);
+
+#endif

@@ -1,0 +1,21 @@
+/* What one replica must remember of itself, in the text file `replica` in its data directory. It is
+ * not in the database, as that may be replaced by a copy of another's. */
+#ifndef STORAGE_REPLICA_STANDING_H
+#define STORAGE_REPLICA_STANDING_H
+
+#include "proto/base/status.h"
+#include "proto/model/roster.h"
+
+typedef struct {
+    char group[GROUP_NAME_MAX_BYTES + 1];
+    uint64_t id;
+    uint64_t
+        epoch; /* the highest that it has seen; it heeds no lower one. 0 until it has enrolled */
+    uint64_t starts;
+} standing_t;
+
+/* Zeroed when the directory is in no group. */
+status_t standing_load(const char *directory, standing_t *self, problem_t *problem);
+status_t standing_save(const char *directory, const standing_t *self, problem_t *problem);
+
+#endif
