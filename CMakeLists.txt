@@ -43,7 +43,7 @@ embed_files(gateway NAME chart_files FOLDER ${CHART_JS_FOLDER} FILES chart.min.j
 
 file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS gateway/cli/*.c)
 add_executable(shortwire ${CLI_SOURCES})
-target_link_libraries(shortwire PRIVATE proto storage actors gateway ${CLI_LIBRARIES})
+target_link_libraries(shortwire PRIVATE proto storage actors gateway)
 
 # The lowest layer is also the library for other programs.
 set_target_properties(proto PROPERTIES OUTPUT_NAME shortwire-client)

@@ -165,6 +165,7 @@ status_t directory_configure(call_t *call) {
         return ST_OK;
     cluster.base_url = wanted->base_url;
     cluster.admin_key_hash = wanted->admin_key_hash;
+    cluster.admin_key_written_at_ms = wanted->admin_key_written_at_ms;
     directory_save_cluster(call, &cluster);
     return ST_OK;
 }

@@ -27,7 +27,9 @@ status_t shard_assign_slots(call_t *call) {
 
 status_t shard_refresh_ownership(call_t *call) {
     shard_state_t *state = call->state;
-    if (state->is_loaded && !state->is_changing)
+    if (call->is_replayed)
+        state->cleaned_to.len = 0;
+    else if (state->is_loaded && !state->is_changing)
         return ST_OK;
     ownership_t ownership;
     TRY(ownership_load(&call->view, &ownership));

@@ -26,6 +26,9 @@ typedef struct {
     change_t change;
     journal_t *journal;
 
+    /* For `committed`: the changes were not made by this process's handlers. */
+    bool is_replayed;
+
     /* Quick reads. While `may_wait` is set, a handler with no news sets `wait` and returns ST_OK;
      * it is then called again after each commit, the last time without `may_wait`. */
     bool may_wait;

@@ -1,24 +1,12 @@
-#include "actors/shell/engine.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "actors/shell/backups.h"
+#include "actors/shell/engine_state.h"
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 
 enum { GROUP_MAX_JOBS = 2048, GROUP_MAX_BYTES = 4 * 1024 * 1024 };
-
-struct engine {
-    const actor_t *actor;
-    const identity_t *identity;
-    const settings_t *settings;
-    store_t *store;
-    journal_t *journal;
-    checkpoints_t *checkpoints;
-    metrics_t *metrics;
-    void *state;
-};
 
 static status_t answer_ping(call_t *call) {
     (void)call;
@@ -31,7 +19,15 @@ static status_t answer_metrics(call_t *call) {
     return ST_OK;
 }
 
+/* A replica takes these before they get here. */
+static status_t lack_group(call_t *call) {
+    return problem_set(call->problem, ST_NOT_FOUND, "this member has no replicas");
+}
+
 static const handler_t common_handlers[] = {
+    {MSG_SHIP, lack_group},
+    {MSG_GROUP_ORDER, lack_group},
+    {MSG_GROUP_STATUS, lack_group},
     {MSG_PING, answer_ping},
     {MSG_METRICS, answer_metrics},
     {MSG_CHECKPOINT_MAKE, backups_make_checkpoint},
@@ -71,14 +67,17 @@ static call_t writer_call(engine_t *self, arena_t *arena, problem_t *problem, in
     return call;
 }
 
-static void finish(job_t *job, position_t position) {
+void engine_finish(job_t *job, position_t position) {
     if (job->status == ST_OK && job->answer.len > FRAME_MAX_BYTES - 1024)
         job->status =
             problem_set(&job->problem, ST_TOO_LARGE, "the reply is too large; ask for less");
     wire_reply_t reply = {.version = WIRE_VERSION,
                           .id = slice_head(job->request.id, REQUEST_ID_BYTES),
                           .status = job->status,
-                          .position = position};
+                          .position = job->try_again ? (position_t){0} : position,
+                          .is_stale = job->is_stale,
+                          .try_again = job->try_again,
+                          .is_in_doubt = job->is_in_doubt};
     if (job->status == ST_OK) {
         reply.body = job->answer;
     } else if (job->problem.status == job->status) {
@@ -121,7 +120,7 @@ bool engine_accept(engine_t *self, job_t *job, slice_t frame) {
     if (job->status == ST_OK)
         return true;
     metric_add(self->metrics, METRIC_BAD_MESSAGES, job->status == ST_BAD_MESSAGE);
-    finish(job, journal_position(self->journal));
+    engine_finish(job, journal_position(self->journal));
     return false;
 }
 
@@ -130,7 +129,7 @@ void engine_shed(engine_t *self, job_t *job) {
     job->status =
         problem_set(&job->problem, ST_BUSY, "the %s has too much to do; try again shortly",
                     role_name(self->actor->role));
-    finish(job, journal_position(self->journal));
+    engine_finish(job, journal_position(self->journal));
 }
 
 static status_t run_handler(job_t *job, call_t *call) {
@@ -153,15 +152,27 @@ bool engine_read(engine_t *self, job_t *job, int64_t now_ms, bool may_wait) {
     arena_t scratch = {0};
     call_t call = reader_call(self, &scratch, &job->problem, now_ms);
     call.may_wait = may_wait;
+    bool had_lease = engine_has_lease(self);
     store_enter(self->store);
-    job->status = run_handler(job, &call);
+    job->status =
+        had_lease || engine_serves_without_lease(job) ? run_handler(job, &call) : ST_UNAVAILABLE;
     store_leave(self->store);
     arena_free(&scratch);
+    if (!had_lease)
+        engine_qualify_read(self, job);
     if (job->status == ST_OK && call.wait && may_wait)
         return false;
     metric_add(self->metrics, METRIC_READS, 1);
-    finish(job, call.position);
+    engine_finish(job, call.position);
     return true;
+}
+
+void engine_answer(engine_t *self, job_t *job, handler_fn *handle, void *state) {
+    call_t call = reader_call(self, &job->arena, &job->problem, clock_wall_ms());
+    call.state = state;
+    job->handle = handle;
+    job->status = run_handler(job, &call);
+    engine_finish(job, call.position);
 }
 
 status_t call_submit(call_t *call) {
@@ -206,34 +217,55 @@ static status_t run_write(engine_t *self, job_t *job, int64_t now_ms) {
     return call_submit(&call);
 }
 
-static status_t refresh_state(engine_t *self, int64_t now_ms, problem_t *problem) {
+status_t engine_refresh_state(engine_t *self, bool is_replayed, int64_t now_ms,
+                              problem_t *problem) {
     if (!self->actor->committed)
         return ST_OK;
     arena_t arena = {0};
     call_t call = reader_call(self, &arena, problem, now_ms);
+    call.is_replayed = is_replayed;
     status_t status = self->actor->committed(&call);
     arena_free(&arena);
     return status;
 }
 
-static status_t commit(engine_t *self, int64_t now_ms, problem_t *problem) {
+static status_t commit_with_consent(engine_t *self, int64_t now_ms, bool *is_in_doubt,
+                                    problem_t *problem) {
+    const consent_t *consent = &self->consent;
+    log_batch_t batch = journal_pending_batch(self->journal);
+    if (!consent->seek || !batch.changes.count)
+        return journal_commit(self->journal, now_ms, problem);
+    status_t status = journal_prepare(self->journal, problem);
+    *is_in_doubt = status == ST_OK;
+    if (status == ST_OK)
+        status = consent->seek(consent->context, &batch, problem);
+    if (status != ST_OK) {
+        journal_abandon(self->journal);
+        return status;
+    }
+    return consent->conclude(consent->context,
+                             journal_commit(self->journal, now_ms, problem) == ST_OK, problem);
+}
+
+static status_t commit(engine_t *self, int64_t now_ms, bool *is_in_doubt, problem_t *problem) {
     const char *role = role_name(self->actor->role);
     bool has_work = journal_pending_bytes(self->journal) > 0;
     uint64_t before = journal_position(self->journal).index;
     int64_t started_us = clock_steady_us();
-    if (journal_commit(self->journal, now_ms, problem) != ST_OK) {
+    status_t status = commit_with_consent(self, now_ms, is_in_doubt, problem);
+    if (status != ST_OK) {
         metric_add(self->metrics, METRIC_COMMIT_FAILURES, 1);
         log_rarely(LEVEL_ERROR, role, "%s", problem->detail);
-        return problem->status;
     }
-    if (!has_work)
-        return ST_OK;
+    if (!has_work || (status != ST_OK && journal_position(self->journal).index == before))
+        return status;
     metric_observe(self->metrics, METRIC_COMMIT_SECONDS, clock_steady_us() - started_us);
     metric_add(self->metrics, METRIC_CHANGES,
                (int64_t)(journal_position(self->journal).index - before));
-    if (refresh_state(self, now_ms, problem) != ST_OK)
-        log_rarely(LEVEL_ERROR, role, "%s", problem->detail);
-    return ST_OK;
+    problem_t failure;
+    if (engine_refresh_state(self, false, now_ms, &failure) != ST_OK)
+        log_rarely(LEVEL_ERROR, role, "%s", failure.detail);
+    return status;
 }
 
 void engine_write(engine_t *self, letters_t *waiting, letters_t *answered, int64_t now_ms) {
@@ -247,54 +279,57 @@ void engine_write(engine_t *self, letters_t *waiting, letters_t *answered, int64
         letters_push(&group, job);
     }
     problem_t problem;
-    status_t status = commit(self, now_ms, &problem);
+    bool is_in_doubt = false;
+    status_t status = commit(self, now_ms, &is_in_doubt, &problem);
     for (job_t *job; (job = letters_pop(&group));) {
         /* A refusal goes too: it may have rested on a change that did not commit. */
         if (status != ST_OK) {
             job->status = status;
             job->problem = problem;
+            job->try_again = job->is_in_doubt = is_in_doubt;
         }
-        finish(job, journal_position(self->journal));
+        engine_finish(job, journal_position(self->journal));
         letters_push(answered, job);
     }
 }
 
-static status_t run_tick(engine_t *self, call_t *call) {
-    if (self->actor->tick)
+static status_t run_tick(engine_t *self, bool may_change, call_t *call) {
+    if (may_change && self->actor->tick)
         TRY(self->actor->tick(call));
     TRY(call_submit(call));
     return journal_trim(self->journal, call->now_ms, call->problem);
 }
 
-bool engine_tick(engine_t *self, int64_t now_ms) {
+bool engine_tick(engine_t *self, bool may_change, int64_t now_ms) {
     arena_t arena = {0};
     problem_t problem = {0};
     checkpoints_drop_idle(self->checkpoints, now_ms);
     journal_begin(self->journal, now_ms);
     call_t call = writer_call(self, &arena, &problem, now_ms);
-    bool ran = run_tick(self, &call) == ST_OK;
+    bool ran = run_tick(self, may_change, &call) == ST_OK;
     if (!ran)
         log_rarely(LEVEL_ERROR, role_name(self->actor->role), "housekeeping: %s", problem.detail);
-    bool committed = commit(self, now_ms, &problem) == ST_OK;
+    bool committed = commit(self, now_ms, &(bool){false}, &problem) == ST_OK;
     arena_free(&arena);
     return ran && committed && call.wait;
 }
 
 engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings_t *settings,
-                      int64_t now_ms, problem_t *problem) {
+                      bool is_replica, int64_t now_ms, problem_t *problem) {
     engine_t *self = memory_new(sizeof *self);
     *self = (engine_t){.actor = actor,
                        .identity = identity,
                        .settings = settings,
                        .checkpoints = checkpoints_open(identity->directory),
                        .metrics = metrics_new(actor->role),
-                       .state = memory_new(actor->state_size)};
+                       .state = memory_new(actor->state_size),
+                       .lease_ends_ms = is_replica ? 0 : INT64_MAX};
     store_options_t options = {settings->store_cache_mb, settings->min_free_mb, actor->merge};
     self->store = store_open(identity, &options, problem);
     if (self->store)
         self->journal = journal_open(self->store, actor->derive, settings->change_log_mb, problem);
-    if (self->journal && refresh_state(self, now_ms, problem) == ST_OK)
-        engine_tick(self, now_ms);
+    if (self->journal && engine_refresh_state(self, false, now_ms, problem) == ST_OK)
+        engine_tick(self, !is_replica, now_ms);
     else
         engine_close(&self);
     return self;

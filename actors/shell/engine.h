@@ -14,15 +14,17 @@ typedef struct {
     handler_fn *handle;
     status_t status;
     problem_t problem;
+    bool is_stale, try_again, is_in_doubt; /* as in the reply */
     slice_t answer;
     slice_t reply; /* the frame to send; empty until there is one */
 } job_t;
 
 typedef struct engine engine_t;
 
-/* `identity` and `settings` must outlive it. NULL on failure. */
+/* `identity` and `settings` must outlive it. A replica's answers and changes nothing until it is
+ * given a lease. NULL on failure. */
 engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings_t *settings,
-                      int64_t now_ms, problem_t *problem);
+                      bool is_replica, int64_t now_ms, problem_t *problem);
 void engine_close(engine_t **self_p);
 
 metrics_t *engine_metrics(engine_t *self);
@@ -39,6 +41,6 @@ bool engine_read(engine_t *self, job_t *job, int64_t now_ms, bool may_wait);
 /* The writer's two. The first takes a group of jobs from `waiting`, commits it with one sync and
  * moves it to `answered`. The second is true when it should run again at once. */
 void engine_write(engine_t *self, letters_t *waiting, letters_t *answered, int64_t now_ms);
-bool engine_tick(engine_t *self, int64_t now_ms);
+bool engine_tick(engine_t *self, bool may_change, int64_t now_ms);
 
 #endif

@@ -13,6 +13,7 @@ enum { ASK_TIMEOUT_MS = 2000, RETRY_MS = 50, CHECK_MS = 200, COMPLAIN_AFTER_MS =
 struct membership {
     client_t *client;
     identity_t *identity;
+    const driver_t *driver;
     endpoint_t endpoint;
     bool replace_lost;
     worker_t *worker;
@@ -82,12 +83,29 @@ static status_t keep_up(membership_t *self, arena_t *arena) {
     return ST_OK;
 }
 
+/* A follower whose group was new did not learn its deployment from the roster. */
+static void stand_by(membership_t *self, arena_t *arena) {
+    identity_t *identity = self->identity;
+    self->handled_version = 0;
+    self->is_settled = self->is_settled || driver_is_in_sync(self->driver);
+    cluster_t cluster = identity->deployment ? (cluster_t){0} : client_cluster(self->client, arena);
+    if (cluster_member(&cluster, identity->member)) {
+        identity->deployment = cluster.deployment;
+        identity_save(identity, &self->problem);
+    }
+    worker_pause(self->worker, RETRY_MS);
+}
+
 static void run(void *context) {
     membership_t *self = context;
     arena_t arena = {0};
     int64_t complain_at_ms = clock_steady_ms() + COMPLAIN_AFTER_MS;
     while (!worker_should_stop(self->worker) && !self->has_failed) {
         arena_reset(&arena);
+        if (self->driver && !driver_is_primary(self->driver)) {
+            stand_by(self, &arena);
+            continue;
+        }
         bool is_current =
             self->has_joined && client_cluster_version(self->client) == self->handled_version;
         status_t status = is_current ? ST_OK : keep_up(self, &arena);
@@ -106,11 +124,12 @@ static void run(void *context) {
     arena_free(&arena);
 }
 
-membership_t *membership_start(client_t *client, identity_t *identity, const char *endpoint,
-                               bool replace_lost) {
+membership_t *membership_start(client_t *client, identity_t *identity, const driver_t *driver,
+                               const char *endpoint, bool replace_lost) {
     membership_t *self = memory_new(sizeof *self);
     self->client = client;
     self->identity = identity;
+    self->driver = driver;
     snprintf(self->endpoint.text, sizeof self->endpoint.text, "%s", endpoint);
     self->replace_lost = replace_lost;
     worker_start(&self->worker, "sw-membership", run, self);

@@ -2,14 +2,16 @@
 #ifndef ACTORS_SHELL_MEMBERSHIP_H
 #define ACTORS_SHELL_MEMBERSHIP_H
 
+#include "actors/replica/driver.h"
 #include "proto/client/client.h"
 #include "storage/core/identity.h"
 
 typedef struct membership membership_t;
 
-/* `endpoint` is what others should connect to; empty for the directory's own. */
-membership_t *membership_start(client_t *client, identity_t *identity, const char *endpoint,
-                               bool replace_lost);
+/* `endpoint` is what others should connect to; empty for the directory's own. With a `driver`, only
+ * the primary speaks for its group. */
+membership_t *membership_start(client_t *client, identity_t *identity, const driver_t *driver,
+                               const char *endpoint, bool replace_lost);
 /* Lets several wind down at once. Harmless on NULL. */
 void membership_ask_to_stop(membership_t *self);
 void membership_stop(membership_t **self_p);

@@ -22,6 +22,7 @@ typedef struct {
 
 struct shell {
     engine_t *engine;
+    driver_t *driver;
     zsock_t *router;
     worker_t *front;
     worker_t *writer;
@@ -34,32 +35,54 @@ struct shell {
     } held[LANE_COUNT];
 };
 
+/* Leaves in `waiting` only what the engine may write. */
+static void await_writes(shell_t *self, letters_t *waiting, int64_t timeout_ms) {
+    mailbox_t *inbox = worker_mailbox(self->writer);
+    if (!self->driver) {
+        if (!waiting->first)
+            mailbox_wait(inbox, timeout_ms);
+        mailbox_take(inbox, waiting);
+        return;
+    }
+    letters_t answered = {0};
+    mailbox_take(inbox, waiting);
+    driver_wait(self->driver, inbox,
+                waiting->first || worker_should_stop(self->writer) ? 0 : timeout_ms);
+    mailbox_take(inbox, waiting);
+    driver_screen(self->driver, waiting, &answered);
+    mailbox_post(worker_mailbox(self->front), &answered);
+}
+
+/* Returns when it is next due. */
+static int64_t keep_house(shell_t *self, bool may_change) {
+    int64_t started_ms = clock_steady_ms();
+    bool has_more = engine_tick(self->engine, may_change, clock_wall_ms());
+    /* Long housekeeping takes at most two thirds of the time. */
+    int64_t now_ms = clock_steady_ms();
+    return now_ms + (has_more ? (now_ms - started_ms) / 2 : TICK_MS);
+}
+
 static void run_writer(void *context) {
     shell_t *self = context;
-    mailbox_t *inbox = worker_mailbox(self->writer);
     letters_t waiting = {0};
     int64_t tick_at_ms = clock_steady_ms() + TICK_MS;
-    for (;;) {
-        if (!waiting.first)
-            mailbox_wait(inbox, tick_at_ms - clock_steady_ms());
-        mailbox_take(inbox, &waiting);
+    for (bool could_change = !self->driver;;) {
+        uint64_t before = engine_position(self->engine).index;
+        await_writes(self, &waiting, tick_at_ms - clock_steady_ms());
         if (!waiting.first && worker_should_stop(self->writer))
             return;
         if (waiting.first) {
             letters_t answered = {0};
             engine_write(self->engine, &waiting, &answered, clock_wall_ms());
             mailbox_post(worker_mailbox(self->front), &answered);
+            before = engine_position(self->engine).index;
         }
-        if (clock_steady_ms() >= tick_at_ms) {
-            uint64_t before = engine_position(self->engine).index;
-            int64_t started_ms = clock_steady_ms();
-            bool has_more = engine_tick(self->engine, clock_wall_ms());
-            /* Long housekeeping takes at most two thirds of the time. */
-            int64_t now_ms = clock_steady_ms();
-            tick_at_ms = now_ms + (has_more ? (now_ms - started_ms) / 2 : TICK_MS);
-            if (engine_position(self->engine).index != before)
-                worker_wake(self->front);
-        }
+        bool may_change = !self->driver || driver_takes_writes(self->driver);
+        if (clock_steady_ms() >= tick_at_ms || (may_change && !could_change))
+            tick_at_ms = keep_house(self, may_change);
+        could_change = may_change;
+        if (may_change && engine_position(self->engine).index != before)
+            worker_wake(self->front);
     }
 }
 
@@ -185,9 +208,10 @@ static void run_front(void *context) {
     serve_waiting(self, INT64_MAX);
 }
 
-shell_t *shell_start(engine_t *engine, zsock_t **router_p) {
+shell_t *shell_start(engine_t *engine, driver_t *driver, zsock_t **router_p) {
     shell_t *self = memory_new(sizeof *self);
     self->engine = engine;
+    self->driver = driver;
     self->router = *router_p;
     *router_p = NULL;
     worker_start(&self->front, "sw-actor", run_front, self);

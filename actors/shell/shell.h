@@ -4,13 +4,14 @@
 #ifndef ACTORS_SHELL_SHELL_H
 #define ACTORS_SHELL_SHELL_H
 
+#include "actors/replica/driver.h"
 #include "actors/shell/engine.h"
 #include "proto/client/network.h"
 
 typedef struct shell shell_t;
 
-/* Takes the socket and borrows the engine. */
-shell_t *shell_start(engine_t *engine, zsock_t **router_p);
+/* Takes the socket and borrows the others. `driver` is NULL unless it is a replica. */
+shell_t *shell_start(engine_t *engine, driver_t *driver, zsock_t **router_p);
 /* Answers what it has accepted, then stops. */
 void shell_stop(shell_t **self_p);
 

@@ -3,7 +3,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 pkg_check_modules(PROTO REQUIRED IMPORTED_TARGET
-                  libczmq libzmq libsodium libxxhash libidn2 libutf8proc)
+                  libczmq libzmq libsodium libxxhash libidn2 libutf8proc jansson libcurl>=7.84)
 # Debian 13 renamed the package.
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 set(PROTO_LIBRARIES PkgConfig::PROTO PkgConfig::MSGPACK Threads::Threads m)
@@ -12,15 +12,12 @@ set(PROTO_LIBRARIES PkgConfig::PROTO PkgConfig::MSGPACK Threads::Threads m)
 find_library(ROCKSDB rocksdb REQUIRED)
 set(STORAGE_LIBRARIES ${ROCKSDB})
 
-pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.84)
-
 pkg_check_modules(ACTORS REQUIRED IMPORTED_TARGET libxml-2.0)
-set(ACTORS_LIBRARIES PkgConfig::ACTORS PkgConfig::CURL)
+set(ACTORS_LIBRARIES PkgConfig::ACTORS)
 
 find_library(CIVETWEB civetweb REQUIRED)
 find_path(CHART_JS_FOLDER chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 find_library(CSV csv REQUIRED)
 pkg_check_modules(GATEWAY REQUIRED IMPORTED_TARGET
-                  jansson libcares libmaxminddb libpng libqrencode)
-set(GATEWAY_LIBRARIES ${CIVETWEB} ${CSV} PkgConfig::GATEWAY PkgConfig::CURL)
-set(CLI_LIBRARIES PkgConfig::CURL)
+                  libcares libmaxminddb libpng libqrencode)
+set(GATEWAY_LIBRARIES ${CIVETWEB} ${CSV} PkgConfig::GATEWAY)

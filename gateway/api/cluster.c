@@ -1,7 +1,6 @@
 /* GET /api/v1/cluster and POST /api/v1/cluster/shards/{id}/drain */
-#include <inttypes.h>
-
 #include "gateway/api/fields.h"
+#include "gateway/api/groups.h"
 #include "gateway/api/routes.h"
 #include "proto/model/balance.h"
 
@@ -13,10 +12,6 @@ typedef struct {
     shard_status_t *statuses;
     range_table_t ranges;
 } survey_t;
-
-static json_t *json_of_id(arena_t *arena, uint64_t id) {
-    return json_of_text(arena_printf(arena, "%016" PRIx64, id));
-}
 
 static json_t *json_of_count(uint64_t count, bool is_known) {
     return is_known ? json_integer((json_int_t)count) : json_null();
@@ -137,8 +132,7 @@ status_t route_cluster(api_t *api) {
     json_set(json, "shards", shards);
     json_set(json, "moving_slots", json_integer(moving ? moving : slot_set_count(&in_move)));
     json_set(json, "moves", moves_to_json(arena, &survey));
-    /* Of replicas; every member is the only one with its data. */
-    json_set(json, "groups", json_array());
+    json_set(json, "groups", groups_to_json(api, cluster));
     const role_t others[] = {ROLE_DIRECTORY, ROLE_ALLOCATOR, ROLE_ANALYTICS};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         json_set(json, role_name(others[i]),

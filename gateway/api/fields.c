@@ -170,3 +170,7 @@ json_t *json_of_optional_text(slice_t text) {
 json_t *json_of_time(arena_t *arena, int64_t time_ms) {
     return time_ms ? json_of_text(timestamp_format(arena, time_ms)) : json_null();
 }
+
+json_t *json_of_id(arena_t *arena, uint64_t id) {
+    return json_of_text(arena_printf(arena, "%016" PRIx64, id));
+}

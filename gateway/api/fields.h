@@ -42,6 +42,8 @@ static inline void json_set(json_t *object, const char *name, json_t *value) {
 }
 
 json_t *json_of_text(slice_t text);
+/* In hex, as a number would lose digits in JavaScript. */
+json_t *json_of_id(arena_t *arena, uint64_t id);
 /* These give null for empty text and for time 0. */
 json_t *json_of_optional_text(slice_t text);
 json_t *json_of_time(arena_t *arena, int64_t time_ms);

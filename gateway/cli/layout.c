@@ -17,7 +17,6 @@ static status_t find_serve_layout(const settings_t *settings, arena_t *arena, la
                            "Give serve its own --data",
                            root);
     const char *directory = path_join(arena, root, role_name(ROLE_DIRECTORY));
-    layout->is_first_start = !identity_exists(directory);
     LIST_ADD(arena, *layout) = (placement_t){ROLE_DIRECTORY, directory};
 
     int shards = 0;
@@ -63,15 +62,21 @@ status_t layout_check_not_restoring(const char *data, arena_t *arena, problem_t 
     return ST_OK;
 }
 
+bool layout_is_first_start(unsigned roles, const settings_t *settings, arena_t *arena) {
+    const char *data = settings->data;
+    return (roles & FOR_DIRECTORY) &&
+           !identity_exists(roles == FOR_ALL ? path_join(arena, data, role_name(ROLE_DIRECTORY))
+                                             : data);
+}
+
 status_t layout_find(unsigned roles, const settings_t *settings, arena_t *arena, layout_t *layout,
                      problem_t *problem) {
-    *layout = (layout_t){0};
+    *layout = (layout_t){.is_first_start = layout_is_first_start(roles, settings, arena)};
     if (!settings->data[0])
         return problem_set(problem, ST_BAD_REQUEST, "--data must name a directory");
     TRY(layout_check_not_restoring(settings->data, arena, problem));
     if (roles == FOR_ALL)
         return find_serve_layout(settings, arena, layout, problem);
-    layout->is_first_start = roles == FOR_DIRECTORY && !identity_exists(settings->data);
     LIST_ADD(arena, *layout) = (placement_t){(role_t)__builtin_ctz(roles), settings->data};
     return ST_OK;
 }

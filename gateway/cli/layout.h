@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     placement_t *items; /* the directory role first, and the gateway last */
     size_t count;
-    bool is_first_start; /* of the whole deployment */
+    bool is_first_start;
 } layout_t;
 
 /* A restore works in a subdirectory of this name, and removes it last. */
@@ -20,6 +20,9 @@ typedef struct {
 
 /* Refuses a directory that has one, is beside one or is inside one. */
 status_t layout_check_not_restoring(const char *data, arena_t *arena, problem_t *problem);
+
+/* Whether this process has the directory role, and no data for it. */
+bool layout_is_first_start(unsigned roles, const settings_t *settings, arena_t *arena);
 
 /* A role command has its --data. serve makes a subdirectory for each role at its first start, and
  * from then on runs those that it finds, so one can be moved away and given to a role command. */

@@ -8,7 +8,7 @@
 #include "gateway/cli/commands/completion.h"
 #include "gateway/cli/commands/dispatch.h"
 #include "gateway/cli/dashboard/commands.h"
-#include "gateway/cli/node.h"
+#include "gateway/cli/node/node.h"
 #include "gateway/cli/resources/commands.h"
 #include "gateway/cli/transfer/commands.h"
 #include "proto/base/log.h"

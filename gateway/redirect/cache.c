@@ -105,7 +105,8 @@ static status_t fly(cache_t *self, locked_stripe_t *stripe, flight_t *flight, in
     pthread_mutex_lock(&stripe->mutex);
     LIST_REMOVE(flight, in_stripe);
 
-    if ((status == ST_OK || status == ST_NOT_FOUND) && fetched.index >= flight->outdated_before) {
+    if ((status == ST_OK || status == ST_NOT_FOUND) && !fetched.is_stale &&
+        fetched.index >= flight->outdated_before) {
         cache_entry_t stamp = {.hash = flight->hash,
                                .index = fetched.index,
                                .filled_at_ms = now_ms,

@@ -26,6 +26,7 @@ void cache_destroy(cache_t **self_p);
 typedef struct {
     slice_t value;
     uint64_t index; /* the shard's position when it read */
+    bool is_stale;  /* from a follower, and not to be kept */
 } fetched_t;
 
 /* Asks the shard: ST_OK or ST_NOT_FOUND with `fetched` filled, or why it could not. */

@@ -16,6 +16,7 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
     target_t target;
     exchange_t exchange = EXCHANGE(LINK_RESOLVE, name, &target);
     exchange.slot = code_slot(name->domain, name->code);
+    exchange.may_be_stale = true;
     /* The cap leaves workers free for cached links while a shard is slow. */
     status_t status = ++gateway->fetches > gateway->settings->max_fetches
                           ? ST_BUSY
@@ -29,6 +30,8 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
                                behaviour->max_clicks))
         behaviour->spent_at_ms = self->request->now_ms;
     fetched->index = exchange.position.index;
+    fetched->is_stale = exchange.is_stale;
+    metric_add(gateway->metrics, METRIC_FOLLOWER_READS, exchange.is_stale);
     if (status == ST_OK)
         fetched->value = ENCODE(arena, target, &target);
     else if (status == ST_NOT_FOUND)

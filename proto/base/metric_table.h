@@ -57,6 +57,7 @@
     X(CACHE_MISSES, COUNTER, FOR_GATEWAY, "cache_lookups_total", "result=\"miss\"", "") \
     X(CACHE_SHARED, COUNTER, FOR_GATEWAY, "cache_lookups_total", "result=\"shared\"", "") \
     X(CACHE_STALE, COUNTER, FOR_GATEWAY, "cache_stale_served_total", "", "Distrusted entries served because their shard was unreachable") \
+    X(FOLLOWER_READS, COUNTER, FOR_GATEWAY, "follower_reads_total", "", "Visits that a follower answered in its primary's place") \
     X(CACHE_EVICTIONS, COUNTER, FOR_GATEWAY, "cache_evictions_total", "", "Entries dropped for room") \
     X(CACHE_INVALIDATIONS, COUNTER, FOR_GATEWAY, "cache_invalidations_total", "", "Entries dropped because their link changed") \
     X(CACHE_RESETS, COUNTER, FOR_GATEWAY, "cache_resets_total", "", "Times that a shard's entries were distrusted") \
@@ -88,6 +89,12 @@
     X(LAST_BACKUP, GAUGE, FOR_ACTORS, "last_backup_timestamp_seconds", "", "When the last complete backup of this member began; 0 for never") \
     X(CHECKPOINTS, GAUGE, FOR_ACTORS, "backup_checkpoints", "", "Checkpoints held for backups under way") \
     X(COMMIT_FAILURES, COUNTER, FOR_ACTORS, "store_commit_failures_total", "", "Groups of changes that could not be written") \
+    X(GROUP_EPOCH, GAUGE, FOR_ACTORS, "group_epoch", "", "Rises whenever a replica becomes primary; 0 without replicas") \
+    X(GROUP_REPLICAS, GAUGE, FOR_ACTORS, "group_replicas", "", "Replicas in this member's group") \
+    X(GROUP_IN_SYNC, GAUGE, FOR_ACTORS, "group_in_sync", "", "Those that are in sync and answer, the primary included") \
+    X(GROUP_LAG, GAUGE, FOR_ACTORS, "group_lag_changes", "", "Committed changes that the farthest replica lacks") \
+    X(GROUP_SEES_ETCD, GAUGE, FOR_ACTORS, "group_etcd_up", "", "Whether the primary finds its group in etcd; without that there is no failover") \
+    X(REPLICATION_SECONDS, HISTOGRAM, FOR_ACTORS, "replication_seconds", "", "Time for the followers to have a group of changes on disk") \
     X(LINKS, GAUGE, FOR_SHARD, "links", "", "Links held") \
     X(SLOTS, GAUGE, FOR_SHARD, "slots", "", "Slots owned") \
     X(SLOTS_STALE, GAUGE, FOR_SHARD, "slots_to_clean", "", "Slots that have left, whose records are still to be removed") \

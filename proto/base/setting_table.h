@@ -56,6 +56,16 @@
     TEXT(bind, FOR_ACTORS, "tcp://HOST:PORT", "", "Where other processes reach this one. Unless given: nowhere for serve, tcp://127.0.0.1:7400 for the directory, a free port for the others") \
     TEXT(advertise, FOR_ACTORS, "HOST", "", "The address that others should use, when binding to all addresses") \
     TEXT(join, FOR_JOINERS | FOR_CHECKER | (FOR_ALL & ~FOR_DIRECTORY), "tcp://HOST:PORT", "tcp://127.0.0.1:7400", "The --bind of the directory or of serve") \
+    TEXT(etcd, FOR_ALL | FOR_CHECKER, "URL[,URL]", "", "etcd's client addresses, for replicas. The directory is then found there") \
+    TEXT(etcd_prefix, FOR_ALL | FOR_CHECKER, "TEXT", "/shortwire/", "What this deployment's keys in etcd start with") \
+    TEXT(etcd_ca_file, FOR_ALL | FOR_CHECKER, "FILE", "", "The authority that signed etcd's certificates; the system's unless given") \
+    TEXT(etcd_cert_file, FOR_ALL | FOR_CHECKER, "FILE", "", "A client certificate to show to etcd") \
+    TEXT(etcd_key_file, FOR_ALL | FOR_CHECKER, "FILE", "", "Its private key, unless that is in the same file") \
+    TEXT(group, FOR_ACTORS, "NAME", "", "Processes with the same role and group hold the same data. With --etcd, serve and the directory are in the group main unless given") \
+    TEXT(zone, FOR_ACTORS, "NAME", "", "What this replica can fail together with; the host name unless given") \
+    NUMBER(min_in_sync, FOR_ACTORS, "N", 2, 1, 5, "Replicas that must have a write before it is acknowledged, once a group has had two") \
+    NUMBER(failover_ms, FOR_ACTORS, "MS", 1500, 200, 60000, "Silence after which a primary is replaced; a follower is left behind after half of it") \
+    NUMBER(recover_epoch, FOR_ACTORS, "N", 0, 0, 1000000000000, "After losing etcd or every replica in sync: begin this epoch from this replica's data alone, unless the group has reached it") \
     NUMBER(shards, FOR_DIRECTORY, "N", 1, 1, 64, "Shards to divide the slots among at a deployment's first start") \
     NUMBER(move_kb_per_s, FOR_DIRECTORY, "N", 32768, 1, 16777216, "How fast to copy slots from one shard to another") \
     NUMBER(move_pause_ms, FOR_DIRECTORY, "MS", 0, 0, 60000, "For rehearsing failures: log each step of a move, and pause after it") \

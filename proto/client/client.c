@@ -8,14 +8,22 @@
 #include "proto/base/random.h"
 #include "proto/base/worker.h"
 #include "proto/client/courier.h"
+#include "proto/client/groups.h"
 
-enum { RETRY_PAUSE_MS = 20, WATCH_TIMEOUT_MS = 1500, WATCH_PAUSE_MS = 50 };
+enum {
+    RETRY_PAUSE_MS = 20,
+    WATCH_TIMEOUT_MS = 1500,
+    WATCH_PAUSE_MS = 50,
+    FIRST_ROUND_TRY_MS = 250,
+    LATER_TRY_MS = 1000
+};
 
 struct client {
     network_t *network;
     endpoint_t directory;
     uint64_t deployment;
     courier_t *courier;
+    groups_t *groups;
     worker_t *watcher;
     uint64_t id_prefix;
     _Atomic uint64_t id_counter;
@@ -33,11 +41,34 @@ typedef struct {
     exchange_t *exchange;
     const message_t *message;
     wire_request_t envelope;
+    course_t course;
     bool is_settled;
 } attempt_t;
 
 static const char *whom(const attempt_t *attempt) {
     return attempt->message->role ? role_name(attempt->message->role) : "member";
+}
+
+/* False unless that member is a group. */
+static bool locate_replica(client_t *self, attempt_t *attempt, uint64_t member) {
+    endpoint_t *endpoint = &attempt->delivery.endpoint;
+    if (member != attempt->course.member && member)
+        attempt->course =
+            (course_t){member, attempt->exchange->replica, .may_be_stale = attempt->exchange->may_be_stale};
+    if (!groups_steer(self->groups, &attempt->course, endpoint))
+        return false;
+    attempt->envelope.member = attempt->course.member;
+    if (network_is_here(self->network, endpoint, attempt->course.member))
+        *endpoint = endpoint_of_member(attempt->course.member);
+    return true;
+}
+
+static status_t locate_directory(client_t *self, attempt_t *attempt) {
+    attempt->delivery.endpoint = self->directory;
+    if (self->directory.text[0])
+        return ST_OK;
+    return problem_set(&attempt->exchange->problem, ST_UNAVAILABLE,
+                       "no directory has been found in etcd yet");
 }
 
 static status_t locate_member(client_t *self, attempt_t *attempt) {
@@ -51,6 +82,8 @@ static status_t locate_member(client_t *self, attempt_t *attempt) {
     uint64_t id = member ? member->id : exchange->member;
     endpoint_t *endpoint = &attempt->delivery.endpoint;
     attempt->envelope.member = id;
+    if (id && locate_replica(self, attempt, id))
+        return ST_OK;
     if (network_has_member(self->network, id)) {
         *endpoint = endpoint_of_member(id);
         return ST_OK;
@@ -58,10 +91,8 @@ static status_t locate_member(client_t *self, attempt_t *attempt) {
     if (!member)
         return problem_set(problem, ST_UNAVAILABLE, "no %s for this request has joined yet",
                            whom(attempt));
-    if (member->endpoint.len == 0) {
-        *endpoint = self->directory;
-        return ST_OK;
-    }
+    if (member->endpoint.len == 0)
+        return locate_directory(self, attempt);
     if (endpoint_parse(member->endpoint, endpoint, problem) != ST_OK)
         return problem_set(problem, ST_UNAVAILABLE, "%s", problem->detail);
     if (endpoint_is_loopback(endpoint) && endpoint_is_tcp(&self->directory) &&
@@ -76,15 +107,26 @@ static status_t locate_member(client_t *self, attempt_t *attempt) {
     return ST_OK;
 }
 
-static status_t address(client_t *self, attempt_t *attempt, arena_t *arena) {
+/* With others to ask, a read does not wait long for any one. */
+static int64_t end_of_try(const course_t *course, int64_t give_up_at_ms) {
+    if (course->choices < 2)
+        return give_up_at_ms;
+    int64_t end_ms =
+        clock_steady_ms() + (course->tries <= course->choices ? FIRST_ROUND_TRY_MS : LATER_TRY_MS);
+    return end_ms < give_up_at_ms ? end_ms : give_up_at_ms;
+}
+
+static status_t address(client_t *self, attempt_t *attempt, arena_t *arena, int64_t give_up_at_ms) {
     if (attempt->message->role == ROLE_DIRECTORY && !attempt->exchange->member) {
-        attempt->delivery.endpoint = self->directory;
+        if (!locate_replica(self, attempt, 0))
+            TRY(locate_directory(self, attempt));
     } else {
         pthread_mutex_lock(&self->mutex);
         status_t status = locate_member(self, attempt);
         pthread_mutex_unlock(&self->mutex);
         TRY(status);
     }
+    attempt->delivery.give_up_at_ms = end_of_try(&attempt->course, give_up_at_ms);
     attempt->delivery.frame = ENCODE(arena, wire_request, &attempt->envelope);
     /* The peer would drop the connection, and everyone's requests with it. */
     if (attempt->delivery.frame.len > FRAME_MAX_BYTES)
@@ -98,6 +140,7 @@ static void read_reply(attempt_t *attempt, arena_t *arena) {
     const wire_reply_t *reply = &attempt->delivery.reply;
     status_t status = status_from_wire(reply->status);
     exchange->position = reply->position;
+    exchange->is_stale = reply->is_stale;
     exchange->problem.status = status;
     if (status != ST_OK) {
         problem_set(&exchange->problem, status, "%s",
@@ -120,10 +163,12 @@ static bool conclude(attempt_t *attempt, arena_t *arena) {
         read_reply(attempt, arena);
         if (status_http(problem->status) < 500)
             exchange->maybe_applied = false;
-        else if (is_write && problem->status == ST_STORAGE)
+        else if (is_write && (problem->status == ST_STORAGE || attempt->delivery.reply.is_in_doubt))
             exchange->maybe_applied = true;
-        return problem->status == ST_MOVED && !exchange->member &&
-               attempt->message->role != ROLE_DIRECTORY;
+        /* Without its roster, the directory will soon say where a group's new primary is. */
+        return attempt->delivery.reply.try_again ||
+               (problem->status == ST_MOVED && !exchange->member &&
+                attempt->message->role != ROLE_DIRECTORY);
     case DELIVERY_WRONG_SECRET:
         problem_set(problem, ST_WRONG_SECRET,
                     "the %s at %s rejects our key. Its --secret-file must have the same content as "
@@ -146,6 +191,19 @@ static bool conclude(attempt_t *attempt, arena_t *arena) {
     return exchange->maybe_applied;
 }
 
+/* The same for a group, where another replica may do better. */
+static bool conclude_in_group(client_t *self, attempt_t *attempt, arena_t *arena) {
+    const course_t *course = &attempt->course;
+    const delivery_t *delivery = &attempt->delivery;
+    bool may_improve = conclude(attempt, arena);
+    if (!course->is_found || delivery->outcome == DELIVERY_WRONG_SECRET)
+        return may_improve;
+    bool has_failed = delivery->outcome != DELIVERY_ANSWERED || delivery->reply.try_again;
+    bool has_hope = groups_report(self->groups, course, !has_failed && !delivery->reply.is_stale,
+                                  clock_steady_ms());
+    return has_failed ? has_hope || course->tries < course->choices : may_improve;
+}
+
 static void prepare(client_t *self, attempt_t *attempt, exchange_t *exchange, arena_t *arena,
                     int64_t timeout_ms) {
     char *id = arena_alloc(arena, REQUEST_ID_BYTES);
@@ -155,11 +213,11 @@ static void prepare(client_t *self, attempt_t *attempt, exchange_t *exchange, ar
     attempt->exchange = exchange;
     attempt->message = message_of(exchange->type);
     attempt->delivery.id = slice_at(id, REQUEST_ID_BYTES);
-    attempt->delivery.give_up_at_ms = clock_steady_ms() + timeout_ms;
     attempt->envelope = (wire_request_t){.version = WIRE_VERSION,
                                          .id = attempt->delivery.id,
                                          .type = exchange->type,
-                                         .deadline_ms = clock_wall_ms() + timeout_ms};
+                                         .deadline_ms = clock_wall_ms() + timeout_ms,
+                                         .may_be_stale = exchange->may_be_stale};
     if (exchange->request)
         attempt->envelope.body = codec_encode(arena, attempt->message->request, exchange->request);
 }
@@ -174,19 +232,22 @@ void client_ask_all(client_t *self, arena_t *arena, exchange_t *exchanges, size_
         uint64_t version = self->version;
         letters_t deliveries = {0};
         for (attempt_t *attempt = attempts; attempt < attempts + count; attempt++) {
-            attempt->is_settled = attempt->is_settled || address(self, attempt, arena) != ST_OK;
+            attempt->is_settled =
+                attempt->is_settled || address(self, attempt, arena, give_up_at_ms) != ST_OK;
             if (!attempt->is_settled)
                 letters_push(&deliveries, &attempt->delivery);
         }
         courier_deliver(self->courier, &deliveries, arena);
-        bool all_settled = true;
+        bool all_settled = true, must_pause = false;
         for (attempt_t *attempt = attempts; attempt < attempts + count; attempt++) {
-            attempt->is_settled = attempt->is_settled || !conclude(attempt, arena);
+            attempt->is_settled = attempt->is_settled || !conclude_in_group(self, attempt, arena);
             all_settled &= attempt->is_settled;
+            must_pause |= !attempt->is_settled && attempt->course.tries >= attempt->course.choices;
         }
         if (all_settled || clock_steady_ms() + RETRY_PAUSE_MS >= give_up_at_ms)
             return;
-        client_await_cluster(self, version, RETRY_PAUSE_MS);
+        if (must_pause)
+            client_await_cluster(self, version, RETRY_PAUSE_MS);
     }
 }
 
@@ -253,6 +314,7 @@ client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t
     pthread_mutex_init(&self->mutex, NULL);
     pthread_cond_init(&self->changed, NULL);
     self->courier = courier_start(network);
+    self->groups = groups_new();
     worker_start(&self->watcher, "sw-cluster", run_watcher, self);
     return self;
 }
@@ -263,6 +325,7 @@ void client_stop(client_t **self_p) {
         return;
     worker_stop(&self->watcher);
     courier_stop(&self->courier);
+    groups_destroy(&self->groups);
     pthread_mutex_destroy(&self->mutex);
     pthread_cond_destroy(&self->changed);
     arena_free(&self->cluster_arena);
@@ -287,4 +350,19 @@ void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms) 
     while (self->version == version && clock_wait_until(&self->changed, &self->mutex, until_ms))
         continue;
     pthread_mutex_unlock(&self->mutex);
+}
+
+void client_take_roster(client_t *self, const roster_t *roster) {
+    endpoint_t deposed;
+    if (groups_take(self->groups, roster, &deposed) &&
+        !network_is_here(self->network, &deposed, roster->member))
+        courier_recall(self->courier, &deposed);
+}
+
+roster_list_t client_rosters(client_t *self, arena_t *arena) {
+    return groups_list(self->groups, arena);
+}
+
+bool client_wants_rosters(client_t *self) {
+    return groups_want_news(self->groups);
 }

@@ -8,7 +8,8 @@
 
 typedef struct client client_t;
 
-/* Follows the directory at that endpoint. With a `deployment` other than 0, it heeds no other. */
+/* Follows the directory at that endpoint, which may be empty if its roster will come. With a
+ * `deployment` other than 0, it heeds no other. */
 client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t deployment);
 void client_stop(client_t **self_p);
 
@@ -19,10 +20,13 @@ typedef struct {
     uint64_t member;     /* unless this is set: then only this member is asked */
     const void *request; /* NULL for an empty body */
     void *reply;         /* may be NULL; points into the caller's arena afterwards */
+    uint64_t replica;    /* with `member`: ask this replica of its group, and not the primary */
+    bool may_be_stale;   /* a follower may answer a LINK_RESOLVE while the primary cannot */
 
     position_t position; /* of the actor that answered */
     problem_t problem;   /* with its status ST_OK on success */
     bool maybe_applied;  /* a write failed, but may have been carried out all the same */
+    bool is_stale;       /* a follower did; the answer must not be kept */
 } exchange_t;
 
 #define EXCHANGE(name, request_p, reply_p)                                                         \
@@ -31,7 +35,8 @@ typedef struct {
                   .reply = (name##_reply_t *){reply_p}})
 
 /* Sends all at once and waits for all, at most `timeout_ms`. An actor that is known to be down
- * gives ST_UNAVAILABLE at once, and one that rejects our secret ST_WRONG_SECRET. */
+ * gives ST_UNAVAILABLE at once, and one that rejects our secret ST_WRONG_SECRET. A group of
+ * replicas is asked again and again while it may be failing over. */
 void client_ask_all(client_t *self, arena_t *arena, exchange_t *exchanges, size_t count,
                     int64_t timeout_ms);
 
@@ -48,5 +53,11 @@ uint64_t client_cluster_version(const client_t *self);
 cluster_t client_cluster(client_t *self, arena_t *arena);
 /* Returns once the version is another than this one, or the time is up. */
 void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms);
+
+/* From then on, requests for that member go to its group's primary. */
+void client_take_roster(client_t *self, const roster_t *roster);
+roster_list_t client_rosters(client_t *self, arena_t *arena);
+/* Whether a roster may have changed since this was last asked. */
+bool client_wants_rosters(client_t *self);
 
 #endif

@@ -36,8 +36,12 @@ static void hand_out(courier_t *self, int64_t now_ms) {
     letters_t deliveries = {0};
     mailbox_take(worker_mailbox(self->worker), &deliveries);
     for (delivery_t *delivery; (delivery = letters_pop(&deliveries));) {
-        peer_t *peer = peer_for(self, &delivery->endpoint, now_ms);
-        if (peer)
+        bool is_recall = !delivery->frame.len;
+        peer_t *peer = is_recall ? table_get(self->by_endpoint, slice_of(delivery->endpoint.text))
+                                 : peer_for(self, &delivery->endpoint, now_ms);
+        if (peer && is_recall)
+            peer_fail_all(peer);
+        if (peer && !is_recall)
             peer_accept(peer, delivery, now_ms);
         else
             delivery_finish(delivery, DELIVERY_NOT_SENT);
@@ -108,4 +112,11 @@ void courier_deliver(courier_t *self, letters_t *deliveries, arena_t *arena) {
     while (sem_wait(&errand.done) != 0)
         continue;
     sem_destroy(&errand.done);
+}
+
+void courier_recall(courier_t *self, const endpoint_t *endpoint) {
+    delivery_t recall = {.endpoint = *endpoint};
+    letters_t one = {0};
+    letters_push(&one, &recall);
+    courier_deliver(self, &one, NULL);
 }

@@ -16,4 +16,7 @@ void courier_stop(courier_t **self_p);
  * are copied into `arena`. */
 void courier_deliver(courier_t *self, letters_t *deliveries, arena_t *arena);
 
+/* Ends the deliveries that wait for that endpoint as if their connection had broken. */
+void courier_recall(courier_t *self, const endpoint_t *endpoint);
+
 #endif

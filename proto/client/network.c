@@ -27,6 +27,7 @@ struct network {
     worker_t *doorman;
     uint64_t members[CLUSTER_MAX_MEMBERS];
     size_t member_count;
+    endpoint_t advertised;
 };
 
 static void derive_keys(key_pair_t *keys, slice_t label, slice_t secret) {
@@ -140,6 +141,14 @@ bool network_has_member(const network_t *self, uint64_t member) {
         if (self->members[i] == member)
             return true;
     return false;
+}
+
+void network_advertise(network_t *self, const endpoint_t *endpoint) {
+    self->advertised = *endpoint;
+}
+
+bool network_is_here(const network_t *self, const endpoint_t *endpoint, uint64_t member) {
+    return strcmp(endpoint->text, self->advertised.text) == 0 && network_has_member(self, member);
 }
 
 zsock_t *network_dealer(network_t *self, const endpoint_t *endpoint) {

@@ -23,6 +23,10 @@ status_t network_bind(zsock_t *router, endpoint_t *endpoint, problem_t *problem)
 /* Makes a member of this process reachable without tcp. Call it before any client starts. */
 void network_bind_member(network_t *self, zsock_t *router, uint64_t member);
 bool network_has_member(const network_t *self, uint64_t member);
+/* Says, also before any client starts, where others reach this process. */
+void network_advertise(network_t *self, const endpoint_t *endpoint);
+/* Whether the replica of that member at that endpoint is in this process. */
+bool network_is_here(const network_t *self, const endpoint_t *endpoint, uint64_t member);
 
 /* A DEALER ready to be connected to that endpoint. It queues nothing for a peer that is down. */
 zsock_t *network_dealer(network_t *self, const endpoint_t *endpoint);

@@ -70,7 +70,7 @@ static delivery_outcome_t unsent_outcome(const peer_t *self) {
                                                                   : DELIVERY_NOT_SENT;
 }
 
-static void fail_all(peer_t *self) {
+void peer_fail_all(peer_t *self) {
     for (delivery_t *delivery; (delivery = letters_pop(&self->unsent));)
         delivery_finish(delivery, unsent_outcome(self));
     for (delivery_t *delivery = table_first(self->unanswered, NULL); delivery;
@@ -84,7 +84,7 @@ static void mark_down(peer_t *self, const char *why) {
         log_warning("network", "%s is unreachable: %s", self->endpoint.text, why);
     self->health = DOWN;
     self->silent_since_ms = 0;
-    fail_all(self);
+    peer_fail_all(self);
 }
 
 /* A new socket, because the old one may hold stale requests or, after a protocol error, may never
@@ -232,7 +232,7 @@ void peer_destroy(peer_t **self_p) {
     peer_t *self = *self_p;
     if (!self)
         return;
-    fail_all(self);
+    peer_fail_all(self);
     close_socket(self);
     table_destroy(&self->unanswered);
     free(self);

@@ -16,6 +16,7 @@ void peer_destroy(peer_t **self_p);
 
 const endpoint_t *peer_endpoint(const peer_t *self);
 void peer_accept(peer_t *self, delivery_t *delivery, int64_t now_ms);
+void peer_fail_all(peer_t *self);
 
 /* Fills PEER_POLL_ITEMS items, and returns when peer_serve is next due even without an event. */
 int64_t peer_prepare_poll(peer_t *self, zmq_pollitem_t *items);

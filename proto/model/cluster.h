@@ -39,7 +39,8 @@ RECORD(move, MOVE_FIELDS);
     F(R, 9, move, move) \
     F(R, 10, i64, moves_held_until_ms) \
     F(R, 11, u64_list, retired)  /* shards that were drained and have left */ \
-    F(R, 12, u64, last_restore)  /* the version that the last restore began with; 0 for none */
+    F(R, 12, u64, last_restore)  /* the version that the last restore began with; 0 for none */ \
+    F(R, 13, i64, admin_key_written_at_ms)
 RECORD(cluster, CLUSTER_FIELDS);
 /* clang-format on */
 

@@ -24,7 +24,8 @@ RECORD(cluster_watch, CLUSTER_WATCH_FIELDS);
 
 #define CONFIGURE_FIELDS(F, R) \
     F(R, 1, text, base_url) \
-    F(R, 2, bytes, admin_key_hash)
+    F(R, 2, bytes, admin_key_hash) \
+    F(R, 3, i64, admin_key_written_at_ms)
 RECORD(configure, CONFIGURE_FIELDS);
 
 #define RANGE_FIELDS(F, R) \

@@ -63,4 +63,6 @@ LIST(replica_status);
 RECORD(group_status, GROUP_STATUS_FIELDS);
 /* clang-format on */
 
+log_batch_t log_batch_copy(arena_t *arena, const log_batch_t *self);
+
 #endif

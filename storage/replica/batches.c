@@ -89,14 +89,16 @@ static status_t replay(journal_t *journal, change_list_t changes, int64_t now_ms
     return ST_OK;
 }
 
-static status_t store(journal_t *journal, arena_t *arena, const log_batch_t *committed, bool was_staged,
-                      const log_batch_t *staged, int64_t now_ms, problem_t *problem) {
+static status_t store(journal_t *journal, arena_t *arena, const log_batch_t *committed,
+                      bool was_staged, const log_batch_t *staged, int64_t now_ms,
+                      problem_t *problem) {
     change_list_t changes, unused;
     position_t end = journal_position(journal);
     TRY(decode(arena, committed, end, &changes, problem));
     TRY(decode(arena, staged, changes.count ? committed->last : end, &unused, problem));
     TRY(replay(journal, changes, now_ms, problem));
-    journal_put_aside(journal, staged->changes.count ? ENCODE(arena, log_batch, staged) : SLICE(""));
+    journal_put_aside(journal,
+                      staged->changes.count ? ENCODE(arena, log_batch, staged) : SLICE(""));
     if (was_staged && !staged->changes.count)
         journal_skip_sync(journal);
     return journal_commit(journal, now_ms, problem);

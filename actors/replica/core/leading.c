@@ -48,14 +48,8 @@ void match_followers(replicator_t *self, int64_t now_ms) {
 }
 
 static void set_proposal(replicator_t *self, const log_batch_t *batch) {
-    arena_t *arena = &self->proposal_arena;
-    arena_reset(arena);
-    self->proposal =
-        (log_batch_t){batch->after,
-                  batch->last,
-                  {ARENA_ARRAY(arena, slice_t, batch->changes.count), batch->changes.count}};
-    for (size_t i = 0; i < batch->changes.count; i++)
-        self->proposal.changes.items[i] = arena_copy(arena, batch->changes.items[i]);
+    arena_reset(&self->proposal_arena);
+    self->proposal = log_batch_copy(&self->proposal_arena, batch);
 }
 
 static void propose_marker(replicator_t *self) {

@@ -41,6 +41,37 @@ static void print_members(arena_t *arena, const json_t *cluster) {
     }
 }
 
+static const char *replica_state(const json_t *group, const json_t *replica) {
+    if (json_is_false(json_object_get(replica, "up")))
+        return "DOWN";
+    if (!json_is_true(json_object_get(replica, "in_sync")))
+        return "catching up";
+    return json_equal(json_object_get(group, "primary"), json_object_get(replica, "endpoint"))
+               ? "primary"
+               : "in sync";
+}
+
+static void print_group(arena_t *arena, const json_t *group) {
+#define REPLICA_ROW "  %-16s  %-11s %8s  %-12s  %s"
+    const json_t *replicas = json_object_get(group, "replicas"),
+                 *warnings = json_object_get(group, "warnings");
+    terminal_print("%s", "");
+    terminal_print("The %s group %s: epoch %" PRIu64 ", %zu of %zu in sync",
+                   reply_text(group, "role", "?"), reply_text(group, "group", "?"),
+                   reply_count(group, "epoch"), json_array_size(json_object_get(group, "in_sync")),
+                   json_array_size(replicas));
+    terminal_print(REPLICA_ROW, "REPLICA", "STATE", "LAG", "ZONE", "ENDPOINT");
+    for (size_t i = 0; i < json_array_size(replicas); i++) {
+        const json_t *replica = json_array_get(replicas, i);
+        terminal_print(REPLICA_ROW, reply_text(replica, "id", "?"), replica_state(group, replica),
+                       count_text(arena, replica, "lag"), reply_text(replica, "zone", "-"),
+                       reply_text(replica, "endpoint", "?"));
+    }
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        terminal_print("  Warning: %.*s.",
+                       SLICE_ARG(slice_of(json_string_value(json_array_get(warnings, i)))));
+}
+
 static bool can_move(const json_t *cluster) {
     const json_t *shards = json_object_get(cluster, "shards");
     bool are_up = is_up(json_object_get(cluster, "directory"));
@@ -90,7 +121,10 @@ static status_t show_status(invocation_t *invocation) {
         terminal_print("%s", text ? text : "");
         free(text);
     } else {
+        const json_t *groups = json_object_get(cluster, "groups");
         print_members(invocation->arena, cluster);
+        for (size_t i = 0; i < json_array_size(groups); i++)
+            print_group(invocation->arena, json_array_get(groups, i));
         terminal_print("%s", "");
         print_moves(invocation->arena, cluster);
         terminal_print("%s", "");
@@ -102,7 +136,7 @@ static status_t show_status(invocation_t *invocation) {
 
 const command_t cluster_status_command = {
     .name = "cluster status",
-    .summary = "Show the roles, their slots and links, moves and ID ranges",
+    .summary = "Show the roles, their slots, links and replicas, moves and ID ranges",
     .examples = "--data /var/lib/shortwire\n--json",
     .flags = {{"json", NULL, "Print the server's reply, for scripts"}},
     .is_remote = true,

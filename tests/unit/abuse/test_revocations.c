@@ -33,7 +33,7 @@ static int close_all(void **state) {
 
 static void pass(int64_t ms) {
     shard.now_ms = directory.now_ms += ms;
-    engine_tick(directory.engine, directory.now_ms);
+    engine_tick(directory.engine, true, directory.now_ms);
 }
 
 static revocation_t put(const char *code, revocation_write_t write) {

@@ -55,10 +55,10 @@ static void rows_become_exhausted_or_expired_and_are_pruned(void **state) {
     lease_for(2, second);
     assert_int_equal(ranges().items[2].status, RANGE_EXHAUSTED);
     assert_int_equal(ranges().items[1].status, RANGE_ACTIVE);
-    engine_tick(rig.engine, rig.now_ms + RANGE_LIFETIME_MS);
+    engine_tick(rig.engine, true, rig.now_ms + RANGE_LIFETIME_MS);
     assert_int_equal(ranges().items[2].status, RANGE_EXHAUSTED);
     assert_int_equal(ranges().items[1].status, RANGE_EXPIRED);
-    engine_tick(rig.engine, rig.now_ms + RANGE_LIFETIME_MS + RANGE_KEPT_MS);
+    engine_tick(rig.engine, true, rig.now_ms + RANGE_LIFETIME_MS + RANGE_KEPT_MS);
     assert_int_equal(ranges().count, 0);
     assert_int_equal(lease_for(1, 0).range.start_range, 3000);
 }

@@ -163,11 +163,11 @@ static void the_sweeper_waits_for_its_setting_and_leaves_the_reservation(void **
     link->behaviour.expires_at_ms = rig.now_ms;
     assert_int_equal(RIG_ASK(&rig, LINK_CREATE, link, NULL), ST_OK);
     assert_int_equal(create("lasting", true), ST_OK);
-    engine_tick(rig.engine, rig.now_ms + DAY_MS);
+    engine_tick(rig.engine, true, rig.now_ms + DAY_MS);
     rig.settings.sweep_after_s = 60;
-    engine_tick(rig.engine, rig.now_ms + 59 * SECOND_MS);
+    engine_tick(rig.engine, true, rig.now_ms + 59 * SECOND_MS);
     assert_int_equal(create("sale", true), ST_ALIAS_TAKEN);
-    engine_tick(rig.engine, rig.now_ms + 61 * SECOND_MS);
+    engine_tick(rig.engine, true, rig.now_ms + 61 * SECOND_MS);
     assert_int_equal(create("sale", true), ST_ALIAS_RETIRED);
     assert_int_equal(count_links(), 1);
 }
@@ -200,7 +200,7 @@ static void a_sweep_is_audited_and_spares_a_link_that_was_revived(void **state) 
     revived->behaviour.expires_at_ms = 0;
     assert_int_equal(RIG_ASK(&rig, LINK_UPDATE, revived, NULL), ST_OK);
     rig.settings.sweep_after_s = 1;
-    engine_tick(rig.engine, rig.now_ms + DAY_MS);
+    engine_tick(rig.engine, true, rig.now_ms + DAY_MS);
 
     page_t page;
     audit_query_t query = {
@@ -231,9 +231,9 @@ static void an_idempotency_key_is_kept_for_a_day_from_its_first_use(void **state
     rig_open(&rig);
     assert_int_equal(seed_after_claim(2), 1);
     rig.now_ms += 2 * SECOND_MS;
-    engine_tick(rig.engine, rig.now_ms);
+    engine_tick(rig.engine, true, rig.now_ms);
     assert_int_equal(seed_after_claim(3), 3);
-    engine_tick(rig.engine, rig.now_ms + SECOND_MS);
+    engine_tick(rig.engine, true, rig.now_ms + SECOND_MS);
     assert_int_equal(seed_after_claim(4), 3);
 }
 

@@ -126,7 +126,7 @@ static status_t pace(void *context, size_t bytes) {
     script.parts += bytes > 0;
     script.waits += !bytes;
     if (!bytes)
-        engine_tick(target->engine, target->now_ms);
+        engine_tick(target->engine, true, target->now_ms);
     return ST_OK;
 }
 
@@ -240,7 +240,7 @@ static void writes_between_any_two_messages_arrive_and_the_source_cleans_up(void
     assert_true(script.parts > 3);
     assert_holds_the_model(target, source);
     assert_int_equal(status_of(source).slots_to_clean, FEW_SLOTS);
-    while (engine_tick(source->engine, source->now_ms))
+    while (engine_tick(source->engine, true, source->now_ms))
         continue;
     assert_int_equal(status_of(source).slots_to_clean, 0);
     script = undisturbed;
@@ -262,8 +262,8 @@ static void a_crash_at_any_message_ends_in_a_switch_or_a_rollback(void **state) 
     (void)state;
     int switches = 0, rollbacks = 0;
     for (int cut = 0; script.answers_left <= 0 || !cut; cut++) {
-        while (engine_tick(shards[0].engine, shards[0].now_ms) ||
-               engine_tick(shards[1].engine, shards[1].now_ms))
+        while (engine_tick(shards[0].engine, true, shards[0].now_ms) ||
+               engine_tick(shards[1].engine, true, shards[1].now_ms))
             continue;
         cluster_t cluster = begin_move();
         script = (script_t){.answers_left = cut / 2, .loses_reply = cut % 2, .stops_at = -1};

@@ -81,7 +81,7 @@ static uint64_t rebuild_with_interruptions(pair_t *pair) {
         if (steps++ % 2)
             rig_open(rig);
         else
-            engine_tick(rig->engine, rig->now_ms);
+            engine_tick(rig->engine, true, rig->now_ms);
         assert_alike(pair);
         assert_int_equal(RIG_ASK(rig, REBUILD_STATUS, NULL, &latest), ST_OK);
     } while (latest.generation == started.generation && steps < MAX_STEPS);
@@ -101,7 +101,7 @@ static void a_rebuild_takes_in_what_arrives_between_its_steps(void **state) {
     pair_t pair;
     open_pair(&pair, 0);
     deliver_to_both(&pair, 2000);
-    engine_tick(pair.subject.engine, pair.subject.now_ms);
+    engine_tick(pair.subject.engine, true, pair.subject.now_ms);
     assert_true(entries_of_days(&pair.subject, FIRST_DAY, FIRST_DAY) > 0);
     assert_int_equal(rebuild_with_interruptions(&pair), 0);
     close_pair(&pair);
@@ -112,7 +112,7 @@ static void pruned_days_and_their_latecomers_survive_rebuilds(void **state) {
     pair_t pair;
     open_pair(&pair, 2);
     deliver_to_both(&pair, 2000);
-    while (engine_tick(pair.subject.engine, pair.subject.now_ms))
+    while (engine_tick(pair.subject.engine, true, pair.subject.now_ms))
         continue;
     uint64_t first_kept_day = FIRST_DAY + DAYS - 3;
     assert_int_equal(entries_of_days(&pair.subject, 0, first_kept_day - 1), 0);

@@ -168,14 +168,14 @@ static void pruning_and_each_step_of_a_rebuild_are_no_faults(void **state) {
     uint64_t records = verdict_of(&rig).records;
     rig.now_ms += 10 * DAY_MS;
     rig_open(&rig);
-    engine_tick(rig.engine, rig.now_ms);
+    engine_tick(rig.engine, true, rig.now_ms);
     assert_true(verdict_of(&rig).records < records);
     for (uint64_t step = 0; step < 5; step++) {
         rig_open(&rig);
         if (step == 1)
             assert_int_equal(RIG_ASK(&rig, REBUILD_START, NULL, NULL), ST_OK);
         else
-            engine_tick(rig.engine, rig.now_ms);
+            engine_tick(rig.engine, true, rig.now_ms);
         deliver(&rig, 2 + step);
         assert_sound(&rig);
     }

@@ -18,7 +18,7 @@ void rig_open(rig_t *self) {
     self->identity = identity_open(self->directory, self->actor->role, &problem);
     assert_non_null(self->identity);
     self->engine =
-        engine_open(self->actor, self->identity, &self->settings, self->now_ms, &problem);
+        engine_open(self->actor, self->identity, &self->settings, false, self->now_ms, &problem);
     assert_non_null(self->engine);
 }
 

@@ -1,6 +1,6 @@
 /* What serve prints once it is ready. */
-#ifndef GATEWAY_CLI_GREETING_H
-#define GATEWAY_CLI_GREETING_H
+#ifndef GATEWAY_CLI_NODE_GREETING_H
+#define GATEWAY_CLI_NODE_GREETING_H
 
 #include "proto/base/settings.h"
 #include "proto/client/client.h"

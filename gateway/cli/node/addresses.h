@@ -1,14 +1,14 @@
 /* Working out, from --join, --bind and --advertise, where a process connects and listens. */
-#ifndef GATEWAY_CLI_ADDRESSES_H
-#define GATEWAY_CLI_ADDRESSES_H
+#ifndef GATEWAY_CLI_NODE_ADDRESSES_H
+#define GATEWAY_CLI_NODE_ADDRESSES_H
 
 #include "proto/base/settings.h"
 #include "proto/client/endpoint.h"
 
 typedef struct {
-    endpoint_t join;       /* empty where the directory is in this process */
+    endpoint_t join;       /* empty where the directory is in this process, or is found in etcd */
     endpoint_t bind;       /* empty where nothing is exposed */
-    endpoint_t advertised; /* its host only; empty where the directory is in this process */
+    endpoint_t advertised; /* its host only; empty beside a directory without replicas */
 } addresses_t;
 
 status_t addresses_find(unsigned roles, const settings_t *settings, addresses_t *addresses,

@@ -1,4 +1,4 @@
-#include "gateway/cli/greeting.h"
+#include "gateway/cli/node/greeting.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* A process that runs one role, or all of them. */
-#ifndef GATEWAY_CLI_NODE_H
-#define GATEWAY_CLI_NODE_H
+#ifndef GATEWAY_CLI_NODE_NODE_H
+#define GATEWAY_CLI_NODE_NODE_H
 
 #include "proto/base/settings.h"
 

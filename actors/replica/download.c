@@ -1,0 +1,105 @@
+#include "actors/replica/download.h"
+
+#include <stdatomic.h>
+
+#include "proto/base/clock.h"
+#include "proto/base/file.h"
+#include "proto/base/log.h"
+#include "proto/base/worker.h"
+#include "storage/backup/files.h"
+
+enum { TIMEOUT_MS = 20000, PAUSE_AFTER_FAILURE_MS = 1000 };
+
+struct download {
+    client_t *client;
+    const identity_t *identity;
+    uint64_t source;
+    worker_t *worker;
+    arena_t arena;
+    const char *path;
+    checkpoint_request_t request;
+    bool is_whole;
+    atomic_bool has_ended;
+};
+
+static status_t ask(const download_t *self, arena_t *arena, exchange_t *exchange,
+                    int64_t timeout_ms, problem_t *problem) {
+    exchange->member = self->identity->member;
+    exchange->replica = self->source;
+    return client_ask(self->client, arena, exchange, timeout_ms, problem);
+}
+
+static status_t fetch_chunk(const void *source, uint64_t offset, arena_t *arena, slice_t *chunk,
+                            problem_t *problem) {
+    const download_t *self = source;
+    if (worker_should_stop(self->worker))
+        return problem_set(problem, ST_BUSY, "the process is stopping");
+    checkpoint_request_t request = {self->request.id, self->request.name, .offset = offset};
+    file_chunk_t reply;
+    TRY(ask(self, arena, &EXCHANGE(CHECKPOINT_READ, &request, &reply), TIMEOUT_MS, problem));
+    *chunk = reply.content;
+    return ST_OK;
+}
+
+static status_t fetch_file(download_t *self, slice_t name, problem_t *problem) {
+    arena_t *arena = &self->arena;
+    if (!name.len || name.ptr[0] == '.' || slice_has(name, '/') || slice_has(name, '\0'))
+        return problem_set(problem, ST_BAD_MESSAGE, "the checkpoint names a file outside it");
+    store_file_t file;
+    self->request.name = name;
+    TRY(ask(self, arena, &EXCHANGE(CHECKPOINT_SUM, &self->request, &file), TIMEOUT_MS, problem));
+    return file_receive(path_join(arena, self->path, arena_string(arena, name)), &file, fetch_chunk,
+                        self, problem);
+}
+
+static status_t fetch_all(download_t *self, problem_t *problem) {
+    checkpoint_t checkpoint;
+    TRY(path_remove(self->path, problem));
+    TRY(directory_make(self->path, problem));
+    TRY(ask(self, &self->arena, &EXCHANGE(CHECKPOINT_MAKE, &self->request, &checkpoint), TIMEOUT_MS,
+            problem));
+    if (checkpoint.format > FORMAT_VERSION)
+        return problem_set(problem, ST_STORAGE,
+                           "the primary's data has a newer format; upgrade this process");
+    for (size_t i = 0; i < checkpoint.files.count; i++)
+        TRY(fetch_file(self, checkpoint.files.items[i].name, problem));
+    return ST_OK;
+}
+
+static void run(void *context) {
+    download_t *self = context;
+    problem_t problem;
+    self->is_whole = fetch_all(self, &problem) == ST_OK;
+    ask(self, &self->arena, &EXCHANGE(CHECKPOINT_DROP, &self->request, NULL),
+        PAUSE_AFTER_FAILURE_MS, NULL);
+    if (!self->is_whole && worker_pause(self->worker, PAUSE_AFTER_FAILURE_MS))
+        log_rarely(LEVEL_WARNING, role_name(self->identity->role), "cannot load a checkpoint: %s",
+                   problem.detail);
+    self->has_ended = true;
+}
+
+download_t *download_start(client_t *client, const identity_t *identity, uint64_t source) {
+    download_t *self = memory_new(sizeof *self);
+    *self = (download_t){client, identity, source, .request.id = (uint64_t)clock_wall_us()};
+    self->path = path_join(&self->arena, identity->directory, "db.incoming");
+    worker_start(&self->worker, "sw-download", run, self);
+    return self;
+}
+
+void download_stop(download_t **self_p) {
+    download_t *self = *self_p;
+    if (!self)
+        return;
+    worker_stop(&self->worker);
+    path_remove(self->path, &(problem_t){0});
+    arena_free(&self->arena);
+    free(self);
+    *self_p = NULL;
+}
+
+bool download_has_ended(const download_t *self, const char **path) {
+    if (!self->has_ended)
+        return false;
+    *path = self->is_whole ? self->path : NULL;
+    return true;
+}

@@ -1,0 +1,225 @@
+#include <inttypes.h>
+
+#include "actors/replica/ports.h"
+#include "proto/base/clock.h"
+#include "proto/base/log.h"
+#include "proto/base/random.h"
+
+enum { TICKS = 16, MEASURE_EVERY_MS = 100 }; /* ticks in --failover-ms */
+
+static int64_t patience_ms(const driver_t *self) {
+    return self->parts.settings->failover_ms;
+}
+
+static void measure(driver_t *self, arena_t *arena, int64_t now_ms) {
+    metrics_t *metrics = engine_metrics(self->parts.engine);
+    group_status_t status = replicator_status(self->replicator, arena, now_ms);
+    int64_t in_sync = 0;
+    uint64_t lag = 0;
+    for (const replica_status_t *each = status.replicas.items;
+         each < status.replicas.items + status.replicas.count; each++) {
+        in_sync += each->is_up && roster_is_in_sync(&status.roster, each->id);
+        lag = each->lag > lag ? each->lag : lag;
+    }
+    metric_set(metrics, METRIC_GROUP_EPOCH, (int64_t)status.roster.epoch);
+    metric_set(metrics, METRIC_GROUP_REPLICAS, (int64_t)status.roster.replicas.count);
+    metric_set(metrics, METRIC_GROUP_IN_SYNC, in_sync);
+    metric_set(metrics, METRIC_GROUP_LAG, (int64_t)lag);
+    metric_set(metrics, METRIC_GROUP_SEES_ETCD, registrar_sees_etcd(self->registrar));
+    engine_keep_log_from(self->parts.engine, replicator_needed_index(self->replicator, now_ms));
+    self->measured_at_ms = now_ms;
+}
+
+static void act_on_roster(driver_t *self, const roster_t *roster) {
+    uint64_t id = replicator_id(self->replicator);
+    self->told = (roster_t){.epoch = roster->epoch, .version = roster->version};
+    self->is_in_sync = roster_is_in_sync(roster, id);
+    client_take_roster(self->parts.client, roster);
+    const char *own = roster->primary == id            ? "its primary"
+                      : self->is_in_sync               ? "in sync"
+                      : roster_has_removed(roster, id) ? "removed, so its directory can be deleted"
+                      : roster_replica(roster, id)     ? "catching up"
+                      : roster->replicas.count < REPLICAS_MAX
+                          ? "joining"
+                          : "waiting for a place; remove another";
+    log_info(self->role,
+             "the group %.*s has %zu of %zu in sync in epoch %" PRIu64
+             "; this replica is %s, at change %" PRIu64,
+             SLICE_ARG(roster->group), roster_count_in_sync(roster), roster->replicas.count,
+             roster->epoch, own, engine_position(self->parts.engine).index);
+}
+
+/* Before any receipt or reply goes out, so that a deposed primary has stopped answering reads. */
+static void publish(driver_t *self, int64_t now_ms) {
+    const replicator_t *replicator = self->replicator;
+    engine_set_lease(self->parts.engine, replicator_lease_ends_ms(replicator, now_ms),
+                     replicator_stands_in_until_ms(replicator));
+    self->is_primary = replicator_is_primary(replicator) &&
+                       (self->is_primary || replicator_lease_ends_ms(replicator, now_ms) > now_ms);
+    if (roster_is_newer(replicator_roster(replicator), &self->told))
+        act_on_roster(self, replicator_roster(replicator));
+}
+
+static void tick(driver_t *self, bool is_busy) {
+    int64_t now_ms = clock_steady_ms();
+    if (self->must_leave)
+        replicator_leave(self->replicator);
+    replicator_tick(self->replicator, now_ms, is_busy);
+    publish(self, now_ms);
+    self->has_left = self->must_leave && replicator_has_left(self->replicator, now_ms);
+}
+
+static void listen_once(driver_t *self, int inbox, int64_t timeout_ms) {
+    int64_t longest_ms = patience_ms(self) / TICKS;
+    lines_wait(self->lines, inbox, registrar_descriptor(self->registrar),
+               timeout_ms < longest_ms ? timeout_ms : longest_ms);
+    arena_t arena = {0};
+    roster_t roster;
+    for (shipment_receipt_t receipt; lines_receive(self->lines, &arena, &receipt);
+         arena_reset(&arena))
+        replicator_take_receipt(self->replicator, &receipt, clock_steady_ms());
+    int64_t now_ms = clock_steady_ms();
+    if (registrar_take_news(self->registrar, &arena, &roster))
+        replicator_hear_etcd(self->replicator, &roster, now_ms);
+    if (now_ms - self->measured_at_ms >= MEASURE_EVERY_MS)
+        measure(self, &arena, now_ms);
+    arena_free(&arena);
+}
+
+void driver_wait(driver_t *self, mailbox_t *inbox, int64_t timeout_ms) {
+    ports_finish_reload(self);
+    tick(self, timeout_ms <= 0);
+    listen_once(self, mailbox_descriptor(inbox), timeout_ms);
+    tick(self, true);
+}
+
+static status_t seek_consent(void *context, const log_batch_t *batch, problem_t *problem) {
+    driver_t *self = context;
+    int64_t started_us = clock_steady_us(), give_up_at_ms = started_us / 1000 + patience_ms(self);
+    replicator_propose(self->replicator, batch);
+    for (tick(self, true); !replicator_is_held(self->replicator); tick(self, true)) {
+        if (!replicator_is_primary(self->replicator) || clock_steady_ms() >= give_up_at_ms) {
+            replicator_disown(self->replicator);
+            return problem_set(problem, ST_UNAVAILABLE,
+                               "the %s's replicas did not all confirm the write; try again shortly",
+                               self->role);
+        }
+        listen_once(self, -1, INT64_MAX);
+    }
+    metric_observe(engine_metrics(self->parts.engine), METRIC_REPLICATION_SECONDS,
+                   clock_steady_us() - started_us);
+    return ST_OK;
+}
+
+static status_t conclude(void *context, bool is_committed, problem_t *problem) {
+    driver_t *self = context;
+    int64_t now_ms = clock_steady_ms();
+    bool may_acknowledge = replicator_conclude(self->replicator, is_committed, now_ms);
+    publish(self, now_ms);
+    if (!is_committed)
+        return problem->status;
+    return may_acknowledge ? ST_OK
+                           : problem_set(problem, ST_UNAVAILABLE,
+                                         "too few of the %s's replicas have the write", self->role);
+}
+
+static status_t take_shipment(call_t *call) {
+    driver_t *self = call->state;
+    *(shipment_receipt_t *)call->reply =
+        replicator_receive(self->replicator, call->request, clock_steady_ms());
+    publish(self, clock_steady_ms());
+    return ST_OK;
+}
+
+static status_t take_order(call_t *call) {
+    return replicator_order(((driver_t *)call->state)->replicator, call->request, clock_steady_ms(),
+                            call->problem);
+}
+
+static status_t report_status(call_t *call) {
+    *(group_status_t *)call->reply =
+        replicator_status(((driver_t *)call->state)->replicator, call->arena, clock_steady_ms());
+    return ST_OK;
+}
+
+static bool answer_if_ours(driver_t *self, job_t *job) {
+    engine_t *engine = self->parts.engine;
+    bool is_primary = replicator_is_primary(self->replicator);
+    handler_fn *handle = job->request.type == MSG_SHIP                         ? take_shipment
+                         : job->request.type == MSG_GROUP_ORDER && is_primary  ? take_order
+                         : job->request.type == MSG_GROUP_STATUS && is_primary ? report_status
+                                                                               : NULL;
+    if (handle)
+        engine_answer(engine, job, handle, self);
+    return handle != NULL;
+}
+
+void driver_screen(driver_t *self, letters_t *waiting, letters_t *answered) {
+    letters_t writes = {0};
+    for (job_t *job; (job = letters_pop(waiting));)
+        letters_push(answer_if_ours(self, job) ? answered : &writes, job);
+    int64_t now_ms = clock_steady_ms();
+    writes_t state = replicator_writes(self->replicator, now_ms);
+    if (state != WRITES_TOO_FEW)
+        self->had_enough_at_ms = now_ms;
+    if (state == WRITES_TAKEN)
+        letters_append(waiting, &writes);
+    /* A replica that is only restarting is soon back. */
+    for (job_t *job; (job = letters_pop(&writes)); letters_push(answered, job))
+        engine_turn_away(
+            self->parts.engine, job, now_ms - self->had_enough_at_ms < patience_ms(self),
+            state == WRITES_TOO_FEW
+                ? "takes no writes while fewer than --min-in-sync of its replicas are in sync"
+                : "is failing over, or waiting for a replica; try again shortly");
+}
+
+bool driver_takes_writes(const driver_t *self) {
+    return replicator_writes(self->replicator, clock_steady_ms()) == WRITES_TAKEN;
+}
+
+driver_t *driver_new(const driver_parts_t *parts, const standing_t *standing, problem_t *problem) {
+    const settings_t *settings = parts->settings;
+    driver_t *self = memory_new(sizeof *self);
+    *self = (driver_t){*parts, role_name(parts->identity->role), .first_standing = *standing};
+    replicator_ports_t ports;
+    if (ports_open(self, &ports, problem) != ST_OK) {
+        driver_destroy(&self);
+        return NULL;
+    }
+    replicator_options_t options = {parts->endpoint, parts->zone, settings->failover_ms,
+                                    (size_t)settings->min_in_sync, random_id()};
+    self->replicator = replicator_new(&ports, &options, standing, clock_steady_ms());
+    self->lines = lines_new(parts->network, 2 * settings->failover_ms);
+    self->registrar = registrar_start(settings, parts->identity->role, self->first_standing.group);
+    engine_require_consent(parts->engine, (consent_t){self, seek_consent, conclude});
+    return self;
+}
+
+void driver_destroy(driver_t **self_p) {
+    driver_t *self = *self_p;
+    if (!self)
+        return;
+    download_stop(&self->download);
+    registrar_stop(&self->registrar);
+    lines_destroy(&self->lines);
+    replicator_destroy(&self->replicator);
+    arena_free(&self->staged_arena);
+    free(self);
+    *self_p = NULL;
+}
+
+bool driver_is_primary(const driver_t *self) {
+    return self->is_primary;
+}
+
+bool driver_is_in_sync(const driver_t *self) {
+    return self->is_in_sync;
+}
+
+void driver_leave(driver_t *self) {
+    self->must_leave = true;
+}
+
+bool driver_has_left(const driver_t *self) {
+    return self->has_left;
+}

@@ -1,0 +1,37 @@
+/* What the driver's files share. */
+#ifndef ACTORS_REPLICA_PORTS_H
+#define ACTORS_REPLICA_PORTS_H
+
+#include <stdatomic.h>
+
+#include "actors/replica/core/replicator.h"
+#include "actors/replica/download.h"
+#include "actors/replica/driver.h"
+#include "actors/replica/lines.h"
+#include "actors/replica/registrar.h"
+
+struct driver {
+    driver_parts_t parts;
+    const char *role;
+    standing_t first_standing;
+    replicator_t *replicator;
+    lines_t *lines;
+    registrar_t *registrar;
+    download_t *download;
+    reload_cause_t reload_cause;
+
+    /* A copy of what is staged on the disk. */
+    arena_t staged_arena;
+    log_batch_t staged;
+
+    roster_t told; /* the epoch and version that it last acted on */
+    int64_t measured_at_ms, had_enough_at_ms;
+    atomic_bool is_primary, is_in_sync, must_leave, has_left;
+};
+
+/* Fails if what is staged cannot be read, since that may have been acknowledged. */
+status_t ports_open(driver_t *self, replicator_ports_t *ports, problem_t *problem);
+/* Puts a checkpoint in place once it has arrived. */
+void ports_finish_reload(driver_t *self);
+
+#endif

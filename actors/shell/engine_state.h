@@ -1,0 +1,33 @@
+/* What the files of the engine share. */
+#ifndef ACTORS_SHELL_ENGINE_STATE_H
+#define ACTORS_SHELL_ENGINE_STATE_H
+
+#include <stdatomic.h>
+
+#include "actors/shell/engine_replica.h"
+
+struct engine {
+    const actor_t *actor;
+    const identity_t *identity;
+    const settings_t *settings;
+    store_t *store;
+    journal_t *journal;
+    checkpoints_t *checkpoints;
+    metrics_t *metrics;
+    void *state;
+
+    consent_t consent;
+    _Atomic int64_t lease_ends_ms, stands_in_until_ms;
+};
+
+status_t engine_refresh_state(engine_t *self, bool is_replayed, int64_t now_ms, problem_t *problem);
+/* Makes the reply from the job's status. */
+void engine_finish(job_t *job, position_t position);
+
+/* Whether it is alone, or a primary that no other can have overtaken. */
+bool engine_has_lease(const engine_t *self);
+bool engine_serves_without_lease(const job_t *job);
+/* Turns the outcome of a read into what a replica without the lease may say. */
+void engine_qualify_read(const engine_t *self, job_t *job);
+
+#endif

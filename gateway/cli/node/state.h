@@ -1,0 +1,73 @@
+/* What the files of a node share. */
+#ifndef GATEWAY_CLI_NODE_STATE_H
+#define GATEWAY_CLI_NODE_STATE_H
+
+#include <signal.h>
+
+#include "actors/checker/checker.h"
+#include "actors/mover/mover.h"
+#include "actors/shell/membership.h"
+#include "actors/shell/relay.h"
+#include "actors/shell/shell.h"
+#include "gateway/cli/layout.h"
+#include "gateway/cli/node/addresses.h"
+#include "gateway/cli/remote/signpost.h"
+#include "gateway/gateway.h"
+#include "proto/etcd/watch.h"
+
+/* One role in this process. A gateway has no engine or shell, and the directory no membership. */
+typedef struct {
+    identity_t *identity;
+    const char *group; /* empty unless it is a replica */
+    standing_t standing;
+    engine_t *engine;
+    driver_t *driver;
+    zsock_t *router; /* until the shell has it */
+    shell_t *shell;
+    membership_t *membership;
+} resident_t;
+
+typedef struct {
+    unsigned roles;
+    const settings_t *settings;
+    problem_t *problem;
+    arena_t arena;
+    sigset_t stop_signals;
+    bool was_told_to_stop;
+    addresses_t addresses;
+    endpoint_t advertised; /* empty beside a directory without replicas */
+    bool is_joining;       /* it has an empty directory role, for a deployment that exists */
+    slice_t base_url;
+    resident_t *residents; /* in the layout's order */
+    size_t count;
+    network_t *network;
+    zsock_t *relay_router; /* until the relay has it */
+    relay_t *relay;
+    client_t *client;
+    watch_t *watch;
+    mover_t *mover;
+    checker_t *checker;
+    gateway_t *gateway;
+    signpost_t *signpost;
+} node_t;
+
+/* node.c. These are false once a signal has asked us to stop. The second is for after a failure,
+ * and is also false unless that was for want of etcd. */
+bool node_pause(node_t *self, int64_t duration_ms);
+bool node_await_etcd(node_t *self, status_t status);
+
+/* residents.c, in the order of their use */
+status_t residents_claim(node_t *self, const layout_t *layout);
+status_t residents_open(node_t *self);
+/* Needs the client. */
+status_t residents_start(node_t *self);
+status_t residents_check(node_t *self, bool *are_settled);
+/* Lets other replicas take these ones' places, for a moment at most. */
+void residents_leave_groups(node_t *self);
+void residents_stop(node_t *self);
+void residents_close(node_t *self);
+
+/* configuration.c. Tells the directory what its gateways inherit, whenever that has changed. */
+status_t configuration_publish(node_t *self, bool may_make_key, problem_t *problem);
+
+#endif
