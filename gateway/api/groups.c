@@ -15,7 +15,7 @@ static void add_member(arena_t *arena, group_list_t *groups, roster_t roster) {
     for (size_t i = 0; i < groups->count; i++)
         if (groups->items[i].roster.member == roster.member)
             return;
-    LIST_ADD(arena, *groups) = (group_status_t){roster};
+    LIST_ADD(arena, *groups) = (group_status_t){.roster = roster};
 }
 
 static int by_role_and_name(const void *left, const void *right) {
@@ -134,7 +134,7 @@ static status_t see_through(api_t *api, const group_order_t *order, uint64_t mem
 }
 
 static status_t give_order(api_t *api, order_kind_t kind) {
-    group_order_t order = {kind};
+    group_order_t order = {.kind = kind};
     group_list_t groups = slice_to_id(api->argument, &order.replica)
                               ? survey(api, &api->operation.cluster)
                               : (group_list_t){0};

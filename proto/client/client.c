@@ -53,8 +53,8 @@ static const char *whom(const attempt_t *attempt) {
 static bool locate_replica(client_t *self, attempt_t *attempt, uint64_t member) {
     endpoint_t *endpoint = &attempt->delivery.endpoint;
     if (member != attempt->course.member && member)
-        attempt->course =
-            (course_t){member, attempt->exchange->replica, .may_be_stale = attempt->exchange->may_be_stale};
+        attempt->course = (course_t){member, attempt->exchange->replica,
+                                     .may_be_stale = attempt->exchange->may_be_stale};
     if (!groups_steer(self->groups, &attempt->course, endpoint))
         return false;
     attempt->envelope.member = attempt->course.member;

@@ -30,7 +30,7 @@ status_t residents_claim(node_t *self, const layout_t *layout) {
             return self->problem->status;
         self->count++;
         TRY(enrolment_check(
-            &(enrolment_t){resident->identity, &resident->standing, resident->group},
+            &(enrolment_t){resident->identity, &resident->standing, .group = resident->group},
             self->problem));
     }
     return ST_OK;

@@ -1,4 +1,5 @@
 """A directory with the processes and ports that belong to it."""
+import contextlib
 import shutil
 import socket
 
@@ -15,6 +16,7 @@ class Sandbox:
     def __init__(self, directory):
         self.directory = directory
         self.processes = []
+        self.cleanups = contextlib.ExitStack()  # run once the processes have stopped
         self._reservations = []
 
     def __enter__(self):
@@ -32,6 +34,7 @@ class Sandbox:
                 failures.append(f"{error}\n{process.whole_log[-LOG_TAIL_CHARACTERS:]}")
 
         in_stopping_order(self.processes, close)
+        self.cleanups.close()
         for reservation in self._reservations:
             reservation.close()
         assert not failures, "\n".join(failures)
@@ -66,7 +69,7 @@ class Sandbox:
                 settings["safe_browsing_url"] = f"http://127.0.0.1:{self.port()}/"
         elif command != "checker":
             settings["bind"] = settings.get("bind") or self.endpoint()
-        if command not in ("serve", "directory"):
+        if command not in ("serve", "directory") and not settings.get("etcd"):
             settings["join"] = settings.get("join") or self.endpoint()
         self.processes.append(Process(name, command, settings, self.directory))
         return self.processes[-1]
