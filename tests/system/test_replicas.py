@@ -43,7 +43,7 @@ def test_a_populated_serve_grows_to_three_hosts_and_loses_the_first(sandbox):
     eventually(lambda: json_of(api.stats(code))["bot_clicks"] == 2, "both clicks")
     json_of(api.post("/api/v1/revocations", json={"code": code, "reason": "phishing"}), 201)
     eventually(lambda: hosts.api_at(hosts.hosts[2]).visit(code).status == 410, "the revocation")
-    assert set(api.metrics().values("group_in_sync")) == {2}
+    eventually(lambda: set(api.metrics().values("group_in_sync")) == {2}, "the metrics")
     status = Cli.with_key(sandbox.directory, api).run("cluster", "status").stdout
     assert "The shard group main-2" in status and "2 of 3 in sync" in status and "DOWN" in status
 

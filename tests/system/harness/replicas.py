@@ -53,7 +53,7 @@ class Hosts(Serve):
 
         def are_whole():
             self.sandbox.check()
-            groups = [group for (_, name), group in self.groups().items() if name.startswith("main")]
+            groups = [each for each in self.groups().values() if each["group"].startswith("main")]
             return len(groups) == 3 + self.settings["shards"] and all(
                 group["takes_writes"] and sorted(group["in_sync"]) == sorted(running)
                 and all(each["up"] for each in group["replicas"] if each["in_sync"])
