@@ -48,7 +48,7 @@ static int open_new(void **state) {
     cache = cache_new(CACHE_BYTES, metrics);
     memset(&all_slots, UINT8_MAX, sizeof all_slots);
     memset(&shard, 0, sizeof shard);
-    shard.answer = (fetched_t){SLICE("old"), 5};
+    shard.answer = (fetched_t){SLICE("old"), .index = 5};
     now_ms = 0;
     cache_confirm(cache, &all_slots, now_ms);
     return 0;
@@ -74,7 +74,7 @@ static void a_change_drops_every_spelling_that_was_read_before_it(void **state) 
 
 static void announce_an_edit(void) {
     cache_invalidate(cache, &(link_name_t){.code = SLICE("sale")}, 6);
-    shard.answer = (fetched_t){SLICE("new"), 6};
+    shard.answer = (fetched_t){SLICE("new"), .index = 6};
     shard.meanwhile = NULL;
 }
 
