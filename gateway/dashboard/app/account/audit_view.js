@@ -1,0 +1,53 @@
+import { api } from '../core/api.js';
+import { h } from '../core/dom.js';
+import { capitalised, moment } from '../core/format.js';
+import { linkPage, remember } from '../core/location.js';
+import { inTenant } from '../core/session.js';
+import { debounced } from '../core/timing.js';
+import { emptyState } from '../parts/empty_state.js';
+import { input, select } from '../parts/field.js';
+import { icon } from '../parts/icon.js';
+import { pageHead } from '../parts/page.js';
+import { paged } from '../parts/paged.js';
+import { table, twoLines } from '../parts/table.js';
+import { ACTIONS, actorOf, changesOf, labelOf } from './audit_entry.js';
+
+/** @param {Schema<'AuditEntry'>} entry */
+function subjectOf({ domain, subject_code: code, subject_id: id }) {
+  if (!code) return domain ?? id;
+  return h('a', { href: linkPage({ short_code: code, domain }) }, `${domain ?? ''}/${code}`);
+}
+
+/** @param {Visit} visit */
+export function view({ query, signal }) {
+  const filters = [
+    input('code', query.get('code'), { type: 'search', 'aria-label': 'Code', placeholder: "A link's code" }),
+    input('domain', query.get('domain'), { type: 'search', 'aria-label': 'Domain', placeholder: 'Domain' }),
+    select('action', [['', 'Any change'], ...Object.entries(ACTIONS)], query.get('action'),
+      { 'aria-label': 'Kind of change' }),
+  ];
+  const chosen = () => Object.fromEntries(filters.map((each) => [each.name, each.value.trim()]));
+  const list = paged({
+    load: (cursor) => api('GET /audit', { ...inTenant(), ...chosen(), cursor }),
+    items: (page) => page.entries,
+    render: (entries) => h('div', 'card flush', table(entries, [
+      ['Change', (entry) => twoLines(labelOf(entry.action), subjectOf(entry))],
+      ['Details', changesOf],
+      ['By', (entry) => capitalised(actorOf(entry))],
+      ['When', (entry) => h('time', { class: 'muted', datetime: entry.at }, moment(entry.at))],
+    ])),
+    empty: () => emptyState('clock', 'No entries', filters.some((filter) => filter.value)
+      ? 'Nothing matches these filters.' : 'Changes show here as they are made.'),
+  });
+  const oninput = debounced(250, () => {
+    if (signal.aborted) return;
+    remember(chosen());
+    list.reload();
+  });
+  return [
+    pageHead('Audit log', 'Every change to links, keys and domains, and who made it.'),
+    h('div', { class: 'filters', role: 'search', oninput },
+      h('div', 'search', icon('search'), filters[0]), filters.slice(1)),
+    list,
+  ];
+}

@@ -1,0 +1,59 @@
+// Numbers, times and names, as people read them.
+import { h } from './dom.js';
+
+export const DAY_MS = 86_400_000;
+export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+const numbers = new Intl.NumberFormat();
+const moments = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
+const distances = new Intl.RelativeTimeFormat('en');
+const regions = new Intl.DisplayNames('en', { type: 'region' });
+
+/** @param {number | null | undefined} value A dash stands for one that is not known. */
+export const number = (value) => (typeof value === 'number' ? numbers.format(value) : '–');
+
+/** @param {number} value @param {string} noun One whose plural ends in "s". */
+export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
+
+/** @param {number} part @param {number} whole */
+export function percent(part, whole) {
+  const share = whole ? 100 * part / whole : 0;
+  return share > 0 && share < 1 ? '<1%' : `${Math.round(share)}%`;
+}
+
+/** @param {string} time */
+export const moment = (time) => moments.format(new Date(time));
+
+/** "5 minutes ago" within a week, and otherwise the date. @param {string} time */
+export function when(time) {
+  const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
+  let text = dates.format(new Date(time));
+  if (Math.abs(minutes) <= 1 && minutes < 1) text = 'just now';
+  else if (Math.abs(minutes) < 60) text = distances.format(-minutes, 'minute');
+  else if (Math.abs(minutes) < 1440) text = distances.format(-Math.trunc(minutes / 60), 'hour');
+  else if (Math.abs(minutes) < 10_080) text = distances.format(-Math.trunc(minutes / 1440), 'day');
+  return h('time', { datetime: time, title: moment(time) }, text);
+}
+
+/** For a datetime-local input. @param {string | null | undefined} time */
+export function toLocalInput(time) {
+  const date = new Date(time ?? '');
+  if (Number.isNaN(date.getTime())) return '';
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
+/** What no Date can hold is passed on, for the API to refuse. @param {string} value */
+export const fromLocalInput = (value) => (value ? new Date(value).toJSON() ?? value : null);
+
+/** @param {string} url */
+export const bare = (url) => url.replace(/^https?:\/\//, '');
+
+/** @param {string} url */
+export const hostOf = (url) => bare(url).replace(/^www\./, '').split(/[/?#]/)[0];
+
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** @param {string} code Anything but two capitals comes back as it is. */
+export const countryName = (code) => (/^[A-Z]{2}$/.test(code) && regions.of(code)) || code;

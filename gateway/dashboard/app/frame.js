@@ -1,0 +1,62 @@
+// What surrounds every view: the menu, who is signed in, and notices about the tenant.
+import { h } from './core/dom.js';
+import { actIn, isVisitingTenant, may, me, signOut } from './core/session.js';
+import { MENU } from './pages.js';
+import { button, iconButton } from './parts/button.js';
+import { icon } from './parts/icon.js';
+import { notice } from './parts/notice.js';
+
+function menu() {
+  return h('nav', { 'aria-label': 'Main' }, MENU.map(([heading, sections]) => {
+    const allowed = sections.filter((section) => may(section.needs));
+    return allowed.length > 0 && [
+      heading && h('p', 'menu-heading', heading),
+      allowed.map((each) => h('a', { href: `#${each.path}` }, icon(each.icon), each.label))];
+  }));
+}
+
+function account() {
+  return h('div', 'account',
+    h('div', 'grow',
+      h('strong', 'clip', me().name),
+      h('span', 'clip muted small', me().is_operator ? 'Operator' : me().key_name || 'Unnamed key')),
+    iconButton('leave', 'Sign out', signOut));
+}
+
+function notices() {
+  return h('aside', { class: 'notices', 'aria-label': 'Notices' },
+    isVisitingTenant() && notice('info', ['You are working in ', h('strong', {}, me().name), '.'],
+      button('Back to the default tenant', () => actIn(''))),
+    me().suspended && notice('bad', 'This tenant is suspended: its links do not redirect, and '
+      + 'its keys can only read.'));
+}
+
+export function frame() {
+  const main = h('main', { tabindex: -1 });
+  const drawer = h('div', { class: 'drawer', id: 'drawer' }, menu(), account());
+  const toggle = iconButton('menu', 'Menu', () => setOpen(toggle.ariaExpanded !== 'true'));
+  toggle.setAttribute('aria-controls', drawer.id);
+  /** @param {boolean} isOpen */
+  function setOpen(isOpen) {
+    toggle.ariaExpanded = String(isOpen);
+    drawer.classList.toggle('open', isOpen);
+  }
+
+  const element = h('div', 'frame',
+    h('header', 'sidebar',
+      button('Skip to the content', () => main.focus(), { look: 'skip' }),
+      h('div', 'masthead',
+        h('a', { class: 'brand', href: '#/' }, h('img', { src: 'icon.svg', alt: '' }), 'Shortwire'),
+        toggle),
+      drawer),
+    h('div', 'content', notices(), main));
+
+  /** @param {string} section The path of the menu's entry for the page that is shown. */
+  function mark(section) {
+    setOpen(false);
+    for (const link of drawer.querySelectorAll('a')) {
+      link.ariaCurrent = link.hash === `#${section}` ? 'page' : null;
+    }
+  }
+  return { element, main, mark };
+}

@@ -1,0 +1,40 @@
+// What can be done to a link, from its row and from its page.
+import { api } from '../core/api.js';
+import { h } from '../core/dom.js';
+import { bare } from '../core/format.js';
+import { may } from '../core/session.js';
+import { button } from '../parts/button.js';
+import { ask } from '../parts/dialog.js';
+import { toast } from '../parts/toast.js';
+
+/** The parameters that name a link to the API. @param {Link} link */
+export const nameOf = (link) => ({ code: link.short_code, domain: link.domain });
+
+/** @param {Link} link @param {(changed: Link) => unknown} done */
+export function toggleButton(link, done) {
+  const isOff = link.state === 'disabled';
+  async function toggle() {
+    done(await api('PATCH /links/{code}', nameOf(link), { state: isOff ? 'active' : 'disabled' }));
+    toast(isOff ? 'Link enabled' : 'Link disabled');
+  }
+  return may('links:write') && link.state !== 'revoked'
+    && button(isOff ? 'Enable' : 'Disable', toggle, { symbol: 'power' });
+}
+
+/** @param {Link} link @param {() => unknown} done */
+export function deleteButton(link, done) {
+  const confirm = () => ask({
+    title: 'Delete this link?',
+    verb: 'Delete for good',
+    isDangerous: true,
+    act: () => api('DELETE /links/{code}', nameOf(link)),
+    done() {
+      toast('Link deleted');
+      done();
+    },
+  },
+  h('p', {}, h('strong', {}, bare(link.short_url)), ' will stop working, and its code is gone for '
+    + 'good: nobody can ever use it again, not even you.'),
+  h('p', 'muted', 'To stop it only for a while, disable it instead.'));
+  return may('links:delete') && button('Delete', confirm, { symbol: 'trash', look: 'destructive' });
+}

@@ -1,0 +1,12 @@
+import { api } from '../core/api.js';
+import { defaultHost, inTenant } from '../core/session.js';
+
+/** The domains that a link can be made on, the default one first.
+ * @returns {Promise<[value: string, label: string][]>} */
+export async function domainChoices() {
+  // Links can be made on the default domain even while the others cannot be listed.
+  const { domains } = await api('GET /domains', { ...inTenant(), limit: 1000 })
+    .catch(() => ({ domains: [] }));
+  const names = domains.filter((each) => each.verified).map((each) => each.domain).sort();
+  return ['', ...names].map((name) => [name, name || defaultHost()]);
+}

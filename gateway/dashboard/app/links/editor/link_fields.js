@@ -1,0 +1,67 @@
+// The controls for every option of a link.
+import { h } from '../../core/dom.js';
+import { fromLocalInput, TIME_ZONE, toLocalInput } from '../../core/format.js';
+import {
+  checkbox, checkField, field, input, limitInput, numberIn, select, urlInput,
+} from '../../parts/field.js';
+import { card } from '../../parts/page.js';
+import { ruleBuilder } from './rule_builder.js';
+import { utmBuilder } from './utm_builder.js';
+
+/** @type {[string, string][]} */
+const STATUSES = [['302', '302 Temporary (recommended)'], ['307', '307 Temporary, keeps a POST'],
+  ['301', '301 Permanent'], ['308', '308 Permanent, keeps a POST']];
+
+/**
+ * @param {Link | null} link
+ * @param {Child} naming The fields that only a new link has.
+ */
+export function linkFields(link, naming) {
+  const destination = urlInput('long_url', link?.long_url, { required: true, autofocus: !link });
+  const title = input('title', link?.title);
+  const tags = input('tags', link?.tags.join(', '));
+  const start = input('not_before', toLocalInput(link?.not_before), { type: 'datetime-local' });
+  const expiry = input('expiry', toLocalInput(link?.expiry), { type: 'datetime-local' });
+  const maxClicks = limitInput('max_clicks', link?.max_clicks);
+  const expiredUrl = urlInput('expired_url', link?.expired_url);
+  const password = input('password', '', { type: 'password', autocomplete: 'new-password',
+    placeholder: link?.has_password ? 'Unchanged' : 'None' });
+  const noPassword = checkbox('no_password');
+  noPassword.addEventListener('input', () => { password.disabled = noPassword.checked; });
+  const status = select('redirect_status', STATUSES, String(link?.redirect_status ?? 302));
+  const forwardQuery = checkbox('forward_query', link?.forward_query);
+  const rules = ruleBuilder(link?.rules ?? []);
+
+  const cards = [
+    card('Link', null,
+      field('Destination', destination), utmBuilder(destination), naming,
+      h('div', 'fields', field('Title', title), field('Tags', tags, 'Separated by commas'))),
+    card('Routing rules', 'The first that matches wins', rules.element),
+    card('Lifetime', `Times are in ${TIME_ZONE}`, h('div', 'fields',
+      field('Starts', start), field('Expires', expiry),
+      field('Click limit', maxClicks, 'It expires after about this many human clicks'),
+      field('Destination once expired', expiredUrl, 'Otherwise visitors read that it has expired'))),
+    card('Access and redirect', null,
+      h('div', 'fields',
+        field('Password', password, 'Visitors must enter it first'),
+        field('Redirect', status, 'Browsers remember a permanent one, so repeat visits go uncounted')),
+      link?.has_password && checkField('Remove the password', noPassword),
+      checkField("Pass on the visitor's query", forwardQuery,
+        'What follows the ? in the short link is added to the destination')),
+  ];
+
+  const read = () => ({
+    long_url: destination.value,
+    title: title.value || null,
+    tags: tags.value.split(',').map((tag) => tag.trim()).filter(Boolean),
+    not_before: fromLocalInput(start.value),
+    expiry: fromLocalInput(expiry.value),
+    max_clicks: numberIn(maxClicks),
+    expired_url: expiredUrl.value || null,
+    password: noPassword.checked ? null : password.value || undefined,
+    redirect_status: Number(status.value),
+    forward_query: forwardQuery.checked,
+    rules: rules.read(),
+  });
+  return { cards, read };
+}

@@ -1,0 +1,85 @@
+// A link's page: what it is, its clicks and its history.
+import { api } from '../core/api.js';
+import { fill, h } from '../core/dom.js';
+import { bare, count, moment, when } from '../core/format.js';
+import { linkPage } from '../core/location.js';
+import { may } from '../core/session.js';
+import { button } from '../parts/button.js';
+import { copyButton } from '../parts/copy.js';
+import { icon } from '../parts/icon.js';
+import { menu } from '../parts/menu.js';
+import { notice } from '../parts/notice.js';
+import { backLink, card, facts } from '../parts/page.js';
+import { statsPanel } from '../stats/stats_panel.js';
+import { deleteButton, nameOf, toggleButton } from './actions.js';
+import { historyCard } from './history.js';
+import { badges, monogram, tags } from './marks.js';
+import { showQr } from './qr_dialog.js';
+import { describeRule, inOrder } from './rules.js';
+
+/** @param {Link} link @param {(changed: Link) => unknown} onChange */
+const heading = (link, onChange) => h('div', 'page-head',
+  h('div', 'link-head grow', monogram(link),
+    h('div', 'grow',
+      h('div', 'row tight', h('h1', {}, bare(link.short_url)), badges(link)),
+      link.title && h('p', 'strong', link.title),
+      h('a', { class: 'clip muted', href: link.long_url, target: '_blank', rel: 'noreferrer',
+        title: link.long_url }, link.long_url))),
+  h('div', 'row',
+    copyButton(link.short_url, 'primary'),
+    button('QR code', () => showQr(link), { symbol: 'qr' }),
+    may('links:write')
+      && h('a', { class: 'button', href: linkPage(link, '/edit') }, icon('edit'), 'Edit'),
+    menu('More', [toggleButton(link, onChange), deleteButton(link, () => location.assign('#/links'))])));
+
+/** @param {Link} link */
+const warnings = ({ revocation, health }) => [
+  revocation && notice('bad', `Taken down by the operator from ${moment(revocation.effective_at)}: `
+    + `${revocation.reason}`),
+  health?.broken && notice('warn', ['The destination seems broken: ', health.finding,
+    ', last checked ', when(health.checked_at), '.']),
+];
+
+/** @param {Link} link */
+const settings = (link) => card('Details', null, facts([
+  ['Short link', h('a', { href: link.short_url, target: '_blank' }, link.short_url)],
+  ['Made', [moment(link.created_at),
+    link.created_by ? link.created_by.name && ` by ${link.created_by.name}` : ' by a guest']],
+  ['Tags', link.tags.length > 0 && h('div', 'row tight', tags(link))],
+  ['Starts', link.not_before && moment(link.not_before)],
+  ['Expires', link.expiry ? moment(link.expiry) : !link.max_clicks && 'Never'],
+  ['Click limit', link.max_clicks !== null && count(link.max_clicks, 'click')],
+  ['Once expired', link.expired_url],
+  ['Redirect', `${link.redirect_status}${link.forward_query ? ", with the visitor's query" : ''}`],
+  ['Rules', link.rules.length > 0 && h('ol', 'rule-summary', inOrder(link.rules).map((rule) => (
+    h('li', {}, describeRule(rule), h('div', 'muted', bare(rule.destination_url))))))],
+]));
+
+/** @param {Visit} visit */
+export async function view(visit) {
+  const link = await api('GET /links/{code}', { code: visit.subject, domain: visit.query.get('domain') });
+  const top = h('div', 'stack');
+  const details = h('div', 'stack');
+  const history = may('audit:read') && historyCard(link, onChange);
+  function show() {
+    fill(top, heading(link, onChange), warnings(link));
+    fill(details, settings(link));
+  }
+  /** @param {Link} changed */
+  function onChange(changed) {
+    Object.assign(link, changed);
+    show();
+    if (history) history.reload();
+  }
+  show();
+  return [
+    backLink('#/links', 'Links'),
+    top,
+    may('stats:read') && statsPanel(visit, {
+      load: (range) => api('GET /links/{code}/stats', { ...nameOf(link), ...range }),
+      stream: nameOf(link),
+      beside: details,
+    }) || details,
+    history,
+  ];
+}

@@ -1,0 +1,103 @@
+import { api } from '../core/api.js';
+import { h } from '../core/dom.js';
+import { linkPage, remember } from '../core/location.js';
+import { inTenant, may } from '../core/session.js';
+import { debounced } from '../core/timing.js';
+import { button } from '../parts/button.js';
+import { emptyState } from '../parts/empty_state.js';
+import { input, select } from '../parts/field.js';
+import { icon } from '../parts/icon.js';
+import { notice } from '../parts/notice.js';
+import { pageHead } from '../parts/page.js';
+import { paged } from '../parts/paged.js';
+import { domainChoices } from './domain_choice.js';
+import { linkRow } from './link_row.js';
+import { showQr } from './qr_dialog.js';
+import { shortenBox } from './shorten_box.js';
+
+/** @type {[string, string][]} */
+const STATES = [['', 'Any state'], ['active', 'Active'], ['disabled', 'Disabled'],
+  ['expired', 'Expired'], ['revoked', 'Revoked'], ['broken', 'Broken destination']];
+
+/** @param {[string, string][]} domains @param {() => unknown} onMade */
+function composer(domains, onMade) {
+  const domain = select('domain', domains, '', { 'aria-label': 'Domain of the new link' });
+  return shortenBox({
+    params: () => ({ ...inTenant(), domain: domain.value }),
+    choice: domains.length > 1 && domain,
+    onMade,
+    actions: (link) => [
+      h('a', { class: 'button', href: linkPage(link, '/edit') }, icon('edit'), 'Edit'),
+      button('QR code', () => showQr(link), { symbol: 'qr' })],
+  });
+}
+
+const noLinks = () => emptyState('link', 'No links yet', may('links:write')
+  ? ['Paste a URL above, or ', h('a', { href: '#/transfer' }, 'bring your links'),
+    ' from Bitly or another shortener.']
+  : 'Links show here once someone has made them.');
+
+/** @param {Visit} visit */
+export async function view({ query, signal }) {
+  const domains = await domainChoices();
+  const filters = [
+    input('q', query.get('q'), { type: 'search', 'aria-label': 'Search links',
+      placeholder: 'Search codes, titles and destinations' }),
+    input('tag', query.get('tag'), { type: 'search', 'aria-label': 'Tag', placeholder: 'Tag' }),
+    select('state', STATES, query.get('state'), { 'aria-label': 'State' }),
+    select('domain', [['', 'Any domain'], ...domains.map(([, host]) => (
+      /** @type {[string, string]} */ ([host, host])))], query.get('domain'),
+    { 'aria-label': 'Domain', hidden: domains.length < 2 }),
+  ];
+  const chosen = () => Object.fromEntries(filters.map((each) => [each.name, each.value.trim()]));
+
+  function applyFilters() {
+    if (signal.aborted) return;
+    remember(chosen());
+    list.reload();
+  }
+  function clearFilters() {
+    for (const filter of filters) filter.value = '';
+    applyFilters();
+  }
+
+  /** Deleting leaves the pages that were loaded in place. @type {WeakSet<Link>} */
+  const deleted = new WeakSet();
+  /** @param {Link} link */
+  function rowOf(link) {
+    const row = linkRow(link, () => {
+      const neighbour = row.nextElementSibling ?? row.previousElementSibling;
+      deleted.add(link);
+      row.remove();
+      if (neighbour) neighbour.querySelector('a')?.focus();
+      else list.reload();
+    });
+    return !deleted.has(link) && row;
+  }
+
+  const list = paged({
+    load(cursor) {
+      const { state, ...rest } = chosen();
+      return api('GET /links',
+        { ...inTenant(), ...rest, ...state === 'broken' ? { broken: true } : { state }, cursor });
+    },
+    items: (page) => page.links,
+    render: (links) => [
+      may('stats:read') && links.some((link) => link.clicks === undefined) && notice('warn',
+        'Click counts are unavailable right now. Links still work, and their clicks are kept.'),
+      h('ul', 'card flush link-list', links.map(rowOf))],
+    empty: () => (filters.some((filter) => filter.value)
+      ? emptyState('search', 'No links match', 'A tag must match exactly; a search need not.',
+        button('Clear the filters', clearFilters))
+      : noLinks()),
+  });
+
+  return [
+    pageHead('Links', null, may('links:write')
+      && h('a', { class: 'button', href: '#/new' }, icon('plus'), 'New link with options')),
+    may('links:write') && composer(domains, list.reload),
+    h('div', { class: 'filters', role: 'search', oninput: debounced(200, applyFilters) },
+      h('div', 'search', icon('search'), filters[0]), filters.slice(1)),
+    list,
+  ];
+}

@@ -1,0 +1,29 @@
+// The small signs that tell links apart.
+import { queryString } from '../core/api.js';
+import { h } from '../core/dom.js';
+import { capitalised, count, hostOf } from '../core/format.js';
+import { icon } from '../parts/icon.js';
+import { badge } from '../parts/notice.js';
+
+/** A site's initial, in a colour of its own. Its real icon would have to come from that site.
+ * @param {Link} link */
+export function monogram(link) {
+  const host = hostOf(link.long_url);
+  const element = h('span', { class: 'monogram', 'aria-hidden': 'true' }, host[0]?.toUpperCase());
+  const hue = [...host].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 360, 0);
+  element.style.setProperty('--hue', String(hue));
+  return element;
+}
+
+/** @param {Link} link */
+export const badges = (link) => [
+  link.state !== 'active' && badge(link.state === 'revoked' ? 'bad' : 'warn', capitalised(link.state)),
+  link.state === 'active' && Date.parse(link.not_before ?? '') > Date.now() && badge('warn', 'Scheduled'),
+  link.health?.broken && badge('bad', 'Broken destination'),
+  link.has_password && badge('', icon('lock'), 'Password'),
+  link.rules.length > 0 && badge('', icon('route'), count(link.rules.length, 'rule')),
+];
+
+/** @param {Link} link */
+export const tags = (link) => link.tags.map((tag) => (
+  h('a', { class: 'tag', href: `#/links${queryString({ tag })}` }, tag)));

@@ -1,0 +1,129 @@
+// The members, their slots and the moves between them, refreshed while it is looked at.
+import { api } from '../core/api.js';
+import { fill, h, messageOf } from '../core/dom.js';
+import { capitalised, count, number, when } from '../core/format.js';
+import { pause } from '../core/timing.js';
+import { button } from '../parts/button.js';
+import { ask } from '../parts/dialog.js';
+import { meter } from '../parts/meter.js';
+import { badge, notice } from '../parts/notice.js';
+import { card, pageHead, tiles } from '../parts/page.js';
+import { table, twoLines } from '../parts/table.js';
+
+/**
+ * @typedef {Schema<'Cluster'>} Cluster
+ * @typedef {{role: string, group: string, epoch: number, primary: string | null,
+ *   in_sync: string[]}} Group
+ */
+
+const REFRESH_MS = 2000;
+const RANGES_SHOWN = 5;
+const ROLES = /** @type {const} */ (['directory', 'allocator', 'analytics']);
+
+/** @param {boolean | undefined} isUp */
+const health = (isUp) => (isUp ? badge('good', 'Up') : badge('bad', 'Down'));
+
+/** @param {{endpoint: string | null}} member */
+const placeOf = (member) => member.endpoint ?? "In the directory's process";
+
+/** @param {Cluster} cluster */
+function summary({ shards, moving_slots: moving, epoch }) {
+  const isCounted = shards.every((shard) => shard.links !== null);
+  return tiles([
+    ['Shards up', `${shards.filter((shard) => shard.up).length} of ${shards.length}`],
+    ['Links', number(isCounted ? shards.reduce((sum, shard) => sum + (shard.links ?? 0), 0) : null),
+      !isCounted && 'Not known while a shard is down'],
+    ['Slots to move', number(moving), `${moving ? 'Moving' : 'Settled'}, map epoch ${epoch}`],
+  ]);
+}
+
+/** @param {Schema<'Shard'>} shard @param {() => unknown} done */
+const drain = (shard, done) => ask({
+  title: 'Drain this shard?',
+  verb: 'Drain the shard',
+  isDangerous: true,
+  act: () => api('POST /cluster/shards/{id}/drain', { id: shard.id }),
+  done,
+}, h('p', {}, `The ${count(shard.slots, 'slot')} of `, h('code', {}, shard.id),
+  ' move to the other shards while their links keep working. Then it can be stopped for good.'));
+
+/** @param {Cluster} cluster @param {() => unknown} refresh */
+function shardsCard({ shards }, refresh) {
+  const slots = shards.reduce((sum, shard) => sum + shard.slots, 0);
+  const canDrain = shards.filter((shard) => shard.state === 'active').length > 1;
+  return card('Shards', count(slots, 'slot'), table(shards, [
+    ['Shard', (shard) => twoLines(h('code', {}, shard.id), placeOf(shard))],
+    ['State', (shard) => [health(shard.up), ' ',
+      shard.state !== 'active' && badge('warn', capitalised(shard.state))]],
+    ['Slots', (shard) => [number(shard.slots),
+      shard.slots !== shard.fair_share && h('span', 'muted', `, heading for ${number(shard.fair_share)}`),
+      Boolean(shard.slots_to_clean) && h('span', 'muted', `, ${number(shard.slots_to_clean)} to clean up`),
+      meter('Share of the slots', shard.slots, slots)]],
+    ['Links', (shard) => number(shard.links), 'number'],
+    ['Actions', (shard) => canDrain && shard.state === 'active'
+      && button('Drain', () => drain(shard, refresh)), 'actions'],
+  ]));
+}
+
+/** @param {Schema<'Move'>[]} moves */
+const movesCard = (moves) => card('Moves under way', null, table(moves, [
+  ['From', (move) => h('code', {}, move.from)],
+  ['To', (move) => h('code', {}, move.to)],
+  ['Slots', (move) => number(move.slots), 'number'],
+  ['Links copied', (move) => [`${number(move.links_copied)} of ${number(move.links)}`,
+    meter('Links copied', move.links_copied ?? 0, move.links ?? 0)]],
+]));
+
+/** @param {Group[]} groups */
+const groupsCard = (groups) => card('Replica groups', null, table(groups, [
+  ['Group', (group) => twoLines(group.group, capitalised(group.role))],
+  ['Primary', (group) => (group.primary ? h('code', {}, group.primary) : badge('bad', 'None'))],
+  ['In sync', (group) => group.in_sync.map((member) => h('div', {}, h('code', {}, member)))],
+  ['Epoch', (group) => number(group.epoch), 'number'],
+]));
+
+/** @param {Cluster} cluster */
+const rolesCard = (cluster) => card('Other roles', null, table([...ROLES], [
+  ['Role', (role) => twoLines(capitalised(role), cluster[role] ? placeOf(cluster[role]) : 'Has not joined')],
+  ['State', (role) => health(cluster[role]?.up)],
+]));
+
+/** @param {Cluster} cluster */
+const rangesCard = ({ ranges, current_counter: next }) => card('Newest ID ranges',
+  next !== null && `Next ID: ${number(next)}`,
+  ranges.length === 0 ? h('p', 'muted', 'None to show.') : table(ranges.slice(0, RANGES_SHOWN), [
+    ['IDs', (range) => `${number(range.start_range)} to ${number(range.end_range)}`],
+    ['Leased', (range) => when(range.allocated_at)],
+    ['State', (range) => badge(range.status === 'ACTIVE' ? 'good' : '', capitalised(range.status.toLowerCase()))],
+  ]));
+
+/** @param {Visit} visit */
+export async function view({ signal }) {
+  const trouble = h('div', { role: 'status' });
+  const body = h('div', 'stack');
+  let shown = '';
+  async function refresh() {
+    try {
+      const cluster = await api('GET /cluster');
+      fill(trouble);
+      // Drawing the same again would undo a selection of text.
+      if (JSON.stringify(cluster) === shown) return;
+      shown = JSON.stringify(cluster);
+      const groups = /** @type {Group[]} */ (/** @type {unknown} */ (cluster.groups));
+      fill(body, summary(cluster), shardsCard(cluster, refresh),
+        cluster.moves.length > 0 && movesCard(cluster.moves),
+        groups.length > 0 && groupsCard(groups),
+        h('div', 'columns', rolesCard(cluster), rangesCard(cluster)));
+    } catch (error) {
+      fill(trouble, notice('bad', [messageOf(error), shown && ' This is the last state known.']));
+    }
+  }
+  async function keepFresh() {
+    for (await pause(REFRESH_MS); !signal.aborted; await pause(REFRESH_MS)) {
+      if (!document.hidden) await refresh();
+    }
+  }
+  await refresh();
+  keepFresh();
+  return [pageHead('Cluster', 'Links are spread over the shards by slot.'), trouble, body];
+}

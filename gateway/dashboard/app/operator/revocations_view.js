@@ -1,0 +1,83 @@
+import { api } from '../core/api.js';
+import { h } from '../core/dom.js';
+import { fromLocalInput, moment } from '../core/format.js';
+import { linkPage } from '../core/location.js';
+import { defaultHost } from '../core/session.js';
+import { button } from '../parts/button.js';
+import { ask } from '../parts/dialog.js';
+import { emptyState } from '../parts/empty_state.js';
+import { field, input } from '../parts/field.js';
+import { badge } from '../parts/notice.js';
+import { pageHead } from '../parts/page.js';
+import { paged } from '../parts/paged.js';
+import { table, twoLines } from '../parts/table.js';
+
+/** @typedef {Schema<'Revocation'>} Revocation */
+
+/** @param {'link' | 'host'} kind @param {() => unknown} done */
+function revoke(kind, done) {
+  const domain = input('domain', '', { placeholder: defaultHost() });
+  const code = input('code', '', { required: true });
+  const host = input('host', '', { required: true, placeholder: 'bad.example' });
+  const reason = input('reason', '', { required: true, placeholder: 'phishing' });
+  const start = input('effective_at', '', { type: 'datetime-local' });
+  ask({
+    title: kind === 'link' ? 'Revoke a link' : 'Revoke every link to a host',
+    verb: 'Revoke',
+    isDangerous: true,
+    act: () => api('POST /revocations', {}, {
+      ...kind === 'link' ? { domain: domain.value.trim() || null, code: code.value.trim() }
+        : { host: host.value.trim() },
+      reason: reason.value,
+      effective_at: fromLocalInput(start.value) ?? undefined,
+    }),
+    done,
+  },
+  kind === 'link' ? h('div', 'fields narrow', field('Code', code), field('Domain', domain))
+    : field('Host', host, 'Its subdomains are covered too'),
+  field('Reason', reason, 'Owners see it. With “legal”, visitors get status 451'),
+  field('From, if not now', start));
+}
+
+/** @param {Revocation} revocation */
+const nameOf = ({ host, domain, code }) => host ?? `${domain ?? defaultHost()}/${code}`;
+
+/** @param {Revocation} revocation @param {() => unknown} done */
+function lift(revocation, done) {
+  const { host, domain, code } = revocation;
+  ask({
+    title: 'Lift this revocation?',
+    verb: 'Lift it',
+    act: () => (host ? api('DELETE /revocations/hosts/{host}', { host })
+      : api('DELETE /revocations/{code}', { code, domain })),
+    done,
+  }, h('p', {}, host && 'Links to ', h('strong', {}, nameOf(revocation)), ' will redirect again.'));
+}
+
+/** @param {Revocation} each */
+const subject = (each) => (each.code
+  ? twoLines(h('a', { href: linkPage({ short_code: each.code, domain: each.domain }) }, nameOf(each)), 'One link')
+  : twoLines(nameOf(each), 'Every link to this host'));
+
+export function view() {
+  /** @type {Reloadable} */
+  const list = paged({
+    load: (cursor) => api('GET /revocations', { cursor }),
+    items: (page) => page.revocations,
+    render: (revocations) => h('div', 'card flush', table(revocations, [
+      ['Revoked', subject],
+      ['Reason', (each) => each.reason],
+      ['Source', (each) => each.source],
+      ['From', (each) => [moment(each.effective_at), ' ',
+        Date.parse(each.effective_at) > Date.now() && badge('warn', 'Scheduled')]],
+      ['Actions', (each) => button('Lift', () => lift(each, list.reload)), 'actions'],
+    ])),
+    empty: () => emptyState('ban', 'Nothing is revoked', 'Links and hosts that you take down show here.'),
+  });
+  return [
+    pageHead('Revocations', 'A revoked link stops on every gateway, and its owner cannot undo that.',
+      button('Revoke a host', () => revoke('host', list.reload)),
+      button('Revoke a link', () => revoke('link', list.reload), { look: 'primary' })),
+    list,
+  ];
+}

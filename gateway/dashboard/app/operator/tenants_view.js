@@ -1,0 +1,65 @@
+import { api } from '../core/api.js';
+import { h } from '../core/dom.js';
+import { number, when } from '../core/format.js';
+import { actIn } from '../core/session.js';
+import { button } from '../parts/button.js';
+import { ask } from '../parts/dialog.js';
+import { checkbox, checkField, field, input, limitInput, numberIn } from '../parts/field.js';
+import { badge } from '../parts/notice.js';
+import { pageHead } from '../parts/page.js';
+import { paged } from '../parts/paged.js';
+import { remote } from '../parts/remote.js';
+import { table, twoLines } from '../parts/table.js';
+
+/** @param {Schema<'Tenant'>} tenant */
+const usage = (tenant) => remote(() => api('GET /me', { tenant_id: tenant.tenant_id }),
+  (now) => h('p', 'muted', `Links in use: ${number(now.links_used)}. `
+    + `Clicks this month: ${number(now.redirects_used)}.`),
+  () => h('p', 'muted', 'Its use is not known right now.'));
+
+/** @param {Schema<'Tenant'> | null} tenant @param {() => unknown} done */
+function edit(tenant, done) {
+  const name = input('name', tenant?.name, { required: true });
+  const plan = input('plan', tenant?.plan);
+  const links = limitInput('link_quota', tenant?.link_quota);
+  const clicks = limitInput('redirect_quota', tenant?.redirect_quota);
+  const suspended = checkbox('suspended', tenant?.suspended);
+  function act() {
+    const body = { name: name.value, plan: plan.value || null, link_quota: numberIn(links),
+      redirect_quota: numberIn(clicks), suspended: suspended.checked };
+    return tenant ? api('PATCH /tenants/{id}', { id: tenant.tenant_id }, body)
+      : api('POST /tenants', {}, body);
+  }
+  ask({ title: tenant ? 'Edit the tenant' : 'New tenant', verb: tenant ? 'Save' : 'Make the tenant', act, done },
+    field('Name', name),
+    field('Plan', plan, 'Any text; it changes nothing'),
+    h('div', 'fields narrow', field('Link quota', links), field('Clicks a month', clicks)),
+    tenant && [usage(tenant),
+      checkField('Suspended', suspended, 'Its links stop redirecting, and its keys can only read')]);
+}
+
+/** @param {number | null} quota */
+const limit = (quota) => (quota === null ? h('span', 'muted', 'Unlimited') : number(quota));
+
+export function view() {
+  /** @type {Reloadable} */
+  const list = paged({
+    load: (cursor) => api('GET /tenants', { cursor }),
+    items: (page) => page.tenants,
+    render: (tenants) => h('div', 'card flush', table(tenants, [
+      ['Name', (each) => twoLines([each.name, ' ', each.suspended && badge('bad', 'Suspended')], each.tenant_id)],
+      ['Plan', (each) => each.plan ?? h('span', 'muted', 'None')],
+      ['Link quota', (each) => limit(each.link_quota), 'number'],
+      ['Clicks a month', (each) => limit(each.redirect_quota), 'number'],
+      ['Made', (each) => when(each.created_at)],
+      ['Actions', (each) => [button('Edit', () => edit(each, list.reload)),
+        button('Open', () => actIn(each.tenant_id))], 'actions'],
+    ])),
+    empty: () => null,
+  });
+  return [
+    pageHead('Tenants', 'Each has its own links, keys and domains. Open one to work in it or give it a key.',
+      button('New tenant', () => edit(null, list.reload), { look: 'primary', symbol: 'plus' })),
+    list,
+  ];
+}

@@ -1,0 +1,47 @@
+import { h } from '../core/dom.js';
+import { capitalised, countryName } from '../core/format.js';
+import { linkPage } from '../core/location.js';
+import { badge } from '../parts/notice.js';
+import { card } from '../parts/page.js';
+import { followClicks } from './click_stream.js';
+
+const ROWS_KEPT = 7;
+
+/** @param {Schema<'Click'>} click @param {boolean} namesLink */
+function clickRow(click, namesLink) {
+  const traits = [click.country && countryName(click.country),
+    click.device_class !== 'unknown' && capitalised(click.device_class),
+    click.referrer_host ? `from ${click.referrer_host}` : 'direct'];
+  return h('li', {},
+    h('time', 'muted small', new Date(click.occurred_at).toLocaleTimeString()),
+    h('span', 'clip grow',
+      namesLink && [h('a', { href: linkPage({ ...click, short_code: click.code }) }, `/${click.code}`), ' '],
+      traits.filter(Boolean).join(' · ')),
+    click.traffic_class === 'bot' && badge('', 'Bot'));
+}
+
+/**
+ * @param {Params} params @param {AbortSignal} signal
+ * @param {() => unknown} onNews Called when the stats may have changed.
+ */
+export function liveClicks(params, signal, onNews) {
+  const state = h('span', 'pulse', 'Connecting');
+  const list = h('ol', 'live');
+  const waiting = h('p', 'muted', 'Clicks show here the moment they happen.');
+  let wasTried = false;
+  followClicks(params, signal, {
+    onState(isLive) {
+      state.textContent = isLive ? 'Live' : 'Reconnecting';
+      state.classList.toggle('on', isLive);
+      if (isLive && wasTried) onNews();
+      wasTried = true;
+    },
+    onLines(lines) {
+      waiting.remove();
+      for (const line of lines.slice(-ROWS_KEPT)) list.prepend(clickRow(JSON.parse(line), !params.code));
+      while (list.children.length > ROWS_KEPT) list.lastChild?.remove();
+      onNews();
+    },
+  });
+  return card('Live clicks', state, waiting, list);
+}

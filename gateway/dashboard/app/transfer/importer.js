@@ -1,0 +1,97 @@
+// Drop a file, see what would happen, then import it.
+import { fill, h, messageOf } from '../core/dom.js';
+import { count, percent } from '../core/format.js';
+import { inTenant } from '../core/session.js';
+import { button } from '../parts/button.js';
+import { field, select } from '../parts/field.js';
+import { icon } from '../parts/icon.js';
+import { meter } from '../parts/meter.js';
+import { notice } from '../parts/notice.js';
+import { card } from '../parts/page.js';
+import { toast } from '../parts/toast.js';
+import { importReport } from './import_report.js';
+import { upload } from './upload.js';
+
+/** @param {(file: File) => unknown} onFile */
+function dropZone(onFile) {
+  const chooser = h('input', { type: 'file', class: 'visually-hidden' });
+  const zone = h('label', 'drop', chooser, h('span', 'empty-mark', icon('upload')),
+    h('strong', {}, 'Drop a file here, or choose one'),
+    h('span', 'muted', 'An export from Bitly, YOURLS, Shlink, Dub or Kutt, any CSV, or a list of URLs'));
+  chooser.addEventListener('change', () => {
+    if (chooser.files?.[0]) onFile(chooser.files[0]);
+    chooser.value = '';
+  });
+  for (const type of /** @type {const} */ (['dragover', 'dragleave', 'drop'])) {
+    zone.addEventListener(type, (event) => {
+      event.preventDefault();
+      zone.classList.toggle('over', type === 'dragover');
+      if (type === 'drop' && event.dataTransfer?.files[0]) onFile(event.dataTransfer.files[0]);
+    });
+  }
+  return zone;
+}
+
+/** @param {[string, string][]} domains @param {AbortSignal} left Aborts when the view is left. */
+export function importer(domains, left) {
+  const domain = select('domain', domains);
+  const dateOrder = select('date_order', [['', 'Work it out from the file'],
+    ['day-first', 'Day first: 31/12/2030'], ['month-first', 'Month first: 12/31/2030']]);
+  const stage = h('div', 'stack');
+  const choices = h('fieldset', 'stack', dropZone((file) => run(file, true)),
+    h('div', { class: 'fields', onchange: () => previewed && run(previewed, true) },
+      field('Domain for the links', domain), field('Dates', dateOrder)));
+  /** @type {File | null} */
+  let previewed = null;
+
+  function clear() {
+    previewed = null;
+    fill(stage);
+  }
+
+  /** @param {File} file @param {Reply<'POST /imports'>} report */
+  const outcome = (file, report) => (report.dry_run ? [
+    notice('info', ['This is a preview of ', h('strong', {}, file.name), '. Nothing has changed yet.']),
+    importReport(report),
+    h('div', 'form-actions sticky', button('Cancel', clear), report.created > 0
+      && button(`Import ${count(report.created, 'link')}`, () => run(file, false), { look: 'primary' })),
+  ] : [
+    notice('good', [h('strong', {}, file.name), ' is imported.'],
+      h('a', { class: 'button', href: '#/links' }, 'See the links')),
+    importReport(report),
+  ]);
+
+  /** @param {File} file @param {boolean} isPreview */
+  async function run(file, isPreview) {
+    if (choices.disabled) return;
+    const stopper = new AbortController();
+    const bar = meter('Progress', 0, file.size);
+    const share = h('span', 'muted', '0%');
+    const stop = button('Stop', () => stopper.abort());
+    previewed = isPreview ? file : null;
+    choices.disabled = true;
+    fill(stage, h('div', 'row',
+      h('strong', 'grow', `${isPreview ? 'Reading' : 'Importing'} ${file.name}`), share, stop), bar);
+    stop.focus();
+    try {
+      // A real import goes on while other pages of the app are looked at.
+      const report = await upload(file,
+        { ...inTenant(), domain: domain.value, date_order: dateOrder.value, dry_run: isPreview },
+        isPreview ? AbortSignal.any([stopper.signal, left]) : stopper.signal,
+        (bytes) => {
+          bar.value = bytes;
+          share.textContent = percent(bytes, file.size);
+        });
+      fill(stage, outcome(file, report));
+      if (!isPreview) toast(`${count(report.created, 'link')} imported`);
+    } catch (error) {
+      const stopped = isPreview ? 'Stopped.' : 'Stopped. It is safe to import the whole file again.';
+      fill(stage, h('div', { role: 'alert' },
+        stopper.signal.aborted ? notice('warn', stopped) : notice('bad', messageOf(error))));
+      if (left.aborted && !isPreview) toast(messageOf(error), true);
+    }
+    choices.disabled = false;
+  }
+
+  return card('Import', 'A link that exists is never overwritten', choices, stage);
+}
