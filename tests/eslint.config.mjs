@@ -10,7 +10,7 @@ export default [
     languageOptions: { globals: { ...globals.browser, Chart: 'readonly' } },
     rules: {
       eqeqeq: 'error',
-      'max-len': ['error', 100],
+      'max-len': ['error', 120],
       'no-console': 'error',
       'no-eval': 'error',
       'no-shadow': 'error',

@@ -103,6 +103,8 @@ status_t route_me(api_t *api) {
     json_t *json = tenant_to_json(api->arena, &caller->tenant);
     json_set(json, "key_id", json_of_text(caller->key_id));
     json_set(json, "key_name", key_name_to_json(operation, caller->key_id));
+    json_set(json, "base_url",
+             json_of_text(gateway_base_url(operation->gateway, &operation->cluster)));
     json_set(json, "is_operator", json_boolean(caller->is_operator));
     json_set(json, "scopes", scopes_to_json(api->arena, caller->scopes));
     json_set(json, "links_used", is_counted ? json_integer((json_int_t)count.links) : json_null());

@@ -26,7 +26,7 @@ const statsFailure = (error, retry) => (error instanceof Problem && error.status
 /** @param {Schema<'Stats'>} stats */
 const totals = (stats) => tiles([
   ['Human clicks', number(stats.human_clicks),
-    stats.imported_clicks > 0 ? `${number(stats.imported_clicks)} imported` : 'Bots left out'],
+    stats.imported_clicks ? `and ${number(stats.imported_clicks)} imported, of any date` : 'Bots left out'],
   ['Unique visitors', number(stats.unique_estimate), 'Estimated, day by day'],
   ['Bot clicks', number(stats.bot_clicks),
     `${percent(stats.bot_clicks, stats.bot_clicks + stats.human_clicks)} of all clicks`],

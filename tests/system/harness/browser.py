@@ -1,0 +1,145 @@
+"""Debian's Chromium, headless, used as a person would: by the words on the screen."""
+import os
+from pathlib import Path
+
+from selenium import webdriver
+from selenium.common.exceptions import (ElementClickInterceptedException,
+                                        StaleElementReferenceException)
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.select import Select
+
+from .polling import eventually
+
+AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
+# The last one keeps the browser from reaching anything but this machine.
+FLAGS = ["--headless=new", "--disable-gpu", "--disable-dev-shm-usage", "--lang=en-US",
+         "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
+         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"]
+
+FIND = """
+const [selector, name, within] = arguments;
+const scope = within ?? document.querySelector('dialog[open], :popover-open') ?? document;
+const names = (each) => [each.ariaLabel, each.labels?.[0]?.innerText.split('\\n')[0], each.innerText];
+return [...scope.querySelectorAll(selector)].find((each) => each.checkVisibility()
+    && (name === null || names(each).some((text) => text?.trim() === name)));
+"""
+SETTLED = "return document.querySelector('h1') && !document.querySelector('[aria-busy=true]')"
+
+
+class Browser:
+    def __init__(self, directory):
+        self.downloads = directory / "downloads"
+        options = webdriver.ChromeOptions()
+        options.binary_location = "/usr/bin/chromium"
+        # Chromium does not start as root with its sandbox.
+        as_root = ["--no-sandbox"] * (os.geteuid() == 0)
+        for flag in FLAGS + as_root + [f"--user-data-dir={directory / 'profile'}"]:
+            options.add_argument(flag)
+        options.add_experimental_option("prefs", {
+            "download.default_directory": str(self.downloads), "credentials_enable_service": False})
+        options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
+        self.driver = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
+        self.emulate()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.driver.quit()
+
+    def emulate(self, width=1440, height=900, scheme="light", zone="UTC"):
+        command = self.driver.execute_cdp_cmd
+        command("Emulation.setDeviceMetricsOverride",
+                {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 600})
+        command("Emulation.setEmulatedMedia", {"features": [
+            {"name": "prefers-color-scheme", "value": scheme},
+            {"name": "prefers-reduced-motion", "value": "reduce"}]})
+        command("Emulation.setTimezoneOverride", {"timezoneId": zone})
+
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def settle(self):
+        """Waits until the page is drawn and no part of it is loading."""
+        eventually(lambda: self.run(SETTLED), "the page to load", interval=0.05)
+
+    def open(self, url):
+        self.driver.get(url)
+        self.settle()
+
+    def go(self, route):
+        """Within the app, without loading it again."""
+        self.driver.execute_async_script("""
+            const [hash, done] = arguments;
+            if (location.hash === hash) history.replaceState(null, '', '#/elsewhere');
+            addEventListener('hashchange', () => done(), {once: true});
+            location.hash = hash;""", f"#{route}")
+        self.settle()
+
+    def find(self, selector, name=None, within=None):
+        """The first visible match with that label or text; in the open dialog, if there is one."""
+        return eventually(lambda: self.run(FIND, selector, name, within), f"{selector} {name!r}",
+                          interval=0.05)
+
+    def click(self, name, within=None):
+        def attempt():
+            try:
+                self.find("a, button, summary, input", name, within).click()
+            except (StaleElementReferenceException, ElementClickInterceptedException) as error:
+                raise AssertionError(error.msg) from error
+            return True
+        eventually(attempt, f"a click on {name!r}")
+
+    def field(self, label, within=None):
+        return self.find("input, select, textarea", label, within)
+
+    def enter(self, label, text, within=None):
+        """Replaces a field's text as pasting does, or picks a list's option."""
+        control = self.field(label, within)
+        if control.tag_name == "select":
+            Select(control).select_by_visible_text(text)
+        else:
+            self.run("arguments[0].focus(); arguments[0].select()", control)
+            self.driver.execute_cdp_cmd("Input.insertText", {"text": text})
+
+    def press(self, *keys):
+        self.driver.switch_to.active_element.send_keys(*keys)
+
+    @property
+    def focused(self):
+        return self.driver.switch_to.active_element.accessible_name
+
+    def text(self, selector="body"):
+        return self.run("return [...document.querySelectorAll(arguments[0])]"
+                        ".map((each) => each.innerText).join('\\n')", selector)
+
+    def sees(self, text, selector="body"):
+        def is_shown():
+            assert text in self.text(selector)
+            return True
+        eventually(is_shown, f"{text!r} in {selector}", interval=0.05)
+
+    def error_beside(self, label):
+        """What the page says is wrong with that field."""
+        return eventually(lambda: self.run(
+            "return document.getElementById(arguments[0].getAttribute('aria-errormessage'))"
+            "?.innerText", self.field(label)), f"an error beside {label!r}")
+
+    def downloaded(self, name):
+        eventually((self.downloads / name).exists, f"{name} to be downloaded")
+        return (self.downloads / name).read_bytes()
+
+    def console(self):
+        """The errors and warnings since the last call. A refused request is one of them."""
+        return [entry["message"] for entry in self.driver.get_log("browser")]
+
+    def barriers(self, *only_rules):
+        """What axe-core finds wrong with the page, of any gravity."""
+        if not self.run("return 'axe' in window"):
+            self.driver.execute_cdp_cmd("Runtime.evaluate", {"expression": AXE.read_text()})
+        options = {"resultTypes": ["violations"], "preload": False}
+        found = self.driver.execute_async_script(
+            "axe.run(arguments[0]).then((result) => arguments[1](result.violations))",
+            options | ({"runOnly": only_rules} if only_rules else {}))
+        return [f"{each['id']}: {node['html'][:120]}: {node['failureSummary']}"
+                for each in found for node in each["nodes"]]
