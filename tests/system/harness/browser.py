@@ -6,7 +6,6 @@ from selenium import webdriver
 from selenium.common.exceptions import (ElementClickInterceptedException,
                                         StaleElementReferenceException)
 from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.support.select import Select
 
 from .polling import eventually
 
@@ -97,7 +96,8 @@ class Browser:
         """Replaces a field's text as pasting does, or picks a list's option."""
         control = self.field(label, within)
         if control.tag_name == "select":
-            Select(control).select_by_visible_text(text)
+            control.send_keys(text)
+            assert self.run("return arguments[0].selectedOptions[0].text", control) == text
         else:
             self.run("arguments[0].focus(); arguments[0].select()", control)
             self.driver.execute_cdp_cmd("Input.insertText", {"text": text})

@@ -1,0 +1,388 @@
+"""The web app in Chromium. All tests share one browser and one deployment, and so one worker."""
+import re
+from datetime import datetime, timedelta, timezone
+from urllib.parse import quote
+
+import pytest
+from selenium.webdriver.common.keys import Keys
+
+from harness import Sandbox, Split, eventually, unique
+from harness.accounts import json_of, list_all, make_key, make_tenant, revoke_key, unique_domain
+from harness.browser import Browser
+from harness.clicks import add_clicks
+
+pytestmark = pytest.mark.xdist_group("dashboard")
+
+MARKUP = "<img src=x onerror=alert(1)>"
+PHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_0 like Mac OS X) AppleWebKit/605.1.15 Safari/604.1"
+CHART = """const {labels, datasets} = Chart.getChart(document.querySelector('canvas')).data;
+           return Object.fromEntries(labels.map((label, at) => [label, datasets[0].data[at]]));"""
+
+
+class App(Browser):
+    """`refusals` are the statuses of the failed requests that a test means to cause."""
+
+    def __init__(self, deployment):
+        super().__init__(deployment.sandbox.directory)
+        self.deployment = deployment
+        self.operator = deployment.api
+        self.base = f"http://127.0.0.1:{deployment.gateway.port}"
+        self.refusals = set()
+
+    def sign_in(self, api):
+        """With a one-time link, as `serve` prints it."""
+        token = json_of(api.post("/api/v1/sessions/links"), 201)["token"]
+        self.driver.get(f"{self.base}/-/app/#/sign-in?token={token}")
+        me = json_of(api.get("/api/v1/me"))
+        self.sees("Operator" if me["is_operator"] else me["key_name"], ".account")
+        self.settle()
+
+    def travel_to(self, zone):
+        self.emulate(zone=zone)
+        self.driver.refresh()
+        self.settle()
+
+    def clicks_in_chart(self):
+        return {label: clicks for label, clicks in self.run(CHART).items() if clicks}
+
+
+@pytest.fixture(scope="module")
+def running_app(tmp_path_factory):
+    with Sandbox(tmp_path_factory.mktemp("dashboard")) as sandbox:
+        with App(Split(sandbox, base_url="https://sho.rt").start()) as app:
+            yield app
+
+
+@pytest.fixture
+def app(running_app):
+    """Fails a test that leaves anything unexpected in the console, such as a breach of the CSP."""
+    running_app.refusals = set()
+    yield running_app
+    running_app.emulate()
+    meant = tuple(f"responded with a status of {status}" for status in running_app.refusals)
+    assert [line for line in running_app.console() if not any(m in line for m in meant)] == []
+    running_app.deployment.sandbox.check()
+
+
+@pytest.fixture
+def tenant(app):
+    """A new one, signed in."""
+    tenant = make_tenant(app.operator)
+    app.sign_in(tenant.api)
+    return tenant
+
+
+def test_a_guest_shortens_on_the_front_page_and_signs_in_with_a_key(app):
+    app.refusals = {401}
+    tenant = make_tenant(app.operator)
+    app.driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
+    app.open(app.base)
+    app.enter("Long URL", "example.com/guest")
+    app.press(Keys.ENTER)
+    code = app.find(".made-link").text.removeprefix("sho.rt/")
+    assert app.operator.visit(code).location == "https://example.com/guest"
+    assert app.barriers() == []
+
+    app.click("Sign in")
+    app.enter("API key", "wrong")
+    app.press(Keys.ENTER)
+    assert "key" in app.error_beside("API key")
+    app.enter("API key", tenant.key["key"])
+    app.press(Keys.ENTER)
+    app.sees("No links yet")
+    assert app.run("return document.cookie + localStorage.length + sessionStorage.length") == "00"
+    app.click("Sign out")
+    app.field("API key")
+    assert app.driver.get_cookies() == []
+
+
+def test_a_key_sees_what_its_scopes_allow_until_it_is_revoked(app):
+    app.refusals = {401}
+    tenant = make_tenant(app.operator)
+    code = tenant.api.create()["short_code"]
+    key = make_key(tenant.api, ["links:read"])
+    app.sign_in(tenant.api.with_key(key["key"]))
+    assert "token" not in app.driver.current_url
+    assert app.text("nav a").split("\n") == ["Links", "Import and export", "API reference"]
+    app.go(f"/links/{code}")
+    assert app.text("main .button").split("\n") == ["Copy", "QR code"]
+    app.go("/keys")
+    app.sees("It needs the scope keys:write")
+    revoke_key(tenant.api, key["key_id"])
+    app.go("/links")
+    app.sees("Your session has ended")
+
+
+def test_a_link_is_made_copied_disabled_and_deleted_by_keyboard(app, tenant):
+    assert app.focused == "Long URL"
+    app.press("example.com/typed", Keys.ENTER)
+    app.find(".link-row")
+    [link] = list_all(tenant.api, "links")
+    code = link["short_code"]
+    assert app.focused == "Copy"
+    app.press(Keys.ENTER)
+    app.sees("Copied")
+    app.field("Long URL").send_keys(Keys.CONTROL, "v")
+    assert app.field("Long URL").get_property("value") == link["short_url"]
+
+    def choose(name):
+        for _ in range(20):
+            if app.focused == name:
+                return app.press(Keys.ENTER)
+            app.press(Keys.TAB)
+        pytest.fail(f"Tab does not reach {name!r}")
+
+    choose(f"QR code of sho.rt/{code}")
+    choose("Download PNG")
+    assert app.downloaded(f"{code}.png").startswith(b"\x89PNG")
+    app.press(Keys.ESCAPE)
+    choose(f"More for sho.rt/{code}")
+    choose("Disable")
+    app.sees("Disabled", ".link-row")
+    assert tenant.api.visit(code).status == 410
+    assert app.focused == f"More for sho.rt/{code}"
+    app.press(Keys.ENTER)
+    choose("Delete")
+    app.sees("its code is gone for good", "dialog")
+    choose("Delete for good")
+    app.sees("No links yet")
+    assert tenant.api.link(code).status == 410
+
+
+def test_the_list_is_searched_filtered_and_paged(app, tenant):
+    needle = tenant.api.create(title="Café & more", tags=["a+b"], custom_alias=unique("é") + "/x")
+    bulk = [{"long_url": f"https://example.com/{number}"} for number in range(52)]
+    json_of(tenant.api.post("/api/v1/shorten/bulk", json={"links": bulk}))
+    add_clicks(tenant, needle["short_code"], 2)
+
+    def shows(count):
+        eventually(lambda: len(app.text(".link-name").split()) == count, f"{count} links")
+
+    app.go("/links")
+    shows(50)
+    app.click("Show more")
+    shows(53)
+    app.enter("Search links", "CAFÉ &")
+    shows(1)
+    assert app.text(".link-clicks strong") == "2"
+    app.enter("State", "Disabled")
+    app.click("Clear the filters")
+    shows(50)
+    app.go(f"/links?tag={quote('a+b')}")
+    shows(1)
+    app.find(".link-name").click()
+    app.sees(needle["long_url"], ".link-head")
+
+
+def test_the_editor_sets_every_option_and_names_the_field_at_fault(app, tenant):
+    app.refusals = {400, 409}
+    domain = tenant.add_domain()
+    tenant.api.create(custom_alias="taken", domain=domain)
+    app.travel_to("Asia/Tokyo")
+    app.go("/new")
+    app.click("Campaign tracking (UTM)")
+    for label, text in {"Destination": "https://example.com/a?x=%7e#top", "Source": "news letter",
+                        "Domain": domain, "Alias": "taken", "Title": "Spring", "Tags": "a, b c",
+                        "Click limit": "500", "Destination once expired": "example.com/over",
+                        "Password": "secret", "Redirect": "307 Temporary, keeps a POST"}.items():
+        app.enter(label, text)
+    for label, year in {"Starts": 2090, "Expires": 2091}.items():
+        app.run("arguments[0].value = arguments[1]", app.field(label), f"{year}-01-01T09:00")
+    app.click("Pass on the visitor's query")
+    app.click("Add a rule")
+    rule = app.find(".rule")
+    app.enter("Condition", "System is", rule)
+    app.enter("Value", "iOS", rule)
+    app.enter("Destination", "javascript:alert(1)", rule)
+    app.click("Make the link")
+    app.sees("javascript", ".rule .error")
+    app.enter("Destination", "https://example.com/ios", rule)
+
+    app.sees("The main destination", ".landing")
+    app.enter("System", "iOS")
+    app.sees("Rule 1\nhttps://example.com/ios", ".landing")
+    app.click("Make the link")
+    assert "taken" in app.error_beside("Alias") and app.focused == "Alias"
+    app.enter("Alias", "free")
+    app.press(Keys.ENTER)
+    app.sees("System is iOS", ".facts")
+    link = json_of(tenant.api.link("free", domain=domain))
+    assert link == link | {
+        "long_url": "https://example.com/a?x=%7e&utm_source=news%20letter#top", "title": "Spring",
+        "tags": ["a", "b c"], "not_before": "2090-01-01T00:00:00Z",
+        "expiry": "2091-01-01T00:00:00Z", "max_clicks": 500, "has_password": True,
+        "expired_url": "https://example.com/over", "redirect_status": 307, "forward_query": True}
+
+
+def test_an_edit_changes_nothing_else_and_the_history_leads_back(app, tenant):
+    rules = [{"match_kind": "time", "match_value": "2090-01-01T00:00:30Z/", "priority": 7,
+              "destination_url": "https://example.com/later"}]
+    link = tenant.api.create(password="secret", expiry="2091-01-01", tags=["a,b"], rules=rules)
+    code = link["short_code"]
+    app.go(f"/links/{code}/edit")
+    link = json_of(tenant.api.request("PATCH", tenant.api.link_path(code), json={"title": "New"}))
+    app.enter("Destination", "https://example.com/second")
+    app.click("Save changes")
+    app.sees(f"{link['long_url']} → https://example.com/second", ".timeline")
+    assert tenant.api.link(code).json == link | {"long_url": "https://example.com/second"}
+    app.click("Restore the earlier destination")
+    app.click("Change the destination")
+    app.sees(link["long_url"], ".link-head")
+    assert tenant.api.link(code).json == link
+
+
+def test_a_visit_shows_live_and_in_the_chart_by_utc_day_and_local_hour(app, tenant):
+    code = tenant.api.create()["short_code"]
+    day = datetime.now(timezone.utc) - timedelta(days=3)
+    add_clicks(tenant, code, 2, occurred_at=f"{day:%Y-%m-%d}T02:10:00Z", country="DE")
+    app.travel_to("Pacific/Honolulu")
+    app.go(f"/links/{code}")
+    app.sees("Days in UTC")
+    app.sees("Germany\n2\n100%")
+    assert app.clicks_in_chart() == {f"{day:%b %-d}": 2}
+    app.click("7 days")
+    app.click("Hours")
+    app.sees("Hours in your time zone, Pacific/Honolulu")
+    [hour] = app.clicks_in_chart()
+    assert re.fullmatch(rf"{day - timedelta(days=1):%b %-d}, 4:00\sPM", hour)
+
+    app.find(".pulse.on")
+    tenant.api.visit(code, headers={"User-Agent": PHONE, "Referer": "https://news.example/a"})
+    app.sees("Mobile · from news.example", ".live")
+    eventually(lambda: sum(app.clicks_in_chart().values()) == 3, "the click to be in the chart")
+    app.go("/overview")
+    app.sees(f"sho.rt/{code}\n3")
+
+
+def test_a_dropped_file_is_previewed_imported_and_exported(app, tenant):
+    code = unique()
+    app.go("/transfer")
+    app.run("""const dataTransfer = new DataTransfer();
+               dataTransfer.items.add(new File([arguments[1]], 'old.csv'));
+               arguments[0].dispatchEvent(new DragEvent('drop', {dataTransfer}));""",
+            app.find(".drop"), f"short_code,long_url\n{code},https://example.com/1\nx,data:,1\n")
+    app.sees("Nothing has changed yet")
+    app.sees(f"sho.rt/{code}", "table")
+    app.sees("Rejected\n1")
+    assert tenant.api.link(code).status == 404
+    app.click("Import 1 link")
+    app.sees("old.csv is imported")
+    assert tenant.api.visit(code).location == "https://example.com/1"
+    app.click("Download CSV")
+    assert code.encode() in app.downloaded("links.csv")
+
+
+def test_the_operator_sets_up_a_tenant_with_a_key_and_a_domain(app):
+    app.refusals = {409, 503}
+    name, domain = unique("tenant"), unique_domain()
+    app.sign_in(app.operator)
+    app.go("/tenants")
+    app.click("New tenant")
+    app.enter("Name", name)
+    app.enter("Link quota", "7")
+    app.click("Make the tenant")
+    app.sees(name, "tbody tr:first-child")
+    app.click("Open")
+    app.sees(f"You are working in {name}")
+
+    app.go("/keys")
+    app.click("New key")
+    app.enter("Name", "website")
+    app.click("See clicks")
+    app.click("Issue the key")
+    api = app.operator.with_key(app.find(".secret").text)
+    me = json_of(api.get("/api/v1/me"))
+    assert (me["name"], me["link_quota"], me["scopes"]) == (name, 7, ["links:read", "links:write"])
+
+    app.go("/domains")
+    app.click("Add a domain")
+    app.enter("Domain", domain)
+    app.click("Add the domain")
+    app.sees("Waiting for DNS")
+    proof = json_of(api.get(f"/api/v1/domains/{domain}"))["verification"]
+    assert app.text("td code").split("\n") == [proof["name"], proof["value"], domain, "sho.rt"]
+    app.click("Check the TXT record")
+    app.find(".error")
+    app.click("Verify without DNS")
+    app.sees("Verified", ".badge")
+    api.create(domain=domain)
+
+    app.go("/keys")
+    app.click("Revoke")
+    app.click("Revoke the key")
+    app.sees("Revoked", ".badge")
+    assert api.get("/api/v1/me").status == 401
+    app.click("Back to the default tenant")
+    eventually(lambda: name not in app.text(), "the tenant to be left")
+
+
+def test_a_visitors_report_is_reviewed_and_the_revocation_lifted(app):
+    code = make_tenant(app.operator).api.create()["short_code"]
+    app.open(f"{app.base}/{code}+")
+    app.click("Report this link")
+    assert app.barriers() == []
+    app.enter("What is wrong with it?", MARKUP)
+    app.click("Send report")
+    app.sees("Thank you")
+
+    app.sign_in(app.operator)
+    app.go("/review")
+    app.sees(MARKUP, ".facts")
+    app.click("Revoke")
+    app.sees("Nothing to review")
+    assert app.operator.visit(code).status == 410
+    app.go("/revocations")
+    app.sees(f"sho.rt/{code}")
+    app.click("Lift")
+    app.click("Lift it")
+    app.sees("Nothing is revoked")
+    assert app.operator.visit(code).status == 302
+
+
+def test_every_view_shows_markup_as_text_fits_a_phone_and_has_no_barriers(app):
+    tenant = make_tenant(app.operator, name=MARKUP, plan=MARKUP, link_quota=5)
+    make_key(tenant.api, name=MARKUP)
+    json_of(tenant.api.post("/api/v1/domains", json={"domain": unique_domain()}), 201)
+    rule = {"match_kind": "query", "match_value": "a=<b>", "destination_url": "https://a.example"}
+    code = tenant.api.create(f"https://example.com/{MARKUP}&lt;" + "long" * 99, title=MARKUP,
+                             tags=[MARKUP], rules=[rule])["short_code"]
+    add_clicks(tenant, code, 1, referrer_host="news.example")
+    tenant.api.visit(code, headers={"User-Agent": PHONE, "Referer": f"https://{MARKUP}/"})
+    app.sign_in(app.operator)
+    app.go("/tenants")
+    app.click("Open")
+    app.sees(f"You are working in {MARKUP}")
+
+    destination = f"example.com/{quote(MARKUP, safe='=()')}&lt;"
+    views = {"/links": [MARKUP, destination], f"/links/{code}": [MARKUP, destination, "a=<b>"],
+             f"/links/{code}/edit": [destination], "/overview": [f"Plan: {MARKUP}", "1 of 5"],
+             "/transfer": ["Drop a file"], "/domains": ["TXT"], "/keys": [MARKUP],
+             "/audit": [MARKUP, destination], "/reference": ["/api/v1/shorten"],
+             "/tenants": [MARKUP], "/review": ["Waiting"], "/revocations": ["Revoke a host"],
+             "/cluster": ["2 of 2", "1,024 slots"]}
+    assert {f"#{route}" for route in views} > set(app.run(
+        "return [...document.querySelectorAll('nav a')].map((link) => link.hash)"))
+    for number, (route, texts) in enumerate(views.items()):
+        app.emulate(width=390, scheme=["light", "dark"][number % 2])
+        app.go(route)
+        for text in texts:
+            app.sees(text, "main")
+        assert app.run("return document.querySelectorAll('main img, main b').length") == 0, route
+        assert app.run("return document.documentElement.scrollWidth") <= 390, route
+        assert app.barriers() == [], route
+
+
+def test_links_are_managed_while_analytics_is_down_and_stats_return(app, tenant):
+    app.refusals = {503}
+    code = tenant.api.create()["short_code"]
+    add_clicks(tenant, code, 1)
+    app.deployment.analytics.stop()
+    try:
+        app.go("/links")
+        app.sees("Click counts are unavailable")
+        app.click(f"sho.rt/{code}")
+        app.sees("Stats are unavailable right now")
+        app.sees("Link made", ".timeline")
+    finally:
+        app.deployment.start()
+    app.sees("Human clicks\n1")
