@@ -6,13 +6,13 @@ from pathlib import Path
 
 from harness import Sandbox
 
-from . import analytics, growth, hot_link, imports, listing, machine, redirects, revocation
+from . import analytics, dashboard, growth, hot_link, imports, listing, machine, redirects, revocation
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.
 WORKLOADS = {"redirects": redirects.run, "listing": listing.run, "analytics": analytics.run,
              "hot-link": hot_link.run, "growth": growth.run, "revocation": revocation.run,
-             "import": imports.run}
+             "import": imports.run, "dashboard": dashboard.run}
 
 
 def positive(text):

@@ -7,7 +7,8 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from harness import Sandbox, Split, eventually, unique
-from harness.accounts import json_of, list_all, make_key, make_tenant, revoke_key, unique_domain
+from harness.accounts import (json_of, list_all, make_key, make_tenant, revoke_key, unique_domain,
+                              visit_at)
 from harness.browser import Browser
 from harness.clicks import add_clicks
 
@@ -179,10 +180,11 @@ def test_the_editor_sets_every_option_and_names_the_field_at_fault(app, tenant):
     domain = tenant.add_domain()
     tenant.api.create(custom_alias="taken", domain=domain)
     app.travel_to("Asia/Tokyo")
-    app.go("/new")
+    app.enter("Long URL", "https://example.com/a?x=%7e#top")
+    app.click("New link with options")
     app.click("Campaign tracking (UTM)")
-    for label, text in {"Destination": "https://example.com/a?x=%7e#top", "Source": "news letter",
-                        "Domain": domain, "Alias": "taken", "Title": "Spring", "Tags": "a, b c",
+    for label, text in {"Source": "news letter", "Domain": domain, "Alias": "taken",
+                        "Title": "Spring", "Tags": "a, b c",
                         "Click limit": "500", "Destination once expired": "example.com/over",
                         "Password": "secret", "Redirect": "307 Temporary, keeps a POST"}.items():
         app.enter(label, text)
@@ -195,7 +197,7 @@ def test_the_editor_sets_every_option_and_names_the_field_at_fault(app, tenant):
     app.enter("Value", "iOS", rule)
     app.enter("Destination", "javascript:alert(1)", rule)
     app.click("Make the link")
-    app.sees("javascript", ".rule .error")
+    app.sees('The scheme "javascript:" is never allowed', ".rule .error")
     app.enter("Destination", "https://example.com/ios", rule)
 
     app.sees("The main destination", ".landing")
@@ -305,7 +307,12 @@ def test_the_operator_sets_up_a_tenant_with_a_key_and_a_domain(app):
     app.find(".error")
     app.click("Verify without DNS")
     app.sees("Verified", ".badge")
-    api.create(domain=domain)
+    app.click(f"More for {domain}")
+    app.click("Edit redirects")
+    app.enter("The bare domain leads to", "example.com/home")
+    app.click("Save")
+    app.sees("https://example.com/home", ".facts")
+    assert visit_at(api, domain).location == "https://example.com/home"
 
     app.go("/keys")
     app.click("Revoke")
@@ -339,6 +346,39 @@ def test_a_visitors_report_is_reviewed_and_the_revocation_lifted(app):
     assert app.operator.visit(code).status == 302
 
 
+def test_the_operator_revokes_a_host_and_drains_a_shard(app):
+    host = unique_domain()
+    code = app.operator.create(f"https://{host}/")["short_code"]
+    app.sign_in(app.operator)
+    app.go("/revocations")
+    app.click("Revoke a host")
+    app.enter("Host", host)
+    app.enter("Reason", "legal")
+    app.click("Revoke")
+    app.sees(host, "table")
+    eventually(lambda: app.operator.visit(code).status == 451, "the link to be revoked")
+    app.click("Lift")
+    app.click("Lift it")
+    app.sees("Nothing is revoked")
+
+    app.go("/cluster")
+    app.sees("2 of 2")
+    app.click("Drain")
+    app.click("Drain the shard")
+    app.sees("Drained", ".badge")
+
+
+def test_the_reference_shows_every_route_of_the_description(app, tenant):
+    paths = json_of(tenant.api.get("/api/v1/openapi.json"))["paths"]
+    count = sum(map(len, paths.values()))
+    app.go("/reference")
+    app.run("document.querySelectorAll('.operation').forEach((each) => each.open = true)")
+    eventually(lambda: app.text(".operation .copyable").count("curl ") == count, "every route")
+    app.enter("Search routes", "issue a key")
+    app.sees("Needs a key with keys:write")
+    assert app.text(".operation > summary code") == "/api/v1/keys"
+
+
 def test_every_view_shows_markup_as_text_fits_a_phone_and_has_no_barriers(app):
     tenant = make_tenant(app.operator, name=MARKUP, plan=MARKUP, link_quota=5)
     make_key(tenant.api, name=MARKUP)
@@ -359,7 +399,7 @@ def test_every_view_shows_markup_as_text_fits_a_phone_and_has_no_barriers(app):
              "/transfer": ["Drop a file"], "/domains": ["TXT"], "/keys": [MARKUP],
              "/audit": [MARKUP, destination], "/reference": ["/api/v1/shorten"],
              "/tenants": [MARKUP], "/review": ["Waiting"], "/revocations": ["Revoke a host"],
-             "/cluster": ["2 of 2", "1,024 slots"]}
+             "/cluster": ["1,024 slots"]}
     assert {f"#{route}" for route in views} > set(app.run(
         "return [...document.querySelectorAll('nav a')].map((link) => link.hash)"))
     for number, (route, texts) in enumerate(views.items()):

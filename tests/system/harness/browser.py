@@ -18,7 +18,8 @@ FLAGS = ["--headless=new", "--disable-gpu", "--disable-dev-shm-usage", "--lang=e
 FIND = """
 const [selector, name, within] = arguments;
 const scope = within ?? document.querySelector('dialog[open], :popover-open') ?? document;
-const names = (each) => [each.ariaLabel, each.labels?.[0]?.innerText.split('\\n')[0], each.innerText];
+const names = (each) => [
+    each.ariaLabel, each.labels?.[0]?.innerText.split('\\n')[0], each.innerText];
 return [...scope.querySelectorAll(selector)].find((each) => each.checkVisibility()
     && (name === null || names(each).some((text) => text?.trim() === name)));
 """
@@ -133,13 +134,13 @@ class Browser:
         """The errors and warnings since the last call. A refused request is one of them."""
         return [entry["message"] for entry in self.driver.get_log("browser")]
 
-    def barriers(self, *only_rules):
+    def barriers(self):
         """What axe-core finds wrong with the page, of any gravity."""
         if not self.run("return 'axe' in window"):
             self.driver.execute_cdp_cmd("Runtime.evaluate", {"expression": AXE.read_text()})
         options = {"resultTypes": ["violations"], "preload": False}
         found = self.driver.execute_async_script(
             "axe.run(arguments[0]).then((result) => arguments[1](result.violations))",
-            options | ({"runOnly": only_rules} if only_rules else {}))
+            options)
         return [f"{each['id']}: {node['html'][:120]}: {node['failureSummary']}"
                 for each in found for node in each["nodes"]]

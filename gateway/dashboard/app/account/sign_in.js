@@ -21,7 +21,7 @@ export function signInView(onSignedIn, reason) {
     h('div', 'card stack',
       h('h1', {}, 'Sign in'),
       reason && notice('warn', reason),
-      form(submit, field('API key', key, 'It is exchanged for a session, and not kept in the browser'),
+      form(submit, field('API key', key, 'It is exchanged for a session, and not stored'),
         submitButton('Sign in', 'primary large'))),
     h('p', 'muted small', 'No key? Ask whoever runs this service. If that is you, yours is in ',
       h('code', {}, 'admin.key'), ' in the data directory.')));

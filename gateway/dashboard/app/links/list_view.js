@@ -1,4 +1,4 @@
-import { api } from '../core/api.js';
+import { api, queryString } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { linkPage, remember } from '../core/location.js';
 import { inTenant, may } from '../core/session.js';
@@ -92,10 +92,11 @@ export async function view({ query, signal }) {
       : noLinks()),
   });
 
+  const box = may('links:write') && composer(domains, list.reload);
   return [
-    pageHead('Links', null, may('links:write')
-      && h('a', { class: 'button', href: '#/new' }, icon('plus'), 'New link with options')),
-    may('links:write') && composer(domains, list.reload),
+    pageHead('Links', null, box && button('New link with options',
+      () => location.assign(`#/new${queryString({ url: box.querySelector('input')?.value })}`), { symbol: 'plus' })),
+    box,
     h('div', { class: 'filters', role: 'search', oninput: debounced(200, applyFilters) },
       h('div', 'search', icon('search'), filters[0]), filters.slice(1)),
     list,

@@ -24,7 +24,7 @@ const ROLES = /** @type {const} */ (['directory', 'allocator', 'analytics']);
 const health = (isUp) => (isUp ? badge('good', 'Up') : badge('bad', 'Down'));
 
 /** @param {{endpoint: string | null}} member */
-const placeOf = (member) => member.endpoint ?? "In the directory's process";
+const placeOf = (member) => member.endpoint ?? "At the directory's endpoint";
 
 /** @param {Cluster} cluster */
 function summary({ shards, moving_slots: moving, epoch }) {
@@ -84,7 +84,8 @@ const groupsCard = (groups) => card('Replica groups', null, table(groups, [
 
 /** @param {Cluster} cluster */
 const rolesCard = (cluster) => card('Other roles', null, table([...ROLES], [
-  ['Role', (role) => twoLines(capitalised(role), cluster[role] ? placeOf(cluster[role]) : 'Has not joined')],
+  ['Role', (role) => twoLines(capitalised(role),
+    role !== 'directory' && (cluster[role] ? placeOf(cluster[role]) : 'Has not joined'))],
   ['State', (role) => health(cluster[role]?.up)],
 ]));
 
@@ -99,7 +100,7 @@ const rangesCard = ({ ranges, current_counter: next }) => card('Newest ID ranges
 
 /** @param {Visit} visit */
 export async function view({ signal }) {
-  const trouble = h('div', { role: 'status' });
+  const trouble = h('div', { role: 'alert' });
   const body = h('div', 'stack');
   let shown = '';
   async function refresh() {
@@ -115,7 +116,8 @@ export async function view({ signal }) {
         groups.length > 0 && groupsCard(groups),
         h('div', 'columns', rolesCard(cluster), rangesCard(cluster)));
     } catch (error) {
-      fill(trouble, notice('bad', [messageOf(error), shown && ' This is the last state known.']));
+      const text = messageOf(error) + (shown && ' This is the last state known.');
+      if (trouble.textContent !== text) fill(trouble, notice('bad', text));
     }
   }
   async function keepFresh() {
@@ -125,5 +127,5 @@ export async function view({ signal }) {
   }
   await refresh();
   keepFresh();
-  return [pageHead('Cluster', 'Links are spread over the shards by slot.'), trouble, body];
+  return [pageHead('Cluster', 'Links are spread over the shards by slot.'), h('div', 'stack', trouble, body)];
 }

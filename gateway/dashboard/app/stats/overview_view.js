@@ -48,7 +48,7 @@ const quotas = () => remote(() => api('GET /me', inTenant()), (now) => [
 export function view(visit) {
   const top = h('div', {});
   return [
-    pageHead('Overview', ['All links of ', h('bdi', {}, me().name)]),
+    pageHead('Overview', 'All of your links together.'),
     statsPanel(visit, {
       load: (range) => api('GET /stats', { ...inTenant(), ...range }),
       stream: inTenant(),

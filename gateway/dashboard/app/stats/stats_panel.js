@@ -36,6 +36,7 @@ const totals = (stats) => tiles([
  * @param {Visit} visit
  * @param {{load: (range: Range) => Promise<Schema<'Stats'>>, stream: Params, beside: Child,
  *   onRange?: (range: Range) => unknown}} source `beside` is shown next to the live clicks.
+ *   `onRange` is called for each new range, and when the stats are back after a failure.
  */
 export function statsPanel({ query, signal }, { load, stream, beside, onRange }) {
   const picker = rangePicker(query, changeRange);
@@ -49,6 +50,7 @@ export function statsPanel({ query, signal }, { load, stream, beside, onRange })
   const body = h('div', 'remote', skeleton());
 
   let latest = 0;
+  let hasFailed = false;
   async function refresh() {
     if (signal.aborted) return;
     const turn = ++latest;
@@ -56,6 +58,8 @@ export function statsPanel({ query, signal }, { load, stream, beside, onRange })
       const stats = await load(picker.read());
       if (turn !== latest) return;
       if (!whole.parentNode) fill(body, whole);
+      if (hasFailed) onRange?.(picker.read());
+      hasFailed = false;
       fill(figures, totals(stats));
       chart.show(stats);
       countries.show(stats.countries, stats.human_clicks);
@@ -63,12 +67,14 @@ export function statsPanel({ query, signal }, { load, stream, beside, onRange })
       referrers.show(stats.referrers, stats.human_clicks);
     } catch (error) {
       if (turn !== latest) return;
+      hasFailed = true;
       fill(body, statsFailure(error, changeRange));
     }
     body.ariaBusy = null;
   }
   function changeRange() {
     body.ariaBusy = 'true';
+    hasFailed = false;
     onRange?.(picker.read());
     return refresh();
   }

@@ -32,6 +32,7 @@ export function importReport(report) {
     rejected.length > 0 && [
       h('h3', {}, rejected.length < report.rejected_count
         ? `The first ${rejected.length} rejected rows` : 'Rejected rows'),
-      table(rejected, [['Line', (row) => number(row.line)], ['Reason', (row) => row.reason]])],
+      table(rejected, [['Row', (row) => h('strong', 'nowrap', `Line ${number(row.line)}`)],
+        ['Reason', (row) => row.reason]])],
   ];
 }

@@ -38,7 +38,7 @@ export async function view({ subject, query, signal }) {
   const link = subject
     ? await api('GET /links/{code}', { code: subject, domain: query.get('domain') }) : null;
   const naming = link ? null : namingFields(await domainChoices());
-  const fields = linkFields(link, naming?.content);
+  const fields = linkFields(link, naming?.content, query.get('url'));
   const initial = fields.read();
   const changes = () => changesBetween(initial, fields.read());
   const trial = visitorTrial(() => {
@@ -51,7 +51,7 @@ export async function view({ subject, query, signal }) {
 
   async function save() {
     const saved = await (link ? api('PATCH /links/{code}', nameOf(link), changes())
-      : api('POST /shorten', inTenant(), { ...changes(), ...naming?.read() }));
+      : api('POST /shorten', inTenant(), { ...fields.read(), ...naming?.read() }));
     toast(link ? 'Saved' : `${bare(saved.short_url)} is ready`);
     if (!signal.aborted && may('links:read')) location.assign(linkPage(saved));
   }

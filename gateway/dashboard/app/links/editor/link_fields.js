@@ -15,9 +15,10 @@ const STATUSES = [['302', '302 Temporary (recommended)'], ['307', '307 Temporary
 /**
  * @param {Link | null} link
  * @param {Child} naming The fields that only a new link has.
+ * @param {string | null} pasted A new link's destination.
  */
-export function linkFields(link, naming) {
-  const destination = urlInput('long_url', link?.long_url, { required: true, autofocus: !link });
+export function linkFields(link, naming, pasted) {
+  const destination = urlInput('long_url', link?.long_url ?? pasted, { required: true, autofocus: !link });
   const title = input('title', link?.title);
   const tags = input('tags', link?.tags.join(', '));
   const start = input('not_before', toLocalInput(link?.not_before), { type: 'datetime-local' });
