@@ -6,7 +6,8 @@ from pathlib import Path
 
 from harness import Sandbox
 
-from . import analytics, dashboard, growth, hot_link, imports, listing, machine, redirects, revocation
+from . import (analytics, dashboard, growth, hot_link, imports, listing, machine,
+               redirects, revocation)
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.

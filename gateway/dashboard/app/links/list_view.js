@@ -42,7 +42,7 @@ export async function view({ query, signal }) {
   const domains = await domainChoices();
   const filters = [
     input('q', query.get('q'), { type: 'search', 'aria-label': 'Search links',
-      placeholder: 'Search codes, titles and destinations' }),
+      placeholder: 'Search code, title or URL' }),
     input('tag', query.get('tag'), { type: 'search', 'aria-label': 'Tag', placeholder: 'Tag' }),
     select('state', STATES, query.get('state'), { 'aria-label': 'State' }),
     select('domain', [['', 'Any domain'], ...domains.map(([, host]) => (

@@ -67,7 +67,7 @@ function shardsCard({ shards }, refresh) {
 
 /** @param {Schema<'Move'>[]} moves */
 const movesCard = (moves) => card('Moves under way', null, table(moves, [
-  ['From', (move) => h('code', {}, move.from)],
+  ['From', (move) => h('code', 'strong', move.from)],
   ['To', (move) => h('code', {}, move.to)],
   ['Slots', (move) => number(move.slots), 'number'],
   ['Links copied', (move) => [`${number(move.links_copied)} of ${number(move.links)}`,
