@@ -1,4 +1,5 @@
 /* Revocations, and the set of recent ones that gateways copy. */
+#include "storage/directory/revocations.h"
 #include "actors/directory/handlers.h"
 #include "proto/base/clock.h"
 #include "storage/core/paging.h"
@@ -7,55 +8,9 @@
 /* Longer than a gateway may serve a link without word from its shard. */
 #define STAYS_IN_SET_MS (DAY_MS + HOUR_MS)
 
-static slice_t own_key(arena_t *arena, const revocation_t *self) {
-    return revocation_key(
-        arena, self->host.len ? DIRECTORY_HOST_REVOCATION : DIRECTORY_LINK_REVOCATION, self);
-}
-
-static slice_t listed_key(arena_t *arena, const revocation_t *self) {
-    key_draft_t key;
-    key_start(&key, DIRECTORY_LISTED);
-    key_add_bytes(&key, page_sort_key(arena, self->change.at_us, SLICE("")));
-    key_add_number(&key, self->id, 8);
-    return key_finish(&key, arena);
-}
-
-static slice_t leaving_key(arena_t *arena, const revocation_t *self) {
-    key_draft_t key;
-    key_start(&key, DIRECTORY_LEAVING);
-    key_add_number(&key, (uint64_t)self->expires_from_set_at_ms, 8);
-    key_add_number(&key, self->id, 8);
-    return key_finish(&key, arena);
-}
-
-static void set_row(call_t *call, slice_t key, bool is_wanted, const revocation_t *value) {
-    if (is_wanted)
-        CALL_PUT(call, key, revocation, value);
-    else
-        change_delete(&call->change, call->arena, key);
-}
-
-static void store(call_t *call, const revocation_t *before, const revocation_t *after) {
-    arena_t *arena = call->arena;
-    if (before->id) {
-        set_row(call, listed_key(arena, before), false, NULL);
-        set_row(call, leaving_key(arena, before), false, NULL);
-    }
-    set_row(call, own_key(arena, after), true, after);
-    set_row(call, listed_key(arena, after), !after->is_lifted, after);
-    if (after->host.len) {
-        set_row(call, revocation_key(arena, ACCOUNT_REVOKED_HOST, after), !after->is_lifted, after);
-        return;
-    }
-    bool is_settled = after->expires_from_set_at_ms != 0;
-    set_row(call, revocation_key(arena, ACCOUNT_REVOKED, after), true, after);
-    set_row(call, revocation_key(arena, ACCOUNT_UNSETTLED, after), !is_settled, after);
-    set_row(call, leaving_key(arena, after), is_settled, after);
-}
-
 static status_t load(call_t *call, const revocation_t *like, revocation_t *found) {
-    return allow_missing(
-        VIEW_LOAD(&call->view, FAMILY_RECORDS, own_key(call->arena, like), revocation, found));
+    return allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS,
+                                   revocations_own_key(call->arena, like), revocation, found));
 }
 
 /* The revocations of the link `stored_code` that were asked for under other spellings than `like`.
@@ -98,7 +53,7 @@ static void replace(call_t *call, const revocation_t *before, revocation_t *afte
     after->expires_from_set_at_ms = 0;
     if (!after->effective_at_ms)
         after->effective_at_ms = call->now_ms;
-    store(call, before, after);
+    revocations_store(&call->change, call->arena, before, after);
     audit(call, before, after);
     metric_add(call->metrics,
                after->is_lifted ? METRIC_REVOCATIONS_LIFTED : METRIC_REVOCATIONS_MADE, 1);
@@ -154,7 +109,7 @@ static status_t close_overtaken(call_t *call, revocation_t *settled) {
         settled->is_lifted |= other.change.at_us > settled->change.at_us;
         if (other.change.at_us < settled->change.at_us && !other.is_lifted) {
             other.is_lifted = true;
-            store(call, &others.items[i], &other);
+            revocations_store(&call->change, call->arena, &others.items[i], &other);
         }
     }
     return ST_OK;
@@ -174,7 +129,7 @@ status_t directory_settle_revocation(call_t *call) {
     after.is_lifted |= !applied->stored_code.len;
     after.expires_from_set_at_ms = call->now_ms + STAYS_IN_SET_MS;
     TRY(close_overtaken(call, &after));
-    store(call, &before, &after);
+    revocations_store(&call->change, call->arena, &before, &after);
     if (!applied->stored_code.len && !before.is_lifted) {
         after.change = (author_t){SLICE(ACTOR_SYSTEM), 0};
         audit(call, &before, &after);
@@ -184,15 +139,16 @@ status_t directory_settle_revocation(call_t *call) {
 
 status_t directory_shrink_revocation_set(call_t *call) {
     enum { MAX_EDITS = 2000 };
-    key_range_t due = {
-        leaving_key(call->arena, &(revocation_t){0}),
-        leaving_key(call->arena, &(revocation_t){.expires_from_set_at_ms = call->now_ms})};
+    key_range_t due = {revocations_leaving_key(call->arena, &(revocation_t){0}),
+                       revocations_leaving_key(
+                           call->arena, &(revocation_t){.expires_from_set_at_ms = call->now_ms})};
     cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS, due, SCAN_FORWARD);
     for (slice_t key, value; !call->wait && cursor_next(cursor, &key, &value);) {
         revocation_t leaving;
         if (DECODE(call->arena, revocation, value, &leaving))
-            set_row(call, revocation_key(call->arena, ACCOUNT_REVOKED, &leaving), false, NULL);
-        set_row(call, arena_copy(call->arena, key), false, NULL);
+            change_delete(&call->change, call->arena,
+                          revocation_key(call->arena, ACCOUNT_REVOKED, &leaving));
+        change_delete(&call->change, call->arena, arena_copy(call->arena, key));
         call->wait = call->change.edits.count >= MAX_EDITS;
     }
     return cursor_close(&cursor);

@@ -6,6 +6,7 @@
 #include "storage/analytics/totals.h"
 #include "storage/core/journal.h"
 #include "storage/directory/keys.h"
+#include "storage/directory/revocations.h"
 
 enum { CACHE_MB = 8 };
 
@@ -139,8 +140,41 @@ static status_t start_epoch(revival_t *self, role_t role, journal_t *journal) {
     return journal_commit(journal, self->now_ms, self->problem);
 }
 
+static status_t unsettle(const revival_t *self, journal_t *journal, const view_t *view,
+                         slice_t record) {
+    revocation_t settled;
+    TRY(view_decode(view, &revocation_type, record, &settled));
+    if (!settled.stored_code.len) /* there was no such link */
+        return ST_OK;
+    revocation_t unsettled = settled;
+    unsettled.expires_from_set_at_ms = 0;
+    change_t change = {.at_ms = self->now_ms};
+    revocations_store(&change, view->arena, &settled, &unsettled);
+    journal_append(journal, &change);
+    return journal_apply(journal, &change, self->problem);
+}
+
+/* The stores were copied one after another, so a shard's copy may lack a revocation that the
+ * directory's has as settled. Gateways now bring each one in the set to its link once more. */
+static status_t unsettle_revocations(revival_t *self, role_t role, journal_t *journal) {
+    if (role != ROLE_DIRECTORY)
+        return ST_OK;
+    journal_begin(journal, self->now_ms);
+    view_t view = journal_view(journal, self->arena, self->problem);
+    slice_t prefix = arena_printf(self->arena, "%c", DIRECTORY_LEAVING);
+    cursor_t *cursor =
+        cursor_open(&view, FAMILY_RECORDS, key_range_of_prefix(self->arena, prefix), SCAN_FORWARD);
+    status_t status = ST_OK;
+    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);)
+        status = unsettle(self, journal, &view, arena_copy(self->arena, value));
+    TRY(cursor_close(&cursor));
+    TRY(status);
+    return journal_commit(journal, self->now_ms, self->problem);
+}
+
 status_t revival_apply(revival_t *self) {
     TRY(with_each_store(self, start_epoch));
+    TRY(with_each_store(self, unsettle_revocations));
     for (size_t i = 0; i < self->manifest->stores.count; i++) {
         identity_t identity = identity_of(self, i);
         TRY(identity_save(&identity, self->problem));

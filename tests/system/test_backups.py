@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import Serve, Split, assert_leads, assert_problem, eventually, unique, warm
-from harness.accounts import json_of, list_all, make_tenant, visit_at
+from harness.abuse import revoke, status_of
+from harness.accounts import audit_of, json_of, list_all, make_tenant, visit_at
 from harness.backups import back_up, restored
 from harness.cli import Cli
 from harness.links import IPHONE, codes_of, create_all, edit, follow, stats_with
@@ -121,6 +122,34 @@ def test_a_second_restore_of_one_backup_passes_the_first_ones_codes(sandbox):
     first = cluster_of(restored(sandbox, name="first").api)["current_counter"]
     second = cluster_of(restored(sandbox, name="second").api)["current_counter"]
     assert second > first + 250_000_000
+
+
+def test_a_revocation_that_only_the_directory_s_copy_has_reaches_its_link(sandbox):
+    def applied(api):
+        return audit_of(api, code=link["short_code"], action="revocation.apply")
+
+    def is_settled(api):
+        return all(each["expires_from_set_at"] for each in list_all(api, "revocations"))
+
+    deployment = Serve(sandbox, shards=1).start()
+    link = deployment.api.create()
+    back_up(deployment)
+    revoke(deployment.api, link)
+    eventually(lambda: is_settled(deployment.api), "it to be settled")
+    back_up(deployment)
+    deployment.kill()
+
+    # As if the shard had been copied before the revocation, and the directory after it.
+    cli, mixed = Cli(sandbox.directory), sandbox.directory / "mixed"
+    cli.run("restore", "backups", "--number", 1, "--data", "earlier")
+    cli.run("restore", "backups", "--data", mixed)
+    shutil.rmtree(mixed / "shard-1")
+    shutil.move(sandbox.directory / "earlier" / "shard-1", mixed)
+    cli.run("check", "--data", mixed)
+    api = Serve(sandbox, data=mixed).start().api
+    eventually(lambda: applied(api) and is_settled(api), "the link to get its revocation")
+    assert status_of(api, link) == 410
+    assert len(applied(api)) == len(list_all(api, "revocations")) == 1
 
 
 def test_a_gateway_that_outlives_a_restore_drops_its_cache_and_its_ids(sandbox):
