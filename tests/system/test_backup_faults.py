@@ -119,5 +119,5 @@ def test_nothing_starts_on_an_interrupted_restore(sandbox):
 
 def test_a_backup_goes_into_no_directory_that_is_anothers(cli, sandbox):
     other = Serve(sandbox, shards=1).start()
-    assert "another deployment" in back_up(other, status=1).stderr
+    assert "another deployment" in back_up(other, status=5).stderr
     assert "is not empty" in Cli.of(other).run("backup", "data", status=1).stderr

@@ -187,7 +187,7 @@ def test_a_gateway_that_outlives_a_restore_drops_its_cache_and_its_ids(sandbox):
 def test_without_a_shard_there_is_no_backup_rather_than_part_of_one(sandbox):
     deployment = Split(sandbox, shards=1).start()
     deployment.shards[0].kill()
-    failure = back_up(deployment, "--retry-s", 0, status=1)
+    failure = back_up(deployment, "--retry-s", 0, status=6)
     assert f"needs the shard {deployment.shards[0].member:016x}" in failure.stderr
     assert not list(sandbox.directory.glob("backups/backup-*"))
     assert not list(sandbox.directory.glob("*/checkpoints"))

@@ -100,7 +100,7 @@ def test_tail_gives_up_with_the_cursor_to_go_on_from(own):
     with Cli.of(own).running("clicks", "tail", "--json", "--after", "0-0", "--retry-s", 1) as tail:
         cursor = json.loads(tail.await_lines(2)[-1])["cursor"]
         own.stop()
-        tail.finish(status=1)
+        tail.finish(status=6)
         assert f"--after {cursor}\n" in tail.stderr
 
 
@@ -109,7 +109,8 @@ def test_a_click_cannot_steer_the_terminal(tmp_path, words):
     code = "caf\xe9\x1b[2J\x9b\u202e"
     line = json.dumps({"code": code, "cursor": "1-1"}, ensure_ascii=False)
     with StandIn(lambda _: (200, {}, as_file([line]))) as server:
-        shown = server.cli(tmp_path).run("clicks", *words, status=int("tail" in words)).stdout
+        status = 6 if "tail" in words else 0
+        shown = server.cli(tmp_path).run("clicks", *words, status=status).stdout
     assert "caf\xe9\\u001b[2J\\u009b\\u202e" in shown
 
 
@@ -170,7 +171,7 @@ def test_an_export_that_cannot_finish_says_so_and_spares_the_old_file(tmp_path):
     (tmp_path / "out").write_text("earlier")
     with StandIn(cut_after_two_lines(NUMBERED)) as server:
         words = ("clicks", "export", "--output", "out", "--retry-s", 0)
-        cause = server.cli(tmp_path).run(*words, status=1).stderr
+        cause = server.cli(tmp_path).run(*words, status=6).stderr
         assert "incomplete" in cause and "out.part" in cause and "--after 1-2" in cause
         assert "unfinished" in server.cli(tmp_path).run(*words, status=1).stderr
     assert (tmp_path / "out").read_text() == "earlier"
@@ -236,7 +237,7 @@ def test_replay_waits_for_analytics_or_says_where_it_stopped(sandbox):
         split.analytics.stop()
         command.child.stdin.write(content)
         eventually(lambda: "Retrying" in command.stderr, "a 503")
-        impatient = replay(Cli.of(split), content, "--retry-s", 0, status=1)
+        impatient = replay(Cli.of(split), content, "--retry-s", 0, status=6)
         assert "stopped at line 1," in impatient.stderr
         split.start()
         command.finish()

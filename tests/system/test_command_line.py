@@ -94,7 +94,7 @@ def test_flags_beat_variables_which_beat_the_local_server(local, tmp_path):
     tenant = make_tenant(local.api)
     as_tenant = Cli(tmp_path, SHORTWIRE_KEY=tenant.api.key)
     detail = tenant.api.post("/api/v1/rollups/rebuild").json["detail"]
-    assert as_tenant.run(*REBUILD, status=1).stderr == f"shortwire: {detail}\n"
+    assert as_tenant.run(*REBUILD, status=4).stderr == f"shortwire: {detail}\n"
     as_tenant.run(*REBUILD, "--key-file", local.admin_key_file)
     with StandIn() as other:
         elsewhere = Cli(tmp_path, SHORTWIRE_URL=other.url, SHORTWIRE_KEY="a-key")
@@ -105,8 +105,8 @@ def test_flags_beat_variables_which_beat_the_local_server(local, tmp_path):
 
 def test_the_admin_key_goes_to_no_other_server(cli, local, tmp_path):
     with StandIn() as other:
-        assert "--key-file" in cli.run(*EXPORT, "--url", other.url, status=1).stderr
-        Cli(tmp_path, SHORTWIRE_URL=other.url).run(*EXPORT, status=1)
+        assert "--key-file" in cli.run(*EXPORT, "--url", other.url, status=4).stderr
+        Cli(tmp_path, SHORTWIRE_URL=other.url).run(*EXPORT, status=4)
     assert not other.requests
 
 
@@ -121,8 +121,8 @@ def test_a_servers_key_does_not_go_to_another_url(tmp_path):
 def test_the_admin_key_does_not_go_to_what_takes_the_port_after_a_crash(cli, local):
     local.kill()
     with StandIn(port=local.gateway.port) as successor:
-        assert "no running server in ./data" in cli.run(*EXPORT, status=1).stderr
-        cli.run(*EXPORT, "--url", successor.url, status=1)
+        assert "no running server in ./data" in cli.run(*EXPORT, status=6).stderr
+        cli.run(*EXPORT, "--url", successor.url, status=4)
     assert not successor.requests
 
 
@@ -148,7 +148,7 @@ def test_a_key_cannot_add_a_header(tmp_path):
 
 def test_a_server_that_never_answered_is_not_waited_for(sandbox):
     url = f"http://127.0.0.1:{sandbox.port()}"
-    done = Cli(sandbox.directory, SHORTWIRE_KEY="a-key").run(*EXPORT, "--url", url, status=1)
+    done = Cli(sandbox.directory, SHORTWIRE_KEY="a-key").run(*EXPORT, "--url", url, status=6)
     assert done.stderr.startswith(f"shortwire: no answer from {url}")
 
 

@@ -161,8 +161,8 @@ def test_status_shows_roles_ranges_and_a_move_and_drain_explains_refusals(sandbo
     first_to_move = (alias for alias in aliases() if slot_of(alias) >= 1024 - 32)
     create_all(api, [{"custom_alias": next(first_to_move)} for _ in range(3)])
     own = cluster_of(api)["shards"][0]["id"]
-    assert "start one first" in cli.run("cluster", "drain", own, status=1).stderr
-    assert "no such shard" in cli.run("cluster", "drain", "../x", status=1).stderr
+    assert "start one first" in cli.run("cluster", "drain", own, status=5).stderr
+    assert "no such shard" in cli.run("cluster", "drain", "../x", status=3).stderr
     assert_problem(api.post(f"/api/v1/cluster/shards/{'1' * 16}/drain"), 404)
     assert "No slots are moving." in cli.run("cluster", "status").stdout
 

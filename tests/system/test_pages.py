@@ -52,4 +52,4 @@ def test_the_demo_fills_only_an_empty_deployment(sandbox):
     cli.run("demo")
     assert json_of(api.get("/api/v1/stats"))["days"][:28] == stats["days"][:28]
     api.create()
-    assert "real links" in cli.run("demo", status=1).stderr
+    assert "real links" in cli.run("demo", status=5).stderr

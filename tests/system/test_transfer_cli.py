@@ -77,5 +77,22 @@ def test_a_file_is_sent_again_after_a_503(tmp_path):
 
 def test_an_export_that_is_cut_short_does_not_get_its_name(tmp_path):
     with StandIn(lambda request: (200, {"Content-Length": 99}, b"short_url\r\n")) as server:
-        done = server.cli(tmp_path).run("export", "--output", "links.csv", status=1)
+        done = server.cli(tmp_path).run("export", "--output", "links.csv", status=6)
     assert "incomplete" in done.stderr and not (tmp_path / "links.csv").exists()
+
+
+def test_the_report_does_not_replace_the_file_that_is_imported(tmp_path):
+    (tmp_path / "links.csv").write_text("url\n")
+    with StandIn() as server:
+        done = server.cli(tmp_path).run("import", "links.csv", "--report", "./links.csv", status=2)
+    assert "overwrite" in done.stderr and not server.requests
+    assert (tmp_path / "links.csv").read_text() == "url\n"
+
+
+def test_an_export_has_the_format_that_its_name_promises(tmp_path):
+    with StandIn() as server:
+        cli = server.cli(tmp_path)
+        assert ".csv" in cli.run("export", "--output", "links.xlsx", status=2).stderr
+        for name in "LINKS.JSON", "links.ndjson", "json.csv":
+            cli.run("export", "--output", name)
+    assert [each.path.partition("=")[2] for each in server.requests] == ["ndjson", "ndjson", "csv"]

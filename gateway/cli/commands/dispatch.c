@@ -18,7 +18,7 @@ static int complain(const problem_t *problem) {
     return status_http(problem->status) == 400 ? EXIT_USAGE : EXIT_FAILURE;
 }
 
-/* A command that makes one kind of call has one cause of failure, which a script can act on. */
+/* A command that talks to a server tells scripts the kind of failure. */
 static int complain_of_call(const problem_t *problem) {
     int plain = complain(problem);
     switch (status_http(problem->status)) {
@@ -88,7 +88,7 @@ static int run(const command_t *const *commands, const command_t *command, char 
     arena_free(&arena);
     if (status == ST_OK)
         return EXIT_SUCCESS;
-    return command->api ? complain_of_call(&problem) : complain(&problem);
+    return command->is_remote ? complain_of_call(&problem) : complain(&problem);
 }
 
 /* `group` is empty when the first word is the unknown one. */

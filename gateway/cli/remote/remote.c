@@ -241,7 +241,8 @@ static status_t make_attempt(remote_t *self, json_t **reply) {
     attempt_t *attempt = &self->attempt;
     /* Anew each time: a local server may have stopped, or come back on another port. */
     status_t status = target_find(self->invocation, &attempt->arena, &attempt->target);
-    attempt->may_pass = status == ST_UNAVAILABLE;
+    /* While it is away, its key is not sent either. */
+    attempt->may_pass = status == ST_UNAVAILABLE || status == ST_KEY_REQUIRED;
     TRY(status);
     int64_t began_ms = clock_wall_ms();
     CURLcode result = perform(self);

@@ -105,7 +105,7 @@ static status_t find_key(const invocation_t *invocation, const char *local_path,
                            "sent to it. Give its key with --key-file");
     if (key)
         return take_key(slice_of(key), "SHORTWIRE_KEY", arena, self, problem);
-    return problem_set(problem, ST_UNAVAILABLE,
+    return problem_set(problem, ST_KEY_REQUIRED,
                        "%s is not the server that runs in the data directory, so the admin key "
                        "there is not sent to it. Give a key with --key-file or SHORTWIRE_KEY",
                        self->url);
