@@ -36,7 +36,7 @@ const command_t tenant_commands[] = {
      .fields = {{{"name", "TEXT", "Its name"}, "name", FIELD_TEXT}, CONTENT_FIELDS, CLEAR_FIELD},
      ONE_TENANT(.method = "PATCH")},
     {.name = "tenants suspend",
-     .summary = "Let a tenant's keys only read; its links keep working",
+     .summary = "Take a tenant's links down, and let its keys only read",
      .examples = "k3x9q2m7w1ab",
      ONE_TENANT(.method = "PATCH", .body = "{\"suspended\": true}", .done = "Suspended")},
     {.name = "tenants resume",
