@@ -71,6 +71,14 @@ static json_t *json_of_notes(arena_t *arena, const import_report_t *report) {
                                      "Links that had a password are disabled, as the file does not "
                                      "hold it (%" PRIu64 "); set a password and enable each.",
                                      report->lacking_password));
+    if (report->moved_from_host)
+        add_note(notes,
+                 arena_printf(
+                     arena,
+                     "Links on hosts that are not the tenant's, such as %.*s, get "
+                     "new addresses (%" PRIu64 "). If a host is yours, add and "
+                     "verify it as a domain and then import, so that the old ones keep working.",
+                     SLICE_ARG(report->first_host_left), report->moved_from_host));
     return notes;
 }
 

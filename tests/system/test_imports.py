@@ -105,9 +105,30 @@ def test_links_stay_on_the_tenant_s_domains(api, tenant):
     content = "short_url,long_url\n" + "".join(
         f"{host}/{word}{number},{new_url()}\n"
         for number, host in enumerate([f"https://{own.upper()}", theirs, "bit.ly", "sho.rt"]))
-    assert counts(import_file(tenant.api, content, domain=chosen)) == (4, 0, 0)
+    report = import_file(tenant.api, content, domain=chosen)
+    assert counts(report) == (4, 0, 0)
+    assert f"such as {theirs}, get new addresses (2)" in report["notes"][0]
     assert [link["domain"] for link in list_all(tenant.api, "links")] == [None, chosen, chosen, own]
     assert_problem(send_file(tenant.api, content, domain=theirs), 404, field="domain")
+
+
+@pytest.mark.parametrize("content, cause", [
+    ("Short link,key,url\nhttps://dub.example,_root,https://example.com/\n", "root_url"),
+    ("Short link,url\nhttps://dub.example/,https://example.com/\n", "root_url"),
+    ("Link,Custom Link,url\nbit.ly/a,bit.ly/spring sale,https://example.com/\n", "not a list")])
+def test_no_code_is_made_up_from_what_is_not_one(api, content, cause):
+    report = import_file(api, content, dry_run="true")
+    assert counts(report) == (0, 0, 1) and cause in reasons(report)[2]
+
+
+def test_a_quota_bounds_the_codes_that_a_file_retires(api):
+    tenant, word = make_tenant(api, link_quota=2), unique()
+    content = "short_code,long_url,state,is_alias\n" + "".join(
+        f"{word}{number},,deleted,true\n" for number in range(3))
+    for expected in (2, 0, 1), (0, 2, 1):
+        report = import_file(tenant.api_with("links:write", "links:delete"), content)
+        assert counts(report) == expected and "link_quota" in reasons(report)[4]
+    assert counts(import_file(api, content, tenant_id=tenant.id)) == (1, 2, 0)
 
 
 def test_a_file_cannot_name_another_tenant(api, tenant):

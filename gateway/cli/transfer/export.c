@@ -30,19 +30,25 @@ static status_t write_lines(void *context, slice_t lines) {
     return output_write(&self->output, is_on_terminal ? SLICE("") : lines);
 }
 
-static const char *format_for(const invocation_t *invocation) {
-    const char *format = invocation_flag(invocation, "format");
-    slice_t path = slice_of(invocation_flag(invocation, "output"));
-    bool names_json =
-        slice_ends_with(path, SLICE("json")) || slice_ends_with(path, SLICE(".jsonl"));
-    return format ? format : names_json ? "ndjson" : "csv";
+static bool is_named(const char *path, const char *endings) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    for (slice_t rest = slice_of(endings); dot && rest.len;)
+        if (slice_equal_nocase(slice_cut(&rest, ' '), slice_of(dot + 1)))
+            return true;
+    return false;
 }
 
 static status_t run(invocation_t *invocation) {
     export_t self = {0};
-    const char *format = format_for(invocation);
-    TRY(output_open(&self.output, invocation_flag(invocation, "output"), invocation->arena,
-                    invocation->problem));
+    const char *path = invocation_flag(invocation, "output");
+    const char *format = invocation_flag(invocation, "format");
+    if (!format && is_named(path, "xlsx xls ods"))
+        return problem_set(
+            invocation->problem, ST_BAD_REQUEST,
+            "an export is not a workbook; end --output in .csv, which spreadsheets open");
+    if (!format)
+        format = is_named(path, "json ndjson jsonl") ? "ndjson" : "csv";
+    TRY(output_open(&self.output, path, invocation->arena, invocation->problem));
     call_t call = {.path = "/exports",
                    .query = {{"format", format},
                              {"domain", invocation_flag(invocation, "domain")},

@@ -2,6 +2,7 @@
  * progress. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "gateway/cli/commands/input.h"
 #include "gateway/cli/commands/output.h"
@@ -118,9 +119,18 @@ static status_t sum_up(const invocation_t *invocation, const json_t *reply) {
     return problem_set(invocation->problem, ST_CORRUPT, "%s", advice);
 }
 
+static bool is_the_input(const char *path, const input_t *input) {
+    struct stat named, open;
+    return stat(path, &named) == 0 && fstat(input->file, &open) == 0 && S_ISREG(open.st_mode) &&
+           named.st_dev == open.st_dev && named.st_ino == open.st_ino;
+}
+
 static status_t import(const invocation_t *invocation, const input_t *input) {
     const char *report_path = invocation_flag(invocation, "report");
     output_t report = {0};
+    if (report_path && is_the_input(report_path, input))
+        return problem_set(invocation->problem, ST_BAD_REQUEST,
+                           "--report would overwrite the file that is imported; name another");
     if (report_path)
         TRY(output_open(&report, report_path, invocation->arena, invocation->problem));
     json_t *reply = NULL;

@@ -17,7 +17,8 @@ typedef enum {
 typedef struct {
     entry_t entry; /* with its link complete, or the reason for its rejection */
     fate_t fate;
-    bool is_derived; /* it came without a code */
+    bool is_derived;        /* it came without a code */
+    bool has_left_its_host; /* which is none of the tenant's domains */
     int salt;
     bool may_loop;
     screening_t screening;

@@ -37,6 +37,8 @@ static void report_parcel(importer_t *self, const parcel_t *parcel) {
     const entry_t *entry = &parcel->entry;
     report->counts[parcel->fate]++;
     report->lacking_password += parcel->fate == FATE_CREATED && entry->lacks_password;
+    if (parcel->fate == FATE_CREATED && parcel->has_left_its_host && !report->moved_from_host++)
+        report->first_host_left = arena_copy(arena, slice_head(entry->host, DOMAIN_MAX_BYTES));
     if (parcel->fate == FATE_REJECTED && report->rejections.count < REJECTIONS_KEPT)
         LIST_ADD(arena, report->rejections) =
             (rejection_t){entry->line, arena_copy(arena, entry->reason)};

@@ -27,7 +27,8 @@ typedef struct {
 
 typedef struct {
     uint64_t counts[FATE_COUNT];
-    uint64_t lacking_password; /* of those created */
+    uint64_t lacking_password, moved_from_host; /* of those created */
+    slice_t first_host_left;
     struct {
         rejection_t *items;
         size_t count;

@@ -16,11 +16,11 @@ static slice_t domain_for(packing_t *self, const operation_t *operation, slice_t
         return self->chosen_domain;
     if (!slice_equal(host, buffer_slice(&self->host))) {
         slice_t domain;
-        bool is_ours = operation_name_domain(operation, host, &domain) == ST_OK &&
-                       (!domain.len || operation_owns_domain(operation, domain));
+        self->is_ours = operation_name_domain(operation, host, &domain) == ST_OK &&
+                        (!domain.len || operation_owns_domain(operation, domain));
         self->host.len = self->domain.len = 0;
         buffer_add(&self->host, host);
-        buffer_add(&self->domain, is_ours ? domain : self->chosen_domain);
+        buffer_add(&self->domain, self->is_ours ? domain : self->chosen_domain);
     }
     return arena_copy(operation->arena, buffer_slice(&self->domain));
 }
@@ -58,15 +58,26 @@ static void set_origin(packing_t *self, const operation_t *operation, entry_t *e
         link->created_at_us = link->last_edit.at_us;
 }
 
-static status_t complete(const operation_t *operation, parcel_t *parcel, batch_t *batch) {
-    link_t *link = &parcel->entry.link;
+/* A retired code is held for good and takes up no quota, so a quota bounds them file by file. */
+static status_t admit_retired_code(packing_t *self, const operation_t *operation) {
     const caller_t *caller = &operation->caller;
+    if (caller->is_operator)
+        return ST_OK;
+    if (!(caller->scopes & SCOPE_LINKS_DELETE))
+        return problem_set(operation->problem, ST_SCOPE,
+                           "retiring the code of a deleted link needs the scope links:delete");
+    if (caller->tenant.link_quota.is_set && ++self->retired_codes > caller->tenant.link_quota.limit)
+        return problem_set(operation->problem, ST_QUOTA,
+                           "one file may retire only as many codes as the tenant's link_quota; "
+                           "split it, or ask the operator to import it");
+    return ST_OK;
+}
+
+static status_t complete(packing_t *self, const operation_t *operation, parcel_t *parcel,
+                         batch_t *batch) {
+    link_t *link = &parcel->entry.link;
     if (parcel_is_retired_code(parcel))
-        return caller->is_operator || (caller->scopes & SCOPE_LINKS_DELETE)
-                   ? ST_OK
-                   : problem_set(
-                         operation->problem, ST_SCOPE,
-                         "retiring the code of a deleted link needs the scope links:delete");
+        return admit_retired_code(self, operation);
     if (parcel->entry.rules.len)
         TRY(read_rules(operation, parcel->entry.rules, link));
     if (link->behaviour.password_hash.len && !password_hash_is_ours(link->behaviour.password_hash))
@@ -93,6 +104,7 @@ void packing_add(packing_t *self, const operation_t *operation, const entry_t *e
         return;
     }
     set_origin(self, operation, &parcel->entry);
-    if (complete(operation, parcel, batch) != ST_OK)
+    parcel->has_left_its_host = entry->host.len && !self->is_ours;
+    if (complete(self, operation, parcel, batch) != ST_OK)
         parcel_reject(parcel, operation->arena, operation->problem);
 }

@@ -8,8 +8,10 @@
 typedef struct {
     slice_t chosen_domain;
     int64_t last_at_us;
+    uint64_t retired_codes;
     /* The last host, and the domain that it meant. */
     buffer_t host, domain;
+    bool is_ours;
 } packing_t;
 
 void packing_free(packing_t *self);

@@ -76,6 +76,10 @@ static status_t read_name(reading_t *self) {
         entry->link.is_alias = false;
         return ST_OK;
     }
+    /* Dub lists a domain's own redirect as a link, under that key. */
+    if (by_url.host.len && !by_url.code.len && (!code.len || slice_is(code, "_root")))
+        return refuse(self, COLUMN_SHORT_URL,
+                      "has no code; for a bare domain, set the domain's root_url instead");
     if (url.len && slice_to_u64(code, &(uint64_t){0}) && !slice_equal(by_url.code, code) &&
         !slice_ends_with(by_url.code, arena_printf(self->arena, "/%.*s", SLICE_ARG(code))))
         return refuse(self, COLUMN_CODE,
@@ -190,6 +194,11 @@ static status_t read_row(reading_t *self) {
                        MORE_SHORT_URLS_MAX, &self->more_short_urls) ||
         self->more_short_urls.count > MORE_SHORT_URLS_MAX)
         return refuse(self, COLUMN_MORE_SHORT_URLS, "is not a list of at most 20 short links");
+    /* Otherwise "bit.ly/spring sale" would give two links, and neither the one that was meant. */
+    text_list_t more = self->more_short_urls;
+    for (size_t i = 1; i < more.count && slice_has(more.items[0], '/'); i++)
+        if (!slice_has(more.items[i], '/'))
+            return refuse(self, COLUMN_MORE_SHORT_URLS, "is not a list of short links");
     keep_closed(self);
     return link_check_content(link, self->problem);
 }
