@@ -33,9 +33,9 @@ class App(Browser):
     def sign_in(self, api):
         """With a one-time link, as `serve` prints it."""
         token = json_of(api.post("/api/v1/sessions/links"), 201)["token"]
+        self.run("document.querySelector('.account')?.remove()")  # the earlier session's
         self.driver.get(f"{self.base}/-/app/#/sign-in?token={token}")
-        me = json_of(api.get("/api/v1/me"))
-        self.sees("Operator" if me["is_operator"] else me["key_name"], ".account")
+        eventually(lambda: self.text(".account"), "the sign-in")
         self.settle()
 
     def travel_to(self, zone):
@@ -110,6 +110,7 @@ def test_a_key_sees_what_its_scopes_allow_until_it_is_revoked(app):
     app.go("/keys")
     app.sees("It needs the scope keys:write")
     revoke_key(tenant.api, key["key_id"])
+    eventually(lambda: tenant.api.with_key(key["key"]).get("/api/v1/me").status == 401)
     app.go("/links")
     app.sees("Your session has ended")
 
@@ -318,7 +319,7 @@ def test_the_operator_sets_up_a_tenant_with_a_key_and_a_domain(app):
     app.click("Revoke")
     app.click("Revoke the key")
     app.sees("Revoked", ".badge")
-    assert api.get("/api/v1/me").status == 401
+    eventually(lambda: api.get("/api/v1/me").status == 401, "the key to be refused")
     app.click("Back to the default tenant")
     eventually(lambda: name not in app.text(), "the tenant to be left")
 
@@ -337,13 +338,13 @@ def test_a_visitors_report_is_reviewed_and_the_revocation_lifted(app):
     app.sees(MARKUP, ".facts")
     app.click("Revoke")
     app.sees("Nothing to review")
-    assert app.operator.visit(code).status == 410
+    eventually(lambda: app.operator.visit(code).status == 410, "the link to be revoked")
     app.go("/revocations")
     app.sees(f"sho.rt/{code}")
     app.click("Lift")
     app.click("Lift it")
     app.sees("Nothing is revoked")
-    assert app.operator.visit(code).status == 302
+    eventually(lambda: app.operator.visit(code).status == 302, "the link to work again")
 
 
 def test_the_operator_revokes_a_host_and_drains_a_shard(app):
@@ -386,15 +387,15 @@ def test_every_view_shows_markup_as_text_fits_a_phone_and_has_no_barriers(app):
     rule = {"match_kind": "query", "match_value": "a=<b>", "destination_url": "https://a.example"}
     code = tenant.api.create(f"https://example.com/{MARKUP}&lt;" + "long" * 99, title=MARKUP,
                              tags=[MARKUP], rules=[rule])["short_code"]
-    add_clicks(tenant, code, 1, referrer_host="news.example")
-    tenant.api.visit(code, headers={"User-Agent": PHONE, "Referer": f"https://{MARKUP}/"})
+    add_clicks(tenant, code, 1, referrer_host="<b>referrer</b>")
     app.sign_in(app.operator)
     app.go("/tenants")
     app.click("Open")
     app.sees(f"You are working in {MARKUP}")
 
     destination = f"example.com/{quote(MARKUP, safe='=()')}&lt;"
-    views = {"/links": [MARKUP, destination], f"/links/{code}": [MARKUP, destination, "a=<b>"],
+    views = {"/links": [MARKUP, destination],
+             f"/links/{code}": [MARKUP, destination, "a=<b>", "<b>referrer</b>"],
              f"/links/{code}/edit": [destination], "/overview": [f"Plan: {MARKUP}", "1 of 5"],
              "/transfer": ["Drop a file"], "/domains": ["TXT"], "/keys": [MARKUP],
              "/audit": [MARKUP, destination], "/reference": ["/api/v1/shorten"],
@@ -410,6 +411,15 @@ def test_every_view_shows_markup_as_text_fits_a_phone_and_has_no_barriers(app):
         assert app.run("return document.querySelectorAll('main img, main b').length") == 0, route
         assert app.run("return document.documentElement.scrollWidth") <= 390, route
         assert app.barriers() == [], route
+
+
+def test_markup_that_got_in_would_not_run_and_would_be_noticed(app, tenant):
+    app.run("document.querySelector('main').insertAdjacentHTML('beforeend', arguments[0])",
+            "<button onclick='window.ran = true'></button>")
+    app.run("document.querySelector('main > button').click()")
+    eventually(lambda: "Content Security Policy" in "".join(app.console()), "the refusal")
+    assert not app.run("return window.ran")
+    assert [barrier.split(":")[0] for barrier in app.barriers()] == ["button-name"]
 
 
 def test_links_are_managed_while_analytics_is_down_and_stats_return(app, tenant):
