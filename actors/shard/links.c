@@ -4,6 +4,7 @@
 #include "actors/shard/handlers.h"
 #include "proto/base/clock.h"
 #include "proto/model/audit.h"
+#include "storage/shard/history.h"
 #include "storage/shard/indexes.h"
 
 enum { SWEEP_BATCH = 500 };
@@ -12,7 +13,7 @@ link_t shard_new_link(const call_t *call, const link_t *wanted) {
     link_t link = *wanted;
     if (!link.created_at_us)
         link.created_at_us = call->now_ms * 1000;
-    link.version = 1;
+    link.version = FIRST_VERSION;
     link.revocation = (revocation_t){0};
     link.has_revoked_host = false;
     link.health = (health_t){0};
@@ -96,8 +97,9 @@ status_t shard_delete_link(call_t *call) {
     const link_request_t *request = call->request;
     link_t link;
     TRY(shard_find_for_writing(call, request, &link));
-    return links_retire(&call->view, &call->change, &link, "link.delete",
-                        shard_author_after(call, request->author, &link));
+    links_retire(&call->view, &call->change, &link, "link.delete",
+                 shard_author_after(call, request->author, &link));
+    return ST_OK;
 }
 
 /* A write that writes nothing, so that it waits for a commit that is under way. */
@@ -123,8 +125,8 @@ status_t shard_sweep(call_t *call) {
         if (shard_check_owner(call, &names.items[i]) != ST_OK)
             continue;
         TRY(links_find(&call->view, &names.items[i], &link));
-        TRY(links_retire(&call->view, &call->change, &link, "link.sweep",
-                         shard_author_after(call, (author_t){SLICE(ACTOR_SYSTEM), 0}, &link)));
+        links_retire(&call->view, &call->change, &link, "link.sweep",
+                     shard_author_after(call, (author_t){SLICE(ACTOR_SYSTEM), 0}, &link));
         TRY(call_submit(call));
         swept++;
     }

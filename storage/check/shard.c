@@ -3,7 +3,9 @@
 
 #include "proto/model/audit.h"
 #include "proto/wire/link_messages.h"
+#include "storage/audit/audit.h"
 #include "storage/check/checker.h"
+#include "storage/shard/history.h"
 #include "storage/shard/indexes.h"
 #include "storage/shard/keys.h"
 #include "storage/shard/links.h"
@@ -22,6 +24,25 @@ static const char *show_name(const checker_t *self, const link_name_t *name) {
         .ptr;
 }
 
+static status_t expect_entry(checker_t *self, const link_name_t *name, uint64_t version) {
+    bool is_there;
+    TRY(checker_find(self, shard_audit_key(self->view.arena, name, version), &audit_entry_type,
+                     &(audit_entry_t){0}, &is_there));
+    if (!is_there)
+        checker_fault(self, "the link %s has no audit entry for its version %" PRIu64,
+                      show_name(self, name), version);
+    return ST_OK;
+}
+
+static status_t expect_link(checker_t *self, const link_name_t *name) {
+    bool is_there;
+    TRY(checker_find(self, shard_key(self->view.arena, RECORD_LINK, name), &link_type, &(link_t){0},
+                     &is_there));
+    if (!is_there)
+        checker_fault(self, "the link %s is gone, but was never deleted", show_name(self, name));
+    return ST_OK;
+}
+
 static status_t check_link(checker_t *self, record_t *record) {
     arena_t *arena = self->view.arena;
     link_t link;
@@ -30,40 +51,37 @@ static status_t check_link(checker_t *self, record_t *record) {
         checker_expect_key(self, record->key, shard_key(arena, RECORD_LINK, &link.name));
     if (!record->is_sound || !record->is_settled)
         return ST_OK;
-    bool is_there;
-    reservation_t reservation;
-    TRY(checker_find(
-        self, shard_key(arena, link.is_alias ? RECORD_ALIAS : RECORD_RESERVATION, &link.name),
-        &reservation_type, &reservation, &is_there));
-    if (!is_there)
+    bool is_reserved = true;
+    if (link.is_alias)
+        TRY(checker_find(self, shard_key(arena, RECORD_ALIAS, &link.name), &alias_type,
+                         &(alias_t){0}, &is_reserved));
+    if (!is_reserved)
         checker_fault(self, "the link %s has no reservation", show_name(self, &link.name));
-    else if (reservation.retired)
-        checker_fault(self, "the code %s is retired, yet has a link", show_name(self, &link.name));
-    TRY(checker_find(self, shard_audit_key(arena, &link.name, link.version), &audit_entry_type,
-                     &(audit_entry_t){0}, &is_there));
-    if (!is_there)
-        checker_fault(self, "the link %s has no audit entry for its version %" PRIu64,
-                      show_name(self, &link.name), link.version);
-    return ST_OK;
+    if (history_is_implied(&link))
+        return ST_OK;
+    TRY(expect_entry(self, &link.name, FIRST_VERSION));
+    return link.version > FIRST_VERSION ? expect_entry(self, &link.name, link.version) : ST_OK;
 }
 
-static status_t check_reservation(checker_t *self, record_t *record, char kind) {
-    arena_t *arena = self->view.arena;
-    reservation_t reservation;
-    if (!checker_decode(self, record->key, record->value, &reservation_type, &reservation))
+static status_t check_alias(checker_t *self, record_t *record) {
+    alias_t alias;
+    if (!checker_decode(self, record->key, record->value, &alias_type, &alias))
         return ST_OK;
-    link_name_t name = shard_key_name(record->key);
-    if (kind == RECORD_ALIAS)
-        name.code = reservation.alias;
-    record->is_sound = checker_expect_key(self, record->key, shard_key(arena, kind, &name));
-    if (!record->is_sound || !record->is_settled || reservation.retired)
-        return ST_OK;
-    bool is_there;
-    TRY(checker_find(self, shard_key(arena, RECORD_LINK, &name), &link_type, &(link_t){0},
-                     &is_there));
-    if (!is_there)
-        checker_fault(self, "the link %s is gone, but was never deleted", show_name(self, &name));
-    return ST_OK;
+    link_name_t name = {shard_key_name(record->key).domain, alias.code};
+    record->is_sound =
+        checker_expect_key(self, record->key, shard_key(self->view.arena, RECORD_ALIAS, &name));
+    return record->is_sound && record->is_settled ? expect_link(self, &name) : ST_OK;
+}
+
+/* A link may be the only record of its code, and then only the indexes show that it was lost. */
+static status_t check_audit_row(checker_t *self, slice_t key, slice_t value, void *context) {
+    (void)value;
+    const ownership_t *ownership = context;
+    key_take_text(&key);
+    audit_entry_t entry = audit_from_sort_key(key);
+    bool is_settled =
+        slot_set_has(&ownership->owned, code_slot(entry.name.domain, entry.name.code));
+    return is_settled && entry.version == FIRST_VERSION ? expect_link(self, &entry.name) : ST_OK;
 }
 
 static status_t check_kind(checker_t *self, record_t *record, char kind) {
@@ -74,9 +92,8 @@ static status_t check_kind(checker_t *self, record_t *record, char kind) {
     switch (kind) {
     case RECORD_LINK:
         return check_link(self, record);
-    case RECORD_RESERVATION:
     case RECORD_ALIAS:
-        return check_reservation(self, record, kind);
+        return check_alias(self, record);
     case RECORD_AUDIT:
         record->is_sound =
             checker_decode(self, record->key, record->value, &audit_entry_type, &entry) &&
@@ -136,5 +153,8 @@ status_t check_shard(checker_t *self) {
     TRY(ownership_load(&self->view, &ownership));
     check_against_map(self, ownership);
     TRY(checker_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, &ownership));
+    key_range_t audit_rows =
+        key_range_of_prefix(self->arena, arena_printf(self->arena, "%c", INDEX_AUDIT));
+    TRY(checker_walk(self, FAMILY_DERIVED, audit_rows, check_audit_row, &ownership));
     return checker_compare_derived(self, (key_range_t){0}, NULL);
 }

@@ -6,8 +6,8 @@
 #include "proto/model/text.h"
 #include "proto/model/url.h"
 #include "storage/audit/audit.h"
+#include "storage/shard/history.h"
 #include "storage/shard/keys.h"
-#include "storage/shard/links.h"
 #include "storage/shard/tallies.h"
 
 enum { TIME_BYTES = 6 };
@@ -19,6 +19,20 @@ typedef struct {
     unsigned slot;
     bool is_present;
 } indexer_t;
+
+static slice_t join(arena_t *arena, char separator, const slice_t *parts, size_t count) {
+    size_t len = 0;
+    for (size_t i = 0; i < count; i++)
+        len += parts[i].len + 1;
+    char *joined = arena_alloc(arena, len), *end = joined;
+    for (size_t i = 0; i < count; i++) {
+        end = slice_copy_to(end, parts[i]);
+        *end++ = separator;
+    }
+    return slice_at(joined, len - 1);
+}
+#define JOIN(arena, separator, ...)                                                                \
+    join(arena, separator, (slice_t[]){__VA_ARGS__}, COUNT_OF(((slice_t[]){__VA_ARGS__})))
 
 slice_t indexes_prefix(arena_t *arena, char index, slice_t tenant_id, slice_t tag) {
     key_draft_t key;
@@ -66,8 +80,7 @@ static slice_t readable_url(arena_t *arena, slice_t url) {
 summary_t summary_of_link(arena_t *arena, const link_t *link) {
     slice_t url = link->behaviour.destination_url;
     slice_t readable = readable_url(arena, url);
-    slice_t text = arena_printf(arena, "%.*s\n%.*s\n%.*s\n%.*s", SLICE_ARG(link->name.code),
-                                SLICE_ARG(url), SLICE_ARG(link->title), SLICE_ARG(readable));
+    slice_t text = JOIN(arena, '\n', link->name.code, url, link->title, readable);
     return (summary_t){
         link->behaviour.state,    link->health.is_broken, behaviour_ends_at_ms(&link->behaviour),
         link_revoked_at_ms(link), link->created_by,       text_fold(arena, text)};
@@ -132,14 +145,26 @@ static void tally(const indexer_t *self, char index, slice_t tenant_id, uint64_t
               (int64_t)(self->is_present ? amount : -amount));
 }
 
+static void set_audit_row(const indexer_t *self, const audit_entry_t *entry) {
+    arena_t *arena = self->view->arena;
+    set_row(self, indexes_prefix(arena, INDEX_AUDIT, entry->tenant_id, SLICE("")),
+            audit_sort_key(arena, entry), JOIN(arena, '\0', entry->action, entry->author.actor));
+}
+
 static status_t index_link(const indexer_t *self, slice_t record) {
     arena_t *arena = self->view->arena;
     const slice_t none = SLICE("");
     link_t link;
     TRY(view_decode(self->view, &link_type, record, &link));
+    tally(self, INDEX_IMPORTED, link.tenant_id, link.imported_clicks);
+    if (link.behaviour.state == LINK_DELETED)
+        return ST_OK;
+    if (history_is_implied(&link)) {
+        audit_entry_t creation = history_creation(&link);
+        set_audit_row(self, &creation);
+    }
     slice_t sort_key = page_sort_key(arena, link.created_at_us,
-                                     arena_printf(arena, "%.*s%c%.*s", SLICE_ARG(link.name.domain),
-                                                  '\0', SLICE_ARG(link.name.code)));
+                                     JOIN(arena, '\0', link.name.domain, link.name.code));
     set_row(self, indexes_prefix(arena, INDEX_TENANT, link.tenant_id, none), sort_key,
             self->is_present ? row_of_summary(arena, summary_of_link(arena, &link)) : none);
     for (size_t i = 0; i < link.tags.count; i++)
@@ -151,25 +176,13 @@ static status_t index_link(const indexer_t *self, slice_t record) {
                 none, none);
     tally(self, INDEX_COUNT, none, 1);
     tally(self, INDEX_COUNT, link.tenant_id, 1);
-    tally(self, INDEX_IMPORTED, link.tenant_id, link.imported_clicks);
-    return ST_OK;
-}
-
-static status_t index_reservation(const indexer_t *self, slice_t record) {
-    reservation_t reservation;
-    TRY(view_decode(self->view, &reservation_type, record, &reservation));
-    tally(self, INDEX_IMPORTED, reservation.claimed_by, reservation.imported_clicks);
     return ST_OK;
 }
 
 static status_t index_audit_entry(const indexer_t *self, slice_t record) {
-    arena_t *arena = self->view->arena;
     audit_entry_t entry;
     TRY(view_decode(self->view, &audit_entry_type, record, &entry));
-    set_row(self, indexes_prefix(arena, INDEX_AUDIT, entry.tenant_id, SLICE("")),
-            audit_sort_key(arena, &entry),
-            arena_printf(arena, "%.*s%c%.*s", SLICE_ARG(entry.action), '\0',
-                         SLICE_ARG(entry.author.actor)));
+    set_audit_row(self, &entry);
     return ST_OK;
 }
 
@@ -198,31 +211,21 @@ static status_t index_decision(const indexer_t *self, slice_t record) {
     return ST_OK;
 }
 
-/* Saves a read for most puts: an audit entry never changes, and a reservation has a row only once
- * it is retired. */
-static bool has_no_older_rows(const view_t *view, char kind, const edit_t *edit) {
-    reservation_t reservation;
-    if (edit->kind != EDIT_PUT)
-        return false;
-    if (kind == RECORD_RESERVATION || kind == RECORD_ALIAS)
-        return DECODE(view->arena, reservation, edit->value, &reservation) && !reservation.retired;
-    return kind == RECORD_AUDIT;
-}
-
 typedef status_t index_fn(const indexer_t *self, slice_t record);
 
 status_t indexes_derive(journal_t *journal, const view_t *view, const edit_t *edit) {
-    static index_fn *const by_kind[UINT8_MAX + 1] = {
-        [RECORD_LINK] = index_link,         [RECORD_RESERVATION] = index_reservation,
-        [RECORD_ALIAS] = index_reservation, [RECORD_AUDIT] = index_audit_entry,
-        [RECORD_DECISION] = index_decision, [RECORD_IDEMPOTENCY] = index_idempotency_key};
+    static index_fn *const by_kind[UINT8_MAX + 1] = {[RECORD_LINK] = index_link,
+                                                     [RECORD_AUDIT] = index_audit_entry,
+                                                     [RECORD_DECISION] = index_decision,
+                                                     [RECORD_IDEMPOTENCY] = index_idempotency_key};
     char kind = shard_key_kind(edit->key);
     index_fn *index = by_kind[(uint8_t)kind];
     if (!index)
         return ST_OK;
     unsigned slot = (unsigned)big_endian_read(slice_head(edit->key, 2));
     slice_t old;
-    status_t status = has_no_older_rows(view, kind, edit)
+    /* An audit entry never changes. */
+    status_t status = kind == RECORD_AUDIT && edit->kind == EDIT_PUT
                           ? ST_NOT_FOUND
                           : view_get(view, FAMILY_RECORDS, edit->key, &old);
     TRY(status == ST_OK ? index(&(indexer_t){journal, view, slot, false}, old)

@@ -1,10 +1,9 @@
 /* The keys of a shard's records. All that belong to a link start with its slot and stand together,
  * so that they are written and compressed together.
  *
- *     slot domain code L          link
- *     slot domain code R          reservation of a generated or imported code
- *     slot domain folded-code A   reservation of an alias, in every ASCII case
- *     slot domain code U version  audit entry of a link
+ *     slot domain code L          link, or its tombstone
+ *     slot domain folded-code A   the spelling of an alias, which holds every ASCII case of it
+ *     slot domain code U version  audit entry of a link, unless it is implied (history.h)
  *     slot domain code D number   abuse decision about a link
  *     slot "" hash I              the first use of an Idempotency-Key
  *     0xFF S                      the slots that this shard owns
@@ -17,7 +16,6 @@
 
 enum {
     RECORD_LINK = 'L',
-    RECORD_RESERVATION = 'R',
     RECORD_ALIAS = 'A',
     RECORD_AUDIT = 'U',
     RECORD_DECISION = 'D',

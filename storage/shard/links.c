@@ -1,70 +1,26 @@
 #include "storage/shard/links.h"
 
-#include "proto/model/audit.h"
 #include "proto/model/code.h"
+#include "storage/shard/history.h"
 #include "storage/shard/keys.h"
 
 static status_t load_link(const view_t *view, const link_name_t *name, link_t *link) {
     return VIEW_LOAD(view, FAMILY_RECORDS, shard_key(view->arena, RECORD_LINK, name), link, link);
 }
 
-static status_t find_reservation(const view_t *view, const link_name_t *name,
-                                 reservation_t *found) {
-    status_t status = VIEW_LOAD(
-        view, FAMILY_RECORDS, shard_key(view->arena, RECORD_RESERVATION, name), reservation, found);
-    if (status != ST_NOT_FOUND)
-        return status;
-    return VIEW_LOAD(view, FAMILY_RECORDS, shard_key(view->arena, RECORD_ALIAS, name), reservation,
-                     found);
-}
-
 status_t links_find(const view_t *view, const link_name_t *name, link_t *link) {
     status_t status = load_link(view, name, link);
     if (status != ST_NOT_FOUND)
         return status;
-    reservation_t reservation;
-    TRY(find_reservation(view, name, &reservation));
-    link_name_t stored = {name->domain, reservation.alias.len ? reservation.alias : name->code};
+    alias_t alias;
+    TRY(VIEW_LOAD(view, FAMILY_RECORDS, shard_key(view->arena, RECORD_ALIAS, name), alias, &alias));
     /* Also for the same spelling: a reader may have looked just before the link was committed. */
-    status = reservation.retired ? ST_NOT_FOUND : load_link(view, &stored, link);
+    link_name_t stored = {name->domain, alias.code};
+    status = load_link(view, &stored, link);
+    /* Whatever became of the link, its alias is not free. */
     if (status == ST_NOT_FOUND)
-        *link = (link_t){.name = stored,
-                         .tenant_id = reservation.claimed_by,
-                         .behaviour.state = LINK_DELETED,
-                         .request_mark = reservation.request_mark,
-                         .imported_clicks = reservation.imported_clicks};
+        *link = (link_t){.name = stored, .behaviour.state = LINK_DELETED};
     return allow_missing(status);
-}
-
-/* What an owner may see of a link for ever, and none of what the entry says already. */
-static slice_t audited_form(arena_t *arena, const link_t *link) {
-    if (!link)
-        return (slice_t){0};
-    link_t form = {.behaviour = link->behaviour,
-                   .is_alias = link->is_alias,
-                   .title = link->title,
-                   .tags = link->tags};
-    if (form.behaviour.password_hash.len)
-        form.behaviour.password_hash = SLICE("*");
-    return ENCODE(arena, link, &form);
-}
-
-static void put_entry(const view_t *view, change_t *change, const audit_entry_t *entry) {
-    change_put(change, view->arena, shard_audit_key(view->arena, &entry->name, entry->version),
-               ENCODE(view->arena, audit_entry, entry));
-}
-
-static void put_audit_entry(const view_t *view, change_t *change, const char *action,
-                            author_t author, const link_t *before, const link_t *after) {
-    const link_t *link = after ? after : before;
-    audit_entry_t entry = {.tenant_id = link->tenant_id,
-                           .action = slice_of(action),
-                           .author = author,
-                           .name = link->name,
-                           .before = audited_form(view->arena, before),
-                           .after = audited_form(view->arena, after),
-                           .version = after ? link->version : link->version + 1};
-    put_entry(view, change, &entry);
 }
 
 void links_put(const view_t *view, change_t *change, const link_t *link) {
@@ -73,104 +29,88 @@ void links_put(const view_t *view, change_t *change, const link_t *link) {
                ENCODE(view->arena, link, link));
 }
 
-static void put_reservation(const view_t *view, change_t *change, const link_t *link,
-                            const reservation_t *reservation) {
-    change->slot = code_slot(link->name.domain, link->name.code);
-    change_put(
-        change, view->arena,
-        shard_key(view->arena, link->is_alias ? RECORD_ALIAS : RECORD_RESERVATION, &link->name),
-        ENCODE(view->arena, reservation, reservation));
+static void put_tombstone(const view_t *view, change_t *change, const link_t *link) {
+    links_put(view, change,
+              &(link_t){.name = link->name,
+                        .tenant_id = link->tenant_id,
+                        .behaviour.state = LINK_DELETED,
+                        .is_alias = link->is_alias,
+                        .created_at_us = link->created_at_us,
+                        .request_mark = link->request_mark,
+                        .imported_clicks = link->imported_clicks});
 }
 
-status_t links_insert(const view_t *view, change_t *change, const link_t *link) {
-    reservation_t reservation;
-    status_t status = find_reservation(view, &link->name, &reservation);
+static status_t check_unused(const view_t *view, const link_t *link) {
+    link_t holder;
+    status_t status = links_find(view, &link->name, &holder);
+    if (status != ST_OK)
+        return allow_missing(status);
     /* Whether a domain's earlier owner still has that link is not for the next one to learn. */
-    bool is_inherited =
-        link->name.domain.len && !slice_equal(reservation.claimed_by, link->tenant_id);
-    if (status == ST_OK && (reservation.retired || is_inherited))
+    bool is_inherited = link->name.domain.len && !slice_equal(holder.tenant_id, link->tenant_id);
+    if (holder.behaviour.state == LINK_DELETED || is_inherited)
         return problem_set(view->problem, ST_ALIAS_RETIRED,
                            "\"%.*s\" belonged to a link that is gone, and a code is never reused; "
                            "choose another",
                            SLICE_ARG(link->name.code));
-    if (status == ST_OK)
-        return problem_set(
-            view->problem, ST_ALIAS_TAKEN,
-            "\"%.*s\" is already in use, perhaps in another letter case; choose another",
-            SLICE_ARG(link->name.code));
-    TRY(allow_missing(status));
-    reservation =
-        (reservation_t){.claimed_at_ms = link->created_at_us / 1000, .claimed_by = link->tenant_id};
-    reservation.request_mark = link->request_mark;
+    return problem_set(view->problem, ST_ALIAS_TAKEN,
+                       "\"%.*s\" is already in use, perhaps in another letter case; choose another",
+                       SLICE_ARG(link->name.code));
+}
+
+status_t links_insert(const view_t *view, change_t *change, const link_t *link) {
+    arena_t *arena = view->arena;
+    INVARIANT(link->version == FIRST_VERSION);
+    TRY(check_unused(view, link));
     if (link->is_alias)
-        reservation.alias = link->name.code;
-    reservation.retired = link->behaviour.state == LINK_DELETED;
-    reservation.imported_clicks = reservation.retired ? link->imported_clicks : 0;
-    put_reservation(view, change, link, &reservation);
-    /* An imported link was made long before it came here. */
-    author_t author =
-        link->last_edit.at_us ? link->last_edit : (author_t){link->created_by, link->created_at_us};
-    if (reservation.retired) {
-        put_entry(view, change,
-                  &(audit_entry_t){link->tenant_id, SLICE("link.delete"), author, link->name,
-                                   .version = link->version});
+        change_put(change, arena, shard_key(arena, RECORD_ALIAS, &link->name),
+                   ENCODE(arena, alias, &(alias_t){link->name.code}));
+    if (link->behaviour.state != LINK_DELETED) {
+        links_put(view, change, link);
         return ST_OK;
     }
-    links_put(view, change, link);
-    put_audit_entry(view, change, "link.create", author, NULL, link);
+    audit_entry_t entry = history_creation(link);
+    entry.action = SLICE("link.delete");
+    put_tombstone(view, change, link);
+    history_add(arena, change, link, &entry);
     return ST_OK;
 }
 
 void links_update(const view_t *view, change_t *change, const link_t *before, const link_t *after) {
     links_put(view, change, after);
-    put_audit_entry(view, change, "link.update", after->last_edit, before, after);
+    history_add(view->arena, change, before,
+                &(audit_entry_t){after->tenant_id, SLICE("link.update"), after->last_edit,
+                                 after->name, .before = history_form(view->arena, before),
+                                 .after = history_form(view->arena, after),
+                                 .version = after->version});
 }
 
 void links_annotate(const view_t *view, change_t *change, link_t link, const char *action,
                     author_t author, slice_t before, slice_t after) {
-    link.version++;
-    link.last_edit = author;
-    links_put(view, change, &link);
-    put_entry(view, change,
-              &(audit_entry_t){link.tenant_id, slice_of(action), author, link.name,
-                               .before = before, .after = after, .version = link.version});
+    link_t next = link;
+    next.version++;
+    next.last_edit = author;
+    links_put(view, change, &next);
+    history_add(view->arena, change, &link,
+                &(audit_entry_t){link.tenant_id, slice_of(action), author, link.name,
+                                 .before = before, .after = after, .version = next.version});
 }
 
-status_t links_retire(const view_t *view, change_t *change, const link_t *link, const char *action,
-                      author_t author) {
-    reservation_t reservation;
-    status_t status = find_reservation(view, &link->name, &reservation);
-    if (status == ST_NOT_FOUND)
-        return problem_set(view->problem, ST_CORRUPT, "the link \"%.*s\" has lost its reservation",
-                           SLICE_ARG(link->name.code));
-    TRY(status);
-    reservation.retired = true;
-    reservation.imported_clicks = link->imported_clicks;
-    put_reservation(view, change, link, &reservation);
-    change_delete(change, view->arena, shard_key(view->arena, RECORD_LINK, &link->name));
-    put_audit_entry(view, change, action, author, link, NULL);
-    return ST_OK;
+void links_retire(const view_t *view, change_t *change, const link_t *link, const char *action,
+                  author_t author) {
+    put_tombstone(view, change, link);
+    history_add(view->arena, change, link,
+                &(audit_entry_t){link->tenant_id, slice_of(action), author, link->name,
+                                 .before = history_form(view->arena, link),
+                                 .version = link->version + 1});
 }
 
-/* ST_NOT_FOUND for a record that is neither a link nor what is left of one. */
+/* ST_NOT_FOUND for a record that is not wanted. */
 static status_t read_walked(const view_t *view, slice_t key, slice_t value, bool with_deleted,
                             link_t *link) {
-    char kind = shard_key_kind(key);
-    if (kind == RECORD_LINK)
-        return view_decode(view, &link_type, arena_copy(view->arena, value), link);
-    if (!with_deleted || (kind != RECORD_RESERVATION && kind != RECORD_ALIAS))
+    if (shard_key_kind(key) != RECORD_LINK)
         return ST_NOT_FOUND;
-    reservation_t reservation;
-    TRY(view_decode(view, &reservation_type, arena_copy(view->arena, value), &reservation));
-    *link = (link_t){.name = shard_key_name(arena_copy(view->arena, key)),
-                     .tenant_id = reservation.claimed_by,
-                     .behaviour.state = LINK_DELETED,
-                     .is_alias = kind == RECORD_ALIAS,
-                     .created_at_us = reservation.claimed_at_ms * 1000,
-                     .imported_clicks = reservation.imported_clicks};
-    if (link->is_alias)
-        link->name.code = reservation.alias;
-    return reservation.retired ? ST_OK : ST_NOT_FOUND;
+    TRY(view_decode(view, &link_type, arena_copy(view->arena, value), link));
+    return with_deleted || link->behaviour.state != LINK_DELETED ? ST_OK : ST_NOT_FOUND;
 }
 
 status_t links_walk(const view_t *view, const slot_walk_t *walk, slot_links_t *found) {

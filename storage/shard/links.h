@@ -1,4 +1,4 @@
-/* Links, and the reservations that outlive them so that no code is ever reused. */
+/* Links. A deleted one leaves a tombstone in its place, so that no code is ever reused. */
 #ifndef STORAGE_SHARD_LINKS_H
 #define STORAGE_SHARD_LINKS_H
 
@@ -7,19 +7,14 @@
 #include "storage/core/view.h"
 
 /* clang-format off */
-#define RESERVATION_FIELDS(F, R) \
-    F(R, 1, i64, claimed_at_ms) \
-    F(R, 2, text, claimed_by) /* a tenant */ \
-    F(R, 3, flag, retired) \
-    F(R, 4, text, alias)      /* as it was typed, since the key has it in lower case */ \
-    F(R, 5, u64, request_mark) \
-    F(R, 6, u64, imported_clicks) /* of the link, once that is gone */
-RECORD(reservation, RESERVATION_FIELDS);
+#define ALIAS_FIELDS(F, R) \
+    F(R, 1, text, code) /* as it was typed, since the key has it in lower case */
+RECORD(alias, ALIAS_FIELDS);
 /* clang-format on */
 
 /* The link that a name leads to: the exact code, else an alias in another ASCII case. When that
- * link is gone, the result has the state LINK_DELETED and only its name and tenant. ST_NOT_FOUND,
- * without a problem, when the code was never used. */
+ * link is gone, the result is its tombstone: the state LINK_DELETED, and nothing that its owner
+ * wrote. ST_NOT_FOUND, without a problem, when the code was never used. */
 status_t links_find(const view_t *view, const link_name_t *name, link_t *link);
 
 /* These add the write and its audit entry to `change`. The first refuses a code that was ever
@@ -29,12 +24,13 @@ void links_update(const view_t *view, change_t *change, const link_t *before, co
 /* Stores the link's next version, with an entry that is about something else than its content. */
 void links_annotate(const view_t *view, change_t *change, link_t link, const char *action,
                     author_t author, slice_t before, slice_t after);
-/* For what is no change to the link: its version stays, and there is no entry. */
+/* For what is no change to the link: its version and its history_form stay, and there is no entry.
+ */
 void links_put(const view_t *view, change_t *change, const link_t *link);
-status_t links_retire(const view_t *view, change_t *change, const link_t *link, const char *action,
-                      author_t author);
+void links_retire(const view_t *view, change_t *change, const link_t *link, const char *action,
+                  author_t author);
 
-/* Some of a slot's links. A deleted one is as links_find gives it, with when it was made. */
+/* Some of a slot's links. A deleted one is its tombstone. */
 status_t links_walk(const view_t *view, const slot_walk_t *walk, slot_links_t *found);
 
 #endif

@@ -3,6 +3,7 @@
 #include "proto/model/text.h"
 #include "storage/audit/audit.h"
 #include "storage/core/paging.h"
+#include "storage/shard/history.h"
 #include "storage/shard/indexes.h"
 #include "storage/shard/keys.h"
 #include "storage/shard/links.h"
@@ -44,15 +45,16 @@ static status_t choose_link(const void *context, candidate_t *candidate) {
     status_t status =
         view_get(view, FAMILY_RECORDS, shard_key(view->arena, RECORD_LINK, &name), &record);
     if (status != ST_OK)
-        return allow_missing(status); /* deleted since the walk began */
-    /* A tag's row has no summary, and any link may have been edited since. */
+        return allow_missing(status); /* moved away since the walk began */
+    /* A tag's row has no summary, and any link may have been edited or deleted since. */
+    link_t link;
+    TRY(view_decode(view, &link_type, record, &link));
     const link_query_t *query = filter->query;
-    if (query->created_by.len || query->state.len || query->text.len || query->only_broken) {
-        link_t link;
-        TRY(view_decode(view, &link_type, record, &link));
-        if (!summary_passes(filter, summary_of_link(view->arena, &link)))
-            return ST_OK;
-    }
+    bool is_filtered =
+        query->created_by.len || query->state.len || query->text.len || query->only_broken;
+    if (link.behaviour.state == LINK_DELETED ||
+        (is_filtered && !summary_passes(filter, summary_of_link(view->arena, &link))))
+        return ST_OK;
     candidate->record = record;
     return ST_OK;
 }
@@ -80,10 +82,8 @@ static status_t choose_entry(const void *context, candidate_t *candidate) {
         !slot_set_has(filter->slots, code_slot(entry.name.domain, entry.name.code)))
         return ST_OK;
     candidate->cost += PAGING_LOAD_COST;
-    const view_t *view = candidate->view;
-    return allow_missing(view_get(view, FAMILY_RECORDS,
-                                  shard_audit_key(view->arena, &entry.name, entry.version),
-                                  &candidate->record));
+    return allow_missing(
+        history_get(candidate->view, &entry.name, entry.version, &candidate->record));
 }
 
 status_t listing_audit(const view_t *view, const audit_query_t *query, const slot_set_t *slots,
@@ -125,6 +125,18 @@ status_t listing_decisions(const view_t *view, const decision_query_t *query,
                        &query->page, choose_decision, &(decision_filter_t){query, slots}, page);
 }
 
+static status_t list_creation(const view_t *view, const audit_query_t *query, const link_t *link,
+                              page_t *page) {
+    audit_entry_t entry = history_creation(link);
+    page_row_t row = {.sort_key = audit_sort_key(view->arena, &entry)};
+    if (!audit_matches(query, &entry))
+        return ST_OK;
+    status_t status = history_get(view, &link->name, FIRST_VERSION, &row.record);
+    if (status == ST_OK)
+        LIST_ADD(view->arena, page->rows) = row;
+    return allow_missing(status);
+}
+
 status_t listing_history(const view_t *view, const audit_query_t *query, page_t *page) {
     enum { MAX_PASSED = 2000, MAX_BYTES = 2 * 1024 * 1024 };
     link_t link;
@@ -133,6 +145,8 @@ status_t listing_history(const view_t *view, const audit_query_t *query, page_t 
         return allow_missing(status);
     uint64_t below =
         query->page.after.len ? audit_from_sort_key(query->page.after).version : UINT64_MAX;
+    if (history_is_implied(&link))
+        return below > FIRST_VERSION ? list_creation(view, query, &link, page) : ST_OK;
     key_range_t range = {shard_audit_key(view->arena, &link.name, 0),
                          shard_audit_key(view->arena, &link.name, below)};
     cursor_t *cursor = cursor_open(view, FAMILY_RECORDS, range, SCAN_BACKWARD);

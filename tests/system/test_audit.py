@@ -60,6 +60,18 @@ def test_every_change_has_its_actor_and_both_states(api):
     assert len({entry["audit_id"] for entry in entries}) == len(entries)
 
 
+def test_the_entry_of_a_creation_never_changes(api):
+    own = make_tenant(api).api
+    for undo in (lambda code: patch(own, own.link_path(code), title="Other"), own.delete):
+        code = own.create(title="First", tags=["one"])["short_code"]
+        created = audit_of(own, code=code)
+        assert actions(created) == ["link.create"] and created[0]["after"]["title"] == "First"
+        assert audit_of(own)[:1] == created
+        assert audit_of(own, code=code, action="link.update") == []
+        undo(code)
+        assert audit_of(own)[1:2] == audit_of(own, code=code)[1:] == created
+
+
 def test_what_changes_nothing_leaves_no_entry(api):
     tenant = make_tenant(api, plan="free")
     name, link = tenant.add_domain(), tenant.api.create(dedupe=True)

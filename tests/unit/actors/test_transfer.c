@@ -233,7 +233,7 @@ static int close_all(void **state) {
 
 static void writes_between_any_two_messages_arrive_and_the_source_cleans_up(void **state) {
     (void)state;
-    while (known_count < 300)
+    while (known_count < 600)
         create_one(1900);
     script.has_traffic = true;
     move_all_the_way();

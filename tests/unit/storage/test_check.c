@@ -13,6 +13,7 @@
 #include "support/rig.h"
 
 static const link_name_t sale = {.code = {"sale", 4}};
+static const link_name_t plain = {.code = {"x7Kp2aB", 7}}, gone = {.code = {"gone", 4}};
 
 static verdict_t verdict_of(rig_t *rig) {
     rig_close(rig);
@@ -89,10 +90,13 @@ static rig_t shard_with_links(void) {
                    .behaviour.destination_url = SLICE("https://example.com/"),
                    .is_alias = true};
     assert_int_equal(RIG_ASK(&rig, LINK_CREATE, &link, NULL), ST_OK);
-    link.name.code = SLICE("gone");
+    link.name = gone;
     assert_int_equal(RIG_ASK(&rig, LINK_CREATE, &link, NULL), ST_OK);
     link_request_t request = {.name = link.name, .tenant_id = link.tenant_id};
     assert_int_equal(RIG_ASK(&rig, LINK_DELETE, &request, NULL), ST_OK);
+    link.name = plain;
+    link.is_alias = false;
+    assert_int_equal(RIG_ASK(&rig, LINK_CREATE, &link, NULL), ST_OK);
     rig_close(&rig);
     return rig;
 }
@@ -114,6 +118,12 @@ static void a_shards_wrong_rows_are_named(void **state) {
         {FAMILY_RECORDS,
          {.kind = EDIT_DELETE, .key = shard_key(arena, RECORD_ALIAS, &sale)},
          "/sale has no reservation"},
+        {FAMILY_RECORDS,
+         {.kind = EDIT_DELETE, .key = shard_key(arena, RECORD_LINK, &plain)},
+         "/x7Kp2aB is gone, but was never deleted"},
+        {FAMILY_RECORDS,
+         {.kind = EDIT_DELETE, .key = shard_audit_key(arena, &gone, 1)},
+         "/gone has no audit entry for its version 1"},
         {FAMILY_DERIVED, {.kind = EDIT_DELETE, .key = listed}, "sale is missing"},
         {FAMILY_DERIVED, {EDIT_PUT, listed, SLICE("")}, "follows from no record"},
     };
