@@ -8,12 +8,14 @@ from harness import Sandbox
 
 from . import (analytics, dashboard, growth, hot_link, imports, listing, machine,
                redirects, revocation)
+from . import creates, scale, uncached
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.
 WORKLOADS = {"redirects": redirects.run, "listing": listing.run, "analytics": analytics.run,
              "hot-link": hot_link.run, "growth": growth.run, "revocation": revocation.run,
-             "import": imports.run, "dashboard": dashboard.run}
+             "import": imports.run, "dashboard": dashboard.run,
+             "uncached": uncached.run, "creates": creates.run, "scale": scale.run}
 
 
 def positive(text):
@@ -28,6 +30,8 @@ def main():
     parser.add_argument("--links", type=positive, default=100_000, help="default %(default)s")
     parser.add_argument("--stored", type=positive, default=1_000_000,
                         help="links for the workloads about size; default %(default)s")
+    parser.add_argument("--keep", type=lambda text: Path(text).resolve(), metavar="DIR",
+                        help="keep the links of uncached, creates and scale here for the next run")
     parser.add_argument("--clicks", type=positive, default=10_000_000,
                         help="for analytics; default %(default)s")
     parser.add_argument("--shards", type=positive, default=1,

@@ -37,14 +37,14 @@ class Run:
         return self.replies / self.seconds
 
 
-def send_visits(port, visits, seconds, pause_ms=0, meanwhile=None):
+def send_visits(port, visits, seconds, pause_ms=0, meanwhile=None, script="visits.lua"):
     """For that long, or only until `meanwhile`, which is called once wrk is sending, returns.
 
     Each connection waits about `pause_ms` before each request.
     """
     with subprocess.Popen(
             ["wrk", "--threads", "1", "--connections", str(CONNECTIONS), "--duration",
-             f"{seconds}s", "--script", Path(__file__).with_name("visits.lua"),
+             f"{seconds}s", "--script", Path(__file__).with_name(script),
              f"http://127.0.0.1:{port}", "--", visits], text=True, stdout=subprocess.PIPE,
             env=os.environ | {"PAUSE_MS": str(pause_ms)}) as wrk:
         try:
