@@ -25,6 +25,7 @@ if(SHORTWIRE_SANITIZE)
     add_link_options(-fsanitize=${SHORTWIRE_SANITIZE})
 endif()
 
+include(deploy/cmake/hardening.cmake)
 include(deploy/cmake/libraries.cmake)
 include(deploy/cmake/layers.cmake)
 include(deploy/cmake/embed.cmake)
@@ -49,6 +50,8 @@ target_link_libraries(shortwire PRIVATE proto storage actors gateway)
 set_target_properties(proto PROPERTIES OUTPUT_NAME shortwire-client)
 add_executable(example-client docs/examples/client.c)
 target_link_libraries(example-client PRIVATE proto)
+
+include(deploy/cmake/package.cmake)
 
 if(SHORTWIRE_TESTS)
     enable_testing()

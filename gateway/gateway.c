@@ -37,6 +37,7 @@ status_t gateway_check_settings(const settings_t *settings, arena_t *arena, slic
     TRY(listen_address_parse("--listen", settings->listen, &address, problem));
     TRY(check_app_schemes(slice_of(settings->app_schemes), problem));
     TRY(dns_check_resolver(settings->dns_resolver, problem));
+    TRY(certificates_check_settings(settings, arena, problem));
     if (settings->country_header[0] && !settings->trusted_proxy.count)
         return problem_set(
             problem, ST_BAD_REQUEST,
@@ -71,6 +72,7 @@ static status_t start_parts(gateway_t *self, const char *directory, problem_t *p
     self->restores = restores_start(self->client, self->cache, self->ids);
     TRY(safe_browsing_start(settings, self->metrics, screening_take_threat, self,
                             &self->safe_browsing, problem));
+    self->certificates = certificates_start(self);
     self->settler = settler_start(self);
     self->rescans = rescans_start(self, directory);
     self->clicks = clicks_start(self->client, settings, self->metrics, directory, problem);
@@ -95,6 +97,7 @@ void gateway_stop(gateway_t **self_p) {
     if (!self)
         return;
     self->is_draining = true;
+    certificates_stop(&self->certificates);
     http_server_stop(&self->server);
     clicks_stop(&self->clicks);
     rescans_stop(&self->rescans);

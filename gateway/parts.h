@@ -10,6 +10,7 @@
 #include "gateway/abuse/settler.h"
 #include "gateway/accounts/mirror.h"
 #include "gateway/clicks/clicks.h"
+#include "gateway/domains/certificates.h"
 #include "gateway/gateway.h"
 #include "gateway/http/server.h"
 #include "gateway/limits/click_caps.h"
@@ -41,6 +42,7 @@ struct gateway {
     pages_t *pages;
     lists_t *lists;
     safe_browsing_t *safe_browsing; /* may be NULL */
+    certificates_t *certificates;   /* may be NULL */
     settler_t *settler;
     rescans_t *rescans;
     id_pool_t *ids;

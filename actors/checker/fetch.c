@@ -1,17 +1,17 @@
 #include "actors/checker/fetch.h"
 
-#include <curl/curl.h>
 #include <netinet/in.h>
 
 #include "actors/checker/policy.h"
 #include "actors/checker/robots.h"
 #include "proto/base/memory.h"
+#include "proto/base/transfers.h"
 
 enum { BODY_MAX_BYTES = 256 * 1024, HEAD_MAX_BYTES = 64 * 1024 };
 
 typedef struct {
     const fetcher_t *fetcher;
-    buffer_t body;
+    kept_body_t body;
     size_t head_bytes;
     bool has_refused, has_connected;
 } transfer_t;
@@ -43,19 +43,6 @@ static size_t count_head(const char *bytes, size_t size, size_t count, void *con
     return self->head_bytes <= HEAD_MAX_BYTES ? size * count : 0;
 }
 
-static size_t keep_body(char *bytes, size_t size, size_t count, void *context) {
-    transfer_t *self = context;
-    slice_t kept = slice_head(slice_at(bytes, size * count), BODY_MAX_BYTES - self->body.len);
-    buffer_add(&self->body, kept);
-    return kept.len;
-}
-
-static int break_off_if_stopping(void *context, curl_off_t a, curl_off_t b, curl_off_t c,
-                                 curl_off_t d) {
-    (void)a, (void)b, (void)c, (void)d;
-    return worker_should_stop(((transfer_t *)context)->fetcher->worker);
-}
-
 static slice_t text_info(CURL *curl, arena_t *arena, CURLINFO info) {
     char *text = NULL;
     curl_easy_getinfo(curl, info, &text);
@@ -63,7 +50,7 @@ static slice_t text_info(CURL *curl, arena_t *arena, CURLINFO info) {
 }
 
 fetched_t fetch(const fetcher_t *self, arena_t *arena, slice_t url) {
-    transfer_t transfer = {.fetcher = self};
+    transfer_t transfer = {.fetcher = self, .body.max_bytes = BODY_MAX_BYTES};
     CURL *curl = curl_easy_init();
     INVARIANT(curl);
     curl_easy_setopt(curl, CURLOPT_URL, arena_string(arena, url));
@@ -72,17 +59,12 @@ fetched_t fetch(const fetcher_t *self, arena_t *arena, slice_t url) {
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_USERAGENT, ROBOT_NAME "/" SHORTWIRE_VERSION " (link checker)");
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)self->timeout_ms);
     curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, &transfer);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, count_head);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_body);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, break_off_if_stopping);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
+    transfer_limit(curl, self->timeout_ms, self->worker);
+    transfer_keep_body(curl, &transfer.body);
     CURLcode result = curl_easy_perform(curl);
 
     /* A status counts even if the body was too long or too slow. */
@@ -90,12 +72,12 @@ fetched_t fetch(const fetcher_t *self, arena_t *arena, slice_t url) {
                          .is_forbidden = transfer.has_refused && !transfer.has_connected,
                          .content_type = text_info(curl, arena, CURLINFO_CONTENT_TYPE),
                          .location = text_info(curl, arena, CURLINFO_REDIRECT_URL),
-                         .body = arena_copy(arena, buffer_slice(&transfer.body))};
+                         .body = arena_copy(arena, buffer_slice(&transfer.body.bytes))};
     curl_off_t retry_after_s = 0;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &fetched.status);
     curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after_s);
     fetched.retry_after_s = retry_after_s;
     curl_easy_cleanup(curl);
-    buffer_free(&transfer.body);
+    buffer_free(&transfer.body.bytes);
     return fetched;
 }

@@ -22,6 +22,7 @@ static const handler_t handlers[] = {
     {MSG_KEY_REVOKE, directory_revoke_key},
     {MSG_SESSION_SWAP, directory_swap_session},
     {MSG_DOMAIN_PUT, directory_put_domain},
+    {MSG_DOMAIN_CERTIFY, directory_certify_domain},
     {MSG_DOMAIN_DELETE, directory_delete_domain},
     {MSG_ACCOUNTS_COPY, directory_copy_accounts},
     {MSG_ACCOUNT_CHANGES, directory_list_changes},

@@ -75,6 +75,7 @@ status_t directory_put_domain(call_t *call) {
 
     *after = write->domain;
     after->version++;
+    after->certificate = before.certificate;
     after->created_at_us =
         before.version ? before.created_at_us : call_author(call, write->author).at_us;
     bool gains_ownership = after->verified_at_ms && !before.verified_at_ms;
@@ -108,4 +109,17 @@ status_t directory_delete_domain(call_t *call) {
         change_delete(&call->change, call->arena, key_of(call, &before));
     audit(call, "domain.delete", write->author, &before, NULL);
     return count(call, before.tenant_id, -1);
+}
+
+/* An observation and no edit, so the version stays and there is no audit entry. */
+status_t directory_certify_domain(call_t *call) {
+    const domain_t *seen = call->request;
+    domain_t domain;
+    TRY(label_check("error", seen->certificate.error, LABEL_MAX_BYTES, call->problem));
+    slice_t key = account_key(call->arena, ACCOUNT_HOST, seen->domain);
+    TRY(allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS, key, domain, &domain)));
+    domain.certificate = seen->certificate;
+    if (domain.tenant_id.len)
+        CALL_PUT(call, key, domain, &domain);
+    return ST_OK;
 }

@@ -38,6 +38,7 @@ handler_fn directory_list_audit;
 /* domains.c */
 handler_fn directory_put_domain;
 handler_fn directory_delete_domain;
+handler_fn directory_certify_domain;
 
 /* revocations.c */
 handler_fn directory_put_revocation;

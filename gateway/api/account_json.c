@@ -1,6 +1,7 @@
 #include "gateway/api/account_json.h"
 
 #include "gateway/api/fields.h"
+#include "proto/base/clock.h"
 
 static json_t *quota_to_json(quota_t quota) {
     return quota.is_set ? json_integer((json_int_t)quota.limit) : json_null();
@@ -44,6 +45,13 @@ slice_t domain_proof_value(arena_t *arena, const domain_t *domain) {
     return arena_printf(arena, "shortwire-verify=%.*s", SLICE_ARG(domain->token));
 }
 
+static const char *cert_state_name(const certificate_t *certificate) {
+    static const char *const names[] = {"unknown", "pending", "active", "failed"};
+    if (certificate->expires_at_ms && certificate->expires_at_ms <= clock_wall_ms())
+        return "expired";
+    return names[certificate->state < COUNT_OF(names) ? certificate->state : CERT_UNKNOWN];
+}
+
 json_t *domain_to_json(arena_t *arena, const domain_t *domain) {
     json_t *json = json_object();
     json_set(json, "domain", json_of_text(domain->domain));
@@ -54,6 +62,9 @@ json_t *domain_to_json(arena_t *arena, const domain_t *domain) {
              json_pack("{s:s, s:o, s:o}", "type", "TXT", "name",
                        json_of_text(domain_proof_name(arena, domain)), "value",
                        json_of_text(domain_proof_value(arena, domain))));
+    json_set(json, "cert_state", json_string(cert_state_name(&domain->certificate)));
+    json_set(json, "cert_expires_at", json_of_time(arena, domain->certificate.expires_at_ms));
+    json_set(json, "cert_error", json_of_optional_text(domain->certificate.error));
     json_set(json, "root_url", json_of_optional_text(domain->root_url));
     json_set(json, "not_found_url", json_of_optional_text(domain->not_found_url));
     json_set(json, "created_at", json_of_time(arena, domain->created_at_us / 1000));

@@ -138,6 +138,10 @@ static status_t edit_domain(api_t *api) {
 status_t route_edit_domain(api_t *api) {
     TRY(api_read_object(api, NULL));
     TRY(auth_act_in_named_tenant(api));
+    /* These may have changed by themselves since they were read. */
+    json_object_del(api->body, "cert_state");
+    json_object_del(api->body, "cert_expires_at");
+    json_object_del(api->body, "cert_error");
     return api_retry_while_changed(api, edit_domain);
 }
 

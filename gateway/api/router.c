@@ -1,5 +1,7 @@
 #include "gateway/api/router.h"
 
+#include <inttypes.h>
+
 #include "gateway/api/auth.h"
 #include "gateway/api/fields.h"
 #include "gateway/dashboard/files.h"
@@ -68,10 +70,7 @@ static status_t check_parameters(api_t *api, const route_t *route) {
     return ST_OK;
 }
 
-static status_t run_route(api_t *api) {
-    const route_t *route = find_route(api);
-    if (!route)
-        return api->problem->status;
+static status_t run_route(api_t *api, const route_t *route) {
     bool is_open = route->access == ACCESS_PUBLIC;
     if (api->request->is_on_metrics_port) {
         is_open = route->handle == route_metrics || route->handle == route_health ||
@@ -98,20 +97,28 @@ static void serve_api(gateway_t *gateway, request_t *request) {
                                .problem = &request->problem,
                                .now_ms = request->now_ms,
                                .host = request->host}};
-    status_t status = run_route(&api);
+    reply_header(request, "X-Request-Id", slice_of(log_request_id()));
+    const route_t *route = find_route(&api);
+    status_t status = route ? run_route(&api, route) : request->problem.status;
     if (status != ST_OK && !request->status_sent) {
         if (request->problem.status != status)
             problem_set(&request->problem, status, "%s", status_title(status));
         if (status_http(status) == 500)
             log_rarely(LEVEL_ERROR, "gateway", "%s", request->problem.detail);
+        else if (status_http(status) == 503 && route && route->handle != route_readiness)
+            log_rarely(LEVEL_WARNING, "gateway", "%s", request->problem.detail);
         reply_problem(request);
     }
+    /* The route as it is declared, since a path or a query may hold a key. */
+    if (route && strcmp(gateway->settings->api_log, "on") == 0)
+        log_info("api", "%s %s %d %s %" PRId64 " ms", route->method, route->path,
+                 request->status_sent, status_code(status), clock_wall_ms() - request->now_ms);
     api_release_worker(&api);
     json_decref(api.body);
     json_decref(api.changes);
 }
 
-metric_t router_serve(request_t *request, void *context) {
+static metric_t serve(request_t *request, void *context) {
     if (code_is_reserved(slice_skip(request->path, 1)) || request->is_on_metrics_port) {
         if (!dashboard_serve(context, request))
             serve_api(context, request);
@@ -123,4 +130,11 @@ metric_t router_serve(request_t *request, void *context) {
     else
         reply_wrong_method(request, SLICE("GET, HEAD"));
     return METRIC_REDIRECT_SECONDS;
+}
+
+metric_t router_serve(request_t *request, void *context) {
+    log_enter_request();
+    metric_t timer = serve(request, context);
+    log_leave_request();
+    return timer;
 }

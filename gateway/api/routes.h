@@ -20,6 +20,7 @@ typedef enum {
     X(route_health,        "GET",    "/healthz",                        PUBLIC,   0, "") \
     X(route_readiness,     "GET",    "/readyz",                         PUBLIC,   0, "") \
     X(route_metrics,       "GET",    "/metrics",                        OPERATOR, 0, "") \
+    X(route_ask_certificate, "GET",  "/-/tls/ask",                      PUBLIC,   0, "domain") \
     X(route_robots,        "GET",    "/robots.txt",                     PUBLIC,   0, "") \
     X(route_favicon,       "GET",    "/favicon.ico",                    PUBLIC,   0, "") \
     X(route_yourls_get,    "GET",    "/yourls-api.php",                 PUBLIC,   0, "action signature format url keyword title shorturl filter limit start domain") \

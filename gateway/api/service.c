@@ -3,6 +3,7 @@
 
 #include "gateway/api/routes.h"
 #include "proto/base/embedded.h"
+#include "proto/model/url.h"
 
 extern const embedded_files_t api_files;
 
@@ -26,6 +27,25 @@ status_t route_readiness(api_t *api) {
                       : !id_pool_has_leased(gateway->ids) ? "is waiting for the allocator"
                                                           : "is waiting for the shards";
     return problem_set(api->problem, ST_UNAVAILABLE, "this gateway %s", why);
+}
+
+/* Anyone could learn as much by visiting the name. */
+status_t route_ask_certificate(api_t *api) {
+    gateway_t *gateway = api->operation.gateway;
+    if (!mirror_is_loaded(gateway->mirror))
+        return problem_set(api->problem, ST_UNAVAILABLE,
+                           "this gateway is waiting for the directory");
+    slice_t name = domain_from_host(api->arena, request_parameter(api->request, "domain"));
+    url_parts_t base;
+    domain_t domain;
+    MIRROR_GET(gateway->mirror, api->arena, account_key(api->arena, ACCOUNT_HOST, name), domain,
+               &domain);
+    if (domain.tenant_id.len ||
+        (url_split(api->arena, gateway_base_url(gateway, &api->operation.cluster), &base) &&
+         slice_equal(base.host, name)))
+        return reply_text(api, SLICE("ok\n"));
+    return problem_set(api->problem, ST_NOT_FOUND,
+                       "that is neither the default domain nor a verified one");
 }
 
 /* Crawlers may follow short links: that is how a link's page gets its credit. */

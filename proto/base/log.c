@@ -1,11 +1,13 @@
 #include "proto/base/log.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <time.h>
 #include <utf8proc.h>
 
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
+#include "proto/base/random.h"
 
 static const char *const level_names[] = {"debug", "info", "warning", "error"};
 static log_level_t lowest_level = LEVEL_INFO;
@@ -18,6 +20,26 @@ bool log_set_level(const char *name) {
         }
     }
     return false;
+}
+
+static _Thread_local struct {
+    bool is_inside;
+    char id[sizeof "0123456789abcdef"];
+} request;
+
+void log_enter_request(void) {
+    request.is_inside = true;
+    request.id[0] = '\0';
+}
+
+void log_leave_request(void) {
+    request.is_inside = false;
+}
+
+const char *log_request_id(void) {
+    if (!request.id[0])
+        snprintf(request.id, sizeof request.id, "%016" PRIx64, random_quick());
+    return request.id;
 }
 
 bool log_is_due(_Atomic int64_t *next_ms) {
@@ -59,8 +81,11 @@ void log_write(log_level_t level, const char *part, const char *format, ...) {
     strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &civil));
 
     buffer_t line = {0};
-    buffer_printf(&line, "time=%s.%03dZ level=%s part=%s msg=\"", stamp, (int)(now_ms % SECOND_MS),
+    buffer_printf(&line, "time=%s.%03dZ level=%s part=%s ", stamp, (int)(now_ms % SECOND_MS),
                   level_names[level], part);
+    if (request.is_inside)
+        buffer_printf(&line, "request_id=%s ", log_request_id());
+    buffer_add_text(&line, "msg=\"");
     log_escape(&line, slice_of(message));
     buffer_add_text(&line, "\"\n");
     fwrite(line.ptr, 1, line.len, stderr);

@@ -16,6 +16,12 @@ bool log_set_level(const char *name);
 
 void log_write(log_level_t level, const char *part, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* Lines that this thread writes between these two carry a request's id. That is made when it is
+ * first needed, since most requests need none. */
+void log_enter_request(void);
+void log_leave_request(void);
+const char *log_request_id(void);
+
 #define log_debug(part, ...) log_write(LEVEL_DEBUG, part, __VA_ARGS__)
 #define log_info(part, ...) log_write(LEVEL_INFO, part, __VA_ARGS__)
 #define log_warning(part, ...) log_write(LEVEL_WARNING, part, __VA_ARGS__)

@@ -44,6 +44,8 @@
     X(UNTRUSTED_FORWARDS, COUNTER, FOR_GATEWAY, "untrusted_forwarding_total", "", "Requests whose X-Forwarded-For was ignored; see --trusted-proxy") \
     X(DOMAINS_VERIFIED, COUNTER, FOR_GATEWAY, "domain_checks_total", "outcome=\"verified\"", "DNS checks of a domain's ownership") \
     X(DOMAINS_UNPROVED, COUNTER, FOR_GATEWAY, "domain_checks_total", "outcome=\"failed\"", "") \
+    X(CERTIFICATES_FAILED, GAUGE, FOR_GATEWAY, "certificates_failed", "", "Verified domains for which --tls-proxy has no good certificate") \
+    X(CERTIFICATES_EXPIRING, GAUGE, FOR_GATEWAY, "certificates_expiring", "", "Those whose certificate ends within a week") \
     X(LIST_ENTRIES, GAUGE, FOR_GATEWAY, "list_entries", "", "Entries in force in allow lists, deny lists and feeds") \
     X(LISTS_STALE, GAUGE, FOR_GATEWAY, "lists_stale", "", "List files that cannot be used now, whose last good entries stay in force") \
     X(LISTS_RELOADED, COUNTER, FOR_GATEWAY, "list_reloads_total", "outcome=\"loaded\"", "Changes to list files by outcome") \

@@ -25,6 +25,10 @@
     TEXT(country_header, FOR_GATEWAY, "NAME", "", "The header in which a trusted proxy names the visitor's country") \
     TEXT(geoip, FOR_GATEWAY, "FILE", "", "An MMDB file that gives the visitor's country") \
     TEXT(dns_resolver, FOR_GATEWAY, "IP[:PORT]", "", "The resolver to ask when verifying a domain; the system's unless given") \
+    TEXT(tls_proxy, FOR_GATEWAY, "HOST:PORT", "", "The proxy that serves HTTPS, to look at each verified domain's certificate there") \
+    TEXT(tls_ca_file, FOR_GATEWAY, "FILE", "", "The authorities that those should be signed by; the system's unless given") \
+    NUMBER(tls_check_s, FOR_GATEWAY, "SECONDS", 3600, 1, 604800, "How often to look at each") \
+    CHOICE(api_log, FOR_GATEWAY, "on|off", "off", "Whether to log a line for each API request. Visits are never logged") \
     TEXTS(deny_list, FOR_GATEWAY, "FILE", "Hosts and URLs that no link may lead to") \
     TEXTS(allow_list, FOR_GATEWAY, "FILE", "Hosts and URLs that are exempt from feeds") \
     CHOICE(allow_only, FOR_GATEWAY, "on|off", "off", "Whether links may lead only to what is on the allow list") \

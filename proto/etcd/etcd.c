@@ -1,9 +1,10 @@
 #include "proto/etcd/etcd.h"
 
-#include <curl/curl.h>
 #include <jansson.h>
 #include <sodium.h>
 #include <unistd.h>
+
+#include "proto/base/transfers.h"
 
 enum {
     CONNECT_TIMEOUT_MS = 500,
@@ -19,7 +20,7 @@ struct etcd {
     size_t current;
     CURL *curl;
     struct curl_slist *headers;
-    buffer_t reply;
+    kept_body_t reply;
     char error[CURL_ERROR_SIZE];
 };
 
@@ -63,13 +64,6 @@ status_t etcd_check_settings(const settings_t *settings, endpoint_t *first, prob
     return ST_OK;
 }
 
-static size_t keep_reply(const char *bytes, size_t size, size_t count, void *context) {
-    buffer_t *reply = context;
-    slice_t kept = slice_head(slice_at(bytes, size * count), REPLY_MAX_BYTES - reply->len);
-    buffer_add(reply, kept);
-    return kept.len;
-}
-
 static void set_file(CURL *curl, CURLoption option, const char *path) {
     if (path[0])
         curl_easy_setopt(curl, option, path);
@@ -88,12 +82,11 @@ etcd_t *etcd_new(const settings_t *settings) {
     curl_easy_setopt(self->curl, CURLOPT_HTTPHEADER, self->headers);
     curl_easy_setopt(self->curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(self->curl, CURLOPT_PROXY, "");
-    curl_easy_setopt(self->curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(self->curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(self->curl, CURLOPT_TIMEOUT_MS, (long)TIMEOUT_MS);
     curl_easy_setopt(self->curl, CURLOPT_ERRORBUFFER, self->error);
-    curl_easy_setopt(self->curl, CURLOPT_WRITEFUNCTION, keep_reply);
-    curl_easy_setopt(self->curl, CURLOPT_WRITEDATA, &self->reply);
+    self->reply.max_bytes = REPLY_MAX_BYTES;
+    transfer_keep_body(self->curl, &self->reply);
+    transfer_limit(self->curl, TIMEOUT_MS, NULL);
     set_file(self->curl, CURLOPT_CAINFO, settings->etcd_ca_file);
     set_file(self->curl, CURLOPT_SSLCERT, settings->etcd_cert_file);
     set_file(self->curl, CURLOPT_SSLKEY, settings->etcd_key_file);
@@ -107,7 +100,7 @@ void etcd_destroy(etcd_t **self_p) {
     curl_easy_cleanup(self->curl);
     curl_slist_free_all(self->headers);
     curl_global_cleanup();
-    buffer_free(&self->reply);
+    buffer_free(&self->reply.bytes);
     arena_free(&self->arena);
     free(self);
     *self_p = NULL;
@@ -130,7 +123,7 @@ static slice_t from_base64(arena_t *arena, slice_t text) {
 static status_t post_once(etcd_t *self, arena_t *arena, const char *method, json_t **reply,
                           problem_t *problem) {
     slice_t url = self->urls.items[self->current];
-    buffer_clear(&self->reply);
+    buffer_clear(&self->reply.bytes);
     curl_easy_setopt(self->curl, CURLOPT_URL,
                      arena_printf(arena, "%.*s/v3/kv/%s", SLICE_ARG(url), method).ptr);
     CURLcode result = curl_easy_perform(self->curl);
@@ -139,13 +132,15 @@ static status_t post_once(etcd_t *self, arena_t *arena, const char *method, json
     if (result != CURLE_OK)
         return problem_set(problem, ST_UNAVAILABLE, "etcd at %.*s: %s", SLICE_ARG(url),
                            self->error[0] ? self->error : curl_easy_strerror(result));
-    *reply = self->reply.len ? json_loadb(self->reply.ptr, self->reply.len, 0, NULL) : NULL;
+    *reply = self->reply.bytes.len
+                 ? json_loadb(self->reply.bytes.ptr, self->reply.bytes.len, 0, NULL)
+                 : NULL;
     if (status == 200 && json_is_object(json_object_get(*reply, "header")))
         return ST_OK;
     json_decref(*reply);
     return problem_set(problem, ST_UNAVAILABLE, "etcd at %.*s answers %ld%s: %.*s", SLICE_ARG(url),
                        status, status == 404 ? " (its JSON gateway needs enable-grpc-gateway)" : "",
-                       SLICE_ARG(slice_head(buffer_slice(&self->reply), 120)));
+                       SLICE_ARG(slice_head(buffer_slice(&self->reply.bytes), 120)));
 }
 
 /* A swap that is repeated at the next address cannot happen twice. */

@@ -51,6 +51,14 @@ RECORD(tenant, TENANT_FIELDS);
     F(R, 7, bytes, secret_hash)
 RECORD(api_key, API_KEY_FIELDS);
 
+/* What the TLS proxy was last seen to offer for a domain. The numbers are stored and sent. */
+typedef enum { CERT_UNKNOWN = 0, CERT_PENDING = 1, CERT_ACTIVE = 2, CERT_FAILED = 3 } cert_state_t;
+#define CERTIFICATE_FIELDS(F, R) \
+    F(R, 1, u64, state) \
+    F(R, 2, i64, expires_at_ms) /* of the last good one */ \
+    F(R, 3, text, error)
+RECORD(certificate, CERTIFICATE_FIELDS);
+
 /* A tenant's claim on a domain or, once verified, its ownership. A domain that was given up keeps a
  * record without a tenant, so that it never falls back to the default domain. */
 #define DOMAIN_FIELDS(F, R) \
@@ -61,7 +69,8 @@ RECORD(api_key, API_KEY_FIELDS);
     F(R, 5, i64, verified_at_ms) \
     F(R, 6, text, root_url) \
     F(R, 7, text, not_found_url) \
-    F(R, 8, u64, version)
+    F(R, 8, u64, version) \
+    F(R, 9, certificate, certificate)
 RECORD(domain, DOMAIN_FIELDS);
 /* clang-format on */
 

@@ -54,6 +54,7 @@ typedef enum {
     X(REVOCATION_LIST, 28, ROLE_DIRECTORY, SCAN, page_request,   page) \
     X(BLOCKS_AUDIT,  29, ROLE_DIRECTORY, WRITE, blocks,          nothing) \
     X(SESSION_SWAP,  30, ROLE_DIRECTORY, WRITE, session_swap,    nothing) \
+    X(DOMAIN_CERTIFY, 31, ROLE_DIRECTORY, WRITE, domain,         nothing) \
     X(RANGE_LEASE,   40, ROLE_ALLOCATOR, WRITE, lease_request,   lease) \
     X(RANGE_LIST,    41, ROLE_ALLOCATOR, SCAN,  nothing,         range_table) \
     X(SLOTS_ASSIGN,  50, ROLE_SHARD,     WRITE, cluster,         nothing) \

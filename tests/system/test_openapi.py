@@ -81,7 +81,8 @@ def test_each_operation_succeeds_as_described(api, route):
     """The client holds the reply to its schema."""
     assert ("requestBody" in operation_of(route)) == bool(CASES[str(route)][1])
     _, names = furnish(api)
-    reply = call(api, route, names, fields=prepare(api, route, names))
+    query = {"domain": names.domain} if route.path == "/-/tls/ask" else None
+    reply = call(api, route, names, query, fields=prepare(api, route, names))
     assert reply.status < 300, reply
     described = operation_of(route)["responses"][str(reply.status)]
     assert reply.status == 204 or reply.headers.get_content_type() in described["content"]

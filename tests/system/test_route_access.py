@@ -12,8 +12,9 @@ GUARDED = [route for route in ROUTES if route.access != "public"]
 FOR_KEYS = [route for route in GUARDED if route.access != "operator"]
 PUBLIC = {"/healthz", "/readyz", "/robots.txt", "/favicon.ico", "/api/v1/openapi.json",
           "/api/v1/reports",
-          "/api/v1/sessions", "/api/v1/sessions/current"}
+          "/-/tls/ask", "/api/v1/sessions", "/api/v1/sessions/current"}
 PUBLIC |= {"/yourls-api.php"}  # takes its key as a parameter; see test_yourls.py
+VARYING = {"Date", "X-Request-Id"}
 
 
 def each_of(routes):
@@ -47,7 +48,8 @@ def unchanged(*tenants):
 
 def assert_same(reply, other):
     def seen(each):
-        return each.status, [item for item in each.headers.items() if item[0] != "Date"], each.body
+        headers = [item for item in each.headers.items() if item[0] not in VARYING]
+        return each.status, headers, each.body
 
     assert seen(reply) == seen(other)
 

@@ -1,6 +1,5 @@
 #include "gateway/abuse/safe_browsing/safe_browsing.h"
 
-#include <curl/curl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
 #include "proto/base/random.h"
+#include "proto/base/transfers.h"
 #include "proto/base/worker.h"
 
 enum { QUEUE_MAX = 20000, KEY_MAX_BYTES = 256, REPLY_MAX_BYTES = 8 << 20, TIMEOUT_MS = 20000 };
@@ -35,7 +35,7 @@ struct safe_browsing {
     /* The worker's own. */
     CURL *curl;
     struct curl_slist *headers;
-    buffer_t reply;
+    kept_body_t reply;
     waiting_t *batch[LOOKUP_MAX_URLS];
     size_t batch_size;
     unsigned failures;
@@ -98,28 +98,15 @@ static void end_batch(safe_browsing_t *self) {
         free(self->batch[--self->batch_size]);
 }
 
-static size_t keep_reply(char *bytes, size_t size, size_t count, void *context) {
-    buffer_t *reply = context;
-    if (reply->len + size * count > REPLY_MAX_BYTES)
-        return 0;
-    buffer_add(reply, slice_at(bytes, size * count));
-    return size * count;
-}
-
-static int break_off_if_stopping(void *context, curl_off_t a, curl_off_t b, curl_off_t c,
-                                 curl_off_t d) {
-    (void)a, (void)b, (void)c, (void)d;
-    return worker_should_stop(((safe_browsing_t *)context)->worker);
-}
-
 /* ST_BAD_REQUEST if the service will never take this batch. */
 static status_t ask(safe_browsing_t *self, arena_t *arena, threat_list_t *threats,
                     problem_t *problem) {
     text_list_t urls = {0};
     for (size_t i = 0; i < self->batch_size; i++)
         LIST_ADD(arena, urls) = self->batch[i]->suspect.url;
-    buffer_clear(&self->reply);
+    buffer_clear(&self->reply.bytes);
     curl_easy_setopt(self->curl, CURLOPT_POSTFIELDS, lookup_request(arena, urls).ptr);
+    transfer_limit(self->curl, TIMEOUT_MS, self->worker);
     CURLcode result = curl_easy_perform(self->curl);
     long status = 0;
     curl_easy_getinfo(self->curl, CURLINFO_RESPONSE_CODE, &status);
@@ -129,7 +116,7 @@ static status_t ask(safe_browsing_t *self, arena_t *arena, threat_list_t *threat
         return problem_set(problem, status == 400 ? ST_BAD_REQUEST : ST_UNAVAILABLE,
                            "HTTP status %ld%s", status,
                            status < 500 ? "; check the key and its quota" : "");
-    return lookup_read_reply(arena, buffer_slice(&self->reply), threats)
+    return lookup_read_reply(arena, buffer_slice(&self->reply.bytes), threats)
                ? ST_OK
                : problem_set(problem, ST_UNAVAILABLE, "the reply is not a list of matches");
 }
@@ -203,13 +190,8 @@ static status_t prepare_curl(safe_browsing_t *self, arena_t *arena, problem_t *p
         curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), "Expect:");
     curl_easy_setopt(self->curl, CURLOPT_URL, url.ptr);
     curl_easy_setopt(self->curl, CURLOPT_HTTPHEADER, self->headers);
-    curl_easy_setopt(self->curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(self->curl, CURLOPT_TIMEOUT_MS, (long)TIMEOUT_MS);
-    curl_easy_setopt(self->curl, CURLOPT_WRITEFUNCTION, keep_reply);
-    curl_easy_setopt(self->curl, CURLOPT_WRITEDATA, &self->reply);
-    curl_easy_setopt(self->curl, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(self->curl, CURLOPT_XFERINFOFUNCTION, break_off_if_stopping);
-    curl_easy_setopt(self->curl, CURLOPT_XFERINFODATA, self);
+    self->reply.max_bytes = REPLY_MAX_BYTES;
+    transfer_keep_body(self->curl, &self->reply);
     return ST_OK;
 }
 
@@ -245,7 +227,7 @@ void safe_browsing_stop(safe_browsing_t **self_p) {
     curl_easy_cleanup(self->curl);
     curl_slist_free_all(self->headers);
     curl_global_cleanup();
-    buffer_free(&self->reply);
+    buffer_free(&self->reply.bytes);
     free(self);
     *self_p = NULL;
 }

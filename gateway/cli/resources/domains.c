@@ -32,6 +32,7 @@ const command_t domain_commands[] = {
      .fields = {TENANT_FIELD},
      LISTS(.path = "/domains", .plural = "domains",
            .columns = {{"DOMAIN", .fields = "domain"}, {"VERIFIED", .fields = "verified"},
+                       {"CERTIFICATE", .fields = "cert_state"},
                        {"ROOT URL", .fields = "root_url", .may_cut = true},
                        {"NOT FOUND URL", .fields = "not_found_url", .may_cut = true}})},
     {.name = "domains add",

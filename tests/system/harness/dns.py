@@ -1,4 +1,4 @@
-"""A real dnsmasq on loopback, which knows only the TXT records that a test gives it."""
+"""A real dnsmasq on loopback, which knows only the records that a test gives it."""
 import shutil
 import socket
 import subprocess
@@ -21,12 +21,14 @@ class Resolver:
     def __exit__(self, *_):
         self.stop()
 
-    def publish(self, *records):
-        """Serves these and no others. Each has a name and a value, like a domain's verification."""
+    def publish(self, *records, hosts=()):
+        """Serves these and no others: TXT records like a domain's verification, and the names of
+        `hosts` as 127.0.0.1."""
         self.stop()
         command = [shutil.which("dnsmasq") or "/usr/sbin/dnsmasq", "--no-daemon",
                    "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--local=/example/",
                    "--listen-address=127.0.0.1", "--bind-interfaces", f"--port={self.port}",
+                   *(f"--host-record={name},127.0.0.1" for name in hosts),
                    *(f"--txt-record={each['name']},{each['value']}" for each in records)]
         with open(self._log_path, "wb") as log:
             self._child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=log)

@@ -75,6 +75,7 @@ CASES = {
     "GET /healthz": (None, None),
     "GET /readyz": (None, None),
     "GET /metrics": (None, None),
+    "GET /-/tls/ask": (None, None),
     "GET /robots.txt": (None, None),
     "GET /favicon.ico": (None, None),
     "GET /yourls-api.php": (None, None),

@@ -1,0 +1,31 @@
+# `cmake --install`, and the Debian package that `cpack` makes of the same files.
+set(DEPLOY ${CMAKE_CURRENT_SOURCE_DIR}/deploy)
+
+install(TARGETS shortwire DESTINATION bin)
+install(DIRECTORY ${DEPLOY}/caddy ${DEPLOY}/grafana ${DEPLOY}/prometheus DESTINATION share/shortwire)
+install(FILES ${DEPLOY}/package/shortwire.conf DESTINATION share/shortwire)
+install(FILES README.md DESTINATION share/doc/shortwire)
+install(DIRECTORY docs DESTINATION share/doc/shortwire)
+# The man page and the completion come from the program's own help, and the units name its path.
+install(CODE "execute_process(
+    COMMAND \"${DEPLOY}/package/generate\" \"$<TARGET_FILE:shortwire>\" \"\${CMAKE_INSTALL_PREFIX}\"
+    COMMAND_ERROR_IS_FATAL ANY)")
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Shortwire maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Self-hosted URL shortener")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Short links with custom domains, routing rules and click analytics that hold\nno personal data.")
+set(CPACK_DEBIAN_PACKAGE_SECTION web)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS adduser)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "caddy, etcd-server, prometheus")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
+    ${DEPLOY}/package/postinst ${DEPLOY}/package/prerm ${DEPLOY}/package/postrm)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_STRIP_FILES ON)
+# So that `cmake --install` and `cpack` need nothing built but the program.
+set(CMAKE_SKIP_INSTALL_ALL_DEPENDENCY ON)
+include(CPack)

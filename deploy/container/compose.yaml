@@ -1,0 +1,22 @@
+# One node with HTTPS: BASE_URL=https://sho.rt docker compose -f deploy/container/compose.yaml up -d
+name: shortwire
+services:
+  shortwire:
+    build: {context: ../.., dockerfile: deploy/container/Dockerfile, target: shortwire}
+    restart: unless-stopped
+    environment:
+      SHORTWIRE_BASE_URL: ${BASE_URL:?what short links start with}
+      SHORTWIRE_TLS_PROXY: caddy:443
+      # The ranges of Docker's networks. No port of this service is published.
+      SHORTWIRE_TRUSTED_PROXY: 172.16.0.0/12,192.168.0.0/16
+    volumes: ["data:/var/lib/shortwire"]
+  caddy:
+    build: {context: ../.., dockerfile: deploy/container/Dockerfile, target: caddy}
+    restart: unless-stopped
+    environment:
+      SHORTWIRE_GATEWAY: shortwire:8080
+    ports: ["80:80", "443:443"]
+    volumes: ["certificates:/data"]
+volumes:
+  data:
+  certificates:

@@ -1,0 +1,51 @@
+"""The Debian package, unpacked outside the checkout."""
+import gzip
+import subprocess
+
+import pytest
+
+from harness import BINARY, Api, assert_redirect
+from harness.daemons import run_daemon
+from harness.polling import eventually
+from harness.process import settings_of
+
+
+def output_of(*command, **options):
+    return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE, **options).stdout
+
+
+@pytest.mark.optimised
+def test_the_package_is_whole_and_its_unit_command_works(sandbox):
+    if b"__asan_init" in BINARY.read_bytes():
+        pytest.skip("only the optimised build is packaged")
+    folder, root = sandbox.directory, sandbox.directory / "root"
+    output_of("cpack", "--config", BINARY.parent / "CPackConfig.cmake", "-B", folder)
+    [package] = folder.glob("shortwire_*.deb")
+    depends = output_of("dpkg-deb", "--field", package, "Depends")
+    assert all(name in depends for name in ("adduser", "libcivetweb", "librocksdb", "libzmq"))
+    output_of("dpkg-deb", "--extract", package, root)
+
+    program = root / "usr/bin/shortwire"
+    elf = output_of("readelf", "--wide", "--dynamic", "--dyn-syms", "--segments", program)
+    assert all(sign in elf for sign in ("GNU_RELRO", "NOW PIE", "__stack_chk_fail", "printf_chk"))
+    page = gzip.decompress((root / "usr/share/man/man1/shortwire.1.gz").read_bytes()).decode()
+    assert all(f"--{name.replace('_', '-')} ".replace("-", "\\-") in page
+               for name in settings_of("serve"))
+    output_of("bash", "-n", root / "usr/share/bash-completion/completions/shortwire")
+    assert len(list(root.glob("usr/lib/systemd/system/shortwire-*@.service"))) == 6
+
+    def relocated(text):
+        return text.replace(" /", f" {root}/").replace("=/", f"={root}/")
+
+    for path in "etc/shortwire", "var/lib/shortwire":
+        (root / path).mkdir(parents=True)
+    (root / "etc/shortwire/shortwire.conf").write_text(
+        relocated((root / "usr/share/shortwire/shortwire.conf").read_text()))
+    unit = relocated((root / "usr/lib/systemd/system/shortwire.service").read_text())
+    command = dict(line.split("=", 1) for line in unit.splitlines() if "=" in line)["ExecStart"]
+    port = sandbox.port()
+    run_daemon(sandbox, command.split(), port, SHORTWIRE_LISTEN=f"127.0.0.1:{port}")
+    eventually(lambda: Api(port).get("/readyz").status == 200, "readiness")
+    url = output_of(program, "shorten", "https://example.com/", f"--data={root}/var/lib/shortwire")
+    assert_redirect(Api(port).visit(url.strip().rpartition("/")[2]), "https://example.com/")
+    assert Api(port).get("/-/app/vendor/chart.js").status == 200
