@@ -36,6 +36,14 @@ function records(domain) {
   ];
 }
 
+/** @param {Domain} domain */
+function certificate({ cert_state: state, cert_expires_at: expiry, cert_error: error }) {
+  if (state === 'active') return [badge('good', 'Active'), expiry && [' Ends ', when(expiry)]];
+  if (state === 'pending') return badge('warn', 'Being issued');
+  if (state === 'unknown') return 'Not watched by this service';
+  return [badge('bad', state === 'expired' ? 'Expired' : 'Failed'), ' ', error];
+}
+
 /** @param {Domain} domain @param {() => unknown} done */
 function editRedirects(domain, done) {
   const root = urlInput('root_url', domain.root_url);
@@ -80,6 +88,7 @@ export function domainCard(domain, onChange) {
         button('Remove', () => remove(domain, onChange), { symbol: 'trash', look: 'destructive' })])),
     domain.verified ? [
       facts([['Verified', domain.verified_at && when(domain.verified_at)],
+        ['Certificate', certificate(domain)],
         ['Bare domain', domain.root_url ?? 'No redirect'],
         ['Unknown codes', domain.not_found_url ?? 'The “not found” page']]),
       h('details', {}, h('summary', {}, 'DNS records'), records(domain)),
