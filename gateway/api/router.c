@@ -118,8 +118,19 @@ static void serve_api(gateway_t *gateway, request_t *request) {
     json_decref(api.changes);
 }
 
+static bool is_visit(const request_t *request) {
+    return !code_is_reserved(slice_skip(request->path, 1)) && !request->is_on_metrics_port;
+}
+
+bool router_serve_cached(request_t *request, void *context) {
+    log_enter_request();
+    bool is_served = is_visit(request) && visit_serve_cached(context, request);
+    log_leave_request();
+    return is_served;
+}
+
 static metric_t serve(request_t *request, void *context) {
-    if (code_is_reserved(slice_skip(request->path, 1)) || request->is_on_metrics_port) {
+    if (!is_visit(request)) {
         if (!dashboard_serve(context, request))
             serve_api(context, request);
         return METRIC_API_SECONDS;

@@ -60,20 +60,12 @@ static bool is_overdue(const connection_t *self, int64_t now_ms) {
     return waited_ms >= idle_limit_ms(self->all);
 }
 
-static uint64_t identity_of(struct in_addr peer, unsigned peer_port, unsigned local_port) {
-    return (uint64_t)peer.s_addr << 32 | peer_port << 16 | local_port;
-}
-
-static uint64_t identity_of_socket(const socket_info_t *socket) {
-    return identity_of(socket->peer.sin_addr, ntohs(socket->peer.sin_port), socket->local_port);
-}
-
 /* Only the reading side is shut: what has arrived is still served, and a reply can still go out. */
 static void cut_if_overdue(const socket_info_t *socket, void *context) {
     connections_t *self = context;
     if (socket->is_listening)
         return;
-    uint64_t identity = identity_of_socket(socket);
+    uint64_t identity = socket_identity_of(socket);
     connection_t *place = self->places;
     while (place < self->places + self->place_count && place->identity != identity)
         place++;
@@ -174,7 +166,7 @@ void connection_serve(connection_t *self, const char *peer_address, unsigned pee
     set_activity(self, SERVING, now_ms);
     struct in_addr peer;
     if (!self->identity && inet_pton(AF_INET, peer_address, &peer) == 1)
-        self->identity = identity_of(peer, peer_port, local_port);
+        self->identity = socket_identity(peer, peer_port, local_port);
 }
 
 void connection_await_body(connection_t *self, int64_t timeout_ms) {
@@ -195,18 +187,16 @@ void connection_closing(connection_t *self) {
     self->all->open--;
 }
 
-static void note_own_descriptor(const socket_info_t *socket, void *context) {
-    connection_t *self = context;
-    if (identity_of_socket(socket) == self->identity)
-        self->descriptor = socket->original;
+int connection_descriptor(connection_t *self) {
+    if (self->descriptor < 0)
+        self->descriptor = sockets_find(self->all->ports, self->identity);
+    return self->descriptor;
 }
 
 bool connection_peer_is_gone(connection_t *self) {
-    if (self->descriptor < 0)
-        sockets_visit(self->all->ports, note_own_descriptor, self);
     /* One that was reset has no peer any more, and so is not found. */
-    struct pollfd item = {.fd = self->descriptor, .events = POLLRDHUP};
-    return self->descriptor < 0 || poll(&item, 1, 0) > 0;
+    struct pollfd item = {.fd = connection_descriptor(self), .events = POLLRDHUP};
+    return item.fd < 0 || poll(&item, 1, 0) > 0;
 }
 
 bool connection_should_close(const connection_t *self) {

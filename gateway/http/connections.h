@@ -35,6 +35,8 @@ void connection_await_body(connection_t *self, int64_t timeout_ms);
 bool connection_resume(connection_t *self);
 void connection_closing(connection_t *self);
 
+/* For its worker, from the first request on. -1 after a reset. */
+int connection_descriptor(connection_t *self);
 bool connection_peer_is_gone(connection_t *self);
 
 /* Whether to close after this reply, so that others get a turn. */

@@ -58,6 +58,8 @@ static void write_head(request_t *request, int status, const char *content_type)
 }
 
 static bool flush(request_t *request) {
+    if (!request->wire)
+        return true;
     buffer_t *out = &request->output;
     bool is_sent = mg_write(request->wire, out->ptr, out->len) == (int)out->len;
     out->len = 0;

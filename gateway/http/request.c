@@ -75,6 +75,16 @@ static status_t check_headers(request_t *self, bool is_http_1_1) {
     return ST_OK;
 }
 
+status_t request_check(request_t *self) {
+    self->host = (slice_t){0};
+    self->is_head = slice_is(self->method, "HEAD");
+    self->now_ms = clock_wall_ms();
+    self->problem.status = ST_OK;
+    self->body_length = 0;
+    self->has_unread_body = self->expects_continue = false;
+    return check_headers(self, self->is_http_1_1);
+}
+
 status_t request_begin(request_t *self, struct mg_connection *wire) {
     const struct mg_request_info *info = mg_get_request_info(wire);
     self->wire = wire;
@@ -83,18 +93,12 @@ status_t request_begin(request_t *self, struct mg_connection *wire) {
     self->path = slice_of(info->local_uri_raw);
     self->query = slice_of(info->query_string);
     self->peer = slice_of(info->remote_addr);
-    self->host = (slice_t){0};
-    self->is_head = slice_is(self->method, "HEAD");
-    self->now_ms = clock_wall_ms();
-    self->problem.status = ST_OK;
-    self->body_length = 0;
-    self->has_unread_body = self->expects_continue = false;
     self->header_count = (size_t)info->num_headers;
     for (size_t i = 0; i < self->header_count; i++)
         self->headers[i] = (header_t){slice_of(info->http_headers[i].name),
                                       slice_trim(slice_of(info->http_headers[i].value))};
     self->is_http_1_1 = strcmp(info->http_version, "1.1") == 0;
-    return check_headers(self, self->is_http_1_1);
+    return request_check(self);
 }
 
 static void linger(request_t *self) {
@@ -108,13 +112,24 @@ void request_end(request_t *self) {
     if (self->has_unread_body && !self->expects_continue)
         linger(self);
     /* Otherwise civetweb would drain an unread body of any size. */
-    if (self->must_close || self->has_unread_body)
+    self->must_close |= self->has_unread_body;
+    if (self->must_close)
         mg_disable_connection_keep_alive(self->wire);
+    request_clear(self);
+}
+
+void request_clear(request_t *self) {
     self->status_sent = 0;
     self->has_unread_body = false;
     arena_reset(&self->arena);
     buffer_clear(&self->reply_headers);
     buffer_clear(&self->output);
+}
+
+void request_free(request_t *self) {
+    arena_free(&self->arena);
+    buffer_free(&self->reply_headers);
+    buffer_free(&self->output);
 }
 
 slice_t request_header(const request_t *self, const char *name) {

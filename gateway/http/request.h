@@ -30,7 +30,7 @@ typedef struct {
     int status_sent; /* 0 until the reply has begun */
 
     /* The rest is for this folder. */
-    struct mg_connection *wire;
+    struct mg_connection *wire; /* NULL in a lane, which sends the output itself */
     connection_t *connection;
     header_t headers[REQUEST_MAX_HEADERS];
     size_t header_count;
@@ -49,6 +49,11 @@ typedef struct {
 status_t request_begin(request_t *self, struct mg_connection *wire);
 /* Deals with a body that nobody read, and frees the request's memory. */
 void request_end(request_t *self);
+
+/* The parts of those two that need no civetweb, for a head that was read by other means. */
+status_t request_check(request_t *self);
+void request_clear(request_t *self);
+void request_free(request_t *self);
 
 /* The first header of that name; its ptr is NULL when there is none. */
 slice_t request_header(const request_t *self, const char *name);

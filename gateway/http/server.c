@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "gateway/http/lending.h"
 #include "gateway/http/reply.h"
 #include "gateway/http/sockets.h"
 #include "proto/base/clock.h"
@@ -16,12 +17,24 @@ struct http_server {
     struct mg_context *civetweb;
     connections_t *connections;
     metrics_t *metrics;
+    lanes_t *lanes; /* NULL without a quick handler */
     http_handler_fn *handler;
+    lane_handler_fn *quick_handler;
+    int64_t timeout_ms;
     void *context;
     ports_t ports;
     atomic_bool has_started;
     char start_error[200];
 };
+
+typedef struct {
+    request_t request;
+    lending_t lending;
+} worker_state_t;
+
+static worker_state_t *state_of(const struct mg_connection *wire) {
+    return mg_get_thread_pointer(wire);
+}
 
 static http_server_t *server_of(const struct mg_connection *wire) {
     return mg_get_user_data(mg_get_context(wire));
@@ -31,30 +44,29 @@ static void *start_thread(const struct mg_context *civetweb, int kind) {
     if (kind != WORKER_THREAD)
         return NULL;
     http_server_t *self = mg_get_user_data(civetweb);
-    request_t *request = memory_new(sizeof *request);
-    request->connection = connections_claim(self->connections);
-    return request;
+    worker_state_t *state = memory_new(sizeof *state);
+    state->request.connection = connections_claim(self->connections);
+    return state;
 }
 
 static void end_thread(const struct mg_context *civetweb, int kind, void *pointer) {
     (void)civetweb;
-    request_t *request = pointer;
+    worker_state_t *state = pointer;
     if (kind != WORKER_THREAD)
         return;
-    arena_free(&request->arena);
-    buffer_free(&request->reply_headers);
-    buffer_free(&request->output);
-    free(request);
+    request_free(&state->request);
+    free(state);
 }
 
 static int open_connection(const struct mg_connection *wire, void **data) {
     (void)data;
-    connection_opened(((request_t *)mg_get_thread_pointer(wire))->connection);
+    state_of(wire)->lending = (lending_t){0};
+    connection_opened(state_of(wire)->request.connection);
     return 0;
 }
 
 static void close_connection(const struct mg_connection *wire) {
-    connection_closing(((request_t *)mg_get_thread_pointer(wire))->connection);
+    connection_closing(state_of(wire)->request.connection);
 }
 
 static void count_reply(http_server_t *self, int status) {
@@ -65,7 +77,7 @@ static void count_reply(http_server_t *self, int status) {
 /* Always claims the request, so that civetweb's CORS, WebSocket and file handling never run. */
 static int serve(struct mg_connection *wire) {
     http_server_t *self = server_of(wire);
-    request_t *request = mg_get_thread_pointer(wire);
+    request_t *request = &state_of(wire)->request;
     int64_t started_us = clock_steady_us();
     const struct mg_request_info *info = mg_get_request_info(wire);
     connection_serve(request->connection, info->remote_addr, (unsigned)info->remote_port,
@@ -81,13 +93,29 @@ static int serve(struct mg_connection *wire) {
     count_reply(self, request->status_sent);
     request_end(request);
     connection_await_request(request->connection, ended_us / 1000);
+    if (self->lanes && !request->must_close)
+        lending_follow(&state_of(wire)->lending, self->lanes, request,
+                       histogram == METRIC_REDIRECT_SECONDS, self->timeout_ms);
     return 1;
+}
+
+static bool serve_in_lane(request_t *request, void *context) {
+    http_server_t *self = context;
+    int64_t started_us = clock_steady_us();
+    if (!self->quick_handler(request, self->context))
+        return false;
+    int64_t ended_us = clock_steady_us();
+    metric_observe(self->metrics, METRIC_REDIRECT_SECONDS, ended_us - started_us);
+    metric_add(self->metrics, METRIC_HTTP_IN_LANES, 1);
+    count_reply(self, request->status_sent);
+    connection_await_request(request->connection, ended_us / 1000);
+    return true;
 }
 
 /* What civetweb itself could not parse. */
 static int refuse(struct mg_connection *wire, int status, const char *message) {
     (void)status;
-    request_t *request = mg_get_thread_pointer(wire);
+    request_t *request = &state_of(wire)->request;
     request->wire = wire;
     request->is_head = false;
     request->must_close = true;
@@ -194,11 +222,16 @@ static status_t start_civetweb(http_server_t *self, const settings_t *settings, 
 }
 
 http_server_t *http_server_start(const settings_t *settings, metrics_t *metrics,
-                                 http_handler_fn *handler, void *context, problem_t *problem) {
+                                 http_handler_fn *handler, lane_handler_fn *quick_handler,
+                                 void *context, problem_t *problem) {
     http_server_t *self = memory_new(sizeof *self);
     self->metrics = metrics;
     self->handler = handler;
     self->context = context;
+    self->quick_handler = quick_handler;
+    self->timeout_ms = settings->http_timeout_ms;
+    if (quick_handler)
+        self->lanes = lanes_start(serve_in_lane, self);
     mg_init_library(0);
     arena_t arena = {0};
     if (start_civetweb(self, settings, &arena, problem) != ST_OK)
@@ -219,6 +252,7 @@ void http_server_stop(http_server_t **self_p) {
         mg_stop(self->civetweb);
     }
     mg_exit_library();
+    lanes_stop(&self->lanes);
     connections_stop(&self->connections);
     free(self);
     *self_p = NULL;

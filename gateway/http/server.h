@@ -2,7 +2,7 @@
 #ifndef GATEWAY_HTTP_SERVER_H
 #define GATEWAY_HTTP_SERVER_H
 
-#include "gateway/http/request.h"
+#include "gateway/http/lanes.h"
 #include "proto/base/settings.h"
 
 typedef struct http_server http_server_t;
@@ -19,9 +19,10 @@ typedef struct {
 status_t listen_address_parse(const char *flag, const char *text, listen_address_t *parsed,
                               problem_t *problem);
 
-/* NULL on failure. */
+/* `quick_handler` answers those visits that need no waiting, and may be NULL. NULL on failure. */
 http_server_t *http_server_start(const settings_t *settings, metrics_t *metrics,
-                                 http_handler_fn *handler, void *context, problem_t *problem);
+                                 http_handler_fn *handler, lane_handler_fn *quick_handler,
+                                 void *context, problem_t *problem);
 /* Finishes the requests that are under way first. */
 void http_server_stop(http_server_t **self_p);
 

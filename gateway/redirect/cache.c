@@ -164,6 +164,19 @@ status_t cache_get(cache_t *self, arena_t *arena, const link_name_t *name, int64
     return status;
 }
 
+bool cache_get_at_once(cache_t *self, arena_t *arena, const link_name_t *name, int64_t now_ms,
+                       slice_t *value) {
+    uint64_t hash = hash_of(name);
+    locked_stripe_t *stripe = lock_stripe(self, hash);
+    cache_entry_t *entry = stripe_find(&stripe->entries, hash, name);
+    bool is_hit = entry && entry->queue != QUEUE_MISSES && is_trusted(self, entry, now_ms);
+    if (is_hit)
+        *value = arena_copy(arena, stripe_use(entry));
+    pthread_mutex_unlock(&stripe->mutex);
+    metric_add(self->metrics, METRIC_CACHE_HITS, is_hit);
+    return is_hit;
+}
+
 void cache_invalidate(cache_t *self, const link_name_t *name, uint64_t index) {
     uint64_t hash = hash_of(name);
     locked_stripe_t *stripe = lock_stripe(self, hash);

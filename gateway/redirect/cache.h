@@ -36,6 +36,10 @@ typedef status_t cache_fetch_fn(void *context, const link_name_t *name, fetched_
 status_t cache_get(cache_t *self, arena_t *arena, const link_name_t *name, int64_t now_ms,
                    cache_fetch_fn *fetch, void *context, slice_t *value);
 
+/* The same, but only for a link that needs no fetch. */
+bool cache_get_at_once(cache_t *self, arena_t *arena, const link_name_t *name, int64_t now_ms,
+                       slice_t *value);
+
 /* Drops every spelling of a code that was read before the change at `index`, fetches under way
  * included. UINT64_MAX drops them all. */
 void cache_invalidate(cache_t *self, const link_name_t *name, uint64_t index);

@@ -5,8 +5,10 @@
 enum {
     FIRST_BUCKETS = 16,
     MAX_USES = 3,
+    CACHE_LINE = 64,
+    USUAL_ENTRY_BYTES = 256,
     /* malloc's header and this entry's share of the buckets. */
-    OVERHEAD_BYTES = 32,
+    OVERHEAD_BYTES = 48,
     PROBATION_SHARE = 10,
     MISSES_SHARE = 20,
 };
@@ -110,11 +112,15 @@ void stripe_free(cache_stripe_t *self) {
 }
 
 cache_entry_t *stripe_find(const cache_stripe_t *self, uint64_t hash, const link_name_t *name) {
-    for (cache_entry_t *entry = *bucket_of(self, hash); entry; entry = entry->next_in_bucket)
+    for (cache_entry_t *entry = *bucket_of(self, hash); entry; entry = entry->next_in_bucket) {
+        /* Seldom in the processor's cache; this waits for its lines together and not in turn. */
+        for (size_t at = CACHE_LINE; at <= USUAL_ENTRY_BYTES; at += CACHE_LINE)
+            __builtin_prefetch((const char *)entry + at);
         if (entry->hash == hash &&
             slice_equal(name->domain, slice_at(entry->bytes, entry->domain_len)) &&
             slice_equal(name->code, slice_at(entry->bytes + entry->domain_len, entry->code_len)))
             return entry;
+    }
     return NULL;
 }
 
@@ -149,7 +155,7 @@ void stripe_put(cache_stripe_t *self, const cache_entry_t *stamp, const link_nam
     cache_entry_t *old = displaced_by(self, stamp->hash, name);
     if (old)
         drop(self, old);
-    if (++self->entry_count > self->bucket_count)
+    if (2 * ++self->entry_count > self->bucket_count)
         resize(self, 2 * self->bucket_count);
     add_to_bucket(self, entry);
     enqueue(self, entry, stamp->queue);

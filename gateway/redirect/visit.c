@@ -166,6 +166,32 @@ static void serve_root(const visit_t *self) {
         show(self, PAGE_HOME);
 }
 
+static void find_domain(visit_t *self) {
+    arena_t *arena = &self->request->arena;
+    MIRROR_GET(self->gateway->mirror, arena,
+               account_key(arena, ACCOUNT_HOST, domain_from_host(arena, self->request->host)),
+               domain, &self->domain);
+}
+
+bool visit_serve_cached(gateway_t *gateway, request_t *request) {
+    visit_t self = {.gateway = gateway, .request = request};
+    arena_t *arena = &request->arena;
+    slice_t path = slice_skip(request->path, 1), encoded;
+    /* A preview asks for more than the cache holds. */
+    if (!mirror_is_loaded(gateway->mirror) || !path.len || slice_ends_with(path, SLICE("+")))
+        return false;
+    find_domain(&self);
+    link_name_t name = {.domain = self.domain.domain};
+    if (!code_from_request(arena, path, &name.code) ||
+        !cache_get_at_once(gateway->cache, arena, &name, clock_steady_ms(), &encoded) ||
+        !DECODE(arena, target, encoded, &self.target))
+        return false;
+    self.origin = origin_of(gateway, request);
+    if (!refuse_if_revoked(&self))
+        serve_target(&self);
+    return true;
+}
+
 void visit_serve(gateway_t *gateway, request_t *request) {
     visit_t self = {.gateway = gateway, .request = request, .origin = origin_of(gateway, request)};
     arena_t *arena = &request->arena;
@@ -174,9 +200,7 @@ void visit_serve(gateway_t *gateway, request_t *request) {
         show(&self, PAGE_UNAVAILABLE);
         return;
     }
-    MIRROR_GET(gateway->mirror, arena,
-               account_key(arena, ACCOUNT_HOST, domain_from_host(arena, request->host)), domain,
-               &self.domain);
+    find_domain(&self);
     if (request->path.len <= 1) {
         serve_root(&self);
         return;

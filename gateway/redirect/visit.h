@@ -7,5 +7,8 @@
 
 /* Also serves the root of each domain. */
 void visit_serve(gateway_t *gateway, request_t *request);
+/* The same for a GET or HEAD of a cached link, which waits for nothing. For any other it returns
+ * false, and has neither answered nor counted it. */
+bool visit_serve_cached(gateway_t *gateway, request_t *request);
 
 #endif

@@ -15,30 +15,9 @@ int slice_compare(slice_t a, slice_t b) {
     return order ? order : (a.len > b.len) - (a.len < b.len);
 }
 
-bool slice_equal_nocase(slice_t a, slice_t b) {
-    if (a.len != b.len)
-        return false;
-    for (size_t i = 0; i < a.len; i++)
-        if (ascii_lower(a.ptr[i]) != ascii_lower(b.ptr[i]))
-            return false;
-    return true;
-}
-
 bool slice_contains(slice_t haystack, slice_t needle) {
     return needle.len == 0 ||
            (haystack.len && memmem(haystack.ptr, haystack.len, needle.ptr, needle.len));
-}
-
-static bool is_space(char c) {
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
-slice_t slice_trim(slice_t slice) {
-    while (slice.len && is_space(slice.ptr[0]))
-        slice = slice_skip(slice, 1);
-    while (slice.len && is_space(slice.ptr[slice.len - 1]))
-        slice.len--;
-    return slice;
 }
 
 slice_t slice_cut(slice_t *rest, char separator) {

@@ -70,16 +70,35 @@ static inline bool ascii_is_letter(char c) {
     return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z';
 }
 
+static inline bool ascii_is_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/* Ignores ASCII case. */
+static inline bool slice_equal_nocase(slice_t a, slice_t b) {
+    if (a.len != b.len)
+        return false;
+    for (size_t i = 0; i < a.len; i++)
+        if (a.ptr[i] != b.ptr[i] && ascii_lower(a.ptr[i]) != ascii_lower(b.ptr[i]))
+            return false;
+    return true;
+}
+
+/* Without leading and trailing ASCII white space. */
+static inline slice_t slice_trim(slice_t slice) {
+    while (slice.len && ascii_is_space(slice.ptr[0]))
+        slice = slice_skip(slice, 1);
+    while (slice.len && ascii_is_space(slice.ptr[slice.len - 1]))
+        slice.len--;
+    return slice;
+}
+
 /* The value of a hexadecimal digit, or -1. */
 int ascii_hex_value(char c);
 
 /* Orders bytewise, like memcmp. */
 int slice_compare(slice_t a, slice_t b);
-/* Ignores ASCII case. */
-bool slice_equal_nocase(slice_t a, slice_t b);
 bool slice_contains(slice_t haystack, slice_t needle);
-/* Without leading and trailing ASCII white space. */
-slice_t slice_trim(slice_t slice);
 /* Returns what precedes the first `separator` (or everything) and leaves what follows in `rest`. */
 slice_t slice_cut(slice_t *rest, char separator);
 /* Decimal digits only; false when there are none or they overflow. */

@@ -1,8 +1,11 @@
 #include "proto/base/worker.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "proto/base/memory.h"
 
@@ -68,6 +71,23 @@ void worker_wake(worker_t *self) {
 
 mailbox_t *worker_mailbox(worker_t *self) {
     return self->mailbox;
+}
+
+void worker_ask_for_short_turns(void) {
+    enum { TURN_NS = 300 * 1000 };
+    /* The kernel's sched_attr, which glibc declares only from 2.41. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime_ns, deadline_ns, period_ns;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime_ns = TURN_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 unsigned worker_thread_number(void) {

@@ -24,6 +24,10 @@ void worker_wake(worker_t *self);
 /* Letters for this worker. A request to stop wakes it too. */
 mailbox_t *worker_mailbox(worker_t *self);
 
+/* Asks that the calling thread take turns on a busy core more often, for the same share of it.
+ * Linux before 6.12 ignores this. */
+void worker_ask_for_short_turns(void);
+
 /* A small number that tells the calling thread from others, for spreading threads over stripes. */
 unsigned worker_thread_number(void);
 

@@ -1,0 +1,159 @@
+"""A connection that a lane has taken over behaves like any other."""
+import contextlib
+import json
+import socket
+
+import pytest
+
+from harness import Sandbox, Serve, assert_redirect, eventually, warm
+from harness.abuse import revoke
+from harness.raw import RawConnection, head
+
+pytestmark = pytest.mark.optimised
+
+BODY = json.dumps({"long_url": "https://example.com/"}).encode()
+BROWSER = "User-Agent: Mozilla/5.0 (X11; Linux x86_64; rv:130.0) Gecko/20100101 Firefox/130.0"
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    """Not the shared one, because these tests count."""
+    with Sandbox(tmp_path_factory.mktemp("lanes")) as sandbox:
+        yield Serve(sandbox, shards=1).start().api
+
+
+@pytest.fixture
+def link(api):
+    return warm(api, api.create())
+
+
+def visit(link, *headers):
+    return head("GET", "/" + link["short_code"], *headers)
+
+
+def in_lanes(api):
+    return api.metrics().total("http_lane_responses_total")
+
+
+def enter_lane(api, client, link):
+    before = in_lanes(api)
+
+    def has_entered():
+        assert_redirect(client.send(visit(link)).reply(), link["long_url"])
+        return in_lanes(api) > before
+
+    eventually(has_entered, "a lane to answer", interval=0)
+
+
+@pytest.fixture
+def client(api, link):
+    with RawConnection(api.port) as client:
+        enter_lane(api, client, link)
+        yield client
+
+
+def test_a_lane_answers_and_counts_as_a_worker_does(api, client):
+    link = warm(api, api.create(forward_query=True))
+    request = head("GET", f"/{link['short_code']}?a=b", BROWSER, "Referer: https://news.example/")
+    before = in_lanes(api)
+    replies = [client.send(request).reply() for _ in range(10)]
+    assert client.send(b"HEAD" + request[3:]).reply().status == 302
+    assert in_lanes(api) == before + 11
+    with RawConnection(api.port) as fresh:
+        replies.append(fresh.send(request).reply())
+    assert replies[0].location.endswith("a=b")
+    assert len({(reply.status, *(item for item in reply.headers.items() if item[0] != "Date"))
+                for reply in replies}) == 1
+    eventually(lambda: api.stats(link["short_code"]).json["human_clicks"] == 11, "the clicks")
+
+
+def test_a_change_shows_at_once(api, client, link):
+    doomed = warm(api, api.create())
+    assert client.send(visit(doomed)).reply().status == 302
+    revoke(api, link)
+    assert client.send(visit(link)).reply().status == 410
+    api.delete(doomed["short_code"])
+    assert client.send(visit(doomed)).reply().status == 410
+
+
+def test_the_worker_serves_the_rest_and_lends_again(api, client, link):
+    create = head("POST", "/api/v1/shorten", f"Content-Length: {len(BODY)}") + BODY
+    for request, status in [
+        (create, 201), (head("GET", "/healthz"), 200), (head("GET", "/missing"), 404),
+        (visit(api.create()), 302), (head("GET", f"/{link['short_code']}+"), 200),
+        (visit(link, "X-Name: caf\xc3\xa9"), 302),
+    ]:
+        assert client.send(request).reply().status == status
+        enter_lane(api, client, link)
+
+
+def test_a_head_may_come_in_parts(client, link):
+    request = visit(link)
+    assert not client.send(request[:-1]).has_input(0.05)
+    assert_redirect(client.send(request[-1:]).reply(), link["long_url"])
+
+
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\n"], ids=repr)
+def test_nothing_overtakes_what_civetweb_has_read_ahead(api, client, link, line_end):
+    """The second request's head ends with what looks like a visit of its own."""
+    other = api.create()
+    first = visit(link).replace(b"\r\n", line_end)
+    for _ in range(3):
+        client.send(first + visit(other, "X-Note: ").removesuffix(b"\r\n\r\n").replace(
+            b"Host: localhost\r\n", b""))
+        assert_redirect(client.reply(), link["long_url"])
+        assert_redirect(client.send(visit(link)).reply(), other["long_url"])
+
+
+@pytest.mark.parametrize("headers, status", [
+    (["Connection: close"], 302), (["Host: twice"], 400), (["Content-Length: 1x"], 400),
+    ([f"X-{n}: y" for n in range(70)], 400), (["X-Tab: a\tb"], 400),
+    (["Content-Length: 5", "Expect: 100-continue"], 302),
+], ids=["close", "hosts", "length", "many", "tab", "body"])
+def test_what_ends_a_connection_still_does(client, link, headers, status):
+    reply = client.send(visit(link, *headers)).reply()
+    assert (reply.status, reply.headers["Connection"]) == (status, "close")
+    assert client.rest() == b""
+
+
+def test_a_last_request_is_answered(client, link):
+    client.send(visit(link)).finish_sending()
+    assert_redirect(client.reply(), link["long_url"])
+    assert client.rest() == b""
+
+
+def test_a_client_that_does_not_read_holds_up_nobody_and_loses_nothing(api, link):
+    bulky = warm(api, api.create("https://example.com/" + "a" * 2000, forward_query=True))
+    request = head("GET", f"/{bulky['short_code']}?q={'b' * 5000}")
+
+    def served():
+        return api.metrics().total("redirects_total", outcome="redirected")
+
+    with RawConnection(api.port) as deaf, RawConnection(api.port) as other:
+        deaf.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        enter_lane(api, deaf, link)
+        expected, sent, before = deaf.send(request).reply().location, 0, served()
+        # Until the kernel's buffers are full, and the gateway stops answering.
+        with contextlib.suppress(AssertionError):
+            while sent < 10_000:
+                for _ in range(50):
+                    deaf.send(request)
+                    other.send(head("GET", "/healthz")).reply()
+                sent += 50
+                eventually(lambda: served() == before + sent, timeout=0.5)
+        assert sent < 10_000
+        enter_lane(api, other, link)
+        assert all(deaf.reply().location == expected for _ in range(sent))
+
+
+def test_an_idle_connection_is_cut_and_a_busy_one_does_not_prevent_the_exit(sandbox):
+    serve = Serve(sandbox, shards=1, http_timeout_ms=1500).start()
+    api = serve.api
+    link = warm(api, api.create())
+    with RawConnection(api.port) as client:
+        enter_lane(api, client, link)
+        assert client.rest() == b""
+    with RawConnection(api.port) as client:
+        enter_lane(api, client, link)
+        serve.stop()
+        assert client.rest() == b""
