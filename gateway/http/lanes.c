@@ -1,7 +1,6 @@
 #include "gateway/http/lanes.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -109,13 +108,8 @@ void lanes_lend(lanes_t *self, loan_t *loan) {
     sem_destroy(&lender.returned);
 }
 
-static size_t usable_cores(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : MAX_LANES;
-}
-
 lanes_t *lanes_start(lane_handler_fn *handler, void *context) {
-    size_t count = usable_cores() < MAX_LANES ? usable_cores() : MAX_LANES;
+    size_t count = worker_core_count() < MAX_LANES ? worker_core_count() : MAX_LANES;
     lanes_t *self = memory_new(sizeof *self + count * sizeof(lane_t));
     self->handler = handler;
     self->context = context;

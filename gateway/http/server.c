@@ -7,8 +7,10 @@
 
 #include "gateway/http/lending.h"
 #include "gateway/http/reply.h"
+#include "gateway/http/reserve.h"
 #include "gateway/http/sockets.h"
 #include "proto/base/clock.h"
+#include "proto/base/worker.h"
 #include "proto/client/endpoint.h"
 
 enum { WORKER_THREAD = 1, DEFER_ACCEPT_S = 30 };
@@ -16,6 +18,7 @@ enum { WORKER_THREAD = 1, DEFER_ACCEPT_S = 30 };
 struct http_server {
     struct mg_context *civetweb;
     connections_t *connections;
+    reserve_t *reserve;
     metrics_t *metrics;
     lanes_t *lanes; /* NULL without a quick handler */
     http_handler_fn *handler;
@@ -46,6 +49,7 @@ static void *start_thread(const struct mg_context *civetweb, int kind) {
     http_server_t *self = mg_get_user_data(civetweb);
     worker_state_t *state = memory_new(sizeof *state);
     state->request.connection = connections_claim(self->connections);
+    reserve_rest(self->reserve);
     return state;
 }
 
@@ -60,6 +64,7 @@ static void end_thread(const struct mg_context *civetweb, int kind, void *pointe
 
 static int open_connection(const struct mg_connection *wire, void **data) {
     (void)data;
+    reserve_note_busy(server_of(wire)->reserve);
     state_of(wire)->lending = (lending_t){0};
     connection_opened(state_of(wire)->request.connection);
     return 0;
@@ -67,6 +72,10 @@ static int open_connection(const struct mg_connection *wire, void **data) {
 
 static void close_connection(const struct mg_connection *wire) {
     connection_closing(state_of(wire)->request.connection);
+}
+
+static void rest(const struct mg_connection *wire) {
+    reserve_rest(server_of(wire)->reserve);
 }
 
 static void count_reply(http_server_t *self, int status) {
@@ -138,12 +147,15 @@ static int keep_start_error(const struct mg_connection *wire, const char *messag
     return 1;
 }
 
-/* Browsers open connections in advance. The kernel holds them until they send something. */
-static void defer_accepting(const socket_info_t *socket, void *context) {
-    int seconds = DEFER_ACCEPT_S;
+static void tune_listener(const socket_info_t *socket, void *context) {
+    int seconds = DEFER_ACCEPT_S, on = 1;
     (void)context;
-    if (socket->is_listening)
-        setsockopt(socket->descriptor, IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof seconds);
+    if (!socket->is_listening)
+        return;
+    /* Browsers open connections in advance. The kernel holds them until they send something. */
+    setsockopt(socket->descriptor, IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof seconds);
+    /* Connections inherit this, which saves civetweb a call for each. */
+    setsockopt(socket->descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
 static void stop_accepting(const socket_info_t *socket, void *context) {
@@ -196,7 +208,6 @@ static status_t start_civetweb(http_server_t *self, const settings_t *settings, 
         "request_timeout_ms", timeout,
         "keep_alive_timeout_ms", timeout,
         "enable_keep_alive", "yes",
-        "tcp_nodelay", "1",
         "decode_url", "no",
         "enable_auth_domain_check", "no",
         NULL};
@@ -207,9 +218,11 @@ static status_t start_civetweb(http_server_t *self, const settings_t *settings, 
                                      .init_thread = start_thread,
                                      .exit_thread = end_thread,
                                      .init_connection = open_connection,
-                                     .connection_close = close_connection};
+                                     .connection_close = close_connection,
+                                     .connection_closed = rest};
     self->connections = connections_start(self->ports, (size_t)settings->workers,
                                           settings->http_timeout_ms, self->metrics);
+    self->reserve = reserve_new(worker_core_count() + 1);
     self->civetweb = mg_start(&callbacks, self, options);
     if (!self->civetweb)
         return problem_set(
@@ -217,7 +230,7 @@ static status_t start_civetweb(http_server_t *self, const settings_t *settings, 
             "cannot listen on %s (%s). Stop whatever is using the port, or choose another --listen",
             ports, self->start_error);
     self->has_started = true;
-    sockets_visit(self->ports, defer_accepting, NULL);
+    sockets_visit(self->ports, tune_listener, NULL);
     return ST_OK;
 }
 
@@ -249,9 +262,11 @@ void http_server_stop(http_server_t **self_p) {
         connections_drain(self->connections);
         sockets_visit(self->ports, stop_accepting, NULL);
         connections_await_closed(self->connections);
+        reserve_disband(self->reserve);
         mg_stop(self->civetweb);
     }
     mg_exit_library();
+    reserve_destroy(&self->reserve);
     lanes_stop(&self->lanes);
     connections_stop(&self->connections);
     free(self);

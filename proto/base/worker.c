@@ -73,6 +73,13 @@ mailbox_t *worker_mailbox(worker_t *self) {
     return self->mailbox;
 }
 
+size_t worker_core_count(void) {
+    cpu_set_t cores;
+    /* That fails only where there are more than the set holds. */
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores)
+                                                           : CPU_SETSIZE;
+}
+
 void worker_ask_for_short_turns(void) {
     enum { TURN_NS = 300 * 1000 };
     /* The kernel's sched_attr, which glibc declares only from 2.41. */

@@ -24,6 +24,9 @@ void worker_wake(worker_t *self);
 /* Letters for this worker. A request to stop wakes it too. */
 mailbox_t *worker_mailbox(worker_t *self);
 
+/* How many cores the process may run on. */
+size_t worker_core_count(void);
+
 /* Asks that the calling thread take turns on a busy core more often, for the same share of it.
  * Linux before 6.12 ignores this. */
 void worker_ask_for_short_turns(void);
