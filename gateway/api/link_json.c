@@ -5,15 +5,22 @@
 #include "gateway/abuse/takedowns.h"
 #include "gateway/api/abuse_json.h"
 #include "gateway/api/fields.h"
+#include "gateway/api/members.h"
 #include "proto/model/api_key.h"
+#include "proto/model/timestamp.h"
+
+static bool find_key_name(const operation_t *operation, slice_t key_id, slice_t *name) {
+    api_key_t key = {.name = key_id};
+    bool is_known = slice_is(key_id, ADMIN_KEY_ID) ||
+                    MIRROR_GET(operation->gateway->mirror, operation->arena,
+                               account_key(operation->arena, ACCOUNT_KEY, key_id), api_key, &key);
+    *name = key.name;
+    return is_known;
+}
 
 json_t *key_name_to_json(const operation_t *operation, slice_t key_id) {
-    api_key_t key;
-    if (slice_is(key_id, ADMIN_KEY_ID))
-        return json_of_text(key_id);
-    bool is_known = MIRROR_GET(operation->gateway->mirror, operation->arena,
-                               account_key(operation->arena, ACCOUNT_KEY, key_id), api_key, &key);
-    return is_known ? json_of_text(key.name) : json_null();
+    slice_t name;
+    return find_key_name(operation, key_id, &name) ? json_of_text(name) : json_null();
 }
 
 static json_t *condition_to_json(const condition_t *condition) {
@@ -35,31 +42,38 @@ static json_t *rule_to_json(const rule_t *rule) {
     return json;
 }
 
-static void add_content(json_t *json, arena_t *arena, const link_t *link, int64_t now_ms) {
+static void add_time(members_t members, arena_t *arena, const char *name, int64_t time_ms) {
+    members_add_optional_text(members, name,
+                              time_ms ? timestamp_format(arena, time_ms) : SLICE(""));
+}
+
+static void add_content(members_t members, arena_t *arena, const link_t *link, const char *state) {
     const behaviour_t *behaviour = &link->behaviour;
     json_t *tags = json_array(), *rules = json_array();
     for (size_t i = 0; i < link->tags.count; i++)
         json_array_append_new(tags, json_of_text(link->tags.items[i]));
     for (size_t i = 0; i < behaviour->rules.count; i++)
         json_array_append_new(rules, rule_to_json(&behaviour->rules.items[i]));
-    json_set(json, "long_url", json_of_text(behaviour->destination_url));
-    json_set(json, "state", json_string(behaviour_state_name(behaviour, now_ms)));
-    json_set(json, "title", json_of_optional_text(link->title));
-    json_set(json, "tags", tags);
-    json_set(json, "expiry", json_of_time(arena, behaviour->expires_at_ms));
-    json_set(json, "not_before", json_of_time(arena, behaviour->not_before_ms));
-    json_set(json, "expired_url", json_of_optional_text(behaviour->expired_url));
-    json_set(json, "redirect_status", json_integer(behaviour_redirect_status(behaviour)));
-    json_set(json, "forward_query", json_boolean(behaviour->forward_query));
-    json_set(json, "has_password", json_boolean(behaviour->password_hash.len));
-    json_set(json, "max_clicks",
-             behaviour->max_clicks ? json_integer((json_int_t)behaviour->max_clicks) : json_null());
-    json_set(json, "rules", rules);
+    members_add_text(members, "long_url", behaviour->destination_url);
+    members_add_text(members, "state", slice_of(state));
+    members_add_optional_text(members, "title", link->title);
+    members_add(members, "tags", tags);
+    add_time(members, arena, "expiry", behaviour->expires_at_ms);
+    add_time(members, arena, "not_before", behaviour->not_before_ms);
+    members_add_optional_text(members, "expired_url", behaviour->expired_url);
+    members_add_count(members, "redirect_status", (uint64_t)behaviour_redirect_status(behaviour));
+    members_add(members, "forward_query", json_boolean(behaviour->forward_query));
+    members_add(members, "has_password", json_boolean(behaviour->password_hash.len));
+    members_add(members, "max_clicks",
+                behaviour->max_clicks ? json_integer((json_int_t)behaviour->max_clicks)
+                                      : json_null());
+    members_add(members, "rules", rules);
 }
 
 json_t *link_content_to_json(arena_t *arena, const link_t *link, int64_t now_ms) {
     json_t *json = json_object();
-    add_content(json, arena, link, now_ms);
+    add_content((members_t){.tree = json}, arena, link,
+                behaviour_state_name(&link->behaviour, now_ms));
     return json;
 }
 
@@ -71,35 +85,60 @@ static json_t *health_to_json(arena_t *arena, const health_t *health) {
                      "checked_at", json_of_time(arena, health->checked_at_ms));
 }
 
+static void add_creator(members_t members, const operation_t *operation, slice_t key_id) {
+    if (!key_id.len) {
+        members_add(members, "created_by", json_null());
+        return;
+    }
+    members_t creator = members_open(members, "created_by");
+    members_add_text(creator, "key_id", key_id);
+    slice_t name;
+    if (find_key_name(operation, key_id, &name))
+        members_add_text(creator, "name", name);
+    else
+        members_add(creator, "name", json_null());
+    members_close(creator);
+}
+
+static void add_link(members_t members, const operation_t *operation, const link_t *link) {
+    arena_t *arena = operation->arena;
+    revocation_t revocation;
+    bool is_revoked =
+        takedown_of_link(operation->gateway->mirror, arena, link, operation->now_ms, &revocation);
+    members_add_text(members, "short_url", link_short_url(operation, &link->name));
+    members_add_text(members, "short_code", link->name.code);
+    add_content(members, arena, link,
+                is_revoked ? "revoked" : behaviour_state_name(&link->behaviour, operation->now_ms));
+    members_add(members, "revocation",
+                is_revoked ? revocation_cause_to_json(arena, &revocation) : json_null());
+    members_add(members, "health", health_to_json(arena, &link->health));
+    members_add_optional_text(members, "domain", link->name.domain);
+    members_add_text(members, "tenant_id", link->tenant_id);
+    members_add(members, "is_alias", json_boolean(link->is_alias));
+    members_add_count(members, "imported_clicks", link->imported_clicks);
+    add_time(members, arena, "created_at", link->created_at_us / 1000);
+    add_creator(members, operation, link->created_by);
+    if (operation->caller.is_operator)
+        members_add_optional_text(members, "created_by_ip", link->created_by_ip);
+}
+
 json_t *link_to_json(const operation_t *operation, const link_t *link) {
     json_t *json = json_object();
-    json_set(json, "short_url", json_of_text(link_short_url(operation, &link->name)));
-    json_set(json, "short_code", json_of_text(link->name.code));
-    add_content(json, operation->arena, link, operation->now_ms);
-    revocation_t revocation;
-    bool is_revoked = takedown_of_link(operation->gateway->mirror, operation->arena, link,
-                                       operation->now_ms, &revocation);
-    if (is_revoked)
-        json_set(json, "state", json_string("revoked"));
-    json_set(json, "revocation",
-             is_revoked ? revocation_cause_to_json(operation->arena, &revocation) : json_null());
-    json_set(json, "health", health_to_json(operation->arena, &link->health));
-    json_set(json, "domain", json_of_optional_text(link->name.domain));
-    json_set(json, "tenant_id", json_of_text(link->tenant_id));
-    json_set(json, "is_alias", json_boolean(link->is_alias));
-    json_set(json, "imported_clicks", json_integer((json_int_t)link->imported_clicks));
-    json_set(json, "created_at", json_of_time(operation->arena, link->created_at_us / 1000));
-    json_set(json, "created_by",
-             link->created_by.len
-                 ? json_pack("{s:o, s:o}", "key_id", json_of_text(link->created_by), "name",
-                             key_name_to_json(operation, link->created_by))
-                 : json_null());
-    if (operation->caller.is_operator)
-        json_set(json, "created_by_ip", json_of_optional_text(link->created_by_ip));
+    add_link((members_t){.tree = json}, operation, link);
     return json;
 }
 
+void link_write_json(buffer_t *out, const operation_t *operation, const link_t *link) {
+    enum { USUAL_BYTES = 1000 };
+    buffer_reserve(out, USUAL_BYTES);
+    buffer_add_byte(out, '{');
+    add_link((members_t){.text = out}, operation, link);
+    buffer_add_byte(out, '}');
+}
+
 status_t reply_link(api_t *api, int status, const link_t *link) {
+    buffer_t body = {0};
+    link_write_json(&body, &api->operation, link);
     reply_header(api->request, "ETag", arena_printf(api->arena, "\"%" PRIu64 "\"", link->version));
-    return reply_json(api->request, status, link_to_json(&api->operation, link));
+    return reply_json_text(api->request, status, &body);
 }

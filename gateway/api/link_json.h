@@ -5,6 +5,7 @@
 #include "gateway/api/api.h"
 
 json_t *link_to_json(const operation_t *operation, const link_t *link);
+void link_write_json(buffer_t *out, const operation_t *operation, const link_t *link);
 /* Only the fields that its owner chooses, as an audit entry keeps them. */
 json_t *link_content_to_json(arena_t *arena, const link_t *link, int64_t now_ms);
 

@@ -5,6 +5,7 @@
 #include "gateway/api/fields.h"
 #include "gateway/api/link_fields.h"
 #include "gateway/api/link_json.h"
+#include "gateway/api/members.h"
 #include "gateway/links/idempotency.h"
 
 #define KNOWN_FIELDS LINK_CONTENT_FIELDS " custom_alias dedupe domain tenant_id"
@@ -147,11 +148,16 @@ status_t route_shorten_bulk(api_t *api) {
     status_t status = create_all(api, objects, drafts, count);
     if (status != ST_OK)
         return count_outcome(api, status, false);
-    json_t *results = json_array();
-    for (const draft_t *draft = drafts; draft < drafts + count; draft++)
-        json_array_append_new(
-            results, count_outcome(api, draft->problem.status, draft->is_duplicate) == ST_OK
-                         ? link_to_json(&api->operation, &draft->link)
-                         : problem_to_json(&draft->problem));
-    return reply_json(api->request, 200, json_pack("{s:o}", "results", results));
+    buffer_t body = {0};
+    buffer_add(&body, SLICE("{\"results\":["));
+    for (const draft_t *draft = drafts; draft < drafts + count; draft++) {
+        if (draft != drafts)
+            buffer_add_byte(&body, ',');
+        if (count_outcome(api, draft->problem.status, draft->is_duplicate) == ST_OK)
+            link_write_json(&body, &api->operation, &draft->link);
+        else
+            json_write(&body, problem_to_json(&draft->problem));
+    }
+    buffer_add(&body, SLICE("]}"));
+    return reply_json_text(api->request, 200, &body);
 }
