@@ -150,7 +150,8 @@ static status_t run_handler(job_t *job, call_t *call) {
 bool engine_read(engine_t *self, job_t *job, int64_t now_ms, bool may_wait) {
     /* A request that waits runs many times, so its working memory must not pile up. */
     arena_t scratch = {0};
-    call_t call = reader_call(self, &scratch, &job->problem, now_ms);
+    bool is_brief = job->message->lane == LANE_QUICK && !job->has_waited;
+    call_t call = reader_call(self, is_brief ? &job->arena : &scratch, &job->problem, now_ms);
     call.may_wait = may_wait;
     bool had_lease = engine_has_lease(self);
     store_enter(self->store);
@@ -160,7 +161,8 @@ bool engine_read(engine_t *self, job_t *job, int64_t now_ms, bool may_wait) {
     arena_free(&scratch);
     if (!had_lease)
         engine_qualify_read(self, job);
-    if (job->status == ST_OK && call.wait && may_wait)
+    job->has_waited = job->status == ST_OK && call.wait && may_wait;
+    if (job->has_waited)
         return false;
     metric_add(self->metrics, METRIC_READS, 1);
     engine_finish(job, call.position);

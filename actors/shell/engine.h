@@ -17,6 +17,7 @@ typedef struct {
     bool is_stale, try_again, is_in_doubt; /* as in the reply */
     slice_t answer;
     slice_t reply; /* the frame to send; empty until there is one */
+    bool has_waited;
 } job_t;
 
 typedef struct engine engine_t;

@@ -30,6 +30,7 @@ struct shell {
 
     /* The front thread's. */
     letters_t waiting;
+    ticket_t *spare; /* most reads are answered at once, and so all use the same one */
     struct {
         size_t jobs, bytes;
     } held[LANE_COUNT];
@@ -111,10 +112,27 @@ static void run_scanner(void *context) {
     }
 }
 
+static ticket_t *ticket_new(shell_t *self) {
+    ticket_t *ticket = self->spare;
+    if (!ticket)
+        return memory_new(sizeof *ticket);
+    self->spare = NULL;
+    arena_t arena = ticket->job.arena;
+    *ticket = (ticket_t){.job.arena = arena};
+    return ticket;
+}
+
+static void free_spare(shell_t *self) {
+    if (self->spare)
+        arena_free(&self->spare->job.arena);
+    free(self->spare);
+}
+
 static void reply_and_free(shell_t *self, ticket_t *ticket) {
     return_path_send(self->router, &ticket->path, ticket->job.reply);
-    arena_free(&ticket->job.arena);
-    free(ticket);
+    arena_reset(&ticket->job.arena);
+    free_spare(self);
+    self->spare = ticket;
 }
 
 static bool hold(shell_t *self, ticket_t *ticket) {
@@ -145,7 +163,7 @@ static void receive(shell_t *self) {
     zmq_msg_t frame;
     zmq_msg_init(&frame);
     for (int i = 0; i < RECEIVE_BURST && return_path_receive(self->router, &path, &frame); i++) {
-        ticket_t *ticket = memory_new(sizeof *ticket);
+        ticket_t *ticket = ticket_new(self);
         ticket->path = path;
         ticket->size = zmq_msg_size(&frame);
         ticket->wait_until_ms = clock_steady_ms() + LONG_POLL_MS;
@@ -206,6 +224,7 @@ static void run_front(void *context) {
     worker_stop(&self->scanner);
     send_answers(self);
     serve_waiting(self, INT64_MAX);
+    free_spare(self);
 }
 
 shell_t *shell_start(engine_t *engine, driver_t *driver, zsock_t **router_p) {

@@ -32,7 +32,8 @@ struct client {
     pthread_mutex_t mutex;
     pthread_cond_t changed;
     arena_t cluster_arena;
-    cluster_t cluster;
+    slice_t encoded_cluster;
+    cluster_t cluster; /* points into that */
 };
 
 /* An exchange while it is under way. */
@@ -268,11 +269,11 @@ status_t exchanges_first_failure(const exchange_t *exchanges, size_t count, prob
     return ST_OK;
 }
 
-static cluster_t copy_cluster(arena_t *arena, const cluster_t *cluster) {
-    cluster_t copy;
-    bool decoded = DECODE(arena, cluster, ENCODE(arena, cluster, cluster), &copy);
+static cluster_t decode_cluster(arena_t *arena, slice_t encoded) {
+    cluster_t cluster;
+    bool decoded = DECODE(arena, cluster, encoded, &cluster);
     INVARIANT(decoded);
-    return copy;
+    return cluster;
 }
 
 static bool watch_once(client_t *self, arena_t *arena) {
@@ -290,7 +291,8 @@ static bool watch_once(client_t *self, arena_t *arena) {
     self->deployment = cluster.deployment;
     pthread_mutex_lock(&self->mutex);
     arena_reset(&self->cluster_arena);
-    self->cluster = copy_cluster(&self->cluster_arena, &cluster);
+    self->encoded_cluster = ENCODE(&self->cluster_arena, cluster, &cluster);
+    self->cluster = decode_cluster(&self->cluster_arena, self->encoded_cluster);
     self->version = cluster.version;
     pthread_cond_broadcast(&self->changed);
     pthread_mutex_unlock(&self->mutex);
@@ -339,9 +341,9 @@ uint64_t client_cluster_version(const client_t *self) {
 
 cluster_t client_cluster(client_t *self, arena_t *arena) {
     pthread_mutex_lock(&self->mutex);
-    cluster_t cluster = copy_cluster(arena, &self->cluster);
+    slice_t encoded = arena_copy(arena, self->encoded_cluster);
     pthread_mutex_unlock(&self->mutex);
-    return cluster;
+    return decode_cluster(arena, encoded);
 }
 
 void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms) {

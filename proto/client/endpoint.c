@@ -1,7 +1,6 @@
 #include "proto/client/endpoint.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -55,8 +54,11 @@ endpoint_t endpoint_of_tcp(slice_t host, unsigned port) {
 }
 
 endpoint_t endpoint_of_member(uint64_t member) {
-    endpoint_t endpoint;
-    snprintf(endpoint.text, sizeof endpoint.text, "inproc://%016" PRIx64, member);
+    endpoint_t endpoint = {"inproc://"};
+    /* Every request needs this, and snprintf is slow. */
+    char *digit = endpoint.text + strlen(endpoint.text);
+    for (int shift = 60; shift >= 0; shift -= 4)
+        *digit++ = "0123456789abcdef"[member >> shift & 0xF];
     return endpoint;
 }
 

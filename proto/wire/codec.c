@@ -54,7 +54,9 @@ static any_list_t list_at(const void *value) {
 /* The recursion in this file follows our own types, which are a few levels deep. */
 /* NOLINTBEGIN(misc-no-recursion) */
 
-static bool is_empty(const codec_type_t *type, const void *value) {
+static bool is_empty_record(const codec_type_t *type, const char *record);
+
+static inline bool is_empty(const codec_type_t *type, const void *value) {
     switch (type->kind) {
     case CODEC_U64:
     case CODEC_I64:
@@ -69,56 +71,76 @@ static bool is_empty(const codec_type_t *type, const void *value) {
     case CODEC_RECORD:
         break;
     }
+    return is_empty_record(type, value);
+}
+
+static bool is_empty_record(const codec_type_t *type, const char *record) {
     for (size_t i = 0; i < type->field_count; i++)
-        if (!is_empty(type->fields[i].type, (const char *)value + type->fields[i].offset))
+        if (!is_empty(type->fields[i].type, record + type->fields[i].offset))
             return false;
     return true;
 }
 
-static void pack(msgpack_packer *packer, const codec_type_t *type, const void *value);
+static inline int write_to_buffer(void *buffer, const char *bytes, size_t len) {
+    buffer_t *out = buffer;
+    if (!len)
+        return 0;
+    memcpy(len <= out->capacity - out->len ? out->ptr + out->len : buffer_reserve(out, len), bytes,
+           len);
+    out->len += len;
+    return 0;
+}
 
-static void pack_record(msgpack_packer *packer, const codec_type_t *type, const char *record) {
+/* A new one for each value, so that the compiler knows the callback and can inline it. */
+#define PACKER(out) (&(msgpack_packer){out, write_to_buffer})
+
+static void pack_record(buffer_t *out, const codec_type_t *type, const char *record) {
     INVARIANT(type->field_count <= 64);
     uint64_t present = 0;
-    for (size_t i = 0; i < type->field_count; i++)
-        if (!is_empty(type->fields[i].type, record + type->fields[i].offset))
-            present |= UINT64_C(1) << i;
-    msgpack_pack_map(packer, (size_t)__builtin_popcountll(present));
+    size_t count = 0;
     for (size_t i = 0; i < type->field_count; i++) {
-        if (present >> i & 1) {
-            msgpack_pack_unsigned_int(packer, type->fields[i].tag);
-            pack(packer, type->fields[i].type, record + type->fields[i].offset);
-        }
+        uint64_t is_present = !is_empty(type->fields[i].type, record + type->fields[i].offset);
+        present |= is_present << i;
+        count += is_present;
+    }
+    msgpack_pack_map(PACKER(out), count);
+    for (; present; present &= present - 1) {
+        const codec_field_t *field = &type->fields[__builtin_ctzll(present)];
+        msgpack_pack_unsigned_int(PACKER(out), field->tag);
+        codec_write(out, field->type, record + field->offset);
     }
 }
 
-static void pack(msgpack_packer *packer, const codec_type_t *type, const void *value) {
+__attribute__((flatten)) void codec_write(buffer_t *out, const codec_type_t *type,
+                                          const void *value) {
     const slice_t *slice = value;
     switch (type->kind) {
     case CODEC_U64:
-        msgpack_pack_uint64(packer, *(const uint64_t *)value);
+        msgpack_pack_uint64(PACKER(out), *(const uint64_t *)value);
         break;
     case CODEC_I64:
-        msgpack_pack_int64(packer, *(const int64_t *)value);
+        msgpack_pack_int64(PACKER(out), *(const int64_t *)value);
         break;
     case CODEC_FLAG:
-        (*(const bool *)value ? msgpack_pack_true : msgpack_pack_false)(packer);
+        (*(const bool *)value ? msgpack_pack_true : msgpack_pack_false)(PACKER(out));
         break;
     case CODEC_TEXT:
-        msgpack_pack_str_with_body(packer, slice->ptr, slice->len);
+        msgpack_pack_str(PACKER(out), slice->len);
+        write_to_buffer(out, slice->ptr, slice->len);
         break;
     case CODEC_BYTES:
-        msgpack_pack_bin_with_body(packer, slice->ptr, slice->len);
+        msgpack_pack_bin(PACKER(out), slice->len);
+        write_to_buffer(out, slice->ptr, slice->len);
         break;
     case CODEC_LIST: {
         any_list_t list = list_at(value);
-        msgpack_pack_array(packer, list.count);
+        msgpack_pack_array(PACKER(out), list.count);
         for (size_t i = 0; i < list.count; i++)
-            pack(packer, type->item, list.items + i * type->item->size);
+            codec_write(out, type->item, list.items + i * type->item->size);
         break;
     }
     case CODEC_RECORD:
-        pack_record(packer, type, value);
+        pack_record(out, type, value);
         break;
     }
 }
@@ -145,20 +167,25 @@ static bool unpack_list(reader_t *reader, const codec_type_t *item, msgpack_obje
     return true;
 }
 
+static const codec_field_t *field_with(const codec_type_t *type, uint64_t tag) {
+    /* Most records number their fields in order. */
+    if (tag - 1 < type->field_count && type->fields[tag - 1].tag == tag)
+        return &type->fields[tag - 1];
+    for (size_t i = 0; i < type->field_count; i++)
+        if (type->fields[i].tag == tag)
+            return &type->fields[i];
+    return NULL;
+}
+
 static bool unpack_record(reader_t *reader, const codec_type_t *type, msgpack_object_map map,
                           char *record) {
     for (size_t i = 0; i < map.size; i++) {
         const msgpack_object_kv *pair = &map.ptr[i];
         if (pair->key.type != MSGPACK_OBJECT_POSITIVE_INTEGER)
             return false;
-        for (size_t j = 0; j < type->field_count; j++) {
-            const codec_field_t *field = &type->fields[j];
-            if (field->tag != pair->key.via.u64)
-                continue;
-            if (!unpack(reader, field->type, &pair->val, record + field->offset))
-                return false;
-            break;
-        }
+        const codec_field_t *field = field_with(type, pair->key.via.u64);
+        if (field && !unpack(reader, field->type, &pair->val, record + field->offset))
+            return false;
     }
     return true;
 }
@@ -201,17 +228,6 @@ static bool unpack(reader_t *reader, const codec_type_t *type, const msgpack_obj
 }
 
 /* NOLINTEND(misc-no-recursion) */
-
-static int write_to_buffer(void *buffer, const char *bytes, size_t len) {
-    buffer_add(buffer, slice_at(bytes, len));
-    return 0;
-}
-
-void codec_write(buffer_t *out, const codec_type_t *type, const void *value) {
-    msgpack_packer packer;
-    msgpack_packer_init(&packer, out, write_to_buffer);
-    pack(&packer, type, value);
-}
 
 slice_t codec_encode(arena_t *arena, const codec_type_t *type, const void *value) {
     buffer_t *draft = &own_scratch()->draft;
