@@ -84,7 +84,7 @@
     NUMBER(range_size, FOR_ALLOCATOR, "N", 1000, 1, 10000000, "IDs that a gateway leases at a time") \
     NUMBER(sweep_after_s, FOR_SHARD, "SECONDS", 0, 0, 3153600000, "Remove links that have been expired this long; 0 means never. Their codes stay retired") \
     NUMBER(click_retention_days, FOR_ANALYTICS, "N", 0, 0, 36500, "Whole days of raw clicks to keep before today; 0 keeps all. Stats are kept in any case") \
-    NUMBER(store_cache_mb, FOR_ACTORS, "N", 64, 1, 1048576, "Most memory for each actor's RocksDB block cache") \
+    NUMBER(store_cache_mb, FOR_ACTORS, "N", 64, 1, 1048576, "Most memory for each actor's RocksDB blocks, indexes and filters") \
     NUMBER(change_log_mb, FOR_ACTORS, "N", 16, 1, 65536, "Recent changes that each actor keeps for those who follow it") \
     NUMBER(min_free_mb, FOR_ACTORS, "N", 64, 0, 1073741824, "Refuse writes while the disk has less room than this")
 /* clang-format on */

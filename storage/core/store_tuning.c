@@ -89,6 +89,22 @@ static rocksdb_options_t *for_merging(store_t *self, rocksdb_options_t *options)
     return options;
 }
 
+/* Indexes and filters grow with the data, so they count against the cache too, in small parts. */
+static void keep_within_cache(rocksdb_block_based_table_options_t *tables) {
+    rocksdb_block_based_options_set_cache_index_and_filter_blocks(tables, 1);
+    rocksdb_block_based_options_set_index_type(
+        tables, rocksdb_block_based_table_index_type_two_level_index_search);
+    rocksdb_block_based_options_set_partition_filters(tables, 1);
+    rocksdb_block_based_options_set_pin_l0_filter_and_index_blocks_in_cache(tables, 1);
+}
+
+/* Debian's build checks every key that a look-up passes, so these let it pass few. */
+static void tune_for_look_ups(rocksdb_block_based_table_options_t *tables) {
+    rocksdb_block_based_options_set_block_restart_interval(tables, 4);
+    rocksdb_block_based_options_set_data_block_index_type(
+        tables, rocksdb_block_based_table_data_block_index_type_binary_search_and_hash);
+}
+
 rocksdb_options_t *store_tune(store_t *self, family_t family) {
     rocksdb_options_t *options = database_options();
     /* Each kind of row, which the first two bytes name, is written in order. With this, the search
@@ -118,10 +134,13 @@ rocksdb_options_t *store_tune(store_t *self, family_t family) {
     /* Debian's build computes the default, CRC32C, in software. */
     enum { CHECKSUM_XXH3 = 4 };
     rocksdb_block_based_options_set_checksum(tables, CHECKSUM_XXH3);
+    keep_within_cache(tables);
     /* Mostly walked, seldom looked up. */
     if (family == FAMILY_DERIVED)
         rocksdb_block_based_options_set_block_size(tables, (size_t)16 * 1024);
-    if (!is_merged && family != FAMILY_LOG) {
+    if (family == FAMILY_RECORDS)
+        tune_for_look_ups(tables);
+    if (family == FAMILY_RECORDS || family == FAMILY_RECEIPTS) {
         /* Most look-ups on the write path expect to find nothing. */
         rocksdb_block_based_options_set_filter_policy(tables,
                                                       rocksdb_filterpolicy_create_bloom_full(10));
