@@ -3,6 +3,7 @@ project(shortwire VERSION 0.1.0 LANGUAGES C)
 
 option(SHORTWIRE_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(SHORTWIRE_WERROR "Treat compiler warnings as errors" OFF)
+option(SHORTWIRE_STATIC_ROCKSDB "Link RocksDB into the program, which is faster" ON)
 set(SHORTWIRE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -45,6 +46,7 @@ embed_files(gateway NAME chart_files FOLDER ${CHART_JS_FOLDER} FILES chart.min.j
 file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS gateway/cli/*.c)
 add_executable(shortwire ${CLI_SOURCES})
 target_link_libraries(shortwire PRIVATE proto storage actors gateway)
+set_target_properties(shortwire PROPERTIES STATIC_ROCKSDB ON)
 
 # The lowest layer is also the library for other programs.
 set_target_properties(proto PROPERTIES OUTPUT_NAME shortwire-client)

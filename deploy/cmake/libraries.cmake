@@ -12,6 +12,22 @@ set(PROTO_LIBRARIES PkgConfig::PROTO PkgConfig::MSGPACK Threads::Threads m)
 find_library(ROCKSDB rocksdb REQUIRED)
 set(STORAGE_LIBRARIES ${ROCKSDB})
 
+# RocksDB's archive is faster than its shared library, which reaches thread-local counters through
+# the dynamic loader on every call. It is slow to link, so only a target with STATIC_ROCKSDB takes it.
+set(ROCKSDB_ARCHIVE -l:librocksdb.a snappy z bz2 lz4 zstd stdc++ m)
+if(SHORTWIRE_STATIC_ROCKSDB AND NOT SHORTWIRE_SANITIZE)
+    # Another distribution's archive may be missing, or need other libraries.
+    include(CheckFunctionExists)
+    set(CMAKE_REQUIRED_LIBRARIES ${ROCKSDB_ARCHIVE})
+    check_function_exists(rocksdb_open ROCKSDB_ARCHIVE_LINKS)
+    unset(CMAKE_REQUIRED_LIBRARIES)
+    if(ROCKSDB_ARCHIVE_LINKS)
+        set(is_static "$<BOOL:$<TARGET_PROPERTY:STATIC_ROCKSDB>>")
+        list(TRANSFORM ROCKSDB_ARCHIVE REPLACE ".+" "$<${is_static}:\\0>")
+        set(STORAGE_LIBRARIES "$<$<NOT:${is_static}>:${ROCKSDB}>" ${ROCKSDB_ARCHIVE})
+    endif()
+endif()
+
 pkg_check_modules(ACTORS REQUIRED IMPORTED_TARGET libxml-2.0)
 set(ACTORS_LIBRARIES PkgConfig::ACTORS)
 

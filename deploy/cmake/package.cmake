@@ -6,6 +6,10 @@ install(DIRECTORY ${DEPLOY}/caddy ${DEPLOY}/grafana ${DEPLOY}/prometheus DESTINA
 install(FILES ${DEPLOY}/package/shortwire.conf DESTINATION share/shortwire)
 install(FILES README.md DESTINATION share/doc/shortwire)
 install(DIRECTORY docs DESTINATION share/doc/shortwire)
+if(SHORTWIRE_STATIC_ROCKSDB)
+    install(FILES /usr/share/doc/librocksdb-dev/copyright DESTINATION share/doc/shortwire
+            RENAME copyright.rocksdb OPTIONAL)
+endif()
 # The man page and the completion come from the program's own help, and the units name its path.
 install(CODE "execute_process(
     COMMAND \"${DEPLOY}/package/generate\" \"$<TARGET_FILE:shortwire>\" \"\${CMAKE_INSTALL_PREFIX}\"
