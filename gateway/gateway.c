@@ -88,6 +88,8 @@ gateway_t *gateway_start(client_t *client, const settings_t *settings, const cha
     gateway_t *self = memory_new(sizeof *self);
     self->settings = settings;
     self->client = client;
+    unsigned workers = (unsigned)settings->workers;
+    self->waiting_room = (gate_t)GATE((unsigned)connections_crowd(workers), workers);
     self->metrics = metrics_new(ROLE_GATEWAY);
     if (start_parts(self, directory, problem) != ST_OK)
         gateway_stop(&self);
@@ -138,6 +140,18 @@ bool gateway_is_ready(gateway_t *self) {
         knows_admin_key(self))
         self->was_ready = true;
     return self->was_ready && !self->is_draining;
+}
+
+status_t gateway_begin_waiting(gateway_t *self, problem_t *problem) {
+    enum { STUCK_MS = 50 };
+    if (gate_enter_unless_stuck(&self->waiting_room, STUCK_MS, self->settings->actor_timeout_ms))
+        return ST_OK;
+    metric_add(self->metrics, METRIC_HTTP_SHED, 1);
+    return problem_set(problem, ST_BUSY, "too many requests are waiting; try again shortly");
+}
+
+void gateway_end_waiting(gateway_t *self) {
+    gate_leave(&self->waiting_room);
 }
 
 slice_t gateway_base_url(const gateway_t *self, const cluster_t *cluster) {

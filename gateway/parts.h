@@ -14,6 +14,7 @@
 #include "gateway/gateway.h"
 #include "gateway/http/server.h"
 #include "gateway/limits/click_caps.h"
+#include "gateway/limits/gate.h"
 #include "gateway/limits/limits.h"
 #include "gateway/limits/quotas.h"
 #include "gateway/limits/redirect_quotas.h"
@@ -53,6 +54,7 @@ struct gateway {
     arena_t arena;
     slice_t base_url; /* what its own settings imply */
 
+    gate_t waiting_room;     /* requests that may wait for an actor */
     _Atomic int64_t fetches; /* visits that are waiting for a shard */
     _Atomic int64_t streams; /* long requests, in all and by a hash of their tenant */
     _Atomic int64_t streams_by_tenant[1024];
@@ -62,5 +64,10 @@ struct gateway {
 
 /* What the default domain's short links start with, without a final slash. */
 slice_t gateway_base_url(const gateway_t *self, const cluster_t *cluster);
+
+/* For a request that may wait for an actor. Some workers are kept free of those, so that cached
+ * links are served whatever stalls. After ST_OK, call gateway_end_waiting. */
+status_t gateway_begin_waiting(gateway_t *self, problem_t *problem);
+void gateway_end_waiting(gateway_t *self);
 
 #endif

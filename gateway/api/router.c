@@ -70,11 +70,15 @@ static status_t check_parameters(api_t *api, const route_t *route) {
     return ST_OK;
 }
 
+static bool is_for_monitoring(const route_t *route) {
+    return route->handle == route_metrics || route->handle == route_health ||
+           route->handle == route_readiness;
+}
+
 static status_t run_route(api_t *api, const route_t *route) {
     bool is_open = route->access == ACCESS_PUBLIC;
     if (api->request->is_on_metrics_port) {
-        is_open = route->handle == route_metrics || route->handle == route_health ||
-                  route->handle == route_readiness;
+        is_open = is_for_monitoring(route);
         if (!is_open)
             return problem_set(api->problem, ST_NOT_FOUND,
                                "this port serves only /metrics, /healthz and /readyz");
@@ -88,6 +92,15 @@ static status_t run_route(api_t *api, const route_t *route) {
     return route->handle(api);
 }
 
+static status_t run_unless_overloaded(api_t *api, const route_t *route) {
+    if (is_for_monitoring(route))
+        return run_route(api, route);
+    TRY(gateway_begin_waiting(api->operation.gateway, api->problem));
+    status_t status = run_route(api, route);
+    gateway_end_waiting(api->operation.gateway);
+    return status;
+}
+
 static void serve_api(gateway_t *gateway, request_t *request) {
     api_t api = {.request = request,
                  .arena = &request->arena,
@@ -99,7 +112,7 @@ static void serve_api(gateway_t *gateway, request_t *request) {
                                .host = request->host}};
     reply_header(request, "X-Request-Id", slice_of(log_request_id()));
     const route_t *route = find_route(&api);
-    status_t status = route ? run_route(&api, route) : request->problem.status;
+    status_t status = route ? run_unless_overloaded(&api, route) : request->problem.status;
     if (status != ST_OK && !request->status_sent) {
         if (request->problem.status != status)
             problem_set(&request->problem, status, "%s", status_title(status));

@@ -31,7 +31,7 @@ struct connection {
 struct connections {
     connection_t *places;
     size_t place_count;
-    size_t crowd; /* this many leave too few workers for newcomers */
+    size_t crowd;
     int64_t timeout_ms;
     metrics_t *metrics;
     worker_t *watcher;
@@ -95,13 +95,17 @@ static void watch(void *context) {
     }
 }
 
+size_t connections_crowd(size_t workers) {
+    return workers - workers / 8;
+}
+
 connections_t *connections_start(ports_t ports, size_t workers, int64_t timeout_ms,
                                  metrics_t *metrics) {
     connections_t *self = memory_new(sizeof *self);
     self->places = memory_new(workers * sizeof *self->places);
     self->ports = ports;
     self->place_count = workers;
-    self->crowd = workers - workers / 8;
+    self->crowd = connections_crowd(workers);
     self->timeout_ms = timeout_ms;
     self->metrics = metrics;
     for (size_t i = 0; i < workers; i++)

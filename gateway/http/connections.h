@@ -11,6 +11,9 @@ typedef struct connections connections_t;
 /* A worker's place for the connection that it is serving. */
 typedef struct connection connection_t;
 
+/* How many of the workers, when taken, leave too few for newcomers. */
+size_t connections_crowd(size_t workers);
+
 connections_t *connections_start(ports_t ports, size_t workers, int64_t timeout_ms,
                                  metrics_t *metrics);
 void connections_stop(connections_t **self_p);

@@ -11,15 +11,19 @@ typedef struct {
     unsigned waiting;
     pthread_mutex_t lock;
     pthread_cond_t has_room;
+    _Atomic int64_t entered_at_ms;
 } gate_t;
 
 /* An initialiser. A gate needs no clean-up. */
 #define GATE(inside_max, waiting_max)                                                              \
-    { (inside_max), (waiting_max), 0, 0, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER }
+    { (inside_max), (waiting_max), 0, 0, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0 }
 
 /* False when too many are waiting already, or no turn came within `patience_ms`. */
 bool gate_enter(gate_t *self, int64_t patience_ms);
-/* Once for each gate_enter that gave true. */
+/* Waits while others are getting in, for up to `patience_ms`. Once nobody has for `stuck_ms`, it
+ * is false at once. */
+bool gate_enter_unless_stuck(gate_t *self, int64_t stuck_ms, int64_t patience_ms);
+/* Once for each entering that gave true. */
 void gate_leave(gate_t *self);
 
 #endif

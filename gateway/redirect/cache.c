@@ -166,6 +166,8 @@ status_t cache_get(cache_t *self, arena_t *arena, const link_name_t *name, int64
 
 bool cache_get_at_once(cache_t *self, arena_t *arena, const link_name_t *name, int64_t now_ms,
                        slice_t *value) {
+    if (!self->max_bytes)
+        return false;
     uint64_t hash = hash_of(name);
     locked_stripe_t *stripe = lock_stripe(self, hash);
     cache_entry_t *entry = stripe_find(&stripe->entries, hash, name);

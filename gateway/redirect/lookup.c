@@ -39,18 +39,25 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
     return status;
 }
 
+static status_t await_target(lookup_t *self, const link_name_t *name, slice_t *encoded) {
+    enum { MAX_TRIES = 8 };
+    TRY(gateway_begin_waiting(self->gateway, &self->request->problem));
+    status_t status = ST_RATE_LIMITED;
+    /* The fetch that we waited for may have been refused for its own visitor's sake. */
+    for (int tries = 0; status == ST_RATE_LIMITED && !self->has_fetched && tries < MAX_TRIES;
+         tries++)
+        status = cache_get(self->gateway->cache, &self->request->arena, name, clock_steady_ms(),
+                           fetch_target, self, encoded);
+    gateway_end_waiting(self->gateway);
+    return status;
+}
+
 status_t lookup_target(gateway_t *gateway, request_t *request, const origin_t *origin,
                        const link_name_t *name, target_t *target) {
-    enum { MAX_TRIES = 8 };
     lookup_t self = {
         gateway, request, {LIMIT_ADDRESS_MISSES, address_limit_key(&origin->address)}, false};
     slice_t encoded;
-    status_t status = ST_RATE_LIMITED;
-    /* The fetch that we waited for may have been refused for its own visitor's sake. */
-    for (int tries = 0; status == ST_RATE_LIMITED && !self.has_fetched && tries < MAX_TRIES;
-         tries++)
-        status = cache_get(gateway->cache, &request->arena, name, clock_steady_ms(), fetch_target,
-                           &self, &encoded);
-    TRY(status);
+    if (!cache_get_at_once(gateway->cache, &request->arena, name, clock_steady_ms(), &encoded))
+        TRY(await_target(&self, name, &encoded));
     return DECODE(&request->arena, target, encoded, target) ? ST_OK : ST_CORRUPT;
 }

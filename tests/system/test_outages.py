@@ -142,6 +142,32 @@ def test_fetches_in_flight_are_capped(sandbox):
     assert answered == [503] * 6 + [302] * 2
 
 
+@pytest.mark.optimised
+@pytest.mark.parametrize("kind", ["visits", "reads"])
+def test_requests_that_wait_for_a_shard_leave_workers_for_cached_links(sandbox, kind):
+    deployment = Split(sandbox, shards=1, workers=8, actor_timeout_ms=30000).start()
+    api, [shard] = deployment.api, deployment.shards
+    cold, cached = api.create()["short_code"], warm(api, api.create())
+    ask = api.visit if kind == "visits" else api.link
+    answered = []
+
+    def ask_or_resume(number):
+        if number:
+            answered.append(ask(cold))
+            return
+        try:
+            eventually(lambda: len(answered) >= 5, "the surplus to be turned away")
+            assert_leads(api, cached)
+        finally:
+            shard.resume()
+
+    shard.pause()
+    at_once(13, ask_or_resume)
+    assert [(reply.status, reply.headers["Retry-After"]) for reply in answered[:5]] == [
+        (503, "1")] * 5
+    assert all(reply.status in (200, 302) for reply in answered[5:])
+
+
 def test_a_nearly_full_disk_stops_writes_but_not_reads(deploy):
     deployment = deploy(shards=1)
     api = deployment.api
