@@ -6,16 +6,16 @@ from pathlib import Path
 
 from harness import Sandbox
 
-from . import (analytics, dashboard, growth, hot_link, imports, listing, machine,
-               redirects, revocation)
-from . import creates, scale, uncached
+from . import (analytics, creates, dashboard, growth, hot_link, idle, imports, listing, machine,
+               redirects, revocation, scale, soak, uncached)
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.
 WORKLOADS = {"redirects": redirects.run, "listing": listing.run, "analytics": analytics.run,
              "hot-link": hot_link.run, "growth": growth.run, "revocation": revocation.run,
              "import": imports.run, "dashboard": dashboard.run,
-             "uncached": uncached.run, "creates": creates.run, "scale": scale.run}
+             "uncached": uncached.run, "creates": creates.run, "scale": scale.run,
+             "idle": idle.run, "soak": soak.run}
 
 
 def positive(text):
@@ -38,6 +38,7 @@ def main():
                         help="for import; default %(default)s")
     parser.add_argument("--pairs", type=positive, default=7, help="default %(default)s")
     parser.add_argument("--seconds", type=positive, default=4, help="a run; default %(default)s")
+    parser.add_argument("--minutes", type=positive, default=10, help="of soak; default %(default)s")
     options = parser.parse_args()
     if len(machine.CORES) < 2:
         sys.exit("The benchmark needs two cores: one for the server and one for wrk.")

@@ -1,9 +1,7 @@
 """`shortwire import` of a large file, under a steady stream of redirects."""
-import re
 import subprocess
 import time
 from datetime import datetime, timedelta
-from pathlib import Path
 
 from harness import BINARY, Serve
 
@@ -35,17 +33,13 @@ def write_file(path, count):
     return sample, sum(number % 1000 for number in range(count))
 
 
-def memory_mb(pid):
-    return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
-
-
 def import_file(deployment, path, memory):
     """Returns the seconds that it took, and adds to `memory` meanwhile."""
     started = time.perf_counter()
     with subprocess.Popen([BINARY, "import", path, "--data", deployment.home.data],
                           stdout=subprocess.DEVNULL) as command:
         while command.poll() is None and time.perf_counter() - started < GIVE_UP_S:
-            memory.append(memory_mb(deployment.home.pid))
+            memory.append(machine.memory_mb(deployment.home.pid))
             time.sleep(0.05)
         command.kill()
     require(command.returncode == 0, f"the import exited with {command.returncode}")

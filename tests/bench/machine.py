@@ -45,6 +45,11 @@ def cpu_seconds(pid):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def memory_mb(pid, kind="RssAnon"):
+    """`kind` is a line of the process's status."""
+    return int(re.search(kind + r":\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
 def cpu_seconds_once_idle(pid):
     """Waits out background work such as compaction, which would otherwise slow the next run."""
     for _ in range(300):

@@ -5,7 +5,6 @@ from harness import Api, eventually
 
 from . import load, machine, stock, traffic
 from .creates import disk_bytes
-from .imports import memory_mb
 from .load import spread, verdict
 from .redirects import run_shortwire
 
@@ -41,7 +40,7 @@ def run(options, sandbox):
 
     memory, starts = [], []
     for links, (deployment, _, runs) in zip(sizes, sides):
-        memory.append(memory_mb(deployment.home.pid))
+        memory.append(machine.memory_mb(deployment.home.pid))
         starts = [seconds_to_start(deployment, links[number]) for number in range(STARTS)]
         print(f"  {len(links):,} links: {spread((run.rate for run in runs), 0)} a second, "
               f"{spread((run.cpu_seconds / run.replies * 1e6 for run in runs), 1)} us of CPU each\n"
