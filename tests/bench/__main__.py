@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import Sandbox
 
 from . import (analytics, creates, dashboard, growth, hot_link, idle, imports, listing, machine,
-               redirects, revocation, scale, soak, uncached)
+               overload, redirects, revocation, scale, soak, uncached)
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.
@@ -15,7 +15,7 @@ WORKLOADS = {"redirects": redirects.run, "listing": listing.run, "analytics": an
              "hot-link": hot_link.run, "growth": growth.run, "revocation": revocation.run,
              "import": imports.run, "dashboard": dashboard.run,
              "uncached": uncached.run, "creates": creates.run, "scale": scale.run,
-             "idle": idle.run, "soak": soak.run}
+             "idle": idle.run, "overload": overload.run, "soak": soak.run}
 
 
 def positive(text):
@@ -31,7 +31,8 @@ def main():
     parser.add_argument("--stored", type=positive, default=1_000_000,
                         help="links for the workloads about size; default %(default)s")
     parser.add_argument("--keep", type=lambda text: Path(text).resolve(), metavar="DIR",
-                        help="keep the links of uncached, creates and scale here for the next run")
+                        help="keep the links of redirects, uncached, creates and scale here")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw redirects as SVG there")
     parser.add_argument("--clicks", type=positive, default=10_000_000,
                         help="for analytics; default %(default)s")
     parser.add_argument("--shards", type=positive, default=1,

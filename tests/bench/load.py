@@ -5,6 +5,7 @@ import signal
 import statistics
 import subprocess
 import time
+from collections import namedtuple
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,8 +69,16 @@ def spread(values, digits):
             f"({values[0]:,.{digits}f} to {values[-1]:,.{digits}f})")
 
 
-def compare(pairs, run_ours, run_nginx):
-    """Prints the figures, and returns the median of the pairs' ratios."""
+Figure = namedtuple("Figure", "title digits of")
+RATE = Figure("requests a second", 0, lambda run: run.rate)
+CPU_US = Figure("CPU a request, µs", 1, lambda run: run.cpu_seconds / run.replies * 1e6)
+# Well under 100 means that wrk or something else set the pace, not the server.
+BUSY = Figure("CPU / run time, %", 0, lambda run: run.cpu_seconds / run.seconds * 100)
+P99_MS = Figure("p99 latency, ms", 2, lambda run: run.p99_us / 1000)
+
+
+def run_pairs(pairs, run_ours, run_nginx):
+    """Prints the figures, and returns our runs and nginx's."""
     ours, theirs = [], []
     for pair in range(pairs):
         turns = [(ours, run_ours), (theirs, run_nginx)]
@@ -77,19 +86,25 @@ def compare(pairs, run_ours, run_nginx):
             runs.append(measure())
         print(f"  {pair + 1}. shortwire {ours[-1].rate:,.0f}/s, nginx {theirs[-1].rate:,.0f}/s")
 
-    print(f"  {'median (range)':22}{'shortwire':32}nginx")
-    for title, digits, figure in [
-        ("requests a second", 0, lambda run: run.rate),
-        ("CPU a request, us", 1, lambda run: run.cpu_seconds / run.replies * 1e6),
-        # Well under 100 means that wrk or something else set the pace, not the server.
-        ("CPU / run time, %", 0, lambda run: run.cpu_seconds / run.seconds * 100),
-        ("p99 latency, ms", 2, lambda run: run.p99_us / 1000),
-    ]:
-        print(f"  {title:22}{spread(map(figure, ours), digits):32}"
-              f"{spread(map(figure, theirs), digits)}")
-    ratios = [our.rate / their.rate for our, their in zip(ours, theirs)]
-    print(f"  {'ratio to nginx':22}{spread(ratios, 2)}")
-    return statistics.median(ratios)
+    print(f"  {'median (range)':22}{'shortwire':32}{'nginx':32}ratio, by pair")
+    for figure in RATE, CPU_US, BUSY, P99_MS:
+        print(f"  {figure.title:22}{spread(map(figure.of, ours), figure.digits):32}"
+              f"{spread(map(figure.of, theirs), figure.digits):32}"
+              f"{spread(ratios(figure, ours, theirs), 2)}")
+    return ours, theirs
+
+
+def ratios(figure, ours, theirs):
+    return [figure.of(our) / figure.of(their) for our, their in zip(ours, theirs)]
+
+
+def median_ratio(figure, ours, theirs):
+    return statistics.median(ratios(figure, ours, theirs))
+
+
+def compare(pairs, run_ours, run_nginx):
+    """Prints the figures, and returns the median of the pairs' ratios of rates."""
+    return median_ratio(RATE, *run_pairs(pairs, run_ours, run_nginx))
 
 
 def timed_ms(action):

@@ -1,34 +1,41 @@
-"""Cached redirects over keep-alive connections, with every click counted."""
+"""Cached redirects, over kept connections and new ones, with every click counted."""
 import json
 
-from harness import Serve, eventually
+from harness import eventually
 
-from . import load, machine, nginx, traffic
-from .load import CheckFailed, require
+from . import chart, load, machine, nginx, stock, traffic
+from .load import CheckFailed, require, verdict
 
-AT_LEAST = 0.6
+AT_LEAST, P99_RATIO = 0.8, 2
+CONNECTIONS = {"Keep-alive": "keep-alive", "New connections": "close"}
+
+
+def redirects_served(metrics):
+    return metrics.total("redirects_total", outcome="redirected")
 
 
 def counted_clicks(api):
-    """Waits until analytics has stored exactly one click for each redirect, and says how many."""
+    """Waits until analytics has acknowledged one click for each redirect; says how many it has."""
     def counts():
         metrics = api.metrics()
-        return (metrics.total("redirects_total", outcome="redirected"),
-                metrics.total("clicks_stored_total"))
+        return redirects_served(metrics), metrics.total("clicks_delivered_total")
 
     try:
         eventually(lambda: len(set(counts())) == 1, interval=0.1)
     except AssertionError:
-        raise CheckFailed("%d redirects were served and %d clicks stored" % counts()) from None
-    return counts()[1]
+        raise CheckFailed("%d redirects were served and %d clicks delivered" % counts()) from None
+    return api.metrics().total("clicks_stored_total")
 
 
 def run_shortwire(deployment, visits, seconds):
     api, pid = deployment.api, deployment.home.pid
     clicks_before, cpu_before = counted_clicks(api), machine.cpu_seconds_once_idle(pid)
+    served_before = redirects_served(api.metrics())
     result = load.send_visits(deployment.gateway.port, visits, seconds)
     clicks = counted_clicks(api) - clicks_before
     result.cpu_seconds = machine.cpu_seconds_once_idle(pid) - cpu_before
+    served = redirects_served(api.metrics()) - served_before
+    require(clicks == served, f"{served:.0f} redirects were served and {clicks:.0f} clicks stored")
     # wrk does not wait for the last reply on each connection.
     require(result.replies <= clicks <= result.sent, f"{clicks:.0f} clicks stored for {result}")
     return result
@@ -41,30 +48,41 @@ def run_nginx(port, pid, visits, seconds):
     return result
 
 
-def check_rollups(api, links):
-    """Every stored click must be in the stats of its link."""
+def clicks_in_stats(api, links):
     replies = traffic.exchange_all(api.port, (
         traffic.request("GET", f"/api/v1/links/{code}/stats", f"Authorization: Bearer {api.key}")
         for code, _ in links))
-    shown = sum(stats["human_clicks"] + stats["bot_clicks"]
-                for stats in (json.loads(body) for _, body in replies))
-    stored = counted_clicks(api)
-    require(shown == stored, f"{stored:.0f} clicks were stored, but stats show {shown}")
-    print(f"  every reply was right, and stats show all {shown:,} clicks")
+    return sum(stats["human_clicks"] + stats["bot_clicks"]
+               for stats in (json.loads(body) for _, body in replies))
 
 
 def run(options, sandbox):
-    print(f"Cached redirects: {options.links:,} links, {load.CONNECTIONS} connections, "
-          f"{options.pairs} pairs of {options.seconds} s")
-    deployment = Serve(sandbox, shards=1)
-    with machine.on_server_core():
-        deployment.start()
-    links = traffic.create_links(deployment.api, options.links)
-    traffic.visit_each(deployment.gateway.port, links)
-    visits = traffic.write_visits(sandbox.directory / "visits", links)
+    links = stock.Links(options.stored)
+    visited = list({link for link, *_ in traffic.choose_visits(links)})
+    print(f"Cached redirects: {len(visited):,} of {len(links):,} links, {load.CONNECTIONS} "
+          f"connections, {options.pairs} pairs of {options.seconds} s")
+    deployment = stock.stocked(options, sandbox, links)
+    api, results = deployment.api, {}
+    stored_before = counted_clicks(api)  # by earlier runs on kept links
+    shown_before = clicks_in_stats(api, visited) if stored_before else 0
+    traffic.visit_each(api.port, visited)
     with nginx.running(sandbox, links) as (port, pid):
-        ratio = load.compare(options.pairs,
-                             lambda: run_shortwire(deployment, visits, options.seconds),
-                             lambda: run_nginx(port, pid, visits, options.seconds))
-    check_rollups(deployment.api, links)
-    return load.verdict(ratio >= AT_LEAST, f"a median ratio of at least {AT_LEAST}")
+        for name, connection in CONNECTIONS.items():
+            print(f" {name}")
+            visits = traffic.write_visits(sandbox.directory / "visits", links, connection)
+            results[name] = load.run_pairs(
+                options.pairs, lambda: run_shortwire(deployment, visits, options.seconds),
+                lambda: run_nginx(port, pid, visits, options.seconds))
+    stored = counted_clicks(api) - stored_before
+    shown = clicks_in_stats(api, visited) - shown_before
+    require(shown == stored, f"{stored:.0f} clicks were stored, but stats show {shown}")
+    print(f"  every reply was right, and stats show all {shown:,} clicks")
+    if options.chart:
+        chart.draw(options.chart, results)
+    return all([
+        *(verdict(load.median_ratio(load.RATE, *runs) >= AT_LEAST,
+                  f"{name}: at least {AT_LEAST} of nginx's rate")
+          for name, runs in results.items()),
+        verdict(load.median_ratio(load.P99_MS, *results["Keep-alive"]) <= P99_RATIO,
+                f"Keep-alive: at most {P99_RATIO} times nginx's p99"),
+    ])

@@ -22,7 +22,6 @@ BROWSER_HEADERS = [
     "Accept: text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,*/*;q=0.8",
     "Accept-Language: en-US,en;q=0.9,de;q=0.8",
     "Accept-Encoding: gzip, deflate, br, zstd",
-    "Connection: keep-alive",
     "Upgrade-Insecure-Requests: 1",
     "Sec-Fetch-Dest: document",
     "Sec-Fetch-Mode: navigate",
@@ -35,6 +34,12 @@ def request(method, path, *headers, body=""):
     return "\r\n".join([f"{method} {path} HTTP/1.1", "Host: localhost", *headers, "", body])
 
 
+async def read_reply(reader):
+    """(head, body)"""
+    head = (await reader.readuntil(b"\r\n\r\n")).decode()
+    return head, await reader.readexactly(int(re.search(r"Content-Length: (\d+)", head)[1]))
+
+
 def exchange_all(port, requests):
     """(head, body) of the reply to each request. The harness's client is too slow for so many."""
     replies = {}
@@ -44,9 +49,7 @@ def exchange_all(port, requests):
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         for number, text in numbered:
             writer.write(text.encode())
-            head = (await asyncio.wait_for(reader.readuntil(b"\r\n\r\n"), 30)).decode()
-            length = int(re.search(r"Content-Length: (\d+)", head)[1])
-            replies[number] = head, await reader.readexactly(length)
+            replies[number] = await asyncio.wait_for(read_reply(reader), 30)
         writer.close()
 
     async def converse_at_once():
@@ -102,16 +105,21 @@ def zipf(dice, items, count):
     return dice.choices(items, cum_weights=list(weights), k=count)
 
 
-def write_visits(path, links):
-    """For visits.lua: each visit's destination, the length of its request, and the request."""
+def choose_visits(links):
+    """(link, user agent, the Referer header if any) of each."""
     dice = random.Random(2)
     agents = [dice.choice(USER_AGENTS).format(dice.randint(110, 135), dice.randint(5000, 7000),
                                               dice.randint(0, 7)) for _ in range(2000)]
     referrers = [[]] + [[f"Referer: https://www.site{number}.example/posts/{number * 7919}"]
                         for number in range(1000)]
+    return zip(*(zipf(dice, items, VISITS) for items in (links, agents, referrers)))
+
+
+def write_visits(path, links, connection="keep-alive"):
+    """For visits.lua: each visit's destination, the length of its request, and the request."""
     with open(path, "w") as file:
-        for (code, url), agent, referrer in zip(*(zipf(dice, items, VISITS)
-                                                  for items in (links, agents, referrers))):
-            text = request("GET", f"/{code}", f"User-Agent: {agent}", *BROWSER_HEADERS, *referrer)
+        for (code, url), agent, referrer in choose_visits(links):
+            text = request("GET", f"/{code}", f"Connection: {connection}", f"User-Agent: {agent}",
+                           *BROWSER_HEADERS, *referrer)
             file.write(f"{url}\n{len(text)}\n{text}")
     return path
