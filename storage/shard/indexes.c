@@ -170,6 +170,8 @@ static status_t index_link(const indexer_t *self, slice_t record) {
     for (size_t i = 0; i < link.tags.count; i++)
         set_row(self, indexes_prefix(arena, INDEX_TAG, link.tenant_id, link.tags.items[i]),
                 sort_key, none);
+    if (link.health.is_broken)
+        set_row(self, indexes_prefix(arena, INDEX_BROKEN, link.tenant_id, none), sort_key, none);
     if (behaviour_ends_at_ms(&link.behaviour))
         set_row(self,
                 key_by_time(arena, INDEX_EXPIRY, behaviour_ends_at_ms(&link.behaviour), &link.name),

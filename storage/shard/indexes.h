@@ -2,6 +2,7 @@
  *
  *     t tenant sort-key           links by tenant, each with a summary
  *     g tenant tag sort-key       links by tag
+ *     b tenant sort-key           links whose destination is broken
  *     u tenant sort-key           audit entries by tenant, each with its action and actor
  *     d sort-key                  abuse decisions, each with its verdict, feed and tenant
  *     e expires-at domain code    links by expiry
@@ -21,6 +22,7 @@
 enum {
     INDEX_TENANT = 't',
     INDEX_TAG = 'g',
+    INDEX_BROKEN = 'b',
     INDEX_AUDIT = 'u',
     INDEX_DECISION = 'd',
     INDEX_EXPIRY = 'e',

@@ -46,7 +46,7 @@ static status_t choose_link(const void *context, candidate_t *candidate) {
         view_get(view, FAMILY_RECORDS, shard_key(view->arena, RECORD_LINK, &name), &record);
     if (status != ST_OK)
         return allow_missing(status); /* moved away since the walk began */
-    /* A tag's row has no summary, and any link may have been edited or deleted since. */
+    /* Only the tenant's rows have a summary, and any link may have been edited or deleted since. */
     link_t link;
     TRY(view_decode(view, &link_type, record, &link));
     const link_query_t *query = filter->query;
@@ -59,11 +59,16 @@ static status_t choose_link(const void *context, candidate_t *candidate) {
     return ST_OK;
 }
 
+static char index_for(const link_query_t *query) {
+    if (query->tag.len)
+        return INDEX_TAG;
+    return query->only_broken ? INDEX_BROKEN : INDEX_TENANT;
+}
+
 status_t listing_links(const view_t *view, const link_query_t *query, const slot_set_t *slots,
                        int64_t now_ms, page_t *page) {
     link_filter_t filter = {query, slots, text_fold(view->arena, query->text), now_ms};
-    slice_t prefix = indexes_prefix(view->arena, query->tag.len ? INDEX_TAG : INDEX_TENANT,
-                                    query->tenant_id, query->tag);
+    slice_t prefix = indexes_prefix(view->arena, index_for(query), query->tenant_id, query->tag);
     return paging_scan(view, FAMILY_DERIVED, prefix, &query->page, choose_link, &filter, page);
 }
 
