@@ -11,6 +11,7 @@ from harness.accounts import (json_of, list_all, make_key, make_tenant, revoke_k
                               visit_at)
 from harness.browser import Browser
 from harness.clicks import add_clicks
+from harness.wire_records import CERT_ACTIVE, CERT_FAILED, CHECK_FAILED
 
 pytestmark = pytest.mark.xdist_group("dashboard")
 
@@ -42,6 +43,12 @@ class App(Browser):
         self.emulate(zone=zone)
         self.driver.refresh()
         self.settle()
+
+    def drop(self, text):
+        self.run("""const dataTransfer = new DataTransfer();
+                    dataTransfer.items.add(new File([arguments[1]], 'old.csv'));
+                    arguments[0].dispatchEvent(new DragEvent('drop', {dataTransfer}));""",
+                 self.find(".drop"), text)
 
     def clicks_in_chart(self):
         return {label: clicks for label, clicks in self.run(CHART).items() if clicks}
@@ -113,6 +120,22 @@ def test_a_key_sees_what_its_scopes_allow_until_it_is_revoked(app):
     eventually(lambda: tenant.api.with_key(key["key"]).get("/api/v1/me").status == 401)
     app.go("/links")
     app.sees("Your session has ended")
+
+
+def test_a_key_that_cannot_read_links_still_makes_them(app):
+    tenant = make_tenant(app.operator)
+    app.sign_in(tenant.api_with("links:write"))
+    app.enter("Long URL", "example.com/blind")
+    app.press(Keys.ENTER)
+    app.sees("sho.rt/", ".made-link")
+    assert app.text(".made .button") == "Copy"
+    app.click("New link with options")
+    app.enter("Destination", "example.com/options")
+    app.click("Make the link")
+    shown = eventually(lambda: app.text("dialog code"), "the short link")
+    assert tenant.api.visit(shown.split("/")[-1]).location == "https://example.com/options"
+    app.go("/transfer")
+    assert app.text("main h2") == "Import"
 
 
 def test_a_link_is_made_copied_disabled_and_deleted_by_keyboard(app, tenant):
@@ -234,6 +257,49 @@ def test_an_edit_changes_nothing_else_and_the_history_leads_back(app, tenant):
     assert tenant.api.link(code).json == link
 
 
+def test_unsaved_edits_are_dropped_only_on_request(app, tenant):
+    link = tenant.api.create()
+    editor = f"/links/{link['short_code']}/edit"
+    app.go(editor)
+    app.enter("Title", "Unsaved")
+    for leave in app.driver.back, lambda: app.click("Keys"), lambda: app.click("Sign out"):
+        leave()
+        app.click("Keep editing")
+        assert app.field("Title").get_property("value") == "Unsaved"
+        assert app.driver.current_url.endswith(editor)
+    app.click("Keys")
+    app.click("Discard")
+    app.sees("Keys", "h1")
+
+    app.go(editor)
+    app.enter("Title", "Cancelled")
+    app.click("Cancel")
+    app.sees(link["long_url"], ".link-head")
+    assert tenant.api.link(link["short_code"]).json == link
+
+
+def test_broken_destinations_and_certificates_are_shown(app, tenant):
+    link, _ = tenant.api.create(), tenant.api.create()
+    code, good, bad = link["short_code"], tenant.add_domain(), tenant.add_domain()
+    with app.deployment.wire() as wire:
+        shard = wire.cluster().owner(code)
+        wire.call("DOMAIN_CERTIFY", {"domain": good, "certificate": {
+            "state": CERT_ACTIVE, "expires_at_ms": 4_102_444_800_000}})
+        wire.call("DOMAIN_CERTIFY", {"domain": bad, "certificate": {
+            "state": CERT_FAILED, "error": MARKUP}})
+    with app.deployment.wire(shard["endpoint"]) as wire:
+        wire.call("LINK_CHECKED", {"name": {"code": code}, "url": link["long_url"],
+                                   "outcome": CHECK_FAILED, "finding": "HTTP 404",
+                                   "failures_to_break": 1}, member=shard["id"])
+    app.go("/overview")
+    assert app.text(".broken") == f"sho.rt/{code}\nHTTP 404"
+    eventually(lambda: json_of(tenant.api.get(f"/api/v1/domains/{bad}"))["cert_error"])
+    app.go("/domains")
+    app.sees("Active until Jan 1, 2100")
+    app.sees(MARKUP, ".facts")
+    assert app.text(".badge").count("HTTPS does not work") == 1
+
+
 def test_a_visit_shows_live_and_in_the_chart_by_utc_day_and_local_hour(app, tenant):
     code = tenant.api.create()["short_code"]
     day = datetime.now(timezone.utc) - timedelta(days=3)
@@ -260,10 +326,7 @@ def test_a_visit_shows_live_and_in_the_chart_by_utc_day_and_local_hour(app, tena
 def test_a_dropped_file_is_previewed_imported_and_exported(app, tenant):
     code = unique()
     app.go("/transfer")
-    app.run("""const dataTransfer = new DataTransfer();
-               dataTransfer.items.add(new File([arguments[1]], 'old.csv'));
-               arguments[0].dispatchEvent(new DragEvent('drop', {dataTransfer}));""",
-            app.find(".drop"), f"short_code,long_url\n{code},https://example.com/1\nx,data:,1\n")
+    app.drop(f"short_code,long_url\n{code},https://example.com/1\nx,data:,1\n")
     app.sees("Nothing has changed yet")
     app.sees(f"sho.rt/{code}", "table")
     app.sees("Rejected\n1")
@@ -273,6 +336,27 @@ def test_a_dropped_file_is_previewed_imported_and_exported(app, tenant):
     assert tenant.api.visit(code).location == "https://example.com/1"
     app.click("Download CSV")
     assert code.encode() in app.downloaded("links.csv")
+
+
+def test_an_import_outlasts_its_page_and_can_be_stopped(app, tenant):
+    text = "short_code,long_url\n" + "".join(
+        f"{unique()},https://example.com/{'long' * 400}\n" for _ in range(200))
+    app.go("/transfer")
+    app.drop(text)
+    app.sees("Nothing has changed yet")
+    with app.uploading_slowly(bytes_a_second=len(text) // 120):
+        app.click("Import 200 links")
+        app.go("/keys")
+        app.go("/transfer")
+        app.sees("Importing old.csv")
+        eventually(lambda: app.find("progress").get_property("value") > 0, "progress")
+        app.click("Stop")
+        app.sees("The links made so far stay")
+    app.drop(text)
+    app.sees("Nothing has changed yet")
+    app.find(".form-actions .primary").click()
+    app.sees("old.csv is imported")
+    assert len(list_all(tenant.api, "links")) == 200
 
 
 def test_the_operator_sets_up_a_tenant_with_a_key_and_a_domain(app):
@@ -325,7 +409,7 @@ def test_the_operator_sets_up_a_tenant_with_a_key_and_a_domain(app):
 
 
 def test_a_visitors_report_is_reviewed_and_the_revocation_lifted(app):
-    code = make_tenant(app.operator).api.create()["short_code"]
+    code = make_tenant(app.operator, name="Reported Ltd").api.create()["short_code"]
     app.open(f"{app.base}/{code}+")
     app.click("Report this link")
     assert app.barriers() == []
@@ -336,6 +420,7 @@ def test_a_visitors_report_is_reviewed_and_the_revocation_lifted(app):
     app.sign_in(app.operator)
     app.go("/review")
     app.sees(MARKUP, ".facts")
+    app.sees("Reported Ltd", ".facts")
     app.click("Revoke")
     app.sees("Nothing to review")
     eventually(lambda: app.operator.visit(code).status == 410, "the link to be revoked")

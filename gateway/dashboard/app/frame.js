@@ -1,14 +1,15 @@
 // What surrounds every view: the menu, who is signed in, and notices about the tenant.
 import { h } from './core/dom.js';
-import { actIn, isVisitingTenant, may, me, signOut } from './core/session.js';
+import { actIn, isVisitingTenant, mayAny, me, signOut } from './core/session.js';
 import { MENU } from './pages.js';
 import { button, iconButton } from './parts/button.js';
 import { icon } from './parts/icon.js';
 import { notice } from './parts/notice.js';
+import { leaveSafely } from './parts/unsaved.js';
 
 function menu() {
   return h('nav', { 'aria-label': 'Main' }, MENU.map(([heading, sections]) => {
-    const allowed = sections.filter((section) => may(section.needs));
+    const allowed = sections.filter((section) => mayAny(section.needs));
     return allowed.length > 0 && [
       heading && h('p', 'menu-heading', heading),
       allowed.map((each) => h('a', { href: `#${each.path}` }, icon(each.icon), each.label))];
@@ -20,13 +21,13 @@ function account() {
     h('div', 'grow',
       h('strong', 'clip', me().name),
       h('span', 'clip muted small', me().is_operator ? 'Operator' : me().key_name || 'Unnamed key')),
-    iconButton('leave', 'Sign out', signOut));
+    iconButton('leave', 'Sign out', () => leaveSafely(signOut)));
 }
 
 function notices() {
   return h('aside', { class: 'notices', 'aria-label': 'Notices' },
     isVisitingTenant() && notice('info', ['You are working in ', h('strong', {}, me().name), '.'],
-      button('Back to the default tenant', () => actIn(''))),
+      button('Back to the default tenant', () => leaveSafely(() => actIn('')))),
     me().suspended && notice('bad', 'This tenant is suspended: its links do not redirect, and '
       + 'its keys can only read.'));
 }
@@ -58,5 +59,5 @@ export function frame() {
       link.ariaCurrent = link.hash === `#${section}` ? 'page' : null;
     }
   }
-  return { element, main, mark };
+  return { element, main, mark, closeMenu: () => setOpen(false) };
 }

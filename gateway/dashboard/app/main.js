@@ -6,6 +6,7 @@ import { here } from './core/location.js';
 import { resumeSession, signIn } from './core/session.js';
 import { frame } from './frame.js';
 import { failure } from './parts/remote.js';
+import { hasUnsaved, leaveSafely } from './parts/unsaved.js';
 import { findPage } from './pages.js';
 
 let visit = new AbortController();
@@ -63,7 +64,13 @@ async function start() {
   }
 }
 
-addEventListener('hashchange', () => (here().path === '/sign-in' ? start() : showPage()));
+addEventListener('hashchange', ({ oldURL }) => {
+  if (!hasUnsaved()) return here().path === '/sign-in' ? start() : showPage();
+  // The address has changed already. Whether by a link or by Back, it is then one step behind.
+  history.pushState(null, '', oldURL);
+  shown?.closeMenu();
+  leaveSafely(() => history.back());
+});
 sessionEvents.addEventListener('changed', start);
 sessionEvents.addEventListener('refused', () => {
   if (shown) showSignIn('Your session has ended. Sign in again to go on.');

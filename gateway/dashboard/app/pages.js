@@ -1,23 +1,23 @@
 // Every page of the app. A view's code is fetched when it is first shown.
 import { h } from './core/dom.js';
-import { may } from './core/session.js';
+import { mayAny } from './core/session.js';
 import { emptyState } from './parts/empty_state.js';
 
 /**
  * @typedef {() => Promise<{view: (visit: Visit) => Child | Promise<Child>}>} Loader
  * @typedef {import('./core/session.js').Right} Right
  * @typedef {{path: string, label: string, icon: import('./parts/icon.js').IconName,
- *   needs?: Right, load: Loader}} Section
+ *   needs?: Right | Right[], load: Loader}} Section One of the rights is enough.
  */
 
 /** @type {[heading: string, Section[]][]} */
 export const MENU = [
   ['', [
-    { path: '/links', label: 'Links', icon: 'link', needs: 'links:read',
+    { path: '/links', label: 'Links', icon: 'link', needs: ['links:read', 'links:write'],
       load: () => import('./links/list_view.js') },
     { path: '/overview', label: 'Overview', icon: 'chart', needs: 'stats:read',
       load: () => import('./stats/overview_view.js') },
-    { path: '/transfer', label: 'Import and export', icon: 'transfer', needs: 'links:read',
+    { path: '/transfer', label: 'Import and export', icon: 'transfer', needs: ['links:read', 'links:write'],
       load: () => import('./transfer/transfer_view.js') },
   ]],
   ['Account', [
@@ -55,14 +55,14 @@ const deadEnd = (title, text) => async () => ({
   view: () => [h('h1', 'visually-hidden', title), emptyState('ban', title, text)],
 });
 
-/** @param {Right | undefined} needs @param {Loader} load */
-const guarded = (needs, load) => (may(needs) ? load : deadEnd('Your key does not allow this',
-  needs === 'operator' ? 'This page is for the operator.' : `It needs the scope ${needs}.`));
+/** @param {Section['needs']} needs @param {Loader} load */
+const guarded = (needs, load) => (mayAny(needs) ? load : deadEnd('Your key does not allow this',
+  needs === 'operator' ? 'This page is for the operator.' : `It needs the scope ${[needs].flat().join(' or ')}.`));
 
 /** @param {string} path @returns {{section: string, subject: string, load: Loader}} */
 export function findPage(path) {
   const sections = MENU.flatMap(([, each]) => each);
-  const section = sections.find((each) => (path === '/' ? may(each.needs) : each.path === path));
+  const section = sections.find((each) => (path === '/' ? mayAny(each.needs) : each.path === path));
   if (section) {
     return { section: section.path, subject: '', load: guarded(section.needs, section.load) };
   }

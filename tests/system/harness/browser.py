@@ -1,4 +1,5 @@
 """Debian's Chromium, headless, used as a person would: by the words on the screen."""
+import contextlib
 import os
 from pathlib import Path
 
@@ -55,6 +56,15 @@ class Browser:
             {"name": "prefers-color-scheme", "value": scheme},
             {"name": "prefers-reduced-motion", "value": "reduce"}]})
         command("Emulation.setTimezoneOverride", {"timezoneId": zone})
+
+    @contextlib.contextmanager
+    def uploading_slowly(self, bytes_a_second):
+        self.driver.set_network_conditions(latency=0, download_throughput=-1,
+                                           upload_throughput=bytes_a_second)
+        try:
+            yield
+        finally:
+            self.driver.delete_network_conditions()
 
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)

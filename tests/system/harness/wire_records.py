@@ -6,6 +6,8 @@ A record is {field: (tag, type)}. A type is int, bool, str, bytes, a record, or 
 OK, INVALID_URL, NOT_FOUND, ALIAS_TAKEN, TIMEOUT, MOVED, BAD_MESSAGE = 0, 5, 12, 15, 23, 26, 28
 ROLE_DIRECTORY, ROLE_SHARD, ROLE_ALLOCATOR, ROLE_ANALYTICS = 1, 2, 3, 4
 RANGE_ACTIVE, RANGE_EXHAUSTED = 0, 1
+CHECK_FAILED = 2
+CERT_ACTIVE, CERT_FAILED = 2, 3
 
 POSITION = {"epoch": (1, int), "index": (2, int)}
 REQUEST = {"version": (1, int), "id": (2, bytes), "type": (3, int), "body": (4, bytes),
@@ -26,6 +28,11 @@ LINK = {"name": (1, LINK_NAME), "tenant_id": (2, str), "behaviour": (3, BEHAVIOU
         "created_by_ip": (7, str), "version": (8, int)}
 LINK_REQUEST = {"name": (1, LINK_NAME), "tenant_id": (2, str)}
 TARGET = {"code": (1, str), "tenant_id": (2, str), "behaviour": (3, BEHAVIOUR)}
+CHECK_RESULT = {"name": (1, LINK_NAME), "url": (2, str), "outcome": (3, int), "finding": (4, str),
+                "failures_to_break": (6, int)}
+
+CERTIFICATE = {"state": (1, int), "expires_at_ms": (2, int), "error": (3, str)}
+DOMAIN = {"domain": (1, str), "tenant_id": (2, str), "certificate": (9, CERTIFICATE)}
 
 CLICK_LINK = {"tenant_id": (1, str), "domain": (2, str), "code": (3, str)}
 CLICK_BATCH = {"source": (1, int), "edge_pop": (2, str), "runs": (3, [int]),
@@ -36,6 +43,7 @@ CLICK_BATCH = {"source": (1, int), "edge_pop": (2, str), "runs": (3, [int]),
 MESSAGES = {
     "PING": (1, {}, {}),
     "CLUSTER_WATCH": (11, {"version": (1, int)}, CLUSTER),
+    "DOMAIN_CERTIFY": (31, DOMAIN, {}),
     "RANGE_LEASE": (40, {"service_instance_id": (1, int), "exhausted": (2, [int])},
                     {"range": (1, RANGE)}),
     "RANGE_LIST": (41, {}, {"current_counter": (1, int), "ranges": (2, [RANGE])}),
@@ -43,6 +51,7 @@ MESSAGES = {
     "LINK_RESOLVE": (52, LINK_NAME, TARGET),
     "LINK_GET": (53, LINK_REQUEST, LINK),
     "LINK_DELETE": (54, LINK_REQUEST, {}),
+    "LINK_CHECKED": (79, CHECK_RESULT, {}),
     "CLICKS_ADD": (80, {"batch": (1, bytes)}, {"accepted": (1, int), "duplicates": (2, int)}),
 }
 

@@ -1,9 +1,10 @@
 import { api } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { capitalised, moment } from '../core/format.js';
-import { linkPage, remember } from '../core/location.js';
+import { remember } from '../core/location.js';
 import { inTenant } from '../core/session.js';
 import { debounced } from '../core/timing.js';
+import { linkAnchor } from '../links/anchor.js';
 import { emptyState } from '../parts/empty_state.js';
 import { input, select } from '../parts/field.js';
 import { icon } from '../parts/icon.js';
@@ -15,7 +16,7 @@ import { ACTIONS, actorOf, changesOf, labelOf } from './audit_entry.js';
 /** @param {Schema<'AuditEntry'>} entry */
 function subjectOf({ domain, subject_code: code, subject_id: id }) {
   if (!code) return domain ?? id;
-  return h('a', { href: linkPage({ short_code: code, domain }) }, `${domain ?? ''}/${code}`);
+  return linkAnchor({ short_code: code, domain }, `${domain ?? ''}/${code}`);
 }
 
 /** @param {Visit} visit */

@@ -1,7 +1,7 @@
 // One domain: its state, the DNS records to set, and what can be done with it.
 import { api } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { when } from '../core/format.js';
+import { moment, when } from '../core/format.js';
 import { inTenant, may, me } from '../core/session.js';
 import { button, submitButton } from '../parts/button.js';
 import { copyable } from '../parts/copy.js';
@@ -38,10 +38,14 @@ function records(domain) {
 
 /** @param {Domain} domain */
 function certificate({ cert_state: state, cert_expires_at: expiry, cert_error: error }) {
-  if (state === 'active') return [badge('good', 'Active'), expiry && [' Ends ', when(expiry)]];
-  if (state === 'pending') return badge('warn', 'Being issued');
   if (state === 'unknown') return 'Not watched by this service';
-  return [badge('bad', state === 'expired' ? 'Expired' : 'Failed'), ' ', error];
+  const mark = {
+    active: [badge('good', 'Active'), expiry && ` until ${moment(expiry)}`],
+    pending: badge('warn', 'Being issued'),
+    expired: [badge('bad', 'Expired'), expiry && ` on ${moment(expiry)}`],
+    failed: badge('bad', 'Failed'),
+  }[state];
+  return [mark, error && h('p', 'hint', error)];
 }
 
 /** @param {Domain} domain @param {() => unknown} done */
@@ -82,7 +86,8 @@ export function domainCard(domain, onChange) {
   return h('section', 'card stack',
     h('div', 'row',
       h('div', 'row grow', h('h2', {}, domain.domain),
-        domain.verified ? badge('good', 'Verified') : badge('warn', 'Waiting for DNS')),
+        domain.verified ? badge('good', 'Verified') : badge('warn', 'Waiting for DNS'),
+        ['failed', 'expired'].includes(domain.cert_state) && badge('bad', 'HTTPS does not work')),
       menu(`More for ${domain.domain}`, [
         button('Edit redirects', () => editRedirects(domain, onChange), { symbol: 'edit' }),
         button('Remove', () => remove(domain, onChange), { symbol: 'trash', look: 'destructive' })])),

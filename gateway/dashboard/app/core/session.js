@@ -14,6 +14,9 @@ export const me = () => caller;
 export const may = (right) => !right || caller.is_operator
   || (right !== 'operator' && caller.scopes.includes(right));
 
+/** @param {Right | Right[] | undefined} rights */
+export const mayAny = (rights) => [rights].flat().some(may);
+
 /** Parameters for routes that list or make things. A single link is found without them. */
 export const inTenant = () => ({ tenant_id: caller.is_operator ? caller.tenant_id : null });
 

@@ -25,7 +25,7 @@ const heading = (link, onChange) => h('div', 'page-head',
       link.title && h('p', {}, link.title),
       h('a', { class: 'clip muted', href: link.long_url, target: '_blank', rel: 'noreferrer',
         title: link.long_url }, link.long_url))),
-  h('div', 'row',
+  h('div', 'row link-buttons',
     copyButton(link.short_url, 'primary'),
     button('QR code', () => showQr(link), { symbol: 'qr' }),
     may('links:write')
@@ -50,7 +50,8 @@ const settings = (link) => card('Details', null, facts([
   ['Expires', link.expiry ? moment(link.expiry) : !link.max_clicks && 'Never'],
   ['Click limit', link.max_clicks !== null && count(link.max_clicks, 'click')],
   ['Once expired', link.expired_url],
-  ['Redirect', `${link.redirect_status}${link.forward_query ? ", with the visitor's query" : ''}`],
+  ['Redirect', [[301, 308].includes(link.redirect_status) ? 'Permanent' : 'Temporary',
+    ` (${link.redirect_status})`, link.forward_query && ", with the visitor's query"]],
   ['Rules', link.rules.length > 0 && h('ol', 'rule-summary', inOrder(link.rules).map((rule) => (
     h('li', {}, describeRule(rule), h('div', 'muted', bare(rule.destination_url))))))],
 ]));

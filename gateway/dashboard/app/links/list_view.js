@@ -19,18 +19,24 @@ import { shortenBox } from './shorten_box.js';
 const STATES = [['', 'Any state'], ['active', 'Active'], ['disabled', 'Disabled'],
   ['expired', 'Expired'], ['revoked', 'Revoked'], ['broken', 'Broken destination']];
 
-/** @param {[string, string][]} domains @param {() => unknown} onMade */
+/** @param {[string, string][]} domains @param {() => unknown} [onMade] */
 function composer(domains, onMade) {
   const domain = select('domain', domains, '', { 'aria-label': 'Domain of the new link' });
   return shortenBox({
     params: () => ({ ...inTenant(), domain: domain.value }),
     choice: domains.length > 1 && domain,
     onMade,
-    actions: (link) => [
+    actions: (link) => may('links:read') && [
       h('a', { class: 'button', href: linkPage(link, '/edit') }, icon('edit'), 'Edit'),
       button('QR code', () => showQr(link), { symbol: 'qr' })],
   });
 }
+
+/** @param {HTMLElement | false} box */
+const heading = (box) => [
+  pageHead('Links', null, box && button('New link with options',
+    () => location.assign(`#/new${queryString({ url: box.querySelector('input')?.value })}`), { symbol: 'plus' })),
+  box];
 
 const noLinks = () => emptyState('link', 'No links yet', may('links:write')
   ? ['Paste a URL above, or ', h('a', { href: '#/transfer' }, 'bring your links'),
@@ -40,6 +46,10 @@ const noLinks = () => emptyState('link', 'No links yet', may('links:write')
 /** @param {Visit} visit */
 export async function view({ query, signal }) {
   const domains = await domainChoices();
+  if (!may('links:read')) {
+    return [heading(composer(domains)), emptyState('lock', 'Your key makes links, but cannot list them',
+      'Copy each one when you make it. Seeing them here needs the scope links:read.')];
+  }
   const filters = [
     input('q', query.get('q'), { type: 'search', 'aria-label': 'Search links',
       placeholder: 'Search code, title or URL' }),
@@ -92,11 +102,8 @@ export async function view({ query, signal }) {
       : noLinks()),
   });
 
-  const box = may('links:write') && composer(domains, list.reload);
   return [
-    pageHead('Links', null, box && button('New link with options',
-      () => location.assign(`#/new${queryString({ url: box.querySelector('input')?.value })}`), { symbol: 'plus' })),
-    box,
+    heading(may('links:write') && composer(domains, list.reload)),
     h('div', { class: 'filters', role: 'search', oninput: debounced(200, applyFilters) },
       h('div', 'search', icon('search'), filters[0]), filters.slice(1)),
     list,

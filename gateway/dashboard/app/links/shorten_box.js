@@ -24,7 +24,7 @@ export function shortenBox({ params, choice, onMade, actions }) {
       h('div', 'grow',
         h('a', { class: 'made-link', href: link.short_url, target: '_blank' }, bare(link.short_url)),
         h('span', 'clip muted small', link.long_url)),
-      h('div', 'row', actions?.(link), copy));
+      h('div', 'row link-buttons', actions?.(link), copy));
     copy.focus();
     onMade?.(link);
   }

@@ -14,8 +14,15 @@ import { toast } from '../parts/toast.js';
 /** @type {[string, string][]} */
 const VERDICTS = [['pending', 'Waiting'], ['revoked', 'Revoked'], ['cleared', 'Cleared']];
 
-/** @param {Schema<'Decision'>} finding @param {() => Promise<unknown>} onReviewed */
-function findingCard(finding, onReviewed) {
+/** By ID. Any beyond the newest thousand go by their ID alone. */
+async function tenantNames() {
+  const { tenants } = await api('GET /tenants', { limit: 1000 }).catch(() => ({ tenants: [] }));
+  return new Map(tenants.map((tenant) => [tenant.tenant_id, tenant.name]));
+}
+
+/** @param {Schema<'Decision'>} finding @param {Map<string, string>} names
+ * @param {() => Promise<unknown>} onReviewed */
+function findingCard(finding, names, onReviewed) {
   const isReport = finding.feed === 'report';
   /** @param {'revoked' | 'cleared'} verdict */
   const giving = (verdict) => async () => {
@@ -35,7 +42,7 @@ function findingCard(finding, onReviewed) {
     facts([
       ['Destination', h('code', {}, finding.url)],
       [isReport ? 'Latest reason' : 'Threat', finding.note],
-      ['Tenant', finding.tenant_id],
+      ['Tenant', names.get(finding.tenant_id) ?? finding.tenant_id],
       ['Found', when(finding.found_at)],
       ['Decided', finding.decided_at
         && [when(finding.decided_at), finding.reviewer ? ` by ${finding.reviewer}` : ' by its score']],
@@ -43,13 +50,14 @@ function findingCard(finding, onReviewed) {
 }
 
 /** @param {Visit} visit */
-export function view({ query }) {
+export async function view({ query }) {
+  const names = await tenantNames();
   let verdict = query.get('verdict') ?? 'pending';
   /** @type {Reloadable} */
   const list = paged({
     load: (cursor) => api('GET /abuse-decisions', { verdict, cursor }),
     items: (page) => page.decisions,
-    render: (findings) => findings.map((finding) => findingCard(finding, list.reload)),
+    render: (findings) => findings.map((finding) => findingCard(finding, names, list.reload)),
     empty: () => (verdict === 'pending'
       ? emptyState('check', 'Nothing to review', 'Reports from visitors and doubtful findings of feeds wait here.')
       : emptyState('flag', `Nothing was ${verdict}`, 'Verdicts show here, and can be changed.')),

@@ -62,7 +62,7 @@ export function clickChart(signal) {
   const disclosure = h('details', { class: 'small', ontoggle: draw },
     h('summary', {}, 'Show as a table'), rows);
   const element = card('Clicks over time',
-    h('div', 'row', h('span', 'key humans', 'Humans'), h('span', 'key bots', 'Bots'), zone),
+    h('div', 'row', h('span', 'key humans', 'Humans'), h('span', 'key bots', 'Bots'), '·', zone),
     h('div', 'chart', canvas, blank), disclosure);
 
   Chart.defaults.font.family = token('--font');

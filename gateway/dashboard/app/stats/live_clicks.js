@@ -1,6 +1,6 @@
 import { h } from '../core/dom.js';
 import { capitalised, countryName } from '../core/format.js';
-import { linkPage } from '../core/location.js';
+import { linkAnchor } from '../links/anchor.js';
 import { badge } from '../parts/notice.js';
 import { card } from '../parts/page.js';
 import { followClicks } from './click_stream.js';
@@ -15,7 +15,7 @@ function clickRow(click, namesLink) {
   return h('li', {},
     h('time', 'muted small', new Date(click.occurred_at).toLocaleTimeString()),
     h('span', 'clip grow',
-      namesLink && [h('a', { href: linkPage({ ...click, short_code: click.code }) }, `/${click.code}`), ' '],
+      namesLink && [linkAnchor({ ...click, short_code: click.code }, `/${click.code}`), ' '],
       traits.filter(Boolean).join(' · ')),
     click.traffic_class === 'bot' && badge('', 'Bot'));
 }

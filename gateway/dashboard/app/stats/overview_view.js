@@ -2,10 +2,9 @@
 import { api } from '../core/api.js';
 import { fill, h } from '../core/dom.js';
 import { bare, number } from '../core/format.js';
-import { linkPage } from '../core/location.js';
 import { inTenant, may, me } from '../core/session.js';
+import { linkAnchor } from '../links/anchor.js';
 import { meter } from '../parts/meter.js';
-import { badge } from '../parts/notice.js';
 import { card, pageHead } from '../parts/page.js';
 import { remote } from '../parts/remote.js';
 import { ranking } from './ranking.js';
@@ -16,7 +15,7 @@ const topLinks = ({ from, to }) => remote(
   () => api('GET /stats/links', { ...inTenant(), from, to, limit: 8 }),
   ({ links, is_partial: isPartial }) => [
     links.length === 0 ? h('p', 'muted', 'No clicks in this range.') : ranking(links.map((link) => (
-      [h('a', { href: linkPage(link) }, bare(link.short_url)), link.human_clicks]))),
+      [linkAnchor(link, bare(link.short_url)), link.human_clicks]))),
     isPartial && h('p', 'muted small', 'A link with few clicks before this range may be missing.')],
   () => h('p', 'muted', 'Unavailable right now.'));
 
@@ -25,11 +24,11 @@ const brokenLinks = () => remote(
   ({ links, next_cursor: more }) => [
     links.length === 0 && !more && h('p', 'muted', 'None found. Destinations are visited only if '
       + 'the operator runs the checker.'),
-    links.map((link) => h('div', 'row',
-      h('div', 'grow', h('a', { class: 'clip', href: linkPage(link) }, bare(link.short_url)),
-        h('span', 'clip muted small', bare(link.long_url))),
-      badge('bad', link.health?.finding))),
-    more && h('a', { href: '#/links?state=broken' }, 'Look through all links')]);
+    links.map((link) => h('div', {},
+      h('div', 'broken', h('strong', {}, linkAnchor(link, bare(link.short_url))),
+        h('span', 'small', link.health?.finding)),
+      h('span', 'clip muted small', bare(link.long_url)))),
+    more && h('a', { href: '#/links?state=broken' }, 'See all of them')]);
 
 /** @param {string} label @param {number | null} used @param {number | null} quota */
 function usage(label, used, quota) {

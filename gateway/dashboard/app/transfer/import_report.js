@@ -25,7 +25,7 @@ export function importReport(report) {
     ]),
     isPreview && samples.length > 0 && [h('h3', {}, 'The first links'), table(samples, [
       ['Short link', (link) => twoLines(link.short_code ? bare(link.short_url) : 'A new code', link.title)],
-      ['Destination', (link) => link.long_url],
+      ['Destination', (link) => h('span', { class: 'clamp', title: link.long_url }, link.long_url)],
       ['Clicks', (link) => number(link.imported_clicks), 'number'],
       ['Outcome', (link) => (link.outcome === 'created' ? badge('good', 'New') : badge('', 'Already here'))],
     ])],

@@ -1,7 +1,7 @@
 // Drop a file, see what would happen, then import it.
 import { fill, h, messageOf } from '../core/dom.js';
 import { count, percent } from '../core/format.js';
-import { inTenant } from '../core/session.js';
+import { inTenant, me } from '../core/session.js';
 import { button } from '../parts/button.js';
 import { field, select } from '../parts/field.js';
 import { icon } from '../parts/icon.js';
@@ -11,6 +11,10 @@ import { card } from '../parts/page.js';
 import { toast } from '../parts/toast.js';
 import { importReport } from './import_report.js';
 import { upload } from './upload.js';
+
+/** An import goes on while other pages are looked at, and is shown again to whoever comes back.
+ * @type {{tenantId: string, stage: HTMLElement, ended: Promise<unknown>} | null} */
+let unseen = null;
 
 /** @param {(file: File) => unknown} onFile */
 function dropZone(onFile) {
@@ -37,7 +41,8 @@ export function importer(domains, left) {
   const domain = select('domain', domains);
   const dateOrder = select('date_order', [['', 'Work it out from the file'],
     ['day-first', 'Day first: 31/12/2030'], ['month-first', 'Month first: 12/31/2030']]);
-  const stage = h('div', 'stack');
+  const earlier = unseen?.tenantId === me().tenant_id ? unseen : null;
+  const stage = earlier?.stage ?? h('div', 'stack');
   const choices = h('fieldset', 'stack', dropZone((file) => run(file, true)),
     h('div', { class: 'fields', onchange: () => previewed && run(previewed, true) },
       field('Domain for the links', domain), field('Dates', dateOrder)));
@@ -62,19 +67,34 @@ export function importer(domains, left) {
   ]);
 
   /** @param {File} file @param {boolean} isPreview */
-  async function run(file, isPreview) {
+  function run(file, isPreview) {
     if (choices.disabled) return;
+    const ended = send(file, isPreview);
+    if (!isPreview) unseen = { tenantId: me().tenant_id, stage, ended };
+    waitFor(ended);
+  }
+
+  /** @param {Promise<unknown>} ended */
+  async function waitFor(ended) {
+    choices.disabled = true;
+    await ended;
+    choices.disabled = false;
+    if (!left.aborted && unseen?.ended === ended) unseen = null;
+  }
+
+  /** @param {File} file @param {boolean} isPreview */
+  async function send(file, isPreview) {
     const stopper = new AbortController();
+    const askFirst = (/** @type {Event} */ event) => event.preventDefault();
     const bar = meter('Progress', 0, file.size);
     const share = h('span', 'muted', '0%');
     const stop = button('Stop', () => stopper.abort());
     previewed = isPreview ? file : null;
-    choices.disabled = true;
     fill(stage, h('div', 'row',
       h('strong', 'grow', `${isPreview ? 'Reading' : 'Importing'} ${file.name}`), share, stop), bar);
     stop.focus();
+    if (!isPreview) addEventListener('beforeunload', askFirst);
     try {
-      // A real import goes on while other pages of the app are looked at.
       const report = await upload(file,
         { ...inTenant(), domain: domain.value, date_order: dateOrder.value, dry_run: isPreview },
         isPreview ? AbortSignal.any([stopper.signal, left]) : stopper.signal,
@@ -85,13 +105,15 @@ export function importer(domains, left) {
       fill(stage, outcome(file, report));
       if (!isPreview) toast(`${count(report.created, 'link')} imported`);
     } catch (error) {
-      const stopped = isPreview ? 'Stopped.' : 'Stopped. It is safe to import the whole file again.';
+      const stopped = isPreview ? 'Stopped. Nothing has changed.'
+        : 'Stopped. The links made so far stay. Import the same file again to add the rest.';
       fill(stage, h('div', { role: 'alert' },
         stopper.signal.aborted ? notice('warn', stopped) : notice('bad', messageOf(error))));
-      if (left.aborted && !isPreview) toast(messageOf(error), true);
+      if (!stage.isConnected && !isPreview) toast(`The import failed. ${messageOf(error)}`, true);
     }
-    choices.disabled = false;
+    removeEventListener('beforeunload', askFirst);
   }
 
+  if (earlier) waitFor(earlier.ended);
   return card('Import', 'A link that exists is never overwritten', choices, stage);
 }

@@ -14,7 +14,7 @@ export async function view({ signal }) {
   return [
     pageHead('Import and export', 'Links keep their codes, so those in print keep working.'),
     may('links:write') && importer(await domainChoices(), signal),
-    card('Export', null, h('div', 'fields', FORMATS.map(([format, use]) => h('div', {},
+    may('links:read') && card('Export', null, h('div', 'fields', FORMATS.map(([format, use]) => h('div', {},
       h('a', { class: 'button', href: urlOf('GET /exports', { ...inTenant(), format }), download: true },
         icon('download'), `Download ${format.toUpperCase()}`),
       h('p', 'hint', use))))),

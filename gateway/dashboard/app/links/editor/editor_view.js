@@ -6,10 +6,13 @@ import { linkPage } from '../../core/location.js';
 import { inTenant, may } from '../../core/session.js';
 import { debounced } from '../../core/timing.js';
 import { submitButton } from '../../parts/button.js';
+import { copyable } from '../../parts/copy.js';
+import { openDialog } from '../../parts/dialog.js';
 import { checkbox, checkField, field, input, select } from '../../parts/field.js';
 import { form } from '../../parts/form.js';
 import { backLink, pageHead } from '../../parts/page.js';
 import { toast } from '../../parts/toast.js';
+import { guardUnsaved } from '../../parts/unsaved.js';
 import { nameOf } from '../actions.js';
 import { domainChoices } from '../domain_choice.js';
 import { linkFields } from './link_fields.js';
@@ -45,15 +48,26 @@ export async function view({ subject, query, signal }) {
     const { long_url, rules } = fields.read();
     return { long_url, rules };
   });
-  addEventListener('beforeunload', (event) => {
-    if (Object.keys(changes()).length > 0) event.preventDefault();
-  }, { signal });
+  const everything = () => ({ ...fields.read(), ...naming?.read() });
+  let kept = JSON.stringify(everything());
+  guardUnsaved(() => JSON.stringify(everything()) !== kept, signal);
 
   async function save() {
+    const sent = everything();
     const saved = await (link ? api('PATCH /links/{code}', nameOf(link), changes())
-      : api('POST /shorten', inTenant(), { ...fields.read(), ...naming?.read() }));
+      : api('POST /shorten', inTenant(), sent));
+    kept = JSON.stringify(sent);
+    if (!may('links:read')) {
+      // There is no page on which to find it later.
+      openDialog('The link is ready', copyable(saved.short_url, 'the short link'));
+      return;
+    }
     toast(link ? 'Saved' : `${bare(saved.short_url)} is ready`);
-    if (!signal.aborted && may('links:read')) location.assign(linkPage(saved));
+    if (!signal.aborted) location.assign(linkPage(saved));
+  }
+
+  function cancel() {
+    kept = JSON.stringify(everything());
   }
 
   const back = link ? linkPage(link) : '#/links';
@@ -62,7 +76,7 @@ export async function view({ subject, query, signal }) {
     pageHead(link ? `Edit ${bare(link.short_url)}` : 'New link'),
     h('div', { class: 'editor', oninput: debounced(300, () => signal.aborted || trial.reload()) },
       form(save, fields.cards, h('div', 'form-actions sticky',
-        h('a', { class: 'button', href: back }, 'Cancel'),
+        h('a', { class: 'button', href: back, onclick: cancel }, 'Cancel'),
         submitButton(link ? 'Save changes' : 'Make the link'))),
       trial),
   ];
