@@ -292,7 +292,8 @@ def test_broken_destinations_and_certificates_are_shown(app, tenant):
                                    "outcome": CHECK_FAILED, "finding": "HTTP 404",
                                    "failures_to_break": 1}, member=shard["id"])
     app.go("/overview")
-    assert app.text(".broken") == f"sho.rt/{code}\nHTTP 404"
+    assert app.text(".broken") == link["long_url"].removeprefix("https://") + "\nHTTP 404"
+    assert app.barriers() == []
     eventually(lambda: json_of(tenant.api.get(f"/api/v1/domains/{bad}"))["cert_error"])
     app.go("/domains")
     app.sees("Active until Jan 1, 2100")

@@ -25,9 +25,9 @@ const brokenLinks = () => remote(
     links.length === 0 && !more && h('p', 'muted', 'None found. Destinations are visited only if '
       + 'the operator runs the checker.'),
     links.map((link) => h('div', {},
-      h('div', 'broken', h('strong', {}, linkAnchor(link, bare(link.short_url))),
-        h('span', 'small', link.health?.finding)),
-      h('span', 'clip muted small', bare(link.long_url)))),
+      h('strong', 'clip', linkAnchor(link, bare(link.short_url))),
+      h('div', 'broken small',
+        h('span', 'clip muted', bare(link.long_url)), h('span', {}, link.health?.finding)))),
     more && h('a', { href: '#/links?state=broken' }, 'See all of them')]);
 
 /** @param {string} label @param {number | null} used @param {number | null} quota */
