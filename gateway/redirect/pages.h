@@ -13,7 +13,7 @@
 #define PAGES(X) \
     X(HOME,        200, METRIC_COUNT,              "Shortwire", "This is a link shortener. Follow a short link to use it.") \
     X(NOT_FOUND,   404, METRIC_VISITS_NOT_FOUND,   "Link not found", "There is no such link. Check that it was typed in full; capital letters matter.") \
-    X(EXPIRED,     410, METRIC_VISITS_GONE,        "Link expired", "This link has expired.") \
+    X(EXPIRED,     410, METRIC_VISITS_GONE,        "Link expired", "This link has expired. Ask whoever gave it to you for a new one.") \
     X(GONE,        410, METRIC_VISITS_GONE,        "Link removed", "This link is no longer available.") \
     X(REVOKED,     410, METRIC_VISITS_REVOKED,     "Link taken down", "The operator of this service has taken this link down.") \
     X(LEGAL,       451, METRIC_VISITS_REVOKED,     "Link taken down", "This link is unavailable for legal reasons.") \
