@@ -7,11 +7,12 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "gateway/http/metronome.h"
 #include "gateway/http/plain_head.h"
 #include "proto/base/clock.h"
 #include "proto/base/worker.h"
 
-enum { MAX_LANES = 32, EVENTS_AT_ONCE = 128, HEAD_MAX_BYTES = 8 * 1024 };
+enum { MAX_LANES = 32, EVENTS_AT_ONCE = 128, EVENTS_OF_A_BACKLOG = 16, HEAD_MAX_BYTES = 8 * 1024 };
 
 typedef struct {
     lanes_t *all;
@@ -24,6 +25,7 @@ typedef struct {
 struct lanes {
     lane_handler_fn *handler;
     void *context;
+    metronome_t *metronome; /* NULL with several cores, where other work has somewhere to go */
     atomic_size_t loans;
     size_t count;
     lane_t items[];
@@ -76,6 +78,8 @@ static void run(void *context) {
     worker_ask_for_short_turns();
     while (!worker_should_stop(self->worker)) {
         int count = epoll_wait(self->epoll, events, EVENTS_AT_ONCE, -1);
+        if (count >= EVENTS_OF_A_BACKLOG && self->all->metronome)
+            metronome_wind(self->all->metronome);
         for (int i = 0; i < count; i++) {
             lender_t *lender = events[i].data.ptr;
             /* The end of the input is announced only once, and may come with a last request. */
@@ -114,6 +118,7 @@ lanes_t *lanes_start(lane_handler_fn *handler, void *context) {
     self->handler = handler;
     self->context = context;
     self->count = count;
+    self->metronome = count == 1 ? metronome_start() : NULL;
     for (lane_t *lane = self->items; lane < self->items + count; lane++) {
         lane->all = self;
         lane->epoll = epoll_create1(EPOLL_CLOEXEC);
@@ -136,6 +141,7 @@ void lanes_stop(lanes_t **self_p) {
         close(lane->epoll);
         request_free(&lane->request);
     }
+    metronome_stop(&self->metronome);
     free(self);
     *self_p = NULL;
 }
