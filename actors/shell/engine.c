@@ -356,6 +356,10 @@ metrics_t *engine_metrics(engine_t *self) {
     return self->metrics;
 }
 
+const actor_t *engine_actor(const engine_t *self) {
+    return self->actor;
+}
+
 position_t engine_position(const engine_t *self) {
     return journal_position(self->journal);
 }

@@ -30,6 +30,7 @@ void engine_close(engine_t **self_p);
 
 metrics_t *engine_metrics(engine_t *self);
 position_t engine_position(const engine_t *self);
+const actor_t *engine_actor(const engine_t *self);
 
 /* Copies and reads a frame. False when it cannot be served; the job then has its reply. */
 bool engine_accept(engine_t *self, job_t *job, slice_t frame);

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -95,6 +96,12 @@ void worker_ask_for_short_turns(void) {
         return;
     attributes.runtime_ns = TURN_NS;
     syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+void worker_step_back(void) {
+    enum { HALF_THE_WEIGHT = 3 };
+    /* On Linux this is the thread's own, not the process's. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + HALF_THE_WEIGHT);
 }
 
 unsigned worker_thread_number(void) {

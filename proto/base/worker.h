@@ -31,6 +31,9 @@ size_t worker_core_count(void);
  * Linux before 6.12 ignores this. */
 void worker_ask_for_short_turns(void);
 
+/* Halves the calling thread's weight on a busy core. */
+void worker_step_back(void);
+
 /* A small number that tells the calling thread from others, for spreading threads over stripes. */
 unsigned worker_thread_number(void);
 
