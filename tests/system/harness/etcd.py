@@ -1,20 +1,27 @@
-"""An etcd cluster of a test's own, on loopback."""
+"""An etcd cluster of a test's own."""
+import base64
+import json
 import shutil
 import subprocess
+import urllib.request
 
-from .api import Api
+from .machines import Loopback
 from .polling import PATIENCE_S, eventually
 from .process import clean_environment
 
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
 
 class Etcd:
-    """`flags` are added to each member's. The sandbox stops it."""
+    """A member on each of `machines`, with these `flags` too. The sandbox stops it."""
 
-    def __init__(self, sandbox, size=1, scheme="http", flags=()):
+    def __init__(self, sandbox, machines=None, scheme="http", flags=()):
         self.directory = sandbox.directory / "etcd"
-        self.ports = [sandbox.port() for _ in range(size)]
-        self.urls = [f"{scheme}://127.0.0.1:{port}" for port in self.ports]
-        self._peers = [f"http://127.0.0.1:{sandbox.port()}" for _ in range(size)]
+        self._machines = machines or [Loopback(sandbox)]
+        self.ports = [machine.port() for machine in self._machines]
+        self.urls = [f"{scheme}://{machine.address}:{port}"
+                     for machine, port in zip(self._machines, self.ports)]
+        self._peers = [f"http://{machine.address}:{machine.port()}" for machine in self._machines]
         self._flags = flags
         self._children = {}
         sandbox.cleanups.callback(self.wipe)
@@ -26,11 +33,12 @@ class Etcd:
     def _command(self, number):
         url, peer = self.urls[number], self._peers[number]
         cluster = ",".join(f"m{each}={url}" for each, url in enumerate(self._peers))
-        return ["etcd", f"--name=m{number}", f"--data-dir={self.directory / str(number)}",
+        return [*self._machines[number].wrapper, "etcd", f"--name=m{number}",
+                f"--data-dir={self.directory / str(number)}",
                 f"--listen-client-urls={url}", f"--advertise-client-urls={url}",
                 f"--listen-peer-urls={peer}", f"--initial-advertise-peer-urls={peer}",
-                f"--initial-cluster={cluster}", "--heartbeat-interval=50",
-                "--election-timeout=500", *self._flags]
+                f"--initial-cluster={cluster}", "--heartbeat-interval=100",
+                "--election-timeout=500", "--pre-vote", *self._flags]
 
     def start(self):
         """Starts the members that do not run. Shortwire waits for them by itself."""
@@ -41,13 +49,31 @@ class Etcd:
                     env=clean_environment())
         return self
 
+    def _ask_any(self, method, body):
+        def answer():
+            for number in self._children:
+                try:
+                    with DIRECT.open(f"{self.urls[number]}/v3/{method}", json.dumps(body).encode(),
+                                     timeout=1) as reply:
+                        return json.load(reply)
+                except OSError:
+                    continue
+        return eventually(answer, "etcd to answer")
+
     def leader(self):
         def leaders():
-            statuses = {number: Api(self.ports[number]).post("/v3/maintenance/status", json={}).json
-                        for number in self._children}
-            return [number for number, status in statuses.items()
-                    if status.get("leader", 0) == status.get("header", {}).get("member_id")]
+            leader = self._ask_any("maintenance/status", {}).get("leader")
+            return [int(member["name"][1:])
+                    for member in self._ask_any("cluster/member/list", {})["members"]
+                    if member["ID"] == leader and "name" in member]
         return eventually(leaders, "etcd to have a leader")[0]
+
+    def rosters(self):
+        """By role and group."""
+        everything = base64.b64encode(b"\0").decode()
+        entries = self._ask_any("kv/range", {"key": everything, "range_end": everything})
+        rosters = [json.loads(base64.b64decode(each["value"])) for each in entries.get("kvs", [])]
+        return {(roster["role"], roster["group"]): roster for roster in rosters}
 
     def kill(self, *numbers):
         """Those members, or all."""

@@ -59,7 +59,7 @@ def in_stopping_order(processes, action):
 
 
 class Process:
-    """Made by Sandbox.process. `settings`, `arguments` and `environment` apply at each start."""
+    """Made by Sandbox.process. Its public attributes apply at each start."""
 
     def __init__(self, name, command, settings, directory):
         self.name = name
@@ -67,6 +67,7 @@ class Process:
         self.settings = settings
         self.arguments = []
         self.environment = {}
+        self.wrapper = []  # a command that executes the rest of its arguments
         self._directory = directory
         self._stdout_path = directory / f"{name}.out"
         self._log_path = directory / f"{name}.log"
@@ -117,7 +118,7 @@ class Process:
         """Does not wait for readiness. `changes` to the settings last."""
         assert self._child is None, f"{self.name} was started already"
         self.settings.update(changes)
-        command = [BINARY, self.command, *as_flags(self.settings), *self.arguments]
+        command = [*self.wrapper, BINARY, self.command, *as_flags(self.settings), *self.arguments]
         with open(self._stdout_path, "wb") as stdout, open(self._log_path, "ab") as log:
             self._log_start = log.tell()
             self._child = subprocess.Popen(

@@ -1,0 +1,1 @@
+"""The fault test: a replicated deployment is struck again and again under recorded traffic."""

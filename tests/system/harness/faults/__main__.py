@@ -1,0 +1,81 @@
+"""One run. It is a process of its own, so that it can have a network of its own."""
+import argparse
+import dataclasses
+import json
+import random
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+from ..machines import Loopback, Namespace
+from ..sandbox import Sandbox
+from .clients import Clients
+from .cluster import MAIN, Cluster
+from .history import DONE
+from .schedule import schedule
+from .verdict import broken_guarantees
+
+
+def inflict(cluster, clients, fault, dice):
+    if fault.is_in_move:
+        cluster.await_move()
+    else:
+        cluster.await_no_move()
+    # Seeded apart, as the number of groups depends on timing.
+    dice = random.Random(dice.random())
+    hold_s, awaits_writes = dice.uniform(0, 3 * cluster.failover_s), dice.random() < 0.5
+    group = dice.choice([group for group in cluster.groups if group[0] == fault.role])
+    victim = cluster.replica(group, fault.is_primary, dice)
+    with fault.strike(cluster, victim) as writes_go_on:
+        print(f"{time.strftime('%T')} {fault}: {victim.name}, {hold_s:.1f} s", flush=True)
+        time.sleep(hold_s)
+        if writes_go_on and awaits_writes:
+            clients.await_progress()
+    cluster.wait_whole()
+    clients.await_progress()
+
+
+def run(options, sandbox):
+    machines = Namespace.several(sandbox, 3) if options.partitions else [Loopback(sandbox)] * 3
+    cluster = Cluster(sandbox, machines, options.shape, options.failover_ms)
+    cluster.start()
+    cluster.wait_whole()
+    allocators = ([each.endpoint for each in cluster.groups["allocator", "main"]],
+                  int(cluster.status()["allocator"]["id"], 16))
+    clients = Clients(cluster.gateways, cluster.key, options.seed, options.pause_ms / 1000,
+                      allocators, cluster.secret.encode())
+    dice = random.Random(options.seed)
+    try:
+        with clients:
+            clients.await_progress()
+            for fault in schedule(dice, options.faults, options.partitions):
+                inflict(cluster, clients, fault, dice)
+        cluster.await_no_move()
+        broken = broken_guarantees(clients, cluster.api, cluster.steady)
+    finally:
+        with open(sandbox.directory / "history.ndjson", "w") as file:
+            file.writelines(json.dumps(dataclasses.asdict(each)) + "\n" for each in clients.history)
+    if broken:
+        sys.exit("\n".join(broken[:40]))
+    rosters, switches = cluster.etcd.rosters(), cluster.status()["epoch"] - 1
+    cluster.stop_and_compare(list(cluster.groups))
+    done = Counter(each.kind for each in clients.history if each.outcome == DONE)
+    print(f"{options.faults} faults broke no guarantee: {len(clients.history)} operations, of which "
+          f"succeeded {dict(done)}; {sum(rosters[group]['epoch'] for group in MAIN)} epochs; "
+          f"{switches} slot moves; {cluster.rows_compared} rows equal on three replicas")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("directory", type=Path)
+    parser.add_argument("--shape", choices=["serve", "roles"], required=True)
+    parser.add_argument("--partitions", action="store_true")
+    for name in "faults", "seed", "failover-ms", "pause-ms":
+        parser.add_argument(f"--{name}", type=int, required=True)
+    options = parser.parse_args()
+    with Sandbox(options.directory) as sandbox:
+        run(options, sandbox)
+
+
+main()

@@ -1,0 +1,8 @@
+# Programs that the system tests use. They are put beside shortwire.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+
+add_executable(dump-store dump_store.c)
+target_link_libraries(dump-store PRIVATE storage proto)
+
+add_library(sync-ledger MODULE sync_ledger.c)
