@@ -1,5 +1,6 @@
 """A deployment whose roles are groups of replicas: a `serve` on each of several hosts."""
 import shutil
+import signal
 
 from .accounts import json_of
 from .deployment import Serve
@@ -38,7 +39,9 @@ class Hosts(Serve):
         self.wait_ready(self.home)
         shutil.copy(self.secret_file, self.sandbox.directory / "cluster.secret")
         while len(self.hosts) < size:
-            self.add_host().start()
+            self.add_host()
+        for host in self.hosts[1:]:
+            host.start()
         return self.wait_whole()
 
     def groups(self, gateway=None):
@@ -61,6 +64,16 @@ class Hosts(Serve):
 
         eventually(are_whole, "every group to be whole", interval=0.1)
         return self.wait_ready(*(each for each in self.gateways if each.running))
+
+    def epochs(self):
+        return {name: roster["epoch"] for name, roster in self.etcd.rosters().items()}
+
+    def kill_hosts(self):
+        """At one moment, so that none takes another out of its groups."""
+        for host in self.hosts:
+            host.signal(signal.SIGKILL)
+        for host in self.hosts:
+            host.wait()
 
     def primary(self, role, group="main"):
         endpoint = self.groups()[role, group]["primary"]

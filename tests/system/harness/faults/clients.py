@@ -14,6 +14,7 @@ from ..wire_records import MESSAGES, OK
 from .history import DONE, GONE, REFUSED, UNKNOWN, Operation
 
 TIMEOUT_S = 2.5
+CLICK_SOURCE = "5e17" * 4  # an event id in the form that gateways use is exported as it was sent
 RECENT = 12  # most operations are on this many links, so that they meet
 
 
@@ -138,7 +139,7 @@ class Clients:
 
     def click(self, dice, gateway):
         """Sent twice, by way of any two gateways."""
-        click = {"event_id": f"sent-{next(self._numbers)}", "tenant_id": "default",
+        click = {"event_id": f"{CLICK_SOURCE}-{next(self._numbers)}", "tenant_id": "default",
                  "code": self._some_code(dice), "traffic_class": "human",
                  "country": dice.choice(["DE", "JP"]),
                  "occurred_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}

@@ -1,0 +1,81 @@
+"""What gateways, backups and the admin key make of a failover."""
+import shutil
+
+from harness import Api, assert_leads, assert_problem, cache_lookups, eventually, unique, warm
+from harness.accounts import json_of
+from harness.cli import Cli
+from harness.links import create_all, edit, new_url
+from harness.replicas import Hosts
+
+PATIENT = {"shards": 1, "actor_timeout_ms": 20000}
+
+
+def revoke(api, link):
+    json_of(api.post("/api/v1/revocations", json={"code": link["short_code"], "reason": "legal"}),
+            201)
+
+
+def test_a_follower_leads_visitors_on_but_says_no_404_and_fills_no_cache(sandbox):
+    hosts = Hosts(sandbox, shards=1).grow(2)
+    api = hosts.api_at(hosts.add_gateway())
+    link = api.create()
+    edited = edit(api, link, long_url=new_url())
+    api.create()
+    primary = hosts.primary("shard", "main-1")
+    hosts.etcd.kill()  # so that the follower stays one
+    primary.kill()
+
+    hits = cache_lookups(api, "hit")
+    for _ in range(5):
+        assert_leads(api, edited)
+    assert cache_lookups(api, "hit") == hits
+    assert api.metrics().total("follower_reads_total") == 5
+    assert api.visit(unique()).status == 503
+
+    hosts.etcd.start()
+    eventually(lambda: api.visit(unique()).status == 404, "the follower to take over")
+    warm(api, edited)
+
+
+def test_caches_revocations_the_admin_key_and_backups_outlast_the_primary(sandbox):
+    hosts = Hosts(sandbox, **PATIENT).grow()
+    first, second, third = hosts.hosts
+    shutil.copy(hosts.admin_key_file, second.data)
+    gateways = [hosts.add_gateway(), hosts.add_gateway(etcd=None, join=hosts.home.endpoint)]
+    old_key, new_key = hosts.admin_key, unique("a-newer-admin-key-than-the-first")
+    hosts.admin_key_file.write_text(new_key)
+    writer, sleeper, joined = (Api(each.port, new_key) for each in (third, *gateways))
+    eventually(lambda: writer.get("/api/v1/cluster").status == 200, "the new key to work")
+    links = create_all(writer, [{}] * 5)
+    for link in links:
+        warm(sleeper, link)
+        warm(joined, link)
+
+    # It must catch up across the change of epoch, from a replica that it never followed.
+    gateways[0].pause()
+    links[0] = edit(writer, links[0], long_url=new_url())
+    revoke(writer, links[1])
+    first.kill()
+    links[2] = edit(writer, links[2], long_url=new_url())
+    revoke(writer, links[3])
+    gateways[0].resume()
+    for api in sleeper, joined:
+        eventually(lambda: assert_leads(api, links[0]) and assert_leads(api, links[2])
+                   and [api.visit(links[n]["short_code"]).status for n in (1, 3)] == [410, 410],
+                   "the changes on both sides of the failover to arrive")
+        hits = cache_lookups(api, "hit")
+        assert assert_leads(api, links[4]) and cache_lookups(api, "hit") == hits + 1
+        assert_leads(api, api.create())
+        assert_problem(api.with_key(old_key).get("/api/v1/cluster"), 401)
+
+    Cli.with_key(sandbox.directory, sleeper).run("backup", "backups")
+    hosts.stop()
+    Cli(sandbox.directory).run("restore", "backups", "--data", "restored")
+    again = Hosts(sandbox, hosts.etcd, etcd_prefix="/again/", shards=1)
+    again.home.settings["data"] = sandbox.directory / "restored"
+    again.grow(2)
+    again.home.stop()
+    api = again.api_at(again.hosts[1])
+    assert_leads(api, links[2])
+    assert api.visit(links[3]["short_code"]).status == 410
+    assert_problem(api.with_key(new_key).get("/api/v1/cluster"), 401)
