@@ -142,10 +142,16 @@ static status_t report_status(call_t *call) {
     return ST_OK;
 }
 
+static status_t report_roster(call_t *call) {
+    *(roster_t *)call->reply = *replicator_roster(((driver_t *)call->state)->replicator);
+    return ST_OK;
+}
+
 static bool answer_if_ours(driver_t *self, job_t *job) {
     engine_t *engine = self->parts.engine;
     bool is_primary = replicator_is_primary(self->replicator);
     handler_fn *handle = job->request.type == MSG_SHIP                         ? take_shipment
+                         : job->request.type == MSG_GROUP_ROSTER               ? report_roster
                          : job->request.type == MSG_GROUP_ORDER && is_primary  ? take_order
                          : job->request.type == MSG_GROUP_STATUS && is_primary ? report_status
                                                                                : NULL;

@@ -28,6 +28,7 @@ static const handler_t common_handlers[] = {
     {MSG_SHIP, lack_group},
     {MSG_GROUP_ORDER, lack_group},
     {MSG_GROUP_STATUS, lack_group},
+    {MSG_GROUP_ROSTER, lack_group},
     {MSG_PING, answer_ping},
     {MSG_METRICS, answer_metrics},
     {MSG_CHECKPOINT_MAKE, backups_make_checkpoint},
@@ -77,7 +78,8 @@ void engine_finish(job_t *job, position_t position) {
                           .position = job->try_again ? (position_t){0} : position,
                           .is_stale = job->is_stale,
                           .try_again = job->try_again,
-                          .is_in_doubt = job->is_in_doubt};
+                          .is_in_doubt = job->is_in_doubt,
+                          .is_replica = job->is_replica};
     if (job->status == ST_OK) {
         reply.body = job->answer;
     } else if (job->problem.status == job->status) {
@@ -116,6 +118,7 @@ static status_t read_envelope(engine_t *self, job_t *job, slice_t frame) {
 }
 
 bool engine_accept(engine_t *self, job_t *job, slice_t frame) {
+    job->is_replica = self->consent.seek != NULL;
     job->status = read_envelope(self, job, arena_copy(&job->arena, frame));
     if (job->status == ST_OK)
         return true;

@@ -14,7 +14,7 @@ typedef struct {
     handler_fn *handle;
     status_t status;
     problem_t problem;
-    bool is_stale, try_again, is_in_doubt; /* as in the reply */
+    bool is_stale, try_again, is_in_doubt, is_replica; /* as in the reply */
     slice_t answer;
     slice_t reply; /* the frame to send; empty until there is one */
     bool has_waited;

@@ -31,7 +31,7 @@ static group_list_t survey(api_t *api, const cluster_t *cluster) {
     for (size_t i = 0; i < rosters.count; i++)
         if (!cluster_has_retired(cluster, rosters.items[i].member))
             add_member(api->arena, &all, rosters.items[i]);
-    /* A gateway without --etcd knows no rosters. */
+    /* A gateway without --etcd may know no rosters yet. */
     for (size_t i = 0; !rosters.count && i < cluster->members.count; i++)
         add_member(api->arena, &all, (roster_t){.member = cluster->members.items[i].id});
     exchange_t *exchanges = ARENA_ARRAY(api->arena, exchange_t, all.count);

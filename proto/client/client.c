@@ -9,6 +9,7 @@
 #include "proto/base/worker.h"
 #include "proto/client/courier.h"
 #include "proto/client/groups.h"
+#include "proto/client/scout.h"
 
 enum {
     RETRY_PAUSE_MS = 20,
@@ -24,6 +25,7 @@ struct client {
     uint64_t deployment;
     courier_t *courier;
     groups_t *groups;
+    scout_t *scout; /* NULL when the rosters come from etcd */
     worker_t *watcher;
     uint64_t id_prefix;
     _Atomic uint64_t id_counter;
@@ -118,7 +120,9 @@ static int64_t end_of_try(const course_t *course, int64_t give_up_at_ms) {
 }
 
 static status_t address(client_t *self, attempt_t *attempt, arena_t *arena, int64_t give_up_at_ms) {
-    if (attempt->message->role == ROLE_DIRECTORY && !attempt->exchange->member) {
+    bool is_for_directory =
+        attempt->message->role == ROLE_DIRECTORY || attempt->exchange->type == MSG_GROUP_ROSTER;
+    if (is_for_directory && !attempt->exchange->member) {
         if (!locate_replica(self, attempt, 0))
             TRY(locate_directory(self, attempt));
     } else {
@@ -197,6 +201,11 @@ static bool conclude_in_group(client_t *self, attempt_t *attempt, arena_t *arena
     const course_t *course = &attempt->course;
     const delivery_t *delivery = &attempt->delivery;
     bool may_improve = conclude(attempt, arena);
+    if (delivery->outcome == DELIVERY_ANSWERED && delivery->reply.is_replica)
+        scout_alert(self->scout);
+    /* Any replica can give its roster, so that says nothing of the primary's health. */
+    if (attempt->exchange->type == MSG_GROUP_ROSTER)
+        return false;
     if (!course->is_found || delivery->outcome == DELIVERY_WRONG_SECRET)
         return may_improve;
     bool has_failed = delivery->outcome != DELIVERY_ANSWERED || delivery->reply.try_again;
@@ -317,6 +326,8 @@ client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t
     pthread_cond_init(&self->changed, NULL);
     self->courier = courier_start(network);
     self->groups = groups_new();
+    if (directory->text[0])
+        scout_start(&self->scout, self);
     worker_start(&self->watcher, "sw-cluster", run_watcher, self);
     return self;
 }
@@ -326,6 +337,7 @@ void client_stop(client_t **self_p) {
     if (!self)
         return;
     worker_stop(&self->watcher);
+    scout_stop(&self->scout);
     courier_stop(&self->courier);
     groups_destroy(&self->groups);
     pthread_mutex_destroy(&self->mutex);

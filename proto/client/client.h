@@ -8,8 +8,8 @@
 
 typedef struct client client_t;
 
-/* Follows the directory at that endpoint, which may be empty if its roster will come. With a
- * `deployment` other than 0, it heeds no other. */
+/* Follows the directory at that endpoint, which may be empty if the rosters will come from
+ * etcd. With a `deployment` other than 0, it heeds no other. */
 client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t deployment);
 void client_stop(client_t **self_p);
 

@@ -129,9 +129,14 @@ static status_t post_once(etcd_t *self, arena_t *arena, const char *method, json
     CURLcode result = curl_easy_perform(self->curl);
     long status = 0;
     curl_easy_getinfo(self->curl, CURLINFO_RESPONSE_CODE, &status);
+    /* Under TLS 1.3, a client that is turned away may only see the connection end. */
+    bool may_be_tls = slice_starts_with(url, SLICE("https")) && result != CURLE_COULDNT_CONNECT &&
+                      result != CURLE_COULDNT_RESOLVE_HOST && result != CURLE_OPERATION_TIMEDOUT;
     if (result != CURLE_OK)
-        return problem_set(problem, ST_UNAVAILABLE, "etcd at %.*s: %s", SLICE_ARG(url),
-                           self->error[0] ? self->error : curl_easy_strerror(result));
+        return problem_set(
+            problem, ST_UNAVAILABLE, "etcd at %.*s: %s%s", SLICE_ARG(url),
+            self->error[0] ? self->error : curl_easy_strerror(result),
+            may_be_tls ? ". Check the certificates in --etcd-ca-file and --etcd-cert-file" : "");
     *reply = self->reply.bytes.len
                  ? json_loadb(self->reply.bytes.ptr, self->reply.bytes.len, 0, NULL)
                  : NULL;

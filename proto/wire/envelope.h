@@ -42,7 +42,8 @@ RECORD(wire_request, WIRE_REQUEST_FIELDS);
     F(R, 7, position, position) /* the answer reflects every change up to here */ \
     F(R, 8, flag, is_stale)     /* from such a replica */ \
     F(R, 9, flag, try_again)    /* its group is changing; the primary may soon be able to answer */ \
-    F(R, 10, flag, is_in_doubt) /* this write failed, but may yet take effect */
+    F(R, 10, flag, is_in_doubt) /* this write failed, but may yet take effect */ \
+    F(R, 11, flag, is_replica)  /* the member is a group, whose roster it can be asked for */
 RECORD(wire_reply, WIRE_REPLY_FIELDS);
 /* clang-format on */
 

@@ -33,6 +33,7 @@ typedef enum {
     X(SHIP,         100, 0,              WRITE, shipment,        shipment_receipt) \
     X(GROUP_ORDER,  101, 0,              WRITE, group_order,     nothing) \
     X(GROUP_STATUS, 102, 0,              WRITE, nothing,         group_status) \
+    X(GROUP_ROSTER, 103, 0,              WRITE, nothing,         roster) \
     X(JOIN,          10, ROLE_DIRECTORY, WRITE, join,            joined) \
     X(CLUSTER_WATCH, 11, ROLE_DIRECTORY, QUICK, cluster_watch,   cluster) \
     X(CONFIGURE,     12, ROLE_DIRECTORY, WRITE, configure,       nothing) \

@@ -53,6 +53,15 @@ static status_t refuse(problem_t *problem) {
                        "a batch of changes is malformed, or does not continue this log");
 }
 
+/* RocksDB finds out that a range is backwards only once it is in the write-ahead log. */
+static bool are_sound(edit_list_t edits) {
+    for (const edit_t *edit = edits.items; edit < edits.items + edits.count; edit++)
+        if (edit->kind > EDIT_DELETE_RANGE ||
+            (edit->kind == EDIT_DELETE_RANGE && slice_compare(edit->key, edit->value) > 0))
+            return false;
+    return true;
+}
+
 /* Nothing is kept, or applied, that could not be applied whole. */
 static status_t decode(arena_t *arena, const log_batch_t *batch, position_t after,
                        change_list_t *changes, problem_t *problem) {
@@ -66,7 +75,8 @@ static status_t decode(arena_t *arena, const log_batch_t *batch, position_t afte
         change_t *change = &changes->items[i];
         if (!DECODE(arena, change, batch->changes.items[i], change) ||
             change->position.index != after.index + 1 || change->position.epoch < after.epoch ||
-            change->request_id.len > REQUEST_ID_BYTES)
+            change->request_id.len > REQUEST_ID_BYTES || change->slot >= SLOT_COUNT ||
+            !are_sound(change->edits))
             return refuse(problem);
         after = change->position;
     }

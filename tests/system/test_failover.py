@@ -11,7 +11,7 @@ PATIENT = {"shards": 1, "actor_timeout_ms": 20000}
 
 
 def revoke(api, link):
-    json_of(api.post("/api/v1/revocations", json={"code": link["short_code"], "reason": "legal"}),
+    json_of(api.post("/api/v1/revocations", json={"code": link["short_code"], "reason": "spam"}),
             201)
 
 

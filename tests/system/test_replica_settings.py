@@ -54,7 +54,7 @@ def test_a_shared_zone_is_warned_of_and_other_data_cannot_join(sandbox):
 
     group = hosts.groups()["shard", "main-1"]
     [follower] = (each["id"] for each in group["replicas"] if each["endpoint"] != group["primary"])
-    assert "add another first" in cli.run("replicas", "remove", follower, status=1).stderr
+    assert "add another first" in cli.run("replicas", "remove", follower, status=5).stderr
     assert_problem(hosts.api.post(f"/api/v1/cluster/replicas/{'1' * 16}/promote"), 404)
 
     stranger = Serve(sandbox, shards=1, exposed=True).start()

@@ -129,8 +129,10 @@ static status_t start(node_t *self) {
     start_client(self);
     TRY(residents_start(self));
     if (self->roles & FOR_DIRECTORY) {
+        /* Only a group's first replica, which may have a restored backup and so no key. */
         bool may_make_key =
-            !self->settings->etcd[0] || (layout.is_first_start && !self->is_joining);
+            !self->settings->etcd[0] ||
+            (layout.is_first_start ? !self->is_joining : self->residents[0].brought_data);
         TRY(configuration_publish(self, may_make_key, self->problem));
         TRY(keep_companions(self));
     }

@@ -38,6 +38,7 @@ status_t residents_claim(node_t *self, const layout_t *layout) {
 
 static status_t enrol(node_t *self, resident_t *resident) {
     position_t position = engine_position(resident->engine);
+    resident->brought_data = !resident->standing.epoch && position.index > 0;
     enrolment_t enrolment = {resident->identity,
                              &resident->standing,
                              resident->group,

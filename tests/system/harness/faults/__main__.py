@@ -24,7 +24,8 @@ def inflict(cluster, clients, fault, dice):
         cluster.await_no_move()
     # Seeded apart, as the number of groups depends on timing.
     dice = random.Random(dice.random())
-    hold_s, awaits_writes = dice.uniform(0, 3 * cluster.failover_s), dice.random() < 0.5
+    hold_s = cluster.failover_s * dice.uniform(*(0, 1.3) if dice.random() < 0.3 else (1.3, 2.5))
+    awaits_writes = dice.random() < 0.6
     group = dice.choice([group for group in cluster.groups if group[0] == fault.role])
     victim = cluster.replica(group, fault.is_primary, dice)
     with fault.strike(cluster, victim) as writes_go_on:

@@ -1,4 +1,4 @@
-"""Three machines with a replica of every group each, and two gateways that are never struck."""
+"""Three machines with a replica of every group each, and gateways that are never struck."""
 import itertools
 import secrets
 import signal
@@ -14,7 +14,7 @@ from .stores import Store, differences, end_together
 PATIENCE_S = 120  # a partition leaves TCP backing off, and a move that failed backs off too
 MAIN = [("directory", "main"), ("allocator", "main"), ("analytics", "main"), ("shard", "main-1")]
 SETTINGS = {"base_url": "https://sho.rt", "range_size": 10, "change_log_mb": 1, "workers": 32,
-            "move_pause_ms": 60, "limit_misses": 0, "limit_address_creates": 0,
+            "move_pause_ms": 80, "limit_misses": 0, "limit_address_creates": 0,
             "limit_key_creates": 0, "limit_tenant_creates": 0}
 
 
@@ -32,7 +32,9 @@ class Cluster:
         self._settings["admin_key_file"].write_text(self.key)
         serves = self._replicas("serve", None) if shape == "serve" else []
         self.groups = {group: serves or self._replicas(*group) for group in MAIN}
-        self.steady = [self._process("gateway", cache_mb=cache_mb) for cache_mb in (0, 16)]
+        directory = self.groups[MAIN[0]][0].endpoint
+        self.steady = [self._process("gateway", cache_mb=0), self._process("gateway"),
+                       self._process("gateway", etcd=None, join=directory)]
         self.gateways = self.steady + serves
         self.api = Api(self.steady[0].port, self.key)
         self.rows_compared = 0
@@ -105,7 +107,8 @@ class Cluster:
         def is_moving():
             status = self.status()
             if status["moving_slots"]:
-                return status["moves"]
+                # Not the last one, which could be over before the fault strikes.
+                return status["moves"] and status["moving_slots"] > 2 * status["moves"][0]["slots"]
             shard = self._extra and self._extra_shard(status)
             if shard and shard["state"] == "active":
                 json_of(self.api.post(f"/api/v1/cluster/shards/{shard['id']}/drain"))
