@@ -8,8 +8,15 @@
 
 enum { MAX_SHARDS = 64 };
 
-static status_t find_serve_layout(const settings_t *settings, arena_t *arena, layout_t *layout,
-                                  problem_t *problem) {
+static bool is_named(text_list_t names, const char *path) {
+    for (size_t i = 0; i < names.count; i++)
+        if (slice_is(names.items[i], strrchr(path, '/') + 1))
+            return true;
+    return false;
+}
+
+static status_t find_serve_layout(const settings_t *settings, text_list_t replicated,
+                                  arena_t *arena, layout_t *layout, problem_t *problem) {
     const char *root = settings->data;
     if (identity_exists(root))
         return problem_set(problem, ST_STORAGE,
@@ -31,7 +38,8 @@ static status_t find_serve_layout(const settings_t *settings, arena_t *arena, la
                 directory);
         /* Made before the directory's identity, so that a crash cannot leave a deployment without
          * them. */
-        if (layout->is_first_start && i < settings->shards)
+        if (layout->is_first_start &&
+            (replicated.count ? is_named(replicated, path) : i < settings->shards))
             TRY(directory_make(path, problem));
         if (path_exists(path)) {
             LIST_ADD(arena, *layout) = (placement_t){role, path};
@@ -69,14 +77,14 @@ bool layout_is_first_start(unsigned roles, const settings_t *settings, arena_t *
                                              : data);
 }
 
-status_t layout_find(unsigned roles, const settings_t *settings, arena_t *arena, layout_t *layout,
-                     problem_t *problem) {
+status_t layout_find(unsigned roles, const settings_t *settings, text_list_t replicated,
+                     arena_t *arena, layout_t *layout, problem_t *problem) {
     *layout = (layout_t){.is_first_start = layout_is_first_start(roles, settings, arena)};
     if (!settings->data[0])
         return problem_set(problem, ST_BAD_REQUEST, "--data must name a directory");
     TRY(layout_check_not_restoring(settings->data, arena, problem));
     if (roles == FOR_ALL)
-        return find_serve_layout(settings, arena, layout, problem);
+        return find_serve_layout(settings, replicated, arena, layout, problem);
     LIST_ADD(arena, *layout) = (placement_t){(role_t)__builtin_ctz(roles), settings->data};
     return ST_OK;
 }

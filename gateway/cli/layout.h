@@ -3,6 +3,7 @@
 #define GATEWAY_CLI_LAYOUT_H
 
 #include "proto/base/settings.h"
+#include "proto/wire/codec.h"
 
 typedef struct {
     role_t role;
@@ -25,8 +26,9 @@ status_t layout_check_not_restoring(const char *data, arena_t *arena, problem_t 
 bool layout_is_first_start(unsigned roles, const settings_t *settings, arena_t *arena);
 
 /* A role command has its --data. serve makes a subdirectory for each role at its first start, and
- * from then on runs those that it finds, so one can be moved away and given to a role command. */
-status_t layout_find(unsigned roles, const settings_t *settings, arena_t *arena, layout_t *layout,
-                     problem_t *problem);
+ * from then on runs those that it finds, so one can be moved away and given to a role command.
+ * A new replica makes only those that `replicated` names; for any other, that is empty. */
+status_t layout_find(unsigned roles, const settings_t *settings, text_list_t replicated,
+                     arena_t *arena, layout_t *layout, problem_t *problem);
 
 #endif

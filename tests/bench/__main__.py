@@ -6,8 +6,8 @@ from pathlib import Path
 
 from harness import Sandbox
 
-from . import (analytics, creates, dashboard, growth, hot_link, idle, imports, listing, machine,
-               overload, redirects, revocation, scale, soak, uncached)
+from . import (analytics, creates, dashboard, failover, growth, hot_link, idle, imports, listing,
+               machine, overload, redirects, revocation, scale, soak, uncached)
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.
@@ -15,7 +15,8 @@ WORKLOADS = {"redirects": redirects.run, "listing": listing.run, "analytics": an
              "hot-link": hot_link.run, "growth": growth.run, "revocation": revocation.run,
              "import": imports.run, "dashboard": dashboard.run,
              "uncached": uncached.run, "creates": creates.run, "scale": scale.run,
-             "idle": idle.run, "overload": overload.run, "soak": soak.run}
+             "idle": idle.run, "overload": overload.run, "soak": soak.run,
+             "failover": failover.run}
 
 
 def positive(text):

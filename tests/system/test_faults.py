@@ -11,31 +11,23 @@ import pytest
 from harness.machines import IN_OWN_NETWORK, why_no_namespaces
 from harness.process import BINARY
 
-FAULTS = int(os.environ.get("FAULTS", 0))
-SEED = int(os.environ.get("SEED", 1))
 
-
-def run_faults(directory, shape, count, has_partitions):
-    """Its logs and its history stay in the directory."""
-    command = [*(IN_OWN_NETWORK if has_partitions else []), sys.executable, "-m", "harness.faults",
-               directory, f"--shape={shape}", f"--faults={FAULTS or count}", f"--seed={SEED}",
-               "--failover-ms=800", f"--pause-ms={100 if FAULTS else 200}",
-               *(["--partitions"] if has_partitions else [])]
-    with subprocess.Popen(command, cwd=Path(__file__).parent, start_new_session=True,
-                          env=os.environ | {"SHORTWIRE_BINARY": str(BINARY)}) as run:
+# Between them, the two short runs have a kill, a pause, a wipe, trouble in etcd and partitions.
+@pytest.mark.parametrize("command, count, seed", [("serve", 4, 20279), ("roles", 4, 8896)],
+                         ids=["serve", "roles"])
+def test_faults_break_no_guarantee(tmp_path, command, count, seed):
+    count, seed = int(os.environ.get("FAULTS", count)), os.environ.get("SEED", seed)
+    obstacle = why_no_namespaces()
+    run = [sys.executable, "-m", "harness.faults", tmp_path, f"--shape={command}",
+           f"--faults={count}", f"--seed={seed}", "--failover-ms=800",
+           f"--pause-ms={100 if 'FAULTS' in os.environ else 200}"]
+    with subprocess.Popen(run if obstacle else [*IN_OWN_NETWORK, *run, "--partitions"],
+                          cwd=Path(__file__).parent, start_new_session=True,
+                          env=os.environ | {"SHORTWIRE_BINARY": str(BINARY)}) as child:
         try:
-            assert run.wait(300 + 30 * (FAULTS or count)) == 0, f"seed {SEED}; see {directory}"
+            assert child.wait(300 + 30 * count) == 0, f"the logs and history are in {tmp_path}"
         finally:
             with contextlib.suppress(ProcessLookupError):
-                os.killpg(run.pid, signal.SIGKILL)
-
-
-def test_faults_of_processes_disks_and_etcd_break_no_guarantee(tmp_path):
-    run_faults(tmp_path, "roles", 4, has_partitions=False)
-
-
-@pytest.mark.parametrize("shape", ["serve", "roles"])
-def test_faults_and_partitions_break_no_guarantee(tmp_path, shape):
-    if reason := why_no_namespaces():
-        pytest.skip(f"partitions are not permitted here: {reason}")
-    run_faults(tmp_path, shape, 6, has_partitions=True)
+                os.killpg(child.pid, signal.SIGKILL)
+    if obstacle:
+        pytest.skip(f"the other faults passed, but partitions are not permitted here: {obstacle}")

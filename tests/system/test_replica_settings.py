@@ -89,3 +89,21 @@ def test_bad_settings_are_refused_before_anything_is_made(sandbox, settings, cau
     process = sandbox.process("serve", **{"etcd": f"http://127.0.0.1:{sandbox.port()}"} | settings)
     assert cause in process.refusal(status=2)
     assert not process.data.exists()
+
+
+def test_a_new_host_takes_only_the_roles_that_the_first_one_runs(sandbox):
+    hosts = Hosts(sandbox, shards=2).start()
+    link = hosts.api.create()
+    hosts.home.stop()
+    apart = [Serve.add(hosts, role, data=(hosts.home.data / name).rename(sandbox.directory / name))
+             for role, name in [("shard", "shard-1"), ("allocator", "allocator")]]
+    hosts.etcd.start()
+    hosts.home.start(etcd=hosts.etcd.url)
+    for process in apart:
+        process.start()
+    hosts.wait_ready()
+    second = hosts.add_host(secret_file=hosts.secret_file).start()
+    hosts.wait_ready(second)
+    assert sorted(hosts.etcd.rosters()) == [("analytics", "main"), ("directory", "main"),
+                                            ("shard", "main-2")]
+    assert_leads(hosts.api_at(second), link)

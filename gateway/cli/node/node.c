@@ -102,18 +102,20 @@ static status_t keep_companions(node_t *self) {
     return ST_OK;
 }
 
-/* A new replica takes the shards, the secret and the admin key as its deployment has them. */
+/* A new replica takes the roles, the secret and the admin key as its deployment has them. */
 static status_t find_layout(node_t *self, layout_t *layout) {
-    settings_t settings = *self->settings;
+    const settings_t *settings = self->settings;
+    text_list_t replicated = {0};
     status_t status = ST_OK;
-    if (settings.etcd[0] && layout_is_first_start(self->roles, &settings, &self->arena)) {
+    if (settings->etcd[0] && layout_is_first_start(self->roles, settings, &self->arena)) {
         do
-            status = replicas_look_around(self->roles, self->settings, &self->is_joining,
-                                          &settings.shards, self->problem);
+            status = replicas_look_around(self->roles, settings, &self->arena, &replicated,
+                                          self->problem);
         while (node_await_etcd(self, status));
     }
     TRY(status);
-    return layout_find(self->roles, &settings, &self->arena, layout, self->problem);
+    self->is_joining = replicated.count > 0;
+    return layout_find(self->roles, settings, replicated, &self->arena, layout, self->problem);
 }
 
 static status_t start(node_t *self) {

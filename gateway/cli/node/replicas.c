@@ -42,9 +42,11 @@ slice_t replicas_zone(const settings_t *settings, arena_t *arena) {
     return arena_copy(arena, group_name_is_valid(zone) ? zone : SLICE(""));
 }
 
-static status_t survey(unsigned roles, const char *group, roster_list_t rosters, bool *is_joining,
-                       int64_t *shards, problem_t *problem) {
-    uint64_t most = 0, number = 0;
+static status_t survey(const char *group, roster_list_t rosters, arena_t *arena,
+                       text_list_t *replicated, problem_t *problem) {
+    slice_t shard_prefix = arena_printf(arena, "%s-", group);
+    text_list_t names = {0};
+    bool has_directory = false;
     for (const roster_t *roster = rosters.items; roster < rosters.items + rosters.count; roster++) {
         slice_t name = roster->group;
         if (roster->role == ROLE_DIRECTORY && !slice_is(name, group))
@@ -52,27 +54,27 @@ static status_t survey(unsigned roles, const char *group, roster_list_t rosters,
                                "this deployment's directory is the group %.*s. Give that as "
                                "--group, or give another deployment another --etcd-prefix",
                                SLICE_ARG(name));
-        *is_joining |= roster->role == ROLE_DIRECTORY;
-        if (roster->role == ROLE_SHARD && slice_starts_with(name, slice_of(group)) &&
-            slice_starts_with(slice_skip(name, strlen(group)), SLICE("-")) &&
-            slice_to_u64(slice_skip(name, strlen(group) + 1), &number) && number > most)
-            most = number;
+        has_directory |= roster->role == ROLE_DIRECTORY;
+        if (roster->role != ROLE_SHARD && slice_is(name, group))
+            LIST_ADD(arena, names) = slice_of(role_name(roster->role));
+        else if (roster->role == ROLE_SHARD && slice_starts_with(name, shard_prefix))
+            LIST_ADD(arena, names) =
+                arena_printf(arena, "shard-%.*s", SLICE_ARG(slice_skip(name, shard_prefix.len)));
     }
-    if (*is_joining && roles == FOR_ALL)
-        *shards = (int64_t)most;
+    *replicated = has_directory ? names : (text_list_t){0};
     return ST_OK;
 }
 
-status_t replicas_look_around(unsigned roles, const settings_t *settings, bool *is_joining,
-                              int64_t *shards, problem_t *problem) {
-    arena_t arena = {0};
+status_t replicas_look_around(unsigned roles, const settings_t *settings, arena_t *arena,
+                              text_list_t *replicated, problem_t *problem) {
+    arena_t scratch = {0};
     etcd_t *etcd = etcd_new(settings);
     roster_list_t rosters;
-    status_t status = rosters_list(etcd, &arena, &rosters, problem);
+    status_t status = rosters_list(etcd, &scratch, &rosters, problem);
     if (status == ST_OK)
-        status = survey(roles, replicas_group_of(roles, settings, ROLE_DIRECTORY, "", &arena),
-                        rosters, is_joining, shards, problem);
+        status = survey(replicas_group_of(roles, settings, ROLE_DIRECTORY, "", &scratch), rosters,
+                        arena, replicated, problem);
     etcd_destroy(&etcd);
-    arena_free(&arena);
+    arena_free(&scratch);
     return status;
 }

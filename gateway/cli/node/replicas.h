@@ -12,9 +12,9 @@ const char *replicas_group_of(unsigned roles, const settings_t *settings, role_t
                               const char *path, arena_t *arena);
 slice_t replicas_zone(const settings_t *settings, arena_t *arena);
 
-/* Whether a serve or directory with no data is to join a deployment that exists; if so, how many
- * shards serve runs. ST_UNAVAILABLE while etcd is away. */
-status_t replicas_look_around(unsigned roles, const settings_t *settings, bool *is_joining,
-                              int64_t *shards, problem_t *problem);
+/* For a serve or directory with no data: the groups that it is to join, by the names of serve's
+ * subdirectories. None if it founds the deployment. ST_UNAVAILABLE while etcd is away. */
+status_t replicas_look_around(unsigned roles, const settings_t *settings, arena_t *arena,
+                              text_list_t *replicated, problem_t *problem);
 
 #endif

@@ -45,6 +45,32 @@ static void put_back(world_t *world, world_node_t *node, const world_disk_t *cop
         return;
     world_wipe(node);
     node->disk = *copy;
+    node->disk.outdated_id = copy->standing.id;
+}
+
+static void order_promotion(world_t *world, world_node_t *primary, const world_node_t *heir) {
+    if (primary && primary->replicator)
+        replicator_order(primary->replicator,
+                         &(group_order_t){ORDER_PROMOTE, heir->disk.standing.id}, world->now_ms,
+                         &(problem_t){0});
+}
+
+static void restart(world_node_t *node) {
+    world_crash(node);
+    world_start(node);
+}
+
+/* The one way that a successor comes while the old primary still has its lease. */
+static void interrupt_a_handover(world_t *world, world_node_t *primary, int64_t until_ms) {
+    world_node_t *heir = &world->nodes[world_roll(world, (unsigned)world->node_count)];
+    order_promotion(world, primary, heir);
+    world_run(world, WORLD_STEP_MS, 50);
+    if (primary)
+        primary->paused_until_ms = until_ms;
+    if (world_roll(world, 2))
+        restart(heir);
+    world_run(world, world_roll(world, PATIENCE_MS / 2), 50);
+    order_promotion(world, heir, &world->nodes[world_roll(world, (unsigned)world->node_count)]);
 }
 
 static void strike(world_t *world, world_disk_t *copies) {
@@ -53,7 +79,7 @@ static void strike(world_t *world, world_disk_t *copies) {
                              ? primary
                              : &world->nodes[world_roll(world, (unsigned)world->node_count)];
     int64_t until_ms = world->now_ms + world_roll(world, 3 * PATIENCE_MS);
-    switch (world_roll(world, 12)) {
+    switch (world_roll(world, 16)) {
     case 0:
     case 1:
         world_crash(node);
@@ -87,11 +113,21 @@ static void strike(world_t *world, world_disk_t *copies) {
         for (size_t i = 0; i < world->node_count; i++)
             world_crash(&world->nodes[i]);
         break;
+    case 10:
+        restart(node);
+        break;
+    case 11:
+        if (node->replicator)
+            replicator_leave(node->replicator);
+        world_run(world, world_roll(world, PATIENCE_MS), 50);
+        world_crash(node);
+        break;
+    case 12:
+    case 13:
+        interrupt_a_handover(world, primary, until_ms);
+        break;
     default:
-        if (primary)
-            replicator_order(primary->replicator,
-                             &(group_order_t){ORDER_PROMOTE, node->disk.standing.id}, world->now_ms,
-                             &(problem_t){0});
+        order_promotion(world, primary, node);
     }
 }
 
@@ -188,6 +224,22 @@ static void a_primary_back_from_a_snapshot_gives_way(void **state) {
     world_destroy(&world);
 }
 
+/* It may have given a lease just before, and has forgotten how long that runs. */
+static void an_heir_that_has_just_restarted_waits_out_the_lease(void **state) {
+    (void)state;
+    world_t *world = settled_world(6, 3);
+    world_node_t *primary = world_primary(world), *heir = &world->nodes[primary == world->nodes];
+    order_promotion(world, primary, heir);
+    world_run(world, WORLD_STEP_MS, 0);
+    primary->paused_until_ms = INT64_MAX;
+    heir->disk.unsynced = heir->disk.staged_count = 0; /* only its process dies */
+    restart(heir);
+    replicator_hear_etcd(heir->replicator, &world->etcd, world->now_ms);
+    world_run(world, 2 * PATIENCE_MS, 100);
+    assert_true(replicator_is_primary(heir->replicator));
+    world_destroy(&world);
+}
+
 static void a_primary_that_leaves_hands_over_at_once(void **state) {
     (void)state;
     world_t *world = settled_world(5, 3);
@@ -206,6 +258,7 @@ int main(void) {
         cmocka_unit_test(one_of_two_answers_reads_but_takes_no_writes),
         cmocka_unit_test(without_etcd_writes_go_on_until_a_replica_fails),
         cmocka_unit_test(a_primary_back_from_a_snapshot_gives_way),
+        cmocka_unit_test(an_heir_that_has_just_restarted_waits_out_the_lease),
         cmocka_unit_test(a_primary_that_leaves_hands_over_at_once),
         cmocka_unit_test(no_schedule_breaks_a_guarantee),
     };

@@ -34,6 +34,7 @@ void world_crash(world_node_t *node) {
 void world_wipe(world_node_t *node) {
     world_crash(node);
     node->disk.standing = (standing_t){"group", draw(node->world) >> 1, .epoch = 1};
+    node->disk.heeded_epoch = node->disk.outdated_id = 0;
     node->lost_disk_at_ms = node->world->now_ms;
     node->disk.length = node->disk.trimmed = node->disk.staged_count = 0;
 }
@@ -92,6 +93,14 @@ static void finish_reload(world_t *self, world_node_t *node, const world_event_t
     replicator_reloaded(node->replicator, self->now_ms);
 }
 
+static void check_heeding(world_t *self, world_disk_t *disk, const shipment_receipt_t *receipt) {
+    if (!receipt->epoch)
+        return;
+    world_require(self, receipt->epoch >= disk->heeded_epoch, "no older epoch is heeded");
+    world_require(self, receipt->from != disk->outdated_id, "an old copy is a new replica");
+    disk->heeded_epoch = receipt->epoch;
+}
+
 static void deliver(world_t *self, const world_event_t *event) {
     replicator_t *replicator = event->to->replicator;
     shipment_t shipment;
@@ -102,6 +111,7 @@ static void deliver(world_t *self, const world_event_t *event) {
         return;
     if (event->kind == EVENT_SHIPMENT && DECODE(&self->arena, shipment, event->bytes, &shipment)) {
         receipt = replicator_receive(replicator, &shipment, self->now_ms);
+        check_heeding(self, &event->to->disk, &receipt);
         world_post(self,
                    (world_event_t){EVENT_RECEIPT, .from = event->to, .to = event->from,
                                    .bytes = ENCODE(&self->arena, shipment_receipt, &receipt)});

@@ -21,6 +21,8 @@ typedef struct {
 
 typedef struct {
     standing_t standing;
+    uint64_t heeded_epoch; /* the highest, by the world's own reckoning */
+    uint64_t outdated_id;  /* the replica of which this is an old copy; 0 for none */
     size_t length, trimmed;
     size_t staged_count;
     world_change_t staged[2];

@@ -62,8 +62,8 @@ def run(options, sandbox):
     rosters, switches = cluster.etcd.rosters(), cluster.status()["epoch"] - 1
     cluster.stop_and_compare(list(cluster.groups))
     done = Counter(each.kind for each in clients.history if each.outcome == DONE)
-    print(f"{options.faults} faults broke no guarantee: {len(clients.history)} operations, of which "
-          f"succeeded {dict(done)}; {sum(rosters[group]['epoch'] for group in MAIN)} epochs; "
+    print(f"{options.faults} faults broke no guarantee: {len(clients.history)} operations; "
+          f"succeeded: {dict(done)}; {sum(rosters[group]['epoch'] for group in MAIN)} epochs; "
           f"{switches} slot moves; {cluster.rows_compared} rows equal on three replicas")
 
 

@@ -19,8 +19,8 @@ RECENT = 12  # most operations are on this many links, so that they meet
 
 
 class Clients:
-    """A context manager: they are at work inside it. `allocators` gives the endpoints and the member
-    id to lease IDs from; any of them is asked, as a gateway with old news would."""
+    """A context manager: they are at work inside it. `allocators` gives the endpoints and the
+    member id to lease IDs from; any of them is asked, as by a gateway with old news."""
 
     def __init__(self, gateways, key, seed, pause_s=0.05, allocators=None, secret=None):
         self.gateways, self.key, self.seed, self.pause_s = gateways, key, seed, pause_s
@@ -88,7 +88,8 @@ class Clients:
         return f"https://example.com/{next(self._numbers)}"
 
     def _some_code(self, dice):
-        return dice.choice((self.codes if dice.random() < 0.2 else self.codes[-RECENT:]) or ["none"])
+        codes = self.codes if dice.random() < 0.2 else self.codes[-RECENT:]
+        return dice.choice(codes or ["none"])
 
     def claim(self, gateway, alias):
         url = self._new_url()

@@ -27,7 +27,8 @@ class Cluster:
         self.secret, self.key = secrets.token_hex(32), f"sw_{secrets.token_hex(24)}"
         self._settings = SETTINGS | {
             "etcd": self.etcd.url, "failover_ms": failover_ms, "actor_timeout_ms": 2 * failover_ms,
-            "secret_file": sandbox.directory / "secret", "admin_key_file": sandbox.directory / "key"}
+            "secret_file": sandbox.directory / "secret",
+            "admin_key_file": sandbox.directory / "key"}
         self._settings["secret_file"].write_text(self.secret)
         self._settings["admin_key_file"].write_text(self.key)
         serves = self._replicas("serve", None) if shape == "serve" else []

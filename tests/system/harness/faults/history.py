@@ -48,7 +48,8 @@ def _check_link(operations):
         began[write.value] = min(write.start, began.get(write.value, math.inf))
     for each in _done(writes + operations, "claim", "write", "read"):
         certain[each.value] = min(each.end, certain[each.value])
-    claimed = {each.value for each in writes if each.kind == "claim" and certain[each.value] < math.inf}
+    claimed = {each.value for each in writes
+               if each.kind == "claim" and certain[each.value] < math.inf}
     if len(winners) < 2 and len(claimed) > 1:
         yield f"an alias was won twice: {operations[0].key} led to each of {sorted(claimed)}"
     for write in _done(operations, "claim", "write"):

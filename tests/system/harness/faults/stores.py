@@ -27,8 +27,9 @@ def end_together(stores):
 
 def differences(stores):
     """Each replica trims its own log and receipts, so only what all must still have is compared."""
+    period = int(time.time() // RECEIPT_PERIOD_S)
     first_keys = {"log": max(store.changes[0] for store in stores),
-                  "receipts": (b"r" + int(time.time() // RECEIPT_PERIOD_S).to_bytes(4, "big")).hex()}
+                  "receipts": (b"r" + period.to_bytes(4, "big")).hex()}
     one, *others = stores
     for other in others:
         for family, rows in one.rows.items():

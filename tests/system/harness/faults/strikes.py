@@ -66,7 +66,7 @@ def _partition(cluster, victim, ports=None, also=(), is_one_way=False, writes_go
     [machine] = (each for each in cluster.machines if f"//{each.address}:" in victim.endpoint)
     others = "{" + ", ".join([*(each.address for each in cluster.machines if each is not machine),
                               *also]) + "}"
-    scopes = [f"tcp {end} {{{', '.join(map(str, ports))}}}" for end in ("sport", "dport")
+    scopes = [f"tcp {end} {{{', '.join(ports)}}}" for end in ("sport", "dport")
               ] if ports else [""]
     machine.drop([f"ip saddr {others} {scope}" for scope in scopes],
                  [] if is_one_way else [f"ip daddr {others} {scope}" for scope in scopes])
@@ -88,8 +88,9 @@ def machine_deaf(cluster, victim):
 
 def cut_off_but_for_etcd(cluster, victim):
     """Both sides can then change the roster."""
-    return _partition(cluster, victim, ports={int(each.endpoint.rpartition(":")[2])
-                                              for group in cluster.groups.values() for each in group})
+    ports = {each.endpoint.rpartition(":")[2]
+             for group in cluster.groups.values() for each in group}
+    return _partition(cluster, victim, ports)
 
 
 OF_PROCESSES = [sigkill, sigstop, wiped_disk]

@@ -25,7 +25,8 @@ def _check_caches(clients, values):
         for code, value in values.items():
             if (code, gateway.name) in visited and (code, "") in changed:
                 try:
-                    eventually(lambda: _insist(clients, gateway, "visit", code) == value, timeout=10)
+                    eventually(lambda: _insist(clients, gateway, "visit", code) == value,
+                               timeout=10)
                 except AssertionError:
                     yield f"the cache of {gateway.name} has an outdated {code}"
                     return
