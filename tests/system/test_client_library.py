@@ -5,6 +5,7 @@ import subprocess
 from harness import assert_redirect, eventually, unique
 from harness.polling import PATIENCE_S
 from harness.process import BINARY
+from harness.replicas import Hosts
 
 EXAMPLE = BINARY.with_name("example-client")
 
@@ -47,3 +48,19 @@ def test_another_secret_is_named_as_the_cause(shared, tmp_path):
     (tmp_path / "secret").write_text("x" * 32)
     words = command(shared, "https://example.com/", secret_file=tmp_path / "secret")
     assert failure_of(words).startswith("wrong_secret: ")
+
+
+def test_it_finds_the_primaries_from_a_follower_and_follows_a_failover(sandbox):
+    hosts = Hosts(sandbox, shards=1).grow()
+    follower = hosts.hosts[1]
+    with subprocess.Popen([EXAMPLE, follower.endpoint, hosts.secret_file, "example.com/"],
+                          stdout=subprocess.PIPE, text=True) as example:
+        try:
+            code = re.match(r"/(\w{7}) leads to", example.stdout.readline())[1]
+            hosts.home.stop()
+            api = hosts.api_at(follower)
+            assert_redirect(api.visit(code), "https://example.com/")
+            assert example.wait(PATIENCE_S) == 0
+        finally:
+            example.kill()
+    assert api.link(code).status == 410

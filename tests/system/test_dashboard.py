@@ -11,6 +11,7 @@ from harness.accounts import (json_of, list_all, make_key, make_tenant, revoke_k
                               visit_at)
 from harness.browser import Browser
 from harness.clicks import add_clicks
+from harness.replicas import Hosts
 from harness.wire_records import CERT_ACTIVE, CERT_FAILED, CHECK_FAILED
 
 pytestmark = pytest.mark.xdist_group("dashboard")
@@ -453,6 +454,24 @@ def test_the_operator_revokes_a_host_and_drains_a_shard(app):
     app.click("Drain")
     app.click("Drain the shard")
     app.sees("Drained", ".badge")
+
+
+def test_each_group_of_replicas_shows_its_epoch_lag_and_warnings(sandbox):
+    hosts = Hosts(sandbox, shards=1).grow()
+    hosts.hosts[2].stop()
+    hosts.wait_whole()
+    hosts.api.create()
+    with App(hosts) as app:
+        def shows_the_shard():
+            group = hosts.groups()["shard", "main-1"]
+            lag = max(replica["lag"] for replica in group["replicas"])
+            return lag and re.search(rf"Shard[^S]*Down.*?Two replicas are in sync;[^\d]*2 of 3\D+"
+                                     rf"{lag}\D+{group['epoch']}\b", app.text("main"), re.S)
+
+        app.sign_in(app.operator)
+        app.go("/cluster")
+        eventually(shows_the_shard, "the shard's group to show")
+        assert app.barriers() == []
 
 
 def test_the_reference_shows_every_route_of_the_description(app, tenant):

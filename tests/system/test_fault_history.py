@@ -1,8 +1,11 @@
 """The fault test's checks find each thing that they look for, and accept what is only late."""
+from types import SimpleNamespace
+
 import pytest
 
 from harness.faults.history import (DONE, GONE, REFUSED, UNKNOWN, Operation, check_clicks,
                                     check_leases, check_links, check_tenants)
+from harness.faults.stores import differences
 
 
 def in_turn(*steps, key="code"):
@@ -49,3 +52,13 @@ def test_clicks(event_ids, counted, finding):
     found = list(check_clicks(history, [(each, "code") for each in event_ids], {"code": counted},
                               {"steady"}))
     assert any(finding in each for each in found) if finding else not found
+
+
+@pytest.mark.parametrize("family, key, counts", [
+    ("records", "01", True), ("derived", "01", True), ("log", "6307", True), ("log", "6301", False),
+    ("receipts", "72ffffffff", True), ("receipts", "7200000001", False),
+])
+def test_stores_may_differ_only_in_what_has_been_trimmed(family, key, counts):
+    stores = [SimpleNamespace(directory=name, changes=["6305"], rows={family: rows})
+              for name, rows in [("a", {}), ("b", {}), ("c", {key: "00"})]]
+    assert any(differences(stores)) == counts

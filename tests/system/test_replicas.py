@@ -22,7 +22,7 @@ def assert_all_lead(api, links):
 
 def test_a_populated_serve_grows_to_three_hosts_and_loses_the_first(sandbox):
     hosts = Hosts(sandbox, **PATIENT | {"shards": 2}, change_log_mb=1).start()
-    links = [link for _ in range(3)
+    links = [link for _ in range(6)
              for link in create_all(hosts.api, [{"title": "x" * 500} for _ in range(1000)])]
     code = links[0]["short_code"]
     hosts.api.visit(code)
@@ -34,7 +34,7 @@ def test_a_populated_serve_grows_to_three_hosts_and_loses_the_first(sandbox):
     hosts.home.kill()
     shutil.rmtree(hosts.home.data)
 
-    assert_all_lead(api, links[::40] + links[-1:])
+    assert_all_lead(api, links[::80] + links[-1:])
     hosts.wait_whole()
     assert_all_lead(hosts.api_at(hosts.hosts[2]), [api.create(), api.create(custom_alias="new")])
     assert_problem(api.shorten("https://example.com/", custom_alias=code), 409)

@@ -10,11 +10,7 @@ import { badge, notice } from '../parts/notice.js';
 import { card, pageHead, tiles } from '../parts/page.js';
 import { table, twoLines } from '../parts/table.js';
 
-/**
- * @typedef {Schema<'Cluster'>} Cluster
- * @typedef {{role: string, group: string, epoch: number, primary: string | null,
- *   in_sync: string[]}} Group
- */
+/** @typedef {Schema<'Cluster'>} Cluster */
 
 const REFRESH_MS = 2000;
 const RANGES_SHOWN = 5;
@@ -74,11 +70,24 @@ const movesCard = (moves) => card('Moves under way', null, table(moves, [
     meter('Links copied', move.links_copied ?? 0, move.links ?? 0)]],
 ]));
 
-/** @param {Group[]} groups */
+/** @param {Schema<'Replica'>} replica @param {Schema<'Group'>} group */
+const replicaLine = (replica, group) => h('div', 'nowrap', h('code', {}, replica.endpoint), ' ',
+  replica.up === false ? badge('bad', 'Down')
+    : replica.endpoint === group.primary ? badge('', 'Primary')
+      : !replica.in_sync && badge('warn', 'Catching up'));
+
+/** The farthest replica's; not known while the primary does not answer. @param {Schema<'Group'>} group */
+const lagOf = ({ replicas }) => (replicas.some((replica) => replica.lag === null) ? null
+  : Math.max(...replicas.map((replica) => replica.lag ?? 0)));
+
+/** @param {Schema<'Group'>[]} groups */
 const groupsCard = (groups) => card('Replica groups', null, table(groups, [
   ['Group', (group) => twoLines(group.group, capitalised(group.role))],
-  ['Primary', (group) => (group.primary ? h('code', {}, group.primary) : badge('bad', 'None'))],
-  ['In sync', (group) => group.in_sync.map((member) => h('div', {}, h('code', {}, member)))],
+  ['Replicas', (group) => group.replicas.map((replica) => replicaLine(replica, group))],
+  ['Warnings', (group) => (group.warnings.length === 0 ? badge('good', 'None')
+    : group.warnings.map((warning) => h('div', {}, capitalised(warning))))],
+  ['In sync', (group) => `${group.in_sync.length} of ${group.replicas.length}`, 'number'],
+  ['Lag in changes', (group) => number(lagOf(group)), 'number'],
   ['Epoch', (group) => number(group.epoch), 'number'],
 ]));
 
@@ -110,10 +119,9 @@ export async function view({ signal }) {
       // Drawing the same again would undo a selection of text.
       if (JSON.stringify(cluster) === shown) return;
       shown = JSON.stringify(cluster);
-      const groups = /** @type {Group[]} */ (/** @type {unknown} */ (cluster.groups));
       fill(body, summary(cluster), shardsCard(cluster, refresh),
         cluster.moves.length > 0 && movesCard(cluster.moves),
-        groups.length > 0 && groupsCard(groups),
+        cluster.groups.length > 0 && groupsCard(cluster.groups),
         h('div', 'columns', rolesCard(cluster), rangesCard(cluster)));
     } catch (error) {
       const text = messageOf(error) + (shown && ' This is the last state known.');
