@@ -65,15 +65,3 @@ void buffer_free(buffer_t *self) {
     free(self->ptr);
     *self = (buffer_t){0};
 }
-
-void big_endian_write(char *place, uint64_t value, size_t width) {
-    for (size_t i = width; i-- > 0; value >>= 8)
-        place[i] = (char)value;
-}
-
-uint64_t big_endian_read(slice_t bytes) {
-    uint64_t value = 0;
-    for (size_t i = 0; i < bytes.len; i++)
-        value = value << 8 | (uint8_t)bytes.ptr[i];
-    return value;
-}

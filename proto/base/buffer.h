@@ -30,8 +30,17 @@ void buffer_vprintf(buffer_t *self, const char *format, va_list arguments)
 void buffer_clear(buffer_t *self);
 void buffer_free(buffer_t *self);
 
-void big_endian_write(char *place, uint64_t value, size_t width);
+static inline void big_endian_write(char *place, uint64_t value, size_t width) {
+    for (size_t i = width; i-- > 0; value >>= 8)
+        place[i] = (char)value;
+}
+
 /* Reads all of `bytes`, at most eight. */
-uint64_t big_endian_read(slice_t bytes);
+static inline uint64_t big_endian_read(slice_t bytes) {
+    uint64_t value = 0;
+    for (size_t i = 0; i < bytes.len; i++)
+        value = value << 8 | (uint8_t)bytes.ptr[i];
+    return value;
+}
 
 #endif

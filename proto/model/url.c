@@ -227,11 +227,14 @@ static void put(output_t *out, slice_t bytes) {
 
 /* Encodes what is unsafe in a header or a page, and only where a browser would encode it too. */
 static void put_encoded(output_t *out, slice_t text, bool backtick_too) {
+    enum { UNSAFE = 1, BACKTICK = 2 };
+    const uint8_t unsafe = backtick_too ? UNSAFE | BACKTICK : UNSAFE;
+    static const uint8_t kinds[128] = {[' '] = UNSAFE, ['"'] = UNSAFE,  ['<'] = UNSAFE,
+                                       ['>'] = UNSAFE, [0x7f] = UNSAFE, ['`'] = BACKTICK};
     size_t start = 0;
     for (size_t i = 0; i < text.len; i++) {
         char c = text.ptr[i];
-        if ((uint8_t)c > '~' || c == ' ' || c == '"' || c == '<' || c == '>' ||
-            (c == '`' && backtick_too)) {
+        if ((uint8_t)c >= sizeof kinds || (kinds[(uint8_t)c] & unsafe)) {
             char encoded[PERCENT_BYTE_LENGTH];
             percent_write_byte(encoded, c);
             put(out, slice_skip(slice_head(text, i), start));

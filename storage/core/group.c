@@ -11,18 +11,23 @@ enum { FIRST_CAPACITY = 64, WRITE_OVERHEAD = 8 };
 
 typedef struct {
     slice_t key, value;
-    uint64_t hash;
     uint32_t order;
     uint32_t stretch; /* writes are not sorted across a range delete */
     write_kind_t kind;
     family_t family;
-    bool is_replaced;
+    bool is_left_out; /* a later one replaces it, or it only notes an absence */
 } write_t;
+
+/* With the hash, a search need not fetch the writes that it passes. */
+typedef struct {
+    uint64_t hash;
+    write_t *write;
+} place_t;
 
 struct group {
     arena_t arena;
     write_t **writes;
-    write_t **latest; /* open addressing, twice the capacity: each key's last put or delete */
+    place_t *latest; /* open addressing, twice the capacity: each key's last put or delete */
     size_t count, capacity, bytes;
     uint32_t stretch;
     rocksdb_writebatch_t *batch;
@@ -50,30 +55,32 @@ void group_clear(group_t *self) {
     *self = (group_t){.arena = self->arena, .batch = self->batch};
 }
 
-static write_t **place_of(const group_t *self, family_t family, slice_t key, uint64_t hash) {
-    size_t mask = 2 * self->capacity - 1, at = hash & mask;
-    for (const write_t *write; (write = self->latest[at]); at = (at + 1) & mask)
-        if (write->hash == hash && write->family == family && slice_equal(write->key, key))
-            break;
-    return &self->latest[at];
+static place_t *place_of(const group_t *self, family_t family, slice_t key, uint64_t hash) {
+    size_t mask = 2 * self->capacity - 1;
+    for (size_t at = hash & mask;; at = (at + 1) & mask) {
+        place_t *place = &self->latest[at];
+        if (!place->write || (place->hash == hash && place->write->family == family &&
+                              slice_equal(place->write->key, key)))
+            return place;
+    }
 }
 
 static void grow(group_t *self) {
     group_t old = *self;
     self->capacity = old.capacity ? 4 * old.capacity : FIRST_CAPACITY;
     self->writes = arena_alloc(&self->arena, self->capacity * sizeof(write_t *));
-    self->latest = arena_alloc(&self->arena, 2 * self->capacity * sizeof(write_t *));
+    self->latest = ARENA_ARRAY(&self->arena, place_t, 2 * self->capacity);
     for (size_t i = 0; i < old.count; i++)
         self->writes[i] = old.writes[i];
     for (size_t i = 0; i < 2 * old.capacity; i++) {
-        write_t *write = old.latest[i];
-        if (write)
-            *place_of(self, write->family, write->key, write->hash) = write;
+        place_t place = old.latest[i];
+        if (place.write)
+            *place_of(self, place.write->family, place.write->key, place.hash) = place;
     }
 }
 
 static size_t size_of(const write_t *write) {
-    return WRITE_OVERHEAD + write->key.len + write->value.len;
+    return write->is_left_out ? 0 : WRITE_OVERHEAD + write->key.len + write->value.len;
 }
 
 void group_add(group_t *self, write_kind_t kind, family_t family, slice_t key, slice_t value) {
@@ -92,17 +99,28 @@ void group_add(group_t *self, write_kind_t kind, family_t family, slice_t key, s
     self->bytes += size_of(write);
     if (kind != WRITE_PUT && kind != WRITE_DELETE)
         return;
-    write->hash = random_hash(key, 0);
-    write_t **place = place_of(self, family, key, write->hash);
-    if (*place) {
-        (*place)->is_replaced = true;
-        self->bytes -= size_of(*place);
+    uint64_t hash = random_hash(key, 0);
+    place_t *place = place_of(self, family, key, hash);
+    if (place->write) {
+        self->bytes -= size_of(place->write);
+        place->write->is_left_out = true;
     }
-    *place = write;
+    *place = (place_t){hash, write};
+}
+
+void group_note_absence(group_t *self, family_t family, slice_t key) {
+    /* An empty group may outlast the store that it was read from. */
+    if (!self->bytes)
+        return;
+    group_add(self, WRITE_DELETE, family, key, (slice_t){0});
+    write_t *note = self->writes[self->count - 1];
+    self->bytes -= size_of(note);
+    note->is_left_out = true;
 }
 
 bool group_find(const group_t *self, family_t family, slice_t key, slice_t *value) {
-    const write_t *write = self->count ? *place_of(self, family, key, random_hash(key, 0)) : NULL;
+    const write_t *write =
+        self->count ? place_of(self, family, key, random_hash(key, 0))->write : NULL;
     if (write)
         *value = write->kind == WRITE_PUT ? write->value : (slice_t){0};
     return write != NULL;
@@ -142,7 +160,7 @@ status_t group_commit(group_t *self, store_t *store, bool syncs, int64_t now_ms,
     TRY(store_check_open(store, problem));
     size_t kept = 0;
     for (size_t i = 0; i < self->count; i++)
-        if (!self->writes[i]->is_replaced)
+        if (!self->writes[i]->is_left_out)
             self->writes[kept++] = self->writes[i];
     qsort(self->writes, kept, sizeof(write_t *), compare_writes);
     for (size_t i = 0; i < kept; i++)

@@ -17,6 +17,9 @@ void group_clear(group_t *self);
 /* Copies both. A range's `value` is the first key past it. */
 void group_add(group_t *self, write_kind_t kind, family_t family, slice_t key, slice_t value);
 
+/* For a key that neither it nor the store has, so that the next look need not ask the store. */
+void group_note_absence(group_t *self, family_t family, slice_t key);
+
 /* Whether the key was put or deleted; merges and ranges do not show. A delete has a NULL ptr. */
 bool group_find(const group_t *self, family_t family, slice_t key, slice_t *value);
 

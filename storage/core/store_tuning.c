@@ -118,6 +118,9 @@ rocksdb_options_t *store_tune(store_t *self, family_t family) {
     rocksdb_options_set_compression(options,
                                     is_large ? rocksdb_lz4_compression : rocksdb_no_compression);
     rocksdb_options_set_level_compaction_dynamic_level_bytes(options, 1);
+    /* Every tenant and tag grows at its own place, so a compaction rewrites most of a level. */
+    if (family == FAMILY_DERIVED)
+        rocksdb_options_set_level0_file_num_compaction_trigger(options, 8);
     if (is_large && self->settings.merge) {
         /* Such a store writes at one end of its keys, and small files let compaction stay there.
          * The newest files are rewritten too soon to be worth compressing. Its records are seldom

@@ -22,6 +22,9 @@ status_t view_get(const view_t *self, family_t family, slice_t key, slice_t *val
     rocksdb_pinnableslice_t *found = rocksdb_get_pinned_cf(
         store->db, store->reads, store->families[family], key.ptr, key.len, &error);
     TRY(store_status(error, "read the database", self->problem));
+    /* A new record is looked for twice: by its handler, and to derive its rows. */
+    if (!found && self->pending && family == FAMILY_RECORDS)
+        group_note_absence(self->pending, family, key);
     if (!found)
         return ST_NOT_FOUND;
     slice_t pinned;

@@ -8,8 +8,8 @@
 
 typedef struct {
     store_t *store;
-    const group_t *pending; /* NULL for a reader */
-    arena_t *arena;         /* holds what is read */
+    group_t *pending; /* NULL for a reader */
+    arena_t *arena;   /* holds what is read */
     problem_t *problem;
 } view_t;
 

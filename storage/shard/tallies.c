@@ -20,16 +20,20 @@ static status_t add_to_row(journal_t *journal, const view_t *view, slice_t key,
     slice_t stored = {0};
     TRY(allow_missing(view_get(view, FAMILY_DERIVED, key, &stored)));
     char row[SLOTS_A_ROW * AMOUNT_BYTES];
-    bool is_empty = true;
+    size_t len = SLOTS_A_ROW * width;
+    static const char zeros[sizeof row];
+    memset(row, 0, len);
+    slice_copy_to(row, slice_head(stored, len));
     for (size_t i = 0; i < SLOTS_A_ROW; i++) {
-        uint64_t sum = key_take_number(&stored, width) + additions->amounts[i];
-        big_endian_write(row + i * width, sum, width);
-        is_empty &= !sum;
+        char *cell = row + i * width;
+        if (additions->amounts[i])
+            big_endian_write(cell, big_endian_read(slice_at(cell, width)) + additions->amounts[i],
+                             width);
     }
-    if (is_empty)
+    if (memcmp(row, zeros, len) == 0)
         journal_delete_derived(journal, key);
     else
-        journal_put_derived(journal, key, slice_at(row, SLOTS_A_ROW * width));
+        journal_put_derived(journal, key, slice_at(row, len));
     return ST_OK;
 }
 

@@ -68,6 +68,21 @@ static void only_the_writer_sees_what_is_pending(void **state) {
     assert_int_equal(journal_position(journal).index, 1);
 }
 
+static void a_key_that_was_missed_can_be_put_and_costs_nothing(void **state) {
+    (void)state;
+    assert_false(shows(&writer, "b"));
+    assert_int_equal(journal_pending_bytes(journal), 0);
+    add("a", SLICE("1"));
+    size_t bytes = journal_pending_bytes(journal);
+    assert_false(shows(&writer, "b") || shows(&writer, "b") || shows(&writer, "c"));
+    assert_int_equal(journal_pending_bytes(journal), bytes);
+    add("b", SLICE("2"));
+    assert_true(shows(&writer, "b"));
+    commit();
+    assert_true(shows(&reader, "b"));
+    assert_false(shows(&reader, "c"));
+}
+
 static slice_t numbered(unsigned number) {
     return arena_printf(unit_arena(), "%03u", number);
 }
@@ -185,6 +200,8 @@ static void writes_resume_after_a_failed_one(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(only_the_writer_sees_what_is_pending, open_new, close_all),
+        cmocka_unit_test_setup_teardown(a_key_that_was_missed_can_be_put_and_costs_nothing,
+                                        open_new, close_all),
         cmocka_unit_test_setup_teardown(a_group_ends_as_if_written_in_order, open_new, close_all),
         cmocka_unit_test_setup_teardown(numbering_goes_on_after_a_restart, open_new, close_all),
         cmocka_unit_test_setup_teardown(an_answer_is_kept_for_the_retry_window_and_then_dropped,
