@@ -51,5 +51,5 @@ def run(options, sandbox):
     return all([
         verdict(statistics.median(starts) < READY_S, f"ready in under {READY_S} s"),
         verdict(statistics.median(ratios) > KEPT_RATE, f"more than {KEPT_RATE} of the rate"),
-        verdict(memory[1] - memory[0] < STORE_CACHE_MB, "memory grows by less than the store's cache"),
+        verdict(memory[1] - memory[0] < STORE_CACHE_MB, "memory grows by less than the cache"),
     ])
