@@ -12,7 +12,13 @@
 #include "proto/base/clock.h"
 #include "proto/base/worker.h"
 
-enum { MAX_LANES = 32, EVENTS_AT_ONCE = 128, EVENTS_OF_A_BACKLOG = 16, HEAD_MAX_BYTES = 8 * 1024 };
+enum {
+    MAX_LANES = 32,
+    EVENTS_AT_ONCE = 128,
+    EVENTS_OF_A_BACKLOG = 16,
+    TURN_US = 300,
+    HEAD_MAX_BYTES = 8 * 1024
+};
 
 typedef struct {
     lanes_t *all;
@@ -75,7 +81,7 @@ static void run(void *context) {
     lane_t *self = context;
     struct epoll_event events[EVENTS_AT_ONCE];
     /* Every connection here waits while another thread has the core. */
-    worker_ask_for_short_turns();
+    worker_ask_for_short_turns(TURN_US);
     while (!worker_should_stop(self->worker)) {
         int count = epoll_wait(self->epoll, events, EVENTS_AT_ONCE, -1);
         if (count >= EVENTS_OF_A_BACKLOG && self->all->metronome)

@@ -8,7 +8,7 @@
 #include "proto/base/memory.h"
 #include "proto/base/worker.h"
 
-enum { BEAT_NS = 300 * 1000, BEATS_A_WINDING = 32 };
+enum { BEAT_NS = 300 * 1000, BEATS_A_WINDING = 1000, SHORTEST_TURN_US = 100 };
 
 struct metronome {
     worker_t *worker;
@@ -17,9 +17,9 @@ struct metronome {
 
 static void run(void *context) {
     metronome_t *self = context;
-    worker_ask_for_short_turns();
+    worker_ask_for_short_turns(SHORTEST_TURN_US);
     while (worker_pause(self->worker, HOUR_MS)) {
-        while (self->beats_left > 0) {
+        while (self->beats_left > 0 && !worker_should_stop(self->worker)) {
             nanosleep(&(struct timespec){.tv_nsec = BEAT_NS}, NULL);
             self->beats_left--;
         }

@@ -12,7 +12,7 @@ metronome_t *metronome_start(void);
 /* Harmless on NULL. */
 void metronome_stop(metronome_t **self_p);
 
-/* Keeps it going for the next few milliseconds. */
+/* Keeps it going for about a third of a second. */
 void metronome_wind(metronome_t *self);
 
 #endif

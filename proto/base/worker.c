@@ -81,8 +81,7 @@ size_t worker_core_count(void) {
                                                            : CPU_SETSIZE;
 }
 
-void worker_ask_for_short_turns(void) {
-    enum { TURN_NS = 300 * 1000 };
+void worker_ask_for_short_turns(unsigned turn_us) {
     /* The kernel's sched_attr, which glibc declares only from 2.41. */
     struct {
         uint32_t size, policy;
@@ -94,7 +93,7 @@ void worker_ask_for_short_turns(void) {
     if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
         attributes.policy != SCHED_OTHER)
         return;
-    attributes.runtime_ns = TURN_NS;
+    attributes.runtime_ns = turn_us * UINT64_C(1000);
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 

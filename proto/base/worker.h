@@ -29,7 +29,7 @@ size_t worker_core_count(void);
 
 /* Asks that the calling thread take turns on a busy core more often, for the same share of it.
  * Linux before 6.12 ignores this. */
-void worker_ask_for_short_turns(void);
+void worker_ask_for_short_turns(unsigned turn_us);
 
 /* Halves the calling thread's weight on a busy core. */
 void worker_step_back(void);
