@@ -8,10 +8,10 @@ import time
 
 from harness import Serve, Split, cache_lookups, warm
 
-from . import machine, traffic
+from . import machine, stock, traffic
 from .load import require, spread, verdict
 
-CROWD, COLD_CROWD, WAITERS = 2000, 1000, 200
+CROWD, COLD_CROWD, WAITERS, STORED = 2000, 1000, 200, 100_000
 PROMPT_MS, LONGEST_TURN_MS, PROBE_PAUSE_S = 100, 2000, 0.02
 
 
@@ -62,9 +62,14 @@ def clients(port, count):
             client.close()
 
 
-async def new_visitors(port, link, seconds, beside):
-    times, until = [], time.monotonic() + seconds
-    while time.monotonic() < until:
+def after(seconds):
+    until = time.monotonic() + seconds
+    return lambda: time.monotonic() >= until
+
+
+async def new_visitors(port, link, is_over, beside):
+    times = []
+    while not is_over():
         with clients(port, 1) as [visitor]:
             times.append(await visitor.visit(link))
         await asyncio.sleep(PROBE_PAUSE_S)
@@ -76,14 +81,14 @@ async def silent(port, link):
     with clients(port, CROWD) as crowd:
         for client in crowd:
             await client.connect()
-        return await new_visitors(port, link, 1, f"{CROWD:,} connections that send nothing")
+        return await new_visitors(port, link, after(1), f"{CROWD:,} silent connections")
 
 
 async def idle(port, link):
     with clients(port, CROWD) as crowd:
         for client in crowd:
             await client.visit(link)
-        return await new_visitors(port, link, 1, f"{CROWD:,} clients that keep idle connections")
+        return await new_visitors(port, link, after(1), f"{CROWD:,} idle keep-alive clients")
 
 
 async def busy(port, link):
@@ -117,6 +122,26 @@ async def cold(deployment):
     return verdict(reads == 1, f"one shard read for {COLD_CROWD:,} visits at once: {reads:.0f}")
 
 
+async def long_work(deployment, link):
+    api, met = deployment.api, []
+
+    def export():
+        rows = api.get("/api/v1/exports").body.count(b"utm_id=spring")
+        require(rows == STORED, f"{rows} links were exported")
+
+    def search():
+        require(api.get("/api/v1/links", query={"q": "no such text"}).status == 200, "no search")
+
+    for name, work in [
+        (f"an import of {STORED:,} links", lambda: stock.fill(deployment, stock.Links(STORED))),
+        ("their export", export), ("20 searches", lambda: [search() for _ in range(20)]),
+    ]:
+        task = asyncio.create_task(asyncio.to_thread(work))
+        met.append(await new_visitors(api.port, link, task.done, name))
+        await task
+    return all(met)
+
+
 async def stalled(deployment):
     api, [shard] = deployment.api, deployment.shards
     link, refusals = warm(api, api.create()), []
@@ -134,7 +159,7 @@ async def stalled(deployment):
     with clients(api.port, WAITERS) as crowd:
         until = time.monotonic() + 4
         is_prompt, *_ = await asyncio.gather(
-            new_visitors(api.port, link, 4, f"{WAITERS} clients of a stopped shard"),
+            new_visitors(api.port, link, after(4), f"{WAITERS} clients of a stopped shard"),
             *(keep_asking(client, requests[at % 2], until) for at, client in enumerate(crowd)))
     shard.resume()
     return is_prompt & verdict(
@@ -150,7 +175,7 @@ def run(options, sandbox):
         serve = Serve(sandbox, shards=1).start()
     link = warm(serve.api, serve.api.create())
     met = [asyncio.run(case(serve.gateway.port, link)) for case in (silent, idle, busy)]
-    met.append(asyncio.run(cold(serve)))
+    met += [asyncio.run(cold(serve)), asyncio.run(long_work(serve, link))]
     serve.stop()
     with machine.on_server_core():
         split = Split(sandbox, shards=1).start()
