@@ -123,6 +123,7 @@ static slice_t from_base64(arena_t *arena, slice_t text) {
 static status_t post_once(etcd_t *self, arena_t *arena, const char *method, json_t **reply,
                           problem_t *problem) {
     slice_t url = self->urls.items[self->current];
+    bool is_https = slice_starts_with(url, SLICE("https"));
     buffer_clear(&self->reply.bytes);
     curl_easy_setopt(self->curl, CURLOPT_URL,
                      arena_printf(arena, "%.*s/v3/kv/%s", SLICE_ARG(url), method).ptr);
@@ -130,7 +131,7 @@ static status_t post_once(etcd_t *self, arena_t *arena, const char *method, json
     long status = 0;
     curl_easy_getinfo(self->curl, CURLINFO_RESPONSE_CODE, &status);
     /* Under TLS 1.3, a client that is turned away may only see the connection end. */
-    bool may_be_tls = slice_starts_with(url, SLICE("https")) && result != CURLE_COULDNT_CONNECT &&
+    bool may_be_tls = is_https && result != CURLE_COULDNT_CONNECT &&
                       result != CURLE_COULDNT_RESOLVE_HOST && result != CURLE_OPERATION_TIMEDOUT;
     if (result != CURLE_OK)
         return problem_set(

@@ -4,7 +4,8 @@
 #include "support/unit.h"
 #include "support/world_ports.h"
 
-enum { USUAL_SEEDS = 2000, FAULTS = 12, PATIENCE_MS = WORLD_PATIENCE_MS };
+enum { USUAL_SEEDS = 2000, FAULTS = 12 };
+#define PATIENCE_MS ((int64_t)WORLD_PATIENCE_MS)
 
 static void settle(world_t *world) {
     world->loss_percent = world->longest_delay_ms = 0;
