@@ -14,8 +14,8 @@ static size_t head_length(const struct mg_request_info *info) {
     const slice_t two_crlfs_cut_up = SLICE("\0\0\r\0");
     if (!info->num_headers)
         return 0;
-    slice_t last = slice_of(info->http_headers[info->num_headers - 1].value);
-    const char *end = last.ptr + last.len;
+    const char *last = info->http_headers[info->num_headers - 1].value;
+    const char *end = last + strlen(last);
     uintptr_t len = (uintptr_t)end - (uintptr_t)info->request_method + two_crlfs_cut_up.len;
     /* The limit keeps this look well inside civetweb's buffer. */
     return len <= HEAD_MAX_BYTES &&
