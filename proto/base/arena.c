@@ -9,6 +9,16 @@
 
 enum { SMALL_CHUNK = 8 * 1024, LARGE_CHUNK = 64 * 1024, ALIGNMENT = 8 };
 
+/* So that AddressSanitizer sees an overflow from one allocation into the next. */
+#ifdef SHORTWIRE_ASAN
+#include <sanitizer/asan_interface.h>
+enum { GAP = ALIGNMENT };
+#else
+#define ASAN_POISON_MEMORY_REGION(place, size) (void)0
+#define ASAN_UNPOISON_MEMORY_REGION(place, size) (void)0
+enum { GAP = 0 };
+#endif
+
 struct arena_chunk {
     arena_chunk_t *older;
     size_t used;
@@ -16,8 +26,8 @@ struct arena_chunk {
     alignas(ALIGNMENT) char bytes[];
 };
 
-static char *take(arena_t *self, size_t size) {
-    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+static char *take(arena_t *self, size_t wanted) {
+    size_t size = (wanted + GAP + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     arena_chunk_t *chunk = self->newest;
     if (!chunk || size > chunk->capacity - chunk->used) {
         size_t usual = chunk ? LARGE_CHUNK : SMALL_CHUNK;
@@ -25,9 +35,12 @@ static char *take(arena_t *self, size_t size) {
         chunk = memory_resize(NULL, sizeof *chunk + capacity);
         *chunk = (arena_chunk_t){.older = self->newest, .capacity = capacity};
         self->newest = chunk;
+        ASAN_POISON_MEMORY_REGION(chunk->bytes, capacity);
     }
+    char *place = chunk->bytes + chunk->used;
     chunk->used += size;
-    return chunk->bytes + chunk->used - size;
+    ASAN_UNPOISON_MEMORY_REGION(place, wanted);
+    return place;
 }
 
 void *arena_alloc(arena_t *self, size_t size) {
@@ -76,8 +89,10 @@ void arena_reset(arena_t *self) {
         free(self->newest);
         self->newest = older;
     }
-    if (self->newest)
+    if (self->newest) {
+        ASAN_POISON_MEMORY_REGION(self->newest->bytes, self->newest->used);
         self->newest->used = 0;
+    }
 }
 
 void arena_free(arena_t *self) {

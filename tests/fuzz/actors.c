@@ -1,0 +1,104 @@
+/* Well-formed requests with any content, served by real actors on stores under $TMPDIR. The stores
+ * last from one input to the next, so a finding may need the run before it. */
+#include <stdlib.h>
+
+#include "actors/allocator/allocator.h"
+#include "actors/analytics/analytics.h"
+#include "actors/directory/directory.h"
+#include "actors/shard/shard.h"
+#include "actors/shell/engine.h"
+#include "proto/base/file.h"
+#include "targets.h"
+
+#define NOW_MS INT64_C(1893456000000)
+
+enum { INPUTS_A_STORE = 2000, MAX_REQUESTS = 4 };
+
+typedef struct {
+    const actor_t *actor;
+    identity_t *identity;
+    engine_t *engine;
+} resident_t;
+
+static resident_t residents[] = {[ROLE_DIRECTORY] = {.actor = &directory_actor},
+                                 [ROLE_SHARD] = {.actor = &shard_actor},
+                                 [ROLE_ALLOCATOR] = {.actor = &allocator_actor},
+                                 [ROLE_ANALYTICS] = {.actor = &analytics_actor}};
+
+static void ask(const resident_t *resident, arena_t *arena, uint64_t type, slice_t body) {
+    static uint64_t last_id;
+    char id[REQUEST_ID_BYTES] = {0};
+    big_endian_write(id, ++last_id, 8);
+    wire_request_t request = {WIRE_VERSION, {id, sizeof id}, type,
+                              body,         NOW_MS + 1,      .member = resident->identity->member};
+    job_t job = {0};
+    letters_t writes = {0}, answered = {0};
+    letters_push(&writes, &job);
+    if (engine_accept(resident->engine, &job, ENCODE(arena, wire_request, &request))) {
+        if (job.message->lane == LANE_WRITE)
+            engine_write(resident->engine, &writes, &answered, NOW_MS);
+        else
+            engine_read(resident->engine, &job, NOW_MS, false);
+    }
+    INVARIANT(DECODE(arena, wire_reply, job.reply, &(wire_reply_t){0}));
+    arena_free(&job.arena);
+}
+
+static void give_all_slots(const resident_t *shard, arena_t *arena) {
+    char map[2 * SLOT_COUNT] = {0};
+    for (size_t slot = 0; slot < SLOT_COUNT; slot++)
+        map[2 * slot + 1] = 1;
+    member_t member = {.id = shard->identity->member, .role = ROLE_SHARD, .number = 1};
+    cluster_t cluster = {.version = INT32_MAX,
+                         .members = {&member, 1},
+                         .map_epoch = 1,
+                         .slot_map = {map, sizeof map}};
+    ask(shard, arena, MSG_SLOTS_ASSIGN, ENCODE(arena, cluster, &cluster));
+}
+
+static void close_all(void) {
+    for (role_t role = ROLE_DIRECTORY; role < COUNT_OF(residents); role++) {
+        engine_close(&residents[role].engine);
+        if (residents[role].identity)
+            path_remove(residents[role].identity->directory, &(problem_t){0});
+        identity_close(&residents[role].identity);
+    }
+}
+
+static void open_all(arena_t *arena) {
+    static settings_t settings;
+    settings = settings_defaults();
+    settings.min_free_mb = 0;
+    for (role_t role = ROLE_DIRECTORY; role < COUNT_OF(residents); role++) {
+        resident_t *resident = &residents[role];
+        const char *path;
+        problem_t problem;
+        INVARIANT(directory_make_temporary(arena, &path, &problem) == ST_OK);
+        resident->identity = identity_open(path, role, &problem);
+        INVARIANT(resident->identity);
+        resident->engine =
+            engine_open(resident->actor, resident->identity, &settings, false, NOW_MS, &problem);
+        INVARIANT(resident->engine);
+    }
+    give_all_slots(&residents[ROLE_SHARD], arena);
+}
+
+void fuzz_actors(arena_t *arena, slice_t input) {
+    static unsigned inputs;
+    if (inputs++ % INPUTS_A_STORE == 0) {
+        close_all();
+        open_all(arena);
+        if (inputs == 1)
+            atexit(close_all);
+    }
+    for (int i = 0; i < MAX_REQUESTS && input.len; i++) {
+        uint8_t type = take_byte(&input);
+        const message_t *message = message_of(type);
+        if (!message || !message->role)
+            continue;
+        const resident_t *resident = &residents[message->role];
+        ask(resident, arena, type,
+            codec_encode(arena, message->request, generate(arena, message->request, &input)));
+        engine_tick(resident->engine, true, NOW_MS);
+    }
+}
