@@ -137,7 +137,7 @@ static bool knows_admin_key(gateway_t *self) {
 bool gateway_is_ready(gateway_t *self) {
     if (!self->was_ready && followers_are_ready(self->followers) && id_pool_has_leased(self->ids) &&
         redirect_quotas_are_ready(self->redirect_quotas) && mirror_is_loaded(self->mirror) &&
-        knows_admin_key(self))
+        duties_are_taken(client_duties(self->client)) && knows_admin_key(self))
         self->was_ready = true;
     return self->was_ready && !self->is_draining;
 }

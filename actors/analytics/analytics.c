@@ -9,7 +9,8 @@ static status_t add_clicks(call_t *call) {
     const click_delivery_t *delivery = call->request;
     click_receipt_t *receipt = call->reply;
     TRY(click_log_append(&call->view, delivery->batch, &call->change, receipt));
-    metric_add(call->metrics, METRIC_CLICKS_DUPLICATE, (int64_t)receipt->duplicates);
+    if (!delivery->is_foreign)
+        metric_add(call->metrics, METRIC_CLICKS_DUPLICATE, (int64_t)receipt->duplicates);
     return ST_OK;
 }
 

@@ -138,8 +138,8 @@ static void offer_if_due(checker_t *self, arena_t *arena, const link_t *link) {
 /* Returns how long the shards were kept busy. */
 static int64_t walk_all(checker_t *self, arena_t *arena) {
     int64_t busy_us = 0;
-    for (link_walk_t walk = {0}; !link_walk_is_done(&walk) && !worker_should_stop(self->walker);
-         arena_reset(arena)) {
+    for (link_walk_t walk = {.only_own = true};
+         !link_walk_is_done(&walk) && !worker_should_stop(self->walker); arena_reset(arena)) {
         link_list_t links = {0};
         int64_t started_us = clock_steady_us();
         if (link_walk_next(&walk, self->client, arena, TIMEOUT_MS, &links, NULL) != ST_OK) {

@@ -60,6 +60,7 @@ static void store_tenant(call_t *call, const tenant_t *tenant) {
 }
 
 status_t directory_put_tenant(call_t *call) {
+    TRY(directory_check_home(call));
     const tenant_write_t *write = call->request;
     tenant_t *after = call->reply;
     tenant_t before;
@@ -141,6 +142,7 @@ status_t directory_count_up(call_t *call, char kind, slice_t tenant_id, int64_t 
 }
 
 status_t directory_create_key(call_t *call) {
+    TRY(directory_check_home(call));
     const key_write_t *write = call->request;
     api_key_t *key = call->reply;
     TRY(api_key_check(&write->key, call->problem));
@@ -158,6 +160,7 @@ status_t directory_create_key(call_t *call) {
 }
 
 status_t directory_revoke_key(call_t *call) {
+    TRY(directory_check_home(call));
     const key_write_t *write = call->request;
     api_key_t before;
     TRY(allow_missing(load_key(call, write->key.key_id, &before)));

@@ -31,11 +31,21 @@ static const handler_t handlers[] = {
     {MSG_REVOCATION_SETTLE, directory_settle_revocation},
     {MSG_REVOCATION_LIST, directory_list_revocations},
     {MSG_BLOCKS_AUDIT, directory_audit_blocks},
+    {MSG_REGION_JOIN, directory_admit_region},
+    {MSG_REGION_END, directory_end_region},
+    {MSG_REGION_NEWS, directory_take_region_news},
+    {MSG_PEERS_REPORT, directory_keep_peer_report},
+    {MSG_PEERS_STATUS, directory_give_peer_report},
+    {MSG_FEED_CHANGES, directory_feed_changes},
+    {MSG_FEED_COPY, directory_feed_copy},
+    {MSG_FEED_DELIVER, directory_take_feed},
+    {MSG_BOOKMARK_GET, directory_get_bookmark},
 };
 
 const actor_t directory_actor = {
     .role = ROLE_DIRECTORY,
     .handlers = handlers,
     .handler_count = COUNT_OF(handlers),
+    .state_size = sizeof(directory_state_t),
     .tick = tick,
 };

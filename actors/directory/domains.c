@@ -58,6 +58,7 @@ static status_t take_over(call_t *call, const domain_write_t *write, const domai
 }
 
 status_t directory_put_domain(call_t *call) {
+    TRY(directory_check_home(call));
     const domain_write_t *write = call->request;
     domain_t *after = call->reply;
     domain_t owner, before;
@@ -97,6 +98,7 @@ status_t directory_put_domain(call_t *call) {
 }
 
 status_t directory_delete_domain(call_t *call) {
+    TRY(directory_check_home(call));
     const domain_write_t *write = call->request;
     domain_t owner, before;
     TRY(load(call, &write->domain, &owner, &before));
@@ -111,15 +113,18 @@ status_t directory_delete_domain(call_t *call) {
     return count(call, before.tenant_id, -1);
 }
 
-/* An observation and no edit, so the version stays and there is no audit entry. */
+/* An observation and no edit, so the version stays and there is no audit entry. Regions
+ * have proxies of their own, and home's is the one that is shown. */
 status_t directory_certify_domain(call_t *call) {
     const domain_t *seen = call->request;
     domain_t domain;
     TRY(label_check("error", seen->certificate.error, LABEL_MAX_BYTES, call->problem));
     slice_t key = account_key(call->arena, ACCOUNT_HOST, seen->domain);
     TRY(allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS, key, domain, &domain)));
+    duties_t duties;
+    TRY(directory_duties(call, &duties));
     domain.certificate = seen->certificate;
-    if (domain.tenant_id.len)
+    if (domain.tenant_id.len && duties.own == HOME_REGION)
         CALL_PUT(call, key, domain, &domain);
     return ST_OK;
 }

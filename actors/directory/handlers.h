@@ -5,6 +5,13 @@
 #include "actors/shell/actor.h"
 #include "proto/model/audit.h"
 
+/* The envoy's last report. Only quick reads touch it. */
+typedef struct {
+    peer_status_t peers[REGION_COUNT];
+    size_t count;
+    int64_t reported_at_ms;
+} directory_state_t;
+
 /* members.c */
 handler_fn directory_join;
 handler_fn directory_watch_cluster;
@@ -46,6 +53,29 @@ handler_fn directory_settle_revocation;
 handler_fn directory_list_revocations;
 handler_fn directory_shrink_revocation_set;
 handler_fn directory_audit_blocks;
+
+/* ledgers.c */
+/* Notes a revocation or a lifting that was decided here. */
+status_t directory_enter_in_ledger(call_t *call, const revocation_t *revocation);
+status_t directory_merge_ledger(call_t *call, slice_t record);
+/* Before this region writes revocations to links that another has decided about so far. */
+status_t directory_renew_unsettled(call_t *call, duties_t before, duties_t after);
+
+/* regions.c */
+handler_fn directory_admit_region;
+handler_fn directory_end_region;
+handler_fn directory_take_region_news;
+handler_fn directory_keep_peer_report;
+handler_fn directory_give_peer_report;
+status_t directory_duties(call_t *call, duties_t *duties);
+/* Refers the request to home, unless this is it. */
+status_t directory_check_home(call_t *call);
+
+/* feed.c */
+handler_fn directory_feed_changes;
+handler_fn directory_feed_copy;
+handler_fn directory_take_feed;
+handler_fn directory_get_bookmark;
 
 /* sessions.c */
 handler_fn directory_swap_session;

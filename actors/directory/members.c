@@ -20,6 +20,7 @@ status_t directory_load_cluster(call_t *call, cluster_t *cluster) {
     if (status != ST_NOT_FOUND)
         return status;
     cluster->deployment = call->identity->deployment;
+    cluster->duties.own = (uint64_t)call->settings->region;
     cluster->hash_key = random_bytes(call->arena, HASH_KEY_BYTES);
     add_member(call->arena, cluster,
                (member_t){.id = call->identity->member, .role = ROLE_DIRECTORY});

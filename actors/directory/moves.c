@@ -89,18 +89,13 @@ status_t directory_drain_shard(call_t *call) {
 }
 
 status_t directory_retire_shard(call_t *call) {
-    enum { REMEMBERED = 1000 };
     cluster_t cluster;
     member_t *shard;
     TRY(directory_load_cluster(call, &cluster));
     TRY(find_shard(call, &cluster, ((const member_name_t *)call->request)->id, &shard));
     if (!cluster_is_drained(&cluster, shard))
         return problem_set(call->problem, ST_CHANGED, "that shard is not drained");
-    u64_list_t retired = {0};
-    LIST_ADD(call->arena, retired) = shard->id;
-    for (size_t i = 0; i < cluster.retired.count && retired.count < REMEMBERED; i++)
-        LIST_ADD(call->arena, retired) = cluster.retired.items[i];
-    cluster.retired = retired;
+    cluster_retire(&cluster, call->arena, shard->id);
     member_t *end = cluster.members.items + --cluster.members.count;
     memmove(shard, shard + 1, (size_t)(end - shard) * sizeof *shard);
     directory_save_cluster(call, &cluster);

@@ -46,7 +46,8 @@ static void audit(call_t *call, const revocation_t *before, const revocation_t *
                   .after = ENCODE(call->arena, revocation, after)});
 }
 
-static void replace(call_t *call, const revocation_t *before, revocation_t *after, slice_t actor) {
+static status_t replace(call_t *call, const revocation_t *before, revocation_t *after,
+                        slice_t actor) {
     int64_t now_us = call->now_ms * 1000;
     after->change =
         (author_t){actor, now_us > before->change.at_us ? now_us : before->change.at_us + 1};
@@ -57,6 +58,7 @@ static void replace(call_t *call, const revocation_t *before, revocation_t *afte
     audit(call, before, after);
     metric_add(call->metrics,
                after->is_lifted ? METRIC_REVOCATIONS_LIFTED : METRIC_REVOCATIONS_MADE, 1);
+    return directory_enter_in_ledger(call, after);
 }
 
 static status_t lift(call_t *call, const revocation_t *wanted, revocation_list_t known) {
@@ -66,7 +68,7 @@ static status_t lift(call_t *call, const revocation_t *wanted, revocation_list_t
             continue;
         *after = known.items[i];
         after->is_lifted = true;
-        replace(call, &known.items[i], after, wanted->change.actor);
+        TRY(replace(call, &known.items[i], after, wanted->change.actor));
     }
     if (after->id)
         return ST_OK;
@@ -96,8 +98,18 @@ status_t directory_put_revocation(call_t *call) {
             return ST_OK;
     }
     *after = *wanted;
-    replace(call, &before, after, wanted->change.actor);
-    return ST_OK;
+    return replace(call, &before, after, wanted->change.actor);
+}
+
+/* Every region settles for itself, but only the link's decider may end a revocation in all. */
+static status_t store_settled(call_t *call, const revocation_t *before, const revocation_t *after) {
+    duties_t duties;
+    revocations_store(&call->change, call->arena, before, after);
+    if (before->is_lifted == after->is_lifted)
+        return ST_OK;
+    TRY(directory_duties(call, &duties));
+    return duties_include(duties, after->name.code) ? directory_enter_in_ledger(call, after)
+                                                    : ST_OK;
 }
 
 /* Only a link's latest revocation counts, so no other spelling's may be listed as standing. */
@@ -109,7 +121,7 @@ static status_t close_overtaken(call_t *call, revocation_t *settled) {
         settled->is_lifted |= other.change.at_us > settled->change.at_us;
         if (other.change.at_us < settled->change.at_us && !other.is_lifted) {
             other.is_lifted = true;
-            revocations_store(&call->change, call->arena, &others.items[i], &other);
+            TRY(store_settled(call, &others.items[i], &other));
         }
     }
     return ST_OK;
@@ -129,7 +141,7 @@ status_t directory_settle_revocation(call_t *call) {
     after.is_lifted |= !applied->stored_code.len;
     after.expires_from_set_at_ms = call->now_ms + STAYS_IN_SET_MS;
     TRY(close_overtaken(call, &after));
-    revocations_store(&call->change, call->arena, &before, &after);
+    TRY(store_settled(call, &before, &after));
     if (!applied->stored_code.len && !before.is_lifted) {
         after.change = (author_t){SLICE(ACTOR_SYSTEM), 0};
         audit(call, &before, &after);

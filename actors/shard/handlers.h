@@ -10,6 +10,7 @@
 
 typedef struct {
     atomic_bool is_served[SLOT_COUNT]; /* as committed */
+    _Atomic uint32_t duties;           /* likewise */
 
     /* The writer's. */
     bool is_loaded;
@@ -24,6 +25,9 @@ void shard_save_ownership(call_t *call, const ownership_t *ownership);
 status_t shard_served_slots(const call_t *call, slot_set_t *slots);
 /* ST_MOVED unless the name is well formed and its slot is ours. */
 status_t shard_check_owner(const call_t *call, const link_name_t *name);
+status_t shard_duties(const call_t *call, duties_t *duties);
+/* Refers the request to the region that decides about that code, unless this one does. */
+status_t shard_check_decider(const call_t *call, slice_t code);
 
 /* links.c */
 handler_fn shard_create_link;
@@ -69,6 +73,11 @@ handler_fn shard_take_cargo;
 handler_fn shard_fence;
 handler_fn shard_clean_up;
 handler_fn shard_report_status;
+
+/* feed.c */
+handler_fn shard_feed_changes;
+handler_fn shard_feed_copy;
+handler_fn shard_take_feed;
 
 /* changes.c */
 handler_fn shard_list_changes;

@@ -31,6 +31,7 @@ status_t shard_record_check(call_t *call) {
     metric_add(call->metrics, METRIC_DESTINATIONS_BROKEN,
                after.health.is_broken && !before.health.is_broken);
     if (before.title.len || !result->title.len) {
+        after.touches++;
         links_put(&call->view, &call->change, &after);
         return ST_OK;
     }

@@ -44,7 +44,9 @@ static status_t import_link(call_t *call, const link_t *wanted, bool is_trial,
         return ST_OK;
     }
     status = shard_check_owner(call, &link.name);
-    if (status != ST_OK) {
+    duties_t duties;
+    TRY(shard_duties(call, &duties));
+    if (status != ST_OK || !duties_include(duties, link.name.code)) {
         *arrival = ARRIVAL_MOVED;
         return status == ST_MOVED ? ST_OK : status;
     }

@@ -17,6 +17,7 @@ link_t shard_new_link(const call_t *call, const link_t *wanted) {
     link.revocation = (revocation_t){0};
     link.has_revoked_host = false;
     link.health = (health_t){0};
+    link.touches = 0;
     return link;
 }
 
@@ -24,15 +25,19 @@ status_t shard_create_link(call_t *call) {
     link_t link = shard_new_link(call, call->request);
     TRY(link_check(&link, call->problem));
     TRY(shard_check_owner(call, &link.name));
+    TRY(shard_check_decider(call, link.name.code));
     return links_insert(&call->view, &call->change, &link);
 }
 
-/* Checked again afterwards: a slot that left meanwhile may have been half cleaned away. */
+/* Checked again afterwards: a slot that left meanwhile may have been half cleaned away. Only the
+ * region that decides about a code can say that there is no such link. */
 static status_t find_link(call_t *call, const link_name_t *name, link_t *link) {
     *link = (link_t){0};
     TRY(shard_check_owner(call, name));
     status_t status = links_find(&call->view, name, link);
     TRY(shard_check_owner(call, name));
+    if (status == ST_NOT_FOUND)
+        TRY(shard_check_decider(call, name->code));
     return status;
 }
 
@@ -54,10 +59,15 @@ static status_t find_own_link(call_t *call, const link_request_t *request, link_
 }
 
 status_t shard_get_link(call_t *call) {
-    return find_own_link(call, call->request, call->reply);
+    const link_request_t *request = call->request;
+    if (request->is_for_decider)
+        TRY(shard_check_decider(call, request->name.code));
+    return find_own_link(call, request, call->reply);
 }
 
 status_t shard_find_for_writing(call_t *call, const link_request_t *request, link_t *link) {
+    *link = (link_t){0};
+    TRY(shard_check_decider(call, request->name.code));
     TRY(find_own_link(call, request, link));
     TRY(link_check_not_deleted(link, call->problem));
     if (request->version && request->version != link->version)
@@ -117,7 +127,9 @@ status_t shard_sweep(call_t *call) {
     if (!call->settings->sweep_after_s)
         return ST_OK;
     link_name_list_t names;
-    TRY(indexes_due(&call->view, INDEX_EXPIRY,
+    duties_t duties;
+    TRY(shard_duties(call, &duties));
+    TRY(indexes_due(&call->view, INDEX_EXPIRY, duties,
                     call->now_ms - call->settings->sweep_after_s * SECOND_MS, SWEEP_BATCH, &names));
     int64_t swept = 0;
     for (size_t i = 0; i < names.count; i++) {

@@ -39,11 +39,31 @@ static status_t clear_decisions(call_t *call, const link_t *link, author_t lifte
     return cursor_close(&cursor);
 }
 
+/* The deciding region hears of the revocation too, and writes it to the link. Here it stays
+ * unsettled, and so in force, until the copy of the link shows that. */
+static status_t await_decider(call_t *call, const revocation_t *wanted) {
+    link_t link = {0};
+    TRY(shard_check_owner(call, &wanted->name));
+    status_t status = links_find(&call->view, &wanted->name, &link);
+    TRY(allow_missing(status));
+    *(revocation_t *)call->reply =
+        (revocation_t){.stored_code = link.name.code, .tenant_id = link.tenant_id};
+    bool shows_it = link.revocation.id == wanted->id && !link.revocation.is_lifted;
+    if (link.behaviour.state != LINK_DELETED && shows_it == wanted->is_lifted)
+        return problem_set(call->problem, ST_UNAVAILABLE,
+                           "the region that decides about the link has yet to write this to it");
+    return status;
+}
+
 /* Answers with the link's code and tenant. Every gateway may bring the same one, in any order. */
 status_t shard_revoke_link(call_t *call) {
     revocation_t wanted = *(const revocation_t *)call->request;
     link_t link = {0};
+    duties_t duties;
     TRY(revocation_check(&wanted, call->arena, call->problem));
+    TRY(shard_duties(call, &duties));
+    if (!duties_include(duties, wanted.name.code))
+        return await_decider(call, &wanted);
     status_t status = find_link(call, &wanted.name, &link);
     *(revocation_t *)call->reply =
         (revocation_t){.stored_code = link.name.code, .tenant_id = link.tenant_id};
@@ -68,6 +88,7 @@ status_t shard_mark_host(call_t *call) {
     TRY(shard_find_for_writing(call, &(link_request_t){mark->name, .version = mark->version},
                                &link));
     link.has_revoked_host = mark->has_revoked_host;
+    link.touches++;
     links_put(&call->view, &call->change, &link);
     return ST_OK;
 }

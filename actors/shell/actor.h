@@ -21,6 +21,7 @@ typedef struct {
     const settings_t *settings;
     metrics_t *metrics;
     checkpoints_t *checkpoints;
+    uint64_t *elsewhere; /* for call_refer */
 
     /* Writes. The change is submitted when the handler returns ST_OK, else forgotten. */
     change_t change;
@@ -61,6 +62,9 @@ typedef struct {
     handler_fn *committed;
     void (*free_state)(void *state);
 } actor_t;
+
+/* Refuses the request, so that the client passes it on to that region. */
+status_t call_refer(const call_t *call, duties_t duties, unsigned region);
 
 /* Submits the call's change now and starts another, for a handler that makes several. */
 status_t call_submit(call_t *call);

@@ -79,7 +79,8 @@ void engine_finish(job_t *job, position_t position) {
                           .is_stale = job->is_stale,
                           .try_again = job->try_again,
                           .is_in_doubt = job->is_in_doubt,
-                          .is_replica = job->is_replica};
+                          .is_replica = job->is_replica,
+                          .elsewhere = job->status == ST_UNAVAILABLE ? job->elsewhere : 0};
     if (job->status == ST_OK) {
         reply.body = job->answer;
     } else if (job->problem.status == job->status) {
@@ -144,6 +145,7 @@ static status_t run_handler(job_t *job, call_t *call) {
     }
     call->request = request;
     call->reply = arena_alloc(call->arena, job->message->reply->size);
+    call->elsewhere = &job->elsewhere;
     TRY(job->handle(call));
     if (!call->wait)
         job->answer = codec_encode(&job->arena, job->message->reply, call->reply);
@@ -178,6 +180,17 @@ void engine_answer(engine_t *self, job_t *job, handler_fn *handle, void *state) 
     job->handle = handle;
     job->status = run_handler(job, &call);
     engine_finish(job, call.position);
+}
+
+status_t call_refer(const call_t *call, duties_t duties, unsigned region) {
+    if (call->elsewhere)
+        *call->elsewhere = region + 1;
+    if (region == duties.own)
+        return problem_set(call->problem, ST_UNAVAILABLE,
+                           "this region was restored from a backup, and decides nothing until it "
+                           "has caught up with every other");
+    return problem_set(call->problem, ST_UNAVAILABLE,
+                       "region %u decides this, or is taking it on; try again shortly", region);
 }
 
 status_t call_submit(call_t *call) {

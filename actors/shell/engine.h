@@ -15,6 +15,7 @@ typedef struct {
     status_t status;
     problem_t problem;
     bool is_stale, try_again, is_in_doubt, is_replica; /* as in the reply */
+    uint64_t elsewhere;
     slice_t answer;
     slice_t reply; /* the frame to send; empty until there is one */
     bool has_waited;

@@ -68,6 +68,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The {{ $labels.role }} {{ $labels.member }} does not find its group in etcd"
+      - alert: ShortwireRegionBehind
+        expr: shortwire_region_lag_milliseconds > 30000
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The changes of region {{ $labels.peer }} are not arriving"
       - alert: ShortwireBackupOld
         expr: time() - max(shortwire_last_backup_timestamp_seconds{role="directory"}) > 2 * 86400
         for: 1h

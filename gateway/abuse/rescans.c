@@ -109,7 +109,7 @@ static bool scan_due_slots(rescan_t *self, arena_t *arena) {
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
         if (!self->is_due[slot] || !atomic_exchange(&self->is_due[slot], false))
             continue;
-        link_walk_t walk = {.slot = slot};
+        link_walk_t walk = {.only_own = true, .slot = slot};
         status_t status = worker_should_stop(self->worker) ? ST_BUSY : ST_OK;
         while (status == ST_OK && walk.slot == slot) {
             status = scan_part(self, arena, &walk);

@@ -21,12 +21,16 @@ static void keep_if_later(slice_t record, void *context) {
 
 bool takedown_of_target(mirror_t *mirror, arena_t *arena, slice_t domain, const target_t *target,
                         int64_t now_ms, revocation_t *found) {
-    *found = target->revocation;
+    *found = (revocation_t){0};
     if (mirror_has_any(mirror, ACCOUNT_REVOKED))
         mirror_visit(
             mirror,
             revocation_key_prefix(arena, ACCOUNT_REVOKED, &(link_name_t){domain, target->code}),
             keep_if_later, &(search_t){arena, target, found});
+    /* Another region may have lifted an earlier one since, not knowing of this. */
+    bool is_on_its_way = found->id && !found->is_lifted && !found->expires_from_set_at_ms;
+    if (!is_on_its_way && target->revocation.change.at_us > found->change.at_us)
+        *found = target->revocation;
     return revocation_is_in_force(found, now_ms) ||
            takedown_of_hosts(mirror, arena, &target->behaviour, now_ms, found);
 }

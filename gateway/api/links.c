@@ -10,16 +10,16 @@
 
 enum { SEARCH_MAX_BYTES = 2048, QR_DEFAULT_PIXELS = 512, QR_MIN_PIXELS = 32 };
 
-static status_t find_live_link(api_t *api, link_t *link) {
+static status_t find_live_link(api_t *api, bool is_to_change, link_t *link) {
     link_name_t name;
     TRY(api_link_name(api, &name));
-    TRY(link_find(&api->operation, &name, link));
+    TRY((is_to_change ? link_find_to_change : link_find)(&api->operation, &name, link));
     return link_check_not_deleted(link, api->problem);
 }
 
 status_t route_get_link(api_t *api) {
     link_t link;
-    TRY(find_live_link(api, &link));
+    TRY(find_live_link(api, false, &link));
     return reply_link(api, 200, &link);
 }
 
@@ -37,7 +37,7 @@ static status_t read_state(json_t *patch, behaviour_t *behaviour, problem_t *pro
 static status_t edit_link(api_t *api) {
     const operation_t *operation = &api->operation;
     link_t link;
-    TRY(find_live_link(api, &link));
+    TRY(find_live_link(api, true, &link));
     TRY(api_check_if_match(api, link.version));
     const link_t before = link;
     json_t *shown = link_to_json(operation, &link);
@@ -63,7 +63,7 @@ status_t route_edit_link(api_t *api) {
 static status_t delete_link(api_t *api) {
     link_t link = {0};
     if (request_header(api->request, "If-Match").ptr) {
-        TRY(find_live_link(api, &link));
+        TRY(find_live_link(api, true, &link));
         TRY(api_check_if_match(api, link.version));
     } else {
         TRY(api_link_name(api, &link.name));
@@ -84,7 +84,7 @@ status_t route_link_qr(api_t *api) {
     uint64_t pixels = QR_DEFAULT_PIXELS;
     TRY(api_number_parameter(api, "size", QR_MIN_PIXELS, QR_MAX_PIXELS, &pixels));
     link_t link;
-    TRY(find_live_link(api, &link));
+    TRY(find_live_link(api, false, &link));
     buffer_t image = {0};
     status_t status = qr_render(link_short_url(&api->operation, &link.name),
                                 is_png ? QR_PNG : QR_SVG, (unsigned)pixels, &image, api->problem);

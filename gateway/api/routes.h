@@ -71,6 +71,7 @@ typedef enum {
     X(route_drain_shard,   "POST",   "/api/v1/cluster/shards/{id}/drain", OPERATOR, 0, "") \
     X(route_promote_replica, "POST", "/api/v1/cluster/replicas/{id}/promote", OPERATOR, 0, "") \
     X(route_remove_replica, "DELETE", "/api/v1/cluster/replicas/{id}",  OPERATOR, 0, "") \
+    X(route_take_over_region, "POST", "/api/v1/cluster/regions/{region}/take-over", OPERATOR, 0, "") \
     X(route_start_backup,  "POST",   "/api/v1/cluster/backups",         OPERATOR, 0, "") \
     X(route_end_backup,    "DELETE", "/api/v1/cluster/backups/{id}",    OPERATOR, 0, "outcome") \
     X(route_keep_backup,   "POST",   "/api/v1/cluster/backups/{id}/keep", OPERATOR, 0, "") \

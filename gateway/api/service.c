@@ -22,8 +22,10 @@ status_t route_readiness(api_t *api) {
     gateway_t *gateway = api->operation.gateway;
     if (gateway_is_ready(gateway))
         return reply_text(api, SLICE("ready\n"));
-    const char *why = gateway->is_draining                ? "is shutting down"
-                      : !api->operation.cluster.version   ? "is waiting for the directory"
+    const char *why = gateway->is_draining              ? "is shutting down"
+                      : !api->operation.cluster.version ? "is waiting for the directory"
+                      : !duties_are_taken(api->operation.cluster.duties)
+                          ? "is in a region that is still filling itself from home"
                       : !id_pool_has_leased(gateway->ids) ? "is waiting for the allocator"
                                                           : "is waiting for the shards";
     return problem_set(api->problem, ST_UNAVAILABLE, "this gateway %s", why);

@@ -43,10 +43,12 @@ status_t link_derive_code(const operation_t *operation, link_t *link, bool dedup
                           problem_t *problem) {
     slice_t source = dedupe ? essence_of(operation->arena, link)
                             : ENCODE(operation->arena, u64, &link->request_mark);
+    /* Equal requests must meet at one code, whichever region they come to. */
+    unsigned region = dedupe ? HOME_REGION : (unsigned)operation->cluster.duties.own;
     for (; *salt < MAX_SALTS; ++*salt) {
         slice_t hash = operation_hash(operation, (uint64_t)*salt, source, HASH_BYTES);
         link->name.code =
-            generated_code_of_hash(operation->arena, big_endian_read(slice_head(hash, 8)));
+            generated_code_of_hash(operation->arena, big_endian_read(slice_head(hash, 8)), region);
         if (!code_is_reserved(link->name.code))
             return ST_OK;
     }
@@ -134,7 +136,8 @@ static void after_insert(batch_t *batch, progress_t *self, const exchange_t *exc
         self->step = STEP_LOOK;
     } else if (is_clash && !draft->link.is_alias) {
         try_next_code(batch, self);
-    } else if (is_generated && status == ST_UNAVAILABLE && !exchange->maybe_applied && shard) {
+    } else if (is_generated && status == ST_UNAVAILABLE && !exchange->maybe_applied &&
+               !exchange->elsewhere && shard) {
         /* Only if it was never sent: otherwise another code could make a second link. */
         slot_set_t slots = cluster_slots_of(cluster, shard->id);
         slot_set_add_all(&batch->down, &slots);

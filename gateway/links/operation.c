@@ -4,6 +4,7 @@
 
 #include "gateway/abuse/screening.h"
 #include "gateway/abuse/takedowns.h"
+#include "gateway/links/echo.h"
 #include "gateway/links/loops.h"
 #include "proto/model/audit.h"
 #include "proto/model/percent.h"
@@ -33,12 +34,16 @@ static status_t report(const operation_t *self, const exchange_t *exchange) {
 
 status_t operation_ask(const operation_t *self, exchange_t *exchange) {
     ask(self, exchange);
-    if (message_of(exchange->type)->role == ROLE_DIRECTORY)
+    if (exchange->elsewhere)
+        echo_await_accounts(self, exchange);
+    else if (message_of(exchange->type)->role == ROLE_DIRECTORY)
         mirror_await(self->gateway->mirror, exchange->position);
     return report(self, exchange);
 }
 
 void operation_conclude(const operation_t *self, const link_name_t *name, exchange_t *exchange) {
+    if (exchange->elsewhere)
+        echo_await_link(self, name, exchange);
     if (message_of(exchange->type)->lane == LANE_WRITE &&
         (exchange->problem.status == ST_OK || exchange->maybe_applied))
         cache_invalidate(self->gateway->cache, name, UINT64_MAX);
@@ -126,6 +131,11 @@ status_t link_find(const operation_t *self, const link_name_t *name, link_t *lin
     return ask_for_link(self, name, &EXCHANGE(LINK_GET, &request, link));
 }
 
+status_t link_find_to_change(const operation_t *self, const link_name_t *name, link_t *link) {
+    link_request_t request = {*name, caller_reach(&self->caller), .is_for_decider = true};
+    return ask_for_link(self, name, &EXCHANGE(LINK_GET, &request, link));
+}
+
 status_t link_check_not_revoked(const operation_t *self, const link_t *link) {
     revocation_t revocation;
     if (!takedown_of_link(self->gateway->mirror, self->arena, link, self->now_ms, &revocation))
@@ -168,7 +178,8 @@ status_t link_update(const operation_t *self, const link_t *before, link_t *link
 }
 
 status_t link_delete(const operation_t *self, const link_name_t *name, uint64_t version) {
-    link_request_t request = {*name, caller_reach(&self->caller), operation_author(self), version};
+    link_request_t request = {*name, caller_reach(&self->caller), operation_author(self),
+                              .version = version};
     return ask_for_link(self, name, &EXCHANGE(LINK_DELETE, &request, NULL));
 }
 

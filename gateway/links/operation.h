@@ -52,6 +52,8 @@ status_t operation_check_domain(const operation_t *self, slice_t domain);
 
 /* The caller's link of that name, which may have the state LINK_DELETED. */
 status_t link_find(const operation_t *self, const link_name_t *name, link_t *link);
+/* The same from the region that decides about it, as this one's copy may be behind. */
+status_t link_find_to_change(const operation_t *self, const link_name_t *name, link_t *link);
 /* ST_REVOKED while the link is revoked. */
 status_t link_check_not_revoked(const operation_t *self, const link_t *link);
 /* Stores the owner's fields of `link`, an edited copy of `before`, unless they are the same.

@@ -30,7 +30,9 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
                                behaviour->max_clicks))
         behaviour->spent_at_ms = self->request->now_ms;
     fetched->index = exchange.position.index;
-    fetched->is_stale = exchange.is_stale;
+    /* The cache follows only this region's shards. */
+    fetched->is_stale = exchange.is_stale || exchange.elsewhere;
+    metric_add(gateway->metrics, METRIC_REGION_FORWARDS, exchange.elsewhere != 0);
     metric_add(gateway->metrics, METRIC_FOLLOWER_READS, exchange.is_stale);
     if (status == ST_OK)
         fetched->value = ENCODE(arena, target, &target);

@@ -102,6 +102,17 @@
     X(LINKS, GAUGE, FOR_SHARD, "links", "", "Links held") \
     X(SLOTS, GAUGE, FOR_SHARD, "slots", "", "Slots owned") \
     X(SLOTS_STALE, GAUGE, FOR_SHARD, "slots_to_clean", "", "Slots that have left, whose records are still to be removed") \
+    X(REGION_RECORDS, COUNTER, FOR_SHARD, "region_records_total", "", "Records taken over from other regions' logs") \
+    X(REGION_FORWARDS, COUNTER, FOR_GATEWAY, "region_forwards_total", "", "Requests passed on to the region that decides them") \
+    X(REGION_LAG_0, OPTIONAL, FOR_DIRECTORY, "region_lag_milliseconds", "peer=\"0\"", "How long ago this region last had all of another's changes") \
+    X(REGION_LAG_1, OPTIONAL, FOR_DIRECTORY, "region_lag_milliseconds", "peer=\"1\"", "") \
+    X(REGION_LAG_2, OPTIONAL, FOR_DIRECTORY, "region_lag_milliseconds", "peer=\"2\"", "") \
+    X(REGION_LAG_3, OPTIONAL, FOR_DIRECTORY, "region_lag_milliseconds", "peer=\"3\"", "") \
+    X(REGION_LAG_4, OPTIONAL, FOR_DIRECTORY, "region_lag_milliseconds", "peer=\"4\"", "") \
+    X(REGION_LAG_5, OPTIONAL, FOR_DIRECTORY, "region_lag_milliseconds", "peer=\"5\"", "") \
+    X(REGION_LAG_6, OPTIONAL, FOR_DIRECTORY, "region_lag_milliseconds", "peer=\"6\"", "") \
+    X(REGION_LAG_7, OPTIONAL, FOR_DIRECTORY, "region_lag_milliseconds", "peer=\"7\"", "") \
+    X(REGION_LAG_8, OPTIONAL, FOR_DIRECTORY, "region_lag_milliseconds", "peer=\"8\"", "") \
     X(SLOTS_MOVING, GAUGE, FOR_DIRECTORY, "slots_moving", "", "Slots that have yet to move") \
     X(SLOTS_MOVED, COUNTER, FOR_DIRECTORY, "slots_moved_total", "", "Slots that have changed owner") \
     X(MOVES_ROLLED_BACK, COUNTER, FOR_DIRECTORY, "moves_rolled_back_total", "", "Moves that failed and were undone") \

@@ -15,6 +15,7 @@ enum {
     BUCKETS = COUNT_OF(bucket_limits_us) + 1,
     CELLS_COUNTER = 1,
     CELLS_GAUGE = 1,
+    CELLS_OPTIONAL = 1,
     CELLS_HISTOGRAM = BUCKETS + 1,
     /* Threads spread over stripes so that busy ones do not fight over a cache line. */
     STRIPES = 16,
@@ -35,8 +36,18 @@ typedef struct {
     {#id, KIND_##kind, family, labels, help, roles, CELLS_##kind, offsetof(stripe_t, id)},
 #define KIND_COUNTER "counter"
 #define KIND_GAUGE "gauge"
+#define KIND_OPTIONAL "gauge"
 #define KIND_HISTOGRAM "histogram"
 static const row_t rows[] = {METRICS(AS_ROW)};
+
+#define AS_OPTIONALITY(id, kind, roles, family, labels, help) IS_OPTIONAL_##kind,
+enum {
+    IS_OPTIONAL_COUNTER = 0,
+    IS_OPTIONAL_GAUGE = 0,
+    IS_OPTIONAL_HISTOGRAM = 0,
+    IS_OPTIONAL_OPTIONAL = 1
+};
+static const bool is_optional[] = {METRICS(AS_OPTIONALITY)};
 
 struct metrics {
     role_t role;
@@ -55,6 +66,9 @@ metrics_t *metrics_new(role_t role) {
     metrics_t *self = memory_new(sizeof *self);
     self->role = role;
     metric_set(self, METRIC_UP, 1);
+    for (metric_t metric = 0; metric < METRIC_COUNT; metric++)
+        if (is_optional[metric])
+            metric_set(self, metric, METRIC_ABSENT);
     return self;
 }
 
@@ -108,7 +122,8 @@ metric_report_t metrics_report(const metrics_t *self, arena_t *arena) {
         metric_sample_t sample = zero_sample(arena, metric);
         for (size_t cell = 0; cell < sample.values.count; cell++)
             sample.values.items[cell] = cell_total(self, metric, cell);
-        samples.items[samples.count++] = sample;
+        if (!is_optional[metric] || sample.values.items[0] != METRIC_ABSENT)
+            samples.items[samples.count++] = sample;
     }
     return (metric_report_t){samples};
 }

@@ -11,6 +11,9 @@
 #define METRIC_AS_ENUM(id, kind, roles, family, labels, help) METRIC_##id,
 typedef enum { METRICS(METRIC_AS_ENUM) METRIC_COUNT } metric_t;
 
+/* An OPTIONAL metric is a gauge that is left out while it has this value, as it does at first. */
+enum { METRIC_ABSENT = -1 };
+
 typedef struct metrics metrics_t;
 
 metrics_t *metrics_new(role_t role);

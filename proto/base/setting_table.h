@@ -70,6 +70,8 @@
     NUMBER(min_in_sync, FOR_ACTORS, "N", 2, 1, 5, "Replicas that must have a write before it is acknowledged, once a group has had two") \
     NUMBER(failover_ms, FOR_ACTORS, "MS", 1500, 200, 60000, "Silence after which a primary is replaced; a follower is left behind after half of it") \
     NUMBER(recover_epoch, FOR_ACTORS, "N", 0, 0, 1000000000000, "After losing etcd or every replica in sync: begin this epoch from this replica's data alone, unless the group has reached it") \
+    NUMBER(region, FOR_DIRECTORY, "N", 0, 0, 8, "This deployment's number among active-active regions; 0 is home") \
+    TEXTS(peer, FOR_DIRECTORY, "tcp://HOST:PORT", "Another region's --bind. A region other than home needs home's") \
     NUMBER(shards, FOR_DIRECTORY, "N", 1, 1, 64, "Shards to divide the slots among at a deployment's first start") \
     NUMBER(move_kb_per_s, FOR_DIRECTORY, "N", 32768, 1, 16777216, "How fast to copy slots from one shard to another") \
     NUMBER(move_pause_ms, FOR_DIRECTORY, "MS", 0, 0, 60000, "For rehearsing failures: log each step of a move, and pause after it") \

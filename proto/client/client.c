@@ -8,6 +8,7 @@
 #include "proto/base/random.h"
 #include "proto/base/worker.h"
 #include "proto/client/courier.h"
+#include "proto/client/forwarding.h"
 #include "proto/client/groups.h"
 #include "proto/client/scout.h"
 
@@ -16,12 +17,14 @@ enum {
     WATCH_TIMEOUT_MS = 1500,
     WATCH_PAUSE_MS = 50,
     FIRST_ROUND_TRY_MS = 250,
-    LATER_TRY_MS = 1000
+    LATER_TRY_MS = 1000,
+    MAX_CHILDREN = 64,
 };
 
 struct client {
     network_t *network;
-    endpoint_t directory;
+    client_t *parent; /* of a client for another region */
+    size_t failures;  /* the watcher's */
     uint64_t deployment;
     courier_t *courier;
     groups_t *groups;
@@ -30,12 +33,16 @@ struct client {
     uint64_t id_prefix;
     _Atomic uint64_t id_counter;
     _Atomic uint64_t version;
+    _Atomic uint32_t duties;
+    atomic_bool is_stopping;
 
     pthread_mutex_t mutex;
     pthread_cond_t changed;
     arena_t cluster_arena;
     slice_t encoded_cluster;
     cluster_t cluster; /* points into that */
+    endpoint_t directory;
+    client_t *children[MAX_CHILDREN]; /* one for each deployment that has been asked for */
 };
 
 /* An exchange while it is under way. */
@@ -66,12 +73,14 @@ static bool locate_replica(client_t *self, attempt_t *attempt, uint64_t member) 
     return true;
 }
 
+/* These two need the mutex. */
 static status_t locate_directory(client_t *self, attempt_t *attempt) {
     attempt->delivery.endpoint = self->directory;
     if (self->directory.text[0])
         return ST_OK;
     return problem_set(&attempt->exchange->problem, ST_UNAVAILABLE,
-                       "no directory has been found in etcd yet");
+                       self->parent ? "its address is not known"
+                                    : "no directory has been found in etcd yet");
 }
 
 static status_t locate_member(client_t *self, attempt_t *attempt) {
@@ -122,12 +131,10 @@ static int64_t end_of_try(const course_t *course, int64_t give_up_at_ms) {
 static status_t address(client_t *self, attempt_t *attempt, arena_t *arena, int64_t give_up_at_ms) {
     bool is_for_directory =
         attempt->message->role == ROLE_DIRECTORY || attempt->exchange->type == MSG_GROUP_ROSTER;
-    if (is_for_directory && !attempt->exchange->member) {
-        if (!locate_replica(self, attempt, 0))
-            TRY(locate_directory(self, attempt));
-    } else {
+    bool is_for_member = !is_for_directory || attempt->exchange->member;
+    if (is_for_member || !locate_replica(self, attempt, 0)) {
         pthread_mutex_lock(&self->mutex);
-        status_t status = locate_member(self, attempt);
+        status_t status = (is_for_member ? locate_member : locate_directory)(self, attempt);
         pthread_mutex_unlock(&self->mutex);
         TRY(status);
     }
@@ -146,6 +153,7 @@ static void read_reply(attempt_t *attempt, arena_t *arena) {
     status_t status = status_from_wire(reply->status);
     exchange->position = reply->position;
     exchange->is_stale = reply->is_stale;
+    exchange->elsewhere = reply->elsewhere;
     exchange->problem.status = status;
     if (status != ST_OK) {
         problem_set(&exchange->problem, status, "%s",
@@ -220,6 +228,7 @@ static void prepare(client_t *self, attempt_t *attempt, exchange_t *exchange, ar
     big_endian_write(id, self->id_prefix, 8);
     big_endian_write(id + 8, ++self->id_counter, 8);
     exchange->maybe_applied = false;
+    exchange->elsewhere = 0;
     attempt->exchange = exchange;
     attempt->message = message_of(exchange->type);
     attempt->delivery.id = slice_at(id, REQUEST_ID_BYTES);
@@ -232,8 +241,8 @@ static void prepare(client_t *self, attempt_t *attempt, exchange_t *exchange, ar
         attempt->envelope.body = codec_encode(arena, attempt->message->request, exchange->request);
 }
 
-void client_ask_all(client_t *self, arena_t *arena, exchange_t *exchanges, size_t count,
-                    int64_t timeout_ms) {
+void client_ask_here(client_t *self, arena_t *arena, exchange_t *exchanges, size_t count,
+                     int64_t timeout_ms) {
     int64_t give_up_at_ms = clock_steady_ms() + timeout_ms;
     attempt_t *attempts = ARENA_ARRAY(arena, attempt_t, count);
     for (size_t i = 0; i < count; i++)
@@ -254,11 +263,19 @@ void client_ask_all(client_t *self, arena_t *arena, exchange_t *exchanges, size_
             all_settled &= attempt->is_settled;
             must_pause |= !attempt->is_settled && attempt->course.tries >= attempt->course.choices;
         }
-        if (all_settled || clock_steady_ms() + RETRY_PAUSE_MS >= give_up_at_ms)
+        if (all_settled || self->is_stopping || clock_steady_ms() + RETRY_PAUSE_MS >= give_up_at_ms)
             return;
         if (must_pause)
             client_await_cluster(self, version, RETRY_PAUSE_MS);
     }
+}
+
+void client_ask_all(client_t *self, arena_t *arena, exchange_t *exchanges, size_t count,
+                    int64_t timeout_ms) {
+    int64_t give_up_at_ms = clock_steady_ms() + timeout_ms;
+    client_ask_here(self, arena, exchanges, count, timeout_ms);
+    if (!self->parent)
+        forward_all(self, arena, exchanges, count, give_up_at_ms);
 }
 
 status_t client_ask(client_t *self, arena_t *arena, exchange_t *exchange, int64_t timeout_ms,
@@ -297,8 +314,10 @@ static bool watch_once(client_t *self, arena_t *arena) {
     }
     if (!cluster.version)
         return true;
-    self->deployment = cluster.deployment;
     pthread_mutex_lock(&self->mutex);
+    if (!self->deployment)
+        self->deployment = cluster.deployment;
+    self->duties = duties_pack(cluster.duties);
     arena_reset(&self->cluster_arena);
     self->encoded_cluster = ENCODE(&self->cluster_arena, cluster, &cluster);
     self->cluster = decode_cluster(&self->cluster_arena, self->encoded_cluster);
@@ -308,16 +327,42 @@ static bool watch_once(client_t *self, arena_t *arena) {
     return true;
 }
 
+/* Takes the next of its region's addresses after each failure. False once the region has none. */
+static bool aim(client_t *self) {
+    client_t *parent = self->parent;
+    endpoint_t directory = {0};
+    pthread_mutex_lock(&parent->mutex);
+    for (size_t i = 0; i < parent->cluster.regions.count; i++) {
+        const region_t *region = &parent->cluster.regions.items[i];
+        text_list_t addresses = region_addresses(region);
+        if (region->deployment == self->deployment && region_is_live(region) && addresses.count &&
+            endpoint_parse(addresses.items[self->failures % addresses.count], &directory,
+                           &(problem_t){0}) != ST_OK)
+            directory = (endpoint_t){0};
+    }
+    pthread_mutex_unlock(&parent->mutex);
+    pthread_mutex_lock(&self->mutex);
+    self->directory = directory;
+    pthread_mutex_unlock(&self->mutex);
+    return directory.text[0];
+}
+
 static void run_watcher(void *context) {
     client_t *self = context;
     arena_t arena = {0};
-    while (worker_pause(self->watcher, watch_once(self, &arena) ? 0 : WATCH_PAUSE_MS))
+    bool has_heard;
+    do {
         arena_reset(&arena);
+        has_heard = (!self->parent || aim(self)) && watch_once(self, &arena);
+        self->failures += !has_heard;
+    } while (worker_pause(self->watcher, has_heard ? 0 : WATCH_PAUSE_MS));
     arena_free(&arena);
 }
 
-client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t deployment) {
+static client_t *start(network_t *network, const endpoint_t *directory, uint64_t deployment,
+                       client_t *parent) {
     client_t *self = memory_new(sizeof *self);
+    self->parent = parent;
     self->network = network;
     self->directory = *directory;
     self->deployment = deployment;
@@ -326,16 +371,25 @@ client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t
     pthread_cond_init(&self->changed, NULL);
     self->courier = courier_start(network);
     self->groups = groups_new();
-    if (directory->text[0])
+    if (directory->text[0] || parent)
         scout_start(&self->scout, self);
     worker_start(&self->watcher, "sw-cluster", run_watcher, self);
     return self;
+}
+
+client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t deployment) {
+    return start(network, directory, deployment, NULL);
 }
 
 void client_stop(client_t **self_p) {
     client_t *self = *self_p;
     if (!self)
         return;
+    self->is_stopping = true;
+    worker_ask_to_stop(self->watcher);
+    courier_close(self->courier);
+    for (size_t i = 0; i < MAX_CHILDREN; i++)
+        client_stop(&self->children[i]);
     worker_stop(&self->watcher);
     scout_stop(&self->scout);
     courier_stop(&self->courier);
@@ -379,4 +433,31 @@ roster_list_t client_rosters(client_t *self, arena_t *arena) {
 
 bool client_wants_rosters(client_t *self) {
     return groups_want_news(self->groups);
+}
+
+duties_t client_duties(const client_t *self) {
+    return duties_unpack(self->duties);
+}
+
+bool client_knows_regions(client_t *self) {
+    pthread_mutex_lock(&self->mutex);
+    bool knows = self->cluster.regions.count > 0;
+    pthread_mutex_unlock(&self->mutex);
+    return knows;
+}
+
+client_t *client_of_region(client_t *self, uint64_t number) {
+    if (number == client_duties(self).own)
+        return self;
+    client_t *found = NULL;
+    pthread_mutex_lock(&self->mutex);
+    const region_t *region = regions_find(self->cluster.regions, number);
+    for (size_t i = 0; !found && region && region_is_live(region) && i < MAX_CHILDREN; i++) {
+        if (!self->children[i])
+            self->children[i] = start(self->network, &(endpoint_t){0}, region->deployment, self);
+        if (self->children[i]->deployment == region->deployment)
+            found = self->children[i];
+    }
+    pthread_mutex_unlock(&self->mutex);
+    return found;
 }

@@ -23,10 +23,12 @@ typedef struct {
     uint64_t replica;    /* with `member`: ask this replica of its group, and not the primary */
     bool may_be_stale;   /* a follower may answer a LINK_RESOLVE while the primary cannot */
 
-    position_t position; /* of the actor that answered */
-    problem_t problem;   /* with its status ST_OK on success */
-    bool maybe_applied;  /* a write failed, but may have been carried out all the same */
-    bool is_stale;       /* a follower did; the answer must not be kept */
+    position_t position;    /* of the actor that answered */
+    problem_t problem;      /* with its status ST_OK on success */
+    bool maybe_applied;     /* a write failed, but may have been carried out all the same */
+    bool is_stale;          /* a follower did; the answer must not be kept */
+    uint64_t elsewhere;     /* one more than the region that it was passed on to, if it was */
+    int64_t returned_at_ms; /* from there, on the steady clock */
 } exchange_t;
 
 #define EXCHANGE(name, request_p, reply_p)                                                         \
@@ -36,7 +38,8 @@ typedef struct {
 
 /* Sends all at once and waits for all, at most `timeout_ms`. An actor that is known to be down
  * gives ST_UNAVAILABLE at once, and one that rejects our secret ST_WRONG_SECRET. A group of
- * replicas is asked again and again while it may be failing over. */
+ * replicas is asked again and again while it may be failing over. What another region decides is
+ * passed on to it, unless the request names a member. */
 void client_ask_all(client_t *self, arena_t *arena, exchange_t *exchanges, size_t count,
                     int64_t timeout_ms);
 
@@ -59,5 +62,12 @@ void client_take_roster(client_t *self, const roster_t *roster);
 roster_list_t client_rosters(client_t *self, arena_t *arena);
 /* Whether a roster may have changed since this was last asked. */
 bool client_wants_rosters(client_t *self);
+
+/* As that record has them. Takes no lock. */
+duties_t client_duties(const client_t *self);
+bool client_knows_regions(client_t *self);
+/* The client for a region, which lasts as long as this one, and may not have heard from it yet.
+ * NULL unless that is this deployment, or is listed and not gone. */
+client_t *client_of_region(client_t *self, uint64_t number);
 
 #endif

@@ -1,5 +1,7 @@
 #include "proto/client/courier.h"
 
+#include <stdatomic.h>
+
 #include "proto/base/clock.h"
 #include "proto/base/table.h"
 #include "proto/base/worker.h"
@@ -10,6 +12,7 @@ enum { MAX_PEERS = 4 * CLUSTER_MAX_MEMBERS, LONGEST_SLEEP_MS = 10000, OVERSLEPT_
 struct courier {
     network_t *network;
     worker_t *worker;
+    atomic_bool is_closed;
     table_t *by_endpoint;
     peer_t *peers[MAX_PEERS];
     size_t peer_count;
@@ -69,6 +72,8 @@ static void turn(courier_t *self) {
     }
     if (self->items[0].revents)
         hand_out(self, now_ms);
+    for (size_t i = 0; self->is_closed && i < self->peer_count; i++)
+        peer_fail_all(self->peers[i]);
 }
 
 static void run(void *context) {
@@ -87,6 +92,11 @@ courier_t *courier_start(network_t *network) {
     self->by_endpoint = table_new(NULL);
     worker_start(&self->worker, "sw-courier", run, self);
     return self;
+}
+
+void courier_close(courier_t *self) {
+    self->is_closed = true;
+    worker_wake(self->worker);
 }
 
 void courier_stop(courier_t **self_p) {

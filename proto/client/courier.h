@@ -9,6 +9,8 @@
 typedef struct courier courier_t;
 
 courier_t *courier_start(network_t *network);
+/* Ends every delivery at once, now and from now on. */
+void courier_close(courier_t *self);
 /* Nobody may be inside courier_deliver. */
 void courier_stop(courier_t **self_p);
 

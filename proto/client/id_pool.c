@@ -135,7 +135,8 @@ static status_t await_range(id_pool_t *self, int64_t until_ms, problem_t *proble
 
 static slice_t take_code(id_pool_t *self, arena_t *arena) {
     held_range_t *range = &self->ranges[0];
-    slice_t code = generated_code_of_id(arena, range->key, range->next++, 0);
+    slice_t code = generated_code_of_id(arena, range->key, range->next++,
+                                        (unsigned)client_duties(self->client).own);
     if (--range->left == 0) {
         if (self->exhausted_count < HELD_RANGES)
             self->exhausted[self->exhausted_count++] = range->id;

@@ -8,7 +8,7 @@ status_t link_walks_next(link_walk_t *walks, size_t count, client_t *client, are
     for (size_t i = 0; i < count; i++) {
         const link_walk_t *walk = &walks[i];
         requests[i] = (slot_walk_t){walk->slot, slice_at(walk->from, walk->from_len),
-                                    walk->tenant_id, walk->with_deleted};
+                                    walk->tenant_id, walk->with_deleted, walk->only_own};
         exchanges[i] = EXCHANGE(SLOT_WALK, &requests[i], &replies[i]);
         exchanges[i].slot = walk->slot;
     }

@@ -8,6 +8,7 @@
 typedef struct {
     slice_t tenant_id;
     bool with_deleted;
+    bool only_own; /* leaves out links that another region decides */
     unsigned slot;
     size_t from_len;
     char from[SORT_KEY_MAX_BYTES];

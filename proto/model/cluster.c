@@ -57,6 +57,15 @@ bool cluster_is_drained(const cluster_t *self, const member_t *shard) {
     return shard->is_draining && !slot_set_count(&slots) && self->move.target != shard->id;
 }
 
+void cluster_retire(cluster_t *self, arena_t *arena, uint64_t id) {
+    enum { REMEMBERED = 1000 };
+    u64_list_t retired = {0};
+    LIST_ADD(arena, retired) = id;
+    for (size_t i = 0; i < self->retired.count && retired.count < REMEMBERED; i++)
+        LIST_ADD(arena, retired) = self->retired.items[i];
+    self->retired = retired;
+}
+
 bool cluster_has_retired(const cluster_t *self, uint64_t id) {
     for (size_t i = 0; i < self->retired.count; i++)
         if (self->retired.items[i] == id)

@@ -3,6 +3,7 @@
 #define PROTO_MODEL_CLUSTER_H
 
 #include "proto/base/role.h"
+#include "proto/model/region.h"
 #include "proto/model/slot_set.h"
 #include "proto/wire/codec.h"
 
@@ -35,12 +36,15 @@ RECORD(move, MOVE_FIELDS);
     F(R, 5, bytes, slot_map)     /* a shard number a slot, in two bytes, big-endian */ \
     F(R, 6, text, base_url)      /* empty: each gateway's http://localhost:PORT */ \
     F(R, 7, bytes, admin_key_hash) \
-    F(R, 8, bytes, hash_key)     /* for dedupe codes and visitor hashes; never changes */ \
+    F(R, 8, bytes, hash_key)     /* for dedupe codes and visitor hashes; home's in every region */ \
     F(R, 9, move, move) \
     F(R, 10, i64, moves_held_until_ms) \
-    F(R, 11, u64_list, retired)  /* shards that were drained and have left */ \
+    F(R, 11, u64_list, retired)  /* drained shards that have left, and regions that were taken over */ \
     F(R, 12, u64, last_restore)  /* the version that the last restore began with; 0 for none */ \
-    F(R, 13, i64, admin_key_written_at_ms)
+    F(R, 13, i64, admin_key_written_at_ms) \
+    F(R, 14, duties, duties) \
+    F(R, 15, region_list, regions) /* as home lists them; empty for a deployment that is alone */ \
+    F(R, 16, u64, takeovers)     /* how many regions have been declared gone */
 RECORD(cluster, CLUSTER_FIELDS);
 /* clang-format on */
 
@@ -59,6 +63,7 @@ uint64_t cluster_slot_number(const cluster_t *self, unsigned slot);
 /* How many shards are not draining. */
 size_t cluster_count_takers(const cluster_t *self);
 bool cluster_is_drained(const cluster_t *self, const member_t *shard);
+void cluster_retire(cluster_t *self, arena_t *arena, uint64_t id);
 bool cluster_has_retired(const cluster_t *self, uint64_t id);
 bool cluster_holds_moves(const cluster_t *self, int64_t now_ms);
 

@@ -67,6 +67,6 @@ slice_t generated_code_of_id(arena_t *arena, const uint8_t key[GENERATED_CODE_KE
     return spell(arena, permute(key, region, id), region);
 }
 
-slice_t generated_code_of_hash(arena_t *arena, uint64_t hash) {
-    return spell(arena, hash % GENERATED_CODE_IDS, 0);
+slice_t generated_code_of_hash(arena_t *arena, uint64_t hash, unsigned region) {
+    return spell(arena, hash % GENERATED_CODE_IDS, region % REGION_COUNT);
 }

@@ -15,7 +15,7 @@ enum { GENERATED_CODE_LENGTH = 7, GENERATED_CODE_KEY_BYTES = 16, REGION_COUNT = 
 slice_t generated_code_of_id(arena_t *arena, const uint8_t key[GENERATED_CODE_KEY_BYTES],
                              uint64_t id, unsigned region);
 
-/* A region-0 code picked by a uniformly distributed 64-bit hash. */
-slice_t generated_code_of_hash(arena_t *arena, uint64_t hash);
+/* A code of that region, picked by a uniformly distributed 64-bit hash. */
+slice_t generated_code_of_hash(arena_t *arena, uint64_t hash, unsigned region);
 
 #endif

@@ -57,7 +57,8 @@ RECORD(health, HEALTH_FIELDS);
     F(R, 13, revocation, revocation) /* the last one, which may have been lifted */ \
     F(R, 14, flag, has_revoked_host) /* for listings; gateways go by the hosts themselves */ \
     F(R, 15, health, health) \
-    F(R, 16, u64, imported_clicks) /* counted by another service; never changes */
+    F(R, 16, u64, imported_clicks) /* counted by another service; never changes */ \
+    F(R, 17, u64, touches)       /* counts the writes that leave the version as it is */
 RECORD(link, LINK_FIELDS);
 LIST(link);
 

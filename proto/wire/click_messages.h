@@ -10,7 +10,8 @@ enum { TOTALS_MAX_LINKS = 1000, RANKING_MAX_LINKS = 100 };
 
 /* clang-format off */
 #define CLICK_DELIVERY_FIELDS(F, R) \
-    F(R, 1, bytes, batch) /* see click_batch.h */
+    F(R, 1, bytes, batch) /* see click_batch.h */ \
+    F(R, 2, flag, is_foreign) /* from another region's log, which has this one's clicks too */
 RECORD(click_delivery, CLICK_DELIVERY_FIELDS);
 
 #define CLICK_RECEIPT_FIELDS(F, R) \

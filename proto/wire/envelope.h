@@ -43,7 +43,8 @@ RECORD(wire_request, WIRE_REQUEST_FIELDS);
     F(R, 8, flag, is_stale)     /* from such a replica */ \
     F(R, 9, flag, try_again)    /* its group is changing; the primary may soon be able to answer */ \
     F(R, 10, flag, is_in_doubt) /* this write failed, but may yet take effect */ \
-    F(R, 11, flag, is_replica)  /* the member is a group, whose roster it can be asked for */
+    F(R, 11, flag, is_replica)  /* the member is a group, whose roster it can be asked for */ \
+    F(R, 12, u64, elsewhere)    /* one more than the region that must be asked instead */
 RECORD(wire_reply, WIRE_REPLY_FIELDS);
 /* clang-format on */
 

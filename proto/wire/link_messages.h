@@ -12,7 +12,8 @@
     F(R, 1, link_name, name) \
     F(R, 2, text, tenant_id) /* empty for the operator */ \
     F(R, 3, author, author)  /* of a delete */ \
-    F(R, 4, u64, version)    /* a delete's condition; 0 for none */
+    F(R, 4, u64, version)    /* a delete's condition; 0 for none */ \
+    F(R, 5, flag, is_for_decider) /* a read that another region's copy will not do for */
 RECORD(link_request, LINK_REQUEST_FIELDS);
 
 /* Filters that are empty let everything through. */

@@ -11,6 +11,7 @@
 #include "proto/wire/envelope.h"
 #include "proto/wire/link_messages.h"
 #include "proto/wire/move_messages.h"
+#include "proto/wire/region_messages.h"
 #include "proto/wire/replica_messages.h"
 
 /* How an actor serves a message. */
@@ -34,6 +35,15 @@ typedef enum {
     X(GROUP_ORDER,  101, 0,              WRITE, group_order,     nothing) \
     X(GROUP_STATUS, 102, 0,              WRITE, nothing,         group_status) \
     X(GROUP_ROSTER, 103, 0,              WRITE, nothing,         roster) \
+    X(FEED_CHANGES, 110, 0,              QUICK, feed_request,    feed_page) \
+    X(FEED_COPY,    111, 0,              SCAN,  feed_request,    feed_page) \
+    X(FEED_DELIVER, 112, 0,              WRITE, feed_delivery,   nothing) \
+    X(BOOKMARK_GET, 113, ROLE_DIRECTORY, QUICK, bookmark,        bookmark) \
+    X(REGION_JOIN,  114, ROLE_DIRECTORY, WRITE, region,          nothing) \
+    X(REGION_END,   115, ROLE_DIRECTORY, WRITE, region,          nothing) \
+    X(REGION_NEWS,  116, ROLE_DIRECTORY, WRITE, region_news,     nothing) \
+    X(PEERS_REPORT, 117, ROLE_DIRECTORY, QUICK, peer_report,     nothing) \
+    X(PEERS_STATUS, 118, ROLE_DIRECTORY, QUICK, nothing,         peer_report) \
     X(JOIN,          10, ROLE_DIRECTORY, WRITE, join,            joined) \
     X(CLUSTER_WATCH, 11, ROLE_DIRECTORY, QUICK, cluster_watch,   cluster) \
     X(CONFIGURE,     12, ROLE_DIRECTORY, WRITE, configure,       nothing) \

@@ -120,6 +120,14 @@ static status_t renew_cluster(revival_t *self, const view_t *view, change_t *cha
     cluster.members = members;
     cluster.retired = retired;
     cluster.move = (move_t){0};
+    /* They announce themselves again, so a copy that is restored for a drill calls on none of them.
+     */
+    for (size_t i = 0; i < cluster.regions.count; i++) {
+        region_t *region = &cluster.regions.items[i];
+        region->endpoints = region->peers = (text_list_t){0};
+        cluster.duties.is_recovering |=
+            region->number != cluster.duties.own && region_is_live(region);
+    }
     cluster.moves_held_until_ms = 0;
     cluster.version = cluster.last_restore = self->mark.epoch;
     change_put(change, self->arena, CLUSTER_KEY, ENCODE(self->arena, cluster, &cluster));

@@ -1,7 +1,9 @@
 /* The directory's cluster record, tenants, keys and domains. */
 #include "proto/model/accounts.h"
 #include "proto/model/audit.h"
+#include "proto/model/ledger.h"
 #include "proto/model/session.h"
+#include "proto/wire/region_messages.h"
 #include "storage/check/checker.h"
 #include "storage/directory/keys.h"
 
@@ -67,6 +69,12 @@ static status_t check_record(checker_t *self, slice_t key, slice_t value, void *
         return ST_OK;
     case ACCOUNT_SESSIONS:
         checker_decode(self, key, value, &session_list_type, &(session_list_t){0});
+        return ST_OK;
+    case DIRECTORY_BOOKMARK:
+        checker_decode(self, key, value, &bookmark_type, &(bookmark_t){0});
+        return ST_OK;
+    case DIRECTORY_LEDGER:
+        checker_decode(self, key, value, &ledger_type, &(ledger_t){0});
         return ST_OK;
     case DIRECTORY_AUDIT:
         checker_decode(self, key, value, &audit_entry_type, &(audit_entry_t){0});

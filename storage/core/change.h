@@ -23,7 +23,8 @@ LIST(edit);
     F(R, 5, bytes, request_id) /* empty when the actor acted by itself */ \
     F(R, 6, bytes, answer)   /* the reply's body, for a retry */ \
     F(R, 7, u64, log_offset) /* about how many bytes were ever logged before this */ \
-    F(R, 8, flag, continues_group) /* it was committed together with the one before */
+    F(R, 8, flag, continues_group) /* it was committed together with the one before */ \
+    F(R, 9, flag, is_foreign) /* another region made it, and tells the others itself */
 RECORD(change, CHANGE_FIELDS);
 /* clang-format on */
 

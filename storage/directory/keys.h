@@ -7,6 +7,8 @@
  *     X name              a link's last revocation
  *     Y host              a host's
  *     Z time name         one that is to leave the set then
+ *     g region member     how far another region's actor has been followed
+ *     j X name, j Y host  what every region has said about revoking that
  *
  * and those of tenants, keys, domains and the set of revocations, which are in
  * proto/model/accounts.h since gateways copy them.
@@ -24,7 +26,9 @@ enum {
     DIRECTORY_LISTED = 'W',
     DIRECTORY_LINK_REVOCATION = 'X',
     DIRECTORY_HOST_REVOCATION = 'Y',
-    DIRECTORY_LEAVING = 'Z'
+    DIRECTORY_LEAVING = 'Z',
+    DIRECTORY_BOOKMARK = 'g',
+    DIRECTORY_LEDGER = 'j'
 };
 
 #endif

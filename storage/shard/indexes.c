@@ -10,7 +10,7 @@
 #include "storage/shard/keys.h"
 #include "storage/shard/tallies.h"
 
-enum { TIME_BYTES = 6 };
+enum { TIME_BYTES = 6, MAX_PASSED = 50000 };
 
 /* Adds or removes the rows that follow from one record. */
 typedef struct {
@@ -236,15 +236,20 @@ status_t indexes_derive(journal_t *journal, const view_t *view, const edit_t *ed
                                   : ST_OK;
 }
 
-status_t indexes_due(const view_t *view, char index, int64_t before_ms, size_t limit,
-                     link_name_list_t *names) {
+status_t indexes_due(const view_t *view, char index, duties_t duties, int64_t before_ms,
+                     size_t limit, link_name_list_t *names) {
     const link_name_t none = {0};
     key_range_t range = {key_by_time(view->arena, index, 0, &none),
                          key_by_time(view->arena, index, before_ms > 0 ? before_ms : 0, &none)};
     cursor_t *cursor = cursor_open(view, FAMILY_DERIVED, range, SCAN_FORWARD);
     *names = (link_name_list_t){0};
     slice_t key, value;
-    while (names->count < limit && cursor_next(cursor, &key, &value))
-        LIST_ADD(view->arena, *names) = take_name(arena_copy(view->arena, slice_skip(key, 1 + 8)));
+    for (size_t passed = 0;
+         passed < MAX_PASSED && names->count < limit && cursor_next(cursor, &key, &value);
+         passed++) {
+        slice_t name = slice_skip(key, 1 + 8);
+        if (duties_include(duties, take_name(name).code))
+            LIST_ADD(view->arena, *names) = take_name(arena_copy(view->arena, name));
+    }
     return cursor_close(&cursor);
 }

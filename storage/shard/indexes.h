@@ -16,6 +16,7 @@
 #define STORAGE_SHARD_INDEXES_H
 
 #include "proto/model/link.h"
+#include "proto/model/region.h"
 #include "proto/model/slot_set.h"
 #include "storage/core/journal.h"
 
@@ -59,8 +60,9 @@ status_t indexes_link_count(const view_t *view, slice_t tenant_id, const slot_se
 status_t indexes_imported_clicks(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
                                  uint64_t *clicks);
 
-/* Up to `limit` rows of an index by time that are before that time, the earliest first. */
-status_t indexes_due(const view_t *view, char index, int64_t before_ms, size_t limit,
-                     link_name_list_t *names);
+/* Up to `limit` rows of an index by time that are before that time, the earliest first.
+ * Codes that are not among the duties are passed over, within a bound. */
+status_t indexes_due(const view_t *view, char index, duties_t duties, int64_t before_ms,
+                     size_t limit, link_name_list_t *names);
 
 #endif

@@ -10,7 +10,8 @@
     F(R, 4, u64, move_id) \
     F(R, 5, bytes, moving) \
     F(R, 6, flag, is_fenced) \
-    F(R, 7, u64, deliveries)
+    F(R, 7, u64, deliveries) \
+    F(R, 8, duties, duties)
 RECORD(stored_ownership, STORED_OWNERSHIP_FIELDS);
 /* clang-format on */
 
@@ -23,7 +24,8 @@ status_t ownership_load(const view_t *view, ownership_t *self) {
                           .move_id = stored.move_id,
                           .moving = slot_set_of_bytes(stored.moving),
                           .is_fenced = stored.is_fenced,
-                          .deliveries = stored.deliveries};
+                          .deliveries = stored.deliveries,
+                          .duties = stored.duties};
     return allow_missing(status);
 }
 
@@ -34,7 +36,8 @@ void ownership_save(const ownership_t *self, arena_t *arena, change_t *change) {
                                  .move_id = self->move_id,
                                  .moving = slot_set_bytes(&self->moving),
                                  .is_fenced = self->is_fenced,
-                                 .deliveries = self->deliveries};
+                                 .deliveries = self->deliveries,
+                                 .duties = self->duties};
     change_put(change, arena, OWNERSHIP_KEY, ENCODE(arena, stored_ownership, &stored));
 }
 
@@ -54,6 +57,7 @@ bool ownership_follow(ownership_t *self, const cluster_t *cluster, uint64_t memb
     slot_set_t missing = slot_set_without(given, &held);
     self->owned = slot_set_without(given, &missing);
     self->cluster_version = cluster->version;
+    self->duties = cluster->duties;
 
     const move_t *move = &cluster->move;
     bool is_in_move = move->source == member || move->target == member;

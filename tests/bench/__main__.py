@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import Sandbox
 
 from . import (analytics, creates, dashboard, failover, growth, hot_link, idle, imports, listing,
-               machine, overload, redirects, revocation, scale, soak, uncached)
+               machine, overload, redirects, regions, revocation, scale, soak, uncached)
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.
@@ -16,7 +16,7 @@ WORKLOADS = {"redirects": redirects.run, "listing": listing.run, "analytics": an
              "import": imports.run, "dashboard": dashboard.run,
              "uncached": uncached.run, "creates": creates.run, "scale": scale.run,
              "idle": idle.run, "overload": overload.run, "soak": soak.run,
-             "failover": failover.run}
+             "failover": failover.run, "regions": regions.run}
 
 
 def positive(text):

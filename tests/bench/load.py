@@ -77,16 +77,17 @@ BUSY = Figure("CPU / run time, %", 0, lambda run: run.cpu_seconds / run.seconds 
 P99_MS = Figure("p99 latency, ms", 2, lambda run: run.p99_us / 1000)
 
 
-def run_pairs(pairs, run_ours, run_nginx):
+def run_pairs(pairs, run_ours, run_nginx, names=("shortwire", "nginx")):
     """Prints the figures, and returns our runs and nginx's."""
     ours, theirs = [], []
     for pair in range(pairs):
         turns = [(ours, run_ours), (theirs, run_nginx)]
         for runs, measure in reversed(turns) if pair % 2 else turns:
             runs.append(measure())
-        print(f"  {pair + 1}. shortwire {ours[-1].rate:,.0f}/s, nginx {theirs[-1].rate:,.0f}/s")
+        print(f"  {pair + 1}. {names[0]} {ours[-1].rate:,.0f}/s, "
+              f"{names[1]} {theirs[-1].rate:,.0f}/s")
 
-    print(f"  {'median (range)':22}{'shortwire':32}{'nginx':32}ratio, by pair")
+    print(f"  {'median (range)':22}{names[0]:32}{names[1]:32}ratio, by pair")
     for figure in RATE, CPU_US, BUSY, P99_MS:
         print(f"  {figure.title:22}{spread(map(figure.of, ours), figure.digits):32}"
               f"{spread(map(figure.of, theirs), figure.digits):32}"

@@ -11,6 +11,7 @@ from harness.accounts import (json_of, list_all, make_key, make_tenant, revoke_k
                               visit_at)
 from harness.browser import Browser
 from harness.clicks import add_clicks
+from harness.regions import joiner
 from harness.replicas import Hosts
 from harness.wire_records import CERT_ACTIVE, CERT_FAILED, CHECK_FAILED
 
@@ -461,6 +462,7 @@ def test_each_group_of_replicas_shows_its_epoch_lag_and_warnings(sandbox):
     hosts.hosts[2].stop()
     hosts.wait_whole()
     hosts.api.create()
+    away = joiner(sandbox, hosts, shards=1).start()
     with App(hosts) as app:
         def shows_the_shard():
             group = hosts.groups()["shard", "main-1"]
@@ -471,6 +473,8 @@ def test_each_group_of_replicas_shows_its_epoch_lag_and_warnings(sandbox):
         app.sign_in(app.operator)
         app.go("/cluster")
         eventually(shows_the_shard, "the shard's group to show")
+        eventually(lambda: re.search(rf"Region 1\s+{away.home.endpoint}\s+In touch\s+Under 1 s",
+                                     app.text("main")), "the other region to show")
         assert app.barriers() == []
 
 

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 from harness import ROOT, Reply, Serve, eventually
 from harness.daemons import run_daemon
+from harness.regions import joiner
 
 FOLDER = ROOT / "deploy" / "prometheus"
 
@@ -21,6 +22,7 @@ def test_every_panel_has_data_and_an_outage_raises_an_alert(sandbox):
     metrics, port = f"127.0.0.1:{sandbox.port()}", sandbox.port()
     deployment = Serve(sandbox, shards=1, exposed=True, metrics_listen=metrics).start()
     shard = deployment.add("shard").start()
+    joiner(sandbox, deployment, shards=1).start()
     configuration = (FOLDER / "prometheus.yml").read_text().replace("127.0.0.1:9108", metrics)
     (sandbox.directory / "prometheus.yml").write_text(
         configuration.replace("15s", "250ms\n  evaluation_interval: 250ms"))

@@ -72,6 +72,23 @@ static void print_group(arena_t *arena, const json_t *group) {
                        SLICE_ARG(slice_of(json_string_value(json_array_get(warnings, i)))));
 }
 
+static void print_regions(arena_t *arena, const json_t *cluster) {
+#define PEER_ROW "  %-6s  %-10s %10s  %s%s"
+    const json_t *peers = json_object_get(cluster, "peers");
+    if (!json_array_size(peers) && !reply_count(cluster, "region"))
+        return;
+    terminal_print("%s", "");
+    terminal_print("This is region %" PRIu64 ", which is %s. The others:",
+                   reply_count(cluster, "region"), reply_text(cluster, "region_state", "?"));
+    terminal_print(PEER_ROW, "REGION", "STATE", "LAG (MS)", "ENDPOINT", "");
+    for (size_t i = 0; i < json_array_size(peers); i++) {
+        const json_t *peer = json_array_get(peers, i);
+        terminal_print(PEER_ROW, count_text(arena, peer, "region"), reply_text(peer, "state", "?"),
+                       count_text(arena, peer, "lag_ms"), reply_text(peer, "endpoint", "-"),
+                       json_is_true(json_object_get(peer, "copying")) ? "  (being copied)" : "");
+    }
+}
+
 static bool can_move(const json_t *cluster) {
     const json_t *shards = json_object_get(cluster, "shards");
     bool are_up = is_up(json_object_get(cluster, "directory"));
@@ -125,6 +142,7 @@ static status_t show_status(invocation_t *invocation) {
         print_members(invocation->arena, cluster);
         for (size_t i = 0; i < json_array_size(groups); i++)
             print_group(invocation->arena, json_array_get(groups, i));
+        print_regions(invocation->arena, cluster);
         terminal_print("%s", "");
         print_moves(invocation->arena, cluster);
         terminal_print("%s", "");
@@ -136,7 +154,7 @@ static status_t show_status(invocation_t *invocation) {
 
 const command_t cluster_status_command = {
     .name = "cluster status",
-    .summary = "Show the roles, their slots, links and replicas, moves and ID ranges",
+    .summary = "Show the roles, their slots, links and replicas, regions, moves and ID ranges",
     .examples = "--data /var/lib/shortwire\n--json",
     .flags = {{"json", NULL, "Print the server's reply, for scripts"}},
     .is_remote = true,

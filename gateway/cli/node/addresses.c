@@ -45,6 +45,29 @@ static status_t find_join(const settings_t *settings, endpoint_t *join, problem_
     return ST_OK;
 }
 
+static status_t find_for_regions(const settings_t *settings, addresses_t *self,
+                                 problem_t *problem) {
+    endpoint_t peer = {0};
+    if (settings->region && !settings->peer.count)
+        return problem_set(problem, ST_BAD_REQUEST,
+                           "--region %d needs --peer with the --bind of home, which is region 0",
+                           (int)settings->region);
+    if (settings->peer.count && !self->bind.text[0])
+        return problem_set(problem, ST_BAD_REQUEST,
+                           "--peer needs --bind, since regions call on one another");
+    for (size_t i = settings->peer.count; i-- > 0;) {
+        TRY(parse("--peer", settings->peer.items[i], &peer, problem));
+        if (!endpoint_port(&peer) || endpoint_is_wildcard(&peer))
+            return problem_set(problem, ST_BAD_REQUEST,
+                               "--peer must name another region's own address and port");
+    }
+    addresses_t as_joiner = *self;
+    if (settings->region)
+        TRY(find_for_joiner(settings, &peer, &as_joiner, problem));
+    self->for_regions = as_joiner.advertised;
+    return ST_OK;
+}
+
 status_t addresses_find(unsigned roles, const settings_t *settings, addresses_t *addresses,
                         problem_t *problem) {
     *addresses = (addresses_t){0};
@@ -61,7 +84,7 @@ status_t addresses_find(unsigned roles, const settings_t *settings, addresses_t 
     endpoint_t peer = addresses->join;
     if (has_etcd)
         TRY(etcd_check_settings(settings, &peer, problem));
-    return peer.text[0] && (roles & FOR_ACTORS)
-               ? find_for_joiner(settings, &peer, addresses, problem)
-               : ST_OK;
+    if (peer.text[0] && (roles & FOR_ACTORS))
+        TRY(find_for_joiner(settings, &peer, addresses, problem));
+    return roles & FOR_DIRECTORY ? find_for_regions(settings, addresses, problem) : ST_OK;
 }

@@ -6,9 +6,10 @@
 #include "proto/client/endpoint.h"
 
 typedef struct {
-    endpoint_t join;       /* empty where the directory is in this process, or is found in etcd */
-    endpoint_t bind;       /* empty where nothing is exposed */
-    endpoint_t advertised; /* its host only; empty beside a directory without replicas */
+    endpoint_t join;        /* empty where the directory is in this process, or is found in etcd */
+    endpoint_t bind;        /* empty where nothing is exposed */
+    endpoint_t advertised;  /* its host only; empty beside a directory without replicas */
+    endpoint_t for_regions; /* the host that a region other than home announces */
 } addresses_t;
 
 status_t addresses_find(unsigned roles, const settings_t *settings, addresses_t *addresses,

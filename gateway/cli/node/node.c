@@ -88,18 +88,32 @@ static void start_client(node_t *self) {
         self->watch = watch_start(self->client, self->settings);
 }
 
-/* The mover and the checker run beside the directory, or beside its primary. */
+static status_t keep_envoy(node_t *self) {
+    const addresses_t *addresses = &self->addresses;
+    if (!self->envoy && envoy_is_needed(self->client, self->settings)) {
+        endpoint_t endpoint = endpoint_of_tcp(endpoint_host(&addresses->for_regions),
+                                              endpoint_port(&addresses->bind));
+        self->envoy = envoy_start(self->network, self->client, self->settings, &endpoint);
+    }
+    const problem_t *failure = self->envoy ? envoy_failure(self->envoy) : NULL;
+    return failure ? problem_set(self->problem, ST_REFUSED, "%s", failure->detail) : ST_OK;
+}
+
+/* The mover, the envoy and the checker run beside the directory, or beside its primary. */
 static status_t keep_companions(node_t *self) {
     const driver_t *driver = self->residents[0].driver;
     if (driver && !driver_is_primary(driver)) {
         checker_stop(&self->checker);
         mover_stop(&self->mover);
-    } else if (!self->mover) {
+        envoy_stop(&self->envoy);
+        return ST_OK;
+    }
+    if (!self->mover) {
         self->mover = mover_start(self->client, self->settings);
         if (strcmp(self->settings->checker, "on") == 0)
-            return start_checker(self);
+            TRY(start_checker(self));
     }
-    return ST_OK;
+    return keep_envoy(self);
 }
 
 /* A new replica takes the roles, the secret and the admin key as its deployment has them. */
@@ -126,7 +140,8 @@ static status_t start(node_t *self) {
     if (self->roles != FOR_CHECKER)
         TRY(find_layout(self, &layout));
     TRY(residents_claim(self, &layout));
-    TRY(start_network(self, layout.is_first_start && !self->is_joining));
+    /* Regions share home's secret. */
+    TRY(start_network(self, layout.is_first_start && !self->is_joining && !self->settings->region));
     TRY(residents_open(self));
     start_client(self);
     TRY(residents_start(self));
@@ -177,6 +192,7 @@ static void stop(node_t *self) {
     checker_stop(&self->checker);
     mover_stop(&self->mover);
     gateway_stop(&self->gateway);
+    envoy_stop(&self->envoy);
     residents_leave_groups(self);
     residents_stop(self);
     watch_stop(&self->watch);

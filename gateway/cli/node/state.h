@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "actors/checker/checker.h"
+#include "actors/envoy/envoy.h"
 #include "actors/mover/mover.h"
 #include "actors/shell/membership.h"
 #include "actors/shell/relay.h"
@@ -47,6 +48,7 @@ typedef struct {
     client_t *client;
     watch_t *watch;
     mover_t *mover;
+    envoy_t *envoy;
     checker_t *checker;
     gateway_t *gateway;
     signpost_t *signpost;

@@ -8,6 +8,7 @@ extern const command_t link_commands[];
 extern const command_t stats_commands[];
 extern const command_t qr_commands[];
 extern const command_t key_commands[];
+extern const command_t region_commands[];
 extern const command_t replica_commands[];
 extern const command_t domain_commands[];
 extern const command_t tenant_commands[];

@@ -6,7 +6,7 @@
 enum { TIMEOUT_MS = 30000, MAP_WAIT_MS = 50 };
 
 typedef struct {
-    unsigned slot;
+    unsigned region, slot;
     size_t parcel;
 } ticket_t;
 
@@ -17,8 +17,10 @@ typedef struct {
     size_t *parcels;
 } load_t;
 
-static int by_slot(const void *left, const void *right) {
+static int by_place(const void *left, const void *right) {
     const ticket_t *a = left, *b = right;
+    if (a->region != b->region)
+        return a->region < b->region ? -1 : 1;
     if (a->slot != b->slot)
         return a->slot < b->slot ? -1 : 1;
     return (a->parcel > b->parcel) - (a->parcel < b->parcel);
@@ -41,10 +43,16 @@ static load_t load_for(arena_t *arena, const slot_set_t *slots, parcel_t *const 
     return load;
 }
 
-static status_t send_once(const operation_t *operation, arena_t *arena, parcel_t *const *parcels,
-                          const ticket_t *tickets, size_t count, bool is_trial,
-                          arrival_t *arrivals) {
-    client_t *client = operation->gateway->client;
+/* The tickets are all for one region. */
+static status_t send_to_region(const operation_t *operation, arena_t *arena,
+                               parcel_t *const *parcels, const ticket_t *tickets, size_t count,
+                               bool is_trial, arrival_t *arrivals) {
+    enum { FIND_MS = 2000 };
+    client_t *client = client_of_region(operation->gateway->client, tickets->region);
+    if (client)
+        client_await_cluster(client, 0, FIND_MS);
+    if (!client || !client_cluster_version(client))
+        return problem_set(operation->problem, ST_UNAVAILABLE, "its directory has not answered");
     cluster_t cluster = client_cluster(client, arena);
     u64_list_t shards = cluster_slot_owners(&cluster, arena);
     load_t *loads = ARENA_ARRAY(arena, load_t, shards.count);
@@ -74,16 +82,40 @@ static status_t send_once(const operation_t *operation, arena_t *arena, parcel_t
     return ST_OK;
 }
 
+static status_t send_once(const operation_t *operation, arena_t *arena, parcel_t *const *parcels,
+                          ticket_t *tickets, size_t count, bool is_trial, arrival_t *arrivals) {
+    duties_t duties = client_duties(operation->gateway->client);
+    if (duties.is_recovering)
+        return problem_set(
+            operation->problem, ST_UNAVAILABLE,
+            "this region was restored from a backup, and has yet to catch up with the others");
+    for (size_t i = 0; i < count; i++)
+        tickets[i].region =
+            duties_decider(duties, parcels[tickets[i].parcel]->entry.link.name.code);
+    qsort(tickets, count, sizeof *tickets, by_place);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        unsigned region = tickets[first].region;
+        while (end < count && tickets[end].region == region)
+            end++;
+        status_t status = send_to_region(operation, arena, parcels, tickets + first, end - first,
+                                         is_trial, arrivals);
+        if (status != ST_OK && region != duties.own)
+            problem_set(operation->problem, status, "region %u decides some of these codes: %s",
+                        region, operation->problem->detail);
+        TRY(status);
+    }
+    return ST_OK;
+}
+
 status_t shipping_send(const operation_t *operation, parcel_t *const *parcels, size_t count,
                        bool is_trial, arrival_t *arrivals) {
     client_t *client = operation->gateway->client;
     ticket_t *tickets = ARENA_ARRAY(operation->arena, ticket_t, count);
     for (size_t i = 0; i < count; i++) {
         const link_name_t *name = &parcels[i]->entry.link.name;
-        tickets[i] = (ticket_t){code_slot(name->domain, name->code), i};
+        tickets[i] = (ticket_t){.slot = code_slot(name->domain, name->code), .parcel = i};
         arrivals[i] = ARRIVAL_MOVED;
     }
-    qsort(tickets, count, sizeof *tickets, by_slot);
     int64_t until_ms = clock_steady_ms() + TIMEOUT_MS;
     while (count) {
         if (clock_steady_ms() > until_ms || operation->gateway->is_draining)

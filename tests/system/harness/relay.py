@@ -1,13 +1,17 @@
-"""A TCP relay between two loopback ports, which a test can cut or hold up."""
+"""A TCP relay between two loopback ports, which a test can slow down, cut or hold up."""
 import contextlib
+import queue
 import socket
 import threading
+import time
 
 
 class Relay:
-    """A context manager. It listens on `port` and passes connections on to `target_port`."""
+    """A context manager. It listens on `port` and passes connections on to `target_port`,
+    each way after `delay_s`."""
 
-    def __init__(self, port, target_port):
+    def __init__(self, port, target_port, delay_s=0):
+        self._delay_s = delay_s
         self.endpoint = f"tcp://127.0.0.1:{port}"
         self._target = ("127.0.0.1", target_port)
         self._listener = socket.create_server(("127.0.0.1", port))
@@ -74,13 +78,25 @@ class Relay:
         self._sockets += [near, far]
         for source, sink, gate in [(near, far, None), (far, near, self._replies_flow)]:
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self._threads.append(threading.Thread(target=self._pump, args=(source, sink, gate)))
-            self._threads[-1].start()
+            on_the_way = queue.Queue(1024)
+            for work, arguments in [(self._read, (source, on_the_way)),
+                                    (self._write, (source, on_the_way, sink, gate))]:
+                self._threads.append(threading.Thread(target=work, args=arguments))
+                self._threads[-1].start()
 
-    def _pump(self, source, sink, gate):
+    def _read(self, source, on_the_way):
         with contextlib.suppress(OSError):
             while data := source.recv(1 << 16):
-                if gate:
-                    gate.wait()
+                on_the_way.put((time.monotonic() + self._delay_s, data))
+        on_the_way.put(None)
+
+    def _write(self, source, on_the_way, sink, gate):
+        for due, data in iter(on_the_way.get, None):
+            time.sleep(max(0, due - time.monotonic()))
+            if gate:
+                gate.wait()
+            try:
                 sink.sendall(data)
+            except OSError:
+                self._hang_up(source)
         self._hang_up(source, sink)

@@ -120,6 +120,7 @@ CASES = {
     "POST /api/v1/cluster/shards/{id}/drain": ("shard", None),
     "POST /api/v1/cluster/replicas/{id}/promote": ("shard", None),
     "DELETE /api/v1/cluster/replicas/{id}": ("shard", None),
+    "POST /api/v1/cluster/regions/{region}/take-over": ("shard", None),
     "POST /api/v1/cluster/backups": (None, None),
     "DELETE /api/v1/cluster/backups/{id}": ("backup", None),
     "POST /api/v1/cluster/backups/{id}/keep": ("backup", None),

@@ -5,7 +5,7 @@
 #include "support/rig.h"
 
 static click_receipt_t deliver(rig_t *rig, uint64_t source, const click_t *clicks, size_t count) {
-    click_delivery_t delivery = {batch_of(source, clicks, count)};
+    click_delivery_t delivery = {.batch = batch_of(source, clicks, count)};
     click_receipt_t receipt;
     assert_int_equal(RIG_ASK(rig, CLICKS_ADD, &delivery, &receipt), ST_OK);
     assert_int_equal(receipt.accepted + receipt.duplicates, count);
@@ -123,7 +123,7 @@ static void a_repeat_within_one_group_counts_once(void **state) {
     (void)state;
     rig_t rig = rig_of(&analytics_actor);
     rig_open(&rig);
-    click_delivery_t delivery = {batch_of(1, samples(5), 5)};
+    click_delivery_t delivery = {.batch = batch_of(1, samples(5), 5)};
     click_receipt_t second;
     exchange_t both[] = {EXCHANGE(CLICKS_ADD, &delivery, NULL),
                          EXCHANGE(CLICKS_ADD, &delivery, &second)};
@@ -245,7 +245,7 @@ static void bad_requests_are_refused(void **state) {
     (void)state;
     rig_t rig = rig_of(&analytics_actor);
     rig_open(&rig);
-    click_delivery_t garbage = {SLICE("garbage")};
+    click_delivery_t garbage = {.batch = SLICE("garbage")};
     assert_int_equal(RIG_ASK(&rig, CLICKS_ADD, &garbage, NULL), ST_BAD_REQUEST);
     const stats_request_t requests[] = {{.last_day = 1},
                                         {menu, 2, 1, false},

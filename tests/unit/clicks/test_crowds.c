@@ -27,7 +27,7 @@ static void deliver_visitors(rig_t *rig, uint64_t source, uint32_t first, uint32
         draft.click.referrer_host = arena_printf(&arena, "r%u.example", visitor);
         batch_writer_add(&writer, &draft.click);
     }
-    click_delivery_t delivery = {batch_writer_finish(&writer)};
+    click_delivery_t delivery = {.batch = batch_writer_finish(&writer)};
     click_receipt_t receipt;
     assert_int_equal(RIG_ASK(rig, CLICKS_ADD, &delivery, &receipt), ST_OK);
     arena_free(&arena);

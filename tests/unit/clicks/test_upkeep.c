@@ -44,7 +44,7 @@ static void deliver_to_both(pair_t *pair, size_t link_count) {
         clicks[i].link = &links[i / DAYS];
         clicks[i].occurred_at_ms += (int64_t)(i % DAYS) * (DAY_MS + HOUR_MS);
     }
-    click_delivery_t delivery = {batch_of(1, clicks, link_count * DAYS)};
+    click_delivery_t delivery = {.batch = batch_of(1, clicks, link_count * DAYS)};
     click_receipt_t receipt;
     assert_int_equal(RIG_ASK(&pair->subject, CLICKS_ADD, &delivery, &receipt), ST_OK);
     assert_int_equal(RIG_ASK(&pair->witness, CLICKS_ADD, &delivery, &receipt), ST_OK);

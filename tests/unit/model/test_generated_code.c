@@ -34,9 +34,9 @@ static void codes_never_change(void **state) {
     assert_slice_equal(code_of(GENERATED_CODE_IDS - 1, 0), "ZLViYk3");
     assert_slice_equal(code_of(0, 1), "t9f2EQE");
     assert_slice_equal(code_of(0, 8), "AdEfNmA");
-    assert_slice_equal(generated_code_of_hash(unit_arena(), 0), "0000000");
-    assert_slice_equal(generated_code_of_hash(unit_arena(), 0x0123456789abcdef), "DVRKBzp");
-    assert_slice_equal(generated_code_of_hash(unit_arena(), UINT64_MAX), "16AHYFg");
+    assert_slice_equal(generated_code_of_hash(unit_arena(), 0, 0), "0000000");
+    assert_slice_equal(generated_code_of_hash(unit_arena(), 0x0123456789abcdef, 0), "DVRKBzp");
+    assert_slice_equal(generated_code_of_hash(unit_arena(), UINT64_MAX, 0), "16AHYFg");
 }
 
 /* Codes drawn at random would clash about six times in a run of this length. */
@@ -64,7 +64,7 @@ static void a_code_names_its_region(void **state) {
     for (uint64_t i = 0; i < 5000; i++) {
         for (unsigned region = 0; region < REGION_COUNT; region++)
             assert_int_equal(region_of(code_of(i, region)), region);
-        assert_int_equal(region_of(generated_code_of_hash(unit_arena(), i * 0x9e3779b97f4a7c15)),
+        assert_int_equal(region_of(generated_code_of_hash(unit_arena(), i * 0x9e3779b97f4a7c15, 0)),
                          0);
     }
 }

@@ -153,9 +153,9 @@ static void deliver(rig_t *rig, uint64_t source) {
         clicks[i].referrer_host =
             arena_printf(unit_arena(), "r%d.example", (int)(scramble(source + i) % 400));
     }
-    assert_int_equal(
-        RIG_ASK(rig, CLICKS_ADD, &(click_delivery_t){batch_of(source, clicks, COUNT)}, NULL),
-        ST_OK);
+    assert_int_equal(RIG_ASK(rig, CLICKS_ADD,
+                             &(click_delivery_t){.batch = batch_of(source, clicks, COUNT)}, NULL),
+                     ST_OK);
 }
 
 static void a_total_that_differs_from_the_clicks_is_found(void **state) {

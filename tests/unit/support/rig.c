@@ -46,6 +46,7 @@ static void read_reply(const job_t *job, exchange_t *exchange) {
     problem_set(&exchange->problem, status_from_wire(reply.status), "%.*s",
                 SLICE_ARG(reply.detail));
     exchange->position = reply.position;
+    exchange->elsewhere = reply.elsewhere;
     if (reply.status == ST_OK && exchange->reply)
         assert_true(codec_decode(unit_arena(), job->message->reply, reply.body, exchange->reply));
 }

@@ -9,6 +9,7 @@ import { meter } from '../parts/meter.js';
 import { badge, notice } from '../parts/notice.js';
 import { card, pageHead, tiles } from '../parts/page.js';
 import { table, twoLines } from '../parts/table.js';
+import { regionsCard } from './regions_card.js';
 
 /** @typedef {Schema<'Cluster'>} Cluster */
 
@@ -122,6 +123,7 @@ export async function view({ signal }) {
       fill(body, summary(cluster), shardsCard(cluster, refresh),
         cluster.moves.length > 0 && movesCard(cluster.moves),
         cluster.groups.length > 0 && groupsCard(cluster.groups),
+        (cluster.region > 0 || cluster.peers.length > 0) && regionsCard(cluster),
         h('div', 'columns', rolesCard(cluster), rangesCard(cluster)));
     } catch (error) {
       const text = messageOf(error) + (shown && ' This is the last state known.');

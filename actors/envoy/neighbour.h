@@ -1,0 +1,33 @@
+/* Another region, with a tracker for each of its actors that has something to follow. */
+#ifndef ACTORS_ENVOY_NEIGHBOUR_H
+#define ACTORS_ENVOY_NEIGHBOUR_H
+
+#include "actors/envoy/tracker.h"
+
+/* Zeroed is none. */
+typedef struct {
+    uint64_t deployment;
+    struct {
+        uint64_t member;
+        tracker_t *tracker;
+    } tracked[CLUSTER_MAX_MEMBERS];
+    size_t count;
+    int64_t complete_at_ms; /* or when it was first listed */
+} neighbour_t;
+
+typedef struct {
+    peer_status_t status;
+    bool
+        is_caught_up; /* with its links and its directory, as they were after any restore or move */
+    bool
+        knows_handover; /* and all of its shards had by then stopped deciding this region's codes */
+    uint64_t takeovers; /* that it has heard of */
+} standing_with_t;
+
+/* Starts and stops trackers to match what the region consists of now. */
+standing_with_t neighbour_keep_up(neighbour_t *self, client_t *client, arena_t *arena,
+                                  const cluster_t *here, const region_t *region);
+void neighbour_ask_to_stop(neighbour_t *self);
+void neighbour_stop(neighbour_t *self);
+
+#endif

@@ -1,0 +1,269 @@
+"""Two regions at work, with the line between them whole and cut."""
+import random
+
+import pytest
+
+from harness import Sandbox, Split, assert_problem, assert_redirect, at_once, eventually, unique
+from harness.abuse import (REVOCATIONS, await_decision, await_status, lift, report, review, revoke,
+                           status_of)
+from harness.accounts import audit_of, json_of, list_all, make_tenant, revoke_key, visit_at
+from harness.cli import Cli
+from harness.links import IPHONE, codes_of, create_all, edit, follow, new_url, patch, stats_with
+from harness.regions import Regions, alias_in, peers_of, region_of, same_links
+from harness.transfer import counts, import_file, send_file
+
+LAG = "region_lag_milliseconds"
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with Sandbox(tmp_path_factory.mktemp("regions")) as sandbox:
+        yield Regions(sandbox, 2, 3, delay_s=0.02, actor_timeout_ms=20000).start()
+
+
+@pytest.fixture
+def regions(running):
+    """Both are up and in touch."""
+    for number in (0, 1):
+        eventually(lambda: running[number].api.shorten(
+            new_url(), custom_alias=alias_in(1 - number)).status == 201, "the line to be whole")
+    yield running
+    running.sandbox.check()
+
+
+def arrive(api, link):
+    """Waits until that region has a copy of its own."""
+    eventually(lambda: link["short_code"] in codes_of(list_all(api, "links", q=link["short_code"])),
+               "the link to arrive")
+    return link
+
+
+def revoked_at(api):
+    return sorted(each["code"] or each["host"] for each in list_all(api, "revocations"))
+
+
+def assert_unreachable(reply, region):
+    assert_problem(reply, 503, "unavailable")
+    assert f"region {region} decides" in reply.json["detail"]
+
+
+def test_each_region_makes_codes_of_its_own_share_without_asking_the_other(regions):
+    with regions.cut():
+        made = [create_all(regions[number].api, [{}] * 20) for number in (0, 1)]
+        for number in (0, 1):
+            made[number].append(regions[number].api.create(headers={"Idempotency-Key": unique()}))
+            assert {region_of(code) for code in codes_of(made[number])} == {number}
+            assert status_of(regions[number].api, made[number][0]) == 302
+    assert same_links(*regions).keys() >= set(codes_of(made[0] + made[1]))
+
+
+def test_a_link_that_has_not_arrived_is_asked_for_and_is_never_404(regions):
+    for near, far in [(0, 1), (1, 0)] * 5:
+        link = regions[near].api.create()
+        assert_redirect(regions[far].api.visit(link["short_code"]), link["long_url"])
+    assert regions[0].api.visit(alias_in(1)).status == 404
+    assert regions[1].api.visit(unique()).status == 404
+    old = arrive(regions[1].api, regions[0].api.create())
+    with regions.cut():
+        fresh = regions[0].api.create()
+        assert status_of(regions[1].api, fresh) == 503
+        assert_unreachable(regions[1].api.link(fresh["short_code"]), 0)
+        assert status_of(regions[1].api, old) == 302
+        assert regions[1].api.visit(alias_in(1)).status == 404
+        assert regions[0].api.visit(alias_in(5)).status == 404
+    await_status(regions[1].api, fresh, 302)
+
+
+@pytest.mark.parametrize("decider", [0, 1])
+def test_claims_edits_and_deletes_go_to_the_deciding_region(regions, decider):
+    api = regions[1 - decider].api
+    link = api.create(custom_alias=alias_in(decider))
+    assert_problem(regions[decider].api.shorten(new_url(), custom_alias=link["short_code"].upper()),
+                   409, "alias_taken")
+    assert status_of(api, arrive(api, link)) == 302
+    with regions.cut():
+        assert_unreachable(api.shorten(new_url(), custom_alias=alias_in(decider)), decider)
+        assert_unreachable(patch(api, link, {"title": "cut off"}), decider)
+        assert_unreachable(api.delete(link["short_code"]), decider)
+        edit(regions[decider].api, link, title="at the decider")
+    moved = eventually(lambda: edit(api, link, long_url=new_url()), "the line to be whole")
+    assert moved["title"] == "at the decider"
+    eventually(lambda: api.visit(link["short_code"].upper()).location == moved["long_url"])
+    assert api.delete(link["short_code"]).status == 204
+    for each in regions:
+        await_status(each.api, link, 410)
+        assert_problem(each.api.shorten(new_url(), custom_alias=link["short_code"]),
+                       409, "alias_retired")
+        assert [entry["action"] for entry in audit_of(each.api, code=link["short_code"])] == [
+            "link.delete", "link.update", "link.update", "link.create"]
+
+
+def test_one_of_two_regions_wins_an_alias_and_both_find_one_duplicate(regions):
+    for alias in (unique(), alias_in(0), alias_in(1)):
+        replies = at_once(4, lambda index: regions[index % 2].api.shorten(new_url(),
+                                                                          custom_alias=alias))
+        assert sorted(reply.status for reply in replies) == [201, 409, 409, 409]
+    url = new_url()
+    assert len({each.api.shorten(url, dedupe=True).json["short_code"] for each in regions}) == 1
+
+
+def test_home_keeps_tenants_keys_and_domains_for_all(regions):
+    tenant = make_tenant(regions[1].api)
+    domain = tenant.add_domain()
+    link = eventually(lambda: tenant.api.create(domain=domain), "the key and domain to be here")
+    assert_redirect(visit_at(regions[0].api, domain, link["short_code"]), link["long_url"])
+    at_home = tenant.api_at(regions[0].gateway)
+    with regions.cut():
+        assert_unreachable(regions[1].api.post("/api/v1/tenants", json={"name": unique()}), 0)
+        tenant.api.create()
+        revoke_key(regions[0].api, tenant.key["key_id"])
+        assert at_home.shorten(new_url()).status == 401
+    eventually(lambda: tenant.api.get("/api/v1/links").status == 401, "the revoked key to arrive")
+    eventually(lambda: audit_of(regions[0].api, tenant_id=tenant.id)
+               == audit_of(regions[1].api, tenant_id=tenant.id), "the audit logs to be equal")
+
+
+def test_revocations_hold_at_once_merge_by_union_and_a_lifting_cancels_only_what_it_saw(regions):
+    home, away = regions[0].api, regions[1].api
+    only_away, on_both, lifted = (arrive(away, home.create()) for _ in range(3))
+    host = unique() + ".example"
+    by_host = arrive(home, away.create(f"https://{host}/"))
+    revoke(home, lifted)
+    eventually(lambda: lifted["short_code"] in revoked_at(away), "the revocation to arrive")
+    with regions.cut():
+        unseen = home.create()
+        for link in (only_away, on_both, unseen):
+            revoke(away, link, "malware")
+        revoke(away, code=unique())
+        lift(away, lifted["short_code"])
+        revoke(home, on_both)
+        lift(home, on_both["short_code"])
+        revoke(home, host=host)
+        links = (only_away, on_both, lifted, by_host)
+        assert [status_of(away, link) for link in links] == [410, 410, 302, 302]
+        assert [status_of(home, link) for link in links] == [302, 302, 410, 410]
+    for api in (home, away):
+        eventually(lambda: [status_of(api, link) for link in (*links, unseen)]
+                   == [410, 410, 302, 410, 410], "the revocations to merge")
+        eventually(lambda: api.metrics().total("revocations_unsettled") == 0, "all to be settled")
+    eventually(lambda: revoked_at(home) == revoked_at(away), "the same to be listed")
+    lift(home, on_both["short_code"])
+    assert away.request("DELETE", f"{REVOCATIONS}/hosts/{host}").status == 204
+    for api in (home, away):
+        await_status(api, on_both, 302)
+        await_status(api, by_host, 302)
+    same_links(*regions)
+
+
+def test_a_report_is_reviewed_in_any_region(regions):
+    link = regions[0].api.create()
+    assert report(regions[1].api, link).status == 201
+    assert review(regions[1].api, await_decision(regions[1].api, link), "revoked").status == 200
+    for each in regions:
+        await_status(each.api, link, 410)
+        await_decision(each.api, link, verdict="revoked")
+
+
+def test_an_import_sends_each_code_to_its_region(regions):
+    codes = [alias_in(number % 3) for number in range(30)]
+    table = "short_code,long_url\n" + "".join(f"{code},{new_url()}\n" for code in codes)
+    with regions.cut():
+        reply = send_file(regions[1].api, table)
+        assert reply.status == 503 and "region 0 decides" in reply.json["detail"], reply
+    eventually(lambda: import_file(regions[1].api, table), "the line to be whole")
+    assert counts(import_file(regions[0].api, table)) == (0, 30, 0)
+    assert same_links(*regions).keys() >= set(codes)
+
+
+def test_lag_shows_in_the_metrics_and_the_status(regions):
+    def lags():
+        return [regions[0].api.metrics().total(LAG, peer="1"), peers_of(regions[1])[0]["lag_ms"]]
+
+    with regions.cut():
+        eventually(lambda: min(lags()) > 1500, "the lag to grow")
+    eventually(lambda: max(lags()) < 1500, "the lag to shrink")
+    assert len(regions[0].api.metrics().series(LAG)) == 1
+    shown = Cli.of(regions[1]).run("cluster", "status").stdout
+    assert "This is region 1, which is active" in shown and regions.lines[1, 0].endpoint in shown
+
+
+def test_a_lone_deployment_shows_nothing_of_regions(shared):
+    status = json_of(shared.api.get("/api/v1/cluster"))
+    assert (status["region"], status["peers"]) == (0, [])
+    assert LAG not in [name for name, _, _ in shared.api.metrics().samples]
+    assert "region" not in Cli.of(shared).run("cluster", "status").stdout
+
+
+class Side:
+    """Works in one region, and remembers what was acknowledged."""
+
+    def __init__(self, deployment, seed):
+        self.deployment = deployment
+        self.random = random.Random(seed)
+        self.made = []
+        self.clicks = 0
+
+    def work(self, old_links, aliases):
+        api = self.deployment.api
+        self.made += create_all(api, [{}] * 30)
+        for alias in aliases:
+            reply = api.shorten(new_url(), custom_alias=alias)
+            assert reply.status in (201, 409, 503), reply
+            self.made += [reply.json] if reply.status == 201 else []
+        for link in self.random.choices(old_links, k=40):
+            self.clicks += follow(api, link, {"User-Agent": IPHONE}).status == 302
+        for link in self.random.sample(old_links, 6):
+            assert patch(api, link, {"title": unique()}).status in (200, 403, 410, 503)
+        revoke(api, self.random.choice(old_links))
+        assert api.delete(self.random.choice(old_links)["short_code"]).status in (204, 410, 503)
+
+
+def test_after_a_cut_and_a_restart_both_have_the_same_links_and_stats(sandbox):
+    regions = Regions(sandbox, 1, 2, delay_s=0.05, change_log_mb=1).start()
+    old = [link for each in regions for link in create_all(each.api, [{}] * 10)]
+    same_links(*regions)
+    sides = [Side(each, seed) for seed, each in enumerate(regions)]
+    aliases = [alias_in(number % 2) for number in range(8)]
+    with regions.cut():
+        at_once(2, lambda index: sides[index].work(old, aliases[:4]))
+        eventually(lambda: regions[1].api.metrics().total("clicks_stored_total") == sides[1].clicks)
+        regions[1].kill()
+        regions[1].start()
+        at_once(2, lambda index: sides[index].work(old, aliases))
+        # More than its log keeps, so the other region has to copy.
+        for _ in range(4):
+            drafts = [{"long_url": new_url() + "x" * 2000}] * 300
+            sides[0].made += create_all(regions[0].api, drafts)
+    links = same_links(*regions)
+    made = sides[0].made + sides[1].made
+    assert len(set(codes_of(made))) == len(made) and set(aliases) <= set(codes_of(made))
+    assert all(links[link["short_code"]]["long_url"] == link["long_url"] for link in made)
+
+    def stats_at(deployment):
+        return [deployment.api.get("/api/v1/stats").json,
+                *(deployment.api.stats(code).json for code in codes_of(old))]
+
+    eventually(lambda: stats_at(regions[0]) == stats_at(regions[1])
+               and stats_at(regions[0])[0]["human_clicks"] == sides[0].clicks + sides[1].clicks,
+               "both to count every click once")
+    for each in regions:
+        each.stop()
+        Cli(sandbox.directory).run("check", "--data", each.home.data)
+
+
+def test_a_region_of_separate_processes_keeps_following_while_its_slots_move(sandbox):
+    regions = Regions(sandbox, 1, 1, shapes={1: Split}).start()
+    made = [link for each in regions for link in create_all(each.api, [{}] * 100)]
+    regions[1].add("shard").start()
+
+    def has_moved():
+        made.extend(link for each in regions for link in create_all(each.api, [{}] * 5))
+        shards = json_of(regions[1].api.get("/api/v1/cluster"))["shards"]
+        return [shard["slots"] for shard in shards] == [512, 512]
+
+    eventually(has_moved, "the slots to move")
+    assert same_links(*regions).keys() == set(codes_of(made))
+    for each in regions:
+        follow(each.api, made[-1], {"User-Agent": IPHONE})
+    for each in regions:
+        stats_with(each.api, made[-1], 2)
