@@ -63,7 +63,7 @@ static status_t start_parts(gateway_t *self, const char *directory, problem_t *p
     self->limits = limits_new(settings, self->metrics);
     self->quotas = quotas_new(self->client, settings->actor_timeout_ms);
     self->passwords = passwords_new();
-    self->mirror = mirror_start(self->client, self->metrics);
+    self->mirror = mirror_start(self->client, settings->key_grace_s * SECOND_MS, self->metrics);
     self->cache = cache_new((size_t)settings->cache_mb << 20, self->metrics);
     self->redirect_quotas = redirect_quotas_start(self->client, self->mirror, self->metrics);
     self->click_caps = click_caps_start(self->client, self->cache, self->metrics);

@@ -3,8 +3,6 @@
 #include "proto/base/log.h"
 #include "proto/base/worker.h"
 
-enum { CHECK_MS = 100 };
-
 struct restores {
     client_t *client;
     cache_t *cache;
@@ -16,9 +14,7 @@ static void run(void *context) {
     restores_t *self = context;
     arena_t arena = {0};
     uint64_t version = 0, last_restore = 0;
-    do {
-        if (client_cluster_version(self->client) == version)
-            continue;
+    while (client_pause_until_change(self->client, version, self->worker)) {
         arena_reset(&arena);
         cluster_t cluster = client_cluster(self->client, &arena);
         if (version && cluster.last_restore != last_restore) {
@@ -29,7 +25,7 @@ static void run(void *context) {
         }
         version = cluster.version;
         last_restore = cluster.last_restore;
-    } while (worker_pause(self->worker, CHECK_MS));
+    }
     arena_free(&arena);
 }
 

@@ -178,9 +178,8 @@ static void run(void *context) {
         uint64_t version = 0;
         pause_ms = work_once(self, &arena, &version);
         arena_reset(&arena);
-        while (pause_ms < 0 && client_cluster_version(self->client) == version &&
-               !worker_should_stop(self->worker))
-            client_await_cluster(self->client, version, CHECK_MS);
+        if (pause_ms < 0)
+            client_pause_until_change(self->client, version, self->worker);
     }
     arena_free(&arena);
 }

@@ -109,7 +109,10 @@ static void run(void *context) {
         bool is_current =
             self->has_joined && client_cluster_version(self->client) == self->handled_version;
         status_t status = is_current ? ST_OK : keep_up(self, &arena);
-        if (status == ST_OK) {
+        if (status == ST_OK && !self->driver) {
+            client_pause_until_change(self->client, self->handled_version, self->worker);
+        } else if (status == ST_OK) {
+            /* A replica may also stop being the primary. */
             client_await_cluster(self->client, self->handled_version, CHECK_MS);
         } else if (status == ST_REFUSED || status == ST_MOVED ||
                    (status == ST_WRONG_SECRET && !self->has_joined)) {

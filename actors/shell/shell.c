@@ -1,11 +1,14 @@
 #include "actors/shell/shell.h"
 
+#include <stdatomic.h>
+
 #include "proto/base/clock.h"
 #include "proto/base/worker.h"
 #include "proto/client/frames.h"
 
 enum {
     TICK_MS = 1000,
+    IDLE_AFTER_MS = 1000,
     RECEIVE_BURST = 256,
     LANE_MAX_JOBS = 8192,
     LANE_MAX_BYTES = 64 * 1024 * 1024,
@@ -27,10 +30,13 @@ struct shell {
     worker_t *front;
     worker_t *writer;
     worker_t *scanner;
+    atomic_bool is_winding_down;
 
     /* The front thread's. */
     letters_t waiting;
-    ticket_t *spare; /* most reads are answered at once, and so all use the same one */
+    uint64_t last_index;
+    int64_t changed_at_ms; /* when the log was first seen to end there */
+    ticket_t *spare;       /* most reads are answered at once, and so all use the same one */
     struct {
         size_t jobs, bytes;
     } held[LANE_COUNT];
@@ -191,18 +197,32 @@ static void send_answers(shell_t *self) {
         release(self, ticket);
 }
 
-/* Serves the waiting requests that have news or are out of time by `now_ms`. */
-static void serve_waiting(shell_t *self, int64_t now_ms) {
+static bool is_idle(shell_t *self, int64_t now_ms) {
+    uint64_t index = engine_position(self->engine).index;
+    if (index != self->last_index)
+        self->changed_at_ms = now_ms;
+    self->last_index = index;
+    return now_ms - self->changed_at_ms >= IDLE_AFTER_MS && !self->is_winding_down;
+}
+
+/* Serves the waiting requests that have news or are out of time by `now_ms`. Returns when the next
+ * one is. */
+static int64_t serve_waiting(shell_t *self, int64_t now_ms) {
     letters_t still_waiting = {0};
+    int64_t linger_ms = is_idle(self, now_ms) ? IDLE_LINGER_MS : 0, due_at_ms = now_ms + MINUTE_MS;
     for (ticket_t *ticket; (ticket = letters_pop(&self->waiting));) {
-        bool may_wait = now_ms < ticket->wait_until_ms;
+        int64_t until_ms = ticket->wait_until_ms + (ticket->job.request.may_linger ? linger_ms : 0);
+        bool may_wait = now_ms < until_ms;
         bool is_due = !may_wait || ticket->seen_index != engine_position(self->engine).index;
-        if (is_due && try_read(self, ticket, may_wait))
+        if (is_due && try_read(self, ticket, may_wait)) {
             release(self, ticket);
-        else
-            letters_push(&still_waiting, ticket);
+            continue;
+        }
+        letters_push(&still_waiting, ticket);
+        due_at_ms = until_ms < due_at_ms ? until_ms : due_at_ms;
     }
     self->waiting = still_waiting;
+    return due_at_ms;
 }
 
 static void run_front(void *context) {
@@ -212,20 +232,19 @@ static void run_front(void *context) {
         {.fd = mailbox_descriptor(worker_mailbox(self->front)), .events = ZMQ_POLLIN}};
     worker_start(&self->writer, "sw-writer", run_writer, self);
     worker_start(&self->scanner, "sw-scanner", run_scanner, self);
-    while (!worker_should_stop(self->front)) {
-        const ticket_t *oldest = (const ticket_t *)self->waiting.first;
-        int64_t pause_ms = oldest ? oldest->wait_until_ms - clock_steady_ms() : MINUTE_MS;
+    for (int64_t due_at_ms = 0; !worker_should_stop(self->front);) {
+        int64_t pause_ms = due_at_ms - clock_steady_ms();
         zmq_poll(items, COUNT_OF(items), pause_ms > 0 ? pause_ms : 0);
         if (items[0].revents)
             receive(self);
         if (items[1].revents)
             send_answers(self);
-        serve_waiting(self, clock_steady_ms());
+        due_at_ms = serve_waiting(self, clock_steady_ms());
     }
     worker_stop(&self->writer);
     worker_stop(&self->scanner);
     send_answers(self);
-    serve_waiting(self, INT64_MAX);
+    serve_waiting(self, clock_steady_ms() + HOUR_MS);
     free_spare(self);
 }
 
@@ -237,6 +256,13 @@ shell_t *shell_start(engine_t *engine, driver_t *driver, zsock_t **router_p) {
     *router_p = NULL;
     worker_start(&self->front, "sw-actor", run_front, self);
     return self;
+}
+
+void shell_wind_down(shell_t *self) {
+    if (!self)
+        return;
+    self->is_winding_down = true;
+    worker_wake(self->front);
 }
 
 void shell_stop(shell_t **self_p) {

@@ -12,6 +12,7 @@ struct mirror {
     client_t *client;
     metrics_t *metrics;
     worker_t *worker;
+    bool may_linger;
     _Atomic uint64_t edition;
     _Atomic int64_t complete_at_ms;
     _Atomic uint32_t kinds; /* a bit for each letter that a key starts with */
@@ -86,9 +87,10 @@ static void publish(mirror_t *self, record_set_t *replacement, const account_rec
 
 static status_t ask_for_changes(mirror_t *self, arena_t *arena, position_t after,
                                 account_records_t *page) {
-    return client_ask(self->client, arena,
-                      &EXCHANGE(ACCOUNT_CHANGES, &(changes_request_t){after}, page),
-                      FOLLOW_TIMEOUT_MS, NULL);
+    changes_request_t request = {after};
+    exchange_t exchange = EXCHANGE(ACCOUNT_CHANGES, &request, page);
+    exchange.may_linger = self->may_linger;
+    return client_ask(self->client, arena, &exchange, FOLLOW_TIMEOUT_MS, NULL);
 }
 
 /* The pages are from different moments, so the log is replayed over them before anyone looks. */
@@ -139,10 +141,11 @@ static void run(void *context) {
     arena_free(&arena);
 }
 
-mirror_t *mirror_start(client_t *client, metrics_t *metrics) {
+mirror_t *mirror_start(client_t *client, int64_t max_age_ms, metrics_t *metrics) {
     mirror_t *self = memory_new(sizeof *self);
     self->client = client;
     self->metrics = metrics;
+    self->may_linger = max_age_ms / 10 >= IDLE_LINGER_MS;
     pthread_rwlockattr_t writer_first;
     pthread_rwlockattr_init(&writer_first);
     pthread_rwlockattr_setkind_np(&writer_first, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);

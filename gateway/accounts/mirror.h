@@ -8,7 +8,8 @@
 
 typedef struct mirror mirror_t;
 
-mirror_t *mirror_start(client_t *client, metrics_t *metrics);
+/* While the directory answers, the age of the copy stays well below `max_age_ms`. */
+mirror_t *mirror_start(client_t *client, int64_t max_age_ms, metrics_t *metrics);
 void mirror_stop(mirror_t **self_p);
 
 bool mirror_is_loaded(const mirror_t *self);

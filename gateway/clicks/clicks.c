@@ -60,10 +60,11 @@ void clicks_record(clicks_t *self, const click_visit_t *visit) {
     click_draft_t draft;
     anonymizer_reduce(anonymizer ? anonymizer : make_anonymizer(self), visit, &draft);
     metric_add(self->metrics, METRIC_CLICKS_RECORDED, 1);
-    if (intake_add(self->intake, &draft.click))
-        return;
-    metric_add(self->metrics, METRIC_CLICKS_DROPPED, 1);
-    self->has_overflowed = true;
+    if (!intake_add(self->intake, &draft.click)) {
+        metric_add(self->metrics, METRIC_CLICKS_DROPPED, 1);
+        self->has_overflowed = true;
+    }
+    worker_note_work(self->collector);
 }
 
 static void hand_over(clicks_t *self, const batch_writer_t *writer) {
@@ -104,8 +105,8 @@ static uint64_t collect(clicks_t *self) {
 
 static void run_collector(void *context) {
     clicks_t *self = context;
-    while (
-        worker_pause(self->collector, collect(self) < BUSY_CLICKS ? QUIET_PAUSE_MS : BUSY_PAUSE_MS))
+    while (worker_pause_until_needed(self->collector,
+                                     collect(self) < BUSY_CLICKS ? QUIET_PAUSE_MS : BUSY_PAUSE_MS))
         continue;
     collect(self);
 }

@@ -84,14 +84,16 @@ static void cut_if_overdue(const socket_info_t *socket, void *context) {
 
 static void watch(void *context) {
     connections_t *self = context;
-    while (worker_pause(self->watcher,
-                        is_crowded(self) || self->is_draining ? CROWDED_CHECK_MS : CALM_CHECK_MS)) {
+    while (worker_pause_until_needed(
+        self->watcher, is_crowded(self) || self->is_draining ? CROWDED_CHECK_MS : CALM_CHECK_MS)) {
         int64_t now_ms = clock_steady_ms();
         bool is_any_overdue = false;
         for (size_t i = 0; self->open && i < self->place_count; i++)
             is_any_overdue |= is_overdue(&self->places[i], now_ms);
         if (is_any_overdue)
             sockets_visit(self->ports, cut_if_overdue, self);
+        if (self->open)
+            worker_note_work(self->watcher);
     }
 }
 
@@ -159,6 +161,7 @@ void connection_opened(connection_t *self) {
     metric_add(self->all->metrics, METRIC_HTTP_CONNECTIONS, 1);
     if (++self->all->open == self->all->crowd)
         worker_wake(self->all->watcher);
+    worker_note_work(self->all->watcher);
 }
 
 void connection_await_request(connection_t *self, int64_t now_ms) {

@@ -47,6 +47,7 @@ void click_caps_watch(click_caps_t *self, const click_link_t *link, uint64_t max
     if (watch)
         *watch = (watch_t){max_clicks, QUIET_CHECKS};
     pthread_mutex_unlock(&stripe->mutex);
+    worker_note_work(self->worker);
 }
 
 bool click_caps_are_reached(click_caps_t *self, arena_t *arena, const click_link_t *link,
@@ -101,6 +102,8 @@ static status_t check(click_caps_t *self, stripe_t *stripe, arena_t *arena) {
         LIST_ADD(arena, limits) = watch->max_clicks;
     }
     pthread_mutex_unlock(&stripe->mutex);
+    if (links.count)
+        worker_note_work(self->worker);
     bool is_behind = metric_value(self->metrics, METRIC_CLICKS_LAG) > 1;
     click_total_t *totals;
     TRY(click_totals_ask(self->client, arena, links, ASK_MS, &totals));
@@ -117,7 +120,7 @@ static status_t check(click_caps_t *self, stripe_t *stripe, arena_t *arena) {
 static void run(void *context) {
     click_caps_t *self = context;
     arena_t arena = {0};
-    while (worker_pause(self->worker, CHECK_MS)) {
+    while (worker_pause_until_needed(self->worker, CHECK_MS)) {
         status_t status = ST_OK;
         for (size_t i = 0; i < STRIPES && status == ST_OK; i++) {
             status = check(self, &self->stripes[i], &arena);

@@ -8,7 +8,6 @@ enum {
     RETRY_MS = 50,
     /* Lets changes gather, so that a burst of writes does not cost a round trip each. */
     GATHER_MS = 10,
-    CHECK_MS = 200,
 };
 
 typedef struct {
@@ -46,6 +45,7 @@ static int64_t follow_once(follower_t *self, arena_t *arena) {
     link_changes_t reply;
     exchange_t exchange = EXCHANGE(LINK_CHANGES, &request, &reply);
     exchange.member = self->shard;
+    exchange.may_linger = true;
     status_t status = client_ask(self->all->client, arena, &exchange, FOLLOW_TIMEOUT_MS, NULL);
     if (status != ST_OK) {
         cache_lose_touch(cache, &self->slots);
@@ -118,10 +118,7 @@ static void supervise(void *context) {
     followers_t *self = context;
     arena_t arena = {0};
     uint64_t version = 0;
-    while (!worker_should_stop(self->supervisor)) {
-        client_await_cluster(self->client, version, CHECK_MS);
-        if (client_cluster_version(self->client) == version)
-            continue;
+    while (client_pause_until_change(self->client, version, self->supervisor)) {
         arena_reset(&arena);
         cluster_t cluster = client_cluster(self->client, &arena);
         match_cluster(self, &cluster);

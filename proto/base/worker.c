@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "proto/base/clock.h"
 #include "proto/base/memory.h"
 
 struct worker {
@@ -17,6 +18,8 @@ struct worker {
     void *context;
     mailbox_t *mailbox;
     atomic_bool stopping;
+    atomic_bool has_work;
+    atomic_bool wants_work;
 };
 
 static void *thread_main(void *argument) {
@@ -68,6 +71,21 @@ bool worker_pause(worker_t *self, int64_t duration_ms) {
 
 void worker_wake(worker_t *self) {
     mailbox_wake(self->mailbox);
+}
+
+bool worker_pause_until_needed(worker_t *self, int64_t duration_ms) {
+    worker_pause(self, duration_ms);
+    self->wants_work = true;
+    while (!self->has_work && worker_pause(self, HOUR_MS))
+        continue;
+    self->wants_work = false;
+    self->has_work = false;
+    return !self->stopping;
+}
+
+void worker_note_work(worker_t *self) {
+    if (!self->has_work && !atomic_exchange(&self->has_work, true) && self->wants_work)
+        worker_wake(self);
 }
 
 mailbox_t *worker_mailbox(worker_t *self) {

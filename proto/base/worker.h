@@ -21,6 +21,11 @@ bool worker_should_stop(const worker_t *self);
  * no letters. */
 bool worker_pause(worker_t *self, int64_t duration_ms);
 void worker_wake(worker_t *self);
+/* Pauses like that, and then sleeps on unless work has been noted since this last returned. */
+bool worker_pause_until_needed(worker_t *self, int64_t duration_ms);
+/* Call it after leaving the work. It makes a system call only if the worker sleeps for want of any.
+ */
+void worker_note_work(worker_t *self);
 /* Letters for this worker. A request to stop wakes it too. */
 mailbox_t *worker_mailbox(worker_t *self);
 

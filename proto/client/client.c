@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <sys/queue.h>
 
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
@@ -21,6 +22,12 @@ enum {
     MAX_CHILDREN = 64,
 };
 
+/* On the stack of a worker that waits for the cluster record to change. */
+typedef struct sleeper {
+    LIST_ENTRY(sleeper) in_client;
+    worker_t *worker;
+} sleeper_t;
+
 struct client {
     network_t *network;
     client_t *parent; /* of a client for another region */
@@ -38,6 +45,7 @@ struct client {
 
     pthread_mutex_t mutex;
     pthread_cond_t changed;
+    LIST_HEAD(, sleeper) sleepers;
     arena_t cluster_arena;
     slice_t encoded_cluster;
     cluster_t cluster; /* points into that */
@@ -139,6 +147,11 @@ static status_t address(client_t *self, attempt_t *attempt, arena_t *arena, int6
         TRY(status);
     }
     attempt->delivery.give_up_at_ms = end_of_try(&attempt->course, give_up_at_ms);
+    /* Asking again and again is what finds failures, and a lone actor here fails only with us. */
+    attempt->envelope.may_linger = attempt->exchange->may_linger && !attempt->course.is_found &&
+                                   !endpoint_is_tcp(&attempt->delivery.endpoint);
+    if (attempt->envelope.may_linger)
+        attempt->delivery.give_up_at_ms += IDLE_LINGER_MS;
     attempt->delivery.frame = ENCODE(arena, wire_request, &attempt->envelope);
     /* The peer would drop the connection, and everyone's requests with it. */
     if (attempt->delivery.frame.len > FRAME_MAX_BYTES)
@@ -305,7 +318,9 @@ static cluster_t decode_cluster(arena_t *arena, slice_t encoded) {
 static bool watch_once(client_t *self, arena_t *arena) {
     cluster_watch_t watch = {.version = self->version};
     cluster_t cluster = {0};
-    if (client_ask(self, arena, &EXCHANGE(CLUSTER_WATCH, &watch, &cluster), WATCH_TIMEOUT_MS, NULL))
+    exchange_t exchange = EXCHANGE(CLUSTER_WATCH, &watch, &cluster);
+    exchange.may_linger = true;
+    if (client_ask(self, arena, &exchange, WATCH_TIMEOUT_MS, NULL))
         return false;
     if (cluster.version && self->deployment && cluster.deployment != self->deployment) {
         log_rarely(LEVEL_ERROR, "network", "the directory at %s belongs to another deployment",
@@ -323,6 +338,9 @@ static bool watch_once(client_t *self, arena_t *arena) {
     self->cluster = decode_cluster(&self->cluster_arena, self->encoded_cluster);
     self->version = cluster.version;
     pthread_cond_broadcast(&self->changed);
+    sleeper_t *sleeper;
+    LIST_FOREACH (sleeper, &self->sleepers, in_client)
+        worker_wake(sleeper->worker);
     pthread_mutex_unlock(&self->mutex);
     return true;
 }
@@ -381,6 +399,11 @@ client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t
     return start(network, directory, deployment, NULL);
 }
 
+void client_wind_down(client_t *self) {
+    if (self)
+        worker_ask_to_stop(self->watcher);
+}
+
 void client_stop(client_t **self_p) {
     client_t *self = *self_p;
     if (!self)
@@ -390,6 +413,9 @@ void client_stop(client_t **self_p) {
     courier_close(self->courier);
     for (size_t i = 0; i < MAX_CHILDREN; i++)
         client_stop(&self->children[i]);
+    /* A directory in this process has stopped, and will not answer the watcher. */
+    if (!self->parent && !endpoint_is_tcp(&self->directory))
+        courier_recall(self->courier, &self->directory);
     worker_stop(&self->watcher);
     scout_stop(&self->scout);
     courier_stop(&self->courier);
@@ -418,6 +444,20 @@ void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms) 
     while (self->version == version && clock_wait_until(&self->changed, &self->mutex, until_ms))
         continue;
     pthread_mutex_unlock(&self->mutex);
+}
+
+bool client_pause_until_change(client_t *self, uint64_t version, worker_t *worker) {
+    sleeper_t sleeper = {.worker = worker};
+    pthread_mutex_lock(&self->mutex);
+    LIST_INSERT_HEAD(&self->sleepers, &sleeper, in_client);
+    pthread_mutex_unlock(&self->mutex);
+    while (self->version == version && worker_pause(worker, HOUR_MS))
+        continue;
+    pthread_mutex_lock(&self->mutex);
+    LIST_REMOVE(&sleeper, in_client);
+    pthread_mutex_unlock(&self->mutex);
+    /* A wake that came late must not cut the worker's next pause short. */
+    return worker_pause(worker, 0);
 }
 
 void client_take_roster(client_t *self, const roster_t *roster) {

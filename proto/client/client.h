@@ -3,6 +3,7 @@
 #ifndef PROTO_CLIENT_CLIENT_H
 #define PROTO_CLIENT_CLIENT_H
 
+#include "proto/base/worker.h"
 #include "proto/client/network.h"
 #include "proto/wire/messages.h"
 
@@ -11,6 +12,8 @@ typedef struct client client_t;
 /* Follows the directory at that endpoint, which may be empty if the rosters will come from
  * etcd. With a `deployment` other than 0, it heeds no other. */
 client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t deployment);
+/* Stops following the directory, before the actors in this process stop. Harmless on NULL. */
+void client_wind_down(client_t *self);
 void client_stop(client_t **self_p);
 
 /* One request and its outcome. */
@@ -22,6 +25,8 @@ typedef struct {
     void *reply;         /* may be NULL; points into the caller's arena afterwards */
     uint64_t replica;    /* with `member`: ask this replica of its group, and not the primary */
     bool may_be_stale;   /* a follower may answer a LINK_RESOLVE while the primary cannot */
+    bool
+        may_linger; /* an actor in this process may wait for news IDLE_LINGER_MS past the timeout */
 
     position_t position;    /* of the actor that answered */
     problem_t problem;      /* with its status ST_OK on success */
@@ -56,6 +61,8 @@ uint64_t client_cluster_version(const client_t *self);
 cluster_t client_cluster(client_t *self, arena_t *arena);
 /* Returns once the version is another than this one, or the time is up. */
 void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms);
+/* The same for as long as it takes, on that worker's thread. False when it is time to stop. */
+bool client_pause_until_change(client_t *self, uint64_t version, worker_t *worker);
 
 /* From then on, requests for that member go to its group's primary. */
 void client_take_roster(client_t *self, const roster_t *roster);

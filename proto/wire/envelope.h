@@ -11,8 +11,10 @@ enum {
     /* A repeated write gets its first answer again for at least this long, so no write's deadline
      * may be farther away. */
     RETRY_WINDOW_MS = 2 * 60 * 1000,
-    /* A request that waits for news is answered after this long in any case. */
+    /* A request that waits for news is answered after this long in any case; */
     LONG_POLL_MS = 200,
+    /* or this much later, if it may linger and the actor has been idle. */
+    IDLE_LINGER_MS = 5000,
 };
 
 /* clang-format off */
@@ -29,7 +31,8 @@ RECORD(position, POSITION_FIELDS);
     F(R, 4, bytes, body) \
     F(R, 5, i64, deadline_ms) /* Unix time after which a write is not begun */ \
     F(R, 6, u64, member)      /* whom it is for; 0 is the directory */ \
-    F(R, 7, flag, may_be_stale) /* a replica that is not the primary may answer a LINK_RESOLVE */
+    F(R, 7, flag, may_be_stale) /* a replica that is not the primary may answer a LINK_RESOLVE */ \
+    F(R, 8, flag, may_linger)
 RECORD(wire_request, WIRE_REQUEST_FIELDS);
 
 #define WIRE_REPLY_FIELDS(F, R) \

@@ -186,14 +186,17 @@ static status_t supervise(node_t *self) {
 
 /* From the outside in, so that each part can finish its work with those behind it. */
 static void stop(node_t *self) {
-    for (size_t i = 0; i < self->count; i++)
+    for (size_t i = 0; i < self->count; i++) {
         membership_ask_to_stop(self->residents[i].membership);
+        shell_wind_down(self->residents[i].shell);
+    }
     signpost_remove(&self->signpost);
     checker_stop(&self->checker);
     mover_stop(&self->mover);
     gateway_stop(&self->gateway);
     envoy_stop(&self->envoy);
     residents_leave_groups(self);
+    client_wind_down(self->client);
     residents_stop(self);
     watch_stop(&self->watch);
     client_stop(&self->client);
