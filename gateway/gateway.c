@@ -77,9 +77,8 @@ static status_t start_parts(gateway_t *self, const char *directory, problem_t *p
     self->rescans = rescans_start(self, directory);
     self->clicks = clicks_start(self->client, settings, self->metrics, directory, problem);
     if (self->clicks)
-        self->server =
-            http_server_start(settings, self->metrics, router_serve,
-                              settings->cache_mb ? router_serve_cached : NULL, self, problem);
+        self->server = http_server_start(settings, self->metrics, router_serve,
+                                         router_serve_in_lane, self, problem);
     return self->server ? ST_OK : problem->status;
 }
 

@@ -54,9 +54,10 @@ struct gateway {
     arena_t arena;
     slice_t base_url; /* what its own settings imply */
 
-    gate_t waiting_room;     /* requests that may wait for an actor */
-    _Atomic int64_t fetches; /* visits that are waiting for a shard */
-    _Atomic int64_t streams; /* long requests, in all and by a hash of their tenant */
+    gate_t waiting_room;                 /* requests that may wait for an actor */
+    _Atomic int64_t fetches;             /* visits that are waiting for a shard */
+    _Atomic int64_t lanes_fetch_from_ms; /* later than now after a shard was slow */
+    _Atomic int64_t streams;             /* long requests, in all and by a hash of their tenant */
     _Atomic int64_t streams_by_tenant[1024];
     atomic_bool was_ready;
     atomic_bool is_draining;

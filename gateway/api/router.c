@@ -135,11 +135,13 @@ static bool is_visit(const request_t *request) {
     return !code_is_reserved(slice_skip(request->path, 1)) && !request->is_on_metrics_port;
 }
 
-bool router_serve_cached(request_t *request, void *context) {
+lane_outcome_t router_serve_in_lane(request_t *request, outbox_t *outbox, void *context) {
     log_enter_request();
-    bool is_served = is_visit(request) && visit_serve_cached(context, request);
+    lane_outcome_t outcome = request->suspended || is_visit(request)
+                                 ? visit_serve_in_lane(context, request, outbox)
+                                 : VISIT_DECLINED;
     log_leave_request();
-    return is_served;
+    return outcome;
 }
 
 static metric_t serve(request_t *request, void *context) {

@@ -6,7 +6,6 @@
 
 /* The context is the gateway. */
 http_handler_fn router_serve;
-/* A lane_handler_fn with the same context. */
-bool router_serve_cached(request_t *request, void *context);
+lane_handler_fn router_serve_in_lane;
 
 #endif

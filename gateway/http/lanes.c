@@ -20,12 +20,29 @@ enum {
     HEAD_MAX_BYTES = 8 * 1024
 };
 
+/* On the stack of the worker that waits. */
+typedef struct {
+    loan_t *loan;
+    sem_t returned;
+    bool is_suspended;
+    bool has_stirred; /* more input came meanwhile, or its end, and will not be announced again */
+} lender_t;
+
+/* A request that a lane has looked at. There is at most one for each loan. */
+typedef struct reading {
+    request_t request; /* first, as its letter stands for the whole */
+    lender_t *lender;
+    struct reading *next_spare;
+    size_t head_len;
+    char head[HEAD_MAX_BYTES];
+} reading_t;
+
 typedef struct {
     lanes_t *all;
     worker_t *worker;
     int epoll;
-    request_t request;
-    char head[HEAD_MAX_BYTES];
+    outbox_t outbox;
+    reading_t *spares;
 } lane_t;
 
 struct lanes {
@@ -37,61 +54,108 @@ struct lanes {
     lane_t items[];
 };
 
-/* On the stack of the worker that waits. */
-typedef struct {
-    loan_t *loan;
-    sem_t returned;
-} lender_t;
-
 static void give_back(lane_t *self, lender_t *lender) {
     epoll_ctl(self->epoll, EPOLL_CTL_DEL, lender->loan->descriptor, NULL);
     sem_post(&lender->returned);
 }
 
-static void take_and_reply(lane_t *self, loan_t *loan, size_t head_len) {
-    slice_t reply = buffer_slice(&self->request.output);
+static void take_and_reply(reading_t *reading, loan_t *loan) {
+    slice_t reply = buffer_slice(&reading->request.output);
     /* MSG_TRUNC drops the bytes without copying them again. */
-    bool is_taken =
-        recv(loan->descriptor, self->head, head_len, MSG_TRUNC | MSG_DONTWAIT) == (ssize_t)head_len;
+    bool is_taken = recv(loan->descriptor, reading->head, reading->head_len,
+                         MSG_TRUNC | MSG_DONTWAIT) == (ssize_t)reading->head_len;
     ssize_t sent = send(loan->descriptor, reply.ptr, reply.len, MSG_NOSIGNAL | MSG_DONTWAIT);
     if (sent != (ssize_t)reply.len)
         buffer_add(&loan->unsent, slice_skip(reply, sent > 0 ? (size_t)sent : 0));
-    loan->bytes_taken += head_len;
-    loan->must_close = self->request.must_close || !is_taken;
+    loan->bytes_taken += reading->head_len;
+    loan->must_close = reading->request.must_close || !is_taken;
 }
 
-/* Whether the lane keeps the connection. */
-static bool serve(lane_t *self, loan_t *loan) {
-    ssize_t len = recv(loan->descriptor, self->head, sizeof self->head, MSG_PEEK | MSG_DONTWAIT);
-    if (len <= 0)
-        return len < 0 && errno == EAGAIN;
-    request_t *request = &self->request;
+/* The last to be put back is taken first, while its memory is warm. */
+static void put_back(lane_t *self, reading_t *reading) {
+    request_clear(&reading->request);
+    reading->next_spare = self->spares;
+    self->spares = reading;
+}
+
+static reading_t *take_spare(lane_t *self) {
+    reading_t *reading = self->spares;
+    if (!reading)
+        return memory_new(sizeof *reading);
+    self->spares = reading->next_spare;
+    return reading;
+}
+
+static void handle(lane_t *self, reading_t *reading) {
+    lender_t *lender = reading->lender;
+    loan_t *loan = lender->loan;
+    lane_outcome_t outcome =
+        self->all->handler(&reading->request, &self->outbox, self->all->context);
+    lender->is_suspended = outcome == VISIT_SUSPENDED;
+    if (lender->is_suspended)
+        return;
+    if (outcome == VISIT_ANSWERED)
+        take_and_reply(reading, loan);
+    put_back(self, reading);
+    if (outcome == VISIT_DECLINED || lender->has_stirred || loan->must_close || loan->unsent.len)
+        give_back(self, lender);
+}
+
+static void serve(lane_t *self, lender_t *lender) {
+    reading_t *reading = take_spare(self);
+    request_t *request = &reading->request;
+    const loan_t *loan = lender->loan;
+    ssize_t len =
+        recv(loan->descriptor, reading->head, sizeof reading->head, MSG_PEEK | MSG_DONTWAIT);
+    bool is_silent = len < 0 && errno == EAGAIN;
     request->connection = loan->connection;
     request->peer = loan->peer;
-    bool is_answered = plain_head_read(slice_at(self->head, (size_t)len), request) &&
-                       request_check(request) == ST_OK && !request->has_unread_body &&
-                       self->all->handler(request, self->all->context);
-    if (is_answered)
-        take_and_reply(self, loan, (size_t)len);
-    request_clear(request);
-    return is_answered && !loan->must_close && !loan->unsent.len;
+    if (len > 0 && plain_head_read(slice_at(reading->head, (size_t)len), request) &&
+        request_check(request) == ST_OK && !request->has_unread_body) {
+        reading->lender = lender;
+        reading->head_len = (size_t)len;
+        handle(self, reading);
+        return;
+    }
+    put_back(self, reading);
+    if (!is_silent)
+        give_back(self, lender);
+}
+
+static void resume_all(lane_t *self) {
+    letters_t readings = {0};
+    mailbox_take(self->outbox.reply_to, &readings);
+    for (reading_t *reading; (reading = letters_pop(&readings));)
+        handle(self, reading);
 }
 
 static void run(void *context) {
     lane_t *self = context;
     struct epoll_event events[EVENTS_AT_ONCE];
+    self->outbox.reply_to = worker_mailbox(self->worker);
     /* Every connection here waits while another thread has the core. */
     worker_ask_for_short_turns(TURN_US);
     while (!worker_should_stop(self->worker)) {
         int count = epoll_wait(self->epoll, events, EVENTS_AT_ONCE, -1);
         if (count >= EVENTS_OF_A_BACKLOG && self->all->metronome)
             metronome_wind(self->all->metronome);
+        bool has_mail = false;
         for (int i = 0; i < count; i++) {
             lender_t *lender = events[i].data.ptr;
+            if (!lender)
+                has_mail = true;
+            else if (lender->is_suspended)
+                lender->has_stirred = true;
             /* The end of the input is announced only once, and may come with a last request. */
-            if (lender && (events[i].events != EPOLLIN || !serve(self, lender->loan)))
+            else if (events[i].events != EPOLLIN)
                 give_back(self, lender);
+            else
+                serve(self, lender);
         }
+        outbox_post(&self->outbox);
+        /* Only now, as it may give back connections that the events name. */
+        if (has_mail)
+            resume_all(self);
     }
 }
 
@@ -145,7 +209,11 @@ void lanes_stop(lanes_t **self_p) {
     for (lane_t *lane = self->items; lane < self->items + self->count; lane++) {
         worker_stop(&lane->worker);
         close(lane->epoll);
-        request_free(&lane->request);
+        while (lane->spares) {
+            reading_t *reading = take_spare(lane);
+            request_free(&reading->request);
+            free(reading);
+        }
     }
     metronome_stop(&self->metronome);
     free(self);

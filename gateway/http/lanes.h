@@ -2,8 +2,9 @@
  *
  * Between requests, a worker lends its connection to a lane: one thread for each core, which waits
  * on many connections at once. The lane looks at a request without taking it from the socket. If it
- * is a plain one that can be answered from memory, the lane does so. Otherwise the worker gets the
- * connection back, and civetweb finds the request untouched. */
+ * is a plain one that can be answered from memory, the lane does so. If it takes one message, the
+ * lane sets it aside meanwhile, and posts the messages of a round together. Otherwise the worker
+ * gets the connection back, and civetweb finds the request untouched. */
 #ifndef GATEWAY_HTTP_LANES_H
 #define GATEWAY_HTTP_LANES_H
 
@@ -11,8 +12,14 @@
 
 typedef struct lanes lanes_t;
 
-/* Leaves a reply in the request's output; or returns false, having done nothing. Must not wait. */
-typedef bool lane_handler_fn(request_t *request, void *context);
+typedef enum {
+    VISIT_DECLINED,  /* nothing was done */
+    VISIT_ANSWERED,  /* the reply is in the request's output */
+    VISIT_SUSPENDED, /* it will soon come to the outbox's `reply_to`, and then be handled again */
+} lane_outcome_t;
+
+/* Must not wait. */
+typedef lane_outcome_t lane_handler_fn(request_t *request, outbox_t *outbox, void *context);
 
 lanes_t *lanes_start(lane_handler_fn *handler, void *context);
 /* No connection may be on loan. Harmless on NULL. */

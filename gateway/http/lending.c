@@ -39,7 +39,7 @@ static bool count_request(lending_t *self, const request_t *request) {
     return !self->has_lost_count;
 }
 
-/* A client that keeps asking for what is not cached should not pay for a loan each time. */
+/* A client that keeps asking for what lanes decline should not pay for a loan each time. */
 static void judge_loan(lending_t *self, bool was_of_use) {
     self->visits_to_pass = was_of_use ? 0 : self->patience;
     if (was_of_use)

@@ -120,6 +120,7 @@ void request_end(request_t *self) {
 
 void request_clear(request_t *self) {
     self->status_sent = 0;
+    self->suspended = NULL;
     self->has_unread_body = false;
     arena_reset(&self->arena);
     buffer_clear(&self->reply_headers);

@@ -5,6 +5,7 @@
 #include "gateway/http/connections.h"
 #include "proto/base/arena.h"
 #include "proto/base/buffer.h"
+#include "proto/base/mailbox.h"
 #include "proto/base/status.h"
 
 enum { BODY_MAX_BYTES = 1024 * 1024, REQUEST_MAX_HEADERS = 64 };
@@ -17,6 +18,8 @@ typedef struct {
 } header_t;
 
 typedef struct {
+    letter_t letter; /* posted to its lane when it can go on */
+    void *suspended; /* what its handler keeps until then */
     slice_t method;
     slice_t path;  /* as sent, not decoded */
     slice_t query; /* likewise, without the "?" */
@@ -32,6 +35,7 @@ typedef struct {
     /* The rest is for this folder. */
     struct mg_connection *wire; /* NULL in a lane, which sends the output itself */
     connection_t *connection;
+    int64_t started_us;
     header_t headers[REQUEST_MAX_HEADERS];
     size_t header_count;
     int64_t body_length; /* -1 when chunked */

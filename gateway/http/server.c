@@ -20,7 +20,7 @@ struct http_server {
     connections_t *connections;
     reserve_t *reserve;
     metrics_t *metrics;
-    lanes_t *lanes; /* NULL without a quick handler */
+    lanes_t *lanes;
     http_handler_fn *handler;
     lane_handler_fn *quick_handler;
     int64_t timeout_ms;
@@ -102,23 +102,25 @@ static int serve(struct mg_connection *wire) {
     count_reply(self, request->status_sent);
     request_end(request);
     connection_await_request(request->connection, ended_us / 1000);
-    if (self->lanes && !request->must_close)
+    if (!request->must_close)
         lending_follow(&state_of(wire)->lending, self->lanes, request,
                        histogram == METRIC_REDIRECT_SECONDS, self->timeout_ms);
     return 1;
 }
 
-static bool serve_in_lane(request_t *request, void *context) {
+static lane_outcome_t serve_in_lane(request_t *request, outbox_t *outbox, void *context) {
     http_server_t *self = context;
-    int64_t started_us = clock_steady_us();
-    if (!self->quick_handler(request, self->context))
-        return false;
+    if (!request->suspended)
+        request->started_us = clock_steady_us();
+    lane_outcome_t outcome = self->quick_handler(request, outbox, self->context);
+    if (outcome != VISIT_ANSWERED)
+        return outcome;
     int64_t ended_us = clock_steady_us();
-    metric_observe(self->metrics, METRIC_REDIRECT_SECONDS, ended_us - started_us);
+    metric_observe(self->metrics, METRIC_REDIRECT_SECONDS, ended_us - request->started_us);
     metric_add(self->metrics, METRIC_HTTP_IN_LANES, 1);
     count_reply(self, request->status_sent);
     connection_await_request(request->connection, ended_us / 1000);
-    return true;
+    return outcome;
 }
 
 /* What civetweb itself could not parse. */
@@ -243,8 +245,7 @@ http_server_t *http_server_start(const settings_t *settings, metrics_t *metrics,
     self->context = context;
     self->quick_handler = quick_handler;
     self->timeout_ms = settings->http_timeout_ms;
-    if (quick_handler)
-        self->lanes = lanes_start(serve_in_lane, self);
+    self->lanes = lanes_start(serve_in_lane, self);
     mg_init_library(0);
     arena_t arena = {0};
     if (start_civetweb(self, settings, &arena, problem) != ST_OK)

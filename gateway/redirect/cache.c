@@ -10,17 +10,20 @@ enum { STRIPE_BITS = 6, STRIPES = 1 << STRIPE_BITS };
 
 #define NEVER_MS (INT64_MIN / 2)
 
-/* A fetch under way. It lives on its fetcher's stack, who stays until the last waiter has left. */
-typedef struct flight {
+/* A fetch under way. It belongs to its fetcher, who stays until the last waiter has left. */
+struct flight {
     LIST_ENTRY(flight) in_stripe;
     uint64_t hash;
     const link_name_t *name;
+    int64_t begun_at_ms;
+    uint32_t generation;
+    uint16_t slot;
     uint64_t outdated_before; /* the index of the newest change announced meanwhile */
     size_t waiters;
     bool has_landed;
     status_t status;
     fetched_t fetched;
-} flight_t;
+};
 
 typedef struct {
     pthread_mutex_t mutex;
@@ -93,35 +96,44 @@ static status_t wait_for(locked_stripe_t *stripe, flight_t *flight, arena_t *are
     return flight->status;
 }
 
-static status_t fly(cache_t *self, locked_stripe_t *stripe, flight_t *flight, int64_t now_ms,
-                    cache_fetch_fn *fetch, void *context) {
-    unsigned slot = code_slot(flight->name->domain, flight->name->code);
+static void take_off(cache_t *self, locked_stripe_t *stripe, flight_t *flight, int64_t now_ms) {
+    flight->slot = (uint16_t)code_slot(flight->name->domain, flight->name->code);
     /* Read before the fetch: a distrust that comes during it must cover its result. */
-    uint32_t generation = self->slots[slot].generation;
+    flight->generation = self->slots[flight->slot].generation;
+    flight->begun_at_ms = now_ms;
     LIST_INSERT_HEAD(&stripe->flights, flight, in_stripe);
-    pthread_mutex_unlock(&stripe->mutex);
-    fetched_t fetched = {0};
-    status_t status = fetch(context, flight->name, &fetched);
-    pthread_mutex_lock(&stripe->mutex);
-    LIST_REMOVE(flight, in_stripe);
+}
 
-    if ((status == ST_OK || status == ST_NOT_FOUND) && !fetched.is_stale &&
-        fetched.index >= flight->outdated_before) {
+static void land(locked_stripe_t *stripe, flight_t *flight, status_t status,
+                 const fetched_t *fetched) {
+    LIST_REMOVE(flight, in_stripe);
+    if ((status == ST_OK || status == ST_NOT_FOUND) && !fetched->is_stale &&
+        fetched->index >= flight->outdated_before) {
         cache_entry_t stamp = {.hash = flight->hash,
-                               .index = fetched.index,
-                               .filled_at_ms = now_ms,
-                               .generation = generation,
-                               .slot = (uint16_t)slot,
+                               .index = fetched->index,
+                               .filled_at_ms = flight->begun_at_ms,
+                               .generation = flight->generation,
+                               .slot = flight->slot,
                                .queue = status == ST_OK ? QUEUE_PROBATION : QUEUE_MISSES};
-        stripe_put(&stripe->entries, &stamp, flight->name, fetched.value);
+        stripe_put(&stripe->entries, &stamp, flight->name, fetched->value);
     }
     flight->status = status;
-    flight->fetched = fetched;
+    flight->fetched = *fetched;
     flight->has_landed = true;
     if (flight->waiters)
         pthread_cond_broadcast(&stripe->progress);
     while (flight->waiters)
         pthread_cond_wait(&stripe->progress, &stripe->mutex);
+}
+
+static status_t fly(cache_t *self, locked_stripe_t *stripe, flight_t *flight, int64_t now_ms,
+                    cache_fetch_fn *fetch, void *context) {
+    take_off(self, stripe, flight, now_ms);
+    pthread_mutex_unlock(&stripe->mutex);
+    fetched_t fetched = {0};
+    status_t status = fetch(context, flight->name, &fetched);
+    pthread_mutex_lock(&stripe->mutex);
+    land(stripe, flight, status, &fetched);
     return status;
 }
 
@@ -177,6 +189,32 @@ bool cache_get_at_once(cache_t *self, arena_t *arena, const link_name_t *name, i
     pthread_mutex_unlock(&stripe->mutex);
     metric_add(self->metrics, METRIC_CACHE_HITS, is_hit);
     return is_hit;
+}
+
+flight_t *cache_begin_fetch(cache_t *self, arena_t *arena, const link_name_t *name,
+                            int64_t now_ms) {
+    flight_t *flight = arena_alloc(arena, sizeof *flight);
+    if (self->max_bytes) {
+        *flight = (flight_t){.hash = hash_of(name), .name = name};
+        locked_stripe_t *stripe = lock_stripe(self, flight->hash);
+        const cache_entry_t *entry = stripe_find(&stripe->entries, flight->hash, name);
+        if ((entry && is_trusted(self, entry, now_ms)) ||
+            flight_to_join(stripe, flight->hash, name))
+            flight = NULL;
+        else
+            take_off(self, stripe, flight, now_ms);
+        pthread_mutex_unlock(&stripe->mutex);
+    }
+    metric_add(self->metrics, METRIC_CACHE_MISSES, flight != NULL);
+    return flight;
+}
+
+void cache_end_fetch(cache_t *self, flight_t *flight, status_t status, const fetched_t *fetched) {
+    if (!self->max_bytes)
+        return;
+    locked_stripe_t *stripe = lock_stripe(self, flight->hash);
+    land(stripe, flight, status, fetched);
+    pthread_mutex_unlock(&stripe->mutex);
 }
 
 void cache_invalidate(cache_t *self, const link_name_t *name, uint64_t index) {

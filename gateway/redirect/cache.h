@@ -40,6 +40,13 @@ status_t cache_get(cache_t *self, arena_t *arena, const link_name_t *name, int64
 bool cache_get_at_once(cache_t *self, arena_t *arena, const link_name_t *name, int64_t now_ms,
                        slice_t *value);
 
+/* For a caller that fetches by itself, and must not wait. NULL if the answer is known or is being
+ * fetched. Otherwise look-ups of `name`, which must last as long, wait for cache_end_fetch and get
+ * its status. */
+typedef struct flight flight_t;
+flight_t *cache_begin_fetch(cache_t *self, arena_t *arena, const link_name_t *name, int64_t now_ms);
+void cache_end_fetch(cache_t *self, flight_t *flight, status_t status, const fetched_t *fetched);
+
 /* Drops every spelling of a code that was read before the change at `index`, fetches under way
  * included. UINT64_MAX drops them all. */
 void cache_invalidate(cache_t *self, const link_name_t *name, uint64_t index);

@@ -173,23 +173,63 @@ static void find_domain(visit_t *self) {
                domain, &self->domain);
 }
 
-bool visit_serve_cached(gateway_t *gateway, request_t *request) {
+static void serve_outcome(visit_t *self, const link_name_t *name, status_t status) {
+    /* The set can answer for a revoked link while its shard cannot. */
+    if (status != ST_OK)
+        self->target = (target_t){.code = name->code};
+    if (status != ST_NOT_FOUND && refuse_if_revoked(self))
+        return;
+    if (status == ST_OK)
+        serve_target(self);
+    else if (status == ST_NOT_FOUND)
+        fall_back_to_domain(self, self->domain.not_found_url, PAGE_NOT_FOUND);
+    else
+        show(self, status == ST_RATE_LIMITED ? PAGE_TOO_MANY : PAGE_UNAVAILABLE);
+}
+
+typedef struct {
+    visit_t visit;
+    link_name_t name;
+    quick_lookup_t *lookup;
+} suspended_t;
+
+static lane_outcome_t suspend(const visit_t *visit, const link_name_t *name, outbox_t *outbox) {
+    request_t *request = visit->request;
+    suspended_t *self = request->suspended = arena_alloc(&request->arena, sizeof *self);
+    self->visit = *visit;
+    self->name = *name;
+    self->lookup = lookup_begin(visit->gateway, request, &self->visit.origin, &self->name, outbox);
+    return self->lookup ? VISIT_SUSPENDED : VISIT_DECLINED;
+}
+
+static lane_outcome_t resume(suspended_t *self) {
+    status_t status = lookup_end(self->lookup, &self->visit.target);
+    if (status != ST_OK && status != ST_NOT_FOUND)
+        return VISIT_DECLINED;
+    serve_outcome(&self->visit, &self->name, status);
+    return VISIT_ANSWERED;
+}
+
+lane_outcome_t visit_serve_in_lane(gateway_t *gateway, request_t *request, outbox_t *outbox) {
+    if (request->suspended)
+        return resume(request->suspended);
     visit_t self = {.gateway = gateway, .request = request};
     arena_t *arena = &request->arena;
     slice_t path = slice_skip(request->path, 1), encoded;
-    /* A preview asks for more than the cache holds. */
+    /* A preview asks for more than the link. */
     if (!mirror_is_loaded(gateway->mirror) || !path.len || slice_ends_with(path, SLICE("+")))
-        return false;
+        return VISIT_DECLINED;
     find_domain(&self);
     link_name_t name = {.domain = self.domain.domain};
-    if (!code_from_request(arena, path, &name.code) ||
-        !cache_get_at_once(gateway->cache, arena, &name, clock_steady_ms(), &encoded) ||
-        !DECODE(arena, target, encoded, &self.target))
-        return false;
+    if (!code_from_request(arena, path, &name.code))
+        return VISIT_DECLINED;
     self.origin = origin_of(gateway, request);
-    if (!refuse_if_revoked(&self))
-        serve_target(&self);
-    return true;
+    if (!cache_get_at_once(gateway->cache, arena, &name, clock_steady_ms(), &encoded))
+        return suspend(&self, &name, outbox);
+    if (!DECODE(arena, target, encoded, &self.target))
+        return VISIT_DECLINED;
+    serve_outcome(&self, &name, ST_OK);
+    return VISIT_ANSWERED;
 }
 
 void visit_serve(gateway_t *gateway, request_t *request) {
@@ -212,15 +252,5 @@ void visit_serve(gateway_t *gateway, request_t *request) {
     status_t status = code_from_request(arena, path, &name.code)
                           ? lookup_target(gateway, request, &self.origin, &name, &self.target)
                           : ST_NOT_FOUND;
-    /* The set can answer for a revoked link while its shard cannot. */
-    if (status != ST_OK)
-        self.target = (target_t){.code = name.code};
-    if (status != ST_NOT_FOUND && refuse_if_revoked(&self))
-        return;
-    if (status == ST_OK)
-        serve_target(&self);
-    else if (status == ST_NOT_FOUND)
-        fall_back_to_domain(&self, self.domain.not_found_url, PAGE_NOT_FOUND);
-    else
-        show(&self, status == ST_RATE_LIMITED ? PAGE_TOO_MANY : PAGE_UNAVAILABLE);
+    serve_outcome(&self, &name, status);
 }

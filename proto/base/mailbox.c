@@ -2,6 +2,8 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -12,6 +14,7 @@ struct mailbox {
     pthread_mutex_t mutex;
     letters_t letters;
     int signal;
+    atomic_uint posters;
 };
 
 void letters_push(letters_t *self, void *letter) {
@@ -50,6 +53,9 @@ void mailbox_destroy(mailbox_t **self_p) {
     mailbox_t *self = *self_p;
     if (!self)
         return;
+    /* The reader can have the last letter before its sender has given the signal. */
+    while (self->posters)
+        sched_yield();
     close(self->signal);
     pthread_mutex_destroy(&self->mutex);
     free(self);
@@ -59,12 +65,18 @@ void mailbox_destroy(mailbox_t **self_p) {
 void mailbox_post(mailbox_t *self, letters_t *letters) {
     if (!letters->first)
         return;
+    self->posters++;
     pthread_mutex_lock(&self->mutex);
     bool was_empty = !self->letters.first;
     letters_append(&self->letters, letters);
     pthread_mutex_unlock(&self->mutex);
     if (was_empty)
         mailbox_wake(self);
+    self->posters--;
+}
+
+void outbox_post(outbox_t *self) {
+    mailbox_post(self->to, &self->letters);
 }
 
 void mailbox_wake(mailbox_t *self) {

@@ -40,4 +40,13 @@ bool mailbox_wait(mailbox_t *self, int64_t timeout_ms);
 /* Moves everything posted so far to the end of `into`. */
 void mailbox_take(mailbox_t *self, letters_t *into);
 
+/* Letters that gather, to be posted together. Whoever adds one says where they go. */
+typedef struct {
+    letters_t letters;
+    mailbox_t *to;
+    mailbox_t *reply_to;
+} outbox_t;
+
+void outbox_post(outbox_t *self);
+
 #endif

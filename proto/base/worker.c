@@ -115,6 +115,12 @@ void worker_ask_for_short_turns(unsigned turn_us) {
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
+void worker_be_patient(bool is_patient) {
+    /* Any other policy is the operator's choice. */
+    if (sched_getscheduler(0) == (is_patient ? SCHED_OTHER : SCHED_BATCH))
+        sched_setscheduler(0, is_patient ? SCHED_BATCH : SCHED_OTHER, &(struct sched_param){0});
+}
+
 void worker_step_back(void) {
     enum { HALF_THE_WEIGHT = 3 };
     /* On Linux this is the thread's own, not the process's. */

@@ -36,6 +36,9 @@ size_t worker_core_count(void);
  * Linux before 6.12 ignores this. */
 void worker_ask_for_short_turns(unsigned turn_us);
 
+/* While patient, the calling thread does not take a busy core from the thread that wakes it. */
+void worker_be_patient(bool is_patient);
+
 /* Halves the calling thread's weight on a busy core. */
 void worker_step_back(void);
 

@@ -54,14 +54,14 @@ struct client {
 };
 
 /* An exchange while it is under way. */
-typedef struct {
+struct attempt {
     delivery_t delivery;
     exchange_t *exchange;
     const message_t *message;
     wire_request_t envelope;
     course_t course;
     bool is_settled;
-} attempt_t;
+};
 
 static const char *whom(const attempt_t *attempt) {
     return attempt->message->role ? role_name(attempt->message->role) : "member";
@@ -297,6 +297,24 @@ status_t client_ask(client_t *self, arena_t *arena, exchange_t *exchange, int64_
     return exchanges_first_failure(exchange, 1, problem);
 }
 
+attempt_t *client_begin_try(client_t *self, arena_t *arena, exchange_t *exchange,
+                            int64_t timeout_ms, outbox_t *outbox, letter_t *token) {
+    attempt_t *attempt = arena_alloc(arena, sizeof *attempt);
+    prepare(self, attempt, exchange, arena, timeout_ms);
+    if (address(self, attempt, arena, clock_steady_ms() + timeout_ms) != ST_OK)
+        return NULL;
+    courier_enqueue(self->courier, &attempt->delivery, arena, outbox, token);
+    return attempt;
+}
+
+status_t client_end_try(client_t *self, arena_t *arena, attempt_t *attempt) {
+    /* So short a silence says nothing of a primary's health. */
+    if (attempt->delivery.outcome == DELIVERY_TIMED_OUT)
+        return ST_TIMEOUT;
+    return conclude_in_group(self, attempt, arena) ? ST_UNAVAILABLE
+                                                   : attempt->exchange->problem.status;
+}
+
 status_t exchanges_first_failure(const exchange_t *exchanges, size_t count, problem_t *problem) {
     for (size_t i = 0; i < count; i++) {
         if (exchanges[i].problem.status == ST_OK)
@@ -399,11 +417,6 @@ client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t
     return start(network, directory, deployment, NULL);
 }
 
-void client_wind_down(client_t *self) {
-    if (self)
-        worker_ask_to_stop(self->watcher);
-}
-
 void client_stop(client_t **self_p) {
     client_t *self = *self_p;
     if (!self)
@@ -413,9 +426,6 @@ void client_stop(client_t **self_p) {
     courier_close(self->courier);
     for (size_t i = 0; i < MAX_CHILDREN; i++)
         client_stop(&self->children[i]);
-    /* A directory in this process has stopped, and will not answer the watcher. */
-    if (!self->parent && !endpoint_is_tcp(&self->directory))
-        courier_recall(self->courier, &self->directory);
     worker_stop(&self->watcher);
     scout_stop(&self->scout);
     courier_stop(&self->courier);

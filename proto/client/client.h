@@ -12,8 +12,6 @@ typedef struct client client_t;
 /* Follows the directory at that endpoint, which may be empty if the rosters will come from
  * etcd. With a `deployment` other than 0, it heeds no other. */
 client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t deployment);
-/* Stops following the directory, before the actors in this process stop. Harmless on NULL. */
-void client_wind_down(client_t *self);
 void client_stop(client_t **self_p);
 
 /* One request and its outcome. */
@@ -54,6 +52,15 @@ status_t exchanges_first_failure(const exchange_t *exchanges, size_t count, prob
 /* Asks one, whose problem is copied to `problem` unless that is NULL. */
 status_t client_ask(client_t *self, arena_t *arena, exchange_t *exchange, int64_t timeout_ms,
                     problem_t *problem);
+
+/* For a thread that must not wait: one try at a read, with no retry and no forwarding. It leaves
+ * with the outbox, and `token` comes to its `reply_to` within `timeout_ms`. Until then, leave
+ * `arena` alone. NULL if there is nobody to ask. */
+typedef struct attempt attempt_t;
+attempt_t *client_begin_try(client_t *self, arena_t *arena, exchange_t *exchange,
+                            int64_t timeout_ms, outbox_t *outbox, letter_t *token);
+/* Once the token is back. */
+status_t client_end_try(client_t *self, arena_t *arena, attempt_t *attempt);
 
 /* The version of the last known cluster record; 0 before the first. Takes no lock. */
 uint64_t client_cluster_version(const client_t *self);

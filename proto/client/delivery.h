@@ -16,11 +16,16 @@ typedef enum {
     DELIVERY_TIMED_OUT,    /* sent, and not answered in time */
 } delivery_outcome_t;
 
-/* The deliveries that one thread is waiting for. */
+/* The deliveries that one sender is waiting for. */
 typedef struct {
     sem_t done;
     size_t remaining;
-    arena_t *arena; /* the sleeping sender's, which takes the replies */
+    arena_t *arena; /* the sender's, which takes the replies */
+
+    /* For a sender that does not sleep, and gets its token back instead. */
+    letter_t *token;
+    mailbox_t *reply_to;
+    outbox_t *returns; /* the courier's */
 } errand_t;
 
 typedef struct {
@@ -39,8 +44,16 @@ typedef struct {
 static inline void delivery_finish(delivery_t *self, delivery_outcome_t outcome) {
     errand_t *errand = self->errand;
     self->outcome = outcome;
-    if (--errand->remaining == 0)
+    if (--errand->remaining)
+        return;
+    if (!errand->token) {
         sem_post(&errand->done);
+        return;
+    }
+    if (errand->returns->to != errand->reply_to)
+        outbox_post(errand->returns);
+    errand->returns->to = errand->reply_to;
+    letters_push(&errand->returns->letters, errand->token);
 }
 
 #endif

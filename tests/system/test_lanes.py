@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from harness import Sandbox, Serve, assert_redirect, eventually, warm
+from harness import Sandbox, Serve, Split, assert_redirect, eventually, warm
 from harness.abuse import revoke
 from harness.raw import RawConnection, head
 
@@ -65,6 +65,64 @@ def test_a_lane_answers_and_counts_as_a_worker_does(api, client):
     assert len({(reply.status, *(item for item in reply.headers.items() if item[0] != "Date"))
                 for reply in replies}) == 1
     eventually(lambda: api.stats(link["short_code"]).json["human_clicks"] == 11, "the clicks")
+
+
+def test_a_lane_fetches_what_is_not_cached(api, client):
+    links = [api.create() for _ in range(3)]
+    before = in_lanes(api)
+    for link in links * 2:
+        assert_redirect(client.send(visit(link)).reply(), link["long_url"])
+    assert client.send(head("GET", "/never-made")).reply().status == 404
+    assert in_lanes(api) == before + 7
+    eventually(lambda: api.stats(links[0]["short_code"]).json["human_clicks"] == 2, "the clicks")
+
+
+def test_a_link_whose_clicks_are_limited_is_left_to_the_worker(api, client):
+    link = api.create(max_clicks=5)
+    before = in_lanes(api)
+    assert_redirect(client.send(visit(link)).reply(), link["long_url"])
+    assert in_lanes(api) == before
+
+
+def test_what_comes_during_a_fetch_is_served_after_it(api, link):
+    for _ in range(10):
+        cold = api.create()
+        with RawConnection(api.port) as client:
+            client.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            enter_lane(api, client, link)
+            client.send(visit(cold)).send(visit(link)).finish_sending()
+            assert_redirect(client.reply(), cold["long_url"])
+            assert_redirect(client.reply(), link["long_url"])
+            assert client.rest() == b""
+
+
+def test_a_stalled_shard_holds_up_only_those_who_need_it(sandbox):
+    deployment = Split(sandbox, shards=1, actor_timeout_ms=30000).start()
+    api, [shard] = deployment.api, deployment.shards
+    link, cold = warm(api, api.create()), api.create()
+    with contextlib.ExitStack() as stack:
+        served, *waiting = [stack.enter_context(RawConnection(api.port)) for _ in range(6)]
+        for client in served, *waiting:
+            enter_lane(api, client, link)
+        shard.pause()
+        for client in waiting:
+            client.send(visit(cold))
+        # For longer than a lane waits.
+        assert not waiting[0].has_input(0.2)
+        enter_lane(api, served, link)
+        shard.resume()
+        for client in waiting:
+            assert_redirect(client.reply(), cold["long_url"])
+    eventually(lambda: api.stats(cold["short_code"]).json["human_clicks"] == 5, "the clicks")
+
+
+def test_a_lane_keeps_to_the_limit_on_misses(sandbox):
+    api = Serve(sandbox, shards=1, cache_mb=0, limit_misses=3).start().api
+    link = api.create()
+    with RawConnection(api.port) as client:
+        enter_lane(api, client, link)
+        statuses = [client.send(head("GET", f"/none-{n}")).reply().status for n in range(5)]
+    assert statuses == [404] * 3 + [429] * 2
 
 
 def test_a_change_shows_at_once(api, client, link):

@@ -196,7 +196,6 @@ static void stop(node_t *self) {
     gateway_stop(&self->gateway);
     envoy_stop(&self->envoy);
     residents_leave_groups(self);
-    client_wind_down(self->client);
     residents_stop(self);
     watch_stop(&self->watch);
     client_stop(&self->client);

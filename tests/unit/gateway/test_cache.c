@@ -174,6 +174,39 @@ static void a_crowd_causes_one_fetch(void **state) {
     assert_int_equal(shard.reads, 1);
 }
 
+static flight_t *begin_fetch(const link_name_t *name) {
+    return cache_begin_fetch(cache, unit_arena(), name, now_ms);
+}
+
+static void a_callers_own_fetch_is_shared_and_kept(void **state) {
+    (void)state;
+    const link_name_t name = {.code = SLICE("cold")};
+    flight_t *flight = begin_fetch(&name);
+    assert_non_null(flight);
+    assert_null(begin_fetch(&name));
+    pthread_t thread;
+    bool was_served;
+    assert_int_equal(pthread_create(&thread, NULL, visit, &was_served), 0);
+    while (!metric_value(metrics, METRIC_CACHE_SHARED))
+        sched_yield();
+    cache_end_fetch(cache, flight, ST_OK, &shard.answer);
+    pthread_join(thread, NULL);
+    assert_true(was_served && is_cached("cold"));
+    assert_null(begin_fetch(&name));
+    assert_int_equal(shard.reads, 0);
+}
+
+static void a_callers_own_fetch_is_not_kept_if_it_failed_or_was_overtaken(void **state) {
+    (void)state;
+    const link_name_t name = {.code = SLICE("sale")};
+    cache_end_fetch(cache, begin_fetch(&name), ST_CHANGED, &shard.answer);
+    flight_t *flight = begin_fetch(&name);
+    assert_non_null(flight);
+    cache_invalidate(cache, &name, 6);
+    cache_end_fetch(cache, flight, ST_OK, &shard.answer);
+    assert_false(is_cached("sale"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_change_drops_every_spelling_that_was_read_before_it,
@@ -190,6 +223,10 @@ int main(void) {
         cmocka_unit_test_setup_teardown(scans_stay_within_the_bound_and_spare_hot_entries, open_new,
                                         close_all),
         cmocka_unit_test_setup_teardown(a_crowd_causes_one_fetch, open_new, close_all),
+        cmocka_unit_test_setup_teardown(a_callers_own_fetch_is_shared_and_kept, open_new,
+                                        close_all),
+        cmocka_unit_test_setup_teardown(
+            a_callers_own_fetch_is_not_kept_if_it_failed_or_was_overtaken, open_new, close_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,42 @@
+#include "support/unit.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "proto/base/clock.h"
+#include "proto/base/worker.h"
+
+static worker_t *worker;
+static atomic_int offered, taken, rounds;
+
+static void take_work(void *context) {
+    (void)context;
+    while (worker_pause_until_needed(worker, 0)) {
+        rounds++;
+        taken += atomic_exchange(&offered, 0);
+    }
+}
+
+static void a_worker_sleeps_without_work_and_misses_none(void **state) {
+    (void)state;
+    worker_start(&worker, "test", take_work, NULL);
+    clock_sleep_ms(20);
+    assert_int_equal(rounds, 0);
+    int64_t until_ms = clock_steady_ms() + MINUTE_MS;
+    for (int i = 1; i <= 300; i++) {
+        offered++;
+        worker_note_work(worker);
+        while (taken < i && clock_steady_ms() < until_ms)
+            sched_yield();
+        assert_int_equal(taken, i);
+    }
+    worker_stop(&worker);
+    assert_in_range(rounds, 300, 301);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_worker_sleeps_without_work_and_misses_none),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
