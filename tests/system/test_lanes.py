@@ -74,7 +74,7 @@ def test_a_lane_fetches_what_is_not_cached(api, client):
         assert_redirect(client.send(visit(link)).reply(), link["long_url"])
     assert client.send(head("GET", "/never-made")).reply().status == 404
     assert in_lanes(api) == before + 7
-    eventually(lambda: api.stats(links[0]["short_code"]).json["human_clicks"] == 2, "the clicks")
+    eventually(lambda: api.stats(links[0]["short_code"]).json["bot_clicks"] == 2, "the clicks")
 
 
 def test_a_link_whose_clicks_are_limited_is_left_to_the_worker(api, client):
@@ -113,7 +113,7 @@ def test_a_stalled_shard_holds_up_only_those_who_need_it(sandbox):
         shard.resume()
         for client in waiting:
             assert_redirect(client.reply(), cold["long_url"])
-    eventually(lambda: api.stats(cold["short_code"]).json["human_clicks"] == 5, "the clicks")
+    eventually(lambda: api.stats(cold["short_code"]).json["bot_clicks"] == 5, "the clicks")
 
 
 def test_a_lane_keeps_to_the_limit_on_misses(sandbox):
