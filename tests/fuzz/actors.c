@@ -8,6 +8,10 @@
 #include "actors/shard/shard.h"
 #include "actors/shell/engine.h"
 #include "proto/base/file.h"
+#include "proto/model/audit.h"
+#include "proto/model/ledger.h"
+#include "storage/directory/keys.h"
+#include "storage/shard/keys.h"
 #include "targets.h"
 
 #define NOW_MS INT64_C(1893456000000)
@@ -83,6 +87,28 @@ static void open_all(arena_t *arena) {
     give_all_slots(&residents[ROLE_SHARD], arena);
 }
 
+/* What another region sends is records within a record, under keys that must fit them. */
+static void feed(arena_t *arena, slice_t *input) {
+    link_t *link = generate(arena, &link_type, input);
+    audit_entry_t *entry = generate(arena, &audit_entry_type, input);
+    decision_t *decision = generate(arena, &decision_type, input);
+    ledger_t *ledger = generate(arena, &ledger_type, input);
+    account_record_t records[] = {
+        {shard_key(arena, RECORD_LINK, &link->name), ENCODE(arena, link, link)},
+        {shard_audit_key(arena, &entry->name, entry->version), ENCODE(arena, audit_entry, entry)},
+        {shard_decision_key(arena, &decision->name, decision->number),
+         ENCODE(arena, decision, decision)},
+        {account_key(arena, DIRECTORY_LEDGER, SLICE("")), ENCODE(arena, ledger, ledger)}};
+    for (size_t i = 0; i < COUNT_OF(records); i++) {
+        /* Under a new member, the first sequence number is the right one. */
+        static uint64_t member;
+        feed_delivery_t delivery = {.bookmark = {1, ++member, .sequence = 1},
+                                    .records = {&records[i], 1}};
+        ask(&residents[i + 1 < COUNT_OF(records) ? ROLE_SHARD : ROLE_DIRECTORY], arena,
+            MSG_FEED_DELIVER, ENCODE(arena, feed_delivery, &delivery));
+    }
+}
+
 void fuzz_actors(arena_t *arena, slice_t input) {
     static unsigned inputs;
     if (inputs++ % INPUTS_A_STORE == 0) {
@@ -94,9 +120,15 @@ void fuzz_actors(arena_t *arena, slice_t input) {
     for (int i = 0; i < MAX_REQUESTS && input.len; i++) {
         uint8_t type = take_byte(&input);
         const message_t *message = message_of(type);
-        if (!message || !message->role)
+        if (!type)
+            feed(arena, &input);
+        bool is_of_feed =
+            type == MSG_FEED_CHANGES || type == MSG_FEED_COPY || type == MSG_FEED_DELIVER;
+        if (!message || (!message->role && !is_of_feed))
             continue;
-        const resident_t *resident = &residents[message->role];
+        const resident_t *resident = &residents[!is_of_feed             ? message->role
+                                                : take_byte(&input) & 1 ? ROLE_SHARD
+                                                                        : ROLE_DIRECTORY];
         ask(resident, arena, type,
             codec_encode(arena, message->request, generate(arena, message->request, &input)));
         engine_tick(resident->engine, true, NOW_MS);
