@@ -1,0 +1,46 @@
+"""Every release's data opens whole, and its requests get the replies that they got from it."""
+import pytest
+
+from harness import eventually
+from harness.cli import Cli
+from harness.releases import FOLDER, any_like, differences, exchanges_of, send, serve_on, unpack
+
+RELEASES = sorted(path.parent for path in FOLDER.glob("*/data.tar.xz"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def release(request, sandbox):
+    unpack(request.param, sandbox)
+    return request.param
+
+
+def assert_honoured(deployment, exchanges):
+    assert len(exchanges) > 30
+    assert [f"{each['request']['method']} {each['request']['path']}: {difference}"
+            for each in exchanges
+            for difference in differences(each["reply"], send(deployment, each["request"]))] == []
+
+
+def test_there_is_a_release_and_a_changed_reply_would_be_noticed():
+    assert RELEASES
+    recorded = {"kept": [1], "id": any_like("a")}
+    assert not list(differences(recorded, {"kept": [1], "id": "b", "new": 1}))
+    for given in ({"id": "b"}, {"kept": [True], "id": "b"}, {"kept": [], "id": "b"},
+                  {"kept": [1], "id": None}):
+        assert list(differences(recorded, given))
+
+
+def test_its_data_opens_and_its_exchanges_are_honoured(release, sandbox):
+    deployment = serve_on(sandbox, "serve").start()
+    assert_honoured(deployment, exchanges_of(release))
+    deployment.add_gateway(data=sandbox.directory / "gateway")
+    eventually(lambda: deployment.api.stats("spooled").json["human_clicks"] == 1,
+               "the spooled click")
+    deployment.stop()
+    Cli(sandbox.directory).run("check", "--data", "serve")
+
+
+def test_its_backup_is_restored(release, sandbox):
+    Cli(sandbox.directory).run("restore", "backups", "--data", "restored")
+    assert_honoured(serve_on(sandbox, "restored").start(),
+                    [each for each in exchanges_of(release) if each["reads_stored_data"]])
