@@ -43,7 +43,8 @@ static void drop_peer(courier_t *self, size_t index) {
     self->peers[index] = self->peers[--self->peer_count];
 }
 
-/* On a shared core, each reply would otherwise interrupt the actor that has more to send. */
+/* On a shared core, each reply would otherwise interrupt the actor that has more to send. Senders
+ * that sleep do not count, as waking many of them in a row costs more than this saves. */
 static void note_traffic(courier_t *self, size_t deliveries, int64_t now_ms) {
     bool was_rush = self->rush_ends_ms;
     if (deliveries >= DELIVERIES_OF_A_RUSH)
@@ -58,7 +59,8 @@ static void hand_out(courier_t *self, int64_t now_ms) {
     letters_t deliveries = {0};
     mailbox_take(worker_mailbox(self->worker), &deliveries);
     size_t count = 0;
-    for (delivery_t *delivery; (delivery = letters_pop(&deliveries)); count++) {
+    for (delivery_t *delivery; (delivery = letters_pop(&deliveries));) {
+        count += delivery->errand->token != NULL;
         bool is_recall = !delivery->frame.len;
         peer_t *peer = is_recall ? table_get(self->by_endpoint, slice_of(delivery->endpoint.text))
                                  : peer_for(self, &delivery->endpoint, now_ms);

@@ -8,6 +8,8 @@ from harness import throughout, warm
 from harness.links import create_all, edit, follow, new_url, rule
 from harness.raw import RawConnection, head
 from harness.relay import Relay
+from harness.wire import request, unpack
+from harness.wire_records import CLUSTER
 
 
 @pytest.fixture
@@ -26,6 +28,20 @@ def relayed(sandbox, serve):
 
 def wait_until_cut_off(api):
     eventually(lambda: api.visit("missing").status == 503, "the gateway to lose touch")
+
+
+def test_an_idle_actor_lets_a_request_linger_until_there_is_news(serve):
+    with serve.wire() as wire:
+        known = {"version": wire.cluster().record["version"]}
+
+        def lingers():
+            wire.send(request("CLUSTER_WATCH", known, may_linger=True))
+            return wire.receive(0.5) is None
+
+        eventually(lingers, "the directory to be idle")
+        assert not wire.call("CLUSTER_WATCH", known)["version"]
+        serve.add("shard").start()
+        assert unpack(CLUSTER, wire.receive()["body"])["version"] > known["version"]
 
 
 def test_an_edit_shows_at_once_here_and_soon_there(deploy):

@@ -11,7 +11,7 @@ CERT_ACTIVE, CERT_FAILED = 2, 3
 
 POSITION = {"epoch": (1, int), "index": (2, int)}
 REQUEST = {"version": (1, int), "id": (2, bytes), "type": (3, int), "body": (4, bytes),
-           "deadline_ms": (5, int), "member": (6, int)}
+           "deadline_ms": (5, int), "member": (6, int), "may_linger": (8, bool)}
 REPLY = {"version": (1, int), "id": (2, bytes), "status": (3, int), "body": (4, bytes),
          "detail": (5, str), "field": (6, str), "position": (7, POSITION)}
 
