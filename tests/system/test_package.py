@@ -1,5 +1,6 @@
 """The Debian package, unpacked outside the checkout."""
 import gzip
+import re
 import subprocess
 
 import pytest
@@ -22,8 +23,14 @@ def test_the_package_is_whole_and_its_unit_command_works(sandbox):
     output_of("cpack", "--config", BINARY.parent / "CPackConfig.cmake", "-B", folder)
     [package] = folder.glob("shortwire_*.deb")
     depends = output_of("dpkg-deb", "--field", package, "Depends")
-    assert all(name in depends for name in ("adduser", "libcivetweb", "librocksdb", "libzmq"))
+    assert all(name in depends for name in ("adduser", "libcivetweb", "libsnappy", "libzmq"))
     output_of("dpkg-deb", "--extract", package, root)
+    built_using = output_of("dpkg-deb", "--field", package, "Built-Using")
+    assert re.fullmatch(r"node-chart\.js \(= \S+\), rocksdb \(= \S+\)\n", built_using)
+    assert "librocksdb" not in depends
+    notices = root / "usr/share/doc/shortwire"
+    named = re.findall(r"copyright\.\S+", (notices / "copyright").read_text())
+    assert len(named) == 2 and all("License:" in (notices / name).read_text() for name in named)
 
     program = root / "usr/bin/shortwire"
     elf = output_of("readelf", "--wide", "--dynamic", "--dyn-syms", "--segments", program)
