@@ -39,6 +39,7 @@ install_packages() {
     wanted=$(cd "$root/deploy" && sed 's/#.*//' "$@" | xargs)
     if [[ ! -e /etc/debian_version ]]; then
         echo "This is not Debian, so nothing is installed. You need its equivalents of: $wanted" >&2
+        echo 'See "From source" in docs/installing.md for the versions.' >&2
         return
     fi
     for package in $wanted; do
@@ -49,7 +50,8 @@ install_packages() {
 
     if ((EUID != 0)); then
         if ! command -v sudo >/dev/null; then
-            echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+            echo "Packages are missing. As root, run:" >&2
+            echo "apt-get update && apt-get install --no-install-recommends ${missing[*]}" >&2
             return 1
         fi
         as_root=(sudo)
