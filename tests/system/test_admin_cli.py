@@ -44,6 +44,7 @@ def test_a_domain(api, cli):
     cli.run("domains", "edit", domain, "--verified", "--tenant", tenant.id)
     assert own.run("domains", "verify", domain).stdout == f"{domain} is verified\n"
     assert own.table("domains") == [{"DOMAIN": domain, "VERIFIED": "yes", "NOT FOUND URL": "-",
+                                     "CERTIFICATE": "unknown",
                                      "ROOT URL": "https://example.com/"}]
     own.run("domains", "delete", domain)
     own.run("domains", "show", domain, status=3)
