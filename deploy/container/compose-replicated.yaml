@@ -5,6 +5,7 @@ x-etcd: &etcd
   restart: unless-stopped
 x-etcd-environment: &etcd-environment
   ETCD_DATA_DIR: /data
+  ETCD_PRE_VOTE: "true"
   ETCD_LISTEN_CLIENT_URLS: http://0.0.0.0:2379
   ETCD_LISTEN_PEER_URLS: http://0.0.0.0:2380
   ETCD_INITIAL_CLUSTER: etcd1=http://etcd1:2380,etcd2=http://etcd2:2380,etcd3=http://etcd3:2380
@@ -53,7 +54,7 @@ services:
     command: [serve, --advertise, host2, --zone, host2]
     ports: ["127.0.0.1:8082:8080"]
     volumes: ["host2:/var/lib/shortwire", "secrets:/secrets"]
-    # Until the first has made the secret, the others exit and are started again.
+    # The first to start makes the secret and the admin key.
     depends_on: [host1]
   host3:
     <<: *host
