@@ -2,6 +2,9 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+# Ask pkg-config every time. CMake's cached answer puts -isystem in another place than its first, and
+# the second build would compile everything again.
+unset(PROTO_FOUND CACHE)
 pkg_check_modules(PROTO REQUIRED IMPORTED_TARGET
                   libczmq libzmq libsodium libxxhash libidn2 libutf8proc jansson libcurl>=7.84)
 # Debian 13 renamed the package.

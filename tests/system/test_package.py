@@ -1,11 +1,11 @@
-"""The Debian package, unpacked outside the checkout."""
+"""The build, and the Debian package unpacked outside the checkout."""
 import gzip
 import re
 import subprocess
 
 import pytest
 
-from harness import BINARY, Api, assert_redirect
+from harness import BINARY, ROOT, Api, assert_redirect
 from harness.daemons import run_daemon
 from harness.polling import eventually
 from harness.process import settings_of
@@ -13,6 +13,14 @@ from harness.process import settings_of
 
 def output_of(*command, **options):
     return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE, **options).stdout
+
+
+def test_a_second_run_has_nothing_to_compile_again(sandbox):
+    def configured():
+        output_of("cmake", "-S", ROOT, "-B", sandbox.directory, "-DSHORTWIRE_STATIC_ROCKSDB=OFF")
+        return (sandbox.directory / "compile_commands.json").read_text().splitlines()
+
+    assert configured() == configured()
 
 
 @pytest.mark.optimised
