@@ -53,6 +53,8 @@ handler_fn directory_settle_revocation;
 handler_fn directory_list_revocations;
 handler_fn directory_shrink_revocation_set;
 handler_fn directory_audit_blocks;
+/* The last revocations of the codes that differ from this one's only in case. */
+status_t directory_load_spellings(call_t *call, const revocation_t *like, revocation_list_t *found);
 
 /* ledgers.c */
 /* Notes a revocation or a lifting that was decided here. */

@@ -19,12 +19,35 @@ status_t directory_enter_in_ledger(call_t *call, const revocation_t *revocation)
     return ST_OK;
 }
 
-/* A link keeps the later of two revocations, so this one must pass for later than the last. */
+/* A link keeps the later of two revocations, so the one that counts must pass for that. */
+static void put_after(revocation_t *self, const revocation_t *other) {
+    if (self->change.at_us <= other->change.at_us)
+        self->change.at_us = other->change.at_us + 1;
+}
+
 static void supersede(call_t *call, const revocation_t *before, revocation_t after) {
-    if (after.change.at_us <= before->change.at_us)
-        after.change.at_us = before->change.at_us + 1;
+    put_after(&after, before);
     after.expires_from_set_at_ms = 0;
     revocations_store(&call->change, call->arena, before, &after);
+}
+
+/* Each spelling of a code has its own ledger, and the link keeps the latest of all. So that a
+ * lifting cancels nothing under a spelling that it did not see, what stands must pass for the
+ * later. */
+static status_t order_spellings(call_t *call, revocation_t *outcome) {
+    revocation_list_t others;
+    TRY(directory_load_spellings(call, outcome, &others));
+    for (const revocation_t *other = others.items; other < others.items + others.count; other++) {
+        if (other->is_lifted && !outcome->is_lifted)
+            put_after(outcome, other);
+        if (!other->is_lifted && outcome->is_lifted &&
+            other->change.at_us <= outcome->change.at_us) {
+            revocation_t renewed = *other;
+            put_after(&renewed, outcome);
+            supersede(call, other, renewed);
+        }
+    }
+    return ST_OK;
 }
 
 static status_t read_offered(call_t *call, slice_t record, ledger_t *offered, slice_t *key) {
@@ -55,8 +78,11 @@ status_t directory_merge_ledger(call_t *call, slice_t record) {
     revocation_t before, outcome = ledger_outcome(merged);
     TRY(allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS,
                                 revocations_own_key(call->arena, &outcome), revocation, &before)));
-    if (before.id != outcome.id || before.is_lifted != outcome.is_lifted)
-        supersede(call, &before, outcome);
+    if (before.id == outcome.id && before.is_lifted == outcome.is_lifted)
+        return ST_OK;
+    put_after(&outcome, &before);
+    TRY(order_spellings(call, &outcome));
+    supersede(call, &before, outcome);
     return ST_OK;
 }
 

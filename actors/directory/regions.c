@@ -76,6 +76,11 @@ static status_t check_applicant(call_t *call, const cluster_t *cluster, const re
                            " was declared gone, and home has taken over its codes. Its data must "
                            "not be used again; start a new region with an empty --data",
                            applicant->number);
+    if (is_holder && region_was_replaced(holder, applicant))
+        return problem_set(call->problem, ST_REFUSED,
+                           "region %" PRIu64 " was restored from a backup elsewhere, and that copy "
+                           "has taken its place. This data must not be used again",
+                           applicant->number);
     if (holder && !is_holder && holder->state != REGION_TAKEN_OVER)
         return problem_set(call->problem, ST_REFUSED,
                            "another deployment (%016" PRIx64 ") is region %" PRIu64
@@ -100,9 +105,11 @@ status_t directory_admit_region(call_t *call) {
                (region_t){applicant->number, applicant->deployment,
                           duties_have_handed(cluster->duties, applicant->number) ? REGION_ACTIVE
                                                                                  : REGION_FILLING,
-                          applicant->endpoints, known ? known->peers : (text_list_t){0}});
+                          applicant->endpoints, known ? known->peers : (text_list_t){0},
+                          .last_restore = applicant->last_restore});
     put_region(call->arena, cluster,
-               (region_t){HOME_REGION, cluster->deployment, .state = REGION_ACTIVE});
+               (region_t){HOME_REGION, cluster->deployment, REGION_ACTIVE,
+                          .last_restore = cluster->last_restore});
     return save_if_changed(call, &draft);
 }
 
@@ -127,13 +134,26 @@ status_t directory_end_region(call_t *call) {
     return save_if_changed(call, &draft);
 }
 
+static bool is_cast_out(const cluster_t *cluster, const cluster_t *home) {
+    region_t own = cluster_as_region(cluster);
+    const region_t *listed = regions_find(home->regions, own.number);
+    return cluster_has_retired(home, own.deployment) ||
+           (listed && listed->deployment == own.deployment &&
+            (!region_is_live(listed) || region_was_replaced(listed, &own)));
+}
+
 static void follow_home(cluster_t *cluster, const region_news_t *news) {
     const cluster_t *home = &news->home;
     duties_t *duties = &cluster->duties;
     const region_t *own = regions_find(home->regions, duties->own);
+    uint64_t share = 1U << duties->own;
+    /* Its directory is about to exit, but its shards may run on, and it may be started again. */
+    if (is_cast_out(cluster, home)) {
+        duties->handed &= ~share;
+        return;
+    }
     if (!own || own->deployment != cluster->deployment || home->regions.count > REGION_COUNT)
         return;
-    uint64_t share = 1U << duties->own;
     duties->handed = (duties->handed & share) |
                      (home->duties.handed & (news->may_take_share ? UINT64_MAX : ~share));
     cluster->regions = home->regions;

@@ -13,13 +13,11 @@ static status_t load(call_t *call, const revocation_t *like, revocation_t *found
                                    revocations_own_key(call->arena, like), revocation, found));
 }
 
-/* The revocations of the link `stored_code` that were asked for under other spellings than `like`.
- */
-static status_t load_namesakes(call_t *call, const revocation_t *like, slice_t stored_code,
-                               revocation_list_t *found) {
-    enum { MAX_SPELLINGS = 64 };
+status_t directory_load_spellings(call_t *call, const revocation_t *like,
+                                  revocation_list_t *found) {
+    enum { MAX_SPELLINGS = 256 };
     *found = (revocation_list_t){0};
-    if (like->host.len || !stored_code.len)
+    if (like->host.len)
         return ST_OK;
     slice_t prefix = revocation_key_prefix(call->arena, DIRECTORY_LINK_REVOCATION, &like->name);
     cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS,
@@ -27,11 +25,24 @@ static status_t load_namesakes(call_t *call, const revocation_t *like, slice_t s
     for (slice_t key, value; found->count < MAX_SPELLINGS && cursor_next(cursor, &key, &value);) {
         revocation_t other;
         if (VIEW_LOAD(&call->view, FAMILY_RECORDS, key, revocation, &other) == ST_OK &&
-            !slice_equal(other.name.code, like->name.code) &&
-            slice_equal(other.stored_code, stored_code))
+            !slice_equal(other.name.code, like->name.code))
             LIST_ADD(call->arena, *found) = other;
     }
     return cursor_close(&cursor);
+}
+
+/* The revocations of the link `stored_code` that were asked for under other spellings than `like`.
+ */
+static status_t load_namesakes(call_t *call, const revocation_t *like, slice_t stored_code,
+                               revocation_list_t *found) {
+    revocation_list_t all = {0};
+    *found = (revocation_list_t){0};
+    if (stored_code.len)
+        TRY(directory_load_spellings(call, like, &all));
+    for (size_t i = 0; i < all.count; i++)
+        if (slice_equal(all.items[i].stored_code, stored_code))
+            LIST_ADD(call->arena, *found) = all.items[i];
+    return ST_OK;
 }
 
 static void audit(call_t *call, const revocation_t *before, const revocation_t *after) {

@@ -30,8 +30,8 @@ typedef struct {
     region_news_t news;
     peer_report_t report;
     standing_with_t home;
-    bool
-        has_all; /* that the other regions have, and they have stopped following any that is gone */
+    /* All that the others have; and they follow no region that is gone, nor an old copy of this. */
+    bool has_all;
 } round_t;
 
 static status_t ask(const round_t *self, client_t *client, exchange_t exchange) {
@@ -69,11 +69,27 @@ static void follow_neighbours(round_t *self) {
         standing_with_t standing =
             neighbour_keep_up(neighbour, self->envoy->client, self->arena, &self->here, region);
         LIST_ADD(self->arena, self->report.peers) = standing.status;
-        self->has_all &= standing.is_caught_up &&
+        self->has_all &= standing.is_caught_up && standing.knows_restore &&
                          (self->here.duties.own || standing.takeovers >= self->here.takeovers);
         if (number == HOME_REGION)
             self->home = standing;
     }
+}
+
+/* A backup has the same deployment id as its original, so home alone could not refuse it. */
+static status_t check_original_is_gone(const round_t *self, const region_t *listed) {
+    endpoint_t endpoint;
+    TRY(endpoint_parse(listed->endpoints.items[0], &endpoint, &self->envoy->problem));
+    client_t *client = client_start(self->envoy->network, &endpoint, 0);
+    cluster_t there = {0};
+    ask(self, client, EXCHANGE(CLUSTER_WATCH, NULL, &there));
+    client_stop(&client);
+    if (there.deployment != self->here.deployment || there.last_restore == self->here.last_restore)
+        return ST_OK;
+    return problem_set(&self->envoy->problem, ST_REFUSED,
+                       "this is a restored backup of region %" PRIu64 ", which still runs at %s. "
+                       "Stop that for good first; or, to try the backup out, leave out --peer",
+                       listed->number, endpoint.text);
 }
 
 /* Whenever home's list does not say what it should, which it also may not after a restore. */
@@ -81,14 +97,20 @@ static status_t apply_at_home(const round_t *self) {
     const cluster_t *here = &self->here;
     slice_t endpoint = slice_of(self->envoy->endpoint.text);
     bool is_filled = duties_are_taken(here->duties) || self->home.is_caught_up;
-    region_t wanted = {here->duties.own, here->deployment,
-                       is_filled ? REGION_ACTIVE : REGION_FILLING, .endpoints = {&endpoint, 1}};
+    region_t wanted = cluster_as_region(here);
+    wanted.state = is_filled ? REGION_ACTIVE : REGION_FILLING;
+    wanted.endpoints = (text_list_t){&endpoint, 1};
     const region_t *listed = regions_find(self->news.home.regions, wanted.number);
-    if (!self->news.home.version ||
-        (listed && listed->deployment == wanted.deployment && region_is_live(listed) &&
-         listed->state >= wanted.state && listed->endpoints.count &&
-         slice_equal(listed->endpoints.items[0], endpoint)))
+    if (!self->news.home.version)
         return ST_OK;
+    if (listed && listed->deployment == wanted.deployment && region_is_live(listed) &&
+        listed->endpoints.count) {
+        if (listed->last_restore == wanted.last_restore && listed->state >= wanted.state &&
+            slice_equal(listed->endpoints.items[0], endpoint))
+            return ST_OK;
+        if (listed->last_restore != wanted.last_restore && wanted.is_recovering)
+            TRY(check_original_is_gone(self, listed));
+    }
     return ask(self, self->to_home, EXCHANGE(REGION_JOIN, &wanted, NULL));
 }
 
@@ -135,9 +157,10 @@ static status_t run_round(envoy_t *self, arena_t *arena) {
     round.to_home = is_home ? NULL : client_of_region(self->client, HOME_REGION);
     if (round.to_home)
         round.news.home = client_cluster(round.to_home, arena);
-    else if (!is_home && round.news.reached.count == self->settings->peer.count &&
-             !regions_find(round.news.reached, HOME_REGION))
-        log_rarely(LEVEL_ERROR, "regions", "no --peer is home; add the --bind of region 0");
+    if (!is_home && round.news.reached.count == self->settings->peer.count &&
+        !regions_find(round.news.reached, HOME_REGION))
+        log_rarely(LEVEL_ERROR, "regions",
+                   "no --peer is home, so this region is cut off; add the --bind of region 0");
     follow_neighbours(&round);
     TRY(tell_directory(&round));
     return is_home ? finish_takeovers(&round) : apply_at_home(&round);

@@ -42,7 +42,13 @@ standing_with_t neighbour_keep_up(neighbour_t *self, client_t *client, arena_t *
     client_t *peer = client_of_region(client, region->number);
     cluster_t there = peer ? client_cluster(peer, arena) : (cluster_t){0};
     bool is_known = there.deployment == region->deployment && there.map_epoch;
-    standing_with_t standing = {{.number = region->number}, is_known, is_known, there.takeovers};
+    const region_t *listed = regions_find(there.regions, here->duties.own);
+    standing_with_t standing = {.status.number = region->number,
+                                .is_caught_up = is_known,
+                                .knows_handover = is_known,
+                                .knows_restore =
+                                    listed && listed->last_restore == here->last_restore,
+                                .takeovers = there.takeovers};
     if (is_known)
         match_members(self, client, peer, region->number, &there);
     int64_t oldest_ms = is_known ? now_ms : 0;

@@ -17,10 +17,11 @@ typedef struct {
 
 typedef struct {
     peer_status_t status;
-    bool
-        is_caught_up; /* with its links and its directory, as they were after any restore or move */
-    bool
-        knows_handover; /* and all of its shards had by then stopped deciding this region's codes */
+    /* With its links and its directory, as they were after any restore or move. */
+    bool is_caught_up;
+    /* And all of its shards had by then stopped deciding this region's codes. */
+    bool knows_handover;
+    bool knows_restore; /* it lists this copy of this region, and no earlier one */
     uint64_t takeovers; /* that it has heard of */
 } standing_with_t;
 

@@ -15,6 +15,10 @@ enum {
     CLICKS_PAUSE_MS = 250,
     /* A slot move or a failover is over by then. */
     COMPLAIN_AFTER_MS = 5000,
+    SMALLEST_PAGE = 32 * 1024,
+    LARGEST_PAGE = 1024 * 1024,
+    QUICK_PAGE_MS = 500,
+    SLOW_PAGE_MS = 1000,
 };
 
 struct tracker {
@@ -22,7 +26,8 @@ struct tracker {
     trail_t trail;
     worker_t *worker;
     problem_t problem;
-    duties_t duties; /* of the last page */
+    duties_t duties;  /* of the last page */
+    int64_t fetch_ms; /* how long that took */
     int64_t advanced_at_ms;
     bool has_complained;
 
@@ -32,7 +37,10 @@ struct tracker {
 
 static status_t ask_there(void *context, arena_t *arena, exchange_t *exchange) {
     tracker_t *self = context;
-    return client_ask(self->there, arena, exchange, ASK_MS, &self->problem);
+    int64_t asked_at_ms = clock_steady_ms();
+    status_t status = client_ask(self->there, arena, exchange, ASK_MS, &self->problem);
+    self->fetch_ms = clock_steady_ms() - asked_at_ms;
+    return status;
 }
 
 static status_t ask_here(void *context, arena_t *arena, exchange_t *exchanges, size_t count) {
@@ -58,6 +66,18 @@ static void log_outcome(tracker_t *self, status_t status) {
     self->has_complained = is_stuck;
 }
 
+/* A page that is long on its way holds up forwarded requests, and after three seconds passes for a
+ * dead line. So pages are only as large as the line has shown it can bear. */
+static void size_page(tracker_t *self, status_t status, const trail_news_t *news) {
+    uint64_t *bytes = &self->trail.page_bytes;
+    if (status != ST_OK)
+        *bytes = SMALLEST_PAGE;
+    else if (self->fetch_ms > SLOW_PAGE_MS && *bytes > SMALLEST_PAGE)
+        *bytes /= 2;
+    else if (self->fetch_ms < QUICK_PAGE_MS && !news->is_at_end && *bytes < LARGEST_PAGE)
+        *bytes *= 2;
+}
+
 /* Returns how long to pause. */
 static int64_t advance(tracker_t *self, arena_t *arena) {
     cluster_t here = client_cluster(self->here, arena), there = client_cluster(self->there, arena);
@@ -66,6 +86,7 @@ static int64_t advance(tracker_t *self, arena_t *arena) {
     problem_set(&self->problem, ST_MOVED, "this region's shards have not all joined");
     status_t status = trail_advance(&self->trail, arena, &here, generation, &news);
     log_outcome(self, status);
+    size_page(self, status, &news);
     if (status != ST_OK)
         return RETRY_MS;
     pthread_mutex_lock(&self->mutex);
@@ -92,8 +113,11 @@ tracker_t *tracker_start(client_t *here, client_t *there, uint64_t region, const
     tracker_t *self = memory_new(sizeof *self);
     self->here = here;
     self->there = there;
-    self->trail =
-        (trail_t){{self, ask_there, ask_here}, region, actor->id, .role = (role_t)actor->role};
+    self->trail = (trail_t){{self, ask_there, ask_here},
+                            region,
+                            actor->id,
+                            (role_t)actor->role,
+                            .page_bytes = SMALLEST_PAGE};
     self->advanced_at_ms = clock_steady_ms();
     pthread_mutex_init(&self->mutex, NULL);
     worker_start(&self->worker, "sw-tracker", run, self);

@@ -58,7 +58,8 @@ static status_t fetch_records(step_t *self) {
     /* Home has links of every share, from before it handed them over. */
     feed_request_t request = {bookmark->position, bookmark->next_key,
                               bookmark->is_copying && !bookmark->generation &&
-                                  bookmark->region != HOME_REGION};
+                                  bookmark->region != HOME_REGION,
+                              self->trail->page_bytes};
     feed_page_t page;
     delivery->is_copy = bookmark->is_copying;
     delivery->from_key = bookmark->next_key;
@@ -104,7 +105,7 @@ static status_t deliver_to_shards(const step_t *self) {
 /* Analytics knows each click by its id, so its own come back to it and are not counted again. */
 static status_t carry_clicks(step_t *self) {
     bookmark_t *bookmark = &self->delivery.bookmark;
-    excerpt_request_t request = {bookmark->position.index, 0, UINT64_MAX};
+    excerpt_request_t request = {bookmark->position.index, 0, UINT64_MAX, self->trail->page_bytes};
     log_excerpt_t excerpt;
     TRY(ask_there(self, EXCHANGE(CLICKS_READ, &request, &excerpt)));
     click_delivery_t *batches = ARENA_ARRAY(self->arena, click_delivery_t, excerpt.entries.count);

@@ -13,11 +13,12 @@ typedef struct {
     status_t (*ask_here)(void *context, arena_t *arena, exchange_t *exchanges, size_t count);
 } trail_host_t;
 
-/* Set the first four, and leave the rest zeroed. */
+/* Set the first five, and leave the rest zeroed. */
 typedef struct {
     trail_host_t host;
     uint64_t region, member;
     role_t role;
+    uint64_t page_bytes; /* may change between steps; 0 for the largest */
 
     bool is_loaded;
     bookmark_t bookmark; /* ahead of the stored one, and without its key */

@@ -16,7 +16,8 @@ static bool is_in_log(call_t *call, position_t position) {
             found.items[0].position.epoch == position.epoch);
 }
 
-static status_t follow(call_t *call, position_t after, uint64_t farthest, log_page_t *page) {
+static status_t follow(call_t *call, position_t after, uint64_t farthest, size_t bytes,
+                       log_page_t *page) {
     position_t end = call->position;
     *page = (log_page_t){.through = end};
     page->missed =
@@ -27,8 +28,7 @@ static status_t follow(call_t *call, position_t after, uint64_t farthest, log_pa
         call->wait = call->may_wait;
         return ST_OK;
     }
-    status_t status =
-        journal_read(&call->view, after.index + 1, end.index, PAGE_BYTES, &page->changes);
+    status_t status = journal_read(&call->view, after.index + 1, end.index, bytes, &page->changes);
     if (status == ST_NOT_FOUND) {
         *page = (log_page_t){.through = end, .missed = true};
         return ST_OK;
@@ -40,13 +40,18 @@ static status_t follow(call_t *call, position_t after, uint64_t farthest, log_pa
 }
 
 status_t call_follow_log(call_t *call, position_t after, log_page_t *page) {
-    return follow(call, after, FARTHEST_BEHIND, page);
+    return follow(call, after, FARTHEST_BEHIND, PAGE_BYTES, page);
+}
+
+static size_t page_bytes(const feed_request_t *request, size_t most) {
+    return request->page_bytes && request->page_bytes < most ? request->page_bytes : most;
 }
 
 status_t call_feed_changes(call_t *call, feed_filter_fn *is_wanted) {
     feed_page_t *reply = call->reply;
+    const feed_request_t *request = call->request;
     log_page_t page;
-    TRY(follow(call, ((const feed_request_t *)call->request)->after, UINT64_MAX, &page));
+    TRY(follow(call, request->after, UINT64_MAX, page_bytes(request, PAGE_BYTES), &page));
     reply->through = page.through;
     reply->missed = page.missed;
     reply->more = page.more;
@@ -64,13 +69,14 @@ status_t call_feed_changes(call_t *call, feed_filter_fn *is_wanted) {
 
 status_t call_feed_copy(call_t *call, feed_filter_fn *is_wanted) {
     feed_page_t *reply = call->reply;
-    key_range_t range = {.first = ((const feed_request_t *)call->request)->from_key};
+    const feed_request_t *request = call->request;
+    key_range_t range = {.first = request->from_key};
     cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS, range, SCAN_FORWARD);
     size_t bytes = 0;
     reply->through = call->position;
     for (slice_t key, value; !reply->more && cursor_next(cursor, &key, &value);
          bytes += key.len + value.len) {
-        reply->more = bytes >= COPY_BYTES;
+        reply->more = bytes >= page_bytes(request, COPY_BYTES);
         if (reply->more)
             reply->next_key = arena_copy(call->arena, key);
         else if (is_wanted(call, (account_record_t){key, value}))

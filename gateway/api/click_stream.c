@@ -93,7 +93,7 @@ static bool send_entry(stream_t *self, const log_entry_t *entry) {
 static status_t fetch(stream_t *self, log_excerpt_t *excerpt) {
     gateway_t *gateway = self->api->operation.gateway;
     excerpt_request_t request = {self->cursor.entry, (uint64_t)(self->from_ms / DAY_MS),
-                                 (uint64_t)((self->until_ms - 1) / DAY_MS)};
+                                 .last_day = (uint64_t)((self->until_ms - 1) / DAY_MS)};
     arena_reset(&self->page_arena);
     return client_ask(gateway->client, &self->page_arena, &EXCHANGE(CLICKS_READ, &request, excerpt),
                       gateway->settings->actor_timeout_ms, self->api->problem);

@@ -20,6 +20,8 @@ enum {
     FIRST_ROUND_TRY_MS = 250,
     LATER_TRY_MS = 1000,
     MAX_CHILDREN = 64,
+    FIRST_WORD_MS = 2000,
+    GREETING_MS = 20,
 };
 
 /* On the stack of a worker that waits for the cluster record to change. */
@@ -31,7 +33,10 @@ typedef struct sleeper {
 struct client {
     network_t *network;
     client_t *parent; /* of a client for another region */
-    size_t failures;  /* the watcher's */
+    int64_t started_at_ms;
+    size_t failures; /* these three are the watcher's */
+    uint64_t greeted_version;
+    int64_t greeted_at_ms;
     uint64_t deployment;
     courier_t *courier;
     groups_t *groups;
@@ -383,6 +388,24 @@ static bool aim(client_t *self) {
     return directory.text[0];
 }
 
+/* Across an ocean, connecting takes as long as a visitor may wait, so that is done beforehand. The
+ * answers do not matter. */
+static void greet_shards(client_t *self, arena_t *arena) {
+    if (self->greeted_version == self->version &&
+        clock_steady_ms() - self->greeted_at_ms < MINUTE_MS)
+        return;
+    cluster_t cluster = client_cluster(self, arena);
+    u64_list_t shards = cluster_slot_owners(&cluster, arena);
+    exchange_t *pings = ARENA_ARRAY(arena, exchange_t, shards.count);
+    for (size_t i = 0; i < shards.count; i++) {
+        pings[i] = EXCHANGE(PING, NULL, NULL);
+        pings[i].member = shards.items[i];
+    }
+    client_ask_here(self, arena, pings, shards.count, GREETING_MS);
+    self->greeted_version = cluster.version;
+    self->greeted_at_ms = clock_steady_ms();
+}
+
 static void run_watcher(void *context) {
     client_t *self = context;
     arena_t arena = {0};
@@ -391,6 +414,8 @@ static void run_watcher(void *context) {
         arena_reset(&arena);
         has_heard = (!self->parent || aim(self)) && watch_once(self, &arena);
         self->failures += !has_heard;
+        if (self->parent && self->version)
+            greet_shards(self, &arena);
     } while (worker_pause(self->watcher, has_heard ? 0 : WATCH_PAUSE_MS));
     arena_free(&arena);
 }
@@ -399,6 +424,7 @@ static client_t *start(network_t *network, const endpoint_t *directory, uint64_t
                        client_t *parent) {
     client_t *self = memory_new(sizeof *self);
     self->parent = parent;
+    self->started_at_ms = clock_steady_ms();
     self->network = network;
     self->directory = *directory;
     self->deployment = deployment;
@@ -417,15 +443,13 @@ client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t
     return start(network, directory, deployment, NULL);
 }
 
-void client_stop(client_t **self_p) {
-    client_t *self = *self_p;
-    if (!self)
-        return;
+static void ask_to_stop(client_t *self) {
     self->is_stopping = true;
     worker_ask_to_stop(self->watcher);
     courier_close(self->courier);
-    for (size_t i = 0; i < MAX_CHILDREN; i++)
-        client_stop(&self->children[i]);
+}
+
+static void destroy(client_t *self) {
     worker_stop(&self->watcher);
     scout_stop(&self->scout);
     courier_stop(&self->courier);
@@ -434,6 +458,18 @@ void client_stop(client_t **self_p) {
     pthread_cond_destroy(&self->changed);
     arena_free(&self->cluster_arena);
     free(self);
+}
+
+void client_stop(client_t **self_p) {
+    client_t *self = *self_p;
+    if (!self)
+        return;
+    ask_to_stop(self);
+    for (size_t i = 0; i < MAX_CHILDREN && self->children[i]; i++) {
+        ask_to_stop(self->children[i]);
+        destroy(self->children[i]);
+    }
+    destroy(self);
     *self_p = NULL;
 }
 
@@ -468,6 +504,13 @@ bool client_pause_until_change(client_t *self, uint64_t version, worker_t *worke
     pthread_mutex_unlock(&self->mutex);
     /* A wake that came late must not cut the worker's next pause short. */
     return worker_pause(worker, 0);
+}
+
+bool client_await_first_cluster(client_t *self, int64_t timeout_ms) {
+    int64_t left_ms = self->started_at_ms + FIRST_WORD_MS - clock_steady_ms();
+    if (!self->version && left_ms > 0)
+        client_await_cluster(self, 0, left_ms < timeout_ms ? left_ms : timeout_ms);
+    return self->version != 0;
 }
 
 void client_take_roster(client_t *self, const roster_t *roster) {
@@ -510,4 +553,9 @@ client_t *client_of_region(client_t *self, uint64_t number) {
     }
     pthread_mutex_unlock(&self->mutex);
     return found;
+}
+
+void client_call_on_regions(client_t *self) {
+    for (unsigned number = 0; number < REGION_COUNT; number++)
+        client_of_region(self, number);
 }

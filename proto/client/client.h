@@ -70,6 +70,8 @@ cluster_t client_cluster(client_t *self, arena_t *arena);
 void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms);
 /* The same for as long as it takes, on that worker's thread. False when it is time to stop. */
 bool client_pause_until_change(client_t *self, uint64_t version, worker_t *worker);
+/* Whether there is a record. Only a client that has just started is waited for. */
+bool client_await_first_cluster(client_t *self, int64_t timeout_ms);
 
 /* From then on, requests for that member go to its group's primary. */
 void client_take_roster(client_t *self, const roster_t *roster);
@@ -83,5 +85,7 @@ bool client_knows_regions(client_t *self);
 /* The client for a region, which lasts as long as this one, and may not have heard from it yet.
  * NULL unless that is this deployment, or is listed and not gone. */
 client_t *client_of_region(client_t *self, uint64_t number);
+/* Starts those of all regions, so that no request has to wait for them to connect. */
+void client_call_on_regions(client_t *self);
 
 #endif

@@ -34,10 +34,9 @@ static void ask_region(const errand_t *self, unsigned region, exchange_t *sent, 
     for (size_t i = 0; i < count; i++)
         until_ms = is_write(&sent[i]) ? self->give_up_at_ms : until_ms;
     client_t *peer = client_of_region(self->client, region);
-    if (peer)
-        client_await_cluster(peer, 0, soon_ms - now_ms);
+    bool is_known = peer && client_await_first_cluster(peer, soon_ms - now_ms);
     now_ms = clock_steady_ms();
-    if (peer && client_cluster_version(peer) && now_ms < until_ms) {
+    if (is_known && now_ms < until_ms) {
         client_ask_here(peer, self->arena, sent, count, until_ms - now_ms);
         return;
     }

@@ -66,6 +66,11 @@ void cluster_retire(cluster_t *self, arena_t *arena, uint64_t id) {
     self->retired = retired;
 }
 
+region_t cluster_as_region(const cluster_t *self) {
+    return (region_t){self->duties.own, self->deployment, .last_restore = self->last_restore,
+                      .is_recovering = self->duties.is_recovering};
+}
+
 bool cluster_has_retired(const cluster_t *self, uint64_t id) {
     for (size_t i = 0; i < self->retired.count; i++)
         if (self->retired.items[i] == id)

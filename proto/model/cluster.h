@@ -65,6 +65,8 @@ size_t cluster_count_takers(const cluster_t *self);
 bool cluster_is_drained(const cluster_t *self, const member_t *shard);
 void cluster_retire(cluster_t *self, arena_t *arena, uint64_t id);
 bool cluster_has_retired(const cluster_t *self, uint64_t id);
+/* This deployment, without its addresses or its state. */
+region_t cluster_as_region(const cluster_t *self);
 bool cluster_holds_moves(const cluster_t *self, int64_t now_ms);
 
 #endif

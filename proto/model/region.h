@@ -22,7 +22,9 @@ typedef enum {
     F(R, 2, u64, deployment) \
     F(R, 3, u64, state) \
     F(R, 4, text_list, endpoints) /* its directory's, as it announced them */ \
-    F(R, 5, text_list, peers)     /* this deployment's --peer addresses for it, which come first */
+    F(R, 5, text_list, peers)     /* this deployment's --peer addresses for it, which come first */ \
+    F(R, 6, u64, last_restore)    /* tells the copy that counts from others of the same deployment */ \
+    F(R, 7, flag, is_recovering)  /* only in an application */
 RECORD(region, REGION_FIELDS);
 LIST(region);
 
@@ -56,6 +58,12 @@ duties_t duties_unpack(uint32_t packed);
 region_t *regions_find(region_list_t regions, uint64_t number);
 static inline bool region_is_live(const region_t *self) {
     return self->state <= REGION_ACTIVE;
+}
+/* Whether a copy of the listed deployment has had another restored in its place. A home that was
+ * itself restored lists no endpoints, and cannot tell. */
+static inline bool region_was_replaced(const region_t *listed, const region_t *copy) {
+    return listed->last_restore != copy->last_restore && listed->endpoints.count &&
+           !copy->is_recovering;
 }
 static inline text_list_t region_addresses(const region_t *self) {
     return self->peers.count ? self->peers : self->endpoints;

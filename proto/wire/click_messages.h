@@ -88,7 +88,8 @@ RECORD(ranking, RANKING_FIELDS);
 #define EXCERPT_REQUEST_FIELDS(F, R) \
     F(R, 1, u64, first_entry) \
     F(R, 2, u64, first_day) /* entries of other days are passed over */ \
-    F(R, 3, u64, last_day)
+    F(R, 3, u64, last_day) \
+    F(R, 4, u64, page_bytes) /* 0 for as many as analytics will send */
 RECORD(excerpt_request, EXCERPT_REQUEST_FIELDS);
 
 #define LOG_ENTRY_FIELDS(F, R) \

@@ -18,7 +18,8 @@ RECORD(region_news, REGION_NEWS_FIELDS);
 #define FEED_REQUEST_FIELDS(F, R) \
     F(R, 1, position, after) \
     F(R, 2, bytes, from_key) \
-    F(R, 3, flag, only_own)   /* leave out links that this region does not decide */
+    F(R, 3, flag, only_own)   /* leave out links that this region does not decide */ \
+    F(R, 4, u64, page_bytes)  /* 0 for as many as the actor will send */
 RECORD(feed_request, FEED_REQUEST_FIELDS);
 
 #define FEED_PAGE_FIELDS(F, R) \

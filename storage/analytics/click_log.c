@@ -81,7 +81,8 @@ status_t click_log_read(const view_t *view, const excerpt_request_t *request,
         click_log_range(view->arena, request->first_entry, excerpt->end_entry), SCAN_FORWARD);
     size_t sent = 0, passed = 0;
     for (slice_t key, value; cursor_next(cursor, &key, &value); passed += value.len) {
-        if (sent >= MAX_BYTES_SENT || passed >= MAX_BYTES_PASSED) {
+        if (sent >= MAX_BYTES_SENT || passed >= MAX_BYTES_PASSED ||
+            (request->page_bytes && sent >= request->page_bytes)) {
             excerpt->next_entry = click_log_key_number(key);
             break;
         }

@@ -125,6 +125,8 @@ static status_t renew_cluster(revival_t *self, const view_t *view, change_t *cha
     for (size_t i = 0; i < cluster.regions.count; i++) {
         region_t *region = &cluster.regions.items[i];
         region->endpoints = region->peers = (text_list_t){0};
+        if (region->number == HOME_REGION && cluster.duties.own == HOME_REGION)
+            region->last_restore = self->mark.epoch;
         cluster.duties.is_recovering |=
             region->number != cluster.duties.own && region_is_live(region);
     }

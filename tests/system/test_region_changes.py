@@ -1,12 +1,26 @@
 """Regions that come, go for good, or come back from a backup."""
-from harness import Serve, assert_problem, eventually, unique
+import os
+import time
+from pathlib import Path
+
+from harness import Serve, Split, assert_problem, eventually, throughout, unique
 from harness.abuse import await_status, revoke, status_of
 from harness.accounts import list_all, make_tenant
 from harness.backups import back_up, restored
 from harness.cli import Cli
 from harness.links import IPHONE, codes_of, create_all, edit, follow, new_url, stats_with
-from harness.regions import Regions, alias_in, joiner, peers_of, region_of, same_links, status_at
+from harness.regions import (Regions, alias_in, joiner, peers_of, port_of, region_of, same_links,
+                             status_at)
+from harness.relay import Relay
 from harness.replicas import Hosts
+
+
+def is_connected(process, endpoint):
+    own = {os.path.realpath(path).rpartition("/")[2]
+           for path in Path(f"/proc/{process.pid}/fd").iterdir()}
+    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+    return any(row[2].endswith(f":{port_of(endpoint):04X}") and f"socket:[{row[9]}]" in own
+               for row in rows)
 
 
 def test_a_new_region_fills_itself_from_a_deployment_that_is_not_touched(sandbox):
@@ -30,6 +44,31 @@ def test_a_new_region_fills_itself_from_a_deployment_that_is_not_touched(sandbox
     same_links(home, away)
     away.stop()
     assert_problem(home.api.delete(in_its_share["short_code"]), 503, "unavailable")
+
+
+def test_a_region_fills_itself_over_a_line_on_which_a_megabyte_passes_for_silence(sandbox):
+    home = Serve(sandbox, shards=1, exposed=True, base_url="https://sho.rt").start()
+    made = create_all(home.api, [{"long_url": new_url() + "x" * 2000}] * 480)
+    line = Relay(sandbox.port(), port_of(home.home.endpoint), bytes_per_s=280_000)
+    away = joiner(sandbox, home, shards=1, peer=sandbox.cleanups.enter_context(line).endpoint)
+    assert same_links(home, away.start()).keys() == set(codes_of(made))
+
+
+def test_a_gateway_connects_before_it_must_and_does_not_go_on_waiting_for_a_silent_region(sandbox):
+    home = Serve(sandbox, shards=1, exposed=True).start()
+    away = joiner(sandbox, home, shards=1, limit_misses=0).start()
+    home.home.pause()
+    api = away.api_at(away.add_gateway())
+
+    def is_refused_before_the_deadline():
+        asked_at = time.monotonic()
+        return api.visit(unique()).status == 503 and time.monotonic() - asked_at < 0.69
+
+    eventually(is_refused_before_the_deadline, "unknown codes to stop holding workers")
+    home.home.resume()
+    eventually(lambda: api.visit(unique()).status == 404, "home to be heard")
+    later = away.add_gateway()
+    eventually(lambda: is_connected(later, home.home.endpoint), "a new gateway to call on home")
 
 
 def test_a_deployment_that_is_set_up_wrongly_is_refused(sandbox):
@@ -86,6 +125,52 @@ def test_home_takes_over_a_region_with_all_that_any_other_had_of_it(sandbox):
     made = successor.api.create()
     assert region_of(made["short_code"]) == 2
     assert same_links(home, survivor, successor).keys() == set(codes_of([known, second_hand, made]))
+
+
+def test_a_region_that_was_taken_over_stops_deciding_also_where_its_shards_run_on(sandbox):
+    regions = Regions(sandbox, 1, 1, shapes={1: Split}).start()
+    home, ghost = regions
+    with regions.cut():
+        Cli.of(home).run("regions", "take-over", 1)
+        eventually(lambda: peers_of(home)[1]["state"] == "taken_over", "the takeover to end")
+    assert ghost.directory.wait() == 1 and "was declared gone" in ghost.directory.log
+    link = home.api.create(custom_alias=alias_in(1))
+    assert ghost.api.shorten(new_url(), custom_alias=link["short_code"]).status in (409, 503)
+
+
+def test_a_restored_region_never_decides_beside_its_original(sandbox):
+    home = Serve(sandbox, shards=1, exposed=True, base_url="https://sho.rt").start()
+    original = joiner(sandbox, home, shards=1).start()
+    old = original.api.create()
+    back_up(original)
+    newer = original.api.create(custom_alias=alias_in(1))
+    same_links(home, original)
+
+    copy = restored(sandbox, region=1, secret_file=home.secret_file, exposed=True, shards=1,
+                    base_url="https://sho.rt")
+    assert status_at(copy)["region_state"] == "recovering" and status_of(copy.api, old) == 302
+    copy.stop()
+    copy.home.settings["peer"] = home.home.endpoint
+    assert f"still runs at {original.home.endpoint}" in copy.home.refusal()
+    edit(home.api, newer, title="the original is undisturbed")
+
+    original.stop()
+    copy.start()
+    eventually(lambda: copy.api.shorten(new_url(), custom_alias=newer["short_code"]).status == 409,
+               "the copy to recover")
+    assert "has taken its place" in original.home.refusal()
+    eventually(lambda: edit(home.api, newer, title="at the copy"), "home to find the copy")
+    same_links(home, copy)
+
+
+def test_a_second_home_stays_recovering_while_the_regions_follow_the_first(sandbox):
+    home = Serve(sandbox, shards=1, exposed=True, base_url="https://sho.rt").start()
+    away = joiner(sandbox, home, shards=1).start()
+    back_up(home)
+    newer = home.api.create()
+    copy = restored(sandbox, exposed=True, secret_file=home.secret_file, peer=away.home.endpoint)
+    await_status(copy.api, newer, 302)
+    throughout(2, lambda: status_at(copy)["region_state"] == "recovering")
 
 
 def test_a_lost_home_is_restored_and_gets_newer_links_back_before_it_decides(sandbox):

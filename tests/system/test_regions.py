@@ -155,6 +155,30 @@ def test_revocations_hold_at_once_merge_by_union_and_a_lifting_cancels_only_what
     same_links(*regions)
 
 
+def test_a_lifting_cancels_no_revocation_that_was_made_unseen_under_another_spelling(regions):
+    home, away = regions[0].api, regions[1].api
+    with regions.cut():
+        links = [home.create(custom_alias=unique("Upper")) for _ in range(2)]
+        spellings = [code.lower() for code in codes_of(links)]
+        for link, spelling in zip(links, spellings):
+            revoke(away, code=spelling)
+            revoke(home, link)
+        lift(home, links[0]["short_code"])
+        lift(away, spellings[1])
+        last = revoke(away, host=unique() + ".example")
+    eventually(lambda: last["host"] in revoked_at(home), "the revocations to arrive")
+    eventually(lambda: all(each["expires_from_set_at"] for api in (home, away)
+                           for each in list_all(api, "revocations") if each["code"]),
+               "all to be settled")
+    same_links(*regions)
+    for api in (home, away):
+        for link in links:
+            await_status(api, link, 410)
+    for link in links:
+        lift(away, link["short_code"])
+        await_status(home, link, 302)
+
+
 def test_a_report_is_reviewed_in_any_region(regions):
     link = regions[0].api.create()
     assert report(regions[1].api, link).status == 201

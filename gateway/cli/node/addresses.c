@@ -48,10 +48,6 @@ static status_t find_join(const settings_t *settings, endpoint_t *join, problem_
 static status_t find_for_regions(const settings_t *settings, addresses_t *self,
                                  problem_t *problem) {
     endpoint_t peer = {0};
-    if (settings->region && !settings->peer.count)
-        return problem_set(problem, ST_BAD_REQUEST,
-                           "--region %d needs --peer with the --bind of home, which is region 0",
-                           (int)settings->region);
     if (settings->peer.count && !self->bind.text[0])
         return problem_set(problem, ST_BAD_REQUEST,
                            "--peer needs --bind, since regions call on one another");
@@ -62,7 +58,7 @@ static status_t find_for_regions(const settings_t *settings, addresses_t *self,
                                "--peer must name another region's own address and port");
     }
     addresses_t as_joiner = *self;
-    if (settings->region)
+    if (settings->region && settings->peer.count)
         TRY(find_for_joiner(settings, &peer, &as_joiner, problem));
     self->for_regions = as_joiner.advertised;
     return ST_OK;

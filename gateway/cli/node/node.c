@@ -121,7 +121,13 @@ static status_t find_layout(node_t *self, layout_t *layout) {
     const settings_t *settings = self->settings;
     text_list_t replicated = {0};
     status_t status = ST_OK;
-    if (settings->etcd[0] && layout_is_first_start(self->roles, settings, &self->arena)) {
+    bool is_first_start = layout_is_first_start(self->roles, settings, &self->arena);
+    /* Later it may do without, so that its backup can be tried out. */
+    if (is_first_start && settings->region && !settings->peer.count)
+        return problem_set(self->problem, ST_BAD_REQUEST,
+                           "--region %d needs --peer with the --bind of home, which is region 0",
+                           (int)settings->region);
+    if (settings->etcd[0] && is_first_start) {
         do
             status = replicas_look_around(self->roles, settings, &self->arena, &replicated,
                                           self->problem);
@@ -170,6 +176,8 @@ static status_t supervise(node_t *self) {
                        problem.detail);
         if (self->roles & FOR_DIRECTORY)
             TRY(keep_companions(self));
+        if (self->gateway)
+            client_call_on_regions(self->client);
         if (!is_announced && (self->gateway ? gateway_is_ready(self->gateway) : are_settled)) {
             is_announced = true;
             log_info("node", "ready%s%s", self->gateway ? " on " : "",

@@ -49,9 +49,7 @@ static status_t send_to_region(const operation_t *operation, arena_t *arena,
                                bool is_trial, arrival_t *arrivals) {
     enum { FIND_MS = 2000 };
     client_t *client = client_of_region(operation->gateway->client, tickets->region);
-    if (client)
-        client_await_cluster(client, 0, FIND_MS);
-    if (!client || !client_cluster_version(client))
+    if (!client || !client_await_first_cluster(client, FIND_MS))
         return problem_set(operation->problem, ST_UNAVAILABLE, "its directory has not answered");
     cluster_t cluster = client_cluster(client, arena);
     u64_list_t shards = cluster_slot_owners(&cluster, arena);

@@ -1,5 +1,6 @@
 """A TCP relay between two loopback ports, which a test can slow down, cut or hold up."""
 import contextlib
+import math
 import queue
 import socket
 import threading
@@ -8,10 +9,11 @@ import time
 
 class Relay:
     """A context manager. It listens on `port` and passes connections on to `target_port`,
-    each way after `delay_s`."""
+    each way after `delay_s`, and each connection no faster than `bytes_per_s`."""
 
-    def __init__(self, port, target_port, delay_s=0):
+    def __init__(self, port, target_port, delay_s=0, bytes_per_s=math.inf):
         self._delay_s = delay_s
+        self._bytes_per_s = bytes_per_s
         self.endpoint = f"tcp://127.0.0.1:{port}"
         self._target = ("127.0.0.1", target_port)
         self._listener = socket.create_server(("127.0.0.1", port))
@@ -92,7 +94,7 @@ class Relay:
 
     def _write(self, source, on_the_way, sink, gate):
         for due, data in iter(on_the_way.get, None):
-            time.sleep(max(0, due - time.monotonic()))
+            time.sleep(max(0, due - time.monotonic()) + len(data) / self._bytes_per_s)
             if gate:
                 gate.wait()
             try:

@@ -226,9 +226,9 @@ static ledger_t say(ledger_t ledger, unsigned region, int64_t at_us, bool is_lif
     return ledger_record(unit_arena(), ledger, region, &revocation);
 }
 
-static ledger_t merge(ledger_t one, ledger_t other) {
-    ledger_t merged = ledger_merge(unit_arena(), one, other),
-             reversed = ledger_merge(unit_arena(), other, one);
+static ledger_t merge(ledger_t left, ledger_t right) {
+    ledger_t merged = ledger_merge(unit_arena(), left, right),
+             reversed = ledger_merge(unit_arena(), right, left);
     assert_true(slice_equal(ENCODE(unit_arena(), ledger, &merged),
                             ENCODE(unit_arena(), ledger, &reversed)));
     return merged;

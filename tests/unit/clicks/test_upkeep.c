@@ -90,7 +90,7 @@ static uint64_t rebuild_with_interruptions(pair_t *pair) {
 }
 
 static size_t entries_of_days(rig_t *rig, uint64_t first_day, uint64_t last_day) {
-    excerpt_request_t request = {0, first_day, last_day};
+    excerpt_request_t request = {.first_day = first_day, .last_day = last_day};
     log_excerpt_t excerpt;
     assert_int_equal(RIG_ASK(rig, CLICKS_READ, &request, &excerpt), ST_OK);
     return excerpt.entries.count;
