@@ -1,13 +1,15 @@
 """The build, and the Debian package unpacked outside the checkout."""
 import gzip
 import re
+import socket
 import subprocess
+import time
 
 import pytest
 
 from harness import BINARY, ROOT, Api, assert_redirect
 from harness.daemons import run_daemon
-from harness.polling import eventually
+from harness.polling import PATIENCE_S, eventually
 from harness.process import settings_of
 
 
@@ -21,6 +23,26 @@ def test_a_second_run_has_nothing_to_compile_again(sandbox):
         return (sandbox.directory / "compile_commands.json").read_text().splitlines()
 
     assert configured() == configured()
+
+
+def stand_in_for_systemd(sandbox, process, name):
+    manager = sandbox.cleanups.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+    manager.bind(name.replace("@", "\0"))
+    manager.settimeout(PATIENCE_S)
+    process.environment["NOTIFY_SOCKET"] = name
+    return manager
+
+
+def test_systemd_hears_of_a_start_once_it_is_ready_or_has_waited_for_others(sandbox):
+    serve, lonely = sandbox.process("serve"), sandbox.process("shard")
+    of_serve = stand_in_for_systemd(sandbox, serve, str(sandbox.directory / "notify"))
+    of_lonely = stand_in_for_systemd(sandbox, lonely, f"@shortwire-{sandbox.port()}")
+    began = time.monotonic()
+    serve.start(), lonely.start()
+    assert of_serve.recv(100) == b"READY=1"
+    assert "ready on" in serve.log or time.monotonic() - began > 3
+    assert of_lonely.recv(100) == b"READY=1"
+    assert time.monotonic() - began > 2.9 and "waiting for the secret" in lonely.log
 
 
 @pytest.mark.optimised

@@ -4,6 +4,7 @@
 
 #include "gateway/cli/node/greeting.h"
 #include "gateway/cli/node/replicas.h"
+#include "gateway/cli/node/service_manager.h"
 #include "gateway/cli/node/state.h"
 #include "gateway/cli/secrets.h"
 #include "proto/base/clock.h"
@@ -14,9 +15,20 @@ enum {
     RUNNING_CHECK_MS = 250,
     SECRET_WAIT_MS = 30000,
     SETTLE_WAIT_MS = 2000,
+    START_REPORT_MS = 3000,
 };
 
+static void report_started(node_t *self) {
+    self->report_start_at_ms = INT64_MAX;
+    service_manager_report_started();
+}
+
 bool node_pause(node_t *self, int64_t duration_ms) {
+    /* Waiting for other processes must not hold up a boot, or whoever is to start them next. */
+    if (!self->report_start_at_ms)
+        self->report_start_at_ms = clock_steady_ms() + START_REPORT_MS;
+    if (clock_steady_ms() >= self->report_start_at_ms)
+        report_started(self);
     struct timespec duration = {.tv_nsec = duration_ms * 1000000};
     if (!self->was_told_to_stop)
         self->was_told_to_stop = sigtimedwait(&self->stop_signals, NULL, &duration) > 0;
@@ -184,6 +196,7 @@ static status_t supervise(node_t *self) {
                      self->gateway ? self->settings->listen : "");
             if (self->roles == FOR_ALL)
                 greeting_print(self->settings, self->base_url, self->client);
+            report_started(self);
         }
     } while (node_pause(self, !is_announced && clock_steady_ms() < eager_until_ms
                                   ? STARTING_CHECK_MS

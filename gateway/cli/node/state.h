@@ -35,6 +35,7 @@ typedef struct {
     problem_t *problem;
     arena_t arena;
     sigset_t stop_signals;
+    int64_t report_start_at_ms; /* even if not ready by then; 0 until the first pause */
     bool was_told_to_stop;
     addresses_t addresses;
     endpoint_t advertised; /* empty beside a directory without replicas */

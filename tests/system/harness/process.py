@@ -19,6 +19,7 @@ def clean_environment():
     """Ours, without what would change a setting or send a request through a proxy."""
     environment = {name: value for name, value in os.environ.items()
                    if not name.startswith("SHORTWIRE_") and not name.lower().endswith("_proxy")}
+    environment.pop("NOTIFY_SOCKET", None)
     environment.setdefault("UBSAN_OPTIONS", "print_stacktrace=1")
     return environment
 
