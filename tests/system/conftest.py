@@ -6,7 +6,8 @@ pytest.register_assert_rewrite("harness")
 from harness import Sandbox, Serve, Split  # noqa: E402
 
 
-@pytest.fixture(scope="session", params=[Serve, Split], ids=["serve", "split"])
+@pytest.fixture(scope="session", params=[Serve, pytest.param(Split, marks=pytest.mark.split)],
+                ids=["serve", "split"])
 def shape(request):
     return request.param
 

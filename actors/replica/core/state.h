@@ -54,9 +54,11 @@ struct replicator {
     int64_t order_ends_at_ms;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares that name */
 #define EACH_FOLLOWER(follower, self)                                                              \
     for (const follower_t *follower = (self)->followers;                                           \
          follower < (self)->followers + (self)->follower_count; follower++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline position_t committed_of(const replicator_t *self) {
     return self->ports.committed(self->ports.context);
