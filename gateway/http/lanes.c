@@ -135,9 +135,10 @@ static void run(void *context) {
     self->outbox.reply_to = worker_mailbox(self->worker);
     /* Every connection here waits while another thread has the core. */
     worker_ask_for_short_turns(TURN_US);
-    while (!worker_should_stop(self->worker)) {
+    for (bool was_asking = true; !worker_should_stop(self->worker);) {
         int count = epoll_wait(self->epoll, events, EVENTS_AT_ONCE, -1);
-        if (count >= EVENTS_OF_A_BACKLOG && self->all->metronome)
+        /* Visits that wait for a shard gain nothing from interrupting it. */
+        if (count >= EVENTS_OF_A_BACKLOG && self->all->metronome && !was_asking)
             metronome_wind(self->all->metronome);
         bool has_mail = false;
         for (int i = 0; i < count; i++) {
@@ -152,6 +153,7 @@ static void run(void *context) {
             else
                 serve(self, lender);
         }
+        was_asking = has_mail || self->outbox.letters.first;
         outbox_post(&self->outbox);
         /* Only now, as it may give back connections that the events name. */
         if (has_mail)
