@@ -122,9 +122,10 @@ void worker_be_patient(bool is_patient) {
 }
 
 void worker_step_back(void) {
-    enum { HALF_THE_WEIGHT = 3 };
+    enum { A_THIRD_OF_THE_WEIGHT = 5, TURN_US = 200 };
     /* On Linux this is the thread's own, not the process's. */
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + HALF_THE_WEIGHT);
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + A_THIRD_OF_THE_WEIGHT);
+    worker_ask_for_short_turns(TURN_US);
 }
 
 unsigned worker_thread_number(void) {

@@ -39,7 +39,8 @@ void worker_ask_for_short_turns(unsigned turn_us);
 /* While patient, the calling thread does not take a busy core from the thread that wakes it. */
 void worker_be_patient(bool is_patient);
 
-/* Halves the calling thread's weight on a busy core. */
+/* On a busy core, the calling thread and those that it starts get a third of the weight, in short
+ * turns. */
 void worker_step_back(void);
 
 /* A small number that tells the calling thread from others, for spreading threads over stripes. */
