@@ -7,9 +7,9 @@
 
 enum {
     /* A part takes a dozen hand-overs between threads, each of which may wait for a busy core. */
-    CARGO_BYTES = 512 * 1024,
-    /* About a millisecond's work, since redirects may be waiting for the same core. */
-    CLEAN_RECORDS = 100,
+    CARGO_BYTES = 128 * 1024,
+    /* A third of a millisecond's work, since redirects may be waiting for the same core. */
+    CLEAN_RECORDS = 32,
 };
 
 static status_t load_move(call_t *call, uint64_t move_id, bool as_source, ownership_t *ownership) {

@@ -6,8 +6,6 @@
 #include "gateway/redirect/cache_stripe.h"
 #include "proto/base/random.h"
 
-enum { STRIPE_BITS = 6, STRIPES = 1 << STRIPE_BITS };
-
 #define NEVER_MS (INT64_MIN / 2)
 
 /* A fetch under way. It belongs to its fetcher, who stays until the last waiter has left. */
@@ -42,7 +40,7 @@ struct cache {
     size_t max_bytes;
     metrics_t *metrics;
     trust_t slots[SLOT_COUNT];
-    locked_stripe_t stripes[STRIPES];
+    locked_stripe_t stripes[CACHE_STRIPES];
 };
 
 static uint64_t hash_of(const link_name_t *name) {
@@ -55,7 +53,7 @@ static uint64_t hash_of(const link_name_t *name) {
 }
 
 static locked_stripe_t *lock_stripe(cache_t *self, uint64_t hash) {
-    locked_stripe_t *stripe = &self->stripes[hash >> (64 - STRIPE_BITS)];
+    locked_stripe_t *stripe = &self->stripes[hash >> (64 - CACHE_STRIPE_BITS)];
     pthread_mutex_lock(&stripe->mutex);
     return stripe;
 }
@@ -229,7 +227,8 @@ void cache_invalidate(cache_t *self, const link_name_t *name, uint64_t index) {
 }
 
 void cache_clear(cache_t *self) {
-    for (locked_stripe_t *stripe = self->stripes; stripe < self->stripes + STRIPES; stripe++) {
+    for (locked_stripe_t *stripe = self->stripes; stripe < self->stripes + CACHE_STRIPES;
+         stripe++) {
         pthread_mutex_lock(&stripe->mutex);
         stripe_clear(&stripe->entries);
         flight_t *flight;
@@ -260,16 +259,38 @@ void cache_distrust(cache_t *self, const slot_set_t *slots) {
             self->slots[slot].generation++;
 }
 
+size_t cache_list_distrusted(cache_t *self, unsigned stripe_number, const slot_set_t *slots,
+                             arena_t *arena, link_name_t **names) {
+    struct {
+        link_name_t *items;
+        size_t count;
+    } found = {0};
+    locked_stripe_t *stripe = &self->stripes[stripe_number];
+    pthread_mutex_lock(&stripe->mutex);
+    const cache_entry_t *entry;
+    for (queue_id_t queue = 0; queue < QUEUE_MISSES; queue++)
+        TAILQ_FOREACH (entry, &stripe->entries.queues[queue].entries, in_queue)
+            if (slot_set_has(slots, entry->slot) &&
+                entry->generation != self->slots[entry->slot].generation)
+                LIST_ADD(arena, found) = (link_name_t){
+                    arena_copy(arena, slice_at(entry->bytes, entry->domain_len)),
+                    arena_copy(arena, slice_at(entry->bytes + entry->domain_len, entry->code_len))};
+    pthread_mutex_unlock(&stripe->mutex);
+    *names = found.items;
+    return found.count;
+}
+
 cache_t *cache_new(size_t max_bytes, metrics_t *metrics) {
     cache_t *self = memory_new(sizeof *self);
     self->max_bytes = max_bytes;
     self->metrics = metrics;
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
         self->slots[slot].confirmed_at_ms = NEVER_MS;
-    for (locked_stripe_t *stripe = self->stripes; stripe < self->stripes + STRIPES; stripe++) {
+    for (locked_stripe_t *stripe = self->stripes; stripe < self->stripes + CACHE_STRIPES;
+         stripe++) {
         pthread_mutex_init(&stripe->mutex, NULL);
         pthread_cond_init(&stripe->progress, NULL);
-        stripe_init(&stripe->entries, max_bytes / STRIPES, metrics);
+        stripe_init(&stripe->entries, max_bytes / CACHE_STRIPES, metrics);
     }
     return self;
 }
@@ -278,7 +299,8 @@ void cache_destroy(cache_t **self_p) {
     cache_t *self = *self_p;
     if (!self)
         return;
-    for (locked_stripe_t *stripe = self->stripes; stripe < self->stripes + STRIPES; stripe++) {
+    for (locked_stripe_t *stripe = self->stripes; stripe < self->stripes + CACHE_STRIPES;
+         stripe++) {
         stripe_free(&stripe->entries);
         pthread_cond_destroy(&stripe->progress);
         pthread_mutex_destroy(&stripe->mutex);

@@ -17,6 +17,8 @@
 /* How long an entry may be served without word from its shard. */
 #define CACHE_STALE_LIMIT_MS DAY_MS
 
+enum { CACHE_STRIPE_BITS = 6, CACHE_STRIPES = 1 << CACHE_STRIPE_BITS };
+
 typedef struct cache cache_t;
 
 /* With 0 bytes nothing is kept, and every look-up is a fetch. */
@@ -61,5 +63,9 @@ void cache_confirm(cache_t *self, const slot_set_t *slots, int64_t now_ms);
 void cache_lose_touch(cache_t *self, const slot_set_t *slots);
 /* or that changes were missed, so that its entries are served only when a fetch fails. */
 void cache_distrust(cache_t *self, const slot_set_t *slots);
+
+/* Copies the names of one stripe's distrusted links in those slots, and says how many there are. */
+size_t cache_list_distrusted(cache_t *self, unsigned stripe_number, const slot_set_t *slots,
+                             arena_t *arena, link_name_t **names);
 
 #endif

@@ -1,5 +1,6 @@
 #include "gateway/redirect/followers.h"
 
+#include "gateway/redirect/refills.h"
 #include "proto/base/log.h"
 #include "proto/base/worker.h"
 
@@ -22,6 +23,7 @@ struct followers {
     client_t *client;
     cache_t *cache;
     metrics_t *metrics;
+    refills_t *refills;
     worker_t *supervisor;
     follower_t each[CLUSTER_MAX_MEMBERS]; /* free while its shard is 0 */
     atomic_size_t untried;
@@ -35,6 +37,7 @@ static void update_slots(follower_t *self, slot_set_t slots) {
     slot_set_t lost = slot_set_without(self->slots, &slots);
     slot_set_add_all(&changed, &lost);
     cache_distrust(self->all->cache, &changed);
+    refills_order(self->all->refills, &changed);
     self->slots = slots;
 }
 
@@ -136,6 +139,7 @@ followers_t *followers_start(client_t *client, cache_t *cache, metrics_t *metric
     self->client = client;
     self->cache = cache;
     self->metrics = metrics;
+    self->refills = refills_start(client, cache);
     worker_start(&self->supervisor, "sw-followers", supervise, self);
     return self;
 }
@@ -145,6 +149,7 @@ void followers_stop(followers_t **self_p) {
     if (!self)
         return;
     worker_stop(&self->supervisor);
+    refills_stop(&self->refills);
     free(self);
     *self_p = NULL;
 }

@@ -27,28 +27,32 @@ static lookup_t lookup_of(gateway_t *gateway, request_t *request, const origin_t
         gateway, request, {LIMIT_ADDRESS_MISSES, address_limit_key(&origin->address)}, false};
 }
 
-static exchange_t question_for(const link_name_t *name, target_t *target) {
+exchange_t lookup_question(const link_name_t *name, target_t *target) {
     exchange_t exchange = EXCHANGE(LINK_RESOLVE, name, target);
     exchange.slot = code_slot(name->domain, name->code);
     exchange.may_be_stale = true;
     return exchange;
 }
 
-static bool may_be_spent(const target_t *target) {
+bool lookup_may_be_spent(const target_t *target) {
     return target->behaviour.max_clicks && !target->behaviour.spent_at_ms;
 }
 
-static void note_answer(const lookup_t *self, const exchange_t *exchange, status_t status,
-                        fetched_t *fetched) {
-    gateway_t *gateway = self->gateway;
-    fetched->index = exchange->position.index;
+fetched_t lookup_answer(arena_t *arena, const exchange_t *exchange) {
     /* The cache follows only this region's shards. */
-    fetched->is_stale = exchange->is_stale || exchange->elsewhere;
+    fetched_t fetched = {.index = exchange->position.index,
+                         .is_stale = exchange->is_stale || exchange->elsewhere};
+    if (exchange->problem.status == ST_OK)
+        fetched.value = ENCODE(arena, target, (target_t *)exchange->reply);
+    return fetched;
+}
+
+static void note_answer(const lookup_t *self, const exchange_t *exchange, fetched_t *fetched) {
+    gateway_t *gateway = self->gateway;
+    *fetched = lookup_answer(&self->request->arena, exchange);
     metric_add(gateway->metrics, METRIC_REGION_FORWARDS, exchange->elsewhere != 0);
     metric_add(gateway->metrics, METRIC_FOLLOWER_READS, exchange->is_stale);
-    if (status == ST_OK)
-        fetched->value = ENCODE(&self->request->arena, target, (target_t *)exchange->reply);
-    else if (status == ST_NOT_FOUND)
+    if (exchange->problem.status == ST_NOT_FOUND)
         limits_note(gateway->limits, self->miss);
 }
 
@@ -59,7 +63,7 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
     self->has_fetched = true;
     TRY(limits_check(gateway->limits, self->miss, &self->request->problem));
     target_t target;
-    exchange_t exchange = question_for(name, &target);
+    exchange_t exchange = lookup_question(name, &target);
     /* The cap leaves workers free for cached links while a shard is slow. */
     status_t status = ++gateway->fetches > gateway->settings->max_fetches
                           ? ST_BUSY
@@ -67,12 +71,13 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
                                        gateway->settings->actor_timeout_ms, NULL);
     gateway->fetches--;
     behaviour_t *behaviour = &target.behaviour;
-    if (status == ST_OK && may_be_spent(&target) &&
+    if (status == ST_OK && lookup_may_be_spent(&target) &&
         click_caps_are_reached(gateway->click_caps, arena,
                                &(click_link_t){target.tenant_id, name->domain, target.code},
                                behaviour->max_clicks))
         behaviour->spent_at_ms = self->request->now_ms;
-    note_answer(self, &exchange, status, fetched);
+    if (status != ST_BUSY)
+        note_answer(self, &exchange, fetched);
     return status;
 }
 
@@ -110,7 +115,7 @@ static bool send_question(quick_lookup_t *self, const link_name_t *name, outbox_
     self->flight = cache_begin_fetch(gateway->cache, &request->arena, name, clock_steady_ms());
     if (!self->flight)
         return false;
-    self->exchange = question_for(name, &self->target);
+    self->exchange = lookup_question(name, &self->target);
     self->attempt = client_begin_try(gateway->client, &request->arena, &self->exchange,
                                      QUICK_TIMEOUT_MS, outbox, &request->letter);
     if (!self->attempt)
@@ -138,12 +143,12 @@ status_t lookup_end(quick_lookup_t *self, target_t *target) {
     if (status == ST_TIMEOUT)
         gateway->lanes_fetch_from_ms = clock_steady_ms() + QUICK_REST_MS;
     /* Whether a link has used up its clicks is a further question, for analytics. */
-    if (status == ST_OK ? may_be_spent(&self->target) : status != ST_NOT_FOUND) {
+    if (status == ST_OK ? lookup_may_be_spent(&self->target) : status != ST_NOT_FOUND) {
         give_up(self);
         return ST_CHANGED;
     }
     fetched_t fetched = {0};
-    note_answer(&self->lookup, &self->exchange, status, &fetched);
+    note_answer(&self->lookup, &self->exchange, &fetched);
     cache_end_fetch(gateway->cache, self->flight, status, &fetched);
     *target = self->target;
     return status;

@@ -17,4 +17,10 @@ quick_lookup_t *lookup_begin(gateway_t *gateway, request_t *request, const origi
 /* ST_OK or ST_NOT_FOUND; with any other, it takes lookup_target after all. */
 status_t lookup_end(quick_lookup_t *self, target_t *target);
 
+/* The parts of a fetch. `name` and `target` must last as long as the exchange. */
+exchange_t lookup_question(const link_name_t *name, target_t *target);
+fetched_t lookup_answer(arena_t *arena, const exchange_t *exchange);
+/* Such a link is not cached until analytics has been asked too. */
+bool lookup_may_be_spent(const target_t *target);
+
 #endif

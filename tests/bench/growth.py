@@ -25,7 +25,7 @@ def await_second_shard(api):
 
 def describe(name, run, quiet_p99_us):
     print(f"  {name:16}{run.seconds:5.1f} s, {run.rate:7,.0f} redirects a second, p99 "
-          f"{run.p99_us / 1000:.1f} ms, {run.p99_us / quiet_p99_us:.2f} times the quiet one")
+          f"{run.p99_us / 1000:.2f} ms, {run.p99_us / quiet_p99_us:.2f} times the quiet one")
 
 
 def measure(deployment, links, options):
@@ -37,7 +37,7 @@ def measure(deployment, links, options):
     quiet = [load.send_visits(port, visits, options.seconds, PAUSE_MS) for _ in range(QUIET_RUNS)]
     quiet_p99_us = statistics.median(each.p99_us for each in quiet)
     print(f"  {'quiet':16}{spread([each.rate for each in quiet], 0)} redirects a second, p99 "
-          f"{spread([each.p99_us / 1000 for each in quiet], 1)} ms")
+          f"{spread([each.p99_us / 1000 for each in quiet], 2)} ms")
 
     def grow():
         # On wrk's core, for want of a second machine. Were wrk to wait for it, that would count

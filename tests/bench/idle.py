@@ -6,7 +6,7 @@ from harness import Serve
 from . import machine
 from .load import verdict
 
-MEMORY_MB, SHARE_OF_A_CORE, SECONDS = 50, 0.005, 20
+MEMORY_MB, SHARE_OF_A_CORE, SECONDS = 50, 0.002, 20
 
 
 def run(options, sandbox):

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from harness import (Serve, Split, aliases, assert_leads, assert_problem, eventually, throughout,
-                     warm)
+from harness import (Serve, Split, aliases, assert_leads, assert_problem, cache_lookups,
+                     eventually, throughout, warm)
 from harness.accounts import json_of
 from harness.churn import Churn
 from harness.cli import Cli
@@ -39,6 +39,21 @@ def settled(api, shard_count):
 
 def slot_counts(cluster):
     return sorted(shard["slots"] for shard in cluster["shards"])
+
+
+def test_cached_links_that_move_are_read_again_before_anyone_asks(sandbox):
+    deployment = Serve(sandbox, shards=1, exposed=True).start()
+    api = deployment.api
+    links = [warm(api, api.create()) for _ in range(30)]
+    before = cache_lookups(api, "miss")
+    deployment.add("shard").start()
+    eventually(lambda: cache_lookups(api, "miss") > before, "reads that no visitor caused")
+    eventually(lambda: slot_counts(cluster_of(api)) == [512, 512], "the move", interval=0.1)
+    for link in links:
+        url = new_url()
+        assert_leads(api, link)
+        edit(api, link, long_url=url)
+        assert api.visit(link["short_code"]).location == url
 
 
 @pytest.mark.optimised

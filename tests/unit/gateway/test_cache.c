@@ -207,6 +207,32 @@ static void a_callers_own_fetch_is_not_kept_if_it_failed_or_was_overtaken(void *
     assert_false(is_cached("sale"));
 }
 
+static size_t count_distrusted(const slot_set_t *slots, link_name_t *last) {
+    size_t total = 0;
+    for (unsigned stripe = 0; stripe < CACHE_STRIPES; stripe++) {
+        link_name_t *names;
+        size_t count = cache_list_distrusted(cache, stripe, slots, unit_arena(), &names);
+        if (count)
+            *last = names[count - 1];
+        total += count;
+    }
+    return total;
+}
+
+static void only_distrusted_links_of_the_slots_are_listed(void **state) {
+    (void)state;
+    link_name_t name = {0};
+    get("sale");
+    shard.status = ST_NOT_FOUND;
+    get("none");
+    cache_distrust(cache, &all_slots);
+    shard.status = ST_OK;
+    get("fresh");
+    assert_int_equal(count_distrusted(&(slot_set_t){0}, &name), 0);
+    assert_int_equal(count_distrusted(&all_slots, &name), 1);
+    assert_slice_equal(name.code, "sale");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_change_drops_every_spelling_that_was_read_before_it,
@@ -223,6 +249,8 @@ int main(void) {
         cmocka_unit_test_setup_teardown(scans_stay_within_the_bound_and_spare_hot_entries, open_new,
                                         close_all),
         cmocka_unit_test_setup_teardown(a_crowd_causes_one_fetch, open_new, close_all),
+        cmocka_unit_test_setup_teardown(only_distrusted_links_of_the_slots_are_listed, open_new,
+                                        close_all),
         cmocka_unit_test_setup_teardown(a_callers_own_fetch_is_shared_and_kept, open_new,
                                         close_all),
         cmocka_unit_test_setup_teardown(
