@@ -2,13 +2,14 @@
  * carries the cargo between the two. */
 #include "actors/shard/handlers.h"
 #include "actors/shell/follow.h"
+#include "proto/base/clock.h"
 #include "storage/shard/indexes.h"
 #include "storage/shard/keys.h"
 
 enum {
     /* A part takes a dozen hand-overs between threads, each of which may wait for a busy core. */
     CARGO_BYTES = 128 * 1024,
-    /* A third of a millisecond's work, since redirects may be waiting for the same core. */
+    /* Under a millisecond's work, since redirects may be waiting for the same core. */
     CLEAN_RECORDS = 32,
 };
 
@@ -178,6 +179,7 @@ status_t shard_clean_up(call_t *call) {
         shard_save_ownership(call, &ownership);
     }
     call->wait = true;
+    call->rest_ms = (int64_t)edits->count * SECOND_MS / call->settings->clean_per_s;
     return call_submit(call);
 }
 

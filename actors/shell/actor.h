@@ -34,6 +34,9 @@ typedef struct {
      * it is then called again after each commit, the last time without `may_wait`. */
     bool may_wait;
     bool wait;
+
+    /* For `tick`, when it has more to do: the least pause before it runs again. */
+    int64_t rest_ms;
 } call_t;
 
 /* A refusal must have its problem set. */

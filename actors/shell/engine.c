@@ -329,7 +329,12 @@ bool engine_tick(engine_t *self, bool may_change, int64_t now_ms) {
         log_rarely(LEVEL_ERROR, role_name(self->actor->role), "housekeeping: %s", problem.detail);
     bool committed = commit(self, now_ms, &(bool){false}, &problem) == ST_OK;
     arena_free(&arena);
+    self->rest_ms = call.rest_ms;
     return ran && committed && call.wait;
+}
+
+int64_t engine_rest_ms(const engine_t *self) {
+    return self->rest_ms;
 }
 
 engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings_t *settings,

@@ -15,6 +15,7 @@ struct engine {
     checkpoints_t *checkpoints;
     metrics_t *metrics;
     void *state;
+    int64_t rest_ms; /* what the last tick asked for */
 
     consent_t consent;
     _Atomic int64_t lease_ends_ms, stands_in_until_ms;

@@ -66,7 +66,7 @@ static int64_t keep_house(shell_t *self, bool may_change) {
     bool has_more = engine_tick(self->engine, may_change, clock_wall_ms());
     /* Long housekeeping takes at most two thirds of the time. */
     int64_t now_ms = clock_steady_ms();
-    return now_ms + (has_more ? 1 + (now_ms - started_ms) / 2 : TICK_MS);
+    return now_ms + (has_more ? (now_ms - started_ms) / 2 + engine_rest_ms(self->engine) : TICK_MS);
 }
 
 static void run_writer(void *context) {

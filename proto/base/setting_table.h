@@ -84,6 +84,7 @@
     NUMBER(check_timeout_ms, FOR_DIRECTORY | FOR_CHECKER, "MS", 10000, 50, 120000, "Longest that one request may take") \
     CHOICE(replace_lost, FOR_ALLOCATOR | FOR_ANALYTICS, "on|off", "off", "Take the place of an allocator or analytics whose data is gone for good") \
     NUMBER(range_size, FOR_ALLOCATOR, "N", 1000, 1, 10000000, "IDs that a gateway leases at a time") \
+    NUMBER(clean_per_s, FOR_SHARD, "N", 6000, 1, 1000000000, "Most records a second to remove of slots that have moved away") \
     NUMBER(sweep_after_s, FOR_SHARD, "SECONDS", 0, 0, 3153600000, "Remove links that have been expired this long; 0 means never. Their codes stay retired") \
     NUMBER(click_retention_days, FOR_ANALYTICS, "N", 0, 0, 36500, "Whole days of raw clicks to keep before today; 0 keeps all. Stats are kept in any case") \
     NUMBER(store_cache_mb, FOR_ACTORS, "N", 64, 1, 1048576, "Most memory for each actor's RocksDB blocks, indexes and filters") \
