@@ -73,7 +73,7 @@
     NUMBER(region, FOR_DIRECTORY, "N", 0, 0, 8, "This deployment's number among active-active regions; 0 is home") \
     TEXTS(peer, FOR_DIRECTORY, "tcp://HOST:PORT", "Another region's --bind. A region other than home needs home's") \
     NUMBER(shards, FOR_DIRECTORY, "N", 1, 1, 64, "Shards to divide the slots among at a deployment's first start") \
-    NUMBER(move_kb_per_s, FOR_DIRECTORY, "N", 4096, 1, 16777216, "How fast to copy slots from one shard to another") \
+    NUMBER(move_kb_per_s, FOR_DIRECTORY, "N", 2560, 1, 16777216, "How fast to copy slots from one shard to another") \
     NUMBER(move_pause_ms, FOR_DIRECTORY, "MS", 0, 0, 60000, "For rehearsing failures: log each step of a move, and pause after it") \
     CHOICE(checker, FOR_DIRECTORY, "on|off", "off", "Whether this process also runs the checker, which visits destinations") \
     TEXTS(check_allow, FOR_DIRECTORY | FOR_CHECKER, "CIDR", "A private network that the checker may connect to") \
