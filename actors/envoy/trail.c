@@ -1,5 +1,6 @@
 #include "actors/envoy/trail.h"
 
+#include "proto/wire/click_batch.h"
 #include "storage/shard/keys.h"
 
 /* Taking a change twice does no harm, so the bookmark need not be stored for each. */
@@ -102,16 +103,20 @@ static status_t deliver_to_shards(const step_t *self) {
     return ask_here(self, exchanges, count);
 }
 
-/* Analytics knows each click by its id, so its own come back to it and are not counted again. */
+/* Analytics knows each click by its id, so one may come by several ways. A copy also brings back
+ * this region's own, which a restore may have lost. */
 static status_t carry_clicks(step_t *self) {
     bookmark_t *bookmark = &self->delivery.bookmark;
-    excerpt_request_t request = {bookmark->position.index, 0, UINT64_MAX, self->trail->page_bytes};
+    excerpt_request_t request = {bookmark->position.index, 0, UINT64_MAX, self->trail->page_bytes,
+                                 bookmark->is_copying ? 0 : self->here->duties.own + 1};
     log_excerpt_t excerpt;
     TRY(ask_there(self, EXCHANGE(CLICKS_READ, &request, &excerpt)));
     click_delivery_t *batches = ARENA_ARRAY(self->arena, click_delivery_t, excerpt.entries.count);
     exchange_t *exchanges = ARENA_ARRAY(self->arena, exchange_t, excerpt.entries.count);
     for (size_t i = 0; i < excerpt.entries.count; i++) {
-        batches[i] = (click_delivery_t){excerpt.entries.items[i].batch, true};
+        batches[i] = (click_delivery_t){
+            click_batch_mark_via(self->arena, excerpt.entries.items[i].batch, bookmark->region + 1),
+            true};
         exchanges[i] = EXCHANGE(CLICKS_ADD, &batches[i], NULL);
     }
     /* The actor's queue is bounded, and an entry may be a single click. */
@@ -155,6 +160,9 @@ status_t trail_advance(trail_t *self, arena_t *arena, const cluster_t *here, uin
     step_t step = {self, arena, here, .news = news};
     bookmark_t *bookmark = &step.delivery.bookmark;
     *news = (trail_news_t){0};
+    /* An analytics that replaces a lost one starts empty. */
+    const member_t *analytics = cluster_member_in_role(here, ROLE_ANALYTICS);
+    generation += self->role == ROLE_ANALYTICS && analytics ? analytics->id : 0;
     if (!self->is_loaded)
         TRY(load(&step, generation));
     *bookmark = self->bookmark;

@@ -6,7 +6,7 @@
 #include "proto/model/generated_code.h"
 #include "proto/wire/codec.h"
 
-enum { HOME_REGION = 0, REGION_MAX_ADDRESSES = 8 };
+enum { HOME_REGION = 0, REGION_MAX_ADDRESSES = 16 };
 
 /* The numbers are stored and sent. */
 typedef enum {

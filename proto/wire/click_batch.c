@@ -10,7 +10,8 @@
     F(R, 4, click_link_list, links) \
     F(R, 5, text_list, referrers) \
     F(R, 6, i64_list, times) /* milliseconds after the click before; the first, after 1970 */ \
-    F(R, 7, bytes, rows)
+    F(R, 7, bytes, rows) \
+    F(R, 8, u64, via)        /* one more than the region from whose log it was taken */
 RECORD(packed_batch, PACKED_BATCH_FIELDS);
 /* clang-format on */
 
@@ -151,4 +152,21 @@ bool click_batch_is_of_one_day(const click_batch_t *batch) {
         if (click_day(&batch->clicks[i]) != click_day(&batch->clicks[0]))
             return false;
     return true;
+}
+
+slice_t click_batch_mark_via(arena_t *arena, slice_t bytes, uint64_t via) {
+    packed_batch_t packed;
+    if (!DECODE(arena, packed_batch, bytes, &packed))
+        return bytes;
+    packed.via = via;
+    slice_t marked = ENCODE(arena, packed_batch, &packed);
+    return marked.len <= BATCH_MAX_BYTES ? marked : bytes;
+}
+
+bool click_batch_came_via(slice_t bytes, uint64_t via) {
+    arena_t arena = {0};
+    packed_batch_t packed;
+    bool came = DECODE(&arena, packed_batch, bytes, &packed) && packed.via == via;
+    arena_free(&arena);
+    return came;
 }

@@ -48,4 +48,8 @@ bool click_batch_read(arena_t *arena, slice_t bytes, click_batch_t *batch);
 
 bool click_batch_is_of_one_day(const click_batch_t *batch);
 
+/* So that a batch need not be sent back to the region that it came from. */
+slice_t click_batch_mark_via(arena_t *arena, slice_t bytes, uint64_t via);
+bool click_batch_came_via(slice_t bytes, uint64_t via);
+
 #endif

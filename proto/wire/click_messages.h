@@ -11,7 +11,7 @@ enum { TOTALS_MAX_LINKS = 1000, RANKING_MAX_LINKS = 100 };
 /* clang-format off */
 #define CLICK_DELIVERY_FIELDS(F, R) \
     F(R, 1, bytes, batch) /* see click_batch.h */ \
-    F(R, 2, flag, is_foreign) /* from another region's log, which has this one's clicks too */
+    F(R, 2, flag, is_foreign) /* from another region's log, so repeats are to be expected */
 RECORD(click_delivery, CLICK_DELIVERY_FIELDS);
 
 #define CLICK_RECEIPT_FIELDS(F, R) \
@@ -89,7 +89,8 @@ RECORD(ranking, RANKING_FIELDS);
     F(R, 1, u64, first_entry) \
     F(R, 2, u64, first_day) /* entries of other days are passed over */ \
     F(R, 3, u64, last_day) \
-    F(R, 4, u64, page_bytes) /* 0 for as many as analytics will send */
+    F(R, 4, u64, page_bytes) /* 0 for as many as analytics will send */ \
+    F(R, 5, u64, unless_via) /* pass over what came from the region of this number less one */
 RECORD(excerpt_request, EXCERPT_REQUEST_FIELDS);
 
 #define LOG_ENTRY_FIELDS(F, R) \

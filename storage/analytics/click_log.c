@@ -86,7 +86,8 @@ status_t click_log_read(const view_t *view, const excerpt_request_t *request,
             excerpt->next_entry = click_log_key_number(key);
             break;
         }
-        if (key_day(key) < request->first_day || key_day(key) > request->last_day)
+        if (key_day(key) < request->first_day || key_day(key) > request->last_day ||
+            (request->unless_via && click_batch_came_via(value, request->unless_via)))
             continue;
         LIST_ADD(view->arena, excerpt->entries) =
             (log_entry_t){click_log_key_number(key), arena_copy(view->arena, value)};

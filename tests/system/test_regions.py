@@ -275,7 +275,7 @@ def test_after_a_cut_and_a_restart_both_have_the_same_links_and_stats(sandbox):
         Cli(sandbox.directory).run("check", "--data", each.home.data)
 
 
-def test_a_region_of_separate_processes_keeps_following_while_its_slots_move(sandbox):
+def test_a_region_of_separate_processes_keeps_up_through_a_move_and_a_lost_analytics(sandbox):
     regions = Regions(sandbox, 1, 1, shapes={1: Split}).start()
     made = [link for each in regions for link in create_all(each.api, [{}] * 100)]
     regions[1].add("shard").start()
@@ -291,3 +291,7 @@ def test_a_region_of_separate_processes_keeps_following_while_its_slots_move(san
         follow(each.api, made[-1], {"User-Agent": IPHONE})
     for each in regions:
         stats_with(each.api, made[-1], 2)
+
+    regions[1].analytics.kill()
+    regions[1].add("analytics", replace_lost="on").start()
+    stats_with(regions[1].api, made[-1], 2)

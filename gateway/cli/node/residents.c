@@ -9,9 +9,11 @@
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares that name */
 #define EACH_RESIDENT(resident, self)                                                              \
     for (resident_t *resident = (self)->residents; resident < (self)->residents + (self)->count;   \
          resident++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const actor_t *const actors[ROLE_LIMIT] = {[ROLE_DIRECTORY] = &directory_actor,
                                                   [ROLE_SHARD] = &shard_actor,

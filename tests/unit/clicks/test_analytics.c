@@ -133,6 +133,22 @@ static void a_repeat_within_one_group_counts_once(void **state) {
     rig_close(&rig);
 }
 
+static void a_batch_is_not_read_back_to_the_region_that_it_came_from(void **state) {
+    (void)state;
+    rig_t rig = rig_of(&analytics_actor);
+    rig_open(&rig);
+    click_delivery_t delivery = {click_batch_mark_via(unit_arena(), batch_of(1, samples(1), 1), 2),
+                                 true};
+    assert_int_equal(RIG_ASK(&rig, CLICKS_ADD, &delivery, NULL), ST_OK);
+    for (uint64_t via = 0; via < 4; via++) {
+        excerpt_request_t request = {.last_day = UINT64_MAX, .unless_via = via};
+        log_excerpt_t excerpt;
+        assert_int_equal(RIG_ASK(&rig, CLICKS_READ, &request, &excerpt), ST_OK);
+        assert_int_equal(excerpt.entries.count, via != 2);
+    }
+    rig_close(&rig);
+}
+
 static void any_order_of_delivery_gives_the_same_stats(void **state) {
     (void)state;
     enum { CLICKS = 30000, PIECES = 31 };
@@ -264,6 +280,7 @@ int main(void) {
         cmocka_unit_test(tenants_domains_and_codes_are_counted_apart),
         cmocka_unit_test(an_event_id_counts_once_also_after_a_restart),
         cmocka_unit_test(a_repeat_within_one_group_counts_once),
+        cmocka_unit_test(a_batch_is_not_read_back_to_the_region_that_it_came_from),
         cmocka_unit_test(any_order_of_delivery_gives_the_same_stats),
         cmocka_unit_test(a_flood_of_referrers_keeps_the_large_ones),
         cmocka_unit_test(one_click_gives_the_same_rollup_without_a_builder),
