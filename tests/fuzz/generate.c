@@ -44,9 +44,8 @@ static slice_t generate_text(arena_t *arena, slice_t *input) {
     return slice_at(memset(arena_alloc(arena, len + 1), take_byte(input), len), len);
 }
 
-/* Record types nest only a few levels. */
-static void fill(arena_t *arena, const codec_type_t *type, char *value,
-                 slice_t *input) { /* NOLINT(misc-no-recursion) */
+/* NOLINTNEXTLINE(misc-no-recursion): record types nest only a few levels. */
+static void fill(arena_t *arena, const codec_type_t *type, char *value, slice_t *input) {
     if (type->kind == CODEC_U64 || type->kind == CODEC_I64) {
         *(uint64_t *)value = generate_number(input);
     } else if (type->kind == CODEC_FLAG) {
