@@ -18,7 +18,8 @@ def eventually(check, what="the condition", timeout=PATIENCE_S, interval=0.02):
         except (AssertionError, ConnectionError) as error:
             cause = error
         if time.monotonic() > deadline:
-            raise AssertionError(f"waited {timeout} s in vain for {what}") from cause
+            last = f"; at the last try: {str(cause)[:600]}" if cause else ""
+            raise AssertionError(f"waited {timeout} s in vain for {what}{last}") from cause
         time.sleep(interval)
 
 

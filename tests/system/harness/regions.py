@@ -4,7 +4,7 @@ import secrets
 
 from .accounts import json_of
 from .deployment import Serve
-from .polling import eventually
+from .polling import PATIENCE_S, eventually
 from .relay import Relay
 from .transfer import exported_links
 
@@ -89,7 +89,10 @@ def same_links(*deployments, **query):
     def are_equal():
         first, *others = (exported_links(each.api, **query) for each in deployments)
         for other in others:
-            assert other == first
+            differing = [(first.get(code), other.get(code)) for code in first.keys() | other.keys()
+                         if first.get(code) != other.get(code)]
+            assert not differing, f"{len(differing)} differ, such as {differing[0]}"
         return [first]
 
-    return eventually(are_equal, "the regions to have the same links", interval=0.1)[0]
+    # On a busy machine, the exports take much of the time from the copying that they wait for.
+    return eventually(are_equal, "the regions to have the same links", 4 * PATIENCE_S, 0.3)[0]
