@@ -87,7 +87,7 @@ static bool admit_issued_key(api_t *api, slice_t key_id, slice_t hash, api_key_t
 static void look_for_new_keys(api_t *api) {
     enum { ASKING_MAX = 2, WAITING_MAX = 6, PATIENCE_MS = 250 };
     static gate_t gate = GATE(ASKING_MAX, WAITING_MAX);
-    if (!gate_enter(&gate, PATIENCE_MS))
+    if (api->operation.must_not_wait || !gate_enter(&gate, PATIENCE_MS))
         return;
     mirror_catch_up(api->operation.gateway->mirror, api->arena);
     gate_leave(&gate);
@@ -102,6 +102,8 @@ static status_t check_directory(api_t *api) {
 
 static status_t refuse(api_t *api, const char *reason) {
     gateway_t *gateway = api->operation.gateway;
+    if (api->operation.must_not_wait) /* the worker will count it */
+        return ST_INVALID_KEY;
     charge_t failure = {LIMIT_FAILED_AUTH, address_limit_key(&api->operation.caller.address)};
     TRY(limits_check(gateway->limits, failure, api->problem));
     limits_note(gateway->limits, failure);
@@ -164,7 +166,7 @@ static status_t act_in(api_t *api, slice_t tenant_id) {
     bool is_allowed = slice_equal(tenant_id, caller->tenant.tenant_id);
     if (!is_allowed && caller->is_operator && !caller->names_tenant) {
         if (!load_tenant(api, tenant_id))
-            mirror_catch_up(api->operation.gateway->mirror, api->arena);
+            operation_catch_up(&api->operation);
         is_allowed = load_tenant(api, tenant_id);
     } else if (!is_allowed && caller->is_operator) {
         return field_refuse(api->problem, "tenant_id", "differs between the query and the body");

@@ -118,19 +118,47 @@ status_t api_shorten(api_t *api, draft_t *draft) {
     return count_outcome(api, status, draft->is_duplicate);
 }
 
-static status_t shorten(api_t *api, draft_t *draft) {
+static status_t read_request(api_t *api) {
     TRY(api_read_object(api, KNOWN_FIELDS));
     if (api->operation.caller.is_guest)
         TRY(check_guest_fields(api));
-    TRY(auth_act_in_named_tenant(api));
-    return create_one(api, draft);
+    return auth_act_in_named_tenant(api);
+}
+
+static status_t reply_outcome(api_t *api, status_t status, const draft_t *draft) {
+    TRY(count_outcome(api, status, draft->is_duplicate));
+    return reply_link(api, draft->is_duplicate ? 200 : 201, &draft->link);
 }
 
 status_t route_shorten(api_t *api) {
     draft_t draft = {0};
-    status_t status = shorten(api, &draft);
-    TRY(count_outcome(api, status, draft.is_duplicate));
-    return reply_link(api, draft.is_duplicate ? 200 : 201, &draft.link);
+    status_t status = read_request(api);
+    api->request->suits_lanes = true;
+    return reply_outcome(api, status == ST_OK ? create_one(api, &draft) : status, &draft);
+}
+
+lane_outcome_t shortening_begin(shortening_t *self, api_t *api, outbox_t *outbox) {
+    draft_t *draft = &self->draft;
+    if (request_header(api->request, "Idempotency-Key").ptr || read_request(api) != ST_OK ||
+        asks_for_something(json_object_get(api->body, "password")) ||
+        read_draft(&api->operation, api->body, request_parameter(api->request, "domain"), draft) !=
+            ST_OK ||
+        draft->dedupe)
+        return REQUEST_DECLINED;
+    /* From here on the request has been charged, and must not start afresh. */
+    if (links_allow(&api->operation, 1) != ST_OK)
+        draft->problem = *api->problem;
+    self->creation = link_begin_creation(&api->operation, draft, outbox, &api->request->letter);
+    return self->creation ? REQUEST_SUSPENDED : REQUEST_HANDED_OVER;
+}
+
+status_t shortening_finish(shortening_t *self, api_t *api) {
+    if (self->creation)
+        creation_finish(self->creation);
+    else
+        links_create(&api->operation, &self->draft, 1);
+    *api->problem = self->draft.problem;
+    return reply_outcome(api, api->problem->status, &self->draft);
 }
 
 status_t route_shorten_bulk(api_t *api) {

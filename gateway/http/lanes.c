@@ -17,13 +17,15 @@ enum {
     EVENTS_AT_ONCE = 128,
     EVENTS_OF_A_BACKLOG = 16,
     TURN_US = 300,
-    HEAD_MAX_BYTES = 8 * 1024
+    REQUEST_MAX_BYTES = 8 * 1024
 };
 
 /* On the stack of the worker that waits. */
 typedef struct {
     loan_t *loan;
     sem_t returned;
+    atomic_bool is_returned; /* says the same to ThreadSanitizer, which misses sem_clockwait */
+    struct reading *unfinished;
     bool is_suspended;
     bool has_stirred; /* more input came meanwhile, or its end, and will not be announced again */
 } lender_t;
@@ -33,8 +35,8 @@ typedef struct reading {
     request_t request; /* first, as its letter stands for the whole */
     lender_t *lender;
     struct reading *next_spare;
-    size_t head_len;
-    char head[HEAD_MAX_BYTES];
+    size_t len;
+    char bytes[REQUEST_MAX_BYTES];
 } reading_t;
 
 typedef struct {
@@ -56,18 +58,19 @@ struct lanes {
 
 static void give_back(lane_t *self, lender_t *lender) {
     epoll_ctl(self->epoll, EPOLL_CTL_DEL, lender->loan->descriptor, NULL);
+    lender->is_returned = true;
     sem_post(&lender->returned);
 }
 
 static void take_and_reply(reading_t *reading, loan_t *loan) {
     slice_t reply = buffer_slice(&reading->request.output);
     /* MSG_TRUNC drops the bytes without copying them again. */
-    bool is_taken = recv(loan->descriptor, reading->head, reading->head_len,
-                         MSG_TRUNC | MSG_DONTWAIT) == (ssize_t)reading->head_len;
+    bool is_taken = recv(loan->descriptor, reading->bytes, reading->len,
+                         MSG_TRUNC | MSG_DONTWAIT) == (ssize_t)reading->len;
     ssize_t sent = send(loan->descriptor, reply.ptr, reply.len, MSG_NOSIGNAL | MSG_DONTWAIT);
     if (sent != (ssize_t)reply.len)
         buffer_add(&loan->unsent, slice_skip(reply, sent > 0 ? (size_t)sent : 0));
-    loan->bytes_taken += reading->head_len;
+    loan->bytes_taken += reading->len;
     loan->must_close = reading->request.must_close || !is_taken;
 }
 
@@ -76,6 +79,11 @@ static void put_back(lane_t *self, reading_t *reading) {
     request_clear(&reading->request);
     reading->next_spare = self->spares;
     self->spares = reading;
+}
+
+static void free_reading(reading_t *reading) {
+    request_free(&reading->request);
+    free(reading);
 }
 
 static reading_t *take_spare(lane_t *self) {
@@ -91,13 +99,16 @@ static void handle(lane_t *self, reading_t *reading) {
     loan_t *loan = lender->loan;
     lane_outcome_t outcome =
         self->all->handler(&reading->request, &self->outbox, self->all->context);
-    lender->is_suspended = outcome == VISIT_SUSPENDED;
+    lender->is_suspended = outcome == REQUEST_SUSPENDED;
     if (lender->is_suspended)
         return;
-    if (outcome == VISIT_ANSWERED)
+    if (outcome == REQUEST_ANSWERED)
         take_and_reply(reading, loan);
-    put_back(self, reading);
-    if (outcome == VISIT_DECLINED || lender->has_stirred || loan->must_close || loan->unsent.len)
+    if (outcome == REQUEST_HANDED_OVER)
+        lender->unfinished = reading;
+    else
+        put_back(self, reading);
+    if (outcome != REQUEST_ANSWERED || lender->has_stirred || loan->must_close || loan->unsent.len)
         give_back(self, lender);
 }
 
@@ -106,14 +117,15 @@ static void serve(lane_t *self, lender_t *lender) {
     request_t *request = &reading->request;
     const loan_t *loan = lender->loan;
     ssize_t len =
-        recv(loan->descriptor, reading->head, sizeof reading->head, MSG_PEEK | MSG_DONTWAIT);
+        recv(loan->descriptor, reading->bytes, sizeof reading->bytes, MSG_PEEK | MSG_DONTWAIT);
     bool is_silent = len < 0 && errno == EAGAIN;
     request->connection = loan->connection;
     request->peer = loan->peer;
-    if (len > 0 && plain_head_read(slice_at(reading->head, (size_t)len), request) &&
-        request_check(request) == ST_OK && !request->has_unread_body) {
+    if (len > 0 && plain_head_read(slice_at(reading->bytes, (size_t)len), request) &&
+        request_check(request) == ST_OK && !request->expects_continue &&
+        request->body_length == (int64_t)request->held_body.len) {
         reading->lender = lender;
-        reading->head_len = (size_t)len;
+        reading->len = (size_t)len;
         handle(self, reading);
         return;
     }
@@ -166,7 +178,7 @@ static void await_return(lender_t *lender) {
     for (;;) {
         uint64_t taken = loan->bytes_taken;
         struct timespec until = {.tv_sec = (clock_steady_ms() + loan->timeout_ms) / SECOND_MS + 2};
-        if (sem_clockwait(&lender->returned, CLOCK_MONOTONIC, &until) == 0)
+        if (sem_clockwait(&lender->returned, CLOCK_MONOTONIC, &until) == 0 && lender->is_returned)
             return;
         /* The watcher cuts an idle connection sooner, unless it has run out of descriptors. */
         if (errno == ETIMEDOUT && loan->bytes_taken == taken)
@@ -182,6 +194,11 @@ void lanes_lend(lanes_t *self, loan_t *loan) {
     if (epoll_ctl(lane->epoll, EPOLL_CTL_ADD, loan->descriptor, &interest) == 0)
         await_return(&lender);
     sem_destroy(&lender.returned);
+    if (!lender.unfinished)
+        return;
+    self->handler(&lender.unfinished->request, NULL, self->context);
+    take_and_reply(lender.unfinished, loan);
+    free_reading(lender.unfinished);
 }
 
 lanes_t *lanes_start(lane_handler_fn *handler, void *context) {
@@ -211,11 +228,8 @@ void lanes_stop(lanes_t **self_p) {
     for (lane_t *lane = self->items; lane < self->items + self->count; lane++) {
         worker_stop(&lane->worker);
         close(lane->epoll);
-        while (lane->spares) {
-            reading_t *reading = take_spare(lane);
-            request_free(&reading->request);
-            free(reading);
-        }
+        while (lane->spares)
+            free_reading(take_spare(lane));
     }
     metronome_stop(&self->metronome);
     free(self);

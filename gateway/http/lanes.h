@@ -1,4 +1,4 @@
-/* Lanes answer the visits of busy connections without waking each one's worker.
+/* Lanes answer the visits and plain creates of busy connections without waking each one's worker.
  *
  * Between requests, a worker lends its connection to a lane: one thread for each core, which waits
  * on many connections at once. The lane looks at a request without taking it from the socket. If it
@@ -13,12 +13,13 @@
 typedef struct lanes lanes_t;
 
 typedef enum {
-    VISIT_DECLINED,  /* nothing was done */
-    VISIT_ANSWERED,  /* the reply is in the request's output */
-    VISIT_SUSPENDED, /* it will soon come to the outbox's `reply_to`, and then be handled again */
+    REQUEST_DECLINED,  /* nothing was done */
+    REQUEST_ANSWERED,  /* the reply is in the request's output */
+    REQUEST_SUSPENDED, /* it will soon come to the outbox's `reply_to`, and then be handled again */
+    REQUEST_HANDED_OVER, /* it has begun and must now wait, so its worker handles it again */
 } lane_outcome_t;
 
-/* Must not wait. */
+/* Must not wait; except after a hand-over, when there is no outbox and it must answer. */
 typedef lane_outcome_t lane_handler_fn(request_t *request, outbox_t *outbox, void *context);
 
 lanes_t *lanes_start(lane_handler_fn *handler, void *context);

@@ -41,19 +41,18 @@ static bool count_request(lending_t *self, const request_t *request) {
 
 /* A client that keeps asking for what lanes decline should not pay for a loan each time. */
 static void judge_loan(lending_t *self, bool was_of_use) {
-    self->visits_to_pass = was_of_use ? 0 : self->patience;
+    self->left_to_pass = was_of_use ? 0 : self->patience;
     if (was_of_use)
         self->patience = 0;
     else if (self->patience < MAX_PATIENCE)
         self->patience = 2 * self->patience + 1;
 }
 
-void lending_follow(lending_t *self, lanes_t *lanes, request_t *request, bool was_visit,
-                    int64_t timeout_ms) {
-    if (!count_request(self, request) || !was_visit)
+void lending_follow(lending_t *self, lanes_t *lanes, request_t *request, int64_t timeout_ms) {
+    if (!count_request(self, request) || !request->suits_lanes)
         return;
-    if (self->visits_to_pass) {
-        self->visits_to_pass--;
+    if (self->left_to_pass) {
+        self->left_to_pass--;
         return;
     }
     loan_t loan = {.descriptor = connection_descriptor(request->connection),

@@ -14,13 +14,12 @@ typedef struct {
     uint64_t requests; /* those that civetweb read */
     uint64_t bytes;    /* of all requests */
     bool has_lost_count;
-    unsigned patience; /* visits to let pass after a loan that was of no use */
-    unsigned visits_to_pass;
+    unsigned patience; /* requests to let pass after a loan that was of no use */
+    unsigned left_to_pass;
 } lending_t;
 
-/* After each request that leaves the connection open. If it was a visit, this may last for as long
+/* After each request that leaves the connection open. If it suited lanes, this may last for as long
  * as a lane can answer those that follow. */
-void lending_follow(lending_t *self, lanes_t *lanes, request_t *request, bool was_visit,
-                    int64_t timeout_ms);
+void lending_follow(lending_t *self, lanes_t *lanes, request_t *request, int64_t timeout_ms);
 
 #endif

@@ -31,7 +31,8 @@ static bool read_request_line(slice_t line, request_t *request) {
     request->query = slice_cut(&line, ' ');
     request->path = slice_cut(&request->query, '?');
     request->is_http_1_1 = true;
-    return (slice_is(request->method, "GET") || slice_is(request->method, "HEAD")) &&
+    return (slice_is(request->method, "GET") || slice_is(request->method, "HEAD") ||
+            slice_is(request->method, "POST")) &&
            slice_starts_with(request->path, SLICE("/")) && slice_is(line, "HTTP/1.1");
 }
 
@@ -50,8 +51,9 @@ bool plain_head_read(slice_t bytes, request_t *request) {
         return false;
     for (size_t count = 0; count < REQUEST_MAX_HEADERS && cut_line(&bytes, &line); count++) {
         request->header_count = count;
+        request->held_body = bytes;
         if (!line.len)
-            return !bytes.len;
+            return !bytes.len || slice_is(request->method, "POST");
         if (!read_header(line, &request->headers[count]))
             return false;
     }

@@ -80,6 +80,7 @@ status_t request_check(request_t *self) {
     self->is_head = slice_is(self->method, "HEAD");
     self->now_ms = clock_wall_ms();
     self->problem.status = ST_OK;
+    self->suits_lanes = false;
     self->body_length = 0;
     self->has_unread_body = self->expects_continue = false;
     return check_headers(self, self->is_http_1_1);
@@ -189,6 +190,10 @@ static status_t receive(request_t *self, uint64_t max_bytes, bool has_time_per_p
         return ST_OK;
     if (self->body_length > (int64_t)max_bytes)
         return too_large(self, max_bytes);
+    if (!self->wire) {
+        self->has_unread_body = false;
+        return take(context, self->held_body);
+    }
     if (self->expects_continue) {
         const slice_t go_on = SLICE("HTTP/1.1 100 Continue\r\n\r\n");
         mg_write(self->wire, go_on.ptr, go_on.len);

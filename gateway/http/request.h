@@ -30,7 +30,8 @@ typedef struct {
     int64_t now_ms;
     arena_t arena;
     problem_t problem;
-    int status_sent; /* 0 until the reply has begun */
+    int status_sent;  /* 0 until the reply has begun */
+    bool suits_lanes; /* set by its handler: a lane could answer others like it */
 
     /* The rest is for this folder. */
     struct mg_connection *wire; /* NULL in a lane, which sends the output itself */
@@ -39,6 +40,7 @@ typedef struct {
     header_t headers[REQUEST_MAX_HEADERS];
     size_t header_count;
     int64_t body_length; /* -1 when chunked */
+    slice_t held_body;   /* in a lane, all of it */
     bool is_http_1_1;
     bool has_unread_body;
     bool expects_continue;

@@ -103,8 +103,7 @@ static int serve(struct mg_connection *wire) {
     request_end(request);
     connection_await_request(request->connection, ended_us / 1000);
     if (!request->must_close)
-        lending_follow(&state_of(wire)->lending, self->lanes, request,
-                       histogram == METRIC_REDIRECT_SECONDS, self->timeout_ms);
+        lending_follow(&state_of(wire)->lending, self->lanes, request, self->timeout_ms);
     return 1;
 }
 
@@ -113,11 +112,16 @@ static lane_outcome_t serve_in_lane(request_t *request, outbox_t *outbox, void *
     if (!request->suspended)
         request->started_us = clock_steady_us();
     lane_outcome_t outcome = self->quick_handler(request, outbox, self->context);
-    if (outcome != VISIT_ANSWERED)
+    if (outcome != REQUEST_ANSWERED) {
+        /* It is not idle, however long a shard takes. */
+        connection_resume(request->connection);
         return outcome;
+    }
     int64_t ended_us = clock_steady_us();
-    metric_observe(self->metrics, METRIC_REDIRECT_SECONDS, ended_us - request->started_us);
-    metric_add(self->metrics, METRIC_HTTP_IN_LANES, 1);
+    metric_observe(self->metrics,
+                   request->body_length ? METRIC_API_SECONDS : METRIC_REDIRECT_SECONDS,
+                   ended_us - request->started_us);
+    metric_add(self->metrics, METRIC_HTTP_IN_LANES, outbox != NULL);
     count_reply(self, request->status_sent);
     connection_await_request(request->connection, ended_us / 1000);
     return outcome;

@@ -19,7 +19,7 @@ typedef struct {
 status_t listen_address_parse(const char *flag, const char *text, listen_address_t *parsed,
                               problem_t *problem);
 
-/* `quick_handler` answers visits in lanes. NULL on failure. */
+/* `quick_handler` is for lanes. NULL on failure. */
 http_server_t *http_server_start(const settings_t *settings, metrics_t *metrics,
                                  http_handler_fn *handler, lane_handler_fn *quick_handler,
                                  void *context, problem_t *problem);

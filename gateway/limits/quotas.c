@@ -114,6 +114,11 @@ static uint64_t room_in(const ledger_t *ledger, uint64_t limit) {
     return taken < limit ? limit - taken : 0;
 }
 
+static bool is_stale(const ledger_t *ledger, const tenant_t *tenant, int64_t now_ms) {
+    return tenant->version > ledger->tenant_version ||
+           now_ms - ledger->counted_at_ms > COUNT_LIFETIME_MS;
+}
+
 static status_t admit(quotas_t *self, arena_t *arena, ledger_t *ledger, const tenant_t *tenant,
                       size_t wanted, size_t *admitted, problem_t *problem) {
     uint64_t limit = tenant->link_quota.limit;
@@ -124,9 +129,7 @@ static status_t admit(quotas_t *self, arena_t *arena, ledger_t *ledger, const te
                 problem, ST_TIMEOUT,
                 "the tenant's links could not be counted in time; try again shortly");
     uint64_t room = room_in(ledger, limit);
-    bool is_stale = tenant->version > ledger->tenant_version ||
-                    arrived_ms - ledger->counted_at_ms > COUNT_LIFETIME_MS;
-    if (is_stale || !room || (room <= NEAR && !ledger->in_flight)) {
+    if (is_stale(ledger, tenant, arrived_ms) || !room || (room <= NEAR && !ledger->in_flight)) {
         TRY(recount(self, arena, ledger, tenant->tenant_id, problem));
         ledger->tenant_version = tenant->version;
     }
@@ -152,6 +155,18 @@ status_t quotas_admit(quotas_t *self, arena_t *arena, const tenant_t *tenant, si
     status_t status = admit(self, arena, ledger, tenant, wanted, admitted, problem);
     pthread_mutex_unlock(&self->mutex);
     return status;
+}
+
+bool quotas_admit_at_once(quotas_t *self, const tenant_t *tenant) {
+    pthread_mutex_lock(&self->mutex);
+    ledger_t *ledger = table_get(self->ledgers, tenant->tenant_id);
+    bool is_admitted = ledger && !ledger->is_counting &&
+                       !is_stale(ledger, tenant, clock_steady_ms()) &&
+                       room_in(ledger, tenant->link_quota.limit) > NEAR;
+    if (is_admitted)
+        ledger->in_flight++;
+    pthread_mutex_unlock(&self->mutex);
+    return is_admitted;
 }
 
 void quotas_settle(quotas_t *self, const tenant_t *tenant, size_t admitted, size_t made) {

@@ -63,9 +63,10 @@ static status_t generate_code(const batch_t *batch, progress_t *self) {
     link_name_t *name = &self->draft->link.name;
     for (; self->tries < MAX_GENERATED_TRIES && slot_set_count(&batch->down) < SLOT_COUNT;
          self->tries++) {
-        TRY(id_pool_next_code(operation->gateway->ids, operation->arena,
-                              operation->gateway->settings->actor_timeout_ms, &name->code,
-                              &self->draft->problem));
+        TRY(id_pool_next_code(
+            operation->gateway->ids, operation->arena,
+            operation->must_not_wait ? 0 : operation->gateway->settings->actor_timeout_ms,
+            &name->code, &self->draft->problem));
         if (!slot_set_has(&batch->down, code_slot(name->domain, name->code)))
             return ST_OK;
     }
@@ -190,35 +191,49 @@ static exchange_t exchange_for(progress_t *self) {
     return exchange;
 }
 
-/* Takes each draft one step further. */
-static void run_round(batch_t *batch, progress_t *all, size_t count) {
+/* The exchanges that go out together, and whose each is. */
+typedef struct {
+    exchange_t *exchanges;
+    progress_t **senders;
+    size_t count;
+    size_t admitted; /* by the quota */
+} round_t;
+
+static void conclude_round(batch_t *batch, const round_t *round) {
     const operation_t *operation = batch->operation;
-    gateway_t *gateway = operation->gateway;
-    size_t admitted = admit_inserts(operation, all, count);
-    exchange_t *exchanges = ARENA_ARRAY(operation->arena, exchange_t, count);
-    size_t *senders = ARENA_ARRAY(operation->arena, size_t, count);
-    size_t sent = 0, inserts = 0, made = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (all[i].step == STEP_LOOK || (all[i].step == STEP_INSERT && inserts++ < admitted)) {
-            senders[sent] = i;
-            exchanges[sent++] = exchange_for(&all[i]);
-        }
-    }
-    client_ask_all(gateway->client, operation->arena, exchanges, sent,
-                   gateway->settings->actor_timeout_ms);
-    for (size_t i = 0; i < sent; i++)
+    exchange_t *exchanges = round->exchanges;
+    size_t made = 0;
+    for (size_t i = 0; i < round->count; i++)
         made += exchanges[i].type == MSG_LINK_CREATE &&
                 (exchanges[i].problem.status == ST_OK || exchanges[i].maybe_applied);
-    if (admitted && operation->caller.tenant.link_quota.is_set)
-        quotas_settle(gateway->quotas, &operation->caller.tenant, admitted, made);
-    for (size_t i = 0; i < sent; i++) {
-        progress_t *progress = &all[senders[i]];
+    if (round->admitted && operation->caller.tenant.link_quota.is_set)
+        quotas_settle(operation->gateway->quotas, &operation->caller.tenant, round->admitted, made);
+    for (size_t i = 0; i < round->count; i++) {
+        progress_t *progress = round->senders[i];
         operation_conclude(operation, &progress->draft->link.name, &exchanges[i]);
         if (progress->step == STEP_LOOK)
             after_look(batch, progress, &exchanges[i]);
         else
             after_insert(batch, progress, &exchanges[i]);
     }
+}
+
+/* Takes each draft one step further. */
+static void run_round(batch_t *batch, progress_t *all, size_t count) {
+    const operation_t *operation = batch->operation;
+    round_t round = {ARENA_ARRAY(operation->arena, exchange_t, count),
+                     (progress_t **)arena_alloc(operation->arena, count * sizeof(progress_t *)),
+                     .admitted = admit_inserts(operation, all, count)};
+    for (size_t i = 0, inserts = 0; i < count; i++) {
+        if (all[i].step == STEP_LOOK ||
+            (all[i].step == STEP_INSERT && inserts++ < round.admitted)) {
+            round.senders[round.count] = &all[i];
+            round.exchanges[round.count++] = exchange_for(&all[i]);
+        }
+    }
+    client_ask_all(operation->gateway->client, operation->arena, round.exchanges, round.count,
+                   operation->gateway->settings->actor_timeout_ms);
+    conclude_round(batch, &round);
 }
 
 static void start(batch_t *batch, progress_t *self, int64_t created_at_us) {
@@ -265,6 +280,57 @@ void links_create(const operation_t *operation, draft_t *drafts, size_t count) {
             run_round(&batch, all + first, end - first);
     }
     screening_audit(operation, batch.blocks);
+}
+
+struct creation {
+    batch_t batch;
+    progress_t progress;
+    exchange_t exchange;
+    attempt_t *attempt;
+};
+
+static bool send_insert(creation_t *self, outbox_t *outbox, letter_t *token) {
+    const operation_t *operation = self->batch.operation;
+    gateway_t *gateway = operation->gateway;
+    const tenant_t *tenant = &operation->caller.tenant;
+    if (tenant->link_quota.is_set && !quotas_admit_at_once(gateway->quotas, tenant))
+        return false;
+    self->exchange = exchange_for(&self->progress);
+    self->attempt = client_begin_try(gateway->client, operation->arena, &self->exchange,
+                                     gateway->settings->actor_timeout_ms, outbox, token);
+    if (!self->attempt && tenant->link_quota.is_set)
+        quotas_settle(gateway->quotas, tenant, 1, 0);
+    return self->attempt;
+}
+
+creation_t *link_begin_creation(const operation_t *operation, draft_t *draft, outbox_t *outbox,
+                                letter_t *token) {
+    if (draft->problem.status != ST_OK ||
+        (draft->link.is_alias && loops_are_possible(operation, &draft->link)))
+        return NULL;
+    creation_t *self = arena_alloc(operation->arena, sizeof *self);
+    draft_t untouched = *draft;
+    self->batch.operation = operation;
+    self->progress.draft = draft;
+    start(&self->batch, &self->progress, clock_wall_us());
+    if (self->progress.step == STEP_INSERT && !self->progress.screening.has_findings &&
+        send_insert(self, outbox, token))
+        return self;
+    *draft = untouched;
+    return NULL;
+}
+
+bool creation_has_succeeded(const creation_t *self) {
+    return client_try_has_succeeded(self->attempt);
+}
+
+void creation_finish(creation_t *self) {
+    const operation_t *operation = self->batch.operation;
+    progress_t *progress = &self->progress;
+    client_see_through(operation->gateway->client, operation->arena, self->attempt);
+    conclude_round(&self->batch, &(round_t){&self->exchange, &progress, 1, 1});
+    while (is_unfinished(progress, 1))
+        run_round(&self->batch, progress, 1);
 }
 
 status_t links_allow(const operation_t *operation, size_t count) {

@@ -23,6 +23,11 @@ author_t operation_author(const operation_t *self) {
     return (author_t){self->caller.key_id, clock_wall_us()};
 }
 
+void operation_catch_up(const operation_t *self) {
+    if (!self->must_not_wait)
+        mirror_catch_up(self->gateway->mirror, self->arena);
+}
+
 static void ask(const operation_t *self, exchange_t *exchange) {
     client_ask(self->gateway->client, self->arena, exchange,
                self->gateway->settings->actor_timeout_ms, NULL);
@@ -97,7 +102,7 @@ bool operation_owns_domain(const operation_t *self, slice_t name) {
 status_t operation_check_domain(const operation_t *self, slice_t domain) {
     if (!domain.len || operation_owns_domain(self, domain))
         return ST_OK;
-    mirror_catch_up(self->gateway->mirror, self->arena);
+    operation_catch_up(self);
     if (operation_owns_domain(self, domain))
         return ST_OK;
     domain_t claim;

@@ -199,15 +199,15 @@ static lane_outcome_t suspend(const visit_t *visit, const link_name_t *name, out
     self->visit = *visit;
     self->name = *name;
     self->lookup = lookup_begin(visit->gateway, request, &self->visit.origin, &self->name, outbox);
-    return self->lookup ? VISIT_SUSPENDED : VISIT_DECLINED;
+    return self->lookup ? REQUEST_SUSPENDED : REQUEST_DECLINED;
 }
 
 static lane_outcome_t resume(suspended_t *self) {
     status_t status = lookup_end(self->lookup, &self->visit.target);
     if (status != ST_OK && status != ST_NOT_FOUND)
-        return VISIT_DECLINED;
+        return REQUEST_DECLINED;
     serve_outcome(&self->visit, &self->name, status);
-    return VISIT_ANSWERED;
+    return REQUEST_ANSWERED;
 }
 
 lane_outcome_t visit_serve_in_lane(gateway_t *gateway, request_t *request, outbox_t *outbox) {
@@ -218,18 +218,18 @@ lane_outcome_t visit_serve_in_lane(gateway_t *gateway, request_t *request, outbo
     slice_t path = slice_skip(request->path, 1), encoded;
     /* A preview asks for more than the link. */
     if (!mirror_is_loaded(gateway->mirror) || !path.len || slice_ends_with(path, SLICE("+")))
-        return VISIT_DECLINED;
+        return REQUEST_DECLINED;
     find_domain(&self);
     link_name_t name = {.domain = self.domain.domain};
     if (!code_from_request(arena, path, &name.code))
-        return VISIT_DECLINED;
+        return REQUEST_DECLINED;
     self.origin = origin_of(gateway, request);
     if (!cache_get_at_once(gateway->cache, arena, &name, clock_steady_ms(), &encoded))
         return suspend(&self, &name, outbox);
     if (!DECODE(arena, target, encoded, &self.target))
-        return VISIT_DECLINED;
+        return REQUEST_DECLINED;
     serve_outcome(&self, &name, ST_OK);
-    return VISIT_ANSWERED;
+    return REQUEST_ANSWERED;
 }
 
 void visit_serve(gateway_t *gateway, request_t *request) {

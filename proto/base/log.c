@@ -32,6 +32,11 @@ void log_enter_request(void) {
     request.id[0] = '\0';
 }
 
+void log_resume_request(const char *id) {
+    request.is_inside = true;
+    snprintf(request.id, sizeof request.id, "%s", id);
+}
+
 void log_leave_request(void) {
     request.is_inside = false;
 }

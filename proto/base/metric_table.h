@@ -10,7 +10,7 @@
     X(HTTP_4XX, COUNTER, FOR_GATEWAY, "http_responses_total", "class=\"4xx\"", "") \
     X(HTTP_5XX, COUNTER, FOR_GATEWAY, "http_responses_total", "class=\"5xx\"", "") \
     X(HTTP_CONNECTIONS, GAUGE, FOR_GATEWAY, "http_connections", "", "Connections that hold a worker") \
-    X(HTTP_IN_LANES, COUNTER, FOR_GATEWAY, "http_lane_responses_total", "", "Visits answered without waking a worker") \
+    X(HTTP_IN_LANES, COUNTER, FOR_GATEWAY, "http_lane_responses_total", "", "Visits and creates answered without waking a worker") \
     X(HTTP_SHED, COUNTER, FOR_GATEWAY, "http_shed_total", "", "Requests refused because too many workers were waiting") \
     X(HTTP_CUT_OFF, COUNTER, FOR_GATEWAY, "http_connections_cut_total", "", "Connections closed for being idle or slow") \
     X(API_SECONDS, HISTOGRAM, FOR_GATEWAY, "api_duration_seconds", "", "Time to answer a request other than a visit") \

@@ -66,6 +66,7 @@ struct attempt {
     wire_request_t envelope;
     course_t course;
     bool is_settled;
+    int64_t give_up_at_ms; /* of one that began with client_begin_try */
 };
 
 static const char *whom(const attempt_t *attempt) {
@@ -259,12 +260,12 @@ static void prepare(client_t *self, attempt_t *attempt, exchange_t *exchange, ar
         attempt->envelope.body = codec_encode(arena, attempt->message->request, exchange->request);
 }
 
-void client_ask_here(client_t *self, arena_t *arena, exchange_t *exchanges, size_t count,
-                     int64_t timeout_ms) {
-    int64_t give_up_at_ms = clock_steady_ms() + timeout_ms;
-    attempt_t *attempts = ARENA_ARRAY(arena, attempt_t, count);
-    for (size_t i = 0; i < count; i++)
-        prepare(self, &attempts[i], &exchanges[i], arena, timeout_ms);
+static bool may_try_again(const client_t *self, int64_t give_up_at_ms) {
+    return !self->is_stopping && clock_steady_ms() + RETRY_PAUSE_MS < give_up_at_ms;
+}
+
+static void persist(client_t *self, arena_t *arena, attempt_t *attempts, size_t count,
+                    int64_t give_up_at_ms) {
     for (;;) {
         uint64_t version = self->version;
         letters_t deliveries = {0};
@@ -281,11 +282,20 @@ void client_ask_here(client_t *self, arena_t *arena, exchange_t *exchanges, size
             all_settled &= attempt->is_settled;
             must_pause |= !attempt->is_settled && attempt->course.tries >= attempt->course.choices;
         }
-        if (all_settled || self->is_stopping || clock_steady_ms() + RETRY_PAUSE_MS >= give_up_at_ms)
+        if (all_settled || !may_try_again(self, give_up_at_ms))
             return;
         if (must_pause)
             client_await_cluster(self, version, RETRY_PAUSE_MS);
     }
+}
+
+void client_ask_here(client_t *self, arena_t *arena, exchange_t *exchanges, size_t count,
+                     int64_t timeout_ms) {
+    int64_t give_up_at_ms = clock_steady_ms() + timeout_ms;
+    attempt_t *attempts = ARENA_ARRAY(arena, attempt_t, count);
+    for (size_t i = 0; i < count; i++)
+        prepare(self, &attempts[i], &exchanges[i], arena, timeout_ms);
+    persist(self, arena, attempts, count, give_up_at_ms);
 }
 
 void client_ask_all(client_t *self, arena_t *arena, exchange_t *exchanges, size_t count,
@@ -306,7 +316,8 @@ attempt_t *client_begin_try(client_t *self, arena_t *arena, exchange_t *exchange
                             int64_t timeout_ms, outbox_t *outbox, letter_t *token) {
     attempt_t *attempt = arena_alloc(arena, sizeof *attempt);
     prepare(self, attempt, exchange, arena, timeout_ms);
-    if (address(self, attempt, arena, clock_steady_ms() + timeout_ms) != ST_OK)
+    attempt->give_up_at_ms = clock_steady_ms() + timeout_ms;
+    if (address(self, attempt, arena, attempt->give_up_at_ms) != ST_OK)
         return NULL;
     courier_enqueue(self->courier, &attempt->delivery, arena, outbox, token);
     return attempt;
@@ -318,6 +329,18 @@ status_t client_end_try(client_t *self, arena_t *arena, attempt_t *attempt) {
         return ST_TIMEOUT;
     return conclude_in_group(self, attempt, arena) ? ST_UNAVAILABLE
                                                    : attempt->exchange->problem.status;
+}
+
+bool client_try_has_succeeded(const attempt_t *attempt) {
+    const wire_reply_t *reply = &attempt->delivery.reply;
+    return attempt->delivery.outcome == DELIVERY_ANSWERED && reply->status == ST_OK &&
+           !reply->try_again && !reply->elsewhere;
+}
+
+void client_see_through(client_t *self, arena_t *arena, attempt_t *attempt) {
+    if (conclude_in_group(self, attempt, arena) && may_try_again(self, attempt->give_up_at_ms))
+        persist(self, arena, attempt, 1, attempt->give_up_at_ms);
+    forward_all(self, arena, attempt->exchange, 1, attempt->give_up_at_ms);
 }
 
 status_t exchanges_first_failure(const exchange_t *exchanges, size_t count, problem_t *problem) {
