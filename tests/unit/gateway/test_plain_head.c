@@ -37,6 +37,14 @@ static void only_a_whole_head_is_plain(void **state) {
     assert_false(is_plain(SLICE(HEAD "G")));
 }
 
+static void a_post_may_have_any_bytes_after_its_head(void **state) {
+    (void)state;
+    assert_true(plain_head_read(SLICE("POST /a HTTP/1.1\r\nA: b\r\n\r\n\xff\r\n"), &request));
+    assert_slice_equal(request.held_body, "\xff\r\n");
+    assert_true(plain_head_read(SLICE(HEAD), &request));
+    assert_int_equal(request.held_body.len, 0);
+}
+
 static void no_unprintable_byte_passes_anywhere(void **state) {
     (void)state;
     for (size_t at = 0; at < strlen(HEAD); at++) {
@@ -52,7 +60,7 @@ static void no_unprintable_byte_passes_anywhere(void **state) {
 
 static void other_forms_are_left_alone(void **state) {
     (void)state;
-    static const char *const heads[] = {"POST /a HTTP/1.1\r\n\r\n",
+    static const char *const heads[] = {"PUT /a HTTP/1.1\r\n\r\n",
                                         "get /a HTTP/1.1\r\n\r\n",
                                         "GET /a HTTP/1.0\r\n\r\n",
                                         "GET  /a HTTP/1.1\r\n\r\n",
@@ -84,6 +92,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_parts_are_found),
         cmocka_unit_test(only_a_whole_head_is_plain),
+        cmocka_unit_test(a_post_may_have_any_bytes_after_its_head),
         cmocka_unit_test(no_unprintable_byte_passes_anywhere),
         cmocka_unit_test(other_forms_are_left_alone),
         cmocka_unit_test(headers_are_limited),
