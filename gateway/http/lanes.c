@@ -26,7 +26,7 @@ typedef struct {
     sem_t returned;
     atomic_bool is_returned; /* says the same to ThreadSanitizer, which misses sem_clockwait */
     struct reading *unfinished;
-    bool is_suspended;
+    atomic_bool is_suspended;
     bool has_stirred; /* more input came meanwhile, or its end, and will not be announced again */
 } lender_t;
 
@@ -99,8 +99,9 @@ static void handle(lane_t *self, reading_t *reading) {
     loan_t *loan = lender->loan;
     lane_outcome_t outcome =
         self->all->handler(&reading->request, &self->outbox, self->all->context);
-    lender->is_suspended = outcome == REQUEST_SUSPENDED;
-    if (lender->is_suspended)
+    atomic_store_explicit(&lender->is_suspended, outcome == REQUEST_SUSPENDED,
+                          memory_order_relaxed);
+    if (outcome == REQUEST_SUSPENDED)
         return;
     if (outcome == REQUEST_ANSWERED)
         take_and_reply(reading, loan);
@@ -121,7 +122,9 @@ static void serve(lane_t *self, lender_t *lender) {
     bool is_silent = len < 0 && errno == EAGAIN;
     request->connection = loan->connection;
     request->peer = loan->peer;
-    if (len > 0 && plain_head_read(slice_at(reading->bytes, (size_t)len), request) &&
+    /* A full buffer may hide more input, which would not be announced again. */
+    if (len > 0 && len < REQUEST_MAX_BYTES &&
+        plain_head_read(slice_at(reading->bytes, (size_t)len), request) &&
         request_check(request) == ST_OK && !request->expects_continue &&
         request->body_length == (int64_t)request->held_body.len) {
         reading->lender = lender;
@@ -181,7 +184,7 @@ static void await_return(lender_t *lender) {
         if (sem_clockwait(&lender->returned, CLOCK_MONOTONIC, &until) == 0 && lender->is_returned)
             return;
         /* The watcher cuts an idle connection sooner, unless it has run out of descriptors. */
-        if (errno == ETIMEDOUT && loan->bytes_taken == taken)
+        if (errno == ETIMEDOUT && loan->bytes_taken == taken && !lender->is_suspended)
             shutdown(loan->descriptor, SHUT_RD);
     }
 }

@@ -249,8 +249,9 @@ static void start(batch_t *batch, progress_t *self, int64_t created_at_us) {
         LIST_ADD(operation.arena, batch->blocks) = self->screening.block;
         return;
     }
-    /* Nobody can know another kind of code in advance, so nothing points at it yet. */
-    if (!link->is_alias || loops_check(&operation, link) == ST_OK)
+    /* Nobody can know another kind of code in advance, so nothing points at it yet. A lane has
+     * made sure that there is nothing to follow. */
+    if (!link->is_alias || operation.must_not_wait || loops_check(&operation, link) == ST_OK)
         start_on_code(batch, self);
 }
 

@@ -231,7 +231,8 @@ static bool conclude_in_group(client_t *self, attempt_t *attempt, arena_t *arena
     if (delivery->outcome == DELIVERY_ANSWERED && delivery->reply.is_replica)
         scout_alert(self->scout);
     /* Any replica can give its roster, so that says nothing of the primary's health. */
-    if (attempt->exchange->type == MSG_GROUP_ROSTER)
+    if (attempt->exchange->type == MSG_GROUP_ROSTER ||
+        (attempt->exchange->is_hasty && delivery->outcome == DELIVERY_TIMED_OUT))
         return false;
     if (!course->is_found || delivery->outcome == DELIVERY_WRONG_SECRET)
         return may_improve;

@@ -23,8 +23,8 @@ typedef struct {
     void *reply;         /* may be NULL; points into the caller's arena afterwards */
     uint64_t replica;    /* with `member`: ask this replica of its group, and not the primary */
     bool may_be_stale;   /* a follower may answer a LINK_RESOLVE while the primary cannot */
-    bool
-        may_linger; /* an actor in this process may wait for news IDLE_LINGER_MS past the timeout */
+    bool may_linger;     /* an actor in this process may wait IDLE_LINGER_MS longer for news */
+    bool is_hasty;       /* its timeout is too short to say anything of a primary's health */
 
     position_t position;    /* of the actor that answered */
     problem_t problem;      /* with its status ST_OK on success */
