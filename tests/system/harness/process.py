@@ -149,8 +149,9 @@ class Process:
 
     def stop(self):
         """SIGTERM, which must give exit status 0."""
+        # In this order: a later SIGCONT can cancel the stop that LeakSanitizer awaits at the exit.
+        self.resume()
         self.signal(signal.SIGTERM)
-        self._child.send_signal(signal.SIGCONT)
         status = self.wait()
         assert status == 0, f"{self.name} exited with {status} after SIGTERM"
 
