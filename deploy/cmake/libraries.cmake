@@ -18,7 +18,7 @@ set(STORAGE_LIBRARIES ${ROCKSDB})
 # RocksDB's archive is faster than its shared library, which reaches thread-local counters through
 # the dynamic loader on every call. It is slow to link, so only a target with STATIC_ROCKSDB takes it.
 set(ROCKSDB_ARCHIVE -l:librocksdb.a snappy z bz2 lz4 zstd stdc++ m)
-if(SHORTWIRE_STATIC_ROCKSDB AND NOT SHORTWIRE_SANITIZE)
+if(SHORTWIRE_STATIC_ROCKSDB)
     # Another distribution's archive may be missing, or need other libraries.
     include(CheckFunctionExists)
     set(CMAKE_REQUIRED_LIBRARIES ${ROCKSDB_ARCHIVE})

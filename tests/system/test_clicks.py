@@ -224,7 +224,7 @@ def test_without_analytics_redirects_go_on_and_clicks_wait(split):
     assert_final_count(split, link, 32)
 
 
-@pytest.mark.optimised
+@pytest.mark.heavy
 def test_the_count_is_exact_when_analytics_is_killed_under_load(split):
     link, done = split.api.create(), []
 

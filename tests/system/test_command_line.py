@@ -25,6 +25,7 @@ def local(sandbox):
     return Serve(sandbox, shards=1, data=sandbox.directory / "data").start()
 
 
+@pytest.mark.heavy
 def test_every_command_has_help_with_examples_and_is_in_the_manual(cli):
     names = []
     for first, text in re.findall(r"^  (\w+) +(.*)", cli.run("--help").stdout, re.MULTILINE):

@@ -48,7 +48,7 @@ def crash_amid_creates(deployment, victims, links):
         writer.result()
 
 
-@pytest.mark.parametrize("gateways", [1, 2])
+@pytest.mark.parametrize("gateways", [1, pytest.param(2, marks=pytest.mark.heavy)])
 @pytest.mark.optimised
 def test_sigkill_amid_creates_loses_no_link_and_repeats_no_code(deploy, gateways):
     deployment = deploy(gateways=gateways, range_size=10)

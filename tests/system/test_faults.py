@@ -13,8 +13,9 @@ from harness.process import BINARY
 
 
 # Between them, the two short runs have a kill, a pause, a wipe, trouble in etcd and partitions.
-@pytest.mark.parametrize("command, count, seed", [("serve", 4, 20279), ("roles", 4, 8896)],
-                         ids=["serve", "roles"])
+@pytest.mark.parametrize("command, count, seed", [
+    pytest.param("serve", 4, 20279, id="serve"),
+    pytest.param("roles", 4, 8896, id="roles", marks=pytest.mark.heavy)])
 def test_faults_break_no_guarantee(tmp_path, command, count, seed):
     count, seed = int(os.environ.get("FAULTS", count)), os.environ.get("SEED", seed)
     obstacle = why_no_namespaces()

@@ -97,6 +97,7 @@ def freeze_at(directory, step, after):
     eventually(freeze, f"a move to be {step}", interval=0.01)
 
 
+@pytest.mark.heavy
 def test_sigkill_of_source_target_or_directory_at_each_step_loses_nothing(sandbox):
     deployment = Split(sandbox, shards=1, cache_mb=0, move_pause_ms=120, **UNLIMITED).start()
     api, directory, [source] = deployment.api, deployment.directory, deployment.shards

@@ -2,6 +2,8 @@
 taking the syncs away, and must then find writes lost."""
 import shutil
 
+import pytest
+
 from harness import Serve, eventually
 from harness.faults.clients import Clients
 from harness.faults.history import check_links
@@ -54,6 +56,7 @@ def lose_all_power_and_the_primary(hosts, clients):
     hosts.wait_whole()
 
 
+@pytest.mark.heavy
 def test_followers_keep_what_the_primary_acknowledged_only_by_syncing(sandbox):
     hosts = Hosts(sandbox, failover_ms=1000, **SETTINGS)
     for host in hosts.home, hosts.add_host(), hosts.add_host():

@@ -48,7 +48,7 @@ def test_a_populated_serve_grows_to_three_hosts_and_loses_the_first(sandbox):
     assert "The shard group main-2" in status and "2 of 3 in sync" in status and "DOWN" in status
 
 
-@pytest.mark.optimised
+@pytest.mark.heavy
 def test_a_rolling_restart_fails_no_request(sandbox):
     hosts = Hosts(sandbox, **PATIENT).grow()
     gateway = hosts.add_gateway()
