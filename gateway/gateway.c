@@ -78,7 +78,7 @@ static status_t start_parts(gateway_t *self, const char *directory, problem_t *p
     self->clicks = clicks_start(self->client, settings, self->metrics, directory, problem);
     if (self->clicks)
         self->server = http_server_start(settings, self->metrics, router_serve,
-                                         router_serve_in_lane, self, problem);
+                                         router_serve_in_lane, self, &self->backlog, problem);
     return self->server ? ST_OK : problem->status;
 }
 

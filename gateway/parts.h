@@ -54,6 +54,7 @@ struct gateway {
     arena_t arena;
     slice_t base_url; /* what its own settings imply */
 
+    backlog_t backlog;
     gate_t waiting_room;                 /* requests that may wait for an actor */
     _Atomic int64_t fetches;             /* visits that are waiting for a shard */
     _Atomic int64_t lanes_fetch_from_ms; /* later than now after a shard was slow */

@@ -50,6 +50,7 @@ typedef struct {
 struct lanes {
     lane_handler_fn *handler;
     void *context;
+    backlog_t *backlog;
     metronome_t *metronome; /* NULL with several cores, where other work has somewhere to go */
     atomic_size_t loans;
     size_t count;
@@ -152,6 +153,8 @@ static void run(void *context) {
     worker_ask_for_short_turns(TURN_US);
     for (bool was_asking = true; !worker_should_stop(self->worker);) {
         int count = epoll_wait(self->epoll, events, EVENTS_AT_ONCE, -1);
+        if (count >= EVENTS_OF_A_BACKLOG)
+            backlog_note(self->all->backlog, clock_steady_ms());
         /* Visits that wait for a shard gain nothing from interrupting it. */
         if (count >= EVENTS_OF_A_BACKLOG && self->all->metronome && !was_asking)
             metronome_wind(self->all->metronome);
@@ -204,11 +207,12 @@ void lanes_lend(lanes_t *self, loan_t *loan) {
     free_reading(lender.unfinished);
 }
 
-lanes_t *lanes_start(lane_handler_fn *handler, void *context) {
+lanes_t *lanes_start(lane_handler_fn *handler, void *context, backlog_t *backlog) {
     size_t count = worker_core_count() < MAX_LANES ? worker_core_count() : MAX_LANES;
     lanes_t *self = memory_new(sizeof *self + count * sizeof(lane_t));
     self->handler = handler;
     self->context = context;
+    self->backlog = backlog;
     self->count = count;
     self->metronome = count == 1 ? metronome_start() : NULL;
     for (lane_t *lane = self->items; lane < self->items + count; lane++) {

@@ -8,6 +8,7 @@
 #ifndef GATEWAY_HTTP_LANES_H
 #define GATEWAY_HTTP_LANES_H
 
+#include "gateway/http/backlog.h"
 #include "gateway/http/request.h"
 
 typedef struct lanes lanes_t;
@@ -22,7 +23,7 @@ typedef enum {
 /* Must not wait; except after a hand-over, when there is no outbox and it must answer. */
 typedef lane_outcome_t lane_handler_fn(request_t *request, outbox_t *outbox, void *context);
 
-lanes_t *lanes_start(lane_handler_fn *handler, void *context);
+lanes_t *lanes_start(lane_handler_fn *handler, void *context, backlog_t *backlog);
 /* No connection may be on loan. Harmless on NULL. */
 void lanes_stop(lanes_t **self_p);
 

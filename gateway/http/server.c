@@ -242,14 +242,14 @@ static status_t start_civetweb(http_server_t *self, const settings_t *settings, 
 
 http_server_t *http_server_start(const settings_t *settings, metrics_t *metrics,
                                  http_handler_fn *handler, lane_handler_fn *quick_handler,
-                                 void *context, problem_t *problem) {
+                                 void *context, backlog_t *backlog, problem_t *problem) {
     http_server_t *self = memory_new(sizeof *self);
     self->metrics = metrics;
     self->handler = handler;
     self->context = context;
     self->quick_handler = quick_handler;
     self->timeout_ms = settings->http_timeout_ms;
-    self->lanes = lanes_start(serve_in_lane, self);
+    self->lanes = lanes_start(serve_in_lane, self, backlog);
     mg_init_library(0);
     arena_t arena = {0};
     if (start_civetweb(self, settings, &arena, problem) != ST_OK)

@@ -19,10 +19,10 @@ typedef struct {
 status_t listen_address_parse(const char *flag, const char *text, listen_address_t *parsed,
                               problem_t *problem);
 
-/* `quick_handler` is for lanes. NULL on failure. */
+/* `quick_handler` and `backlog` are for lanes. NULL on failure. */
 http_server_t *http_server_start(const settings_t *settings, metrics_t *metrics,
                                  http_handler_fn *handler, lane_handler_fn *quick_handler,
-                                 void *context, problem_t *problem);
+                                 void *context, backlog_t *backlog, problem_t *problem);
 /* Finishes the requests that are under way first. */
 void http_server_stop(http_server_t **self_p);
 

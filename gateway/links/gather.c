@@ -50,6 +50,14 @@ static status_t ask_everyone(const gathering_t *self, page_t *merged) {
     return ST_OK;
 }
 
+static void give_way(gateway_t *gateway, int64_t started_ms, int64_t until_ms) {
+    int64_t rest_ms = backlog_rest_ms(&gateway->backlog, started_ms, clock_steady_ms(), until_ms);
+    if (!rest_ms)
+        return;
+    metric_add(gateway->metrics, METRIC_SEARCH_RESTS, 1);
+    clock_sleep_ms(rest_ms);
+}
+
 static status_t gather(const gathering_t *self, page_t *page) {
     arena_t *arena = self->operation->arena;
     int64_t until_ms = clock_steady_ms() + SEARCH_MS;
@@ -59,6 +67,7 @@ static status_t gather(const gathering_t *self, page_t *page) {
         /* One more than is wanted tells whether there is another page. */
         self->range->limit = limit + 1 - page->rows.count;
         page_t part = {0};
+        int64_t started_ms = clock_steady_ms();
         status_t status = ask_everyone(self, &part);
         bool has_time = clock_steady_ms() < until_ms;
         if (status == ST_MOVED && has_time)
@@ -72,6 +81,7 @@ static status_t gather(const gathering_t *self, page_t *page) {
         if (!part.stopped_at.len || page->rows.count > limit || bytes >= PAGE_MAX_BYTES ||
             !has_time)
             break;
+        give_way(self->operation->gateway, started_ms, until_ms);
     }
     *page = page_merge(arena, page, 1, limit);
     return ST_OK;

@@ -1,7 +1,7 @@
 """Lists, searches and the spread over shards, with all links in one tenant."""
 import statistics
 import threading
-import time
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import Serve
 
@@ -43,38 +43,56 @@ def time_search(api, text, expected):
     return took_ms
 
 
-def rate_while_searching(deployment, visits, seconds):
-    """The redirect rate while someone starts a search that finds nothing, once a second."""
+def find_needle(api):
+    """Under load a search may use up its time, so this follows the cursor."""
+    found, cursor = 0, ""
+    while cursor is not None:
+        page = fetch(api, q=NEEDLE, cursor=cursor)[1]
+        found, cursor = found + len(page["links"]), page["next_cursor"]
+    require(found == 1, f"a search under load found {found} links")
+
+
+def rate_while_searching(deployment, visits, seconds, search_times):
+    """The redirect rate while someone searches all links, at most once a second.
+
+    Adds the times of the searches that ended under load to `search_times`.
+    """
     done = threading.Event()
 
     def search():
         while not done.is_set():
-            started = time.monotonic()
-            deployment.api.get("/api/v1/links", query={"q": "no such text"})
-            done.wait(started + 1 - time.monotonic())
+            took_ms, _ = timed_ms(lambda: find_needle(deployment.api))
+            if not done.is_set():
+                search_times.append(took_ms)
+            done.wait(1 - took_ms / 1000)
 
-    searcher = threading.Thread(target=search)
-    searcher.start()
-    try:
-        return load.send_visits(deployment.gateway.port, visits, seconds)
-    finally:
-        done.set()
-        searcher.join()
+    with ThreadPoolExecutor(1) as pool:
+        searcher = pool.submit(search)
+        try:
+            return load.send_visits(deployment.gateway.port, visits, seconds)
+        finally:
+            done.set()
+            searcher.result()
 
 
 def compare_redirects(deployment, links, options, directory):
     machine.move_to(machine.CORES[:1], deployment.home.pid)
     traffic.visit_each(deployment.gateway.port, links)
     visits = traffic.write_visits(directory / "visits", links)
-    pairs = []
+    pairs, search_times = [], []
     for _ in range(options.pairs):
         machine.cpu_seconds_once_idle(deployment.home.pid)
         quiet = load.send_visits(deployment.gateway.port, visits, options.seconds)
-        pairs.append((quiet, rate_while_searching(deployment, visits, options.seconds)))
+        busy = rate_while_searching(deployment, visits, options.seconds, search_times)
+        pairs.append((quiet, busy))
     ratios = [busy.rate / quiet.rate for quiet, busy in pairs]
     print(f"  redirect rate during searches, to without   {spread(ratios, 2)}")
     print("  redirect p99 during searches, to without    "
           + spread([busy.p99_us / quiet.p99_us for quiet, busy in pairs], 2))
+    if search_times:
+        print(f"  a search meanwhile, ms                      {spread(search_times, 0)}")
+    rests = deployment.api.metrics().total("search_rests_total")
+    print(f"  rests that searches took                    {rests:.0f}")
     return statistics.median(ratios)
 
 
