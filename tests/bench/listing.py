@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import Serve
+from harness.accounts import list_all
 
 from . import load, machine, traffic
 from .load import require, spread, timed_ms, verdict
@@ -45,10 +46,7 @@ def time_search(api, text, expected):
 
 def find_needle(api):
     """Under load a search may use up its time, so this follows the cursor."""
-    found, cursor = 0, ""
-    while cursor is not None:
-        page = fetch(api, q=NEEDLE, cursor=cursor)[1]
-        found, cursor = found + len(page["links"]), page["next_cursor"]
+    found = len(list_all(api, "links", q=NEEDLE))
     require(found == 1, f"a search under load found {found} links")
 
 
