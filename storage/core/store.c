@@ -21,11 +21,41 @@ static bool is_lack_of_room(const char *error) {
 status_t store_status(char *error, const char *action, problem_t *problem) {
     if (!error)
         return ST_OK;
-    bool is_damage = slice_starts_with(slice_of(error), SLICE("Corruption"));
+    bool is_damage = slice_starts_with(slice_of(error), SLICE("Corruption")) ||
+                     strstr(error, "No such file or directory");
     const char *cause = is_lack_of_room(error) ? DISK_IS_FULL : error;
     status_t status =
         problem_set(problem, is_damage ? ST_CORRUPT : ST_STORAGE, "cannot %s: %s", action, cause);
     rocksdb_free(error);
+    return status;
+}
+
+void store_note_damage(store_t *self, const problem_t *problem) {
+    pthread_mutex_lock(&self->damage_lock);
+    if (self->damage.status == ST_OK)
+        self->damage = *problem;
+    pthread_mutex_unlock(&self->damage_lock);
+}
+
+static void forget_damage(store_t *self) {
+    pthread_mutex_lock(&self->damage_lock);
+    self->damage.status = ST_OK;
+    pthread_mutex_unlock(&self->damage_lock);
+}
+
+bool store_is_damaged(store_t *self, problem_t *problem) {
+    pthread_mutex_lock(&self->damage_lock);
+    bool is_damaged = self->damage.status != ST_OK;
+    if (is_damaged)
+        *problem = self->damage;
+    pthread_mutex_unlock(&self->damage_lock);
+    return is_damaged;
+}
+
+status_t store_outcome(store_t *self, char *error, const char *action, problem_t *problem) {
+    status_t status = store_status(error, action, problem);
+    if (status == ST_CORRUPT)
+        store_note_damage(self, problem);
     return status;
 }
 
@@ -108,6 +138,11 @@ static status_t open_as(store_t *self, identity_t *identity, problem_t *problem)
         self->failed_at_ms = 1; /* long ago */
         return open_read_only(self, problem);
     }
+    /* Opening for writing rewrites files, so damage must be found before that. */
+    if (!identity->is_new) {
+        TRY(open_read_only(self, problem));
+        close_database(self);
+    }
     TRY(open_database(self, identity->is_new, problem));
     if (!identity->is_new)
         return ST_OK;
@@ -132,15 +167,13 @@ static store_t *store_new(const char *directory, const store_options_t *options)
     self->reads = rocksdb_readoptions_create();
     self->writes = rocksdb_writeoptions_create();
     pthread_rwlock_init(&self->reopening, NULL);
+    pthread_mutex_init(&self->damage_lock, NULL);
     return self;
 }
 
 store_t *store_open_to_read(const char *directory, const store_options_t *options,
                             problem_t *problem) {
     store_t *self = store_new(directory, options);
-    /* By default, damage in a write-ahead log passes for its end. */
-    rocksdb_options_set_wal_recovery_mode(self->options[0],
-                                          rocksdb_tolerate_corrupted_tail_records_recovery);
     if (open_read_only(self, problem) != ST_OK)
         store_close(&self);
     return self;
@@ -164,6 +197,7 @@ void store_close(store_t **self_p) {
     rocksdb_readoptions_destroy(self->reads);
     rocksdb_writeoptions_destroy(self->writes);
     pthread_rwlock_destroy(&self->reopening);
+    pthread_mutex_destroy(&self->damage_lock);
     free(self->path);
     free(self);
     *self_p = NULL;
@@ -203,7 +237,7 @@ status_t store_write(store_t *self, rocksdb_writebatch_t *batch, bool syncs, int
     rocksdb_write(self->db, self->writes, batch, &error);
     if (!error || !self->failed_at_ms)
         self->failed_at_ms = error ? now_ms : 0;
-    return store_status(error, "write to the database", problem);
+    return store_outcome(self, error, "write to the database", problem);
 }
 
 void store_start_flush(store_t *self, family_t family) {
@@ -257,6 +291,8 @@ status_t store_replace(store_t *self, const char *incoming, const char *keep_as,
     problem_t *next = status == ST_OK ? problem : &later;
     bool is_open =
         settle_replacement(self, next) == ST_OK && open_database(self, false, next) == ST_OK;
+    if (status == ST_OK && is_open)
+        forget_damage(self);
     pthread_rwlock_unlock(&self->reopening);
     self->failed_at_ms = !is_open; /* long ago */
     arena_free(&arena);

@@ -28,7 +28,7 @@ typedef struct store store_t;
 
 /* Opens the database in the identity's directory. For a new identity, creates it and then saves the
  * identity. On a full disk it opens for reading, and takes writes once there is room. NULL on
- * failure. */
+ * failure. A damaged database is refused with ST_CORRUPT, and left as it is. */
 store_t *store_open(identity_t *identity, const store_options_t *options, problem_t *problem);
 /* Opens the database under a data directory that nobody writes to, and changes nothing in it. NULL
  * on failure. */
@@ -40,6 +40,10 @@ void store_close(store_t **self_p);
  * `keep_as` names a new path for it. */
 status_t store_replace(store_t *self, const char *incoming, const char *keep_as,
                        problem_t *problem);
+
+/* Whether a read, a write or a compaction has met damage since the store was opened or replaced.
+ * If so, `problem` is ST_CORRUPT and names the file. Any thread may ask. */
+bool store_is_damaged(store_t *self, problem_t *problem);
 
 /* Threads other than the writer read between these two, which hold off a reopen. */
 void store_enter(store_t *self);

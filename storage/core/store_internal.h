@@ -18,10 +18,16 @@ struct store {
     rocksdb_writeoptions_t *writes;
     pthread_rwlock_t reopening;
     int64_t failed_at_ms; /* of the last write, if it failed */
+    pthread_mutex_t damage_lock;
+    problem_t damage; /* the first that was met; ST_OK while there is none */
 };
 
 /* Turns a RocksDB error, which it frees, into a status. NULL is ST_OK. */
 status_t store_status(char *error, const char *action, problem_t *problem);
+
+/* The same for an error of this store, which remembers it if it means damage. */
+status_t store_outcome(store_t *self, char *error, const char *action, problem_t *problem);
+void store_note_damage(store_t *self, const problem_t *problem);
 
 /* ST_STORAGE while the database is closed. */
 status_t store_check_open(const store_t *self, problem_t *problem);

@@ -90,6 +90,9 @@ static rocksdb_options_t *database_options(void) {
     rocksdb_options_t *options = with_options(rocksdb_options_create(),
                                               "allow_fallocate=false;info_log_level=FATAL_LEVEL;"
                                               "stats_dump_period_sec=0;stats_persist_period_sec=0");
+    /* By default, damage in a write-ahead log passes for its end. */
+    rocksdb_options_set_wal_recovery_mode(options,
+                                          rocksdb_tolerate_corrupted_tail_records_recovery);
     rocksdb_options_set_keep_log_file_num(options, 2);
     rocksdb_options_set_max_open_files(options, 1024);
     rocksdb_options_set_max_manifest_file_size(options, 16 * MIB);

@@ -21,7 +21,7 @@ status_t view_get(const view_t *self, family_t family, slice_t key, slice_t *val
     char *error = NULL;
     rocksdb_pinnableslice_t *found = rocksdb_get_pinned_cf(
         store->db, store->reads, store->families[family], key.ptr, key.len, &error);
-    TRY(store_status(error, "read the database", self->problem));
+    TRY(store_outcome(store, error, "read the database", self->problem));
     /* A new record is looked for twice: by its handler, and to derive its rows. */
     if (!found && self->pending && family == FAMILY_RECORDS)
         group_note_absence(self->pending, family, key);
@@ -105,5 +105,5 @@ status_t cursor_close(cursor_t **self_p) {
     rocksdb_iter_get_error(self->iterator, &error);
     rocksdb_iter_destroy(self->iterator);
     rocksdb_readoptions_destroy(self->options);
-    return store_status(error, "read the database", self->view->problem);
+    return store_outcome(self->view->store, error, "read the database", self->view->problem);
 }
