@@ -21,6 +21,9 @@ status_t directory_load_cluster(call_t *call, cluster_t *cluster) {
         return status;
     cluster->deployment = call->identity->deployment;
     cluster->duties.own = (uint64_t)call->settings->region;
+    /* A new region takes its home's version. */
+    if (cluster->duties.own == HOME_REGION)
+        cluster->deployment_version = cluster->upgrade.minimum = program_version;
     cluster->hash_key = random_bytes(call->arena, HASH_KEY_BYTES);
     add_member(call->arena, cluster,
                (member_t){.id = call->identity->member, .role = ROLE_DIRECTORY});
@@ -175,6 +178,8 @@ status_t directory_keep_cluster(call_t *call) {
     cluster_t cluster;
     TRY(directory_load_cluster(call, &cluster));
     metric_set(call->metrics, METRIC_SLOTS_MOVING, balance_slots_to_move(&cluster));
+    metric_set(call->metrics, METRIC_DEPLOYMENT_VERSION,
+               (int64_t)cluster_deployment_version(&cluster));
     if (divide_slots(call, &cluster) || !cluster.version)
         directory_save_cluster(call, &cluster);
     return ST_OK;

@@ -114,6 +114,8 @@
     X(REGION_LAG_6, OPTIONAL, FOR_DIRECTORY, "region_lag_milliseconds", "peer=\"6\"", "") \
     X(REGION_LAG_7, OPTIONAL, FOR_DIRECTORY, "region_lag_milliseconds", "peer=\"7\"", "") \
     X(REGION_LAG_8, OPTIONAL, FOR_DIRECTORY, "region_lag_milliseconds", "peer=\"8\"", "") \
+    X(DEPLOYMENT_VERSION, GAUGE, FOR_DIRECTORY, "deployment_version", "", "The version that all of the deployment's processes have reached") \
+    X(PROGRAM_VERSION, GAUGE, FOR_ALL, "program_version", "", "The highest deployment version that this process can run") \
     X(SLOTS_MOVING, GAUGE, FOR_DIRECTORY, "slots_moving", "", "Slots that have yet to move") \
     X(SLOTS_MOVED, COUNTER, FOR_DIRECTORY, "slots_moved_total", "", "Slots that have changed owner") \
     X(MOVES_ROLLED_BACK, COUNTER, FOR_DIRECTORY, "moves_rolled_back_total", "", "Moves that failed and were undone") \

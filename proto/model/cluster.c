@@ -1,5 +1,7 @@
 #include "proto/model/cluster.h"
 
+#include <inttypes.h>
+
 member_t *cluster_member(const cluster_t *self, uint64_t id) {
     for (size_t i = 0; i < self->members.count; i++)
         if (self->members.items[i].id == id)
@@ -80,4 +82,31 @@ bool cluster_has_retired(const cluster_t *self, uint64_t id) {
 
 bool cluster_holds_moves(const cluster_t *self, int64_t now_ms) {
     return now_ms < self->moves_held_until_ms;
+}
+
+uint64_t cluster_deployment_version(const cluster_t *self) {
+    return version_or_first(self->deployment_version);
+}
+
+uint64_t cluster_minimum_program(const cluster_t *self) {
+    return version_or_first(self->upgrade.minimum);
+}
+
+status_t cluster_require_version(const cluster_t *self, uint64_t version, problem_t *problem) {
+    if (cluster_deployment_version(self) >= version)
+        return ST_OK;
+    text_list_t behind = self->upgrade.behind;
+    problem_set(problem, ST_UPGRADE_PENDING,
+                "this needs deployment version %" PRIu64 ", and the deployment is at %" PRIu64
+                ". It rises by itself once every process runs a newer shortwire",
+                version, cluster_deployment_version(self));
+    for (size_t i = 0; i < behind.count; i++)
+        problem_set(problem, ST_UPGRADE_PENDING, "%s%s %.*s", problem->detail,
+                    i ? ";" : ". For now,", SLICE_ARG(behind.items[i]));
+    /* Only a directory that runs the newer program lists who is behind. */
+    if (!behind.count)
+        problem_set(problem, ST_UPGRADE_PENDING,
+                    "%s. For now, the directory runs an older one or has not checked yet",
+                    problem->detail);
+    return ST_UPGRADE_PENDING;
 }

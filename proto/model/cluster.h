@@ -3,8 +3,10 @@
 #define PROTO_MODEL_CLUSTER_H
 
 #include "proto/base/role.h"
+#include "proto/base/status.h"
 #include "proto/model/region.h"
 #include "proto/model/slot_set.h"
+#include "proto/model/version.h"
 #include "proto/wire/codec.h"
 
 enum { CLUSTER_MAX_MEMBERS = 250, ENDPOINT_MAX_BYTES = 280, HASH_KEY_BYTES = 32 };
@@ -28,6 +30,14 @@ LIST(member);
     F(R, 4, bytes, slots)
 RECORD(move, MOVE_FIELDS);
 
+/* How far the deployment is on the way to a newer version. Each number is a deployment version. */
+#define UPGRADE_FIELDS(F, R) \
+    F(R, 1, u64, minimum)   /* older programs are refused */ \
+    F(R, 2, u64, supported) /* every process of this region was last seen to run at least this */ \
+    F(R, 3, u64, adopted)   /* every actor of this region has stored this as its data's format */ \
+    F(R, 4, text_list, behind) /* what the next version waits for, in words */
+RECORD(upgrade, UPGRADE_FIELDS);
+
 #define CLUSTER_FIELDS(F, R) \
     F(R, 1, u64, deployment) \
     F(R, 2, u64, version)        /* rises with every change to this record */ \
@@ -44,7 +54,9 @@ RECORD(move, MOVE_FIELDS);
     F(R, 13, i64, admin_key_written_at_ms) \
     F(R, 14, duties, duties) \
     F(R, 15, region_list, regions) /* as home lists them; empty for a deployment that is alone */ \
-    F(R, 16, u64, takeovers)     /* how many regions have been declared gone */
+    F(R, 16, u64, takeovers)     /* how many regions have been declared gone */ \
+    F(R, 17, u64, deployment_version) /* read it with cluster_deployment_version */ \
+    F(R, 18, upgrade, upgrade)
 RECORD(cluster, CLUSTER_FIELDS);
 /* clang-format on */
 
@@ -68,5 +80,12 @@ bool cluster_has_retired(const cluster_t *self, uint64_t id);
 /* This deployment, without its addresses or its state. */
 region_t cluster_as_region(const cluster_t *self);
 bool cluster_holds_moves(const cluster_t *self, int64_t now_ms);
+
+uint64_t cluster_deployment_version(const cluster_t *self);
+/* The oldest program that may take part. It rises a moment before the deployment's version. */
+uint64_t cluster_minimum_program(const cluster_t *self);
+/* Call this before storing anything that a program older than `version` would drop or misread.
+ * Gives ST_UPGRADE_PENDING, naming who is behind, until the deployment has that version. */
+status_t cluster_require_version(const cluster_t *self, uint64_t version, problem_t *problem);
 
 #endif

@@ -28,6 +28,26 @@ RECORD(cluster_watch, CLUSTER_WATCH_FIELDS);
     F(R, 3, i64, admin_key_written_at_ms)
 RECORD(configure, CONFIGURE_FIELDS);
 
+/* A process, such as a gateway, that has lately sent an actor requests from an older program. */
+#define OLDER_SENDER_FIELDS(F, R) \
+    F(R, 1, u64, program) \
+    F(R, 2, text, address) /* empty when it is not known */ \
+    F(R, 3, flag, is_gateway)
+RECORD(older_sender, OLDER_SENDER_FIELDS);
+LIST(older_sender);
+
+#define VERSION_STATUS_FIELDS(F, R) \
+    F(R, 1, u64, format)          /* of its data directory, as stored */ \
+    F(R, 2, flag, has_just_started) /* so a live gateway may not have reached it yet */ \
+    F(R, 3, older_sender_list, older_senders)
+RECORD(version_status, VERSION_STATUS_FIELDS);
+
+#define VERSION_REPORT_FIELDS(F, R) \
+    F(R, 1, u64, surveyed) /* the version of the cluster record whose members were asked */ \
+    F(R, 2, u64, deployment_version) \
+    F(R, 3, upgrade, upgrade)
+RECORD(version_report, VERSION_REPORT_FIELDS);
+
 #define RANGE_FIELDS(F, R) \
     F(R, 1, u64, id) \
     F(R, 2, u64, service_instance_id) \

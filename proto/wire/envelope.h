@@ -25,14 +25,16 @@ enum {
 RECORD(position, POSITION_FIELDS);
 
 #define WIRE_REQUEST_FIELDS(F, R) \
-    F(R, 1, u64, version) \
+    F(R, 1, u64, version)     /* the oldest program that may act on it; WIRE_VERSION for any */ \
     F(R, 2, bytes, id)        /* REQUEST_ID_BYTES, unique; a retry repeats it */ \
     F(R, 3, u64, type) \
     F(R, 4, bytes, body) \
     F(R, 5, i64, deadline_ms) /* Unix time after which a write is not begun */ \
     F(R, 6, u64, member)      /* whom it is for; 0 is the directory */ \
     F(R, 7, flag, may_be_stale) /* a replica that is not the primary may answer a LINK_RESOLVE */ \
-    F(R, 8, flag, may_linger)
+    F(R, 8, flag, may_linger) \
+    F(R, 9, u64, program)     /* the sender's program_version */ \
+    F(R, 10, text, relayed_for) /* the address of a sender with an older program, set by a relay */
 RECORD(wire_request, WIRE_REQUEST_FIELDS);
 
 #define WIRE_REPLY_FIELDS(F, R) \
@@ -47,7 +49,8 @@ RECORD(wire_request, WIRE_REQUEST_FIELDS);
     F(R, 9, flag, try_again)    /* its group is changing; the primary may soon be able to answer */ \
     F(R, 10, flag, is_in_doubt) /* this write failed, but may yet take effect */ \
     F(R, 11, flag, is_replica)  /* the member is a group, whose roster it can be asked for */ \
-    F(R, 12, u64, elsewhere)    /* one more than the region that must be asked instead */
+    F(R, 12, u64, elsewhere)    /* one more than the region that must be asked instead */ \
+    F(R, 13, u64, program)      /* the program_version of the actor that answered */
 RECORD(wire_reply, WIRE_REPLY_FIELDS);
 /* clang-format on */
 

@@ -44,6 +44,11 @@ typedef enum {
     X(REGION_NEWS,  116, ROLE_DIRECTORY, WRITE, region_news,     nothing) \
     X(PEERS_REPORT, 117, ROLE_DIRECTORY, QUICK, peer_report,     nothing) \
     X(PEERS_STATUS, 118, ROLE_DIRECTORY, QUICK, nothing,         peer_report) \
+    X(VERSION_STATUS, 140, 0,            QUICK, nothing,         version_status) \
+    X(VERSION_REPORT, 141, ROLE_DIRECTORY, WRITE, version_report, nothing) \
+    X(CLUSTER_SHARE, 142, 0,             QUICK, cluster,         cluster) \
+    X(MOVE_PENDING, 143, ROLE_SHARD,     QUICK, move_name,       nothing) \
+    X(FENCED_RESOLVE, 144, ROLE_SHARD,   QUICK, fenced_link,     target) \
     X(JOIN,          10, ROLE_DIRECTORY, WRITE, join,            joined) \
     X(CLUSTER_WATCH, 11, ROLE_DIRECTORY, QUICK, cluster_watch,   cluster) \
     X(CONFIGURE,     12, ROLE_DIRECTORY, WRITE, configure,       nothing) \

@@ -3,6 +3,7 @@
 #define PROTO_WIRE_MOVE_MESSAGES_H
 
 #include "proto/model/cluster.h"
+#include "proto/model/link_name.h"
 #include "proto/wire/envelope.h"
 
 typedef enum { CARGO_RECORDS = 0, CARGO_CHANGES = 1, CARGO_RECEIPTS = 2 } cargo_kind_t;
@@ -24,6 +25,12 @@ RECORD(member_name, MEMBER_NAME_FIELDS);
 #define MOVE_NAME_FIELDS(F, R) \
     F(R, 1, u64, move_id)
 RECORD(move_name, MOVE_NAME_FIELDS);
+
+/* A link in a slot that its shard has fenced for that move. */
+#define FENCED_LINK_FIELDS(F, R) \
+    F(R, 1, u64, move_id) \
+    F(R, 2, link_name, name)
+RECORD(fenced_link, FENCED_LINK_FIELDS);
 
 #define CARGO_REQUEST_FIELDS(F, R) \
     F(R, 1, u64, move_id) \
