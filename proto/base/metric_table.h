@@ -97,6 +97,7 @@
     X(GROUP_EPOCH, GAUGE, FOR_ACTORS, "group_epoch", "", "Rises whenever a replica becomes primary; 0 without replicas") \
     X(GROUP_REPLICAS, GAUGE, FOR_ACTORS, "group_replicas", "", "Replicas in this member's group") \
     X(GROUP_IN_SYNC, GAUGE, FOR_ACTORS, "group_in_sync", "", "Those that are in sync and answer, the primary included") \
+    X(GROUP_DISK_PROBLEMS, GAUGE, FOR_ACTORS, "group_disk_problems", "", "Those whose disk is full, failing or damaged") \
     X(GROUP_LAG, GAUGE, FOR_ACTORS, "group_lag_changes", "", "Committed changes that the farthest replica lacks") \
     X(GROUP_SEES_ETCD, GAUGE, FOR_ACTORS, "group_etcd_up", "", "Whether the primary finds its group in etcd; without that there is no failover") \
     X(REPLICATION_SECONDS, HISTOGRAM, FOR_ACTORS, "replication_seconds", "", "Time for the followers to have a group of changes on disk") \

@@ -35,6 +35,7 @@ typedef enum {
     X(GROUP_ORDER,  101, 0,              WRITE, group_order,     nothing) \
     X(GROUP_STATUS, 102, 0,              WRITE, nothing,         group_status) \
     X(GROUP_ROSTER, 103, 0,              WRITE, nothing,         roster) \
+    X(DISK_STATUS,  104, 0,              QUICK, nothing,         disk_status) \
     X(FEED_CHANGES, 110, 0,              QUICK, feed_request,    feed_page) \
     X(FEED_COPY,    111, 0,              SCAN,  feed_request,    feed_page) \
     X(FEED_DELIVER, 112, 0,              WRITE, feed_delivery,   nothing) \

@@ -7,7 +7,18 @@
 
 /* The numbers are sent. */
 typedef enum { ORDER_PROMOTE = 1, ORDER_REMOVE = 2 } order_kind_t;
-typedef enum { RELOAD_NONE = 0, RELOAD_BEHIND = 1, RELOAD_DIVERGED = 2 } reload_cause_t;
+typedef enum {
+    RELOAD_NONE = 0,
+    RELOAD_BEHIND = 1,
+    RELOAD_DIVERGED = 2,
+    RELOAD_DAMAGED = 3, /* a follower's own finding, which no primary sends */
+} reload_cause_t;
+typedef enum {
+    DISK_HEALTHY = 0,
+    DISK_LOW = 1,     /* it has less room than --min-free-mb, but some */
+    DISK_FAILING = 2, /* it has no room at all, or its writes fail */
+    DISK_DAMAGED = 3,
+} disk_state_t;
 
 /* clang-format off */
 /* Whole groups of changes, as the log has them. */
@@ -40,7 +51,9 @@ RECORD(shipment, SHIPMENT_FIELDS);
     F(R, 6, position, committed) \
     F(R, 7, position, staged)    /* the end of the proposal on its disk; zero for none */ \
     F(R, 8, flag, is_unfit)      /* it is loading a checkpoint, or cannot write */ \
-    F(R, 9, flag, is_leaving)
+    F(R, 9, flag, is_leaving) \
+    F(R, 10, u64, disk)          /* a disk_state_t */ \
+    F(R, 11, u64, known_epoch)   /* its roster's, even if it could not store that and so heeds nothing */
 RECORD(shipment_receipt, SHIPMENT_RECEIPT_FIELDS);
 
 #define GROUP_ORDER_FIELDS(F, R) \
@@ -51,7 +64,8 @@ RECORD(group_order, GROUP_ORDER_FIELDS);
 #define REPLICA_STATUS_FIELDS(F, R) \
     F(R, 1, u64, id) \
     F(R, 2, flag, is_up) \
-    F(R, 3, u64, lag) /* committed changes that are not on its disk */
+    F(R, 3, u64, lag) /* committed changes that are not on its disk */ \
+    F(R, 4, u64, disk)
 RECORD(replica_status, REPLICA_STATUS_FIELDS);
 LIST(replica_status);
 
@@ -61,6 +75,11 @@ LIST(replica_status);
     F(R, 2, replica_status_list, replicas) \
     F(R, 3, flag, takes_writes)
 RECORD(group_status, GROUP_STATUS_FIELDS);
+
+/* Any member or replica answers for its own disk. */
+#define DISK_STATUS_FIELDS(F, R) \
+    F(R, 1, text, problem) /* the cause and the remedy; empty when there is none */
+RECORD(disk_status, DISK_STATUS_FIELDS);
 /* clang-format on */
 
 log_batch_t log_batch_copy(arena_t *arena, const log_batch_t *self);

@@ -179,7 +179,8 @@ group_status_t replicator_status(const replicator_t *self, arena_t *arena, int64
         uint64_t index = follower->last.committed.index;
         LIST_ADD(arena, status.replicas) = (replica_status_t){
             follower->id, follower->last.sequence && !follower_is_silent(self, follower, now_ms),
-            follower_is_complete(self, follower) ? 0 : end.index - (index < end.index ? index : 0)};
+            follower_is_complete(self, follower) ? 0 : end.index - (index < end.index ? index : 0),
+            follower->last.disk};
     }
     return status;
 }
