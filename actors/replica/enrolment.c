@@ -69,7 +69,7 @@ static status_t adopt(const enrolment_t *self, const roster_t *roster, problem_t
     return identity_save(identity, problem);
 }
 
-status_t enrolment_try(const enrolment_t *self, etcd_t *etcd, arena_t *arena, problem_t *problem) {
+status_t enrolment_try(enrolment_t *self, etcd_t *etcd, arena_t *arena, problem_t *problem) {
     standing_t *standing = self->standing;
     const char *directory = self->identity->directory;
     if (standing->epoch && standing->epoch >= self->recover_epoch)
@@ -90,6 +90,8 @@ status_t enrolment_try(const enrolment_t *self, etcd_t *etcd, arena_t *arena, pr
     else if (!standing->epoch)
         TRY(roster.epoch ? adopt(self, &roster, problem)
                          : found(self, etcd, arena, &roster, self->log_epoch, problem));
+    self->is_founder = !standing->epoch && (!roster.epoch || self->recover_epoch > roster.epoch ||
+                                            roster.primary == standing->id);
     standing->epoch = standing->epoch ? standing->epoch : 1;
     return standing_save(directory, standing, problem);
 }

@@ -135,6 +135,32 @@ status_t file_read(arena_t *arena, const char *path, size_t max_bytes, slice_t *
     return ST_OK;
 }
 
+/* Closes the file. Returns 0 or an errno value. */
+static int fill_draft(int file, slice_t content) {
+    errno = ENOSPC; /* what a short write means */
+    bool written =
+        write(file, content.ptr, content.len) == (ssize_t)content.len && fsync(file) == 0;
+    int error = written ? 0 : errno;
+    close(file);
+    return error;
+}
+
+status_t file_create_once(const char *path, slice_t content, problem_t *problem) {
+    char draft[PATH_MAX];
+    if (snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= (int)sizeof draft)
+        return file_failure(problem, "write", path, ENAMETOOLONG);
+    int file = mkostemp(draft, O_CLOEXEC);
+    if (file < 0)
+        return file_failure(problem, "write", path, errno);
+    int error = fill_draft(file, content);
+    /* NFS has only the first of these two, and file systems without hard links only the second. */
+    if (!error && link(draft, path) != 0 && errno != EEXIST &&
+        renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE) != 0 && errno != EEXIST)
+        error = errno;
+    unlink(draft);
+    return error ? file_failure(problem, "write", path, error) : path_sync_parent(path, problem);
+}
+
 status_t file_replace(const char *path, slice_t content, problem_t *problem) {
     char draft[PATH_MAX];
     if (snprintf(draft, sizeof draft, "%s.new", path) >= (int)sizeof draft)
@@ -143,12 +169,10 @@ status_t file_replace(const char *path, slice_t content, problem_t *problem) {
     int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
         return file_failure(problem, "write", path, errno);
-    errno = ENOSPC; /* what a short write means */
-    bool written = write(file, content.ptr, content.len) == (ssize_t)content.len &&
-                   fsync(file) == 0 && rename(draft, path) == 0;
-    int error = errno;
-    close(file);
-    if (written)
+    int error = fill_draft(file, content);
+    if (!error && rename(draft, path) != 0)
+        error = errno;
+    if (!error)
         return path_sync_parent(path, problem);
     unlink(draft);
     return file_failure(problem, "write", path, error);

@@ -47,5 +47,8 @@ status_t file_read(arena_t *arena, const char *path, size_t max_bytes, slice_t *
 
 /* Replaces the file all at once, synced, with mode 0600. */
 status_t file_replace(const char *path, slice_t content, problem_t *problem);
+/* The same unless the file exists. Of several processes that try at once, one writes it and all
+ * succeed, so read the file afterwards. */
+status_t file_create_once(const char *path, slice_t content, problem_t *problem);
 
 #endif

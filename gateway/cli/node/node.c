@@ -164,10 +164,9 @@ static status_t start(node_t *self) {
     start_client(self);
     TRY(residents_start(self));
     if (self->roles & FOR_DIRECTORY) {
-        /* Only a group's first replica, which may have a restored backup and so no key. */
-        bool may_make_key =
-            !self->settings->etcd[0] ||
-            (layout.is_first_start ? !self->is_joining : self->residents[0].brought_data);
+        /* Of replicas that start together, etcd lets only one found the group. If each made a key,
+         * the last would silently replace the others. */
+        bool may_make_key = !self->settings->etcd[0] || self->residents[0].is_founder;
         TRY(configuration_publish(self, may_make_key, self->problem));
         TRY(keep_companions(self));
     }

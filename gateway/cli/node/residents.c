@@ -40,14 +40,13 @@ status_t residents_claim(node_t *self, const layout_t *layout) {
 
 static status_t enrol(node_t *self, resident_t *resident) {
     position_t position = engine_position(resident->engine);
-    resident->brought_data = !resident->standing.epoch && position.index > 0;
     enrolment_t enrolment = {resident->identity,
                              &resident->standing,
                              resident->group,
                              position.epoch,
                              position.index > 0,
                              slice_of(self->advertised.text),
-                             (uint64_t)self->settings->recover_epoch};
+                             .recover_epoch = (uint64_t)self->settings->recover_epoch};
     etcd_t *etcd = etcd_new(self->settings);
     status_t status;
     do {
@@ -56,6 +55,7 @@ static status_t enrol(node_t *self, resident_t *resident) {
         arena_free(&arena);
     } while (node_await_etcd(self, status));
     etcd_destroy(&etcd);
+    resident->is_founder = enrolment.is_founder;
     return status;
 }
 

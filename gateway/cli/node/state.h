@@ -21,7 +21,7 @@ typedef struct {
     identity_t *identity;
     const char *group; /* empty unless it is a replica */
     standing_t standing;
-    bool brought_data; /* it became its group's first replica at this start */
+    bool is_founder; /* it became its group's first replica at this start */
     engine_t *engine;
     driver_t *driver;
     zsock_t *router; /* until the shell has it */
