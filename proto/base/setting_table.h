@@ -65,6 +65,8 @@
     TEXT(etcd_ca_file, FOR_ALL | FOR_CHECKER, "FILE", "", "The authority that signed etcd's certificates; the system's unless given") \
     TEXT(etcd_cert_file, FOR_ALL | FOR_CHECKER, "FILE", "", "A client certificate to show to etcd") \
     TEXT(etcd_key_file, FOR_ALL | FOR_CHECKER, "FILE", "", "Its private key, unless that is in the same file") \
+    TEXT(etcd_user, FOR_ALL | FOR_CHECKER, "NAME", "", "The user to authenticate as, if etcd has authentication on") \
+    TEXT(etcd_password_file, FOR_ALL | FOR_CHECKER, "FILE", "", "That user's password. The file is read again whenever etcd wants a new token") \
     TEXT(group, FOR_ACTORS, "NAME", "", "Processes with the same role and group hold the same data. With --etcd, serve and the directory are in the group main unless given") \
     TEXT(zone, FOR_ACTORS, "NAME", "", "What this replica can fail together with; the host name unless given") \
     NUMBER(min_in_sync, FOR_ACTORS, "N", 2, 1, 5, "Replicas that must have a write before it is acknowledged, once a group has had two") \

@@ -1,4 +1,5 @@
-/* A client of etcd's JSON gateway, for one thread. It tries the addresses in turn. */
+/* A client of etcd's JSON gateway, for one thread. It tries the addresses in turn. With
+ * --etcd-user it gets a token whenever etcd asks for one. */
 #ifndef PROTO_ETCD_ETCD_H
 #define PROTO_ETCD_ETCD_H
 

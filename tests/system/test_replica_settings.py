@@ -1,4 +1,4 @@
-"""etcd over TLS, the warning about zones, and what a replica refuses to start with."""
+"""etcd with TLS and passwords, the warning about zones, and how replicas start or refuse to."""
 import subprocess
 
 import pytest
@@ -38,6 +38,69 @@ def test_etcd_with_tls_and_client_certificates(sandbox):
         assert "certificate" in host.log
         host.stop()
         assert not (host.data / "directory").exists()
+
+
+def test_etcd_with_authentication(sandbox):
+    password = sandbox.directory / "password"
+    password.write_text('first "secret" é\n')
+    etcd = Etcd(sandbox).start()
+    hosts = Hosts(sandbox, etcd, shards=1, failover_ms=800, etcd_user="shortwire",
+                  etcd_password_file=password).grow()
+    gateway = hosts.add_gateway()
+    etcd.require_passwords({"shortwire": ('first "secret" é', "/shortwire/"),
+                            "other": ("other", "/other/")})
+
+    def assert_fails_over():
+        old = hosts.primary("shard", "main-1")
+        old.kill()
+        api = hosts.api_at(gateway)
+        assert_leads(api, eventually(api.create, "a new primary"))
+        old.start()
+        eventually(hosts.wait_whole)
+
+    assert_fails_over()
+    # A change of password ends that user's tokens, as their expiry would.
+    etcd.change_password("shortwire", "second")
+    eventually(lambda: "rejects the user shortwire" in gateway.log, "the old password to fail")
+    password.write_text("second")
+    assert_fails_over()
+
+    other = sandbox.directory / "other"
+    other.write_text("other\n")
+    for wrong, cause in [({"etcd_user": None, "etcd_password_file": None}, "give --etcd-user"),
+                         ({"etcd_password_file": other}, f"or the password in {other}"),
+                         ({"etcd_user": "other", "etcd_password_file": other},
+                          "a role with readwrite on the prefix /shortwire/")]:
+        host = hosts.add_host(**wrong).start()
+        eventually(lambda: cause in host.log, "it to be turned away")
+        host.stop()
+    assert not any("secret\"" in each.whole_log for each in hosts.processes)
+
+
+@pytest.mark.optimised
+@pytest.mark.parametrize("shares_key", [True, False], ids=["shared-key", "own-keys"])
+def test_empty_replicas_that_start_at_once_agree_on_the_secret_and_the_key(sandbox, shares_key):
+    shared = sandbox.directory / "shared"
+    shared.mkdir()
+    files = {"secret_file": shared / "secret",
+             "admin_key_file": shared / "key" if shares_key else None}
+    hosts = Hosts(sandbox, shards=1, **files)
+    for _ in range(2):
+        hosts.add_host(**files)
+    hosts.etcd.start().leader()
+    # They wait for etcd's first answer, so all go on at the moment when it is resumed.
+    with hosts.etcd.paused():
+        for host in hosts.hosts:
+            host.start(etcd=hosts.etcd.url)
+        eventually(lambda: hosts.etcd.backlog() >= 3, "all to have asked etcd")
+
+    def keys():
+        return [*shared.glob("key*"), *sandbox.directory.glob("*/admin.key")]
+
+    hosts.home.settings["admin_key_file"] = eventually(keys, "a key to be made")[0]
+    eventually(hosts.wait_whole)
+    assert len(keys()) == 1 and [each.name for each in shared.glob("secret*")] == ["secret"]
+    assert_leads(hosts.api_at(hosts.hosts[2]), hosts.api.create())
 
 
 def test_a_shared_zone_is_warned_of_and_other_data_cannot_join(sandbox):
@@ -82,6 +145,9 @@ def test_a_shared_zone_is_warned_of_and_other_data_cannot_join(sandbox):
     ({"etcd": ","}, "--etcd takes addresses"),
     ({"etcd_prefix": "p" * 201}, "--etcd-prefix may have"),
     ({"etcd_ca_file": "absent.crt"}, "cannot read absent.crt"),
+    ({"etcd_user": "shortwire"}, "must be given together"),
+    ({"etcd_user": "shortwire", "etcd_password_file": "absent"}, "there is no file absent"),
+    ({"etcd_user": "shortwire", "etcd_password_file": "/dev/null"}, "must be the password"),
     ({"min_in_sync": 0}, "--min-in-sync"),
     ({"failover_ms": 1}, "--failover-ms"),
 ])

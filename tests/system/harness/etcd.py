@@ -1,7 +1,9 @@
 """An etcd cluster of a test's own."""
 import base64
+import contextlib
 import json
 import shutil
+import signal
 import subprocess
 import urllib.request
 
@@ -24,6 +26,7 @@ class Etcd:
         self._peers = [f"http://{machine.address}:{machine.port()}" for machine in self._machines]
         self._flags = flags
         self._children = {}
+        self._headers = {}
         sandbox.cleanups.callback(self.wipe)
 
     @property
@@ -49,12 +52,13 @@ class Etcd:
                     env=clean_environment())
         return self
 
-    def _ask_any(self, method, body):
+    def _ask_any(self, method, body, timeout=1):
         def answer():
             for number in self._children:
+                request = urllib.request.Request(f"{self.urls[number]}/v3/{method}",
+                                                 json.dumps(body).encode(), self._headers)
                 try:
-                    with DIRECT.open(f"{self.urls[number]}/v3/{method}", json.dumps(body).encode(),
-                                     timeout=1) as reply:
+                    with DIRECT.open(request, timeout=timeout) as reply:
                         return json.load(reply)
                 except OSError:
                     continue
@@ -74,6 +78,41 @@ class Etcd:
         entries = self._ask_any("kv/range", {"key": everything, "range_end": everything})
         rosters = [json.loads(base64.b64decode(each["value"])) for each in entries.get("kvs", [])]
         return {(roster["role"], roster["group"]): roster for roster in rosters}
+
+    def _administer(self, method, **body):
+        return self._ask_any(f"auth/{method}", body, PATIENCE_S)
+
+    def require_passwords(self, users):
+        """Turns authentication on. `users` has each name's password, and the prefix it may use."""
+        for name, (password, prefix) in (users | {"root": ("root", "/")}).items():
+            key, end = (base64.b64encode(each.encode()).decode()
+                        for each in (prefix, prefix[:-1] + chr(ord(prefix[-1]) + 1)))
+            self._administer("user/add", name=name, password=password)
+            self._administer("role/add", name=name)
+            self._administer("role/grant", name=name,
+                             perm={"permType": "READWRITE", "key": key, "range_end": end})
+            self._administer("user/grant", user=name, role=name)
+        self._administer("enable")
+        token = self._administer("authenticate", name="root", password="root")["token"]
+        self._headers = {"Authorization": token}
+
+    def change_password(self, name, password):
+        self._administer("user/changepw", name=name, password=password)
+
+    @contextlib.contextmanager
+    def paused(self):
+        for child in self._children.values():
+            child.send_signal(signal.SIGSTOP)
+        yield
+        for child in self._children.values():
+            child.send_signal(signal.SIGCONT)
+
+    def backlog(self):
+        """How many clients wait for the first member to accept them."""
+        with open("/proc/net/tcp") as table:
+            rows = [line.split() for line in table]
+        return sum(int(row[4].partition(":")[2], 16) for row in rows
+                   if row[1].endswith(f":{self.ports[0]:04X}") and row[3] == "0A")
 
     def kill(self, *numbers):
         """Those members, or all."""
