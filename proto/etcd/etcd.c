@@ -7,10 +7,12 @@
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 #include "proto/base/transfers.h"
+#include "proto/client/resolver.h"
 
 enum {
     CONNECT_TIMEOUT_MS = 500,
     TIMEOUT_MS = 1000,
+    FIRST_LOOKUP_MS = 100,
     TOKEN_TIMEOUT_MS = 3000,
     PAUSE_AFTER_REJECTION_MS = 2000,
     PASSWORD_MAX_BYTES = 1024,
@@ -25,6 +27,9 @@ struct etcd {
     size_t current;
     CURL *curl;
     struct curl_slist *headers;
+    struct curl_slist *addresses; /* of the current URL's host */
+    bool is_working;              /* the last request to that URL was answered */
+    int64_t created_at_ms;
     kept_body_t reply;
     char error[CURL_ERROR_SIZE];
     problem_t rejection; /* of the password, which is not sent again until that time */
@@ -123,11 +128,22 @@ static void set_headers(etcd_t *self, arena_t *arena, const char *token) {
     curl_easy_setopt(self->curl, CURLOPT_HTTPHEADER, self->headers);
 }
 
+/* The other members' names are looked up before they are needed. */
+static void look_up_hosts(etcd_t *self) {
+    endpoint_t endpoint;
+    for (size_t i = 0; i < self->urls.count; i++)
+        if (read_url(&self->arena, self->urls.items[i], &endpoint) &&
+            host_is_name(endpoint_host(&endpoint)))
+            resolver_find(endpoint_host(&endpoint), AF_UNSPEC, true, &(host_addresses_t){0});
+}
+
 etcd_t *etcd_new(const settings_t *settings) {
     curl_global_init(CURL_GLOBAL_DEFAULT);
     etcd_t *self = memory_new(sizeof *self);
     self->settings = settings;
     self->urls = split_urls(&self->arena, settings->etcd);
+    self->created_at_ms = clock_steady_ms();
+    look_up_hosts(self);
     self->curl = curl_easy_init();
     INVARIANT(self->curl && self->urls.count);
     set_headers(self, &self->arena, NULL);
@@ -150,6 +166,7 @@ void etcd_destroy(etcd_t **self_p) {
         return;
     curl_easy_cleanup(self->curl);
     curl_slist_free_all(self->headers);
+    curl_slist_free_all(self->addresses);
     curl_global_cleanup();
     buffer_free(&self->reply.bytes);
     arena_free(&self->arena);
@@ -210,15 +227,42 @@ static status_t explain_refusal(const etcd_t *self, slice_t url, long status, pr
                        SLICE_ARG(slice_head(buffer_slice(&self->reply.bytes), 120)));
 }
 
+/* Gives libcurl the host's last known addresses. Its own lookup would hold up a failover for as
+ * long as DNS takes, even past the timeout. Only a client that has just started waits a moment. */
+static status_t supply_addresses(etcd_t *self, arena_t *arena, slice_t url, problem_t *problem) {
+    endpoint_t endpoint;
+    if (!read_url(arena, url, &endpoint) || !host_is_name(endpoint_host(&endpoint)))
+        return ST_OK;
+    slice_t name = endpoint_host(&endpoint);
+    host_addresses_t found;
+    while (resolver_find(name, AF_UNSPEC, self->is_working, &found) == HOST_PENDING &&
+           clock_steady_ms() < self->created_at_ms + FIRST_LOOKUP_MS)
+        clock_sleep_ms(1);
+    if (!found.count)
+        return problem_set(problem, ST_UNAVAILABLE,
+                           "etcd at %.*s: the address of its host has not been found",
+                           SLICE_ARG(url));
+    slice_t entry = arena_printf(arena, "%.*s:%u", SLICE_ARG(name), endpoint_port(&endpoint));
+    for (size_t i = 0; i < found.count; i++)
+        entry = arena_printf(arena, strchr(found.items[i], ':') ? "%s%c[%s]" : "%s%c%s", entry.ptr,
+                             i ? ',' : ':', found.items[i]);
+    curl_slist_free_all(self->addresses);
+    self->addresses = curl_slist_append(NULL, entry.ptr);
+    curl_easy_setopt(self->curl, CURLOPT_RESOLVE, self->addresses);
+    return ST_OK;
+}
+
 static status_t post_once(etcd_t *self, arena_t *arena, const char *method, slice_t body,
                           json_t **reply, problem_t *problem) {
     slice_t url = self->urls.items[self->current];
     bool is_https = slice_starts_with(url, SLICE("https"));
+    TRY(supply_addresses(self, arena, url, problem));
     buffer_clear(&self->reply.bytes);
     curl_easy_setopt(self->curl, CURLOPT_POSTFIELDS, body.ptr);
     curl_easy_setopt(self->curl, CURLOPT_URL,
                      arena_printf(arena, "%.*s/v3/%s", SLICE_ARG(url), method).ptr);
     CURLcode result = curl_easy_perform(self->curl);
+    self->is_working = result == CURLE_OK;
     long status = 0;
     curl_easy_getinfo(self->curl, CURLINFO_RESPONSE_CODE, &status);
     /* Under TLS 1.3, a client that is turned away may only see the connection end. */
