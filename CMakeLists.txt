@@ -53,8 +53,10 @@ embed_files(gateway NAME dashboard_files FOLDER ${APP} FILES ${APP_FILES})
 embed_files(gateway NAME chart_files FOLDER ${CHART_JS_FOLDER} FILES chart.min.js)
 
 file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS gateway/cli/*.c)
-add_executable(shortwire ${CLI_SOURCES})
-target_link_libraries(shortwire PRIVATE proto storage actors gateway)
+add_library(cli OBJECT ${CLI_SOURCES})
+target_link_libraries(cli PUBLIC proto storage actors gateway)
+add_executable(shortwire)
+target_link_libraries(shortwire PRIVATE cli)
 set_target_properties(shortwire PROPERTIES STATIC_ROCKSDB ON)
 
 # The lowest layer is also the library for other programs.

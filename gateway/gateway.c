@@ -90,6 +90,7 @@ gateway_t *gateway_start(client_t *client, const settings_t *settings, const cha
     unsigned workers = (unsigned)settings->workers;
     self->waiting_room = (gate_t)GATE((unsigned)connections_crowd(workers), workers);
     self->metrics = metrics_new(ROLE_GATEWAY);
+    metric_set(self->metrics, METRIC_PROGRAM_VERSION, (int64_t)program_version);
     if (start_parts(self, directory, problem) != ST_OK)
         gateway_stop(&self);
     return self;

@@ -21,6 +21,10 @@ handler_fn directory_keep_cluster;
 status_t directory_load_cluster(call_t *call, cluster_t *cluster);
 void directory_save_cluster(call_t *call, cluster_t *cluster);
 
+/* version.c */
+handler_fn directory_take_version_report;
+void directory_copy_version(cluster_t *cluster, const cluster_t *home);
+
 /* moves.c */
 handler_fn directory_begin_move;
 handler_fn directory_end_move;

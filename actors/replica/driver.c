@@ -75,7 +75,8 @@ static void listen_once(driver_t *self, int inbox, int64_t timeout_ms) {
                timeout_ms < longest_ms ? timeout_ms : longest_ms);
     arena_t arena = {0};
     roster_t roster;
-    for (shipment_receipt_t receipt; lines_receive(self->lines, &arena, &receipt);
+    uint64_t minimum = admission_minimum_program(engine_admission(self->parts.engine));
+    for (shipment_receipt_t receipt; lines_receive(self->lines, minimum, &arena, &receipt);
          arena_reset(&arena))
         replicator_take_receipt(self->replicator, &receipt, clock_steady_ms());
     int64_t now_ms = clock_steady_ms();

@@ -16,7 +16,9 @@ void lines_send(lines_t *self, const replica_t *to, const shipment_t *shipment);
 /* Waits until a receipt has come, one of two descriptors is readable, or the time is up. A
  * descriptor may be -1. */
 void lines_wait(lines_t *self, int first, int second, int64_t timeout_ms);
-/* False when none is waiting. */
-bool lines_receive(lines_t *self, arena_t *arena, shipment_receipt_t *receipt);
+/* False when none is waiting. Receipts from a program below the minimum are dropped, so its replica
+ * counts as down, gets no data and is never in sync. */
+bool lines_receive(lines_t *self, uint64_t minimum_program, arena_t *arena,
+                   shipment_receipt_t *receipt);
 
 #endif

@@ -71,6 +71,8 @@ handler_fn shard_forget_idempotency_keys;
 handler_fn shard_read_cargo;
 handler_fn shard_take_cargo;
 handler_fn shard_fence;
+handler_fn shard_confirm_move_pending;
+handler_fn shard_resolve_fenced_link;
 handler_fn shard_clean_up;
 handler_fn shard_report_status;
 

@@ -5,6 +5,7 @@
 #include "proto/base/clock.h"
 #include "storage/shard/indexes.h"
 #include "storage/shard/keys.h"
+#include "storage/shard/links.h"
 
 enum {
     /* A part takes a dozen hand-overs between threads, each of which may wait for a busy core. */
@@ -106,6 +107,35 @@ status_t shard_fence(call_t *call) {
     TRY(load_move(call, ((const move_name_t *)call->request)->move_id, true, &ownership));
     ownership.is_fenced = true;
     shard_save_ownership(call, &ownership);
+    return ST_OK;
+}
+
+status_t shard_confirm_move_pending(call_t *call) {
+    ownership_t ownership;
+    return load_move(call, ((const move_name_t *)call->request)->move_id, false, &ownership);
+}
+
+static status_t check_fenced(call_t *call, const fenced_link_t *request) {
+    ownership_t ownership;
+    TRY(load_move(call, request->move_id, true, &ownership));
+    if (ownership.is_fenced &&
+        slot_set_has(&ownership.moving, code_slot(request->name.domain, request->name.code)))
+        return ST_OK;
+    return problem_set(call->problem, ST_CHANGED, "that link's slot is not fenced here");
+}
+
+/* The fence is checked again afterwards, since cleaning up begins as soon as the move is over. */
+status_t shard_resolve_fenced_link(call_t *call) {
+    const fenced_link_t *request = call->request;
+    link_t link = {0};
+    TRY(link_name_check(&request->name, call->problem));
+    TRY(check_fenced(call, request));
+    status_t status = links_find(&call->view, &request->name, &link);
+    TRY(check_fenced(call, request));
+    if (status == ST_NOT_FOUND)
+        TRY(shard_check_decider(call, request->name.code));
+    TRY(status);
+    *(target_t *)call->reply = link_target(&link);
     return ST_OK;
 }
 

@@ -30,6 +30,8 @@ static const handler_t handlers[] = {
     {MSG_FEED_CHANGES, shard_feed_changes},
     {MSG_FEED_COPY, shard_feed_copy},
     {MSG_FEED_DELIVER, shard_take_feed},
+    {MSG_MOVE_PENDING, shard_confirm_move_pending},
+    {MSG_FENCED_RESOLVE, shard_resolve_fenced_link},
     {MSG_SLOTS_FENCE, shard_fence},
     {MSG_SLOTS_ASSIGN, shard_assign_slots},
     {MSG_LINK_CREATE, shard_create_link},

@@ -21,7 +21,8 @@ typedef struct {
     const settings_t *settings;
     metrics_t *metrics;
     checkpoints_t *checkpoints;
-    uint64_t *elsewhere; /* for call_refer */
+    const struct admission *admission; /* for call_require_version */
+    uint64_t *elsewhere;               /* for call_refer */
 
     /* Writes. The change is submitted when the handler returns ST_OK, else forgotten. */
     change_t change;
@@ -68,6 +69,10 @@ typedef struct {
 
 /* Refuses the request, so that the client passes it on to that region. */
 status_t call_refer(const call_t *call, duties_t duties, unsigned region);
+
+/* Call this before storing anything that a program older than `version` would drop or misread.
+ * Gives ST_UPGRADE_PENDING, with a problem, until the deployment refuses such programs. */
+status_t call_require_version(const call_t *call, uint64_t version);
 
 /* Submits the call's change now and starts another, for a handler that makes several. */
 status_t call_submit(call_t *call);

@@ -1,11 +1,16 @@
 #include "actors/shell/backups.h"
 
+#include "actors/shell/admission.h"
 #include "storage/backup/files.h"
 
 status_t backups_make_checkpoint(call_t *call) {
     const checkpoint_request_t *request = call->request;
-    return checkpoints_make(call->checkpoints, call->view.store, request->id, call->now_ms,
-                            call->arena, call->reply, call->problem);
+    checkpoint_t *checkpoint = call->reply;
+    TRY(checkpoints_make(call->checkpoints, call->view.store, request->id, call->now_ms,
+                         call->arena, checkpoint, call->problem));
+    /* Until the deployment's version rises, an older program can still load its data. */
+    checkpoint->format = admission_minimum_program(call->admission);
+    return ST_OK;
 }
 
 status_t backups_keep_checkpoint(call_t *call) {

@@ -19,6 +19,29 @@ static status_t answer_metrics(call_t *call) {
     return ST_OK;
 }
 
+static status_t answer_version_status(call_t *call) {
+    const engine_t *self = call->state;
+    *(version_status_t *)call->reply =
+        admission_report(self->admission, call->arena, clock_steady_ms());
+    return ST_OK;
+}
+
+static status_t share_cluster(call_t *call) {
+    const engine_t *self = call->state;
+    const cluster_t *offered = call->request;
+    if (!self->client)
+        return ST_OK;
+    client_offer_cluster(self->client, offered);
+    if (client_cluster_version(self->client) > offered->version)
+        *(cluster_t *)call->reply = client_cluster(self->client, call->arena);
+    return ST_OK;
+}
+
+/* These are about the process and not its data, so any replica answers them, and at once. */
+static bool is_about_process(uint64_t type) {
+    return type == MSG_VERSION_STATUS || type == MSG_CLUSTER_SHARE;
+}
+
 /* A replica takes these before they get here. */
 static status_t lack_group(call_t *call) {
     return problem_set(call->problem, ST_NOT_FOUND, "this member has no replicas");
@@ -30,6 +53,8 @@ static const handler_t common_handlers[] = {
     {MSG_GROUP_STATUS, lack_group},
     {MSG_GROUP_ROSTER, lack_group},
     {MSG_PING, answer_ping},
+    {MSG_VERSION_STATUS, answer_version_status},
+    {MSG_CLUSTER_SHARE, share_cluster},
     {MSG_METRICS, answer_metrics},
     {MSG_CHECKPOINT_MAKE, backups_make_checkpoint},
     {MSG_CHECKPOINT_KEEP, backups_keep_checkpoint},
@@ -58,6 +83,7 @@ static call_t reader_call(engine_t *self, arena_t *arena, problem_t *problem, in
                     .identity = self->identity,
                     .settings = self->settings,
                     .metrics = self->metrics,
+                    .admission = self->admission,
                     .checkpoints = self->checkpoints};
 }
 
@@ -73,6 +99,7 @@ void engine_finish(job_t *job, position_t position) {
         job->status =
             problem_set(&job->problem, ST_TOO_LARGE, "the reply is too large; ask for less");
     wire_reply_t reply = {.version = WIRE_VERSION,
+                          .program = program_version,
                           .id = slice_head(job->request.id, REQUEST_ID_BYTES),
                           .status = job->status,
                           .position = job->try_again ? (position_t){0} : position,
@@ -98,10 +125,11 @@ static status_t read_envelope(engine_t *self, job_t *job, slice_t frame) {
     if (!DECODE(&job->arena, wire_request, frame, request) || request->id.len != REQUEST_ID_BYTES)
         return problem_set(&job->problem, ST_BAD_MESSAGE,
                            "the frame is not a request record with a %d-byte id", REQUEST_ID_BYTES);
-    if (request->version != WIRE_VERSION)
+    if (request->version < WIRE_VERSION || request->version > program_version)
         return problem_set(&job->problem, ST_BAD_MESSAGE,
-                           "wire version %" PRIu64 " is not understood; this %s speaks %d",
-                           request->version, role_name(role), WIRE_VERSION);
+                           "wire version %" PRIu64
+                           " is not understood; this %s speaks %d to %" PRIu64,
+                           request->version, role_name(role), WIRE_VERSION, program_version);
     /* An address may have passed to another member since the sender learned it. */
     if ((request->type != MSG_PING || request->member) &&
         (request->member ? request->member != self->identity->member : role != ROLE_DIRECTORY))
@@ -118,9 +146,25 @@ static status_t read_envelope(engine_t *self, job_t *job, slice_t frame) {
     return ST_OK;
 }
 
+static status_t admit(engine_t *self, job_t *job) {
+    /* Nearly every request is from the same program, and need not pay for reading the clock. */
+    if (job->request.program >= program_version)
+        return ST_OK;
+    status_t status =
+        admission_check(self->admission, &job->request, clock_steady_ms(), &job->problem);
+    job->awaits_admission = status == ST_BUSY;
+    return job->awaits_admission ? ST_OK : status;
+}
+
 bool engine_accept(engine_t *self, job_t *job, slice_t frame) {
     job->is_replica = self->consent.seek != NULL;
     job->status = read_envelope(self, job, arena_copy(&job->arena, frame));
+    if (job->status == ST_OK)
+        job->status = admit(self, job);
+    if (job->status == ST_OK && is_about_process(job->request.type)) {
+        engine_answer(self, job, job->handle, self);
+        return false;
+    }
     if (job->status == ST_OK)
         return true;
     metric_add(self->metrics, METRIC_BAD_MESSAGES, job->status == ST_BAD_MESSAGE);
@@ -153,6 +197,12 @@ static status_t run_handler(job_t *job, call_t *call) {
 }
 
 bool engine_read(engine_t *self, job_t *job, int64_t now_ms, bool may_wait) {
+    if (job->awaits_admission && (job->status = admit(self, job)) != ST_OK) {
+        engine_finish(job, journal_position(self->journal));
+        return true;
+    }
+    if (job->awaits_admission && may_wait)
+        return false;
     /* A request that waits runs many times, so its working memory must not pile up. */
     arena_t scratch = {0};
     bool is_brief = job->message->lane == LANE_QUICK && !job->has_waited;
@@ -191,6 +241,10 @@ status_t call_refer(const call_t *call, duties_t duties, unsigned region) {
                            "has caught up with every other");
     return problem_set(call->problem, ST_UNAVAILABLE,
                        "region %u decides this, or is taking it on; try again shortly", region);
+}
+
+status_t call_require_version(const call_t *call, uint64_t version) {
+    return admission_require_version(call->admission, version, call->arena, call->problem);
 }
 
 status_t call_submit(call_t *call) {
@@ -345,8 +399,10 @@ engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings
                        .settings = settings,
                        .checkpoints = checkpoints_open(identity->directory),
                        .metrics = metrics_new(actor->role),
+                       .admission = admission_new(identity, clock_steady_ms()),
                        .state = memory_new(actor->state_size),
                        .lease_ends_ms = is_replica ? 0 : INT64_MAX};
+    metric_set(self->metrics, METRIC_PROGRAM_VERSION, (int64_t)program_version);
     store_options_t options = {settings->store_cache_mb, settings->min_free_mb, actor->merge};
     self->store = store_open(identity, &options, problem);
     if (self->store)
@@ -365,12 +421,22 @@ void engine_close(engine_t **self_p) {
     checkpoints_close(&self->checkpoints);
     journal_close(&self->journal);
     store_close(&self->store);
+    admission_destroy(&self->admission);
     metrics_destroy(&self->metrics);
     if (self->actor->free_state)
         self->actor->free_state(self->state);
     free(self->state);
     free(self);
     *self_p = NULL;
+}
+
+void engine_follow_cluster(engine_t *self, client_t *client) {
+    self->client = client;
+    admission_follow(self->admission, client);
+}
+
+admission_t *engine_admission(engine_t *self) {
+    return self->admission;
 }
 
 metrics_t *engine_metrics(engine_t *self) {

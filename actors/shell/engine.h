@@ -3,6 +3,7 @@
 #define ACTORS_SHELL_ENGINE_H
 
 #include "actors/shell/actor.h"
+#include "actors/shell/admission.h"
 #include "proto/base/mailbox.h"
 
 /* One request on its way through an actor. */
@@ -19,6 +20,7 @@ typedef struct {
     slice_t answer;
     slice_t reply; /* the frame to send; empty until there is one */
     bool has_waited;
+    bool awaits_admission;
 } job_t;
 
 typedef struct engine engine_t;
@@ -29,11 +31,16 @@ engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings
                       bool is_replica, int64_t now_ms, problem_t *problem);
 void engine_close(engine_t **self_p);
 
+/* Before the first request. Nothing is sent through the client, which must last until the last
+ * request. */
+void engine_follow_cluster(engine_t *self, client_t *client);
+
+admission_t *engine_admission(engine_t *self);
 metrics_t *engine_metrics(engine_t *self);
 position_t engine_position(const engine_t *self);
 const actor_t *engine_actor(const engine_t *self);
 
-/* Copies and reads a frame. False when it cannot be served; the job then has its reply. */
+/* Copies and reads a frame. False when the job has its reply already, such as a refusal. */
 bool engine_accept(engine_t *self, job_t *job, slice_t frame);
 /* Answers an accepted job with ST_BUSY. */
 void engine_shed(engine_t *self, job_t *job);

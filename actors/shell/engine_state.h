@@ -14,6 +14,8 @@ struct engine {
     journal_t *journal;
     checkpoints_t *checkpoints;
     metrics_t *metrics;
+    admission_t *admission;
+    client_t *client; /* NULL until engine_follow_cluster */
     void *state;
     int64_t rest_ms; /* what the last tick asked for */
 

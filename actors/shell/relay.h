@@ -8,8 +8,8 @@
 typedef struct relay relay_t;
 
 /* Takes the socket. The first of `members` is the directory; it also gets what names nobody here.
- */
-relay_t *relay_start(network_t *network, zsock_t **router_p, const uint64_t *members, size_t count);
+ * NULL when the process is out of file descriptors. */
+relay_t *relay_start(network_t *network, void **router_p, const uint64_t *members, size_t count);
 void relay_stop(relay_t **self_p);
 
 #endif

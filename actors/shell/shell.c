@@ -26,7 +26,7 @@ typedef struct {
 struct shell {
     engine_t *engine;
     driver_t *driver;
-    zsock_t *router;
+    void *router;
     worker_t *front;
     worker_t *writer;
     worker_t *scanner;
@@ -165,6 +165,14 @@ static bool try_read(shell_t *self, ticket_t *ticket, bool may_wait) {
     return engine_read(self->engine, &ticket->job, clock_wall_ms(), may_wait);
 }
 
+/* Looking the address up is too slow for every request, and only older programs need naming. */
+static void note_address(shell_t *self, const wire_request_t *request, const zmq_msg_t *frame) {
+    if (version_or_first(request->program) < program_version)
+        admission_note_address(engine_admission(self->engine), request,
+                               request->relayed_for.len ? request->relayed_for
+                                                        : frame_sender(frame));
+}
+
 static void receive(shell_t *self) {
     letters_t lanes[LANE_COUNT] = {0};
     return_path_t path;
@@ -179,6 +187,7 @@ static void receive(shell_t *self) {
         bool is_answered = !engine_accept(self->engine, job, frame_bytes(&frame)) ||
                            (job->message->lane == LANE_QUICK && try_read(self, ticket, true)) ||
                            !hold(self, ticket);
+        note_address(self, &job->request, &frame);
         if (is_answered)
             reply_and_free(self, ticket);
         else
@@ -228,7 +237,7 @@ static int64_t serve_waiting(shell_t *self, int64_t now_ms) {
 static void run_front(void *context) {
     shell_t *self = context;
     zmq_pollitem_t items[] = {
-        {.socket = zsock_resolve(self->router), .events = ZMQ_POLLIN},
+        {.socket = self->router, .events = ZMQ_POLLIN},
         {.fd = mailbox_descriptor(worker_mailbox(self->front)), .events = ZMQ_POLLIN}};
     worker_start(&self->writer, "sw-writer", run_writer, self);
     worker_start(&self->scanner, "sw-scanner", run_scanner, self);
@@ -248,7 +257,7 @@ static void run_front(void *context) {
     free_spare(self);
 }
 
-shell_t *shell_start(engine_t *engine, driver_t *driver, zsock_t **router_p) {
+shell_t *shell_start(engine_t *engine, driver_t *driver, void **router_p) {
     shell_t *self = memory_new(sizeof *self);
     self->engine = engine;
     self->driver = driver;
@@ -270,7 +279,7 @@ void shell_stop(shell_t **self_p) {
     if (!self)
         return;
     worker_stop(&self->front);
-    zsock_destroy(&self->router);
+    network_close(&self->router);
     free(self);
     *self_p = NULL;
 }

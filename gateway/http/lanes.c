@@ -10,6 +10,7 @@
 #include "gateway/http/metronome.h"
 #include "gateway/http/plain_head.h"
 #include "proto/base/clock.h"
+#include "proto/base/descriptors.h"
 #include "proto/base/worker.h"
 
 enum {
@@ -217,8 +218,8 @@ lanes_t *lanes_start(lane_handler_fn *handler, void *context, backlog_t *backlog
     self->metronome = count == 1 ? metronome_start() : NULL;
     for (lane_t *lane = self->items; lane < self->items + count; lane++) {
         lane->all = self;
-        lane->epoll = epoll_create1(EPOLL_CLOEXEC);
-        INVARIANT(lane->epoll >= 0);
+        while ((lane->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0)
+            descriptors_await();
         worker_start(&lane->worker, "sw-lane", run, lane);
         int error =
             epoll_ctl(lane->epoll, EPOLL_CTL_ADD, mailbox_descriptor(worker_mailbox(lane->worker)),

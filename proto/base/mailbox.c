@@ -8,12 +8,15 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "proto/base/clock.h"
+#include "proto/base/descriptors.h"
 #include "proto/base/memory.h"
 
 struct mailbox {
     pthread_mutex_t mutex;
     letters_t letters;
-    int signal;
+    atomic_int signal;    /* -1 while no descriptor could be had */
+    atomic_bool is_woken; /* stands in for it until then */
     atomic_uint posters;
 };
 
@@ -45,7 +48,6 @@ mailbox_t *mailbox_new(void) {
     mailbox_t *self = memory_new(sizeof *self);
     pthread_mutex_init(&self->mutex, NULL);
     self->signal = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    INVARIANT(self->signal >= 0);
     return self;
 }
 
@@ -56,7 +58,8 @@ void mailbox_destroy(mailbox_t **self_p) {
     /* The reader can have the last letter before its sender has given the signal. */
     while (self->posters)
         sched_yield();
-    close(self->signal);
+    if (self->signal >= 0)
+        close(self->signal);
     pthread_mutex_destroy(&self->mutex);
     free(self);
     *self_p = NULL;
@@ -80,14 +83,34 @@ void outbox_post(outbox_t *self) {
 }
 
 void mailbox_wake(mailbox_t *self) {
-    eventfd_write(self->signal, 1);
+    int signal = self->signal;
+    if (signal >= 0)
+        eventfd_write(signal, 1);
+    else
+        self->is_woken = true;
 }
 
-int mailbox_descriptor(const mailbox_t *self) {
+int mailbox_try_descriptor(mailbox_t *self) {
+    /* It starts out readable, for a wake that did not see it yet. */
+    if (self->signal < 0)
+        self->signal = eventfd(1, EFD_CLOEXEC | EFD_NONBLOCK);
+    return self->signal;
+}
+
+int mailbox_descriptor(mailbox_t *self) {
+    while (mailbox_try_descriptor(self) < 0)
+        descriptors_await();
     return self->signal;
 }
 
 bool mailbox_wait(mailbox_t *self, int64_t timeout_ms) {
+    while (mailbox_try_descriptor(self) < 0) {
+        if (self->is_woken || timeout_ms <= 0)
+            return self->is_woken;
+        descriptors_log_exhausted();
+        clock_sleep_ms(MAILBOX_CHECK_MS);
+        timeout_ms -= MAILBOX_CHECK_MS;
+    }
     struct pollfd item = {.fd = self->signal, .events = POLLIN};
     return poll(&item, 1, timeout_ms > 0 ? (int)timeout_ms : 0) > 0;
 }
@@ -95,7 +118,10 @@ bool mailbox_wait(mailbox_t *self, int64_t timeout_ms) {
 void mailbox_take(mailbox_t *self, letters_t *into) {
     /* Clear the signal first: a letter posted in between then only causes a spare wake. */
     eventfd_t ignored;
-    eventfd_read(self->signal, &ignored);
+    if (self->signal >= 0)
+        eventfd_read(self->signal, &ignored);
+    else
+        self->is_woken = false;
     pthread_mutex_lock(&self->mutex);
     letters_append(into, &self->letters);
     pthread_mutex_unlock(&self->mutex);

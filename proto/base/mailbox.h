@@ -33,9 +33,13 @@ void mailbox_destroy(mailbox_t **self_p);
 void mailbox_post(mailbox_t *self, letters_t *letters);
 /* Wakes the reader with no letter. */
 void mailbox_wake(mailbox_t *self);
-/* Readable when mailbox_take has something to give, or after a wake. */
-int mailbox_descriptor(const mailbox_t *self);
-/* Whether the descriptor became readable within `timeout_ms`. */
+/* The reader's descriptor, which is readable when mailbox_take has something to give, or after a
+ * wake. While the process is out of descriptors, the first waits for one. The second gives -1, and
+ * the reader must then take its letters every MAILBOX_CHECK_MS. */
+enum { MAILBOX_CHECK_MS = 5 };
+int mailbox_descriptor(mailbox_t *self);
+int mailbox_try_descriptor(mailbox_t *self);
+/* Whether a letter or a wake came within `timeout_ms`. It also works without a descriptor. */
 bool mailbox_wait(mailbox_t *self, int64_t timeout_ms);
 /* Moves everything posted so far to the end of `into`. */
 void mailbox_take(mailbox_t *self, letters_t *into);

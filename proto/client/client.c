@@ -11,6 +11,8 @@
 #include "proto/client/courier.h"
 #include "proto/client/forwarding.h"
 #include "proto/client/groups.h"
+#include "proto/client/moved.h"
+#include "proto/client/resolver.h"
 #include "proto/client/scout.h"
 
 enum {
@@ -22,6 +24,7 @@ enum {
     MAX_CHILDREN = 64,
     FIRST_WORD_MS = 2000,
     GREETING_MS = 20,
+    SHARE_EVERY_MS = 50,
 };
 
 /* On the stack of a worker that waits for the cluster record to change. */
@@ -45,6 +48,8 @@ struct client {
     uint64_t id_prefix;
     _Atomic uint64_t id_counter;
     _Atomic uint64_t version;
+    _Atomic uint64_t minimum_program;
+    _Atomic int64_t share_at_ms;
     _Atomic uint32_t duties;
     atomic_bool is_stopping;
 
@@ -66,6 +71,7 @@ struct attempt {
     wire_request_t envelope;
     course_t course;
     bool is_settled;
+    bool was_moved;
     int64_t give_up_at_ms; /* of one that began with client_begin_try */
 };
 
@@ -171,6 +177,7 @@ static void read_reply(attempt_t *attempt, arena_t *arena) {
     const wire_reply_t *reply = &attempt->delivery.reply;
     status_t status = status_from_wire(reply->status);
     exchange->position = reply->position;
+    exchange->program = version_or_first(reply->program);
     exchange->is_stale = reply->is_stale;
     exchange->elsewhere = reply->elsewhere;
     exchange->problem.status = status;
@@ -248,21 +255,41 @@ static void prepare(client_t *self, attempt_t *attempt, exchange_t *exchange, ar
     big_endian_write(id, self->id_prefix, 8);
     big_endian_write(id + 8, ++self->id_counter, 8);
     exchange->maybe_applied = false;
-    exchange->elsewhere = 0;
+    exchange->elsewhere = exchange->program = 0;
     attempt->exchange = exchange;
     attempt->message = message_of(exchange->type);
     attempt->delivery.id = slice_at(id, REQUEST_ID_BYTES);
-    attempt->envelope = (wire_request_t){.version = WIRE_VERSION,
+    attempt->envelope = (wire_request_t){.version = client_minimum_program(self),
                                          .id = attempt->delivery.id,
                                          .type = exchange->type,
                                          .deadline_ms = clock_wall_ms() + timeout_ms,
-                                         .may_be_stale = exchange->may_be_stale};
+                                         .may_be_stale = exchange->may_be_stale,
+                                         .program = program_version};
     if (exchange->request)
         attempt->envelope.body = codec_encode(arena, attempt->message->request, exchange->request);
 }
 
 static bool may_try_again(const client_t *self, int64_t give_up_at_ms) {
     return !self->is_stopping && clock_steady_ms() + RETRY_PAUSE_MS < give_up_at_ms;
+}
+
+static bool is_moved(const attempt_t *attempt) {
+    return !attempt->is_settled && attempt->exchange->problem.status == ST_MOVED &&
+           attempt->message->role == ROLE_SHARD && !attempt->exchange->member;
+}
+
+/* The directory usually brings the news within a moment, so only a second refusal leads to sharing
+ * records, and only one of the waiting requests does that at a time. */
+static void handle_moved(client_t *self, arena_t *arena, attempt_t *attempt, bool is_alone,
+                         int64_t give_up_at_ms) {
+    exchange_t *exchange = attempt->exchange;
+    if (is_alone && exchange->type == MSG_LINK_RESOLVE)
+        attempt->is_settled = moved_resolve_fenced(self, arena, exchange, give_up_at_ms);
+    int64_t due_ms = self->share_at_ms, now_ms = clock_steady_ms();
+    if (!attempt->is_settled && attempt->was_moved && now_ms >= due_ms &&
+        atomic_compare_exchange_strong(&self->share_at_ms, &due_ms, now_ms + SHARE_EVERY_MS))
+        moved_share_cluster(self, arena, exchange->slot, give_up_at_ms);
+    attempt->was_moved = true;
 }
 
 static void persist(client_t *self, arena_t *arena, attempt_t *attempts, size_t count,
@@ -280,6 +307,8 @@ static void persist(client_t *self, arena_t *arena, attempt_t *attempts, size_t 
         bool all_settled = true, must_pause = false;
         for (attempt_t *attempt = attempts; attempt < attempts + count; attempt++) {
             attempt->is_settled = attempt->is_settled || !conclude_in_group(self, attempt, arena);
+            if (is_moved(attempt))
+                handle_moved(self, arena, attempt, count == 1, give_up_at_ms);
             all_settled &= attempt->is_settled;
             must_pause |= !attempt->is_settled && attempt->course.tries >= attempt->course.choices;
         }
@@ -362,6 +391,30 @@ static cluster_t decode_cluster(arena_t *arena, slice_t encoded) {
     return cluster;
 }
 
+/* Needs the mutex. */
+static void take_cluster(client_t *self, const cluster_t *cluster) {
+    if (!self->deployment)
+        self->deployment = cluster->deployment;
+    self->duties = duties_pack(cluster->duties);
+    arena_reset(&self->cluster_arena);
+    self->encoded_cluster = ENCODE(&self->cluster_arena, cluster, cluster);
+    self->cluster = decode_cluster(&self->cluster_arena, self->encoded_cluster);
+    self->minimum_program = cluster->upgrade.minimum;
+    self->version = cluster->version;
+    pthread_cond_broadcast(&self->changed);
+    sleeper_t *sleeper;
+    LIST_FOREACH (sleeper, &self->sleepers, in_client)
+        worker_wake(sleeper->worker);
+}
+
+void client_offer_cluster(client_t *self, const cluster_t *cluster) {
+    pthread_mutex_lock(&self->mutex);
+    if (self->version && cluster->deployment == self->deployment &&
+        cluster->version > self->version)
+        take_cluster(self, cluster);
+    pthread_mutex_unlock(&self->mutex);
+}
+
 static bool watch_once(client_t *self, arena_t *arena) {
     cluster_watch_t watch = {.version = self->version};
     cluster_t cluster = {0};
@@ -377,17 +430,9 @@ static bool watch_once(client_t *self, arena_t *arena) {
     if (!cluster.version)
         return true;
     pthread_mutex_lock(&self->mutex);
-    if (!self->deployment)
-        self->deployment = cluster.deployment;
-    self->duties = duties_pack(cluster.duties);
-    arena_reset(&self->cluster_arena);
-    self->encoded_cluster = ENCODE(&self->cluster_arena, cluster, &cluster);
-    self->cluster = decode_cluster(&self->cluster_arena, self->encoded_cluster);
-    self->version = cluster.version;
-    pthread_cond_broadcast(&self->changed);
-    sleeper_t *sleeper;
-    LIST_FOREACH (sleeper, &self->sleepers, in_client)
-        worker_wake(sleeper->worker);
+    /* A shard may have passed on a newer record while this one was on its way. */
+    if (self->version == watch.version || cluster.version > self->version)
+        take_cluster(self, &cluster);
     pthread_mutex_unlock(&self->mutex);
     return true;
 }
@@ -501,6 +546,10 @@ uint64_t client_cluster_version(const client_t *self) {
     return self->version;
 }
 
+uint64_t client_minimum_program(const client_t *self) {
+    return version_or_first(self->minimum_program);
+}
+
 cluster_t client_cluster(client_t *self, arena_t *arena) {
     pthread_mutex_lock(&self->mutex);
     slice_t encoded = arena_copy(arena, self->encoded_cluster);
@@ -538,7 +587,11 @@ bool client_await_first_cluster(client_t *self, int64_t timeout_ms) {
 }
 
 void client_take_roster(client_t *self, const roster_t *roster) {
-    endpoint_t deposed;
+    endpoint_t deposed, endpoint;
+    /* Any of them may be the next primary, and a failover should not wait for its first lookup. */
+    for (size_t i = 0; i < roster->replicas.count; i++)
+        if (endpoint_parse(roster->replicas.items[i].endpoint, &endpoint, &(problem_t){0}) == ST_OK)
+            resolver_track(&endpoint, true, &(endpoint_t){0});
     if (groups_take(self->groups, roster, &deposed) &&
         !network_is_here(self->network, &deposed, roster->member))
         courier_recall(self->courier, &deposed);

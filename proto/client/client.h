@@ -27,9 +27,10 @@ typedef struct {
     bool is_hasty;       /* its timeout is too short to say anything of a primary's health */
 
     position_t position;    /* of the actor that answered */
+    uint64_t program;       /* its program_version; 0 if none answered */
     problem_t problem;      /* with its status ST_OK on success */
     bool maybe_applied;     /* a write failed, but may have been carried out all the same */
-    bool is_stale;          /* a follower did; the answer must not be kept */
+    bool is_stale;          /* a follower or a fenced shard did; the answer must not be kept */
     uint64_t elsewhere;     /* one more than the region that it was passed on to, if it was */
     int64_t returned_at_ms; /* from there, on the steady clock */
 } exchange_t;
@@ -67,6 +68,10 @@ bool client_try_has_succeeded(const attempt_t *attempt);
 
 /* The version of the last known cluster record; 0 before the first. Takes no lock. */
 uint64_t client_cluster_version(const client_t *self);
+/* The oldest program that its deployment admits. Takes no lock. */
+uint64_t client_minimum_program(const client_t *self);
+/* Takes a record that another process passes on, if it is a newer one of the same deployment. */
+void client_offer_cluster(client_t *self, const cluster_t *cluster);
 /* A copy of that record; empty before the first. */
 cluster_t client_cluster(client_t *self, arena_t *arena);
 /* Returns once the version is another than this one, or the time is up. */

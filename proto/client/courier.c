@@ -77,7 +77,9 @@ static void hand_out(courier_t *self, int64_t now_ms) {
 static void turn(courier_t *self) {
     zmq_pollitem_t *peer_items = self->items + 1;
     int64_t now_ms = clock_steady_ms();
-    int64_t wake_at_ms = now_ms + LONGEST_SLEEP_MS;
+    int inbox = mailbox_try_descriptor(worker_mailbox(self->worker));
+    int64_t wake_at_ms = now_ms + (inbox < 0 ? MAILBOX_CHECK_MS : LONGEST_SLEEP_MS);
+    self->items[0] = (zmq_pollitem_t){.fd = inbox, .events = ZMQ_POLLIN};
     for (size_t i = 0; i < self->peer_count; i++) {
         int64_t due_ms = peer_prepare_poll(self->peers[i], peer_items + i * PEER_POLL_ITEMS);
         if (due_ms < wake_at_ms)
@@ -93,7 +95,7 @@ static void turn(courier_t *self) {
         if (peer_is_unused(self->peers[i], now_ms))
             drop_peer(self, i);
     }
-    if (self->items[0].revents)
+    if (self->items[0].revents || inbox < 0)
         hand_out(self, now_ms);
     for (size_t i = 0; self->is_closed && i < self->peer_count; i++)
         peer_fail_all(self->peers[i]);
@@ -102,8 +104,6 @@ static void turn(courier_t *self) {
 
 static void run(void *context) {
     courier_t *self = context;
-    self->items[0] = (zmq_pollitem_t){.fd = mailbox_descriptor(worker_mailbox(self->worker)),
-                                      .events = ZMQ_POLLIN};
     while (!worker_should_stop(self->worker))
         turn(self);
     while (self->peer_count)

@@ -1,11 +1,10 @@
 #include "proto/client/frames.h"
 
-bool return_path_receive(zsock_t *socket, return_path_t *path, zmq_msg_t *frame) {
-    void *handle = zsock_resolve(socket);
+bool return_path_receive(void *socket, return_path_t *path, zmq_msg_t *frame) {
     bool is_well_formed = true;
     path->hop_count = 0;
     for (;;) {
-        if (zmq_msg_recv(frame, handle, ZMQ_DONTWAIT) < 0)
+        if (zmq_msg_recv(frame, socket, ZMQ_DONTWAIT) < 0)
             return false;
         if (!zmq_msg_more(frame))
             break;
@@ -23,10 +22,9 @@ bool return_path_receive(zsock_t *socket, return_path_t *path, zmq_msg_t *frame)
     return true;
 }
 
-void return_path_send(zsock_t *socket, const return_path_t *path, slice_t frame) {
-    void *handle = zsock_resolve(socket);
+void return_path_send(void *socket, const return_path_t *path, slice_t frame) {
     for (size_t i = 0; i < path->hop_count; i++)
-        if (zmq_send(handle, path->hops[i].id, path->hops[i].len, ZMQ_DONTWAIT | ZMQ_SNDMORE) < 0)
+        if (zmq_send(socket, path->hops[i].id, path->hops[i].len, ZMQ_DONTWAIT | ZMQ_SNDMORE) < 0)
             return;
-    zmq_send(handle, frame.ptr, frame.len, ZMQ_DONTWAIT);
+    zmq_send(socket, frame.ptr, frame.len, ZMQ_DONTWAIT);
 }

@@ -21,11 +21,16 @@ static inline slice_t frame_bytes(zmq_msg_t *frame) {
     return slice_at(zmq_msg_data(frame), zmq_msg_size(frame));
 }
 
+/* The IP address that it came from; empty within the process. */
+static inline slice_t frame_sender(const zmq_msg_t *frame) {
+    return slice_of(zmq_msg_gets(frame, "Peer-Address"));
+}
+
 /* Never blocks; false when nothing is there. `frame` must be initialised. A message of another
  * shape comes out with an empty frame. */
-bool return_path_receive(zsock_t *socket, return_path_t *path, zmq_msg_t *frame);
+bool return_path_receive(void *socket, return_path_t *path, zmq_msg_t *frame);
 
 /* Never blocks: the message is dropped if its peer is gone or too far behind. */
-void return_path_send(zsock_t *socket, const return_path_t *path, slice_t frame);
+void return_path_send(void *socket, const return_path_t *path, slice_t frame);
 
 #endif

@@ -2,12 +2,13 @@
 
 #include <sodium.h>
 
+#include "proto/base/descriptors.h"
 #include "proto/base/log.h"
 #include "proto/base/worker.h"
 #include "proto/wire/envelope.h"
 
 enum {
-    /* zsock_new aborts at the cap. Three sockets a peer is the most that we use. */
+    /* Three sockets a peer is the most that we use. */
     MAX_SOCKETS = 16 * CLUSTER_MAX_MEMBERS,
     QUEUE_LENGTH = 16384,
     HANDSHAKE_MS = 5000,
@@ -95,9 +96,25 @@ void network_destroy(network_t **self_p) {
     *self_p = NULL;
 }
 
+/* zsock_new would abort the process when it fails. */
+void *network_socket(int type) {
+    void *socket = zsys_socket(type, NULL, 0);
+    if (!socket)
+        descriptors_log_exhausted();
+    return socket;
+}
+
+void network_close(void **socket_p) {
+    if (*socket_p)
+        zsys_close(*socket_p, NULL, 0);
+    *socket_p = NULL;
+}
+
 /* ZMTP heartbeats stay off: they drop messages, and can abort, when a peer falls behind. */
-static zsock_t *new_socket(int type) {
-    zsock_t *socket = zsock_new(type);
+static void *new_socket(int type) {
+    void *socket = network_socket(type);
+    if (!socket)
+        return NULL;
     zsock_set_maxmsgsize(socket, FRAME_MAX_BYTES);
     zsock_set_sndhwm(socket, QUEUE_LENGTH);
     zsock_set_rcvhwm(socket, QUEUE_LENGTH);
@@ -105,8 +122,10 @@ static zsock_t *new_socket(int type) {
     return socket;
 }
 
-zsock_t *network_router(network_t *self) {
-    zsock_t *router = new_socket(ZMQ_ROUTER);
+void *network_router(network_t *self) {
+    void *router = new_socket(ZMQ_ROUTER);
+    if (!router)
+        return NULL;
     zsock_set_linger(router, FAREWELL_MS);
     zsock_set_router_handover(router, 1);
     /* So that the connections of machines that vanished do not stay for ever. */
@@ -117,23 +136,23 @@ zsock_t *network_router(network_t *self) {
     return router;
 }
 
-status_t network_bind(zsock_t *router, endpoint_t *endpoint, problem_t *problem) {
+status_t network_bind(void *router, endpoint_t *endpoint, problem_t *problem) {
     endpoint_t numeric;
     TRY(endpoint_resolve(endpoint, &numeric, problem));
     zsock_set_ipv6(router, slice_has(endpoint_host(&numeric), '['));
-    if (zmq_bind(zsock_resolve(router), numeric.text) != 0)
+    if (zmq_bind(router, numeric.text) != 0)
         return problem_set(problem, ST_UNAVAILABLE, "cannot bind to %s: %s. Choose another --bind",
                            endpoint->text, zmq_strerror(zmq_errno()));
     size_t size = sizeof numeric.text;
-    zmq_getsockopt(zsock_resolve(router), ZMQ_LAST_ENDPOINT, numeric.text, &size);
+    zmq_getsockopt(router, ZMQ_LAST_ENDPOINT, numeric.text, &size);
     *endpoint = endpoint_of_tcp(endpoint_host(endpoint), endpoint_port(&numeric));
     return ST_OK;
 }
 
-void network_bind_member(network_t *self, zsock_t *router, uint64_t member) {
+void network_bind_member(network_t *self, void *router, uint64_t member) {
     INVARIANT(self->member_count < COUNT_OF(self->members));
     self->members[self->member_count++] = member;
-    zmq_bind(zsock_resolve(router), endpoint_of_member(member).text);
+    zmq_bind(router, endpoint_of_member(member).text);
 }
 
 bool network_has_member(const network_t *self, uint64_t member) {
@@ -151,9 +170,9 @@ bool network_is_here(const network_t *self, const endpoint_t *endpoint, uint64_t
     return strcmp(endpoint->text, self->advertised.text) == 0 && network_has_member(self, member);
 }
 
-zsock_t *network_dealer(network_t *self, const endpoint_t *endpoint) {
-    zsock_t *dealer = new_socket(ZMQ_DEALER);
-    if (!endpoint_is_tcp(endpoint))
+void *network_dealer(network_t *self, const endpoint_t *endpoint) {
+    void *dealer = new_socket(ZMQ_DEALER);
+    if (!dealer || !endpoint_is_tcp(endpoint))
         return dealer;
     zsock_set_immediate(dealer, 1);
     zsock_set_reconnect_ivl(dealer, RECONNECT_MS);

@@ -6,12 +6,15 @@
 #include "proto/base/random.h"
 #include "proto/base/table.h"
 #include "proto/client/frames.h"
+#include "proto/client/resolver.h"
 #include "proto/wire/messages.h"
 
 enum {
     PING_AFTER_MS = 1000,
     DOWN_AFTER_MS = 3000,
     REBUILD_AFTER_MS = 50,
+    LOOKUP_CHECK_MS = 2,
+    ADDRESS_CHECK_MS = 250,
     UNUSED_AFTER_MS = 5 * 60 * 1000,
     /* A peer that dies in the middle of a handshake fails it too, but not again and again. */
     WRONG_SECRET_AFTER_FAILURES = 5,
@@ -23,8 +26,9 @@ typedef enum { CONNECTING, UP, DOWN } reach_t;
 struct peer {
     network_t *network;
     endpoint_t endpoint;
-    zsock_t *socket;  /* NULL until it is rebuilt */
-    zsock_t *monitor; /* NULL for inproc, which is always up */
+    endpoint_t numeric; /* what the socket is connected to */
+    void *socket;       /* NULL until it is rebuilt */
+    void *monitor;      /* NULL for inproc, which is always up */
     reach_t health;
     unsigned failed_handshakes;
 
@@ -32,37 +36,19 @@ struct peer {
     table_t *unanswered; /* by request id */
 
     int64_t rebuild_at_ms;
-    int64_t expire_at_ms;    /* no delivery gives up before this */
-    int64_t silent_since_ms; /* the first send since it was last heard; 0 if none */
+    int64_t check_address_at_ms; /* never, unless its host is a name */
+    int64_t expire_at_ms;        /* no delivery gives up before this */
+    int64_t silent_since_ms;     /* the first send since it was last heard; 0 if none */
     bool was_pinged;
     int64_t used_at_ms;
 };
 
-static void open_socket(peer_t *self, int64_t now_ms) {
-    self->socket = network_dealer(self->network, &self->endpoint);
-    if (endpoint_is_tcp(&self->endpoint)) {
-        char address[48];
-        snprintf(address, sizeof address, "inproc://monitor-%" PRIx64, random_id());
-        zmq_socket_monitor(zsock_resolve(self->socket), address,
-                           ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_CONNECT_RETRIED |
-                               ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
-                               ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
-                               ZMQ_EVENT_HANDSHAKE_FAILED_AUTH);
-        self->monitor = zsock_new(ZMQ_PAIR);
-        zsock_connect(self->monitor, "%s", address);
-        self->silent_since_ms = self->health == CONNECTING ? now_ms : 0;
-    } else {
-        self->health = UP;
-    }
-    zmq_connect(zsock_resolve(self->socket), self->endpoint.text);
-}
-
 static void close_socket(peer_t *self) {
     /* The monitor goes first, or ZeroMQ's I/O thread could block on an event that nobody reads. */
     if (self->monitor)
-        zmq_socket_monitor(zsock_resolve(self->socket), NULL, 0);
-    zsock_destroy(&self->monitor);
-    zsock_destroy(&self->socket);
+        zmq_socket_monitor(self->socket, NULL, 0);
+    network_close(&self->monitor);
+    network_close(&self->socket);
 }
 
 static delivery_outcome_t unsent_outcome(const peer_t *self) {
@@ -95,6 +81,46 @@ static void start_over(peer_t *self, const char *why, int64_t now_ms) {
     self->rebuild_at_ms = now_ms + REBUILD_AFTER_MS;
 }
 
+static bool start_monitor(peer_t *self) {
+    char address[48];
+    snprintf(address, sizeof address, "inproc://monitor-%" PRIx64, random_id());
+    self->monitor = network_socket(ZMQ_PAIR);
+    return self->monitor &&
+           zmq_socket_monitor(self->socket, address,
+                              ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_CONNECT_RETRIED |
+                                  ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
+                                  ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
+                                  ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) == 0 &&
+           zmq_connect(self->monitor, address) == 0;
+}
+
+static void open_socket(peer_t *self, int64_t now_ms) {
+    host_state_t host = resolver_track(&self->endpoint, false, &self->numeric);
+    if (host == HOST_PENDING) {
+        self->rebuild_at_ms = now_ms + (self->health == DOWN ? REBUILD_AFTER_MS : LOOKUP_CHECK_MS);
+        return;
+    }
+    bool is_tcp = endpoint_is_tcp(&self->endpoint);
+    self->socket = host == HOST_FOUND ? network_dealer(self->network, &self->numeric) : NULL;
+    if (!self->socket || (is_tcp && !start_monitor(self))) {
+        start_over(self, "no socket could be opened", now_ms);
+        return;
+    }
+    if (is_tcp)
+        self->silent_since_ms = self->health == CONNECTING ? now_ms : 0;
+    else
+        self->health = UP;
+    zmq_connect(self->socket, self->numeric.text);
+}
+
+static void check_address(peer_t *self, int64_t now_ms) {
+    endpoint_t numeric = self->numeric;
+    self->check_address_at_ms = now_ms + ADDRESS_CHECK_MS;
+    resolver_track(&self->endpoint, self->health == UP, &numeric);
+    if (strcmp(numeric.text, self->numeric.text) != 0)
+        start_over(self, "its name has another address now", now_ms);
+}
+
 static void handle_event(peer_t *self, uint16_t event, uint32_t value, int64_t now_ms) {
     if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
         if (self->health == DOWN)
@@ -115,13 +141,14 @@ static void handle_event(peer_t *self, uint16_t event, uint32_t value, int64_t n
 
 static void read_events(peer_t *self, int64_t now_ms) {
     char bytes[6];
-    while (self->monitor && zmq_recv(zsock_resolve(self->monitor), bytes, sizeof bytes,
-                                     ZMQ_DONTWAIT) == sizeof bytes) {
+    while (self->monitor &&
+           zmq_recv(self->monitor, bytes, sizeof bytes, ZMQ_DONTWAIT) == sizeof bytes) {
         uint16_t event;
         uint32_t value;
         memcpy(&event, bytes, sizeof event);
         memcpy(&value, bytes + sizeof event, sizeof value);
-        zsock_flush(self->monitor);
+        /* The event's second frame is the address. */
+        zmq_recv(self->monitor, bytes, sizeof bytes, ZMQ_DONTWAIT);
         handle_event(self, event, value, now_ms);
     }
 }
@@ -146,8 +173,7 @@ static void take_reply(peer_t *self, slice_t frame) {
 static void read_replies(peer_t *self) {
     zmq_msg_t frame;
     zmq_msg_init(&frame);
-    for (int i = 0;
-         i < RECEIVE_BURST && zmq_msg_recv(&frame, zsock_resolve(self->socket), ZMQ_DONTWAIT) >= 0;
+    for (int i = 0; i < RECEIVE_BURST && zmq_msg_recv(&frame, self->socket, ZMQ_DONTWAIT) >= 0;
          i++) {
         self->silent_since_ms = 0;
         take_reply(self, frame_bytes(&frame));
@@ -156,7 +182,7 @@ static void read_replies(peer_t *self) {
 }
 
 static bool send_frame(peer_t *self, slice_t frame, int64_t now_ms) {
-    if (zmq_send(zsock_resolve(self->socket), frame.ptr, frame.len, ZMQ_DONTWAIT) < 0)
+    if (zmq_send(self->socket, frame.ptr, frame.len, ZMQ_DONTWAIT) < 0)
         return false;
     if (self->monitor && !self->silent_since_ms) {
         self->silent_since_ms = now_ms;
@@ -178,7 +204,7 @@ static void check_silence(peer_t *self, int64_t now_ms) {
     int64_t silence_ms = self->silent_since_ms ? now_ms - self->silent_since_ms : 0;
     if (silence_ms >= DOWN_AFTER_MS) {
         start_over(self, "it has stopped answering", now_ms);
-    } else if (silence_ms >= PING_AFTER_MS && !self->was_pinged) {
+    } else if (silence_ms >= PING_AFTER_MS && !self->was_pinged && self->socket) {
         static const char no_id[REQUEST_ID_BYTES];
         arena_t arena = {0};
         wire_request_t ping = {
@@ -224,6 +250,11 @@ peer_t *peer_new(network_t *network, const endpoint_t *endpoint, int64_t now_ms)
     self->endpoint = *endpoint;
     self->unanswered = table_new(NULL);
     self->expire_at_ms = INT64_MAX;
+    bool is_tcp = endpoint_is_tcp(endpoint);
+    self->check_address_at_ms =
+        is_tcp && host_is_name(endpoint_host(endpoint)) ? now_ms : INT64_MAX;
+    /* A first lookup that hangs counts as silence. */
+    self->silent_since_ms = is_tcp ? now_ms : 0;
     open_socket(self, now_ms);
     return self;
 }
@@ -253,18 +284,22 @@ void peer_accept(peer_t *self, delivery_t *delivery, int64_t now_ms) {
     send_unsent(self, now_ms);
 }
 
+static int64_t earlier(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
 int64_t peer_prepare_poll(peer_t *self, zmq_pollitem_t *items) {
     short events = self->health == UP && self->unsent.first ? ZMQ_POLLIN | ZMQ_POLLOUT : ZMQ_POLLIN;
     items[0] = items[1] = (zmq_pollitem_t){.fd = -1};
     if (!self->socket)
-        return self->rebuild_at_ms;
-    items[0] = (zmq_pollitem_t){.socket = zsock_resolve(self->socket), .events = events};
+        return earlier(self->rebuild_at_ms, self->expire_at_ms);
+    items[0] = (zmq_pollitem_t){.socket = self->socket, .events = events};
     if (self->monitor)
-        items[1] = (zmq_pollitem_t){.socket = zsock_resolve(self->monitor), .events = ZMQ_POLLIN};
+        items[1] = (zmq_pollitem_t){.socket = self->monitor, .events = ZMQ_POLLIN};
     int64_t check_at_ms =
         self->silent_since_ms + (self->was_pinged ? DOWN_AFTER_MS : PING_AFTER_MS);
-    return self->silent_since_ms && check_at_ms < self->expire_at_ms ? check_at_ms
-                                                                     : self->expire_at_ms;
+    return earlier(earlier(self->expire_at_ms, self->check_address_at_ms),
+                   self->silent_since_ms ? check_at_ms : INT64_MAX);
 }
 
 void peer_serve(peer_t *self, const zmq_pollitem_t *items, int64_t now_ms) {
@@ -276,6 +311,8 @@ void peer_serve(peer_t *self, const zmq_pollitem_t *items, int64_t now_ms) {
         expire(self, now_ms);
     send_unsent(self, now_ms);
     check_silence(self, now_ms);
+    if (self->socket && now_ms >= self->check_address_at_ms)
+        check_address(self, now_ms);
     if (!self->socket && now_ms >= self->rebuild_at_ms)
         open_socket(self, now_ms);
 }

@@ -133,7 +133,7 @@ status_t manifest_check(const manifest_t *manifest, problem_t *problem) {
         if (store->format > FORMAT_VERSION)
             return problem_set(problem, ST_STORAGE,
                                "the backup has data format %" PRIu64 ", which is newer than this "
-                               "version's %d. Use the newer shortwire",
+                               "version's %" PRIu64 ". Use the newer shortwire",
                                store->format, FORMAT_VERSION);
         is_valid &= store->member && store->role && store->role < ROLE_GATEWAY &&
                     (store->role == ROLE_DIRECTORY) == (i == 0);

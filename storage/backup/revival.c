@@ -17,7 +17,8 @@ static identity_t identity_of(const revival_t *self, size_t index) {
     return (identity_t){.directory = (char *)self->directories[index],
                         .role = (role_t)saved->role,
                         .member = saved->member,
-                        .deployment = self->manifest->deployment};
+                        .deployment = self->manifest->deployment,
+                        .format = saved->format};
 }
 
 static status_t with_each_store(revival_t *self, store_step_fn *step) {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -47,9 +48,11 @@ static status_t parse(identity_t *self, slice_t content, problem_t *problem) {
     uint64_t format = 0;
     if (slice_to_u64(identity_value_of(content, "format"), &format) && format > FORMAT_VERSION)
         return problem_set(problem, ST_STORAGE,
-                           "%s has data format %" PRIu64 ", which is newer than this version's %d. "
+                           "%s has data format %" PRIu64
+                           ", which is newer than this version's %" PRIu64 ". "
                            "Run the newer shortwire that wrote it",
                            self->directory, format, FORMAT_VERSION);
+    self->format = format;
     slice_t role = identity_value_of(content, "role");
     if (!format || !role.len ||
         !slice_to_id(identity_value_of(content, "deployment"), &self->deployment) ||
@@ -127,15 +130,31 @@ void identity_close(identity_t **self_p) {
     *self_p = NULL;
 }
 
-status_t identity_save(identity_t *self, problem_t *problem) {
+static status_t save(identity_t *self, uint64_t format, problem_t *problem) {
+    /* One thread may learn the deployment while another learns its version. */
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     arena_t arena = {0};
-    slice_t content = arena_printf(
-        &arena, "format = %d\nrole = %s\ndeployment = %016" PRIx64 "\nmember = %016" PRIx64 "\n",
-        FORMAT_VERSION, role_name(self->role), self->deployment, self->member);
+    pthread_mutex_lock(&mutex);
+    format = format > self->format ? format : self->format;
+    slice_t content = arena_printf(&arena,
+                                   "format = %" PRIu64 "\nrole = %s\ndeployment = %016" PRIx64
+                                   "\nmember = %016" PRIx64 "\n",
+                                   format, role_name(self->role), self->deployment, self->member);
     status_t status =
         file_replace(path_join(&arena, self->directory, "identity"), content, problem);
     arena_free(&arena);
-    if (status == ST_OK)
+    if (status == ST_OK) {
         self->is_new = false;
+        self->format = format;
+    }
+    pthread_mutex_unlock(&mutex);
     return status;
+}
+
+status_t identity_save(identity_t *self, problem_t *problem) {
+    return save(self, DEPLOYMENT_V1, problem);
+}
+
+status_t identity_raise_format(identity_t *self, uint64_t format, problem_t *problem) {
+    return format > version_or_first(self->format) ? save(self, format, problem) : ST_OK;
 }

@@ -8,8 +8,11 @@
 #include "proto/base/role.h"
 #include "proto/base/slice.h"
 #include "proto/base/status.h"
+#include "proto/model/version.h"
 
-enum { FORMAT_VERSION = 1 };
+/* A data directory's format is the oldest program that may open it. It follows the deployment's
+ * version, so a newer program leaves it alone until that rises. */
+#define FORMAT_VERSION program_version
 
 typedef struct {
     char *directory;
@@ -18,6 +21,7 @@ typedef struct {
     uint64_t deployment; /* 0 until it has first joined; the directory role makes its own */
     bool is_new;         /* nothing has been saved yet */
     int lock;
+    _Atomic uint64_t format; /* as stored; 0 stands for the first */
 } identity_t;
 
 bool identity_exists(const char *directory);
@@ -30,6 +34,8 @@ identity_t *identity_inspect(const char *directory, problem_t *problem);
 void identity_close(identity_t **self_p);
 
 status_t identity_save(identity_t *self, problem_t *problem);
+/* Stores a higher format, and does nothing for any other. */
+status_t identity_raise_format(identity_t *self, uint64_t format, problem_t *problem);
 
 /* From text of `name = value` lines, as that file has; empty when there is none. */
 slice_t identity_value_of(slice_t content, const char *name);

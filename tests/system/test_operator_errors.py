@@ -123,7 +123,7 @@ def test_a_newer_format(sandbox):
     deployment = Serve(sandbox, shards=1).start()
     deployment.stop()
     identity = deployment.home.data / "shard-1" / "identity"
-    newer = identity.read_text().replace("format = 1", "format = 999")
+    newer = identity.read_text().replace("format = 2", "format = 999")
     identity.write_text(newer)
     assert "newer" in deployment.home.refusal()
     assert identity.read_text() == newer

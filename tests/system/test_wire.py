@@ -111,7 +111,7 @@ def test_a_malformed_body_is_refused(shard):
             assert shard.status("LINK_RESOLVE", body) == BAD_MESSAGE, name
 
 
-@pytest.mark.parametrize("envelope", [{"version": 2}, {"type": 9999}, {"type": 40}], ids=str)
+@pytest.mark.parametrize("envelope", [{"version": 999}, {"type": 9999}, {"type": 40}], ids=str)
 def test_another_version_or_an_unknown_message_is_refused(shard, envelope):
     reply = shard.wire.exchange(shard.request("PING", **envelope))
     assert reply["status"] == BAD_MESSAGE and reply["detail"]

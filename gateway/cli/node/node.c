@@ -1,6 +1,6 @@
 #include "gateway/cli/node/node.h"
 
-#include <sys/resource.h>
+#include <inttypes.h>
 
 #include "gateway/cli/node/greeting.h"
 #include "gateway/cli/node/replicas.h"
@@ -8,6 +8,7 @@
 #include "gateway/cli/node/state.h"
 #include "gateway/cli/secrets.h"
 #include "proto/base/clock.h"
+#include "proto/base/descriptors.h"
 #include "proto/base/log.h"
 
 enum {
@@ -49,11 +50,21 @@ static void prepare_process(node_t *self) {
     pthread_sigmask(SIG_BLOCK, &self->stop_signals, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
+}
+
+/* Refuses a limit under which the process could not even start, before it has made any file. */
+static status_t claim_descriptors(node_t *self, const layout_t *layout) {
+    enum { FOR_THE_PROCESS = 64, FOR_EACH_ROLE = 16, MORE_FOR_A_REPLICA = 16 };
+    uint64_t limit = descriptors_raise_limit();
+    uint64_t needed =
+        FOR_THE_PROCESS +
+        layout->count * (FOR_EACH_ROLE + (self->settings->etcd[0] ? MORE_FOR_A_REPLICA : 0));
+    if (limit >= needed)
+        return ST_OK;
+    return problem_set(self->problem, ST_BAD_REQUEST,
+                       "the limit on open files is %" PRIu64 ", and this process needs %" PRIu64
+                       " to start and more for its data and connections. " DESCRIPTORS_REMEDY,
+                       limit, needed);
 }
 
 static status_t start_network(node_t *self, bool is_first_start) {
@@ -111,17 +122,20 @@ static status_t keep_envoy(node_t *self) {
     return failure ? problem_set(self->problem, ST_REFUSED, "%s", failure->detail) : ST_OK;
 }
 
-/* The mover, the envoy and the checker run beside the directory, or beside its primary. */
+/* The mover, the upgrader, the envoy and the checker run beside the directory, or beside its
+ * primary. */
 static status_t keep_companions(node_t *self) {
     const driver_t *driver = self->residents[0].driver;
     if (driver && !driver_is_primary(driver)) {
         checker_stop(&self->checker);
         mover_stop(&self->mover);
+        upgrader_stop(&self->upgrader);
         envoy_stop(&self->envoy);
         return ST_OK;
     }
     if (!self->mover) {
         self->mover = mover_start(self->client, self->settings);
+        self->upgrader = upgrader_start(self->client, self->addresses.bind.text[0]);
         if (strcmp(self->settings->checker, "on") == 0)
             TRY(start_checker(self));
     }
@@ -157,6 +171,7 @@ static status_t start(node_t *self) {
     TRY(addresses_find(self->roles, self->settings, &self->addresses, self->problem));
     if (self->roles != FOR_CHECKER)
         TRY(find_layout(self, &layout));
+    TRY(claim_descriptors(self, &layout));
     TRY(residents_claim(self, &layout));
     /* Regions share home's secret. */
     TRY(start_network(self, layout.is_first_start && !self->is_joining && !self->settings->region));
@@ -213,6 +228,7 @@ static void stop(node_t *self) {
     signpost_remove(&self->signpost);
     checker_stop(&self->checker);
     mover_stop(&self->mover);
+    upgrader_stop(&self->upgrader);
     gateway_stop(&self->gateway);
     envoy_stop(&self->envoy);
     residents_leave_groups(self);

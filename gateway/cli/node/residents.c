@@ -1,4 +1,6 @@
 /* Starting and stopping the actors of a process. */
+#include <inttypes.h>
+
 #include "actors/allocator/allocator.h"
 #include "actors/analytics/analytics.h"
 #include "actors/directory/directory.h"
@@ -7,6 +9,7 @@
 #include "gateway/cli/node/replicas.h"
 #include "gateway/cli/node/state.h"
 #include "proto/base/clock.h"
+#include "proto/base/descriptors.h"
 #include "proto/base/log.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares that name */
@@ -59,7 +62,7 @@ static status_t enrol(node_t *self, resident_t *resident) {
     return status;
 }
 
-static status_t bind_exposed(node_t *self, zsock_t *router) {
+static status_t bind_exposed(node_t *self, void *router) {
     addresses_t *addresses = &self->addresses;
     TRY(network_bind(router, &addresses->bind, self->problem));
     log_info("node", "other processes reach this one at %s", addresses->bind.text);
@@ -77,6 +80,8 @@ static status_t open_actor(node_t *self, resident_t *resident) {
     if (!resident->engine)
         return self->problem->status;
     resident->router = network_router(self->network);
+    if (!resident->router)
+        return descriptors_exhausted(self->problem);
     return self->roles == FOR_ALL ? ST_OK : bind_exposed(self, resident->router);
 }
 
@@ -86,6 +91,8 @@ status_t residents_open(node_t *self) {
         TRY(open_actor(self, resident));
     if (self->roles == FOR_ALL && self->addresses.bind.text[0]) {
         self->relay_router = network_router(self->network);
+        if (!self->relay_router)
+            return descriptors_exhausted(self->problem);
         TRY(bind_exposed(self, self->relay_router));
     }
     /* The directory goes last, so that a serve that finds its group finds the shards' too. */
@@ -99,6 +106,7 @@ status_t residents_open(node_t *self) {
 }
 
 static status_t start_actor(node_t *self, resident_t *resident) {
+    engine_follow_cluster(resident->engine, self->client);
     if (resident->group[0]) {
         driver_parts_t parts = {resident->engine,
                                 self->network,
@@ -123,13 +131,38 @@ status_t residents_start(node_t *self) {
             LIST_ADD(&self->arena, members) = resident->identity->member;
         }
     }
-    if (self->relay_router)
+    if (self->relay_router) {
         self->relay = relay_start(self->network, &self->relay_router, members.items, members.count);
+        if (!self->relay)
+            return descriptors_exhausted(self->problem);
+    }
     EACH_RESIDENT(resident, self)
     if (resident->identity->role != ROLE_DIRECTORY)
         resident->membership = membership_start(self->client, resident->identity, resident->driver,
                                                 self->advertised.text,
                                                 strcmp(self->settings->replace_lost, "on") == 0);
+    return ST_OK;
+}
+
+/* Stores the oldest program that the deployment admits as each directory's format, so that no older
+ * one can open them again. */
+static status_t adopt_version(node_t *self) {
+    uint64_t minimum = client_minimum_program(self->client);
+    if (minimum > program_version)
+        return problem_set(
+            self->problem, ST_REFUSED,
+            "the deployment is at version %" PRIu64 ", and this process runs an older "
+            "shortwire (version %" PRIu64 "). Upgrade shortwire here, and start it again",
+            minimum, program_version);
+    EACH_RESIDENT(resident, self) {
+        identity_t *identity = resident->identity;
+        problem_t problem;
+        /* A directory that has not joined may have been pointed at the wrong deployment. */
+        bool has_joined = !resident->membership || membership_is_settled(resident->membership);
+        if (has_joined && identity_raise_format(identity, minimum, &problem) != ST_OK)
+            log_rarely(LEVEL_ERROR, role_name(identity->role),
+                       "cannot store the deployment's version: %s", problem.detail);
+    }
     return ST_OK;
 }
 
@@ -145,7 +178,7 @@ status_t residents_check(node_t *self, bool *are_settled) {
                                resident->identity->directory, failure->detail);
         *are_settled &= membership_is_settled(resident->membership);
     }
-    return ST_OK;
+    return adopt_version(self);
 }
 
 void residents_leave_groups(node_t *self) {
@@ -165,10 +198,10 @@ void residents_stop(node_t *self) {
     EACH_RESIDENT(resident, self) {
         shell_stop(&resident->shell);
         driver_destroy(&resident->driver);
-        zsock_destroy(&resident->router);
+        network_close(&resident->router);
     }
     relay_stop(&self->relay);
-    zsock_destroy(&self->relay_router);
+    network_close(&self->relay_router);
 }
 
 void residents_close(node_t *self) {

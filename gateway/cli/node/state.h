@@ -10,6 +10,7 @@
 #include "actors/shell/membership.h"
 #include "actors/shell/relay.h"
 #include "actors/shell/shell.h"
+#include "actors/upgrader/upgrader.h"
 #include "gateway/cli/layout.h"
 #include "gateway/cli/node/addresses.h"
 #include "gateway/cli/remote/signpost.h"
@@ -24,7 +25,7 @@ typedef struct {
     bool is_founder; /* it became its group's first replica at this start */
     engine_t *engine;
     driver_t *driver;
-    zsock_t *router; /* until the shell has it */
+    void *router; /* until the shell has it */
     shell_t *shell;
     membership_t *membership;
 } resident_t;
@@ -44,11 +45,12 @@ typedef struct {
     resident_t *residents; /* in the layout's order */
     size_t count;
     network_t *network;
-    zsock_t *relay_router; /* until the relay has it */
+    void *relay_router; /* until the relay has it */
     relay_t *relay;
     client_t *client;
     watch_t *watch;
     mover_t *mover;
+    upgrader_t *upgrader;
     envoy_t *envoy;
     checker_t *checker;
     gateway_t *gateway;

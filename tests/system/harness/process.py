@@ -66,6 +66,7 @@ class Process:
         self.name = name
         self.command = command
         self.settings = settings
+        self.binary = BINARY
         self.arguments = []
         self.environment = {}
         self.wrapper = []  # a command that executes the rest of its arguments
@@ -119,7 +120,8 @@ class Process:
         """Does not wait for readiness. `changes` to the settings last."""
         assert self._child is None, f"{self.name} was started already"
         self.settings.update(changes)
-        command = [*self.wrapper, BINARY, self.command, *as_flags(self.settings), *self.arguments]
+        command = [*self.wrapper, self.binary, self.command, *as_flags(self.settings),
+                   *self.arguments]
         with open(self._stdout_path, "wb") as stdout, open(self._log_path, "ab") as log:
             self._log_start = log.tell()
             self._child = subprocess.Popen(

@@ -10,7 +10,8 @@ import zmq
 from zmq.utils import z85
 
 from .polling import PATIENCE_S, eventually
-from .wire_records import CLUSTER, MESSAGES, OK, REPLY, REQUEST, from_tags, to_tags
+from .wire_records import (CLUSTER, MESSAGES, OK, PROGRAM_VERSION, REPLY, REQUEST, from_tags,
+                           to_tags)
 
 SLOTS = 1024
 
@@ -37,7 +38,7 @@ def unpack(record, data):
 def request(message, body=None, /, **envelope):
     """A whole request, which can be sent again. Bytes as `body` go as they are."""
     number, record, _ = MESSAGES[message]
-    return {"version": 1, "id": os.urandom(16), "type": number,
+    return {"version": 1, "id": os.urandom(16), "type": number, "program": PROGRAM_VERSION,
             "body": body if isinstance(body, bytes) else pack(record, body or {}),
             "deadline_ms": int((time.time() + 2 * PATIENCE_S) * 1000)} | envelope
 

@@ -4,6 +4,7 @@ A record is {field: (tag, type)}. A type is int, bool, str, bytes, a record, or 
 """
 
 OK, INVALID_URL, NOT_FOUND, ALIAS_TAKEN, TIMEOUT, MOVED, BAD_MESSAGE = 0, 5, 12, 15, 23, 26, 28
+PROGRAM_VERSION = 2
 ROLE_DIRECTORY, ROLE_SHARD, ROLE_ALLOCATOR, ROLE_ANALYTICS = 1, 2, 3, 4
 RANGE_ACTIVE, RANGE_EXHAUSTED = 0, 1
 CHECK_FAILED = 2
@@ -11,7 +12,8 @@ CERT_ACTIVE, CERT_FAILED = 2, 3
 
 POSITION = {"epoch": (1, int), "index": (2, int)}
 REQUEST = {"version": (1, int), "id": (2, bytes), "type": (3, int), "body": (4, bytes),
-           "deadline_ms": (5, int), "member": (6, int), "may_linger": (8, bool)}
+           "deadline_ms": (5, int), "member": (6, int), "may_be_stale": (7, bool),
+           "may_linger": (8, bool), "program": (9, int)}
 REPLY = {"version": (1, int), "id": (2, bytes), "status": (3, int), "body": (4, bytes),
          "detail": (5, str), "field": (6, str), "position": (7, POSITION)}
 

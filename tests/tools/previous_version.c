@@ -1,0 +1,4 @@
+/* Linked in place of proto/model/version.c, this makes a stand-in for the previous release. */
+#include "proto/model/version.h"
+
+const uint64_t program_version = DEPLOYMENT_NEWEST - 1;
