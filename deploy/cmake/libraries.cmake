@@ -30,6 +30,9 @@ if(SHORTWIRE_STATIC_ROCKSDB)
         set(STORAGE_LIBRARIES "$<$<NOT:${is_static}>:${ROCKSDB}>" ${ROCKSDB_ARCHIVE})
     endif()
 endif()
+# To read the intact blocks of a damaged table.
+pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET liblz4 libzstd)
+list(APPEND STORAGE_LIBRARIES PkgConfig::COMPRESSION)
 
 pkg_check_modules(ACTORS REQUIRED IMPORTED_TARGET libxml-2.0)
 set(ACTORS_LIBRARIES PkgConfig::ACTORS)

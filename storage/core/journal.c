@@ -228,6 +228,7 @@ status_t journal_prepare(journal_t *self, problem_t *problem) {
 
 status_t journal_commit(journal_t *self, int64_t now_ms, problem_t *problem) {
     status_t status = finish_deriving(self, problem);
+    store_expect_position(self->store, self->appended.position);
     if (status == ST_OK)
         status = group_commit(self->group, self->store, !self->skips_sync, now_ms, problem);
     if (status == ST_OK)

@@ -7,6 +7,7 @@
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
 #include "storage/core/store_internal.h"
+#include "storage/core/survey.h"
 
 enum { REOPEN_AFTER_MS = 1000, OPENING_SPARE_BYTES = 1024 * 1024 };
 
@@ -18,44 +19,20 @@ static bool is_lack_of_room(const char *error) {
     return strstr(error, "No space left on device") || strstr(error, "Disk quota exceeded");
 }
 
+static bool is_damage(const char *error) {
+    bool is_reading = strstr(error, "While pread") || strstr(error, "for random read");
+    return slice_starts_with(slice_of(error), SLICE("Corruption")) ||
+           (is_reading &&
+            (strstr(error, "Input/output error") || strstr(error, "No such file or directory")));
+}
+
 status_t store_status(char *error, const char *action, problem_t *problem) {
     if (!error)
         return ST_OK;
-    bool is_damage = slice_starts_with(slice_of(error), SLICE("Corruption")) ||
-                     strstr(error, "No such file or directory");
     const char *cause = is_lack_of_room(error) ? DISK_IS_FULL : error;
-    status_t status =
-        problem_set(problem, is_damage ? ST_CORRUPT : ST_STORAGE, "cannot %s: %s", action, cause);
+    status_t status = problem_set(problem, is_damage(error) ? ST_CORRUPT : ST_STORAGE,
+                                  "cannot %s: %s", action, cause);
     rocksdb_free(error);
-    return status;
-}
-
-void store_note_damage(store_t *self, const problem_t *problem) {
-    pthread_mutex_lock(&self->damage_lock);
-    if (self->damage.status == ST_OK)
-        self->damage = *problem;
-    pthread_mutex_unlock(&self->damage_lock);
-}
-
-static void forget_damage(store_t *self) {
-    pthread_mutex_lock(&self->damage_lock);
-    self->damage.status = ST_OK;
-    pthread_mutex_unlock(&self->damage_lock);
-}
-
-bool store_is_damaged(store_t *self, problem_t *problem) {
-    pthread_mutex_lock(&self->damage_lock);
-    bool is_damaged = self->damage.status != ST_OK;
-    if (is_damaged)
-        *problem = self->damage;
-    pthread_mutex_unlock(&self->damage_lock);
-    return is_damaged;
-}
-
-status_t store_outcome(store_t *self, char *error, const char *action, problem_t *problem) {
-    status_t status = store_status(error, action, problem);
-    if (status == ST_CORRUPT)
-        store_note_damage(self, problem);
     return status;
 }
 
@@ -64,14 +41,38 @@ status_t store_check_open(const store_t *self, problem_t *problem) {
                     : problem_set(problem, ST_STORAGE, "the database is closed after a disk error");
 }
 
+static void close_database(store_t *self) {
+    if (!self->db)
+        return;
+    store_sync_for_marking(self);
+    for (family_t family = 0; family < FAMILY_COUNT; family++)
+        rocksdb_column_family_handle_destroy(self->families[family]);
+    rocksdb_close(self->db);
+    self->db = NULL;
+    store_stop_marking(self);
+}
+
+/* This rewrites and deletes files, so store_verify_files comes first unless `create` is set. */
 static status_t open_database(store_t *self, bool create, problem_t *problem) {
     rocksdb_options_set_create_if_missing(self->options[0], create);
     rocksdb_options_set_create_missing_column_families(self->options[0], create);
     char *error = NULL;
+    self->openings++;
     self->db = rocksdb_open_column_families(
         self->options[0], self->path, FAMILY_COUNT, family_names,
         (const rocksdb_options_t *const *)self->options, self->families, &error);
-    return store_status(error, "open the database", problem);
+    TRY(store_outcome(self, error, "open the database", problem));
+    status_t status = store_start_marking(self, problem);
+    if (status != ST_OK)
+        close_database(self);
+    return status;
+}
+
+static status_t verify_and_open(store_t *self, problem_t *problem) {
+    status_t status = store_verify_files(self, problem);
+    if (status == ST_CORRUPT)
+        store_note_damage(self, problem);
+    return status == ST_OK ? open_database(self, false, problem) : status;
 }
 
 static status_t open_read_only(store_t *self, problem_t *problem) {
@@ -103,15 +104,6 @@ static bool has_room_to_open(const store_t *self) {
     return free_bytes(self) >= needed;
 }
 
-static void close_database(store_t *self) {
-    if (!self->db)
-        return;
-    for (family_t family = 0; family < FAMILY_COUNT; family++)
-        rocksdb_column_family_handle_destroy(self->families[family]);
-    rocksdb_close(self->db);
-    self->db = NULL;
-}
-
 /* A replacement that was cut short leaves the old database under this name, or else both. */
 static const char *outgoing_path(const store_t *self, arena_t *arena) {
     return arena_printf(arena, "%s.outgoing", self->path).ptr;
@@ -127,32 +119,46 @@ static status_t settle_replacement(const store_t *self, problem_t *problem) {
     return status;
 }
 
-static status_t open_as(store_t *self, identity_t *identity, problem_t *problem) {
-    TRY(settle_replacement(self, problem));
-    if (!identity->is_new && !path_exists(self->path))
-        return problem_set(problem, ST_CORRUPT, "%s is missing; restore it from a backup",
-                           self->path);
-    if (!identity->is_new && !has_room_to_open(self)) {
-        log_error("storage", "the disk is full, so %s takes no writes until there is room",
-                  self->path);
-        self->failed_at_ms = 1; /* long ago */
-        return open_read_only(self, problem);
+/* An empty database is what a crash during the first start leaves; any other has an owner. */
+static bool holds_data(const store_t *self) {
+    arena_t arena = {0};
+    entry_list_t files;
+    bool has_rows = false;
+    directory_list(&arena, self->path, &files, &(problem_t){0});
+    for (size_t i = 0; i < files.count; i++) {
+        slice_t name = slice_of(files.items[i].name);
+        has_rows |= files.items[i].size &&
+                    (slice_ends_with(name, SLICE(".log")) || slice_ends_with(name, SLICE(".sst")));
     }
-    /* Opening for writing rewrites files, so damage must be found before that. */
-    if (!identity->is_new) {
-        TRY(open_read_only(self, problem));
-        close_database(self);
-    }
-    TRY(open_database(self, identity->is_new, problem));
-    if (!identity->is_new)
-        return ST_OK;
-    /* An empty database is what a crash during the first start leaves; any other has an owner. */
-    if (rocksdb_get_latest_sequence_number(self->db) != 0)
-        return problem_set(
-            problem, ST_CORRUPT,
-            "%s holds data but its identity file is missing; restore that from a backup",
-            identity->directory);
+    arena_free(&arena);
+    return has_rows;
+}
+
+static status_t create_for(store_t *self, identity_t *identity, problem_t *problem) {
+    if (holds_data(self))
+        return problem_set(problem, ST_CORRUPT,
+                           "%s holds data but its identity file is missing. Run `shortwire repair "
+                           "--data DIR`, which makes it again",
+                           identity->directory);
+    TRY(open_database(self, true, problem));
     return identity_save(identity, problem);
+}
+
+static status_t open_as(store_t *self, identity_t *identity, problem_t *problem) {
+    self->marking.marker = (marker_t){
+        .role = identity->role, .member = identity->member, .deployment = identity->deployment};
+    TRY(settle_replacement(self, problem));
+    if (identity->is_new)
+        return create_for(self, identity, problem);
+    TRY(store_verify_files(self, problem));
+    if (self->guard.data &&
+        store_check_age(identity, self->guard.data, self->settings.merge, problem) != ST_OK)
+        return store_add_remedy(problem);
+    if (has_room_to_open(self))
+        return open_database(self, false, problem);
+    log_error("storage", "the disk is full, so %s takes no writes until there is room", self->path);
+    self->failed_at_ms = 1; /* long ago */
+    return open_read_only(self, problem);
 }
 
 static store_t *store_new(const char *directory, const store_options_t *options) {
@@ -161,6 +167,7 @@ static store_t *store_new(const char *directory, const store_options_t *options)
     self->path = memory_new(path_size);
     snprintf(self->path, path_size, "%s/db", directory);
     self->settings = *options;
+    self->marking.file = self->marking.copy_file = -1;
     self->block_cache = rocksdb_cache_create_lru((size_t)options->cache_mb << 20);
     for (family_t family = 0; family < FAMILY_COUNT; family++)
         self->options[family] = store_tune(self, family);
@@ -174,14 +181,31 @@ static store_t *store_new(const char *directory, const store_options_t *options)
 store_t *store_open_to_read(const char *directory, const store_options_t *options,
                             problem_t *problem) {
     store_t *self = store_new(directory, options);
-    if (open_read_only(self, problem) != ST_OK)
+    arena_t arena = {0};
+    if (survey_database(&(survey_t){.path = self->path, .arena = &arena}, false, problem) !=
+            ST_OK ||
+        open_read_only(self, problem) != ST_OK)
         store_close(&self);
+    arena_free(&arena);
     return self;
 }
 
 store_t *store_open(identity_t *identity, const store_options_t *options, problem_t *problem) {
+    return store_open_guarded(identity, options, &(store_guard_t){0}, problem);
+}
+
+store_t *store_open_guarded(identity_t *identity, const store_options_t *options,
+                            const store_guard_t *guard, problem_t *problem) {
     store_t *self = store_new(identity->directory, options);
-    if (open_as(self, identity, problem) != ST_OK)
+    self->guard = *guard;
+    arena_t arena = {0};
+    if (guard->data)
+        self->marking.copy_path =
+            strdup(marker_copy_path(&arena, guard->data, identity->directory));
+    arena_free(&arena);
+    if (open_as(self, identity, problem) == ST_OK)
+        store_start_scrub(self);
+    else
         store_close(&self);
     return self;
 }
@@ -190,6 +214,7 @@ void store_close(store_t **self_p) {
     store_t *self = *self_p;
     if (!self)
         return;
+    worker_stop(&self->scrub.worker);
     close_database(self);
     for (family_t family = 0; family < FAMILY_COUNT; family++)
         rocksdb_options_destroy(self->options[family]);
@@ -198,6 +223,7 @@ void store_close(store_t **self_p) {
     rocksdb_writeoptions_destroy(self->writes);
     pthread_rwlock_destroy(&self->reopening);
     pthread_mutex_destroy(&self->damage_lock);
+    free(self->marking.copy_path);
     free(self->path);
     free(self);
     *self_p = NULL;
@@ -237,6 +263,8 @@ status_t store_write(store_t *self, rocksdb_writebatch_t *batch, bool syncs, int
     rocksdb_write(self->db, self->writes, batch, &error);
     if (!error || !self->failed_at_ms)
         self->failed_at_ms = error ? now_ms : 0;
+    if (!error)
+        store_mark_write(self, syncs);
     return store_outcome(self, error, "write to the database", problem);
 }
 
@@ -256,15 +284,18 @@ bool store_recover(store_t *self, int64_t now_ms) {
     problem_t problem;
     /* Reads wait while it is reopened, so that is not tried in vain. */
     if (!self->failed_at_ms || now_ms < self->failed_at_ms + REOPEN_AFTER_MS ||
-        check_room(self, &problem) != ST_OK || !has_room_to_open(self))
+        store_is_damaged(self, &problem) || check_room(self, &problem) != ST_OK ||
+        !has_room_to_open(self))
         return false;
     pthread_rwlock_wrlock(&self->reopening);
     close_database(self);
-    status_t status = open_database(self, false, &problem);
+    status_t status = verify_and_open(self, &problem);
     if (status != ST_OK) {
         log_rarely(LEVEL_ERROR, "storage", "%s", problem.detail);
-        /* Reads need no room on the disk, and redirects depend on them. */
-        open_read_only(self, &problem);
+        /* Reads need no room on the disk, and redirects depend on them. But a damaged log would
+         * make links seem absent. */
+        if (status != ST_CORRUPT)
+            open_read_only(self, &problem);
     }
     pthread_rwlock_unlock(&self->reopening);
     self->failed_at_ms = status == ST_OK ? 0 : now_ms;
@@ -289,10 +320,9 @@ status_t store_replace(store_t *self, const char *incoming, const char *keep_as,
     close_database(self);
     status_t status = swap_directories(self, &arena, incoming, keep_as, problem);
     problem_t *next = status == ST_OK ? problem : &later;
-    bool is_open =
-        settle_replacement(self, next) == ST_OK && open_database(self, false, next) == ST_OK;
+    bool is_open = settle_replacement(self, next) == ST_OK && verify_and_open(self, next) == ST_OK;
     if (status == ST_OK && is_open)
-        forget_damage(self);
+        store_forget_damage(self);
     pthread_rwlock_unlock(&self->reopening);
     self->failed_at_ms = !is_open; /* long ago */
     arena_free(&arena);

@@ -24,12 +24,25 @@ typedef struct {
     store_merge_fn *merge; /* may be NULL */
 } store_options_t;
 
+/* What a running actor adds to the checks that every opening makes. */
+typedef struct {
+    const char *data;      /* the process's --data, for a copy of the marker (marker.h); or NULL */
+    int64_t scrub_every_s; /* the pause between two passes of the scrub; 0 for no scrub */
+    int64_t scrub_mb;      /* a second */
+} store_guard_t;
+
+#define STORE_REMEDY                                                                               \
+    "Run `shortwire restore BACKUPS --data NEW --salvage DIR` or, without a backup, `shortwire "   \
+    "repair --data DIR`"
+
 typedef struct store store_t;
 
 /* Opens the database in the identity's directory. For a new identity, creates it and then saves the
  * identity. On a full disk it opens for reading, and takes writes once there is room. NULL on
  * failure. A damaged database is refused with ST_CORRUPT, and left as it is. */
 store_t *store_open(identity_t *identity, const store_options_t *options, problem_t *problem);
+store_t *store_open_guarded(identity_t *identity, const store_options_t *options,
+                            const store_guard_t *guard, problem_t *problem);
 /* Opens the database under a data directory that nobody writes to, and changes nothing in it. NULL
  * on failure. */
 store_t *store_open_to_read(const char *directory, const store_options_t *options,
@@ -41,9 +54,21 @@ void store_close(store_t **self_p);
 status_t store_replace(store_t *self, const char *incoming, const char *keep_as,
                        problem_t *problem);
 
-/* Whether a read, a write or a compaction has met damage since the store was opened or replaced.
- * If so, `problem` is ST_CORRUPT and names the file. Any thread may ask. */
+/* Whether a read, a write, a compaction or the scrub has met damage since the store was opened or
+ * replaced. If so, `problem` is ST_CORRUPT and names the file. Any thread may ask. */
 bool store_is_damaged(store_t *self, problem_t *problem);
+
+typedef struct {
+    uint64_t bytes, passes;
+} scrub_progress_t;
+
+/* Since the opening. Any thread may ask. */
+scrub_progress_t store_scrub_progress(const store_t *self);
+
+/* ST_CORRUPT if the stopped database of that identity lacks changes that the copy of its marker
+ * under `data` records. store_open_guarded makes this check too. */
+status_t store_check_age(const identity_t *identity, const char *data, store_merge_fn *merge,
+                         problem_t *problem);
 
 /* Threads other than the writer read between these two, which hold off a reopen. */
 void store_enter(store_t *self);

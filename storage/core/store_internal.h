@@ -4,12 +4,31 @@
 
 #include <pthread.h>
 #include <rocksdb/c.h>
+#include <stdatomic.h>
 
+#include "proto/base/worker.h"
+#include "storage/core/marker.h"
 #include "storage/core/store.h"
+
+/* The writer's. */
+typedef struct {
+    marker_t marker; /* as of the last write */
+    position_t next_position;
+    bool has_unsynced;
+    char *copy_path;     /* may be NULL */
+    int file, copy_file; /* -1 while there is none to update */
+} marking_t;
+
+typedef struct {
+    worker_t *worker;
+    int64_t owed_us; /* of rest, for what it has read */
+    _Atomic uint64_t bytes, passes;
+} scrub_t;
 
 struct store {
     char *path;
     store_options_t settings;
+    store_guard_t guard;
     rocksdb_t *db; /* NULL after a failed reopen */
     rocksdb_column_family_handle_t *families[FAMILY_COUNT];
     rocksdb_options_t *options[FAMILY_COUNT];
@@ -20,6 +39,9 @@ struct store {
     int64_t failed_at_ms; /* of the last write, if it failed */
     pthread_mutex_t damage_lock;
     problem_t damage; /* the first that was met; ST_OK while there is none */
+    atomic_uint openings;
+    marking_t marking;
+    scrub_t scrub;
 };
 
 /* Turns a RocksDB error, which it frees, into a status. NULL is ST_OK. */
@@ -28,6 +50,25 @@ status_t store_status(char *error, const char *action, problem_t *problem);
 /* The same for an error of this store, which remembers it if it means damage. */
 status_t store_outcome(store_t *self, char *error, const char *action, problem_t *problem);
 void store_note_damage(store_t *self, const problem_t *problem);
+void store_forget_damage(store_t *self);
+/* Adds STORE_REMEDY to a problem that is ST_CORRUPT, and returns its status. */
+status_t store_add_remedy(problem_t *problem);
+
+/* ST_CORRUPT if opening the closed database would lose something. */
+status_t store_verify_files(store_t *self, problem_t *problem);
+
+/* That of the last change in the log. */
+status_t store_find_position(store_t *self, position_t *position, problem_t *problem);
+/* Where the log ends once the next write has succeeded. */
+void store_expect_position(store_t *self, position_t position);
+
+/* In this order: after an opening for writing, after each write, before a closing and after it. */
+status_t store_start_marking(store_t *self, problem_t *problem);
+void store_mark_write(store_t *self, bool is_synced);
+void store_sync_for_marking(store_t *self);
+void store_stop_marking(store_t *self);
+
+void store_start_scrub(store_t *self);
 
 /* ST_STORAGE while the database is closed. */
 status_t store_check_open(const store_t *self, problem_t *problem);

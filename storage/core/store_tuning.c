@@ -90,9 +90,9 @@ static rocksdb_options_t *database_options(void) {
     rocksdb_options_t *options = with_options(rocksdb_options_create(),
                                               "allow_fallocate=false;info_log_level=FATAL_LEVEL;"
                                               "stats_dump_period_sec=0;stats_persist_period_sec=0");
-    /* By default, damage in a write-ahead log passes for its end. */
-    rocksdb_options_set_wal_recovery_mode(options,
-                                          rocksdb_tolerate_corrupted_tail_records_recovery);
+    /* This takes any damage in a log for its end. store_verify_files has by then made sure that
+     * only an unfinished write is there, which the stricter modes would sometimes refuse. */
+    rocksdb_options_set_wal_recovery_mode(options, rocksdb_point_in_time_recovery);
     rocksdb_options_set_keep_log_file_num(options, 2);
     rocksdb_options_set_max_open_files(options, 1024);
     rocksdb_options_set_max_manifest_file_size(options, 16 * MIB);
@@ -161,6 +161,9 @@ rocksdb_options_t *store_tune(store_t *self, family_t family) {
     /* Debian's build computes the default, CRC32C, in software. */
     enum { CHECKSUM_XXH3 = 4 };
     rocksdb_block_based_options_set_checksum(tables, CHECKSUM_XXH3);
+    /* Debian 13's RocksDB would write format 6, which Debian 12's cannot read. Backups and replicas
+     * carry tables between them. storage/formats/table.h reads what these options produce. */
+    rocksdb_block_based_options_set_format_version(tables, 5);
     keep_within_cache(tables);
     /* Mostly walked, seldom looked up. */
     if (family == FAMILY_DERIVED)

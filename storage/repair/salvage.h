@@ -2,6 +2,7 @@
 #ifndef STORAGE_REPAIR_SALVAGE_H
 #define STORAGE_REPAIR_SALVAGE_H
 
+#include "proto/base/status.h"
 #include "proto/wire/envelope.h"
 
 /* The key and value last until it returns. A failure ends the salvage with that status. */

@@ -8,7 +8,7 @@ from harness import Serve, eventually
 from harness.faults.clients import Clients
 from harness.faults.history import check_links
 from harness.faults.verdict import broken_guarantees, read_back
-from harness.power import cut_power, note_syncs, remove_log_syncs
+from harness.power import cut_power, lose_markers, note_syncs, remove_log_syncs
 from harness.replicas import Hosts
 
 SETTINGS = {"shards": 1, "range_size": 10, "limit_misses": 0}
@@ -42,16 +42,20 @@ def test_serve_keeps_what_it_acknowledged_only_by_syncing(sandbox):
     remove_log_syncs(serve.home)
     serve.restart()
     cut_amid_writes(clients, [serve.home])
+    assert ".log is damaged or cut short" in serve.home.refusal()
+    lose_markers(serve.home)
     serve.start()
     assert_writes_are_lost(clients)
 
 
-def lose_all_power_and_the_primary(hosts, clients):
+def lose_all_power_and_the_primary(hosts, clients, loses_markers=False):
     """Only what the followers had synced is left."""
     primary = hosts.primary("shard", "main-1")
     cut_amid_writes(clients, hosts.hosts)
     shutil.rmtree(primary.data)
     for host in hosts.hosts:
+        if loses_markers:
+            lose_markers(host)
         host.start(secret_file=hosts.sandbox.directory / "cluster.secret")
     hosts.wait_whole()
 
@@ -71,5 +75,5 @@ def test_followers_keep_what_the_primary_acknowledged_only_by_syncing(sandbox):
         remove_log_syncs(host)
         host.start()
     hosts.wait_whole()
-    lose_all_power_and_the_primary(hosts, clients)
+    lose_all_power_and_the_primary(hosts, clients, loses_markers=True)
     assert_writes_are_lost(clients)

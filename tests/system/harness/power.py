@@ -34,3 +34,10 @@ def cut_power(*processes):
         for path in process.data.rglob("*"):
             if path.is_file():
                 os.truncate(path, min(path.stat().st_size, synced.get(path.stat().st_ino, 0)))
+
+
+def lose_markers(process):
+    """The markers of how far each store had come are overwritten without a sync. cut_power keeps
+    their newest content, and this is the other extreme."""
+    for path in [*process.data.rglob("SYNCED"), *process.data.glob("synced/*")]:
+        path.unlink()

@@ -1,0 +1,88 @@
+/* A thread that slowly reads all of a store's files from the disk, and verifies their checksums. */
+#include "proto/base/clock.h"
+#include "storage/core/store_internal.h"
+#include "storage/core/survey.h"
+
+enum { FIRST_PASS_AFTER_MS = 60000, LOOK_AGAIN_AFTER_MS = 200, LOOKS = 3 };
+
+static bool pace(void *context, size_t bytes) {
+    store_t *self = context;
+    scrub_t *scrub = &self->scrub;
+    scrub->bytes += bytes;
+    scrub->owed_us += (int64_t)bytes * 1000000 / (self->guard.scrub_mb << 20);
+    int64_t pause_ms = scrub->owed_us / 1000;
+    scrub->owed_us %= 1000;
+    return pause_ms ? worker_pause(scrub->worker, pause_ms) : !worker_should_stop(scrub->worker);
+}
+
+static survey_t start_survey(store_t *self, arena_t *arena) {
+    survey_t survey = {self->path, arena, .access = {true, pace, self}};
+    survey_manifest(&survey);
+    return survey;
+}
+
+/* Looks at the table of that number if the database still has it, or at the logs for 0. */
+static bool finds_damage(store_t *self, uint64_t number, problem_t *problem) {
+    arena_t arena = {0};
+    survey_t survey = start_survey(self, &arena);
+    const table_file_t *table = file_set_find(&survey.files, number);
+    if (survey.knows_files && table)
+        survey_table(&survey, table, TABLE_ROWS);
+    if (survey.knows_files && !number)
+        survey_logs(&survey);
+    if (survey.damage.count)
+        problem_set(problem, ST_CORRUPT, "the scrub found that %s", survey.damage.items[0].ptr);
+    arena_free(&arena);
+    return survey.damage.count;
+}
+
+/* RocksDB adds and deletes files meanwhile, so only what stays the same counts as damage. */
+static void confirm_damage(store_t *self, uint64_t number) {
+    unsigned openings = self->openings;
+    problem_t first, again;
+    if (!finds_damage(self, number, &first))
+        return;
+    for (int look = 1; look < LOOKS; look++)
+        if (!worker_pause(self->scrub.worker, LOOK_AGAIN_AFTER_MS) ||
+            !finds_damage(self, number, &again) || strcmp(first.detail, again.detail) != 0)
+            return;
+    store_add_remedy(&first);
+    store_enter(self);
+    if (self->openings == openings && !worker_should_stop(self->scrub.worker))
+        store_note_damage(self, &first);
+    store_leave(self);
+}
+
+static void make_pass(store_t *self) {
+    arena_t arena = {0};
+    confirm_damage(self, 0);
+    survey_t survey = start_survey(self, &arena);
+    for (size_t i = 0; survey.knows_files && i < survey.files.tables.count; i++) {
+        const table_file_t *table = &survey.files.tables.items[i];
+        size_t known = survey.damage.count;
+        if (!worker_should_stop(self->scrub.worker))
+            survey_table(&survey, table, TABLE_ROWS);
+        if (survey.damage.count > known)
+            confirm_damage(self, table->number);
+    }
+    arena_free(&arena);
+    self->scrub.passes++;
+}
+
+static void run(void *context) {
+    store_t *self = context;
+    worker_step_back();
+    int64_t every_ms = self->guard.scrub_every_s * SECOND_MS;
+    int64_t pause_ms = every_ms < FIRST_PASS_AFTER_MS ? every_ms : FIRST_PASS_AFTER_MS;
+    for (; worker_pause(self->scrub.worker, pause_ms); pause_ms = every_ms)
+        make_pass(self);
+}
+
+void store_start_scrub(store_t *self) {
+    if (self->guard.scrub_every_s && self->guard.scrub_mb)
+        worker_start(&self->scrub.worker, "sw-scrub", run, self);
+}
+
+scrub_progress_t store_scrub_progress(const store_t *self) {
+    return (scrub_progress_t){self->scrub.bytes, self->scrub.passes};
+}

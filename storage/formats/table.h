@@ -1,0 +1,31 @@
+/* A table (an .sst file), as store_tune has RocksDB write it: format 5 with XXH3 checksums, and
+ * with its index and filter in partitions. Version 0.1.0 wrote format 6 on Debian 13. */
+#ifndef STORAGE_FORMATS_TABLE_H
+#define STORAGE_FORMATS_TABLE_H
+
+#include "storage/formats/disk_file.h"
+#include "storage/formats/row.h"
+
+/* Each includes the one before. */
+typedef enum {
+    TABLE_OUTLINE,    /* the footer and the blocks that it leads to directly */
+    TABLE_PARTITIONS, /* those of the index and the filter */
+    TABLE_ROWS
+} table_depth_t;
+
+typedef struct {
+    uint64_t damaged_parts;
+    uint64_t first_damage; /* its offset */
+} table_scan_t;
+
+/* Verifies checksums. */
+table_scan_t table_verify(disk_file_t *file, table_depth_t depth);
+
+/* The family that the table says it belongs to. False if that cannot be read. */
+bool table_find_family(disk_file_t *file, uint64_t *family);
+
+/* Visits the rows of every intact block, also if the footer or the index is lost. The rows get
+ * that `family`, and some may then come twice. */
+table_scan_t table_read(disk_file_t *file, uint64_t family, row_visit_fn *visit, void *context);
+
+#endif
