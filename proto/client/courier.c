@@ -25,6 +25,7 @@ struct courier {
     outbox_t returns;
     int64_t rush_ends_ms; /* 0 outside one */
     zmq_pollitem_t items[1 + MAX_PEERS * PEER_POLL_ITEMS];
+    const zmq_pollitem_t *polled[MAX_PEERS]; /* each peer's items */
 };
 
 static peer_t *peer_for(courier_t *self, const endpoint_t *endpoint, int64_t now_ms) {
@@ -75,23 +76,27 @@ static void hand_out(courier_t *self, int64_t now_ms) {
 }
 
 static void turn(courier_t *self) {
-    zmq_pollitem_t *peer_items = self->items + 1;
+    static const zmq_pollitem_t no_events[PEER_POLL_ITEMS];
+    size_t count = 1;
     int64_t now_ms = clock_steady_ms();
     int inbox = mailbox_try_descriptor(worker_mailbox(self->worker));
     int64_t wake_at_ms = now_ms + (inbox < 0 ? MAILBOX_CHECK_MS : LONGEST_SLEEP_MS);
     self->items[0] = (zmq_pollitem_t){.fd = inbox, .events = ZMQ_POLLIN};
     for (size_t i = 0; i < self->peer_count; i++) {
-        int64_t due_ms = peer_prepare_poll(self->peers[i], peer_items + i * PEER_POLL_ITEMS);
+        int64_t due_ms = peer_prepare_poll(self->peers[i], self->items + count);
+        /* ZeroMQ aborts if it is given more items than the limit on open files, even empty ones. */
+        self->polled[i] = self->items[count].socket ? self->items + count : no_events;
+        count += self->items[count].socket ? PEER_POLL_ITEMS : 0;
         if (due_ms < wake_at_ms)
             wake_at_ms = due_ms > now_ms ? due_ms : now_ms;
     }
-    zmq_poll(self->items, (int)(1 + self->peer_count * PEER_POLL_ITEMS), wake_at_ms - now_ms);
+    zmq_poll(self->items, (int)count, wake_at_ms - now_ms);
 
     now_ms = clock_steady_ms();
     for (size_t i = self->peer_count; i-- > 0;) {
         if (now_ms > wake_at_ms + OVERSLEPT_MS)
             peer_forgive_silence(self->peers[i], now_ms);
-        peer_serve(self->peers[i], peer_items + i * PEER_POLL_ITEMS, now_ms);
+        peer_serve(self->peers[i], self->polled[i], now_ms);
         if (peer_is_unused(self->peers[i], now_ms))
             drop_peer(self, i);
     }

@@ -7,34 +7,18 @@ import pytest
 
 from harness import (Serve, Split, aliases, assert_leads, assert_problem, cache_lookups,
                      eventually, throughout, warm)
-from harness.accounts import json_of
 from harness.churn import Churn
 from harness.cli import Cli
 from harness.links import create_all, edit, new_url
+from harness.moves import MOVE_ENDED, cluster_of, freeze_at, settled
 from harness.wire import slot_of
 
 STEPS = ["begun", "copied", "caught up", "fenced", "complete at the target", "switched"]
-MOVE_ENDED = r"moved \d+ slots|rolled back"
 UNLIMITED = {"limit_misses": 0, "limit_address_creates": 0}
-
-
-def cluster_of(api):
-    return json_of(api.get("/api/v1/cluster"))
 
 
 def id_of(process):
     return f"{process.member:016x}"
-
-
-def settled(api, shard_count):
-    """The cluster, once that many shards are up and none has slots to give or to clean up."""
-    def check():
-        cluster = cluster_of(api)
-        shards = cluster["shards"]
-        return (len(shards) == shard_count and not cluster["moving_slots"]
-                and all(shard["slots_to_clean"] == 0 for shard in shards) and cluster)
-
-    return eventually(check, "the slots to settle", timeout=90, interval=0.1)
 
 
 def slot_counts(cluster):
@@ -80,21 +64,6 @@ def test_serve_grows_to_four_shards_and_drains_to_three_under_traffic(sandbox):
     assert sum(shard["links"] for shard in cluster["shards"]) == churn.link_count
     for user in churn.users:
         user.check_listing()
-
-
-def freeze_at(directory, step, after):
-    """Pauses the directory while a move is at that step, past that much of its log."""
-    def is_at_step():
-        steps = re.findall(rf"move \d+: ([a-z ]+)|{MOVE_ENDED}", directory.log[after:])
-        return steps[-1:] == [step]
-
-    def freeze():
-        if not is_at_step():
-            return False
-        directory.pause()
-        return is_at_step() or directory.resume()
-
-    eventually(freeze, f"a move to be {step}", interval=0.01)
 
 
 @pytest.mark.heavy

@@ -53,6 +53,7 @@ MESSAGES = {
     "LINK_RESOLVE": (52, LINK_NAME, TARGET),
     "LINK_GET": (53, LINK_REQUEST, LINK),
     "LINK_DELETE": (54, LINK_REQUEST, {}),
+    "SHARD_STATUS": (61, {}, {"slots": (1, bytes)}),
     "LINK_CHECKED": (79, CHECK_RESULT, {}),
     "CLICKS_ADD": (80, {"batch": (1, bytes)}, {"accepted": (1, int), "duplicates": (2, int)}),
 }
