@@ -7,16 +7,23 @@
 #include "proto/base/log.h"
 #include "proto/base/worker.h"
 #include "storage/backup/files.h"
+#include "storage/core/view.h"
 
-enum { TIMEOUT_MS = 20000, PAUSE_AFTER_FAILURE_MS = 1000 };
+enum {
+    TIMEOUT_MS = 20000,
+    PAUSE_AFTER_FAILURE_MS = 1000,
+    PAUSE_AFTER_DAMAGE_MS = 10000,
+    CACHE_MB = 8
+};
 
 struct download {
     client_t *client;
     const identity_t *identity;
     uint64_t source;
+    store_merge_fn *merge;
     worker_t *worker;
     arena_t arena;
-    const char *path;
+    const char *directory, *path; /* the second is the database in the first */
     checkpoint_request_t request;
     bool is_whole;
     atomic_bool has_ended;
@@ -54,7 +61,7 @@ static status_t fetch_file(download_t *self, slice_t name, problem_t *problem) {
 
 static status_t fetch_all(download_t *self, problem_t *problem) {
     checkpoint_t checkpoint;
-    TRY(path_remove(self->path, problem));
+    TRY(path_remove(self->directory, problem));
     TRY(directory_make(self->path, problem));
     TRY(ask(self, &self->arena, &EXCHANGE(CHECKPOINT_MAKE, &self->request, &checkpoint), TIMEOUT_MS,
             problem));
@@ -66,22 +73,51 @@ static status_t fetch_all(download_t *self, problem_t *problem) {
     return ST_OK;
 }
 
+static status_t read_family(const download_t *self, const view_t *view, family_t family) {
+    cursor_t *cursor = cursor_open(view, family, (key_range_t){0}, SCAN_FORWARD);
+    for (slice_t key, value;
+         !worker_should_stop(self->worker) && cursor_next(cursor, &key, &value);)
+        continue;
+    return cursor_close(&cursor);
+}
+
+/* The primary may have damage that it has not found yet. Reading every row checks every block, so
+ * such a copy never takes the place of this replica's own data. */
+static status_t verify(download_t *self, problem_t *problem) {
+    store_options_t options = {.cache_mb = CACHE_MB, .merge = self->merge};
+    store_t *store = store_open_to_read(self->directory, &options, problem);
+    view_t view = {.store = store, .arena = &self->arena, .problem = problem};
+    status_t status = store ? ST_OK : problem->status;
+    for (family_t family = 0; status == ST_OK && family < FAMILY_COUNT; family++)
+        status = read_family(self, &view, family);
+    store_close(&store);
+    return status;
+}
+
 static void run(void *context) {
     download_t *self = context;
     problem_t problem;
-    self->is_whole = fetch_all(self, &problem) == ST_OK;
+    status_t status = fetch_all(self, &problem);
     ask(self, &self->arena, &EXCHANGE(CHECKPOINT_DROP, &self->request, NULL),
         PAUSE_AFTER_FAILURE_MS, NULL);
-    if (!self->is_whole && worker_pause(self->worker, PAUSE_AFTER_FAILURE_MS))
-        log_rarely(LEVEL_WARNING, role_name(self->identity->role), "cannot load a checkpoint: %s",
-                   problem.detail);
+    if (status == ST_OK)
+        status = verify(self, &problem);
+    self->is_whole = status == ST_OK;
+    if (!self->is_whole && !worker_should_stop(self->worker)) {
+        log_rarely(LEVEL_WARNING, role_name(self->identity->role),
+                   "cannot load the primary's checkpoint: %s", problem.detail);
+        worker_pause(self->worker,
+                     status == ST_CORRUPT ? PAUSE_AFTER_DAMAGE_MS : PAUSE_AFTER_FAILURE_MS);
+    }
     self->has_ended = true;
 }
 
-download_t *download_start(client_t *client, const identity_t *identity, uint64_t source) {
+download_t *download_start(client_t *client, const identity_t *identity, uint64_t source,
+                           store_merge_fn *merge) {
     download_t *self = memory_new(sizeof *self);
-    *self = (download_t){client, identity, source, .request.id = (uint64_t)clock_wall_us()};
-    self->path = path_join(&self->arena, identity->directory, "db.incoming");
+    *self = (download_t){client, identity, source, merge, .request.id = (uint64_t)clock_wall_us()};
+    self->directory = path_join(&self->arena, identity->directory, "db.incoming");
+    self->path = path_join(&self->arena, self->directory, "db");
     worker_start(&self->worker, "sw-download", run, self);
     return self;
 }
@@ -91,7 +127,7 @@ void download_stop(download_t **self_p) {
     if (!self)
         return;
     worker_stop(&self->worker);
-    path_remove(self->path, &(problem_t){0});
+    path_remove(self->directory, &(problem_t){0});
     arena_free(&self->arena);
     free(self);
     *self_p = NULL;

@@ -3,11 +3,13 @@
 #define ACTORS_REPLICA_DOWNLOAD_H
 
 #include "proto/client/client.h"
-#include "storage/core/identity.h"
+#include "storage/core/store.h"
 
 typedef struct download download_t;
 
-download_t *download_start(client_t *client, const identity_t *identity, uint64_t source);
+/* `merge` is the role's, and may be NULL. */
+download_t *download_start(client_t *client, const identity_t *identity, uint64_t source,
+                           store_merge_fn *merge);
 /* Removes whatever is left of it. */
 void download_stop(download_t **self_p);
 

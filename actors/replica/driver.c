@@ -4,6 +4,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 #include "proto/base/random.h"
+#include "storage/replica/evidence.h"
 
 enum { TICKS = 16, MEASURE_EVERY_MS = 100 }; /* ticks in --failover-ms */
 
@@ -14,24 +15,57 @@ static int64_t patience_ms(const driver_t *self) {
 static void measure(driver_t *self, arena_t *arena, int64_t now_ms) {
     metrics_t *metrics = engine_metrics(self->parts.engine);
     group_status_t status = replicator_status(self->replicator, arena, now_ms);
-    int64_t in_sync = 0;
+    int64_t in_sync = 0, disk_problems = 0;
     uint64_t lag = 0;
     for (const replica_status_t *each = status.replicas.items;
          each < status.replicas.items + status.replicas.count; each++) {
         in_sync += each->is_up && roster_is_in_sync(&status.roster, each->id);
+        disk_problems += each->disk != DISK_HEALTHY;
         lag = each->lag > lag ? each->lag : lag;
     }
     metric_set(metrics, METRIC_GROUP_EPOCH, (int64_t)status.roster.epoch);
     metric_set(metrics, METRIC_GROUP_REPLICAS, (int64_t)status.roster.replicas.count);
     metric_set(metrics, METRIC_GROUP_IN_SYNC, in_sync);
+    metric_set(metrics, METRIC_GROUP_DISK_PROBLEMS, disk_problems);
     metric_set(metrics, METRIC_GROUP_LAG, (int64_t)lag);
     metric_set(metrics, METRIC_GROUP_SEES_ETCD, registrar_sees_etcd(self->registrar));
     engine_keep_log_from(self->parts.engine, replicator_needed_index(self->replicator, now_ms));
     self->measured_at_ms = now_ms;
 }
 
+static void check_disk(driver_t *self) {
+    self->disk = engine_check_disk(self->parts.engine);
+    replicator_note_disk(self->replicator, self->disk);
+}
+
+/* An empty database beside damaged files means that those were set aside at a start. */
+static void note_wait_for_copy(driver_t *self) {
+    arena_t arena = {0};
+    const char *evidence = evidence_newest(self->parts.identity->directory, &arena);
+    if (evidence && !engine_position(self->parts.engine).index) {
+        problem_t notice;
+        problem_set(&notice, ST_CORRUPT,
+                    "this replica was damaged, and waits for a copy from a healthy primary. If no "
+                    "replica is healthy, stop it, move the files in %s back, run shortwire repair "
+                    "and start it with --recover-epoch",
+                    evidence);
+        log_warning(self->role, "%s", notice.detail);
+        engine_set_disk_notice(self->parts.engine, &notice);
+    }
+    arena_free(&arena);
+}
+
+static void note_being_in_sync(driver_t *self) {
+    problem_t problem = {0};
+    engine_set_disk_notice(self->parts.engine, &problem);
+    if (evidence_trim(self->parts.identity->directory, &problem) != ST_OK)
+        log_warning(self->role, "%s", problem.detail);
+}
+
 static void act_on_roster(driver_t *self, const roster_t *roster) {
     uint64_t id = replicator_id(self->replicator);
+    if (!self->is_in_sync && roster_is_in_sync(roster, id))
+        note_being_in_sync(self);
     self->told = (roster_t){.epoch = roster->epoch, .version = roster->version};
     self->is_in_sync = roster_is_in_sync(roster, id);
     client_take_roster(self->parts.client, roster);
@@ -91,6 +125,7 @@ void driver_wait(driver_t *self, mailbox_t *inbox, int64_t timeout_ms) {
     ports_finish_reload(self);
     tick(self, timeout_ms <= 0);
     listen_once(self, mailbox_descriptor(inbox), timeout_ms);
+    check_disk(self);
     tick(self, true);
 }
 
@@ -199,6 +234,8 @@ driver_t *driver_new(const driver_parts_t *parts, const standing_t *standing, pr
     self->lines = lines_new(parts->network, 2 * settings->failover_ms);
     self->registrar = registrar_start(settings, parts->identity->role, self->first_standing.group);
     engine_require_consent(parts->engine, (consent_t){self, seek_consent, conclude});
+    note_wait_for_copy(self);
+    check_disk(self);
     return self;
 }
 

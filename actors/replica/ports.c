@@ -4,8 +4,10 @@
 #include <inttypes.h>
 
 #include "proto/base/clock.h"
+#include "proto/base/file.h"
 #include "proto/base/log.h"
 #include "storage/replica/batches.h"
+#include "storage/replica/evidence.h"
 
 static status_t logged(const driver_t *self, status_t status, const problem_t *problem) {
     if (status != ST_OK)
@@ -31,11 +33,29 @@ static log_batch_t staged(void *context) {
     return position_equal(self->staged.after, committed(context)) ? self->staged : (log_batch_t){0};
 }
 
+static bool begins_epoch(const log_batch_t *batch) {
+    return batch->changes.count == 1 && batch->last.epoch > batch->after.epoch;
+}
+
+/* A change of primary may use the room that --min-free-mb keeps. Otherwise a group whose disks are
+ * all that full would be left without a primary, which reads need too. */
+static bool may_use_reserve(const driver_t *self, const log_batch_t *due, bool was_staged,
+                            const log_batch_t *next) {
+    if (next->changes.count)
+        return begins_epoch(next);
+    return was_staged || begins_epoch(due) ||
+           replicator_roster(self->replicator)->primary == replicator_id(self->replicator);
+}
+
 static status_t store(void *context, const log_batch_t *due, bool was_staged,
                       const log_batch_t *next) {
     driver_t *self = context;
     problem_t problem;
-    TRY(logged(self, engine_store(self->parts.engine, due, was_staged, next, &problem), &problem));
+    engine_use_reserve(self->parts.engine, may_use_reserve(self, due, was_staged, next));
+    status_t status = engine_store(self->parts.engine, due, was_staged, next, &problem);
+    engine_use_reserve(self->parts.engine, false);
+    engine_note_write(self->parts.engine, status, &problem);
+    TRY(logged(self, status, &problem));
     arena_reset(&self->staged_arena);
     self->staged = log_batch_copy(&self->staged_arena, next);
     return ST_OK;
@@ -55,8 +75,9 @@ static status_t save(void *context, const standing_t *standing) {
     driver_t *self = context;
     problem_t problem;
     if (self->replicator && standing->id != replicator_id(self->replicator))
-        log_warning(self->role, "%s is an old copy of a replica's data, so it joins as a new one",
-                    self->parts.identity->directory);
+        log_warning(self->role, "%s is %s, so it joins as a new replica",
+                    self->parts.identity->directory,
+                    self->disk == DISK_DAMAGED ? "damaged" : "an old copy of a replica's data");
     return logged(self, standing_save(self->parts.identity->directory, standing, &problem),
                   &problem);
 }
@@ -71,23 +92,26 @@ static void propose(void *context, const roster_t *known, const roster_t *wanted
 
 static void reload(void *context, uint64_t source, reload_cause_t cause) {
     driver_t *self = context;
-    log_info(self->role, "loading a checkpoint from the primary");
+    log_rarely(LEVEL_INFO, self->role, "loading a checkpoint from the primary");
     client_take_roster(self->parts.client, replicator_roster(self->replicator));
     self->reload_cause = cause;
-    self->download = download_start(self->parts.client, self->parts.identity, source);
+    self->download = download_start(self->parts.client, self->parts.identity, source,
+                                    engine_actor(self->parts.engine)->merge);
 }
 
 static status_t install(driver_t *self, arena_t *arena, const char *path, problem_t *problem) {
-    const char *keep_as = self->reload_cause == RELOAD_DIVERGED
-                              ? arena_printf(arena, "%s/db.diverged-%" PRId64,
-                                             self->parts.identity->directory, clock_wall_ms())
-                                    .ptr
-                              : NULL;
+    const char *directory = self->parts.identity->directory, *keep_as = NULL;
+    bool is_damaged = self->reload_cause == RELOAD_DAMAGED;
+    if (is_damaged) {
+        TRY(evidence_make(directory, clock_wall_ms(), arena, &keep_as, problem));
+        keep_as = path_join(arena, keep_as, "db");
+    } else if (self->reload_cause == RELOAD_DIVERGED) {
+        keep_as = arena_printf(arena, "%s/db.diverged-%" PRId64, directory, clock_wall_ms()).ptr;
+    }
     TRY(engine_replace_store(self->parts.engine, path, keep_as, problem));
     if (keep_as)
-        log_warning(self->role,
-                    "this replica had changes that its group has not; they are kept in %s",
-                    keep_as);
+        log_warning(self->role, "this replica had %s; they are kept in %s",
+                    is_damaged ? "damaged files" : "changes that its group has not", keep_as);
     return load_staged(self, problem);
 }
 
@@ -107,5 +131,6 @@ void ports_finish_reload(driver_t *self) {
 status_t ports_open(driver_t *self, replicator_ports_t *ports, problem_t *problem) {
     *ports = (replicator_ports_t){self,   committed, staged,        store,   history,
                                   marker, save,      send_shipment, propose, reload};
-    return load_staged(self, problem);
+    status_t status = load_staged(self, problem);
+    return engine_check_disk(self->parts.engine) == DISK_DAMAGED ? ST_OK : status;
 }

@@ -19,6 +19,7 @@ struct driver {
     registrar_t *registrar;
     download_t *download;
     reload_cause_t reload_cause;
+    disk_state_t disk;
 
     /* A copy of what is staged on the disk. */
     arena_t staged_arena;
@@ -29,7 +30,8 @@ struct driver {
     atomic_bool is_primary, is_in_sync, must_leave, has_left;
 };
 
-/* Fails if what is staged cannot be read, since that may have been acknowledged. */
+/* Fails if what is staged cannot be read, since that may have been acknowledged. Damage is the
+ * exception, as a damaged replica never leads. */
 status_t ports_open(driver_t *self, replicator_ports_t *ports, problem_t *problem);
 /* Puts a checkpoint in place once it has arrived. */
 void ports_finish_reload(driver_t *self);

@@ -39,7 +39,21 @@ static status_t share_cluster(call_t *call) {
 
 /* These are about the process and not its data, so any replica answers them, and at once. */
 static bool is_about_process(uint64_t type) {
-    return type == MSG_VERSION_STATUS || type == MSG_CLUSTER_SHARE;
+    return type == MSG_VERSION_STATUS || type == MSG_CLUSTER_SHARE || type == MSG_DISK_STATUS;
+}
+
+static status_t answer_disk_status(call_t *call) {
+    *(disk_status_t *)call->reply = engine_disk_status(call->state, call->arena);
+    return ST_OK;
+}
+
+/* A copy would spread the damage to the replica that loads it. */
+static status_t make_checkpoint(call_t *call) {
+    if (store_is_damaged(call->view.store, call->problem))
+        return problem_set(call->problem, ST_UNAVAILABLE,
+                           "the %s is damaged, so it gives no copy: %s",
+                           role_name(call->identity->role), call->problem->detail);
+    return backups_make_checkpoint(call);
 }
 
 /* A replica takes these before they get here. */
@@ -56,7 +70,8 @@ static const handler_t common_handlers[] = {
     {MSG_VERSION_STATUS, answer_version_status},
     {MSG_CLUSTER_SHARE, share_cluster},
     {MSG_METRICS, answer_metrics},
-    {MSG_CHECKPOINT_MAKE, backups_make_checkpoint},
+    {MSG_DISK_STATUS, answer_disk_status},
+    {MSG_CHECKPOINT_MAKE, make_checkpoint},
     {MSG_CHECKPOINT_KEEP, backups_keep_checkpoint},
     {MSG_CHECKPOINT_SUM, backups_sum_file},
     {MSG_CHECKPOINT_READ, backups_read_file},
@@ -98,6 +113,10 @@ void engine_finish(job_t *job, position_t position) {
     if (job->status == ST_OK && job->answer.len > FRAME_MAX_BYTES - 1024)
         job->status =
             problem_set(&job->problem, ST_TOO_LARGE, "the reply is too large; ask for less");
+    /* What this replica's disk cannot give, another's may. */
+    bool is_unreadable = job->status == ST_CORRUPT ||
+                         (job->status == ST_STORAGE && job->message->lane == LANE_QUICK);
+    job->try_again |= job->is_replica && is_unreadable;
     wire_reply_t reply = {.version = WIRE_VERSION,
                           .program = program_version,
                           .id = slice_head(job->request.id, REQUEST_ID_BYTES),
@@ -327,6 +346,7 @@ static status_t commit(engine_t *self, int64_t now_ms, bool *is_in_doubt, proble
     status_t status = commit_with_consent(self, now_ms, is_in_doubt, problem);
     if (status != ST_OK) {
         metric_add(self->metrics, METRIC_COMMIT_FAILURES, 1);
+        engine_note_write(self, status, problem);
         log_rarely(LEVEL_ERROR, role, "%s", problem->detail);
     }
     if (!has_work || (status != ST_OK && journal_position(self->journal).index == before))
@@ -383,6 +403,7 @@ bool engine_tick(engine_t *self, bool may_change, int64_t now_ms) {
         log_rarely(LEVEL_ERROR, role_name(self->actor->role), "housekeeping: %s", problem.detail);
     bool committed = commit(self, now_ms, &(bool){false}, &problem) == ST_OK;
     arena_free(&arena);
+    engine_check_disk(self);
     self->rest_ms = call.rest_ms;
     return ran && committed && call.wait;
 }
@@ -401,6 +422,7 @@ engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings
                        .metrics = metrics_new(actor->role),
                        .admission = admission_new(identity, clock_steady_ms()),
                        .state = memory_new(actor->state_size),
+                       .disk.lock = PTHREAD_MUTEX_INITIALIZER,
                        .lease_ends_ms = is_replica ? 0 : INT64_MAX};
     metric_set(self->metrics, METRIC_PROGRAM_VERSION, (int64_t)program_version);
     store_options_t options = {settings->store_cache_mb, settings->min_free_mb, actor->merge};

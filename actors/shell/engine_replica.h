@@ -21,6 +21,15 @@ void engine_answer(engine_t *self, job_t *job, handler_fn *handle, void *state);
 /* ST_UNAVAILABLE, with that cause. */
 void engine_turn_away(engine_t *self, job_t *job, bool try_again, const char *cause);
 
+/* Takes the outcome of a write. */
+void engine_note_write(engine_t *self, status_t status, const problem_t *problem);
+/* Also brings up to date what DISK_STATUS answers. */
+disk_state_t engine_check_disk(engine_t *self);
+/* What DISK_STATUS answers while the disk itself is healthy; nothing if its status is ST_OK. */
+void engine_set_disk_notice(engine_t *self, const problem_t *notice);
+/* While this is on, --min-free-mb refuses no write. */
+void engine_use_reserve(engine_t *self, bool is_on);
+
 view_t engine_view(engine_t *self, arena_t *arena, problem_t *problem);
 /* As batches_store, journal_keep_from and store_replace. */
 status_t engine_store(engine_t *self, const log_batch_t *committed, bool was_staged,

@@ -2,6 +2,7 @@
 #ifndef ACTORS_SHELL_ENGINE_STATE_H
 #define ACTORS_SHELL_ENGINE_STATE_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "actors/shell/engine_replica.h"
@@ -19,6 +20,15 @@ struct engine {
     void *state;
     int64_t rest_ms; /* what the last tick asked for */
 
+    struct {
+        disk_state_t state;
+        problem_t failure; /* of the last write that failed */
+        int64_t failed_until_ms;
+        problem_t notice;
+        pthread_mutex_t lock; /* for `problem` */
+        problem_t problem;
+    } disk;
+
     consent_t consent;
     _Atomic int64_t lease_ends_ms, stands_in_until_ms;
 };
@@ -26,6 +36,9 @@ struct engine {
 status_t engine_refresh_state(engine_t *self, bool is_replayed, int64_t now_ms, problem_t *problem);
 /* Makes the reply from the job's status. */
 void engine_finish(job_t *job, position_t position);
+
+/* As the writer last found it. Any thread may ask. */
+disk_status_t engine_disk_status(engine_t *self, arena_t *arena);
 
 /* Whether it is alone, or a primary that no other can have overtaken. */
 bool engine_has_lease(const engine_t *self);

@@ -237,8 +237,9 @@ static bool conclude_in_group(client_t *self, attempt_t *attempt, arena_t *arena
     bool may_improve = conclude(attempt, arena);
     if (delivery->outcome == DELIVERY_ANSWERED && delivery->reply.is_replica)
         scout_alert(self->scout);
-    /* Any replica can give its roster, so that says nothing of the primary's health. */
-    if (attempt->exchange->type == MSG_GROUP_ROSTER ||
+    /* Any replica can give its roster and the state of its disk, so that says nothing of the
+     * primary's health. */
+    if (attempt->exchange->type == MSG_GROUP_ROSTER || attempt->exchange->type == MSG_DISK_STATUS ||
         (attempt->exchange->is_hasty && delivery->outcome == DELIVERY_TIMED_OUT))
         return false;
     if (!course->is_found || delivery->outcome == DELIVERY_WRONG_SECRET)

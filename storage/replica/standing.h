@@ -1,10 +1,13 @@
 /* What one replica must remember of itself, in the text file `replica` in its data directory. It is
- * not in the database, as that may be replaced by a copy of another's. */
+ * not in the database, as that may be replaced by a copy of another's. The empty file `in-group`
+ * beside it shows that it must be there. */
 #ifndef STORAGE_REPLICA_STANDING_H
 #define STORAGE_REPLICA_STANDING_H
 
 #include "proto/base/status.h"
 #include "proto/model/roster.h"
+
+#define STANDING_FILE "replica"
 
 typedef struct {
     char group[GROUP_NAME_MAX_BYTES + 1];
@@ -14,8 +17,10 @@ typedef struct {
     uint64_t starts;
 } standing_t;
 
-/* Zeroed when the directory is in no group. */
+/* Zeroed when the directory is in no group, and after ST_CORRUPT. */
 status_t standing_load(const char *directory, standing_t *self, problem_t *problem);
 status_t standing_save(const char *directory, const standing_t *self, problem_t *problem);
+/* Leaves the directory in no group. */
+status_t standing_forget(const char *directory, problem_t *problem);
 
 #endif

@@ -34,15 +34,17 @@ static void make_primary(amendment_t *draft, uint64_t id, uint64_t handed_over_b
 }
 
 /* A primary that is alive takes a silent follower out before that one would take over. Replicas
- * that have run all along go before those that have just started, and each has its own moment. */
+ * that have run all along go before those that have just started, and each has its own moment.
+ * One that is low on room goes last, as it can only answer reads. */
 static void consider_taking_over(amendment_t *draft) {
     const replicator_t *self = draft->self;
     const replica_t *listed = roster_replica(&self->roster, self->standing.id);
     if (!listed || !listed->is_in_sync || self->is_leaving || self->is_reloading ||
-        draft->now_ms < self->unfit_until_ms)
+        draft->now_ms < self->unfit_until_ms || self->disk > DISK_LOW)
         return;
     int64_t patience_ms = self->options.patience_ms,
             wait_ms = self->is_verified ? patience_ms : 2 * patience_ms;
+    wait_ms += self->disk == DISK_LOW ? patience_ms : 0;
     for (const replica_t *other = self->roster.replicas.items; other < listed; other++)
         wait_ms += other->is_in_sync && other->id != self->roster.primary ? patience_ms / 8 : 0;
     if (roster_count_in_sync(&self->roster) == 1 ||
@@ -60,18 +62,82 @@ static bool may_succeed(const replicator_t *self, const follower_t *follower, in
            is_able(self, follower, now_ms) && follower_is_complete(self, follower);
 }
 
+typedef struct {
+    uint64_t first;
+    size_t count;
+} successors_t;
+
+/* Those with a disk no worse than `worst`, by their receipts for shipments after `sequence`. */
+static successors_t find_successors(const replicator_t *self, disk_state_t worst, uint64_t sequence,
+                                    int64_t now_ms) {
+    successors_t found = {0};
+    EACH_FOLLOWER(follower, self) {
+        if (may_succeed(self, follower, now_ms) && follower->last.disk <= worst &&
+            follower->last.sequence > sequence && !found.count++)
+            found.first = follower->id;
+    }
+    return found;
+}
+
+/* Handing over from a full disk is of use only if the others can then take writes without it. */
+static uint64_t successor_for_disk(const replicator_t *self, uint64_t sequence, int64_t now_ms) {
+    if (self->disk == DISK_HEALTHY)
+        return 0;
+    successors_t found = find_successors(self, DISK_HEALTHY, sequence, now_ms);
+    return self->disk == DISK_DAMAGED || found.count >= needed_in_sync(self) ? found.first : 0;
+}
+
+bool must_give_way(const replicator_t *self, int64_t now_ms) {
+    return now_ms - self->etcd_heard_at_ms < self->options.patience_ms &&
+           successor_for_disk(self, 0, now_ms);
+}
+
+/* One that shows that this replica's disk may be an old copy, and is healthy if any is; or NULL. A
+ * damaged one cannot take over, so it does not count against a second replica that agrees. */
+static const follower_t *find_follower_ahead(const replicator_t *self) {
+    const follower_t *found = NULL;
+    bool is_confirmed = false;
+    EACH_FOLLOWER(follower, self) {
+        if (self->is_verified || !follower->last.sequence ||
+            !roster_is_in_sync(&self->roster, follower->id))
+            continue;
+        if (!follower_is_ahead(self, follower))
+            is_confirmed = true;
+        else if (!found || follower->last.disk < found->last.disk)
+            found = follower;
+    }
+    return found && found->last.disk == DISK_DAMAGED && is_confirmed ? NULL : found;
+}
+
 /* 0 unless this replica should give its place up. */
 static uint64_t choose_successor(const replicator_t *self, int64_t now_ms) {
-    bool is_ordered = self->order.kind == ORDER_PROMOTE && now_ms < self->order_ends_at_ms;
-    EACH_FOLLOWER(follower, self) {
-        if (!self->is_verified && roster_is_in_sync(&self->roster, follower->id) &&
-            follower->last.sequence && follower_is_ahead(self, follower))
-            return follower->id;
-        if (self->phase == PHASE_LEADING && may_succeed(self, follower, now_ms) &&
-            (is_ordered ? follower->id == self->order.replica : self->is_leaving))
-            return follower->id;
-    }
-    return 0;
+    if (self->phase != PHASE_LEADING)
+        return 0;
+    if (self->order.kind == ORDER_PROMOTE && now_ms < self->order_ends_at_ms)
+        return may_succeed(self, follower_by_id(self, self->order.replica), now_ms)
+                   ? self->order.replica
+                   : 0;
+    if (!self->is_leaving)
+        return successor_for_disk(self, self->healthy_sequence, now_ms);
+    uint64_t healthy = find_successors(self, DISK_HEALTHY, 0, now_ms).first;
+    return healthy ? healthy : find_successors(self, DISK_LOW, 0, now_ms).first;
+}
+
+void resign(replicator_t *self, int64_t now_ms) {
+    self->resignation.epoch = self->roster.epoch;
+    self->resignation.successor = find_successors(self, DISK_HEALTHY, 0, now_ms).first;
+    self->resignation.had_served = self->phase == PHASE_LEADING && now_ms >= self->may_serve_at_ms;
+    stop_leading(self, now_ms);
+}
+
+static void amend_as_follower(amendment_t *draft) {
+    const replicator_t *self = draft->self;
+    if (self->resignation.epoch == self->roster.epoch &&
+        roster_is_in_sync(&self->roster, self->resignation.successor))
+        make_primary(draft, self->resignation.successor,
+                     self->resignation.had_served ? self->standing.id : 0);
+    else
+        consider_taking_over(draft);
 }
 
 static void set_in_sync(amendment_t *draft, uint64_t id, bool is_in_sync) {
@@ -106,8 +172,9 @@ static size_t add_the_complete(amendment_t *draft) {
     return sound;
 }
 
-/* A primary that cannot be sure of its own disk does not go on alone. One that is leaving stays
- * listed if it cannot be spared, so that it can still be promoted. */
+/* A primary that cannot be sure of its own disk does not go on alone, unless a damaged follower's
+ * position shows that it lacks nothing. One that is leaving stays listed if it cannot be spared, so
+ * that it can still be promoted. */
 static void take_out_the_absent(amendment_t *draft, bool are_enough) {
     const replicator_t *self = draft->self;
     EACH_FOLLOWER(follower, self) {
@@ -116,8 +183,9 @@ static void take_out_the_absent(amendment_t *draft, bool are_enough) {
         bool has_lost_data = follower->last.sequence &&
                              !follower_holds(follower, committed_of(self)) &&
                              !follower_is_complete(self, follower);
+        bool is_damaged = follower->last.sequence && follower->last.disk == DISK_DAMAGED;
         if (roster_is_in_sync(&self->roster, follower->id) &&
-            (has_lost_data || (is_absent && self->is_verified) ||
+            (has_lost_data || is_damaged || (is_absent && self->is_verified) ||
              ((is_absent || follower->last.is_leaving) && are_enough)))
             set_in_sync(draft, follower->id, false);
     }
@@ -157,7 +225,11 @@ static void amend_as_primary(amendment_t *draft) {
     const replicator_t *self = draft->self;
     /* Until then, an earlier primary may be relying on those who are in sync. */
     bool may_serve = draft->now_ms >= self->may_serve_at_ms;
-    uint64_t successor = choose_successor(self, draft->now_ms);
+    const follower_t *ahead = find_follower_ahead(self);
+    /* Neither may lead, and the group waits for a third replica or for a repair. */
+    if (ahead && ahead->last.disk == DISK_DAMAGED)
+        return;
+    uint64_t successor = ahead ? ahead->id : choose_successor(self, draft->now_ms);
     if (successor) {
         make_primary(draft, successor,
                      may_serve && self->phase == PHASE_LEADING ? self->standing.id : 0);
@@ -178,7 +250,7 @@ void amend_roster(replicator_t *self, int64_t now_ms) {
     draft.wanted.version++;
     list_self(&draft);
     if (self->phase == PHASE_FOLLOWING)
-        consider_taking_over(&draft);
+        amend_as_follower(&draft);
     else
         amend_as_primary(&draft);
     if (draft.is_needed) {
@@ -201,6 +273,10 @@ status_t replicator_order(replicator_t *self, const group_order_t *order, int64_
         return order->kind == ORDER_PROMOTE
                    ? ST_OK
                    : problem_set(problem, ST_REFUSED, "that is the primary; promote another first");
+    if (order->kind == ORDER_PROMOTE && follower->last.disk != DISK_HEALTHY)
+        return problem_set(problem, ST_REFUSED,
+                           "that replica's disk is full, failing or damaged; see the cluster's "
+                           "status");
     if (order->kind == ORDER_PROMOTE && !may_succeed(self, follower, now_ms))
         return problem_set(problem, ST_REFUSED,
                            "that replica is not in sync; wait until it has caught up");

@@ -96,7 +96,7 @@ static bool is_held_by_all(const replicator_t *self) {
 void commit_what_is_held(replicator_t *self, int64_t now_ms) {
     while (!self->is_callers && is_held_by_all(self)) {
         if (!store_batches(self, &self->proposal, false, &(log_batch_t){0}, now_ms)) {
-            stop_leading(self, now_ms);
+            resign(self, now_ms);
         } else if (self->phase == PHASE_INHERITING) {
             propose_marker(self);
         } else {
@@ -125,6 +125,8 @@ static bool has_enough(const replicator_t *self) {
 writes_t replicator_writes(const replicator_t *self, int64_t now_ms) {
     if (self->phase != PHASE_LEADING)
         return WRITES_ELSEWHERE;
+    if (must_give_way(self, now_ms))
+        return WRITES_PAUSED;
     if (!has_enough(self))
         return WRITES_TOO_FEW;
     bool is_handing_over = self->order.kind == ORDER_PROMOTE && now_ms < self->order_ends_at_ms;
@@ -150,7 +152,7 @@ bool replicator_conclude(replicator_t *self, bool is_committed, int64_t now_ms) 
     set_proposal(self, &(log_batch_t){0});
     if (!is_committed) {
         self->unfit_until_ms = now_ms + 2 * self->options.patience_ms;
-        stop_leading(self, now_ms);
+        resign(self, now_ms);
     }
     return is_committed && has_enough(self);
 }
@@ -172,9 +174,11 @@ uint64_t replicator_needed_index(const replicator_t *self, int64_t now_ms) {
 
 group_status_t replicator_status(const replicator_t *self, arena_t *arena, int64_t now_ms) {
     group_status_t status = {self->roster,
-                             .takes_writes = replicator_writes(self, now_ms) == WRITES_TAKEN};
+                             .takes_writes = replicator_writes(self, now_ms) == WRITES_TAKEN &&
+                                             self->disk != DISK_LOW && self->disk != DISK_FAILING};
     position_t end = committed_of(self);
-    LIST_ADD(arena, status.replicas) = (replica_status_t){self->standing.id, .is_up = true};
+    LIST_ADD(arena, status.replicas) =
+        (replica_status_t){self->standing.id, .is_up = true, .disk = self->disk};
     EACH_FOLLOWER(follower, self) {
         uint64_t index = follower->last.committed.index;
         LIST_ADD(arena, status.replicas) = (replica_status_t){

@@ -67,7 +67,7 @@ void learn_roster(replicator_t *self, const roster_t *roster, int64_t now_ms) {
         stop_leading(self, now_ms);
         announce_roster(self);
     }
-    if (is_unled && is_primary && !self->is_reloading)
+    if (is_unled && is_primary && !self->is_reloading && self->disk != DISK_DAMAGED)
         start_leading(self, last_primary, now_ms);
     else if (self->phase != PHASE_FOLLOWING)
         match_followers(self, now_ms);
@@ -108,8 +108,27 @@ static void take_batches(replicator_t *self, const shipment_t *shipment, int64_t
     }
 }
 
+/* A full replica stays in sync until it misses a write. So when all are full, each can still
+ * answer redirects and take over. */
 static bool is_unfit(const replicator_t *self, int64_t now_ms) {
-    return self->is_reloading || now_ms < self->unfit_until_ms;
+    return self->is_reloading || now_ms < self->unfit_until_ms || self->disk == DISK_DAMAGED ||
+           (self->disk != DISK_HEALTHY && !roster_is_in_sync(&self->roster, self->standing.id));
+}
+
+/* The copy may lack a batch that this replica has confirmed, and a request to list it as in sync
+ * may still be on its way to etcd. So it becomes a new replica first. */
+static void replace_damaged_data(replicator_t *self, uint64_t source) {
+    if (!self->has_id_for_reload) {
+        standing_t next = self->standing;
+        next.id = self->options.spare_id++;
+        if (self->ports.save(self->ports.context, &next) != ST_OK)
+            return;
+        self->standing = next;
+        self->is_verified = false;
+        self->has_id_for_reload = true;
+    }
+    self->is_reloading = true;
+    self->ports.reload(self->ports.context, source, RELOAD_DAMAGED);
 }
 
 static void heed(replicator_t *self, const shipment_t *shipment, int64_t now_ms) {
@@ -123,6 +142,9 @@ static void heed(replicator_t *self, const shipment_t *shipment, int64_t now_ms)
         self->is_verified = true;
         self->synced_at_ms = now_ms;
     }
+    if (self->disk == DISK_DAMAGED && !self->is_reloading && shipment->lease_from_ms &&
+        !roster_is_in_sync(&self->roster, self->standing.id))
+        replace_damaged_data(self, shipment->from);
 }
 
 shipment_receipt_t replicator_receive(replicator_t *self, const shipment_t *shipment,
@@ -143,12 +165,33 @@ shipment_receipt_t replicator_receive(replicator_t *self, const shipment_t *ship
         .committed = committed_of(self),
         .staged = staged_of(self).last,
         .is_unfit = is_unfit(self, now_ms),
-        .is_leaving = self->is_leaving};
+        .is_leaving = self->is_leaving,
+        .disk = self->disk,
+        .known_epoch = self->roster.epoch};
 }
 
 void replicator_reloaded(replicator_t *self, int64_t now_ms) {
     self->is_reloading = false;
     self->primary_heard_at_ms = now_ms;
+}
+
+void replicator_note_disk(replicator_t *self, disk_state_t disk) {
+    /* The followers may share the disk or fill up with it, so it asks them again at once. */
+    if (self->disk == DISK_HEALTHY && disk != DISK_HEALTHY) {
+        self->healthy_sequence = self->sequence;
+        for (size_t i = 0; i < self->follower_count; i++)
+            self->followers[i].sent_at_ms = LONG_AGO_MS;
+    }
+    self->has_id_for_reload &= disk == DISK_DAMAGED;
+    self->disk = disk;
+}
+
+/* It may have been emptied since, and what it last said must not hold the group up for ever. */
+static void forget_the_damaged_and_silent(replicator_t *self, int64_t now_ms) {
+    for (follower_t *each = self->followers; each < self->followers + self->follower_count; each++)
+        if (!self->is_verified && each->last.disk == DISK_DAMAGED &&
+            follower_is_silent(self, each, now_ms))
+            each->last = (shipment_receipt_t){0};
 }
 
 void replicator_tick(replicator_t *self, int64_t now_ms, bool is_busy) {
@@ -161,6 +204,7 @@ void replicator_tick(replicator_t *self, int64_t now_ms, bool is_busy) {
                 self->followers[i].answered_at_ms <= self->ticked_at_ms ? gap_ms : 0;
     }
     self->ticked_at_ms = now_ms;
+    forget_the_damaged_and_silent(self, now_ms);
     commit_what_is_held(self, now_ms);
     if (self->phase == PHASE_LEADING)
         self->synced_at_ms = now_ms;

@@ -42,7 +42,7 @@ typedef struct {
     slice_t endpoint, zone; /* must outlive the replicator */
     int64_t patience_ms;    /* with a silent primary; half of it with a silent follower */
     size_t min_in_sync;
-    uint64_t spare_id; /* random; taken if the disk turns out to be an old copy */
+    uint64_t spare_id; /* random; taken if the disk turns out to be an old copy, or damaged */
 } replicator_options_t;
 
 typedef struct replicator replicator_t;
@@ -61,6 +61,9 @@ shipment_receipt_t replicator_receive(replicator_t *self, const shipment_t *ship
                                       int64_t now_ms);
 void replicator_take_receipt(replicator_t *self, const shipment_receipt_t *receipt, int64_t now_ms);
 void replicator_reloaded(replicator_t *self, int64_t now_ms);
+/* A primary whose disk is not healthy hands over to a follower whose disk is. A damaged replica
+ * never takes over, and reloads once it has been taken out of sync. */
+void replicator_note_disk(replicator_t *self, disk_state_t disk);
 
 /* A write, on the primary. Unless it cannot write, propose; once the proposal is held, commit it
  * and conclude. Whoever stops waiting disowns it: it is then in doubt, and may be committed later.

@@ -31,9 +31,11 @@ static void load_history(replicator_t *self, follower_t *follower, arena_t *aren
         return;
     }
     shipment->history = (log_batch_t){.after = follower->last.committed};
+    follower->is_joining = false;
+    if (self->disk == DISK_DAMAGED)
+        return;
     shipment->reload = status == ST_CHANGED ? RELOAD_DIVERGED : RELOAD_BEHIND;
     follower->reload_index = shipment->committed.index;
-    follower->is_joining = false;
 }
 
 static void load(replicator_t *self, follower_t *follower, arena_t *arena, shipment_t *shipment) {
@@ -101,13 +103,34 @@ bool follower_is_ahead(const replicator_t *self, const follower_t *follower) {
     return staged.epoch > staged_of(self).last.epoch && staged.epoch != self->roster.epoch;
 }
 
+/* The only one who could have a lease has let it go. */
+static void stop_waiting_for(replicator_t *self, const follower_t *follower, int64_t now_ms) {
+    if (follower->id == self->roster.handed_over_by && now_ms < self->may_serve_at_ms)
+        self->may_serve_at_ms = now_ms;
+}
+
+/* A follower that cannot store the new epoch confirms nothing, but it does not lead any more. */
+static void take_refusal(replicator_t *self, follower_t *follower,
+                         const shipment_receipt_t *receipt, int64_t now_ms) {
+    if (receipt->known_epoch != self->roster.epoch)
+        return;
+    stop_waiting_for(self, follower, now_ms);
+    if (receipt->disk != DISK_HEALTHY) {
+        follower->last.is_unfit = true;
+        follower->last.disk = receipt->disk;
+    }
+}
+
 void replicator_take_receipt(replicator_t *self, const shipment_receipt_t *receipt,
                              int64_t now_ms) {
     learn_roster(self, &receipt->roster, now_ms);
     follower_t *follower = (follower_t *)follower_by_id(self, receipt->from);
-    if (!follower || receipt->epoch != self->roster.epoch ||
-        receipt->sequence <= follower->last.sequence)
+    if (!follower || receipt->sequence <= follower->last.sequence)
         return;
+    if (receipt->epoch != self->roster.epoch) {
+        take_refusal(self, follower, receipt, now_ms);
+        return;
+    }
     follower->last = *receipt;
     follower->last.roster = (roster_t){0};
     follower->answered_at_ms = now_ms;
@@ -115,7 +138,5 @@ void replicator_take_receipt(replicator_t *self, const shipment_receipt_t *recei
         follower->lease_from_ms = receipt->lease_from_ms;
     if (receipt->sequence >= follower->awaited_sequence)
         follower->awaited_sequence = 0;
-    /* The only one who could have a lease has let it go. */
-    if (follower->id == self->roster.handed_over_by)
-        self->may_serve_at_ms = now_ms < self->may_serve_at_ms ? now_ms : self->may_serve_at_ms;
+    stop_waiting_for(self, follower, now_ms);
 }

@@ -37,6 +37,13 @@ struct replicator {
     bool is_verified; /* a primary has found it in sync since it started, so its disk is no old copy
                        */
     bool is_reloading, is_leaving;
+    disk_state_t disk;
+    bool has_id_for_reload; /* it has taken a new id since it found the damage */
+    /* Whom it hands over to after a failed write ended its time as primary in that epoch. */
+    struct {
+        uint64_t epoch, successor;
+        bool had_served;
+    } resignation;
     int64_t ticked_at_ms, etcd_heard_at_ms, unfit_until_ms, synced_at_ms;
     int64_t primary_heard_at_ms, lease_given_until_ms;
     uint64_t asked_version;
@@ -46,6 +53,7 @@ struct replicator {
     follower_t followers[REPLICAS_MAX];
     size_t follower_count;
     uint64_t sequence;
+    uint64_t healthy_sequence; /* of the last shipment that it sent while its disk was healthy */
     log_batch_t proposal;
     arena_t proposal_arena;
     bool is_callers; /* someone is between propose and conclude */
@@ -99,5 +107,9 @@ bool follower_is_ahead(const replicator_t *self, const follower_t *follower);
 
 /* amending.c */
 void amend_roster(replicator_t *self, int64_t now_ms);
+/* Stops leading after a failed write, and names a successor so that nobody waits for a timeout. */
+void resign(replicator_t *self, int64_t now_ms);
+/* Whether its disk makes it hand over, as far as the last receipts tell. */
+bool must_give_way(const replicator_t *self, int64_t now_ms);
 
 #endif

@@ -74,13 +74,36 @@ static void interrupt_a_handover(world_t *world, world_node_t *primary, int64_t 
     order_promotion(world, heir, &world->nodes[world_roll(world, (unsigned)world->node_count)]);
 }
 
+/* Damage heals by itself, unless every replica in sync has it, or no second one can confirm that
+ * the healthy one lacks nothing. Then the operator repairs the damaged ones. */
+static void heal(world_t *world) {
+    world->loss_percent = world->longest_delay_ms = 0;
+    for (int rounds = 0; rounds < 40; rounds++) {
+        size_t damaged = 0, healthy = 0, leading = 0;
+        for (world_node_t *node = world->nodes; node < world->nodes + world->node_count; node++) {
+            world_start(node);
+            bool is_in_sync = roster_is_in_sync(&world->etcd, node->disk.standing.id);
+            damaged += node->is_damaged;
+            healthy += is_in_sync && !node->is_damaged;
+            leading += replicator_is_primary(node->replicator);
+        }
+        if (!damaged)
+            return;
+        bool is_stuck = rounds >= 10 && (!healthy || (!leading && healthy == 1));
+        for (world_node_t *node = world->nodes; node < world->nodes + world->node_count; node++)
+            if (is_stuck && node->is_damaged)
+                restart(node);
+        world_run(world, PATIENCE_MS, 0);
+    }
+}
+
 static void strike(world_t *world, world_disk_t *copies) {
     world_node_t *primary = world_primary(world);
     world_node_t *node = primary && world_roll(world, 2)
                              ? primary
                              : &world->nodes[world_roll(world, (unsigned)world->node_count)];
     int64_t until_ms = world->now_ms + world_roll(world, 3 * PATIENCE_MS);
-    switch (world_roll(world, 16)) {
+    switch (world_roll(world, 19)) {
     case 0:
     case 1:
         world_crash(node);
@@ -127,6 +150,13 @@ static void strike(world_t *world, world_disk_t *copies) {
     case 13:
         interrupt_a_handover(world, primary, until_ms);
         break;
+    case 14:
+        node->low_until_ms = until_ms;
+        break;
+    case 15:
+    case 16:
+        node->is_damaged = node->replicator != NULL;
+        break;
     default:
         order_promotion(world, primary, node);
     }
@@ -134,7 +164,7 @@ static void strike(world_t *world, world_disk_t *copies) {
 
 static void no_schedule_breaks_a_guarantee(void **state) {
     (void)state;
-    uint64_t seeds = USUAL_SEEDS, acknowledged = 0, epochs = 0, reloads = 0;
+    uint64_t seeds = USUAL_SEEDS, acknowledged = 0, epochs = 0, reloads = 0, healings = 0;
     if (getenv("SEEDS"))
         assert_true(slice_to_u64(slice_of(getenv("SEEDS")), &seeds));
     world_disk_t *copies = memory_new(WORLD_MAX_NODES * sizeof *copies);
@@ -151,19 +181,22 @@ static void no_schedule_breaks_a_guarantee(void **state) {
                     world_start(&world->nodes[i]);
             strike(world, copies);
         }
+        heal(world);
         settle(world);
         world_require(world, world->agreed_length >= world->acknowledged_length,
                       "no acknowledged write is lost");
         acknowledged += world->acknowledged;
         epochs += world->etcd.epoch;
         reloads += world->reloads;
+        healings += world->healings;
         world_destroy(&world);
     }
     free(copies);
     print_message("%llu writes acknowledged, %llu epochs, %llu checkpoints loaded\n",
                   (unsigned long long)acknowledged, (unsigned long long)epochs,
                   (unsigned long long)reloads);
-    assert_true(acknowledged > 10 * seeds && epochs > 3 * seeds && reloads > seeds / 20);
+    assert_true(acknowledged > 10 * seeds && epochs > 3 * seeds && reloads > seeds / 20 &&
+                healings > seeds / 4);
 }
 
 static void a_dead_primary_is_replaced_just_after_the_patience(void **state) {
@@ -253,6 +286,56 @@ static void a_primary_that_leaves_hands_over_at_once(void **state) {
     world_destroy(&world);
 }
 
+static void a_primary_with_a_disk_problem_hands_over_at_once(void **state) {
+    (void)state;
+    for (int kind = 0; kind < 4; kind++) {
+        world_t *world = settled_world(7, 3);
+        world_node_t *old = world_primary(world);
+        old->low_until_ms = kind == 0 ? INT64_MAX : 0;
+        old->full_until_ms = kind == 1 ? INT64_MAX : kind == 2 ? INT64_MAX - 1 : 0;
+        old->is_damaged = kind == 3;
+        /* One that reports no problem but stores nothing is left behind like a silent one. */
+        world_run(world, PATIENCE_MS / 3 + (kind == 2 ? PATIENCE_MS / 2 : 0), 100);
+        unsigned before = world->acknowledged;
+        uint64_t epoch = world->etcd.epoch;
+        world_run(world, PATIENCE_MS / 4, 100);
+        assert_true(world->acknowledged > before);
+        assert_int_not_equal(world->etcd.primary, old->disk.standing.id);
+        world_run(world, 10 * PATIENCE_MS, 50);
+        assert_int_equal(world->etcd.epoch, epoch);
+        assert_false(old->is_damaged);
+        world_destroy(&world);
+    }
+}
+
+static void disks_that_fill_together_cause_no_handover(void **state) {
+    (void)state;
+    world_t *world = settled_world(8, 3);
+    world_node_t *primary = world_primary(world);
+    uint64_t version = world->etcd.version;
+    for (size_t i = 0; i < world->node_count; i++)
+        world->nodes[i].full_until_ms = INT64_MAX;
+    world_run(world, 10 * PATIENCE_MS, 0);
+    assert_int_equal(world->etcd.version, version);
+    assert_true(primary->lease_ends_ms > world->now_ms);
+    world_destroy(&world);
+}
+
+static void damaged_replicas_wait_for_the_healthy_one(void **state) {
+    (void)state;
+    world_t *world = settled_world(9, 3);
+    world_node_t *healthy = world_primary(world);
+    uint64_t epoch = world->etcd.epoch;
+    world_crash(healthy);
+    for (size_t i = 0; i < world->node_count; i++)
+        world->nodes[i].is_damaged = &world->nodes[i] != healthy;
+    world_run(world, 10 * PATIENCE_MS, 50);
+    assert_int_equal(world->etcd.epoch, epoch);
+    settle(world);
+    assert_int_equal(world->healings, 2);
+    world_destroy(&world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_dead_primary_is_replaced_just_after_the_patience),
@@ -261,6 +344,9 @@ int main(void) {
         cmocka_unit_test(a_primary_back_from_a_snapshot_gives_way),
         cmocka_unit_test(an_heir_that_has_just_restarted_waits_out_the_lease),
         cmocka_unit_test(a_primary_that_leaves_hands_over_at_once),
+        cmocka_unit_test(a_primary_with_a_disk_problem_hands_over_at_once),
+        cmocka_unit_test(disks_that_fill_together_cause_no_handover),
+        cmocka_unit_test(damaged_replicas_wait_for_the_healthy_one),
         cmocka_unit_test(no_schedule_breaks_a_guarantee),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,7 +28,7 @@ void world_crash(world_node_t *node) {
     node->disk.length -= node->disk.unsynced;
     node->disk.unsynced = node->write_count = 0;
     node->paused_until_ms = node->lease_ends_ms = 0;
-    node->is_reloading = false;
+    node->is_reloading = node->is_damaged = false;
 }
 
 void world_wipe(world_node_t *node) {
@@ -90,6 +90,9 @@ static void finish_reload(world_t *self, world_node_t *node, const world_event_t
     node->disk.trimmed = node->disk.length = event->bytes.len / sizeof(world_change_t);
     node->disk.staged_count = node->disk.unsynced = 0;
     self->reloads++;
+    self->healings += node->is_damaged;
+    node->lost_disk_at_ms = node->is_damaged ? self->now_ms : node->lost_disk_at_ms;
+    node->is_damaged = false;
     replicator_reloaded(node->replicator, self->now_ms);
 }
 
@@ -101,6 +104,15 @@ static void check_heeding(world_t *self, world_disk_t *disk, const shipment_rece
     disk->heeded_epoch = receipt->epoch;
 }
 
+/* Half of the nodes find a full disk only by a failed write. */
+static void tell_of_disk(const world_t *self, world_node_t *node) {
+    bool is_failing = self->now_ms < node->full_until_ms && node->full_until_ms % 2;
+    replicator_note_disk(node->replicator, node->is_damaged                    ? DISK_DAMAGED
+                                           : is_failing                        ? DISK_FAILING
+                                           : self->now_ms < node->low_until_ms ? DISK_LOW
+                                                                               : DISK_HEALTHY);
+}
+
 static void deliver(world_t *self, const world_event_t *event) {
     replicator_t *replicator = event->to->replicator;
     shipment_t shipment;
@@ -109,6 +121,7 @@ static void deliver(world_t *self, const world_event_t *event) {
     if (!replicator || (event->from && (self->now_ms < event->from->cut_until_ms ||
                                         self->now_ms < event->to->cut_until_ms)))
         return;
+    tell_of_disk(self, event->to);
     if (event->kind == EVENT_SHIPMENT && DECODE(&self->arena, shipment, event->bytes, &shipment)) {
         receipt = replicator_receive(replicator, &shipment, self->now_ms);
         check_heeding(self, &event->to->disk, &receipt);
@@ -192,6 +205,7 @@ static void begin_writing(world_t *self, world_node_t *node) {
 }
 
 static void act(world_t *self, world_node_t *node, unsigned write_percent) {
+    tell_of_disk(self, node);
     if (world_roll(self, WORLD_PATIENCE_MS / WORLD_STEP_MS / 4) == 0)
         tell_of_etcd(self, node);
     if (node->write_count)
@@ -231,7 +245,7 @@ world_node_t *world_primary(world_t *self) {
 bool world_is_settled(world_t *self) {
     for (world_node_t *node = self->nodes; node < self->nodes + self->node_count; node++)
         if (!roster_is_in_sync(&self->etcd, node->disk.standing.id) ||
-            node->disk.length != self->agreed_length)
+            node->disk.length != self->agreed_length || node->is_damaged)
             return false;
     return world_primary(self) && self->etcd.replicas.count == self->node_count;
 }

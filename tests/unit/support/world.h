@@ -40,7 +40,9 @@ typedef struct {
     slice_t staged_slices[2];
     int64_t paused_until_ms, cut_until_ms, no_etcd_until_ms, full_until_ms;
     int64_t lease_ends_ms, lost_disk_at_ms;
+    int64_t low_until_ms; /* it knows that it is low on room, but its writes succeed */
     bool is_reloading;
+    bool is_damaged; /* it has found damage, which a restart makes it forget */
     world_change_t write[2];
     size_t write_count; /* while it waits for its followers */
     int64_t write_ends_at_ms;
@@ -66,7 +68,7 @@ struct world {
 
     world_change_t agreed[WORLD_MAX_LOG]; /* each change, as the first replica applied it */
     size_t agreed_length, acknowledged_length;
-    unsigned acknowledged, reloads;
+    unsigned acknowledged, reloads, healings;
 };
 
 /* The first node has founded the group; all are started. */

@@ -118,6 +118,10 @@ static void send_shipment(void *context, const replica_t *to, const shipment_t *
 static void propose(void *context, const roster_t *known, const roster_t *wanted) {
     world_node_t *node = context;
     world_t *world = node->world;
+    world_require(world,
+                  !node->is_damaged || wanted->epoch == known->epoch ||
+                      wanted->primary != node->disk.standing.id,
+                  "a damaged replica does not take over");
     if (world->now_ms >= node->no_etcd_until_ms)
         world_post(world,
                    (world_event_t){EVENT_SWAP, .to = node,

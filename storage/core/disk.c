@@ -1,0 +1,35 @@
+#include "storage/core/disk.h"
+
+#include <sys/statvfs.h>
+
+#include "storage/core/store_internal.h"
+
+enum { LEAST_USEFUL_BYTES = 1024 * 1024 };
+
+static bool has_no_room(const store_t *store) {
+    struct statvfs disk;
+    return statvfs(store->path, &disk) == 0 &&
+           (uint64_t)disk.f_bavail * disk.f_frsize < LEAST_USEFUL_BYTES;
+}
+
+bool disk_has_failed(const store_t *store) {
+    return store->failed_at_ms != 0;
+}
+
+disk_state_t disk_check(store_t *store, problem_t *problem) {
+    if (store_is_damaged(store, problem))
+        return DISK_DAMAGED;
+    if (store_check_writable(store, problem) != ST_OK)
+        return disk_has_failed(store) || has_no_room(store) ? DISK_FAILING : DISK_LOW;
+    if (!store->settings.min_free_mb && has_no_room(store))
+        problem_set(problem, ST_STORAGE, "the disk is full. Writes resume once there is room");
+    else if (disk_has_failed(store))
+        problem_set(problem, ST_STORAGE, "writes to the disk fail");
+    else
+        return DISK_HEALTHY;
+    return DISK_FAILING;
+}
+
+void disk_keep_free(store_t *store, int64_t min_free_mb) {
+    store->settings.min_free_mb = min_free_mb;
+}
