@@ -2,7 +2,8 @@
 
 #include "actors/upgrader/survey.h"
 
-static const version_status_t old_format = {DEPLOYMENT_V1}, new_format = {DEPLOYMENT_V2};
+static const version_status_t old_format = {.format = DEPLOYMENT_V1},
+                              new_format = {.format = DEPLOYMENT_V2};
 
 static version_report_t report_of(const cluster_t *cluster, uint64_t program,
                                   const version_status_t *status) {
