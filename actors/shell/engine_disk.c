@@ -3,6 +3,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 #include "storage/core/disk.h"
+#include "storage/replica/evidence.h"
 
 /* A database may reopen on a disk that still fails, so a failure counts for a while. */
 enum { FAILURE_COUNTS_MS = 5000 };
@@ -21,8 +22,8 @@ static disk_state_t examine(engine_t *self, problem_t *problem) {
         problem_set(problem, ST_CORRUPT,
                     "this replica is damaged, and loads a copy from a healthy primary. If no "
                     "replica is healthy, stop it, run shortwire repair and start it with "
-                    "--recover-epoch. The damage: %s",
-                    problem->detail);
+                    "--recover-epoch. The damage: %.*s",
+                    SLICE_ARG(evidence_cause(problem)));
     if (state == DISK_DAMAGED || state == DISK_LOW)
         return state;
     bool has_cause = self->disk.failure.status != ST_OK;
@@ -39,7 +40,7 @@ static disk_state_t examine(engine_t *self, problem_t *problem) {
 disk_state_t engine_check_disk(engine_t *self) {
     problem_t problem;
     disk_state_t state = examine(self, &problem);
-    if (state != DISK_HEALTHY)
+    if (state != DISK_HEALTHY && !strstr(problem.detail, self->identity->directory))
         problem_set(&problem, problem.status, "%s: %s", self->identity->directory, problem.detail);
     if (state != self->disk.state && state != DISK_HEALTHY)
         log_error(role_name(self->actor->role), "%s", problem.detail);

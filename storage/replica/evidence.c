@@ -58,6 +58,12 @@ status_t evidence_take_all(const char *directory, int64_t now_ms, arena_t *arena
     return standing_forget(directory, problem);
 }
 
+slice_t evidence_cause(const problem_t *damage) {
+    const char *remedy = strstr(damage->detail, ". Run `shortwire ");
+    return remedy ? slice_at(damage->detail, (size_t)(remedy - damage->detail))
+                  : slice_of(damage->detail);
+}
+
 const char *evidence_newest(const char *directory, arena_t *arena) {
     text_list_t names = find_all(directory, arena);
     return names.count ? path_join(arena, directory, names.items[names.count - 1].ptr) : NULL;

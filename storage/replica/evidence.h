@@ -18,6 +18,9 @@ status_t evidence_take_all(const char *directory, int64_t now_ms, arena_t *arena
 /* Deletes all but the newest. */
 status_t evidence_trim(const char *directory, problem_t *problem);
 
+/* The damage without the remedy that follows it, which is for a member without replicas. */
+slice_t evidence_cause(const problem_t *damage);
+
 /* NULL when there is none. */
 const char *evidence_newest(const char *directory, arena_t *arena);
 

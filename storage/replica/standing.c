@@ -42,10 +42,8 @@ status_t standing_load(const char *directory, standing_t *self, problem_t *probl
         status == ST_NOT_FOUND && path_exists(path_join(&arena, directory, WITNESS_FILE));
     if (is_lost || (status == ST_OK && !parse(&arena, content, self))) {
         *self = (standing_t){0};
-        status = problem_set(problem, ST_CORRUPT,
-                             "%s/" STANDING_FILE " is %s. With --etcd, a replica is loaded again "
-                             "from the others",
-                             directory, is_lost ? "missing" : "damaged");
+        status = problem_set(problem, ST_CORRUPT, "%s/" STANDING_FILE " is %s", directory,
+                             is_lost ? "missing" : "damaged");
     }
     arena_free(&arena);
     return status == ST_NOT_FOUND ? ST_OK : status;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "gateway/cli/node/greeting.h"
+#include "gateway/cli/node/healing.h"
 #include "gateway/cli/node/replicas.h"
 #include "gateway/cli/node/service_manager.h"
 #include "gateway/cli/node/state.h"
@@ -169,6 +170,7 @@ static status_t start(node_t *self) {
     TRY(gateway_check_settings(self->settings, &self->arena, &self->base_url, self->problem));
     TRY(replicas_check_settings(self->settings, self->problem));
     TRY(addresses_find(self->roles, self->settings, &self->addresses, self->problem));
+    TRY(healing_prepare(self));
     if (self->roles != FOR_CHECKER)
         TRY(find_layout(self, &layout));
     TRY(claim_descriptors(self, &layout));

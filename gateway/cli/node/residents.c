@@ -6,6 +6,7 @@
 #include "actors/directory/directory.h"
 #include "actors/replica/enrolment.h"
 #include "actors/shard/shard.h"
+#include "gateway/cli/node/healing.h"
 #include "gateway/cli/node/replicas.h"
 #include "gateway/cli/node/state.h"
 #include "proto/base/clock.h"
@@ -23,6 +24,15 @@ static const actor_t *const actors[ROLE_LIMIT] = {[ROLE_DIRECTORY] = &directory_
                                                   [ROLE_ALLOCATOR] = &allocator_actor,
                                                   [ROLE_ANALYTICS] = &analytics_actor};
 
+static status_t claim(node_t *self, resident_t *resident, const placement_t *placement) {
+    resident->identity = identity_open(placement->path, placement->role, self->problem);
+    if (!resident->identity)
+        return self->problem->status;
+    return enrolment_check(
+        &(enrolment_t){resident->identity, &resident->standing, .group = resident->group},
+        self->problem);
+}
+
 status_t residents_claim(node_t *self, const layout_t *layout) {
     self->residents = ARENA_ARRAY(&self->arena, resident_t, layout->count);
     while (self->count < layout->count) {
@@ -30,13 +40,8 @@ status_t residents_claim(node_t *self, const layout_t *layout) {
         resident_t *resident = &self->residents[self->count];
         resident->group = replicas_group_of(self->roles, self->settings, placement->role,
                                             placement->path, &self->arena);
-        resident->identity = identity_open(placement->path, placement->role, self->problem);
-        if (!resident->identity)
-            return self->problem->status;
         self->count++;
-        TRY(enrolment_check(
-            &(enrolment_t){resident->identity, &resident->standing, .group = resident->group},
-            self->problem));
+        TRY(claim(self, resident, placement));
     }
     return ST_OK;
 }
@@ -73,12 +78,25 @@ static status_t bind_exposed(node_t *self, void *router) {
     return ST_OK;
 }
 
-static status_t open_actor(node_t *self, resident_t *resident) {
+static status_t open_engine(node_t *self, resident_t *resident) {
     identity_t *identity = resident->identity;
     resident->engine = engine_open(actors[identity->role], identity, self->settings,
                                    resident->group[0], clock_wall_ms(), self->problem);
-    if (!resident->engine)
-        return self->problem->status;
+    return resident->engine ? ST_OK : self->problem->status;
+}
+
+static status_t reopen_empty(node_t *self, resident_t *resident) {
+    placement_t placement = {resident->identity->role,
+                             arena_string(&self->arena, slice_of(resident->identity->directory))};
+    identity_close(&resident->identity);
+    TRY(healing_start_empty(self, placement.role, placement.path));
+    TRY(claim(self, resident, &placement));
+    return open_engine(self, resident);
+}
+
+static status_t open_actor(node_t *self, resident_t *resident) {
+    status_t status = open_engine(self, resident);
+    TRY(status == ST_CORRUPT && resident->group[0] ? reopen_empty(self, resident) : status);
     resident->router = network_router(self->network);
     if (!resident->router)
         return descriptors_exhausted(self->problem);
