@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from harness import Serve, assert_leads, assert_problem, eventually
+from harness import Serve, assert_leads, assert_problem, eventually, throughout
 from harness.cli import Cli
 from harness.etcd import Etcd
 from harness.replicas import Hosts
@@ -43,27 +43,29 @@ def test_etcd_with_tls_and_client_certificates(sandbox):
 def test_etcd_with_authentication(sandbox):
     password = sandbox.directory / "password"
     password.write_text('first "secret" é\n')
-    etcd = Etcd(sandbox).start()
+    (sandbox.directory / "signing.key").write_text("for tokens that expire after two seconds")
+    etcd = Etcd(sandbox, flags=[
+        f"--auth-token=jwt,priv-key={sandbox.directory}/signing.key,sign-method=HS256,ttl=2s",
+        "--bcrypt-cost=4"]).start()
     hosts = Hosts(sandbox, etcd, shards=1, failover_ms=800, etcd_user="shortwire",
                   etcd_password_file=password).grow()
     gateway = hosts.add_gateway()
     etcd.require_passwords({"shortwire": ('first "secret" é', "/shortwire/"),
                             "other": ("other", "/other/")})
 
-    def assert_fails_over():
-        old = hosts.primary("shard", "main-1")
-        old.kill()
-        api = hosts.api_at(gateway)
-        assert_leads(api, eventually(api.create, "a new primary"))
-        old.start()
-        eventually(hosts.wait_whole)
-
-    assert_fails_over()
-    # A change of password ends that user's tokens, as their expiry would.
     etcd.change_password("shortwire", "second")
     eventually(lambda: "rejects the user shortwire" in gateway.log, "the old password to fail")
+    api = hosts.api_at(gateway)
+
+    def all_see_etcd():
+        return api.metrics().values("group_etcd_up") == [1] * 4
+
+    eventually(lambda: not all_see_etcd(), "the primaries to be turned away")
     password.write_text("second")
-    assert_fails_over()
+    eventually(all_see_etcd, "the new password to be used")
+    throughout(2.5, all_see_etcd, "tokens to be renewed")
+    hosts.primary("shard", "main-1").kill()
+    assert_leads(api, eventually(api.create, "a new primary"))
 
     other = sandbox.directory / "other"
     other.write_text("other\n")

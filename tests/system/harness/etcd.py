@@ -93,10 +93,10 @@ class Etcd:
                              perm={"permType": "READWRITE", "key": key, "range_end": end})
             self._administer("user/grant", user=name, role=name)
         self._administer("enable")
-        token = self._administer("authenticate", name="root", password="root")["token"]
-        self._headers = {"Authorization": token}
 
     def change_password(self, name, password):
+        token = self._administer("authenticate", name="root", password="root")["token"]
+        self._headers = {"Authorization": token}
         self._administer("user/changepw", name=name, password=password)
 
     @contextlib.contextmanager
