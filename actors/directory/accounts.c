@@ -1,24 +1,15 @@
 /* Tenants and keys, and the audit log of everything that the directory keeps for a tenant. */
+#include "storage/directory/accounts.h"
 #include "actors/directory/handlers.h"
 #include "storage/audit/audit.h"
 #include "storage/core/paging.h"
-#include "storage/directory/keys.h"
 
 /* Every gateway holds every key, revoked ones too, since links name the key that made them. */
 enum { MAX_KEYS_A_TENANT = 10000 };
 
-static slice_t audit_key(arena_t *arena, slice_t tenant_id, slice_t sort_key) {
-    key_draft_t key;
-    key_start(&key, DIRECTORY_AUDIT);
-    key_add_text(&key, tenant_id);
-    key_add_bytes(&key, sort_key);
-    return key_finish(&key, arena);
-}
-
 void directory_audit(call_t *call, audit_entry_t entry) {
     entry.author = call_author(call, entry.author);
-    CALL_PUT(call, audit_key(call->arena, entry.tenant_id, audit_sort_key(call->arena, &entry)),
-             audit_entry, &entry);
+    accounts_audit(&call->change, call->arena, &entry);
 }
 
 static status_t choose_entry(const void *query, candidate_t *candidate) {
@@ -33,7 +24,7 @@ status_t directory_list_audit(call_t *call) {
     const audit_query_t *query = call->request;
     TRY(id_check("tenant_id", query->tenant_id, call->problem));
     return paging_scan(&call->view, FAMILY_RECORDS,
-                       audit_key(call->arena, query->tenant_id, SLICE("")), &query->page,
+                       accounts_audit_prefix(call->arena, query->tenant_id), &query->page,
                        choose_entry, query, call->reply);
 }
 
@@ -47,16 +38,6 @@ status_t directory_check_tenant(call_t *call, slice_t tenant_id) {
     status_t status = load_tenant(call, tenant_id, &tenant);
     return status == ST_NOT_FOUND ? problem_set(call->problem, status, "there is no such tenant")
                                   : status;
-}
-
-static void store_tenant(call_t *call, const tenant_t *tenant) {
-    CALL_PUT(call, account_key(call->arena, ACCOUNT_TENANT, tenant->tenant_id), tenant, tenant);
-    /* A record of its own, so that redirects look for it only while there are any. */
-    slice_t key = account_key(call->arena, ACCOUNT_SUSPENDED, tenant->tenant_id);
-    if (tenant->is_suspended)
-        CALL_PUT(call, key, tenant, tenant);
-    else
-        change_delete(&call->change, call->arena, key);
 }
 
 status_t directory_put_tenant(call_t *call) {
@@ -73,16 +54,9 @@ status_t directory_put_tenant(call_t *call) {
     after->created_at_us =
         before.version ? before.created_at_us : call_author(call, write->author).at_us;
     after->version++;
-    store_tenant(call, after);
-    directory_audit(
-        call,
-        (audit_entry_t){.tenant_id = after->tenant_id,
-                        .action = slice_of(before.version ? "tenant.update" : "tenant.create"),
-                        .author = write->author,
-                        .subject = after->tenant_id,
-                        .before = before.version ? ENCODE(call->arena, tenant, &before) : SLICE(""),
-                        .after = ENCODE(call->arena, tenant, after),
-                        .version = after->version});
+    accounts_store_tenant(&call->change, call->arena, after);
+    accounts_audit_tenant(&call->change, call->arena, call_author(call, write->author), &before,
+                          after);
     return ST_OK;
 }
 
@@ -92,31 +66,13 @@ status_t directory_keep_built_in_tenants(call_t *call) {
         tenant_t tenant;
         TRY(allow_missing(load_tenant(call, ids[i], &tenant)));
         if (!tenant.version)
-            store_tenant(call, &(tenant_t){.tenant_id = ids[i],
-                                           .name = ids[i],
-                                           .created_at_us = call->now_ms * 1000,
-                                           .version = 1});
+            accounts_store_tenant(&call->change, call->arena,
+                                  &(tenant_t){.tenant_id = ids[i],
+                                              .name = ids[i],
+                                              .created_at_us = call->now_ms * 1000,
+                                              .version = 1});
     }
     return ST_OK;
-}
-
-static slice_t without_secret(arena_t *arena, const api_key_t *key) {
-    api_key_t shown = *key;
-    shown.secret_hash = SLICE("");
-    return ENCODE(arena, api_key, &shown);
-}
-
-static void store_key(call_t *call, author_t author, const api_key_t *before,
-                      const api_key_t *after) {
-    CALL_PUT(call, account_key(call->arena, ACCOUNT_KEY, after->key_id), api_key, after);
-    directory_audit(
-        call, (audit_entry_t){.tenant_id = after->tenant_id,
-                              .action = slice_of(before ? "key.revoke" : "key.create"),
-                              .author = author,
-                              .subject = after->key_id,
-                              .before = before ? without_secret(call->arena, before) : SLICE(""),
-                              .after = without_secret(call->arena, after),
-                              .version = before ? 2 : 1});
 }
 
 static status_t load_key(call_t *call, slice_t key_id, api_key_t *key) {
@@ -126,18 +82,11 @@ static status_t load_key(call_t *call, slice_t key_id, api_key_t *key) {
 
 status_t directory_count_up(call_t *call, char kind, slice_t tenant_id, int64_t amount,
                             int64_t limit, const char *what) {
-    key_draft_t draft;
-    key_start(&draft, DIRECTORY_COUNT);
-    key_add_number(&draft, (uint8_t)kind, 1);
-    key_add_text(&draft, tenant_id);
-    slice_t key = key_finish(&draft, call->arena);
     int64_t count;
-    TRY(allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS, key, i64, &count)));
-    count += amount;
+    TRY(accounts_count(&call->view, &call->change, kind, tenant_id, amount, &count));
     if (amount > 0 && count > limit)
         return problem_set(call->problem, ST_QUOTA, "a tenant may have at most %d %s", (int)limit,
                            what);
-    CALL_PUT(call, key, i64, &count);
     return ST_OK;
 }
 
@@ -155,7 +104,7 @@ status_t directory_create_key(call_t *call) {
     *key = write->key;
     key->created_at_us = call_author(call, write->author).at_us;
     key->revoked_at_ms = 0;
-    store_key(call, write->author, NULL, key);
+    accounts_store_key(&call->change, call->arena, call_author(call, write->author), NULL, key);
     return ST_OK;
 }
 
@@ -173,6 +122,7 @@ status_t directory_revoke_key(call_t *call) {
     after.revoked_at_ms = call->now_ms;
     change_delete(&call->change, call->arena,
                   account_key(call->arena, ACCOUNT_SESSIONS, after.key_id));
-    store_key(call, write->author, &before, &after);
+    accounts_store_key(&call->change, call->arena, call_author(call, write->author), &before,
+                       &after);
     return ST_OK;
 }

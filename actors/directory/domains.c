@@ -1,6 +1,7 @@
 /* Claims on domains, and their ownership. Any number of tenants may claim one; only proof, or the
  * operator, makes a claim the ownership. */
 #include "actors/directory/handlers.h"
+#include "storage/directory/accounts.h"
 
 enum { MAX_DOMAINS_A_TENANT = 10000 };
 
@@ -27,17 +28,8 @@ static status_t load(call_t *call, const domain_t *named, domain_t *owner, domai
 
 static void audit(call_t *call, const char *action, author_t author, const domain_t *before,
                   const domain_t *after) {
-    const domain_t *domain = after ? after : before;
-    directory_audit(call,
-                    (audit_entry_t){.tenant_id = domain->tenant_id,
-                                    .action = slice_of(action),
-                                    .author = author,
-                                    .name.domain = domain->domain,
-                                    .before = before && before->version
-                                                  ? ENCODE(call->arena, domain, before)
-                                                  : SLICE(""),
-                                    .after = after ? ENCODE(call->arena, domain, after) : SLICE(""),
-                                    .version = after ? after->version : domain->version + 1});
+    accounts_audit_domain(&call->change, call->arena, action, call_author(call, author), before,
+                          after);
 }
 
 static status_t count(call_t *call, slice_t tenant_id, int64_t amount) {

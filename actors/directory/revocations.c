@@ -45,28 +45,16 @@ static status_t load_namesakes(call_t *call, const revocation_t *like, slice_t s
     return ST_OK;
 }
 
-static void audit(call_t *call, const revocation_t *before, const revocation_t *after) {
-    directory_audit(
-        call, (audit_entry_t){
-                  .tenant_id = after->tenant_id.len ? after->tenant_id : SLICE(TENANT_DEFAULT),
-                  .action = slice_of(after->is_lifted ? "revocation.lift" : "revocation.create"),
-                  .author = after->change,
-                  .name = after->name,
-                  .subject = after->host,
-                  .before = before->id ? ENCODE(call->arena, revocation, before) : SLICE(""),
-                  .after = ENCODE(call->arena, revocation, after)});
-}
-
 static status_t replace(call_t *call, const revocation_t *before, revocation_t *after,
                         slice_t actor) {
     int64_t now_us = call->now_ms * 1000;
-    after->change =
-        (author_t){actor, now_us > before->change.at_us ? now_us : before->change.at_us + 1};
+    after->change = call_author(
+        call, (author_t){actor, now_us > before->change.at_us ? now_us : before->change.at_us + 1});
     after->expires_from_set_at_ms = 0;
     if (!after->effective_at_ms)
         after->effective_at_ms = call->now_ms;
     revocations_store(&call->change, call->arena, before, after);
-    audit(call, before, after);
+    revocations_audit(&call->change, call->arena, before, after);
     metric_add(call->metrics,
                after->is_lifted ? METRIC_REVOCATIONS_LIFTED : METRIC_REVOCATIONS_MADE, 1);
     return directory_enter_in_ledger(call, after);
@@ -154,8 +142,8 @@ status_t directory_settle_revocation(call_t *call) {
     TRY(close_overtaken(call, &after));
     TRY(store_settled(call, &before, &after));
     if (!applied->stored_code.len && !before.is_lifted) {
-        after.change = (author_t){SLICE(ACTOR_SYSTEM), 0};
-        audit(call, &before, &after);
+        after.change = call_author(call, (author_t){SLICE(ACTOR_SYSTEM), 0});
+        revocations_audit(&call->change, call->arena, &before, &after);
     }
     return ST_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "proto/model/accounts.h"
 #include "proto/model/page.h"
+#include "storage/directory/accounts.h"
 #include "storage/directory/keys.h"
 
 slice_t revocations_own_key(arena_t *arena, const revocation_t *self) {
@@ -57,4 +58,18 @@ void revocations_store(change_t *change, arena_t *arena, const revocation_t *bef
     set_row(change, arena, revocation_key(arena, ACCOUNT_REVOKED, after), true, after);
     set_row(change, arena, revocation_key(arena, ACCOUNT_UNSETTLED, after), !is_settled, after);
     set_row(change, arena, revocations_leaving_key(arena, after), is_settled, after);
+}
+
+void revocations_audit(change_t *change, arena_t *arena, const revocation_t *before,
+                       const revocation_t *after) {
+    accounts_audit(
+        change, arena,
+        &(audit_entry_t){
+            .tenant_id = after->tenant_id.len ? after->tenant_id : SLICE(TENANT_DEFAULT),
+            .action = slice_of(after->is_lifted ? "revocation.lift" : "revocation.create"),
+            .author = after->change,
+            .name = after->name,
+            .subject = after->host,
+            .before = before->id ? ENCODE(arena, revocation, before) : SLICE(""),
+            .after = ENCODE(arena, revocation, after)});
 }

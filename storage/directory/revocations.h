@@ -14,5 +14,8 @@ slice_t revocations_leaving_key(arena_t *arena, const revocation_t *self);
 /* Replaces the rows of `before`, which is zeroed if there was none. */
 void revocations_store(change_t *change, arena_t *arena, const revocation_t *before,
                        const revocation_t *after);
+/* Adds the audit entry of that replacement. */
+void revocations_audit(change_t *change, arena_t *arena, const revocation_t *before,
+                       const revocation_t *after);
 
 #endif
