@@ -4,7 +4,7 @@
 
 enum { GROUP_BYTES = 4 * 1024 * 1024, SHOWN_KEY_BYTES = 120 };
 
-static status_t commit_expected(checker_t *self) {
+status_t checker_commit_expected(checker_t *self) {
     return journal_commit(self->expected, 1, self->view.problem);
 }
 
@@ -20,7 +20,7 @@ status_t checker_walk(checker_t *self, family_t family, key_range_t range, row_f
         status = visit(self, key, value, context);
         if (status == ST_OK && self->expected &&
             journal_pending_bytes(self->expected) >= GROUP_BYTES)
-            status = commit_expected(self);
+            status = checker_commit_expected(self);
     }
     TRY(cursor_close(&cursor));
     return status;
@@ -110,7 +110,7 @@ static const char *compare_rows(arena_t *arena, const side_t *stored, const side
 }
 
 status_t checker_compare_derived(checker_t *self, key_range_t range, same_fn *same) {
-    TRY(commit_expected(self));
+    TRY(checker_commit_expected(self));
     arena_t *arena = self->view.arena;
     side_t stored, expected;
     open_side(&stored, &self->view, self->arena, range);

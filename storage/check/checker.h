@@ -37,6 +37,9 @@ bool checker_expect_key(checker_t *self, slice_t key, slice_t proper);
 status_t checker_find(checker_t *self, slice_t key, const codec_type_t *type, void *record,
                       bool *is_there);
 
+/* Stores what has been added to `expected`. A walk does so whenever that has grown large. */
+status_t checker_commit_expected(checker_t *self);
+
 /* Notes each stored derived row in the range that differs from the expected ones. Unless `same`
  * is NULL, it may accept two values whose bytes differ. */
 typedef bool same_fn(arena_t *arena, slice_t key, slice_t stored, slice_t expected);

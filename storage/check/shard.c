@@ -1,5 +1,9 @@
-/* A shard's records against one another, and its indexes against its records. */
+/* A shard's records against one another, and its indexes against its records.
+ *
+ * Looking a row up for each link is slow. So a first pass only sums the hashes of the rows that
+ * should be there, and of those that are. If the sums differ, a second pass names the faults. */
 #include <inttypes.h>
+#include <xxhash.h>
 
 #include "proto/model/audit.h"
 #include "proto/wire/link_messages.h"
@@ -11,7 +15,20 @@
 #include "storage/shard/links.h"
 #include "storage/shard/ownership.h"
 
+/* The counts wait in memory until they are stored. */
+enum { RECORDS_A_COMMIT = 20000 };
+
 typedef struct {
+    ownership_t ownership;
+    uint64_t records, sum_expected, sum_stored;
+} pass_t;
+
+static void add_to_sum(void *sum, slice_t key, slice_t value) {
+    *(uint64_t *)sum += XXH3_64bits_withSeed(value.ptr, value.len, XXH3_64bits(key.ptr, key.len));
+}
+
+typedef struct {
+    pass_t *pass;
     slice_t key, value;
     /* In a slot that is arriving or being removed, a record may lack its companions. */
     bool is_settled;
@@ -51,12 +68,10 @@ static status_t check_link(checker_t *self, record_t *record) {
         checker_expect_key(self, record->key, shard_key(arena, RECORD_LINK, &link.name));
     if (!record->is_sound || !record->is_settled)
         return ST_OK;
-    bool is_reserved = true;
+    /* An alias's link and its reservation call for one another. */
     if (link.is_alias)
-        TRY(checker_find(self, shard_key(arena, RECORD_ALIAS, &link.name), &alias_type,
-                         &(alias_t){0}, &is_reserved));
-    if (!is_reserved)
-        checker_fault(self, "the link %s has no reservation", show_name(self, &link.name));
+        add_to_sum(&record->pass->sum_expected, shard_key(arena, RECORD_ALIAS, &link.name),
+                   link.name.code);
     if (history_is_implied(&link))
         return ST_OK;
     TRY(expect_entry(self, &link.name, FIRST_VERSION));
@@ -70,7 +85,9 @@ static status_t check_alias(checker_t *self, record_t *record) {
     link_name_t name = {shard_key_name(record->key).domain, alias.code};
     record->is_sound =
         checker_expect_key(self, record->key, shard_key(self->view.arena, RECORD_ALIAS, &name));
-    return record->is_sound && record->is_settled ? expect_link(self, &name) : ST_OK;
+    if (record->is_sound && record->is_settled)
+        add_to_sum(&record->pass->sum_stored, record->key, alias.code);
+    return ST_OK;
 }
 
 /* A link may be the only record of its code, and then only the indexes show that it was lost. */
@@ -81,7 +98,13 @@ static status_t check_audit_row(checker_t *self, slice_t key, slice_t value, voi
     audit_entry_t entry = audit_from_sort_key(key);
     bool is_settled =
         slot_set_has(&ownership->owned, code_slot(entry.name.domain, entry.name.code));
-    return is_settled && entry.version == FIRST_VERSION ? expect_link(self, &entry.name) : ST_OK;
+    bool has_entry;
+    if (!is_settled || entry.version != FIRST_VERSION)
+        return ST_OK;
+    /* With a stored entry, the first pass has looked for the link. */
+    TRY(checker_find(self, shard_audit_key(self->view.arena, &entry.name, FIRST_VERSION),
+                     &audit_entry_type, &(audit_entry_t){0}, &has_entry));
+    return has_entry ? ST_OK : expect_link(self, &entry.name);
 }
 
 static status_t check_kind(checker_t *self, record_t *record, char kind) {
@@ -99,7 +122,9 @@ static status_t check_kind(checker_t *self, record_t *record, char kind) {
             checker_decode(self, record->key, record->value, &audit_entry_type, &entry) &&
             checker_expect_key(self, record->key,
                                shard_audit_key(arena, &entry.name, entry.version));
-        return ST_OK;
+        return record->is_sound && record->is_settled && entry.version == FIRST_VERSION
+                   ? expect_link(self, &entry.name)
+                   : ST_OK;
     case RECORD_DECISION:
         record->is_sound =
             checker_decode(self, record->key, record->value, &decision_type, &decision) &&
@@ -120,14 +145,16 @@ static status_t check_kind(checker_t *self, record_t *record, char kind) {
 }
 
 static status_t check_record(checker_t *self, slice_t key, slice_t value, void *context) {
-    const ownership_t *ownership = context;
+    pass_t *pass = context;
+    const ownership_t *ownership = &pass->ownership;
     char kind = shard_key_kind(key);
     if (!kind) {
-        self->verdict->unknown_records += !slice_equal(key, OWNERSHIP_KEY);
+        self->verdict->unknown_records +=
+            !slice_equal(key, OWNERSHIP_KEY) && !slice_equal(key, LOST_CODES_KEY);
         return ST_OK;
     }
     unsigned slot = (unsigned)big_endian_read(slice_head(key, 2));
-    record_t record = {key, value, slot_set_has(&ownership->owned, slot), false};
+    record_t record = {pass, key, value, slot_set_has(&ownership->owned, slot), false};
     TRY(check_kind(self, &record, kind));
     if (!record.is_sound)
         return ST_OK;
@@ -135,7 +162,61 @@ static status_t check_record(checker_t *self, slice_t key, slice_t value, void *
         !slot_set_has(&ownership->stale, slot))
         checker_fault(self, "the record at %s is in slot %u, which is not this shard's",
                       checker_show(self, key), slot);
-    return indexes_derive(self->expected, &self->expected_view, &(edit_t){EDIT_PUT, key, value});
+    TRY(indexes_list_rows(self->expected, &self->view, key, value, add_to_sum,
+                          &pass->sum_expected));
+    return ++pass->records % RECORDS_A_COMMIT ? ST_OK : checker_commit_expected(self);
+}
+
+static const char count_indexes[] = {INDEX_COUNT, INDEX_IMPORTED};
+
+static status_t sum_stored_row(checker_t *self, slice_t key, slice_t value, void *sum) {
+    (void)self;
+    if (!key.len || !memchr(count_indexes, key.ptr[0], sizeof count_indexes))
+        add_to_sum(sum, key, value);
+    return ST_OK;
+}
+
+static void expect_row(void *expected, slice_t key, slice_t value) {
+    journal_put_derived(expected, key, value);
+}
+
+static status_t expect_reservation(checker_t *self, const link_name_t *name) {
+    alias_t alias;
+    bool is_there;
+    TRY(checker_find(self, shard_key(self->view.arena, RECORD_ALIAS, name), &alias_type, &alias,
+                     &is_there));
+    if (!is_there)
+        checker_fault(self, "the link %s has no reservation", show_name(self, name));
+    return ST_OK;
+}
+
+/* The first pass has noted the records that cannot be read. */
+static status_t check_record_again(checker_t *self, slice_t key, slice_t value, void *context) {
+    const ownership_t *ownership = context;
+    char kind = shard_key_kind(key);
+    link_name_t name = shard_key_name(key);
+    link_t link;
+    alias_t alias;
+    if (!kind)
+        return ST_OK;
+    if (slot_set_has(&ownership->owned, (unsigned)big_endian_read(slice_head(key, 2)))) {
+        if (kind == RECORD_LINK && DECODE(self->view.arena, link, value, &link) && link.is_alias)
+            TRY(expect_reservation(self, &name));
+        if (kind == RECORD_ALIAS && DECODE(self->view.arena, alias, value, &alias))
+            TRY(expect_link(self, &(link_name_t){name.domain, alias.code}));
+    }
+    indexes_list_rows(NULL, &self->view, key, value, expect_row, self->expected);
+    return ST_OK;
+}
+
+static status_t name_differences(checker_t *self, ownership_t *ownership) {
+    uint64_t records = self->verdict->records;
+    TRY(checker_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record_again, ownership));
+    self->verdict->records = records;
+    key_range_t audit_rows =
+        key_range_of_prefix(self->arena, arena_printf(self->arena, "%c", INDEX_AUDIT));
+    TRY(checker_walk(self, FAMILY_DERIVED, audit_rows, check_audit_row, ownership));
+    return checker_compare_derived(self, (key_range_t){0}, NULL);
 }
 
 static void check_against_map(checker_t *self, ownership_t ownership) {
@@ -149,12 +230,15 @@ static void check_against_map(checker_t *self, ownership_t ownership) {
 }
 
 status_t check_shard(checker_t *self) {
-    ownership_t ownership;
-    TRY(ownership_load(&self->view, &ownership));
-    check_against_map(self, ownership);
-    TRY(checker_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, &ownership));
-    key_range_t audit_rows =
-        key_range_of_prefix(self->arena, arena_printf(self->arena, "%c", INDEX_AUDIT));
-    TRY(checker_walk(self, FAMILY_DERIVED, audit_rows, check_audit_row, &ownership));
-    return checker_compare_derived(self, (key_range_t){0}, NULL);
+    pass_t pass = {0};
+    TRY(ownership_load(&self->view, &pass.ownership));
+    check_against_map(self, pass.ownership);
+    TRY(checker_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, &pass));
+    TRY(checker_walk(self, FAMILY_DERIVED, (key_range_t){0}, sum_stored_row, &pass.sum_stored));
+    if (pass.sum_stored != pass.sum_expected)
+        return name_differences(self, &pass.ownership);
+    for (size_t i = 0; i < sizeof count_indexes; i++)
+        TRY(checker_compare_derived(
+            self, key_range_of_prefix(self->arena, slice_at(&count_indexes[i], 1)), NULL));
+    return ST_OK;
 }

@@ -18,6 +18,8 @@ typedef struct {
     const view_t *view;
     unsigned slot;
     bool is_present;
+    index_row_fn *take; /* gets the rows instead of the journal, unless NULL */
+    void *context;
 } indexer_t;
 
 static slice_t join(arena_t *arena, char separator, const slice_t *parts, size_t count) {
@@ -134,15 +136,18 @@ static void set_row(const indexer_t *self, slice_t prefix, slice_t sort_key, sli
     key.len = 0;
     key_add_bytes(&key, prefix);
     key_add_bytes(&key, sort_key);
-    if (self->is_present)
+    if (self->take)
+        self->take(self->context, slice_at(key.bytes, key.len), value);
+    else if (self->is_present)
         journal_put_derived(self->journal, slice_at(key.bytes, key.len), value);
     else
         journal_delete_derived(self->journal, slice_at(key.bytes, key.len));
 }
 
 static void tally(const indexer_t *self, char index, slice_t tenant_id, uint64_t amount) {
-    tally_add(self->journal, index, tenant_id, self->slot,
-              (int64_t)(self->is_present ? amount : -amount));
+    if (self->journal)
+        tally_add(self->journal, index, tenant_id, self->slot,
+                  (int64_t)(self->is_present ? amount : -amount));
 }
 
 static void set_audit_row(const indexer_t *self, const audit_entry_t *entry) {
@@ -215,11 +220,19 @@ static status_t index_decision(const indexer_t *self, slice_t record) {
 
 typedef status_t index_fn(const indexer_t *self, slice_t record);
 
+static index_fn *const by_kind[UINT8_MAX + 1] = {[RECORD_LINK] = index_link,
+                                                 [RECORD_AUDIT] = index_audit_entry,
+                                                 [RECORD_DECISION] = index_decision,
+                                                 [RECORD_IDEMPOTENCY] = index_idempotency_key};
+
+status_t indexes_list_rows(journal_t *counts, const view_t *view, slice_t key, slice_t value,
+                           index_row_fn *take, void *context) {
+    index_fn *index = by_kind[(uint8_t)shard_key_kind(key)];
+    unsigned slot = (unsigned)big_endian_read(slice_head(key, 2));
+    return index ? index(&(indexer_t){counts, view, slot, true, take, context}, value) : ST_OK;
+}
+
 status_t indexes_derive(journal_t *journal, const view_t *view, const edit_t *edit) {
-    static index_fn *const by_kind[UINT8_MAX + 1] = {[RECORD_LINK] = index_link,
-                                                     [RECORD_AUDIT] = index_audit_entry,
-                                                     [RECORD_DECISION] = index_decision,
-                                                     [RECORD_IDEMPOTENCY] = index_idempotency_key};
     char kind = shard_key_kind(edit->key);
     index_fn *index = by_kind[(uint8_t)kind];
     if (!index)
@@ -230,10 +243,11 @@ status_t indexes_derive(journal_t *journal, const view_t *view, const edit_t *ed
     status_t status = kind == RECORD_AUDIT && edit->kind == EDIT_PUT
                           ? ST_NOT_FOUND
                           : view_get(view, FAMILY_RECORDS, edit->key, &old);
-    TRY(status == ST_OK ? index(&(indexer_t){journal, view, slot, false}, old)
+    TRY(status == ST_OK ? index(&(indexer_t){journal, view, slot, .is_present = false}, old)
                         : allow_missing(status));
-    return edit->kind == EDIT_PUT ? index(&(indexer_t){journal, view, slot, true}, edit->value)
-                                  : ST_OK;
+    return edit->kind == EDIT_PUT
+               ? index(&(indexer_t){journal, view, slot, .is_present = true}, edit->value)
+               : ST_OK;
 }
 
 status_t indexes_due(const view_t *view, char index, duties_t duties, int64_t before_ms,

@@ -36,6 +36,12 @@ LIST(link_name);
 
 derive_fn indexes_derive;
 
+/* For a check: hands each row that follows from a record to `take`, except the counts of the last
+ * two kinds above, which are added to `counts` unless that is NULL. */
+typedef void index_row_fn(void *context, slice_t key, slice_t value);
+status_t indexes_list_rows(journal_t *counts, const view_t *view, slice_t key, slice_t value,
+                           index_row_fn *take, void *context);
+
 /* What the keys of a tenant's rows start with. `tag` is for INDEX_TAG. */
 slice_t indexes_prefix(arena_t *arena, char index, slice_t tenant_id, slice_t tag);
 link_name_t indexes_name_of(slice_t sort_key);

@@ -6,6 +6,7 @@
  *     slot domain code U version  audit entry of a link, unless it is implied (history.h)
  *     slot domain code D number   abuse decision about a link
  *     slot "" hash I              the first use of an Idempotency-Key
+ *     0xFF L                      the lost codes, as the directory lists them
  *     0xFF S                      the slots that this shard owns
  */
 #ifndef STORAGE_SHARD_KEYS_H
@@ -22,6 +23,7 @@ enum {
     RECORD_IDEMPOTENCY = 'I'
 };
 
+#define LOST_CODES_KEY SLICE("\xFFL")
 #define OWNERSHIP_KEY SLICE("\xFFS")
 
 slice_t shard_key(arena_t *arena, char kind, const link_name_t *name);

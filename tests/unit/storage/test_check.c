@@ -114,7 +114,7 @@ static void a_shards_wrong_rows_are_named(void **state) {
         {FAMILY_RECORDS,
          {.kind = EDIT_DELETE, .key = link},
          "/sale is gone, but was never deleted"},
-        {FAMILY_RECORDS, {EDIT_PUT, link, SLICE("\xC1")}, "/sale is gone"},
+        {FAMILY_RECORDS, {EDIT_PUT, link, SLICE("\xC1")}, "sale\\x00L cannot be read"},
         {FAMILY_RECORDS,
          {.kind = EDIT_DELETE, .key = shard_key(arena, RECORD_ALIAS, &sale)},
          "/sale has no reservation"},
