@@ -25,6 +25,7 @@ status_t directory_load_cluster(call_t *call, cluster_t *cluster) {
     if (cluster->duties.own == HOME_REGION)
         cluster->deployment_version = cluster->upgrade.minimum = program_version;
     cluster->hash_key = random_bytes(call->arena, HASH_KEY_BYTES);
+    cluster->hash_key_version = program_version;
     add_member(call->arena, cluster,
                (member_t){.id = call->identity->member, .role = ROLE_DIRECTORY});
     return ST_OK;

@@ -159,6 +159,7 @@ static void follow_home(cluster_t *cluster, const region_news_t *news) {
     cluster->regions = home->regions;
     cluster->takeovers = home->takeovers;
     cluster->hash_key = home->hash_key;
+    cluster->hash_key_version = home->hash_key_version;
     directory_copy_version(cluster, home);
 }
 

@@ -34,9 +34,10 @@ static status_t compare_with_holder(const view_t *view, const link_t *link, arri
     return ST_OK;
 }
 
-static status_t import_link(call_t *call, const link_t *wanted, bool is_trial,
-                            unsubmitted_t *unsubmitted, arrival_t *arrival) {
-    link_t link = shard_new_link(call, wanted);
+static status_t import_link(call_t *call, size_t index, unsubmitted_t *unsubmitted,
+                            arrival_t *arrival) {
+    const link_import_t *request = call->request;
+    link_t link = shard_new_link(call, &request->links.items[index]);
     status_t status = (link.behaviour.state == LINK_DELETED ? link_check_origin
                                                             : link_check)(&link, call->problem);
     if (status != ST_OK) {
@@ -54,7 +55,16 @@ static status_t import_link(call_t *call, const link_t *wanted, bool is_trial,
         TRY(call_submit(call));
         unsubmitted->count = 0;
     }
-    status = links_insert(&call->view, is_trial ? &(change_t){0} : &call->change, &link);
+    bool may_take_lost_code =
+        big_endian_read(slice_head(slice_skip(request->may_take_lost_code, index), 1));
+    status = may_take_lost_code || link.behaviour.state == LINK_DELETED
+                 ? ST_OK
+                 : links_check_not_lost(&call->view, &link.name);
+    if (status != ST_OK) {
+        *arrival = ARRIVAL_RETIRED;
+        return status == ST_ALIAS_RETIRED ? ST_OK : status;
+    }
+    status = links_insert(&call->view, request->is_trial ? &(change_t){0} : &call->change, &link);
     if (status == ST_ALIAS_TAKEN || status == ST_ALIAS_RETIRED) {
         *arrival = status == ST_ALIAS_TAKEN ? ARRIVAL_TAKEN : ARRIVAL_RETIRED;
         return compare_with_holder(&call->view, &link, arrival);
@@ -71,7 +81,7 @@ status_t shard_import_links(call_t *call) {
     unsubmitted_t unsubmitted = {0};
     for (size_t i = 0; i < request->links.count; i++) {
         arrival_t arrival;
-        TRY(import_link(call, &request->links.items[i], request->is_trial, &unsubmitted, &arrival));
+        TRY(import_link(call, i, &unsubmitted, &arrival));
         each[i] = (char)arrival;
     }
     ((arrivals_t *)call->reply)->each = slice_at(each, request->links.count);

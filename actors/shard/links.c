@@ -26,6 +26,8 @@ status_t shard_create_link(call_t *call) {
     TRY(link_check(&link, call->problem));
     TRY(shard_check_owner(call, &link.name));
     TRY(shard_check_decider(call, link.name.code));
+    if (link.is_alias)
+        TRY(links_check_not_lost(&call->view, &link.name));
     return links_insert(&call->view, &call->change, &link);
 }
 
@@ -42,8 +44,15 @@ static status_t find_link(call_t *call, const link_name_t *name, link_t *link) {
 }
 
 status_t shard_resolve_link(call_t *call) {
+    const link_name_t *name = call->request;
     link_t link;
-    TRY(find_link(call, call->request, &link));
+    TRY(find_link(call, name, &link));
+    /* A printed code that was lost must not lead to somebody's alias in another letter case. */
+    bool may_be_lost = false;
+    if (!slice_equal(link.name.code, name->code))
+        TRY(links_may_be_lost(&call->view, name->code, &may_be_lost));
+    if (may_be_lost)
+        return ST_NOT_FOUND;
     *(target_t *)call->reply = link_target(&link);
     return ST_OK;
 }

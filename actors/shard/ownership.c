@@ -3,6 +3,7 @@
 
 #include "actors/shard/handlers.h"
 #include "proto/base/log.h"
+#include "storage/shard/keys.h"
 
 void shard_save_ownership(call_t *call, const ownership_t *ownership) {
     ((shard_state_t *)call->state)->is_changing = true;
@@ -22,6 +23,8 @@ status_t shard_assign_slots(call_t *call) {
                    "until its real data is back, or the deployment is restored from a backup",
                    call->identity->directory);
     shard_save_ownership(call, &ownership);
+    if (cluster->lost_codes.count)
+        CALL_PUT(call, LOST_CODES_KEY, id_span_list, &cluster->lost_codes);
     return ST_OK;
 }
 

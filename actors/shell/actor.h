@@ -6,6 +6,7 @@
 #include "proto/base/settings.h"
 #include "proto/wire/messages.h"
 #include "storage/backup/checkpoints.h"
+#include "storage/backup/followers.h"
 #include "storage/core/journal.h"
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     const settings_t *settings;
     metrics_t *metrics;
     checkpoints_t *checkpoints;
+    backup_followers_t *backup_followers;
     const struct admission *admission; /* for call_require_version */
     uint64_t *elsewhere;               /* for call_refer */
 

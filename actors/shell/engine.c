@@ -76,6 +76,7 @@ static const handler_t common_handlers[] = {
     {MSG_CHECKPOINT_SUM, backups_sum_file},
     {MSG_CHECKPOINT_READ, backups_read_file},
     {MSG_CHECKPOINT_DROP, backups_drop_checkpoint},
+    {MSG_BACKUP_CHANGES, backups_read_changes},
 };
 
 static handler_fn *find_handler(const actor_t *actor, uint64_t type) {
@@ -99,7 +100,8 @@ static call_t reader_call(engine_t *self, arena_t *arena, problem_t *problem, in
                     .settings = self->settings,
                     .metrics = self->metrics,
                     .admission = self->admission,
-                    .checkpoints = self->checkpoints};
+                    .checkpoints = self->checkpoints,
+                    .backup_followers = self->backup_followers};
 }
 
 static call_t writer_call(engine_t *self, arena_t *arena, problem_t *problem, int64_t now_ms) {
@@ -389,6 +391,12 @@ static status_t run_tick(engine_t *self, bool may_change, call_t *call) {
     if (may_change && self->actor->tick)
         TRY(self->actor->tick(call));
     TRY(call_submit(call));
+    uint64_t for_backups =
+        backup_followers_summary(self->backup_followers, call->now_ms).needed_index;
+    uint64_t for_replicas = self->replicas_need_index;
+    journal_keep_from(self->journal, !for_replicas || (for_backups && for_backups < for_replicas)
+                                         ? for_backups
+                                         : for_replicas);
     return journal_trim(self->journal, call->now_ms, call->problem);
 }
 
@@ -419,6 +427,7 @@ engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings
                        .identity = identity,
                        .settings = settings,
                        .checkpoints = checkpoints_open(identity->directory),
+                       .backup_followers = backup_followers_new(now_ms),
                        .metrics = metrics_new(actor->role),
                        .admission = admission_new(identity, clock_steady_ms()),
                        .state = memory_new(actor->state_size),
@@ -441,6 +450,7 @@ void engine_close(engine_t **self_p) {
     if (!self)
         return;
     checkpoints_close(&self->checkpoints);
+    backup_followers_destroy(&self->backup_followers);
     journal_close(&self->journal);
     store_close(&self->store);
     admission_destroy(&self->admission);

@@ -61,7 +61,7 @@ status_t engine_store(engine_t *self, const log_batch_t *committed, bool was_sta
 }
 
 void engine_keep_log_from(engine_t *self, uint64_t index) {
-    journal_keep_from(self->journal, index);
+    self->replicas_need_index = index;
 }
 
 status_t engine_replace_store(engine_t *self, const char *incoming, const char *keep_as,

@@ -14,6 +14,8 @@ struct engine {
     store_t *store;
     journal_t *journal;
     checkpoints_t *checkpoints;
+    backup_followers_t *backup_followers;
+    uint64_t replicas_need_index; /* of the log; 0 for none */
     metrics_t *metrics;
     admission_t *admission;
     client_t *client; /* NULL until engine_follow_cluster */

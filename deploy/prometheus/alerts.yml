@@ -80,6 +80,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "There has been no backup for two days"
+      - alert: ShortwireBackupBehind
+        expr: max(shortwire_backup_lag_seconds) > 30 and max(max_over_time(shortwire_backup_followers[7d])) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The continuous backup is {{ $value | humanizeDuration }} behind; its log says why"
       - alert: ShortwireListStale
         expr: shortwire_lists_stale > 0
         for: 15m

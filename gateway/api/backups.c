@@ -1,9 +1,10 @@
-/* The routes through which `shortwire backup` reads every store. Nothing of a backup is kept in the
- * gateway, so each request may go to another. */
+/* The routes through which `shortwire backup` reads every store and log. Nothing of a backup is
+ * kept in the gateway, so each request may go to another. */
 #include <inttypes.h>
 
 #include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
+#include "gateway/backups/changes.h"
 #include "gateway/backups/snapshot.h"
 
 static json_t *id_to_json(api_t *api, uint64_t id) {
@@ -30,10 +31,10 @@ status_t route_start_backup(api_t *api) {
         json_array_append_new(
             stores, store_to_json(api, &snapshot.members.items[i], &snapshot.checkpoints[i]));
     return reply_json(api->request, 201,
-                      json_pack("{so so so so}", "backup_id", id_to_json(api, snapshot.id),
+                      json_pack("{so so so sI so}", "backup_id", id_to_json(api, snapshot.id),
                                 "deployment", id_to_json(api, snapshot.deployment), "began_at",
-                                json_of_time(api->arena, (int64_t)(snapshot.id / 1000)), "stores",
-                                stores));
+                                json_of_time(api->arena, (int64_t)(snapshot.id / 1000)),
+                                "frozen_at_ms", (json_int_t)clock_wall_ms(), "stores", stores));
 }
 
 static status_t name_backup(api_t *api, checkpoint_request_t *request) {
@@ -101,5 +102,19 @@ status_t route_backup_file(api_t *api) {
     file_chunk_t chunk = {0};
     TRY(ask_about_file(api, MSG_CHECKPOINT_READ, &chunk));
     reply_send(api->request, 200, "application/octet-stream", chunk.content);
+    return ST_OK;
+}
+
+status_t route_read_changes(api_t *api) {
+    slice_t body;
+    changes_poll_t poll;
+    changes_round_t round;
+    TRY(request_read_body(api->request, BODY_MAX_BYTES, &body));
+    if (!DECODE(api->arena, changes_poll, body, &poll) || poll.cursors.count > CLUSTER_MAX_MEMBERS)
+        return problem_set(api->problem, ST_BAD_REQUEST,
+                           "the body must be empty, or what `shortwire backup --follow` sends");
+    TRY(changes_read_round(&api->operation, &poll, &round));
+    reply_send(api->request, 200, "application/octet-stream",
+               ENCODE(api->arena, changes_round, &round));
     return ST_OK;
 }

@@ -77,6 +77,7 @@ typedef enum {
     X(route_keep_backup,   "POST",   "/api/v1/cluster/backups/{id}/keep", OPERATOR, 0, "") \
     X(route_backup_checksum, "GET",  "/api/v1/cluster/backups/{id}/checksum", OPERATOR, 0, "member name") \
     X(route_backup_file,   "GET",    "/api/v1/cluster/backups/{id}/file", OPERATOR, 0, "member name offset") \
+    X(route_read_changes,  "POST",   "/api/v1/cluster/changes",         OPERATOR, 0, "") \
     X(route_list_audit,    "GET",    "/api/v1/audit",                   KEY,      SCOPE_AUDIT_READ, "domain limit cursor code action actor")
 /* clang-format on */
 

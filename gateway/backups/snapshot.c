@@ -16,6 +16,14 @@ member_list_t snapshot_members(const cluster_t *cluster, arena_t *arena) {
     return members;
 }
 
+status_t snapshot_check_roles(const cluster_t *cluster, problem_t *problem) {
+    if (cluster->map_epoch && cluster_member_in_role(cluster, ROLE_ALLOCATOR) &&
+        cluster_member_in_role(cluster, ROLE_ANALYTICS))
+        return ST_OK;
+    return problem_set(problem, ST_UNAVAILABLE,
+                       "not every role has joined yet; try again once they have");
+}
+
 status_t snapshot_ask(const operation_t *operation, member_list_t members, message_type_t type,
                       const checkpoint_request_t *request, void *replies) {
     exchange_t *exchanges = ARENA_ARRAY(operation->arena, exchange_t, members.count);
@@ -60,10 +68,7 @@ static bool have_same_ids(member_list_t left, member_list_t right) {
 static status_t checkpoint_all(const operation_t *operation, snapshot_t *self) {
     cluster_t before, after;
     TRY(ask_directory(operation, &EXCHANGE(CLUSTER_WATCH, NULL, &before)));
-    if (!before.map_epoch || !cluster_member_in_role(&before, ROLE_ALLOCATOR) ||
-        !cluster_member_in_role(&before, ROLE_ANALYTICS))
-        return problem_set(operation->problem, ST_UNAVAILABLE,
-                           "not every role has joined yet; try again once they have");
+    TRY(snapshot_check_roles(&before, operation->problem));
     /* The client must know where the newest members are. */
     client_t *client = operation->gateway->client;
     uint64_t known = client_cluster_version(client);

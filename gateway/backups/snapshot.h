@@ -20,6 +20,9 @@ status_t snapshot_take(const operation_t *operation, snapshot_t *self);
 /* Every member but the shards that are drained, the directory first. */
 member_list_t snapshot_members(const cluster_t *cluster, arena_t *arena);
 
+/* ST_UNAVAILABLE until every role has joined. */
+status_t snapshot_check_roles(const cluster_t *cluster, problem_t *problem);
+
 /* Sends each the same request, and names the first that fails. `replies` may be NULL. */
 status_t snapshot_ask(const operation_t *operation, member_list_t members, message_type_t type,
                       const checkpoint_request_t *request, void *replies);

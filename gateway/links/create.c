@@ -39,16 +39,36 @@ static slice_t essence_of(arena_t *arena, const link_t *link) {
     return ENCODE(arena, link, &essence);
 }
 
+static bool has_current_salts(const operation_t *operation) {
+    return cluster_deployment_version(&operation->cluster) >= DEPLOYMENT_V2;
+}
+
+bool link_salt_is_outdated(const operation_t *operation, int salt) {
+    return salt < FIRST_CURRENT_SALT && has_current_salts(operation);
+}
+
+static slice_t code_of_salt(const operation_t *operation, slice_t source, int salt,
+                            unsigned region) {
+    arena_t *arena = operation->arena;
+    uint64_t hash = big_endian_read(
+        slice_head(operation_hash(operation, (uint64_t)salt, source, HASH_BYTES), 8));
+    if (salt < FIRST_CURRENT_SALT)
+        return generated_code_of_hash(arena, hash, region);
+    slice_t key = derived_code_key(arena, operation->cluster.hash_key);
+    return generated_code_of_id(arena, (const uint8_t *)key.ptr, hash % DERIVED_CODE_IDS, region);
+}
+
 status_t link_derive_code(const operation_t *operation, link_t *link, bool dedupe, int *salt,
                           problem_t *problem) {
     slice_t source = dedupe ? essence_of(operation->arena, link)
                             : ENCODE(operation->arena, u64, &link->request_mark);
     /* Equal requests must meet at one code, whichever region they come to. */
     unsigned region = dedupe ? HOME_REGION : (unsigned)operation->cluster.duties.own;
-    for (; *salt < MAX_SALTS; ++*salt) {
-        slice_t hash = operation_hash(operation, (uint64_t)*salt, source, HASH_BYTES);
-        link->name.code =
-            generated_code_of_hash(operation->arena, big_endian_read(slice_head(hash, 8)), region);
+    if (operation->cluster.hash_key_version >= DEPLOYMENT_V2 &&
+        link_salt_is_outdated(operation, *salt))
+        *salt = FIRST_CURRENT_SALT;
+    for (; *salt < MAX_SALTS + (has_current_salts(operation) ? FIRST_CURRENT_SALT : 0); ++*salt) {
+        link->name.code = code_of_salt(operation, source, *salt, region);
         if (!code_is_reserved(link->name.code))
             return ST_OK;
     }
@@ -117,6 +137,10 @@ static void after_look(const batch_t *batch, progress_t *self, exchange_t *excha
         finish(self, &exchange->problem);
     } else if (status == ST_OK && !draft->link.is_alias) {
         try_next_code(batch, self);
+    } else if (status == ST_NOT_FOUND && is_derived(draft) &&
+               link_salt_is_outdated(batch->operation, self->tries)) {
+        self->tries = FIRST_CURRENT_SALT;
+        start_on_code(batch, self);
     } else if (status == ST_OK || status == ST_NOT_FOUND) {
         self->step = STEP_INSERT; /* for an alias that is held, the shard words the refusal */
     } else {

@@ -21,6 +21,11 @@ status_t links_allow(const operation_t *operation, size_t count);
  * first usable salt from `*salt` on. After a clash, ask again with the next. */
 status_t link_derive_code(const operation_t *operation, link_t *link, bool dedupe, int *salt,
                           problem_t *problem);
+/* Lower salts give the codes of deployment version 1, which a restore cannot protect. From version
+ * 2 on they are only looked at, for the links that are there. At the first that is unused, go on
+ * with this salt. */
+enum { FIRST_CURRENT_SALT = 64 };
+bool link_salt_is_outdated(const operation_t *operation, int salt);
 
 /* Sends them together, so that they share syncs. Earlier drafts win an alias, or the last of a
  * quota. */

@@ -92,6 +92,8 @@
     X(CHANGES, COUNTER, FOR_ACTORS, "store_changes_total", "", "Changes committed") \
     X(COMMIT_SECONDS, HISTOGRAM, FOR_ACTORS, "store_commit_seconds", "", "Time to write and sync a group of changes") \
     X(LAST_BACKUP, GAUGE, FOR_ACTORS, "last_backup_timestamp_seconds", "", "When the last complete backup of this member began; 0 for never") \
+    X(BACKUP_LAG, GAUGE, FOR_ACTORS, "backup_lag_seconds", "", "Age of the newest moment that a backup can restore; the time since the start if none is known") \
+    X(BACKUP_FOLLOWERS, GAUGE, FOR_ACTORS, "backup_followers", "", "Continuous backups that are reading this member's log") \
     X(CHECKPOINTS, GAUGE, FOR_ACTORS, "backup_checkpoints", "", "Checkpoints held for backups under way") \
     X(COMMIT_FAILURES, COUNTER, FOR_ACTORS, "store_commit_failures_total", "", "Groups of changes that could not be written") \
     X(GROUP_EPOCH, GAUGE, FOR_ACTORS, "group_epoch", "", "Rises whenever a replica becomes primary; 0 without replicas") \

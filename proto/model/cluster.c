@@ -80,6 +80,14 @@ bool cluster_has_retired(const cluster_t *self, uint64_t id) {
     return false;
 }
 
+bool cluster_has_other_regions(const cluster_t *self) {
+    for (size_t i = 0; i < self->regions.count; i++)
+        if (self->regions.items[i].number != self->duties.own &&
+            region_is_live(&self->regions.items[i]))
+            return true;
+    return false;
+}
+
 bool cluster_holds_moves(const cluster_t *self, int64_t now_ms) {
     return now_ms < self->moves_held_until_ms;
 }

@@ -4,6 +4,7 @@
 
 #include "proto/base/role.h"
 #include "proto/base/status.h"
+#include "proto/model/lost_codes.h"
 #include "proto/model/region.h"
 #include "proto/model/slot_set.h"
 #include "proto/model/version.h"
@@ -56,7 +57,9 @@ RECORD(upgrade, UPGRADE_FIELDS);
     F(R, 15, region_list, regions) /* as home lists them; empty for a deployment that is alone */ \
     F(R, 16, u64, takeovers)     /* how many regions have been declared gone */ \
     F(R, 17, u64, deployment_version) /* read it with cluster_deployment_version */ \
-    F(R, 18, upgrade, upgrade)
+    F(R, 18, upgrade, upgrade) \
+    F(R, 20, id_span_list, lost_codes) \
+    F(R, 21, u64, hash_key_version) /* the deployment's version when its hash key was made */
 RECORD(cluster, CLUSTER_FIELDS);
 /* clang-format on */
 
@@ -79,6 +82,7 @@ void cluster_retire(cluster_t *self, arena_t *arena, uint64_t id);
 bool cluster_has_retired(const cluster_t *self, uint64_t id);
 /* This deployment, without its addresses or its state. */
 region_t cluster_as_region(const cluster_t *self);
+bool cluster_has_other_regions(const cluster_t *self);
 bool cluster_holds_moves(const cluster_t *self, int64_t now_ms);
 
 uint64_t cluster_deployment_version(const cluster_t *self);

@@ -45,6 +45,18 @@ static uint64_t permute(const uint8_t *key, unsigned region, uint64_t id) {
     return high * LOW_HALVES + low;
 }
 
+static uint64_t unpermute(const uint8_t *key, unsigned region, uint64_t number) {
+    uint64_t high = number / LOW_HALVES;
+    uint64_t low = number % LOW_HALVES;
+    for (unsigned round = ROUNDS; round > 0; round -= 2) {
+        low = (low + LOW_HALVES - round_value(key, region, round - 1, high) % LOW_HALVES) %
+              LOW_HALVES;
+        high = (high + HIGH_HALVES - round_value(key, region, round - 2, low) % HIGH_HALVES) %
+               HIGH_HALVES;
+    }
+    return high * LOW_HALVES + low;
+}
+
 /* The low six Base62 digits are written out; the rest of the number picks the last character. */
 static slice_t spell(arena_t *arena, uint64_t number, unsigned region) {
     char code[GENERATED_CODE_LENGTH];
@@ -59,6 +71,43 @@ static slice_t spell(arena_t *arena, uint64_t number, unsigned region) {
         last++;
     code[GENERATED_CODE_LENGTH - 1] = alphabet[last];
     return arena_copy(arena, slice_at(code, sizeof code));
+}
+
+/* The reverse of `spell`. */
+static bool read_number(slice_t code, unsigned region, uint64_t *number) {
+    unsigned digits[GENERATED_CODE_LENGTH], sum = 0;
+    if (code.len != GENERATED_CODE_LENGTH)
+        return false;
+    for (size_t i = 0; i < GENERATED_CODE_LENGTH; i++) {
+        const char *found = memchr(alphabet, code.ptr[i], BASE);
+        if (!found)
+            return false;
+        digits[i] = (unsigned)(found - alphabet);
+        sum += caseless_value(digits[i]);
+    }
+    unsigned last = digits[GENERATED_CODE_LENGTH - 1];
+    *number = 0;
+    for (unsigned other = 0; other < last; other++)
+        *number += caseless_value(other) % REGION_COUNT == caseless_value(last) % REGION_COUNT;
+    for (size_t i = 0; i < GENERATED_CODE_LENGTH - 1; i++)
+        *number = *number * BASE + digits[i];
+    return sum % REGION_COUNT == region && *number < GENERATED_CODE_IDS;
+}
+
+bool generated_code_to_id(slice_t code, const uint8_t key[GENERATED_CODE_KEY_BYTES],
+                          unsigned region, uint64_t *id) {
+    uint64_t number;
+    if (!read_number(code, region, &number))
+        return false;
+    *id = unpermute(key, region, number);
+    return true;
+}
+
+slice_t derived_code_key(arena_t *arena, slice_t hash_key) {
+    uint8_t *key = arena_alloc(arena, GENERATED_CODE_KEY_BYTES);
+    crypto_generichash(key, GENERATED_CODE_KEY_BYTES, (const uint8_t *)hash_key.ptr, hash_key.len,
+                       NULL, 0);
+    return slice_at(key, GENERATED_CODE_KEY_BYTES);
 }
 
 slice_t generated_code_of_id(arena_t *arena, const uint8_t key[GENERATED_CODE_KEY_BYTES],

@@ -15,7 +15,18 @@ enum { GENERATED_CODE_LENGTH = 7, GENERATED_CODE_KEY_BYTES = 16, REGION_COUNT = 
 slice_t generated_code_of_id(arena_t *arena, const uint8_t key[GENERATED_CODE_KEY_BYTES],
                              uint64_t id, unsigned region);
 
-/* A code of that region, picked by a uniformly distributed 64-bit hash. */
+/* The ID that has that code. False when the code is none of that region's. */
+bool generated_code_to_id(slice_t code, const uint8_t key[GENERATED_CODE_KEY_BYTES],
+                          unsigned region, uint64_t *id);
+
+/* Codes that follow from a hash of their request take only this many IDs, under a key of their own.
+ * So they can be told from other text of the same shape, which a restore needs (lost_codes.h). */
+#define DERIVED_CODE_IDS (UINT64_C(1) << 33)
+/* That key, from the deployment's hash key. */
+slice_t derived_code_key(arena_t *arena, slice_t hash_key);
+
+/* Any code of that region, picked by a uniformly distributed 64-bit hash. Links that were stored
+ * under version 1 have their derived codes from this. */
 slice_t generated_code_of_hash(arena_t *arena, uint64_t hash, unsigned region);
 
 #endif

@@ -13,3 +13,8 @@ status_t link_name_check(const link_name_t *self, problem_t *problem) {
     return problem_set(problem, ST_BAD_REQUEST,
                        "the code or domain is empty, too long or holds a NUL");
 }
+
+slice_t link_name_in_words(arena_t *arena, const link_name_t *name) {
+    return arena_printf(arena, "%.*s%s%.*s", SLICE_ARG(name->domain), name->domain.len ? "/" : "",
+                        SLICE_ARG(name->code));
+}

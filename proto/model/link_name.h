@@ -23,4 +23,7 @@ RECORD(author, AUTHOR_FIELDS);
 /* Whether a name is short enough to be looked up, and free of the NUL that keys end parts with. */
 status_t link_name_check(const link_name_t *self, problem_t *problem);
 
+/* For a message: domain/code, or the code alone on the default domain. */
+slice_t link_name_in_words(arena_t *arena, const link_name_t *name);
+
 #endif

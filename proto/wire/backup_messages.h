@@ -1,8 +1,8 @@
-/* Bodies of the messages by which a backup reads an actor's store. */
+/* Bodies of the messages by which a backup reads an actor's store and follows its log. */
 #ifndef PROTO_WIRE_BACKUP_MESSAGES_H
 #define PROTO_WIRE_BACKUP_MESSAGES_H
 
-#include "proto/wire/codec.h"
+#include "proto/wire/envelope.h"
 
 enum {
     CHECKPOINT_CHUNK_BYTES = 1024 * 1024,
@@ -33,6 +33,49 @@ RECORD(checkpoint, CHECKPOINT_FIELDS);
 #define FILE_CHUNK_FIELDS(F, R) \
     F(R, 1, bytes, content) /* empty at the end of the file */
 RECORD(file_chunk, FILE_CHUNK_FIELDS);
+
+/* The last change of a member that a continuous backup has. Index 0 is before the first. */
+#define LOG_CURSOR_FIELDS(F, R) \
+    F(R, 1, u64, member) \
+    F(R, 2, position, position) \
+    F(R, 3, u64, checksum) /* of that change, so that another history with the same numbers shows */
+RECORD(log_cursor, LOG_CURSOR_FIELDS);
+LIST(log_cursor);
+
+#define BACKUP_PROGRESS_FIELDS(F, R) \
+    F(R, 1, u64, follower)          /* tells one continuous backup from another */ \
+    F(R, 2, i64, complete_until_ms) /* it can restore everything up to then; 0 until it can */
+RECORD(backup_progress, BACKUP_PROGRESS_FIELDS);
+
+#define CHANGE_REQUEST_FIELDS(F, R) \
+    F(R, 1, backup_progress, progress) \
+    F(R, 2, log_cursor, after) \
+    F(R, 3, u64, page_bytes)
+RECORD(change_request, CHANGE_REQUEST_FIELDS);
+
+#define CHANGE_PAGE_FIELDS(F, R) \
+    F(R, 1, log_cursor, through) \
+    F(R, 2, u64, role) \
+    F(R, 3, bytes_list, changes) /* as the log has them */ \
+    F(R, 4, flag, missed)        /* the log does not go on from that cursor; `through` is its end */ \
+    F(R, 5, flag, more) \
+    F(R, 6, text, failure)       /* from a gateway: why the member gave no page */
+RECORD(change_page, CHANGE_PAGE_FIELDS);
+LIST(change_page);
+
+/* The bodies of POST /api/v1/cluster/changes, which reads every member's log at once. */
+#define CHANGES_POLL_FIELDS(F, R) \
+    F(R, 1, backup_progress, progress) \
+    F(R, 2, log_cursor_list, cursors)
+RECORD(changes_poll, CHANGES_POLL_FIELDS);
+
+#define CHANGES_ROUND_FIELDS(F, R) \
+    F(R, 1, u64, deployment) \
+    F(R, 2, u64, last_restore) \
+    F(R, 3, i64, at_ms) /* just before the members were asked */ \
+    F(R, 4, flag, is_rebalancing) \
+    F(R, 5, change_page_list, pages) /* one for each member */
+RECORD(changes_round, CHANGES_ROUND_FIELDS);
 /* clang-format on */
 
 #endif

@@ -52,7 +52,8 @@ RECORD(link_count, LINK_COUNT_FIELDS);
  * earlier wins. One with the state LINK_DELETED only retires its code. */
 #define LINK_IMPORT_FIELDS(F, R) \
     F(R, 1, link_list, links) \
-    F(R, 2, flag, is_trial) /* nothing is written, so the links do not see one another */
+    F(R, 2, flag, is_trial) /* nothing is written, so the links do not see one another */ \
+    F(R, 3, bytes, may_take_lost_code) /* a byte for each link: its code is derived, or the operator's choice */
 RECORD(link_import, LINK_IMPORT_FIELDS);
 
 /* The numbers are sent. */

@@ -31,6 +31,7 @@ typedef enum {
     X(CHECKPOINT_SUM,  5, 0,             SCAN,  checkpoint_request, store_file) \
     X(CHECKPOINT_READ, 6, 0,             SCAN,  checkpoint_request, file_chunk) \
     X(CHECKPOINT_DROP, 7, 0,             SCAN,  checkpoint_request, nothing) \
+    X(BACKUP_CHANGES,  8, 0,             QUICK, change_request,  change_page) \
     X(SHIP,         100, 0,              WRITE, shipment,        shipment_receipt) \
     X(GROUP_ORDER,  101, 0,              WRITE, group_order,     nothing) \
     X(GROUP_STATUS, 102, 0,              WRITE, nothing,         group_status) \

@@ -7,17 +7,17 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "proto/base/file.h"
-#include "proto/base/table.h"
+#include "storage/backup/files.h"
 #include "storage/core/identity.h"
 
 #define MARKER "shortwire-backups"
 #define MANIFEST_PREFIX "backup-"
 
-enum { SEAL_BYTES = 8, NAME_MAX_BYTES = 64, SEALED_MAX_BYTES = 256 * 1024 * 1024 };
+enum { NAME_MAX_BYTES = 64 };
 
 static const char *inside(const archive_t *self, const char *name) {
     return path_join(self->arena, self->path, name);
@@ -36,49 +36,94 @@ static status_t found(archive_t *self) {
     /* It will hold every link, and the keys from which codes are made. */
     if (chmod(self->path, 0700) != 0 && errno != EPERM)
         return file_failure(self->problem, "restrict", self->path, errno);
-    return ST_OK;
+    return file_create(inside(self, MARKER), SLICE(""), self->problem);
 }
 
-static status_t take_lock(archive_t *self, archive_use_t use) {
-    const char *marker = inside(self, MARKER);
+static status_t take_lock(const archive_t *self, archive_use_t use, int *lock) {
+    static const struct {
+        const char *name, *holder;
+    } locks[] = {
+        [ARCHIVE_TO_CHECK] = {MARKER, "a restore, or the removal of old backups,"},
+        [ARCHIVE_TO_RESTORE] = {MARKER, "a restore, a check or the removal of old backups"},
+        [ARCHIVE_TO_ADD] = {"add.lock", "another backup"},
+        [ARCHIVE_TO_FOLLOW] = {"follow.lock", "another `shortwire backup --follow`"}};
+    const char *path = inside(self, locks[use].name);
     bool is_shared = use == ARCHIVE_TO_CHECK;
-    if (!is_shared)
-        self->lock = open(marker, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (self->lock < 0 && use != ARCHIVE_TO_ADD) {
-        self->lock = open(marker, O_RDONLY | O_CLOEXEC);
+    *lock = is_shared ? -1 : open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    /* A restore may come from a disk that cannot be written. */
+    if (*lock < 0 && use <= ARCHIVE_TO_RESTORE) {
+        *lock = open(path, O_RDONLY | O_CLOEXEC);
         is_shared = true;
     }
-    if (self->lock < 0)
-        return file_failure(self->problem, "open", marker, errno);
-    if (flock(self->lock, (is_shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0)
-        return problem_set(
-            self->problem, ST_BUSY,
-            "another backup, restore or check is using %s; try again when it is done", self->path);
+    if (*lock < 0)
+        return file_failure(self->problem, "open", path, errno);
+    if (flock(*lock, (is_shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0)
+        return problem_set(self->problem, ST_BUSY, "%s is using %s; try again when it is done",
+                           locks[use].holder, self->path);
     return ST_OK;
 }
 
-status_t archive_open(archive_t *self, const char *path, archive_use_t use, arena_t *arena,
-                      problem_t *problem) {
-    *self = (archive_t){.arena = arena, .problem = problem, .path = path, .lock = -1};
-    if (!archive_exists(path) && use != ARCHIVE_TO_ADD)
-        return problem_set(problem, ST_NOT_FOUND,
-                           "%s is not a directory that `shortwire backup` made, or cannot be read",
-                           path);
-    if (!archive_exists(path))
-        TRY(found(self));
-    TRY(take_lock(self, use));
-    if (use == ARCHIVE_TO_ADD)
-        TRY(directory_make(inside(self, "files"), problem));
+status_t archive_lock_to_remove(const archive_t *self, int *lock) {
+    return take_lock(self, ARCHIVE_TO_RESTORE, lock);
+}
+
+status_t archive_refresh(archive_t *self) {
     entry_list_t entries;
-    TRY(directory_list(arena, path, &entries, problem));
+    TRY(directory_list(self->arena, self->path, &entries, self->problem));
+    self->numbers = (u64_list_t){0};
     for (size_t i = 0; i < entries.count; i++) {
         slice_t name = slice_of(entries.items[i].name);
         uint64_t number;
         if (slice_starts_with(name, SLICE(MANIFEST_PREFIX)) &&
             slice_to_u64(slice_skip(name, strlen(MANIFEST_PREFIX)), &number))
-            LIST_ADD(arena, self->numbers) = number;
+            LIST_ADD(self->arena, self->numbers) = number;
     }
     return ST_OK;
+}
+
+status_t archive_open(archive_t *self, const char *path, archive_use_t use, arena_t *arena,
+                      problem_t *problem) {
+    *self = (archive_t){.arena = arena,
+                        .problem = problem,
+                        .path = path,
+                        .lock = -1,
+                        .min_free_mb = ARCHIVE_USUAL_MIN_FREE};
+    bool writes = use >= ARCHIVE_TO_ADD;
+    if (!archive_exists(path) && !writes)
+        return problem_set(problem, ST_NOT_FOUND,
+                           "%s is not a directory that `shortwire backup` made, or cannot be read",
+                           path);
+    if (!archive_exists(path))
+        TRY(found(self));
+    TRY(take_lock(self, use, &self->lock));
+    if (writes)
+        TRY(directory_make(inside(self, "files"), problem));
+    return archive_refresh(self);
+}
+
+static uint64_t usual_min_free_mb(const struct statvfs *disk) {
+    /* The least is twice what an actor needs by default, so that backups stop before writes do. */
+    enum { LEAST_MB = 128, MOST_MB = 1024 };
+    uint64_t tenth = ((uint64_t)disk->f_blocks * disk->f_frsize >> 20) / 10;
+    return tenth < LEAST_MB ? LEAST_MB : tenth > MOST_MB ? MOST_MB : tenth;
+}
+
+status_t archive_check_room(const archive_t *self, uint64_t bytes) {
+    struct statvfs disk;
+    if (statvfs(self->path, &disk) != 0)
+        return file_failure(self->problem, "find", self->path, errno);
+    uint64_t min_mb =
+        self->min_free_mb >= 0 ? (uint64_t)self->min_free_mb : usual_min_free_mb(&disk);
+    uint64_t free_bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
+    /* Some network file systems report no size at all. */
+    if (!disk.f_blocks || free_bytes >= bytes + (min_mb << 20))
+        return ST_OK;
+    problem_set(self->problem, ST_STORAGE,
+                "the backup has stopped rather than fill the disk of %s: %" PRIu64
+                " MiB are free, and it leaves %" PRIu64 " (--min-free-mb). Make room, keep "
+                "fewer backups, or give it another disk",
+                self->path, free_bytes >> 20, min_mb);
+    return problem_blame(self->problem, ARCHIVE_ROOM_FIELD, ST_STORAGE);
 }
 
 void archive_close(archive_t *self) {
@@ -91,23 +136,15 @@ uint64_t archive_newest(const archive_t *self) {
     return self->numbers.count ? self->numbers.items[self->numbers.count - 1] : 0;
 }
 
-/* A sealed file is a record and then its checksum. */
 static status_t save_sealed(archive_t *self, const char *path, slice_t record) {
-    char *sealed = arena_alloc(self->arena, record.len + SEAL_BYTES);
-    big_endian_write(slice_copy_to(sealed, record), XXH3_64bits(record.ptr, record.len),
-                     SEAL_BYTES);
-    return file_replace(path, slice_at(sealed, record.len + SEAL_BYTES), self->problem);
+    return file_replace(path, seal_add(self->arena, record), self->problem);
 }
 
 static status_t load_sealed(archive_t *self, const char *path, const codec_type_t *type,
                             void *record) {
-    struct stat info;
-    size_t size = stat(path, &info) == 0 && info.st_size < SEALED_MAX_BYTES ? info.st_size : 0;
-    slice_t sealed;
-    TRY(file_read(self->arena, path, size, &sealed, self->problem));
-    slice_t bytes = slice_head(sealed, sealed.len < SEAL_BYTES ? 0 : sealed.len - SEAL_BYTES);
-    if (big_endian_read(slice_skip(sealed, bytes.len)) != XXH3_64bits(bytes.ptr, bytes.len) ||
-        !codec_decode(self->arena, type, bytes, record))
+    slice_t sealed, bytes;
+    TRY(file_read_whole(self->arena, path, &sealed, self->problem));
+    if (!seal_check(sealed, &bytes) || !codec_decode(self->arena, type, bytes, record))
         return problem_set(self->problem, ST_CORRUPT, "%s does not match its checksum", path);
     return ST_OK;
 }
@@ -160,21 +197,47 @@ uint64_t manifest_bytes(const manifest_t *manifest) {
     return bytes;
 }
 
-static const char *manifest_path(const archive_t *self, uint64_t number) {
+int64_t manifest_time_ms(const manifest_t *manifest) {
+    return manifest->frozen_at_ms ? manifest->frozen_at_ms : manifest->began_at_ms;
+}
+
+const saved_store_t *manifest_store(const manifest_t *manifest, uint64_t member) {
+    for (size_t i = 0; i < manifest->stores.count; i++)
+        if (manifest->stores.items[i].member == member)
+            return &manifest->stores.items[i];
+    return NULL;
+}
+
+const char *archive_manifest_path(const archive_t *self, uint64_t number) {
     return arena_printf(self->arena, "%s/" MANIFEST_PREFIX "%" PRIu64, self->path, number).ptr;
 }
 
 status_t archive_load(archive_t *self, uint64_t number, manifest_t *manifest) {
     *manifest = (manifest_t){0};
-    TRY(load_sealed(self, manifest_path(self, number), &manifest_type, manifest));
+    TRY(load_sealed(self, archive_manifest_path(self, number), &manifest_type, manifest));
     return manifest_check(manifest, self->problem);
 }
 
 status_t archive_add(archive_t *self, manifest_t *manifest) {
     manifest->number = archive_newest(self) + 1;
-    TRY(save_sealed(self, manifest_path(self, manifest->number),
+    TRY(save_sealed(self, archive_manifest_path(self, manifest->number),
                     ENCODE(self->arena, manifest, manifest)));
     LIST_ADD(self->arena, self->numbers) = manifest->number;
+    return ST_OK;
+}
+
+status_t archive_check_deployment(archive_t *self, uint64_t deployment) {
+    manifest_t earlier;
+    for (size_t i = self->numbers.count; i-- > 0;) {
+        if (archive_load(self, self->numbers.items[i], &earlier) != ST_OK)
+            continue;
+        if (earlier.deployment == deployment)
+            return ST_OK;
+        return problem_set(self->problem, ST_REFUSED,
+                           "%s holds the backups of another deployment; give this one a directory "
+                           "of its own",
+                           self->path);
+    }
     return ST_OK;
 }
 
@@ -186,52 +249,14 @@ const char *archive_file_path(const archive_t *self, const saved_store_t *store,
         .ptr;
 }
 
-static status_t note_needed_files(archive_t *self, uint64_t number, table_t *needed) {
-    manifest_t manifest;
-    TRY(archive_load(self, number, &manifest));
-    for (size_t i = 0; i < manifest.stores.count; i++) {
-        const saved_store_t *store = &manifest.stores.items[i];
-        for (size_t j = 0; j < store->files.count; j++)
-            table_put(needed, slice_of(archive_file_path(self, store, &store->files.items[j])),
-                      needed);
+status_t archive_verify(const archive_t *self, const manifest_t *manifest) {
+    for (size_t i = 0; i < manifest->stores.count; i++) {
+        const saved_store_t *store = &manifest->stores.items[i];
+        for (const store_file_t *file = store->files.items, *end = file + store->files.count;
+             file < end; file++)
+            TRY(file_verify(archive_file_path(self, store, file), file, self->problem));
     }
     return ST_OK;
-}
-
-static status_t remove_unneeded_files(archive_t *self, size_t first_kept, table_t *needed) {
-    for (size_t i = first_kept; i < self->numbers.count; i++) {
-        arena_t arena = {0};
-        archive_t borrowed = *self;
-        borrowed.arena = &arena;
-        status_t status = note_needed_files(&borrowed, self->numbers.items[i], needed);
-        arena_free(&arena);
-        TRY(status);
-    }
-    const char *folder = inside(self, "files");
-    entry_list_t files;
-    TRY(directory_list(self->arena, folder, &files, self->problem));
-    for (size_t i = 0; i < files.count; i++) {
-        const char *path = path_join(self->arena, folder, files.items[i].name);
-        if (!table_get(needed, slice_of(path)))
-            TRY(path_remove(path, self->problem));
-    }
-    return ST_OK;
-}
-
-status_t archive_prune(archive_t *self, size_t keep) {
-    size_t first_kept = self->numbers.count > keep ? self->numbers.count - keep : 0;
-    for (size_t i = 0; i < first_kept; i++)
-        TRY(path_remove(manifest_path(self, self->numbers.items[i]), self->problem));
-    /* So that a power cut cannot bring back a manifest whose files are gone. */
-    TRY(path_sync_parent(inside(self, MARKER), self->problem));
-    table_t *needed = table_new(NULL);
-    status_t status = remove_unneeded_files(self, first_kept, needed);
-    table_destroy(&needed);
-    u64_list_t kept = {0};
-    for (size_t i = first_kept; i < self->numbers.count; i++)
-        LIST_ADD(self->arena, kept) = self->numbers.items[i];
-    self->numbers = kept;
-    return status;
 }
 
 status_t archive_lay_out(archive_t *self, const saved_store_t *store, const char **directory) {

@@ -1,9 +1,11 @@
 /* A directory of backups of one deployment.
  *
- *     shortwire-backups     marks the directory, and is its lock
+ *     shortwire-backups     marks the directory; locked by whoever reads or removes backups
  *     backup-N              a manifest; written last, so a backup is whole or absent
  *     files/                the stores' files, by member, name, size and checksum
+ *     log/                  the changes since, from a continuous backup (log_files.h)
  *     last-restore          how far ahead the last restore from here started
+ *     *.lock                held while a backup is added, and by the continuous backup
  */
 #ifndef STORAGE_BACKUP_ARCHIVE_H
 #define STORAGE_BACKUP_ARCHIVE_H
@@ -25,7 +27,10 @@ LIST(saved_store);
     F(R, 2, u64, deployment) \
     F(R, 3, i64, began_at_ms) \
     F(R, 4, saved_store_list, stores) /* the directory's first */ \
-    F(R, 5, u64, faults)              /* that the stores had already when they were copied */
+    F(R, 5, u64, faults)              /* that the stores had already when they were copied */ \
+    F(R, 6, i64, frozen_at_ms)        /* it has no later change; 0 in format 1 */ \
+    F(R, 7, u64, log_after)           /* the last part of the log when it began; 0 for none */ \
+    F(R, 8, flag, is_automatic)       /* the continuous backup took it, and removes it in time */
 RECORD(manifest, MANIFEST_FIELDS);
 
 #define RESTORE_MARK_FIELDS(F, R) \
@@ -36,7 +41,16 @@ RECORD(manifest, MANIFEST_FIELDS);
 RECORD(restore_mark, RESTORE_MARK_FIELDS);
 /* clang-format on */
 
-typedef enum { ARCHIVE_TO_CHECK, ARCHIVE_TO_RESTORE, ARCHIVE_TO_ADD } archive_use_t;
+/* Adding and following go on beside the first two, since they change no file that exists. */
+typedef enum {
+    ARCHIVE_TO_CHECK,
+    ARCHIVE_TO_RESTORE,
+    ARCHIVE_TO_ADD,
+    ARCHIVE_TO_FOLLOW
+} archive_use_t;
+
+/* For `min_free_mb`: a tenth of the disk, but from 128 MiB to 1 GiB. */
+enum { ARCHIVE_USUAL_MIN_FREE = -1 };
 
 /* Everything that it returns is in `arena`, and its failures go to `problem`. */
 typedef struct {
@@ -45,13 +59,21 @@ typedef struct {
     const char *path;
     u64_list_t numbers; /* of its backups, rising */
     int lock;
+    int64_t min_free_mb; /* that writing must leave on the disk */
 } archive_t;
 
 bool archive_exists(const char *path);
-/* Locks it; to add, it is made if need be. Close it even after a failure. */
+/* Locks it; to add or to follow, it is made if need be. Close it even after a failure. */
 status_t archive_open(archive_t *self, const char *path, archive_use_t use, arena_t *arena,
                       problem_t *problem);
 void archive_close(archive_t *self);
+/* Lists its backups again, as another process may have added or removed some. */
+status_t archive_refresh(archive_t *self);
+/* ST_STORAGE, which blames this field, if writing that much would leave too little room. */
+#define ARCHIVE_ROOM_FIELD "min_free_mb"
+status_t archive_check_room(const archive_t *self, uint64_t bytes);
+/* Keeps checks and restores out until the caller closes `lock`; ST_BUSY while one is running. */
+status_t archive_lock_to_remove(const archive_t *self, int *lock);
 
 /* 0 when it has no backup. */
 uint64_t archive_newest(const archive_t *self);
@@ -61,16 +83,23 @@ status_t manifest_check(const manifest_t *manifest, problem_t *problem);
 /* What serve calls a store's subdirectory. */
 const char *manifest_store_name(const manifest_t *manifest, size_t index, arena_t *arena);
 uint64_t manifest_bytes(const manifest_t *manifest);
+/* The moment after which it has no change. */
+int64_t manifest_time_ms(const manifest_t *manifest);
+/* NULL when the backup has no such member. */
+const saved_store_t *manifest_store(const manifest_t *manifest, uint64_t member);
 
 /* ST_CORRUPT when the manifest is damaged. */
 status_t archive_load(archive_t *self, uint64_t number, manifest_t *manifest);
 /* Gives the manifest the next number, and stores it. */
 status_t archive_add(archive_t *self, manifest_t *manifest);
-/* Removes all but the newest `keep` backups, and the files that no backup needs. */
-status_t archive_prune(archive_t *self, size_t keep);
+/* ST_REFUSED if it holds the backups of another deployment. */
+status_t archive_check_deployment(archive_t *self, uint64_t deployment);
+const char *archive_manifest_path(const archive_t *self, uint64_t number);
 
 const char *archive_file_path(const archive_t *self, const saved_store_t *store,
                               const store_file_t *file);
+/* ST_CORRUPT, naming the first file that is missing or differs from its checksum. */
+status_t archive_verify(const archive_t *self, const manifest_t *manifest);
 /* Makes a temporary data directory of links to a store's files, for the caller to remove. */
 status_t archive_lay_out(archive_t *self, const saved_store_t *store, const char **directory);
 

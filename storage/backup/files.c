@@ -3,10 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "proto/base/file.h"
+
+enum { SEAL_BYTES = 8, WHOLE_MAX_BYTES = 256 * 1024 * 1024 };
 
 status_t file_chunk_at(const void *source, uint64_t offset, arena_t *arena, slice_t *chunk,
                        problem_t *problem) {
@@ -103,4 +106,35 @@ status_t file_receive(const char *path, const store_file_t *expected, chunk_fn *
         unlink(draft);
     arena_free(&arena);
     return status;
+}
+
+status_t file_read_whole(arena_t *arena, const char *path, slice_t *content, problem_t *problem) {
+    struct stat info;
+    size_t size = stat(path, &info) == 0 && info.st_size < WHOLE_MAX_BYTES ? info.st_size : 0;
+    return file_read(arena, path, size, content, problem);
+}
+
+status_t file_create(const char *path, slice_t content, problem_t *problem) {
+    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (file < 0)
+        return file_failure(problem, "write", path, errno);
+    status_t status = write_all(file, path, content, problem);
+    if (status == ST_OK && fsync(file) != 0)
+        status = file_failure(problem, "sync", path, errno);
+    close(file);
+    TRY(status);
+    return path_sync_parent(path, problem);
+}
+
+slice_t seal_add(arena_t *arena, slice_t record) {
+    char *sealed = arena_alloc(arena, record.len + SEAL_BYTES);
+    big_endian_write(slice_copy_to(sealed, record), XXH3_64bits(record.ptr, record.len),
+                     SEAL_BYTES);
+    return slice_at(sealed, record.len + SEAL_BYTES);
+}
+
+bool seal_check(slice_t sealed, slice_t *record) {
+    *record = slice_head(sealed, sealed.len < SEAL_BYTES ? 0 : sealed.len - SEAL_BYTES);
+    return big_endian_read(slice_skip(sealed, record->len)) ==
+           XXH3_64bits(record->ptr, record->len);
 }

@@ -1,4 +1,4 @@
-/* Reading and writing a store's files, which may be large, in fixed memory. */
+/* Reading and writing the files of a backup. A store's may be large, and take fixed memory. */
 #ifndef STORAGE_BACKUP_FILES_H
 #define STORAGE_BACKUP_FILES_H
 
@@ -20,5 +20,15 @@ status_t file_verify(const char *path, const store_file_t *expected, problem_t *
 /* Writes and syncs a file, reads it back to verify it, and only then gives it its name. */
 status_t file_receive(const char *path, const store_file_t *expected, chunk_fn *fetch,
                       const void *source, problem_t *problem);
+
+/* For the backup's own files, which have at most 256 MiB. ST_NOT_FOUND when there is none. */
+status_t file_read_whole(arena_t *arena, const char *path, slice_t *content, problem_t *problem);
+/* Writes and syncs a file under its final name, so that a program which is copying the directory
+ * sees no name come and go. A crash can leave it short. */
+status_t file_create(const char *path, slice_t content, problem_t *problem);
+
+/* A sealed record is its bytes and then their checksum. */
+slice_t seal_add(arena_t *arena, slice_t record);
+bool seal_check(slice_t sealed, slice_t *record);
 
 #endif

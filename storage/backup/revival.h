@@ -4,25 +4,25 @@
 #define STORAGE_BACKUP_REVIVAL_H
 
 #include "proto/base/clock.h"
-#include "storage/backup/archive.h"
+#include "storage/backup/restored.h"
 
 /* By how much the clocks of the lost deployment and of the restore may differ. */
 #define REVIVAL_CLOCK_MARGIN_MS DAY_MS
 
 typedef struct {
-    const manifest_t *manifest;
-    const char *const *directories; /* one for each store, with its files in db/ */
-    int64_t now_ms;
-    arena_t *arena;
-    problem_t *problem;
-
-    restore_mark_t mark; /* after revival_plan */
-    bool is_out_of_ids;  /* the counter cannot move that far, so it starts over under a new key */
+    restored_t *restored;
+    restore_mark_t mark;
+    bool is_out_of_ids; /* the counter cannot move that far, so it starts over under a new key */
 } revival_t;
 
-/* Works out the mark, and changes nothing. `earlier` is that of the last restore, or zeroed. */
-status_t revival_plan(revival_t *self, const restore_mark_t *earlier);
-/* Writes it to the stores, and gives each directory its identity. */
-status_t revival_apply(revival_t *self);
+/* The first ID that cannot have been handed out by now, if the counter stood there at that time. */
+uint64_t revival_counter_bound(uint64_t counter, int64_t since_ms, int64_t now_ms);
+
+/* Works out the mark, and starts a new epoch in every store. `earlier` is the mark of the last
+ * restore, or zeroed. */
+status_t revival_begin(revival_t *self, const restore_mark_t *earlier);
+/* After any replay: moves the counter, also past `used_ids`, renews the cluster record, and gives
+ * each directory its identity. */
+status_t revival_finish(revival_t *self, id_span_list_t used_ids);
 
 #endif

@@ -1,6 +1,7 @@
 #include "storage/shard/links.h"
 
 #include "proto/model/code.h"
+#include "proto/model/lost_codes.h"
 #include "storage/shard/history.h"
 #include "storage/shard/keys.h"
 
@@ -21,6 +22,27 @@ status_t links_find(const view_t *view, const link_name_t *name, link_t *link) {
     if (status == ST_NOT_FOUND)
         *link = (link_t){.name = stored, .behaviour.state = LINK_DELETED};
     return allow_missing(status);
+}
+
+status_t links_may_be_lost(const view_t *view, slice_t code, bool *may_be_lost) {
+    id_span_list_t lost = {0};
+    if (code.len == GENERATED_CODE_LENGTH)
+        TRY(allow_missing(VIEW_LOAD(view, FAMILY_RECORDS, LOST_CODES_KEY, id_span_list, &lost)));
+    *may_be_lost = id_spans_include(lost, code);
+    return ST_OK;
+}
+
+status_t links_check_not_lost(const view_t *view, const link_name_t *name) {
+    bool may_be_lost = false;
+    TRY(links_may_be_lost(view, name->code, &may_be_lost));
+    status_t status = may_be_lost ? links_find(view, name, &(link_t){0}) : ST_OK;
+    if (status != ST_NOT_FOUND)
+        return status;
+    return problem_set(
+        view->problem, ST_ALIAS_RETIRED,
+        "\"%.*s\" may have been generated for a link that was lost when a backup was "
+        "restored, and a code is never reused; choose another",
+        SLICE_ARG(name->code));
 }
 
 void links_put(const view_t *view, change_t *change, const link_t *link) {

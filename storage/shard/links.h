@@ -17,6 +17,11 @@ RECORD(alias, ALIAS_FIELDS);
  * wrote. ST_NOT_FOUND, without a problem, when the code was never used. */
 status_t links_find(const view_t *view, const link_name_t *name, link_t *link);
 
+/* Whether the code may have been generated and then lost to a restore. */
+status_t links_may_be_lost(const view_t *view, slice_t code, bool *may_be_lost);
+/* For a code that somebody has chosen: ST_ALIAS_RETIRED if it is unused, but may have been lost. */
+status_t links_check_not_lost(const view_t *view, const link_name_t *name);
+
 /* These add the write and its audit entry to `change`. The first refuses a code that was ever
  * claimed; given a link with the state LINK_DELETED, it only retires the code. */
 status_t links_insert(const view_t *view, change_t *change, const link_t *link);

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from harness import Sandbox
 
-from . import (analytics, creates, dashboard, failover, growth, hot_link, idle, imports, listing,
-               machine, overload, redirects, regions, revocation, scale, soak, uncached)
+from . import (analytics, backups, creates, dashboard, failover, growth, hot_link, idle, imports,
+               listing, machine, overload, redirects, regions, revocation, scale, soak, uncached)
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.
@@ -16,7 +16,7 @@ WORKLOADS = {"redirects": redirects.run, "listing": listing.run, "analytics": an
              "import": imports.run, "dashboard": dashboard.run,
              "uncached": uncached.run, "creates": creates.run, "scale": scale.run,
              "idle": idle.run, "overload": overload.run, "soak": soak.run,
-             "failover": failover.run, "regions": regions.run}
+             "failover": failover.run, "regions": regions.run, "backups": backups.run}
 
 
 def positive(text):
@@ -32,7 +32,7 @@ def main():
     parser.add_argument("--stored", type=positive, default=1_000_000,
                         help="links for the workloads about size; default %(default)s")
     parser.add_argument("--keep", type=lambda text: Path(text).resolve(), metavar="DIR",
-                        help="keep the links of redirects, uncached, creates and scale here")
+                        help="keep the links of redirects and of the workloads about size here")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw redirects as SVG there")
     parser.add_argument("--clicks", type=positive, default=10_000_000,
                         help="for analytics; default %(default)s")

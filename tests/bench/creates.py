@@ -25,17 +25,23 @@ def run_shortwire(deployment, seconds, runs):
     return result
 
 
-def run(options, sandbox):
-    links, made = stock.Links(options.stored), []
-    print(f"Creates: on top of {len(links):,} links, {load.CONNECTIONS} connections, "
-          f"{options.pairs} pairs of {options.seconds} s against nginx's redirects")
+def on_a_copy(options, sandbox, links):
+    """(a `serve` that holds those links and may add more, the bytes that they take)"""
     deployment = stock.stocked(options, sandbox, links)
     deployment.stop()
     data = shutil.copytree(deployment.home.data, sandbox.directory / "growing")
     deployment.home.settings["data"] = data
-    bytes_before = disk_bytes(data)
+    size = disk_bytes(data)
     with machine.on_server_core():
-        deployment.start()
+        return deployment.start(), size
+
+
+def run(options, sandbox):
+    links, made = stock.Links(options.stored), []
+    print(f"Creates: on top of {len(links):,} links, {load.CONNECTIONS} connections, "
+          f"{options.pairs} pairs of {options.seconds} s against nginx's redirects")
+    deployment, bytes_before = on_a_copy(options, sandbox, links)
+    data = deployment.home.data
     visits = traffic.write_visits(sandbox.directory / "visits", links)
     with nginx.running(sandbox, links) as (port, pid):
         ratio = load.compare(options.pairs,

@@ -95,7 +95,7 @@ def test_a_backup_of_damaged_data_fails_and_removes_no_good_one(cli, sandbox):
 
 def test_a_restore_says_what_is_lost(cli):
     report = cli.run("restore", "backups", "--data", "new").stdout
-    assert "Everything after 20" in report and "Reservations are lost too" in report
+    assert "everything up to 20" in report and "after its last backup is lost" in report
     cli.run("check", "--data", "new")
 
 
@@ -104,7 +104,14 @@ def test_a_restore_says_what_is_lost(cli):
     (["backups"], 2, "--data must name"),
     (["backups", "--data", "new", "--number", 7], 1, "has no backup 7"),
     (["data", "--data", "new"], 1, "is not a directory that `shortwire backup` made"),
-], ids=["not-empty", "no-target", "no-such-number", "not-backups"])
+    (["backups", "--data", "new", "--to", "2001-01-01"], 1, "the first moment that backups has"),
+    (["backups", "--data", "new", "--to", "yesterday"], 2, "--to yesterday"),
+    (["backups", "--data", "new", "--undo", "deletions"], 2, "--undo needs --to"),
+    (["backups", "--data", "new", "--number", 1, "--undo", "reservations"], 2, "may be in print"),
+    (["backups", "--data", "new", "--number", 1, "--undo", "edits"], 2, "takes deletions, rev"),
+    (["backups", "--data", "new", "--salvage", "backups"], 1, "holds no database"),
+], ids=["not-empty", "no-target", "no-such-number", "not-backups", "too-early", "no-time",
+        "undo-alone", "undo-reservations", "no-such-kind", "salvage-of-no-data"])
 def test_a_refused_restore_changes_nothing(cli, words, status, cause):
     before = contents(cli.directory)
     assert cause in cli.run("restore", *words, status=status).stderr

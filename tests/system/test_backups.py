@@ -1,16 +1,13 @@
 """Backups of running deployments, and what a restore brings back."""
-import contextlib
 import shutil
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from harness import Serve, Split, assert_leads, assert_problem, eventually, unique, warm
 from harness.abuse import revoke, status_of
 from harness.accounts import audit_of, json_of, list_all, make_tenant, visit_at
-from harness.backups import back_up, restored
+from harness.backups import assert_has, back_up, restored, under_load
 from harness.cli import Cli
 from harness.links import IPHONE, codes_of, create_all, edit, follow, stats_with
 
@@ -19,36 +16,6 @@ BACKUPS = "/api/v1/cluster/backups"
 
 def cluster_of(api):
     return json_of(api.get("/api/v1/cluster"))
-
-
-@contextlib.contextmanager
-def under_load(api):
-    """Creates and visits links, none of which may fail. Gives the list of those acknowledged."""
-    links, stop = [], threading.Event()
-
-    def work():
-        with api.kept_alive() as client:
-            while not stop.is_set():
-                links.append(client.create())
-                assert_leads(client, links[-1])
-
-    with ThreadPoolExecutor() as pool:
-        workers = [pool.submit(work) for _ in range(2)]
-        try:
-            eventually(lambda: len(links) >= 20, "the load to begin")
-            yield links
-        finally:
-            stop.set()
-            for worker in workers:
-                worker.result()
-
-
-def assert_has(api, links):
-    listed = codes_of(list_all(api, "links", limit=100))
-    assert len(listed) == len(set(listed)) and set(codes_of(links)) <= set(listed)
-    with api.kept_alive() as client:
-        for link in links:
-            assert_leads(client, link)
 
 
 def test_a_backup_under_load_restores_all_that_came_before_it(deploy, sandbox):
@@ -107,7 +74,7 @@ def test_a_later_backup_shares_tables_and_keep_removes_only_what_is_unneeded(san
     newer = deployment.api.create()
     back_up(deployment)
     assert first == {path: path.stat().st_ino for path in first}
-    assert restored(sandbox, "--number", 1, name="one").api.visit(newer["short_code"]).status == 404
+    assert restored(sandbox, "--number", 1, name="one").api.visit(newer["short_code"]).status == 410
 
     assert "Removed 2 older backups" in back_up(deployment, "--keep", 1).stdout
     assert [path.name for path in backups.glob("backup-*")] == ["backup-3"]
@@ -141,7 +108,7 @@ def test_a_revocation_that_only_the_directory_s_copy_has_reaches_its_link(sandbo
 
     # As if the shard had been copied before the revocation, and the directory after it.
     cli, mixed = Cli(sandbox.directory), sandbox.directory / "mixed"
-    cli.run("restore", "backups", "--number", 1, "--data", "earlier")
+    cli.run("restore", "backups", "--number", 1, "--undo", "revocations", "--data", "earlier")
     cli.run("restore", "backups", "--data", mixed)
     shutil.rmtree(mixed / "shard-1")
     shutil.move(sandbox.directory / "earlier" / "shard-1", mixed)

@@ -78,11 +78,23 @@ def test_the_package_is_whole_and_its_unit_command_works(sandbox):
         (root / path).mkdir(parents=True)
     (root / "etc/shortwire/shortwire.conf").write_text(
         relocated((root / "usr/share/shortwire/shortwire.conf").read_text()))
-    unit = relocated((root / "usr/lib/systemd/system/shortwire.service").read_text())
-    command = dict(line.split("=", 1) for line in unit.splitlines() if "=" in line)["ExecStart"]
+
+    def unit_of(name):
+        text = relocated((root / "usr/lib/systemd/system" / name).read_text())
+        return dict(line.split("=", 1) for line in text.splitlines() if "=" in line)
+
+    serve, backup = unit_of("shortwire.service"), unit_of("shortwire-backup.service")
+    assert "shortwire-backup.service" in serve["Wants"] and backup["Type"] == "exec"
     port = sandbox.port()
-    run_daemon(sandbox, command.split(), port, SHORTWIRE_LISTEN=f"127.0.0.1:{port}")
+    run_daemon(sandbox, serve["ExecStart"].split(), port, SHORTWIRE_LISTEN=f"127.0.0.1:{port}")
     eventually(lambda: Api(port).get("/readyz").status == 200, "readiness")
     url = output_of(program, "shorten", "https://example.com/", f"--data={root}/var/lib/shortwire")
     assert_redirect(Api(port).visit(url.strip().rpartition("/")[2]), "https://example.com/")
     assert Api(port).get("/-/app/vendor/chart.js").status == 200
+    with subprocess.Popen(backup["ExecStart"].split(), stdout=subprocess.PIPE, text=True) as child:
+        try:
+            eventually(lambda: list(
+                root.glob(f"var/lib/{backup['StateDirectory']}/backup-1")), "the unit's backup")
+        finally:
+            child.terminate()
+    assert child.returncode == 0

@@ -1,216 +1,36 @@
 /* shortwire backup */
-#include <inttypes.h>
-
 #include "gateway/cli/backups/commands.h"
-#include "gateway/cli/backups/inspection.h"
-#include "gateway/cli/remote/remote.h"
-#include "gateway/cli/terminal/progress.h"
-#include "gateway/cli/terminal/terminal.h"
-#include "proto/base/clock.h"
-#include "proto/model/timestamp.h"
-#include "storage/backup/files.h"
+#include "gateway/cli/backups/follow.h"
 
-enum { KEEP_EVERY_MS = CHECKPOINT_IDLE_MS / 5, START_SILENCE_S = 240 };
-
-typedef struct {
-    arena_t *arena;
-    problem_t *problem;
-    remote_t *remote;
-    archive_t archive;
-    manifest_t manifest;
-    const char *path; /* of the backup in the API; NULL until it has started */
-    int64_t kept_at_ms;
-    progress_t progress;
-    uint64_t done, fetched;
-} backup_t;
-
-typedef struct {
-    backup_t *backup;
-    role_t role;
-    const char *member, *name;
-} remote_file_t;
-
-static saved_store_t store_of_json(arena_t *arena, const json_t *json) {
-    saved_store_t store = {.format = reply_count(json, "data_format")};
-    slice_to_id(slice_of(reply_text(json, "member", "")), &store.member);
-    for (role_t role = ROLE_DIRECTORY; role < ROLE_LIMIT; role++)
-        if (strcmp(reply_text(json, "role", ""), role_name(role)) == 0)
-            store.role = role;
-    const json_t *files = json_object_get(json, "files");
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        const json_t *file = json_array_get(files, i);
-        LIST_ADD(arena, store.files) =
-            (store_file_t){arena_copy(arena, slice_of(reply_text(file, "name", ""))),
-                           reply_count(file, "size"), SLICE("unknown")};
-    }
-    return store;
-}
-
-static status_t start(backup_t *self) {
-    json_t *reply;
-    TRY(remote_insist(
-        self->remote,
-        &(call_t){.method = "POST", .path = "/cluster/backups", .silence_s = START_SILENCE_S},
-        &reply));
-    manifest_t *manifest = &self->manifest;
-    uint64_t id = 0;
-    slice_to_id(slice_of(reply_text(reply, "backup_id", "")), &id);
-    slice_to_id(slice_of(reply_text(reply, "deployment", "")), &manifest->deployment);
-    manifest->began_at_ms = (int64_t)(id / 1000);
-    const json_t *stores = json_object_get(reply, "stores");
-    for (size_t i = 0; i < json_array_size(stores); i++)
-        LIST_ADD(self->arena, manifest->stores) =
-            store_of_json(self->arena, json_array_get(stores, i));
-    json_decref(reply);
-    self->path = arena_printf(self->arena, "/cluster/backups/%016" PRIx64, id).ptr;
-    self->kept_at_ms = clock_steady_ms();
-    self->progress.total = manifest_bytes(manifest);
-    return manifest_check(manifest, self->problem);
-}
-
-/* Otherwise --keep would remove another deployment's backups. */
-static status_t check_same_deployment(backup_t *self) {
-    manifest_t earlier;
-    for (size_t i = self->archive.numbers.count; i-- > 0;) {
-        if (archive_load(&self->archive, self->archive.numbers.items[i], &earlier) != ST_OK)
-            continue;
-        if (earlier.deployment == self->manifest.deployment)
-            return ST_OK;
-        return problem_set(self->problem, ST_REFUSED,
-                           "%s holds the backups of another deployment; give this one a directory "
-                           "of its own",
-                           self->archive.path);
-    }
-    return ST_OK;
-}
-
-/* Asks about a file. Meanwhile the other members' checkpoints must not lie idle. */
-static status_t ask(const remote_file_t *file, const char *route, call_t call, json_t **reply,
-                    arena_t *arena) {
-    backup_t *self = file->backup;
-    if (clock_steady_ms() - self->kept_at_ms >= KEEP_EVERY_MS) {
-        const char *path = arena_printf(arena, "%s/keep", self->path).ptr;
-        TRY(remote_insist(self->remote, &(call_t){.method = "POST", .path = path}, NULL));
-        self->kept_at_ms = clock_steady_ms();
-    }
-    call.path = arena_printf(arena, "%s/%s", self->path, route).ptr;
-    call.query[1].name = "member";
-    call.query[1].value = file->member;
-    call.query[2].name = "name";
-    call.query[2].value = file->name;
-    return remote_insist(self->remote, &call, reply);
-}
-
-static status_t fetch_chunk(const void *source, uint64_t offset, arena_t *arena, slice_t *chunk,
-                            problem_t *problem) {
-    (void)problem; /* the same that the remote reports to */
-    const remote_file_t *file = source;
-    backup_t *self = file->backup;
-    progress_show(&self->progress, self->done + offset, "Copying the %s", role_name(file->role));
-    buffer_t bytes = {0};
-    call_t call = {.query = {{"offset", arena_printf(arena, "%" PRIu64, offset).ptr}},
-                   .raw_reply = &bytes};
-    status_t status = ask(file, "file", call, NULL, arena);
-    *chunk = arena_copy(arena, buffer_slice(&bytes));
-    self->fetched += bytes.len;
-    buffer_free(&bytes);
-    return status;
-}
-
-static status_t copy_file(backup_t *self, const saved_store_t *store, store_file_t *file) {
-    remote_file_t source = {self, (role_t)store->role,
-                            arena_printf(self->arena, "%016" PRIx64, store->member).ptr,
-                            file->name.ptr};
-    progress_show(&self->progress, self->done, "Copying the %s", role_name(store->role));
-    json_t *reply;
-    TRY(ask(&source, "checksum", (call_t){0}, &reply, self->arena));
-    file->checksum = arena_copy(self->arena, slice_of(reply_text(reply, "checksum", "")));
-    json_decref(reply);
-    TRY(store_file_check(file, self->problem));
-    /* A copy that has gone bad is replaced, which also mends the earlier backups that share it. */
-    const char *path = archive_file_path(&self->archive, store, file);
-    if (file_verify(path, file, self->problem) != ST_OK)
-        TRY(file_receive(path, file, fetch_chunk, &source, self->problem));
-    self->done += file->size;
-    return ST_OK;
-}
-
-static status_t copy_all(backup_t *self) {
-    TRY(start(self));
-    TRY(check_same_deployment(self));
-    for (size_t i = 0; i < self->manifest.stores.count; i++) {
-        const saved_store_t *store = &self->manifest.stores.items[i];
-        for (size_t j = 0; j < store->files.count; j++)
-            TRY(copy_file(self, store, &store->files.items[j]));
-    }
-    return ST_OK;
-}
-
-/* A failure costs the backup nothing: the members drop their checkpoints by themselves. */
-static void end(backup_t *self, bool is_complete) {
-    problem_t kept = *self->problem;
-    call_t call = {.method = "DELETE",
-                   .path = self->path,
-                   .query = {{"outcome", is_complete ? "complete" : NULL}}};
-    if (self->path && remote_call(self->remote, &call, NULL) != ST_OK && is_complete)
-        terminal_notice("Warning: the backup is complete, but not every member could be told, so "
-                        "the metrics may show an older one: %s",
-                        self->problem->detail);
-    *self->problem = kept;
-}
-
-static status_t back_up(backup_t *self, size_t keep) {
-    manifest_t *manifest = &self->manifest;
-    int64_t started_ms = clock_steady_ms();
-    status_t status = copy_all(self);
-    end(self, false);
-    TRY(status);
-    inspection_t inspection = {.arena = self->arena, .problem = self->problem, .is_quiet = true};
-    TRY(inspect_backup(&inspection, &self->archive, manifest));
-    manifest->faults = inspection.faults;
-    TRY(archive_add(&self->archive, manifest));
-    if (manifest->faults)
-        return problem_set(self->problem, ST_CORRUPT,
-                           "backup %" PRIu64 " is a true copy, but the deployment's own data has "
-                           "the faults above. No earlier backup was removed",
-                           manifest->number);
-    end(self, true);
-    terminal_print("Backup %" PRIu64 " in %s has everything up to %s, and is verified.",
-                   manifest->number, self->archive.path,
-                   timestamp_format(self->arena, manifest->began_at_ms).ptr);
-    terminal_print("%zu stores, %s, of which %s was fetched, in %.1f s.", manifest->stores.count,
-                   size_in_words(self->arena, self->done),
-                   size_in_words(self->arena, self->fetched),
-                   (double)(clock_steady_ms() - started_ms) / SECOND_MS);
-    size_t count = self->archive.numbers.count;
-    if (archive_prune(&self->archive, keep) != ST_OK)
-        terminal_notice("Warning: files that no backup needs were left in place: %s",
-                        self->problem->detail);
-    else if (count > keep)
-        terminal_print("Removed %zu older backup%s.", count - keep, count - keep == 1 ? "" : "s");
-    return ST_OK;
-}
+enum { USUAL_KEEP_DAYS = 7, MAX_KEEP_DAYS = 36500 };
 
 static status_t run(invocation_t *invocation) {
-    backup_t self = {
-        .arena = invocation->arena, .problem = invocation->problem, .remote = invocation->remote};
-    int64_t keep = INT32_MAX;
+    bool follows = invocation_flag(invocation, "follow");
+    int64_t keep = 0;
+    backup_plan_t plan = {.path = invocation->operands[0],
+                          .retention.days = follows ? USUAL_KEEP_DAYS : 0,
+                          .min_free_mb = ARCHIVE_USUAL_MIN_FREE};
     TRY(invocation_number(invocation, "keep", 1, INT32_MAX, &keep));
-    status_t status = archive_open(&self.archive, invocation->operands[0], ARCHIVE_TO_ADD,
-                                   self.arena, self.problem);
-    if (status == ST_OK)
-        status = back_up(&self, (size_t)keep);
-    archive_close(&self.archive);
-    return status;
+    TRY(invocation_number(invocation, "keep-days", 1, MAX_KEEP_DAYS, &plan.retention.days));
+    TRY(invocation_number(invocation, "min-free-mb", 0, INT32_MAX, &plan.min_free_mb));
+    plan.retention.count = (uint64_t)keep;
+    if (plan.retention.days && !follows)
+        return problem_set(invocation->problem, ST_BAD_REQUEST,
+                           "--keep-days needs --follow; for single backups, give --keep");
+    return follows ? backup_follow(invocation, &plan) : full_backup_take(invocation, &plan);
 }
 
 const command_t backup_command = {
     .name = "backup",
-    .summary = "Add a verified backup of a running deployment to a directory",
+    .summary = "Back a running deployment up into a directory, continuously or once",
     .operands = "BACKUPS",
-    .examples = "/mnt/backups/shortwire --data /var/lib/shortwire --keep 30\n"
-                "backups --url https://sho.rt --key-file admin.key",
-    .flags = {{"keep", "N", "Afterwards, remove all but the newest N (default: keep all)"}},
+    .examples = "/mnt/backups/shortwire --follow --data /var/lib/shortwire\n"
+                "backups --keep 30 --url https://sho.rt --key-file admin.key",
+    .flags = {{"follow", NULL, "Run until stopped, and stay within 2 seconds of the deployment"},
+              {"keep-days", "N", "With --follow: how far back a restore can go (default: 7)"},
+              {"keep", "N", "Keep only the newest N full backups (default: no such limit)"},
+              {"min-free-mb", "N",
+               "Stop rather than leave the disk less (default: a tenth of it, from 128 to 1024)"}},
     .is_remote = true,
     .run = run,
 };

@@ -11,6 +11,7 @@
 #include "proto/base/table.h"
 #include "proto/model/timestamp.h"
 #include "storage/backup/files.h"
+#include "storage/backup/log_files.h"
 
 static status_t check_role(inspection_t *inspection, const char *path) {
     problem_t *problem = inspection->problem;
@@ -109,6 +110,41 @@ static bool verify_backup(archive_t archive, uint64_t number, table_t *outcomes)
     return !bad;
 }
 
+static status_t verify_log(inspection_t *inspection, const archive_t *archive) {
+    log_files_t files;
+    log_walk_t walk;
+    TRY(log_files_list(archive, &files));
+    if (!files.count)
+        return ST_OK;
+    /* It must reach back to the oldest backup that the continuous one took. */
+    uint64_t after = files.items[0].first - 1;
+    for (size_t i = 0; i < archive->numbers.count; i++) {
+        archive_t borrowed = *archive;
+        manifest_t manifest;
+        if (archive_load(&borrowed, archive->numbers.items[i], &manifest) == ST_OK &&
+            manifest.is_automatic) {
+            after = manifest.log_after;
+            break;
+        }
+    }
+    TRY(log_files_walk(&files, after, NULL, NULL, &walk));
+    if (walk.parts)
+        terminal_print("log of changes from %s to %s: %s",
+                       timestamp_format(inspection->arena, walk.first_at_ms).ptr,
+                       timestamp_format(inspection->arena, walk.last_at_ms).ptr,
+                       walk.breaks ? "has parts missing" : "it is whole");
+    if (walk.breaks)
+        terminal_print("%s. A restore across that needs --despite-faults; `shortwire backup "
+                       "--follow` takes a new full backup when it is restarted",
+                       walk.first_break.detail);
+    if (walk.torn_end)
+        terminal_print(
+            "%s is not whole. It is the last, so a crash or a copy may have cut it short",
+            walk.torn_end);
+    inspection->faults += walk.breaks;
+    return ST_OK;
+}
+
 static status_t check_archive(inspection_t *inspection, archive_t *archive, uint64_t number) {
     manifest_t manifest;
     status_t status = backup_choose(archive, number, &manifest);
@@ -124,6 +160,8 @@ static status_t check_archive(inspection_t *inspection, archive_t *archive, uint
         inspection->faults += !can_open;
     }
     table_destroy(&outcomes);
+    if (!number)
+        TRY(verify_log(inspection, archive));
     return can_open ? inspect_backup(inspection, archive, &manifest) : ST_OK;
 }
 

@@ -63,7 +63,8 @@ static status_t take_flag(invocation_t *self, char *const **word) {
     const command_flag_t *flag = is_long ? find_flag(self->command, name, &index) : NULL;
     if (!flag)
         return refuse_flag(self, typed, name);
-    if (self->values[index])
+    const char *earlier = self->values[index];
+    if (earlier && !slice_ends_with(slice_of(flag->placeholder), SLICE("...")))
         return problem_set(self->problem, ST_BAD_REQUEST, "--%s is given twice", flag->name);
     if (!flag->placeholder) {
         self->values[index] = "true";
@@ -75,7 +76,7 @@ static status_t take_flag(invocation_t *self, char *const **word) {
     if (!value || !value[0] || (!equals && slice_starts_with(slice_of(value), SLICE("--"))))
         return problem_set(self->problem, ST_BAD_REQUEST, "--%s needs a value: %s", flag->name,
                            flag->placeholder);
-    self->values[index] = value;
+    self->values[index] = earlier ? arena_printf(self->arena, "%s,%s", earlier, value).ptr : value;
     return ST_OK;
 }
 

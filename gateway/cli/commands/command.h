@@ -8,8 +8,10 @@
 enum { COMMAND_MAX_FLAGS = 24, COMMAND_MAX_FIELDS = 16, COMMAND_MAX_OPERANDS = 4 };
 
 typedef struct {
-    const char *name;        /* without the dashes */
-    const char *placeholder; /* NULL for a switch */
+    const char *name; /* without the dashes */
+    /* NULL for a switch. If it ends in "...", the flag can be repeated, and commas join its values.
+     */
+    const char *placeholder;
     const char *help;
 } command_flag_t;
 

@@ -27,15 +27,20 @@ static int by_place(const void *left, const void *right) {
 }
 
 static load_t load_for(arena_t *arena, const slot_set_t *slots, parcel_t *const *parcels,
-                       const ticket_t *tickets, size_t count) {
+                       const ticket_t *tickets, size_t count, bool is_operator) {
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
         size += slot_set_has(slots, tickets[i].slot);
     load_t load = {.request.links.items = ARENA_ARRAY(arena, link_t, size),
                    .parcels = ARENA_ARRAY(arena, size_t, size)};
     link_list_t *links = &load.request.links;
+    char *may_take_lost_code = arena_alloc(arena, size);
+    load.request.may_take_lost_code = slice_at(may_take_lost_code, size);
     for (size_t i = 0; i < count; i++) {
         if (slot_set_has(slots, tickets[i].slot)) {
+            /* The operator may be bringing lost links back from an export. */
+            may_take_lost_code[links->count] =
+                (char)(is_operator || parcels[tickets[i].parcel]->is_derived);
             load.parcels[links->count] = tickets[i].parcel;
             links->items[links->count++] = parcels[tickets[i].parcel]->entry.link;
         }
@@ -59,7 +64,7 @@ static status_t send_to_region(const operation_t *operation, arena_t *arena,
     for (size_t i = 0; i < shards.count; i++) {
         slot_set_t slots = cluster_slots_of(&cluster, shards.items[i]);
         load_t *load = &loads[sent];
-        *load = load_for(arena, &slots, parcels, tickets, count);
+        *load = load_for(arena, &slots, parcels, tickets, count, operation->caller.is_operator);
         if (!load->request.links.count)
             continue;
         load->request.is_trial = is_trial;

@@ -139,7 +139,33 @@ static status_t write_within_quota(const operation_t *operation, open_t *open) {
     return status;
 }
 
+/* Finds the links that version 1 made from the same rows, and gives the other rows a new code. */
+static status_t look_under_old_codes(const operation_t *operation, open_t *open) {
+    open_t looking = {ARENA_ARRAY(operation->arena, parcel_t *, open->count), open->arrivals, 0};
+    do {
+        looking.count = 0;
+        for (parcel_t **each = open->parcels; each < open->parcels + open->count; each++)
+            if ((*each)->fate == FATE_OPEN && (*each)->is_derived &&
+                link_salt_is_outdated(operation, (*each)->salt))
+                looking.parcels[looking.count++] = *each;
+        TRY(shipping_send(operation, looking.parcels, looking.count, true, looking.arrivals));
+        for (size_t i = 0; i < looking.count; i++) {
+            parcel_t *parcel = looking.parcels[i];
+            if (looking.arrivals[i] != ARRIVAL_NEW) {
+                meet_holder(operation, parcel, looking.arrivals[i]);
+                continue;
+            }
+            parcel->salt = FIRST_CURRENT_SALT;
+            TRY(link_derive_code(operation, &parcel->entry.link, true, &parcel->salt,
+                                 operation->problem));
+        }
+    } while (looking.count);
+    keep_open(open);
+    return ST_OK;
+}
+
 static status_t settle(storing_t *self, const operation_t *operation, open_t *open) {
+    TRY(look_under_old_codes(operation, open));
     for (; open->count; keep_open(open)) {
         if (self->rehearsal)
             TRY(rehearse(self, operation, open));

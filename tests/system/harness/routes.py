@@ -126,6 +126,7 @@ CASES = {
     "POST /api/v1/cluster/backups/{id}/keep": ("backup", None),
     "GET /api/v1/cluster/backups/{id}/checksum": ("backup", None),
     "GET /api/v1/cluster/backups/{id}/file": ("backup", None),
+    "POST /api/v1/cluster/changes": (None, None),
     "GET /api/v1/revocations": (None, None),
     "POST /api/v1/revocations": (None, lambda: {"code": unique(), "reason": "phishing"}),
     "DELETE /api/v1/revocations/{code}": ("code", None),

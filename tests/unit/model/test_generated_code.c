@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "proto/base/memory.h"
-#include "proto/model/generated_code.h"
+#include "proto/model/lost_codes.h"
 #include "support/unit.h"
 
 static const uint8_t key[GENERATED_CODE_KEY_BYTES] = {0, 1, 2,  3,  4,  5,  6,  7,
@@ -87,11 +87,29 @@ static void a_code_says_nothing_of_the_next_id_another_region_or_another_key(voi
     }
 }
 
+static void a_span_includes_exactly_the_codes_of_its_ids(void **state) {
+    (void)state;
+    for (uint64_t i = 0; i < 5000; i++) {
+        uint64_t id = i * UINT64_C(0x9e3779b97f4a7c15) % GENERATED_CODE_IDS;
+        unsigned region = i % REGION_COUNT;
+        id_span_t span = {slice_at(key, sizeof key), region, id + 1};
+        assert_true(id_spans_include((id_span_list_t){&span, 1}, code_of(id, region)));
+        assert_false(
+            id_spans_include((id_span_list_t){&span, 1}, code_of(id, (region + 1) % REGION_COUNT)));
+        span.limit = id;
+        assert_false(id_spans_include((id_span_list_t){&span, 1}, code_of(id, region)));
+    }
+    uint64_t id;
+    assert_false(generated_code_to_id(SLICE("000000"), key, 0, &id));
+    assert_false(generated_code_to_id(SLICE("000-000"), key, 0, &id));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(codes_never_change),
         cmocka_unit_test(different_ids_give_different_codes),
         cmocka_unit_test(a_code_names_its_region),
+        cmocka_unit_test(a_span_includes_exactly_the_codes_of_its_ids),
         cmocka_unit_test(a_code_says_nothing_of_the_next_id_another_region_or_another_key),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

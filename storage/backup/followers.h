@@ -1,0 +1,25 @@
+/* What an actor knows of the continuous backups that follow its log. Any thread may call. */
+#ifndef STORAGE_BACKUP_FOLLOWERS_H
+#define STORAGE_BACKUP_FOLLOWERS_H
+
+#include "proto/wire/backup_messages.h"
+
+typedef struct backup_followers backup_followers_t;
+
+backup_followers_t *backup_followers_new(int64_t now_ms);
+void backup_followers_destroy(backup_followers_t **self_p);
+
+/* Notes that a backup has the log through that index. */
+void backup_followers_note(backup_followers_t *self, backup_progress_t progress, uint64_t index,
+                           int64_t now_ms);
+
+typedef struct {
+    unsigned active;           /* that asked in the last seconds */
+    uint64_t needed_index;     /* the first that any of the last hour still needs; 0 for none */
+    int64_t complete_until_ms; /* of the one that is furthest on; 0 for none */
+    int64_t started_at_ms;     /* since when this is known */
+} backup_following_t;
+
+backup_following_t backup_followers_summary(backup_followers_t *self, int64_t now_ms);
+
+#endif

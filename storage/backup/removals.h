@@ -1,0 +1,48 @@
+/* Removals: the facts that only ever take something away. A restore applies all that it can find,
+ * even from after the moment that it goes back to. */
+#ifndef STORAGE_BACKUP_REMOVALS_H
+#define STORAGE_BACKUP_REMOVALS_H
+
+#include "proto/base/status.h"
+#include "proto/wire/codec.h"
+
+/* id, name in --undo and in the report, what a restore does about it */
+/* clang-format off */
+#define REMOVAL_KINDS(X) \
+    X(RESERVATION,    "reservations",    "codes and domains that were taken later stay retired") \
+    X(DELETION,       "deletions",       "links stay deleted") \
+    X(REVOCATION,     "revocations",     "links and hosts stay revoked") \
+    X(SUSPENSION,     "suspensions",     "tenants stay suspended") \
+    X(REVOKED_KEY,    "revoked-keys",    "keys stay revoked") \
+    X(REMOVED_DOMAIN, "removed-domains", "domains stay taken from their tenants") \
+    X(SPENT_CLICKS,   "spent-clicks",    "links stay used up")
+/* clang-format on */
+
+#define REMOVAL_AS_ENUM(id, name, effect) REMOVAL_##id,
+typedef enum { REMOVAL_KINDS(REMOVAL_AS_ENUM) REMOVAL_KIND_COUNT } removal_kind_t;
+
+enum { REMOVALS_LISTED = 20 };
+
+typedef struct {
+    bool is_undone; /* the operator asked to leave this kind out */
+    uint64_t count;
+    text_list_t listed; /* the first of them */
+} removal_tally_t;
+
+/* Zeroed but for the arena, it applies every kind. */
+typedef struct {
+    arena_t *arena;
+    bool undoes_any;
+    removal_tally_t kinds[REMOVAL_KIND_COUNT];
+} removals_t;
+
+const char *removal_name(removal_kind_t kind);
+const char *removal_effect(removal_kind_t kind);
+
+/* Leaves out the kinds of those names, which commas separate. */
+status_t removals_undo(removals_t *self, slice_t names, problem_t *problem);
+
+/* Whether a removal of that kind is to be applied. If so, it is counted under `subject`. */
+bool removals_admit(removals_t *self, removal_kind_t kind, slice_t subject);
+
+#endif

@@ -1,0 +1,111 @@
+/* A shard's later records, on the shard that had their slot in the backup. */
+#include "storage/backup/replay.h"
+#include "storage/directory/revocations.h"
+#include "storage/shard/history.h"
+#include "storage/shard/keys.h"
+#include "storage/shard/links.h"
+#include "storage/shard/merging.h"
+
+typedef struct {
+    replay_t *replay;
+    view_t view;
+    change_t change;
+} shard_write_t;
+
+static bool admit(const shard_write_t *self, removal_kind_t kind, const link_t *link) {
+    return removals_admit(self->replay->removals, kind,
+                          link_name_in_words(self->view.arena, &link->name));
+}
+
+/* Such a tombstone says that the code was taken, and not that anybody deleted its link. */
+static bool is_reservation(const link_t *link) {
+    return link->behaviour.state == LINK_DELETED && slice_is(link->last_edit.actor, ACTOR_RESTORE);
+}
+
+static status_t reserve(shard_write_t *self, const link_t *later) {
+    link_t tombstone = {.name = later->name,
+                        .tenant_id = later->tenant_id,
+                        .behaviour.state = LINK_DELETED,
+                        .is_alias = later->is_alias,
+                        .created_at_us = later->created_at_us,
+                        .version = FIRST_VERSION,
+                        .last_edit = restored_author(self->replay->restored)};
+    status_t status = links_insert(&self->view, &self->change, &tombstone);
+    /* An alias in another letter case holds the code already. */
+    if (status == ST_ALIAS_TAKEN || status == ST_ALIAS_RETIRED)
+        return ST_OK;
+    TRY(status);
+    /* Again, since an ordinary tombstone has no author. */
+    tombstone.version = 0;
+    links_put(&self->view, &self->change, &tombstone);
+    admit(self, REMOVAL_RESERVATION, later);
+    return ST_OK;
+}
+
+/* The directory brings a revocation to its link, so this gives it one that it may have lost. */
+static status_t offer_revocation(const shard_write_t *self, const link_t *later) {
+    revocation_t revocation = later->revocation;
+    revocation.name = later->name;
+    revocation.stored_code = later->name.code;
+    revocation.tenant_id = later->tenant_id;
+    return replay_directory_record(self->replay, REPLAY_REMOVALS,
+                                   revocations_own_key(self->view.arena, &revocation),
+                                   ENCODE(self->view.arena, revocation, &revocation));
+}
+
+static bool has_spent_its_clicks(const link_t *held, const link_t *later) {
+    return held->behaviour.max_clicks && !held->behaviour.spent_at_ms &&
+           later->behaviour.spent_at_ms && later->version > held->version &&
+           later->behaviour.max_clicks >= held->behaviour.max_clicks;
+}
+
+static status_t take_removals(shard_write_t *self, slice_t key, const link_t *later) {
+    link_t held;
+    status_t status = VIEW_LOAD(&self->view, FAMILY_RECORDS, key, link, &held);
+    if (status != ST_OK)
+        return status == ST_NOT_FOUND ? reserve(self, later) : status;
+    if (held.behaviour.state == LINK_DELETED || is_reservation(later))
+        return ST_OK;
+    author_t author = restored_author(self->replay->restored);
+    if (later->behaviour.state == LINK_DELETED && admit(self, REMOVAL_DELETION, later))
+        links_retire(&self->view, &self->change, &held, "link.delete", author);
+    if (has_spent_its_clicks(&held, later) && admit(self, REMOVAL_SPENT_CLICKS, later)) {
+        link_t spent = held;
+        spent.behaviour.spent_at_ms = later->behaviour.spent_at_ms;
+        spent.last_edit = author;
+        spent.version++;
+        links_update(&self->view, &self->change, &held, &spent);
+    }
+    return later->revocation.id ? offer_revocation(self, later) : ST_OK;
+}
+
+static status_t take_record(shard_write_t *self, replay_mode_t mode, slice_t key, slice_t value) {
+    char kind = shard_key_kind(key);
+    link_t link = {0};
+    if (kind == RECORD_LINK &&
+        (!DECODE(self->view.arena, link, value, &link) ||
+         link_name_check(&link.name, self->view.problem) != ST_OK ||
+         !slice_equal(key, shard_key(self->view.arena, RECORD_LINK, &link.name))))
+        return ST_BAD_MESSAGE;
+    if (mode == REPLAY_REMOVALS || is_reservation(&link))
+        return kind == RECORD_LINK ? take_removals(self, key, &link) : ST_OK;
+    /* Regions keep these to themselves. One never changes, and its shard forgets it in time. */
+    if (kind == RECORD_IDEMPOTENCY)
+        change_put(&self->change, self->view.arena, key, value);
+    return merging_take(&self->view, &self->change, key, value, false);
+}
+
+status_t replay_shard_record(replay_t *self, replay_mode_t mode, slice_t key, slice_t value) {
+    unsigned slot = (unsigned)big_endian_read(slice_head(key, 2));
+    const restored_store_t *store =
+        shard_key_kind(key) ? restored_owner_of(self->restored, slot) : NULL;
+    if (!store)
+        return ST_OK;
+    shard_write_t write = {
+        self, restored_view(self->restored, store, &self->scratch), {.slot = slot}};
+    status_t status = take_record(&write, mode, key, value);
+    self->unreadable += status == ST_BAD_MESSAGE;
+    if (status != ST_OK)
+        return status == ST_BAD_MESSAGE ? ST_OK : status;
+    return restored_submit(self->restored, store, write.change);
+}

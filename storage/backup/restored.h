@@ -1,0 +1,49 @@
+/* The stores of a deployment that a restore is building, all open for writing. */
+#ifndef STORAGE_BACKUP_RESTORED_H
+#define STORAGE_BACKUP_RESTORED_H
+
+#include "proto/model/cluster.h"
+#include "proto/model/link_name.h"
+#include "storage/backup/archive.h"
+#include "storage/core/journal.h"
+
+/* The author of what a restore changes. */
+#define ACTOR_RESTORE "restore"
+
+typedef struct {
+    identity_t identity;
+    store_t *store;
+    journal_t *journal;
+    position_t saved_end; /* where its log ended in the backup */
+} restored_store_t;
+
+/* Set the first four, and then open it. */
+typedef struct {
+    const manifest_t *manifest;
+    int64_t now_ms;
+    arena_t *arena;
+    problem_t *problem;
+
+    restored_store_t *stores; /* one for each of the manifest's, the directory first */
+    cluster_t saved_cluster;  /* as the backup has it */
+} restored_t;
+
+/* There is a directory for each store, with its files in db/. Close it even after a failure. */
+status_t restored_open(restored_t *self, const char *const *directories);
+void restored_close(restored_t *self);
+
+/* These give NULL when there is none. */
+restored_store_t *restored_in_role(const restored_t *self, role_t role);
+restored_store_t *restored_owner_of(const restored_t *self, unsigned slot);
+
+/* Its view shows what has been submitted, but its cursors only what has been committed. */
+view_t restored_view(const restored_t *self, const restored_store_t *store, arena_t *arena);
+/* Logs and applies a change, unless it has no edits. */
+status_t restored_submit(const restored_t *self, const restored_store_t *store, change_t change);
+status_t restored_commit(const restored_t *self);
+
+static inline author_t restored_author(const restored_t *self) {
+    return (author_t){SLICE(ACTOR_RESTORE), self->now_ms * 1000};
+}
+
+#endif
