@@ -47,8 +47,7 @@ static void note_wait_for_copy(driver_t *self) {
         problem_set(&notice, ST_CORRUPT,
                     "this replica was damaged, and waits for a copy from a healthy primary. If no "
                     "replica is healthy, stop it, move the files in %s back in place of its own, "
-                    "run shortwire repair "
-                    "and start it with --recover-epoch",
+                    "run `shortwire repair --last-replica` and start it with --recover-epoch",
                     evidence);
         log_warning(self->role, "%s", notice.detail);
         engine_set_disk_notice(self->parts.engine, &notice);

@@ -21,8 +21,8 @@ static disk_state_t examine(engine_t *self, problem_t *problem) {
     if (state == DISK_DAMAGED && self->consent.seek)
         problem_set(problem, ST_CORRUPT,
                     "this replica is damaged, and loads a copy from a healthy primary. If no "
-                    "replica is healthy, stop it, run shortwire repair and start it with "
-                    "--recover-epoch. The damage: %.*s",
+                    "replica is healthy, stop it, run `shortwire repair --last-replica` and start "
+                    "it with --recover-epoch. The damage: %.*s",
                     SLICE_ARG(evidence_cause(problem)));
     if (state == DISK_DAMAGED || state == DISK_LOW)
         return state;

@@ -123,7 +123,7 @@ static status_t heal(node_t *node, suspect_t *self, problem_t damage) {
                        SLICE_ARG(evidence_cause(&damage)),
                        self->standing_problem.status == ST_CORRUPT
                            ? "To go on from this one's data,"
-                           : "Run `shortwire repair --data DIR`, and then");
+                           : "Run `shortwire repair --last-replica --data DIR`, and then");
 }
 
 status_t healing_start_empty(node_t *node, role_t role, const char *path) {
