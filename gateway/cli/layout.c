@@ -6,13 +6,24 @@
 #include "proto/base/log.h"
 #include "storage/core/identity.h"
 
-enum { MAX_SHARDS = 64 };
-
 static bool is_named(text_list_t names, const char *path) {
     for (size_t i = 0; i < names.count; i++)
         if (slice_is(names.items[i], strrchr(path, '/') + 1))
             return true;
     return false;
+}
+
+/* With --bind, a subdirectory may have been moved away to run as a process of its own. */
+static status_t check_none_missing(const settings_t *settings, const char *directory,
+                                   arena_t *arena, problem_t *problem) {
+    cluster_t cluster = layout_read_cluster(directory, arena);
+    text_list_t missing = layout_list_missing(settings->data, &cluster, arena);
+    if (missing.count && !settings->bind[0] && !settings->etcd[0])
+        return problem_set(problem, ST_CORRUPT, "%s", missing.items[0].ptr);
+    for (size_t i = 0; i < missing.count; i++)
+        log_error("serve", "unless it is to join as a process of its own: %s",
+                  missing.items[i].ptr);
+    return ST_OK;
 }
 
 static status_t find_serve_layout(const settings_t *settings, text_list_t replicated,
@@ -25,17 +36,20 @@ static status_t find_serve_layout(const settings_t *settings, text_list_t replic
                            root);
     const char *directory = path_join(arena, root, role_name(ROLE_DIRECTORY));
     LIST_ADD(arena, *layout) = (placement_t){ROLE_DIRECTORY, directory};
+    if (!layout->is_first_start)
+        TRY(check_none_missing(settings, directory, arena, problem));
 
     int shards = 0;
-    for (int i = -2; i < MAX_SHARDS; i++) {
+    for (int i = -2; i < LAYOUT_MAX_SHARDS; i++) {
         role_t role = i == -2 ? ROLE_ALLOCATOR : i == -1 ? ROLE_ANALYTICS : ROLE_SHARD;
         const char *path = role == ROLE_SHARD ? arena_printf(arena, "%s/shard-%d", root, i + 1).ptr
                                               : path_join(arena, root, role_name(role));
         if (layout->is_first_start && identity_exists(path))
             return problem_set(
                 problem, ST_STORAGE,
-                "%s holds data, but %s is missing or empty; restore it from a backup", path,
-                directory);
+                "%s holds data, but %s is missing or empty, or has lost its file `identity`. "
+                "Restore it from a backup, or run `shortwire repair --data DIR`",
+                path, directory);
         /* Made before the directory's identity, so that a crash cannot leave a deployment without
          * them. */
         if (layout->is_first_start &&

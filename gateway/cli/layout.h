@@ -3,7 +3,9 @@
 #define GATEWAY_CLI_LAYOUT_H
 
 #include "proto/base/settings.h"
-#include "proto/wire/codec.h"
+#include "proto/model/cluster.h"
+
+enum { LAYOUT_MAX_SHARDS = 64 };
 
 typedef struct {
     role_t role;
@@ -30,5 +32,13 @@ bool layout_is_first_start(unsigned roles, const settings_t *settings, arena_t *
  * A new replica makes only those that `replicated` names; for any other, that is empty. */
 status_t layout_find(unsigned roles, const settings_t *settings, text_list_t replicated,
                      arena_t *arena, layout_t *layout, problem_t *problem);
+
+/* The roles' directories at or directly under `root`, the directory role's first. */
+status_t layout_list_stopped(const char *root, arena_t *arena, text_list_t *paths,
+                             problem_t *problem);
+/* The subdirectories that serve's `root` should have and does not, each with its remedy. */
+text_list_t layout_list_missing(const char *root, const cluster_t *cluster, arena_t *arena);
+/* From the data of a stopped directory role; zeroed if it cannot be read. */
+cluster_t layout_read_cluster(const char *directory, arena_t *arena);
 
 #endif

@@ -7,6 +7,7 @@
 #include "gateway/cli/cluster/cluster.h"
 #include "gateway/cli/commands/completion.h"
 #include "gateway/cli/commands/dispatch.h"
+#include "gateway/cli/damage/commands.h"
 #include "gateway/cli/dashboard/commands.h"
 #include "gateway/cli/node/node.h"
 #include "gateway/cli/resources/commands.h"
@@ -62,6 +63,7 @@ static const command_t *const commands[] = {
     &backup_command,
     &restore_command,
     &check_command,
+    &repair_command,
     &completion_bash_command,
     NULL,
 };

@@ -8,12 +8,12 @@ enum { FILE_MAX_BYTES = 4096, TOKEN_LENGTH = 44, ADMIN_KEY_MIN_BYTES = 16 };
 
 const char *secret_path(const settings_t *settings, arena_t *arena) {
     return settings->secret_file[0] ? settings->secret_file
-                                    : path_join(arena, settings->data, "cluster.secret");
+                                    : path_join(arena, settings->data, SECRET_FILE);
 }
 
 const char *admin_key_path(const settings_t *settings, arena_t *arena) {
     return settings->admin_key_file[0] ? settings->admin_key_file
-                                       : path_join(arena, settings->data, "admin.key");
+                                       : path_join(arena, settings->data, ADMIN_KEY_FILE);
 }
 
 static status_t load(const char *path, bool may_make, const char *prefix, arena_t *arena,

@@ -4,6 +4,10 @@
 
 #include "proto/base/settings.h"
 
+/* Their names under --data, unless a setting puts them elsewhere. */
+#define SECRET_FILE "cluster.secret"
+#define ADMIN_KEY_FILE "admin.key"
+
 const char *secret_path(const settings_t *settings, arena_t *arena);
 const char *admin_key_path(const settings_t *settings, arena_t *arena);
 

@@ -18,8 +18,9 @@
 
 #define MAGIC SLICE("\xc1sw1")
 #define SUFFIX ".clicks"
+#define DAMAGED_SUFFIX ".damaged"
 
-enum { AT_LENGTH = 4, AT_CHECKSUM = 8, HEAD_BYTES = 16, NAME_DIGITS = 15 };
+enum { AT_LENGTH = 4, AT_CHECKSUM = 8, HEAD_BYTES = 16, NAME_DIGITS = 15, MAX_DAMAGED_FILES = 64 };
 enum { FILE_FULL_BYTES = 1024 * 1024, FILE_MAX_BYTES = 2 * FILE_FULL_BYTES + BATCH_MAX_BYTES };
 
 struct spool {
@@ -194,10 +195,8 @@ static bool claim_oldest(spool_t *self, int64_t *oldest) {
     return *oldest != INT64_MAX;
 }
 
-status_t spool_read_oldest(spool_t *self, arena_t *arena, spool_file_t *file, problem_t *problem) {
-    *file = (spool_file_t){0};
-    if (!claim_oldest(self, &file->started_ms))
-        return ST_NOT_FOUND;
+static status_t read_file(const spool_t *self, arena_t *arena, spool_file_t *file,
+                          problem_t *problem) {
     int descriptor = open_file(self, file->started_ms, O_RDONLY);
     if (descriptor < 0)
         return cannot(self, "read", errno, problem);
@@ -215,8 +214,48 @@ status_t spool_read_oldest(spool_t *self, arena_t *arena, spool_file_t *file, pr
     return ST_OK;
 }
 
+status_t spool_read_oldest(spool_t *self, arena_t *arena, spool_file_t *file, problem_t *problem) {
+    *file = (spool_file_t){0};
+    return claim_oldest(self, &file->started_ms) ? read_file(self, arena, file, problem)
+                                                 : ST_NOT_FOUND;
+}
+
+status_t spool_inspect(const char *directory, arena_t *arena, text_list_t *damaged,
+                       problem_t *problem) {
+    spool_t self = {.path = (char *)directory, .directory = opendir(directory)};
+    if (!self.directory)
+        return errno == ENOENT ? ST_OK : cannot(&self, "read", errno, problem);
+    status_t status = ST_OK;
+    arena_t file_arena = {0};
+    for (int64_t started_ms; status == ST_OK && next_file(&self, &started_ms);) {
+        spool_file_t file = {.started_ms = started_ms};
+        arena_reset(&file_arena);
+        status = read_file(&self, &file_arena, &file, problem);
+        if (file.is_damaged)
+            LIST_ADD(arena, *damaged) =
+                slice_of(path_join(arena, directory, name_of(started_ms).text));
+    }
+    arena_free(&file_arena);
+    closedir(self.directory);
+    return status;
+}
+
+static void keep_damaged(spool_t *self, int64_t started_ms) {
+    size_t kept = 0;
+    rewinddir(self->directory);
+    for (const struct dirent *entry; (entry = readdir(self->directory));)
+        kept += slice_ends_with(slice_of(entry->d_name), SLICE(DAMAGED_SUFFIX));
+    name_t name;
+    snprintf(name.text, sizeof name.text, "%0*" PRId64 DAMAGED_SUFFIX, NAME_DIGITS, started_ms);
+    int folder = dirfd(self->directory);
+    if (kept < MAX_DAMAGED_FILES)
+        (void)renameat(folder, name_of(started_ms).text, folder, name.text);
+}
+
 status_t spool_remove(spool_t *self, const spool_file_t *file, problem_t *problem) {
     uint64_t size = size_of(self, file->started_ms);
+    if (file->is_damaged)
+        keep_damaged(self, file->started_ms);
     if (unlinkat(dirfd(self->directory), name_of(file->started_ms).text, 0) != 0 && errno != ENOENT)
         return cannot(self, "remove a file from", errno, problem);
     pthread_mutex_lock(&self->mutex);

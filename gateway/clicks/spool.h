@@ -5,6 +5,7 @@
 
 #include "proto/base/arena.h"
 #include "proto/base/status.h"
+#include "proto/wire/codec.h"
 
 typedef struct spool spool_t;
 
@@ -28,9 +29,14 @@ typedef struct {
 
 /* Nothing is appended to that file afterwards. ST_NOT_FOUND when the spool is empty. */
 status_t spool_read_oldest(spool_t *self, arena_t *arena, spool_file_t *file, problem_t *problem);
+/* A damaged file is kept under another name, if there are not too many of those. */
 status_t spool_remove(spool_t *self, const spool_file_t *file, problem_t *problem);
 
 /* For the reading thread: makes what was appended survive a power cut too. */
 status_t spool_sync(spool_t *self, problem_t *problem);
+
+/* Adds the paths of the torn or damaged files in a spool that is not open. */
+status_t spool_inspect(const char *directory, arena_t *arena, text_list_t *damaged,
+                       problem_t *problem);
 
 #endif

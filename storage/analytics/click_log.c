@@ -23,6 +23,11 @@ status_t click_log_total(const view_t *view, uint64_t *clicks) {
     return status;
 }
 
+void click_log_set_end(arena_t *arena, change_t *change, uint64_t entries, uint64_t clicks) {
+    change_put(change, arena, CLICK_LOG_END_KEY,
+               ENCODE(arena, log_end, (&(log_end_t){entries, clicks})));
+}
+
 static int by_day_then_sequence(const void *left, const void *right) {
     const click_t *a = left, *b = right;
     if (click_day(a) != click_day(b))
@@ -64,7 +69,7 @@ status_t click_log_append(const view_t *view, slice_t bytes, change_t *change,
                    bytes);
     else
         append_by_day(&batch, &end.entries, change, arena);
-    change_put(change, arena, CLICK_LOG_END_KEY, ENCODE(arena, log_end, &end));
+    click_log_set_end(arena, change, end.entries, end.clicks);
     return ST_OK;
 }
 

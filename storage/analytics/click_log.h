@@ -13,6 +13,9 @@ status_t click_log_append(const view_t *view, slice_t bytes, change_t *change,
 /* How many clicks were ever logged. */
 status_t click_log_total(const view_t *view, uint64_t *clicks);
 
+/* For a repair: sets the number of the last entry, and that total. */
+void click_log_set_end(arena_t *arena, change_t *change, uint64_t entries, uint64_t clicks);
+
 /* Some entries from a number on, in order of arrival. */
 status_t click_log_read(const view_t *view, const excerpt_request_t *request,
                         log_excerpt_t *excerpt);

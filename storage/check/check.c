@@ -5,6 +5,7 @@
 #include "proto/base/file.h"
 #include "storage/analytics/totals.h"
 #include "storage/check/checker.h"
+#include "storage/core/survey.h"
 
 enum { CACHE_MB = 32 };
 
@@ -75,6 +76,22 @@ static bool means_damage(const problem_t *problem) {
     return problem->status == ST_CORRUPT || strstr(problem->detail, "No such file or directory");
 }
 
+/* This reads every block, also those that no walk over the rows would. */
+static status_t check_files(checker_t *self, problem_t *problem) {
+    survey_t survey = {path_join(self->arena, self->identity->directory, "db"),
+                       .arena = self->arena};
+    status_t status = survey_database(&survey, true, problem);
+    self->verdict->notes = survey.notes;
+    self->verdict->has_damaged_files = status == ST_CORRUPT;
+    for (size_t i = 0; status == ST_CORRUPT && i < survey.damage.count; i++)
+        checker_fault(self, "%s", survey.damage.items[i].ptr);
+    return status == ST_CORRUPT ? ST_OK : status;
+}
+
+status_t check_store_age(const identity_t *identity, const char *data, problem_t *problem) {
+    return store_check_age(identity, data, roles[identity->role].merge, problem);
+}
+
 status_t check_store(const identity_t *identity, const cluster_t *cluster, arena_t *arena,
                      verdict_t *verdict, problem_t *problem) {
     *verdict = (verdict_t){.is_only_derived = true};
@@ -82,13 +99,16 @@ status_t check_store(const identity_t *identity, const cluster_t *cluster, arena
         return ST_OK;
     arena_t row_arena = {0};
     store_options_t options = {.cache_mb = CACHE_MB, .merge = roles[identity->role].merge};
-    store_t *store = store_open_to_read(identity->directory, &options, problem);
     checker_t checker = {.identity = identity,
                          .cluster = cluster,
                          .verdict = verdict,
                          .arena = arena,
-                         .view = {.store = store, .arena = &row_arena, .problem = problem}};
-    status_t status;
+                         .view = {.arena = &row_arena, .problem = problem}};
+    status_t status = check_files(&checker, problem);
+    if (status != ST_OK || verdict->has_damaged_files)
+        return status;
+    store_t *store = store_open_to_read(identity->directory, &options, problem);
+    checker.view.store = store;
     if (!store)
         status = means_damage(problem) ? ST_CORRUPT : problem->status;
     else if (roles[identity->role].derives)

@@ -12,7 +12,9 @@ typedef struct {
     uint64_t records;
     uint64_t unknown_records; /* a newer version's; only their blocks are checked */
     uint64_t faults;
-    text_list_t listed;   /* the first faults, in words */
+    text_list_t listed; /* the first faults, in words */
+    text_list_t notes;  /* damage that has cost nothing, or cannot be told from a crash */
+    bool has_damaged_files;
     bool is_only_derived; /* no record is at fault */
     cluster_t cluster;    /* a directory's */
 } verdict_t;
@@ -21,5 +23,9 @@ typedef struct {
  * also held to `cluster`, unless that is empty. */
 status_t check_store(const identity_t *identity, const cluster_t *cluster, arena_t *arena,
                      verdict_t *verdict, problem_t *problem);
+
+/* ST_CORRUPT, with the remedy, if a sound store is older than the copy of its marker under `data`
+ * says that it should be. */
+status_t check_store_age(const identity_t *identity, const char *data, problem_t *problem);
 
 #endif

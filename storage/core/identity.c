@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "proto/base/file.h"
 #include "proto/base/memory.h"
@@ -44,9 +45,33 @@ slice_t identity_value_of(slice_t content, const char *name) {
     return (slice_t){0};
 }
 
+static slice_t add_checksum(arena_t *arena, slice_t content) {
+    return arena_printf(arena, "%.*schecksum = %016" PRIx64 "\n", SLICE_ARG(content),
+                        (uint64_t)XXH3_64bits(content.ptr, content.len));
+}
+
+/* True also without a checksum, which 0.1.0 neither writes nor keeps. */
+static bool checksum_matches(slice_t content) {
+    const char *line = memmem(content.ptr, content.len, "checksum =", strlen("checksum ="));
+    uint64_t stored;
+    return !line || (slice_to_id(identity_value_of(
+                                     slice_skip(content, (size_t)(line - content.ptr)), "checksum"),
+                                 &stored) &&
+                     stored == XXH3_64bits(content.ptr, (size_t)(line - content.ptr)));
+}
+
 static status_t parse(identity_t *self, slice_t content, problem_t *problem) {
+    bool is_intact = checksum_matches(content);
+    self->lacks_checksum = !identity_value_of(content, "checksum").len;
     uint64_t format = 0;
-    if (slice_to_u64(identity_value_of(content, "format"), &format) && format > FORMAT_VERSION)
+    bool is_newer =
+        slice_to_u64(identity_value_of(content, "format"), &format) && format > FORMAT_VERSION;
+    if (is_newer && !is_intact)
+        return problem_set(problem, ST_CORRUPT,
+                           "%s/identity says data format %" PRIu64 ", which is newer than this "
+                           "version's, but it fails its checksum. " IDENTITY_REMEDY,
+                           self->directory, format);
+    if (is_newer)
         return problem_set(problem, ST_STORAGE,
                            "%s has data format %" PRIu64
                            ", which is newer than this version's %" PRIu64 ". "
@@ -54,10 +79,10 @@ static status_t parse(identity_t *self, slice_t content, problem_t *problem) {
                            self->directory, format, FORMAT_VERSION);
     self->format = format;
     slice_t role = identity_value_of(content, "role");
-    if (!format || !role.len ||
+    if (!is_intact || !format || !role.len ||
         !slice_to_id(identity_value_of(content, "deployment"), &self->deployment) ||
         !slice_to_id(identity_value_of(content, "member"), &self->member) || !self->member)
-        return problem_set(problem, ST_CORRUPT, "%s/identity is damaged; restore it from a backup",
+        return problem_set(problem, ST_CORRUPT, "%s/identity is damaged. " IDENTITY_REMEDY,
                            self->directory);
     for (role_t known = ROLE_DIRECTORY; !self->role && known < ROLE_LIMIT; known++)
         if (slice_is(role, role_name(known)))
@@ -140,8 +165,8 @@ static status_t save(identity_t *self, uint64_t format, problem_t *problem) {
                                    "format = %" PRIu64 "\nrole = %s\ndeployment = %016" PRIx64
                                    "\nmember = %016" PRIx64 "\n",
                                    format, role_name(self->role), self->deployment, self->member);
-    status_t status =
-        file_replace(path_join(&arena, self->directory, "identity"), content, problem);
+    status_t status = file_replace(path_join(&arena, self->directory, "identity"),
+                                   add_checksum(&arena, content), problem);
     arena_free(&arena);
     if (status == ST_OK) {
         self->is_new = false;

@@ -20,9 +20,12 @@ typedef struct {
     uint64_t member;
     uint64_t deployment; /* 0 until it has first joined; the directory role makes its own */
     bool is_new;         /* nothing has been saved yet */
+    bool lacks_checksum; /* as 0.1.0 leaves it */
     int lock;
     _Atomic uint64_t format; /* as stored; 0 stands for the first */
 } identity_t;
+
+#define IDENTITY_REMEDY "Run `shortwire repair --data DIR`, which makes it again"
 
 bool identity_exists(const char *directory);
 

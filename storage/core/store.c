@@ -137,8 +137,7 @@ static bool holds_data(const store_t *self) {
 static status_t create_for(store_t *self, identity_t *identity, problem_t *problem) {
     if (holds_data(self))
         return problem_set(problem, ST_CORRUPT,
-                           "%s holds data but its identity file is missing. Run `shortwire repair "
-                           "--data DIR`, which makes it again",
+                           "%s holds data but its identity file is missing. " IDENTITY_REMEDY,
                            identity->directory);
     TRY(open_database(self, true, problem));
     return identity_save(identity, problem);
@@ -154,8 +153,10 @@ static status_t open_as(store_t *self, identity_t *identity, problem_t *problem)
     if (self->guard.data &&
         store_check_age(identity, self->guard.data, self->settings.merge, problem) != ST_OK)
         return store_add_remedy(problem);
-    if (has_room_to_open(self))
-        return open_database(self, false, problem);
+    if (has_room_to_open(self)) {
+        TRY(open_database(self, false, problem));
+        return identity->lacks_checksum ? identity_save(identity, problem) : ST_OK;
+    }
     log_error("storage", "the disk is full, so %s takes no writes until there is room", self->path);
     self->failed_at_ms = 1; /* long ago */
     return open_read_only(self, problem);

@@ -32,8 +32,8 @@ typedef struct {
 } store_guard_t;
 
 #define STORE_REMEDY                                                                               \
-    "Run `shortwire restore BACKUPS --data NEW --salvage DIR` or, without a backup, `shortwire "   \
-    "repair --data DIR`"
+    "To restore a backup, run `shortwire restore BACKUPS --data NEW --salvage DIR`. Without one, " \
+    "run `shortwire repair --data DIR`"
 
 typedef struct store store_t;
 

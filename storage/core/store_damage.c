@@ -92,5 +92,5 @@ status_t store_check_age(const identity_t *identity, const char *data, store_mer
                              ", but %s shows that change %" PRIu64 " was acknowledged",
                              identity->directory, reached.index, copy_path, copy.position.index);
     arena_free(&arena);
-    return status;
+    return status == ST_OK ? ST_OK : store_add_remedy(problem);
 }

@@ -1,4 +1,6 @@
 /* A thread that slowly reads all of a store's files from the disk, and verifies their checksums. */
+#include <unistd.h>
+
 #include "proto/base/clock.h"
 #include "storage/core/store_internal.h"
 #include "storage/core/survey.h"
@@ -36,6 +38,20 @@ static bool finds_damage(store_t *self, uint64_t number, problem_t *problem) {
     return survey.damage.count;
 }
 
+/* What a damaged log has lost is still in memory, so writing that to tables saves it. RocksDB then
+ * deletes the logs, which are kept under second names. */
+static void save_logged_rows(store_t *self) {
+    arena_t arena = {0};
+    survey_t survey = {.path = self->path, .arena = &arena};
+    u64_list_t logs = survey_list(&survey, ".log");
+    for (size_t i = 0; i < logs.count; i++)
+        (void)!link(survey_file_path(&survey, logs.items[i], ".log"),
+                    survey_file_path(&survey, logs.items[i], ".log.damaged"));
+    for (family_t family = 0; family < FAMILY_COUNT; family++)
+        store_start_flush(self, family);
+    arena_free(&arena);
+}
+
 /* RocksDB adds and deletes files meanwhile, so only what stays the same counts as damage. */
 static void confirm_damage(store_t *self, uint64_t number) {
     unsigned openings = self->openings;
@@ -46,10 +62,18 @@ static void confirm_damage(store_t *self, uint64_t number) {
         if (!worker_pause(self->scrub.worker, LOOK_AGAIN_AFTER_MS) ||
             !finds_damage(self, number, &again) || strcmp(first.detail, again.detail) != 0)
             return;
-    store_add_remedy(&first);
     store_enter(self);
-    if (self->openings == openings && !worker_should_stop(self->scrub.worker))
+    if (self->openings == openings && !worker_should_stop(self->scrub.worker)) {
+        if (strstr(first.detail, ".log ")) {
+            save_logged_rows(self);
+            problem_set(&first, ST_CORRUPT,
+                        "%s. Its rows are being saved from memory. Check the disk, and restart",
+                        first.detail);
+        } else {
+            store_add_remedy(&first);
+        }
         store_note_damage(self, &first);
+    }
     store_leave(self);
 }
 

@@ -5,21 +5,18 @@
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/base/file.h"
+#include "storage/core/store.h"
 
 static const char *remedy_for(role_t role, const verdict_t *verdict) {
+    if (verdict->has_damaged_files)
+        return "Check the disk. " STORE_REMEDY ".";
     if (role == ROLE_ANALYTICS && verdict->is_only_derived)
         return "The clicks are whole, but stats may be wrong. Start it and run `shortwire clicks "
                "rebuild`; if that does not help, restore a backup.";
-    if (role == ROLE_ANALYTICS)
-        return "Restore a backup, or give up the stats: start an analytics on an empty directory "
-               "with --replace-lost on.";
-    if (role == ROLE_ALLOCATOR)
-        return "Restore a backup, or start an allocator on an empty directory with --replace-lost "
-               "on, which loses no link.";
     if (role == ROLE_SHARD && verdict->is_only_derived)
-        return "The links are whole, but lists and counts may be wrong. Start a new shard and "
-               "drain this one, which indexes them anew, or restore a backup.";
-    return "Keep a copy of the data, check the disk, and restore a backup that passes this check.";
+        return "The links are whole, but lists and counts may be wrong. Run `shortwire repair "
+               "--data DIR`, which indexes them anew.";
+    return "Check the disk. " STORE_REMEDY ".";
 }
 
 status_t inspect_store(inspection_t *self, const char *name, const identity_t *identity) {
@@ -50,6 +47,8 @@ status_t inspect_store(inspection_t *self, const char *name, const identity_t *i
         terminal_print("  - and %" PRIu64 " more", verdict.faults - verdict.listed.count);
     if (verdict.faults)
         terminal_print("  %s", remedy_for(identity->role, &verdict));
+    for (size_t i = 0; i < verdict.notes.count; i++)
+        terminal_print("  Note: %s", verdict.notes.items[i].ptr);
     if (verdict.unknown_records && !self->is_quiet)
         terminal_print("  %" PRIu64 " records are of kinds that this check does not know; only "
                        "their checksums were verified",

@@ -1,0 +1,84 @@
+/* The repair of analytics. Rollups are made again from the clicks, except those of pruned days,
+ * which are salvaged. */
+#include "storage/analytics/click_log.h"
+#include "storage/analytics/keys.h"
+#include "storage/analytics/roller.h"
+#include "storage/analytics/seen.h"
+#include "storage/analytics/totals.h"
+#include "storage/analytics/upkeep.h"
+#include "storage/repair/rebuild.h"
+
+typedef struct {
+    upkeep_t upkeep;
+    roller_t roller;
+    key_range_t pruned_rollups;
+    uint64_t last_entry, clicks;
+} recount_t;
+
+static status_t count_entry(rebuild_t *self, slice_t key, slice_t value, void *context) {
+    recount_t *recount = context;
+    arena_t *arena = self->view.arena;
+    change_t change = {0};
+    click_batch_t batch;
+    if (!click_batch_read(arena, value, &batch)) {
+        self->repair->has_lost = true;
+        change_delete(&change, arena, key);
+        return rebuild_apply(self, &change);
+    }
+    recount->last_entry = click_log_key_number(key);
+    recount->clicks += batch.count;
+    journal_put_derived(self->journal, day_index_key(arena, key_day(key), recount->last_entry),
+                        SLICE(""));
+    TRY(seen_keep_new(&self->view, &batch, &change));
+    TRY(rebuild_apply(self, &change));
+    return key_day(key) < recount->upkeep.first_whole_day
+               ? ST_OK
+               : roller_add_entries(&recount->roller, &value, 1, self->view.problem);
+}
+
+static status_t keep_pruned_day(rebuild_t *self, slice_t key, slice_t value, void *context) {
+    const recount_t *recount = context;
+    if (slice_compare(key, recount->pruned_rollups.first) >= 0 &&
+        slice_compare(key, recount->pruned_rollups.limit) < 0 &&
+        key_day(key) < recount->upkeep.first_whole_day &&
+        DECODE(self->view.arena, rollup, value, &(rollup_t){0}))
+        roller_add_rollup(&recount->roller, key, value);
+    return ST_OK;
+}
+
+static status_t store_ends(rebuild_t *self, const recount_t *recount) {
+    arena_t *arena = self->view.arena;
+    log_excerpt_t end = {0};
+    uint64_t clicks;
+    TRY(click_log_read(&self->view, &(excerpt_request_t){.first_entry = UINT64_MAX}, &end));
+    TRY(click_log_total(&self->view, &clicks));
+    uint64_t entries =
+        end.end_entry > recount->last_entry ? end.end_entry - 1 : recount->last_entry;
+    if (!recount->upkeep.first_whole_day || clicks < recount->clicks)
+        clicks = recount->clicks;
+    change_t change = {0};
+    /* Readers of the log may have seen entries that are lost, so their numbers are not reused. */
+    click_log_set_end(arena, &change, entries + (self->repair->has_lost ? REPAIR_JUMP : 0), clicks);
+    upkeep_t idle = {.generation = recount->upkeep.generation,
+                     .first_whole_day = recount->upkeep.first_whole_day};
+    change_put(&change, arena, UPKEEP_KEY, ENCODE(arena, upkeep, &idle));
+    return rebuild_apply(self, &change);
+}
+
+status_t rebuild_analytics(rebuild_t *self) {
+    arena_t *arena = self->repair->arena;
+    recount_t recount = {0};
+    TRY(rebuild_walk_remains(self, FAMILY_RECORDS, NULL, rebuild_copy, NULL));
+    TRY(upkeep_load(&self->view, &recount.upkeep));
+    uint64_t generation = recount.upkeep.generation;
+    recount.roller = (roller_t){.journal = self->journal, .generation = generation};
+    recount.pruned_rollups = older_rollups_range(arena, generation, recount.upkeep.first_whole_day);
+    TRY(rebuild_walk_records(self, click_log_range(arena, 0, UINT64_MAX), count_entry, &recount));
+    if (recount.upkeep.first_whole_day) {
+        TRY(rebuild_walk_remains(self, FAMILY_DERIVED, analytics_merge, keep_pruned_day, &recount));
+        rebuild_note(self,
+                     "the stats of days whose clicks were pruned cannot be counted again, and "
+                     "may be too low");
+    }
+    return store_ends(self, &recount);
+}

@@ -1,0 +1,188 @@
+/* The directory's repair. */
+#include "proto/base/random.h"
+#include "proto/model/accounts.h"
+#include "storage/directory/keys.h"
+#include "storage/directory/revocations.h"
+#include "storage/repair/rebuild.h"
+
+static uint64_t number_of_shard(arena_t *arena, cluster_t *cluster, uint64_t id) {
+    if (cluster_member(cluster, id))
+        return cluster_member(cluster, id)->number;
+    member_list_t members = {0};
+    uint64_t number = 1;
+    for (size_t i = 0; i < cluster->members.count; i++) {
+        LIST_ADD(arena, members) = cluster->members.items[i];
+        if (members.items[i].number >= number)
+            number = members.items[i].number + 1;
+    }
+    LIST_ADD(arena, members) = (member_t){.id = id, .role = ROLE_SHARD, .number = number};
+    cluster->members = members;
+    return number;
+}
+
+/* Each slot goes to whoever has the newest word on it, the stored map or a shard. */
+static void take_claims(const repair_t *repair, cluster_t *cluster) {
+    char *map = ARENA_ARRAY(repair->arena, char, (size_t)2 * SLOT_COUNT);
+    slice_copy_to(map, slice_head(cluster->slot_map, (size_t)2 * SLOT_COUNT));
+    uint64_t *versions = ARENA_ARRAY(repair->arena, uint64_t, SLOT_COUNT);
+    uint64_t stored_version = cluster->version;
+    for (size_t i = 0; i < repair->shards.count; i++) {
+        const shard_claim_t *claim = &repair->shards.items[i];
+        uint64_t version = claim->ownership.cluster_version;
+        if (version <= stored_version)
+            continue;
+        for (size_t slot = 0; slot < SLOT_COUNT; slot++) {
+            if (!slot_set_has(&claim->ownership.owned, slot) || version <= versions[slot])
+                continue;
+            versions[slot] = version;
+            big_endian_write(map + 2 * slot, number_of_shard(repair->arena, cluster, claim->member),
+                             2);
+        }
+        if (version > cluster->version) {
+            cluster->version = version;
+            cluster->duties = claim->ownership.duties;
+        }
+    }
+    cluster->slot_map = slice_at(map, (size_t)2 * SLOT_COUNT);
+    cluster->map_epoch += REPAIR_JUMP;
+}
+
+static bool has_claim_of(const repair_t *repair, uint64_t member) {
+    for (size_t i = 0; i < repair->shards.count; i++)
+        if (repair->shards.items[i].member == member)
+            return true;
+    return false;
+}
+
+/* Shards remove the links of slots that the map takes from them, so a guess could cost links. */
+static status_t check_map(const repair_t *repair, const cluster_t *cluster) {
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
+        const member_t *owner = cluster_slot_owner(cluster, slot);
+        if (!owner || !(repair->is_map_unchanged || has_claim_of(repair, owner->id)))
+            return problem_set(
+                repair->problem, ST_CORRUPT,
+                "the directory has lost changes, so its slot map must be taken from the shards. "
+                "Stop them, put their data directories and the directory's side by side in one "
+                "folder, and give that to --data%s",
+                owner ? ". If no shard was added or drained lately, --slots-unchanged will do"
+                      : "");
+    }
+    return ST_OK;
+}
+
+static status_t mend_cluster(rebuild_t *self) {
+    repair_t *repair = self->repair;
+    view_t lasting = journal_view(self->journal, repair->arena, repair->problem);
+    cluster_t cluster;
+    status_t status = VIEW_LOAD(&lasting, FAMILY_RECORDS, CLUSTER_KEY, cluster, &cluster);
+    TRY(allow_missing(status));
+    if (status == ST_NOT_FOUND) {
+        repair->has_lost = true;
+        cluster.deployment = repair->identity->deployment;
+        cluster.hash_key = random_bytes(repair->arena, HASH_KEY_BYTES);
+        LIST_ADD(repair->arena, cluster.members) =
+            (member_t){.id = repair->identity->member, .role = ROLE_DIRECTORY};
+        rebuild_note(self, "the deployment's hash key is lost, so `dedupe` will not find the links "
+                           "made so far");
+    }
+    if (!repair->has_lost)
+        return ST_OK;
+    take_claims(repair, &cluster);
+    TRY(check_map(repair, &cluster));
+    cluster.version += REPAIR_JUMP;
+    return rebuild_put(self, CLUSTER_KEY, ENCODE(repair->arena, cluster, &cluster));
+}
+
+/* The lost record may have had a suspension or a quota, so its stand-in is suspended. */
+static status_t expect_tenant(rebuild_t *self, slice_t tenant_id) {
+    arena_t *arena = self->view.arena;
+    slice_t key = account_key(arena, ACCOUNT_TENANT, tenant_id), stored;
+    status_t status = tenant_id.len ? view_get(&self->view, FAMILY_RECORDS, key, &stored) : ST_OK;
+    if (status != ST_NOT_FOUND)
+        return status;
+    tenant_t tenant = {tenant_id, tenant_id, .created_at_us = self->repair->now_ms * 1000,
+                       .version = REPAIR_JUMP,
+                       .is_suspended = !slice_is(tenant_id, TENANT_DEFAULT)};
+    rebuild_note(self, "the tenant %.*s is lost, and was made again%s", SLICE_ARG(tenant_id),
+                 tenant.is_suspended ? " as a suspended one; review and resume it" : "");
+    if (tenant.is_suspended)
+        TRY(rebuild_put(self, account_key(arena, ACCOUNT_SUSPENDED, tenant_id),
+                        ENCODE(arena, tenant, &tenant)));
+    return rebuild_put(self, key, ENCODE(arena, tenant, &tenant));
+}
+
+/* Stores all of a revocation's rows again. A link's goes back into the set that gateways enforce,
+ * until one of them has written it to the link. */
+static status_t unsettle(const view_t *view, slice_t record, change_t *change) {
+    revocation_t before;
+    TRY(view_decode(view, &revocation_type, arena_copy(view->arena, record), &before));
+    revocation_t after = before;
+    after.expires_from_set_at_ms = 0;
+    if (before.host.len || before.stored_code.len || !before.expires_from_set_at_ms)
+        revocations_store(change, view->arena, &before, &after);
+    return ST_OK;
+}
+
+static status_t mend_record(rebuild_t *self, slice_t key, slice_t value, void *context) {
+    (void)context;
+    api_key_t api_key;
+    domain_t domain;
+    change_t change = {0};
+    switch (big_endian_read(slice_head(key, 1))) {
+    case ACCOUNT_KEY:
+        TRY(view_decode(&self->view, &api_key_type, value, &api_key));
+        return expect_tenant(self, api_key.tenant_id);
+    case ACCOUNT_HOST:
+    case ACCOUNT_CLAIM:
+        TRY(view_decode(&self->view, &domain_type, value, &domain));
+        return expect_tenant(self, domain.tenant_id);
+    case DIRECTORY_LINK_REVOCATION:
+    case DIRECTORY_HOST_REVOCATION:
+        TRY(unsettle(&self->view, value, &change));
+        return rebuild_apply(self, &change);
+    default:
+        return ST_OK;
+    }
+}
+
+status_t rebuild_directory(rebuild_t *self) {
+    TRY(rebuild_walk_remains(self, FAMILY_RECORDS, NULL, rebuild_copy, NULL));
+    TRY(mend_cluster(self));
+    return rebuild_walk_records(self, (key_range_t){0}, mend_record, NULL);
+}
+
+static status_t resend_all(journal_t *journal, int64_t now_ms, problem_t *problem) {
+    enum { GROUP_BYTES = 4 * 1024 * 1024 };
+    arena_t arena = {0}, row_arena = {0};
+    view_t view = journal_view(journal, &arena, problem);
+    slice_t prefix = arena_printf(&arena, "%c", DIRECTORY_LINK_REVOCATION);
+    cursor_t *cursor =
+        cursor_open(&view, FAMILY_RECORDS, key_range_of_prefix(&arena, prefix), SCAN_FORWARD);
+    status_t status = ST_OK;
+    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
+        arena_reset(&row_arena);
+        change_t change = {.at_ms = now_ms};
+        status = unsettle(&(view_t){.arena = &row_arena, .problem = problem}, value, &change);
+        if (status != ST_OK || !change.edits.count)
+            continue;
+        journal_append(journal, &change);
+        status = journal_apply(journal, &change, problem);
+        if (status == ST_OK && journal_pending_bytes(journal) >= GROUP_BYTES)
+            status = journal_commit(journal, now_ms, problem);
+    }
+    status_t closed = cursor_close(&cursor);
+    arena_free(&arena);
+    arena_free(&row_arena);
+    TRY(closed);
+    TRY(status);
+    return journal_commit(journal, now_ms, problem);
+}
+
+status_t repair_resend_revocations(identity_t *directory, int64_t now_ms, problem_t *problem) {
+    store_t *store = store_open(directory, &(store_options_t){.cache_mb = 8}, problem);
+    journal_t *journal = store ? journal_open(store, NULL, 1, problem) : NULL;
+    status_t status = journal ? resend_all(journal, now_ms, problem) : problem->status;
+    journal_close(&journal);
+    store_close(&store);
+    return status;
+}

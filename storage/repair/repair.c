@@ -1,0 +1,124 @@
+#include "storage/repair/repair.h"
+
+#include "proto/base/file.h"
+#include "storage/analytics/totals.h"
+#include "storage/core/store_internal.h"
+#include "storage/repair/rebuild.h"
+#include "storage/shard/indexes.h"
+
+/* The new database is built in the first, and has the second name once it is whole. */
+#define WORKING_NAME "repairing"
+#define FINISHED_NAME "db.repaired"
+
+enum { CACHE_MB = 32, INDEX_JUMP = 1000 * REPAIR_JUMP };
+
+static const struct {
+    rebuild_role_fn *rebuild;
+    derive_fn *derive;
+    store_merge_fn *merge;
+    bool wants_derived;
+} roles[ROLE_LIMIT] = {[ROLE_DIRECTORY] = {rebuild_directory, NULL, NULL, false},
+                       [ROLE_SHARD] = {rebuild_shard, indexes_derive, NULL, true},
+                       [ROLE_ALLOCATOR] = {rebuild_allocator, NULL, NULL, false},
+                       [ROLE_ANALYTICS] = {rebuild_analytics, NULL, analytics_merge, true}};
+
+static void measure_loss(repair_t *self, remains_t *remains) {
+    marker_t copy;
+    marker_load(marker_copy_path(self->arena, self->data, self->identity->directory), &copy,
+                self->problem);
+    if (copy.member == self->identity->member && marker_is_past(&copy, remains->position)) {
+        remains->position = copy.position;
+        remains->has_all_records = false;
+    }
+    self->has_lost = !remains->has_all_records;
+    /* After an earlier repair, a difference of indexes is no longer a count. */
+    if (self->has_lost && remains->position.index - remains->last_read < INDEX_JUMP)
+        self->lost_changes = remains->position.index - remains->last_read;
+}
+
+/* The new log has one empty change, far past the old end. So whoever followed the old log finds
+ * that its next change is not there, and starts afresh. */
+static status_t start_log(rebuild_t *self, store_t *store) {
+    repair_t *repair = self->repair;
+    position_t old = self->remains.position;
+    change_t change = {.position = {(old.epoch ? old.epoch : 1) + 1, old.index + INDEX_JUMP},
+                       .at_ms = repair->now_ms};
+    TRY(journal_commit(self->journal, repair->now_ms, repair->problem));
+    group_t *group = group_new();
+    group_add(group, WRITE_PUT, FAMILY_LOG,
+              journal_change_key(repair->arena, change.position.index),
+              ENCODE(repair->arena, change, &change));
+    store_expect_position(store, change.position);
+    status_t status = group_commit(group, store, true, repair->now_ms, repair->problem);
+    group_destroy(&group);
+    return status;
+}
+
+static status_t build(rebuild_t *self, const char *working) {
+    repair_t *repair = self->repair;
+    const identity_t *own = repair->identity;
+    TRY(path_remove(working, repair->problem));
+    TRY(directory_make(working, repair->problem));
+    identity_t identity = {.directory = (char *)working,
+                           .role = own->role,
+                           .member = own->member,
+                           .deployment = own->deployment,
+                           .is_new = true};
+    store_options_t options = {.cache_mb = CACHE_MB, .merge = roles[own->role].merge};
+    store_t *store = store_open(&identity, &options, repair->problem);
+    self->journal = store ? journal_open(store, roles[own->role].derive, 1, repair->problem) : NULL;
+    status_t status = repair->problem->status;
+    arena_t row_arena = {0};
+    if (self->journal) {
+        self->view = journal_view(self->journal, &row_arena, repair->problem);
+        status = roles[own->role].rebuild(self);
+        status = status == ST_OK ? start_log(self, store) : status;
+    }
+    arena_free(&row_arena);
+    journal_close(&self->journal);
+    store_close(&store);
+    return status;
+}
+
+status_t repair_finish_exchange(const char *directory, const char *keep_as, problem_t *problem) {
+    arena_t arena = {0};
+    const char *finished = path_join(&arena, directory, FINISHED_NAME);
+    const char *path = path_join(&arena, directory, "db");
+    status_t status = ST_OK;
+    if (path_exists(finished) && path_exists(path))
+        status = path_move(path, keep_as, problem);
+    if (path_exists(finished) && status == ST_OK)
+        status = path_move(finished, path, problem);
+    arena_free(&arena);
+    return status;
+}
+
+status_t repair_store(repair_t *self) {
+    const char *directory = self->identity->directory;
+    const char *working = path_join(self->arena, directory, WORKING_NAME);
+    rebuild_t rebuild = {.repair = self};
+    status_t status = remains_gather(directory, roles[self->identity->role].wants_derived,
+                                     self->arena, &rebuild.remains, self->problem);
+    if (status == ST_OK) {
+        measure_loss(self, &rebuild.remains);
+        status = build(&rebuild, working);
+    }
+    pile_destroy(&rebuild.remains.pile);
+    if (status == ST_OK)
+        status = path_move(path_join(self->arena, working, "db"),
+                           path_join(self->arena, directory, FINISHED_NAME), self->problem);
+    path_remove(working, &(problem_t){0});
+    TRY(status);
+    return repair_finish_exchange(directory, self->keep_as, self->problem);
+}
+
+status_t repair_read_claim(const identity_t *shard, shard_claim_t *claim, problem_t *problem) {
+    arena_t arena = {0};
+    view_t view = {.arena = &arena, .problem = problem};
+    view.store = store_open_to_read(shard->directory, &(store_options_t){.cache_mb = 1}, problem);
+    claim->member = shard->member;
+    status_t status = view.store ? ownership_load(&view, &claim->ownership) : problem->status;
+    store_close(&view.store);
+    arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,51 @@
+/* Making a stopped role's damaged database usable again, from what can still be read of it. */
+#ifndef STORAGE_REPAIR_REPAIR_H
+#define STORAGE_REPAIR_REPAIR_H
+
+#include "storage/core/identity.h"
+#include "storage/shard/ownership.h"
+
+typedef struct {
+    uint64_t member;
+    ownership_t ownership;
+} shard_claim_t;
+
+typedef struct {
+    shard_claim_t *items;
+    size_t count;
+} shard_claim_list_t;
+
+typedef struct {
+    const identity_t *identity;
+    const char *data;    /* the --data that keeps the copy of its marker */
+    const char *keep_as; /* the new path of the damaged database */
+    int64_t now_ms;
+    /* A directory that has lost changes takes its slot map from the shards. Without all of them, it
+     * needs the operator's word that the map is as it was. */
+    shard_claim_list_t shards;
+    bool is_map_unchanged;
+    arena_t *arena;
+    problem_t *problem;
+
+    /* The outcome. */
+    uint64_t records;
+    bool has_lost;         /* records may be missing, or older than they were */
+    uint64_t lost_changes; /* at the end of the change log, as far as that is known */
+    text_list_t mended;    /* what was done about each record that is known to be lost */
+} repair_t;
+
+/* Builds a new database beside the old one, and then exchanges them. After a failure, the old one
+ * is as it was. */
+status_t repair_store(repair_t *self);
+
+/* Completes an exchange that was interrupted, if there is one. */
+status_t repair_finish_exchange(const char *directory, const char *keep_as, problem_t *problem);
+
+/* Reads a sound shard's claim. */
+status_t repair_read_claim(const identity_t *shard, shard_claim_t *claim, problem_t *problem);
+
+/* For a sound directory, after a shard has lost changes: has gateways write every link's revocation
+ * to that link again. */
+status_t repair_resend_revocations(identity_t *directory, int64_t now_ms, problem_t *problem);
+
+#endif

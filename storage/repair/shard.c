@@ -1,0 +1,175 @@
+/* A shard's repair. Whatever still names a code proves that it was used, so that code is retired if
+ * its link is lost. */
+#include "proto/model/decision.h"
+#include "proto/wire/link_messages.h"
+#include "storage/audit/audit.h"
+#include "storage/repair/rebuild.h"
+#include "storage/shard/history.h"
+#include "storage/shard/indexes.h"
+#include "storage/shard/keys.h"
+#include "storage/shard/links.h"
+
+static status_t copy_if_readable(rebuild_t *self, slice_t key, slice_t value, void *context) {
+    static const codec_type_t *const types[UINT8_MAX + 1] = {[RECORD_LINK] = &link_type,
+                                                             [RECORD_ALIAS] = &alias_type,
+                                                             [RECORD_AUDIT] = &audit_entry_type,
+                                                             [RECORD_DECISION] = &decision_type,
+                                                             [RECORD_IDEMPOTENCY] =
+                                                                 &idempotency_type};
+    const codec_type_t *type = types[(uint8_t)shard_key_kind(key)];
+    arena_t *arena = self->view.arena;
+    if (!type || codec_decode(arena, type, value, arena_alloc(arena, type->size)))
+        return rebuild_copy(self, key, value, context);
+    self->repair->has_lost = true;
+    return ST_OK;
+}
+
+static void note_link(rebuild_t *self, const link_name_t *name, const char *outcome) {
+    rebuild_note(self, "%.*s/%.*s: %s", SLICE_ARG(name->domain), SLICE_ARG(name->code), outcome);
+}
+
+/* Stores the entry of that version again, or a stand-in if it is lost. */
+static status_t add_entry(rebuild_t *self, change_t *change, const link_t *link, uint64_t version) {
+    arena_t *arena = self->view.arena;
+    slice_t key = shard_audit_key(arena, &link->name, version), stored;
+    status_t status = view_get(&self->view, FAMILY_RECORDS, key, &stored);
+    if (status == ST_NOT_FOUND) {
+        audit_entry_t entry = {link->tenant_id, SLICE("link.create"),
+                               (author_t){link->created_by, link->created_at_us}, link->name,
+                               .version = version};
+        if (version > FIRST_VERSION) {
+            entry.action = SLICE("link.update");
+            entry.author = link->last_edit;
+        }
+        stored = ENCODE(arena, audit_entry, &entry);
+    }
+    change_put(change, arena, key, stored);
+    return allow_missing(status);
+}
+
+/* With the records that must accompany it. */
+static status_t store_link(rebuild_t *self, const link_t *link) {
+    arena_t *arena = self->view.arena;
+    change_t change = {0};
+    links_put(&self->view, &change, link);
+    if (link->is_alias)
+        change_put(&change, arena, shard_key(arena, RECORD_ALIAS, &link->name),
+                   ENCODE(arena, alias, &(alias_t){link->name.code}));
+    if (!history_is_implied(link))
+        TRY(add_entry(self, &change, link, FIRST_VERSION));
+    if (link->version > FIRST_VERSION)
+        TRY(add_entry(self, &change, link, link->version));
+    return rebuild_apply(self, &change);
+}
+
+static status_t retire_lost(rebuild_t *self, const audit_entry_t *trace) {
+    alias_t alias;
+    status_t status =
+        VIEW_LOAD(&self->view, FAMILY_RECORDS,
+                  shard_key(self->view.arena, RECORD_ALIAS, &trace->name), alias, &alias);
+    TRY(allow_missing(status));
+    note_link(self, &trace->name, "the link is lost, and its code is retired");
+    /* If it may have been an alias, every letter case of it stays reserved. */
+    return store_link(
+        self,
+        &(link_t){.name = trace->name,
+                  .tenant_id = trace->tenant_id.len ? trace->tenant_id : SLICE(TENANT_DEFAULT),
+                  .behaviour.state = LINK_DELETED,
+                  .is_alias = status != ST_OK || slice_equal(alias.code, trace->name.code),
+                  .created_at_us = self->repair->now_ms * 1000});
+}
+
+/* `trace` shows that a link of that name reached that version. In a slot that is arriving or being
+ * removed, a record may rightly lack its companions. */
+static status_t heed_trace(rebuild_t *self, const slot_set_t *unsettled,
+                           const audit_entry_t *trace) {
+    if (slot_set_has(unsettled, code_slot(trace->name.domain, trace->name.code)))
+        return ST_OK;
+    link_t link;
+    status_t status =
+        VIEW_LOAD(&self->view, FAMILY_RECORDS,
+                  shard_key(self->view.arena, RECORD_LINK, &trace->name), link, &link);
+    if (status == ST_NOT_FOUND)
+        return retire_lost(self, trace);
+    if (status != ST_OK || link.behaviour.state == LINK_DELETED || trace->version <= link.version)
+        return status;
+    if (slice_is(trace->action, "link.delete"))
+        return store_link(self, &(link_t){.name = link.name,
+                                          .tenant_id = link.tenant_id,
+                                          .behaviour.state = LINK_DELETED,
+                                          .is_alias = link.is_alias,
+                                          .created_at_us = link.created_at_us,
+                                          .imported_clicks = link.imported_clicks});
+    /* The lost edit may have revoked it, or given it a password. */
+    if (link.behaviour.state != LINK_DISABLED)
+        note_link(self, &link.name,
+                  "an edit is lost, so the link is disabled; review and enable it");
+    link.behaviour.state = LINK_DISABLED;
+    link.version = trace->version;
+    link.last_edit = (author_t){SLICE(ACTOR_SYSTEM), self->repair->now_ms * 1000};
+    return store_link(self, &link);
+}
+
+/* Every link that ever existed has a row in the index of audit entries, and each live one has a row
+ * in its tenant's index. */
+static status_t heed_index_row(rebuild_t *self, slice_t key, slice_t value, void *context) {
+    uint64_t index = key_take_number(&key, 1);
+    slice_t tenant_id = key_take_text(&key);
+    audit_entry_t trace;
+    if (index == INDEX_AUDIT)
+        trace = audit_from_sort_key(key);
+    else if (index == INDEX_TENANT)
+        trace = (audit_entry_t){.name = indexes_name_of(key)};
+    else
+        return ST_OK;
+    trace.tenant_id = tenant_id;
+    trace.action = key_take_text(&value);
+    return trace.name.code.len ? heed_trace(self, context, &trace) : ST_OK;
+}
+
+static status_t heed_record(rebuild_t *self, slice_t key, slice_t value, void *context) {
+    const view_t *view = &self->view;
+    audit_entry_t trace = {.name = shard_key_name(key)};
+    alias_t alias;
+    link_t link;
+    switch (shard_key_kind(key)) {
+    case RECORD_AUDIT:
+        TRY(view_decode(view, &audit_entry_type, value, &trace));
+        return heed_trace(self, context, &trace);
+    case RECORD_ALIAS:
+        TRY(view_decode(view, &alias_type, value, &alias));
+        trace.name.code = alias.code;
+        return heed_trace(self, context, &trace);
+    case RECORD_DECISION:
+        return heed_trace(self, context, &trace);
+    case RECORD_LINK:
+        /* Read again, as an earlier record of this walk may have changed it. */
+        TRY(VIEW_LOAD(view, FAMILY_RECORDS, key, link, &link));
+        return link.is_alias || !history_is_implied(&link) ? store_link(self, &link) : ST_OK;
+    default:
+        return ST_OK;
+    }
+}
+
+/* It may have lost a move. With every slot and the oldest version, it keeps whatever the directory
+ * gives it, and removes the rest. */
+static status_t reset_ownership(rebuild_t *self, duties_t duties) {
+    ownership_t ownership = {.cluster_version = 1, .duties = duties};
+    memset(&ownership.owned, UINT8_MAX, sizeof ownership.owned);
+    change_t change = {0};
+    ownership_save(&ownership, self->view.arena, &change);
+    return rebuild_apply(self, &change);
+}
+
+status_t rebuild_shard(rebuild_t *self) {
+    TRY(rebuild_walk_remains(self, FAMILY_RECORDS, NULL, copy_if_readable, NULL));
+    ownership_t old;
+    TRY(ownership_load(&self->view, &old));
+    slot_set_t unsettled = slot_set_without(old.moving, &old.owned);
+    slot_set_add_all(&unsettled, &old.stale);
+    if (self->repair->has_lost)
+        TRY(rebuild_walk_remains(self, FAMILY_DERIVED, NULL, heed_index_row, &unsettled));
+    TRY(rebuild_walk_records(self, (key_range_t){0}, heed_record, &unsettled));
+    self->repair->has_lost |= self->repair->mended.count > 0;
+    return self->repair->has_lost ? reset_ownership(self, old.duties) : ST_OK;
+}
