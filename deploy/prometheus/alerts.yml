@@ -62,6 +62,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A replica of the {{ $labels.role }} {{ $labels.member }} is not in sync"
+      - alert: ShortwireReplicaDisk
+        expr: max by (role, member) (shortwire_group_disk_problems) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "A replica of the {{ $labels.role }} {{ $labels.member }} has a full, failing or damaged disk"
       - alert: ShortwireNoFailover
         expr: max by (role, member) (shortwire_group_epoch > 0 and shortwire_group_etcd_up == 0)
         for: 5m

@@ -9,8 +9,9 @@ enum { ASK_MS = 1000 };
 
 typedef struct {
     cluster_t cluster;
-    exchange_t *exchanges; /* one for each member, in their order */
+    exchange_t *exchanges; /* one for each member, in their order, and then one for each disk */
     shard_status_t *statuses;
+    disk_status_t *disks;
     range_table_t ranges;
 } survey_t;
 
@@ -27,7 +28,8 @@ static void take_survey(api_t *api, survey_t *survey) {
     if (survey->cluster.version != api->operation.cluster.version)
         client_await_cluster(client, api->operation.cluster.version, ASK_MS);
     member_list_t members = survey->cluster.members;
-    survey->exchanges = ARENA_ARRAY(api->arena, exchange_t, members.count);
+    survey->exchanges = ARENA_ARRAY(api->arena, exchange_t, 2 * members.count);
+    survey->disks = ARENA_ARRAY(api->arena, disk_status_t, members.count);
     survey->statuses = ARENA_ARRAY(api->arena, shard_status_t, members.count);
     for (size_t i = 0; i < members.count; i++) {
         uint64_t role = members.items[i].role;
@@ -35,9 +37,11 @@ static void take_survey(api_t *api, survey_t *survey) {
             role == ROLE_SHARD       ? EXCHANGE(SHARD_STATUS, NULL, &survey->statuses[i])
             : role == ROLE_ALLOCATOR ? EXCHANGE(RANGE_LIST, NULL, &survey->ranges)
                                      : EXCHANGE(PING, NULL, NULL);
-        survey->exchanges[i].member = members.items[i].id;
+        exchange_t *disk = &survey->exchanges[members.count + i];
+        *disk = EXCHANGE(DISK_STATUS, NULL, &survey->disks[i]);
+        survey->exchanges[i].member = disk->member = members.items[i].id;
     }
-    client_ask_all(client, api->arena, survey->exchanges, members.count, ASK_MS);
+    client_ask_all(client, api->arena, survey->exchanges, 2 * members.count, ASK_MS);
 }
 
 static bool is_up(const survey_t *survey, const member_t *member) {
@@ -53,8 +57,10 @@ static const shard_status_t *status_of(const survey_t *survey, const member_t *m
 static json_t *member_to_json(arena_t *arena, const survey_t *survey, const member_t *member) {
     if (!member)
         return json_null();
-    return json_pack("{s:o, s:o, s:b}", "id", json_of_id(arena, member->id), "endpoint",
-                     json_of_optional_text(member->endpoint), "up", is_up(survey, member));
+    slice_t problem = survey->disks[member - survey->cluster.members.items].problem;
+    return json_pack("{s:o, s:o, s:b, s:o}", "id", json_of_id(arena, member->id), "endpoint",
+                     json_of_optional_text(member->endpoint), "up", is_up(survey, member),
+                     "problem", json_of_optional_text(problem));
 }
 
 static json_t *shard_to_json(arena_t *arena, const survey_t *survey, const member_t *shard) {

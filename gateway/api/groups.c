@@ -4,7 +4,7 @@
 #include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
 
-enum { ASK_MS = 500, CHECK_MS = 20, ORDER_PATIENCE_MS = 5000 };
+enum { ASK_MS = 500, DISK_ASK_MS = 250, CHECK_MS = 20, ORDER_PATIENCE_MS = 5000 };
 
 typedef struct {
     group_status_t *items; /* without replicas if the primary did not answer */
@@ -55,13 +55,41 @@ static const replica_status_t *status_of(const group_status_t *group, uint64_t i
     return NULL;
 }
 
+/* One for each replica of each group, in their order. Each replica is asked itself, as a group
+ * whose disks all fail has no primary to speak for it. */
+static disk_status_t *ask_disks(api_t *api, group_list_t groups) {
+    exchange_t *exchanges = ARENA_ARRAY(api->arena, exchange_t, groups.count * REPLICAS_MAX);
+    disk_status_t *disks = ARENA_ARRAY(api->arena, disk_status_t, groups.count * REPLICAS_MAX);
+    size_t count = 0;
+    for (size_t at = 0; at < groups.count; at++) {
+        const group_status_t *group = &groups.items[at];
+        client_take_roster(api->operation.gateway->client, &group->roster);
+        for (size_t i = 0; i < group->roster.replicas.count; i++, count++) {
+            exchanges[count] = EXCHANGE(DISK_STATUS, NULL, &disks[count]);
+            exchanges[count].member = group->roster.member;
+            exchanges[count].replica = group->roster.replicas.items[i].id;
+        }
+    }
+    client_ask_all(api->operation.gateway->client, api->arena, exchanges, count, DISK_ASK_MS);
+    return disks;
+}
+
+/* In the replica's own words, or else as far as its primary knows. */
+static slice_t problem_of(const disk_status_t *disk, const replica_status_t *status) {
+    if (disk->problem.len || !status || status->disk == DISK_HEALTHY)
+        return disk->problem;
+    return status->disk == DISK_DAMAGED ? SLICE("its files are damaged")
+                                        : SLICE("its disk is full or failing");
+}
+
 static json_t *replica_to_json(arena_t *arena, const replica_t *replica,
-                               const replica_status_t *status) {
-    return json_pack("{s:o, s:o, s:o, s:b, s:o, s:o}", "id", json_of_id(arena, replica->id),
+                               const replica_status_t *status, slice_t problem) {
+    return json_pack("{s:o, s:o, s:o, s:b, s:o, s:o, s:o}", "id", json_of_id(arena, replica->id),
                      "endpoint", json_of_text(replica->endpoint), "zone",
                      json_of_optional_text(replica->zone), "in_sync", replica->is_in_sync, "up",
                      status ? json_boolean(status->is_up) : json_null(), "lag",
-                     status ? json_integer((json_int_t)status->lag) : json_null());
+                     status ? json_integer((json_int_t)status->lag) : json_null(), "problem",
+                     json_of_optional_text(problem));
 }
 
 static json_t *warnings_of(const group_status_t *group) {
@@ -84,12 +112,20 @@ static json_t *warnings_of(const group_status_t *group) {
     return warnings;
 }
 
-static json_t *group_to_json(arena_t *arena, const group_status_t *group) {
+static json_t *group_to_json(arena_t *arena, const group_status_t *group,
+                             const disk_status_t *disks) {
     const roster_t *roster = &group->roster;
-    json_t *in_sync = json_array(), *replicas = json_array();
+    json_t *in_sync = json_array(), *replicas = json_array(), *warnings = warnings_of(group);
     for (const replica_t *each = roster->replicas.items;
          each < roster->replicas.items + roster->replicas.count; each++) {
-        json_array_append_new(replicas, replica_to_json(arena, each, status_of(group, each->id)));
+        const replica_status_t *status = status_of(group, each->id);
+        slice_t problem = problem_of(disks++, status);
+        json_array_append_new(replicas, replica_to_json(arena, each, status, problem));
+        if (problem.len)
+            json_array_append_new(
+                warnings,
+                json_of_text(arena_printf(arena, "the replica at %.*s has a disk problem: %.*s",
+                                          SLICE_ARG(each->endpoint), SLICE_ARG(problem))));
         if (each->is_in_sync)
             json_array_append_new(in_sync, json_of_text(each->endpoint));
     }
@@ -98,14 +134,15 @@ static json_t *group_to_json(arena_t *arena, const group_status_t *group) {
                      json_of_id(arena, roster->member), "epoch", (json_int_t)roster->epoch,
                      "primary", json_of_text(roster_replica(roster, roster->primary)->endpoint),
                      "in_sync", in_sync, "takes_writes", group->takes_writes, "replicas", replicas,
-                     "warnings", warnings_of(group));
+                     "warnings", warnings);
 }
 
 json_t *groups_to_json(api_t *api, const cluster_t *cluster) {
     group_list_t groups = survey(api, cluster);
     json_t *json = json_array();
-    for (size_t i = 0; i < groups.count; i++)
-        json_array_append_new(json, group_to_json(api->arena, &groups.items[i]));
+    const disk_status_t *disks = ask_disks(api, groups);
+    for (size_t i = 0; i < groups.count; disks += groups.items[i++].roster.replicas.count)
+        json_array_append_new(json, group_to_json(api->arena, &groups.items[i], disks));
     return json;
 }
 
@@ -128,7 +165,9 @@ static status_t see_through(api_t *api, const group_order_t *order, uint64_t mem
          clock_sleep_ms(CHECK_MS))
         if (client_ask(api->operation.gateway->client, api->arena, &look, ASK_MS, NULL) == ST_OK &&
             is_done(order, &group))
-            return reply_json(api->request, 200, group_to_json(api->arena, &group));
+            return reply_json(
+                api->request, 200,
+                group_to_json(api->arena, &group, ask_disks(api, (group_list_t){&group, 1})));
     return problem_set(api->problem, ST_TIMEOUT,
                        "the group has not confirmed the change; look at the cluster's status");
 }

@@ -475,6 +475,10 @@ def test_each_group_of_replicas_shows_its_epoch_lag_and_warnings(sandbox):
         eventually(shows_the_shard, "the shard's group to show")
         eventually(lambda: re.search(rf"Region 1\s+{away.home.endpoint}\s+In touch\s+Under 1 s",
                                      app.text("main")), "the other region to show")
+        hosts.hosts[2].start(min_free_mb=10**9)
+        app.sees("Disk problem", ".badge")
+        app.sees(f"{hosts.hosts[2].data}/shard-1: the disk is full")
+        app.sees("1 disk problem")
         assert app.barriers() == []
 
 

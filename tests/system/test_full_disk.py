@@ -33,6 +33,10 @@ def create_until_refused(api, disk, links):
     raise AssertionError("a full disk refused nothing")
 
 
+def shard_problem(api):
+    return api.get("/api/v1/cluster").json["shards"][0]["problem"]
+
+
 def assert_all_lead(api, links):
     with api.kept_alive() as api:
         for link in links:
@@ -50,9 +54,13 @@ def test_writes_fail_clearly_redirects_go_on_and_writes_resume(disk, sandbox, mi
     assert words in create_until_refused(api, disk, links)
     assert_problem(api.delete(links[0]["short_code"]), 503, "storage_error")
     assert_all_lead(api, links)
+    assert words in eventually(lambda: shard_problem(api), "the status to name the disk")
+    assert str(deployment.home.data / "shard-1") in Cli.with_key(sandbox.directory, api).run(
+        "cluster", "status").stdout
 
     disk.make_room()
     links.append(eventually(api.create, "writes to resume"))
+    eventually(lambda: shard_problem(api) is None, "the problem to go")
     stats_with(api, links[0], 0)
     deployment.kill()
     assert_all_lead(deployment.start().api, links)

@@ -122,6 +122,8 @@ def test_without_a_healthy_copy_nothing_is_lost_and_the_remedy_is_given(hosts):
 
     [kept] = eventually(lambda: "move the files in" in hosts.home.log
                         and evidence(hosts.home.data / "shard-1"), "the remedy")
+    eventually(lambda: all("--recover-epoch" in (each["problem"] or "")
+                           for each in hosts.groups()[SHARD]["replicas"]), "the status to give it")
     throughout(3 * FAILOVER_S, lambda: hosts.epochs()[SHARD] == epoch)
     assert api.visit(hosts.links[0]["short_code"]).status == 503 and contents(kept) == damaged
 

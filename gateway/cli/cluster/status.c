@@ -21,6 +21,15 @@ static const char *up_text(const json_t *member) {
     return is_up(member) ? "up" : "DOWN";
 }
 
+static bool has_problem(const json_t *member) {
+    return json_is_string(json_object_get(member, "problem"));
+}
+
+static void print_problem(const json_t *member) {
+    if (has_problem(member))
+        terminal_print("  Disk problem: %s.", reply_text(member, "problem", ""));
+}
+
 static void print_members(arena_t *arena, const json_t *cluster) {
 #define ROW "%-10s %-16s  %-4s  %-8s %5s %10s  %s"
     const char *beside = "(with the directory)";
@@ -31,6 +40,7 @@ static void print_members(arena_t *arena, const json_t *cluster) {
         terminal_print(ROW, roles[i], reply_text(member, "id", "(has not joined)"), up_text(member),
                        "", "", "",
                        reply_text(member, "endpoint", i && json_is_object(member) ? beside : ""));
+        print_problem(member);
     }
     const json_t *shards = json_object_get(cluster, "shards");
     for (size_t i = 0; i < json_array_size(shards); i++) {
@@ -38,28 +48,36 @@ static void print_members(arena_t *arena, const json_t *cluster) {
         terminal_print(ROW, "shard", reply_text(shard, "id", "?"), up_text(shard),
                        reply_text(shard, "state", "?"), count_text(arena, shard, "slots"),
                        count_text(arena, shard, "links"), reply_text(shard, "endpoint", beside));
+        print_problem(shard);
     }
 }
 
 static const char *replica_state(const json_t *group, const json_t *replica) {
+    bool is_primary =
+        json_equal(json_object_get(group, "primary"), json_object_get(replica, "endpoint"));
+    if (has_problem(replica))
+        return is_primary ? "DISK, primary" : "DISK";
     if (json_is_false(json_object_get(replica, "up")))
         return "DOWN";
     if (!json_is_true(json_object_get(replica, "in_sync")))
         return "catching up";
-    return json_equal(json_object_get(group, "primary"), json_object_get(replica, "endpoint"))
-               ? "primary"
-               : "in sync";
+    return is_primary ? "primary" : "in sync";
 }
 
 static void print_group(arena_t *arena, const json_t *group) {
-#define REPLICA_ROW "  %-16s  %-11s %8s  %-12s  %s"
+#define REPLICA_ROW "  %-16s  %-13s %8s  %-12s  %s"
     const json_t *replicas = json_object_get(group, "replicas"),
                  *warnings = json_object_get(group, "warnings");
+    size_t in_sync = json_array_size(json_object_get(group, "in_sync")), problems = 0;
+    for (size_t i = 0; i < json_array_size(replicas); i++)
+        problems += has_problem(json_array_get(replicas, i));
+    slice_t summary =
+        problems ? arena_printf(arena, "%zu of %zu with a DISK PROBLEM, %zu in sync", problems,
+                                json_array_size(replicas), in_sync)
+                 : arena_printf(arena, "%zu of %zu in sync", in_sync, json_array_size(replicas));
     terminal_print("%s", "");
-    terminal_print("The %s group %s: epoch %" PRIu64 ", %zu of %zu in sync",
-                   reply_text(group, "role", "?"), reply_text(group, "group", "?"),
-                   reply_count(group, "epoch"), json_array_size(json_object_get(group, "in_sync")),
-                   json_array_size(replicas));
+    terminal_print("The %s group %s: epoch %" PRIu64 ", %s", reply_text(group, "role", "?"),
+                   reply_text(group, "group", "?"), reply_count(group, "epoch"), summary.ptr);
     terminal_print(REPLICA_ROW, "REPLICA", "STATE", "LAG", "ZONE", "ENDPOINT");
     for (size_t i = 0; i < json_array_size(replicas); i++) {
         const json_t *replica = json_array_get(replicas, i);

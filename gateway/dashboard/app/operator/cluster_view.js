@@ -17,8 +17,22 @@ const REFRESH_MS = 2000;
 const RANGES_SHOWN = 5;
 const ROLES = /** @type {const} */ (['directory', 'allocator', 'analytics']);
 
-/** @param {boolean | undefined} isUp */
-const health = (isUp) => (isUp ? badge('good', 'Up') : badge('bad', 'Down'));
+const diskBadge = () => badge('bad', 'Disk problem');
+
+/** @param {{up: boolean, problem: string | null} | null} member */
+function health(member) {
+  if (!member?.up) return badge('bad', 'Down');
+  return member.problem ? diskBadge() : badge('good', 'Up');
+}
+
+/** A group's problems are among its warnings instead. @param {Cluster} cluster */
+function problemNotices(cluster) {
+  const members = [...ROLES.map((role) => ({ role, member: cluster[role] })),
+    ...cluster.shards.map((member) => ({ role: 'shard', member }))];
+  return members.map(({ role, member }) => member?.problem
+    && !cluster.groups.some((group) => group.member === member.id)
+    && notice('bad', `The ${role} ${member.id} has a disk problem: ${member.problem}.`));
+}
 
 /** @param {{endpoint: string | null}} member */
 const placeOf = (member) => member.endpoint ?? "At the directory's endpoint";
@@ -50,7 +64,7 @@ function shardsCard({ shards }, refresh) {
   const canDrain = shards.filter((shard) => shard.state === 'active').length > 1;
   return card('Shards', count(slots, 'slot'), table(shards, [
     ['Shard', (shard) => twoLines(h('code', {}, shard.id), placeOf(shard))],
-    ['State', (shard) => [health(shard.up), ' ',
+    ['State', (shard) => [health(shard), ' ',
       shard.state !== 'active' && badge('warn', capitalised(shard.state))]],
     ['Slots', (shard) => [number(shard.slots),
       shard.slots !== shard.fair_share && h('span', 'muted', `, heading for ${number(shard.fair_share)}`),
@@ -72,10 +86,20 @@ const movesCard = (moves) => card('Moves under way', null, table(moves, [
 ]));
 
 /** @param {Schema<'Replica'>} replica @param {Schema<'Group'>} group */
-const replicaLine = (replica, group) => h('div', 'nowrap', h('code', {}, replica.endpoint), ' ',
-  replica.up === false ? badge('bad', 'Down')
-    : replica.endpoint === group.primary ? badge('', 'Primary')
-      : !replica.in_sync && badge('warn', 'Catching up'));
+function replicaLine(replica, group) {
+  const place = replica.endpoint === group.primary && badge('', 'Primary');
+  return h('div', 'nowrap', h('code', {}, replica.endpoint), ' ',
+    replica.problem ? [place, ' ', diskBadge()]
+      : replica.up === false ? badge('bad', 'Down')
+        : place || (!replica.in_sync && badge('warn', 'Catching up')));
+}
+
+/** @param {Schema<'Group'>} group */
+function inSyncOf({ in_sync: inSync, replicas }) {
+  const text = `${inSync.length} of ${replicas.length}`;
+  const problems = replicas.filter((replica) => replica.problem).length;
+  return problems ? twoLines(text, count(problems, 'disk problem')) : text;
+}
 
 /** The farthest replica's; not known while the primary does not answer. @param {Schema<'Group'>} group */
 const lagOf = ({ replicas }) => (replicas.some((replica) => replica.lag === null) ? null
@@ -87,7 +111,7 @@ const groupsCard = (groups) => card('Replica groups', null, table(groups, [
   ['Replicas', (group) => group.replicas.map((replica) => replicaLine(replica, group))],
   ['Warnings', (group) => (group.warnings.length === 0 ? badge('good', 'None')
     : group.warnings.map((warning) => h('div', {}, capitalised(warning))))],
-  ['In sync', (group) => `${group.in_sync.length} of ${group.replicas.length}`, 'number'],
+  ['In sync', inSyncOf, 'number'],
   ['Lag in changes', (group) => number(lagOf(group)), 'number'],
   ['Epoch', (group) => number(group.epoch), 'number'],
 ]));
@@ -96,7 +120,7 @@ const groupsCard = (groups) => card('Replica groups', null, table(groups, [
 const rolesCard = (cluster) => card('Other roles', null, table([...ROLES], [
   ['Role', (role) => twoLines(capitalised(role),
     role !== 'directory' && (cluster[role] ? placeOf(cluster[role]) : 'Has not joined'))],
-  ['State', (role) => health(cluster[role]?.up)],
+  ['State', (role) => health(cluster[role])],
 ]));
 
 /** @param {Cluster} cluster */
@@ -120,7 +144,7 @@ export async function view({ signal }) {
       // Drawing the same again would undo a selection of text.
       if (JSON.stringify(cluster) === shown) return;
       shown = JSON.stringify(cluster);
-      fill(body, summary(cluster), shardsCard(cluster, refresh),
+      fill(body, problemNotices(cluster), summary(cluster), shardsCard(cluster, refresh),
         cluster.moves.length > 0 && movesCard(cluster.moves),
         cluster.groups.length > 0 && groupsCard(cluster.groups),
         (cluster.region > 0 || cluster.peers.length > 0) && regionsCard(cluster),
