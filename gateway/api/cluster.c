@@ -58,9 +58,12 @@ static json_t *member_to_json(arena_t *arena, const survey_t *survey, const memb
     if (!member)
         return json_null();
     slice_t problem = survey->disks[member - survey->cluster.members.items].problem;
-    return json_pack("{s:o, s:o, s:b, s:o}", "id", json_of_id(arena, member->id), "endpoint",
-                     json_of_optional_text(member->endpoint), "up", is_up(survey, member),
-                     "problem", json_of_optional_text(problem));
+    json_t *json = json_pack("{s:o, s:o, s:b, s:o}", "id", json_of_id(arena, member->id),
+                             "endpoint", json_of_optional_text(member->endpoint), "up",
+                             is_up(survey, member), "problem", json_of_optional_text(problem));
+    uint64_t program = survey->exchanges[member - survey->cluster.members.items].program;
+    json_set(json, "version", json_of_count(program, program != 0));
+    return json;
 }
 
 static json_t *shard_to_json(arena_t *arena, const survey_t *survey, const member_t *shard) {
@@ -102,6 +105,13 @@ static json_t *moves_to_json(arena_t *arena, const survey_t *survey) {
         json_of_count(status_of(survey, target)->links_in_move, is_up(survey, target)));
 }
 
+static json_t *reasons_to_json(text_list_t reasons) {
+    json_t *json = json_array();
+    for (size_t i = 0; i < reasons.count; i++)
+        json_array_append_new(json, json_of_text(reasons.items[i]));
+    return json;
+}
+
 static json_t *range_to_json(arena_t *arena, const range_t *range) {
     static const char *const statuses[] = {"ACTIVE", "EXHAUSTED", "EXPIRED"};
     json_t *json = json_object();
@@ -135,6 +145,8 @@ status_t route_cluster(api_t *api) {
     for (size_t i = 0; i < survey.ranges.ranges.count; i++)
         json_array_append_new(ranges, range_to_json(arena, &survey.ranges.ranges.items[i]));
     json_set(json, "deployment", json_of_id(arena, cluster->deployment));
+    json_set(json, "version", json_integer((json_int_t)cluster_deployment_version(cluster)));
+    json_set(json, "version_waits_for", reasons_to_json(cluster->upgrade.behind));
     json_set(json, "epoch", json_integer((json_int_t)cluster->map_epoch));
     json_set(json, "shards", shards);
     json_set(json, "moving_slots", json_integer(moving ? moving : slot_set_count(&in_move)));

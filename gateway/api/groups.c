@@ -56,8 +56,9 @@ static const replica_status_t *status_of(const group_status_t *group, uint64_t i
 }
 
 /* One for each replica of each group, in their order. Each replica is asked itself, as a group
- * whose disks all fail has no primary to speak for it. */
-static disk_status_t *ask_disks(api_t *api, group_list_t groups) {
+ * whose disks all fail has no primary to speak for it. Any reply also tells the replica's version.
+ */
+static exchange_t *ask_disks(api_t *api, group_list_t groups) {
     exchange_t *exchanges = ARENA_ARRAY(api->arena, exchange_t, groups.count * REPLICAS_MAX);
     disk_status_t *disks = ARENA_ARRAY(api->arena, disk_status_t, groups.count * REPLICAS_MAX);
     size_t count = 0;
@@ -71,7 +72,7 @@ static disk_status_t *ask_disks(api_t *api, group_list_t groups) {
         }
     }
     client_ask_all(api->operation.gateway->client, api->arena, exchanges, count, DISK_ASK_MS);
-    return disks;
+    return exchanges;
 }
 
 /* In the replica's own words, or else as far as its primary knows. */
@@ -83,13 +84,14 @@ static slice_t problem_of(const disk_status_t *disk, const replica_status_t *sta
 }
 
 static json_t *replica_to_json(arena_t *arena, const replica_t *replica,
-                               const replica_status_t *status, slice_t problem) {
-    return json_pack("{s:o, s:o, s:o, s:b, s:o, s:o, s:o}", "id", json_of_id(arena, replica->id),
-                     "endpoint", json_of_text(replica->endpoint), "zone",
-                     json_of_optional_text(replica->zone), "in_sync", replica->is_in_sync, "up",
-                     status ? json_boolean(status->is_up) : json_null(), "lag",
+                               const replica_status_t *status, slice_t problem, uint64_t program) {
+    return json_pack("{s:o, s:o, s:o, s:b, s:o, s:o, s:o, s:o}", "id",
+                     json_of_id(arena, replica->id), "endpoint", json_of_text(replica->endpoint),
+                     "zone", json_of_optional_text(replica->zone), "in_sync", replica->is_in_sync,
+                     "up", status ? json_boolean(status->is_up) : json_null(), "lag",
                      status ? json_integer((json_int_t)status->lag) : json_null(), "problem",
-                     json_of_optional_text(problem));
+                     json_of_optional_text(problem), "version",
+                     program ? json_integer((json_int_t)program) : json_null());
 }
 
 static json_t *warnings_of(const group_status_t *group) {
@@ -112,15 +114,15 @@ static json_t *warnings_of(const group_status_t *group) {
     return warnings;
 }
 
-static json_t *group_to_json(arena_t *arena, const group_status_t *group,
-                             const disk_status_t *disks) {
+static json_t *group_to_json(arena_t *arena, const group_status_t *group, const exchange_t *disks) {
     const roster_t *roster = &group->roster;
     json_t *in_sync = json_array(), *replicas = json_array(), *warnings = warnings_of(group);
     for (const replica_t *each = roster->replicas.items;
-         each < roster->replicas.items + roster->replicas.count; each++) {
+         each < roster->replicas.items + roster->replicas.count; each++, disks++) {
         const replica_status_t *status = status_of(group, each->id);
-        slice_t problem = problem_of(disks++, status);
-        json_array_append_new(replicas, replica_to_json(arena, each, status, problem));
+        slice_t problem = problem_of(disks->reply, status);
+        json_array_append_new(replicas,
+                              replica_to_json(arena, each, status, problem, disks->program));
         if (problem.len)
             json_array_append_new(
                 warnings,
@@ -140,7 +142,7 @@ static json_t *group_to_json(arena_t *arena, const group_status_t *group,
 json_t *groups_to_json(api_t *api, const cluster_t *cluster) {
     group_list_t groups = survey(api, cluster);
     json_t *json = json_array();
-    const disk_status_t *disks = ask_disks(api, groups);
+    const exchange_t *disks = ask_disks(api, groups);
     for (size_t i = 0; i < groups.count; disks += groups.items[i++].roster.replicas.count)
         json_array_append_new(json, group_to_json(api->arena, &groups.items[i], disks));
     return json;

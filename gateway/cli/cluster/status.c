@@ -31,14 +31,14 @@ static void print_problem(const json_t *member) {
 }
 
 static void print_members(arena_t *arena, const json_t *cluster) {
-#define ROW "%-10s %-16s  %-4s  %-8s %5s %10s  %s"
+#define ROW "%-10s %-16s  %-4s  %-8s %5s %10s %7s  %s"
     const char *beside = "(with the directory)";
-    terminal_print(ROW, "ROLE", "ID", "UP", "STATE", "SLOTS", "LINKS", "ENDPOINT");
+    terminal_print(ROW, "ROLE", "ID", "UP", "STATE", "SLOTS", "LINKS", "VERSION", "ENDPOINT");
     static const char *const roles[] = {"directory", "allocator", "analytics"};
     for (size_t i = 0; i < sizeof roles / sizeof *roles; i++) {
         const json_t *member = json_object_get(cluster, roles[i]);
         terminal_print(ROW, roles[i], reply_text(member, "id", "(has not joined)"), up_text(member),
-                       "", "", "",
+                       "", "", "", count_text(arena, member, "version"),
                        reply_text(member, "endpoint", i && json_is_object(member) ? beside : ""));
         print_problem(member);
     }
@@ -47,7 +47,8 @@ static void print_members(arena_t *arena, const json_t *cluster) {
         const json_t *shard = json_array_get(shards, i);
         terminal_print(ROW, "shard", reply_text(shard, "id", "?"), up_text(shard),
                        reply_text(shard, "state", "?"), count_text(arena, shard, "slots"),
-                       count_text(arena, shard, "links"), reply_text(shard, "endpoint", beside));
+                       count_text(arena, shard, "links"), count_text(arena, shard, "version"),
+                       reply_text(shard, "endpoint", beside));
         print_problem(shard);
     }
 }
@@ -65,7 +66,7 @@ static const char *replica_state(const json_t *group, const json_t *replica) {
 }
 
 static void print_group(arena_t *arena, const json_t *group) {
-#define REPLICA_ROW "  %-16s  %-13s %8s  %-12s  %s"
+#define REPLICA_ROW "  %-16s  %-13s %8s %7s  %-12s  %s"
     const json_t *replicas = json_object_get(group, "replicas"),
                  *warnings = json_object_get(group, "warnings");
     size_t in_sync = json_array_size(json_object_get(group, "in_sync")), problems = 0;
@@ -78,12 +79,12 @@ static void print_group(arena_t *arena, const json_t *group) {
     terminal_print("%s", "");
     terminal_print("The %s group %s: epoch %" PRIu64 ", %s", reply_text(group, "role", "?"),
                    reply_text(group, "group", "?"), reply_count(group, "epoch"), summary.ptr);
-    terminal_print(REPLICA_ROW, "REPLICA", "STATE", "LAG", "ZONE", "ENDPOINT");
+    terminal_print(REPLICA_ROW, "REPLICA", "STATE", "LAG", "VERSION", "ZONE", "ENDPOINT");
     for (size_t i = 0; i < json_array_size(replicas); i++) {
         const json_t *replica = json_array_get(replicas, i);
         terminal_print(REPLICA_ROW, reply_text(replica, "id", "?"), replica_state(group, replica),
-                       count_text(arena, replica, "lag"), reply_text(replica, "zone", "-"),
-                       reply_text(replica, "endpoint", "?"));
+                       count_text(arena, replica, "lag"), count_text(arena, replica, "version"),
+                       reply_text(replica, "zone", "-"), reply_text(replica, "endpoint", "?"));
     }
     for (size_t i = 0; i < json_array_size(warnings); i++)
         terminal_print("  Warning: %.*s.",
@@ -91,20 +92,30 @@ static void print_group(arena_t *arena, const json_t *group) {
 }
 
 static void print_regions(arena_t *arena, const json_t *cluster) {
-#define PEER_ROW "  %-6s  %-10s %10s  %s%s"
+#define PEER_ROW "  %-6s  %-10s %10s %7s  %s%s"
     const json_t *peers = json_object_get(cluster, "peers");
     if (!json_array_size(peers) && !reply_count(cluster, "region"))
         return;
     terminal_print("%s", "");
     terminal_print("This is region %" PRIu64 ", which is %s. The others:",
                    reply_count(cluster, "region"), reply_text(cluster, "region_state", "?"));
-    terminal_print(PEER_ROW, "REGION", "STATE", "LAG (MS)", "ENDPOINT", "");
+    terminal_print(PEER_ROW, "REGION", "STATE", "LAG (MS)", "VERSION", "ENDPOINT", "");
     for (size_t i = 0; i < json_array_size(peers); i++) {
         const json_t *peer = json_array_get(peers, i);
         terminal_print(PEER_ROW, count_text(arena, peer, "region"), reply_text(peer, "state", "?"),
-                       count_text(arena, peer, "lag_ms"), reply_text(peer, "endpoint", "-"),
+                       count_text(arena, peer, "lag_ms"), count_text(arena, peer, "version"),
+                       reply_text(peer, "endpoint", "-"),
                        json_is_true(json_object_get(peer, "copying")) ? "  (being copied)" : "");
     }
+}
+
+static void print_version(arena_t *arena, const json_t *cluster) {
+    const json_t *reasons = json_object_get(cluster, "version_waits_for");
+    terminal_print("The deployment is at version %s.%s", count_text(arena, cluster, "version"),
+                   json_array_size(reasons) ? " It cannot rise yet:" : "");
+    for (size_t i = 0; i < json_array_size(reasons); i++)
+        terminal_print("  %.*s",
+                       SLICE_ARG(slice_of(json_string_value(json_array_get(reasons, i)))));
 }
 
 static bool can_move(const json_t *cluster) {
@@ -162,6 +173,7 @@ static status_t show_status(invocation_t *invocation) {
             print_group(invocation->arena, json_array_get(groups, i));
         print_regions(invocation->arena, cluster);
         terminal_print("%s", "");
+        print_version(invocation->arena, cluster);
         print_moves(invocation->arena, cluster);
         terminal_print("%s", "");
         print_ranges(invocation->arena, cluster);

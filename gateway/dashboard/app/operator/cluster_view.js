@@ -38,15 +38,20 @@ function problemNotices(cluster) {
 const placeOf = (member) => member.endpoint ?? "At the directory's endpoint";
 
 /** @param {Cluster} cluster */
-function summary({ shards, moving_slots: moving, epoch }) {
+function summary({ shards, moving_slots: moving, epoch, version }) {
   const isCounted = shards.every((shard) => shard.links !== null);
   return tiles([
     ['Shards up', `${shards.filter((shard) => shard.up).length} of ${shards.length}`],
     ['Links', number(isCounted ? shards.reduce((sum, shard) => sum + (shard.links ?? 0), 0) : null),
       !isCounted && 'Not known while a shard is down'],
     ['Slots to move', number(moving), `${moving ? 'Moving' : 'Settled'}, map epoch ${epoch}`],
+    ['Version', number(version)],
   ]);
 }
+
+/** @param {Cluster} cluster */
+const upgradeNotice = ({ version, version_waits_for: reasons }) => reasons.length > 0
+  && notice('warn', `An upgrade is under way. The deployment stays at version ${version} while ${reasons.join('; ')}.`);
 
 /** @param {Schema<'Shard'>} shard @param {() => unknown} done */
 const drain = (shard, done) => ask({
@@ -71,6 +76,7 @@ function shardsCard({ shards }, refresh) {
       Boolean(shard.slots_to_clean) && h('span', 'muted', `, ${number(shard.slots_to_clean)} to clean up`),
       meter('Share of the slots', shard.slots, slots)]],
     ['Links', (shard) => number(shard.links), 'number'],
+    ['Version', (shard) => number(shard.version), 'number'],
     ['Actions', (shard) => canDrain && shard.state === 'active'
       && button('Drain', () => drain(shard, refresh)), 'actions'],
   ]));
@@ -89,6 +95,7 @@ const movesCard = (moves) => card('Moves under way', null, table(moves, [
 function replicaLine(replica, group) {
   const place = replica.endpoint === group.primary && badge('', 'Primary');
   return h('div', 'nowrap', h('code', {}, replica.endpoint), ' ',
+  Boolean(replica.version) && h('span', 'muted', `version ${replica.version} `),
     replica.problem ? [place, ' ', diskBadge()]
       : replica.up === false ? badge('bad', 'Down')
         : place || (!replica.in_sync && badge('warn', 'Catching up')));
@@ -121,6 +128,7 @@ const rolesCard = (cluster) => card('Other roles', null, table([...ROLES], [
   ['Role', (role) => twoLines(capitalised(role),
     role !== 'directory' && (cluster[role] ? placeOf(cluster[role]) : 'Has not joined'))],
   ['State', (role) => health(cluster[role])],
+  ['Version', (role) => number(cluster[role]?.version ?? null), 'number'],
 ]));
 
 /** @param {Cluster} cluster */
@@ -144,7 +152,7 @@ export async function view({ signal }) {
       // Drawing the same again would undo a selection of text.
       if (JSON.stringify(cluster) === shown) return;
       shown = JSON.stringify(cluster);
-      fill(body, problemNotices(cluster), summary(cluster), shardsCard(cluster, refresh),
+      fill(body, upgradeNotice(cluster), problemNotices(cluster), summary(cluster), shardsCard(cluster, refresh),
         cluster.moves.length > 0 && movesCard(cluster.moves),
         cluster.groups.length > 0 && groupsCard(cluster.groups),
         (cluster.region > 0 || cluster.peers.length > 0) && regionsCard(cluster),

@@ -30,4 +30,5 @@ export const regionsCard = ({ region, region_state: state, peers }) => card('Oth
     ['Region', (peer) => twoLines(nameOf(peer.region), peer.endpoint ?? 'No address')],
     ['State', stateOf],
     ['Lag', lagOf, 'number'],
+    ['Version', (peer) => number(peer.version), 'number'],
   ]));
