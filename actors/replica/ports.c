@@ -75,7 +75,9 @@ static status_t save(void *context, const standing_t *standing) {
     driver_t *self = context;
     problem_t problem;
     if (self->replicator && standing->id != replicator_id(self->replicator))
-        log_warning(self->role, "%s is %s, so it joins as a new replica",
+        log_warning(self->role,
+                    "%s is %s, so it joins as a new replica. If none that is in sync is left, see "
+                    "--recover-epoch",
                     self->parts.identity->directory,
                     self->disk == DISK_DAMAGED ? "damaged" : "an old copy of a replica's data");
     return logged(self, standing_save(self->parts.identity->directory, standing, &problem),

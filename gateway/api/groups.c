@@ -55,6 +55,15 @@ static const replica_status_t *status_of(const group_status_t *group, uint64_t i
     return NULL;
 }
 
+/* A replica that has healed or was emptied has a new id, and its old one is listed for a moment. */
+static bool is_superseded(const roster_t *roster, size_t index) {
+    const replica_t *all = roster->replicas.items;
+    for (size_t later = index + 1; later < roster->replicas.count; later++)
+        if (slice_equal(all[later].endpoint, all[index].endpoint))
+            return true;
+    return false;
+}
+
 /* One for each replica of each group, in their order. Each replica is asked itself, as a group
  * whose disks all fail has no primary to speak for it. Any reply also tells the replica's version.
  */
@@ -120,7 +129,9 @@ static json_t *group_to_json(arena_t *arena, const group_status_t *group, const 
     for (const replica_t *each = roster->replicas.items;
          each < roster->replicas.items + roster->replicas.count; each++, disks++) {
         const replica_status_t *status = status_of(group, each->id);
-        slice_t problem = problem_of(disks->reply, status);
+        size_t index = (size_t)(each - roster->replicas.items);
+        slice_t problem =
+            is_superseded(roster, index) ? SLICE("") : problem_of(disks->reply, status);
         json_array_append_new(replicas,
                               replica_to_json(arena, each, status, problem, disks->program));
         if (problem.len)

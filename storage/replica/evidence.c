@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "proto/base/file.h"
+#include "storage/core/store.h"
 #include "storage/replica/standing.h"
 
 #define PREFIX "damaged-replica-"
@@ -59,7 +60,7 @@ status_t evidence_take_all(const char *directory, int64_t now_ms, arena_t *arena
 }
 
 slice_t evidence_cause(const problem_t *damage) {
-    const char *remedy = strstr(damage->detail, ". Run `shortwire ");
+    const char *remedy = strstr(damage->detail, ". " STORE_REMEDY);
     return remedy ? slice_at(damage->detail, (size_t)(remedy - damage->detail))
                   : slice_of(damage->detail);
 }

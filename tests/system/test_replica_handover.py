@@ -9,8 +9,6 @@ from harness.disks import FailingDisk, small_disk
 from harness.links import new_url
 from harness.replicas import Hosts
 
-pytestmark = pytest.mark.optimised
-
 FAILOVER_S = 0.8
 SHARD = "shard", "main-1"
 

@@ -122,8 +122,9 @@ def test_without_a_healthy_copy_nothing_is_lost_and_the_remedy_is_given(hosts):
 
     [kept] = eventually(lambda: "move the files in" in hosts.home.log
                         and evidence(hosts.home.data / "shard-1"), "the remedy")
-    eventually(lambda: all("--recover-epoch" in (each["problem"] or "")
-                           for each in hosts.groups()[SHARD]["replicas"]), "the status to give it")
+    eventually(lambda: sum("--recover-epoch" in (each["problem"] or "")
+                           for each in hosts.groups()[SHARD]["replicas"]) == 3,
+               "the status to give it")
     throughout(3 * FAILOVER_S, lambda: hosts.epochs()[SHARD] == epoch)
     assert api.visit(hosts.links[0]["short_code"]).status == 503 and contents(kept) == damaged
 
@@ -140,5 +141,6 @@ def test_without_a_healthy_copy_nothing_is_lost_and_the_remedy_is_given(hosts):
     scramble(largest_file(kept.parent / "db", "MANIFEST-*"))
     damaged = contents(kept.parent)
     refusal = hosts.home.refusal()
-    assert "No other replica is in sync" in refusal and "shortwire repair" in refusal
+    assert "No other replica is in sync" in refusal and "--last-replica" in refusal
+    assert "--salvage" not in refusal
     assert contents(kept.parent) == damaged

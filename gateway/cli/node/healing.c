@@ -142,9 +142,22 @@ static status_t check_small_files(node_t *node, suspect_t *self) {
                                                        : ST_OK;
 }
 
+static bool was_drained(node_t *node, const suspect_t *self) {
+    const char *data = node->settings->data;
+    marker_t marker;
+    marker_load(marker_copy_path(&node->arena, data, self->path), &marker, &(problem_t){0});
+    cluster_t cluster =
+        layout_read_cluster(path_join(&node->arena, data, role_name(ROLE_DIRECTORY)), &node->arena);
+    const member_t *listed = cluster_member(&cluster, marker.member);
+    return cluster_has_retired(&cluster, marker.member) ||
+           (listed && cluster_is_drained(&cluster, listed));
+}
+
 /* A subdirectory that was moved to a role command is listed at that one's address. If this does
  * nothing, the layout says what is missing. */
 static status_t replace_missing(node_t *node, suspect_t *self) {
+    if (self->role == ROLE_SHARD && was_drained(node, self))
+        return ST_OK;
     problem_t damage;
     problem_set(&damage, ST_CORRUPT, "%s is missing or empty", self->path);
     TRY(read_roster(node, self));
