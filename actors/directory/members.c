@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "actors/directory/handlers.h"
+#include "proto/base/log.h"
 #include "proto/base/random.h"
 #include "proto/client/endpoint.h"
 #include "proto/model/balance.h"
@@ -168,6 +169,10 @@ status_t directory_configure(call_t *call) {
     if (slice_equal(wanted->base_url, cluster.base_url) &&
         slice_equal(wanted->admin_key_hash, cluster.admin_key_hash))
         return ST_OK;
+    /* Damage to its file cannot be told from an edit, so either is at least reported. */
+    if (cluster.admin_key_hash.len && !slice_equal(wanted->admin_key_hash, cluster.admin_key_hash))
+        log_warning("directory", "the admin key has changed: only the one in its file (admin.key, "
+                                 "or --admin-key-file) works now");
     cluster.base_url = wanted->base_url;
     cluster.admin_key_hash = wanted->admin_key_hash;
     cluster.admin_key_written_at_ms = wanted->admin_key_written_at_ms;

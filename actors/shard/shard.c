@@ -1,19 +1,17 @@
 #include "actors/shard/shard.h"
 
 #include "actors/shard/handlers.h"
-#include "actors/shell/backups.h"
 #include "storage/shard/indexes.h"
 
-/* The links are counted only when someone asks. */
+/* The links are counted only when someone asks. If the count cannot be read, the other metrics must
+ * still say that the store is damaged. */
 static status_t report_metrics(call_t *call) {
     ownership_t ownership;
     uint64_t count;
-    TRY(ownership_load(&call->view, &ownership));
-    TRY(indexes_link_count(&call->view, SLICE(""), &ownership.owned, &count));
-    metric_set(call->metrics, METRIC_LINKS, (int64_t)count);
-    backups_publish_metrics(call);
-    *(metric_report_t *)call->reply = metrics_report(call->metrics, call->arena);
-    return ST_OK;
+    if (ownership_load(&call->view, &ownership) == ST_OK &&
+        indexes_link_count(&call->view, SLICE(""), &ownership.owned, &count) == ST_OK)
+        metric_set(call->metrics, METRIC_LINKS, (int64_t)count);
+    return call_report_metrics(call);
 }
 
 static status_t tick(call_t *call) {

@@ -76,6 +76,9 @@ status_t call_refer(const call_t *call, duties_t duties, unsigned region);
  * Gives ST_UPGRADE_PENDING, with a problem, until the deployment refuses such programs. */
 status_t call_require_version(const call_t *call, uint64_t version);
 
+/* Answers METRICS, for a role that has first set some of its own. */
+status_t call_report_metrics(call_t *call);
+
 /* Submits the call's change now and starts another, for a handler that makes several. */
 status_t call_submit(call_t *call);
 

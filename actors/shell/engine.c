@@ -13,8 +13,13 @@ static status_t answer_ping(call_t *call) {
     return ST_OK;
 }
 
-static status_t answer_metrics(call_t *call) {
+status_t call_report_metrics(call_t *call) {
     backups_publish_metrics(call);
+    scrub_progress_t scrub = store_scrub_progress(call->view.store);
+    metric_set(call->metrics, METRIC_SCRUB_BYTES, (int64_t)scrub.bytes);
+    metric_set(call->metrics, METRIC_SCRUB_PASSES, (int64_t)scrub.passes);
+    metric_set(call->metrics, METRIC_STORE_DAMAGED,
+               store_is_damaged(call->view.store, &(problem_t){0}));
     *(metric_report_t *)call->reply = metrics_report(call->metrics, call->arena);
     return ST_OK;
 }
@@ -69,7 +74,7 @@ static const handler_t common_handlers[] = {
     {MSG_PING, answer_ping},
     {MSG_VERSION_STATUS, answer_version_status},
     {MSG_CLUSTER_SHARE, share_cluster},
-    {MSG_METRICS, answer_metrics},
+    {MSG_METRICS, call_report_metrics},
     {MSG_DISK_STATUS, answer_disk_status},
     {MSG_CHECKPOINT_MAKE, make_checkpoint},
     {MSG_CHECKPOINT_KEEP, backups_keep_checkpoint},
@@ -435,7 +440,10 @@ engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings
                        .lease_ends_ms = is_replica ? 0 : INT64_MAX};
     metric_set(self->metrics, METRIC_PROGRAM_VERSION, (int64_t)program_version);
     store_options_t options = {settings->store_cache_mb, settings->min_free_mb, actor->merge};
-    self->store = store_open(identity, &options, problem);
+    /* A replica's database is rightly replaced, and the others know when it is behind. */
+    store_guard_t guard = {is_replica ? NULL : settings->data, settings->scrub_every_s,
+                           settings->scrub_mb};
+    self->store = store_open_guarded(identity, &options, &guard, problem);
     if (self->store)
         self->journal = journal_open(self->store, actor->derive, settings->change_log_mb, problem);
     if (self->journal && engine_refresh_state(self, false, now_ms, problem) == ST_OK)

@@ -38,6 +38,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The {{ $labels.role }} {{ $labels.member }} cannot write; check its disk"
+      - alert: ShortwireStoreDamaged
+        expr: max by (role, member) (shortwire_store_damaged) > 0
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "The {{ $labels.role }} {{ $labels.member }} has a damaged file; its log names it and the remedy"
       - alert: ShortwireStorageSlow
         expr: histogram_quantile(0.99, max by (le, role, member) (rate(shortwire_store_commit_seconds_bucket[5m]))) > 0.25
         for: 10m

@@ -96,6 +96,9 @@
     X(BACKUP_FOLLOWERS, GAUGE, FOR_ACTORS, "backup_followers", "", "Continuous backups that are reading this member's log") \
     X(CHECKPOINTS, GAUGE, FOR_ACTORS, "backup_checkpoints", "", "Checkpoints held for backups under way") \
     X(COMMIT_FAILURES, COUNTER, FOR_ACTORS, "store_commit_failures_total", "", "Groups of changes that could not be written") \
+    X(STORE_DAMAGED, GAUGE, FOR_ACTORS, "store_damaged", "", "1 once the scrub, a read or a write has met a damaged file") \
+    X(SCRUB_BYTES, COUNTER, FOR_ACTORS, "store_scrub_bytes_total", "", "Bytes that the scrub has read from the disk") \
+    X(SCRUB_PASSES, COUNTER, FOR_ACTORS, "store_scrub_passes_total", "", "Times that the scrub has read all of the store's files") \
     X(GROUP_EPOCH, GAUGE, FOR_ACTORS, "group_epoch", "", "Rises whenever a replica becomes primary; 0 without replicas") \
     X(GROUP_REPLICAS, GAUGE, FOR_ACTORS, "group_replicas", "", "Replicas in this member's group") \
     X(GROUP_IN_SYNC, GAUGE, FOR_ACTORS, "group_in_sync", "", "Those that are in sync and answer, the primary included") \

@@ -91,6 +91,8 @@
     NUMBER(click_retention_days, FOR_ANALYTICS, "N", 0, 0, 36500, "Whole days of raw clicks to keep before today; 0 keeps all. Stats are kept in any case") \
     NUMBER(store_cache_mb, FOR_ACTORS, "N", 64, 1, 1048576, "Most memory for each actor's RocksDB blocks, indexes and filters") \
     NUMBER(change_log_mb, FOR_ACTORS, "N", 16, 1, 65536, "Recent changes that each actor keeps for those who follow it") \
+    NUMBER(scrub_every_s, FOR_ACTORS, "N", 86400, 0, 31536000, "Pause between two readings of an actor's files that look for damage; 0 for none") \
+    NUMBER(scrub_mb, FOR_ACTORS, "N", 4, 1, 4096, "Most MiB a second that each actor reads for that") \
     NUMBER(min_free_mb, FOR_ACTORS, "N", 64, 0, 1073741824, "Refuse writes while the disk has less room than this")
 /* clang-format on */
 

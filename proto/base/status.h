@@ -27,7 +27,7 @@
     X(DELETED,           17, 410, "link_deleted",       "The link was deleted") \
     X(TOO_LARGE,         18, 413, "too_large",          "The request is too large") \
     X(INTERNAL,          20, 500, "internal_error",     "Internal error") \
-    X(CORRUPT,           21, 500, "corrupt_data",       "Stored data is damaged") \
+    X(CORRUPT,           21, 503, "corrupt_data",       "Stored data is damaged") \
     X(UNAVAILABLE,       22, 503, "unavailable",        "A part of the service is down") \
     X(TIMEOUT,           23, 503, "timeout",            "A part of the service did not answer") \
     X(BUSY,              24, 503, "busy",               "The service is overloaded") \

@@ -2,7 +2,6 @@
 #include "proto/base/random.h"
 #include "proto/model/accounts.h"
 #include "storage/directory/keys.h"
-#include "storage/directory/revocations.h"
 #include "storage/repair/rebuild.h"
 
 static uint64_t number_of_shard(arena_t *arena, cluster_t *cluster, uint64_t id) {
@@ -90,6 +89,8 @@ static status_t mend_cluster(rebuild_t *self) {
     take_claims(repair, &cluster);
     TRY(check_map(repair, &cluster));
     cluster.version += REPAIR_JUMP;
+    if (cluster.deployment_version < repair->identity->format)
+        cluster.deployment_version = repair->identity->format;
     return rebuild_put(self, CLUSTER_KEY, ENCODE(repair->arena, cluster, &cluster));
 }
 
@@ -111,18 +112,6 @@ static status_t expect_tenant(rebuild_t *self, slice_t tenant_id) {
     return rebuild_put(self, key, ENCODE(arena, tenant, &tenant));
 }
 
-/* Stores all of a revocation's rows again. A link's goes back into the set that gateways enforce,
- * until one of them has written it to the link. */
-static status_t unsettle(const view_t *view, slice_t record, change_t *change) {
-    revocation_t before;
-    TRY(view_decode(view, &revocation_type, arena_copy(view->arena, record), &before));
-    revocation_t after = before;
-    after.expires_from_set_at_ms = 0;
-    if (before.host.len || before.stored_code.len || !before.expires_from_set_at_ms)
-        revocations_store(change, view->arena, &before, &after);
-    return ST_OK;
-}
-
 static status_t mend_record(rebuild_t *self, slice_t key, slice_t value, void *context) {
     (void)context;
     api_key_t api_key;
@@ -138,7 +127,7 @@ static status_t mend_record(rebuild_t *self, slice_t key, slice_t value, void *c
         return expect_tenant(self, domain.tenant_id);
     case DIRECTORY_LINK_REVOCATION:
     case DIRECTORY_HOST_REVOCATION:
-        TRY(unsettle(&self->view, value, &change));
+        TRY(rebuild_revocation(&self->view, value, &change));
         return rebuild_apply(self, &change);
     default:
         return ST_OK;
@@ -149,40 +138,4 @@ status_t rebuild_directory(rebuild_t *self) {
     TRY(rebuild_walk_remains(self, FAMILY_RECORDS, NULL, rebuild_copy, NULL));
     TRY(mend_cluster(self));
     return rebuild_walk_records(self, (key_range_t){0}, mend_record, NULL);
-}
-
-static status_t resend_all(journal_t *journal, int64_t now_ms, problem_t *problem) {
-    enum { GROUP_BYTES = 4 * 1024 * 1024 };
-    arena_t arena = {0}, row_arena = {0};
-    view_t view = journal_view(journal, &arena, problem);
-    slice_t prefix = arena_printf(&arena, "%c", DIRECTORY_LINK_REVOCATION);
-    cursor_t *cursor =
-        cursor_open(&view, FAMILY_RECORDS, key_range_of_prefix(&arena, prefix), SCAN_FORWARD);
-    status_t status = ST_OK;
-    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
-        arena_reset(&row_arena);
-        change_t change = {.at_ms = now_ms};
-        status = unsettle(&(view_t){.arena = &row_arena, .problem = problem}, value, &change);
-        if (status != ST_OK || !change.edits.count)
-            continue;
-        journal_append(journal, &change);
-        status = journal_apply(journal, &change, problem);
-        if (status == ST_OK && journal_pending_bytes(journal) >= GROUP_BYTES)
-            status = journal_commit(journal, now_ms, problem);
-    }
-    status_t closed = cursor_close(&cursor);
-    arena_free(&arena);
-    arena_free(&row_arena);
-    TRY(closed);
-    TRY(status);
-    return journal_commit(journal, now_ms, problem);
-}
-
-status_t repair_resend_revocations(identity_t *directory, int64_t now_ms, problem_t *problem) {
-    store_t *store = store_open(directory, &(store_options_t){.cache_mb = 8}, problem);
-    journal_t *journal = store ? journal_open(store, NULL, 1, problem) : NULL;
-    status_t status = journal ? resend_all(journal, now_ms, problem) : problem->status;
-    journal_close(&journal);
-    store_close(&store);
-    return status;
 }

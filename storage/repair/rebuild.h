@@ -33,6 +33,10 @@ rebuild_visit_fn rebuild_copy;
 
 void rebuild_note(rebuild_t *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Stores all of a revocation's rows again. A link's goes back into the set that gateways enforce,
+ * until one of them has written it to the link. */
+status_t rebuild_revocation(const view_t *view, slice_t record, change_t *change);
+
 typedef status_t rebuild_role_fn(rebuild_t *self);
 rebuild_role_fn rebuild_shard, rebuild_directory, rebuild_allocator, rebuild_analytics;
 

@@ -44,8 +44,10 @@ status_t repair_finish_exchange(const char *directory, const char *keep_as, prob
 /* Reads a sound shard's claim. */
 status_t repair_read_claim(const identity_t *shard, shard_claim_t *claim, problem_t *problem);
 
-/* For a sound directory, after a shard has lost changes: has gateways write every link's revocation
- * to that link again. */
-status_t repair_resend_revocations(identity_t *directory, int64_t now_ms, problem_t *problem);
+/* For a sound directory, after a shard has lost changes. Has gateways write every link's revocation
+ * to that link again. Unless `allocator` is NULL, also keeps every code generated so far from being
+ * claimed as an alias. */
+status_t repair_protect_lost_links(identity_t *directory, const identity_t *allocator,
+                                   int64_t now_ms, problem_t *problem);
 
 #endif

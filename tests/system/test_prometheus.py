@@ -21,7 +21,7 @@ def test_promtool_accepts_the_configuration_and_its_rules():
 def test_every_panel_has_data_and_an_outage_raises_an_alert(sandbox):
     metrics, port = f"127.0.0.1:{sandbox.port()}", sandbox.port()
     deployment = Serve(sandbox, shards=1, exposed=True, metrics_listen=metrics).start()
-    shard = deployment.add("shard").start()
+    shard = deployment.add("shard", scrub_every_s=1).start()
     joiner(sandbox, deployment, shards=1).start()
     configuration = (FOLDER / "prometheus.yml").read_text().replace("127.0.0.1:9108", metrics)
     (sandbox.directory / "prometheus.yml").write_text(
@@ -54,10 +54,15 @@ def test_every_panel_has_data_and_an_outage_raises_an_alert(sandbox):
     for rule in rules:
         for selector in re.findall(r"\b(?:shortwire_\w+|up)(?:{.*?})?", rule["query"]):
             assert ask("query", query=selector)["result"], f"{rule['name']} needs {selector}"
+
+    def await_alert(name, role):
+        eventually(lambda: [alert["labels"]["role"] for alert in ask("alerts")["alerts"]
+                            if alert["labels"]["alertname"] == name] == [role], name, interval=0.2)
+
+    (shard.data / "db" / "CURRENT").write_text("rot")
+    await_alert("ShortwireStoreDamaged", "shard")
     shard.kill()
-    eventually(lambda: [alert["labels"]["role"] for alert in ask("alerts")["alerts"]
-                        if alert["labels"]["alertname"] == "ShortwireMemberDown"] == ["shard"],
-               "the alert", interval=0.2)
+    await_alert("ShortwireMemberDown", "shard")
 
 
 def test_a_log_line_has_its_requests_id_and_no_secret(sandbox):

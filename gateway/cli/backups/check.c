@@ -4,67 +4,13 @@
 
 #include "gateway/cli/backups/commands.h"
 #include "gateway/cli/backups/inspection.h"
-#include "gateway/cli/layout.h"
+#include "gateway/cli/damage/data_check.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
-#include "proto/base/file.h"
 #include "proto/base/table.h"
 #include "proto/model/timestamp.h"
 #include "storage/backup/files.h"
 #include "storage/backup/log_files.h"
-
-static status_t check_role(inspection_t *inspection, const char *path) {
-    problem_t *problem = inspection->problem;
-    identity_t *identity = identity_inspect(path, problem);
-    if (!identity && problem->status == ST_BUSY)
-        return problem_set(problem, ST_BUSY,
-                           "%s is in use. Stop its process first, or run `shortwire backup`, which "
-                           "makes the same check on a copy",
-                           path);
-    if (!identity && (problem->status == ST_CORRUPT || problem->status == ST_NOT_FOUND)) {
-        terminal_print("%s: %s", path, problem->detail);
-        inspection->faults++;
-        return ST_OK;
-    }
-    if (!identity)
-        return problem->status;
-    status_t status = ST_OK;
-    if (identity->role == ROLE_GATEWAY)
-        terminal_print("%s: a gateway has no store to check", path);
-    else
-        status = inspect_store(inspection, path, identity);
-    identity_close(&identity);
-    return status;
-}
-
-static bool holds_a_role(arena_t *arena, const char *path) {
-    return identity_exists(path) || path_exists(path_join(arena, path, "db"));
-}
-
-static status_t check_data(inspection_t *inspection, const char *root) {
-    arena_t *arena = inspection->arena;
-    TRY(layout_check_not_restoring(root, arena, inspection->problem));
-    if (holds_a_role(arena, root))
-        return check_role(inspection, root);
-    entry_list_t entries;
-    TRY(directory_list(arena, root, &entries, inspection->problem));
-    const char *directory = path_join(arena, root, role_name(ROLE_DIRECTORY));
-    size_t found = holds_a_role(arena, directory);
-    if (found)
-        TRY(check_role(inspection, directory));
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *name = entries.items[i].name, *path = path_join(arena, root, name);
-        if (strcmp(path, directory) == 0 || strcmp(name, role_name(ROLE_GATEWAY)) == 0 ||
-            !holds_a_role(arena, path))
-            continue;
-        found++;
-        TRY(check_role(inspection, path));
-    }
-    return found ? ST_OK
-                 : problem_set(inspection->problem, ST_NOT_FOUND,
-                               "%s is neither a data directory nor one of backups; check --data",
-                               root);
-}
 
 /* Backups share files, so `outcomes` remembers each one's problem_t. */
 static uint64_t count_bad_files(archive_t *archive, const manifest_t *manifest, table_t *outcomes) {
@@ -181,7 +127,7 @@ static status_t run(invocation_t *invocation) {
         archive_close(&archive);
         TRY(status);
     } else {
-        TRY(check_data(&inspection, path));
+        TRY(data_check(&inspection, path));
     }
     if (inspection.faults)
         return problem_set(invocation->problem, ST_CORRUPT, "%s is damaged", path);

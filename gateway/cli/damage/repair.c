@@ -30,9 +30,9 @@ typedef struct {
 } session_t;
 
 static const char *const losses[ROLE_LIMIT] = {
-    [ROLE_SHARD] = "Links made in the lost changes are gone, and nothing keeps their codes from "
-                   "being claimed. Links that were edited, deleted or REVOKED in them may work as "
-                   "before.",
+    [ROLE_SHARD] =
+        "Links made in the lost changes are gone, and their aliases can be claimed. Links "
+        "that were edited, deleted or REVOKED in them may work as before.",
     [ROLE_DIRECTORY] = "Tenants, keys and domains made in the lost changes are gone. REVOKED KEYS "
                        "MAY WORK AGAIN, and revocations and suspensions may be undone: review "
                        "them before you open the service.",
@@ -168,8 +168,10 @@ static status_t repair_role(session_t *self, const identity_t *identity) {
 
 /* The directory comes first in the list and is repaired last, as it may need the shards' claims. */
 static status_t repair_roles(session_t *self) {
+    const identity_t *allocator = NULL;
     for (size_t i = self->role_count; i-- > 0;) {
         identity_t *identity = self->roles[i];
+        allocator = identity->role == ROLE_ALLOCATOR ? identity : allocator;
         TRY(repair_role(self, identity));
         if (identity->role == ROLE_SHARD)
             TRY(repair_read_claim(identity, &LIST_ADD(self->arena, self->claims), self->problem));
@@ -177,8 +179,9 @@ static status_t repair_roles(session_t *self) {
         TRY(standing_load(identity->directory, &standing, self->problem));
         /* A change to one replica's log alone would set it apart from the others. */
         if (identity->role == ROLE_DIRECTORY && self->has_lost_links && !standing.id) {
-            TRY(repair_resend_revocations(identity, self->now_ms, self->problem));
-            terminal_print("The revocations that the directory has will be applied again.");
+            TRY(repair_protect_lost_links(identity, allocator, self->now_ms, self->problem));
+            terminal_print("The revocations that the directory has will be applied again%s.",
+                           allocator ? ", and no generated code that is lost can be claimed" : "");
         }
     }
     return ST_OK;

@@ -1,0 +1,93 @@
+/* What the directory can do for a shard that has lost changes. */
+#include "proto/model/lost_codes.h"
+#include "storage/allocator/ranges.h"
+#include "storage/directory/keys.h"
+#include "storage/directory/revocations.h"
+#include "storage/repair/rebuild.h"
+
+status_t rebuild_revocation(const view_t *view, slice_t record, change_t *change) {
+    revocation_t before;
+    TRY(view_decode(view, &revocation_type, arena_copy(view->arena, record), &before));
+    revocation_t after = before;
+    after.expires_from_set_at_ms = 0;
+    if (before.host.len || before.stored_code.len || !before.expires_from_set_at_ms)
+        revocations_store(change, view->arena, &before, &after);
+    return ST_OK;
+}
+
+static status_t resend_revocations(journal_t *journal, int64_t now_ms, problem_t *problem) {
+    enum { GROUP_BYTES = 4 * 1024 * 1024 };
+    arena_t arena = {0}, row_arena = {0};
+    view_t view = journal_view(journal, &arena, problem);
+    slice_t prefix = arena_printf(&arena, "%c", DIRECTORY_LINK_REVOCATION);
+    cursor_t *cursor =
+        cursor_open(&view, FAMILY_RECORDS, key_range_of_prefix(&arena, prefix), SCAN_FORWARD);
+    status_t status = ST_OK;
+    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
+        arena_reset(&row_arena);
+        change_t change = {.at_ms = now_ms};
+        status =
+            rebuild_revocation(&(view_t){.arena = &row_arena, .problem = problem}, value, &change);
+        if (status != ST_OK || !change.edits.count)
+            continue;
+        journal_append(journal, &change);
+        status = journal_apply(journal, &change, problem);
+        if (status == ST_OK && journal_pending_bytes(journal) >= GROUP_BYTES)
+            status = journal_commit(journal, now_ms, problem);
+    }
+    status_t closed = cursor_close(&cursor);
+    arena_free(&arena);
+    arena_free(&row_arena);
+    TRY(closed);
+    TRY(status);
+    return journal_commit(journal, now_ms, problem);
+}
+
+static status_t load_counter(const identity_t *allocator, arena_t *arena, counter_t *counter,
+                             problem_t *problem) {
+    view_t view = {.arena = arena, .problem = problem};
+    view.store =
+        store_open_to_read(allocator->directory, &(store_options_t){.cache_mb = 1}, problem);
+    status_t status = view.store ? VIEW_LOAD(&view, FAMILY_RECORDS, COUNTER_KEY, counter, counter)
+                                 : problem->status;
+    store_close(&view.store);
+    return allow_missing(status);
+}
+
+static status_t list_lost_codes(journal_t *journal, const identity_t *allocator, int64_t now_ms,
+                                const view_t *view) {
+    arena_t *arena = view->arena;
+    cluster_t cluster;
+    counter_t counter = {0};
+    TRY(VIEW_LOAD(view, FAMILY_RECORDS, CLUSTER_KEY, cluster, &cluster));
+    TRY(load_counter(allocator, arena, &counter, view->problem));
+    uint64_t region = cluster.duties.own;
+    if (counter.permutation_key.len)
+        id_spans_add(&cluster.lost_codes, arena,
+                     (id_span_t){counter.permutation_key, region, counter.current_counter});
+    id_spans_add(&cluster.lost_codes, arena,
+                 (id_span_t){derived_code_key(arena, cluster.hash_key), region, DERIVED_CODE_IDS});
+    cluster.version++;
+    change_t change = {.at_ms = now_ms};
+    change_put(&change, arena, CLUSTER_KEY, ENCODE(arena, cluster, &cluster));
+    journal_append(journal, &change);
+    return journal_apply(journal, &change, view->problem);
+}
+
+status_t repair_protect_lost_links(identity_t *directory, const identity_t *allocator,
+                                   int64_t now_ms, problem_t *problem) {
+    store_t *store = store_open(directory, &(store_options_t){.cache_mb = 8}, problem);
+    journal_t *journal = store ? journal_open(store, NULL, 1, problem) : NULL;
+    status_t status = journal ? ST_OK : problem->status;
+    arena_t arena = {0};
+    if (journal && allocator) {
+        view_t view = journal_view(journal, &arena, problem);
+        status = list_lost_codes(journal, allocator, now_ms, &view);
+    }
+    if (journal && status == ST_OK)
+        status = resend_revocations(journal, now_ms, problem);
+    arena_free(&arena);
+    journal_close(&journal);
+    store_close(&store);
+    return status;
+}
