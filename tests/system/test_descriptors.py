@@ -25,7 +25,7 @@ def test_a_hard_limit_that_is_too_low_is_named_before_any_data_is_made(sandbox):
 
 
 def test_the_limit_that_the_refusal_asks_for_is_enough(sandbox):
-    deployment = limited(Serve(sandbox, shards=8, exposed=True), "32")
+    deployment = limited(Serve(sandbox, shards=24, exposed=True), "32")
     needed = deployment.home.refusal(2).partition(" needs ")[2].split()[0]
     api = limited(deployment, needed).start().api
     assert_leads(api, api.create())

@@ -1,5 +1,6 @@
 #include "gateway/cli/node/node.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "gateway/cli/node/greeting.h"
@@ -55,7 +56,7 @@ static void prepare_process(node_t *self) {
 
 /* Refuses a limit under which the process could not even start, before it has made any file. */
 static status_t claim_descriptors(node_t *self, const layout_t *layout) {
-    enum { FOR_THE_PROCESS = 64, FOR_EACH_ROLE = 16, MORE_FOR_A_REPLICA = 16 };
+    enum { FOR_THE_PROCESS = 64, FOR_EACH_ROLE = 20, MORE_FOR_A_REPLICA = 16 };
     uint64_t limit = descriptors_raise_limit();
     uint64_t needed =
         FOR_THE_PROCESS +
@@ -249,6 +250,10 @@ status_t node_run(unsigned roles, const settings_t *settings, problem_t *problem
     if (status == ST_OK)
         status = supervise(&self);
     stop(&self);
+    /* The cause reaches here only as text, from RocksDB as from our own files. */
+    if (status != ST_OK && strstr(problem->detail, strerror(EMFILE)))
+        problem_set(problem, status, "%s. The limit is %" PRIu64 ". " DESCRIPTORS_REMEDY,
+                    problem->detail, descriptors_raise_limit());
     return self.was_told_to_stop && (status == ST_NOT_FOUND || status == ST_UNAVAILABLE) ? ST_OK
                                                                                          : status;
 }
