@@ -6,13 +6,14 @@ from urllib.parse import quote
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from harness import Sandbox, Split, eventually, unique
+from harness import Serve, Sandbox, Split, eventually, unique
 from harness.accounts import (json_of, list_all, make_key, make_tenant, revoke_key, unique_domain,
                               visit_at)
 from harness.browser import Browser
 from harness.clicks import add_clicks
 from harness.regions import joiner
 from harness.replicas import Hosts
+from harness.upgrades import OLD, on_previous
 from harness.wire_records import CERT_ACTIVE, CERT_FAILED, CHECK_FAILED
 
 pytestmark = pytest.mark.xdist_group("dashboard")
@@ -455,6 +456,16 @@ def test_the_operator_revokes_a_host_and_drains_a_shard(app):
     app.click("Drain")
     app.click("Drain the shard")
     app.sees("Drained", ".badge")
+
+
+def test_the_cluster_view_names_who_holds_an_upgrade_back(sandbox):
+    home = Serve(sandbox, shards=1, exposed=True)
+    on_previous(home.home)
+    with App(joiner(sandbox, home.start(), shards=1).start()) as app:
+        app.sign_in(app.operator)
+        app.go("/cluster")
+        app.sees(f"stays at version {OLD} while", ".notice")
+        app.sees(f"region 0 runs version {OLD}", ".notice")
 
 
 def test_each_group_of_replicas_shows_its_epoch_lag_and_warnings(sandbox):

@@ -11,3 +11,5 @@ add_library(slow-names MODULE slow_names.c)
 
 add_executable(shortwire-previous previous_version.c)
 target_link_libraries(shortwire-previous PRIVATE cli)
+add_executable(example-client-previous ${CMAKE_SOURCE_DIR}/docs/examples/client.c previous_version.c)
+target_link_libraries(example-client-previous PRIVATE proto)
