@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from harness import Serve, Sandbox, Split, eventually, unique
+from harness import Sandbox, Serve, Split, eventually, unique
 from harness.accounts import (json_of, list_all, make_key, make_tenant, revoke_key, unique_domain,
                               visit_at)
 from harness.browser import Browser
