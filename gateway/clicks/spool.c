@@ -18,7 +18,6 @@
 
 #define MAGIC SLICE("\xc1sw1")
 #define SUFFIX ".clicks"
-#define DAMAGED_SUFFIX ".damaged"
 
 enum { AT_LENGTH = 4, AT_CHECKSUM = 8, HEAD_BYTES = 16, NAME_DIGITS = 15, MAX_DAMAGED_FILES = 64 };
 enum { FILE_FULL_BYTES = 1024 * 1024, FILE_MAX_BYTES = 2 * FILE_FULL_BYTES + BATCH_MAX_BYTES };
@@ -240,16 +239,17 @@ status_t spool_inspect(const char *directory, arena_t *arena, text_list_t *damag
     return status;
 }
 
-static void keep_damaged(spool_t *self, int64_t started_ms) {
-    size_t kept = 0;
-    rewinddir(self->directory);
-    for (const struct dirent *entry; (entry = readdir(self->directory));)
-        kept += slice_ends_with(slice_of(entry->d_name), SLICE(DAMAGED_SUFFIX));
-    name_t name;
-    snprintf(name.text, sizeof name.text, "%0*" PRId64 DAMAGED_SUFFIX, NAME_DIGITS, started_ms);
-    int folder = dirfd(self->directory);
-    if (kept < MAX_DAMAGED_FILES)
-        (void)renameat(folder, name_of(started_ms).text, folder, name.text);
+static void keep_damaged(const spool_t *self, int64_t started_ms) {
+    arena_t arena = {0};
+    problem_t unused;
+    entry_list_t kept;
+    const char *folder = arena_printf(&arena, "%s.damaged", self->path).ptr;
+    name_t name = name_of(started_ms);
+    if (directory_make(folder, &unused) == ST_OK &&
+        directory_list(&arena, folder, &kept, &unused) == ST_OK && kept.count < MAX_DAMAGED_FILES)
+        path_move(path_join(&arena, self->path, name.text), path_join(&arena, folder, name.text),
+                  &unused);
+    arena_free(&arena);
 }
 
 status_t spool_remove(spool_t *self, const spool_file_t *file, problem_t *problem) {

@@ -29,7 +29,7 @@ typedef struct {
 
 /* Nothing is appended to that file afterwards. ST_NOT_FOUND when the spool is empty. */
 status_t spool_read_oldest(spool_t *self, arena_t *arena, spool_file_t *file, problem_t *problem);
-/* A damaged file is kept under another name, if there are not too many of those. */
+/* A damaged file is moved to a folder beside the spool, unless that has too many already. */
 status_t spool_remove(spool_t *self, const spool_file_t *file, problem_t *problem);
 
 /* For the reading thread: makes what was appended survive a power cut too. */

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from harness import Split, assert_problem, assert_redirect, at_once, eventually, unique
+from harness.process import output_of
 
 WEBKIT = "AppleWebKit/605.1.15 (KHTML, like Gecko)"
 PHONE = {"User-Agent": f"Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) {WEBKIT} Mobile/15"}
@@ -271,7 +272,10 @@ def test_a_spool_that_is_torn_or_delivered_twice_counts_once(split):
     content = b"".join(path.read_bytes() for path in files)
     damaged_copy = os.urandom(99) + content + content[:30]
     files[0].with_name("000000000000001.clicks").write_bytes(damaged_copy)
+    assert "001.clicks is torn or damaged" in output_of("check", "--data", split.gateway.data)
     assert_final_count(split.start(), link, 10)
+    [kept] = split.gateway.data.glob("spool.damaged/*")
+    assert kept.read_bytes() == damaged_copy
     metrics = split.api.metrics()
     assert metrics.total("clicks_duplicate_total") >= 10
     assert metrics.total("click_spool_damaged_total") == 1
