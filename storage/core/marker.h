@@ -24,6 +24,7 @@ typedef struct {
     /* The first and last write-ahead log written since the opening; 0 for none. */
     uint64_t first_log, last_log;
     uint64_t last_log_bytes;
+    uint64_t last_sequence; /* of the last row in that log */
 } marker_t;
 
 /* Zeroed on failure: ST_NOT_FOUND, ST_CORRUPT, or ST_STORAGE if it may not be read. */

@@ -111,6 +111,7 @@ void store_expect_position(store_t *self, position_t position) {
 
 void store_mark_write(store_t *self, bool is_synced) {
     find_last_log(self);
+    self->marking.marker.last_sequence = rocksdb_get_latest_sequence_number(self->db);
     self->marking.marker.position = self->marking.next_position;
     self->marking.has_unsynced = !is_synced;
     if (is_synced)

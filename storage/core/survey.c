@@ -147,6 +147,10 @@ static void survey_log(survey_t *self, uint64_t number, uint64_t previous, uint6
              scan.intact_bytes);
         return;
     }
+    if (number == marker->last_log && check.next_sequence <= marker->last_sequence) {
+        NOTE(self, damage, "%s holds older writes than it should", path);
+        return;
+    }
     if (scan.intact_bytes < size)
         NOTE(self, notes,
              "%s ends with %" PRIu64 " bytes of an unfinished write, as a crash leaves them", path,

@@ -1,8 +1,9 @@
 """Damaging one file of a prepared data directory, and judging what a start and `check` make of it.
 
-    cd tests/system && python3 -m harness.damage CASES [SEED]
+    cd tests/system && python3 -m harness.damage CASES [SEED [JOBS]]
 
-runs many such cases on $SHORTWIRE_BINARY, and prints how they ended.
+runs many such cases on $SHORTWIRE_BINARY, and prints how they ended. One that would change
+nothing is skipped.
 """
 import collections
 import hashlib
@@ -13,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +22,7 @@ from .abuse import revoke
 from .accounts import json_of, list_all, make_key, make_tenant, revoke_key
 from .api import Api
 from .deployment import Serve
+from .openapi import Drift
 from .polling import PATIENCE_S, eventually
 from .process import BINARY, clean_environment
 from .sandbox import Sandbox
@@ -276,6 +279,8 @@ def judge(prepared, case, sandbox, repairs=True):
             broken, unavailable = broken_promises(process, prepared.facts)
         except ConnectionError:
             broken, unavailable = ["it dies on a request"], 0
+        except Drift as error:
+            broken, unavailable = [f"an undocumented answer: {error}"], 0
         outcome = "503" if unavailable else "whole"
         faults += broken
         # `check` also reads blocks that no request here needs.
@@ -292,21 +297,24 @@ def judge(prepared, case, sandbox, repairs=True):
     return outcome, faults
 
 
-def main(count, seed=1):
+def main(count, seed=1, jobs=2):
     repairs = "repair" in run("--help").stdout
     outcomes, kinds = collections.Counter(), collections.Counter()
-    with tempfile.TemporaryDirectory() as folder, Sandbox(Path(folder)) as home:
+
+    def judge_one(case):
+        with tempfile.TemporaryDirectory() as own, Sandbox(Path(own)) as sandbox:
+            return case, *judge(prepared, case, sandbox, repairs)
+
+    with (tempfile.TemporaryDirectory() as folder, Sandbox(Path(folder)) as home,
+          ThreadPoolExecutor(jobs) as pool):
         prepared = Prepared(home)
-        for case in cases(4 * count, seed):
-            with tempfile.TemporaryDirectory() as own, Sandbox(Path(own)) as sandbox:
-                outcome, faults = judge(prepared, case, sandbox, repairs)
-            if outcome != "skipped":
-                outcomes["FAILED" if faults else outcome] += 1
+        for case, outcome, faults in pool.map(judge_one, cases(count, seed)):
+            outcomes["FAILED" if faults else outcome] += 1
             kinds.update(fault.partition(":")[0] for fault in faults if fault[0] != "\n")
             if faults:
                 print(case, *faults, sep="; ", flush=True)
-            if outcomes.total() == count:
-                break
+            if outcomes.total() % 100 == 0:
+                print(dict(outcomes), flush=True)
     print(dict(outcomes), dict(kinds), sep="\n")
     return 1 if outcomes["FAILED"] else 0
 

@@ -155,6 +155,18 @@ static void any_cut_of_any_needed_log_is_found(void **state) {
     assert_int_equal(survey_all(), ST_OK);
 }
 
+static void a_log_with_an_earlier_ones_content_is_found(void **state) {
+    (void)state;
+    put_records(0, 10, true);
+    slice_t earlier = content_of(path_of(numbers_of(".log").items[0], ".log"));
+    close_store();
+    open_store();
+    put_records(10, 11, true);
+    close_store();
+    overwrite(path_of(numbers_of(".log").items[0], ".log"), earlier);
+    assert_int_equal(survey_all(), ST_CORRUPT);
+}
+
 static size_t count_records(void) {
     view_t view = {store, .arena = &files_arena, .problem = &failure};
     cursor_t *cursor = cursor_open(&view, FAMILY_RECORDS, (key_range_t){0}, SCAN_FORWARD);
@@ -251,6 +263,7 @@ int main(void) {
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
         CASE(any_cut_of_any_needed_log_is_found),
+        CASE(a_log_with_an_earlier_ones_content_is_found),
         CASE(a_flipped_bit_in_a_table_is_found_or_harmless),
         CASE(a_table_is_salvaged_around_its_damage),
         CASE(deleted_records_are_not_salvaged),
