@@ -17,10 +17,11 @@ def run(*command, input=None):
 
 
 def why_no_namespaces():
-    """None if this user may make namespaces, join them and filter their packets."""
+    """None if this user may make namespaces, join them, filter their packets and mount a tmpfs."""
     try:
         run(*IN_OWN_NETWORK, "sh", "-ec", "ip link add name hub type bridge; "
-            "ip link add name near type veth peer name far; nft add table ip partition")
+            "ip link add name near type veth peer name far; nft add table ip partition; "
+            "unshare --mount mount -t tmpfs tmpfs /tmp")
     except OSError as error:
         return str(error)
     return None

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from ..disks import small_disk
 from ..machines import Loopback, Namespace
 from ..sandbox import Sandbox
 from .clients import Clients
@@ -16,6 +17,8 @@ from .history import DONE
 from .schedule import schedule
 from .verdict import broken_guarantees
 
+DISK_MB = 256
+
 
 def inflict(cluster, clients, fault, dice):
     if fault.is_in_move:
@@ -23,7 +26,7 @@ def inflict(cluster, clients, fault, dice):
     else:
         cluster.await_no_move()
     # Seeded apart, as the number of groups depends on timing.
-    dice = random.Random(dice.random())
+    dice = cluster.dice = random.Random(dice.random())
     hold_s = cluster.failover_s * dice.uniform(*(0, 1.3) if dice.random() < 0.3 else (1.3, 2.5))
     awaits_writes = dice.random() < 0.6
     group = dice.choice([group for group in cluster.groups if group[0] == fault.role])
@@ -37,9 +40,16 @@ def inflict(cluster, clients, fault, dice):
     clients.await_progress()
 
 
+def make_disk(sandbox, number):
+    mount_point = sandbox.directory / f"disk-{number}"
+    mount_point.mkdir()
+    return sandbox.cleanups.enter_context(small_disk(mount_point, DISK_MB))
+
+
 def run(options, sandbox):
-    machines = Namespace.several(sandbox, 3) if options.partitions else [Loopback(sandbox)] * 3
-    cluster = Cluster(sandbox, machines, options.shape, options.failover_ms)
+    machines = Namespace.several(sandbox, 3) if options.namespaces else [Loopback(sandbox)] * 3
+    disks = [make_disk(sandbox, number) for number in range(3) if options.namespaces]
+    cluster = Cluster(sandbox, machines, disks, options.shape, options.failover_ms)
     cluster.start()
     cluster.wait_whole()
     allocators = ([each.endpoint for each in cluster.groups["allocator", "main"]],
@@ -50,7 +60,7 @@ def run(options, sandbox):
     try:
         with clients:
             clients.await_progress()
-            for fault in schedule(dice, options.faults, options.partitions):
+            for fault in schedule(dice, options.faults, options.namespaces):
                 inflict(cluster, clients, fault, dice)
         cluster.await_no_move()
         broken = broken_guarantees(clients, cluster.api, cluster.steady)
@@ -71,7 +81,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path)
     parser.add_argument("--shape", choices=["serve", "roles"], required=True)
-    parser.add_argument("--partitions", action="store_true")
+    parser.add_argument("--namespaces", action="store_true", help="for partitions and full disks")
     for name in "faults", "seed", "failover-ms", "pause-ms":
         parser.add_argument(f"--{name}", type=int, required=True)
     options = parser.parse_args()

@@ -1,6 +1,8 @@
 """Three machines with a replica of every group each, and gateways that are never struck."""
 import itertools
+import random
 import secrets
+import shutil
 import signal
 
 from ..accounts import json_of
@@ -15,14 +17,18 @@ PATIENCE_S = 120  # a partition leaves TCP backing off, and a move that failed b
 MAIN = [("directory", "main"), ("allocator", "main"), ("analytics", "main"), ("shard", "main-1")]
 SETTINGS = {"base_url": "https://sho.rt", "range_size": 10, "change_log_mb": 1, "workers": 32,
             "move_pause_ms": 80, "limit_misses": 0, "limit_address_creates": 0,
-            "limit_key_creates": 0, "limit_tenant_creates": 0}
+            "limit_key_creates": 0, "limit_tenant_creates": 0, "min_free_mb": 8,
+            "scrub_every_s": 2, "scrub_mb": 64}
 
 
 class Cluster:
-    """`shape` is "serve" or "roles". `groups` has the processes of each (role, name)."""
+    """`shape` is "serve" or "roles". `groups` has the processes of each (role, name).
 
-    def __init__(self, sandbox, machines, shape, failover_ms):
+    `disks` has a small disk for each machine, or is empty."""
+
+    def __init__(self, sandbox, machines, disks, shape, failover_ms):
         self.sandbox, self.machines, self.failover_s = sandbox, machines, failover_ms / 1000
+        self.disks, self.dice = disks, random.Random()
         self.etcd = Etcd(sandbox, machines)
         self.secret, self.key = secrets.token_hex(32), f"sw_{secrets.token_hex(24)}"
         self._settings = SETTINGS | {
@@ -55,6 +61,8 @@ class Cluster:
                 bind=f"tcp://{machine.address}:{machine.port()}",
                 listen=f"{machine.address}:{machine.http_port()}"))
             replicas[-1].wrapper = machine.wrapper
+            if self.disks:
+                replicas[-1].settings["data"] = self.disks[number].path / replicas[-1].name
         return replicas
 
     def start(self):
@@ -91,6 +99,10 @@ class Cluster:
                        for each in rosters[group]["replicas"])
                    for group, processes in self.groups.items() if process in processes)
 
+    def directories_of(self, process):
+        return [self._directory(group, process)
+                for group, processes in self.groups.items() if process in processes]
+
     def _extra_shard(self, status):
         member = self.etcd.rosters()[self._extra]["member"]
         return next((shard for shard in status["shards"] if shard["id"] == member), None)
@@ -116,7 +128,8 @@ class Cluster:
             elif not shard or shard["slots_to_clean"] == 0:
                 if self._extra:
                     self.stop_and_compare([self._extra])
-                    del self.groups[self._extra]
+                    for process in self.groups.pop(self._extra):
+                        shutil.rmtree(process.data)
                 self._add_shard()
         eventually(is_moving, "slots to move", PATIENCE_S, interval=0.05)
 

@@ -22,7 +22,7 @@ class Fault:
         return f"{self.strike.__name__}{victim}{', in a move' if self.is_in_move else ''}"
 
 
-def _deck(dice, has_partitions, is_in_move):
+def _deck(dice, has_namespaces, is_in_move):
     """Without end. Every kind of fault comes early, and all the cards before any comes again."""
     def victims(roles):
         return list(itertools.product(roles, [True, False]))
@@ -31,8 +31,8 @@ def _deck(dice, has_partitions, is_in_move):
         piles = {strike: victims(ROLES) for strike in strikes.OF_PROCESSES}
         for strike in strikes.OF_ETCD + strikes.COMBINED:
             piles[strike] = victims(dice.sample(ROLES, 1))
-        # A machine has a replica of every group, so a partition strikes all roles at once.
-        for strike in strikes.PARTITIONS if has_partitions else []:
+        # A machine has a replica of every group, so these strike all roles at once.
+        for strike in strikes.OF_MACHINES if has_namespaces else []:
             piles[strike] = victims(dice.sample(ROLES, 2))
         cards = [(turn, dice.random(), Fault(strike, *victim, is_in_move))
                  for strike, pile in piles.items()
@@ -40,9 +40,9 @@ def _deck(dice, has_partitions, is_in_move):
         yield from (fault for *_, fault in sorted(cards))
 
 
-def schedule(dice, count, has_partitions):
+def schedule(dice, count, has_namespaces):
     """A short one takes its faults in a move from where those at rest left off."""
-    still, moving = (_deck(dice, has_partitions, is_in_move) for is_in_move in (False, True))
+    still, moving = (_deck(dice, has_namespaces, is_in_move) for is_in_move in (False, True))
     if count < 2 * SPELL:
         return [Fault(each.strike, each.role, each.is_primary, number >= count // 2)
                 for number, each in zip(range(count), still)]
