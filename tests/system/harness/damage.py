@@ -48,6 +48,7 @@ class Facts:
     revoked: list = field(default_factory=list)
     revoked_keys: list = field(default_factory=list)
     keys: list = field(default_factory=list)
+    spare_key: dict = None
 
 
 def add_facts(api, facts):
@@ -68,7 +69,9 @@ def add_facts(api, facts):
         revoke(client, code=oldest[0])
         facts.revoked.append(oldest[0])
         del facts.links[oldest[0]]
-        key = make_key(client, tenant_id=tenant.id)
+        # A key of the round before, so that its making and its revocation can be lost apart.
+        key = facts.spare_key or make_key(client, tenant_id=tenant.id)
+        facts.spare_key = make_key(client, tenant_id=tenant.id)
         revoke_key(client, key["key_id"])
         facts.revoked_keys.append(key["key"])
     eventually(lambda: all(each["expires_from_set_at"] for each in list_all(api, "revocations")),
