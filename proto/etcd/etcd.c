@@ -205,21 +205,23 @@ static status_t explain_refusal(const etcd_t *self, slice_t url, long status, pr
     const settings_t *settings = self->settings;
     if (wants_token(self) && !settings->etcd_user[0])
         return problem_set(problem, ST_UNAVAILABLE,
-                           "etcd at %.*s has authentication on; give --etcd-user and "
+                           "etcd at %.*s: authentication is on; give --etcd-user and "
                            "--etcd-password-file",
                            SLICE_ARG(url));
     if (reply_says(self, "authentication failed"))
-        return problem_set(problem, ST_UNAVAILABLE,
-                           "etcd at %.*s rejects the user %s (--etcd-user) or the password in %s",
-                           SLICE_ARG(url), settings->etcd_user, settings->etcd_password_file);
+        return problem_set(
+            problem, ST_UNAVAILABLE,
+            "etcd at %.*s: it rejects the user %s (--etcd-user) or the password in %s",
+            SLICE_ARG(url), settings->etcd_user, settings->etcd_password_file);
     if (reply_says(self, "permission denied"))
-        return problem_set(problem, ST_UNAVAILABLE,
-                           "etcd at %.*s denies permission; give the user %s a role with readwrite "
-                           "on the prefix %s",
-                           SLICE_ARG(url), settings->etcd_user, settings->etcd_prefix);
+        return problem_set(
+            problem, ST_UNAVAILABLE,
+            "etcd at %.*s: permission denied; give the user %s a role with readwrite "
+            "on the prefix %s",
+            SLICE_ARG(url), settings->etcd_user, settings->etcd_prefix);
     if (reply_says(self, "CommonName"))
         return problem_set(problem, ST_UNAVAILABLE,
-                           "etcd at %.*s has authentication on, and then refuses a client "
+                           "etcd at %.*s: with authentication on, it refuses a client "
                            "certificate with a common name; give --etcd-cert-file one without",
                            SLICE_ARG(url));
     return problem_set(problem, ST_UNAVAILABLE, "etcd at %.*s answers %ld%s: %.*s", SLICE_ARG(url),
