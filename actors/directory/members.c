@@ -162,20 +162,47 @@ status_t directory_watch_cluster(call_t *call) {
     return ST_OK;
 }
 
+/* A file that was written since the present key's is somebody's choice, whatever it holds. */
+static bool is_older_copy(const cluster_t *cluster, const configure_t *wanted) {
+    for (size_t i = 0; i < cluster->replaced_admin_keys.count; i++)
+        if (slice_equal(cluster->replaced_admin_keys.items[i], wanted->admin_key_hash))
+            return wanted->admin_key_written_at_ms < cluster->admin_key_written_at_ms;
+    return false;
+}
+
+static void replace_admin_key(call_t *call, cluster_t *cluster, const configure_t *wanted) {
+    enum { REMEMBERED = 16 };
+    bytes_list_t earlier = cluster->replaced_admin_keys, replaced = {0};
+    if (cluster->admin_key_hash.len) {
+        /* Damage to its file cannot be told from an edit, so either is at least reported. */
+        log_warning("directory", "the admin key has changed: only the one in its file (admin.key, "
+                                 "or --admin-key-file) works now");
+        LIST_ADD(call->arena, replaced) = cluster->admin_key_hash;
+    }
+    for (size_t i = 0; i < earlier.count && replaced.count < REMEMBERED; i++)
+        LIST_ADD(call->arena, replaced) = earlier.items[i];
+    if (cluster_deployment_version(cluster) >= DEPLOYMENT_V2)
+        cluster->replaced_admin_keys = replaced;
+    cluster->admin_key_hash = wanted->admin_key_hash;
+    cluster->admin_key_written_at_ms = wanted->admin_key_written_at_ms;
+}
+
 status_t directory_configure(call_t *call) {
     const configure_t *wanted = call->request;
     cluster_t cluster;
     TRY(directory_load_cluster(call, &cluster));
-    if (slice_equal(wanted->base_url, cluster.base_url) &&
-        slice_equal(wanted->admin_key_hash, cluster.admin_key_hash))
+    bool is_new_key = !slice_equal(wanted->admin_key_hash, cluster.admin_key_hash);
+    if (is_new_key && is_older_copy(&cluster, wanted)) {
+        log_rarely(LEVEL_ERROR, "directory",
+                   "the admin key's file (admin.key, or --admin-key-file) is an older copy, and its "
+                   "key was replaced and does not work; write the present key or a new one into it");
+        is_new_key = false;
+    }
+    if (!is_new_key && slice_equal(wanted->base_url, cluster.base_url))
         return ST_OK;
-    /* Damage to its file cannot be told from an edit, so either is at least reported. */
-    if (cluster.admin_key_hash.len && !slice_equal(wanted->admin_key_hash, cluster.admin_key_hash))
-        log_warning("directory", "the admin key has changed: only the one in its file (admin.key, "
-                                 "or --admin-key-file) works now");
+    if (is_new_key)
+        replace_admin_key(call, &cluster, wanted);
     cluster.base_url = wanted->base_url;
-    cluster.admin_key_hash = wanted->admin_key_hash;
-    cluster.admin_key_written_at_ms = wanted->admin_key_written_at_ms;
     directory_save_cluster(call, &cluster);
     return ST_OK;
 }

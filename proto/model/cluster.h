@@ -59,7 +59,8 @@ RECORD(upgrade, UPGRADE_FIELDS);
     F(R, 17, u64, deployment_version) /* read it with cluster_deployment_version */ \
     F(R, 18, upgrade, upgrade) \
     F(R, 20, id_span_list, lost_codes) \
-    F(R, 21, u64, hash_key_version) /* the deployment's version when its hash key was made */
+    F(R, 21, u64, hash_key_version) /* the deployment's version when its hash key was made */ \
+    F(R, 22, bytes_list, replaced_admin_keys) /* the hashes of the last few, the newest first */
 RECORD(cluster, CLUSTER_FIELDS);
 /* clang-format on */
 

@@ -1,7 +1,9 @@
 """Guests and the operator's key."""
+import shutil
+
 import pytest
 
-from harness import Api, assert_leads, assert_problem, eventually, unique
+from harness import Api, Serve, assert_leads, assert_problem, eventually, unique
 
 URL = "https://example.com/page"
 FORWARDED = [{"X-Forwarded-For": "203.0.113.7"}, {"Forwarded": "for=203.0.113.7"},
@@ -81,6 +83,22 @@ def test_replacing_the_key_file_rotates_the_key_on_every_gateway(deploy):
     for gateway in deployment.gateways:
         eventually(lambda: deployment.api_at(gateway).link(code).status == 200, "the new key")
         assert_problem(Api(gateway.port, old_key).link(code), 401, "invalid_key")
+
+
+def test_an_older_copy_of_the_key_file_does_not_bring_its_key_back(sandbox):
+    deployment = Serve(sandbox, shards=1).start()
+    old, copy = deployment.api, shutil.copy2(deployment.admin_key_file, sandbox.directory / "old")
+    deployment.admin_key_file.write_text(unique("a-key-that-the-operator-chose"))
+    new = deployment.api
+    eventually(lambda: new.get("/api/v1/links").status == 200, "the new key")
+    deployment.stop()
+    shutil.copy2(copy, deployment.admin_key_file)
+    deployment.start(wait=False)
+    eventually(lambda: "is an older copy" in deployment.home.log, "the error")
+    eventually(lambda: new.get("/api/v1/links").status == 200, "the present key")
+    assert_problem(old.get("/api/v1/links"), 401, "invalid_key")
+    deployment.admin_key_file.touch()
+    eventually(lambda: old.get("/api/v1/links").status == 200, "a file that is written on purpose")
 
 
 def test_removing_the_key_file_makes_a_new_key(deploy):

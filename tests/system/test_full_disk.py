@@ -89,9 +89,11 @@ def test_it_starts_on_a_full_disk_after_a_crash(disk, sandbox):
 def test_a_backup_that_does_not_fit_says_so_and_the_next_one_works(disk, sandbox):
     cli = Cli.of(Serve(sandbox, shards=1).start())
     backups = disk.path / "backups"
-    cli.run("backup", backups)
+    backup = ["backup", backups, "--min-free-mb", "0"]
+    assert "rather than fill the disk" in cli.run("backup", backups, status=1).stderr
+    cli.run(*backup)
     disk.fill()
-    assert "No space left on device" in cli.run("backup", backups, status=1).stderr
+    assert "0 MiB are free" in cli.run(*backup, status=1).stderr
     assert "backup 1 " in Cli(sandbox.directory).run("check", "--data", backups).stdout
     disk.make_room()
-    assert "Backup 2 " in cli.run("backup", backups).stdout
+    assert "Backup 2 " in cli.run(*backup).stdout
