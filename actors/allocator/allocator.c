@@ -4,7 +4,7 @@
 #include "proto/model/generated_code.h"
 #include "storage/allocator/ranges.h"
 
-enum { TIDY_BATCH = 200, LISTED_RANGES = 200, MAX_EXHAUSTED = 16 };
+enum { TIDY_BATCH = 200, LISTED_RANGES = 200, MAX_EXHAUSTED = 16, SHORTEST_CUT_RANGE = 1000 };
 
 /* Rows are in order of age, so tidying only ever moves forward through them. */
 typedef struct {
@@ -27,6 +27,7 @@ static status_t mark_exhausted(call_t *call, uint64_t id, uint64_t instance) {
     return ST_OK;
 }
 
+/* Shortens a large range to what is left of the burst. */
 static status_t charge_burst(call_t *call, counter_t *counter) {
     /* A clock that steps back must not earn the same time twice. */
     if (call->now_ms > counter->last_updated_ms) {
@@ -34,12 +35,15 @@ static status_t charge_burst(call_t *call, counter_t *counter) {
         counter->burst_used -= earned < counter->burst_used ? earned : counter->burst_used;
         counter->last_updated_ms = call->now_ms;
     }
+    uint64_t left = counter->burst_used < IDS_IN_A_BURST ? IDS_IN_A_BURST - counter->burst_used : 0;
+    if (left >= SHORTEST_CUT_RANGE && left < counter->range_size)
+        counter->range_size = left;
     counter->burst_used += counter->range_size;
     if (counter->burst_used <= IDS_IN_A_BURST)
         return ST_OK;
     return problem_set(call->problem, ST_BUSY,
-                       "the allocator hands out %d IDs a second beyond a burst of %d; try again "
-                       "later, or lower its --range-size",
+                       "the allocator hands out %d IDs a second after a restore or a burst of %d; "
+                       "try again shortly",
                        IDS_PER_MS * 1000, IDS_IN_A_BURST);
 }
 

@@ -118,13 +118,16 @@ static void run(void *context) {
 
 static status_t await_range(id_pool_t *self, int64_t until_ms, problem_t *problem) {
     uint64_t failures = self->failures;
-    while (!self->range_count) {
+    if (!self->range_count)
         worker_wake(self->leaser);
+    while (!self->range_count) {
         if (!clock_wait_until(&self->attempted, &self->mutex, until_ms))
             return problem_set(
                 problem, ST_TIMEOUT,
                 "the allocator did not answer in time; try again shortly, or give a custom_alias");
-        if (!self->range_count && self->failures != failures)
+        /* A busy allocator has more IDs within moments. */
+        if (!self->range_count && self->failures != failures &&
+            self->last_failure.status != ST_BUSY)
             return problem_set(
                 problem, self->last_failure.status,
                 "there are no leased IDs left, and %s. Links with a custom_alias need none",

@@ -72,7 +72,9 @@ static status_t move_counter(revival_t *self, id_span_list_t *used_ids) {
     id_spans_add(used_ids, arena, (id_span_t){counter.permutation_key, region, self->mark.counter});
     counter.current_counter = self->mark.counter;
     counter.last_updated_ms = restored->now_ms;
-    counter.burst_used = 0;
+    /* So it gains no faster than the bound does, and a later restore from another copy of this
+     * backup, which cannot know of this one, still starts past it. */
+    counter.burst_used = IDS_IN_A_BURST;
     self->is_out_of_ids = self->mark.counter + IDS_IN_A_BURST > GENERATED_CODE_IDS;
     if (self->is_out_of_ids) {
         counter.current_counter = 0;

@@ -75,6 +75,9 @@ static void no_more_than_a_burst_goes_out_at_once_even_across_a_restart(void **s
     rig.now_ms++;
     assert_int_equal(lease_for(1, 0).range.start_range, IDS_IN_A_BURST);
     assert_int_equal(RIG_ASK(&rig, RANGE_LEASE, NULL, NULL), ST_BUSY);
+    rig.settings.range_size = IDS_IN_A_BURST / 25;
+    rig.now_ms += 1500 / IDS_PER_MS;
+    assert_int_equal(lease_for(1, 0).range.end_range, IDS_IN_A_BURST + 2500 - 1);
 }
 
 int main(void) {
