@@ -167,6 +167,13 @@ def test_export_resumes_where_it_was_cut(tmp_path):
     assert ["to=2024-05-01" in request.path for request in server.requests] == [True] * 4
 
 
+def test_an_export_of_damaged_data_is_not_retried(tmp_path):
+    problem = json.dumps({"code": "corrupt_data", "detail": "Stored data is damaged"}).encode()
+    with StandIn(lambda _: (503, {"Content-Type": "application/problem+json"}, problem)) as server:
+        assert "damaged" in server.cli(tmp_path).run("clicks", "export", status=6).stderr
+    assert len(server.requests) == 1
+
+
 def test_an_export_that_cannot_finish_says_so_and_spares_the_old_file(tmp_path):
     (tmp_path / "out").write_text("earlier")
     with StandIn(cut_after_two_lines(NUMBERED)) as server:

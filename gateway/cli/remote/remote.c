@@ -231,6 +231,7 @@ static status_t read_refusal(remote_t *self, long http) {
                     http);
     problem_blame(self->problem, reply_text(body, "field", ""), self->problem->status);
     json_decref(body);
+    attempt->may_pass &= self->problem->status != ST_CORRUPT;
     uint64_t wait_s;
     if (slice_to_u64(slice_of(header(self, "Retry-After")), &wait_s) && wait_s <= MAX_RETRY_S)
         self->problem->retry_after_s = (uint32_t)wait_s;
