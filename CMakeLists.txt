@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(shortwire VERSION 0.1.0 LANGUAGES C)
+project(shortwire VERSION 0.2.0 LANGUAGES C)
 
 option(SHORTWIRE_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(SHORTWIRE_WERROR "Treat compiler warnings as errors" OFF)
