@@ -193,9 +193,10 @@ status_t directory_configure(call_t *call) {
     TRY(directory_load_cluster(call, &cluster));
     bool is_new_key = !slice_equal(wanted->admin_key_hash, cluster.admin_key_hash);
     if (is_new_key && is_older_copy(&cluster, wanted)) {
-        log_rarely(LEVEL_ERROR, "directory",
-                   "the admin key's file (admin.key, or --admin-key-file) is an older copy, and its "
-                   "key was replaced and does not work; write the present key or a new one into it");
+        log_rarely(
+            LEVEL_ERROR, "directory",
+            "the admin key's file (admin.key, or --admin-key-file) is an older copy, and its "
+            "key was replaced and does not work; write the present key or a new one into it");
         is_new_key = false;
     }
     if (!is_new_key && slice_equal(wanted->base_url, cluster.base_url))

@@ -31,10 +31,12 @@ status_t secret_load(const char *path, bool may_make, arena_t *arena, slice_t *s
                      problem_t *problem) {
     status_t status = load(path, may_make, "", arena, secret, problem);
     if (status != ST_OK)
-        return problem_set(problem, status,
-                           "%s. --secret-file must name a copy of the secret that the deployment's "
-                           "first serve or directory made",
-                           problem->detail);
+        return problem_set(
+            problem, status,
+            "%s. --secret-file must name a copy of the secret that the deployment's "
+            "first serve or directory made. If that is lost, write %d or more random "
+            "characters into the file, and give every process a copy",
+            problem->detail, SECRET_MIN_BYTES);
     if (secret->len < SECRET_MIN_BYTES)
         return problem_set(
             problem, ST_STORAGE,

@@ -116,9 +116,7 @@ status_t log_files_walk(const log_files_t *files, uint64_t after, log_part_fn *v
         arena_free(&arena);
         TRY(status);
     }
-    if (self.after + 1 == files->last)
-        walk->torn_end = self.damaged;
-    else if (self.after < files->last)
+    if (self.after < files->last)
         note_break(&self, files->last);
     return ST_OK;
 }
@@ -157,8 +155,8 @@ status_t log_writer_open(log_writer_t **self_p, const archive_t *archive, log_pa
                        keep_as_last, &(resumption_t){archive->arena, last}, &(log_walk_t){0}));
     log_writer_t *self = *self_p = memory_new(sizeof *self);
     self->archive = *archive;
-    /* The number of a torn part is not used again, since a backup may name it as its `log_after`.
-     */
+    /* A damaged last part is fetched again under a new number, since a backup may name the old one
+     * as its `log_after`. */
     self->previous = last->number ? last->number : files.last;
     self->next = self->pack_first = files.last + 1;
     return ST_OK;
@@ -177,13 +175,13 @@ uint64_t log_writer_next_number(const log_writer_t *self) {
 
 static status_t write_file(const archive_t *archive, uint64_t first, uint64_t last, slice_t parts) {
     TRY(archive_check_room(archive, parts.len));
-    return file_create(arena_printf(archive->arena, "%s/%012" PRIu64 "-%012" PRIu64,
-                                    folder_of(archive), first, last)
-                           .ptr,
-                       parts, archive->problem);
+    return file_replace(arena_printf(archive->arena, "%s/%012" PRIu64 "-%012" PRIu64,
+                                     folder_of(archive), first, last)
+                            .ptr,
+                        parts, archive->problem);
 }
 
-/* A crash may have cut the pack short, so it is read before anything relies on it. */
+/* The pack may be damaged, so it is read before anything relies on it. */
 static bool is_old_and_whole(const log_file_t *pack, int64_t now_ms) {
     struct stat info;
     log_file_t only = *pack;

@@ -13,7 +13,7 @@
 /* clang-format off */
 #define LOG_PART_FIELDS(F, R) \
     F(R, 1, u64, number) \
-    F(R, 2, u64, previous)   /* one less, unless a crash tore the part between */ \
+    F(R, 2, u64, previous)   /* one less, unless the part between was damaged */ \
     F(R, 3, i64, at_ms) \
     F(R, 4, u64, deployment) \
     F(R, 5, u64, last_restore) \
@@ -44,7 +44,6 @@ typedef struct {
     int64_t first_at_ms, last_at_ms;
     uint64_t breaks;       /* places where parts are missing or damaged */
     problem_t first_break; /* names the file */
-    const char *torn_end;  /* the path of a last file that is not whole, as a crash leaves it */
 } log_walk_t;
 
 /* The part lasts until the call returns. */

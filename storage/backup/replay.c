@@ -116,12 +116,20 @@ static status_t replay_part(void *context, const log_part_t *part) {
     return ST_OK;
 }
 
+bool replay_log_leads_on(const log_files_t *files, const manifest_t *manifest) {
+    return manifest->is_automatic ||
+           (files->count && files->items[0].first <= manifest->log_after + 1);
+}
+
 status_t replay_log(replay_t *self, replay_mode_t mode, const log_files_t *files, int64_t until_ms,
                     log_walk_t *walk) {
     log_replay_t log = {self, mode, until_ms,
                         .directory_index = self->restored->stores->saved_end.index};
-    status_t status =
-        log_files_walk(files, self->restored->manifest->log_after, replay_part, &log, walk);
+    const manifest_t *manifest = self->restored->manifest;
+    uint64_t after = !files->count || replay_log_leads_on(files, manifest)
+                         ? manifest->log_after
+                         : files->items[0].first - 1;
+    status_t status = log_files_walk(files, after, replay_part, &log, walk);
     arena_free(&log.arena);
     return status;
 }

@@ -39,6 +39,8 @@ void replay_end(replay_t *self);
 
 /* All of one mode must be given and settled before the next, REPLAY_ALL first. */
 status_t replay_record(replay_t *self, replay_mode_t mode, role_t role, slice_t key, slice_t value);
+/* The log after a backup that was taken by hand may have aged out, which is no damage. */
+bool replay_log_leads_on(const log_files_t *files, const manifest_t *manifest);
 /* Takes the changes up to `until_ms` for REPLAY_ALL, and the later ones for REPLAY_REMOVALS. */
 status_t replay_log(replay_t *self, replay_mode_t mode, const log_files_t *files, int64_t until_ms,
                     log_walk_t *walk);

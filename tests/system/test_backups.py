@@ -91,6 +91,20 @@ def test_a_second_restore_of_one_backup_passes_the_first_ones_codes(sandbox):
     assert second > first + 250_000_000
 
 
+def test_restores_from_two_copies_of_one_backup_give_out_different_codes(sandbox):
+    back_up(Serve(sandbox, shards=1).start())
+    backups, codes = sandbox.directory / "backups", []
+    copy = shutil.copytree(backups, sandbox.directory / "copy")
+    for name in "first", "second":
+        revived = restored(sandbox, name=name)
+        codes += [link["short_code"] for link in create_all(revived.api, [{}] * 1000)
+                  + create_all(revived.api, [{}] * 1000) + create_all(revived.api, [{}] * 1000)]
+        revived.kill()
+        shutil.rmtree(backups)
+        shutil.copytree(copy, backups)
+    assert len(set(codes)) == 6000
+
+
 def test_a_revocation_that_only_the_directory_s_copy_has_reaches_its_link(sandbox):
     def applied(api):
         return audit_of(api, code=link["short_code"], action="revocation.apply")

@@ -240,17 +240,19 @@ def test_damage_in_the_log_is_never_passed_over_in_silence(followed, sandbox, da
     cause = file.name if file.exists() else f"lacks the parts {int(file.name.split('-')[0])}"
     assert cause in cli.run("check", "--data", "backups", status=1).stdout
     assert cause in cli.run("restore", "backups", "--data", "new", status=1).stderr
+    assert cause in cli.run("restore", "backups", "--data", "new", "--number", "1", status=1).stderr
     assert_has(restored(sandbox, "--despite-faults").api, [links[0], *links[2:]])
 
 
-def test_a_torn_last_file_is_fetched_again(sandbox):
+def test_a_damaged_last_file_is_refused_until_it_is_fetched_again(sandbox):
     deployment = Serve(sandbox, shards=1).start()
     with following(deployment):
         link = await_new_part(sandbox, deployment.api.create)
     last = log_files(sandbox)[-1]
     last.write_bytes(last.read_bytes()[:-3])
     cli = Cli(sandbox.directory)
-    assert last.name in cli.run("restore", "backups", "--data", "torn").stderr
+    assert last.name in cli.run("check", "--data", "backups", status=1).stdout
+    assert last.name in cli.run("restore", "backups", "--data", "torn", status=1).stderr
     with following(deployment) as follower:
         stop_following(follower)
     assert "it is whole" in cli.run("check", "--data", "backups").stdout

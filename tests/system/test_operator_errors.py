@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from harness import Serve, Split, assert_leads
+from harness import Serve, Split, assert_leads, unique
 
 
 @pytest.fixture
@@ -92,6 +92,8 @@ def test_a_lost_secret_is_not_silently_replaced(sandbox):
     deployment.secret_file.unlink()
     assert "cluster.secret" in deployment.home.refusal()
     assert not deployment.secret_file.exists()
+    deployment.secret_file.write_text(unique("a-new-secret-as-the-refusal-advises"))
+    deployment.start().api.create()
 
 
 def test_another_roles_directory(sandbox):

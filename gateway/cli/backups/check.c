@@ -83,10 +83,6 @@ static status_t verify_log(inspection_t *inspection, const archive_t *archive) {
         terminal_print("%s. A restore across that needs --despite-faults; `shortwire backup "
                        "--follow` takes a new full backup when it is restarted",
                        walk.first_break.detail);
-    if (walk.torn_end)
-        terminal_print(
-            "%s is not whole. It is the last, so a crash or a copy may have cut it short",
-            walk.torn_end);
     inspection->faults += walk.breaks;
     return ST_OK;
 }

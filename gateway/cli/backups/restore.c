@@ -25,6 +25,7 @@ typedef struct {
 
     manifest_t manifest;
     int64_t reached_ms; /* the moment that was restored */
+    bool is_of_first_version;
     const char *target;
     const char *workshop; /* inside the target; nothing starts there while it exists */
     const char **directories;
@@ -101,14 +102,6 @@ static bool goes_back(const restore_t *self) {
     return self->to_ms || self->number;
 }
 
-/* The log of a backup that was taken by hand may have aged out, which is no damage. */
-static status_t list_log(restore_t *self, log_files_t *log, bool *leads_on) {
-    TRY(log_files_list(&self->archive, log));
-    *leads_on = self->manifest.is_automatic ||
-                (log->count && log->items[0].first <= self->manifest.log_after + 1);
-    return ST_OK;
-}
-
 static status_t judge_log(restore_t *self, const replay_t *replay, const log_walk_t *walk) {
     if (walk->breaks && !self->despite_faults)
         return problem_set(
@@ -118,9 +111,6 @@ static status_t judge_log(restore_t *self, const replay_t *replay, const log_wal
             self->archive.path, walk->first_break.detail);
     if (walk->breaks)
         terminal_notice("Warning: changes are missing: %s", walk->first_break.detail);
-    if (walk->torn_end)
-        terminal_notice("Warning: the last file of the log, %s, is not whole, and is left out",
-                        walk->torn_end);
     if (replay->gap_until_ms)
         terminal_notice("Warning: the log has a gap before %s, as the continuous backup was away "
                         "for too long or had not begun. Changes from that gap are missing.",
@@ -141,16 +131,14 @@ static status_t replay_all(restore_t *self, replay_t *replay) {
             "others would bring every later change again. Restore to the last moment");
     log_files_t log;
     log_walk_t walk = {0};
-    bool leads_on;
-    TRY(list_log(self, &log, &leads_on));
+    TRY(log_files_list(&self->archive, &log));
     int64_t until_ms = self->to_ms ? self->to_ms : INT64_MAX;
-    if (!leads_on || (self->number && !self->to_ms))
+    if (!replay_log_leads_on(&log, &self->manifest) || (self->number && !self->to_ms))
         until_ms = 0;
     progress_show(&(progress_t){0}, 0, "Replaying the log");
     self->reached_ms = self->manifest.began_at_ms;
     if (until_ms) {
         TRY(replay_log(replay, REPLAY_ALL, &log, until_ms, &walk));
-        TRY(judge_log(self, replay, &walk));
         int64_t last_ms = walk.last_at_ms < until_ms ? walk.last_at_ms : until_ms;
         self->reached_ms = last_ms > self->reached_ms ? last_ms : self->reached_ms;
     }
@@ -159,6 +147,7 @@ static status_t replay_all(restore_t *self, replay_t *replay) {
     TRY(replay_settle(replay, REPLAY_ALL));
     if (until_ms != INT64_MAX)
         TRY(replay_log(replay, REPLAY_REMOVALS, &log, until_ms, &walk));
+    TRY(judge_log(self, replay, &walk));
     if (goes_back(self))
         TRY(replay_later_data(self, replay, REPLAY_REMOVALS));
     if (replay->unreadable)
@@ -176,6 +165,8 @@ static status_t revive(restore_t *self, restored_t *restored) {
                            "it to restore all the same",
                            self->problem->detail);
     TRY(restored_open(restored, self->directories));
+    self->is_of_first_version =
+        cluster_deployment_version(&restored->saved_cluster) < DEPLOYMENT_V2;
     TRY(revival_begin(&revival, &earlier));
     replay_t replay = replay_start(restored, &self->removals);
     status_t status = replay_all(self, &replay);
@@ -257,9 +248,12 @@ static void report(const restore_t *self) {
         terminal_print("Whatever the deployment did after its last backup is lost: an alias from "
                        "then is free again, and a link or key that was taken down then works. If "
                        "any of the old data is left, restore again with --salvage.");
-    terminal_print(
-        "No generated code can be taken as an alias. Everyone must sign in again, and the "
-        "admin key and cluster.secret are new.");
+    terminal_print("No generated code can be taken as an alias%s.",
+                   self->is_of_first_version
+                       ? ", except a lost one that 0.1.0 gave for dedupe, an Idempotency-Key or an "
+                         "imported row"
+                       : "");
+    terminal_print("Everyone must sign in again, and the admin key and cluster.secret are new.");
     terminal_print("Start it with: shortwire serve --data %s", self->target);
 }
 
