@@ -170,7 +170,7 @@ def test_export_resumes_where_it_was_cut(tmp_path):
 def test_an_export_of_damaged_data_is_not_retried(tmp_path):
     problem = json.dumps({"code": "corrupt_data", "detail": "Stored data is damaged"}).encode()
     with StandIn(lambda _: (503, {"Content-Type": "application/problem+json"}, problem)) as server:
-        assert "damaged" in server.cli(tmp_path).run("clicks", "export", status=6).stderr
+        assert "damaged" in server.cli(tmp_path).run("clicks", "export", status=1).stderr
     assert len(server.requests) == 1
 
 

@@ -32,7 +32,8 @@ static int complain_of_call(const problem_t *problem) {
         return EXIT_CONFLICT;
     case 429:
     case 503:
-        return problem->status == ST_STORAGE ? plain : EXIT_LATER;
+        /* Waiting does not mend a disk or damaged data. */
+        return problem->status == ST_STORAGE || problem->status == ST_CORRUPT ? plain : EXIT_LATER;
     default:
         return plain;
     }
