@@ -26,7 +26,10 @@ if(SHORTWIRE_SANITIZE)
                         -fno-omit-frame-pointer -O1 -g1)
     add_link_options(-fsanitize=${SHORTWIRE_SANITIZE})
     if(SHORTWIRE_SANITIZE MATCHES address)
-        set_source_files_properties(proto/base/arena.c PROPERTIES COMPILE_DEFINITIONS SHORTWIRE_ASAN)
+        set_source_files_properties(proto/base/arena.c proto/base/fiber.c
+                                    PROPERTIES COMPILE_DEFINITIONS SHORTWIRE_ASAN)
+    elseif(SHORTWIRE_SANITIZE MATCHES thread)
+        set_source_files_properties(proto/base/fiber.c PROPERTIES COMPILE_DEFINITIONS SHORTWIRE_TSAN)
     endif()
 endif()
 

@@ -1,6 +1,7 @@
 #include "gateway/abuse/screening.h"
 #include "gateway/api/router.h"
 #include "gateway/domains/dns.h"
+#include "gateway/http/listeners.h"
 #include "gateway/parts.h"
 #include "proto/model/url.h"
 
@@ -34,7 +35,8 @@ static status_t parse_base_url(const char *typed, arena_t *arena, slice_t *base_
 status_t gateway_check_settings(const settings_t *settings, arena_t *arena, slice_t *base_url,
                                 problem_t *problem) {
     listen_address_t address;
-    TRY(listen_address_parse("--listen", settings->listen, &address, problem));
+    TRY(listeners_check_settings(settings, problem));
+    TRY(listen_address_parse("--listen", listen_first(settings), &address, problem));
     TRY(check_app_schemes(slice_of(settings->app_schemes), problem));
     TRY(dns_check_resolver(settings->dns_resolver, problem));
     TRY(certificates_check_settings(settings, arena, problem));
@@ -77,8 +79,8 @@ static status_t start_parts(gateway_t *self, const char *directory, problem_t *p
     self->rescans = rescans_start(self, directory);
     self->clicks = clicks_start(self->client, settings, self->metrics, directory, problem);
     if (self->clicks)
-        self->server = http_server_start(settings, self->metrics, router_serve,
-                                         router_serve_in_lane, self, &self->backlog, problem);
+        self->server = http_server_start(settings, self->metrics, router_handlers(self),
+                                         &self->backlog, problem);
     return self->server ? ST_OK : problem->status;
 }
 
@@ -87,8 +89,6 @@ gateway_t *gateway_start(client_t *client, const settings_t *settings, const cha
     gateway_t *self = memory_new(sizeof *self);
     self->settings = settings;
     self->client = client;
-    unsigned workers = (unsigned)settings->workers;
-    self->waiting_room = (gate_t)GATE((unsigned)connections_crowd(workers), workers);
     self->metrics = metrics_new(ROLE_GATEWAY);
     metric_set(self->metrics, METRIC_PROGRAM_VERSION, (int64_t)program_version);
     if (start_parts(self, directory, problem) != ST_OK)
@@ -100,7 +100,8 @@ void gateway_stop(gateway_t **self_p) {
     gateway_t *self = *self_p;
     if (!self)
         return;
-    self->is_draining = true;
+    /* A little before the server cuts clients off, so that they are told why. */
+    self->drain_ends_ms = clock_steady_ms() + self->settings->drain_ms * 9 / 10;
     certificates_stop(&self->certificates);
     http_server_stop(&self->server);
     clicks_stop(&self->clicks);
@@ -139,19 +140,11 @@ bool gateway_is_ready(gateway_t *self) {
         redirect_quotas_are_ready(self->redirect_quotas) && mirror_is_loaded(self->mirror) &&
         duties_are_taken(client_duties(self->client)) && knows_admin_key(self))
         self->was_ready = true;
-    return self->was_ready && !self->is_draining;
+    return self->was_ready && !gateway_is_draining(self);
 }
 
-status_t gateway_begin_waiting(gateway_t *self, problem_t *problem) {
-    enum { STUCK_MS = 50 };
-    if (gate_enter_unless_stuck(&self->waiting_room, STUCK_MS, self->settings->actor_timeout_ms))
-        return ST_OK;
-    metric_add(self->metrics, METRIC_HTTP_SHED, 1);
-    return problem_set(problem, ST_BUSY, "too many requests are waiting; try again shortly");
-}
-
-void gateway_end_waiting(gateway_t *self) {
-    gate_leave(&self->waiting_room);
+bool gateway_is_out_of_time(const gateway_t *self) {
+    return gateway_is_draining(self) && clock_steady_ms() >= self->drain_ends_ms;
 }
 
 slice_t gateway_base_url(const gateway_t *self, const cluster_t *cluster) {

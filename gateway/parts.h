@@ -14,7 +14,6 @@
 #include "gateway/gateway.h"
 #include "gateway/http/server.h"
 #include "gateway/limits/click_caps.h"
-#include "gateway/limits/gate.h"
 #include "gateway/limits/limits.h"
 #include "gateway/limits/quotas.h"
 #include "gateway/limits/redirect_quotas.h"
@@ -55,21 +54,20 @@ struct gateway {
     slice_t base_url; /* what its own settings imply */
 
     backlog_t backlog;
-    gate_t waiting_room;                 /* requests that may wait for an actor */
-    _Atomic int64_t fetches;             /* visits that are waiting for a shard */
-    _Atomic int64_t lanes_fetch_from_ms; /* later than now after a shard was slow */
-    _Atomic int64_t streams;             /* long requests, in all and by a hash of their tenant */
+    _Atomic int64_t streams; /* long requests, in all and by a hash of their tenant */
     _Atomic int64_t streams_by_tenant[1024];
     atomic_bool was_ready;
-    atomic_bool is_draining;
+    _Atomic int64_t drain_ends_ms; /* on the steady clock; 0 until it drains */
 };
 
 /* What the default domain's short links start with, without a final slash. */
 slice_t gateway_base_url(const gateway_t *self, const cluster_t *cluster);
 
-/* For a request that may wait for an actor. Some workers are kept free of those, so that cached
- * links are served whatever stalls. After ST_OK, call gateway_end_waiting. */
-status_t gateway_begin_waiting(gateway_t *self, problem_t *problem);
-void gateway_end_waiting(gateway_t *self);
+static inline bool gateway_is_draining(const gateway_t *self) {
+    return self->drain_ends_ms != 0;
+}
+
+/* Whether a long request must give up, as the time for draining is nearly over. */
+bool gateway_is_out_of_time(const gateway_t *self);
 
 #endif

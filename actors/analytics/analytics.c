@@ -95,7 +95,6 @@ static const handler_t handlers[] = {
 const actor_t analytics_actor = {.role = ROLE_ANALYTICS,
                                  .handlers = handlers,
                                  .handler_count = COUNT_OF(handlers),
-                                 .writes_can_wait = true,
                                  .derive = analytics_derive,
                                  .merge = analytics_merge,
                                  .tick = keep_up,

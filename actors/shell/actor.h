@@ -54,8 +54,7 @@ typedef struct {
     role_t role;
     const handler_t *handlers;
     size_t handler_count;
-    size_t state_size;    /* starts zeroed */
-    bool writes_can_wait; /* no user waits for them, so they get less of a busy core */
+    size_t state_size; /* starts zeroed */
 
     /* Each of the rest may be NULL. */
     derive_fn *derive;

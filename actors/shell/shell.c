@@ -71,8 +71,6 @@ static int64_t keep_house(shell_t *self, bool may_change) {
 
 static void run_writer(void *context) {
     shell_t *self = context;
-    if (engine_actor(self->engine)->writes_can_wait)
-        worker_step_back();
     letters_t waiting = {0};
     int64_t tick_at_ms = clock_steady_ms() + TICK_MS;
     for (bool could_change = !self->driver;;) {

@@ -11,7 +11,7 @@ pkg_check_modules(PROTO REQUIRED IMPORTED_TARGET
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 set(PROTO_LIBRARIES PkgConfig::PROTO PkgConfig::MSGPACK Threads::Threads m)
 
-# RocksDB's pkg-config file carries C++ flags, and civetweb and libcsv have none.
+# RocksDB's pkg-config file carries C++ flags, and civetweb, libev and libcsv have none.
 find_library(ROCKSDB rocksdb REQUIRED)
 set(STORAGE_LIBRARIES ${ROCKSDB})
 
@@ -39,7 +39,8 @@ set(ACTORS_LIBRARIES PkgConfig::ACTORS)
 
 find_library(CIVETWEB civetweb REQUIRED)
 find_path(CHART_JS_FOLDER chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
+find_library(EV ev REQUIRED)
 find_library(CSV csv REQUIRED)
 pkg_check_modules(GATEWAY REQUIRED IMPORTED_TARGET
                   libcares libmaxminddb libpng libqrencode)
-set(GATEWAY_LIBRARIES ${CIVETWEB} ${CSV} PkgConfig::GATEWAY)
+set(GATEWAY_LIBRARIES ${CIVETWEB} ${EV} ${CSV} PkgConfig::GATEWAY)

@@ -2,7 +2,8 @@
 set(DEPLOY ${CMAKE_CURRENT_SOURCE_DIR}/deploy)
 
 install(TARGETS shortwire DESTINATION bin)
-install(DIRECTORY ${DEPLOY}/caddy ${DEPLOY}/grafana ${DEPLOY}/prometheus DESTINATION share/shortwire)
+install(DIRECTORY ${DEPLOY}/caddy ${DEPLOY}/grafana ${DEPLOY}/nginx ${DEPLOY}/prometheus
+        DESTINATION share/shortwire)
 install(FILES ${DEPLOY}/package/shortwire.conf DESTINATION share/shortwire)
 install(FILES README.md DESTINATION share/doc/shortwire)
 install(DIRECTORY docs DESTINATION share/doc/shortwire)
@@ -37,7 +38,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS adduser)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
 # CPack has no variable for Built-Using, but copies this one into the control file as it is.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "caddy, etcd-server, prometheus\nBuilt-Using: ${BUILT_USING}")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "caddy | nginx, etcd-server, prometheus\nBuilt-Using: ${BUILT_USING}")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
     ${DEPLOY}/package/postinst ${DEPLOY}/package/prerm ${DEPLOY}/package/postrm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

@@ -26,6 +26,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "One redirect in a hundred takes over 100 ms"
+      - alert: ShortwireOverloaded
+        expr: rate(shortwire_http_shed_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The gateway {{ $labels.instance }} refuses requests for lack of room; add a gateway"
       - alert: ShortwireCreatesFailing
         expr: sum(rate(shortwire_creates_total{outcome="failed"}[5m])) > 0
         for: 10m

@@ -122,8 +122,7 @@ void screening_follow_up(const operation_t *operation, const link_t *link,
     in_passing.problem = &(problem_t){0};
     /* Lists that changed during the write may have had their rescan before the link was there. */
     if ((screening->has_findings || screening->digest != lists_digest(gateway->lists)) &&
-        (operation->must_not_wait ||
-         screening_file_findings(&in_passing, link, screening->urls) != ST_OK))
+        screening_file_findings(&in_passing, link, screening->urls) != ST_OK)
         rescans_repeat(gateway->rescans, code_slot(link->name.domain, link->name.code));
     screening_submit(operation, link, screening->urls);
 }

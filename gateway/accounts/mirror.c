@@ -4,6 +4,7 @@
 
 #include "gateway/accounts/record_set.h"
 #include "proto/base/clock.h"
+#include "proto/base/condvar.h"
 #include "proto/base/worker.h"
 
 enum { LOCKS = 16, FOLLOW_TIMEOUT_MS = 1000, RETRY_MS = 50, AWAIT_MS = 500 };
@@ -25,7 +26,7 @@ struct mirror {
     record_set_t records;
 
     pthread_mutex_t mutex;
-    pthread_cond_t advanced;
+    condvar_t advanced;
     position_t position;
 };
 
@@ -81,7 +82,7 @@ static void publish(mirror_t *self, record_set_t *replacement, const account_rec
     self->edition += replacement || page->records.count;
     pthread_mutex_lock(&self->mutex);
     self->position = page->through;
-    pthread_cond_broadcast(&self->advanced);
+    condvar_broadcast(&self->advanced);
     pthread_mutex_unlock(&self->mutex);
 }
 
@@ -152,7 +153,6 @@ mirror_t *mirror_start(client_t *client, int64_t max_age_ms, metrics_t *metrics)
     for (size_t i = 0; i < LOCKS; i++)
         pthread_rwlock_init(&self->locks[i].lock, &writer_first);
     pthread_mutex_init(&self->mutex, NULL);
-    pthread_cond_init(&self->advanced, NULL);
     worker_start(&self->worker, "sw-mirror", run, self);
     return self;
 }
@@ -166,7 +166,6 @@ void mirror_stop(mirror_t **self_p) {
     for (size_t i = 0; i < LOCKS; i++)
         pthread_rwlock_destroy(&self->locks[i].lock);
     pthread_mutex_destroy(&self->mutex);
-    pthread_cond_destroy(&self->advanced);
     free(self);
     *self_p = NULL;
 }
@@ -211,7 +210,7 @@ void mirror_await(mirror_t *self, position_t position) {
     pthread_mutex_lock(&self->mutex);
     while ((self->position.epoch < position.epoch ||
             (self->position.epoch == position.epoch && self->position.index < position.index)) &&
-           clock_wait_until(&self->advanced, &self->mutex, until_ms))
+           condvar_wait(&self->advanced, &self->mutex, until_ms))
         continue;
     pthread_mutex_unlock(&self->mutex);
 }

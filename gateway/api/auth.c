@@ -31,8 +31,7 @@ static bool is_local(request_t *request) {
     for (size_t i = 0; i < request->header_count; i++)
         if (header_is_forwarding(request->headers[i].name))
             return false;
-    return slice_starts_with(request->peer, SLICE("127.")) &&
-           is_loopback_host(&request->arena, request->host);
+    return address_is_loopback(&request->peer) && is_loopback_host(&request->arena, request->host);
 }
 
 /* Any web page can make its visitor's browser send a POST, to localhost too. */
@@ -87,7 +86,7 @@ static bool admit_issued_key(api_t *api, slice_t key_id, slice_t hash, api_key_t
 static void look_for_new_keys(api_t *api) {
     enum { ASKING_MAX = 2, WAITING_MAX = 6, PATIENCE_MS = 250 };
     static gate_t gate = GATE(ASKING_MAX, WAITING_MAX);
-    if (api->operation.must_not_wait || !gate_enter(&gate, PATIENCE_MS))
+    if (!gate_enter(&gate, PATIENCE_MS))
         return;
     mirror_catch_up(api->operation.gateway->mirror, api->arena);
     gate_leave(&gate);
@@ -102,8 +101,6 @@ static status_t check_directory(api_t *api) {
 
 static status_t refuse(api_t *api, const char *reason) {
     gateway_t *gateway = api->operation.gateway;
-    if (api->operation.must_not_wait) /* the worker will count it */
-        return ST_INVALID_KEY;
     charge_t failure = {LIMIT_FAILED_AUTH, address_limit_key(&api->operation.caller.address)};
     TRY(limits_check(gateway->limits, failure, api->problem));
     limits_note(gateway->limits, failure);

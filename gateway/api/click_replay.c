@@ -72,7 +72,7 @@ static status_t store_some(replay_t *self, size_t *next) {
 }
 
 static status_t store_held(replay_t *self) {
-    if (self->api->operation.gateway->is_draining)
+    if (gateway_is_out_of_time(self->api->operation.gateway))
         return problem_set(self->api->problem, ST_UNAVAILABLE, "this gateway is shutting down");
     qsort(self->held, self->held_count, sizeof *self->held, by_event_id);
     for (size_t next = 0; next < self->held_count;)
@@ -141,7 +141,7 @@ status_t route_rebuild_rollups(api_t *api) {
         status = client_ask(gateway->client, &arena, &EXCHANGE(REBUILD_STATUS, NULL, &latest),
                             gateway->settings->actor_timeout_ms, api->problem);
         arena_free(&arena);
-        if (status == ST_OK && (gateway->is_draining || clock_steady_ms() > until_ms ||
+        if (status == ST_OK && (gateway_is_draining(gateway) || clock_steady_ms() > until_ms ||
                                 request_peer_is_gone(api->request)))
             status = problem_set(api->problem, ST_TIMEOUT, "this request cannot wait any longer");
     } while (status == ST_OK && latest.generation == started.generation);

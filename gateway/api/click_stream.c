@@ -71,7 +71,7 @@ static bool is_wanted(const stream_t *self, const click_t *click) {
 static bool send_lines(stream_t *self) {
     bool is_sent = reply_stream_send(self->api->request, buffer_slice(&self->lines));
     self->lines.len = 0;
-    return is_sent && !self->api->operation.gateway->is_draining;
+    return is_sent && !gateway_is_out_of_time(self->api->operation.gateway);
 }
 
 static bool send_entry(stream_t *self, const log_entry_t *entry) {
@@ -113,7 +113,7 @@ static bool await_news(stream_t *self, log_excerpt_t *excerpt) {
     api_t *api = self->api;
     do {
         clock_sleep_ms(FOLLOW_PAUSE_MS);
-        if (api->operation.gateway->is_draining || request_peer_is_gone(api->request) ||
+        if (gateway_is_draining(api->operation.gateway) || request_peer_is_gone(api->request) ||
             !auth_still_holds(api))
             return false;
     } while (fetch(self, excerpt) != ST_OK);

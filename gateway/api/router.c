@@ -37,18 +37,26 @@ static bool path_matches(const route_t *route, slice_t path, slice_t *argument) 
     return !pattern.len && !path.len;
 }
 
+/* NULL when there is none. */
+static const route_t *match_route(const request_t *request, slice_t *argument) {
+    slice_t method = request->is_head ? SLICE("GET") : request->method;
+    for (const route_t *route = routes; route < routes + COUNT_OF(routes); route++)
+        if (slice_is(method, route->method) && path_matches(route, request->path, argument))
+            return route;
+    return NULL;
+}
+
+/* Refuses the request when there is none. */
 static const route_t *find_route(api_t *api) {
     request_t *request = api->request;
-    slice_t method = request->is_head ? SLICE("GET") : request->method;
+    const route_t *found = match_route(request, &api->argument);
+    if (found)
+        return found;
     slice_t allowed = {0};
-    for (const route_t *route = routes; route < routes + COUNT_OF(routes); route++) {
-        if (!path_matches(route, request->path, &api->argument))
-            continue;
-        if (slice_is(method, route->method))
-            return route;
-        allowed = arena_printf(api->arena, "%.*s%s%s", SLICE_ARG(allowed), allowed.len ? ", " : "",
-                               route->method);
-    }
+    for (const route_t *route = routes; route < routes + COUNT_OF(routes); route++)
+        if (path_matches(route, request->path, &api->argument))
+            allowed = arena_printf(api->arena, "%.*s%s%s", SLICE_ARG(allowed),
+                                   allowed.len ? ", " : "", route->method);
     if (allowed.len)
         reply_wrong_method(request, allowed);
     else
@@ -97,15 +105,6 @@ static status_t run_route(api_t *api, const route_t *route) {
     return route->handle(api);
 }
 
-static status_t run_unless_overloaded(api_t *api, const route_t *route) {
-    if (is_for_monitoring(route))
-        return run_route(api, route);
-    TRY(gateway_begin_waiting(api->operation.gateway, api->problem));
-    status_t status = run_route(api, route);
-    gateway_end_waiting(api->operation.gateway);
-    return status;
-}
-
 static api_t api_of(gateway_t *gateway, request_t *request) {
     reply_header(request, "X-Request-Id", slice_of(log_request_id()));
     return (api_t){.request = request,
@@ -145,85 +144,65 @@ static void conclude(api_t *api, const route_t *route, status_t status) {
 static void serve_api(gateway_t *gateway, request_t *request) {
     api_t api = api_of(gateway, request);
     const route_t *route = find_route(&api);
-    conclude(&api, route, route ? run_unless_overloaded(&api, route) : request->problem.status);
-}
-
-typedef struct {
-    api_t api;
-    const route_t *route;
-    const char *id;
-    shortening_t shortening;
-} lane_call_t;
-
-/* A log that is not read would hold the lane up. */
-static lane_outcome_t begin_in_lane(gateway_t *gateway, request_t *request, outbox_t *outbox) {
-    lane_call_t *call = request->suspended = arena_alloc(&request->arena, sizeof *call);
-    call->api = api_of(gateway, request);
-    call->api.operation.must_not_wait = true;
-    call->id = arena_string(&request->arena, slice_of(log_request_id()));
-    call->route = find_route(&call->api);
-    if (!call->route || call->route->handle != route_shorten || logs_requests(gateway) ||
-        !gate_enter(&gateway->waiting_room, 0))
-        return REQUEST_DECLINED;
-    lane_outcome_t outcome = admit(&call->api, call->route) == ST_OK
-                                 ? shortening_begin(&call->shortening, &call->api, outbox)
-                                 : REQUEST_DECLINED;
-    if (outcome == REQUEST_DECLINED) {
-        gateway_end_waiting(gateway);
-        json_decref(call->api.body);
-    }
-    return outcome;
-}
-
-static lane_outcome_t finish_from_lane(lane_call_t *call, bool may_wait) {
-    if (!may_wait && !creation_has_succeeded(call->shortening.creation))
-        return REQUEST_HANDED_OVER;
-    log_resume_request(call->id);
-    call->api.operation.must_not_wait = !may_wait;
-    status_t status = shortening_finish(&call->shortening, &call->api);
-    gateway_end_waiting(call->api.operation.gateway);
-    conclude(&call->api, call->route, status);
-    return REQUEST_ANSWERED;
+    conclude(&api, route, route ? run_route(&api, route) : request->problem.status);
 }
 
 static bool is_visit(const request_t *request) {
     return !code_is_reserved(slice_skip(request->path, 1)) && !request->is_on_metrics_port;
 }
 
-static lane_outcome_t serve_in_lane(gateway_t *gateway, request_t *request, outbox_t *outbox) {
-    if (!slice_is(request->method, "POST"))
-        return request->suspended || is_visit(request)
-                   ? visit_serve_in_lane(gateway, request, outbox)
-                   : REQUEST_DECLINED;
-    return request->suspended ? finish_from_lane(request->suspended, !outbox)
-                              : begin_in_lane(gateway, request, outbox);
-}
-
-lane_outcome_t router_serve_in_lane(request_t *request, outbox_t *outbox, void *context) {
+static metric_t serve(void *context, request_t *request) {
+    bool is_for_visitors = is_visit(request);
     log_enter_request();
-    lane_outcome_t outcome = serve_in_lane(context, request, outbox);
-    log_leave_request();
-    return outcome;
-}
-
-static metric_t serve(request_t *request, void *context) {
-    if (!is_visit(request)) {
+    if (!is_for_visitors) {
         if (!dashboard_serve(context, request))
             serve_api(context, request);
-        return METRIC_API_SECONDS;
-    }
-    request->suits_lanes = true;
-    /* A POST is a password form, or is passed on by a 307 or 308. */
-    if (request->is_head || slice_is(request->method, "GET") || slice_is(request->method, "POST"))
+    } else if (request->is_head || slice_is(request->method, "GET") ||
+               slice_is(request->method, "POST")) {
         visit_serve(context, request);
-    else
+    } else {
         reply_wrong_method(request, SLICE("GET, HEAD"));
-    return METRIC_REDIRECT_SECONDS;
+    }
+    log_leave_request();
+    return is_for_visitors ? METRIC_REDIRECT_SECONDS : METRIC_API_SECONDS;
 }
 
-metric_t router_serve(request_t *request, void *context) {
+/* So that nobody need send a body, and no room is taken for it, only to be refused for their key.
+ */
+static void check_head(void *context, request_t *request) {
+    if (is_visit(request))
+        return;
     log_enter_request();
-    metric_t timer = serve(request, context);
+    api_t api = api_of(context, request);
+    const route_t *route = find_route(&api);
+    status_t status = route ? admit(&api, route) : request->problem.status;
+    if (status != ST_OK)
+        conclude(&api, route, status);
     log_leave_request();
-    return timer;
+}
+
+static route_plan_t plan(void *context, const request_t *request) {
+    enum { VISIT_MAX_BYTES = 8 * 1024 };
+    /* A POST to a link may be a password to check, which takes long. */
+    if (is_visit(request))
+        return (route_plan_t){slice_is(request->method, "POST") ? VENUE_WORKER : VENUE_VISIT,
+                              .max_body_bytes = VISIT_MAX_BYTES};
+    route_plan_t plan = {VENUE_WORKER, .max_body_bytes = BODY_MAX_BYTES};
+    const route_t *route = match_route(request, &(slice_t){0});
+    route_fn *handle = route ? route->handle : NULL;
+    /* What no route has is one of the dashboard's files, or nothing. */
+    if (!route || is_for_monitoring(route))
+        plan.venue = VENUE_SPARE_WORKER;
+    /* A log that nobody reads would hold the loop up. */
+    if (handle == route_shorten && shorten_body_is_plain(request->held_body) &&
+        !logs_requests(context))
+        plan.venue = VENUE_CREATE;
+    if (handle == route_shorten_bulk)
+        plan.max_body_bytes = BULK_MAX_BYTES;
+    plan.streams_body = handle == route_import || handle == route_replay_clicks;
+    return plan;
+}
+
+http_handlers_t router_handlers(gateway_t *gateway) {
+    return (http_handlers_t){plan, check_head, serve, gateway};
 }

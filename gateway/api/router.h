@@ -2,10 +2,9 @@
 #ifndef GATEWAY_API_ROUTER_H
 #define GATEWAY_API_ROUTER_H
 
-#include "gateway/http/server.h"
+#include "gateway/gateway.h"
+#include "gateway/http/handlers.h"
 
-/* The context is the gateway. */
-http_handler_fn router_serve;
-lane_handler_fn router_serve_in_lane;
+http_handlers_t router_handlers(gateway_t *gateway);
 
 #endif

@@ -22,7 +22,7 @@ status_t route_readiness(api_t *api) {
     gateway_t *gateway = api->operation.gateway;
     if (gateway_is_ready(gateway))
         return reply_text(api, SLICE("ready\n"));
-    const char *why = gateway->is_draining              ? "is shutting down"
+    const char *why = gateway_is_draining(gateway)      ? "is shutting down"
                       : !api->operation.cluster.version ? "is waiting for the directory"
                       : !duties_are_taken(api->operation.cluster.duties)
                           ? "is in a region that is still filling itself from home"

@@ -10,8 +10,13 @@
 
 #define KNOWN_FIELDS LINK_CONTENT_FIELDS " custom_alias dedupe domain tenant_id"
 
-/* Room for that many destinations of the greatest length, with their titles and tags. */
-enum { BULK_MAX_LINKS = 1000, BULK_MAX_BYTES = 4 * 1024 * 1024 };
+enum { BULK_MAX_LINKS = 1000, PLAIN_MAX_BYTES = 8 * 1024 };
+
+/* Hashing a password takes long, and an escape could spell that field's name. */
+bool shorten_body_is_plain(slice_t body) {
+    return body.len <= PLAIN_MAX_BYTES && !slice_contains(body, SLICE("\"password\"")) &&
+           !slice_contains(body, SLICE("\\u006")) && !slice_contains(body, SLICE("\\u007"));
+}
 
 /* Forms send every field, so one that is empty asks for nothing. */
 static bool asks_for_something(const json_t *value) {
@@ -125,40 +130,11 @@ static status_t read_request(api_t *api) {
     return auth_act_in_named_tenant(api);
 }
 
-static status_t reply_outcome(api_t *api, status_t status, const draft_t *draft) {
-    TRY(count_outcome(api, status, draft->is_duplicate));
-    return reply_link(api, draft->is_duplicate ? 200 : 201, &draft->link);
-}
-
 status_t route_shorten(api_t *api) {
     draft_t draft = {0};
     status_t status = read_request(api);
-    api->request->suits_lanes = true;
-    return reply_outcome(api, status == ST_OK ? create_one(api, &draft) : status, &draft);
-}
-
-lane_outcome_t shortening_begin(shortening_t *self, api_t *api, outbox_t *outbox) {
-    draft_t *draft = &self->draft;
-    if (request_header(api->request, "Idempotency-Key").ptr || read_request(api) != ST_OK ||
-        asks_for_something(json_object_get(api->body, "password")) ||
-        read_draft(&api->operation, api->body, request_parameter(api->request, "domain"), draft) !=
-            ST_OK ||
-        draft->dedupe)
-        return REQUEST_DECLINED;
-    /* From here on the request has been charged, and must not start afresh. */
-    if (links_allow(&api->operation, 1) != ST_OK)
-        draft->problem = *api->problem;
-    self->creation = link_begin_creation(&api->operation, draft, outbox, &api->request->letter);
-    return self->creation ? REQUEST_SUSPENDED : REQUEST_HANDED_OVER;
-}
-
-status_t shortening_finish(shortening_t *self, api_t *api) {
-    if (self->creation)
-        creation_finish(self->creation);
-    else
-        links_create(&api->operation, &self->draft, 1);
-    *api->problem = self->draft.problem;
-    return reply_outcome(api, api->problem->status, &self->draft);
+    TRY(status == ST_OK ? api_shorten(api, &draft) : count_outcome(api, status, false));
+    return reply_link(api, draft.is_duplicate ? 200 : 201, &draft.link);
 }
 
 status_t route_shorten_bulk(api_t *api) {

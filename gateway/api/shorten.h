@@ -3,21 +3,17 @@
 #define GATEWAY_API_SHORTEN_H
 
 #include "gateway/api/api.h"
-#include "gateway/http/lanes.h"
 #include "gateway/links/create.h"
 
 /* Makes the link that api->body describes, for a caller who was admitted with a key. */
 status_t api_shorten(api_t *api, draft_t *draft);
 
-/* The route in two halves, for a lane. It starts zeroed, and it and `api` must last. */
-typedef struct {
-    draft_t draft;
-    creation_t *creation;
-} shortening_t;
+/* Room for a thousand destinations of the greatest length, with their titles and tags. */
+enum { BULK_MAX_BYTES = 4 * 1024 * 1024 };
 
-/* Declines every request that is refused for its content, or that is known to take longer. */
-lane_outcome_t shortening_begin(shortening_t *self, api_t *api, outbox_t *outbox);
-/* Ends like a route. It waits, unless there is a creation that has succeeded. */
-status_t shortening_finish(shortening_t *self, api_t *api);
+/* Whether a body for POST /api/v1/shorten takes so little computing that an event loop can serve
+ * it.
+ */
+bool shorten_body_is_plain(slice_t body);
 
 #endif

@@ -3,7 +3,7 @@
 enum { REST_PER_WORK = 20 };
 
 void backlog_note(backlog_t *self, int64_t now_ms) {
-    /* Most calls only read, so that lanes do not fight over the cache line. */
+    /* Most calls only read, so that the loops do not fight over the cache line. */
     if (self->seen_at_ms < now_ms)
         self->seen_at_ms = now_ms;
 }

@@ -1,4 +1,4 @@
-/* Lets long work give way while requests queue up at the lanes.
+/* Lets long work give way while requests queue up at the event loops.
  *
  * Lowering a thread's priority would not do: it cannot be raised again without privileges, and the
  * threads that search also serve pages and stats, which must not starve. */

@@ -3,6 +3,7 @@
 #include <civetweb.h>
 #include <time.h>
 
+#include "gateway/http/printable.h"
 #include "proto/base/clock.h"
 
 enum { NO_CONTENT = 204, NOT_MODIFIED = 304 };
@@ -11,10 +12,10 @@ void reply_header(request_t *request, const char *name, slice_t value) {
     buffer_t *out = &request->reply_headers;
     buffer_add_text(out, name);
     buffer_add(out, SLICE(": "));
-    char *place = buffer_reserve(out, value.len);
-    for (size_t i = 0; i < value.len; i++)
-        place[i] = (char)((uint8_t)value.ptr[i] < ' ' ? ' ' : value.ptr[i]);
-    out->len += value.len;
+    buffer_add(out, value);
+    for (char *at = out->ptr + out->len - value.len + printable_prefix(value);
+         at < out->ptr + out->len; at++)
+        *at = (char)((uint8_t)*at < ' ' ? ' ' : *at);
     buffer_add(out, SLICE("\r\n"));
 }
 
@@ -46,7 +47,7 @@ static void write_head(request_t *request, int status, const char *content_type)
     buffer_add_text(out, mg_get_response_code_text(NULL, status));
     buffer_add(out, SLICE("\r\nDate: "));
     buffer_add_text(out, date_of(request));
-    request->must_close |= request->has_unread_body || connection_should_close(request->connection);
+    request->must_close |= request->has_unread_body || request->transport->wants_to_close(request);
     buffer_add(out, request->must_close ? SLICE("\r\nConnection: close\r\n")
                                         : SLICE("\r\nConnection: keep-alive\r\n"));
     buffer_add(out, buffer_slice(&request->reply_headers));
@@ -58,13 +59,7 @@ static void write_head(request_t *request, int status, const char *content_type)
 }
 
 static bool flush(request_t *request) {
-    if (!request->wire)
-        return true;
-    buffer_t *out = &request->output;
-    bool is_sent = mg_write(request->wire, out->ptr, out->len) == (int)out->len;
-    out->len = 0;
-    request->must_close |= !is_sent;
-    return is_sent;
+    return !request->transport->flush || request->transport->flush(request);
 }
 
 bool reply_send(request_t *request, int status, const char *content_type, slice_t body) {
@@ -107,7 +102,7 @@ bool reply_stream_send(request_t *request, slice_t bytes) {
 void reply_stream_end(request_t *request, bool is_finished) {
     if (is_finished && !request->is_head)
         send_chunk(request, SLICE(""));
-    request->must_close |= !is_finished && !request->is_head;
+    request->is_cut_short = !request->is_head && (!is_finished || !request->is_http_1_1);
 }
 
 static int add_to_buffer(const char *bytes, size_t len, void *buffer) {

@@ -6,6 +6,9 @@
 
 #include "gateway/http/request.h"
 
+/* What invites the body of a request that expects it. */
+#define REPLY_CONTINUE "HTTP/1.1 100 Continue\r\n\r\n"
+
 /* Bytes that could end a header are replaced. */
 void reply_header(request_t *request, const char *name, slice_t value);
 

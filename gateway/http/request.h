@@ -1,63 +1,73 @@
-/* One HTTP request, from its checked head to its reply. Each worker reuses one. */
+/* One HTTP request, from its checked head to its reply. Whoever serves requests reuses one. */
 #ifndef GATEWAY_HTTP_REQUEST_H
 #define GATEWAY_HTTP_REQUEST_H
 
-#include "gateway/http/connections.h"
 #include "proto/base/arena.h"
 #include "proto/base/buffer.h"
-#include "proto/base/mailbox.h"
 #include "proto/base/status.h"
+#include "proto/model/address.h"
 
-enum { BODY_MAX_BYTES = 1024 * 1024, REQUEST_MAX_HEADERS = 64 };
-
-struct mg_connection;
+/* civetweb takes 64 headers, and the event loop adds one. */
+enum { BODY_MAX_BYTES = 1024 * 1024, REQUEST_MAX_HEADERS = 63, BODY_IS_CHUNKED = -1 };
 
 typedef struct {
     slice_t name;
     slice_t value;
 } header_t;
 
+typedef struct request request_t;
+
+/* Hands a body over piece by piece. Anything but ST_OK ends the reading. */
+typedef status_t piece_fn(void *context, slice_t piece);
+
+/* What differs between a request on an event loop and one on a worker. */
 typedef struct {
-    letter_t letter; /* posted to its lane when it can go on */
-    void *suspended; /* what its handler keeps until then */
+    /* For a body that is not held. NULL on a loop. */
+    status_t (*read_body)(request_t *request, piece_fn *take, void *context);
+    /* Sends the output; false when the client is gone. NULL on a loop, which sends it afterwards.
+     */
+    bool (*flush)(request_t *request);
+    bool (*peer_is_gone)(request_t *request);
+    /* NULL on a worker, which may always wait. */
+    status_t (*admit_to_wait)(request_t *request);
+    /* Whether the server wants connections to end, as it is draining or full. */
+    bool (*wants_to_close)(const request_t *request);
+} transport_t;
+
+struct request {
     slice_t method;
-    slice_t path;  /* as sent, not decoded */
-    slice_t query; /* likewise, without the "?" */
-    slice_t host;  /* the Host header as sent */
-    slice_t peer;  /* the address at the other end of the connection */
+    slice_t path;   /* as sent, not decoded, but with bytes beyond ASCII percent-encoded */
+    slice_t query;  /* likewise, without the "?" */
+    slice_t host;   /* as sent */
+    address_t peer; /* the other end of the connection */
+    header_t headers[REQUEST_MAX_HEADERS];
+    size_t header_count;
     bool is_head;
     bool is_on_metrics_port;
     int64_t now_ms;
     arena_t arena;
     problem_t problem;
     int status_sent;  /* 0 until the reply has begun */
-    bool suits_lanes; /* set by its handler: a lane could answer others like it */
+    bool is_deferred; /* see request_admit_to_wait */
 
     /* The rest is for this folder. */
-    struct mg_connection *wire; /* NULL in a lane, which sends the output itself */
-    connection_t *connection;
-    int64_t started_us;
-    header_t headers[REQUEST_MAX_HEADERS];
-    size_t header_count;
-    int64_t body_length; /* -1 when chunked */
-    slice_t held_body;   /* in a lane, all of it */
+    const transport_t *transport;
+    void *link; /* the transport's own */
+    int64_t body_length;
+    slice_t held_body; /* on a loop, all of it */
     bool is_http_1_1;
-    bool has_unread_body;
     bool expects_continue;
+    bool is_body_too_large; /* for its route, so it was not read */
+    bool has_unread_body;   /* the client may still be sending it */
     bool must_close;
+    bool is_cut_short; /* only the end of the connection shows where the reply ends */
     buffer_t reply_headers;
     buffer_t output;
     int64_t date_second;
     char date[40];
-} request_t;
+};
 
-/* Takes in what civetweb parsed, and refuses what it lets through but should not. */
-status_t request_begin(request_t *self, struct mg_connection *wire);
-/* Deals with a body that nobody read, and frees the request's memory. */
-void request_end(request_t *self);
-
-/* The parts of those two that need no civetweb, for a head that was read by other means. */
-status_t request_check(request_t *self);
+/* Frees the last request's memory, and makes ready for the next. */
 void request_clear(request_t *self);
 void request_free(request_t *self);
 
@@ -72,15 +82,17 @@ slice_t request_parameter(request_t *self, const char *name);
 /* The same in any urlencoded text. */
 slice_t form_value(arena_t *arena, slice_t form, const char *name);
 
-/* Reads the whole body into the arena, within the size and the time allowed. */
+/* Reads the whole body, which lasts as long as the request. */
 status_t request_read_body(request_t *self, size_t max_bytes, slice_t *body);
-
-/* Hands a long body over piece by piece, each within the time allowed. Anything but ST_OK from
- * `take` ends the reading. */
-typedef status_t piece_fn(void *context, slice_t piece);
+/* For a route whose body is streamed. */
 status_t request_read_pieces(request_t *self, uint64_t max_bytes, piece_fn *take, void *context);
 
 /* For a request that waits: whether the client has closed the connection. */
 bool request_peer_is_gone(request_t *self);
+
+/* A visit calls this before it asks an actor, since only so many may wait at once. ST_BUSY when it
+ * may not. If `is_deferred` is then set, the handler must return without a reply or any other
+ * effect; it is called anew when the request's turn has come, or has not come in time. */
+status_t request_admit_to_wait(request_t *self);
 
 #endif

@@ -1,29 +1,19 @@
-/* The HTTP server: civetweb, with everything of its own but parsing switched off. */
+/* The HTTP server: an event loop for each core, which owns the connections and answers visits and
+ * plain creates, and civetweb's workers behind those for everything else. */
 #ifndef GATEWAY_HTTP_SERVER_H
 #define GATEWAY_HTTP_SERVER_H
 
-#include "gateway/http/lanes.h"
+#include "gateway/http/backlog.h"
+#include "gateway/http/handlers.h"
 #include "proto/base/settings.h"
 
 typedef struct http_server http_server_t;
 
-/* Answers a request, and returns the histogram that its duration belongs in. */
-typedef metric_t http_handler_fn(request_t *request, void *context);
-
-typedef struct {
-    char address[16];
-    unsigned port;
-} listen_address_t;
-
-/* Reads HOST:PORT, :PORT or PORT; `flag` is for the error. */
-status_t listen_address_parse(const char *flag, const char *text, listen_address_t *parsed,
-                              problem_t *problem);
-
-/* `quick_handler` and `backlog` are for lanes. NULL on failure. */
+/* The loops note in `backlog` when requests queue up. NULL on failure. */
 http_server_t *http_server_start(const settings_t *settings, metrics_t *metrics,
-                                 http_handler_fn *handler, lane_handler_fn *quick_handler,
-                                 void *context, backlog_t *backlog, problem_t *problem);
-/* Finishes the requests that are under way first. */
+                                 http_handlers_t handlers, backlog_t *backlog, problem_t *problem);
+/* Accepts no more connections, and first finishes every request that has begun. A client that is
+ * still sending or reading after --drain-ms is cut off. */
 void http_server_stop(http_server_t **self_p);
 
 #endif

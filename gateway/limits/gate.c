@@ -6,7 +6,7 @@ static bool wait_for_turn(gate_t *self, int64_t patience_ms) {
         return false;
     int64_t until_ms = clock_steady_ms() + patience_ms;
     self->waiting++;
-    while (clock_wait_until(&self->has_room, &self->lock, until_ms))
+    while (condvar_wait(&self->has_room, &self->lock, until_ms))
         if (self->inside < self->inside_max)
             break;
     self->waiting--;
@@ -18,25 +18,13 @@ bool gate_enter(gate_t *self, int64_t patience_ms) {
     bool may_enter =
         self->inside + self->waiting < self->inside_max || wait_for_turn(self, patience_ms);
     self->inside += may_enter;
-    if (may_enter)
-        self->entered_at_ms = clock_steady_ms();
     pthread_mutex_unlock(&self->lock);
     return may_enter;
-}
-
-bool gate_enter_unless_stuck(gate_t *self, int64_t stuck_ms, int64_t patience_ms) {
-    int64_t now_ms = clock_steady_ms(), until_ms = now_ms + patience_ms;
-    while (!gate_enter(self, self->entered_at_ms + stuck_ms - now_ms)) {
-        now_ms = clock_steady_ms();
-        if (now_ms >= self->entered_at_ms + stuck_ms || now_ms >= until_ms)
-            return false;
-    }
-    return true;
 }
 
 void gate_leave(gate_t *self) {
     pthread_mutex_lock(&self->lock);
     self->inside--;
-    pthread_cond_signal(&self->has_room);
+    condvar_signal(&self->has_room);
     pthread_mutex_unlock(&self->lock);
 }

@@ -3,6 +3,7 @@
 #define GATEWAY_LIMITS_GATE_H
 
 #include "proto/base/clock.h"
+#include "proto/base/condvar.h"
 
 typedef struct {
     unsigned inside_max;
@@ -10,19 +11,19 @@ typedef struct {
     unsigned inside;
     unsigned waiting;
     pthread_mutex_t lock;
-    pthread_cond_t has_room;
-    _Atomic int64_t entered_at_ms;
+    condvar_t has_room;
 } gate_t;
 
 /* An initialiser. A gate needs no clean-up. */
 #define GATE(inside_max, waiting_max)                                                              \
-    { (inside_max), (waiting_max), 0, 0, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0 }
+    {                                                                                              \
+        (inside_max), (waiting_max), 0, 0, PTHREAD_MUTEX_INITIALIZER, {                            \
+            0                                                                                      \
+        }                                                                                          \
+    }
 
 /* False when too many are waiting already, or no turn came within `patience_ms`. */
 bool gate_enter(gate_t *self, int64_t patience_ms);
-/* Waits while others are getting in, for up to `patience_ms`. Once nobody has for `stuck_ms`, it
- * is false at once. */
-bool gate_enter_unless_stuck(gate_t *self, int64_t stuck_ms, int64_t patience_ms);
 /* Once for each entering that gave true. */
 void gate_leave(gate_t *self);
 

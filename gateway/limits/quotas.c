@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "proto/base/clock.h"
+#include "proto/base/condvar.h"
 #include "proto/base/table.h"
 
 enum {
@@ -24,7 +25,7 @@ struct quotas {
     client_t *client;
     int64_t timeout_ms;
     pthread_mutex_t mutex;
-    pthread_cond_t changed;
+    condvar_t changed;
     table_t *ledgers; /* by tenant */
 };
 
@@ -33,7 +34,6 @@ quotas_t *quotas_new(client_t *client, int64_t timeout_ms) {
     self->client = client;
     self->timeout_ms = timeout_ms;
     pthread_mutex_init(&self->mutex, NULL);
-    pthread_cond_init(&self->changed, NULL);
     self->ledgers = table_new(free);
     return self;
 }
@@ -43,7 +43,6 @@ void quotas_destroy(quotas_t **self_p) {
     if (!self)
         return;
     table_destroy(&self->ledgers);
-    pthread_cond_destroy(&self->changed);
     pthread_mutex_destroy(&self->mutex);
     free(self);
     *self_p = NULL;
@@ -92,7 +91,7 @@ static status_t recount(quotas_t *self, arena_t *arena, ledger_t *ledger, slice_
                         problem_t *problem) {
     ledger->is_counting = true;
     while (ledger->in_flight)
-        pthread_cond_wait(&self->changed, &self->mutex);
+        condvar_wait(&self->changed, &self->mutex, FIBER_FOREVER);
     pthread_mutex_unlock(&self->mutex);
     link_count_t count;
     status_t status = quotas_count_links(self, arena, tenant_id, &count, problem);
@@ -105,7 +104,7 @@ static status_t recount(quotas_t *self, arena_t *arena, ledger_t *ledger, slice_
         status = ST_OK;
     }
     ledger->is_counting = false;
-    pthread_cond_broadcast(&self->changed);
+    condvar_broadcast(&self->changed);
     return status;
 }
 
@@ -124,7 +123,7 @@ static status_t admit(quotas_t *self, arena_t *arena, ledger_t *ledger, const te
     uint64_t limit = tenant->link_quota.limit;
     int64_t arrived_ms = clock_steady_ms();
     while (ledger->is_counting)
-        if (!clock_wait_until(&self->changed, &self->mutex, arrived_ms + 2 * self->timeout_ms))
+        if (!condvar_wait(&self->changed, &self->mutex, arrived_ms + 2 * self->timeout_ms))
             return problem_set(
                 problem, ST_TIMEOUT,
                 "the tenant's links could not be counted in time; try again shortly");
@@ -157,24 +156,12 @@ status_t quotas_admit(quotas_t *self, arena_t *arena, const tenant_t *tenant, si
     return status;
 }
 
-bool quotas_admit_at_once(quotas_t *self, const tenant_t *tenant) {
-    pthread_mutex_lock(&self->mutex);
-    ledger_t *ledger = table_get(self->ledgers, tenant->tenant_id);
-    bool is_admitted = ledger && !ledger->is_counting &&
-                       !is_stale(ledger, tenant, clock_steady_ms()) &&
-                       room_in(ledger, tenant->link_quota.limit) > NEAR;
-    if (is_admitted)
-        ledger->in_flight++;
-    pthread_mutex_unlock(&self->mutex);
-    return is_admitted;
-}
-
 void quotas_settle(quotas_t *self, const tenant_t *tenant, size_t admitted, size_t made) {
     pthread_mutex_lock(&self->mutex);
     ledger_t *ledger = table_get(self->ledgers, tenant->tenant_id);
     ledger->in_flight -= admitted;
     ledger->used += made;
     if (ledger->is_counting)
-        pthread_cond_broadcast(&self->changed);
+        condvar_broadcast(&self->changed);
     pthread_mutex_unlock(&self->mutex);
 }

@@ -14,8 +14,6 @@ void quotas_destroy(quotas_t **self_p);
 /* Admits between one and `wanted` creates, or gives ST_QUOTA. The tenant must have a link quota. */
 status_t quotas_admit(quotas_t *self, arena_t *arena, const tenant_t *tenant, size_t wanted,
                       size_t *admitted, problem_t *problem);
-/* Admits one if that takes no count and no wait. */
-bool quotas_admit_at_once(quotas_t *self, const tenant_t *tenant);
 /* Ends admitted creates, of which `made` may have made a link. */
 void quotas_settle(quotas_t *self, const tenant_t *tenant, size_t admitted, size_t made);
 

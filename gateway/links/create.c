@@ -83,10 +83,9 @@ static status_t generate_code(const batch_t *batch, progress_t *self) {
     link_name_t *name = &self->draft->link.name;
     for (; self->tries < MAX_GENERATED_TRIES && slot_set_count(&batch->down) < SLOT_COUNT;
          self->tries++) {
-        TRY(id_pool_next_code(
-            operation->gateway->ids, operation->arena,
-            operation->must_not_wait ? 0 : operation->gateway->settings->actor_timeout_ms,
-            &name->code, &self->draft->problem));
+        TRY(id_pool_next_code(operation->gateway->ids, operation->arena,
+                              operation->gateway->settings->actor_timeout_ms, &name->code,
+                              &self->draft->problem));
         if (!slot_set_has(&batch->down, code_slot(name->domain, name->code)))
             return ST_OK;
     }
@@ -273,9 +272,8 @@ static void start(batch_t *batch, progress_t *self, int64_t created_at_us) {
         LIST_ADD(operation.arena, batch->blocks) = self->screening.block;
         return;
     }
-    /* Nobody can know another kind of code in advance, so nothing points at it yet. A lane has
-     * made sure that there is nothing to follow. */
-    if (!link->is_alias || operation.must_not_wait || loops_check(&operation, link) == ST_OK)
+    /* Nobody can know another kind of code in advance, so nothing points at it yet. */
+    if (!link->is_alias || loops_check(&operation, link) == ST_OK)
         start_on_code(batch, self);
 }
 
@@ -305,57 +303,6 @@ void links_create(const operation_t *operation, draft_t *drafts, size_t count) {
             run_round(&batch, all + first, end - first);
     }
     screening_audit(operation, batch.blocks);
-}
-
-struct creation {
-    batch_t batch;
-    progress_t progress;
-    exchange_t exchange;
-    attempt_t *attempt;
-};
-
-static bool send_insert(creation_t *self, outbox_t *outbox, letter_t *token) {
-    const operation_t *operation = self->batch.operation;
-    gateway_t *gateway = operation->gateway;
-    const tenant_t *tenant = &operation->caller.tenant;
-    if (tenant->link_quota.is_set && !quotas_admit_at_once(gateway->quotas, tenant))
-        return false;
-    self->exchange = exchange_for(&self->progress);
-    self->attempt = client_begin_try(gateway->client, operation->arena, &self->exchange,
-                                     gateway->settings->actor_timeout_ms, outbox, token);
-    if (!self->attempt && tenant->link_quota.is_set)
-        quotas_settle(gateway->quotas, tenant, 1, 0);
-    return self->attempt;
-}
-
-creation_t *link_begin_creation(const operation_t *operation, draft_t *draft, outbox_t *outbox,
-                                letter_t *token) {
-    if (draft->problem.status != ST_OK ||
-        (draft->link.is_alias && loops_are_possible(operation, &draft->link)))
-        return NULL;
-    creation_t *self = arena_alloc(operation->arena, sizeof *self);
-    draft_t untouched = *draft;
-    self->batch.operation = operation;
-    self->progress.draft = draft;
-    start(&self->batch, &self->progress, clock_wall_us());
-    if (self->progress.step == STEP_INSERT && !self->progress.screening.has_findings &&
-        send_insert(self, outbox, token))
-        return self;
-    *draft = untouched;
-    return NULL;
-}
-
-bool creation_has_succeeded(const creation_t *self) {
-    return client_try_has_succeeded(self->attempt);
-}
-
-void creation_finish(creation_t *self) {
-    const operation_t *operation = self->batch.operation;
-    progress_t *progress = &self->progress;
-    client_see_through(operation->gateway->client, operation->arena, self->attempt);
-    conclude_round(&self->batch, &(round_t){&self->exchange, &progress, 1, 1});
-    while (is_unfinished(progress, 1))
-        run_round(&self->batch, progress, 1);
 }
 
 status_t links_allow(const operation_t *operation, size_t count) {

@@ -31,14 +31,4 @@ bool link_salt_is_outdated(const operation_t *operation, int salt);
  * quota. */
 void links_create(const operation_t *operation, draft_t *drafts, size_t count);
 
-/* The same for one draft, in a lane. The insert leaves with the outbox, and `token` comes to its
- * `reply_to`. NULL if it takes more than that; nothing has then changed, and links_create can run.
- */
-typedef struct creation creation_t;
-creation_t *link_begin_creation(const operation_t *operation, draft_t *draft, outbox_t *outbox,
-                                letter_t *token);
-/* Once the token is back. Finishing waits, unless it has succeeded. */
-bool creation_has_succeeded(const creation_t *self);
-void creation_finish(creation_t *self);
-
 #endif

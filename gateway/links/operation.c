@@ -24,8 +24,7 @@ author_t operation_author(const operation_t *self) {
 }
 
 void operation_catch_up(const operation_t *self) {
-    if (!self->must_not_wait)
-        mirror_catch_up(self->gateway->mirror, self->arena);
+    mirror_catch_up(self->gateway->mirror, self->arena);
 }
 
 static void ask(const operation_t *self, exchange_t *exchange) {

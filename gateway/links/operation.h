@@ -23,8 +23,6 @@ typedef struct {
     cluster_t cluster;
     slice_t host; /* the name by which the caller reached us */
     caller_t caller;
-    bool must_not_wait; /* in a lane, where what is not known yet fails, and a worker starts afresh
-                         */
 } operation_t;
 
 /* For what the gateway does by itself, with an operator's reach. Its cluster is empty. */
@@ -33,7 +31,7 @@ operation_t operation_of_system(gateway_t *gateway, arena_t *arena, problem_t *p
 /* The tenant whose things the caller may touch; empty when that is everyone's. */
 slice_t caller_reach(const caller_t *self);
 author_t operation_author(const operation_t *self);
-/* Asks for what the directory has stored a moment ago, if the operation may wait. */
+/* Asks for what the directory has stored a moment ago. */
 void operation_catch_up(const operation_t *self);
 
 /* These ask with the gateway's usual timeout. After a write, this gateway shows the result at once.

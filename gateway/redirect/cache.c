@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "gateway/redirect/cache_stripe.h"
+#include "proto/base/condvar.h"
 #include "proto/base/random.h"
 
 #define NEVER_MS (INT64_MIN / 2)
@@ -25,7 +26,7 @@ struct flight {
 
 typedef struct {
     pthread_mutex_t mutex;
-    pthread_cond_t progress;
+    condvar_t progress;
     LIST_HEAD(, flight) flights;
     cache_stripe_t entries;
 } locked_stripe_t;
@@ -87,10 +88,10 @@ static status_t wait_for(locked_stripe_t *stripe, flight_t *flight, arena_t *are
                          slice_t *value) {
     flight->waiters++;
     while (!flight->has_landed)
-        pthread_cond_wait(&stripe->progress, &stripe->mutex);
+        condvar_wait(&stripe->progress, &stripe->mutex, FIBER_FOREVER);
     *value = arena_copy(arena, flight->fetched.value);
     if (--flight->waiters == 0)
-        pthread_cond_broadcast(&stripe->progress);
+        condvar_broadcast(&stripe->progress);
     return flight->status;
 }
 
@@ -119,9 +120,9 @@ static void land(locked_stripe_t *stripe, flight_t *flight, status_t status,
     flight->fetched = *fetched;
     flight->has_landed = true;
     if (flight->waiters)
-        pthread_cond_broadcast(&stripe->progress);
+        condvar_broadcast(&stripe->progress);
     while (flight->waiters)
-        pthread_cond_wait(&stripe->progress, &stripe->mutex);
+        condvar_wait(&stripe->progress, &stripe->mutex, FIBER_FOREVER);
 }
 
 static status_t fly(cache_t *self, locked_stripe_t *stripe, flight_t *flight, int64_t now_ms,
@@ -175,15 +176,17 @@ status_t cache_get(cache_t *self, arena_t *arena, const link_name_t *name, int64
 }
 
 bool cache_get_at_once(cache_t *self, arena_t *arena, const link_name_t *name, int64_t now_ms,
-                       slice_t *value) {
+                       slice_t *value, status_t *status) {
     if (!self->max_bytes)
         return false;
     uint64_t hash = hash_of(name);
     locked_stripe_t *stripe = lock_stripe(self, hash);
     cache_entry_t *entry = stripe_find(&stripe->entries, hash, name);
-    bool is_hit = entry && entry->queue != QUEUE_MISSES && is_trusted(self, entry, now_ms);
-    if (is_hit)
+    bool is_hit = entry && is_trusted(self, entry, now_ms);
+    if (is_hit) {
         *value = arena_copy(arena, stripe_use(entry));
+        *status = entry->queue == QUEUE_MISSES ? ST_NOT_FOUND : ST_OK;
+    }
     pthread_mutex_unlock(&stripe->mutex);
     metric_add(self->metrics, METRIC_CACHE_HITS, is_hit);
     return is_hit;
@@ -289,7 +292,6 @@ cache_t *cache_new(size_t max_bytes, metrics_t *metrics) {
     for (locked_stripe_t *stripe = self->stripes; stripe < self->stripes + CACHE_STRIPES;
          stripe++) {
         pthread_mutex_init(&stripe->mutex, NULL);
-        pthread_cond_init(&stripe->progress, NULL);
         stripe_init(&stripe->entries, max_bytes / CACHE_STRIPES, metrics);
     }
     return self;
@@ -302,7 +304,6 @@ void cache_destroy(cache_t **self_p) {
     for (locked_stripe_t *stripe = self->stripes; stripe < self->stripes + CACHE_STRIPES;
          stripe++) {
         stripe_free(&stripe->entries);
-        pthread_cond_destroy(&stripe->progress);
         pthread_mutex_destroy(&stripe->mutex);
     }
     free(self);

@@ -38,9 +38,9 @@ typedef status_t cache_fetch_fn(void *context, const link_name_t *name, fetched_
 status_t cache_get(cache_t *self, arena_t *arena, const link_name_t *name, int64_t now_ms,
                    cache_fetch_fn *fetch, void *context, slice_t *value);
 
-/* The same, but only for a link that needs no fetch. */
+/* The same, but only if that needs no fetch. `status` is then ST_OK or ST_NOT_FOUND. */
 bool cache_get_at_once(cache_t *self, arena_t *arena, const link_name_t *name, int64_t now_ms,
-                       slice_t *value);
+                       slice_t *value, status_t *status);
 
 /* For a caller that fetches by itself, and must not wait. NULL if the answer is known or is being
  * fetched. Otherwise look-ups of `name`, which must last as long, wait for cache_end_fetch and get

@@ -5,17 +5,9 @@
 #include "gateway/visitor/origin.h"
 
 /* A visitor who has asked for too many codes that do not exist gets only what is cached, and
- * ST_RATE_LIMITED for the rest. */
+ * ST_RATE_LIMITED for the rest. The request may be deferred. */
 status_t lookup_target(gateway_t *gateway, request_t *request, const origin_t *origin,
                        const link_name_t *name, target_t *target);
-
-/* Asks the shard once, for a lane. The request comes to the outbox's `reply_to` when that is over.
- * NULL if it takes lookup_target. The origin and the name must last until lookup_end. */
-typedef struct quick_lookup quick_lookup_t;
-quick_lookup_t *lookup_begin(gateway_t *gateway, request_t *request, const origin_t *origin,
-                             const link_name_t *name, outbox_t *outbox);
-/* ST_OK or ST_NOT_FOUND; with any other, it takes lookup_target after all. */
-status_t lookup_end(quick_lookup_t *self, target_t *target);
 
 /* The parts of a fetch. `name` and `target` must last as long as the exchange. */
 exchange_t lookup_question(const link_name_t *name, target_t *target);

@@ -187,51 +187,6 @@ static void serve_outcome(visit_t *self, const link_name_t *name, status_t statu
         show(self, status == ST_RATE_LIMITED ? PAGE_TOO_MANY : PAGE_UNAVAILABLE);
 }
 
-typedef struct {
-    visit_t visit;
-    link_name_t name;
-    quick_lookup_t *lookup;
-} suspended_t;
-
-static lane_outcome_t suspend(const visit_t *visit, const link_name_t *name, outbox_t *outbox) {
-    request_t *request = visit->request;
-    suspended_t *self = request->suspended = arena_alloc(&request->arena, sizeof *self);
-    self->visit = *visit;
-    self->name = *name;
-    self->lookup = lookup_begin(visit->gateway, request, &self->visit.origin, &self->name, outbox);
-    return self->lookup ? REQUEST_SUSPENDED : REQUEST_DECLINED;
-}
-
-static lane_outcome_t resume(suspended_t *self) {
-    status_t status = lookup_end(self->lookup, &self->visit.target);
-    if (status != ST_OK && status != ST_NOT_FOUND)
-        return REQUEST_DECLINED;
-    serve_outcome(&self->visit, &self->name, status);
-    return REQUEST_ANSWERED;
-}
-
-lane_outcome_t visit_serve_in_lane(gateway_t *gateway, request_t *request, outbox_t *outbox) {
-    if (request->suspended)
-        return resume(request->suspended);
-    visit_t self = {.gateway = gateway, .request = request};
-    arena_t *arena = &request->arena;
-    slice_t path = slice_skip(request->path, 1), encoded;
-    /* A preview asks for more than the link. */
-    if (!mirror_is_loaded(gateway->mirror) || !path.len || slice_ends_with(path, SLICE("+")))
-        return REQUEST_DECLINED;
-    find_domain(&self);
-    link_name_t name = {.domain = self.domain.domain};
-    if (!code_from_request(arena, path, &name.code))
-        return REQUEST_DECLINED;
-    self.origin = origin_of(gateway, request);
-    if (!cache_get_at_once(gateway->cache, arena, &name, clock_steady_ms(), &encoded))
-        return suspend(&self, &name, outbox);
-    if (!DECODE(arena, target, encoded, &self.target))
-        return REQUEST_DECLINED;
-    serve_outcome(&self, &name, ST_OK);
-    return REQUEST_ANSWERED;
-}
-
 void visit_serve(gateway_t *gateway, request_t *request) {
     visit_t self = {.gateway = gateway, .request = request, .origin = origin_of(gateway, request)};
     arena_t *arena = &request->arena;
@@ -252,5 +207,6 @@ void visit_serve(gateway_t *gateway, request_t *request) {
     status_t status = code_from_request(arena, path, &name.code)
                           ? lookup_target(gateway, request, &self.origin, &name, &self.target)
                           : ST_NOT_FOUND;
-    serve_outcome(&self, &name, status);
+    if (!request->is_deferred)
+        serve_outcome(&self, &name, status);
 }

@@ -17,8 +17,7 @@ static slice_t forwarded_for(request_t *request) {
 }
 
 origin_t origin_of(gateway_t *gateway, request_t *request) {
-    origin_t origin = {0};
-    address_parse(request->peer, &origin.address);
+    origin_t origin = {.address = request->peer};
     origin.is_proxied = subnets_have(gateway->proxies, &origin.address);
     slice_t hops = forwarded_for(request);
     if (origin.is_proxied) {

@@ -1,7 +1,8 @@
 #include "proto/base/clock.h"
 
-#include <errno.h>
 #include <time.h>
+
+#include "proto/base/fiber.h"
 
 static int64_t read_us(clockid_t clock) {
     struct timespec now;
@@ -30,11 +31,10 @@ int64_t clock_steady_ms(void) {
 }
 
 void clock_sleep_ms(int64_t duration_ms) {
+    if (fiber_current()) {
+        fiber_await(&(wakeup_t){0}, clock_steady_ms() + duration_ms);
+        return;
+    }
     struct timespec duration = timespec_of(duration_ms);
     nanosleep(&duration, NULL);
-}
-
-bool clock_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t until_ms) {
-    struct timespec until = timespec_of(until_ms);
-    return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until) != ETIMEDOUT;
 }

@@ -17,9 +17,7 @@ int64_t clock_wall_us(void);
 /* Never steps; for timeouts and durations. */
 int64_t clock_steady_ms(void);
 int64_t clock_steady_us(void);
+/* In a fiber, only that waits. */
 void clock_sleep_ms(int64_t duration_ms);
-
-/* Like pthread_cond_wait; false once clock_steady_ms() has reached `until_ms`. */
-bool clock_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t until_ms);
 
 #endif

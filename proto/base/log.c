@@ -22,19 +22,17 @@ bool log_set_level(const char *name) {
     return false;
 }
 
-static _Thread_local struct {
-    bool is_inside;
-    char id[sizeof "0123456789abcdef"];
-} request;
+static _Thread_local log_request_t request;
 
 void log_enter_request(void) {
     request.is_inside = true;
     request.id[0] = '\0';
 }
 
-void log_resume_request(const char *id) {
-    request.is_inside = true;
-    snprintf(request.id, sizeof request.id, "%s", id);
+log_request_t log_swap_request(log_request_t next) {
+    log_request_t last = request;
+    request = next;
+    return last;
 }
 
 void log_leave_request(void) {

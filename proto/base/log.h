@@ -21,8 +21,14 @@ void log_write(log_level_t level, const char *part, const char *format, ...)
 void log_enter_request(void);
 void log_leave_request(void);
 const char *log_request_id(void);
-/* Enters a request that already has an id. */
-void log_resume_request(const char *id);
+
+typedef struct {
+    bool is_inside;
+    char id[sizeof "0123456789abcdef"];
+} log_request_t;
+
+/* For a thread that turns to other work in the middle of a request. */
+log_request_t log_swap_request(log_request_t next);
 
 #define log_debug(part, ...) log_write(LEVEL_DEBUG, part, __VA_ARGS__)
 #define log_info(part, ...) log_write(LEVEL_INFO, part, __VA_ARGS__)

@@ -78,6 +78,19 @@ void mailbox_post(mailbox_t *self, letters_t *letters) {
     self->posters--;
 }
 
+void mailbox_post_one(mailbox_t *self, void *letter) {
+    letters_t one = {0};
+    letters_push(&one, letter);
+    mailbox_post(self, &one);
+}
+
+void outbox_add(outbox_t *self, mailbox_t *to, letters_t *letters) {
+    if (self->to != to)
+        outbox_post(self);
+    self->to = to;
+    letters_append(&self->letters, letters);
+}
+
 void outbox_post(outbox_t *self) {
     mailbox_post(self->to, &self->letters);
 }

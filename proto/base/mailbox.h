@@ -31,6 +31,7 @@ void mailbox_destroy(mailbox_t **self_p);
 
 /* Moves all of `letters` in and wakes the reader. */
 void mailbox_post(mailbox_t *self, letters_t *letters);
+void mailbox_post_one(mailbox_t *self, void *letter);
 /* Wakes the reader with no letter. */
 void mailbox_wake(mailbox_t *self);
 /* The reader's descriptor, which is readable when mailbox_take has something to give, or after a
@@ -44,13 +45,14 @@ bool mailbox_wait(mailbox_t *self, int64_t timeout_ms);
 /* Moves everything posted so far to the end of `into`. */
 void mailbox_take(mailbox_t *self, letters_t *into);
 
-/* Letters that gather, to be posted together. Whoever adds one says where they go. */
+/* Letters that gather, to be posted together. Zeroed is empty. */
 typedef struct {
     letters_t letters;
     mailbox_t *to;
-    mailbox_t *reply_to;
 } outbox_t;
 
+/* Moves the letters in. Those that it has for another mailbox are posted first. */
+void outbox_add(outbox_t *self, mailbox_t *to, letters_t *letters);
 void outbox_post(outbox_t *self);
 
 #endif

@@ -9,9 +9,12 @@
     X(HTTP_3XX, COUNTER, FOR_GATEWAY, "http_responses_total", "class=\"3xx\"", "") \
     X(HTTP_4XX, COUNTER, FOR_GATEWAY, "http_responses_total", "class=\"4xx\"", "") \
     X(HTTP_5XX, COUNTER, FOR_GATEWAY, "http_responses_total", "class=\"5xx\"", "") \
-    X(HTTP_CONNECTIONS, GAUGE, FOR_GATEWAY, "http_connections", "", "Connections that hold a worker") \
-    X(HTTP_IN_LANES, COUNTER, FOR_GATEWAY, "http_lane_responses_total", "", "Visits and creates answered without waking a worker") \
-    X(HTTP_SHED, COUNTER, FOR_GATEWAY, "http_shed_total", "", "Requests refused because too many workers were waiting") \
+    X(HTTP_CONNECTIONS, GAUGE, FOR_GATEWAY, "http_connections", "", "Open connections") \
+    X(HTTP_MAX_CONNECTIONS, GAUGE, FOR_GATEWAY, "http_max_connections", "", "How many may be open") \
+    X(HTTP_QUEUED, GAUGE, FOR_GATEWAY, "http_queued_requests", "", "Requests that wait for their turn") \
+    X(HTTP_BUSY_WORKERS, GAUGE, FOR_GATEWAY, "http_busy_workers", "", "Workers that are serving a request") \
+    X(HTTP_IN_LOOP, COUNTER, FOR_GATEWAY, "http_loop_responses_total", "", "Visits and creates that an event loop answered without a worker") \
+    X(HTTP_SHED, COUNTER, FOR_GATEWAY, "http_shed_total", "", "Requests refused with 503 because the gateway was overloaded") \
     X(HTTP_CUT_OFF, COUNTER, FOR_GATEWAY, "http_connections_cut_total", "", "Connections closed for being idle or slow") \
     X(API_SECONDS, HISTOGRAM, FOR_GATEWAY, "api_duration_seconds", "", "Time to answer a request other than a visit") \
     X(REDIRECT_SECONDS, HISTOGRAM, FOR_GATEWAY, "redirect_duration_seconds", "", "Time to answer a visit") \

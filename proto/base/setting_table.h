@@ -15,7 +15,7 @@
     TEXT(admin_key_file, FOR_DIRECTORY, "FILE", "", "The operator's API key, made if missing; DIR/admin.key unless given") \
     TEXT(base_url, FOR_DIRECTORY | FOR_GATEWAY, "URL", "", "What short links start with; http://localhost:PORT unless given. Gateways inherit the directory's") \
     CHOICE(log_level, FOR_ALL | FOR_CHECKER, "debug|info|warning|error", "info", "The least important events to log") \
-    TEXT(listen, FOR_GATEWAY, "HOST:PORT", "127.0.0.1:8080", "Where to serve HTTP (IPv4)") \
+    TEXTS(listen, FOR_GATEWAY, "HOST:PORT", "Where to serve HTTP; 127.0.0.1:8080 unless given. [::]:8080 is every IPv6 and IPv4 address") \
     TEXT(metrics_listen, FOR_GATEWAY, "HOST:PORT", "", "A second listener, which serves /metrics without a key") \
     CHOICE(guests, FOR_GATEWAY, "on|off|local", "local", "Who may shorten without a key: anyone, nobody, or only this machine") \
     CHOICE(dashboard, FOR_GATEWAY, "on|off", "on", "Whether to serve the web app at /-/app/, and its front page at /") \
@@ -48,12 +48,15 @@
     NUMBER(safe_browsing_back_off_ms, FOR_GATEWAY, "MS", 900000, 1, 86400000, "The least pause after a failed one; it doubles with each further failure") \
     NUMBER(safe_browsing_rescan_h, FOR_GATEWAY, "HOURS", 24, 0, 8760, "How often to send all destinations to Safe Browsing again; 0 sends only new ones") \
     NUMBER(cache_mb, FOR_GATEWAY, "N", 256, 0, 1048576, "Most memory for cached links; 0 switches the cache off") \
-    NUMBER(workers, FOR_GATEWAY, "N", 128, 4, 8192, "HTTP worker threads; each open connection holds one") \
-    NUMBER(http_timeout_ms, FOR_GATEWAY, "MS", 10000, 100, 600000, "Time that a client has to send its headers, and again its body") \
+    NUMBER(workers, FOR_GATEWAY, "N", 128, 4, 8192, "Threads for all requests but visits and plain creates; a request holds one only while it is served") \
+    NUMBER(max_connections, FOR_GATEWAY, "N", 0, 0, 10000000, "Open connections; at that many, the longest idle makes room. 0 is 20000, or what the limit on open files allows") \
+    NUMBER(idle_timeout_ms, FOR_GATEWAY, "MS", 650000, 100, 86400000, "Time that a connection may stay open between requests; keep it longer than a proxy's in front") \
+    NUMBER(drain_ms, FOR_GATEWAY, "MS", 30000, 100, 3600000, "Time that long requests, such as imports and exports, get to finish after SIGTERM") \
+    NUMBER(http_timeout_ms, FOR_GATEWAY, "MS", 10000, 100, 600000, "Time that a client has to send its headers, and again its body. Also the longest wait for a worker") \
     NUMBER(actor_timeout_ms, FOR_GATEWAY, "MS", 2000, 50, 60000, "Time to wait for an actor before answering 503") \
     NUMBER(key_grace_s, FOR_GATEWAY, "SECONDS", 3600, 1, 604800, "How long known keys keep working while the directory is unreachable") \
     NUMBER(max_streams, FOR_GATEWAY, "N", 16, 1, 2048, "Long requests, such as followers of clicks, at once; at most a quarter of the workers, and half of that for a tenant") \
-    NUMBER(max_fetches, FOR_GATEWAY, "N", 96, 1, 8192, "Visits that may wait for shards at once; more get 503") \
+    NUMBER(max_fetches, FOR_GATEWAY, "N", 256, 1, 8192, "Visits that may wait for shards at once; more queue for up to --actor-timeout-ms, and then get 503") \
     TEXT(name, FOR_GATEWAY, "NAME", "", "This gateway's name in the clicks that it records; the host name unless given") \
     TEXT(bot_patterns, FOR_GATEWAY, "FILE", "", "More signs of a bot, one a line: plain text to find in the user agent, in any case") \
     NUMBER(spool_mb, FOR_GATEWAY, "N", 1024, 1, 65536, "Most disk for clicks that wait for analytics; more are dropped") \

@@ -4,9 +4,6 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
@@ -97,35 +94,6 @@ size_t worker_core_count(void) {
     /* That fails only where there are more than the set holds. */
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores)
                                                            : CPU_SETSIZE;
-}
-
-void worker_ask_for_short_turns(unsigned turn_us) {
-    /* The kernel's sched_attr, which glibc declares only from 2.41. */
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime_ns, deadline_ns, period_ns;
-    } attributes = {0};
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
-        attributes.policy != SCHED_OTHER)
-        return;
-    attributes.runtime_ns = turn_us * UINT64_C(1000);
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
-void worker_be_patient(bool is_patient) {
-    /* Any other policy is the operator's choice. */
-    if (sched_getscheduler(0) == (is_patient ? SCHED_OTHER : SCHED_BATCH))
-        sched_setscheduler(0, is_patient ? SCHED_BATCH : SCHED_OTHER, &(struct sched_param){0});
-}
-
-void worker_step_back(void) {
-    enum { A_THIRD_OF_THE_WEIGHT = 5, TURN_US = 200 };
-    /* On Linux this is the thread's own, not the process's. */
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + A_THIRD_OF_THE_WEIGHT);
-    worker_ask_for_short_turns(TURN_US);
 }
 
 unsigned worker_thread_number(void) {

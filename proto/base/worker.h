@@ -32,17 +32,6 @@ mailbox_t *worker_mailbox(worker_t *self);
 /* How many cores the process may run on. */
 size_t worker_core_count(void);
 
-/* Asks that the calling thread take turns on a busy core more often, for the same share of it.
- * Linux before 6.12 ignores this. */
-void worker_ask_for_short_turns(unsigned turn_us);
-
-/* While patient, the calling thread does not take a busy core from the thread that wakes it. */
-void worker_be_patient(bool is_patient);
-
-/* On a busy core, the calling thread and those that it starts get a third of the weight, in short
- * turns. */
-void worker_step_back(void);
-
 /* A small number that tells the calling thread from others, for spreading threads over stripes. */
 unsigned worker_thread_number(void);
 

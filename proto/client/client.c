@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 
 #include "proto/base/clock.h"
+#include "proto/base/condvar.h"
 #include "proto/base/log.h"
 #include "proto/base/random.h"
 #include "proto/base/worker.h"
@@ -54,7 +55,7 @@ struct client {
     atomic_bool is_stopping;
 
     pthread_mutex_t mutex;
-    pthread_cond_t changed;
+    condvar_t changed;
     LIST_HEAD(, sleeper) sleepers;
     arena_t cluster_arena;
     slice_t encoded_cluster;
@@ -64,7 +65,7 @@ struct client {
 };
 
 /* An exchange while it is under way. */
-struct attempt {
+typedef struct {
     delivery_t delivery;
     exchange_t *exchange;
     const message_t *message;
@@ -72,8 +73,7 @@ struct attempt {
     course_t course;
     bool is_settled;
     bool was_moved;
-    int64_t give_up_at_ms; /* of one that began with client_begin_try */
-};
+} attempt_t;
 
 static const char *whom(const attempt_t *attempt) {
     return attempt->message->role ? role_name(attempt->message->role) : "member";
@@ -343,37 +343,6 @@ status_t client_ask(client_t *self, arena_t *arena, exchange_t *exchange, int64_
     return exchanges_first_failure(exchange, 1, problem);
 }
 
-attempt_t *client_begin_try(client_t *self, arena_t *arena, exchange_t *exchange,
-                            int64_t timeout_ms, outbox_t *outbox, letter_t *token) {
-    attempt_t *attempt = arena_alloc(arena, sizeof *attempt);
-    prepare(self, attempt, exchange, arena, timeout_ms);
-    attempt->give_up_at_ms = clock_steady_ms() + timeout_ms;
-    if (address(self, attempt, arena, attempt->give_up_at_ms) != ST_OK)
-        return NULL;
-    courier_enqueue(self->courier, &attempt->delivery, arena, outbox, token);
-    return attempt;
-}
-
-status_t client_end_try(client_t *self, arena_t *arena, attempt_t *attempt) {
-    /* So short a silence says nothing of a primary's health. */
-    if (attempt->delivery.outcome == DELIVERY_TIMED_OUT)
-        return ST_TIMEOUT;
-    return conclude_in_group(self, attempt, arena) ? ST_UNAVAILABLE
-                                                   : attempt->exchange->problem.status;
-}
-
-bool client_try_has_succeeded(const attempt_t *attempt) {
-    const wire_reply_t *reply = &attempt->delivery.reply;
-    return attempt->delivery.outcome == DELIVERY_ANSWERED && reply->status == ST_OK &&
-           !reply->try_again && !reply->elsewhere;
-}
-
-void client_see_through(client_t *self, arena_t *arena, attempt_t *attempt) {
-    if (conclude_in_group(self, attempt, arena) && may_try_again(self, attempt->give_up_at_ms))
-        persist(self, arena, attempt, 1, attempt->give_up_at_ms);
-    forward_all(self, arena, attempt->exchange, 1, attempt->give_up_at_ms);
-}
-
 status_t exchanges_first_failure(const exchange_t *exchanges, size_t count, problem_t *problem) {
     for (size_t i = 0; i < count; i++) {
         if (exchanges[i].problem.status == ST_OK)
@@ -402,7 +371,7 @@ static void take_cluster(client_t *self, const cluster_t *cluster) {
     self->cluster = decode_cluster(&self->cluster_arena, self->encoded_cluster);
     self->minimum_program = cluster->upgrade.minimum;
     self->version = cluster->version;
-    pthread_cond_broadcast(&self->changed);
+    condvar_broadcast(&self->changed);
     sleeper_t *sleeper;
     LIST_FOREACH (sleeper, &self->sleepers, in_client)
         worker_wake(sleeper->worker);
@@ -500,7 +469,6 @@ static client_t *start(network_t *network, const endpoint_t *directory, uint64_t
     self->deployment = deployment;
     self->id_prefix = random_id();
     pthread_mutex_init(&self->mutex, NULL);
-    pthread_cond_init(&self->changed, NULL);
     self->courier = courier_start(network);
     self->groups = groups_new();
     if (directory->text[0] || parent)
@@ -525,7 +493,6 @@ static void destroy(client_t *self) {
     courier_stop(&self->courier);
     groups_destroy(&self->groups);
     pthread_mutex_destroy(&self->mutex);
-    pthread_cond_destroy(&self->changed);
     arena_free(&self->cluster_arena);
     free(self);
 }
@@ -561,7 +528,7 @@ cluster_t client_cluster(client_t *self, arena_t *arena) {
 void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms) {
     int64_t until_ms = clock_steady_ms() + timeout_ms;
     pthread_mutex_lock(&self->mutex);
-    while (self->version == version && clock_wait_until(&self->changed, &self->mutex, until_ms))
+    while (self->version == version && condvar_wait(&self->changed, &self->mutex, until_ms))
         continue;
     pthread_mutex_unlock(&self->mutex);
 }

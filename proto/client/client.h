@@ -1,5 +1,5 @@
 /* Asking a deployment's actors. The client follows the directory's member list and slot map, finds
- * whom a request is for, and retries it safely. Any thread may use it. */
+ * whom a request is for, and retries it safely. Any thread or fiber may use it. */
 #ifndef PROTO_CLIENT_CLIENT_H
 #define PROTO_CLIENT_CLIENT_H
 
@@ -53,18 +53,6 @@ status_t exchanges_first_failure(const exchange_t *exchanges, size_t count, prob
 /* Asks one, whose problem is copied to `problem` unless that is NULL. */
 status_t client_ask(client_t *self, arena_t *arena, exchange_t *exchange, int64_t timeout_ms,
                     problem_t *problem);
-
-/* For a thread that must not wait: a first try. It leaves with the outbox, and `token` comes to its
- * `reply_to` within `timeout_ms`. Until then, leave `arena` alone. NULL if there is nobody to ask.
- */
-typedef struct attempt attempt_t;
-attempt_t *client_begin_try(client_t *self, arena_t *arena, exchange_t *exchange,
-                            int64_t timeout_ms, outbox_t *outbox, letter_t *token);
-/* Once the token is back, either ends a read there, with no retry and no forwarding; */
-status_t client_end_try(client_t *self, arena_t *arena, attempt_t *attempt);
-/* or goes on as client_ask would, under the same id. That waits, unless the try has succeeded. */
-void client_see_through(client_t *self, arena_t *arena, attempt_t *attempt);
-bool client_try_has_succeeded(const attempt_t *attempt);
 
 /* The version of the last known cluster record; 0 before the first. Takes no lock. */
 uint64_t client_cluster_version(const client_t *self);

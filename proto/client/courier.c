@@ -11,8 +11,6 @@ enum {
     MAX_PEERS = 4 * CLUSTER_MAX_MEMBERS,
     LONGEST_SLEEP_MS = 10000,
     OVERSLEPT_MS = 500,
-    DELIVERIES_OF_A_RUSH = 8,
-    RUSH_MS = 100,
 };
 
 struct courier {
@@ -22,8 +20,7 @@ struct courier {
     table_t *by_endpoint;
     peer_t *peers[MAX_PEERS];
     size_t peer_count;
-    outbox_t returns;
-    int64_t rush_ends_ms; /* 0 outside one */
+    outbox_t wakeups;
     zmq_pollitem_t items[1 + MAX_PEERS * PEER_POLL_ITEMS];
     const zmq_pollitem_t *polled[MAX_PEERS]; /* each peer's items */
 };
@@ -44,24 +41,10 @@ static void drop_peer(courier_t *self, size_t index) {
     self->peers[index] = self->peers[--self->peer_count];
 }
 
-/* On a shared core, each reply would otherwise interrupt the actor that has more to send. Senders
- * that sleep do not count, as waking many of them in a row costs more than this saves. */
-static void note_traffic(courier_t *self, size_t deliveries, int64_t now_ms) {
-    bool was_rush = self->rush_ends_ms;
-    if (deliveries >= DELIVERIES_OF_A_RUSH)
-        self->rush_ends_ms = now_ms + RUSH_MS;
-    else if (now_ms >= self->rush_ends_ms)
-        self->rush_ends_ms = 0;
-    if (was_rush != (self->rush_ends_ms != 0))
-        worker_be_patient(!was_rush);
-}
-
 static void hand_out(courier_t *self, int64_t now_ms) {
     letters_t deliveries = {0};
     mailbox_take(worker_mailbox(self->worker), &deliveries);
-    size_t count = 0;
     for (delivery_t *delivery; (delivery = letters_pop(&deliveries));) {
-        count += delivery->errand->token != NULL;
         bool is_recall = !delivery->frame.len;
         peer_t *peer = is_recall ? table_get(self->by_endpoint, slice_of(delivery->endpoint.text))
                                  : peer_for(self, &delivery->endpoint, now_ms);
@@ -72,7 +55,6 @@ static void hand_out(courier_t *self, int64_t now_ms) {
         else
             delivery_finish(delivery, DELIVERY_NOT_SENT);
     }
-    note_traffic(self, count, now_ms);
 }
 
 static void turn(courier_t *self) {
@@ -104,7 +86,7 @@ static void turn(courier_t *self) {
         hand_out(self, now_ms);
     for (size_t i = 0; self->is_closed && i < self->peer_count; i++)
         peer_fail_all(self->peers[i]);
-    outbox_post(&self->returns);
+    outbox_post(&self->wakeups);
 }
 
 static void run(void *context) {
@@ -146,23 +128,18 @@ void courier_deliver(courier_t *self, letters_t *deliveries, arena_t *arena) {
     }
     if (!errand.remaining)
         return;
+    if (fiber_current()) {
+        errand.wakeup = fiber_wakeup();
+        errand.wakeups = &self->wakeups;
+        fiber_post_later(worker_mailbox(self->worker), deliveries);
+        fiber_await(&errand.wakeup, FIBER_FOREVER);
+        return;
+    }
     sem_init(&errand.done, 0, 0);
     mailbox_post(worker_mailbox(self->worker), deliveries);
     while (sem_wait(&errand.done) != 0)
         continue;
     sem_destroy(&errand.done);
-}
-
-void courier_enqueue(courier_t *self, delivery_t *delivery, arena_t *arena, outbox_t *outbox,
-                     letter_t *token) {
-    delivery->errand = arena_alloc(arena, sizeof(errand_t));
-    *delivery->errand = (errand_t){.remaining = 1,
-                                   .arena = arena,
-                                   .token = token,
-                                   .reply_to = outbox->reply_to,
-                                   .returns = &self->returns};
-    outbox->to = worker_mailbox(self->worker);
-    letters_push(&outbox->letters, delivery);
 }
 
 void courier_recall(courier_t *self, const endpoint_t *endpoint) {

@@ -18,11 +18,6 @@ void courier_stop(courier_t **self_p);
  * are copied into `arena`. */
 void courier_deliver(courier_t *self, letters_t *deliveries, arena_t *arena);
 
-/* Does not wait: the delivery leaves with the outbox, and `token` comes to its `reply_to` once
- * there is an outcome. Until then `arena` is the courier's. */
-void courier_enqueue(courier_t *self, delivery_t *delivery, arena_t *arena, outbox_t *outbox,
-                     letter_t *token);
-
 /* Ends the deliveries that wait for that endpoint as if their connection had broken. */
 void courier_recall(courier_t *self, const endpoint_t *endpoint);
 

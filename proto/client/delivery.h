@@ -4,7 +4,7 @@
 
 #include <semaphore.h>
 
-#include "proto/base/mailbox.h"
+#include "proto/base/fiber.h"
 #include "proto/client/endpoint.h"
 #include "proto/wire/envelope.h"
 
@@ -22,10 +22,9 @@ typedef struct {
     size_t remaining;
     arena_t *arena; /* the sender's, which takes the replies */
 
-    /* For a sender that does not sleep, and gets its token back instead. */
-    letter_t *token;
-    mailbox_t *reply_to;
-    outbox_t *returns; /* the courier's */
+    /* For a sender that is a fiber, and is woken by this instead. */
+    wakeup_t wakeup;
+    outbox_t *wakeups; /* the courier's */
 } errand_t;
 
 typedef struct {
@@ -46,14 +45,13 @@ static inline void delivery_finish(delivery_t *self, delivery_outcome_t outcome)
     self->outcome = outcome;
     if (--errand->remaining)
         return;
-    if (!errand->token) {
+    if (!errand->wakeups) {
         sem_post(&errand->done);
         return;
     }
-    if (errand->returns->to != errand->reply_to)
-        outbox_post(errand->returns);
-    errand->returns->to = errand->reply_to;
-    letters_push(&errand->returns->letters, errand->token);
+    letters_t one = {0};
+    letters_push(&one, &errand->wakeup);
+    outbox_add(errand->wakeups, errand->wakeup.mailbox, &one);
 }
 
 #endif

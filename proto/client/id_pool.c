@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "proto/base/clock.h"
+#include "proto/base/condvar.h"
 #include "proto/base/random.h"
 #include "proto/base/worker.h"
 #include "proto/model/generated_code.h"
@@ -26,7 +27,7 @@ struct id_pool {
     atomic_bool has_leased;
 
     pthread_mutex_t mutex;
-    pthread_cond_t attempted;
+    condvar_t attempted;
     held_range_t ranges[HELD_RANGES]; /* the one in use, then the next */
     size_t range_count;
     uint64_t exhausted[HELD_RANGES]; /* not yet reported */
@@ -105,7 +106,7 @@ static int64_t top_up(id_pool_t *self) {
         self->failures++;
         self->last_failure = problem;
     }
-    pthread_cond_broadcast(&self->attempted);
+    condvar_broadcast(&self->attempted);
     pthread_mutex_unlock(&self->mutex);
     return RETRY_MS;
 }
@@ -121,7 +122,7 @@ static status_t await_range(id_pool_t *self, int64_t until_ms, problem_t *proble
     if (!self->range_count)
         worker_wake(self->leaser);
     while (!self->range_count) {
-        if (!clock_wait_until(&self->attempted, &self->mutex, until_ms))
+        if (!condvar_wait(&self->attempted, &self->mutex, until_ms))
             return problem_set(
                 problem, ST_TIMEOUT,
                 "the allocator did not answer in time; try again shortly, or give a custom_alias");
@@ -179,7 +180,6 @@ id_pool_t *id_pool_start(client_t *client, metrics_t *metrics) {
     self->metrics = metrics;
     self->instance = random_id();
     pthread_mutex_init(&self->mutex, NULL);
-    pthread_cond_init(&self->attempted, NULL);
     worker_start(&self->leaser, "sw-leaser", run, self);
     return self;
 }
@@ -189,7 +189,6 @@ void id_pool_stop(id_pool_t **self_p) {
     if (!self)
         return;
     worker_stop(&self->leaser);
-    pthread_cond_destroy(&self->attempted);
     pthread_mutex_destroy(&self->mutex);
     free(self);
     *self_p = NULL;

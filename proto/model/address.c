@@ -133,6 +133,13 @@ bool subnets_have(const subnets_t *self, const address_t *address) {
     return false;
 }
 
+bool address_is_loopback(const address_t *self) {
+    enum { LOOPBACK_NETWORK = 127 };
+    return self->len == IPV4_BYTES
+               ? self->bytes[0] == LOOPBACK_NETWORK
+               : slice_equal(address_bytes(self), slice_at(&in6addr_loopback, IPV6_BYTES));
+}
+
 bool address_is_public(const address_t *self) {
     char text[INET6_ADDRSTRLEN + 2] = "[";
     bool is_ipv4 = self->len == IPV4_BYTES;

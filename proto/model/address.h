@@ -24,6 +24,7 @@ slice_t address_bytes(const address_t *self);
 /* What rate limits count by: an IPv4 address, or the /64 that one IPv6 subscriber has. */
 slice_t address_limit_key(const address_t *self);
 
+bool address_is_loopback(const address_t *self);
 /* Not private, loopback, link-local, multicast or reserved, nor such an address inside IPv6. */
 bool address_is_public(const address_t *self);
 

@@ -95,7 +95,6 @@ static void make_pass(store_t *self) {
 
 static void run(void *context) {
     store_t *self = context;
-    worker_step_back();
     int64_t every_ms = self->guard.scrub_every_s * SECOND_MS;
     int64_t pause_ms = every_ms < FIRST_PASS_AFTER_MS ? every_ms : FIRST_PASS_AFTER_MS;
     for (; worker_pause(self->scrub.worker, pause_ms); pause_ms = every_ms)

@@ -1,9 +1,7 @@
 /* RocksDB's options. Several of its defaults waste disk and memory, and one aborts. */
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "proto/base/memory.h"
-#include "proto/base/worker.h"
 #include "storage/core/store_internal.h"
 
 #define MIB ((size_t)1024 * 1024)
@@ -65,26 +63,7 @@ static rocksdb_options_t *with_options(rocksdb_options_t *base, const char *text
     return options;
 }
 
-static void start_pools(void *context) {
-    (void)context;
-    worker_step_back();
-    rocksdb_env_t *shared = rocksdb_create_default_env();
-    rocksdb_env_set_background_threads(shared, 1);
-    rocksdb_env_set_high_priority_background_threads(shared, 1);
-    rocksdb_env_destroy(shared);
-}
-
-/* Flushes and compactions give way to requests. RocksDB's own option for that would starve them, so
- * its threads inherit a milder setting from the thread that starts them. */
-static void start_background_threads(void) {
-    worker_t *starter;
-    worker_start(&starter, "sw-store", start_pools, NULL);
-    worker_stop(&starter);
-}
-
 static rocksdb_options_t *database_options(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_background_threads);
     /* Preallocation takes 74 MiB of disk for an empty database. On a full disk, a write to the info
      * log trips an assertion in Debian's build, so nothing short of fatal is logged. */
     rocksdb_options_t *options = with_options(rocksdb_options_create(),

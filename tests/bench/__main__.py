@@ -6,8 +6,9 @@ from pathlib import Path
 
 from harness import Sandbox
 
-from . import (analytics, backups, creates, dashboard, failover, growth, hot_link, idle, imports,
-               listing, machine, overload, redirects, regions, revocation, scale, soak, uncached)
+from . import (analytics, backups, creates, crowds, dashboard, failover, growth, hot_link, https,
+               idle, imports, listing, machine, overload, redirects, regions, revocation, scale,
+               soak, uncached)
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.
@@ -16,7 +17,8 @@ WORKLOADS = {"redirects": redirects.run, "listing": listing.run, "analytics": an
              "import": imports.run, "dashboard": dashboard.run,
              "uncached": uncached.run, "creates": creates.run, "scale": scale.run,
              "idle": idle.run, "overload": overload.run, "soak": soak.run,
-             "failover": failover.run, "regions": regions.run, "backups": backups.run}
+             "failover": failover.run, "regions": regions.run, "backups": backups.run,
+             "crowds": crowds.run, "https": https.run}
 
 
 def positive(text):
@@ -33,6 +35,8 @@ def main():
                         help="links for the workloads about size; default %(default)s")
     parser.add_argument("--keep", type=lambda text: Path(text).resolve(), metavar="DIR",
                         help="keep the links of redirects and of the workloads about size here")
+    parser.add_argument("--against", type=lambda text: Path(text).resolve(), metavar="PROGRAM",
+                        help="also compare uncached and creates with this other build")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw redirects as SVG there")
     parser.add_argument("--clicks", type=positive, default=10_000_000,
                         help="for analytics; default %(default)s")
@@ -46,6 +50,7 @@ def main():
         sys.exit("The benchmark needs two cores: one for the server and one for wrk.")
     sys.stdout.reconfigure(line_buffering=True)
     machine.pin_to_load_core()
+    machine.allow_many_connections()
     print(machine.describe())
     all_met = True
     for name in options.only or WORKLOADS:

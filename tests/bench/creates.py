@@ -1,6 +1,8 @@
 """One link a request, each synced before its reply, and the disk that those links take."""
 import shutil
 
+from harness import BINARY
+
 from . import load, machine, nginx, stock, traffic
 from .load import require, verdict
 from .redirects import run_nginx
@@ -25,15 +27,21 @@ def run_shortwire(deployment, seconds, runs):
     return result
 
 
-def on_a_copy(options, sandbox, links):
+def on_a_copy(options, sandbox, links, binary=BINARY):
     """(a `serve` that holds those links and may add more, the bytes that they take)"""
-    deployment = stock.stocked(options, sandbox, links)
+    deployment = stock.stocked(options, sandbox, links, binary)
     deployment.stop()
-    data = shutil.copytree(deployment.home.data, sandbox.directory / "growing")
+    data = shutil.copytree(deployment.home.data, sandbox.directory / f"{deployment.home.name}-copy")
     deployment.home.settings["data"] = data
     size = disk_bytes(data)
     with machine.on_server_core():
         return deployment.start(), size
+
+
+def against_other_build(options, sandbox, links):
+    ours, other = (on_a_copy(options, sandbox, links, each)[0] for each in (BINARY, options.against))
+    return load.keeps_up(options, lambda: run_shortwire(ours, options.seconds, []),
+                         lambda: run_shortwire(other, options.seconds, []))
 
 
 def run(options, sandbox):
@@ -43,10 +51,10 @@ def run(options, sandbox):
     deployment, bytes_before = on_a_copy(options, sandbox, links)
     data = deployment.home.data
     visits = traffic.write_visits(sandbox.directory / "visits", links)
-    with nginx.running(sandbox, links) as (port, pid):
-        ratio = load.compare(options.pairs,
-                             lambda: run_shortwire(deployment, options.seconds, made),
-                             lambda: run_nginx(port, pid, visits, options.seconds))
+    port, pid = nginx.start(sandbox, links)
+    ratio = load.compare(options.pairs,
+                         lambda: run_shortwire(deployment, options.seconds, made),
+                         lambda: run_nginx(port, pid, visits, options.seconds))
     deployment.kill()
     size, count = disk_bytes(data), len(links) + sum(made)
     held = stock.held(deployment.start().api)
@@ -55,4 +63,5 @@ def run(options, sandbox):
     print(f"  disk: {size / count:.0f} bytes for each of all {count:,} links, and it grew by "
           f"{added:.0f} for each new one")
     return all([verdict(ratio >= AT_LEAST, f"a median ratio of at least {AT_LEAST}"),
-                verdict(size / count < BYTES_A_LINK, f"under {BYTES_A_LINK} bytes a link")])
+                verdict(size / count < BYTES_A_LINK, f"under {BYTES_A_LINK} bytes a link"),
+                not options.against or against_other_build(options, sandbox, links)])

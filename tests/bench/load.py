@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import eventually
 
-CONNECTIONS = 64
+CONNECTIONS, OF_OTHER_BUILD = 64, 0.9
 
 
 class CheckFailed(Exception):
@@ -38,15 +38,16 @@ class Run:
         return self.replies / self.seconds
 
 
-def send_visits(port, visits, seconds, pause_ms=0, meanwhile=None, script="visits.lua"):
+def send_visits(port, visits, seconds, pause_ms=0, meanwhile=None, script="visits.lua",
+                connections=CONNECTIONS, origin="http://127.0.0.1"):
     """For that long, or only until `meanwhile`, which is called once wrk is sending, returns.
 
     Each connection waits about `pause_ms` before each request.
     """
     with subprocess.Popen(
-            ["wrk", "--threads", "1", "--connections", str(CONNECTIONS), "--duration",
+            ["wrk", "--threads", "1", "--connections", str(connections), "--duration",
              f"{seconds}s", "--script", Path(__file__).with_name(script),
-             f"http://127.0.0.1:{port}", "--", visits], text=True, stdout=subprocess.PIPE,
+             f"{origin}:{port}", "--", visits], text=True, stdout=subprocess.PIPE,
             env=os.environ | {"PAUSE_MS": str(pause_ms)}) as wrk:
         try:
             if meanwhile:
@@ -106,6 +107,13 @@ def median_ratio(figure, ours, theirs):
 def compare(pairs, run_ours, run_nginx):
     """Prints the figures, and returns the median of the pairs' ratios of rates."""
     return median_ratio(RATE, *run_pairs(pairs, run_ours, run_nginx))
+
+
+def keeps_up(options, run_ours, run_other):
+    """Compares with the build that --against names."""
+    runs = run_pairs(options.pairs, run_ours, run_other, ("shortwire", options.against.name))
+    return verdict(median_ratio(RATE, *runs) >= OF_OTHER_BUILD,
+                   f"at least {OF_OTHER_BUILD} of the rate of {options.against.name}")
 
 
 def timed_ms(action):

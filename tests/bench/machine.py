@@ -2,10 +2,16 @@
 import contextlib
 import os
 import re
+import resource
 import time
 from pathlib import Path
 
 CORES = sorted(os.sched_getaffinity(0))
+
+
+def allow_many_connections():
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
 
 def pin_to_load_core():

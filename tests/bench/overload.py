@@ -1,8 +1,6 @@
 """Far more clients than workers, and a shard that hangs: what a new visitor notices of it."""
 import asyncio
-import contextlib
 import re
-import resource
 import statistics
 import time
 
@@ -10,85 +8,10 @@ from harness import Serve, Split, cache_lookups, warm
 
 from . import machine, stock, traffic
 from .load import require, spread, verdict
+from .visitors import after, clients, new_visitors
 
 CROWD, COLD_CROWD, WAITERS, STORED = 2000, 1000, 200, 100_000
-PROMPT_MS, LONGEST_TURN_MS, PROBE_PAUSE_S = 100, 2000, 0.02
-
-
-class Client:
-    """Keeps its connection for as long as the server does."""
-
-    def __init__(self, port):
-        self.port, self.streams = port, None
-
-    async def connect(self):
-        self.streams = self.streams or await asyncio.open_connection("127.0.0.1", self.port)
-
-    def close(self):
-        if self.streams:
-            self.streams[1].close()
-        self.streams = None
-
-    async def ask(self, text):
-        """The head of the reply. Like a browser, it asks again if a kept connection was closed."""
-        was_kept = self.streams
-        await self.connect()
-        try:
-            self.streams[1].write(text.encode())
-            head, _ = await asyncio.wait_for(traffic.read_reply(self.streams[0]), 30)
-        except (asyncio.IncompleteReadError, ConnectionError):
-            require(was_kept, "a new connection was closed without a reply")
-            self.close()
-            return await self.ask(text)
-        if "Connection: close" in head:
-            self.close()
-        return head
-
-    async def visit(self, link):
-        """How many milliseconds it took."""
-        started = time.perf_counter()
-        head = await self.ask(traffic.request("GET", "/" + link["short_code"]))
-        require(f"\r\nLocation: {link['long_url']}\r\n" in head, f"a visit got {head!r}")
-        return (time.perf_counter() - started) * 1000
-
-
-@contextlib.contextmanager
-def clients(port, count):
-    made = [Client(port) for _ in range(count)]
-    try:
-        yield made
-    finally:
-        for client in made:
-            client.close()
-
-
-def after(seconds):
-    until = time.monotonic() + seconds
-    return lambda: time.monotonic() >= until
-
-
-async def new_visitors(port, link, is_over, beside):
-    times = []
-    while not is_over():
-        with clients(port, 1) as [visitor]:
-            times.append(await visitor.visit(link))
-        await asyncio.sleep(PROBE_PAUSE_S)
-    return verdict(max(times) < PROMPT_MS,
-                   f"a new visitor within {PROMPT_MS} ms beside {beside}: {spread(times, 1)}")
-
-
-async def silent(port, link):
-    with clients(port, CROWD) as crowd:
-        for client in crowd:
-            await client.connect()
-        return await new_visitors(port, link, after(1), f"{CROWD:,} silent connections")
-
-
-async def idle(port, link):
-    with clients(port, CROWD) as crowd:
-        for client in crowd:
-            await client.visit(link)
-        return await new_visitors(port, link, after(1), f"{CROWD:,} idle keep-alive clients")
+LONGEST_TURN_MS = 2000
 
 
 async def busy(port, link):
@@ -169,13 +92,11 @@ async def stalled(deployment):
 
 def run(options, sandbox):
     print("Overload: default settings. Times are in ms, as median (range)")
-    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     with machine.on_server_core():
         serve = Serve(sandbox, shards=1).start()
     link = warm(serve.api, serve.api.create())
-    met = [asyncio.run(case(serve.gateway.port, link)) for case in (silent, idle, busy)]
-    met += [asyncio.run(cold(serve)), asyncio.run(long_work(serve, link))]
+    met = [asyncio.run(busy(serve.gateway.port, link)), asyncio.run(cold(serve)),
+           asyncio.run(long_work(serve, link))]
     serve.stop()
     with machine.on_server_core():
         split = Split(sandbox, shards=1).start()

@@ -6,8 +6,9 @@ from harness import eventually
 from . import chart, load, machine, nginx, stock, traffic
 from .load import CheckFailed, require, verdict
 
-AT_LEAST, P99_RATIO = 0.8, 2
-CONNECTIONS = {"Keep-alive": "keep-alive", "New connections": "close"}
+KEPT_AT_LEAST, P99_RATIO, NEW_AT_LEAST, NEW_CPU_RATIO = 0.9, 2, 0.8, 1.15
+KEPT = {f"{count:,} kept": ("keep-alive", count) for count in (64, 1000, 10_000)}
+NEW = "A new one each"
 
 
 def redirects_served(metrics):
@@ -27,11 +28,11 @@ def counted_clicks(api):
     return api.metrics().total("clicks_stored_total")
 
 
-def run_shortwire(deployment, visits, seconds):
+def run_shortwire(deployment, visits, seconds, port=None, **wrk):
     api, pid = deployment.api, deployment.home.pid
     clicks_before, cpu_before = counted_clicks(api), machine.cpu_seconds_once_idle(pid)
     served_before = redirects_served(api.metrics())
-    result = load.send_visits(deployment.gateway.port, visits, seconds)
+    result = load.send_visits(port or deployment.gateway.port, visits, seconds, **wrk)
     clicks = counted_clicks(api) - clicks_before
     result.cpu_seconds = machine.cpu_seconds_once_idle(pid) - cpu_before
     served = redirects_served(api.metrics()) - served_before
@@ -41,9 +42,9 @@ def run_shortwire(deployment, visits, seconds):
     return result
 
 
-def run_nginx(port, pid, visits, seconds):
+def run_nginx(port, pid, visits, seconds, **wrk):
     cpu_before = machine.cpu_seconds(pid)
-    result = load.send_visits(port, visits, seconds)
+    result = load.send_visits(port, visits, seconds, **wrk)
     result.cpu_seconds = machine.cpu_seconds(pid) - cpu_before
     return result
 
@@ -59,20 +60,21 @@ def clicks_in_stats(api, links):
 def run(options, sandbox):
     links = stock.Links(options.stored)
     visited = list({link for link, *_ in traffic.choose_visits(links)})
-    print(f"Cached redirects: {len(visited):,} of {len(links):,} links, {load.CONNECTIONS} "
-          f"connections, {options.pairs} pairs of {options.seconds} s")
+    print(f"Cached redirects: {len(visited):,} of {len(links):,} links, "
+          f"{options.pairs} pairs of {options.seconds} s")
     deployment = stock.stocked(options, sandbox, links)
     api, results = deployment.api, {}
     stored_before = counted_clicks(api)  # by earlier runs on kept links
     shown_before = clicks_in_stats(api, visited) if stored_before else 0
     traffic.visit_each(api.port, visited)
-    with nginx.running(sandbox, links) as (port, pid):
-        for name, connection in CONNECTIONS.items():
-            print(f" {name}")
-            visits = traffic.write_visits(sandbox.directory / "visits", links, connection)
-            results[name] = load.run_pairs(
-                options.pairs, lambda: run_shortwire(deployment, visits, options.seconds),
-                lambda: run_nginx(port, pid, visits, options.seconds))
+    port, pid = nginx.start(sandbox, links)
+    for name, (connection, count) in (KEPT | {NEW: ("close", load.CONNECTIONS)}).items():
+        print(f" Connections: {name}")
+        visits = traffic.write_visits(sandbox.directory / "visits", links, connection)
+        results[name] = load.run_pairs(
+            options.pairs,
+            lambda: run_shortwire(deployment, visits, options.seconds, connections=count),
+            lambda: run_nginx(port, pid, visits, options.seconds, connections=count))
     stored = counted_clicks(api) - stored_before
     shown = clicks_in_stats(api, visited) - shown_before
     require(shown == stored, f"{stored:.0f} clicks were stored, but stats show {shown}")
@@ -80,9 +82,12 @@ def run(options, sandbox):
     if options.chart:
         chart.draw(options.chart, results)
     return all([
-        *(verdict(load.median_ratio(load.RATE, *runs) >= AT_LEAST,
-                  f"{name}: at least {AT_LEAST} of nginx's rate")
-          for name, runs in results.items()),
-        verdict(load.median_ratio(load.P99_MS, *results["Keep-alive"]) <= P99_RATIO,
-                f"Keep-alive: at most {P99_RATIO} times nginx's p99"),
+        *(verdict(load.median_ratio(load.RATE, *results[name]) >= KEPT_AT_LEAST,
+                  f"{name}: at least {KEPT_AT_LEAST} of nginx's rate") for name in KEPT),
+        verdict(load.median_ratio(load.P99_MS, *results["64 kept"]) <= P99_RATIO,
+                f"64 kept: at most {P99_RATIO} times nginx's p99"),
+        verdict(load.median_ratio(load.RATE, *results[NEW]) >= NEW_AT_LEAST,
+                f"{NEW}: at least {NEW_AT_LEAST} of nginx's rate"),
+        verdict(load.median_ratio(load.CPU_US, *results[NEW]) <= NEW_CPU_RATIO,
+                f"{NEW}: at most {NEW_CPU_RATIO} times nginx's CPU time"),
     ])

@@ -4,6 +4,7 @@ import subprocess
 from collections.abc import Sequence
 
 from harness import BINARY, Serve
+from harness.raw import exchange, head
 
 from . import machine
 from .imports import BASE62
@@ -30,7 +31,9 @@ class Links(Sequence):
 
 
 def held(api):
-    return sum(shard["links"] for shard in api.get("/api/v1/cluster").json["shards"])
+    # The harness's client would hold another build to this one's description of the API.
+    reply = exchange(api.port, head("GET", "/api/v1/cluster", f"Authorization: Bearer {api.key}"))
+    return sum(shard["links"] for shard in reply.json["shards"])
 
 
 def fill(deployment, links):
@@ -40,15 +43,17 @@ def fill(deployment, links):
             file.write("short_code,long_url\n")
             file.writelines("%s,%s\n" % links[number]
                             for number in range(first, min(first + rows_a_file, len(links))))
-        subprocess.run([BINARY, "import", path, "--data", deployment.home.data], check=True,
-                       stdout=subprocess.DEVNULL)
+        subprocess.run([deployment.home.binary, "import", path, "--data", deployment.home.data],
+                       check=True, stdout=subprocess.DEVNULL)
     path.unlink()
 
 
-def stocked(options, sandbox, links, **settings):
+def stocked(options, sandbox, links, binary=BINARY, **settings):
     """A `serve` that holds those links, running on the server's core."""
     deployment = Serve(sandbox, shards=1, **settings)
-    deployment.home.settings["data"] = (options.keep or sandbox.directory) / f"{len(links)}-links"
+    deployment.home.binary = binary
+    name = f"{len(links)}-links" + ("" if binary == BINARY else f"-of-{binary.name}")
+    deployment.home.settings["data"] = (options.keep or sandbox.directory) / name
     with machine.on_cores(machine.CORES):
         deployment.start()
         if held(deployment.api) < len(links):

@@ -8,7 +8,8 @@
 #define TARGETS(X)                                                                                 \
     X(url)                                                                                         \
     X(alias)                                                                                       \
-    X(time) X(headers) X(forms) X(feeds) X(pages) X(import) X(replay) X(wire) X(actors) X(records)
+    X(time)                                                                                        \
+    X(http) X(headers) X(forms) X(feeds) X(pages) X(import) X(replay) X(wire) X(actors) X(records)
 
 #define AS_DECLARATION(name) void fuzz_##name(arena_t *arena, slice_t input);
 TARGETS(AS_DECLARATION)

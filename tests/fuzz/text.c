@@ -1,5 +1,5 @@
 /* What people type, and what browsers send. */
-#include "gateway/http/plain_head.h"
+#include "gateway/http/request.h"
 #include "gateway/visitor/proxies.h"
 #include "gateway/yourls/form.h"
 #include "proto/model/accounts.h"
@@ -68,9 +68,6 @@ void fuzz_headers(arena_t *arena, slice_t input) {
               fits_header(language_canonical(arena, language_preferred(input))));
     INVARIANT(agent_classify(input).device <= DEVICE_TABLET);
     domain_from_host(arena, input);
-    request_t request = {0};
-    if (plain_head_read(input, &request))
-        INVARIANT(fits_header(request.path) && request.header_count < REQUEST_MAX_HEADERS);
 }
 
 /* The first line is the content type. */

@@ -1,9 +1,10 @@
-"""Bad bodies, and the requests that civetweb would let through or mangle."""
+"""Bad bodies, unusual requests, and those whose framing is ambiguous."""
 import json
 
 import pytest
 
 from harness import assert_leads, assert_problem, assert_redirect, unique
+from harness.accounts import make_tenant
 from harness.raw import RawConnection, exchange, head
 
 pytestmark = pytest.mark.optimised
@@ -125,7 +126,7 @@ class TestBodies:
 
 
 class TestFraming:
-    """Where a proxy and civetweb could disagree about the end of a request."""
+    """Where a proxy and the gateway could disagree about the end of a request."""
 
     FOLLOWER = head("GET", "/healthz")
 
@@ -138,6 +139,13 @@ class TestFraming:
         pytest.param([f"Content-Length: +{len(BODY)}"], BODY, id="length_with_a_sign"),
         pytest.param([CHUNKED, "Transfer-Encoding: identity"], chunk(BODY) + chunk(b""),
                      id="two_encodings"),
+        pytest.param([LENGTH.replace(":", " :")], BODY, id="space_before_the_colon"),
+        pytest.param(["X-Note: a", " " + LENGTH], BODY, id="folded_header"),
+        pytest.param(["X-Note: a\n" + LENGTH], BODY, id="bare_line_feed"),
+        pytest.param(["X-Note: a\r" + LENGTH], BODY, id="bare_carriage_return"),
+        pytest.param([CHUNKED], chunk(BODY)[:-2] + b"XX" + chunk(b""), id="no_end_of_chunk"),
+        pytest.param([CHUNKED], chunk(BODY).replace(b"\r", b"") + chunk(b""), id="chunk_line_feed"),
+        pytest.param([CHUNKED], b"1" + b"0" * 16 + b"\r\n\r\n", id="chunk_size_overflows"),
     ])
     def test_an_ambiguous_request_is_refused_and_the_connection_closed(self, api, headers, body):
         with RawConnection(api.port) as client:
@@ -161,13 +169,13 @@ class TestFraming:
 
     @pytest.mark.parametrize("request_bytes", [
         b"\x16\x03\x01\x02\x00\x01\x00\x01\xfc\x03\x03\r\n\r\n", b"GET\r\n\r\n",
-        head("TRACE", "/"), head("OPTIONS", "*"), head("GET", "/caf\xc3\xa9"),
+        head("TRACE", "/"), head("OPTIONS", "*"), head("CONNECT", "sho.rt:443"),
         head("GET", "/", "X-Long: " + "a" * 20000),
-    ], ids=["tls", "no_target", "trace", "options_star", "raw_utf8", "huge_header"])
-    def test_what_is_not_http_for_us_does_no_harm(self, api, request_bytes):
+    ], ids=["tls", "no_target", "trace", "options_star", "connect", "huge_header"])
+    def test_what_is_not_http_for_us_gets_a_reply(self, api, request_bytes):
         with RawConnection(api.port) as client:
             answer = client.send(request_bytes).rest()
-        assert answer == b"" or answer.startswith(b"HTTP/1.1 4")
+        assert answer.startswith(b"HTTP/1.1 4")
         assert api.get("/healthz").status == 200
 
 
@@ -178,6 +186,24 @@ class TestTargets:
     def test_a_path_is_not_tidied_into_somebodys_code(self, api, form):
         code = api.create()["short_code"]
         assert exchange(api.port, head("GET", form.format(code))).status == 404
+
+    def test_raw_utf8_means_its_percent_encoding_and_a_tab_is_allowed(self, api):
+        word = unique("caf") + "é"
+        link = api.create("https://example.com/", custom_alias=word, forward_query=True)
+        raw, tab = word.encode().decode("latin-1"), "X-Note: a\tb"
+        reply = exchange(api.port, head("GET", f"/{raw}?q=\xc3\xa9", tab))
+        assert_redirect(reply, "https://example.com/?q=%C3%A9")
+        reply = exchange(api.port, head("GET", f"/api/v1/links?q={raw}", tab,
+                                        f"Authorization: Bearer {api.key}"))
+        assert [each["short_code"] for each in reply.json["links"]] == [link["short_code"]]
+
+    def test_a_whole_url_as_the_target_names_the_host(self, api):
+        tenant = make_tenant(api)
+        domain = tenant.add_domain()
+        link = tenant.api.create(domain=domain)
+        reply = exchange(api.port, head("GET", f"http://{domain}:81/{link['short_code']}"))
+        assert_redirect(reply, link["long_url"])
+        assert exchange(api.port, head("GET", "HTTP://sho.rt:81/healthz")).status == 200
 
     def test_a_path_is_decoded_once(self, api):
         link = api.create(custom_alias=unique("a"))

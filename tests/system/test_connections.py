@@ -1,17 +1,22 @@
-"""Keep-alive, slow and idle clients, and draining. Each open connection holds a worker."""
+"""Keep-alive, slow and idle clients, and draining."""
 import contextlib
 import json
 import signal
+import socket
 import threading
+from pathlib import Path
 
 import pytest
 
-from harness import Serve, assert_leads, assert_problem, assert_redirect, at_once, eventually
+from harness import Serve, Split, assert_leads, assert_problem, assert_redirect, at_once, eventually
+from harness.cli import Cli
+from harness.polling import PATIENCE_S
 from harness.raw import RawConnection, head
 
 pytestmark = pytest.mark.optimised
 
 BODY = json.dumps({"long_url": "https://example.com/"}).encode()
+HEALTH = head("GET", "/healthz")
 POST = head("POST", "/api/v1/shorten", f"Content-Length: {len(BODY)}", "Expect: 100-continue")
 
 
@@ -34,9 +39,9 @@ def test_pipelined_requests_are_answered_in_order(api):
 
 
 @pytest.mark.parametrize("request_bytes", [
-    head("GET", "/healthz", "Connection: close"), head("GET", "/healthz", "Connection: TE"),
+    head("GET", "/healthz", "Connection: close"), head("GET", "/healthz", "Connection: TE, Close"),
     b"GET /healthz HTTP/1.0\r\n\r\n",
-], ids=["close", "other_option", "http_1_0"])
+], ids=["close", "among_options", "http_1_0"])
 def test_a_reply_says_when_the_connection_will_close(api, request_bytes):
     with RawConnection(api.port) as client:
         reply = client.send(request_bytes).reply()
@@ -66,29 +71,87 @@ def few_workers(sandbox):
     return Serve(sandbox, shards=1, workers=4, http_timeout_ms=600000).start().api
 
 
-def test_silent_connections_hold_no_worker(few_workers):
+@contextlib.contextmanager
+def connections(port, count):
     with contextlib.ExitStack() as stack:
-        for _ in range(100):
-            stack.enter_context(RawConnection(few_workers.port))
+        yield [stack.enter_context(RawConnection(port)) for _ in range(count)]
+
+
+def test_silent_idle_and_half_sent_connections_hold_no_worker(few_workers):
+    with connections(few_workers.port, 400) as clients:
+        for client in clients[:100]:
+            assert client.send(HEALTH).reply().headers["Connection"] == "keep-alive"
+        for client in clients[100:200]:
+            client.send(head("POST", "/a+", "Content-Length: 500") + b"x")
+        for client in clients[200:300]:
+            client.send(HEALTH[:-5])
         assert_leads(few_workers, few_workers.create())
+        assert few_workers.get("/api/v1/links").status == 200
+        assert few_workers.metrics().total("http_connections") > 400
+        assert all(client.send(HEALTH).reply().status == 200 for client in clients[:100])
+        assert all(client.send(HEALTH[-5:]).reply().status == 200 for client in clients[200:300])
 
 
-def test_idle_connections_give_way_to_new_ones(few_workers):
+def test_many_more_requests_than_workers_queue_and_none_is_dropped(few_workers):
+    request = head("GET", "/api/v1/links", f"Authorization: Bearer {few_workers.key}")
+    with connections(few_workers.port, 300) as clients:
+        for _ in range(2):
+            for client in clients:
+                client.send(request)
+            assert {client.reply().status for client in clients} == {200}
+
+
+def test_a_request_whose_turn_does_not_come_gets_503_and_keeps_its_connection(sandbox):
+    deployment = Split(sandbox, shards=1, workers=4, http_timeout_ms=300,
+                       actor_timeout_ms=30000).start()
+    api, [shard] = deployment.api, deployment.shards
+    request = head("GET", "/api/v1/links", f"Authorization: Bearer {api.key}")
+    with connections(api.port, 4) as [*holders, late]:
+        shard.pause()
+        for holder in holders:
+            holder.send(request)
+        assert not holders[-1].has_input(0.3)
+        reply = late.send(request).reply()
+        assert_problem(reply, 503, "busy")
+        assert reply.headers["Retry-After"] == "1"
+        assert late.send(HEALTH).reply().status == 200
+        shard.resume()
+    assert api.metrics().total("http_shed_total") >= 1
+
+
+def test_at_the_limit_the_longest_idle_connection_makes_room(sandbox):
+    api = Serve(sandbox, shards=1, max_connections=20).start().api
     with contextlib.ExitStack() as stack:
-        for _ in range(12):
-            client = stack.enter_context(RawConnection(few_workers.port))
-            assert client.send(head("GET", "/healthz")).reply().status == 200
+        clients = []
+        for _ in range(23):
+            clients.append(stack.enter_context(RawConnection(api.port)))
+            assert clients[-1].send(HEALTH).reply().status == 200
+            # Times are in milliseconds.
+            assert not clients[-1].has_input(0.01)
+        assert [client.rest() for client in clients[:3]] == [b""] * 3
+        assert all(client.send(HEALTH).reply().status == 200 for client in clients[3:])
 
 
-def test_busy_connections_give_way_to_new_ones(few_workers):
-    served = set()
-    everyone_served = threading.Event()
+def test_at_the_limit_a_slow_request_is_told_to_come_again(sandbox):
+    api = Serve(sandbox, shards=1, max_connections=5, http_timeout_ms=600000).start().api
+    with connections(api.port, 5) as clients:
+        for client in clients:
+            assert client.send(POST).reply().status == 100
+        assert api.get("/healthz").status == 200
+        [evicted] = [client for client in clients if client.has_input(0.05)]
+        assert_problem(evicted.reply(), 503, "busy")
+
+
+def test_at_the_limit_busy_connections_take_turns(sandbox):
+    api = Serve(sandbox, shards=1, max_connections=4).start().api
+    served, everyone_served = set(), threading.Event()
 
     def chatter(number):
-        with few_workers.kept_alive() as api:
-            while not everyone_served.wait(0.01):
+        with api.kept_alive() as client:
+            while not everyone_served.is_set():
+                # A client that a busy machine pauses has an idle connection, which may be closed.
                 with contextlib.suppress(ConnectionError):
-                    assert api.get("/healthz").status == 200
+                    assert client.get("/healthz").status == 200
                     served.add(number)
 
     def supervise():
@@ -100,6 +163,64 @@ def test_busy_connections_give_way_to_new_ones(few_workers):
     at_once(9, lambda number: chatter(number) if number else supervise())
 
 
+def test_an_idle_connection_outlasts_the_time_for_a_request_but_not_its_own(sandbox):
+    api = Serve(sandbox, shards=1, http_timeout_ms=100, idle_timeout_ms=3000).start().api
+    with RawConnection(api.port) as client:
+        assert client.send(HEALTH).reply().status == 200
+        assert not client.has_input(0.4)
+        assert client.send(HEALTH).reply().status == 200
+        assert client.rest() == b""
+
+
+def test_a_client_that_does_not_read_a_large_reply_holds_no_worker(few_workers):
+    request = head("GET", "/-/app/vendor/chart.js")
+    with connections(few_workers.port, 4) as clients:
+        for client in clients:
+            client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            client.send(request * 40)
+        assert few_workers.get("/healthz").status == 200
+        assert len({client.reply().body for client in clients for _ in range(2)}) == 1
+
+
+def test_it_listens_on_several_addresses_and_knows_an_ipv6_client(sandbox):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this machine has no IPv6 loopback")
+    deployment = Serve(sandbox, shards=1)
+    first, second = deployment.gateway.port, sandbox.port()
+    deployment.home.start(listen=f"[::1]:{second},127.0.0.1:{first}")
+    api = deployment.wait_ready().api
+    with RawConnection(second, "::1") as client:
+        request = head("POST", "/api/v1/shorten", f"Content-Length: {len(BODY)}", host="[::1]")
+        link = client.send(request + BODY).reply().json
+    assert api.link(link["short_code"]).json["created_by_ip"] == "::1"
+    assert Cli.of(deployment).run("links", "show", link["short_code"])
+
+
+def test_the_workers_port_serves_nobody_else_and_its_header_cannot_be_forged(sandbox):
+    deployment = Serve(sandbox, shards=1).start()
+    api, pid = deployment.api, deployment.home.pid
+    own = {link.readlink().name[8:-1] for link in Path(f"/proc/{pid}/fd").iterdir()}
+    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+
+    def address_of(text):
+        host, port = text.split(":")
+        return socket.inet_ntoa(bytes.fromhex(host)[::-1]), int(port, 16)
+
+    [inner] = [address_of(row[1]) for row in rows
+               if row[3] == "0A" and row[9] in own and address_of(row[1])[1] != api.port]
+    source = next(address_of(row[1])[0] for row in rows if address_of(row[2]) == inner)
+    forged = "Shortwire-Relay: " + "0" * 32 + " 0 1 198.51.100.7 localhost"
+    with RawConnection(inner[1], inner[0]) as stranger:
+        assert stranger.rest() == b""
+    with socket.create_connection(inner, PATIENCE_S, (source, 0)) as stranger:
+        stranger.sendall(head("GET", "/healthz", forged))
+        assert stranger.recv(100).startswith(b"HTTP/1.1 403")
+    link = api.create(password="a password", headers=dict([forged.split(": ")]))
+    assert api.link(link["short_code"]).json["created_by_ip"] == "127.0.0.1"
+
+
 @pytest.mark.parametrize("opening", [
     b"GET /healthz HTTP/1.1\r\nX-Slow: ", head("POST", "/api/v1/shorten", "Content-Length: 100000"),
 ], ids=["headers", "body"])
@@ -109,7 +230,7 @@ def test_a_trickle_is_cut_off(sandbox, opening):
         client.send(opening)
         eventually(lambda: client.has_input(0.1) or not client.send(b"a"), "the cut", interval=0)
         answer = client.rest()
-    assert answer == b"" or answer.startswith(b"HTTP/1.1 4")
+    assert answer.startswith(b"HTTP/1.1 408")
     assert api.get("/healthz").status == 200
 
 
@@ -132,6 +253,33 @@ def test_sigterm_lets_a_request_in_flight_finish(deploy):
         assert (reply.status, reply.headers["Connection"]) == (201, "close")
         assert gateway.wait() == 0
     assert_leads(deployment.start().api, reply.json)
+
+
+def test_sigterm_lets_a_half_sent_head_and_an_import_finish(sandbox):
+    deployment = Serve(sandbox, shards=1).start()
+    api, rows = deployment.api, b"short_code,long_url\nlate,https://example.com/late\n"
+    with connections(api.port, 2) as [visitor, importer]:
+        visitor.send(HEALTH[:10])
+        importer.send(head("POST", "/api/v1/imports", f"Authorization: Bearer {api.key}",
+                           f"Content-Length: {len(rows)}", "Expect: 100-continue"))
+        assert importer.reply().status == 100
+        deployment.home.signal(signal.SIGTERM)
+        eventually(lambda: is_draining(api), "/readyz to fail")
+        assert not visitor.has_input(0.5)
+        assert visitor.send(HEALTH[10:]).reply().status == 200
+        assert importer.send(rows).reply().json["created"] == 1
+    assert deployment.home.wait() == 0
+
+
+def test_the_drain_ends_in_its_time_whatever_a_client_does(sandbox):
+    deployment = Serve(sandbox, shards=1, http_timeout_ms=600000, drain_ms=300).start()
+    with connections(deployment.api.port, 2) as [poster, importer]:
+        assert poster.send(POST).reply().status == 100
+        importer.send(head("POST", "/api/v1/imports", f"Authorization: Bearer {deployment.api.key}",
+                           "Transfer-Encoding: chunked", "Expect: 100-continue"))
+        assert importer.reply().status == 100
+        deployment.stop()
+        assert poster.reply().status == importer.reply().status == 408
 
 
 def test_a_client_that_never_finishes_does_not_prevent_the_exit(sandbox):

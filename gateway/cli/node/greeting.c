@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "gateway/cli/remote/signpost.h"
 #include "gateway/cli/secrets.h"
+#include "gateway/http/listeners.h"
 #include "proto/model/api_key.h"
 
 static void add_shell_quoted(buffer_t *out, const char *text) {
@@ -33,7 +33,7 @@ void greeting_print(const settings_t *settings, slice_t base_url, client_t *clie
     const char *key_path = admin_key_path(settings, &arena);
     char absolute[PATH_MAX];
     /* The line goes to the listener, since the base URL may not lead here yet. */
-    const char *listener = signpost_url(&arena, settings->listen);
+    const char *listener = listen_local_url(&arena, listen_first(settings));
 
     buffer_t text = {0};
     buffer_printf(&text,

@@ -9,6 +9,7 @@
 #include "gateway/cli/node/service_manager.h"
 #include "gateway/cli/node/state.h"
 #include "gateway/cli/secrets.h"
+#include "gateway/http/listeners.h"
 #include "proto/base/clock.h"
 #include "proto/base/descriptors.h"
 #include "proto/base/log.h"
@@ -95,7 +96,7 @@ static status_t start_gateway(node_t *self) {
     self->gateway = gateway_start(self->client, self->settings, directory, self->problem);
     if (!self->gateway)
         return self->problem->status;
-    self->signpost = signpost_raise(directory, self->settings->listen);
+    self->signpost = signpost_raise(directory, listen_first(self->settings));
     return ST_OK;
 }
 
@@ -210,7 +211,7 @@ static status_t supervise(node_t *self) {
         if (!is_announced && (self->gateway ? gateway_is_ready(self->gateway) : are_settled)) {
             is_announced = true;
             log_info("node", "ready%s%s", self->gateway ? " on " : "",
-                     self->gateway ? self->settings->listen : "");
+                     self->gateway ? listen_first(self->settings) : "");
             if (self->roles == FOR_ALL)
                 greeting_print(self->settings, self->base_url, self->client);
             report_started(self);

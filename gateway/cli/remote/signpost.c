@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "gateway/http/server.h"
+#include "gateway/http/listeners.h"
 #include "proto/base/file.h"
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
@@ -20,14 +20,6 @@ struct signpost {
     int file;
 };
 
-const char *signpost_url(arena_t *arena, const char *listen) {
-    listen_address_t listener = {0};
-    problem_t unused;
-    listen_address_parse("--listen", listen, &listener, &unused);
-    const char *host = strcmp(listener.address, "0.0.0.0") == 0 ? "127.0.0.1" : listener.address;
-    return arena_printf(arena, "http://%s:%u", host, listener.port).ptr;
-}
-
 static status_t write_and_lock(signpost_t *self, const char *url, problem_t *problem) {
     TRY(file_replace(self->path, arena_printf(&self->arena, "%s\n", url), problem));
     self->file = open(self->path, O_WRONLY | O_CLOEXEC);
@@ -41,7 +33,7 @@ signpost_t *signpost_raise(const char *directory, const char *listen) {
     self->path = path_join(&self->arena, directory, FILE_NAME);
     self->file = -1;
     problem_t problem;
-    if (write_and_lock(self, signpost_url(&self->arena, listen), &problem) != ST_OK) {
+    if (write_and_lock(self, listen_local_url(&self->arena, listen), &problem) != ST_OK) {
         log_warning("node", "commands will need --url and a key: %s", problem.detail);
         signpost_remove(&self);
     }

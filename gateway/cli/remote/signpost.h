@@ -8,9 +8,6 @@
 
 typedef struct signpost signpost_t;
 
-/* The URL at which this machine reaches a valid --listen. */
-const char *signpost_url(arena_t *arena, const char *listen);
-
 /* Logs a failure and returns NULL: a full disk must not keep a gateway from redirecting. */
 signpost_t *signpost_raise(const char *directory, const char *listen);
 void signpost_remove(signpost_t **self_p);

@@ -19,7 +19,7 @@ typedef struct {
 
 static status_t write_chosen(exporter_t *self) {
     const operation_t *operation = &self->operation;
-    if (operation->gateway->is_draining)
+    if (gateway_is_out_of_time(operation->gateway))
         return problem_set(operation->problem, ST_UNAVAILABLE, "this gateway is shutting down");
     arena_reset(operation->arena);
     click_link_list_t names = {0};

@@ -121,7 +121,7 @@ status_t shipping_send(const operation_t *operation, parcel_t *const *parcels, s
     }
     int64_t until_ms = clock_steady_ms() + TIMEOUT_MS;
     while (count) {
-        if (clock_steady_ms() > until_ms || operation->gateway->is_draining)
+        if (clock_steady_ms() > until_ms || gateway_is_out_of_time(operation->gateway))
             return problem_set(operation->problem, ST_UNAVAILABLE,
                                "links are moving between shards, or this gateway is shutting down");
         uint64_t version = client_cluster_version(client);

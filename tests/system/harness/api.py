@@ -3,7 +3,6 @@ import contextlib
 import http.client
 import json as jsonlib
 import secrets
-import socket
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
@@ -62,17 +61,6 @@ def assert_redirect(reply, destination):
     return True
 
 
-class _Corked(http.client.HTTPConnection):
-    """Sends a head and its body together, as most clients do, so that lanes can take them."""
-
-    def request(self, *arguments):
-        if not self.sock:
-            self.connect()
-        self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, 1)
-        super().request(*arguments)
-        self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, 0)
-
-
 class Api:
     """Opens a connection for each request, so threads may share it; see `kept_alive`."""
 
@@ -85,7 +73,7 @@ class Api:
         return Api(self.port, key)
 
     def _connect(self):
-        return _Corked("127.0.0.1", self.port, timeout=PATIENCE_S)
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)
 
     @contextlib.contextmanager
     def kept_alive(self):

@@ -7,7 +7,7 @@ from .polling import PATIENCE_S, eventually
 from .process import clean_environment
 
 
-def run_daemon(sandbox, command, port, **environment):
+def run_daemon(sandbox, command, port, timeout=PATIENCE_S, **environment):
     """Returns once it listens on that loopback port."""
     log_path = sandbox.directory / f"{Path(command[0]).name}.log"
     with open(log_path, "ab") as log:
@@ -23,5 +23,5 @@ def run_daemon(sandbox, command, port, **environment):
         socket.create_connection(("127.0.0.1", port), PATIENCE_S).close()
         return True
 
-    eventually(listens, f"{command[0]} to listen")
+    eventually(listens, f"{command[0]} to listen", timeout=timeout)
     return child

@@ -14,8 +14,8 @@ def head(method, target, *headers, host="localhost"):
 
 
 class RawConnection:
-    def __init__(self, port):
-        self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE_S)
+    def __init__(self, port, host="127.0.0.1"):
+        self.socket = socket.create_connection((host, port), PATIENCE_S)
         self._stream = self.socket.makefile("rb")
 
     def __enter__(self):

@@ -28,7 +28,7 @@ static void a_flag_beats_a_variable_which_beats_the_file(void **state) {
     assert_int_equal(settings.cache_mb, 3);
     assert_int_equal(settings.workers, 12);
     assert_string_equal(settings.guests, "off");
-    assert_string_equal(settings.listen, "127.0.0.1:8080");
+    assert_string_equal(settings.data, "./data");
 }
 
 static void mistakes_are_named(void **state) {

@@ -1,4 +1,4 @@
-"""A link that a lane makes, or begins to make, is made as a worker would."""
+"""A link that an event loop makes is made as a worker would."""
 import contextlib
 import json
 import signal
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.optimised
 @pytest.fixture(scope="module")
 def api(tmp_path_factory):
     """Not the shared one, because these tests count."""
-    folder = tmp_path_factory.mktemp("lane-creates")
+    folder = tmp_path_factory.mktemp("loop-creates")
     with Sandbox(folder) as sandbox:
         yield Serve(sandbox, shards=2, deny_list=write_list(folder / "deny", "denied.example"),
                     feed=f"{write_list(folder / 'feed', 'odd.example')}=50").start().api
@@ -32,31 +32,20 @@ def create(api, *headers, **fields):
     return head("POST", "/api/v1/shorten", f"Content-Length: {len(body)}", *keyed, *headers) + body
 
 
-def in_lanes(api):
-    return api.metrics().total("http_lane_responses_total")
-
-
-def enter_lane(api, client):
-    before = in_lanes(api)
-
-    def has_entered():
-        assert client.send(create(api)).reply().status == 201
-        return in_lanes(api) > before
-
-    eventually(has_entered, "a lane to answer", interval=0)
-    return client
+def in_loop(api):
+    return api.metrics().total("http_loop_responses_total")
 
 
 @pytest.fixture
 def client(api):
     with RawConnection(api.port) as client:
-        yield enter_lane(api, client)
+        yield client
 
 
-def test_a_lane_answers_and_counts_as_a_worker_does(api, client):
+def test_the_loop_answers_and_counts_as_a_worker_does(api, client):
     def counts():
         metrics = api.metrics()
-        return [metrics.total("http_lane_responses_total"),
+        return [metrics.total("http_loop_responses_total"),
                 metrics.total("creates_total", outcome="created")]
 
     tenant = make_tenant(api)
@@ -66,7 +55,8 @@ def test_a_lane_answers_and_counts_as_a_worker_does(api, client):
         create(api, title="Café", tags=["a"]), create(api, custom_alias=unique()),
         create(api.with_key(None)), create(tenant.api, domain=domain))]
     assert counts() == [count + 4 for count in before]
-    by_worker = api.shorten(new_url())
+    by_worker = api.shorten(new_url(), password="open sesame")
+    assert in_loop(api) == before[0] + 4
     for reply, query in zip(replies, [{}, {}, {}, {"domain": domain}]):
         assert reply.status == 201 and reply.headers.keys() == by_worker.headers.keys()
         assert reply.json.items() <= api.link(reply.json["short_code"], **query).json.items()
@@ -74,7 +64,7 @@ def test_a_lane_answers_and_counts_as_a_worker_does(api, client):
     assert_leads(api, replies[0].json)
 
 
-def test_what_takes_longer_or_is_refused_is_done_once_by_the_worker(api):
+def test_what_takes_longer_or_is_refused_is_done_once(api, client):
     def counts():
         metrics = api.metrics()
         return [metrics.total("auth_failures_total"), metrics.total("abuse_blocks_total"),
@@ -89,8 +79,7 @@ def test_what_takes_longer_or_is_refused_is_done_once_by_the_worker(api):
         (create(api, custom_alias=taken["short_code"]), 409),
         (create(api, long_url="https://denied.example/"), 400),
     ]:
-        with RawConnection(api.port) as client:
-            replies.append(enter_lane(api, client).send(request).reply())
+        replies.append(client.send(request).reply())
         assert replies[-1].status == status, replies[-1]
     assert replies[0].json == replies[1].json and replies[2].json["has_password"]
     await_decision(api, replies[3].json)
@@ -102,12 +91,12 @@ def test_a_body_may_come_late_or_with_the_next_request(api, client):
     request = create(api)
     assert not client.send(request[:-1]).has_input(0.05)
     assert client.send(request[-1:]).reply().status == 201
-    enter_lane(api, client).send(create(api, title="first") + create(api, title="second"))
+    client.send(create(api, title="first") + create(api, title="second"))
     assert [client.reply().json["title"] for _ in range(2)] == ["first", "second"]
 
 
-def test_lanes_keep_to_a_quota(api):
-    tenant, before = make_tenant(api, link_quota=400), in_lanes(api)
+def test_the_loops_keep_to_a_quota(api):
+    tenant, before = make_tenant(api, link_quota=400), in_loop(api)
 
     def fill(_):
         with RawConnection(api.port) as client:
@@ -115,14 +104,13 @@ def test_lanes_keep_to_a_quota(api):
 
     statuses = sum(at_once(8, fill), [])
     assert statuses.count(201) == len(list_all(tenant.api, "links")) == 400
-    assert set(statuses) == {201, 403} and in_lanes(api) > before
+    assert set(statuses) == {201, 403} and in_loop(api) > before
 
 
-def test_a_lane_charges_the_rate_limit_once(sandbox):
+def test_the_loop_charges_the_rate_limit_once(sandbox):
     operator = Serve(sandbox, limit_key_creates=10).start().api
     api = make_tenant(operator).api
     with RawConnection(api.port) as client:
-        enter_lane(operator, client)
         replies = [client.send(create(api)).reply() for _ in range(20)]
     # One more is allowed every six seconds.
     assert [reply.status for reply in replies[:10]] == [201] * 10
@@ -134,15 +122,14 @@ def test_a_stalled_shard_holds_up_no_visit_and_an_exit_waits_for_the_create(sand
     api, [shard] = deployment.api, deployment.shards
     link = warm(api, api.create())
     with contextlib.ExitStack() as stack:
-        visitor, *makers = [enter_lane(api, stack.enter_context(RawConnection(api.port)))
-                            for _ in range(5)]
+        visitor, *makers = [stack.enter_context(RawConnection(api.port)) for _ in range(5)]
         shard.pause()
         for maker in makers:
             maker.send(create(api))
-        before = in_lanes(api)
+        before = in_loop(api)
         assert_redirect(visitor.send(head("GET", "/" + link["short_code"])).reply(),
                         link["long_url"])
-        assert in_lanes(api) == before + 1
+        assert in_loop(api) == before + 1
         deployment.gateway.signal(signal.SIGTERM)
         assert not makers[0].has_input(0.2)
         shard.resume()
@@ -157,7 +144,7 @@ def test_a_lost_answer_makes_no_second_link(sandbox):
         gateway = serve.add_gateway(join=relay.endpoint, actor_timeout_ms=30000)
         api = serve.api_at(gateway)
         with RawConnection(api.port) as client:
-            enter_lane(api, client)
+            api.create()
             with relay.holding_replies():
                 client.send(create(api, long_url=url))
                 made = eventually(lambda: list_all(serve.api, "links", q=url), "the link")
@@ -173,6 +160,6 @@ def test_an_alias_still_goes_to_its_region(sandbox):
     regions = Regions(sandbox, 1, 1, actor_timeout_ms=20000).start()
     api = regions[1].api
     with RawConnection(api.port) as client:
-        reply = enter_lane(api, client).send(create(api, custom_alias=alias_in(0))).reply()
+        reply = client.send(create(api, custom_alias=alias_in(0))).reply()
     assert reply.status == 201, reply
     assert_leads(regions[0].api, reply.json)

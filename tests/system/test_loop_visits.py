@@ -1,4 +1,4 @@
-"""A connection that a lane has taken over behaves like any other."""
+"""Visits are answered by the event loop, in order, and whatever else is waiting."""
 import contextlib
 import json
 import socket
@@ -18,7 +18,7 @@ BROWSER = "User-Agent: Mozilla/5.0 (X11; Linux x86_64; rv:130.0) Gecko/20100101 
 @pytest.fixture(scope="module")
 def api(tmp_path_factory):
     """Not the shared one, because these tests count."""
-    with Sandbox(tmp_path_factory.mktemp("lanes")) as sandbox:
+    with Sandbox(tmp_path_factory.mktemp("loop-visits")) as sandbox:
         yield Serve(sandbox, shards=1).start().api
 
 
@@ -31,57 +31,39 @@ def visit(link, *headers):
     return head("GET", "/" + link["short_code"], *headers)
 
 
-def in_lanes(api):
-    return api.metrics().total("http_lane_responses_total")
+def in_loop(api):
+    return api.metrics().total("http_loop_responses_total")
 
 
-def enter_lane(api, client, link):
-    before = in_lanes(api)
-
-    def has_entered():
-        assert_redirect(client.send(visit(link)).reply(), link["long_url"])
-        return in_lanes(api) > before
-
-    eventually(has_entered, "a lane to answer", interval=0)
+def assert_served(client, link):
+    assert_redirect(client.send(visit(link)).reply(), link["long_url"])
 
 
 @pytest.fixture
-def client(api, link):
+def client(api):
     with RawConnection(api.port) as client:
-        enter_lane(api, client, link)
         yield client
 
 
-def test_a_lane_answers_and_counts_as_a_worker_does(api, client):
+def test_the_loop_answers_from_the_first_request_and_counts_each_click(api, client):
     link = warm(api, api.create(forward_query=True))
     request = head("GET", f"/{link['short_code']}?a=b", BROWSER, "Referer: https://news.example/")
-    before = in_lanes(api)
+    before = in_loop(api)
     replies = [client.send(request).reply() for _ in range(10)]
     assert client.send(b"HEAD" + request[3:]).reply().status == 302
-    assert in_lanes(api) == before + 11
-    with RawConnection(api.port) as fresh:
-        replies.append(fresh.send(request).reply())
-    assert replies[0].location.endswith("a=b")
-    assert len({(reply.status, *(item for item in reply.headers.items() if item[0] != "Date"))
-                for reply in replies}) == 1
-    eventually(lambda: api.stats(link["short_code"]).json["human_clicks"] == 11, "the clicks")
+    assert in_loop(api) == before + 11
+    assert all(reply.location.endswith("a=b") for reply in replies)
+    eventually(lambda: api.stats(link["short_code"]).json["human_clicks"] == 10, "the clicks")
 
 
-def test_a_lane_fetches_what_is_not_cached(api, client):
+def test_the_loop_fetches_what_is_not_cached(api, client):
     links = [api.create() for _ in range(3)]
-    before = in_lanes(api)
+    before = in_loop(api)
     for link in links * 2:
         assert_redirect(client.send(visit(link)).reply(), link["long_url"])
     assert client.send(head("GET", "/never-made")).reply().status == 404
-    assert in_lanes(api) == before + 7
+    assert in_loop(api) == before + 7
     eventually(lambda: api.stats(links[0]["short_code"]).json["bot_clicks"] == 2, "the clicks")
-
-
-def test_a_link_whose_clicks_are_limited_is_left_to_the_worker(api, client):
-    link = api.create(max_clicks=5)
-    before = in_lanes(api)
-    assert_redirect(client.send(visit(link)).reply(), link["long_url"])
-    assert in_lanes(api) == before
 
 
 def test_what_comes_during_a_fetch_is_served_after_it(api, link):
@@ -89,7 +71,6 @@ def test_what_comes_during_a_fetch_is_served_after_it(api, link):
         cold = api.create()
         with RawConnection(api.port) as client:
             client.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            enter_lane(api, client, link)
             client.send(visit(cold)).send(visit(link)).finish_sending()
             assert_redirect(client.reply(), cold["long_url"])
             assert_redirect(client.reply(), link["long_url"])
@@ -97,30 +78,25 @@ def test_what_comes_during_a_fetch_is_served_after_it(api, link):
 
 
 def test_a_stalled_shard_holds_up_only_those_who_need_it(sandbox):
-    deployment = Split(sandbox, shards=1, actor_timeout_ms=30000).start()
+    deployment = Split(sandbox, shards=1, actor_timeout_ms=30000, max_fetches=2).start()
     api, [shard] = deployment.api, deployment.shards
     link, cold = warm(api, api.create()), api.create()
     with contextlib.ExitStack() as stack:
         served, *waiting = [stack.enter_context(RawConnection(api.port)) for _ in range(6)]
-        for client in served, *waiting:
-            enter_lane(api, client, link)
         shard.pause()
         for client in waiting:
             client.send(visit(cold))
-        # For longer than a lane waits.
         assert not waiting[0].has_input(0.2)
-        enter_lane(api, served, link)
+        assert_served(served, link)
         shard.resume()
         for client in waiting:
             assert_redirect(client.reply(), cold["long_url"])
     eventually(lambda: api.stats(cold["short_code"]).json["bot_clicks"] == 5, "the clicks")
 
 
-def test_a_lane_keeps_to_the_limit_on_misses(sandbox):
+def test_the_loop_keeps_to_the_limit_on_misses(sandbox):
     api = Serve(sandbox, shards=1, cache_mb=0, limit_misses=3).start().api
-    link = api.create()
     with RawConnection(api.port) as client:
-        enter_lane(api, client, link)
         statuses = [client.send(head("GET", f"/none-{n}")).reply().status for n in range(5)]
     assert statuses == [404] * 3 + [429] * 2
 
@@ -134,15 +110,18 @@ def test_a_change_shows_at_once(api, client, link):
     assert client.send(visit(doomed)).reply().status == 410
 
 
-def test_the_worker_serves_the_rest_and_lends_again(api, client, link):
+def test_loop_and_workers_answer_one_connection_in_order(api, client, link):
     create = head("POST", "/api/v1/shorten", f"Content-Length: {len(BODY)}") + BODY
-    for request, status in [
+    cases = [
         (create, 201), (head("GET", "/healthz"), 200), (head("GET", "/missing"), 404),
         (visit(api.create()), 302), (head("GET", f"/{link['short_code']}+"), 200),
-        (visit(link, "X-Name: caf\xc3\xa9"), 302),
-    ]:
+        (head("POST", "/" + link["short_code"], "Content-Length: 2") + b"ab\r\n", 405),
+        (head("GET", "/-/app/"), 200), (visit(link, "X-Name: caf\xc3\xa9"), 302),
+    ]
+    for request, status in cases:
         assert client.send(request).reply().status == status
-        enter_lane(api, client, link)
+    client.send(b"".join(request for request, _ in cases))
+    assert [client.reply().status for _ in cases] == [status for _, status in cases]
 
 
 def test_a_head_may_come_in_parts(client, link):
@@ -151,11 +130,10 @@ def test_a_head_may_come_in_parts(client, link):
     assert_redirect(client.send(request[-1:]).reply(), link["long_url"])
 
 
-@pytest.mark.parametrize("line_end", [b"\r\n", b"\n"], ids=repr)
-def test_nothing_overtakes_what_civetweb_has_read_ahead(api, client, link, line_end):
+def test_what_has_come_of_the_next_request_is_kept(api, client, link):
     """The second request's head ends with what looks like a visit of its own."""
     other = api.create()
-    first = visit(link).replace(b"\r\n", line_end)
+    first = visit(link)
     for _ in range(3):
         client.send(first + visit(other, "X-Note: ").removesuffix(b"\r\n\r\n").replace(
             b"Host: localhost\r\n", b""))
@@ -165,10 +143,9 @@ def test_nothing_overtakes_what_civetweb_has_read_ahead(api, client, link, line_
 
 @pytest.mark.parametrize("headers, status", [
     (["Connection: close"], 302), (["Host: twice"], 400), (["Content-Length: 1x"], 400),
-    ([f"X-{n}: y" for n in range(70)], 400), (["X-Tab: a\tb"], 400),
-    (["Content-Length: 5", "Expect: 100-continue"], 302),
-], ids=["close", "hosts", "length", "many", "tab", "body"])
-def test_what_ends_a_connection_still_does(client, link, headers, status):
+    ([f"X-{n}: y" for n in range(70)], 400), (["Content-Length: 50000"], 302),
+], ids=["close", "hosts", "length", "many", "unread-body"])
+def test_a_reply_says_when_it_ends_its_connection(client, link, headers, status):
     reply = client.send(visit(link, *headers)).reply()
     assert (reply.status, reply.headers["Connection"]) == (status, "close")
     assert client.rest() == b""
@@ -189,7 +166,6 @@ def test_a_client_that_does_not_read_holds_up_nobody_and_loses_nothing(api, link
 
     with RawConnection(api.port) as deaf, RawConnection(api.port) as other:
         deaf.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        enter_lane(api, deaf, link)
         expected, sent, before = deaf.send(request).reply().location, 0, served()
         # Until the kernel's buffers are full, and the gateway stops answering.
         with contextlib.suppress(AssertionError):
@@ -200,18 +176,5 @@ def test_a_client_that_does_not_read_holds_up_nobody_and_loses_nothing(api, link
                 sent += 50
                 eventually(lambda: served() == before + sent, timeout=0.5)
         assert sent < 10_000
-        enter_lane(api, other, link)
+        assert_served(other, link)
         assert all(deaf.reply().location == expected for _ in range(sent))
-
-
-def test_an_idle_connection_is_cut_and_a_busy_one_does_not_prevent_the_exit(sandbox):
-    serve = Serve(sandbox, shards=1, http_timeout_ms=1500).start()
-    api = serve.api
-    link = warm(api, api.create())
-    with RawConnection(api.port) as client:
-        enter_lane(api, client, link)
-        assert client.rest() == b""
-    with RawConnection(api.port) as client:
-        enter_lane(api, client, link)
-        serve.stop()
-        assert client.rest() == b""

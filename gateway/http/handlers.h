@@ -1,0 +1,35 @@
+/* What the HTTP server asks of the code that answers requests. */
+#ifndef GATEWAY_HTTP_HANDLERS_H
+#define GATEWAY_HTTP_HANDLERS_H
+
+#include "gateway/http/request.h"
+#include "proto/base/metrics.h"
+
+/* Where a request is served. Each has its own permits and queue, so that none can starve another.
+ */
+typedef enum {
+    VENUE_VISIT,        /* on the event loop; it needs a permit only to wait for an actor */
+    VENUE_CREATE,       /* on the event loop, which suits work that waits but computes little */
+    VENUE_WORKER,       /* on a worker */
+    VENUE_SPARE_WORKER, /* on one of those that are kept for monitoring and the dashboard's files */
+    VENUE_COUNT
+} venue_t;
+
+typedef struct {
+    venue_t venue;
+    size_t max_body_bytes; /* the request waits on the loop until its body has arrived */
+    bool streams_body;     /* or else goes to its worker at once, and the body follows */
+} route_plan_t;
+
+/* On an event loop, these run in a fiber. */
+typedef struct {
+    /* Must not wait. It is asked again once the body is held. */
+    route_plan_t (*plan)(void *context, const request_t *request);
+    /* For a request whose body is yet to come: replies if the head alone is reason to refuse it. */
+    void (*check_head)(void *context, request_t *request);
+    /* Replies, and returns the histogram that the duration belongs in. */
+    metric_t (*serve)(void *context, request_t *request);
+    void *context;
+} http_handlers_t;
+
+#endif

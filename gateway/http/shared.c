@@ -1,0 +1,33 @@
+#include "gateway/http/shared.h"
+
+#include "proto/base/clock.h"
+
+enum { HELD_MAX_BYTES = 64 * 1024 * 1024 };
+
+bool http_wants_to_close(const http_shared_t *self) {
+    int64_t full_until_ms = self->full_until_ms;
+    return self->drain_ends_ms || (full_until_ms && clock_steady_ms() < full_until_ms);
+}
+
+int64_t http_within_drain(const http_shared_t *self, int64_t deadline_ms) {
+    int64_t drain_ends_ms = self->drain_ends_ms;
+    return drain_ends_ms && drain_ends_ms < deadline_ms ? drain_ends_ms : deadline_ms;
+}
+
+bool http_has_room(const http_shared_t *self) {
+    return self->held_bytes < HELD_MAX_BYTES;
+}
+
+void http_count_reply(const http_shared_t *self, const request_t *request) {
+    if (request->status_sent >= 200)
+        metric_add(self->metrics, METRIC_HTTP_2XX + (request->status_sent / 100 - 2), 1);
+}
+
+void http_serve(const http_shared_t *self, request_t *request) {
+    int64_t started_us = clock_steady_us();
+    metric_t histogram = self->handlers.serve(self->handlers.context, request);
+    if (request->is_deferred)
+        return;
+    metric_observe(self->metrics, histogram, clock_steady_us() - started_us);
+    http_count_reply(self, request);
+}

@@ -1,0 +1,315 @@
+#include "gateway/http/turn.h"
+
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "gateway/http/head.h"
+#include "gateway/http/relay.h"
+#include "gateway/http/reply.h"
+#include "proto/base/clock.h"
+
+enum {
+    /* The most that one turn reads, so that the other connections get theirs. */
+    READ_BYTES = 256 * 1024,
+    /* A request of up to this size is held even when the server holds too much. */
+    SMALL_REQUEST_BYTES = 4096,
+    /* Closing on a client that is still sending resets the connection, and it may lose the reply.
+     */
+    LINGER_MS = 2000,
+};
+
+/* How far a request has got. */
+typedef enum { PROGRESS_ANSWERED, PROGRESS_NEEDS_INPUT, PROGRESS_QUEUED } progress_t;
+
+static http_shared_t *shared_of(const connection_t *self) {
+    return self->set->shared;
+}
+
+static status_t refuse_as_overloaded(const connection_t *self, request_t *request,
+                                     const char *why) {
+    metric_add(shared_of(self)->metrics, METRIC_HTTP_SHED, 1);
+    return problem_set(&request->problem, ST_BUSY, "%s; try again shortly", why);
+}
+
+/* ST_BUSY once it has queued for too long; otherwise the request is deferred, unless it may go on.
+ */
+static status_t take_permit(connection_t *self, request_t *request, venue_t venue) {
+    if (self->has_permit)
+        return ST_OK;
+    bool has_queued = self->last_state == CONNECTION_QUEUED && self->is_overdue;
+    self->venue = venue;
+    self->has_permit =
+        permits_take(&shared_of(self)->permits[venue], has_queued ? NULL : &self->claim);
+    request->is_deferred = !self->has_permit && !has_queued;
+    if (self->has_permit || request->is_deferred)
+        return self->has_permit ? ST_OK : ST_BUSY;
+    return refuse_as_overloaded(self, request, "too many requests are waiting");
+}
+
+static void give_permit_back(connection_t *self) {
+    if (self->has_permit)
+        permits_give_back(&shared_of(self)->permits[self->venue]);
+    self->has_permit = false;
+}
+
+static status_t admit_to_wait(request_t *request) {
+    return take_permit(request->link, request, VENUE_VISIT);
+}
+
+static bool wants_to_close(const request_t *request) {
+    return http_wants_to_close(shared_of(request->link));
+}
+
+static const transport_t transport = {.admit_to_wait = admit_to_wait,
+                                      .wants_to_close = wants_to_close};
+
+/* Sends what the request has in its output, and makes ready for the next one. */
+static progress_t conclude(connection_t *self, const request_t *request) {
+    give_permit_back(self);
+    connection_send(self, buffer_slice(&request->output));
+    self->must_close = request->must_close;
+    self->has_begun_body = self->is_overdue = false;
+    self->last_state = CONNECTION_IDLE;
+    return PROGRESS_ANSWERED;
+}
+
+/* For a request that has not been read to its end, after which nothing more can be. */
+static progress_t refuse(connection_t *self, request_t *request) {
+    request->must_close = true;
+    if (!request->status_sent)
+        reply_problem(request);
+    http_count_reply(shared_of(self), request);
+    self->must_linger = !self->is_evicted;
+    return conclude(self, request);
+}
+
+/* For a request of which more is to come. */
+static progress_t await_input(connection_t *self, request_t *request, bool has_head) {
+    if (self->is_evicted) {
+        refuse_as_overloaded(self, request,
+                             "the server is full, and this request is arriving slowly");
+    } else if (self->is_overdue || self->has_ended) {
+        metric_add(shared_of(self)->metrics, METRIC_HTTP_CUT_OFF, self->is_overdue);
+        if (has_head)
+            body_refuse(request, self->is_overdue);
+        else
+            problem_set(&request->problem, self->is_overdue ? ST_REQUEST_TIMEOUT : ST_BAD_REQUEST,
+                        "the request's headers did not arrive %s",
+                        self->is_overdue ? "in time" : "whole");
+    } else if (connection_input(self).len > SMALL_REQUEST_BYTES &&
+               !http_has_room(shared_of(self))) {
+        refuse_as_overloaded(self, request, "too many large requests are arriving at once");
+    } else {
+        return PROGRESS_NEEDS_INPUT;
+    }
+    return refuse(self, request);
+}
+
+/* Decodes in place what has arrived of the body, so that it follows the head. */
+static void gather_body(connection_t *self, size_t head_bytes) {
+    char *end = self->input.ptr + self->input_start + head_bytes + self->body_bytes;
+    slice_t rest = slice_skip(connection_input(self), head_bytes + self->body_bytes);
+    for (slice_t piece; (piece = body_decode(&self->body, &rest)).len; end += piece.len) {
+        if (piece.ptr != end)
+            memmove(end, piece.ptr, piece.len);
+        self->body_bytes += piece.len;
+    }
+    if (rest.len && rest.ptr != end)
+        memmove(end, rest.ptr, rest.len);
+    self->input.len = (size_t)(end + rest.len - self->input.ptr);
+}
+
+/* The first time that a request is seen without all of its body. */
+static progress_t invite_body(connection_t *self, request_t *request) {
+    const http_handlers_t *handlers = &shared_of(self)->handlers;
+    handlers->check_head(handlers->context, request);
+    if (request->status_sent)
+        return refuse(self, request);
+    if (request->expects_continue)
+        connection_send(self, SLICE(REPLY_CONTINUE));
+    /* The body has its own time. */
+    self->last_state = CONNECTION_IDLE;
+    self->is_overdue = false;
+    return await_input(self, request, true);
+}
+
+static progress_t dispatch(connection_t *self, request_t *request, route_plan_t plan,
+                           size_t request_bytes) {
+    http_shared_t *shared = shared_of(self);
+    status_t status = plan.venue == VENUE_VISIT ? ST_OK : take_permit(self, request, plan.venue);
+    if (status == ST_OK && plan.venue < VENUE_WORKER) {
+        http_serve(shared, request);
+        metric_add(shared->metrics, METRIC_HTTP_IN_LOOP, !request->is_deferred);
+    }
+    if (request->is_deferred)
+        return PROGRESS_QUEUED;
+    self->input_start += request_bytes;
+    if (status == ST_OK && plan.venue >= VENUE_WORKER)
+        status = relay_request(self, request, plan.streams_body && request->has_unread_body);
+    if (status != ST_OK) {
+        reply_problem(request);
+        http_count_reply(shared, request);
+    }
+    self->must_linger = request->has_unread_body;
+    return conclude(self, request);
+}
+
+static progress_t serve_with_body(connection_t *self, request_t *request, route_plan_t plan,
+                                  size_t head_bytes) {
+    const http_handlers_t *handlers = &shared_of(self)->handlers;
+    bool is_new = !self->has_begun_body;
+    if (is_new) {
+        self->has_begun_body = true;
+        self->body = body_decoder_for(request->body_length);
+        self->body_bytes = 0;
+    }
+    request->has_unread_body = true;
+    if (plan.streams_body)
+        return dispatch(self, request, plan, head_bytes);
+    gather_body(self, head_bytes);
+    request->is_body_too_large = request->body_length > (int64_t)plan.max_body_bytes ||
+                                 self->body_bytes > plan.max_body_bytes;
+    /* The handler refuses it, unless it has no use for the body. */
+    if (request->is_body_too_large)
+        return dispatch(self, request, plan, head_bytes);
+    if (body_is_malformed(&self->body)) {
+        body_refuse(request, false);
+        return refuse(self, request);
+    }
+    if (!body_has_ended(&self->body))
+        return is_new ? invite_body(self, request) : await_input(self, request, true);
+    request->has_unread_body = false;
+    request->held_body =
+        slice_head(slice_skip(connection_input(self), head_bytes), self->body_bytes);
+    return dispatch(self, request, handlers->plan(handlers->context, request),
+                    head_bytes + self->body_bytes);
+}
+
+static progress_t serve_next(connection_t *self, request_t *request) {
+    const http_handlers_t *handlers = &shared_of(self)->handlers;
+    request_clear(request);
+    request->transport = &transport;
+    request->link = self;
+    request->peer = self->peer;
+    request->is_on_metrics_port = self->is_on_metrics_port;
+    request->now_ms = clock_wall_ms();
+    size_t head_bytes;
+    if (head_parse(connection_input(self), request, &head_bytes) != ST_OK)
+        return refuse(self, request);
+    /* An empty line after a body does not begin a request. */
+    if (!head_bytes && slice_is(connection_input(self), "\r\n")) {
+        self->input_start += 2;
+        return PROGRESS_ANSWERED;
+    }
+    if (!head_bytes)
+        return await_input(self, request, false);
+    route_plan_t plan = handlers->plan(handlers->context, request);
+    return request->body_length ? serve_with_body(self, request, plan, head_bytes)
+                                : dispatch(self, request, plan, head_bytes);
+}
+
+static progress_t serve_all(connection_t *self, request_t *request) {
+    progress_t progress = PROGRESS_ANSWERED;
+    if (self->last_state != CONNECTION_QUEUED && !self->has_ended && !self->must_close &&
+        self->last_state != CONNECTION_WRITING)
+        connection_receive(self, self->has_begun_body ? READ_BYTES : 0);
+    /* A request came just as the connection was to end for being idle. */
+    if (self->last_state == CONNECTION_IDLE && connection_input(self).len)
+        self->is_overdue = self->is_evicted = false;
+    while (progress == PROGRESS_ANSWERED && connection_input(self).len && !self->must_close &&
+           !self->is_lost && !connection_unsent(self))
+        progress = serve_next(self, request);
+    return progress;
+}
+
+static int64_t queue_time_ms(const connection_t *self) {
+    const settings_t *settings = shared_of(self)->settings;
+    return self->venue < VENUE_WORKER ? settings->actor_timeout_ms : settings->http_timeout_ms;
+}
+
+static void wait_for(connection_t *self, connection_state_t state, int64_t duration_ms) {
+    /* Reading a request and lingering each have a total time, however the bytes trickle in. */
+    bool goes_on =
+        state == self->last_state && (state == CONNECTION_READING || state == CONNECTION_LINGERING);
+    int64_t now_ms = clock_steady_ms(), since_ms = self->since_ms;
+    int64_t deadline_ms = goes_on ? self->deadline_ms : now_ms + duration_ms;
+    connection_wait(self, state, now_ms, http_within_drain(shared_of(self), deadline_ms));
+    self->since_ms = goes_on ? since_ms : self->since_ms;
+}
+
+static void close_gently(connection_t *self) {
+    bool may_send_more = self->must_linger || connection_input(self).len;
+    if (!may_send_more || self->has_ended || self->is_evicted) {
+        connection_close(self);
+        return;
+    }
+    shutdown(self->watcher.fd, SHUT_WR);
+    buffer_free(&self->input);
+    self->input_start = 0;
+    wait_for(self, CONNECTION_LINGERING, LINGER_MS);
+}
+
+static void decide_what_is_next(connection_t *self, progress_t progress) {
+    const http_shared_t *shared = shared_of(self);
+    if (progress == PROGRESS_QUEUED) {
+        wait_for(self, CONNECTION_QUEUED, queue_time_ms(self));
+    } else if (self->is_lost || self->is_overdue) {
+        metric_add(shared->metrics, METRIC_HTTP_CUT_OFF, self->is_overdue);
+        connection_close(self);
+    } else if (connection_unsent(self)) {
+        wait_for(self, CONNECTION_WRITING, shared->settings->http_timeout_ms);
+    } else if (self->must_close || self->has_ended) {
+        close_gently(self);
+    } else if (progress == PROGRESS_NEEDS_INPUT) {
+        wait_for(self, CONNECTION_READING, shared->settings->http_timeout_ms);
+    } else {
+        wait_for(self, CONNECTION_IDLE,
+                 shared->drain_ends_ms ? DRAIN_IDLE_MS : shared->settings->idle_timeout_ms);
+    }
+}
+
+static void linger(connection_t *self) {
+    connection_receive(self, READ_BYTES);
+    buffer_free(&self->input);
+    if (self->has_ended || self->is_overdue)
+        connection_close(self);
+    else
+        wait_for(self, CONNECTION_LINGERING, LINGER_MS);
+}
+
+/* An idle connection has no buffer. It borrows the fiber's, and keeps only what is left unread. */
+static void return_input(connection_t *self, turn_memory_t *memory) {
+    buffer_t rest = {0};
+    if (connection_input(self).len)
+        buffer_add(&rest, connection_input(self));
+    memory->input = self->input;
+    buffer_clear(&memory->input);
+    self->input = rest;
+    self->input_start = 0;
+}
+
+void turn_take(connection_t *self, turn_memory_t *memory) {
+    if (self->last_state == CONNECTION_LINGERING) {
+        linger(self);
+        return;
+    }
+    bool borrows = !self->input.ptr;
+    if (borrows)
+        self->input = memory->input;
+    connection_send(self, SLICE(""));
+    progress_t progress = serve_all(self, &memory->request);
+    give_permit_back(self);
+    if (borrows) {
+        return_input(self, memory);
+    } else if (!connection_input(self).len) {
+        buffer_free(&self->input);
+        self->input_start = 0;
+    }
+    decide_what_is_next(self, progress);
+}
+
+void turn_memory_free(turn_memory_t *memory) {
+    request_free(&memory->request);
+    buffer_free(&memory->input);
+    free(memory);
+}
