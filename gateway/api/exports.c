@@ -22,8 +22,7 @@ static status_t send_held(download_t *self) {
                                   is_csv ? "csv" : "ndjson"));
         reply_stream_begin(request, is_csv ? "text/csv; charset=utf-8" : "application/x-ndjson");
     }
-    bool is_heard = !request->is_head && !request_peer_is_gone(request) &&
-                    reply_stream_send(request, buffer_slice(&self->held));
+    bool is_heard = !request->is_head && reply_stream_send(request, buffer_slice(&self->held));
     self->held.len = 0;
     self->send_by_ms = clock_steady_ms() + HELD_MS;
     return is_heard ? ST_OK : problem_set(self->api->problem, ST_TIMEOUT, "nobody is listening");

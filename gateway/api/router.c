@@ -169,9 +169,9 @@ static metric_t serve(void *context, request_t *request) {
 
 /* So that nobody need send a body, and no room is taken for it, only to be refused for their key.
  */
-static void check_head(void *context, request_t *request) {
+static bool check_head(void *context, request_t *request) {
     if (is_visit(request))
-        return;
+        return false;
     log_enter_request();
     api_t api = api_of(context, request);
     const route_t *route = find_route(&api);
@@ -179,6 +179,7 @@ static void check_head(void *context, request_t *request) {
     if (status != ST_OK)
         conclude(&api, route, status);
     log_leave_request();
+    return api.key_hash.len > 0;
 }
 
 static route_plan_t plan(void *context, const request_t *request) {
@@ -193,7 +194,7 @@ static route_plan_t plan(void *context, const request_t *request) {
     /* What no route has is one of the dashboard's files, or nothing. */
     if (!route || is_for_monitoring(route))
         plan.venue = VENUE_SPARE_WORKER;
-    /* A log that nobody reads would hold the loop up. */
+    /* A loop drops lines when the log is not read, and the API's log must be whole. */
     if (handle == route_shorten && shorten_body_is_plain(request->held_body) &&
         !logs_requests(context))
         plan.venue = VENUE_CREATE;

@@ -75,10 +75,7 @@ slice_t body_decode(body_decoder_t *self, slice_t *input) {
     return content;
 }
 
-status_t body_refuse(request_t *request, bool is_too_slow) {
-    if (is_too_slow)
-        return problem_set(&request->problem, ST_REQUEST_TIMEOUT,
-                           "the body did not arrive in time");
+status_t body_refuse(request_t *request) {
     return problem_set(&request->problem, ST_BAD_REQUEST,
                        request->body_length == BODY_IS_CHUNKED
                            ? "the chunked body is cut short or malformed; chunk extensions and "

@@ -23,6 +23,6 @@ bool body_is_malformed(const body_decoder_t *self);
 slice_t body_decode(body_decoder_t *self, slice_t *input);
 
 /* Sets the problem of a request whose body is malformed or has stopped before its end. */
-status_t body_refuse(request_t *request, bool is_too_slow);
+status_t body_refuse(request_t *request);
 
 #endif

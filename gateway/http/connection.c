@@ -88,7 +88,8 @@ void connection_hurry(connection_t *self, int64_t deadline_ms) {
     arm_timer(self, clock_steady_ms());
 }
 
-void connection_wait(connection_t *self, connection_state_t state, int64_t now_ms, int64_t deadline_ms) {
+void connection_wait(connection_t *self, connection_state_t state, int64_t now_ms,
+                     int64_t deadline_ms) {
     connection_set_t *set = self->set;
     self->state = state;
     self->since_ms = now_ms;

@@ -55,7 +55,7 @@ struct connection {
     int64_t counted_bytes; /* among the server's held bytes */
 
     /* The request at the start of the input. Its body so far follows its head there, decoded. */
-    bool has_begun_body;
+    bool has_begun_body, has_key;
     body_decoder_t body;
     size_t body_bytes;
     bool has_permit;
@@ -71,7 +71,8 @@ void connection_make_ready(connection_t *self);
 /* The next in that line, or NULL. */
 connection_t *connection_take_ready(connection_set_t *set);
 /* For its fiber, when it is done with it. The times are on the steady clock. */
-void connection_wait(connection_t *self, connection_state_t state, int64_t now_ms, int64_t deadline_ms);
+void connection_wait(connection_t *self, connection_state_t state, int64_t now_ms,
+                     int64_t deadline_ms);
 /* Brings its deadline forward, unless that is earlier. */
 void connection_hurry(connection_t *self, int64_t deadline_ms);
 /* Sets the events, EV_READ and EV_WRITE, that it is watched for. */

@@ -25,8 +25,9 @@ typedef struct {
 typedef struct {
     /* Must not wait. It is asked again once the body is held. */
     route_plan_t (*plan)(void *context, const request_t *request);
-    /* For a request whose body is yet to come: replies if the head alone is reason to refuse it. */
-    void (*check_head)(void *context, request_t *request);
+    /* For a request whose body is yet to come: replies if the head alone is reason to refuse it.
+     * Returns whether it came with a valid key. */
+    bool (*check_head)(void *context, request_t *request);
     /* Replies, and returns the histogram that the duration belongs in. */
     metric_t (*serve)(void *context, request_t *request);
     void *context;

@@ -88,8 +88,8 @@ static status_t read_request_line(request_t *request, slice_t line, size_t *grow
     slice_t target = slice_cut(&line, ' ');
     request->is_head = slice_is(request->method, "HEAD");
     request->is_http_1_1 = slice_is(line, "HTTP/1.1");
-    if (!request->method.len || token_prefix(request->method) < request->method.len || slice_has(target, '\t') ||
-        !(request->is_http_1_1 || slice_is(line, "HTTP/1.0")))
+    if (!request->method.len || token_prefix(request->method) < request->method.len ||
+        slice_has(target, '\t') || !(request->is_http_1_1 || slice_is(line, "HTTP/1.0")))
         return malformed(request, "the first line must be a method, a target without spaces, and "
                                   "HTTP/1.1 or HTTP/1.0");
     if (!list_has(SLICE(METHODS), request->method, slice_equal)) {

@@ -122,6 +122,7 @@ static void on_before_sleep(struct ev_loop *events, ev_prepare *watcher, int hap
 }
 
 static void run(void *context) {
+    log_never_wait();
     ev_run(((loop_t *)context)->set.events, 0);
 }
 

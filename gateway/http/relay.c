@@ -1,6 +1,7 @@
 #include "gateway/http/relay.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include "gateway/http/reply.h"
@@ -136,7 +137,8 @@ static void follow_reply(relay_t *self, slice_t bytes) {
 /* A reply of a known length is taken whole, so that a slow client does not hold the worker. */
 static bool has_room_for_reply(const relay_t *self) {
     return connection_unsent(self->client) < WINDOW_BYTES ||
-           (!self->ends_with_link && !self->reply_body.is_chunked && http_has_room(self->shared));
+           (!self->ends_with_link && !self->reply_body.is_chunked &&
+            http_has_room(self->shared, HELD_FOR_KEYS));
 }
 
 static void feed_client(relay_t *self) {
@@ -165,13 +167,20 @@ static void feed_client(relay_t *self) {
     connection_count_bytes(client);
 }
 
+static bool has_next_request(const relay_t *self) {
+    return !self->is_uploading && connection_input(self->client).len;
+}
+
 /* A client that has closed only its own side may still be waiting for the reply. */
 static void look_after_client(relay_t *self) {
     connection_t *client = self->client;
     if (!self->is_uploading && !client->has_ended && !connection_input(client).len)
         connection_receive(client, 0);
+    /* What follows the next request's first bytes stays unread, and the end would be behind it. */
+    struct pollfd end = {client->watcher.fd, POLLRDHUP, 0};
+    bool has_ended = client->has_ended || (has_next_request(self) && poll(&end, 1, 0) > 0);
     self->link->client_state |=
-        (client->has_ended ? CLIENT_HAS_ENDED : 0) | (client->is_lost ? CLIENT_IS_LOST : 0);
+        (has_ended ? CLIENT_HAS_ENDED : 0) | (client->is_lost ? CLIENT_IS_LOST : 0);
 }
 
 static void on_link(struct ev_loop *events, ev_io *watcher, int happened) {
@@ -196,11 +205,14 @@ static void await_event(relay_t *self) {
     if (link_events)
         ev_io_start(events, &self->watcher);
     client->watching_fiber = fiber_current();
-    /* Nothing tells a fiber that a drain has begun, so it looks now and then. */
+    /* Nothing tells a fiber that a drain has begun, or that a client that is not watched has left,
+     * so it looks now and then. */
     int64_t look_ms = clock_steady_ms() + SECOND_MS;
-    fiber_suspend(due_ms == FIBER_FOREVER
-                      ? due_ms
-                      : http_within_drain(self->shared, due_ms < look_ms ? due_ms : look_ms));
+    if (due_ms != FIBER_FOREVER)
+        due_ms = http_within_drain(self->shared, due_ms < look_ms ? due_ms : look_ms);
+    else if (has_next_request(self))
+        due_ms = look_ms;
+    fiber_suspend(due_ms);
     client->watching_fiber = NULL;
     ev_io_stop(events, &self->watcher);
 }

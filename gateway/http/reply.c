@@ -47,7 +47,8 @@ static void write_head(request_t *request, int status, const char *content_type)
     buffer_add_text(out, mg_get_response_code_text(NULL, status));
     buffer_add(out, SLICE("\r\nDate: "));
     buffer_add_text(out, date_of(request));
-    request->must_close |= request->has_unread_body || request->transport->wants_to_close(request);
+    request->must_close |= request->has_unread_body ||
+                           (!request->has_successor && request->transport->wants_to_close(request));
     buffer_add(out, request->must_close ? SLICE("\r\nConnection: close\r\n")
                                         : SLICE("\r\nConnection: keep-alive\r\n"));
     buffer_add(out, buffer_slice(&request->reply_headers));

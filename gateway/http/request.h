@@ -59,6 +59,7 @@ struct request {
     bool expects_continue;
     bool is_body_too_large; /* for its route, so it was not read */
     bool has_unread_body;   /* the client may still be sending it */
+    bool has_successor;     /* the client has begun to send its next request */
     bool must_close;
     bool is_cut_short; /* only the end of the connection shows where the reply ends */
     buffer_t reply_headers;
@@ -87,7 +88,7 @@ status_t request_read_body(request_t *self, size_t max_bytes, slice_t *body);
 /* For a route whose body is streamed. */
 status_t request_read_pieces(request_t *self, uint64_t max_bytes, piece_fn *take, void *context);
 
-/* For a request that waits: whether the client has closed the connection. */
+/* For a request that waits: whether the client has closed the connection, or its side of it. */
 bool request_peer_is_gone(request_t *self);
 
 /* A visit calls this before it asks an actor, since only so many may wait at once. ST_BUSY when it

@@ -2,8 +2,6 @@
 
 #include "proto/base/clock.h"
 
-enum { HELD_MAX_BYTES = 64 * 1024 * 1024 };
-
 bool http_wants_to_close(const http_shared_t *self) {
     int64_t full_until_ms = self->full_until_ms;
     return self->drain_ends_ms || (full_until_ms && clock_steady_ms() < full_until_ms);
@@ -14,8 +12,20 @@ int64_t http_within_drain(const http_shared_t *self, int64_t deadline_ms) {
     return drain_ends_ms && drain_ends_ms < deadline_ms ? drain_ends_ms : deadline_ms;
 }
 
-bool http_has_room(const http_shared_t *self) {
-    return self->held_bytes < HELD_MAX_BYTES;
+bool http_drain_is_over(const http_shared_t *self) {
+    return clock_steady_ms() >= http_within_drain(self, INT64_MAX);
+}
+
+bool http_has_room(const http_shared_t *self, held_limit_t limit) {
+    return self->held_bytes < limit;
+}
+
+status_t http_refuse_as_late(const http_shared_t *self, request_t *request, const char *part) {
+    if (http_drain_is_over(self))
+        return problem_set(&request->problem, ST_UNAVAILABLE,
+                           "the server is stopping, and cannot wait for the %s; try again", part);
+    return problem_set(&request->problem, ST_REQUEST_TIMEOUT, "the %s did not arrive in time",
+                       part);
 }
 
 void http_count_reply(const http_shared_t *self, const request_t *request) {

@@ -29,8 +29,20 @@ typedef struct {
 bool http_wants_to_close(const http_shared_t *self);
 /* That deadline, or the end of the drain if that comes first. */
 int64_t http_within_drain(const http_shared_t *self, int64_t deadline_ms);
+bool http_drain_is_over(const http_shared_t *self);
+
+/* How much the loops may hold in all before they refuse more of each kind. What anyone can send has
+ * the lowest limits, so that strangers cannot use up the room of those who have a key. */
+typedef enum {
+    HELD_FOR_KEYLESS_BODIES = 16 * 1024 * 1024,
+    HELD_FOR_HEADS = 48 * 1024 * 1024,
+    HELD_FOR_KEYS = 64 * 1024 * 1024,
+} held_limit_t;
+
 /* Whether more may be held for a client that is slow, or whose turn has not come. */
-bool http_has_room(const http_shared_t *self);
+bool http_has_room(const http_shared_t *self, held_limit_t limit);
+/* For a request whose headers or body have missed their deadline, or the end of the drain. */
+status_t http_refuse_as_late(const http_shared_t *self, request_t *request, const char *part);
 
 /* Runs the handler, and counts its reply and its time. */
 void http_serve(const http_shared_t *self, request_t *request);

@@ -88,16 +88,18 @@ static progress_t await_input(connection_t *self, request_t *request, bool has_h
     if (self->is_evicted) {
         refuse_as_overloaded(self, request,
                              "the server is full, and this request is arriving slowly");
-    } else if (self->is_overdue || self->has_ended) {
-        metric_add(shared_of(self)->metrics, METRIC_HTTP_CUT_OFF, self->is_overdue);
-        if (has_head)
-            body_refuse(request, self->is_overdue);
-        else
-            problem_set(&request->problem, self->is_overdue ? ST_REQUEST_TIMEOUT : ST_BAD_REQUEST,
-                        "the request's headers did not arrive %s",
-                        self->is_overdue ? "in time" : "whole");
+    } else if (self->is_overdue) {
+        metric_add(shared_of(self)->metrics, METRIC_HTTP_CUT_OFF, 1);
+        http_refuse_as_late(shared_of(self), request, has_head ? "body" : "request's headers");
+    } else if (self->has_ended && has_head) {
+        body_refuse(request);
+    } else if (self->has_ended) {
+        problem_set(&request->problem, ST_BAD_REQUEST,
+                    "the request's headers did not arrive whole");
     } else if (connection_input(self).len > SMALL_REQUEST_BYTES &&
-               !http_has_room(shared_of(self))) {
+               !http_has_room(shared_of(self), !has_head       ? HELD_FOR_HEADS
+                                               : self->has_key ? HELD_FOR_KEYS
+                                                               : HELD_FOR_KEYLESS_BODIES)) {
         refuse_as_overloaded(self, request, "too many large requests are arriving at once");
     } else {
         return PROGRESS_NEEDS_INPUT;
@@ -122,7 +124,7 @@ static void gather_body(connection_t *self, size_t head_bytes) {
 /* The first time that a request is seen without all of its body. */
 static progress_t invite_body(connection_t *self, request_t *request) {
     const http_handlers_t *handlers = &shared_of(self)->handlers;
-    handlers->check_head(handlers->context, request);
+    self->has_key = handlers->check_head(handlers->context, request);
     if (request->status_sent)
         return refuse(self, request);
     if (request->expects_continue)
@@ -136,6 +138,8 @@ static progress_t invite_body(connection_t *self, request_t *request) {
 static progress_t dispatch(connection_t *self, request_t *request, route_plan_t plan,
                            size_t request_bytes) {
     http_shared_t *shared = shared_of(self);
+    request->has_successor = slice_trim(slice_skip(connection_input(self), request_bytes)).len &&
+                             !plan.streams_body && !http_drain_is_over(shared);
     status_t status = plan.venue == VENUE_VISIT ? ST_OK : take_permit(self, request, plan.venue);
     if (status == ST_OK && plan.venue < VENUE_WORKER) {
         http_serve(shared, request);
@@ -173,7 +177,7 @@ static progress_t serve_with_body(connection_t *self, request_t *request, route_
     if (request->is_body_too_large)
         return dispatch(self, request, plan, head_bytes);
     if (body_is_malformed(&self->body)) {
-        body_refuse(request, false);
+        body_refuse(request);
         return refuse(self, request);
     }
     if (!body_has_ended(&self->body))
@@ -196,8 +200,8 @@ static progress_t serve_next(connection_t *self, request_t *request) {
     size_t head_bytes;
     if (head_parse(connection_input(self), request, &head_bytes) != ST_OK)
         return refuse(self, request);
-    /* An empty line after a body does not begin a request. */
-    if (!head_bytes && slice_is(connection_input(self), "\r\n")) {
+    /* Empty lines after a body do not begin a request. */
+    if (!head_bytes && slice_starts_with(connection_input(self), SLICE("\r\n"))) {
         self->input_start += 2;
         return PROGRESS_ANSWERED;
     }
@@ -296,7 +300,10 @@ void turn_take(connection_t *self, turn_memory_t *memory) {
     bool borrows = !self->input.ptr;
     if (borrows)
         self->input = memory->input;
+    size_t unsent = connection_unsent(self);
     connection_send(self, SLICE(""));
+    /* The kernel reports room only when there is much of it, so a slow reader seems overdue. */
+    self->is_overdue &= connection_unsent(self) == unsent || http_drain_is_over(shared_of(self));
     progress_t progress = serve_all(self, &memory->request);
     give_permit_back(self);
     if (borrows) {

@@ -29,6 +29,7 @@ enum {
     IS_BODY_TOO_LARGE = 8,
     STREAMS_BODY = 16,
     EXPECTS_CONTINUE = 32,
+    HAS_SUCCESSOR = 64,
 };
 
 enum { WORKER_THREAD = 1, SECRET_BYTES = 16, READ_BYTES = 16 * 1024 };
@@ -70,7 +71,9 @@ static status_t read_body(request_t *request, piece_fn *take, void *context) {
     for (; (got = mg_read(self->wire, piece, READ_BYTES)) > 0; total += got)
         TRY(take(context, slice_at(piece, (size_t)got)));
     if (request->body_length == BODY_IS_CHUNKED ? got < 0 : total != request->body_length)
-        return body_refuse(request, self->link->client_state & CLIENT_IS_TOO_SLOW);
+        return self->link->client_state & CLIENT_IS_TOO_SLOW
+                   ? http_refuse_as_late(self->workers->shared, request, "body")
+                   : body_refuse(request);
     request->has_unread_body = false;
     return ST_OK;
 }
@@ -119,7 +122,8 @@ void workers_write_request(const workers_t *self, const worker_link_t *link,
         (request->is_http_1_1 ? IS_HTTP_1_1 : 0) | (request->must_close ? MUST_CLOSE : 0) |
         (request->is_on_metrics_port ? IS_ON_METRICS_PORT : 0) |
         (request->is_body_too_large ? IS_BODY_TOO_LARGE : 0) | (streams_body ? STREAMS_BODY : 0) |
-        (streams_body && request->expects_continue ? EXPECTS_CONTINUE : 0);
+        (streams_body && request->expects_continue ? EXPECTS_CONTINUE : 0) |
+        (request->has_successor ? HAS_SUCCESSOR : 0);
     char peer[INET6_ADDRSTRLEN] = "";
     inet_ntop(request->peer.len == IPV4_BYTES ? AF_INET : AF_INET6, request->peer.bytes, peer,
               sizeof peer);
@@ -159,6 +163,7 @@ static bool read_relay_header(thread_t *self, const struct mg_header *header) {
     request->is_body_too_large = flags & IS_BODY_TOO_LARGE;
     request->has_unread_body = flags & (STREAMS_BODY | IS_BODY_TOO_LARGE);
     request->expects_continue = flags & EXPECTS_CONTINUE;
+    request->has_successor = flags & HAS_SUCCESSOR;
     return true;
 }
 

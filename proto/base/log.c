@@ -1,8 +1,10 @@
 #include "proto/base/log.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <time.h>
+#include <unistd.h>
 #include <utf8proc.h>
 
 #include "proto/base/clock.h"
@@ -23,6 +25,11 @@ bool log_set_level(const char *name) {
 }
 
 static _Thread_local log_request_t request;
+static _Thread_local bool never_waits;
+
+void log_never_wait(void) {
+    never_waits = true;
+}
 
 void log_enter_request(void) {
     request.is_inside = true;
@@ -69,7 +76,8 @@ void log_escape(buffer_t *out, slice_t text) {
 }
 
 void log_write(log_level_t level, const char *part, const char *format, ...) {
-    if (level < lowest_level)
+    if (level < lowest_level ||
+        (never_waits && poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) < 1))
         return;
     char message[1024];
     va_list arguments;

@@ -27,6 +27,9 @@ typedef struct {
     char id[sizeof "0123456789abcdef"];
 } log_request_t;
 
+/* From now on this thread drops a line rather than wait for a log that nobody reads. */
+void log_never_wait(void);
+
 /* For a thread that turns to other work in the middle of a request. */
 log_request_t log_swap_request(log_request_t next);
 

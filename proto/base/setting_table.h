@@ -15,7 +15,7 @@
     TEXT(admin_key_file, FOR_DIRECTORY, "FILE", "", "The operator's API key, made if missing; DIR/admin.key unless given") \
     TEXT(base_url, FOR_DIRECTORY | FOR_GATEWAY, "URL", "", "What short links start with; http://localhost:PORT unless given. Gateways inherit the directory's") \
     CHOICE(log_level, FOR_ALL | FOR_CHECKER, "debug|info|warning|error", "info", "The least important events to log") \
-    TEXTS(listen, FOR_GATEWAY, "HOST:PORT", "Where to serve HTTP; 127.0.0.1:8080 unless given. [::]:8080 is every IPv6 and IPv4 address") \
+    TEXTS(listen, FOR_GATEWAY, "HOST:PORT", "Where to serve HTTP; 127.0.0.1:8080 unless given. [::]:8080 alone is every IPv6 and IPv4 address") \
     TEXT(metrics_listen, FOR_GATEWAY, "HOST:PORT", "", "A second listener, which serves /metrics without a key") \
     CHOICE(guests, FOR_GATEWAY, "on|off|local", "local", "Who may shorten without a key: anyone, nobody, or only this machine") \
     CHOICE(dashboard, FOR_GATEWAY, "on|off", "on", "Whether to serve the web app at /-/app/, and its front page at /") \

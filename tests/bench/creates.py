@@ -39,7 +39,8 @@ def on_a_copy(options, sandbox, links, binary=BINARY):
 
 
 def against_other_build(options, sandbox, links):
-    ours, other = (on_a_copy(options, sandbox, links, each)[0] for each in (BINARY, options.against))
+    ours, other = (on_a_copy(options, sandbox, links, each)[0]
+                   for each in (BINARY, options.against))
     return load.keeps_up(options, lambda: run_shortwire(ours, options.seconds, []),
                          lambda: run_shortwire(other, options.seconds, []))
 

@@ -22,7 +22,8 @@ def run(options, sandbox):
     print(f"HTTPS: the proxy shares the server's core, against nginx serving TLS and the links "
           f"itself, {options.pairs} pairs of {options.seconds} s")
     deployment = stock.stocked(options, sandbox, links, trusted_proxy="127.0.0.1")
-    traffic.visit_each(deployment.api.port, list({each for each, *_ in traffic.choose_visits(links)}))
+    traffic.visit_each(deployment.api.port,
+                       list({each for each, *_ in traffic.choose_visits(links)}))
     port, pid = nginx.start(sandbox, links, proxies.certificate(sandbox))
     for name, start in PROXIES.items():
         with machine.on_server_core():

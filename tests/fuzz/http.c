@@ -22,8 +22,9 @@ static route_plan_t plan(void *context, const request_t *request) {
     return (route_plan_t){venue, BODY_BYTES, streams_body};
 }
 
-static void check_head(void *context, request_t *request) {
+static bool check_head(void *context, request_t *request) {
     (void)context, (void)request;
+    return true;
 }
 
 static bool is_passed_on(slice_t name) {

@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -87,7 +88,8 @@ def test_silent_idle_and_half_sent_connections_hold_no_worker(few_workers):
             client.send(HEALTH[:-5])
         assert_leads(few_workers, few_workers.create())
         assert few_workers.get("/api/v1/links").status == 200
-        assert few_workers.metrics().total("http_connections") > 400
+        eventually(lambda: few_workers.metrics().total("http_connections") > 400,
+                   "the silent connections to be accepted")
         assert all(client.send(HEALTH).reply().status == 200 for client in clients[:100])
         assert all(client.send(HEALTH[-5:]).reply().status == 200 for client in clients[200:300])
 
@@ -176,10 +178,56 @@ def test_a_client_that_does_not_read_a_large_reply_holds_no_worker(few_workers):
     request = head("GET", "/-/app/vendor/chart.js")
     with connections(few_workers.port, 4) as clients:
         for client in clients:
-            client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-            client.send(request * 40)
+            client.send(request * 100)
+        assert all(client.has_input(PATIENCE_S) for client in clients)
         assert few_workers.get("/healthz").status == 200
         assert len({client.reply().body for client in clients for _ in range(2)}) == 1
+
+
+def test_a_client_that_reads_slowly_but_steadily_gets_its_whole_reply(sandbox):
+    api = Serve(sandbox, shards=1, http_timeout_ms=500).start().api
+    request = head("GET", "/-/app/vendor/chart.js")
+    with RawConnection(api.port) as client:
+        client.send(request * 60)
+        for _ in range(12):
+            assert client.reply().status == 200
+            time.sleep(0.15)  # its pace
+        assert {client.reply().status for _ in range(48)} == {200}
+
+
+def test_bodies_without_a_key_leave_room_for_those_with_one(few_workers):
+    half = head("GET", "/healthz", "Content-Length: 1000000") + bytes(530_000)
+    body = json.dumps({"links": [{"long_url": "https://example.com/" + "x" * 2000}] * 20}).encode()
+    with connections(few_workers.port, 81) as [owner, *strangers]:
+        for stranger in strangers:
+            with contextlib.suppress(ConnectionError):
+                stranger.send(half)
+        assert_problem(strangers[-1].reply(), 503, "busy")
+        owner.send(head("POST", "/api/v1/shorten/bulk", f"Content-Length: {len(body)}",
+                        f"Authorization: Bearer {few_workers.key}") + body[:-1])
+        assert not owner.has_input(0.1)
+        assert owner.send(body[-1:]).reply().status == 200
+
+
+def test_a_follower_that_leaves_after_more_bytes_frees_its_worker(few_workers):
+    def await_busy(count):
+        eventually(lambda: few_workers.metrics().total("http_busy_workers") == count + 1,
+                   f"{count} followers")
+
+    with RawConnection(few_workers.port) as client:
+        client.send(head("GET", "/api/v1/clicks?follow=true",
+                         f"Authorization: Bearer {few_workers.key}") + b"\r\n")
+        assert client.reply(with_body=False).status == 200
+        await_busy(1)
+    await_busy(0)
+
+
+def test_a_client_that_closes_its_side_gets_its_whole_export(few_workers):
+    code = few_workers.create()["short_code"]
+    with RawConnection(few_workers.port) as client:
+        client.send(f"GET /api/v1/exports HTTP/1.0\r\nAuthorization: Bearer {few_workers.key}"
+                    "\r\n\r\n".encode()).finish_sending()
+        assert code.encode() in client.reply().body
 
 
 def test_it_listens_on_several_addresses_and_knows_an_ipv6_client(sandbox):
@@ -271,6 +319,19 @@ def test_sigterm_lets_a_half_sent_head_and_an_import_finish(sandbox):
     assert deployment.home.wait() == 0
 
 
+def test_sigterm_lets_pipelined_requests_finish(sandbox):
+    deployment = Serve(sandbox, shards=1).start()
+    visit = head("GET", "/" + deployment.api.create()["short_code"])
+    with RawConnection(deployment.api.port) as client:
+        assert client.send(POST).reply().status == 100
+        deployment.home.signal(signal.SIGTERM)
+        eventually(lambda: is_draining(deployment.api), "/readyz to fail")
+        client.send(BODY + visit + HEALTH + visit + b"\r\n\r\n")
+        assert [client.reply().status for _ in range(4)] == [201, 302, 200, 302]
+        assert client.rest() == b""
+    assert deployment.home.wait() == 0
+
+
 def test_the_drain_ends_in_its_time_whatever_a_client_does(sandbox):
     deployment = Serve(sandbox, shards=1, http_timeout_ms=600000, drain_ms=300).start()
     with connections(deployment.api.port, 2) as [poster, importer]:
@@ -279,7 +340,8 @@ def test_the_drain_ends_in_its_time_whatever_a_client_does(sandbox):
                            "Transfer-Encoding: chunked", "Expect: 100-continue"))
         assert importer.reply().status == 100
         deployment.stop()
-        assert poster.reply().status == importer.reply().status == 408
+        for client in poster, importer:
+            assert client.reply().headers["Retry-After"] == "1"
 
 
 def test_a_client_that_never_finishes_does_not_prevent_the_exit(sandbox):

@@ -1,6 +1,7 @@
 """What goes on, and what answers 503, while one role is dead or stalled."""
 import contextlib
 import itertools
+from functools import partial
 
 import pytest
 
@@ -124,48 +125,38 @@ def test_a_write_refused_for_a_dead_shard_is_not_made_when_it_returns(sandbox):
     throughout(1, lambda: api.metrics().total("links") == 0)
 
 
-def test_fetches_in_flight_are_capped(sandbox):
-    deployment = Split(sandbox, shards=1, cache_mb=0, max_fetches=2, actor_timeout_ms=30000).start()
+def answers_after_a_pause(deployment, questions, queued, meanwhile=lambda: None):
+    """Asks all at once while the shard is paused, and resumes it once that many are queued."""
     api, [shard] = deployment.api, deployment.shards
-    links = [api.create() for _ in range(8)]
-    answered = []
 
-    def visit_or_resume(number):
-        if number < len(links):
-            answered.append(api.visit(links[number]["short_code"]).status)
-        else:
-            eventually(lambda: len(answered) >= 6, "the surplus to be turned away")
-            shard.resume()
-
-    shard.pause()
-    at_once(len(links) + 1, visit_or_resume)
-    assert answered == [503] * 6 + [302] * 2
-
-
-@pytest.mark.optimised
-@pytest.mark.parametrize("kind", ["visits", "reads"])
-def test_requests_that_wait_for_a_shard_leave_workers_for_cached_links(sandbox, kind):
-    deployment = Split(sandbox, shards=1, workers=8, actor_timeout_ms=30000).start()
-    api, [shard] = deployment.api, deployment.shards
-    cold, cached = api.create()["short_code"], warm(api, api.create())
-    ask = api.visit if kind == "visits" else api.link
-    answered = []
-
-    def ask_or_resume(number):
-        if number:
-            answered.append(ask(cold))
-            return
+    def resume():
         try:
-            eventually(lambda: len(answered) >= 5, "the surplus to be turned away")
-            assert_leads(api, cached)
+            eventually(lambda: api.metrics().total("http_queued_requests") == queued,
+                       f"{queued} requests to queue")
+            meanwhile()
         finally:
             shard.resume()
 
     shard.pause()
-    at_once(13, ask_or_resume)
-    assert [(reply.status, reply.headers["Retry-After"]) for reply in answered[:5]] == [
-        (503, "1")] * 5
-    assert all(reply.status in (200, 302) for reply in answered[5:])
+    steps = [resume, *questions]
+    return [reply.status for reply in at_once(len(steps), lambda number: steps[number]())[1:]]
+
+
+def test_fetches_beyond_the_cap_queue(sandbox):
+    deployment = Split(sandbox, shards=1, cache_mb=0, max_fetches=2, actor_timeout_ms=30000).start()
+    api = deployment.api
+    visits = [partial(api.visit, api.create()["short_code"]) for _ in range(8)]
+    assert answers_after_a_pause(deployment, visits, queued=6) == [302] * 8
+
+
+@pytest.mark.optimised
+@pytest.mark.parametrize("kind, queued, status", [("visit", 0, 302), ("link", 5, 200)])
+def test_requests_that_wait_for_a_shard_delay_no_cached_link(sandbox, kind, queued, status):
+    deployment = Split(sandbox, shards=1, workers=8, actor_timeout_ms=30000).start()
+    api = deployment.api
+    cold, cached = api.create()["short_code"], warm(api, api.create())
+    assert answers_after_a_pause(deployment, [partial(getattr(api, kind), cold)] * 12, queued,
+                                 lambda: assert_leads(api, cached)) == [status] * 12
 
 
 def test_a_nearly_full_disk_stops_writes_but_not_reads(deploy):

@@ -48,7 +48,8 @@ def test_everything_works_over_https_through_the_shipped_file(sandbox, gateway, 
 
     def connect():
         connection = http.client.HTTPSConnection("localhost", port, context=trusting,
-                                                 timeout=PATIENCE_S, source_address=("127.0.0.9", 0))
+                                                 timeout=PATIENCE_S,
+                                                 source_address=("127.0.0.9", 0))
         sandbox.cleanups.callback(connection.close)
         return connection
 

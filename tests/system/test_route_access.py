@@ -14,7 +14,8 @@ PUBLIC = {"/healthz", "/readyz", "/robots.txt", "/favicon.ico", "/api/v1/openapi
           "/api/v1/reports",
           "/-/tls/ask", "/api/v1/sessions", "/api/v1/sessions/current"}
 PUBLIC |= {"/yourls-api.php"}  # takes its key as a parameter; see test_yourls.py
-VARYING = {"Date", "X-Request-Id"}
+# A refusal ends its connection if the body has not arrived yet.
+VARYING = {"Date", "X-Request-Id", "Connection"}
 
 
 def each_of(routes):

@@ -195,7 +195,7 @@ def test_limits_apply_and_no_key_reaches_the_log(sandbox):
     mistyped = api.with_key(api.key + "x")
     replies = [ask(mistyped, "version"), ask(mistyped, "version"), ask(api, "version", "PUT"),
                ask(api, "version", "TRACE"), ask(api, "version", title="x" * 20000)]
-    assert [reply.status for reply in replies] == [403, 429, 405, 400, 400]
+    assert [reply.status for reply in replies] == [403, 429, 405, 405, 400]
     server.stop()
     [log] = [log for _, log in sandbox.logs()]
     assert log and not [text for text in [log, *(each.text for each in replies)]
