@@ -1,7 +1,7 @@
 #include "actors/allocator/allocator.h"
 
 #include "proto/base/random.h"
-#include "proto/model/generated_code.h"
+#include "proto/model/links/generated_code.h"
 #include "storage/allocator/ranges.h"
 
 enum { TIDY_BATCH = 200, LISTED_RANGES = 200, MAX_EXHAUSTED = 16, SHORTEST_CUT_RANGE = 1000 };

@@ -2,7 +2,7 @@
 #ifndef ACTORS_ALLOCATOR_ALLOCATOR_H
 #define ACTORS_ALLOCATOR_ALLOCATOR_H
 
-#include "actors/shell/actor.h"
+#include "actors/runtime/actor.h"
 #include "proto/base/clock.h"
 
 #define RANGE_LIFETIME_MS DAY_MS

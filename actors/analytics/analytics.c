@@ -3,7 +3,7 @@
 #include "storage/analytics/click_log.h"
 #include "storage/analytics/stats.h"
 #include "storage/analytics/totals.h"
-#include "storage/analytics/upkeep.h"
+#include "storage/analytics/maintenance.h"
 
 static status_t add_clicks(call_t *call) {
     const click_delivery_t *delivery = call->request;

@@ -2,7 +2,7 @@
 #ifndef ACTORS_ANALYTICS_ANALYTICS_H
 #define ACTORS_ANALYTICS_ANALYTICS_H
 
-#include "actors/shell/actor.h"
+#include "actors/runtime/actor.h"
 
 extern const actor_t analytics_actor;
 

@@ -8,7 +8,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/random.h"
 #include "proto/client/link_walk.h"
-#include "proto/model/url.h"
+#include "proto/model/url/url.h"
 
 enum {
     VISITORS = 8,

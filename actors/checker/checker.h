@@ -3,7 +3,7 @@
 #ifndef ACTORS_CHECKER_CHECKER_H
 #define ACTORS_CHECKER_CHECKER_H
 
-#include "proto/base/settings.h"
+#include "proto/config/settings.h"
 #include "proto/client/client.h"
 
 typedef struct checker checker_t;

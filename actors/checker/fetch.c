@@ -5,7 +5,7 @@
 #include "actors/checker/policy.h"
 #include "actors/checker/robots.h"
 #include "proto/base/memory.h"
-#include "proto/base/transfers.h"
+#include "proto/base/http_client.h"
 
 enum { BODY_MAX_BYTES = 256 * 1024, HEAD_MAX_BYTES = 64 * 1024 };
 

@@ -2,8 +2,8 @@
 #ifndef ACTORS_CHECKER_FETCH_H
 #define ACTORS_CHECKER_FETCH_H
 
-#include "proto/base/worker.h"
-#include "proto/model/address.h"
+#include "proto/base/thread.h"
+#include "proto/model/url/address.h"
 
 typedef struct {
     const subnets_t *allowed;

@@ -2,7 +2,7 @@
 #ifndef ACTORS_CHECKER_POLICY_H
 #define ACTORS_CHECKER_POLICY_H
 
-#include "proto/model/address.h"
+#include "proto/model/url/address.h"
 #include "proto/wire/abuse_messages.h"
 
 bool policy_may_connect(const subnets_t *allowed, const address_t *address);

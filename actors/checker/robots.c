@@ -1,7 +1,7 @@
 #include "actors/checker/robots.h"
 
 #include "proto/base/buffer.h"
-#include "proto/model/percent.h"
+#include "proto/model/url/percent.h"
 
 /* A digest has a line a rule: + or -, and the pattern. */
 enum { DIGEST_MAX_BYTES = 16 * 1024 };

@@ -4,8 +4,8 @@
 #include <libxml/xpath.h>
 #include <pthread.h>
 
-#include "proto/model/link.h"
-#include "proto/model/text.h"
+#include "proto/model/links/link.h"
+#include "proto/model/values/text.h"
 
 /* NULL leaves it to the page's own declaration. */
 static const char *encoding_of(arena_t *arena, slice_t parameters, slice_t page) {

@@ -4,7 +4,7 @@
 #include "actors/checker/robots.h"
 #include "actors/checker/title.h"
 #include "proto/base/clock.h"
-#include "proto/model/url.h"
+#include "proto/model/url/url.h"
 
 enum {
     MAX_HOPS = 10,

@@ -3,7 +3,7 @@
 #ifndef ACTORS_DIRECTORY_DIRECTORY_H
 #define ACTORS_DIRECTORY_DIRECTORY_H
 
-#include "actors/shell/actor.h"
+#include "actors/runtime/actor.h"
 
 extern const actor_t directory_actor;
 

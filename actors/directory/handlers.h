@@ -2,8 +2,8 @@
 #ifndef ACTORS_DIRECTORY_HANDLERS_H
 #define ACTORS_DIRECTORY_HANDLERS_H
 
-#include "actors/shell/actor.h"
-#include "proto/model/audit.h"
+#include "actors/runtime/actor.h"
+#include "proto/model/links/audit.h"
 
 /* The envoy's last report. Only quick reads touch it. */
 typedef struct {

@@ -4,8 +4,8 @@
 #include "actors/directory/handlers.h"
 #include "proto/base/log.h"
 #include "proto/base/random.h"
-#include "proto/client/endpoint.h"
-#include "proto/model/balance.h"
+#include "proto/model/cluster/endpoint.h"
+#include "proto/model/cluster/balance.h"
 #include "storage/directory/keys.h"
 
 static void add_member(arena_t *arena, cluster_t *cluster, member_t member) {

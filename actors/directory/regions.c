@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "actors/directory/handlers.h"
-#include "proto/client/endpoint.h"
+#include "proto/model/cluster/endpoint.h"
 
 status_t directory_duties(call_t *call, duties_t *duties) {
     cluster_t cluster;

@@ -5,7 +5,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 #include "proto/base/log.h"
-#include "proto/base/worker.h"
+#include "proto/base/thread.h"
 #include "storage/backup/files.h"
 #include "storage/core/view.h"
 

@@ -2,9 +2,9 @@
 #ifndef ACTORS_REPLICA_DRIVER_H
 #define ACTORS_REPLICA_DRIVER_H
 
-#include "actors/shell/engine_replica.h"
+#include "actors/runtime/engine_replica.h"
 #include "proto/client/client.h"
-#include "storage/replica/standing.h"
+#include "storage/replica/replica_state.h"
 
 typedef struct driver driver_t;
 

@@ -7,8 +7,8 @@
 #include "actors/replica/core/replicator.h"
 #include "actors/replica/download.h"
 #include "actors/replica/driver.h"
-#include "actors/replica/lines.h"
-#include "actors/replica/registrar.h"
+#include "actors/replica/peer_sockets.h"
+#include "actors/replica/etcd_writer.h"
 
 struct driver {
     driver_parts_t parts;

@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "actors/shell/actor.h"
+#include "actors/runtime/actor.h"
 #include "storage/core/key.h"
 #include "storage/shard/ownership.h"
 

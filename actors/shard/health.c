@@ -1,6 +1,6 @@
 /* Keeping what the checker found at a link's destination. */
 #include "actors/shard/handlers.h"
-#include "proto/model/audit.h"
+#include "proto/model/links/audit.h"
 #include "storage/shard/links.h"
 
 static health_t health_after(health_t health, const check_result_t *result, int64_t now_ms) {

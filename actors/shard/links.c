@@ -3,7 +3,7 @@
 
 #include "actors/shard/handlers.h"
 #include "proto/base/clock.h"
-#include "proto/model/audit.h"
+#include "proto/model/links/audit.h"
 #include "storage/shard/history.h"
 #include "storage/shard/indexes.h"
 

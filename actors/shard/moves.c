@@ -1,7 +1,7 @@
 /* A shard's part in a move: as its source, as its target, and cleaning up afterwards. The directory
  * carries the cargo between the two. */
 #include "actors/shard/handlers.h"
-#include "actors/shell/follow.h"
+#include "actors/runtime/log_serving.h"
 #include "proto/base/clock.h"
 #include "storage/shard/indexes.h"
 #include "storage/shard/keys.h"

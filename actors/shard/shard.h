@@ -2,7 +2,7 @@
 #ifndef ACTORS_SHARD_SHARD_H
 #define ACTORS_SHARD_SHARD_H
 
-#include "actors/shell/actor.h"
+#include "actors/runtime/actor.h"
 
 extern const actor_t shard_actor;
 

@@ -1,7 +1,7 @@
 /* What is done to a link over its owner's head: revocations, and the decisions that lead to them.
  */
 #include "actors/shard/handlers.h"
-#include "proto/model/audit.h"
+#include "proto/model/links/audit.h"
 #include "storage/shard/keys.h"
 #include "storage/shard/links.h"
 

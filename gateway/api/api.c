@@ -4,7 +4,7 @@
 
 #include "gateway/api/fields.h"
 #include "proto/base/random.h"
-#include "proto/model/percent.h"
+#include "proto/model/url/percent.h"
 
 status_t api_read_object(api_t *api, const char *known) {
     return api_read_large_object(api, known, BODY_MAX_BYTES);

@@ -3,7 +3,7 @@
 #define GATEWAY_API_API_H
 
 #include "gateway/http/reply.h"
-#include "gateway/links/operation.h"
+#include "gateway/service/operation.h"
 
 typedef struct {
     request_t *request;

@@ -4,9 +4,9 @@
 
 #include "gateway/api/cookie.h"
 #include "gateway/api/fields.h"
-#include "gateway/limits/gate.h"
-#include "proto/model/api_key.h"
-#include "proto/model/url.h"
+#include "proto/base/gate.h"
+#include "proto/model/accounts/api_key.h"
+#include "proto/model/url/url.h"
 
 status_t auth_require_key(api_t *api, const char *reason) {
     return problem_set(

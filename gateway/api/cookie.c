@@ -1,7 +1,7 @@
 #include "gateway/api/cookie.h"
 
-#include "gateway/api/paging.h"
-#include "proto/model/api_key.h"
+#include "gateway/api/v1/paging.h"
+#include "proto/model/accounts/api_key.h"
 
 /* Cookies know no ports, so two deployments on one host need two names. */
 static slice_t name_of(api_t *api) {

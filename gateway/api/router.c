@@ -4,12 +4,12 @@
 
 #include "gateway/api/auth.h"
 #include "gateway/api/fields.h"
-#include "gateway/api/shorten.h"
+#include "gateway/api/v1/shorten.h"
 #include "gateway/dashboard/files.h"
 #include "gateway/redirect/visit.h"
-#include "gateway/visitor/origin.h"
+#include "gateway/redirect/origin.h"
 #include "proto/base/log.h"
-#include "proto/model/percent.h"
+#include "proto/model/url/percent.h"
 
 typedef struct {
     route_fn *handle;

@@ -2,7 +2,7 @@
 #ifndef GATEWAY_API_ROUTER_H
 #define GATEWAY_API_ROUTER_H
 
-#include "gateway/gateway.h"
+#include "gateway/main/gateway.h"
 #include "gateway/http/handlers.h"
 
 http_handlers_t router_handlers(gateway_t *gateway);

@@ -7,7 +7,7 @@
 #include "proto/base/file.h"
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
-#include "proto/model/text.h"
+#include "proto/model/values/text.h"
 
 enum {
     FILE_MAX_BYTES = 256 * 1024,

@@ -13,8 +13,8 @@
 #include "proto/base/file.h"
 #include "proto/base/log.h"
 #include "proto/base/random.h"
-#include "proto/base/worker.h"
-#include "proto/model/text.h"
+#include "proto/base/thread.h"
+#include "proto/model/values/text.h"
 #include "proto/wire/click_batch.h"
 
 enum {

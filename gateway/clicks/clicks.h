@@ -3,7 +3,7 @@
 #ifndef GATEWAY_CLICKS_CLICKS_H
 #define GATEWAY_CLICKS_CLICKS_H
 
-#include "proto/base/settings.h"
+#include "proto/config/settings.h"
 #include "proto/client/client.h"
 
 typedef struct clicks clicks_t;

@@ -3,7 +3,7 @@
 #ifndef GATEWAY_CLICKS_INTAKE_H
 #define GATEWAY_CLICKS_INTAKE_H
 
-#include "proto/model/click.h"
+#include "proto/model/clicks/click.h"
 
 typedef struct intake intake_t;
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "proto/base/log.h"
-#include "proto/base/worker.h"
+#include "proto/base/thread.h"
 
 enum {
     BATCHES_AT_ONCE = 128,

@@ -5,7 +5,7 @@
 
 #include "proto/base/arena.h"
 #include "proto/base/status.h"
-#include "proto/wire/codec.h"
+#include "proto/codec/codec.h"
 
 typedef struct spool spool_t;
 

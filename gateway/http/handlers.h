@@ -3,7 +3,7 @@
 #define GATEWAY_HTTP_HANDLERS_H
 
 #include "gateway/http/request.h"
-#include "proto/base/metrics.h"
+#include "proto/config/metrics.h"
 
 /* Where a request is served. Each has its own permits and queue, so that none can starve another.
  */

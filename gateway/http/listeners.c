@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "proto/client/endpoint.h"
+#include "proto/model/cluster/endpoint.h"
 
 #define USUAL_ADDRESS "127.0.0.1:8080"
 

@@ -4,7 +4,7 @@
 
 #include <sys/socket.h>
 
-#include "proto/model/address.h"
+#include "proto/model/url/address.h"
 
 typedef struct {
     address_t address;

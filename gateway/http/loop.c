@@ -6,7 +6,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
-#include "proto/base/worker.h"
+#include "proto/base/thread.h"
 
 enum { READY_OF_A_BACKLOG = 16, NO_STACK_PAUSE_MS = 10 };
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "proto/base/memory.h"
-#include "proto/model/percent.h"
+#include "proto/model/url/percent.h"
 
 void request_clear(request_t *self) {
     self->method = self->path = self->query = self->host = self->held_body = (slice_t){0};

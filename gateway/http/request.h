@@ -5,7 +5,7 @@
 #include "proto/base/arena.h"
 #include "proto/base/buffer.h"
 #include "proto/base/status.h"
-#include "proto/model/address.h"
+#include "proto/model/url/address.h"
 
 /* civetweb takes 64 headers, and the event loop adds one. */
 enum { BODY_MAX_BYTES = 1024 * 1024, REQUEST_MAX_HEADERS = 63, BODY_IS_CHUNKED = -1 };

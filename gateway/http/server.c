@@ -7,7 +7,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/descriptors.h"
 #include "proto/base/memory.h"
-#include "proto/base/worker.h"
+#include "proto/base/thread.h"
 
 enum { MAX_LOOPS = 32, CREATES_AT_ONCE = 256, WORKERS_FOR_EACH_SPARE = 8, DRAIN_CHECK_MS = 2 };
 

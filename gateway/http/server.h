@@ -5,7 +5,7 @@
 
 #include "gateway/http/backlog.h"
 #include "gateway/http/handlers.h"
-#include "proto/base/settings.h"
+#include "proto/config/settings.h"
 
 typedef struct http_server http_server_t;
 

@@ -7,7 +7,7 @@
 #include "gateway/http/backlog.h"
 #include "gateway/http/handlers.h"
 #include "gateway/http/permits.h"
-#include "proto/base/settings.h"
+#include "proto/config/settings.h"
 
 typedef struct workers workers_t;
 

@@ -16,7 +16,7 @@
 #include "proto/base/descriptors.h"
 #include "proto/base/memory.h"
 #include "proto/base/random.h"
-#include "proto/base/worker.h"
+#include "proto/base/thread.h"
 
 /* Its value is the secret, the link's number, the flags below, the client's address and the host.
  */

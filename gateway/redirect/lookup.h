@@ -2,7 +2,7 @@
 #ifndef GATEWAY_REDIRECT_LOOKUP_H
 #define GATEWAY_REDIRECT_LOOKUP_H
 
-#include "gateway/visitor/origin.h"
+#include "gateway/redirect/origin.h"
 
 /* A visitor who has asked for too many codes that do not exist gets only what is cached, and
  * ST_RATE_LIMITED for the rest. The request may be deferred. */

@@ -6,7 +6,7 @@
 #include "proto/base/embedded.h"
 #include "proto/base/file.h"
 #include "proto/base/memory.h"
-#include "proto/model/text.h"
+#include "proto/model/values/text.h"
 
 #define POLICY "default-src 'none'; frame-ancestors 'none'; style-src 'unsafe-inline'"
 #define OPERATORS_POLICY POLICY " https:; img-src https: data:; font-src https: data:"

@@ -3,7 +3,7 @@
 #define GATEWAY_REDIRECT_PAGES_H
 
 #include "gateway/http/request.h"
-#include "proto/base/metrics.h"
+#include "proto/config/metrics.h"
 
 /* name, HTTP status, outcome to count, heading, text */
 /* clang-format off */

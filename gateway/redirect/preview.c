@@ -1,9 +1,9 @@
 #include "gateway/redirect/preview.h"
 
-#include "gateway/abuse/revoke.h"
+#include "gateway/service/abuse/revoke.h"
 #include "gateway/redirect/pages.h"
-#include "proto/model/percent.h"
-#include "proto/model/url.h"
+#include "proto/model/url/percent.h"
+#include "proto/model/url/url.h"
 
 enum { FORM_MAX_BYTES = 8 * 1024 };
 

@@ -2,7 +2,7 @@
 #ifndef GATEWAY_REDIRECT_PREVIEW_H
 #define GATEWAY_REDIRECT_PREVIEW_H
 
-#include "gateway/visitor/origin.h"
+#include "gateway/redirect/origin.h"
 
 /* For a link that visitors can follow. A POST is the page's report form. */
 void preview_serve(gateway_t *gateway, request_t *request, const origin_t *origin, slice_t domain,

@@ -2,7 +2,7 @@
 #ifndef GATEWAY_REDIRECT_UNLOCK_H
 #define GATEWAY_REDIRECT_UNLOCK_H
 
-#include "gateway/visitor/origin.h"
+#include "gateway/redirect/origin.h"
 
 /* True when the request brings the right password. Otherwise it has been answered. */
 bool unlock_link(gateway_t *gateway, request_t *request, const origin_t *origin,

@@ -1,7 +1,7 @@
 #include "gateway/redirect/visit.h"
 
-#include "gateway/abuse/screening.h"
-#include "gateway/abuse/takedowns.h"
+#include "gateway/service/abuse/screening.h"
+#include "gateway/state/takedowns.h"
 #include "gateway/dashboard/files.h"
 #include "gateway/http/reply.h"
 #include "gateway/redirect/lookup.h"
@@ -9,7 +9,7 @@
 #include "gateway/redirect/preview.h"
 #include "gateway/redirect/unlock.h"
 #include "proto/base/random.h"
-#include "proto/model/query.h"
+#include "proto/model/url/query.h"
 
 typedef struct {
     gateway_t *gateway;

@@ -8,13 +8,13 @@
 #include "proto/base/condvar.h"
 #include "proto/base/log.h"
 #include "proto/base/random.h"
-#include "proto/base/worker.h"
-#include "proto/client/courier.h"
+#include "proto/base/thread.h"
+#include "proto/client/io_thread.h"
 #include "proto/client/forwarding.h"
 #include "proto/client/groups.h"
 #include "proto/client/moved.h"
 #include "proto/client/resolver.h"
-#include "proto/client/scout.h"
+#include "proto/client/roster_poller.h"
 
 enum {
     RETRY_PAUSE_MS = 20,

@@ -3,7 +3,7 @@
 #ifndef PROTO_CLIENT_CLIENT_H
 #define PROTO_CLIENT_CLIENT_H
 
-#include "proto/base/worker.h"
+#include "proto/base/thread.h"
 #include "proto/client/network.h"
 #include "proto/wire/messages.h"
 

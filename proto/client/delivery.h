@@ -5,7 +5,7 @@
 #include <semaphore.h>
 
 #include "proto/base/fiber.h"
-#include "proto/client/endpoint.h"
+#include "proto/model/cluster/endpoint.h"
 #include "proto/wire/envelope.h"
 
 typedef enum {

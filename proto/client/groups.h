@@ -3,8 +3,8 @@
 #ifndef PROTO_CLIENT_GROUPS_H
 #define PROTO_CLIENT_GROUPS_H
 
-#include "proto/client/endpoint.h"
-#include "proto/model/roster.h"
+#include "proto/model/cluster/endpoint.h"
+#include "proto/model/cluster/roster.h"
 
 typedef struct groups groups_t;
 

@@ -5,8 +5,8 @@
 #include "proto/base/clock.h"
 #include "proto/base/condvar.h"
 #include "proto/base/random.h"
-#include "proto/base/worker.h"
-#include "proto/model/generated_code.h"
+#include "proto/base/thread.h"
+#include "proto/model/links/generated_code.h"
 
 enum { LEASE_TIMEOUT_MS = 2000, RETRY_MS = 50, HELD_RANGES = 2 };
 

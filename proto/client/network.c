@@ -4,7 +4,7 @@
 
 #include "proto/base/descriptors.h"
 #include "proto/base/log.h"
-#include "proto/base/worker.h"
+#include "proto/base/thread.h"
 #include "proto/wire/envelope.h"
 
 enum {

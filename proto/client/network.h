@@ -5,7 +5,7 @@
 
 #include <czmq.h>
 
-#include "proto/client/endpoint.h"
+#include "proto/model/cluster/endpoint.h"
 
 enum { SECRET_MIN_BYTES = 32 };
 

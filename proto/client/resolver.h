@@ -6,7 +6,7 @@
 
 #include <netinet/in.h>
 
-#include "proto/client/endpoint.h"
+#include "proto/model/cluster/endpoint.h"
 
 enum { HOST_MAX_ADDRESSES = 8 };
 

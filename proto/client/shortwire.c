@@ -5,7 +5,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 #include "proto/client/id_pool.h"
-#include "proto/model/url.h"
+#include "proto/model/url/url.h"
 #include "proto/wire/click_batch.h"
 
 #define ACTOR "client"

@@ -2,9 +2,9 @@
 #ifndef PROTO_WIRE_ABUSE_MESSAGES_H
 #define PROTO_WIRE_ABUSE_MESSAGES_H
 
-#include "proto/model/decision.h"
-#include "proto/model/link.h"
-#include "proto/model/page.h"
+#include "proto/model/links/decision.h"
+#include "proto/model/links/link.h"
+#include "proto/model/values/page.h"
 
 enum { BLOCKS_MAX = 100 };
 

@@ -2,8 +2,8 @@
 #ifndef PROTO_WIRE_ACCOUNT_MESSAGES_H
 #define PROTO_WIRE_ACCOUNT_MESSAGES_H
 
-#include "proto/model/accounts.h"
-#include "proto/model/session.h"
+#include "proto/model/accounts/accounts.h"
+#include "proto/model/accounts/session.h"
 #include "proto/wire/envelope.h"
 
 /* clang-format off */

@@ -1,6 +1,6 @@
 #include "proto/wire/click_batch.h"
 
-#include "proto/model/text.h"
+#include "proto/model/values/text.h"
 
 /* clang-format off */
 #define PACKED_BATCH_FIELDS(F, R) \

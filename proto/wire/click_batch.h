@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "proto/base/interner.h"
-#include "proto/model/click.h"
+#include "proto/model/clicks/click.h"
 
 /* Of a batch's source and a click's sequence number. */
 #define EVENT_ID_FORMAT "%016" PRIx64 "-%" PRIu64

@@ -2,7 +2,7 @@
 #ifndef PROTO_WIRE_CLICK_MESSAGES_H
 #define PROTO_WIRE_CLICK_MESSAGES_H
 
-#include "proto/model/click.h"
+#include "proto/model/clicks/click.h"
 
 /* The most days that one request for stats may cover. */
 enum { STATS_MAX_DAYS = 3660, STATS_MAX_DAYS_BY_HOUR = 92 };

@@ -2,7 +2,7 @@
 #ifndef PROTO_WIRE_CLUSTER_MESSAGES_H
 #define PROTO_WIRE_CLUSTER_MESSAGES_H
 
-#include "proto/model/cluster.h"
+#include "proto/model/cluster/cluster.h"
 
 typedef enum { RANGE_ACTIVE = 0, RANGE_EXHAUSTED = 1, RANGE_EXPIRED = 2 } range_status_t;
 

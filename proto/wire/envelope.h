@@ -2,7 +2,7 @@
 #ifndef PROTO_WIRE_ENVELOPE_H
 #define PROTO_WIRE_ENVELOPE_H
 
-#include "proto/wire/codec.h"
+#include "proto/codec/codec.h"
 
 enum {
     WIRE_VERSION = 1,

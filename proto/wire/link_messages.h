@@ -2,8 +2,8 @@
 #ifndef PROTO_WIRE_LINK_MESSAGES_H
 #define PROTO_WIRE_LINK_MESSAGES_H
 
-#include "proto/model/link.h"
-#include "proto/model/page.h"
+#include "proto/model/links/link.h"
+#include "proto/model/values/page.h"
 #include "proto/wire/envelope.h"
 
 /* clang-format off */

@@ -2,7 +2,7 @@
 #ifndef PROTO_WIRE_MESSAGES_H
 #define PROTO_WIRE_MESSAGES_H
 
-#include "proto/base/metrics.h"
+#include "proto/config/metrics.h"
 #include "proto/wire/abuse_messages.h"
 #include "proto/wire/account_messages.h"
 #include "proto/wire/backup_messages.h"

@@ -2,8 +2,8 @@
 #ifndef PROTO_WIRE_MOVE_MESSAGES_H
 #define PROTO_WIRE_MOVE_MESSAGES_H
 
-#include "proto/model/cluster.h"
-#include "proto/model/link_name.h"
+#include "proto/model/cluster/cluster.h"
+#include "proto/model/links/link_name.h"
 #include "proto/wire/envelope.h"
 
 typedef enum { CARGO_RECORDS = 0, CARGO_CHANGES = 1, CARGO_RECEIPTS = 2 } cargo_kind_t;

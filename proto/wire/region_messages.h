@@ -2,7 +2,7 @@
 #ifndef PROTO_WIRE_REGION_MESSAGES_H
 #define PROTO_WIRE_REGION_MESSAGES_H
 
-#include "proto/model/cluster.h"
+#include "proto/model/cluster/cluster.h"
 #include "proto/wire/account_messages.h"
 
 /* clang-format off */

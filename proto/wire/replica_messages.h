@@ -2,7 +2,7 @@
 #ifndef PROTO_WIRE_REPLICA_MESSAGES_H
 #define PROTO_WIRE_REPLICA_MESSAGES_H
 
-#include "proto/model/roster.h"
+#include "proto/model/cluster/roster.h"
 #include "proto/wire/envelope.h"
 
 /* The numbers are sent. */

@@ -1,6 +1,6 @@
 #include "storage/analytics/keys.h"
 
-#include "proto/model/timestamp.h"
+#include "proto/model/values/timestamp.h"
 #include "storage/core/key.h"
 
 enum {

@@ -17,7 +17,7 @@
 #ifndef STORAGE_ANALYTICS_KEYS_H
 #define STORAGE_ANALYTICS_KEYS_H
 
-#include "proto/model/click.h"
+#include "proto/model/clicks/click.h"
 #include "storage/core/view.h"
 
 enum { SPAN_DAYS = 16 };

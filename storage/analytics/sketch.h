@@ -3,7 +3,7 @@
 #ifndef STORAGE_ANALYTICS_SKETCH_H
 #define STORAGE_ANALYTICS_SKETCH_H
 
-#include "proto/model/click.h"
+#include "proto/model/clicks/click.h"
 
 /* The register bits of a sketch once it is dense: 12 KiB with a standard error of 0.8%, or 1.5 KiB
  * with 2.3%. While it is sparse it takes three bytes a mark and loses nothing. */

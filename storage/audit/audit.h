@@ -2,7 +2,7 @@
 #ifndef STORAGE_AUDIT_AUDIT_H
 #define STORAGE_AUDIT_AUDIT_H
 
-#include "proto/model/audit.h"
+#include "proto/model/links/audit.h"
 #include "proto/wire/link_messages.h"
 
 enum { AUDIT_VERSION_BYTES = 5 };

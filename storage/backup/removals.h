@@ -4,7 +4,7 @@
 #define STORAGE_BACKUP_REMOVALS_H
 
 #include "proto/base/status.h"
-#include "proto/wire/codec.h"
+#include "proto/codec/codec.h"
 
 /* id, name in --undo and in the report, what a restore does about it */
 /* clang-format off */

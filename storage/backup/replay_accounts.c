@@ -1,7 +1,7 @@
 /* The directory's later records: tenants, keys, domains and revocations. */
 #include <stdlib.h>
 
-#include "proto/model/ledger.h"
+#include "proto/model/links/revocation_state.h"
 #include "storage/backup/replay.h"
 #include "storage/directory/accounts.h"
 #include "storage/directory/keys.h"

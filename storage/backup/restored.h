@@ -2,8 +2,8 @@
 #ifndef STORAGE_BACKUP_RESTORED_H
 #define STORAGE_BACKUP_RESTORED_H
 
-#include "proto/model/cluster.h"
-#include "proto/model/link_name.h"
+#include "proto/model/cluster/cluster.h"
+#include "proto/model/links/link_name.h"
 #include "storage/backup/archive.h"
 #include "storage/core/journal.h"
 

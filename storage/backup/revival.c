@@ -1,7 +1,7 @@
 #include "storage/backup/revival.h"
 
-#include "proto/model/accounts.h"
-#include "proto/model/timestamp.h"
+#include "proto/model/accounts/accounts.h"
+#include "proto/model/values/timestamp.h"
 #include "storage/allocator/ranges.h"
 #include "storage/directory/keys.h"
 #include "storage/directory/revocations.h"

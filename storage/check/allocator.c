@@ -1,7 +1,7 @@
 /* The allocator's ranges against one another and against its counter. */
 #include <inttypes.h>
 
-#include "proto/model/generated_code.h"
+#include "proto/model/links/generated_code.h"
 #include "storage/allocator/ranges.h"
 #include "storage/check/checker.h"
 

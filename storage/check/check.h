@@ -3,7 +3,7 @@
 #ifndef STORAGE_CHECK_CHECK_H
 #define STORAGE_CHECK_CHECK_H
 
-#include "proto/model/cluster.h"
+#include "proto/model/cluster/cluster.h"
 #include "storage/core/identity.h"
 
 enum { VERDICT_MAX_LISTED = 20 };

@@ -1,8 +1,8 @@
 /* The directory's cluster record, tenants, keys and domains. */
-#include "proto/model/accounts.h"
-#include "proto/model/audit.h"
-#include "proto/model/ledger.h"
-#include "proto/model/session.h"
+#include "proto/model/accounts/accounts.h"
+#include "proto/model/links/audit.h"
+#include "proto/model/links/revocation_state.h"
+#include "proto/model/accounts/session.h"
 #include "proto/wire/region_messages.h"
 #include "storage/check/checker.h"
 #include "storage/directory/keys.h"

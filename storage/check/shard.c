@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "proto/model/audit.h"
+#include "proto/model/links/audit.h"
 #include "proto/wire/link_messages.h"
 #include "storage/audit/audit.h"
 #include "storage/check/checker.h"

@@ -5,10 +5,10 @@
 
 #include <stdbool.h>
 
-#include "proto/base/role.h"
+#include "proto/config/role.h"
 #include "proto/base/slice.h"
 #include "proto/base/status.h"
-#include "proto/model/version.h"
+#include "proto/model/cluster/version.h"
 
 /* A data directory's format is the oldest program that may open it. It follows the deployment's
  * version, so a newer program leaves it alone until that rises. */

@@ -3,7 +3,7 @@
 #ifndef STORAGE_CORE_JOURNAL_H
 #define STORAGE_CORE_JOURNAL_H
 
-#include "proto/model/slot_set.h"
+#include "proto/model/cluster/slot_set.h"
 #include "proto/wire/replica_messages.h"
 #include "storage/core/change.h"
 #include "storage/core/view.h"

@@ -2,7 +2,7 @@
 #ifndef STORAGE_CORE_PAGING_H
 #define STORAGE_CORE_PAGING_H
 
-#include "proto/model/page.h"
+#include "proto/model/values/page.h"
 #include "storage/core/view.h"
 
 typedef struct {

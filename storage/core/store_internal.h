@@ -6,7 +6,7 @@
 #include <rocksdb/c.h>
 #include <stdatomic.h>
 
-#include "proto/base/worker.h"
+#include "proto/base/thread.h"
 #include "storage/core/marker.h"
 #include "storage/core/store.h"
 

@@ -3,7 +3,7 @@
 #ifndef STORAGE_CORE_VIEW_H
 #define STORAGE_CORE_VIEW_H
 
-#include "proto/wire/codec.h"
+#include "proto/codec/codec.h"
 #include "storage/core/group.h"
 
 typedef struct {

@@ -3,8 +3,8 @@
 #ifndef STORAGE_DIRECTORY_ACCOUNTS_H
 #define STORAGE_DIRECTORY_ACCOUNTS_H
 
-#include "proto/model/accounts.h"
-#include "proto/model/audit.h"
+#include "proto/model/accounts/accounts.h"
+#include "proto/model/links/audit.h"
 #include "storage/core/change.h"
 #include "storage/core/view.h"
 

@@ -11,7 +11,7 @@
  *     j X name, j Y host  what every region has said about revoking that
  *
  * and those of tenants, keys, domains and the set of revocations, which are in
- * proto/model/accounts.h since gateways copy them.
+ * proto/model/accounts/accounts.h since gateways copy them.
  */
 #ifndef STORAGE_DIRECTORY_KEYS_H
 #define STORAGE_DIRECTORY_KEYS_H

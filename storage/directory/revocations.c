@@ -1,7 +1,7 @@
 #include "storage/directory/revocations.h"
 
-#include "proto/model/accounts.h"
-#include "proto/model/page.h"
+#include "proto/model/accounts/accounts.h"
+#include "proto/model/values/page.h"
 #include "storage/directory/accounts.h"
 #include "storage/directory/keys.h"
 

@@ -2,7 +2,7 @@
 #ifndef STORAGE_DIRECTORY_REVOCATIONS_H
 #define STORAGE_DIRECTORY_REVOCATIONS_H
 
-#include "proto/model/revocation.h"
+#include "proto/model/links/revocation.h"
 #include "storage/core/change.h"
 
 /* Of the last revocation of that link or host. */

@@ -1,5 +1,5 @@
 /* An allocator's repair. Its counter moves past every ID that it can have handed out. */
-#include "proto/model/generated_code.h"
+#include "proto/model/links/generated_code.h"
 #include "storage/allocator/ranges.h"
 #include "storage/repair/rebuild.h"
 

@@ -2,10 +2,10 @@
  * which are salvaged. */
 #include "storage/analytics/click_log.h"
 #include "storage/analytics/keys.h"
-#include "storage/analytics/roller.h"
+#include "storage/analytics/rollup_writer.h"
 #include "storage/analytics/seen.h"
 #include "storage/analytics/totals.h"
-#include "storage/analytics/upkeep.h"
+#include "storage/analytics/maintenance.h"
 #include "storage/repair/rebuild.h"
 
 typedef struct {

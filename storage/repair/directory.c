@@ -1,6 +1,6 @@
 /* The directory's repair. */
 #include "proto/base/random.h"
-#include "proto/model/accounts.h"
+#include "proto/model/accounts/accounts.h"
 #include "storage/directory/keys.h"
 #include "storage/repair/rebuild.h"
 

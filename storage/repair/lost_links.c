@@ -1,5 +1,5 @@
 /* What the directory can do for a shard that has lost changes. */
-#include "proto/model/lost_codes.h"
+#include "proto/model/links/lost_codes.h"
 #include "storage/allocator/ranges.h"
 #include "storage/directory/keys.h"
 #include "storage/directory/revocations.h"

@@ -1,6 +1,6 @@
 /* A shard's repair. Whatever still names a code proves that it was used, so that code is retired if
  * its link is lost. */
-#include "proto/model/decision.h"
+#include "proto/model/links/decision.h"
 #include "proto/wire/link_messages.h"
 #include "storage/audit/audit.h"
 #include "storage/repair/rebuild.h"

@@ -4,7 +4,7 @@
 
 #include "proto/base/file.h"
 #include "storage/core/store.h"
-#include "storage/replica/standing.h"
+#include "storage/replica/replica_state.h"
 
 #define PREFIX "damaged-replica-"
 

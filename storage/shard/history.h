@@ -3,7 +3,7 @@
 #ifndef STORAGE_SHARD_HISTORY_H
 #define STORAGE_SHARD_HISTORY_H
 
-#include "proto/model/audit.h"
+#include "proto/model/links/audit.h"
 #include "storage/core/change.h"
 #include "storage/core/view.h"
 

@@ -15,9 +15,9 @@
 #ifndef STORAGE_SHARD_INDEXES_H
 #define STORAGE_SHARD_INDEXES_H
 
-#include "proto/model/link.h"
-#include "proto/model/region.h"
-#include "proto/model/slot_set.h"
+#include "proto/model/links/link.h"
+#include "proto/model/cluster/region.h"
+#include "proto/model/cluster/slot_set.h"
 #include "storage/core/journal.h"
 
 enum {

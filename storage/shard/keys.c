@@ -1,7 +1,7 @@
 #include "storage/shard/keys.h"
 
-#include "proto/model/code.h"
-#include "proto/model/decision.h"
+#include "proto/model/links/code.h"
+#include "proto/model/links/decision.h"
 #include "storage/audit/audit.h"
 
 slice_t shard_key(arena_t *arena, char kind, const link_name_t *name) {

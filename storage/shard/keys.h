@@ -12,7 +12,7 @@
 #ifndef STORAGE_SHARD_KEYS_H
 #define STORAGE_SHARD_KEYS_H
 
-#include "proto/model/link.h"
+#include "proto/model/links/link.h"
 #include "storage/core/key.h"
 
 enum {

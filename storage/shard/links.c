@@ -1,7 +1,7 @@
 #include "storage/shard/links.h"
 
-#include "proto/model/code.h"
-#include "proto/model/lost_codes.h"
+#include "proto/model/links/code.h"
+#include "proto/model/links/lost_codes.h"
 #include "storage/shard/history.h"
 #include "storage/shard/keys.h"
 

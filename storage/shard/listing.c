@@ -1,6 +1,6 @@
 #include "storage/shard/listing.h"
 
-#include "proto/model/text.h"
+#include "proto/model/values/text.h"
 #include "storage/audit/audit.h"
 #include "storage/core/paging.h"
 #include "storage/shard/history.h"

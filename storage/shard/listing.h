@@ -2,7 +2,7 @@
 #ifndef STORAGE_SHARD_LISTING_H
 #define STORAGE_SHARD_LISTING_H
 
-#include "proto/model/slot_set.h"
+#include "proto/model/cluster/slot_set.h"
 #include "proto/wire/abuse_messages.h"
 #include "proto/wire/link_messages.h"
 #include "storage/core/view.h"

@@ -1,6 +1,6 @@
 #include "storage/shard/merging.h"
 
-#include "proto/model/code.h"
+#include "proto/model/links/code.h"
 #include "storage/shard/history.h"
 #include "storage/shard/keys.h"
 #include "storage/shard/links.h"

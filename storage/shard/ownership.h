@@ -3,7 +3,7 @@
 #ifndef STORAGE_SHARD_OWNERSHIP_H
 #define STORAGE_SHARD_OWNERSHIP_H
 
-#include "proto/model/cluster.h"
+#include "proto/model/cluster/cluster.h"
 #include "storage/core/change.h"
 #include "storage/core/view.h"
 

@@ -3,7 +3,7 @@
 #ifndef STORAGE_SHARD_TALLIES_H
 #define STORAGE_SHARD_TALLIES_H
 
-#include "proto/model/slot_set.h"
+#include "proto/model/cluster/slot_set.h"
 #include "storage/core/journal.h"
 
 /* `index` is INDEX_COUNT or INDEX_IMPORTED. It shows once the group is committed. */

@@ -1,11 +1,11 @@
 /* Bytes from a peer or a disk. */
-#include "proto/etcd/rosters.h"
+#include "proto/client/etcd/rosters.h"
 #include "proto/wire/click_batch.h"
 #include "proto/wire/messages.h"
 #include "storage/analytics/keys.h"
 #include "storage/analytics/rollup.h"
 #include "storage/analytics/totals.h"
-#include "storage/analytics/upkeep.h"
+#include "storage/analytics/maintenance.h"
 #include "storage/backup/archive.h"
 #include "storage/core/change.h"
 #include "targets.h"

@@ -3,7 +3,7 @@
 #ifndef TESTS_FUZZ_TARGETS_H
 #define TESTS_FUZZ_TARGETS_H
 
-#include "proto/wire/codec.h"
+#include "proto/codec/codec.h"
 
 #define TARGETS(X)                                                                                 \
     X(url)                                                                                         \

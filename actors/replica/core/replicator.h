@@ -17,7 +17,7 @@
 #define ACTORS_REPLICA_CORE_REPLICATOR_H
 
 #include "proto/wire/replica_messages.h"
-#include "storage/replica/standing.h"
+#include "storage/replica/replica_state.h"
 
 /* None of these calls the replicator back. */
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include "gateway/cli/calls/api_command.h"
 #include "gateway/cli/terminal/terminal.h"
-#include "proto/model/page.h"
+#include "proto/model/values/page.h"
 
 enum { USUAL_LIMIT = 50 };
 

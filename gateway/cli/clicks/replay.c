@@ -2,14 +2,14 @@
  * again. */
 #include <inttypes.h>
 
-#include "gateway/api/click_json.h"
+#include "gateway/api/v1/click_json.h"
 #include "gateway/cli/clicks/commands.h"
 #include "gateway/cli/commands/input.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/base/clock.h"
-#include "proto/model/decimal.h"
+#include "proto/model/values/decimal.h"
 
 enum {
     /* With one more line, still under the 1 MiB that nginx takes by default. */

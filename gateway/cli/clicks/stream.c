@@ -3,7 +3,7 @@
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/base/clock.h"
-#include "proto/model/timestamp.h"
+#include "proto/model/values/timestamp.h"
 
 enum {
     /* A narrow filter may pass over much of the log in silence. */

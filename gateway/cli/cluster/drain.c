@@ -5,7 +5,7 @@
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/base/clock.h"
-#include "proto/model/percent.h"
+#include "proto/model/url/percent.h"
 
 enum { CHECK_MS = 200, STUCK_AFTER_MS = 60000 };
 

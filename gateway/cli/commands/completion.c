@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "proto/base/settings.h"
+#include "proto/config/settings.h"
 
 /* After a flag that takes a value, offering nothing lets bash complete a file's name. */
 static const char script_end[] =

@@ -1,6 +1,6 @@
 #include "gateway/cli/commands/help.h"
 
-#include "proto/base/settings.h"
+#include "proto/config/settings.h"
 
 static void list_all(FILE *out, const command_t *const *commands) {
     fputs("Shortwire, a self-hosted URL shortener.\n\nUsage: shortwire COMMAND [flags]\n\n", out);

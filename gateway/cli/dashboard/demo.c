@@ -6,8 +6,8 @@
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/base/clock.h"
-#include "proto/model/click.h"
-#include "proto/model/timestamp.h"
+#include "proto/model/clicks/click.h"
+#include "proto/model/values/timestamp.h"
 
 #define SAMPLE_TAG "sample"
 

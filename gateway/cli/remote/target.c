@@ -3,11 +3,11 @@
 #include <curl/curl.h>
 #include <stdlib.h>
 
-#include "gateway/cli/remote/signpost.h"
-#include "gateway/cli/secrets.h"
+#include "gateway/cli/remote/address_file.h"
+#include "gateway/main/secrets.h"
 #include "proto/base/file.h"
-#include "proto/model/address.h"
-#include "proto/model/text.h"
+#include "proto/model/url/address.h"
+#include "proto/model/values/text.h"
 
 enum { KEY_MAX_BYTES = 4096, LOOPBACK_NETWORK = 127 };
 

@@ -3,7 +3,7 @@
 #include <utf8proc.h>
 
 #include "gateway/cli/terminal/terminal.h"
-#include "proto/model/text.h"
+#include "proto/model/values/text.h"
 
 enum { GAP = 2, NARROWEST_CUT = 12 };
 

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "proto/model/text.h"
+#include "proto/model/values/text.h"
 
 enum { USUAL_WIDTH = 80, REPLACEMENT_CHARACTER = 0xfffd };
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .accounts import json_of
 
-SAMPLES = Path(__file__).parent.parent / "imports"
+SAMPLES = Path(__file__).parent.parent / "files/samples"
 
 
 def send_file(api, content, **query):

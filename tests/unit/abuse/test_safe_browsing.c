@@ -2,7 +2,7 @@
 
 #include <jansson.h>
 
-#include "gateway/abuse/safe_browsing/protocol.h"
+#include "gateway/jobs/safe_browsing/protocol.h"
 #include "proto/base/clock.h"
 
 static threat_list_t threats;

@@ -1,7 +1,7 @@
 #include "actors/directory/directory.h"
-#include "actors/envoy/trail.h"
+#include "actors/jobs/regions/log_reader.h"
 #include "actors/shard/shard.h"
-#include "proto/model/ledger.h"
+#include "proto/model/links/revocation_state.h"
 #include "storage/shard/keys.h"
 #include "support/rig.h"
 

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "actors/directory/directory.h"
-#include "actors/mover/transfer.h"
+#include "actors/jobs/rebalancing/slot_move.h"
 #include "actors/shard/shard.h"
 
 enum { MAX_LINKS = 2000, FEW_SLOTS = 8 };

@@ -1,6 +1,6 @@
 #include "support/rig.h"
 
-#include "actors/upgrader/survey.h"
+#include "actors/jobs/upgrades/survey.h"
 
 static const version_status_t old_format = {.format = DEPLOYMENT_V1},
                               new_format = {.format = DEPLOYMENT_V2};

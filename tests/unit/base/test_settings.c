@@ -2,7 +2,7 @@
 
 #include "proto/base/file.h"
 #include "proto/base/log.h"
-#include "proto/base/settings.h"
+#include "proto/config/settings.h"
 
 #define WORDS(...) ((char *[]){__VA_ARGS__, NULL})
 

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "proto/base/clock.h"
-#include "proto/base/worker.h"
+#include "proto/base/thread.h"
 
 static worker_t *worker;
 static atomic_int offered, taken, rounds;

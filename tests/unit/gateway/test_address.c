@@ -1,4 +1,4 @@
-#include "gateway/visitor/proxies.h"
+#include "gateway/state/proxies.h"
 #include "model/rows.h"
 
 static address_t address_of(const char *text) {

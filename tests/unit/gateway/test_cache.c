@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-#include "gateway/redirect/cache.h"
+#include "gateway/state/cache/cache.h"
 
 enum { CACHE_BYTES = 1024 * 1024, CROWD = 32 };
 

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "gateway/domains/dns.h"
+#include "gateway/service/dns.h"
 #include "model/rows.h"
 #include "proto/base/clock.h"
 #include "support/programs.h"

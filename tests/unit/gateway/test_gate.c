@@ -1,7 +1,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-#include "gateway/limits/gate.h"
+#include "proto/base/gate.h"
 #include "support/threads.h"
 #include "support/unit.h"
 

@@ -1,7 +1,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "gateway/visitor/geoip.h"
+#include "gateway/state/geoip.h"
 #include "model/rows.h"
 #include "proto/base/file.h"
 #include "support/programs.h"

@@ -1,6 +1,6 @@
 #include <stdatomic.h>
 
-#include "gateway/limits/limiter.h"
+#include "gateway/state/limits/limiter.h"
 #include "proto/base/clock.h"
 #include "support/threads.h"
 #include "support/unit.h"

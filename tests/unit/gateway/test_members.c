@@ -1,4 +1,4 @@
-#include "gateway/api/members.h"
+#include "gateway/api/json_writer.h"
 #include "support/unit.h"
 
 static void add_samples(members_t members) {

@@ -1,4 +1,4 @@
-#include "gateway/links/password.h"
+#include "gateway/state/passwords.h"
 #include "model/rows.h"
 #include "support/threads.h"
 

@@ -1,6 +1,6 @@
 #include <png.h>
 
-#include "gateway/links/qr.h"
+#include "gateway/formats/qr.h"
 #include "model/rows.h"
 #include "proto/base/file.h"
 #include "support/programs.h"

@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "proto/model/balance.h"
+#include "proto/model/cluster/balance.h"
 
 enum { MAX_SHARDS = 40 };
 

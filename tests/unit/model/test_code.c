@@ -1,7 +1,7 @@
 #include <utf8proc.h>
 
-#include "proto/model/code.h"
-#include "proto/model/percent.h"
+#include "proto/model/links/code.h"
+#include "proto/model/url/percent.h"
 #include "rows.h"
 
 static void expect_reachable(arena_t *arena, slice_t code) {

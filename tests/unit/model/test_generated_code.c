@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "proto/base/memory.h"
-#include "proto/model/lost_codes.h"
+#include "proto/model/links/lost_codes.h"
 #include "support/unit.h"
 
 static const uint8_t key[GENERATED_CODE_KEY_BYTES] = {0, 1, 2,  3,  4,  5,  6,  7,

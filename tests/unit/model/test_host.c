@@ -1,4 +1,4 @@
-#include "proto/model/host.h"
+#include "proto/model/url/host.h"
 #include "rows.h"
 
 static slice_t canonical(const char *typed) {

@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "proto/model/page.h"
+#include "proto/model/values/page.h"
 
 /* Each letter is a row's sort key. */
 static page_t part_of(const char *keys, const char *stopped_at) {

@@ -1,4 +1,4 @@
-#include "proto/model/percent.h"
+#include "proto/model/url/percent.h"
 #include "support/unit.h"
 
 static void decoding_happens_once_and_keeps_a_stray_percent(void **state) {

@@ -1,5 +1,5 @@
 #include "model/rows.h"
-#include "proto/model/query.h"
+#include "proto/model/url/query.h"
 
 typedef struct {
     const char *destination;

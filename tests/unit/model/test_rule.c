@@ -1,5 +1,5 @@
 #include "model/rows.h"
-#include "proto/model/rule.h"
+#include "proto/model/links/rule.h"
 
 /* `conditions` is "kind:value", or several with spaces between. */
 static rule_t *add(rule_list_t *rules, int64_t priority, const char *conditions) {

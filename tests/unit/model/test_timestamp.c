@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "proto/model/timestamp.h"
+#include "proto/model/values/timestamp.h"
 #include "rows.h"
 
 #define TEN_O_CLOCK INT64_C(1935396000000) /* 2031-05-01T10:00:00Z */

@@ -1,4 +1,4 @@
-#include "proto/model/url.h"
+#include "proto/model/url/url.h"
 #include "rows.h"
 
 static const url_policy_t with_key = {0};

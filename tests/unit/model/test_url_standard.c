@@ -1,10 +1,10 @@
 /* Destinations against the URL cases of web-platform-tests that have no base URL. */
 #include <jansson.h>
 
-#include "proto/model/host.h"
-#include "proto/model/percent.h"
-#include "proto/model/text.h"
-#include "proto/model/url.h"
+#include "proto/model/url/host.h"
+#include "proto/model/url/percent.h"
+#include "proto/model/values/text.h"
+#include "proto/model/url/url.h"
 #include "rows.h"
 
 typedef struct {

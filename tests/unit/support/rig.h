@@ -3,7 +3,7 @@
 #ifndef TESTS_UNIT_SUPPORT_RIG_H
 #define TESTS_UNIT_SUPPORT_RIG_H
 
-#include "actors/shell/engine.h"
+#include "actors/runtime/engine.h"
 #include "proto/client/client.h"
 #include "support/unit.h"
 

@@ -1,6 +1,6 @@
 /* A file's reading is written as "line code destination [title] [date] [clicks]" for each link,
  * "line rejected: reason", and "refused: reason". */
-#include "gateway/transfer/reading/reader.h"
+#include "gateway/formats/reading/reader.h"
 #include "support/unit.h"
 
 #define A "https://example.com/a"

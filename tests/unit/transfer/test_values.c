@@ -1,7 +1,7 @@
-#include "gateway/transfer/reading/short_link.h"
-#include "gateway/transfer/reading/values/dates.h"
-#include "gateway/transfer/reading/values/formulas.h"
-#include "gateway/transfer/reading/values/values.h"
+#include "gateway/formats/reading/short_link.h"
+#include "gateway/formats/reading/values/dates.h"
+#include "gateway/formats/reading/values/formulas.h"
+#include "gateway/formats/reading/values/values.h"
 #include "support/unit.h"
 
 static const char *date_of(const char *text, date_order_t order, bare_date_t bare_date) {

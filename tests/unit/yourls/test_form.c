@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "gateway/yourls/form.h"
+#include "gateway/api/yourls/form.h"
 #include "support/unit.h"
 
 #define MULTIPART "multipart/form-data; boundary=b"

@@ -1,0 +1,125 @@
+/* The directory's records on their way to and from other regions, and how far those were followed.
+ */
+#include "actors/directory/handlers.h"
+#include "actors/runtime/log_serving.h"
+#include "storage/directory/keys.h"
+
+/* What home alone writes. Sessions stay in the region where they began. */
+static const char home_kinds[] = {ACCOUNT_HOST, ACCOUNT_KEY, ACCOUNT_CLAIM, ACCOUNT_SUSPENDED,
+                                  ACCOUNT_TENANT};
+
+static char kind_of(slice_t key) {
+    return (char)big_endian_read(slice_head(key, 1));
+}
+
+static bool is_homes(slice_t key) {
+    return slice_has(slice_at(home_kinds, sizeof home_kinds), kind_of(key));
+}
+
+static bool is_fed(const call_t *call, account_record_t record) {
+    if (is_homes(record.key))
+        return ((const feed_page_t *)call->reply)->duties.own == HOME_REGION;
+    return kind_of(record.key) == DIRECTORY_AUDIT || kind_of(record.key) == DIRECTORY_LEDGER;
+}
+
+status_t directory_feed_changes(call_t *call) {
+    TRY(directory_duties(call, &((feed_page_t *)call->reply)->duties));
+    return call_feed_changes(call, is_fed);
+}
+
+status_t directory_feed_copy(call_t *call) {
+    TRY(directory_duties(call, &((feed_page_t *)call->reply)->duties));
+    return call_feed_copy(call, is_fed);
+}
+
+static slice_t bookmark_key(arena_t *arena, const bookmark_t *bookmark) {
+    key_draft_t key;
+    key_start(&key, DIRECTORY_BOOKMARK);
+    key_add_number(&key, bookmark->region, 1);
+    key_add_number(&key, bookmark->member, 8);
+    return key_finish(&key, arena);
+}
+
+static status_t load_bookmark(call_t *call, const bookmark_t *like, bookmark_t *found) {
+    return allow_missing(
+        VIEW_LOAD(&call->view, FAMILY_RECORDS, bookmark_key(call->arena, like), bookmark, found));
+}
+
+status_t directory_get_bookmark(call_t *call) {
+    return load_bookmark(call, call->request, call->reply);
+}
+
+/* The log is replayed over a copy, which may be newer. That must not bring a key back for a moment.
+ */
+static bool revives_key(call_t *call, account_record_t record, slice_t held) {
+    api_key_t before, after;
+    return kind_of(record.key) == ACCOUNT_KEY && DECODE(call->arena, api_key, held, &before) &&
+           DECODE(call->arena, api_key, record.value, &after) && before.revoked_at_ms &&
+           !after.revoked_at_ms;
+}
+
+static status_t take_record(call_t *call, const feed_delivery_t *delivery,
+                            account_record_t record) {
+    /* Ledgers are passed on, so that a revocation also gets around a line that is cut. */
+    if (kind_of(record.key) == DIRECTORY_LEDGER)
+        return directory_merge_ledger(call, record.value);
+    slice_t held = SLICE("");
+    bool is_taken = is_homes(record.key) ? delivery->bookmark.region == HOME_REGION
+                                         : kind_of(record.key) == DIRECTORY_AUDIT;
+    if (!is_taken || record.key.len > KEY_MAX_BYTES)
+        return ST_OK;
+    TRY(allow_missing(view_get(&call->view, FAMILY_RECORDS, record.key, &held)));
+    if (slice_equal(held, record.value) || (!delivery->is_copy && revives_key(call, record, held)))
+        return ST_OK;
+    call->change.is_foreign = true;
+    if (record.value.len)
+        change_put(&call->change, call->arena, record.key, record.value);
+    else
+        change_delete(&call->change, call->arena, record.key);
+    return ST_OK;
+}
+
+/* Removes the records of that kind that a part of home's copy should have had, but lacks. */
+static status_t drop_absent(call_t *call, const feed_delivery_t *delivery, char kind) {
+    key_range_t range = key_range_of_prefix(call->arena, slice_at(&kind, 1));
+    slice_t limit = delivery->bookmark.next_key;
+    if (slice_compare(delivery->from_key, range.first) > 0)
+        range.first = delivery->from_key;
+    if (limit.len && slice_compare(limit, range.limit) < 0)
+        range.limit = limit;
+    if (slice_compare(range.first, range.limit) >= 0)
+        return ST_OK;
+    const account_record_t *record = delivery->records.items,
+                           *end = record + delivery->records.count;
+    cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS, range, SCAN_FORWARD);
+    for (slice_t key, value; cursor_next(cursor, &key, &value);) {
+        while (record < end && slice_compare(record->key, key) < 0)
+            record++;
+        if (record == end || !slice_equal(record->key, key))
+            change_delete(&call->change, call->arena, arena_copy(call->arena, key));
+    }
+    return cursor_close(&cursor);
+}
+
+status_t directory_take_feed(call_t *call) {
+    const feed_delivery_t *delivery = call->request;
+    const bookmark_t *bookmark = &delivery->bookmark;
+    bookmark_t stored;
+    duties_t duties;
+    TRY(directory_duties(call, &duties));
+    if (bookmark->region >= REGION_COUNT || bookmark->region == duties.own)
+        return field_refuse(call->problem, "region", "must be another region's number");
+    TRY(load_bookmark(call, bookmark, &stored));
+    if (bookmark->sequence != stored.sequence + 1)
+        return problem_set(call->problem, ST_CHANGED, "the bookmark has moved since it was read");
+    for (size_t i = 0; i < delivery->records.count; i++) {
+        TRY(take_record(call, delivery, delivery->records.items[i]));
+        TRY(call_submit(call));
+    }
+    for (size_t i = 0;
+         delivery->is_copy && bookmark->region == HOME_REGION && i < sizeof home_kinds; i++)
+        TRY(drop_absent(call, delivery, home_kinds[i]));
+    call->change.is_foreign = true;
+    CALL_PUT(call, bookmark_key(call->arena, bookmark), bookmark, bookmark);
+    return ST_OK;
+}

@@ -1,0 +1,105 @@
+/* Keeping a link's or a host's revocation in line with what all regions have said about it. */
+#include "actors/directory/handlers.h"
+#include "proto/model/links/revocation_state.h"
+#include "storage/directory/revocations.h"
+
+static status_t load(call_t *call, slice_t key, ledger_t *ledger) {
+    return allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS, key, ledger, ledger));
+}
+
+status_t directory_enter_in_ledger(call_t *call, const revocation_t *revocation) {
+    slice_t key = revocations_ledger_key(call->arena, revocation);
+    duties_t duties;
+    ledger_t ledger;
+    TRY(directory_duties(call, &duties));
+    TRY(load(call, key, &ledger));
+    ledger = ledger_record(call->arena, ledger, (unsigned)duties.own, revocation);
+    if (ledger.entries.count)
+        CALL_PUT(call, key, ledger, &ledger);
+    return ST_OK;
+}
+
+/* A link keeps the later of two revocations, so the one that counts must pass for that. */
+static void put_after(revocation_t *self, const revocation_t *other) {
+    if (self->change.at_us <= other->change.at_us)
+        self->change.at_us = other->change.at_us + 1;
+}
+
+static void supersede(call_t *call, const revocation_t *before, revocation_t after) {
+    put_after(&after, before);
+    after.expires_from_set_at_ms = 0;
+    revocations_store(&call->change, call->arena, before, &after);
+}
+
+/* Each spelling of a code has its own ledger, and the link keeps the latest of all. So that a
+ * lifting cancels nothing under a spelling that it did not see, what stands must pass for the
+ * later. */
+static status_t order_spellings(call_t *call, revocation_t *outcome) {
+    revocation_list_t others;
+    TRY(directory_load_spellings(call, outcome, &others));
+    for (const revocation_t *other = others.items; other < others.items + others.count; other++) {
+        if (other->is_lifted && !outcome->is_lifted)
+            put_after(outcome, other);
+        if (!other->is_lifted && outcome->is_lifted &&
+            other->change.at_us <= outcome->change.at_us) {
+            revocation_t renewed = *other;
+            put_after(&renewed, outcome);
+            supersede(call, other, renewed);
+        }
+    }
+    return ST_OK;
+}
+
+static status_t read_offered(call_t *call, slice_t record, ledger_t *offered, slice_t *key) {
+    bool is_valid = DECODE(call->arena, ledger, record, offered) && offered->entries.count;
+    for (size_t i = 0; is_valid && i < offered->entries.count; i++) {
+        const ledger_entry_t *entry = &offered->entries.items[i];
+        TRY(revocation_check(&entry->revocation, call->arena, call->problem));
+        slice_t own_key = revocations_ledger_key(call->arena, &entry->revocation);
+        is_valid = entry->region < REGION_COUNT && entry->revocation.id &&
+                   (!i || slice_equal(own_key, *key));
+        *key = own_key;
+    }
+    return is_valid
+               ? ST_OK
+               : problem_set(call->problem, ST_BAD_MESSAGE, "a ledger of revocations is malformed");
+}
+
+status_t directory_merge_ledger(call_t *call, slice_t record) {
+    ledger_t offered, held;
+    slice_t key = {0};
+    TRY(read_offered(call, record, &offered, &key));
+    TRY(load(call, key, &held));
+    ledger_t merged = ledger_merge(call->arena, held, offered);
+    slice_t encoded = ENCODE(call->arena, ledger, &merged);
+    if (slice_equal(encoded, ENCODE(call->arena, ledger, &held)))
+        return ST_OK;
+    change_put(&call->change, call->arena, key, encoded);
+    revocation_t before, outcome = ledger_outcome(merged);
+    TRY(allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS,
+                                revocations_own_key(call->arena, &outcome), revocation, &before)));
+    if (before.id == outcome.id && before.is_lifted == outcome.is_lifted)
+        return ST_OK;
+    put_after(&outcome, &before);
+    TRY(order_spellings(call, &outcome));
+    supersede(call, &before, outcome);
+    return ST_OK;
+}
+
+status_t directory_renew_unsettled(call_t *call, duties_t before, duties_t after) {
+    enum { MAX_EDITS = 50000 };
+    key_range_t range =
+        key_range_of_prefix(call->arena, account_key(call->arena, ACCOUNT_UNSETTLED, SLICE("")));
+    cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS, range, SCAN_FORWARD);
+    for (slice_t key, value;
+         call->change.edits.count < MAX_EDITS && cursor_next(cursor, &key, &value);) {
+        revocation_t waiting;
+        if (VIEW_LOAD(&call->view, FAMILY_RECORDS, key, revocation, &waiting) != ST_OK ||
+            duties_include(before, waiting.name.code) || !duties_include(after, waiting.name.code))
+            continue;
+        revocation_t renewed = waiting;
+        renewed.change.at_us = call->now_ms * 1000;
+        supersede(call, &waiting, renewed);
+    }
+    return cursor_close(&cursor);
+}

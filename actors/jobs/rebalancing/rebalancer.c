@@ -1,0 +1,202 @@
+#include "actors/jobs/rebalancing/rebalancer.h"
+
+#include <inttypes.h>
+
+#include "actors/jobs/rebalancing/slot_move.h"
+#include "proto/base/clock.h"
+#include "proto/base/log.h"
+#include "proto/base/thread.h"
+#include "proto/model/cluster/balance.h"
+
+enum {
+    ASK_MS = 10000,
+    /* Gateways wait 2 s by default, so a move that sticks behind its fence is given up sooner. */
+    FENCED_ASK_MS = 1000,
+    PING_MS = 500,
+    CHECK_MS = 200,
+    WAIT_MS = 20,
+    LONGEST_WAIT_MS = 10 * 60 * 1000,
+    LONGEST_BACK_OFF_MS = 5000,
+};
+
+#define AS_TEXT(name, text) (text),
+static const char *const step_texts[] = {MOVE_STEPS(AS_TEXT)};
+
+struct mover {
+    client_t *client;
+    const settings_t *settings;
+    worker_t *worker;
+    problem_t problem;
+    int64_t back_off_ms;
+
+    /* Of the move that is under way. */
+    move_t move;
+    bool is_fencing;
+    int64_t waited_ms;
+    int64_t paced_until_us;
+};
+
+static status_t ask(void *context, arena_t *arena, exchange_t *exchange) {
+    mover_t *self = context;
+    bool is_urgent = self->is_fencing && exchange->type != MSG_MOVE_END;
+    return client_ask(self->client, arena, exchange, is_urgent ? FENCED_ASK_MS : ASK_MS,
+                      &self->problem);
+}
+
+static status_t rest(mover_t *self, int64_t duration_ms) {
+    return worker_pause(self->worker, duration_ms)
+               ? ST_OK
+               : problem_set(&self->problem, ST_UNAVAILABLE, "the directory is stopping");
+}
+
+static status_t wait_a_little(mover_t *self) {
+    self->waited_ms += WAIT_MS;
+    return self->waited_ms < LONGEST_WAIT_MS
+               ? rest(self, WAIT_MS)
+               : problem_set(&self->problem, ST_TIMEOUT, "it has waited too long");
+}
+
+static status_t pace(void *context, size_t bytes) {
+    mover_t *self = context;
+    if (!bytes)
+        return wait_a_little(self);
+    /* Time that the copying took counts towards the pause, but none is saved up. */
+    int64_t now_us = clock_steady_us();
+    self->paced_until_us += (int64_t)bytes * 1000000 / (self->settings->move_kb_per_s * 1024);
+    if (self->paced_until_us < now_us)
+        self->paced_until_us = now_us;
+    return rest(self, (self->paced_until_us - now_us) / 1000);
+}
+
+static bool is_held(mover_t *self) {
+    arena_t arena = {0};
+    cluster_t cluster = client_cluster(self->client, &arena);
+    bool is_held = cluster_holds_moves(&cluster, clock_wall_ms());
+    arena_free(&arena);
+    return is_held;
+}
+
+static status_t reach(void *context, move_step_t step) {
+    mover_t *self = context;
+    int64_t pause_ms = self->settings->move_pause_ms;
+    log_write(pause_ms ? LEVEL_INFO : LEVEL_DEBUG, "mover", "move %" PRIu64 ": %s", self->move.id,
+              step_texts[step]);
+    self->is_fencing = step >= MOVE_CAUGHT_UP;
+    while (step == MOVE_COPIED && is_held(self))
+        TRY(wait_a_little(self));
+    return rest(self, pause_ms);
+}
+
+static transfer_host_t host_of(mover_t *self) {
+    return (transfer_host_t){self, ask, pace, reach};
+}
+
+/* Returns how long to pause. */
+static int64_t make_move(mover_t *self, arena_t *arena, const move_t *wanted) {
+    cluster_t cluster;
+    self->is_fencing = false;
+    if (ask(self, arena, &EXCHANGE(MOVE_BEGIN, wanted, &cluster)) != ST_OK)
+        return CHECK_MS;
+    self->move = cluster.move;
+    self->waited_ms = 0;
+    self->paced_until_us = clock_steady_us();
+    transfer_host_t host = host_of(self);
+    slot_set_t slots = slot_set_of_bytes(wanted->slots);
+    if (transfer_run(&host, &cluster) == ST_OK) {
+        log_info("mover", "moved %u slots from shard %016" PRIx64 " to %016" PRIx64,
+                 slot_set_count(&slots), wanted->source, wanted->target);
+        self->back_off_ms = 0;
+        return 0;
+    }
+    log_warning("mover", "move %" PRIu64 " is rolled back, and will be tried again: %s",
+                self->move.id, self->problem.detail);
+    transfer_end(&host, &self->move, false);
+    self->back_off_ms = self->back_off_ms < LONGEST_BACK_OFF_MS / 2
+                            ? 2 * self->back_off_ms + CHECK_MS
+                            : LONGEST_BACK_OFF_MS;
+    return self->back_off_ms;
+}
+
+/* A drained shard stays listed for as long as it runs, and is forgotten once it has been stopped.
+ */
+static u64_list_t call_roll(mover_t *self, arena_t *arena, const cluster_t *cluster) {
+    u64_list_t asked = {0}, up = {0};
+    for (size_t i = 0; i < cluster->members.count; i++)
+        if (cluster->members.items[i].role == ROLE_SHARD)
+            LIST_ADD(arena, asked) = cluster->members.items[i].id;
+    exchange_t *pings = ARENA_ARRAY(arena, exchange_t, asked.count);
+    for (size_t i = 0; i < asked.count; i++)
+        pings[i] = (exchange_t){.type = MSG_PING, .member = asked.items[i]};
+    client_ask_all(self->client, arena, pings, asked.count, PING_MS);
+    for (size_t i = 0; i < asked.count; i++) {
+        status_t status = pings[i].problem.status;
+        if (status == ST_OK)
+            LIST_ADD(arena, up) = asked.items[i];
+        else if (status != ST_TIMEOUT &&
+                 cluster_is_drained(cluster, cluster_member(cluster, asked.items[i])) &&
+                 ask(self, arena,
+                     &EXCHANGE(SHARD_RETIRE, &(member_name_t){asked.items[i]}, NULL)) == ST_OK)
+            log_info("mover", "the drained shard %016" PRIx64 " has left for good", asked.items[i]);
+    }
+    return up;
+}
+
+static bool has_work(const cluster_t *cluster) {
+    for (size_t i = 0; i < cluster->members.count; i++)
+        if (cluster->members.items[i].is_draining)
+            return true;
+    return cluster->move.id || balance_slots_to_move(cluster);
+}
+
+/* Returns how long to pause; negative until the cluster changes. */
+static int64_t work_once(mover_t *self, arena_t *arena, uint64_t *version) {
+    /* The client's copy may not show the last move's end yet. */
+    cluster_t cluster;
+    if (ask(self, arena, &EXCHANGE(CLUSTER_WATCH, NULL, &cluster)) != ST_OK)
+        return CHECK_MS;
+    *version = cluster.version;
+    if (!has_work(&cluster))
+        return -1;
+    if (cluster.move.id) {
+        log_warning("mover", "move %" PRIu64 " was left unfinished, and is rolled back",
+                    cluster.move.id);
+        transfer_host_t host = host_of(self);
+        return transfer_end(&host, &cluster.move, false) == ST_OK ? 0 : CHECK_MS;
+    }
+    move_t move;
+    if (cluster_holds_moves(&cluster, clock_wall_ms()) ||
+        !balance_next_move(&cluster, call_roll(self, arena, &cluster), arena, &move))
+        return CHECK_MS;
+    return make_move(self, arena, &move);
+}
+
+static void run(void *context) {
+    mover_t *self = context;
+    arena_t arena = {0};
+    int64_t pause_ms = 0;
+    while (worker_pause(self->worker, pause_ms)) {
+        uint64_t version = 0;
+        pause_ms = work_once(self, &arena, &version);
+        arena_reset(&arena);
+        if (pause_ms < 0)
+            client_pause_until_change(self->client, version, self->worker);
+    }
+    arena_free(&arena);
+}
+
+mover_t *mover_start(client_t *client, const settings_t *settings) {
+    mover_t *self = memory_new(sizeof *self);
+    self->client = client;
+    self->settings = settings;
+    worker_start(&self->worker, "sw-mover", run, self);
+    return self;
+}
+
+void mover_stop(mover_t **self_p) {
+    mover_t *self = *self_p;
+    if (!self)
+        return;
+    worker_stop(&self->worker);
+    free(self);
+    *self_p = NULL;
+}

@@ -1,0 +1,138 @@
+#include "actors/jobs/rebalancing/slot_move.h"
+
+typedef struct {
+    const transfer_host_t *host;
+    const move_t *move;
+    arena_t arena;       /* for one exchange with each shard */
+    position_t position; /* in the source's log: the target has every change up to here */
+    uint64_t end_seen;   /* where that log ended when the last part was read */
+    uint64_t deliveries;
+    buffer_t next_key;
+} transfer_t;
+
+static status_t ask_member(const transfer_host_t *host, arena_t *arena, uint64_t member,
+                           exchange_t *exchange) {
+    exchange->member = member;
+    return host->ask(host->context, arena, exchange);
+}
+
+static status_t reach(const transfer_t *self, move_step_t step) {
+    return self->host->reach(self->host->context, step);
+}
+
+static status_t deliver(transfer_t *self, slice_t changes) {
+    cargo_delivery_t delivery = {self->move->id, self->deliveries + 1, changes};
+    TRY(ask_member(self->host, &self->arena, self->move->target,
+                   &EXCHANGE(CARGO_TAKE, &delivery, NULL)));
+    self->deliveries++;
+    return ST_OK;
+}
+
+/* One part, from the source to the target. `cargo` lasts until the next. */
+static status_t carry(transfer_t *self, cargo_kind_t kind, cargo_t *cargo) {
+    arena_reset(&self->arena);
+    cargo_request_t request = {self->move->id, kind, buffer_slice(&self->next_key), self->position};
+    exchange_t read = EXCHANGE(CARGO_READ, &request, cargo);
+    TRY(ask_member(self->host, &self->arena, self->move->source, &read));
+    self->end_seen = read.position.index;
+    return cargo->changes.len ? deliver(self, cargo->changes) : ST_OK;
+}
+
+/* Until the target has every change through that index of the source's log. */
+static status_t catch_up(transfer_t *self, uint64_t index) {
+    cargo_t cargo = {0};
+    while (self->position.index < index) {
+        TRY(carry(self, CARGO_CHANGES, &cargo));
+        self->position = cargo.through;
+    }
+    return ST_OK;
+}
+
+static status_t find_end_of_log(transfer_t *self, position_t *end) {
+    exchange_t ping = EXCHANGE(PING, NULL, NULL);
+    TRY(ask_member(self->host, &self->arena, self->move->source, &ping));
+    *end = ping.position;
+    return ST_OK;
+}
+
+static status_t catch_up_with_now(transfer_t *self) {
+    position_t end = {0};
+    TRY(find_end_of_log(self, &end));
+    return catch_up(self, end.index);
+}
+
+/* The log is followed between the parts, so that it cannot move on meanwhile. A change that is
+ * older than the copy undoes it only until the later changes come. */
+static status_t copy(transfer_t *self, cargo_kind_t kind) {
+    cargo_t cargo = {.more = true};
+    self->next_key.len = 0;
+    while (cargo.more) {
+        TRY(carry(self, kind, &cargo));
+        self->next_key.len = 0;
+        buffer_add(&self->next_key, cargo.next_key);
+        TRY(catch_up(self, self->end_seen));
+        if (cargo.changes.len)
+            TRY(self->host->pace(self->host->context, cargo.changes.len));
+    }
+    return ST_OK;
+}
+
+static status_t prepare(transfer_t *self, const cluster_t *cluster) {
+    TRY(ask_member(self->host, &self->arena, self->move->source,
+                   &EXCHANGE(SLOTS_ASSIGN, cluster, NULL)));
+    TRY(ask_member(self->host, &self->arena, self->move->target,
+                   &EXCHANGE(SLOTS_ASSIGN, cluster, NULL)));
+    /* An empty delivery goes through once the target has removed any earlier copy. */
+    status_t status;
+    while ((status = deliver(self, SLICE(""))) == ST_BUSY) {
+        arena_reset(&self->arena);
+        TRY(self->host->pace(self->host->context, 0));
+    }
+    TRY(status);
+    return find_end_of_log(self, &self->position);
+}
+
+static status_t run(transfer_t *self, const cluster_t *cluster) {
+    TRY(prepare(self, cluster));
+    TRY(reach(self, MOVE_BEGUN));
+    TRY(copy(self, CARGO_RECORDS));
+    TRY(copy(self, CARGO_RECEIPTS));
+    TRY(reach(self, MOVE_COPIED));
+    TRY(catch_up_with_now(self));
+    TRY(reach(self, MOVE_CAUGHT_UP));
+
+    /* From here until the target is told, requests for these slots wait at their gateways. */
+    exchange_t fence = EXCHANGE(SLOTS_FENCE, &(move_name_t){self->move->id}, NULL);
+    TRY(ask_member(self->host, &self->arena, self->move->source, &fence));
+    TRY(reach(self, MOVE_FENCED));
+    TRY(catch_up(self, fence.position.index));
+    TRY(reach(self, MOVE_COMPLETE));
+    return transfer_end(self->host, self->move, true);
+}
+
+status_t transfer_run(const transfer_host_t *host, const cluster_t *cluster) {
+    transfer_t self = {.host = host, .move = &cluster->move};
+    status_t status = run(&self, cluster);
+    arena_free(&self.arena);
+    buffer_free(&self.next_key);
+    return status;
+}
+
+status_t transfer_end(const transfer_host_t *host, const move_t *move, bool is_done) {
+    arena_t arena = {0};
+    cluster_t cluster;
+    status_t status = host->ask(host->context, &arena,
+                                &EXCHANGE(MOVE_END, (&(move_end_t){move->id, is_done}), &cluster));
+    if (status == ST_OK) {
+        if (is_done)
+            host->reach(host->context, MOVE_SWITCHED);
+        /* Only to be quick: each shard also follows the directory by itself. The owner goes first.
+         */
+        ask_member(host, &arena, is_done ? move->target : move->source,
+                   &EXCHANGE(SLOTS_ASSIGN, &cluster, NULL));
+        ask_member(host, &arena, is_done ? move->source : move->target,
+                   &EXCHANGE(SLOTS_ASSIGN, &cluster, NULL));
+    }
+    arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,35 @@
+/* The steps of one move, from a begun move to switched slots. It touches no socket or clock itself.
+ */
+#ifndef ACTORS_JOBS_REBALANCING_SLOT_MOVE_H
+#define ACTORS_JOBS_REBALANCING_SLOT_MOVE_H
+
+#include "proto/client/client.h"
+
+/* name, as the log calls it */
+#define MOVE_STEPS(X)                                                                              \
+    X(BEGUN, "begun")                                                                              \
+    X(COPIED, "copied")                                                                            \
+    X(CAUGHT_UP, "caught up")                                                                      \
+    X(FENCED, "fenced") X(COMPLETE, "complete at the target") X(SWITCHED, "switched")
+
+#define MOVE_STEP_AS_ENUM(name, text) MOVE_##name,
+typedef enum { MOVE_STEPS(MOVE_STEP_AS_ENUM) } move_step_t;
+
+/* What a transfer needs of the world. Anything but ST_OK from these ends it. */
+typedef struct {
+    void *context;
+    status_t (*ask)(void *context, arena_t *arena, exchange_t *exchange);
+    /* After that many bytes were copied, or with 0 while the target is not ready: the place to go
+     * slowly. */
+    status_t (*pace)(void *context, size_t bytes);
+    status_t (*reach)(void *context, move_step_t step);
+} transfer_host_t;
+
+/* `cluster` is the record in which the move was begun. After a failure the caller rolls it back. */
+status_t transfer_run(const transfer_host_t *host, const cluster_t *cluster);
+
+/* Ends the move in the directory and tells both shards. Rolling back a move that is over does no
+ * harm. */
+status_t transfer_end(const transfer_host_t *host, const move_t *move, bool is_done);
+
+#endif

@@ -1,0 +1,112 @@
+#include "actors/replica/etcd_writer.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "proto/base/log.h"
+#include "proto/base/thread.h"
+#include "proto/client/etcd/rosters.h"
+
+enum { READS = 3 }; /* in --failover-ms */
+
+struct registrar {
+    const settings_t *settings;
+    role_t role;
+    const char *group;
+    etcd_t *etcd;
+    worker_t *worker;
+    mailbox_t *signal;
+    atomic_bool sees_etcd;
+
+    pthread_mutex_t lock;
+    roster_t known; /* its epoch and version only */
+    buffer_t wanted, news;
+};
+
+static status_t deal_once(registrar_t *self, arena_t *arena, problem_t *problem) {
+    roster_t roster;
+    pthread_mutex_lock(&self->lock);
+    roster_t known = self->known;
+    slice_t wanted = arena_copy(arena, buffer_slice(&self->wanted));
+    self->wanted.len = 0;
+    pthread_mutex_unlock(&self->lock);
+    if (!wanted.len || !DECODE(arena, roster, wanted, &roster) ||
+        rosters_swap(self->etcd, arena, &known, &roster, problem) != ST_OK)
+        TRY(rosters_get(self->etcd, arena, self->role, slice_of(self->group), &roster, problem));
+    pthread_mutex_lock(&self->lock);
+    self->news.len = 0;
+    codec_write(&self->news, &roster_type, &roster);
+    mailbox_wake(self->signal);
+    pthread_mutex_unlock(&self->lock);
+    return ST_OK;
+}
+
+static void run(void *context) {
+    registrar_t *self = context;
+    arena_t arena = {0};
+    do {
+        problem_t problem;
+        status_t status = deal_once(self, &arena, &problem);
+        self->sees_etcd = status == ST_OK;
+        if (status != ST_OK)
+            log_rarely(LEVEL_WARNING, role_name(self->role), "there can be no failover: %s%s",
+                       problem.detail,
+                       status == ST_NOT_FOUND ? ". If etcd has lost its data, see --recover-epoch"
+                                              : "");
+        arena_reset(&arena);
+    } while (worker_pause(self->worker, self->settings->failover_ms / READS));
+    arena_free(&arena);
+}
+
+registrar_t *registrar_start(const settings_t *settings, role_t role, const char *group) {
+    registrar_t *self = memory_new(sizeof *self);
+    *self = (registrar_t){settings,
+                          role,
+                          group,
+                          etcd_new(settings),
+                          .signal = mailbox_new(),
+                          .lock = PTHREAD_MUTEX_INITIALIZER};
+    worker_start(&self->worker, "sw-registrar", run, self);
+    return self;
+}
+
+void registrar_stop(registrar_t **self_p) {
+    registrar_t *self = *self_p;
+    if (!self)
+        return;
+    worker_stop(&self->worker);
+    etcd_destroy(&self->etcd);
+    mailbox_destroy(&self->signal);
+    buffer_free(&self->wanted);
+    buffer_free(&self->news);
+    free(self);
+    *self_p = NULL;
+}
+
+void registrar_propose(registrar_t *self, const roster_t *known, const roster_t *wanted) {
+    pthread_mutex_lock(&self->lock);
+    self->known = (roster_t){.epoch = known->epoch, .version = known->version};
+    self->wanted.len = 0;
+    codec_write(&self->wanted, &roster_type, wanted);
+    pthread_mutex_unlock(&self->lock);
+    worker_wake(self->worker);
+}
+
+int registrar_descriptor(const registrar_t *self) {
+    return mailbox_descriptor(self->signal);
+}
+
+bool registrar_take_news(registrar_t *self, arena_t *arena, roster_t *roster) {
+    pthread_mutex_lock(&self->lock);
+    slice_t news = self->news.len ? arena_copy(arena, buffer_slice(&self->news)) : SLICE("");
+    if (news.len)
+        mailbox_take(self->signal, &(letters_t){0});
+    self->news.len = 0;
+    pthread_mutex_unlock(&self->lock);
+    return news.len && DECODE(arena, roster, news, roster);
+}
+
+bool registrar_sees_etcd(const registrar_t *self) {
+    return self->sees_etcd;
+}

@@ -1,0 +1,97 @@
+#include "actors/replica/joining.h"
+
+#include <inttypes.h>
+
+#include "proto/base/log.h"
+#include "proto/base/random.h"
+
+status_t enrolment_check(const enrolment_t *self, problem_t *problem) {
+    const standing_t *standing = self->standing;
+    TRY(standing_load(self->identity->directory, self->standing, problem));
+    if (standing->epoch && strcmp(standing->group, self->group) != 0)
+        return problem_set(problem, ST_BAD_REQUEST,
+                           "%s is a replica in the group %s, so it needs --etcd and the same "
+                           "--group as before. To run "
+                           "without replicas again, restore a backup",
+                           self->identity->directory, standing->group);
+    return ST_OK;
+}
+
+/* The replica then begins the next epoch, as after any start. */
+static status_t found(const enrolment_t *self, etcd_t *etcd, arena_t *arena, const roster_t *known,
+                      uint64_t epoch, problem_t *problem) {
+    const identity_t *identity = self->identity;
+    replica_t only = {self->standing->id, self->endpoint, .starts = self->standing->starts,
+                      .is_in_sync = true};
+    roster_t first = {identity->role,
+                      slice_of(self->group),
+                      identity->member,
+                      identity->deployment,
+                      epoch,
+                      known->version + 1,
+                      only.id,
+                      {&only, 1},
+                      .removed = known->removed};
+    return rosters_swap(etcd, arena, known, &first, problem);
+}
+
+static status_t recover(const enrolment_t *self, etcd_t *etcd, arena_t *arena,
+                        const roster_t *known, problem_t *problem) {
+    const identity_t *identity = self->identity;
+    if (!self->has_data || (known->member && known->member != identity->member))
+        return problem_set(problem, ST_BAD_REQUEST,
+                           "--recover-epoch: %s does not hold the data of the group %s",
+                           identity->directory, self->group);
+    if (self->recover_epoch <= self->log_epoch)
+        return problem_set(problem, ST_BAD_REQUEST,
+                           "--recover-epoch must be above %" PRIu64 ", which %s has reached",
+                           self->log_epoch, identity->directory);
+    TRY(found(self, etcd, arena, known, self->recover_epoch, problem));
+    log_warning(role_name(identity->role),
+                "the group %s begins anew from this replica's data, at epoch %" PRIu64, self->group,
+                self->recover_epoch);
+    return ST_OK;
+}
+
+static status_t adopt(const enrolment_t *self, const roster_t *roster, problem_t *problem) {
+    identity_t *identity = self->identity;
+    if (roster_replica(roster, self->standing->id))
+        return ST_OK;
+    if (self->has_data)
+        return problem_set(problem, ST_BAD_REQUEST,
+                           "the %s group %s exists already, and %s holds other data. A new replica "
+                           "starts on an empty "
+                           "directory, after the one that has the data; another deployment needs "
+                           "another --etcd-prefix",
+                           role_name(identity->role), self->group, identity->directory);
+    identity->member = roster->member;
+    identity->deployment = roster->deployment;
+    return identity_save(identity, problem);
+}
+
+status_t enrolment_try(enrolment_t *self, etcd_t *etcd, arena_t *arena, problem_t *problem) {
+    standing_t *standing = self->standing;
+    const char *directory = self->identity->directory;
+    if (standing->epoch && standing->epoch >= self->recover_epoch)
+        return ST_OK;
+    /* Saved first, so that a founder that crashes knows the roster as its own. */
+    if (strcmp(standing->group, self->group) != 0) {
+        *standing = (standing_t){.id = random_id()};
+        slice_copy_to(standing->group, slice_head(slice_of(self->group), GROUP_NAME_MAX_BYTES));
+        TRY(standing_save(directory, standing, problem));
+    }
+    roster_t roster;
+    status_t status =
+        rosters_get(etcd, arena, self->identity->role, slice_of(self->group), &roster, problem);
+    if (status != ST_NOT_FOUND)
+        TRY(status);
+    if (self->recover_epoch > roster.epoch)
+        TRY(recover(self, etcd, arena, &roster, problem));
+    else if (!standing->epoch)
+        TRY(roster.epoch ? adopt(self, &roster, problem)
+                         : found(self, etcd, arena, &roster, self->log_epoch, problem));
+    self->is_founder = !standing->epoch && (!roster.epoch || self->recover_epoch > roster.epoch ||
+                                            roster.primary == standing->id);
+    standing->epoch = standing->epoch ? standing->epoch : 1;
+    return standing_save(directory, standing, problem);
+}

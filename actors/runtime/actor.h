@@ -1,0 +1,97 @@
+/* What a role provides to be run as an actor. This is the core: it is handed requests and the time,
+ * reads through a view and describes changes, and touches no socket or clock. */
+#ifndef ACTORS_RUNTIME_ACTOR_H
+#define ACTORS_RUNTIME_ACTOR_H
+
+#include "proto/config/settings.h"
+#include "proto/wire/messages.h"
+#include "storage/backup/checkpoints.h"
+#include "storage/backup/followers.h"
+#include "storage/core/journal.h"
+
+typedef struct {
+    const void *request; /* the message's request body */
+    void *reply;         /* its reply body, zeroed */
+    int64_t now_ms;
+    position_t position; /* the view shows at least this much */
+    view_t view;
+    arena_t *arena; /* the same two as in the view */
+    problem_t *problem;
+    void *state; /* the role's own; shared by the three lanes' threads */
+    const identity_t *identity;
+    const settings_t *settings;
+    metrics_t *metrics;
+    checkpoints_t *checkpoints;
+    backup_followers_t *backup_followers;
+    const struct admission *admission; /* for call_require_version */
+    uint64_t *elsewhere;               /* for call_refer */
+
+    /* Writes. The change is submitted when the handler returns ST_OK, else forgotten. */
+    change_t change;
+    journal_t *journal;
+
+    /* For `committed`: the changes were not made by this process's handlers. */
+    bool is_replayed;
+
+    /* Quick reads. While `may_wait` is set, a handler with no news sets `wait` and returns ST_OK;
+     * it is then called again after each commit, the last time without `may_wait`. */
+    bool may_wait;
+    bool wait;
+
+    /* For `tick`, when it has more to do: the least pause before it runs again. */
+    int64_t rest_ms;
+} call_t;
+
+/* A refusal must have its problem set. */
+typedef status_t handler_fn(call_t *call);
+
+typedef struct {
+    message_type_t type;
+    handler_fn *handle;
+} handler_t;
+
+typedef struct {
+    role_t role;
+    const handler_t *handlers;
+    size_t handler_count;
+    size_t state_size; /* starts zeroed */
+
+    /* Each of the rest may be NULL. */
+    derive_fn *derive;
+    store_merge_fn *merge;
+    /* Housekeeping as a write: once before the first request, then about once a second. It sets
+     * `wait` when it has more to do at once. */
+    handler_fn *tick;
+    /* Refreshes the state from the view, on the writer's thread: at the start and after each
+     * commit, before any of its replies. */
+    handler_fn *committed;
+    void (*free_state)(void *state);
+} actor_t;
+
+/* Refuses the request, so that the client passes it on to that region. */
+status_t call_refer(const call_t *call, duties_t duties, unsigned region);
+
+/* Call this before storing anything that a program older than `version` would drop or misread.
+ * Gives ST_UPGRADE_PENDING, with a problem, until the deployment refuses such programs. */
+status_t call_require_version(const call_t *call, uint64_t version);
+
+/* Answers METRICS, for a role that has first set some of its own. */
+status_t call_report_metrics(call_t *call);
+
+/* Submits the call's change now and starts another, for a handler that makes several. */
+status_t call_submit(call_t *call);
+
+/* The author that a request names, made fit to store: with a time, and a short id. */
+static inline author_t call_author(const call_t *call, author_t author) {
+    problem_t unused;
+    if (label_check("actor", author.actor, ID_MAX_BYTES, &unused) != ST_OK)
+        author.actor = SLICE("unknown");
+    if (author.at_us <= 0)
+        author.at_us = call->now_ms * 1000;
+    return author;
+}
+
+#define CALL_PUT(call, key, name, value)                                                           \
+    change_put(&(call)->change, (call)->arena, key, ENCODE((call)->arena, name, value))
+
+#endif

@@ -1,0 +1,492 @@
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "actors/runtime/backups.h"
+#include "actors/runtime/engine_state.h"
+#include "proto/base/clock.h"
+#include "proto/base/log.h"
+
+enum { GROUP_MAX_JOBS = 2048, GROUP_MAX_BYTES = 4 * 1024 * 1024 };
+
+static status_t answer_ping(call_t *call) {
+    (void)call;
+    return ST_OK;
+}
+
+status_t call_report_metrics(call_t *call) {
+    backups_publish_metrics(call);
+    scrub_progress_t scrub = store_scrub_progress(call->view.store);
+    metric_set(call->metrics, METRIC_SCRUB_BYTES, (int64_t)scrub.bytes);
+    metric_set(call->metrics, METRIC_SCRUB_PASSES, (int64_t)scrub.passes);
+    metric_set(call->metrics, METRIC_STORE_DAMAGED,
+               store_is_damaged(call->view.store, &(problem_t){0}));
+    *(metric_report_t *)call->reply = metrics_report(call->metrics, call->arena);
+    return ST_OK;
+}
+
+static status_t answer_version_status(call_t *call) {
+    const engine_t *self = call->state;
+    *(version_status_t *)call->reply =
+        admission_report(self->admission, call->arena, clock_steady_ms());
+    return ST_OK;
+}
+
+static status_t share_cluster(call_t *call) {
+    const engine_t *self = call->state;
+    const cluster_t *offered = call->request;
+    if (!self->client)
+        return ST_OK;
+    client_offer_cluster(self->client, offered);
+    if (client_cluster_version(self->client) > offered->version)
+        *(cluster_t *)call->reply = client_cluster(self->client, call->arena);
+    return ST_OK;
+}
+
+/* These are about the process and not its data, so any replica answers them, and at once. */
+static bool is_about_process(uint64_t type) {
+    return type == MSG_VERSION_STATUS || type == MSG_CLUSTER_SHARE || type == MSG_DISK_STATUS;
+}
+
+static status_t answer_disk_status(call_t *call) {
+    *(disk_status_t *)call->reply = engine_disk_status(call->state, call->arena);
+    return ST_OK;
+}
+
+/* A copy would spread the damage to the replica that loads it. */
+static status_t make_checkpoint(call_t *call) {
+    if (store_is_damaged(call->view.store, call->problem))
+        return problem_set(call->problem, ST_UNAVAILABLE,
+                           "the %s is damaged, so it gives no copy: %s",
+                           role_name(call->identity->role), call->problem->detail);
+    return backups_make_checkpoint(call);
+}
+
+/* A replica takes these before they get here. */
+static status_t lack_group(call_t *call) {
+    return problem_set(call->problem, ST_NOT_FOUND, "this member has no replicas");
+}
+
+static const handler_t common_handlers[] = {
+    {MSG_SHIP, lack_group},
+    {MSG_GROUP_ORDER, lack_group},
+    {MSG_GROUP_STATUS, lack_group},
+    {MSG_GROUP_ROSTER, lack_group},
+    {MSG_PING, answer_ping},
+    {MSG_VERSION_STATUS, answer_version_status},
+    {MSG_CLUSTER_SHARE, share_cluster},
+    {MSG_METRICS, call_report_metrics},
+    {MSG_DISK_STATUS, answer_disk_status},
+    {MSG_CHECKPOINT_MAKE, make_checkpoint},
+    {MSG_CHECKPOINT_KEEP, backups_keep_checkpoint},
+    {MSG_CHECKPOINT_SUM, backups_sum_file},
+    {MSG_CHECKPOINT_READ, backups_read_file},
+    {MSG_CHECKPOINT_DROP, backups_drop_checkpoint},
+    {MSG_BACKUP_CHANGES, backups_read_changes},
+};
+
+static handler_fn *find_handler(const actor_t *actor, uint64_t type) {
+    for (size_t i = 0; i < actor->handler_count; i++)
+        if (actor->handlers[i].type == type)
+            return actor->handlers[i].handle;
+    for (size_t i = 0; i < COUNT_OF(common_handlers); i++)
+        if (common_handlers[i].type == type)
+            return common_handlers[i].handle;
+    return NULL;
+}
+
+static call_t reader_call(engine_t *self, arena_t *arena, problem_t *problem, int64_t now_ms) {
+    return (call_t){.now_ms = now_ms,
+                    .position = journal_position(self->journal),
+                    .view = {.store = self->store, .arena = arena, .problem = problem},
+                    .arena = arena,
+                    .problem = problem,
+                    .state = self->state,
+                    .identity = self->identity,
+                    .settings = self->settings,
+                    .metrics = self->metrics,
+                    .admission = self->admission,
+                    .checkpoints = self->checkpoints,
+                    .backup_followers = self->backup_followers};
+}
+
+static call_t writer_call(engine_t *self, arena_t *arena, problem_t *problem, int64_t now_ms) {
+    call_t call = reader_call(self, arena, problem, now_ms);
+    call.view = journal_view(self->journal, arena, problem);
+    call.journal = self->journal;
+    return call;
+}
+
+void engine_finish(job_t *job, position_t position) {
+    if (job->status == ST_OK && job->answer.len > FRAME_MAX_BYTES - 1024)
+        job->status =
+            problem_set(&job->problem, ST_TOO_LARGE, "the reply is too large; ask for less");
+    /* What this replica's disk cannot give, another's may. */
+    bool is_unreadable = job->status == ST_CORRUPT ||
+                         (job->status == ST_STORAGE && job->message->lane == LANE_QUICK);
+    job->try_again |= job->is_replica && is_unreadable;
+    wire_reply_t reply = {.version = WIRE_VERSION,
+                          .program = program_version,
+                          .id = slice_head(job->request.id, REQUEST_ID_BYTES),
+                          .status = job->status,
+                          .position = job->try_again ? (position_t){0} : position,
+                          .is_stale = job->is_stale,
+                          .try_again = job->try_again,
+                          .is_in_doubt = job->is_in_doubt,
+                          .is_replica = job->is_replica,
+                          .elsewhere = job->status == ST_UNAVAILABLE ? job->elsewhere : 0};
+    if (job->status == ST_OK) {
+        reply.body = job->answer;
+    } else if (job->problem.status == job->status) {
+        reply.detail = slice_of(job->problem.detail);
+        reply.field = slice_of(job->problem.field);
+    }
+    if (job->status == ST_CORRUPT)
+        log_rarely(LEVEL_ERROR, "storage", "%s", job->problem.detail);
+    job->reply = ENCODE(&job->arena, wire_reply, &reply);
+}
+
+static status_t read_envelope(engine_t *self, job_t *job, slice_t frame) {
+    wire_request_t *request = &job->request;
+    role_t role = self->actor->role;
+    if (!DECODE(&job->arena, wire_request, frame, request) || request->id.len != REQUEST_ID_BYTES)
+        return problem_set(&job->problem, ST_BAD_MESSAGE,
+                           "the frame is not a request record with a %d-byte id", REQUEST_ID_BYTES);
+    if (request->version < WIRE_VERSION || request->version > program_version)
+        return problem_set(&job->problem, ST_BAD_MESSAGE,
+                           "wire version %" PRIu64
+                           " is not understood; this %s speaks %d to %" PRIu64,
+                           request->version, role_name(role), WIRE_VERSION, program_version);
+    /* An address may have passed to another member since the sender learned it. */
+    if ((request->type != MSG_PING || request->member) &&
+        (request->member ? request->member != self->identity->member : role != ROLE_DIRECTORY))
+        return problem_set(&job->problem, ST_MOVED,
+                           "this endpoint belongs to the %s %016" PRIx64 ", not to the %s",
+                           role_name(role), self->identity->member,
+                           request->member ? "member that was asked for" : "directory");
+    job->message = message_of(request->type);
+    job->handle = find_handler(self->actor, request->type);
+    if (!job->handle)
+        return problem_set(&job->problem, ST_BAD_MESSAGE,
+                           "this %s does not answer messages of type %" PRIu64, role_name(role),
+                           request->type);
+    return ST_OK;
+}
+
+static status_t admit(engine_t *self, job_t *job) {
+    /* Nearly every request is from the same program, and need not pay for reading the clock. */
+    if (job->request.program >= program_version)
+        return ST_OK;
+    status_t status =
+        admission_check(self->admission, &job->request, clock_steady_ms(), &job->problem);
+    job->awaits_admission = status == ST_BUSY;
+    return job->awaits_admission ? ST_OK : status;
+}
+
+bool engine_accept(engine_t *self, job_t *job, slice_t frame) {
+    job->is_replica = self->consent.seek != NULL;
+    job->status = read_envelope(self, job, arena_copy(&job->arena, frame));
+    if (job->status == ST_OK)
+        job->status = admit(self, job);
+    if (job->status == ST_OK && is_about_process(job->request.type)) {
+        engine_answer(self, job, job->handle, self);
+        return false;
+    }
+    if (job->status == ST_OK)
+        return true;
+    metric_add(self->metrics, METRIC_BAD_MESSAGES, job->status == ST_BAD_MESSAGE);
+    engine_finish(job, journal_position(self->journal));
+    return false;
+}
+
+void engine_shed(engine_t *self, job_t *job) {
+    metric_add(self->metrics, METRIC_SHED, 1);
+    job->status =
+        problem_set(&job->problem, ST_BUSY, "the %s has too much to do; try again shortly",
+                    role_name(self->actor->role));
+    engine_finish(job, journal_position(self->journal));
+}
+
+static status_t run_handler(job_t *job, call_t *call) {
+    void *request = arena_alloc(call->arena, job->message->request->size);
+    if (!codec_decode(call->arena, job->message->request, job->request.body, request)) {
+        metric_add(call->metrics, METRIC_BAD_MESSAGES, 1);
+        return problem_set(call->problem, ST_BAD_MESSAGE, "the body of %s must be a %s record",
+                           job->message->name, job->message->request->name);
+    }
+    call->request = request;
+    call->reply = arena_alloc(call->arena, job->message->reply->size);
+    call->elsewhere = &job->elsewhere;
+    TRY(job->handle(call));
+    if (!call->wait)
+        job->answer = codec_encode(&job->arena, job->message->reply, call->reply);
+    return ST_OK;
+}
+
+bool engine_read(engine_t *self, job_t *job, int64_t now_ms, bool may_wait) {
+    if (job->awaits_admission && (job->status = admit(self, job)) != ST_OK) {
+        engine_finish(job, journal_position(self->journal));
+        return true;
+    }
+    if (job->awaits_admission && may_wait)
+        return false;
+    /* A request that waits runs many times, so its working memory must not pile up. */
+    arena_t scratch = {0};
+    bool is_brief = job->message->lane == LANE_QUICK && !job->has_waited;
+    call_t call = reader_call(self, is_brief ? &job->arena : &scratch, &job->problem, now_ms);
+    call.may_wait = may_wait;
+    bool had_lease = engine_has_lease(self);
+    store_enter(self->store);
+    job->status =
+        had_lease || engine_serves_without_lease(job) ? run_handler(job, &call) : ST_UNAVAILABLE;
+    store_leave(self->store);
+    arena_free(&scratch);
+    if (!had_lease)
+        engine_qualify_read(self, job);
+    job->has_waited = job->status == ST_OK && call.wait && may_wait;
+    if (job->has_waited)
+        return false;
+    metric_add(self->metrics, METRIC_READS, 1);
+    engine_finish(job, call.position);
+    return true;
+}
+
+void engine_answer(engine_t *self, job_t *job, handler_fn *handle, void *state) {
+    call_t call = reader_call(self, &job->arena, &job->problem, clock_wall_ms());
+    call.state = state;
+    job->handle = handle;
+    job->status = run_handler(job, &call);
+    engine_finish(job, call.position);
+}
+
+status_t call_refer(const call_t *call, duties_t duties, unsigned region) {
+    if (call->elsewhere)
+        *call->elsewhere = region + 1;
+    if (region == duties.own)
+        return problem_set(call->problem, ST_UNAVAILABLE,
+                           "this region was restored from a backup, and decides nothing until it "
+                           "has caught up with every other");
+    return problem_set(call->problem, ST_UNAVAILABLE,
+                       "region %u decides this, or is taking it on; try again shortly", region);
+}
+
+status_t call_require_version(const call_t *call, uint64_t version) {
+    return admission_require_version(call->admission, version, call->arena, call->problem);
+}
+
+status_t call_submit(call_t *call) {
+    change_t change = call->change;
+    call->change = (change_t){0};
+    if (!change.edits.count && !change.request_id.len)
+        return ST_OK;
+    change.at_ms = call->now_ms;
+    journal_append(call->journal, &change);
+    return journal_apply(call->journal, &change, call->problem);
+}
+
+static status_t check_deadline(call_t *call, int64_t deadline_ms) {
+    if (deadline_ms > call->now_ms + RETRY_WINDOW_MS || deadline_ms <= 0)
+        return problem_set(call->problem, ST_BAD_MESSAGE,
+                           "a write needs a deadline at most %d s away; check that the machines' "
+                           "clocks agree",
+                           RETRY_WINDOW_MS / 1000);
+    if (deadline_ms >= call->now_ms)
+        return ST_OK;
+    metric_add(call->metrics, METRIC_SHED, 1);
+    return problem_set(call->problem, ST_TIMEOUT,
+                       "the request reached the %s %" PRId64
+                       " ms past its deadline, and nothing was "
+                       "written. If this persists, check that the machines' clocks agree",
+                       role_name(call->identity->role), call->now_ms - deadline_ms);
+}
+
+static status_t run_write(engine_t *self, job_t *job, int64_t now_ms) {
+    call_t call = writer_call(self, &job->arena, &job->problem, now_ms);
+    metric_add(self->metrics, METRIC_WRITES, 1);
+    status_t status = journal_find_answer(&call.view, job->request.id, now_ms, &job->answer);
+    metric_add(self->metrics, METRIC_RETRIES_ANSWERED, status == ST_OK);
+    if (status != ST_NOT_FOUND)
+        return status;
+    TRY(check_deadline(&call, job->request.deadline_ms));
+    TRY(run_handler(job, &call));
+    if (!call.change.edits.count)
+        return ST_OK;
+    call.change.request_id = job->request.id;
+    call.change.answer = job->answer;
+    return call_submit(&call);
+}
+
+status_t engine_refresh_state(engine_t *self, bool is_replayed, int64_t now_ms,
+                              problem_t *problem) {
+    if (!self->actor->committed)
+        return ST_OK;
+    arena_t arena = {0};
+    call_t call = reader_call(self, &arena, problem, now_ms);
+    call.is_replayed = is_replayed;
+    status_t status = self->actor->committed(&call);
+    arena_free(&arena);
+    return status;
+}
+
+static status_t commit_with_consent(engine_t *self, int64_t now_ms, bool *is_in_doubt,
+                                    problem_t *problem) {
+    const consent_t *consent = &self->consent;
+    log_batch_t batch = journal_pending_batch(self->journal);
+    if (!consent->seek || !batch.changes.count)
+        return journal_commit(self->journal, now_ms, problem);
+    status_t status = journal_prepare(self->journal, problem);
+    *is_in_doubt = status == ST_OK;
+    if (status == ST_OK)
+        status = consent->seek(consent->context, &batch, problem);
+    if (status != ST_OK) {
+        journal_abandon(self->journal);
+        return status;
+    }
+    return consent->conclude(consent->context,
+                             journal_commit(self->journal, now_ms, problem) == ST_OK, problem);
+}
+
+static status_t commit(engine_t *self, int64_t now_ms, bool *is_in_doubt, problem_t *problem) {
+    const char *role = role_name(self->actor->role);
+    bool has_work = journal_pending_bytes(self->journal) > 0;
+    uint64_t before = journal_position(self->journal).index;
+    int64_t started_us = clock_steady_us();
+    status_t status = commit_with_consent(self, now_ms, is_in_doubt, problem);
+    if (status != ST_OK) {
+        metric_add(self->metrics, METRIC_COMMIT_FAILURES, 1);
+        engine_note_write(self, status, problem);
+        log_rarely(LEVEL_ERROR, role, "%s", problem->detail);
+    }
+    if (!has_work || (status != ST_OK && journal_position(self->journal).index == before))
+        return status;
+    metric_observe(self->metrics, METRIC_COMMIT_SECONDS, clock_steady_us() - started_us);
+    metric_add(self->metrics, METRIC_CHANGES,
+               (int64_t)(journal_position(self->journal).index - before));
+    problem_t failure;
+    if (engine_refresh_state(self, false, now_ms, &failure) != ST_OK)
+        log_rarely(LEVEL_ERROR, role, "%s", failure.detail);
+    return status;
+}
+
+void engine_write(engine_t *self, letters_t *waiting, letters_t *answered, int64_t now_ms) {
+    letters_t group = {0};
+    journal_begin(self->journal, now_ms);
+    for (size_t count = 0; waiting->first && count < GROUP_MAX_JOBS &&
+                           journal_pending_bytes(self->journal) < GROUP_MAX_BYTES;
+         count++) {
+        job_t *job = letters_pop(waiting);
+        job->status = run_write(self, job, now_ms);
+        letters_push(&group, job);
+    }
+    problem_t problem;
+    bool is_in_doubt = false;
+    status_t status = commit(self, now_ms, &is_in_doubt, &problem);
+    for (job_t *job; (job = letters_pop(&group));) {
+        /* A refusal goes too: it may have rested on a change that did not commit. */
+        if (status != ST_OK) {
+            job->status = status;
+            job->problem = problem;
+            job->try_again = job->is_in_doubt = is_in_doubt;
+        }
+        engine_finish(job, journal_position(self->journal));
+        letters_push(answered, job);
+    }
+}
+
+static status_t run_tick(engine_t *self, bool may_change, call_t *call) {
+    if (may_change && self->actor->tick)
+        TRY(self->actor->tick(call));
+    TRY(call_submit(call));
+    uint64_t for_backups =
+        backup_followers_summary(self->backup_followers, call->now_ms).needed_index;
+    uint64_t for_replicas = self->replicas_need_index;
+    journal_keep_from(self->journal, !for_replicas || (for_backups && for_backups < for_replicas)
+                                         ? for_backups
+                                         : for_replicas);
+    return journal_trim(self->journal, call->now_ms, call->problem);
+}
+
+bool engine_tick(engine_t *self, bool may_change, int64_t now_ms) {
+    arena_t arena = {0};
+    problem_t problem = {0};
+    checkpoints_drop_idle(self->checkpoints, now_ms);
+    journal_begin(self->journal, now_ms);
+    call_t call = writer_call(self, &arena, &problem, now_ms);
+    bool ran = run_tick(self, may_change, &call) == ST_OK;
+    if (!ran)
+        log_rarely(LEVEL_ERROR, role_name(self->actor->role), "housekeeping: %s", problem.detail);
+    bool committed = commit(self, now_ms, &(bool){false}, &problem) == ST_OK;
+    arena_free(&arena);
+    engine_check_disk(self);
+    self->rest_ms = call.rest_ms;
+    return ran && committed && call.wait;
+}
+
+int64_t engine_rest_ms(const engine_t *self) {
+    return self->rest_ms;
+}
+
+engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings_t *settings,
+                      bool is_replica, int64_t now_ms, problem_t *problem) {
+    engine_t *self = memory_new(sizeof *self);
+    *self = (engine_t){.actor = actor,
+                       .identity = identity,
+                       .settings = settings,
+                       .checkpoints = checkpoints_open(identity->directory),
+                       .backup_followers = backup_followers_new(now_ms),
+                       .metrics = metrics_new(actor->role),
+                       .admission = admission_new(identity, clock_steady_ms()),
+                       .state = memory_new(actor->state_size),
+                       .disk.lock = PTHREAD_MUTEX_INITIALIZER,
+                       .lease_ends_ms = is_replica ? 0 : INT64_MAX};
+    metric_set(self->metrics, METRIC_PROGRAM_VERSION, (int64_t)program_version);
+    store_options_t options = {settings->store_cache_mb, settings->min_free_mb, actor->merge};
+    /* A replica's database is rightly replaced, and the others know when it is behind. */
+    store_guard_t guard = {is_replica ? NULL : settings->data, settings->scrub_every_s,
+                           settings->scrub_mb};
+    self->store = store_open_guarded(identity, &options, &guard, problem);
+    if (self->store)
+        self->journal = journal_open(self->store, actor->derive, settings->change_log_mb, problem);
+    if (self->journal && engine_refresh_state(self, false, now_ms, problem) == ST_OK)
+        engine_tick(self, !is_replica, now_ms);
+    else
+        engine_close(&self);
+    return self;
+}
+
+void engine_close(engine_t **self_p) {
+    engine_t *self = *self_p;
+    if (!self)
+        return;
+    checkpoints_close(&self->checkpoints);
+    backup_followers_destroy(&self->backup_followers);
+    journal_close(&self->journal);
+    store_close(&self->store);
+    admission_destroy(&self->admission);
+    metrics_destroy(&self->metrics);
+    if (self->actor->free_state)
+        self->actor->free_state(self->state);
+    free(self->state);
+    free(self);
+    *self_p = NULL;
+}
+
+void engine_follow_cluster(engine_t *self, client_t *client) {
+    self->client = client;
+    admission_follow(self->admission, client);
+}
+
+admission_t *engine_admission(engine_t *self) {
+    return self->admission;
+}
+
+metrics_t *engine_metrics(engine_t *self) {
+    return self->metrics;
+}
+
+const actor_t *engine_actor(const engine_t *self) {
+    return self->actor;
+}
+
+position_t engine_position(const engine_t *self) {
+    return journal_position(self->journal);
+}

@@ -1,0 +1,72 @@
+#include "actors/runtime/engine_state.h"
+#include "proto/base/clock.h"
+#include "storage/replica/batches.h"
+
+void engine_require_consent(engine_t *self, consent_t consent) {
+    self->consent = consent;
+}
+
+void engine_set_lease(engine_t *self, int64_t lease_ends_ms, int64_t stands_in_until_ms) {
+    self->lease_ends_ms = lease_ends_ms;
+    self->stands_in_until_ms = stands_in_until_ms;
+}
+
+bool engine_has_lease(const engine_t *self) {
+    int64_t ends_ms = self->lease_ends_ms;
+    return ends_ms == INT64_MAX || clock_steady_ms() < ends_ms;
+}
+
+static void refuse(const engine_t *self, job_t *job, bool try_again, const char *cause) {
+    job->status = problem_set(&job->problem, ST_UNAVAILABLE, "the %s %s",
+                              role_name(self->actor->role), cause);
+    job->try_again = try_again;
+}
+
+void engine_turn_away(engine_t *self, job_t *job, bool try_again, const char *cause) {
+    refuse(self, job, try_again, cause);
+    engine_finish(job, (position_t){0});
+}
+
+/* A checkpoint stays with the process that made it. */
+static bool is_about_checkpoint(uint64_t type) {
+    return type == MSG_CHECKPOINT_KEEP || type == MSG_CHECKPOINT_SUM ||
+           type == MSG_CHECKPOINT_READ || type == MSG_CHECKPOINT_DROP;
+}
+
+bool engine_serves_without_lease(const job_t *job) {
+    return is_about_checkpoint(job->request.type) ||
+           (job->request.type == MSG_LINK_RESOLVE && job->request.may_be_stale);
+}
+
+void engine_qualify_read(const engine_t *self, job_t *job) {
+    if (is_about_checkpoint(job->request.type))
+        return;
+    /* It may lag, so it can say where a link leads, but not that there is none. */
+    job->is_stale = job->status == ST_OK && clock_steady_ms() < self->stands_in_until_ms;
+    if (!job->is_stale)
+        refuse(self, job, true, "is failing over to another replica; try again shortly");
+}
+
+view_t engine_view(engine_t *self, arena_t *arena, problem_t *problem) {
+    return (view_t){.store = self->store, .arena = arena, .problem = problem};
+}
+
+status_t engine_store(engine_t *self, const log_batch_t *committed, bool was_staged,
+                      const log_batch_t *staged, problem_t *problem) {
+    int64_t now_ms = clock_wall_ms();
+    status_t status = batches_store(self->journal, committed, was_staged, staged, now_ms, problem);
+    metric_add(self->metrics, METRIC_COMMIT_FAILURES, status != ST_OK);
+    TRY(status);
+    return committed->changes.count ? engine_refresh_state(self, true, now_ms, problem) : ST_OK;
+}
+
+void engine_keep_log_from(engine_t *self, uint64_t index) {
+    self->replicas_need_index = index;
+}
+
+status_t engine_replace_store(engine_t *self, const char *incoming, const char *keep_as,
+                              problem_t *problem) {
+    TRY(store_replace(self->store, incoming, keep_as, problem));
+    TRY(journal_find_end(self->journal, problem));
+    return engine_refresh_state(self, true, clock_wall_ms(), problem);
+}

@@ -1,0 +1,33 @@
+/* Where the members of a JSON object go: into a tree that can be changed further, or straight into
+ * text. Building and printing a tree took a fifth of the time of a create. */
+#ifndef GATEWAY_API_JSON_WRITER_H
+#define GATEWAY_API_JSON_WRITER_H
+
+#include <jansson.h>
+
+#include "gateway/http/request.h"
+#include "proto/base/buffer.h"
+
+/* Set one of the two. The text must end inside an object. */
+typedef struct {
+    json_t *tree;
+    buffer_t *text;
+} members_t;
+
+/* Takes the value. A name must need no escaping. Text that is not UTF-8 is left out, as is NULL. */
+void members_add(members_t self, const char *name, json_t *value);
+void members_add_text(members_t self, const char *name, slice_t text);
+/* null when it is empty. */
+void members_add_optional_text(members_t self, const char *name, slice_t text);
+void members_add_count(members_t self, const char *name, uint64_t count);
+
+/* For an object within this one, which members_close must end before anything else is added. */
+members_t members_open(members_t self, const char *name);
+void members_close(members_t self);
+
+/* Takes the value. */
+void json_write(buffer_t *out, json_t *value);
+/* Frees the body. */
+status_t reply_json_text(request_t *request, int status, buffer_t *body);
+
+#endif

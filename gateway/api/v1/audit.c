@@ -1,0 +1,77 @@
+/* GET /api/v1/audit */
+#include "proto/model/links/audit.h"
+
+#include "gateway/api/v1/abuse_json.h"
+#include "gateway/api/v1/account_json.h"
+#include "gateway/api/fields.h"
+#include "gateway/api/v1/link_json.h"
+#include "gateway/api/v1/paging.h"
+#include "gateway/api/routes.h"
+#include "gateway/service/merge_pages.h"
+#include "proto/model/url/percent.h"
+
+static json_t *state_to_json(arena_t *arena, const audit_entry_t *entry, slice_t record) {
+    slice_t action = entry->action;
+    slice_t kind = slice_cut(&action, '.');
+    union {
+        link_t link;
+        tenant_t tenant;
+        api_key_t key;
+        domain_t domain;
+        revocation_t revocation;
+        decision_t decision;
+    } subject;
+    if (!record.len)
+        return json_null();
+    if (slice_is(kind, "link") && DECODE(arena, link, record, &subject.link))
+        return link_content_to_json(arena, &subject.link, entry->author.at_us / 1000);
+    if (slice_is(kind, "tenant") && DECODE(arena, tenant, record, &subject.tenant))
+        return tenant_to_json(arena, &subject.tenant);
+    if (slice_is(kind, "key") && DECODE(arena, api_key, record, &subject.key))
+        return key_to_json(arena, &subject.key);
+    if (slice_is(kind, "domain") && DECODE(arena, domain, record, &subject.domain))
+        return domain_to_json(arena, &subject.domain);
+    if (slice_is(kind, "revocation") && DECODE(arena, revocation, record, &subject.revocation))
+        return revocation_change_to_json(
+            arena, &subject.revocation,
+            slice_is(action, "apply") && record.ptr == entry->after.ptr ? entry->author.at_us : 0);
+    if (slice_is(kind, "abuse") && DECODE(arena, decision, record, &subject.decision))
+        return finding_to_json(&subject.decision);
+    return json_null();
+}
+
+static json_t *row_to_json(const operation_t *operation, const page_row_t *row) {
+    arena_t *arena = operation->arena;
+    audit_entry_t entry;
+    if (!DECODE(arena, audit_entry, row->record, &entry))
+        return NULL;
+    json_t *json = json_object();
+    json_set(json, "audit_id", json_of_text(paging_token(arena, row->sort_key)));
+    json_set(json, "at", json_of_time(arena, entry.author.at_us / 1000));
+    json_set(json, "tenant_id", json_of_text(entry.tenant_id));
+    json_set(json, "action", json_of_text(entry.action));
+    json_set(json, "actor",
+             json_of_text(entry.author.actor.len ? entry.author.actor : SLICE(TENANT_GUEST)));
+    json_set(json, "actor_name", key_name_to_json(operation, entry.author.actor));
+    json_set(json, "domain", json_of_optional_text(entry.name.domain));
+    json_set(json, "subject_code", json_of_optional_text(entry.name.code));
+    json_set(json, "subject_id", json_of_optional_text(entry.subject));
+    json_set(json, "before", state_to_json(arena, &entry, entry.before));
+    json_set(json, "after", state_to_json(arena, &entry, entry.after));
+    return json;
+}
+
+status_t route_list_audit(api_t *api) {
+    const caller_t *caller = &api->operation.caller;
+    slice_t code = request_parameter(api->request, "code");
+    audit_query_t query = {.tenant_id = code.len ? caller_reach(caller) : caller->tenant.tenant_id,
+                           .action = request_parameter(api->request, "action"),
+                           .actor = request_parameter(api->request, "actor")};
+    TRY(paging_read(api, &query.page));
+    TRY(api_domain_filter(api, &query.by_domain, &query.name.domain));
+    page_t page = {0};
+    if (!code.len ||
+        code_from_request(api->arena, percent_encode(api->arena, code, ""), &query.name.code))
+        TRY(gather_audit(&api->operation, query, &page));
+    return reply_json(api->request, 200, paging_to_json(api, "entries", &page, row_to_json));
+}

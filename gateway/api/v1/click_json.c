@@ -1,0 +1,178 @@
+#include "gateway/api/v1/click_json.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+#include "gateway/api/fields.h"
+#include "proto/model/accounts/accounts.h"
+#include "proto/model/values/text.h"
+
+enum { EVENT_ID_MAX_BYTES = 128, SOURCE_DIGITS = 16 };
+
+bool click_cursor_parse(slice_t text, click_cursor_t *cursor) {
+    return slice_to_u64(slice_cut(&text, '-'), &cursor->entry) &&
+           slice_to_u64(text, &cursor->passed) && cursor->entry < INT64_MAX;
+}
+
+/* Written by hand, as an export has millions. Empty text is null. */
+static void add_text(buffer_t *out, const char *name, slice_t text) {
+    buffer_add(out, SLICE(",\""));
+    buffer_add_text(out, name);
+    buffer_add(out, text.len ? SLICE("\":\"") : SLICE("\":null"));
+    for (size_t i = 0; i < text.len; i++) {
+        uint8_t byte = (uint8_t)text.ptr[i];
+        if (byte < ' ' || byte == '"' || byte == '\\')
+            buffer_printf(out, "\\u%04x", byte);
+        else
+            buffer_add_byte(out, byte);
+    }
+    if (text.len)
+        buffer_add_byte(out, '"');
+}
+
+void click_write_line(buffer_t *out, arena_t *scratch, const click_batch_t *batch,
+                      const click_t *click, click_cursor_t cursor) {
+    buffer_printf(out, "{\"event_id\":\"" EVENT_ID_FORMAT "\"", batch->source, click->sequence);
+    add_text(out, "tenant_id", click->link->tenant_id);
+    add_text(out, "domain", click->link->domain);
+    add_text(out, "code", click->link->code);
+    add_text(out, "occurred_at", timestamp_format(scratch, click->occurred_at_ms));
+    buffer_printf(out, ",\"millisecond\":%d", (int)(click->occurred_at_ms % SECOND_MS));
+    add_text(out, "country", click_country(click));
+    add_text(out, "device_class", slice_of(device_name(click->device)));
+    add_text(out, "referrer_host", click->referrer_host);
+    add_text(out, "traffic_class", click->is_bot ? SLICE("bot") : SLICE("human"));
+    add_text(out, "edge_pop", batch->edge_pop);
+    if (click->mark)
+        buffer_printf(out, ",\"hll\":{\"register\":%u,\"rank\":%u}", mark_register(click->mark),
+                      mark_rank(click->mark));
+    else
+        buffer_add(out, SLICE(",\"hll\":null"));
+    buffer_printf(out, ",\"cursor\":\"%" PRIu64 "-%" PRIu64 "\"}\n", cursor.entry, cursor.passed);
+}
+
+/* 0 unless it is spelled exactly as we write one, as another spelling is another id. */
+static uint64_t read_own_source(slice_t text) {
+    if (text.len != SOURCE_DIGITS)
+        return 0;
+    uint64_t source = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        char digit = text.ptr[i];
+        if (!ascii_is_digit(digit) && (digit < 'a' || digit > 'f'))
+            return 0;
+        source = source << 4 | (uint64_t)ascii_hex_value(digit);
+    }
+    return source;
+}
+
+/* Ours are a source in hex, a hyphen and a number. Any other id is mapped onto that form, always
+ * the same way, so that streams from elsewhere are idempotent too. */
+static void read_event_id(slice_t id, click_line_t *line) {
+    const char *hyphen = memrchr(id.ptr, '-', id.len);
+    slice_t source = hyphen ? slice_head(id, (size_t)(hyphen - id.ptr)) : id;
+    slice_t number = slice_skip(id, source.len + 1);
+    uint64_t *sequence = &line->click.sequence;
+    if (!slice_to_u64(number, sequence) || *sequence > INT64_MAX ||
+        (number.len > 1 && number.ptr[0] == '0')) {
+        *sequence = 0;
+        line->source = XXH3_64bits_withSeed(id.ptr, id.len, 1) | 1;
+        return;
+    }
+    line->source = read_own_source(source);
+    if (!line->source)
+        line->source = XXH3_64bits(source.ptr, source.len) | 1;
+}
+
+static status_t read_label(json_t *object, const char *field, size_t max_bytes, arena_t *arena,
+                           slice_t *text, problem_t *problem) {
+    *text = SLICE("");
+    TRY(field_text(object, field, text, problem));
+    TRY(label_check(field, *text, max_bytes, problem));
+    *text = arena_copy(arena, *text);
+    return ST_OK;
+}
+
+static status_t read_required(json_t *object, const char *field, size_t max_bytes, arena_t *arena,
+                              slice_t *text, problem_t *problem) {
+    TRY(read_label(object, field, max_bytes, arena, text, problem));
+    return text->len ? ST_OK : field_refuse(problem, field, "is required");
+}
+
+static status_t read_time(json_t *object, int64_t *time_ms, problem_t *problem) {
+    int64_t millisecond = 0;
+    TRY(field_time(object, "occurred_at", DATE_MEANS_START, time_ms, problem));
+    TRY(field_integer(object, "millisecond", 0, SECOND_MS - 1, &millisecond, problem));
+    if (!*time_ms || *time_ms + millisecond >= CLICK_TIME_LIMIT_MS)
+        return field_refuse(problem, "occurred_at",
+                            "is required, and must be before the year 10000");
+    *time_ms += millisecond;
+    return ST_OK;
+}
+
+static status_t read_mark(json_t *object, uint32_t *mark, problem_t *problem) {
+    json_t *hll = json_object_get(object, "hll");
+    if (!hll || json_is_null(hll))
+        return ST_OK;
+    int64_t number = -1, rank = 0;
+    if (field_integer(hll, "register", 0, (1 << MARK_REGISTER_BITS) - 1, &number, problem) !=
+            ST_OK ||
+        field_integer(hll, "rank", 1, MARK_MAX_RANK, &rank, problem) != ST_OK || number < 0 ||
+        !rank)
+        return field_refuse(problem, "hll",
+                            "must be null, or have a register from 0 to %d and a rank from 1 to %d",
+                            (1 << MARK_REGISTER_BITS) - 1, MARK_MAX_RANK);
+    *mark = mark_of((unsigned)number, (unsigned)rank);
+    return ST_OK;
+}
+
+static status_t read_traits(json_t *object, click_t *click, problem_t *problem) {
+    slice_t country = {0}, device = {0}, traffic = {0};
+    TRY(field_text(object, "country", &country, problem));
+    TRY(field_text(object, "device_class", &device, problem));
+    TRY(field_text(object, "traffic_class", &traffic, problem));
+    if (country.len && !country_is_valid(country))
+        return field_refuse(problem, "country", "must be two capital letters, or null");
+    slice_copy_to(click->country, country);
+    while (device.len && click->device <= DEVICE_TABLET &&
+           !slice_is(device, device_name(click->device)))
+        click->device++;
+    if (click->device > DEVICE_TABLET)
+        return field_refuse(problem, "device_class", "must be desktop, mobile, tablet or unknown");
+    click->is_bot = slice_is(traffic, "bot");
+    if (!click->is_bot && !slice_is(traffic, "human"))
+        return field_refuse(problem, "traffic_class", "must be human or bot");
+    return read_mark(object, &click->mark, problem);
+}
+
+static status_t read_object(arena_t *arena, json_t *object, click_line_t *line,
+                            problem_t *problem) {
+    click_link_t *link = &line->link;
+    slice_t id;
+    TRY(read_required(object, "event_id", EVENT_ID_MAX_BYTES, arena, &id, problem));
+    read_event_id(id, line);
+    TRY(read_required(object, "tenant_id", ID_MAX_BYTES, arena, &link->tenant_id, problem));
+    TRY(read_required(object, "code", CODE_MAX_BYTES, arena, &link->code, problem));
+    TRY(read_label(object, "domain", DOMAIN_MAX_BYTES, arena, &link->domain, problem));
+    if (link->domain.len)
+        TRY(domain_from_typed(arena, link->domain, &link->domain, problem));
+    TRY(read_label(object, "edge_pop", EDGE_POP_MAX_BYTES, arena, &line->edge_pop, problem));
+    TRY(read_label(object, "referrer_host", DOMAIN_MAX_BYTES, arena, &line->click.referrer_host,
+                   problem));
+    if (slice_starts_with(line->click.referrer_host, SLICE("(")))
+        return field_refuse(problem, "referrer_host", "must be a host name, or null");
+    TRY(read_time(object, &line->click.occurred_at_ms, problem));
+    return read_traits(object, &line->click, problem);
+}
+
+status_t click_read_line(arena_t *arena, slice_t text, click_line_t *line, problem_t *problem) {
+    json_t *object = NULL;
+    *line = (click_line_t){0};
+    status_t status = json_parse_object(text, &object, problem);
+    if (status == ST_OK)
+        status = read_object(arena, object, line, problem);
+    json_decref(object);
+    /* A line's reason has no `field` beside it. */
+    if (status != ST_OK && !strstr(problem->detail, problem->field))
+        return problem_set(problem, status, "%s: %s", problem->field, problem->detail);
+    return status;
+}

@@ -1,0 +1,30 @@
+/* A click as one line of the stream, both ways. */
+#ifndef GATEWAY_API_V1_CLICK_JSON_H
+#define GATEWAY_API_V1_CLICK_JSON_H
+
+#include "proto/base/status.h"
+#include "proto/wire/click_batch.h"
+
+/* Where a reader is in the click log: after `passed` clicks of that entry. */
+typedef struct {
+    uint64_t entry;
+    uint64_t passed;
+} click_cursor_t;
+
+bool click_cursor_parse(slice_t text, click_cursor_t *cursor);
+
+/* Adds the line, with its line feed. */
+void click_write_line(buffer_t *out, arena_t *scratch, const click_batch_t *batch,
+                      const click_t *click, click_cursor_t cursor);
+
+typedef struct {
+    uint64_t source;
+    slice_t edge_pop;
+    click_link_t link;
+    click_t click; /* without its link */
+} click_line_t;
+
+/* The result's text is copied to the arena. Fields that it does not know are passed over. */
+status_t click_read_line(arena_t *arena, slice_t text, click_line_t *line, problem_t *problem);
+
+#endif

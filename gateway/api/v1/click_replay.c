@@ -1,0 +1,157 @@
+/* POST /api/v1/clicks and /api/v1/rollups/rebuild */
+#include <stdlib.h>
+
+#include "gateway/api/v1/click_json.h"
+#include "gateway/api/fields.h"
+#include "gateway/api/routes.h"
+#include "gateway/http/lines.h"
+
+enum {
+    LINE_MAX_BYTES = 16 * 1024,
+    HELD_CLICKS = BATCH_MAX_CLICKS,
+    BATCHES_AT_ONCE = 500,
+    STORE_TIMEOUT_MS = 30000,
+    MAX_ERRORS_SHOWN = 1000,
+    REBUILD_CHECK_MS = 50,
+};
+
+#define REPLAY_MAX_BYTES (UINT64_C(16) << 30)
+#define REBUILD_WAIT_MS HOUR_MS
+
+typedef struct {
+    api_t *api;
+    arena_t arena; /* for what is held */
+    click_line_t *held;
+    size_t held_count;
+    click_receipt_t receipt;
+    uint64_t rejected;
+    json_t *errors;
+} replay_t;
+
+static int by_event_id(const void *left, const void *right) {
+    const click_line_t *a = left, *b = right;
+    if (a->source != b->source)
+        return a->source < b->source ? -1 : 1;
+    return (a->click.sequence > b->click.sequence) - (a->click.sequence < b->click.sequence);
+}
+
+/* Packs the held lines from `*next` on that can share a batch. */
+static slice_t pack_batch(replay_t *self, size_t *next) {
+    const click_line_t *first = &self->held[*next];
+    batch_writer_t writer = {
+        .arena = &self->arena, .source = first->source, .edge_pop = first->edge_pop};
+    for (; *next < self->held_count && !batch_writer_is_full(&writer); ++*next) {
+        click_line_t *line = &self->held[*next];
+        if (line->source != first->source || !slice_equal(line->edge_pop, first->edge_pop))
+            break;
+        line->click.link = &line->link;
+        if (line != first && by_event_id(line - 1, line) == 0)
+            self->receipt.duplicates++;
+        else
+            batch_writer_add(&writer, &line->click);
+    }
+    return batch_writer_finish(&writer);
+}
+
+static status_t store_some(replay_t *self, size_t *next) {
+    click_delivery_t *deliveries = ARENA_ARRAY(&self->arena, click_delivery_t, BATCHES_AT_ONCE);
+    click_receipt_t *receipts = ARENA_ARRAY(&self->arena, click_receipt_t, BATCHES_AT_ONCE);
+    exchange_t *exchanges = ARENA_ARRAY(&self->arena, exchange_t, BATCHES_AT_ONCE);
+    size_t count = 0;
+    for (; count < BATCHES_AT_ONCE && *next < self->held_count; count++) {
+        deliveries[count].batch = pack_batch(self, next);
+        exchanges[count] = EXCHANGE(CLICKS_ADD, &deliveries[count], &receipts[count]);
+    }
+    client_ask_all(self->api->operation.gateway->client, &self->arena, exchanges, count,
+                   STORE_TIMEOUT_MS);
+    for (size_t i = 0; i < count; i++) {
+        self->receipt.accepted += receipts[i].accepted;
+        self->receipt.duplicates += receipts[i].duplicates;
+    }
+    return exchanges_first_failure(exchanges, count, self->api->problem);
+}
+
+static status_t store_held(replay_t *self) {
+    if (gateway_is_out_of_time(self->api->operation.gateway))
+        return problem_set(self->api->problem, ST_UNAVAILABLE, "this gateway is shutting down");
+    qsort(self->held, self->held_count, sizeof *self->held, by_event_id);
+    for (size_t next = 0; next < self->held_count;)
+        TRY(store_some(self, &next));
+    self->held_count = 0;
+    arena_reset(&self->arena);
+    return ST_OK;
+}
+
+static status_t take_line(void *context, uint64_t number, slice_t text, bool is_too_long) {
+    replay_t *self = context;
+    problem_t problem;
+    status_t status =
+        is_too_long ? problem_set(&problem, ST_TOO_LARGE, "the line is longer than %d bytes",
+                                  LINE_MAX_BYTES)
+                    : click_read_line(&self->arena, text, &self->held[self->held_count], &problem);
+    if (status == ST_OK)
+        self->held_count++;
+    else if (self->rejected++ < MAX_ERRORS_SHOWN)
+        json_array_append_new(self->errors, json_pack("{s:I, s:s}", "line", (json_int_t)number,
+                                                      "reason", problem.detail));
+    /* Rejected lines take room in the arena too. */
+    return self->held_count == HELD_CLICKS || (status != ST_OK && self->rejected % HELD_CLICKS == 0)
+               ? store_held(self)
+               : ST_OK;
+}
+
+static status_t replay(replay_t *self) {
+    api_t *api = self->api;
+    status_t status =
+        request_read_lines(api->request, REPLAY_MAX_BYTES, LINE_MAX_BYTES, take_line, self);
+    if (status == ST_OK)
+        status = store_held(self);
+    if (status != ST_OK)
+        return problem_set(api->problem, status,
+                           "%s. %llu clicks were stored; it is safe to send the whole stream again",
+                           api->problem->detail, (unsigned long long)self->receipt.accepted);
+    return reply_json(api->request, 200,
+                      json_pack("{s:I, s:I, s:I, s:O}", "accepted",
+                                (json_int_t)self->receipt.accepted, "duplicates",
+                                (json_int_t)self->receipt.duplicates, "rejected",
+                                (json_int_t)self->rejected, "errors", self->errors));
+}
+
+status_t route_replay_clicks(api_t *api) {
+    TRY(api_hold_worker(api));
+    replay_t self = {
+        .api = api, .held = memory_new(HELD_CLICKS * sizeof(click_line_t)), .errors = json_array()};
+    status_t status = replay(&self);
+    json_decref(self.errors);
+    free(self.held);
+    arena_free(&self.arena);
+    return status;
+}
+
+status_t route_rebuild_rollups(api_t *api) {
+    gateway_t *gateway = api->operation.gateway;
+    TRY(api_hold_worker(api));
+    rebuild_status_t started, latest;
+    TRY(operation_ask(&api->operation, &EXCHANGE(REBUILD_START, NULL, &started)));
+    int64_t until_ms = clock_steady_ms() + REBUILD_WAIT_MS;
+    arena_t arena = {0};
+    status_t status;
+    do {
+        clock_sleep_ms(REBUILD_CHECK_MS);
+        status = client_ask(gateway->client, &arena, &EXCHANGE(REBUILD_STATUS, NULL, &latest),
+                            gateway->settings->actor_timeout_ms, api->problem);
+        arena_free(&arena);
+        if (status == ST_OK && (gateway_is_draining(gateway) || clock_steady_ms() > until_ms ||
+                                request_peer_is_gone(api->request)))
+            status = problem_set(api->problem, ST_TIMEOUT, "this request cannot wait any longer");
+    } while (status == ST_OK && latest.generation == started.generation);
+    if (status != ST_OK)
+        return problem_set(api->problem, status,
+                           "%s. The rebuild goes on by itself; ask again to wait for it",
+                           api->problem->detail);
+    json_t *first_day = latest.first_whole_day
+                            ? json_of_text(timestamp_format_day(
+                                  api->arena, (int64_t)latest.first_whole_day * DAY_MS))
+                            : json_null();
+    return reply_json(api->request, 200, json_pack("{s:o}", "rebuilt_from", first_day));
+}

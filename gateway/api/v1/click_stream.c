@@ -1,0 +1,160 @@
+/* GET /api/v1/clicks */
+#include "gateway/api/auth.h"
+#include "gateway/api/v1/click_json.h"
+#include "gateway/api/fields.h"
+#include "proto/model/url/percent.h"
+
+enum { FOLLOW_PAUSE_MS = 100, SEND_BYTES = 64 * 1024 };
+
+typedef struct {
+    api_t *api;
+    slice_t tenant_id; /* empty for all */
+    bool by_domain;
+    link_name_t name; /* with a code, only that link */
+    int64_t from_ms, until_ms;
+    bool follows;
+    click_cursor_t cursor;
+    buffer_t lines;
+    arena_t page_arena, line_arena;
+} stream_t;
+
+static status_t read_time(api_t *api, const char *name, bare_date_t bare_date, int64_t *time_ms) {
+    slice_t text = request_parameter(api->request, name);
+    return text.len ? problem_blame(api->problem, name,
+                                    timestamp_parse(text, bare_date, time_ms, api->problem))
+                    : ST_OK;
+}
+
+static status_t read_query(stream_t *self) {
+    api_t *api = self->api;
+    slice_t after = request_parameter(api->request, "after");
+    slice_t follow = request_parameter(api->request, "follow");
+    slice_t code = request_parameter(api->request, "code");
+    if (slice_is(after, "end"))
+        self->cursor.entry = INT64_MAX;
+    else if (after.len && !click_cursor_parse(after, &self->cursor))
+        return field_refuse(api->problem, "after", "must be the cursor of a click, or end");
+    if (follow.len && !words_include("true false", follow))
+        return field_refuse(api->problem, "follow", "must be true or false");
+    if (code.len &&
+        !code_from_request(api->arena, percent_encode(api->arena, code, ""), &self->name.code))
+        return field_refuse(api->problem, "code", "is not one that a link can have");
+    self->follows = slice_is(follow, "true");
+    self->tenant_id = caller_reach(&api->operation.caller);
+    self->until_ms = CLICK_TIME_LIMIT_MS;
+    TRY(api_domain_filter(api, &self->by_domain, &self->name.domain));
+    TRY(read_time(api, "from", DATE_MEANS_START, &self->from_ms));
+    TRY(read_time(api, "to", DATE_MEANS_END, &self->until_ms));
+    return self->from_ms < self->until_ms ? ST_OK
+                                          : field_refuse(api->problem, "from", "must be before to");
+}
+
+/* Clicks carry an alias as it was made, whichever way it was asked for. Replayed ones may have no
+ * link. */
+static status_t respell_code(stream_t *self) {
+    link_t link;
+    status_t status = link_find(&self->api->operation, &self->name, &link);
+    if (status == ST_OK)
+        self->name.code = link.name.code;
+    return status == ST_NOT_FOUND ? ST_OK : status;
+}
+
+static bool is_wanted(const stream_t *self, const click_t *click) {
+    const click_link_t *link = click->link;
+    return (!self->tenant_id.len || slice_equal(self->tenant_id, link->tenant_id)) &&
+           ((!self->by_domain && !self->name.code.len) ||
+            slice_equal(self->name.domain, link->domain)) &&
+           (!self->name.code.len || slice_equal(self->name.code, link->code)) &&
+           click->occurred_at_ms >= self->from_ms && click->occurred_at_ms < self->until_ms;
+}
+
+static bool send_lines(stream_t *self) {
+    bool is_sent = reply_stream_send(self->api->request, buffer_slice(&self->lines));
+    self->lines.len = 0;
+    return is_sent && !gateway_is_out_of_time(self->api->operation.gateway);
+}
+
+static bool send_entry(stream_t *self, const log_entry_t *entry) {
+    click_batch_t batch;
+    if (!click_batch_read(&self->page_arena, entry->batch, &batch))
+        return false;
+    for (uint64_t i = entry->number == self->cursor.entry ? self->cursor.passed : 0;
+         i < batch.count; i++) {
+        if (is_wanted(self, &batch.clicks[i]))
+            click_write_line(&self->lines, &self->line_arena, &batch, &batch.clicks[i],
+                             (click_cursor_t){entry->number, i + 1});
+        arena_reset(&self->line_arena);
+        if (self->lines.len >= SEND_BYTES && !send_lines(self))
+            return false;
+    }
+    return true;
+}
+
+static status_t fetch(stream_t *self, log_excerpt_t *excerpt) {
+    gateway_t *gateway = self->api->operation.gateway;
+    excerpt_request_t request = {self->cursor.entry, (uint64_t)(self->from_ms / DAY_MS),
+                                 .last_day = (uint64_t)((self->until_ms - 1) / DAY_MS)};
+    arena_reset(&self->page_arena);
+    return client_ask(gateway->client, &self->page_arena, &EXCHANGE(CLICKS_READ, &request, excerpt),
+                      gateway->settings->actor_timeout_ms, self->api->problem);
+}
+
+static bool send_excerpt(stream_t *self, const log_excerpt_t *excerpt) {
+    for (size_t i = 0; i < excerpt->entries.count; i++)
+        if (!send_entry(self, &excerpt->entries.items[i]))
+            return false;
+    if (excerpt->next_entry != self->cursor.entry)
+        self->cursor = (click_cursor_t){excerpt->next_entry, 0};
+    return send_lines(self);
+}
+
+/* A follower outlasts a restart of analytics, but not its key. */
+static bool await_news(stream_t *self, log_excerpt_t *excerpt) {
+    api_t *api = self->api;
+    do {
+        clock_sleep_ms(FOLLOW_PAUSE_MS);
+        if (gateway_is_draining(api->operation.gateway) || request_peer_is_gone(api->request) ||
+            !auth_still_holds(api))
+            return false;
+    } while (fetch(self, excerpt) != ST_OK);
+    return true;
+}
+
+/* False when the stream was cut short. The reply then lacks its end, which clients report. */
+static bool send_all(stream_t *self, log_excerpt_t *excerpt) {
+    uint64_t end_entry = excerpt->end_entry;
+    while (send_excerpt(self, excerpt)) {
+        if (!self->follows && self->cursor.entry >= end_entry)
+            return true;
+        bool has_more = self->cursor.entry < excerpt->end_entry && auth_still_holds(self->api) &&
+                        fetch(self, excerpt) == ST_OK;
+        if (!has_more && !(self->follows && await_news(self, excerpt)))
+            break;
+    }
+    return false;
+}
+
+static status_t stream(stream_t *self) {
+    api_t *api = self->api;
+    log_excerpt_t excerpt;
+    TRY(fetch(self, &excerpt));
+    if (self->cursor.entry != INT64_MAX && self->cursor.entry > excerpt.end_entry)
+        return field_refuse(api->problem, "after",
+                            "is past the end of the log; it may be another deployment's");
+    reply_stream_begin(api->request, "application/x-ndjson");
+    reply_stream_end(api->request, send_all(self, &excerpt));
+    return ST_OK;
+}
+
+status_t route_stream_clicks(api_t *api) {
+    stream_t self = {.api = api};
+    TRY(read_query(&self));
+    if (self.name.code.len)
+        TRY(respell_code(&self));
+    TRY(api_hold_worker(api));
+    status_t status = stream(&self);
+    buffer_free(&self.lines);
+    arena_free(&self.page_arena);
+    arena_free(&self.line_arena);
+    return status;
+}

@@ -1,0 +1,97 @@
+/* /api/v1/abuse-decisions and /api/v1/reports */
+#include "gateway/service/abuse/revoke.h"
+#include "gateway/api/v1/abuse_json.h"
+#include "gateway/api/fields.h"
+#include "gateway/api/v1/paging.h"
+#include "gateway/api/routes.h"
+#include "gateway/service/merge_pages.h"
+#include "gateway/service/links/cycles.h"
+#include "proto/model/url/url.h"
+
+/* The id holds the link's name, which says what shard has the decision. */
+static slice_t id_of(arena_t *arena, const decision_t *decision) {
+    return paging_token(
+        arena, ENCODE(arena, decision,
+                      (&(decision_t){.name = decision->name, .number = decision->number})));
+}
+
+static json_t *decision_to_json(const operation_t *operation, const decision_t *decision) {
+    arena_t *arena = operation->arena;
+    json_t *json = finding_to_json(decision);
+    json_set(json, "decision_id", json_of_text(id_of(arena, decision)));
+    json_set(json, "short_url", json_of_text(link_short_url(operation, &decision->name)));
+    json_set(json, "domain", json_of_optional_text(decision->name.domain));
+    json_set(json, "code", json_of_text(decision->name.code));
+    json_set(json, "tenant_id", json_of_text(decision->tenant_id));
+    json_set(json, "note", json_of_optional_text(decision->note));
+    json_set(json, "reports", json_integer((json_int_t)decision->reports));
+    json_set(json, "found_at", json_of_time(arena, decision->found_at_us / 1000));
+    json_set(json, "decided_at", json_of_time(arena, decision->decided_at_us / 1000));
+    json_set(json, "reviewer", json_of_optional_text(decision->reviewer));
+    return json;
+}
+
+static json_t *row_to_json(const operation_t *operation, const page_row_t *row) {
+    decision_t decision;
+    return DECODE(operation->arena, decision, row->record, &decision)
+               ? decision_to_json(operation, &decision)
+               : NULL;
+}
+
+status_t route_list_decisions(api_t *api) {
+    decision_query_t query = {.tenant_id = caller_reach(&api->operation.caller),
+                              .name.code = request_parameter(api->request, "code"),
+                              .verdict = request_parameter(api->request, "verdict"),
+                              .feed = request_parameter(api->request, "feed")};
+    TRY(paging_read(api, &query.page));
+    TRY(api_domain_filter(api, &query.by_domain, &query.name.domain));
+    query.by_domain |= query.name.code.len > 0;
+    if (query.verdict.len && !verdict_named(query.verdict, &(uint64_t){0}))
+        return field_refuse(api->problem, "verdict", "must be pending, revoked or cleared");
+    page_t page;
+    TRY(gather_decisions(&api->operation, query, &page));
+    return reply_json(api->request, 200, paging_to_json(api, "decisions", &page, row_to_json));
+}
+
+status_t route_review_decision(api_t *api) {
+    slice_t verdict = {0}, id;
+    decision_t review;
+    TRY(api_read_object(api, "verdict"));
+    TRY(field_text(api->body, "verdict", &verdict, api->problem));
+    if (!paging_read_token(api->arena, api->argument, &id) ||
+        !DECODE(api->arena, decision, id, &review) ||
+        link_name_check(&review.name, api->problem) != ST_OK)
+        return problem_set(api->problem, ST_NOT_FOUND, "there is no such decision");
+    if (!verdict_named(verdict, &review.verdict) || review.verdict == VERDICT_PENDING)
+        return field_refuse(api->problem, "verdict", "must be revoked or cleared");
+    TRY(decision_review(&api->operation, &review));
+    return reply_json(api->request, 200, decision_to_json(&api->operation, &review));
+}
+
+static status_t read_reported(api_t *api, link_name_t *name) {
+    slice_t url = {0}, domain = {0}, code = {0};
+    TRY(field_text(api->body, "short_url", &url, api->problem));
+    TRY(field_text(api->body, "domain", &domain, api->problem));
+    TRY(field_text(api->body, "code", &code, api->problem));
+    if (!url.len == !code.len)
+        return field_refuse(api->problem, "code", "or else short_url is required");
+    if (code.len)
+        return api_typed_link_name(api, domain, code, name);
+    TRY(problem_blame(api->problem, "short_url",
+                      url_normalise(api->arena, url, &(url_policy_t){0}, &url, api->problem)));
+    return link_name_of_url(&api->operation, url, name)
+               ? ST_OK
+               : problem_blame(api->problem, "short_url",
+                               problem_set(api->problem, ST_NOT_FOUND,
+                                           "that is not a short link of this service"));
+}
+
+status_t route_report(api_t *api) {
+    link_name_t name;
+    slice_t reason = {0};
+    TRY(api_read_object(api, "short_url domain code reason"));
+    TRY(field_text(api->body, "reason", &reason, api->problem));
+    TRY(read_reported(api, &name));
+    TRY(report_file(&api->operation, &name, reason));
+    return reply_json(api->request, 201, json_pack("{s:b}", "received", true));
+}

@@ -1,0 +1,55 @@
+/* GET /api/v1/exports */
+#include "gateway/api/fields.h"
+#include "gateway/api/routes.h"
+#include "gateway/service/links/export.h"
+
+/* Until it is sent, a failure can still be answered with its cause. */
+enum { HELD_BYTES = 64 * 1024, HELD_MS = 5000 };
+
+typedef struct {
+    api_t *api;
+    export_format_t format;
+    buffer_t held;
+    int64_t send_by_ms;
+} download_t;
+
+static status_t send_held(download_t *self) {
+    request_t *request = self->api->request;
+    bool is_csv = self->format == EXPORT_CSV;
+    if (!request->status_sent) {
+        reply_header(request, "Content-Disposition",
+                     arena_printf(self->api->arena, "attachment; filename=\"links.%s\"",
+                                  is_csv ? "csv" : "ndjson"));
+        reply_stream_begin(request, is_csv ? "text/csv; charset=utf-8" : "application/x-ndjson");
+    }
+    bool is_heard = !request->is_head && reply_stream_send(request, buffer_slice(&self->held));
+    self->held.len = 0;
+    self->send_by_ms = clock_steady_ms() + HELD_MS;
+    return is_heard ? ST_OK : problem_set(self->api->problem, ST_TIMEOUT, "nobody is listening");
+}
+
+static status_t take_lines(void *context, slice_t lines) {
+    download_t *self = context;
+    buffer_add(&self->held, lines);
+    bool is_due = self->held.len >= HELD_BYTES || clock_steady_ms() >= self->send_by_ms;
+    return is_due ? send_held(self) : ST_OK;
+}
+
+status_t route_export(api_t *api) {
+    slice_t format = request_parameter(api->request, "format");
+    if (format.len && !words_include("csv ndjson", format))
+        return field_refuse(api->problem, "format", "must be csv or ndjson");
+    download_t download = {.api = api,
+                           .format = slice_is(format, "ndjson") ? EXPORT_NDJSON : EXPORT_CSV,
+                           .send_by_ms = clock_steady_ms() + HELD_MS};
+    export_t export = {.format = download.format, .take = take_lines, .context = &download};
+    TRY(api_domain_filter(api, &export.by_domain, &export.domain));
+    TRY(api_hold_worker(api));
+    status_t status = export_run(&export, &api->operation);
+    if (status == ST_OK)
+        status = send_held(&download);
+    if (api->request->status_sent)
+        reply_stream_end(api->request, status == ST_OK);
+    buffer_free(&download.held);
+    return status;
+}

@@ -1,0 +1,150 @@
+/* POST /api/v1/imports */
+#include <inttypes.h>
+
+#include "gateway/api/fields.h"
+#include "gateway/api/v1/link_json.h"
+#include "gateway/api/routes.h"
+#include "gateway/service/links/create.h"
+#include "gateway/service/imports/importer.h"
+
+#define FILE_MAX_BYTES (UINT64_C(4) << 30)
+
+static const char *const order_names[] = {
+    [ORDER_MONTH_FIRST] = "month-first", [ORDER_DAY_FIRST] = "day-first"};
+
+static status_t read_options(api_t *api, import_options_t *options) {
+    slice_t dry_run = request_parameter(api->request, "dry_run");
+    slice_t order = request_parameter(api->request, "date_order");
+    /* A bare ?dry_run must not write. */
+    options->is_dry_run = dry_run.ptr && !words_include("false 0", dry_run);
+    if (dry_run.len && !words_include("true 1 false 0", dry_run))
+        return field_refuse(api->problem, "dry_run", "must be true or false");
+    for (date_order_t each = ORDER_MONTH_FIRST; each <= ORDER_DAY_FIRST; each++)
+        if (slice_is(order, order_names[each]))
+            options->date_order = each;
+    if (order.len && !options->date_order)
+        return field_refuse(api->problem, "date_order", "must be day-first or month-first");
+    TRY(operation_name_domain(&api->operation, request_parameter(api->request, "domain"),
+                              &options->domain));
+    return operation_check_domain(&api->operation, options->domain);
+}
+
+static json_t *json_of_count(uint64_t count) {
+    return json_integer((json_int_t)count);
+}
+
+static json_t *json_of_layout(const recognition_t *file) {
+    json_t *columns = json_object(), *ignored = json_array();
+    for (column_t column = 0; column < COLUMN_COUNT; column++)
+        if (file->columns[column].len)
+            json_set(columns, column_name(column), json_of_text(file->columns[column]));
+    for (size_t i = 0; i < file->ignored_columns.count; i++)
+        json_array_append_new(ignored, json_of_text(file->ignored_columns.items[i]));
+    return json_pack("{s:s, s:s, s:s, s:o, s:s?, s:o, s:o}", "name", service_name(file->service),
+                     "format", format_name(file->shape.format), "encoding", file->encoding,
+                     "header_line",
+                     file->shape.header_line ? json_of_count(file->shape.header_line) : json_null(),
+                     "date_order", order_names[file->date_order], "columns", columns,
+                     "ignored_columns", ignored);
+}
+
+static void add_note(json_t *notes, slice_t note) {
+    json_array_append_new(notes, json_of_text(note));
+}
+
+/* What was done without a complaint, but may not be what was meant. */
+static json_t *json_of_notes(arena_t *arena, const import_report_t *report) {
+    const recognition_t *file = &report->recognition;
+    json_t *notes = json_array();
+    if (file->columns[COLUMN_DESTINATION].len && !file->columns[COLUMN_CODE].len &&
+        !file->columns[COLUMN_SHORT_URL].len && !file->columns[COLUMN_MORE_SHORT_URLS].len)
+        add_note(notes,
+                 SLICE("No column is named short_code or short_url, so the links get new codes."));
+    if (file->is_date_order_assumed)
+        add_note(notes, SLICE("No date shows whether the day or the month comes first, so they are "
+                              "read month first, as Bitly writes them."));
+    if (strcmp(file->encoding, "Windows-1252") == 0)
+        add_note(notes,
+                 SLICE("The file is not UTF-8, and is read as Windows-1252; check its accents."));
+    if (report->lacking_password)
+        add_note(notes, arena_printf(arena,
+                                     "Links that had a password are disabled, as the file does not "
+                                     "hold it (%" PRIu64 "); set a password and enable each.",
+                                     report->lacking_password));
+    if (report->moved_from_host)
+        add_note(notes,
+                 arena_printf(
+                     arena,
+                     "Links on hosts that are not the tenant's, such as %.*s, get "
+                     "new addresses (%" PRIu64 "). If a host is yours, add and "
+                     "verify it as a domain and then import, so that the old ones keep working.",
+                     SLICE_ARG(report->first_host_left), report->moved_from_host));
+    return notes;
+}
+
+static json_t *json_of_sample(const operation_t *operation, const import_sample_t *sample) {
+    const link_t *link = &sample->link;
+    json_t *json = link_content_to_json(operation->arena, link, operation->now_ms);
+    json_set(json, "line", json_of_count(sample->line));
+    json_set(json, "outcome", json_string(sample->fate == FATE_CREATED ? "created" : "unchanged"));
+    json_set(json, "short_url", json_of_text(link_short_url(operation, &link->name)));
+    json_set(json, "short_code", json_of_text(link->name.code));
+    json_set(json, "created_at", json_of_time(operation->arena, link->created_at_us / 1000));
+    json_set(json, "imported_clicks", json_of_count(link->imported_clicks));
+    return json;
+}
+
+static json_t *json_of_report(api_t *api, const import_report_t *report, bool is_dry_run) {
+    json_t *json = json_object(), *rejected = json_array(), *samples = json_array();
+    for (size_t i = 0; i < report->rejections.count; i++) {
+        const rejection_t *each = &report->rejections.items[i];
+        json_array_append_new(rejected, json_pack("{s:o, s:o}", "line", json_of_count(each->line),
+                                                  "reason", json_of_text(each->reason)));
+    }
+    for (size_t i = 0; i < report->sample_count; i++)
+        json_array_append_new(samples, json_of_sample(&api->operation, &report->samples[i]));
+    json_set(json, "dry_run", json_boolean(is_dry_run));
+    json_set(json, "created", json_of_count(report->counts[FATE_CREATED]));
+    json_set(json, "unchanged", json_of_count(report->counts[FATE_UNCHANGED]));
+    json_set(json, "skipped", json_of_count(report->counts[FATE_SKIPPED]));
+    json_set(json, "rejected_count", json_of_count(report->counts[FATE_REJECTED]));
+    json_set(json, "rejected", rejected);
+    json_set(json, "layout", json_of_layout(&report->recognition));
+    json_set(json, "notes", json_of_notes(api->arena, report));
+    json_set(json, "samples", samples);
+    return json;
+}
+
+static status_t take_piece(void *importer, slice_t piece) {
+    return importer_feed(importer, piece, false);
+}
+
+static status_t import(api_t *api, importer_t *importer, bool is_dry_run) {
+    status_t status = request_read_pieces(api->request, FILE_MAX_BYTES, take_piece, importer);
+    if (status == ST_OK)
+        status = importer_feed(importer, SLICE(""), true);
+    const import_report_t *report = importer_report(importer);
+    if (status == ST_OK)
+        return reply_json(api->request, 200, json_of_report(api, report, is_dry_run));
+    if (status == ST_TOO_LARGE)
+        problem_set(api->problem, status, "a file may have at most 4 GiB; import it in parts");
+    if (is_dry_run || (status_http(status) < 500 && !report->counts[FATE_CREATED]))
+        return status;
+    return problem_set(api->problem, status,
+                       "%s. At least %" PRIu64 " links were made; it is safe to import the whole "
+                       "file again",
+                       api->problem->detail, report->counts[FATE_CREATED]);
+}
+
+status_t route_import(api_t *api) {
+    import_options_t options = {0};
+    TRY(read_options(api, &options));
+    TRY(links_allow(&api->operation, 1));
+    TRY(api_hold_worker(api));
+    importer_t *importer;
+    status_t status = importer_open(&api->operation, options, &importer);
+    if (status == ST_OK)
+        status = import(api, importer, options.is_dry_run);
+    importer_destroy(&importer);
+    return status;
+}

@@ -1,0 +1,91 @@
+/* The routes about the service itself. */
+#include <inttypes.h>
+
+#include "gateway/api/routes.h"
+#include "proto/base/embedded.h"
+#include "proto/model/url/url.h"
+
+extern const embedded_files_t api_files;
+
+enum { SCRAPE_TIMEOUT_MS = 500 };
+
+static status_t reply_text(api_t *api, slice_t text) {
+    reply_send(api->request, 200, "text/plain; charset=utf-8", text);
+    return ST_OK;
+}
+
+status_t route_health(api_t *api) {
+    return reply_text(api, SLICE("ok\n"));
+}
+
+status_t route_readiness(api_t *api) {
+    gateway_t *gateway = api->operation.gateway;
+    if (gateway_is_ready(gateway))
+        return reply_text(api, SLICE("ready\n"));
+    const char *why = gateway_is_draining(gateway)      ? "is shutting down"
+                      : !api->operation.cluster.version ? "is waiting for the directory"
+                      : !duties_are_taken(api->operation.cluster.duties)
+                          ? "is in a region that is still filling itself from home"
+                      : !id_pool_has_leased(gateway->ids) ? "is waiting for the allocator"
+                                                          : "is waiting for the shards";
+    return problem_set(api->problem, ST_UNAVAILABLE, "this gateway %s", why);
+}
+
+/* Anyone could learn as much by visiting the name. */
+status_t route_ask_certificate(api_t *api) {
+    gateway_t *gateway = api->operation.gateway;
+    if (!mirror_is_loaded(gateway->mirror))
+        return problem_set(api->problem, ST_UNAVAILABLE,
+                           "this gateway is waiting for the directory");
+    slice_t name = domain_from_host(api->arena, request_parameter(api->request, "domain"));
+    url_parts_t base;
+    domain_t domain;
+    MIRROR_GET(gateway->mirror, api->arena, account_key(api->arena, ACCOUNT_HOST, name), domain,
+               &domain);
+    if (domain.tenant_id.len ||
+        (url_split(api->arena, gateway_base_url(gateway, &api->operation.cluster), &base) &&
+         slice_equal(base.host, name)))
+        return reply_text(api, SLICE("ok\n"));
+    return problem_set(api->problem, ST_NOT_FOUND,
+                       "that is neither the default domain nor a verified one");
+}
+
+/* Crawlers may follow short links: that is how a link's page gets its credit. */
+status_t route_robots(api_t *api) {
+    return reply_text(api, SLICE("User-agent: *\nDisallow: /api/\nDisallow: /-/\n"));
+}
+
+status_t route_favicon(api_t *api) {
+    reply_header(api->request, "Cache-Control", SLICE("public, max-age=86400"));
+    return reply_no_content(api->request);
+}
+
+status_t route_openapi(api_t *api) {
+    reply_send(api->request, 200, "application/json",
+               embedded_find(&api_files, SLICE("openapi.json")));
+    return ST_OK;
+}
+
+status_t route_metrics(api_t *api) {
+    gateway_t *gateway = api->operation.gateway;
+    member_list_t members = api->operation.cluster.members;
+    metric_source_t *sources = ARENA_ARRAY(api->arena, metric_source_t, members.count + 1);
+    exchange_t *exchanges = ARENA_ARRAY(api->arena, exchange_t, members.count);
+    for (size_t i = 0; i < members.count; i++) {
+        exchanges[i] = EXCHANGE(METRICS, NULL, &sources[i].report);
+        exchanges[i].member = members.items[i].id;
+        sources[i].labels = arena_printf(api->arena, "role=\"%s\",member=\"%016" PRIx64 "\"",
+                                         role_name(members.items[i].role), members.items[i].id);
+    }
+    client_ask_all(gateway->client, api->arena, exchanges, members.count, SCRAPE_TIMEOUT_MS);
+    for (size_t i = 0; i < members.count; i++)
+        if (exchanges[i].problem.status != ST_OK)
+            sources[i].report = metrics_report_down(api->arena);
+    sources[members.count].report = metrics_report(gateway->metrics, api->arena);
+
+    buffer_t text = {0};
+    metrics_render(&text, sources, members.count + 1);
+    reply_send(api->request, 200, "text/plain; version=0.0.4; charset=utf-8", buffer_slice(&text));
+    buffer_free(&text);
+    return ST_OK;
+}

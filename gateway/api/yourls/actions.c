@@ -1,0 +1,177 @@
+#include "gateway/api/yourls/actions.h"
+
+#include <inttypes.h>
+
+#include "gateway/api/fields.h"
+#include "gateway/api/v1/shorten.h"
+#include "gateway/service/links/cycles.h"
+#include "gateway/api/yourls/rankings.h"
+#include "proto/model/url/percent.h"
+#include "proto/model/url/url.h"
+
+/* Clients compare this with the version that they need, so it is not ours. */
+#define YOURLS_VERSION "1.10"
+
+/* Takes `fields`. */
+static status_t succeed(answer_t *answer, json_t *fields, slice_t simple) {
+    json_set(fields, "statusCode", json_string("200"));
+    if (!json_object_get(fields, "message"))
+        json_set(fields, "message", json_string("success"));
+    *answer = (answer_t){200, fields, simple};
+    return ST_OK;
+}
+
+/* A YOURLS has one domain, so the address that a client was given picks ours. */
+static slice_t domain_of(api_t *api, const form_t *form) {
+    slice_t typed = form_get(form, "domain");
+    slice_t host = domain_from_host(api->arena, api->request->host);
+    domain_t custom;
+    bool is_custom = MIRROR_GET(api->operation.gateway->mirror, api->arena,
+                                account_key(api->arena, ACCOUNT_HOST, host), domain, &custom);
+    return !typed.len && is_custom ? host : typed;
+}
+
+static json_t *date_of(arena_t *arena, const link_t *link) {
+    const char *time = timestamp_format(arena, link->created_at_us / 1000).ptr;
+    return json_sprintf("%.10s %.8s", time, time + strlen("2031-05-01T"));
+}
+
+static json_t *ip_of(const operation_t *operation, const link_t *link) {
+    return json_of_text(operation->caller.is_operator ? link->created_by_ip : SLICE(""));
+}
+
+static status_t shorten(api_t *api, const form_t *form, answer_t *answer) {
+    slice_t url = form_get(form, "url");
+    if (!slice_trim(url).len)
+        return problem_blame(api->problem, "long_url",
+                             problem_set(api->problem, ST_INVALID_URL,
+                                         "url is required: the address that visitors are sent to"));
+    api->body = json_pack("{s:o, s:o, s:o, s:o}", "long_url", json_of_text(url), "custom_alias",
+                          json_of_text(slice_trim(form_get(form, "keyword"))), "title",
+                          json_of_text(slice_trim(form_get(form, "title"))), "domain",
+                          json_of_text(domain_of(api, form)));
+    draft_t draft = {0};
+    TRY(api_shorten(api, &draft));
+    const link_t *link = &draft.link;
+    url = link->behaviour.destination_url;
+    slice_t short_url = link_short_url(&api->operation, &link->name);
+    json_t *made = json_pack("{s:o, s:o, s:o, s:o, s:o}", "keyword", json_of_text(link->name.code),
+                             "url", json_of_text(url), "title", json_of_text(link->title), "date",
+                             date_of(api->arena, link), "ip", ip_of(&api->operation, link));
+    return succeed(answer,
+                   json_pack("{s:s, s:s, s:o, s:s, s:o, s:o, s:o}", "status", "success", "code", "",
+                             "message", json_sprintf("%.*s added to database", SLICE_ARG(url)),
+                             "errorCode", "", "url", made, "title", json_of_text(link->title),
+                             "shorturl", json_of_text(short_url)),
+                   short_url);
+}
+
+static status_t find_link(api_t *api, const form_t *form, link_t *link) {
+    slice_t typed = slice_trim(form_get(form, "shorturl")), url;
+    link_name_t name;
+    bool is_name;
+    if (slice_contains(typed, SLICE("://"))) {
+        is_name =
+            url_normalise(api->arena, typed, &(url_policy_t){0}, &url, api->problem) == ST_OK &&
+            link_name_of_url(&api->operation, url, &name);
+    } else {
+        TRY(operation_name_domain(&api->operation, domain_of(api, form), &name.domain));
+        is_name = code_from_request(api->arena, percent_encode(api->arena, typed, "%"), &name.code);
+    }
+    if (!is_name)
+        return problem_set(api->problem, ST_NOT_FOUND,
+                           "shorturl must be a code or a short URL of this service");
+    TRY(link_find(&api->operation, &name, link));
+    return link_check_not_deleted(link, api->problem);
+}
+
+static status_t expand(api_t *api, const form_t *form, answer_t *answer) {
+    link_t link = {0};
+    TRY(find_link(api, form, &link));
+    return succeed(answer,
+                   json_pack("{s:o, s:o, s:o, s:o}", "keyword", json_of_text(link.name.code),
+                             "shorturl", json_of_text(link_short_url(&api->operation, &link.name)),
+                             "longurl", json_of_text(link.behaviour.destination_url), "title",
+                             json_of_text(link.title)),
+                   link.behaviour.destination_url);
+}
+
+static json_t *counted_to_json(const operation_t *operation, const counted_link_t *counted) {
+    const link_t *link = &counted->link;
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:I}", "shorturl",
+                     json_of_text(link_short_url(operation, &link->name)), "url",
+                     json_of_text(link->behaviour.destination_url), "title",
+                     json_of_text(link->title), "timestamp", date_of(operation->arena, link), "ip",
+                     ip_of(operation, link), "clicks", (json_int_t)counted->clicks);
+}
+
+static status_t link_stats(api_t *api, const form_t *form, answer_t *answer) {
+    counted_link_t counted = {0};
+    TRY(find_link(api, form, &counted.link));
+    TRY(rankings_count_clicks(&api->operation, (counted_links_t){&counted, 1}));
+    return succeed(answer, json_pack("{s:o}", "link", counted_to_json(&api->operation, &counted)),
+                   arena_printf(api->arena, "%" PRIu64, counted.clicks));
+}
+
+static status_t answer_totals(api_t *api, const char *name, answer_t *answer) {
+    uint64_t links = 0, clicks = 0;
+    TRY(rankings_count_all(&api->operation, &links, &clicks));
+    return succeed(answer,
+                   json_pack("{s:{s:I, s:I}}", name, "total_links", (json_int_t)links,
+                             "total_clicks", (json_int_t)clicks),
+                   SLICE("Stats need format=xml or format=json"));
+}
+
+static status_t read_count(api_t *api, const form_t *form, const char *name, size_t *count) {
+    slice_t text = form_get(form, name);
+    uint64_t number = 0;
+    if (text.len && (!slice_to_u64(text, &number) || number > UINT32_MAX))
+        return field_refuse(api->problem, name, "must be a whole number");
+    *count = number;
+    return ST_OK;
+}
+
+static status_t list_stats(api_t *api, const form_t *form, answer_t *answer) {
+    size_t start = 0, limit = 0;
+    counted_links_t links = {0};
+    TRY(read_count(api, form, "start", &start));
+    TRY(read_count(api, form, "limit", &limit));
+    if (limit)
+        TRY(rankings_list(&api->operation, form_get(form, "filter"), start + limit, &links));
+    TRY(answer_totals(api, "stats", answer));
+    json_t *numbered = json_object();
+    for (size_t i = start; i < links.count; i++)
+        json_set(numbered, arena_printf(api->arena, "link_%zu", i - start + 1).ptr,
+                 counted_to_json(&api->operation, &links.items[i]));
+    json_set(answer->fields, "links", numbered);
+    return ST_OK;
+}
+
+static status_t total_stats(api_t *api, const form_t *form, answer_t *answer) {
+    (void)form;
+    return answer_totals(api, "db-stats", answer);
+}
+
+static status_t version(api_t *api, const form_t *form, answer_t *answer) {
+    (void)api, (void)form;
+    return succeed(
+        answer,
+        json_pack("{s:s, s:s}", "version", YOURLS_VERSION, "shortwire_version", SHORTWIRE_VERSION),
+        SLICE(YOURLS_VERSION));
+}
+
+static const action_t actions[] = {
+    {"shorturl", SCOPE_LINKS_WRITE, shorten},
+    {"expand", SCOPE_LINKS_READ, expand},
+    {"url-stats", SCOPE_LINKS_READ | SCOPE_STATS_READ, link_stats},
+    {"stats", SCOPE_LINKS_READ | SCOPE_STATS_READ, list_stats},
+    {"db-stats", SCOPE_STATS_READ, total_stats},
+    {"version", 0, version},
+};
+
+const action_t *action_named(slice_t name) {
+    for (size_t i = 0; i < COUNT_OF(actions); i++)
+        if (slice_is(name, actions[i].name))
+            return &actions[i];
+    return NULL;
+}

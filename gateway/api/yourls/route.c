@@ -1,0 +1,86 @@
+/* /yourls-api.php. The key is one of the parameters, so nothing here logs or repeats them. */
+#include "gateway/api/auth.h"
+#include "gateway/api/fields.h"
+#include "gateway/api/yourls/actions.h"
+#include "proto/base/log.h"
+
+/* The body is read before the caller is known. */
+enum { FORM_MAX_BYTES = 64 * 1024 };
+
+static status_t read_form(api_t *api, form_t *form) {
+    slice_t body;
+    TRY(form_add_urlencoded(form, api->arena, api->request->query, api->problem));
+    TRY(request_read_body(api->request, FORM_MAX_BYTES, &body));
+    TRY(form_add_body(form, api->arena, request_header(api->request, "Content-Type"), body,
+                      api->problem));
+    slice_t format = form_get(form, "format");
+    if (format.len && !words_include("xml json simple", format))
+        return field_refuse(api->problem, "format",
+                            "must be xml, json or simple; JSONP is not offered");
+    return ST_OK;
+}
+
+/* There are no guests: any web page can make a browser send a GET. */
+static status_t admit(api_t *api, const form_t *form, uint64_t scopes) {
+    slice_t key = form_get(form, "signature");
+    if (key.len && form_get(form, "timestamp").len)
+        return problem_set(api->problem, ST_INVALID_KEY,
+                           "timed signatures cannot be checked, as keys are stored hashed; send "
+                           "the plain form, signature=KEY, without a timestamp");
+    key = slice_trim(key.len ? key : form_get(form, "password"));
+    slice_t authorization = request_header(api->request, "Authorization");
+    if (!key.len && slice_equal_nocase(slice_cut(&authorization, ' '), SLICE("Bearer")))
+        key = slice_trim(authorization);
+    if (!key.len)
+        return problem_set(api->problem, ST_KEY_REQUIRED,
+                           "send an API key as signature, in the query or in a urlencoded or "
+                           "multipart body");
+    return auth_admit_for(api, key, scopes, form_get(form, "tenant_id"));
+}
+
+static status_t run(api_t *api, form_t *form, answer_t *answer) {
+    TRY(read_form(api, form));
+    const action_t *action = action_named(form_get(form, "action"));
+    TRY(admit(api, form, action ? action->scopes : 0));
+    if (!action)
+        return field_refuse(api->problem, "action",
+                            "must be shorturl, expand, url-stats, stats, db-stats or version");
+    if (api->request->is_head && (action->scopes & SCOPE_LINKS_WRITE))
+        return problem_set(api->problem, ST_BAD_REQUEST, "HEAD makes no link; use GET or POST");
+    return action->run(api, form, answer);
+}
+
+static status_t send_answer(request_t *request, slice_t format, answer_t answer) {
+    if (slice_starts_with(format, SLICE("json")))
+        return reply_json(request, answer.http_status, answer.fields);
+    buffer_t xml = {0};
+    if (slice_is(format, "simple")) {
+        reply_send(request, answer.http_status, "text/plain; charset=utf-8", answer.simple);
+    } else {
+        answer_write_xml(&answer, &xml);
+        reply_send(request, answer.http_status, "application/xml", buffer_slice(&xml));
+    }
+    buffer_free(&xml);
+    json_decref(answer.fields);
+    return ST_OK;
+}
+
+status_t route_yourls_get(api_t *api) {
+    form_t form = {0};
+    answer_t answer = {0};
+    status_t status = run(api, &form, &answer);
+    if (status != ST_OK) {
+        if (api->problem->status != status)
+            problem_set(api->problem, status, "%s", status_title(status));
+        if (status_http(status) == 500)
+            log_rarely(LEVEL_ERROR, "gateway", "%s", api->problem->detail);
+        if (status_http(status) == 429 || status_http(status) == 503)
+            reply_retry_after(api->request);
+        answer = answer_of_problem(api->arena, api->problem);
+    }
+    return send_answer(api->request, form_get(&form, "format"), answer);
+}
+
+status_t route_yourls_post(api_t *api) {
+    return route_yourls_get(api);
+}

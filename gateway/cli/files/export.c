@@ -1,0 +1,86 @@
+/* shortwire export */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "gateway/cli/commands/output.h"
+#include "gateway/cli/remote/remote.h"
+#include "gateway/cli/terminal/progress.h"
+#include "gateway/cli/terminal/terminal.h"
+#include "gateway/cli/files/commands.h"
+
+/* The server passes over other tenants' links, and may have nothing to send meanwhile. */
+enum { SILENCE_S = 3600 };
+
+typedef struct {
+    output_t output;
+    progress_t progress;
+    uint64_t lines;
+} export_t;
+
+static status_t write_lines(void *context, slice_t lines) {
+    export_t *self = context;
+    bool is_on_terminal = !self->output.path && isatty(STDOUT_FILENO);
+    for (slice_t rest = lines; rest.len; self->lines++) {
+        slice_t line = slice_cut(&rest, '\n');
+        if (is_on_terminal)
+            terminal_print("%.*s", SLICE_ARG(slice_trim(line)));
+    }
+    if (self->output.is_file)
+        progress_show(&self->progress, 0, "%" PRIu64 " lines", self->lines);
+    return output_write(&self->output, is_on_terminal ? SLICE("") : lines);
+}
+
+static bool is_named(const char *path, const char *endings) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    for (slice_t rest = slice_of(endings); dot && rest.len;)
+        if (slice_equal_nocase(slice_cut(&rest, ' '), slice_of(dot + 1)))
+            return true;
+    return false;
+}
+
+static status_t run(invocation_t *invocation) {
+    export_t self = {0};
+    const char *path = invocation_flag(invocation, "output");
+    const char *format = invocation_flag(invocation, "format");
+    if (!format && is_named(path, "xlsx xls ods"))
+        return problem_set(
+            invocation->problem, ST_BAD_REQUEST,
+            "an export is not a workbook; end --output in .csv, which spreadsheets open");
+    if (!format)
+        format = is_named(path, "json ndjson jsonl") ? "ndjson" : "csv";
+    TRY(output_open(&self.output, path, invocation->arena, invocation->problem));
+    call_t call = {.path = "/exports",
+                   .query = {{"format", format},
+                             {"domain", invocation_flag(invocation, "domain")},
+                             {"tenant_id", invocation_flag(invocation, "tenant")}},
+                   .silence_s = SILENCE_S,
+                   .on_lines = write_lines,
+                   .context = &self};
+    status_t status;
+    do
+        status = remote_call(invocation->remote, &call, NULL);
+    while (status != ST_OK && !self.lines && remote_await_retry(invocation->remote));
+    status = output_close(&self.output, status);
+    if (status != ST_OK && self.lines)
+        return problem_set(invocation->problem, status,
+                           "the export in %s is incomplete, so run it again: %s", self.output.name,
+                           invocation->problem->detail);
+    uint64_t links = self.lines - (self.lines && strcmp(format, "csv") == 0);
+    if (status == ST_OK && self.output.path)
+        terminal_notice("Exported %" PRIu64 " link%s to %s", links, links == 1 ? "" : "s",
+                        self.output.path);
+    return status;
+}
+
+const command_t export_command = {
+    .name = "export",
+    .summary = "Write all links as CSV or NDJSON",
+    .examples = "--output links.csv\n--format ndjson | gzip > links.ndjson.gz",
+    .flags = {{"output", "FILE", "Where to write; standard output unless given"},
+              {"format", "csv|ndjson",
+               "CSV for spreadsheets, or NDJSON with everything; by the file's name, else CSV"},
+              {"domain", "HOST", "Only this domain's links"},
+              {"tenant", "ID", "For the operator: the tenant to act in"}},
+    .is_remote = true,
+    .run = run,
+};

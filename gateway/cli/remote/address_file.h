@@ -1,0 +1,18 @@
+/* The file `address` in a gateway's data directory, which tells commands where it listens. The
+ * gateway keeps it locked, so one that a crash left behind leads nobody to a port that another
+ * program may have taken since. */
+#ifndef GATEWAY_CLI_REMOTE_ADDRESS_FILE_H
+#define GATEWAY_CLI_REMOTE_ADDRESS_FILE_H
+
+#include "proto/base/arena.h"
+
+typedef struct signpost signpost_t;
+
+/* Logs a failure and returns NULL: a full disk must not keep a gateway from redirecting. */
+signpost_t *signpost_raise(const char *directory, const char *listen);
+void signpost_remove(signpost_t **self_p);
+
+/* The URL of the serve or gateway that runs with this --data, or NULL. */
+const char *signpost_read(arena_t *arena, const char *data);
+
+#endif

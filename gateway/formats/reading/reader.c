@@ -1,0 +1,157 @@
+/* The start of the file is held and surveyed first, for its shape, its encoding and the order of
+ * day and month. Then it is read again, and the rest follows as it comes. */
+#include "gateway/formats/reading/reader.h"
+
+#include <stdlib.h>
+
+#include "gateway/formats/reading/rows/json_rows.h"
+#include "gateway/formats/reading/rows/table_rows.h"
+#include "gateway/formats/reading/values/calendar.h"
+
+/* The survey grows to the second while every date could be read both ways. */
+enum { SURVEY_BYTES = 256 * 1024, SURVEY_MAX_BYTES = 16 * 1024 * 1024, SURVEY_GROWTH = 4 };
+
+/* One or the other. */
+typedef struct {
+    table_rows_t *table;
+    json_rows_t *json;
+} rows_t;
+
+struct reader {
+    reader_setup_t setup;
+    problem_t *problem;
+    decoder_t decoder;
+    buffer_t text;
+    size_t survey_bytes;
+    calendar_t calendar;
+    rows_t rows; /* once the survey is over */
+
+    arena_t arena;
+    recognition_t recognition;
+    bool has_layout;
+    slice_t first_fault; /* of a row that was surveyed */
+};
+
+static rows_t rows_new(reader_t *self, status_t (*take)(void *context, const row_t *row)) {
+    row_sink_t sink = {&self->decoder, take, self};
+    if (self->recognition.shape.format == FORMAT_JSON)
+        return (rows_t){.json = json_rows_new(sink)};
+    return (rows_t){.table = table_rows_new(self->recognition.shape, sink)};
+}
+
+static status_t rows_feed(const rows_t *self, slice_t text, bool is_last) {
+    return self->json ? json_rows_feed(self->json, text, is_last)
+                      : table_rows_feed(self->table, text, is_last);
+}
+
+static void rows_free(rows_t *self) {
+    table_rows_destroy(&self->table);
+    json_rows_destroy(&self->json);
+}
+
+reader_t *reader_new(reader_setup_t setup) {
+    reader_t *self = memory_new(sizeof *self);
+    self->setup = setup;
+    self->survey_bytes = SURVEY_BYTES;
+    self->calendar.order = setup.options.date_order;
+    return self;
+}
+
+void reader_destroy(reader_t **self_p) {
+    reader_t *self = *self_p;
+    if (!self)
+        return;
+    rows_free(&self->rows);
+    decoder_free(&self->decoder);
+    buffer_free(&self->text);
+    arena_free(&self->arena);
+    free(self);
+    *self_p = NULL;
+}
+
+static void note_layout(reader_t *self, const row_t *row) {
+    recognition_t *recognition = &self->recognition;
+    self->has_layout = true;
+    recognition->service = row->layout->service;
+    for (size_t i = 0; i < row->name_count && recognition->shape.format != FORMAT_LIST; i++) {
+        column_t column = layout_column_at(row->layout, i);
+        slice_t name = arena_copy(&self->arena, row->names[i]);
+        if (column != COLUMN_COUNT)
+            recognition->columns[column] = name;
+        else if (name.len)
+            LIST_ADD(&self->arena, recognition->ignored_columns) = name;
+    }
+}
+
+static status_t survey_row(void *context, const row_t *row) {
+    reader_t *self = context;
+    calendar_observe(&self->calendar, row);
+    bool is_link = !row->fault && (layout_has(row->layout, COLUMN_DESTINATION) ||
+                                   row->layout->service == SERVICE_SHORTWIRE);
+    if (is_link && !self->has_layout)
+        note_layout(self, row);
+    if (!is_link && !self->first_fault.len)
+        self->first_fault =
+            arena_printf(&self->arena, "line %llu: %s", (unsigned long long)row->line,
+                         row->fault ? row->fault : "no key is named as the destination");
+    return ST_OK;
+}
+
+static status_t read_row(void *context, const row_t *row) {
+    reader_t *self = context;
+    if (!self->calendar.order || self->calendar.is_assumed) {
+        calendar_observe(&self->calendar, row);
+        TRY(calendar_decide(&self->calendar, self->problem));
+    }
+    self->setup.options.date_order = self->calendar.order;
+    return self->setup.take(self->setup.context,
+                            entries_of_row(self->setup.arena, row, &self->setup.options));
+}
+
+/* Starts the reading proper, unless it needs to see more. */
+static status_t survey(reader_t *self, bool is_last) {
+    slice_t start = slice_head(buffer_slice(&self->text), self->survey_bytes);
+    is_last &= start.len == self->text.len;
+    TRY(shape_recognise(start, &self->recognition.shape, self->problem));
+    rows_t rows = rows_new(self, survey_row);
+    rows_feed(&rows, start, is_last);
+    rows_free(&rows);
+    if (calendar_is_in_doubt(&self->calendar) && !is_last &&
+        self->survey_bytes < SURVEY_MAX_BYTES) {
+        self->survey_bytes *= SURVEY_GROWTH;
+        return ST_OK;
+    }
+    if (self->recognition.shape.format == FORMAT_JSON && !self->has_layout && self->first_fault.len)
+        return problem_set(self->problem, ST_UNREADABLE_FILE,
+                           "the file starts as JSON, but holds no links (%.*s). Send an array of "
+                           "objects, or one object a line, each with long_url and short_code",
+                           SLICE_ARG(slice_head(self->first_fault, 200)));
+    TRY(calendar_decide(&self->calendar, self->problem));
+    self->rows = rows_new(self, read_row);
+    return ST_OK;
+}
+
+static bool is_reading(const reader_t *self) {
+    return self->rows.table || self->rows.json;
+}
+
+status_t reader_feed(reader_t *self, slice_t bytes, bool is_last, problem_t *problem) {
+    self->problem = problem;
+    TRY(decoder_feed(&self->decoder, bytes, is_last, &self->text, problem));
+    while (!is_reading(self) && (is_last || self->text.len > self->survey_bytes))
+        TRY(survey(self, is_last));
+    if (!is_reading(self))
+        return ST_OK;
+    status_t status = rows_feed(&self->rows, buffer_slice(&self->text), is_last);
+    buffer_clear(&self->text);
+    return status;
+}
+
+recognition_t reader_recognition(const reader_t *self) {
+    recognition_t recognition = self->recognition;
+    recognition.encoding = decoder_encoding_name(&self->decoder);
+    recognition.date_order = self->calendar.order;
+    recognition.is_date_order_assumed =
+        self->calendar.is_assumed && !self->calendar.first_lines[ORDER_MONTH_FIRST];
+    return recognition;
+}

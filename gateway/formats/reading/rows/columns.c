@@ -1,0 +1,123 @@
+#include "gateway/formats/reading/rows/columns.h"
+
+#include "proto/base/arena.h"
+#include "proto/base/memory.h"
+
+enum { NAME_MAX_BYTES = 64 };
+
+#define COLUMN_AS_ROW(name, ours, spellings) {ours, spellings},
+static const struct { const char *name, *spellings; } columns[] = {COLUMNS(COLUMN_AS_ROW)};
+
+/* The first whose names are all there. */
+static const struct {
+    service_t service;
+    const char *names;
+} telltales[] = {
+    {SERVICE_SHORTWIRE, "shortcode isalias"},
+    {SERVICE_BITLY, "bitlink"},
+    {SERVICE_BITLY, "custombitlink*"},
+    {SERVICE_BITLY, "link customlink"},
+    {SERVICE_BITLY, "link engagements*"},
+    {SERVICE_REBRANDLY, "slashtag"},
+    {SERVICE_SHLINK, "shortcode longurl visits*"},
+    {SERVICE_DUB, "shortlink createdat archived"},
+    {SERVICE_KUTT, "address target"},
+    {SERVICE_YOURLS, "keyword url"},
+    {SERVICE_YOURLS, "source target"},
+};
+
+typedef struct {
+    slice_t *items;
+    size_t count;
+} names_t;
+
+/* "Created at (UTC)" gives "createdat". */
+static slice_t simplify(arena_t *arena, slice_t name) {
+    name = slice_head(slice_cut(&name, '('), NAME_MAX_BYTES);
+    char *simple = arena_alloc(arena, name.len + 1);
+    size_t len = 0;
+    for (size_t i = 0; i < name.len; i++)
+        if (ascii_is_letter(name.ptr[i]) || ascii_is_digit(name.ptr[i]))
+            simple[len++] = ascii_lower(name.ptr[i]);
+    return slice_at(simple, len);
+}
+
+static int find(names_t names, slice_t spelling, int first) {
+    bool is_prefix = slice_ends_with(spelling, SLICE("*"));
+    spelling.len -= is_prefix;
+    for (size_t i = (size_t)first; i < names.count; i++)
+        if ((is_prefix ? slice_starts_with : slice_equal)(names.items[i], spelling))
+            return (int)i;
+    return -1;
+}
+
+static service_t service_of(names_t names) {
+    for (size_t i = 0; i < COUNT_OF(telltales); i++) {
+        bool has_all = true;
+        for (slice_t rest = slice_of(telltales[i].names); rest.len;)
+            has_all &= find(names, slice_cut(&rest, ' '), 0) >= 0;
+        if (has_all)
+            return telltales[i].service;
+    }
+    return SERVICE_GENERIC;
+}
+
+static void place(layout_t *self, names_t names, column_t column, const char *spellings) {
+    for (slice_t rest = slice_of(spellings); rest.len && !layout_has(self, column);) {
+        slice_t spelling = slice_cut(&rest, ' ');
+        int at = find(names, spelling, 0);
+        if (at < 0 || layout_column_at(self, (size_t)at) != COLUMN_COUNT)
+            continue;
+        self->places[column] = at;
+        self->found++;
+        if (find(names, names.items[at], at + 1) >= 0)
+            self->doubled = column;
+    }
+}
+
+/* These mean one thing or another, depending on their neighbours. */
+static void place_vague_names(layout_t *self, names_t names) {
+    if (self->service == SERVICE_KUTT || self->service == SERVICE_YOURLS)
+        place(self, names, COLUMN_CODE, "address source");
+    if (layout_has(self, COLUMN_DESTINATION)) {
+        place(self, names, COLUMN_SHORT_URL, "link short url");
+    } else if (self->service == SERVICE_GENERIC) {
+        place(self, names, COLUMN_DESTINATION, "link links urls");
+        self->is_unsure = true;
+    }
+}
+
+layout_t layout_recognise(const slice_t *names, size_t count) {
+    arena_t arena = {0};
+    names_t simple = {ARENA_ARRAY(&arena, slice_t, count), count};
+    for (size_t i = 0; i < count; i++)
+        simple.items[i] = simplify(&arena, names[i]);
+    layout_t self = {.service = service_of(simple), .doubled = COLUMN_COUNT};
+    for (column_t column = 0; column < COLUMN_COUNT; column++)
+        self.places[column] = -1;
+    for (column_t column = 0; column < COLUMN_COUNT; column++)
+        place(&self, simple, column, columns[column].spellings);
+    place_vague_names(&self, simple);
+    arena_free(&arena);
+    return self;
+}
+
+column_t layout_column_at(const layout_t *self, size_t place) {
+    column_t column = 0;
+    while (column < COLUMN_COUNT && self->places[column] != (int)place)
+        column++;
+    return column;
+}
+
+const char *column_name(column_t column) {
+    return columns[column].name;
+}
+
+const char *service_name(service_t service) {
+    static const char *const names[] = {
+        [SERVICE_GENERIC] = "generic", [SERVICE_SHORTWIRE] = "shortwire",
+        [SERVICE_BITLY] = "bitly",     [SERVICE_REBRANDLY] = "rebrandly",
+        [SERVICE_SHLINK] = "shlink",   [SERVICE_DUB] = "dub",
+        [SERVICE_KUTT] = "kutt",       [SERVICE_YOURLS] = "yourls"};
+    return names[service];
+}

@@ -1,0 +1,72 @@
+/* Which column, or which key of a JSON object, holds what; and whose layout that is. */
+#ifndef GATEWAY_FORMATS_READING_ROWS_COLUMNS_H
+#define GATEWAY_FORMATS_READING_ROWS_COLUMNS_H
+
+#include "proto/base/slice.h"
+
+enum { COLUMNS_MAX = 256 };
+
+/* name, name in our own files, the names that it goes by with the most trusted first. Those are in
+ * lower case and without spaces or punctuation; a final * stands for any ending. */
+/* clang-format off */
+#define COLUMNS(X) \
+    X(SHORT_URL,       "short_url",       "shorturl shortlink bitlink shortenedurl shortenedlink tinyurl") \
+    X(CODE,            "short_code",      "shortcode customalias alias slashtag keyword slug backhalf customslug code key") \
+    X(DOMAIN,          "domain",          "domain") \
+    X(DESTINATION,     "long_url",        "longurl destinationurl destination originalurl targeturl longlink destinationlink originallink redirecturl target url") \
+    X(TITLE,           "title",           "title linktitle name description") \
+    X(TAGS,            "tags",            "tags tag labels") \
+    X(STATE,           "state",           "state status linkstatus") \
+    X(CREATED,         "created_at",      "createdat datecreated created creationdate createddate createdon creationtime timestamp date") \
+    X(CLICKS,          "clicks",          "clicksforalltime engagementsmaxhistory* totalclicks totalengagements clicks visits visitcount visitscount visitssummarytotal hits clickcount engagements userclicks") \
+    X(IS_ALIAS,        "is_alias",        "isalias") \
+    X(EXPIRY,          "expiry",          "expiry expiresat expires expirydate expirationdate expiration expirein validuntil metavaliduntil") \
+    X(NOT_BEFORE,      "not_before",      "notbefore validsince metavalidsince") \
+    X(EXPIRED_URL,     "expired_url",     "expiredurl") \
+    X(REDIRECT_STATUS, "redirect_status", "redirectstatus") \
+    X(FORWARD_QUERY,   "forward_query",   "forwardquery") \
+    X(MAX_CLICKS,      "max_clicks",      "maxclicks maxvisits metamaxvisits") \
+    X(HAS_PASSWORD,    "has_password",    "haspassword password") \
+    X(RULES,           "rules",           "rules") \
+    X(PASSWORD_HASH,   "password_hash",   "passwordhash") \
+    X(MORE_SHORT_URLS, "custom_links",    "customlink custombitlink customlinks custombitlinks") \
+    X(IS_BANNED,       "banned",          "banned") \
+    X(IS_DELETED,      "deleted",         "deleted isdeleted")
+/* clang-format on */
+
+#define COLUMN_AS_ENUM(name, ...) COLUMN_##name,
+typedef enum { COLUMNS(COLUMN_AS_ENUM) COLUMN_COUNT } column_t;
+
+typedef enum {
+    SERVICE_GENERIC,
+    SERVICE_SHORTWIRE,
+    SERVICE_BITLY,
+    SERVICE_REBRANDLY,
+    SERVICE_SHLINK,
+    SERVICE_DUB,
+    SERVICE_KUTT,
+    SERVICE_YOURLS,
+} service_t;
+
+typedef struct {
+    service_t service;
+    int places[COLUMN_COUNT]; /* among the names; -1 for none */
+    size_t found;
+    column_t doubled; /* one whose name is there twice, else COLUMN_COUNT */
+    bool is_unsure;   /* the destination is only called "link", as short links often are */
+} layout_t;
+
+/* At most COLUMNS_MAX names. Without a destination among them, they are no layout of links. */
+layout_t layout_recognise(const slice_t *names, size_t count);
+
+static inline bool layout_has(const layout_t *self, column_t column) {
+    return self->places[column] >= 0;
+}
+
+/* COLUMN_COUNT for a place that is ignored. */
+column_t layout_column_at(const layout_t *self, size_t place);
+
+const char *column_name(column_t column);
+const char *service_name(service_t service);
+
+#endif

@@ -1,0 +1,122 @@
+#include "gateway/formats/reading/rows/json_rows.h"
+
+#include <stdlib.h>
+
+#include "gateway/api/fields.h"
+#include "gateway/formats/reading/rows/json_items.h"
+
+struct json_rows {
+    row_sink_t sink;
+    json_items_t items;
+    arena_t arena; /* for one row */
+
+    slice_t names[COLUMNS_MAX];
+    json_t *values[COLUMNS_MAX];
+    size_t count;
+
+    /* Most objects have the keys of the one before. */
+    buffer_t keys, keys_of_layout;
+    layout_t layout;
+};
+
+static void add_member(json_rows_t *self, slice_t name, json_t *value) {
+    if (self->count == COLUMNS_MAX)
+        return;
+    self->names[self->count] = name;
+    self->values[self->count++] = value;
+    buffer_add(&self->keys, name);
+    buffer_add_byte(&self->keys, '\0');
+}
+
+/* An inner object's members go by both names, as in "meta.validUntil". */
+static void list_members(json_rows_t *self, json_t *object) {
+    const char *key, *inner_key;
+    json_t *value, *inner;
+    self->count = self->keys.len = 0;
+    json_object_foreach (object, key, value) {
+        if (!json_is_object(value))
+            add_member(self, slice_of(key), value);
+        json_object_foreach (value, inner_key, inner) {
+            if (self->count < COLUMNS_MAX)
+                add_member(self, arena_printf(&self->arena, "%s.%s", key, inner_key), inner);
+        }
+    }
+}
+
+static slice_t cell_of(arena_t *arena, const json_t *value) {
+    if (json_is_string(value))
+        return slice_at(json_string_value(value), json_string_length(value));
+    if (json_is_null(value) || (json_is_array(value) && !json_array_size(value)))
+        return SLICE("");
+    if (json_is_boolean(value))
+        return json_is_true(value) ? SLICE("true") : SLICE("false");
+    if (json_is_integer(value))
+        return arena_printf(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    /* Never three decimals, which would read as a group of thousands. */
+    if (json_is_real(value))
+        return arena_printf(arena, "%.6f", json_real_value(value));
+    char *dump = json_dumps(value, JSON_COMPACT);
+    slice_t cell = arena_copy(arena, slice_of(dump));
+    free(dump);
+    return cell;
+}
+
+static status_t deliver(json_rows_t *self, uint64_t line, json_t *object) {
+    list_members(self, object);
+    if (!self->keys_of_layout.len ||
+        !slice_equal(buffer_slice(&self->keys), buffer_slice(&self->keys_of_layout))) {
+        self->layout = layout_recognise(self->names, self->count);
+        self->keys_of_layout.len = 0;
+        buffer_add(&self->keys_of_layout, buffer_slice(&self->keys));
+    }
+    if (self->count == COLUMNS_MAX)
+        return row_sink_fault(&self->sink, line, "the object has too many keys to be a link");
+    row_t row = {line, .is_json = true, .layout = &self->layout, .names = self->names,
+                 .name_count = self->count};
+    for (column_t column = 0; column < COLUMN_COUNT; column++)
+        if (layout_has(&self->layout, column))
+            row.cells[column] = cell_of(&self->arena, self->values[self->layout.places[column]]);
+    return self->sink.take(self->sink.context, &row);
+}
+
+static status_t take_item(void *context, uint64_t line, slice_t text, const char *fault) {
+    json_rows_t *self = context;
+    if (fault)
+        return row_sink_fault(&self->sink, line, fault);
+    arena_reset(&self->arena);
+    if (text.ptr[0] == '"')
+        text = arena_printf(&self->arena, "{\"url\":%.*s}", SLICE_ARG(text));
+    json_t *object = NULL;
+    problem_t problem;
+    status_t status = decoder_settle(self->sink.decoder, &self->arena, &text, &problem);
+    if (status == ST_OK && json_parse_object(text, &object, &problem) != ST_OK)
+        status = problem_set(&problem, ST_INVALID_JSON, "within the item that starts here: %s",
+                             problem.detail);
+    status = status == ST_OK ? deliver(self, line, object)
+                             : row_sink_fault(&self->sink, line, problem.detail);
+    json_decref(object);
+    return status;
+}
+
+json_rows_t *json_rows_new(row_sink_t sink) {
+    json_rows_t *self = memory_new(sizeof *self);
+    self->sink = sink;
+    self->items = (json_items_t){.take = take_item, .context = self};
+    return self;
+}
+
+void json_rows_destroy(json_rows_t **self_p) {
+    json_rows_t *self = *self_p;
+    if (!self)
+        return;
+    buffer_free(&self->items.item);
+    buffer_free(&self->keys);
+    buffer_free(&self->keys_of_layout);
+    arena_free(&self->arena);
+    free(self);
+    *self_p = NULL;
+}
+
+status_t json_rows_feed(json_rows_t *self, slice_t text, bool is_last) {
+    return json_items_feed(&self->items, text, is_last);
+}

@@ -1,0 +1,23 @@
+/* Counts, flags and lists as people and other services write them. */
+#ifndef GATEWAY_FORMATS_READING_VALUES_VALUES_H
+#define GATEWAY_FORMATS_READING_VALUES_VALUES_H
+
+#include "proto/codec/codec.h"
+
+/* Without white space around it, no-break spaces and byte order marks included. */
+slice_t value_trim(slice_t text);
+/* Whether it is one of the space-separated words, in any ASCII case. */
+bool value_is_one_of(slice_t text, const char *words);
+/* Empty, or what databases and people write for that. */
+bool value_is_none(slice_t text);
+
+/* 1204, with any grouping of thousands, or as 1204.0 or 1.204E+03. False for a fraction. */
+bool value_to_count(slice_t text, uint64_t *count);
+bool value_to_flag(slice_t text, bool *flag);
+
+/* A JSON array of names, or names between any of the `separators`; trimmed, copied, and each once.
+ * Stops after one more than `most`. False for an array that holds something else. */
+bool value_to_list(arena_t *arena, slice_t text, const char *separators, size_t most,
+                   text_list_t *list);
+
+#endif

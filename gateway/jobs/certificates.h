@@ -1,0 +1,16 @@
+/* Keeps each verified domain's record of its certificate true, by looking at the TLS proxy. */
+#ifndef GATEWAY_JOBS_CERTIFICATES_H
+#define GATEWAY_JOBS_CERTIFICATES_H
+
+#include "gateway/main/gateway.h"
+
+typedef struct certificates certificates_t;
+
+status_t certificates_check_settings(const settings_t *settings, arena_t *arena,
+                                     problem_t *problem);
+
+/* NULL without --tls-proxy. */
+certificates_t *certificates_start(gateway_t *gateway);
+void certificates_stop(certificates_t **self_p);
+
+#endif

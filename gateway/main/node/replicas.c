@@ -1,0 +1,80 @@
+#include "gateway/main/node/replicas.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+#include "proto/client/etcd/rosters.h"
+
+#define USUAL_GROUP "main"
+
+enum { SHARD_SUFFIX_BYTES = 3 };
+
+status_t replicas_check_settings(const settings_t *settings, problem_t *problem) {
+    slice_t group = slice_of(settings->group), zone = slice_of(settings->zone);
+    if (!settings->etcd[0] && (group.len || settings->recover_epoch))
+        return problem_set(problem, ST_BAD_REQUEST, "%s needs --etcd",
+                           group.len ? "--group" : "--recover-epoch");
+    if ((group.len && !group_name_is_valid(group)) ||
+        group.len > GROUP_NAME_MAX_BYTES - SHARD_SUFFIX_BYTES ||
+        (zone.len && !group_name_is_valid(zone)))
+        return problem_set(
+            problem, ST_BAD_REQUEST,
+            "--group and --zone take up to %d letters, digits, dots, hyphens and underscores",
+            GROUP_NAME_MAX_BYTES - SHARD_SUFFIX_BYTES);
+    return ST_OK;
+}
+
+const char *replicas_group_of(unsigned roles, const settings_t *settings, role_t role,
+                              const char *path, arena_t *arena) {
+    if (!settings->etcd[0] || role == ROLE_GATEWAY)
+        return "";
+    const char *group =
+        settings->group[0] || !(roles & FOR_DIRECTORY) ? settings->group : USUAL_GROUP;
+    return roles == FOR_ALL && role == ROLE_SHARD
+               ? arena_printf(arena, "%s%s", group, strrchr(path, '-')).ptr
+               : group;
+}
+
+slice_t replicas_zone(const settings_t *settings, arena_t *arena) {
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    slice_t zone = slice_of(settings->zone[0] ? settings->zone : host);
+    return arena_copy(arena, group_name_is_valid(zone) ? zone : SLICE(""));
+}
+
+static status_t survey(const char *group, roster_list_t rosters, arena_t *arena,
+                       text_list_t *replicated, problem_t *problem) {
+    slice_t shard_prefix = arena_printf(arena, "%s-", group);
+    text_list_t names = {0};
+    bool has_directory = false;
+    for (const roster_t *roster = rosters.items; roster < rosters.items + rosters.count; roster++) {
+        slice_t name = roster->group;
+        if (roster->role == ROLE_DIRECTORY && !slice_is(name, group))
+            return problem_set(problem, ST_BAD_REQUEST,
+                               "this deployment's directory is the group %.*s. Give that as "
+                               "--group, or give another deployment another --etcd-prefix",
+                               SLICE_ARG(name));
+        has_directory |= roster->role == ROLE_DIRECTORY;
+        if (roster->role != ROLE_SHARD && slice_is(name, group))
+            LIST_ADD(arena, names) = slice_of(role_name(roster->role));
+        else if (roster->role == ROLE_SHARD && slice_starts_with(name, shard_prefix))
+            LIST_ADD(arena, names) =
+                arena_printf(arena, "shard-%.*s", SLICE_ARG(slice_skip(name, shard_prefix.len)));
+    }
+    *replicated = has_directory ? names : (text_list_t){0};
+    return ST_OK;
+}
+
+status_t replicas_look_around(unsigned roles, const settings_t *settings, arena_t *arena,
+                              text_list_t *replicated, problem_t *problem) {
+    arena_t scratch = {0};
+    etcd_t *etcd = etcd_new(settings);
+    roster_list_t rosters;
+    status_t status = rosters_list(etcd, &scratch, &rosters, problem);
+    if (status == ST_OK)
+        status = survey(replicas_group_of(roles, settings, ROLE_DIRECTORY, "", &scratch), rosters,
+                        arena, replicated, problem);
+    etcd_destroy(&etcd);
+    arena_free(&scratch);
+    return status;
+}

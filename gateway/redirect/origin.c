@@ -1,0 +1,45 @@
+#include "gateway/redirect/origin.h"
+
+#include "gateway/state/proxies.h"
+#include "proto/base/log.h"
+
+/* Repeated headers are one list, and a proxy may add its own after the client's. */
+static slice_t forwarded_for(request_t *request) {
+    const slice_t name = SLICE("X-Forwarded-For");
+    slice_t list = {0};
+    for (const header_t *header = request->headers;
+         header < request->headers + request->header_count; header++)
+        if (header->name.len == name.len && slice_equal_nocase(header->name, name))
+            list = list.ptr ? arena_printf(&request->arena, "%.*s,%.*s", SLICE_ARG(list),
+                                           SLICE_ARG(header->value))
+                            : header->value;
+    return list;
+}
+
+origin_t origin_of(gateway_t *gateway, request_t *request) {
+    origin_t origin = {.address = request->peer};
+    origin.is_proxied = subnets_have(gateway->proxies, &origin.address);
+    slice_t hops = forwarded_for(request);
+    if (origin.is_proxied) {
+        origin.address = proxies_find_client(gateway->proxies, &origin.address, hops);
+    } else if (hops.ptr || request_header(request, "Forwarded").ptr ||
+               request_header(request, "X-Real-IP").ptr) {
+        metric_add(gateway->metrics, METRIC_UNTRUSTED_FORWARDS, 1);
+        log_rarely(LEVEL_WARNING, "gateway",
+                   "ignoring forwarding headers from a peer that is not trusted. If a proxy is in "
+                   "front, name it with "
+                   "--trusted-proxy; until then all of its clients share one address for rate "
+                   "limits and unique counts");
+    }
+    return origin;
+}
+
+slice_t origin_country(const origin_t *self, const gateway_t *gateway, request_t *request) {
+    const char *header = gateway->settings->country_header;
+    slice_t country = {0};
+    if (self->is_proxied && header[0])
+        country = country_parse(&request->arena, request_header(request, header));
+    if (!country.len && gateway->geoip)
+        country = geoip_country(gateway->geoip, &self->address, &request->arena);
+    return country;
+}

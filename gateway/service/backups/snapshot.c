@@ -1,0 +1,110 @@
+#include "gateway/service/backups/snapshot.h"
+
+#include <inttypes.h>
+
+enum { ATTEMPTS = 3 };
+
+member_list_t snapshot_members(const cluster_t *cluster, arena_t *arena) {
+    member_list_t members = {0};
+    for (role_t role = ROLE_DIRECTORY; role < ROLE_GATEWAY; role++) {
+        for (size_t i = 0; i < cluster->members.count; i++) {
+            const member_t *member = &cluster->members.items[i];
+            if (member->role == role && !cluster_is_drained(cluster, member))
+                LIST_ADD(arena, members) = *member;
+        }
+    }
+    return members;
+}
+
+status_t snapshot_check_roles(const cluster_t *cluster, problem_t *problem) {
+    if (cluster->map_epoch && cluster_member_in_role(cluster, ROLE_ALLOCATOR) &&
+        cluster_member_in_role(cluster, ROLE_ANALYTICS))
+        return ST_OK;
+    return problem_set(problem, ST_UNAVAILABLE,
+                       "not every role has joined yet; try again once they have");
+}
+
+status_t snapshot_ask(const operation_t *operation, member_list_t members, message_type_t type,
+                      const checkpoint_request_t *request, void *replies) {
+    exchange_t *exchanges = ARENA_ARRAY(operation->arena, exchange_t, members.count);
+    for (size_t i = 0; i < members.count; i++) {
+        exchanges[i] =
+            (exchange_t){.type = type, .member = members.items[i].id, .request = request};
+        if (replies)
+            exchanges[i].reply = (char *)replies + i * message_of(type)->reply->size;
+    }
+    client_ask_all(operation->gateway->client, operation->arena, exchanges, members.count,
+                   SNAPSHOT_ASK_MS);
+    for (size_t i = 0; i < members.count; i++) {
+        const problem_t *failure = &exchanges[i].problem;
+        if (failure->status != ST_OK)
+            return problem_set(
+                operation->problem, failure->status, "a backup needs the %s %016" PRIx64 ": %s",
+                role_name(members.items[i].role), members.items[i].id, failure->detail);
+    }
+    return ST_OK;
+}
+
+static status_t ask_directory(const operation_t *operation, exchange_t *exchange) {
+    return client_ask(operation->gateway->client, operation->arena, exchange,
+                      operation->gateway->settings->actor_timeout_ms, operation->problem);
+}
+
+/* The hold only spares a retry: comparing the maps is what proves that no slot moved. So a backup
+ * goes on without it when the directory's disk is too full for a write. */
+static void hold_moves(const operation_t *operation, int64_t duration_ms) {
+    client_ask(operation->gateway->client, operation->arena,
+               &EXCHANGE(MOVES_HOLD, &(hold_t){duration_ms}, NULL),
+               operation->gateway->settings->actor_timeout_ms, NULL);
+}
+
+static bool have_same_ids(member_list_t left, member_list_t right) {
+    bool are_same = left.count == right.count;
+    for (size_t i = 0; are_same && i < left.count; i++)
+        are_same = left.items[i].id == right.items[i].id;
+    return are_same;
+}
+
+static status_t checkpoint_all(const operation_t *operation, snapshot_t *self) {
+    cluster_t before, after;
+    TRY(ask_directory(operation, &EXCHANGE(CLUSTER_WATCH, NULL, &before)));
+    TRY(snapshot_check_roles(&before, operation->problem));
+    /* The client must know where the newest members are. */
+    client_t *client = operation->gateway->client;
+    uint64_t known = client_cluster_version(client);
+    if (known < before.version)
+        client_await_cluster(client, known, LONG_POLL_MS);
+    self->deployment = before.deployment;
+    self->members = snapshot_members(&before, operation->arena);
+    self->checkpoints = ARENA_ARRAY(operation->arena, checkpoint_t, self->members.count);
+    const checkpoint_request_t request = {.id = self->id};
+    /* The directory goes last, so that it has the tenant and the domain of every link. */
+    TRY(snapshot_ask(operation, (member_list_t){self->members.items + 1, self->members.count - 1},
+                     MSG_CHECKPOINT_MAKE, &request, self->checkpoints + 1));
+    TRY(snapshot_ask(operation, (member_list_t){self->members.items, 1}, MSG_CHECKPOINT_MAKE,
+                     &request, self->checkpoints));
+    TRY(ask_directory(operation, &EXCHANGE(CLUSTER_WATCH, NULL, &after)));
+    if (after.map_epoch == before.map_epoch && after.last_restore == before.last_restore &&
+        have_same_ids(self->members, snapshot_members(&after, operation->arena)))
+        return ST_OK;
+    return ST_CHANGED;
+}
+
+status_t snapshot_take(const operation_t *operation, snapshot_t *self) {
+    status_t status = ST_CHANGED;
+    for (int attempt = 0; attempt < ATTEMPTS && status == ST_CHANGED; attempt++) {
+        *self = (snapshot_t){.id = (uint64_t)clock_wall_us()};
+        hold_moves(operation, MINUTE_MS);
+        status = checkpoint_all(operation, self);
+        hold_moves(operation, 0);
+        operation_t quiet = *operation;
+        quiet.problem = &(problem_t){0};
+        if (status != ST_OK)
+            snapshot_ask(&quiet, self->members, MSG_CHECKPOINT_DROP,
+                         &(checkpoint_request_t){.id = self->id}, NULL);
+    }
+    return status == ST_CHANGED
+               ? problem_set(operation->problem, ST_BUSY,
+                             "members kept joining or slots kept moving; try again shortly")
+               : status;
+}

@@ -1,0 +1,65 @@
+#include "gateway/service/imports/dry_run.h"
+
+#include <stdlib.h>
+
+#include "proto/base/random.h"
+#include "proto/model/links/code.h"
+
+enum { PLACES = 1 << 22, MOST = PLACES / 4 * 3 };
+
+/* With the bits that chose its place, a name's has over 50. */
+typedef struct {
+    uint32_t name; /* 0 for a free place */
+    uint32_t destination;
+} fingerprint_t;
+
+struct rehearsal {
+    size_t count;
+    fingerprint_t places[PLACES];
+};
+
+rehearsal_t *rehearsal_new(void) {
+    return memory_new(sizeof(rehearsal_t));
+}
+
+void rehearsal_destroy(rehearsal_t **self_p) {
+    free(*self_p);
+    *self_p = NULL;
+}
+
+static uint64_t name_hash(arena_t *arena, const link_name_t *name, bool as_alias) {
+    return random_hash(as_alias ? code_fold(arena, name->code) : name->code,
+                       random_hash(name->domain, as_alias));
+}
+
+static fingerprint_t fingerprint_of(uint64_t hash, const link_t *link) {
+    return (fingerprint_t){(uint32_t)(hash >> 32) | 1,
+                           (uint32_t)random_hash(link->behaviour.destination_url, 0)};
+}
+
+static size_t place_of(const rehearsal_t *self, uint64_t hash, fingerprint_t fingerprint) {
+    size_t at = hash % PLACES;
+    while (self->places[at].name && self->places[at].name != fingerprint.name)
+        at = (at + 1) % PLACES;
+    return at;
+}
+
+arrival_t rehearsal_find(const rehearsal_t *self, arena_t *arena, const link_t *link) {
+    for (int as_alias = 0; as_alias < 2; as_alias++) {
+        uint64_t hash = name_hash(arena, &link->name, as_alias);
+        fingerprint_t wanted = fingerprint_of(hash, link);
+        fingerprint_t found = self->places[place_of(self, hash, wanted)];
+        if (found.name)
+            return found.destination == wanted.destination ? ARRIVAL_EQUAL : ARRIVAL_TAKEN;
+    }
+    return ARRIVAL_NEW;
+}
+
+void rehearsal_add(rehearsal_t *self, arena_t *arena, const link_t *link) {
+    if (self->count == MOST)
+        return;
+    uint64_t hash = name_hash(arena, &link->name, link->is_alias);
+    fingerprint_t fingerprint = fingerprint_of(hash, link);
+    self->places[place_of(self, hash, fingerprint)] = fingerprint;
+    self->count++;
+}

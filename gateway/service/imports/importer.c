@@ -1,0 +1,147 @@
+#include "gateway/service/imports/importer.h"
+
+#include <stdlib.h>
+
+#include "gateway/service/imports/validate.h"
+#include "gateway/service/imports/storing.h"
+#include "proto/base/thread.h"
+
+/* A shard's other writes wait while it takes a batch. */
+enum { BATCH_LINKS = 4096, BATCH_BYTES = 1024 * 1024 };
+
+struct importer {
+    const operation_t *operation;
+    reader_t *reader;
+    packing_t packing;
+    batch_t filling;
+
+    /* The writer's, while there is one. */
+    worker_t *writer;
+    batch_t full;
+    storing_t storing;
+    problem_t failure;
+    import_report_t report;
+    arena_t report_arena;
+};
+
+static operation_t operation_for(const importer_t *self, batch_t *batch, problem_t *problem) {
+    operation_t operation = *self->operation;
+    operation.arena = &batch->arena;
+    operation.problem = problem;
+    return operation;
+}
+
+static void report_parcel(importer_t *self, const parcel_t *parcel) {
+    import_report_t *report = &self->report;
+    arena_t *arena = &self->report_arena;
+    const entry_t *entry = &parcel->entry;
+    report->counts[parcel->fate]++;
+    report->lacking_password += parcel->fate == FATE_CREATED && entry->lacks_password;
+    if (parcel->fate == FATE_CREATED && parcel->has_left_its_host && !report->moved_from_host++)
+        report->first_host_left = arena_copy(arena, slice_head(entry->host, DOMAIN_MAX_BYTES));
+    if (parcel->fate == FATE_REJECTED && report->rejections.count < REJECTIONS_KEPT)
+        LIST_ADD(arena, report->rejections) =
+            (rejection_t){entry->line, arena_copy(arena, entry->reason)};
+    if ((parcel->fate != FATE_CREATED && parcel->fate != FATE_UNCHANGED) ||
+        report->sample_count == SAMPLES_KEPT || parcel_is_retired_code(parcel))
+        return;
+    import_sample_t *sample = &report->samples[report->sample_count];
+    *sample = (import_sample_t){.line = entry->line, .fate = parcel->fate};
+    report->sample_count += DECODE(arena, link, ENCODE(arena, link, &entry->link), &sample->link);
+}
+
+static void write_batch(void *context) {
+    static const metric_t metrics[FATE_COUNT] = {[FATE_CREATED] = METRIC_IMPORTS_CREATED,
+                                                 [FATE_UNCHANGED] = METRIC_IMPORTS_UNCHANGED,
+                                                 [FATE_SKIPPED] = METRIC_IMPORTS_SKIPPED,
+                                                 [FATE_REJECTED] = METRIC_IMPORTS_REJECTED};
+    importer_t *self = context;
+    batch_t *batch = &self->full;
+    problem_t problem;
+    operation_t operation = operation_for(self, batch, &problem);
+    if (storing_store(&self->storing, &operation, batch) != ST_OK)
+        self->failure = problem;
+    for (const parcel_t *each = batch->parcels; each < batch->parcels + batch->count; each++) {
+        report_parcel(self, each);
+        if (each->fate != FATE_OPEN && !self->storing.rehearsal)
+            metric_add(operation.gateway->metrics, metrics[each->fate], 1);
+    }
+    arena_reset(&batch->arena);
+    *batch = (batch_t){.arena = batch->arena, .parcels = batch->parcels};
+}
+
+static status_t await_writer(importer_t *self) {
+    worker_stop(&self->writer);
+    if (self->failure.status != ST_OK)
+        *self->operation->problem = self->failure;
+    return self->failure.status;
+}
+
+static status_t hand_over(importer_t *self) {
+    TRY(await_writer(self));
+    batch_t empty = self->full;
+    self->full = self->filling;
+    self->filling = empty;
+    worker_start(&self->writer, "sw-import", write_batch, self);
+    return ST_OK;
+}
+
+static status_t take_entries(void *context, entries_t entries) {
+    importer_t *self = context;
+    batch_t *batch = &self->filling;
+    operation_t operation = operation_for(self, batch, &(problem_t){0});
+    for (size_t i = 0; i < entries.count; i++)
+        packing_add(&self->packing, &operation, &entries.items[i], batch);
+    batch->bytes += entries.bytes;
+    bool is_full = batch->count + ROW_MAX_ENTRIES > BATCH_LINKS || batch->bytes >= BATCH_BYTES;
+    return is_full ? hand_over(self) : ST_OK;
+}
+
+status_t importer_open(const operation_t *operation, import_options_t options,
+                       importer_t **self_p) {
+    importer_t *self = *self_p = memory_new(sizeof *self);
+    self->operation = operation;
+    self->packing.chosen_domain = options.domain;
+    self->filling.parcels = memory_new(BATCH_LINKS * sizeof(parcel_t));
+    self->full.parcels = memory_new(BATCH_LINKS * sizeof(parcel_t));
+    url_policy_t policy = {.app_schemes = slice_of(operation->gateway->settings->app_schemes)};
+    self->reader = reader_new((reader_setup_t){
+        {policy, options.date_order, operation->now_ms}, &self->filling.arena, take_entries, self});
+    /* A domain that was verified a moment ago must get its links. */
+    mirror_catch_up(operation->gateway->mirror, operation->arena);
+    return storing_begin(&self->storing, operation, options.is_dry_run);
+}
+
+static void batch_free(batch_t *batch) {
+    arena_free(&batch->arena);
+    free(batch->parcels);
+}
+
+void importer_destroy(importer_t **self_p) {
+    importer_t *self = *self_p;
+    if (!self)
+        return;
+    worker_stop(&self->writer);
+    reader_destroy(&self->reader);
+    packing_free(&self->packing);
+    storing_free(&self->storing);
+    batch_free(&self->filling);
+    batch_free(&self->full);
+    arena_free(&self->report_arena);
+    free(self);
+    *self_p = NULL;
+}
+
+status_t importer_feed(importer_t *self, slice_t bytes, bool is_last) {
+    TRY(reader_feed(self->reader, bytes, is_last, self->operation->problem));
+    if (!is_last)
+        return ST_OK;
+    TRY(hand_over(self));
+    return await_writer(self);
+}
+
+const import_report_t *importer_report(importer_t *self) {
+    worker_stop(&self->writer);
+    self->report.recognition = reader_recognition(self->reader);
+    return &self->report;
+}

@@ -1,0 +1,142 @@
+#include "gateway/service/imports/send.h"
+
+#include <stdlib.h>
+
+/* Longer than for one link, as a busy store may hold writes back while it compacts. */
+enum { TIMEOUT_MS = 30000, MAP_WAIT_MS = 50 };
+
+typedef struct {
+    unsigned region, slot;
+    size_t parcel;
+} ticket_t;
+
+/* What goes to one shard. */
+typedef struct {
+    link_import_t request;
+    arrivals_t reply;
+    size_t *parcels;
+} load_t;
+
+static int by_place(const void *left, const void *right) {
+    const ticket_t *a = left, *b = right;
+    if (a->region != b->region)
+        return a->region < b->region ? -1 : 1;
+    if (a->slot != b->slot)
+        return a->slot < b->slot ? -1 : 1;
+    return (a->parcel > b->parcel) - (a->parcel < b->parcel);
+}
+
+static load_t load_for(arena_t *arena, const slot_set_t *slots, parcel_t *const *parcels,
+                       const ticket_t *tickets, size_t count, bool is_operator) {
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += slot_set_has(slots, tickets[i].slot);
+    load_t load = {.request.links.items = ARENA_ARRAY(arena, link_t, size),
+                   .parcels = ARENA_ARRAY(arena, size_t, size)};
+    link_list_t *links = &load.request.links;
+    char *may_take_lost_code = arena_alloc(arena, size);
+    load.request.may_take_lost_code = slice_at(may_take_lost_code, size);
+    for (size_t i = 0; i < count; i++) {
+        if (slot_set_has(slots, tickets[i].slot)) {
+            /* The operator may be bringing lost links back from an export. */
+            may_take_lost_code[links->count] =
+                (char)(is_operator || parcels[tickets[i].parcel]->is_derived);
+            load.parcels[links->count] = tickets[i].parcel;
+            links->items[links->count++] = parcels[tickets[i].parcel]->entry.link;
+        }
+    }
+    return load;
+}
+
+/* The tickets are all for one region. */
+static status_t send_to_region(const operation_t *operation, arena_t *arena,
+                               parcel_t *const *parcels, const ticket_t *tickets, size_t count,
+                               bool is_trial, arrival_t *arrivals) {
+    enum { FIND_MS = 2000 };
+    client_t *client = client_of_region(operation->gateway->client, tickets->region);
+    if (!client || !client_await_first_cluster(client, FIND_MS))
+        return problem_set(operation->problem, ST_UNAVAILABLE, "its directory has not answered");
+    cluster_t cluster = client_cluster(client, arena);
+    u64_list_t shards = cluster_slot_owners(&cluster, arena);
+    load_t *loads = ARENA_ARRAY(arena, load_t, shards.count);
+    exchange_t *exchanges = ARENA_ARRAY(arena, exchange_t, shards.count);
+    size_t sent = 0;
+    for (size_t i = 0; i < shards.count; i++) {
+        slot_set_t slots = cluster_slots_of(&cluster, shards.items[i]);
+        load_t *load = &loads[sent];
+        *load = load_for(arena, &slots, parcels, tickets, count, operation->caller.is_operator);
+        if (!load->request.links.count)
+            continue;
+        load->request.is_trial = is_trial;
+        /* By slot, so that it finds whoever has taken the shard's place. */
+        const link_name_t *first = &load->request.links.items[0].name;
+        exchanges[sent] = EXCHANGE(LINKS_IMPORT, &load->request, &load->reply);
+        exchanges[sent++].slot = code_slot(first->domain, first->code);
+    }
+    client_ask_all(client, arena, exchanges, sent, TIMEOUT_MS);
+    TRY(exchanges_first_failure(exchanges, sent, operation->problem));
+    for (const load_t *load = loads; load < loads + sent; load++) {
+        if (load->reply.each.len != load->request.links.count)
+            return problem_set(operation->problem, ST_BAD_MESSAGE,
+                               "a shard did not answer for every link");
+        for (size_t i = 0; i < load->reply.each.len; i++)
+            arrivals[load->parcels[i]] = (uint8_t)load->reply.each.ptr[i];
+    }
+    return ST_OK;
+}
+
+static status_t send_once(const operation_t *operation, arena_t *arena, parcel_t *const *parcels,
+                          ticket_t *tickets, size_t count, bool is_trial, arrival_t *arrivals) {
+    duties_t duties = client_duties(operation->gateway->client);
+    if (duties.is_recovering)
+        return problem_set(
+            operation->problem, ST_UNAVAILABLE,
+            "this region was restored from a backup, and has yet to catch up with the others");
+    for (size_t i = 0; i < count; i++)
+        tickets[i].region =
+            duties_decider(duties, parcels[tickets[i].parcel]->entry.link.name.code);
+    qsort(tickets, count, sizeof *tickets, by_place);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        unsigned region = tickets[first].region;
+        while (end < count && tickets[end].region == region)
+            end++;
+        status_t status = send_to_region(operation, arena, parcels, tickets + first, end - first,
+                                         is_trial, arrivals);
+        if (status != ST_OK && region != duties.own)
+            problem_set(operation->problem, status, "region %u decides some of these codes: %s",
+                        region, operation->problem->detail);
+        TRY(status);
+    }
+    return ST_OK;
+}
+
+status_t shipping_send(const operation_t *operation, parcel_t *const *parcels, size_t count,
+                       bool is_trial, arrival_t *arrivals) {
+    client_t *client = operation->gateway->client;
+    ticket_t *tickets = ARENA_ARRAY(operation->arena, ticket_t, count);
+    for (size_t i = 0; i < count; i++) {
+        const link_name_t *name = &parcels[i]->entry.link.name;
+        tickets[i] = (ticket_t){.slot = code_slot(name->domain, name->code), .parcel = i};
+        arrivals[i] = ARRIVAL_MOVED;
+    }
+    int64_t until_ms = clock_steady_ms() + TIMEOUT_MS;
+    while (count) {
+        if (clock_steady_ms() > until_ms || gateway_is_out_of_time(operation->gateway))
+            return problem_set(operation->problem, ST_UNAVAILABLE,
+                               "links are moving between shards, or this gateway is shutting down");
+        uint64_t version = client_cluster_version(client);
+        arena_t scratch = {0};
+        status_t status =
+            send_once(operation, &scratch, parcels, tickets, count, is_trial, arrivals);
+        arena_free(&scratch);
+        TRY(status);
+        size_t left = 0;
+        for (size_t i = 0; i < count; i++)
+            if (arrivals[tickets[i].parcel] == ARRIVAL_MOVED)
+                tickets[left++] = tickets[i];
+        count = left;
+        if (count)
+            client_await_cluster(client, version, MAP_WAIT_MS);
+    }
+    return ST_OK;
+}

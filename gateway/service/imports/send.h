@@ -1,0 +1,12 @@
+/* Taking links to their shards, in one message for each. */
+#ifndef GATEWAY_SERVICE_IMPORTS_SEND_H
+#define GATEWAY_SERVICE_IMPORTS_SEND_H
+
+#include "gateway/service/imports/batch.h"
+
+/* Sets an arrival for each parcel, never ARRIVAL_MOVED: a slot that moves is followed. After a
+ * failure, some of the links may have been made. */
+status_t shipping_send(const operation_t *operation, parcel_t *const *parcels, size_t count,
+                       bool is_trial, arrival_t *arrivals);
+
+#endif

@@ -1,0 +1,20 @@
+/* Deciding the fate of each parcel in a batch, in the file's order: an earlier row wins a code, or
+ * the last of a quota. */
+#ifndef GATEWAY_SERVICE_IMPORTS_STORING_H
+#define GATEWAY_SERVICE_IMPORTS_STORING_H
+
+#include "gateway/service/imports/batch.h"
+#include "gateway/service/imports/dry_run.h"
+
+typedef struct {
+    rehearsal_t *rehearsal; /* NULL unless it is a dry run */
+    uint64_t room;          /* what a dry run has left of the quota */
+} storing_t;
+
+status_t storing_begin(storing_t *self, const operation_t *operation, bool is_dry_run);
+void storing_free(storing_t *self);
+
+/* The operation's arena must be the batch's. After a failure, some parcels are still open. */
+status_t storing_store(storing_t *self, const operation_t *operation, batch_t *batch);
+
+#endif

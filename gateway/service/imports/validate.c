@@ -1,0 +1,110 @@
+#include "gateway/service/imports/validate.h"
+
+#include "gateway/api/fields.h"
+#include "gateway/api/v1/link_fields.h"
+#include "gateway/service/links/create.h"
+#include "gateway/service/links/cycles.h"
+
+void packing_free(packing_t *self) {
+    buffer_free(&self->host);
+    buffer_free(&self->domain);
+}
+
+/* A link on one of the tenant's domains stays there, since that is where people will ask for it. */
+static slice_t domain_for(packing_t *self, const operation_t *operation, slice_t host) {
+    if (!host.len)
+        return self->chosen_domain;
+    if (!slice_equal(host, buffer_slice(&self->host))) {
+        slice_t domain;
+        self->is_ours = operation_name_domain(operation, host, &domain) == ST_OK &&
+                        (!domain.len || operation_owns_domain(operation, domain));
+        self->host.len = self->domain.len = 0;
+        buffer_add(&self->host, host);
+        buffer_add(&self->domain, self->is_ours ? domain : self->chosen_domain);
+    }
+    return arena_copy(operation->arena, buffer_slice(&self->domain));
+}
+
+static status_t read_rules(const operation_t *operation, slice_t text, link_t *link) {
+    arena_t *arena = operation->arena;
+    json_t *object = NULL;
+    rule_list_t rules = {0};
+    status_t status = json_parse_object(arena_printf(arena, "{\"rules\":%.*s}", SLICE_ARG(text)),
+                                        &object, operation->problem);
+    if (status != ST_OK)
+        problem_set(operation->problem, status, "rules: %s", operation->problem->detail);
+    else
+        status = link_read_rules(operation, object, &rules);
+    /* A copy, as the object is about to go. */
+    if (status == ST_OK &&
+        !DECODE(arena, rule_list, ENCODE(arena, rule_list, &rules), &link->behaviour.rules))
+        status = field_refuse(operation->problem, "rules", "are not valid text");
+    json_decref(object);
+    return status == ST_OK ? link_check_content(link, operation->problem) : status;
+}
+
+static void set_origin(packing_t *self, const operation_t *operation, entry_t *entry) {
+    link_t *link = &entry->link;
+    link->name.domain = domain_for(self, operation, entry->host);
+    link->tenant_id = operation->caller.tenant.tenant_id;
+    link->created_by = operation->caller.key_id;
+    link->created_by_ip = address_text(operation->arena, &operation->caller.address);
+    link->last_edit = operation_author(operation);
+    /* Each a moment later than the last, so that listings keep the file's order. */
+    if (link->last_edit.at_us <= self->last_at_us)
+        link->last_edit.at_us = self->last_at_us + 1;
+    self->last_at_us = link->last_edit.at_us;
+    if (!link->created_at_us)
+        link->created_at_us = link->last_edit.at_us;
+}
+
+/* A retired code is held for good and takes up no quota, so a quota bounds them file by file. */
+static status_t admit_retired_code(packing_t *self, const operation_t *operation) {
+    const caller_t *caller = &operation->caller;
+    if (caller->is_operator)
+        return ST_OK;
+    if (!(caller->scopes & SCOPE_LINKS_DELETE))
+        return problem_set(operation->problem, ST_SCOPE,
+                           "retiring the code of a deleted link needs the scope links:delete");
+    if (caller->tenant.link_quota.is_set && ++self->retired_codes > caller->tenant.link_quota.limit)
+        return problem_set(operation->problem, ST_QUOTA,
+                           "one file may retire only as many codes as the tenant's link_quota; "
+                           "split it, or ask the operator to import it");
+    return ST_OK;
+}
+
+static status_t complete(packing_t *self, const operation_t *operation, parcel_t *parcel,
+                         batch_t *batch) {
+    link_t *link = &parcel->entry.link;
+    if (parcel_is_retired_code(parcel))
+        return admit_retired_code(self, operation);
+    if (parcel->entry.rules.len)
+        TRY(read_rules(operation, parcel->entry.rules, link));
+    if (link->behaviour.password_hash.len && !password_hash_is_ours(link->behaviour.password_hash))
+        return field_refuse(operation->problem, "password_hash",
+                            "is not one that Shortwire made; leave it out, and set a password "
+                            "after the import");
+    if (screening_check(operation, NULL, link, &parcel->screening) != ST_OK) {
+        LIST_ADD(operation->arena, batch->blocks) = parcel->screening.block;
+        return operation->problem->status;
+    }
+    parcel->is_derived = !link->name.code.len;
+    if (parcel->is_derived)
+        return link_derive_code(operation, link, true, &parcel->salt, operation->problem);
+    parcel->may_loop = loops_are_possible(operation, link);
+    return ST_OK;
+}
+
+void packing_add(packing_t *self, const operation_t *operation, const entry_t *entry,
+                 batch_t *batch) {
+    parcel_t *parcel = &batch->parcels[batch->count++];
+    *parcel = (parcel_t){.entry = *entry};
+    if (entry->kind != ENTRY_LINK) {
+        parcel->fate = entry->kind == ENTRY_SKIPPED ? FATE_SKIPPED : FATE_REJECTED;
+        return;
+    }
+    set_origin(self, operation, &parcel->entry);
+    parcel->has_left_its_host = entry->host.len && !self->is_ours;
+    if (complete(self, operation, parcel, batch) != ST_OK)
+        parcel_reject(parcel, operation->arena, operation->problem);
+}

@@ -1,0 +1,23 @@
+/* Making an entry into a link of the caller's, with every check that needs no shard. */
+#ifndef GATEWAY_SERVICE_IMPORTS_VALIDATE_H
+#define GATEWAY_SERVICE_IMPORTS_VALIDATE_H
+
+#include "gateway/service/imports/batch.h"
+
+/* Zeroed but for the chosen domain, it is ready. */
+typedef struct {
+    slice_t chosen_domain;
+    int64_t last_at_us;
+    uint64_t retired_codes;
+    /* The last host, and the domain that it meant. */
+    buffer_t host, domain;
+    bool is_ours;
+} packing_t;
+
+void packing_free(packing_t *self);
+
+/* Adds a parcel to the batch, whose arena must be the operation's. */
+void packing_add(packing_t *self, const operation_t *operation, const entry_t *entry,
+                 batch_t *batch);
+
+#endif

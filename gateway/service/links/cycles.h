@@ -1,0 +1,20 @@
+/* Refusing a destination that leads back to its own link through this service. */
+#ifndef GATEWAY_SERVICE_LINKS_CYCLES_H
+#define GATEWAY_SERVICE_LINKS_CYCLES_H
+
+#include "gateway/service/operation.h"
+
+/* The short link that a normalised URL names, if it is on one of our domains. */
+bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *name);
+
+/* Whether any of a link's destinations is a short link of ours. */
+bool loops_are_possible(const operation_t *operation, const link_t *link);
+
+/* ST_REDIRECT_LOOP if writing `link` would close a loop of up to eight links, by any rule or
+ * fallback. */
+status_t loops_check(const operation_t *operation, const link_t *link);
+/* The same, but only for destinations that `before` did not have. So a link can be disabled or
+ * retitled while it is in a loop that slipped through, or while the next link's shard is down. */
+status_t loops_check_edit(const operation_t *operation, const link_t *before, const link_t *link);
+
+#endif

@@ -1,0 +1,121 @@
+#include "gateway/service/links/export.h"
+
+#include <stdlib.h>
+
+#include "gateway/clicks/totals.h"
+#include "proto/client/link_walk.h"
+
+/* Most slots of most tenants fit in one page, so round trips are what an export costs. */
+enum { TIMEOUT_MS = 15000, SLOTS_AT_ONCE = 16 };
+
+typedef struct {
+    const export_t *export;
+    operation_t operation; /* with an arena for one writing */
+    buffer_t text;
+    const link_t *chosen[TOTALS_MAX_LINKS];
+    size_t count;
+    bool has_passed_alias;
+} exporter_t;
+
+static status_t write_chosen(exporter_t *self) {
+    const operation_t *operation = &self->operation;
+    if (gateway_is_out_of_time(operation->gateway))
+        return problem_set(operation->problem, ST_UNAVAILABLE, "this gateway is shutting down");
+    arena_reset(operation->arena);
+    click_link_list_t names = {0};
+    for (size_t i = 0; i < self->count; i++) {
+        const link_t *link = self->chosen[i];
+        LIST_ADD(operation->arena, names) =
+            (click_link_t){link->tenant_id, link->name.domain, link->name.code};
+    }
+    click_total_t *totals;
+    if (click_totals_ask(operation->gateway->client, operation->arena, names, TIMEOUT_MS, &totals))
+        return problem_set(operation->problem, ST_UNAVAILABLE,
+                           "analytics, which has the links' clicks, is down; try again shortly");
+    for (size_t i = 0; i < self->count; i++)
+        export_add_link(&self->text, self->export->format, operation, self->chosen[i],
+                        self->chosen[i]->imported_clicks + totals[i].human_clicks);
+    metric_add(operation->gateway->metrics, METRIC_LINKS_EXPORTED, (int64_t)self->count);
+    status_t status = self->export->take(self->export->context, buffer_slice(&self->text));
+    self->text.len = self->count = 0;
+    return status;
+}
+
+/* The page must last until the next writing. */
+static status_t choose(exporter_t *self, link_list_t page, bool of_aliases) {
+    for (size_t i = 0; i < page.count; i++) {
+        const link_t *link = &page.items[i];
+        if (self->export->by_domain && !slice_equal(link->name.domain, self->export->domain))
+            continue;
+        self->has_passed_alias |= link->is_alias;
+        if (link->is_alias == of_aliases)
+            self->chosen[self->count++] = link;
+        if (self->count == TOTALS_MAX_LINKS)
+            TRY(write_chosen(self));
+    }
+    return ST_OK;
+}
+
+static link_walk_t walk_from(const exporter_t *self, unsigned slot) {
+    return (link_walk_t){.tenant_id = self->operation.caller.tenant.tenant_id,
+                         .with_deleted = self->export->format == EXPORT_NDJSON,
+                         .slot = slot};
+}
+
+static status_t finish_slot(exporter_t *self, link_walk_t walk, bool of_aliases) {
+    status_t status = ST_OK;
+    for (unsigned slot = walk.slot; status == ST_OK && walk.slot == slot;) {
+        arena_t arena = {0};
+        link_list_t page;
+        status = link_walk_next(&walk, self->operation.gateway->client, &arena, TIMEOUT_MS, &page,
+                                self->operation.problem);
+        if (status == ST_OK)
+            status = choose(self, page, of_aliases);
+        if (status == ST_OK)
+            status = write_chosen(self);
+        arena_free(&arena);
+    }
+    return status;
+}
+
+/* An alias claims every case of its code. So a slot's other links come first, as they must have
+ * when they were made, or an import would find their codes taken. */
+static status_t export_slot(exporter_t *self, unsigned slot, const link_walk_t *walk,
+                            link_list_t first_page) {
+    self->has_passed_alias = false;
+    TRY(choose(self, first_page, false));
+    if (walk->slot != slot)
+        return choose(self, first_page, true);
+    TRY(finish_slot(self, *walk, false));
+    return self->has_passed_alias ? finish_slot(self, walk_from(self, slot), true) : ST_OK;
+}
+
+static status_t export_slots(exporter_t *self, arena_t *arena, unsigned first) {
+    link_walk_t *walks = ARENA_ARRAY(arena, link_walk_t, SLOTS_AT_ONCE);
+    link_list_t *pages = ARENA_ARRAY(arena, link_list_t, SLOTS_AT_ONCE);
+    for (unsigned i = 0; i < SLOTS_AT_ONCE; i++)
+        walks[i] = walk_from(self, first + i);
+    TRY(link_walks_next(walks, SLOTS_AT_ONCE, self->operation.gateway->client, arena, TIMEOUT_MS,
+                        pages, self->operation.problem));
+    for (unsigned i = 0; i < SLOTS_AT_ONCE; i++)
+        TRY(export_slot(self, first + i, &walks[i], pages[i]));
+    return write_chosen(self);
+}
+
+status_t export_run(const export_t *self, const operation_t *operation) {
+    arena_t for_pages = {0}, for_writing = {0};
+    exporter_t *exporter = memory_new(sizeof *exporter);
+    exporter->export = self;
+    exporter->operation = *operation;
+    exporter->operation.arena = &for_writing;
+    export_add_start(&exporter->text, self->format);
+    status_t status = ST_OK;
+    for (unsigned slot = 0; slot < SLOT_COUNT && status == ST_OK; slot += SLOTS_AT_ONCE) {
+        status = export_slots(exporter, &for_pages, slot);
+        arena_free(&for_pages);
+    }
+    buffer_free(&exporter->text);
+    arena_free(&for_writing);
+    free(exporter);
+    return status;
+}

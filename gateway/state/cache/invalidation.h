@@ -1,0 +1,18 @@
+/* Keeps the cache true by following each shard's log, on a thread of its own so that a stalled
+ * shard delays no other. A follower asks for what comes after its position, so it cannot miss a
+ * change without being told. */
+#ifndef GATEWAY_STATE_CACHE_INVALIDATION_H
+#define GATEWAY_STATE_CACHE_INVALIDATION_H
+
+#include "gateway/state/cache/cache.h"
+#include "proto/client/client.h"
+
+typedef struct followers followers_t;
+
+followers_t *followers_start(client_t *client, cache_t *cache, metrics_t *metrics);
+void followers_stop(followers_t **self_p);
+
+/* Whether every shard has been tried, and one with slots has answered. */
+bool followers_are_ready(const followers_t *self);
+
+#endif

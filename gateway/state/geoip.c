@@ -1,0 +1,121 @@
+#include "gateway/state/geoip.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <maxminddb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/base/memory.h"
+
+#define FILE_MAX_BYTES (INT64_C(1) << 30)
+
+struct geoip {
+    MMDB_s database;
+};
+
+/* The next three give the cause of a failure, or NULL. */
+static const char *copy_content(int file, int copy) {
+    struct stat info;
+    if (fstat(file, &info) != 0)
+        return strerror(errno);
+    if (!S_ISREG(info.st_mode))
+        return "it is not a regular file";
+    if (!info.st_size)
+        return "it is empty";
+    if (info.st_size > FILE_MAX_BYTES)
+        return "it is larger than 1 GiB";
+    for (off_t copied = 0; copied < info.st_size;) {
+        ssize_t sent = sendfile(copy, file, &copied, (size_t)(info.st_size - copied));
+        if (sent == 0)
+            return "it changed while it was being read";
+        if (sent < 0 && errno != EINTR)
+            return strerror(errno);
+    }
+    return NULL;
+}
+
+/* The library maps what it opens, and reading a mapped file that has been cut short is SIGBUS. */
+static const char *open_copy(int file, MMDB_s *database) {
+    int copy = memfd_create("geoip", MFD_CLOEXEC);
+    if (copy < 0)
+        return strerror(errno);
+    const char *cause = copy_content(file, copy);
+    if (!cause) {
+        char path[32];
+        snprintf(path, sizeof path, "/proc/self/fd/%d", copy);
+        int error = MMDB_open(path, MMDB_MODE_MMAP, database);
+        if (error == MMDB_FILE_OPEN_ERROR)
+            cause = "its copy in memory cannot be opened through /proc";
+        else if (error != MMDB_SUCCESS)
+            cause = MMDB_strerror(error);
+    }
+    close(copy);
+    return cause;
+}
+
+static const char *open_path(const char *path, MMDB_s *database) {
+    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return strerror(errno);
+    const char *cause = open_copy(file, database);
+    close(file);
+    return cause;
+}
+
+geoip_t *geoip_open(const char *path, problem_t *problem) {
+    geoip_t *self = memory_new(sizeof *self);
+    const char *cause = open_path(path, &self->database);
+    if (!cause)
+        return self;
+    problem_set(problem, ST_BAD_REQUEST,
+                "--geoip %s cannot be used: %s. Name an unpacked .mmdb file of countries.", path,
+                cause);
+    free(self);
+    return NULL;
+}
+
+void geoip_close(geoip_t **self_p) {
+    if (!*self_p)
+        return;
+    MMDB_close(&(*self_p)->database);
+    free(*self_p);
+    *self_p = NULL;
+}
+
+static bool find_entry(const geoip_t *self, const address_t *address, MMDB_entry_s *entry) {
+    union {
+        struct sockaddr any;
+        struct sockaddr_in ipv4;
+        struct sockaddr_in6 ipv6;
+    } place = {.ipv6 = {.sin6_family = AF_INET6}};
+    if (address->len == IPV4_BYTES) {
+        place.ipv4.sin_family = AF_INET;
+        memcpy(&place.ipv4.sin_addr, address->bytes, IPV4_BYTES);
+    } else {
+        memcpy(&place.ipv6.sin6_addr, address->bytes, IPV6_BYTES);
+    }
+    int error;
+    MMDB_lookup_result_s result = MMDB_lookup_sockaddr(&self->database, &place.any, &error);
+    *entry = result.entry;
+    return error == MMDB_SUCCESS && result.found_entry;
+}
+
+slice_t geoip_country(const geoip_t *self, const address_t *address, arena_t *arena) {
+    static const char *const layouts[][3] = {{"country", "iso_code", NULL}, {"country_code", NULL}};
+    MMDB_entry_s entry;
+    if (!self || !address->len || !find_entry(self, address, &entry))
+        return (slice_t){0};
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        MMDB_entry_data_s value;
+        if (MMDB_aget_value(&entry, &value, layouts[i]) == MMDB_SUCCESS && value.has_data &&
+            value.type == MMDB_DATA_TYPE_UTF8_STRING)
+            return country_parse(arena, slice_at(value.utf8_string, value.data_size));
+    }
+    return (slice_t){0};
+}

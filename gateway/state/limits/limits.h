@@ -1,0 +1,46 @@
+/* The gateway's rate limits. Each gateway counts for itself. */
+#ifndef GATEWAY_STATE_LIMITS_LIMITS_H
+#define GATEWAY_STATE_LIMITS_LIMITS_H
+
+#include "proto/config/metrics.h"
+#include "proto/config/settings.h"
+
+/* name, allowance a minute, metric, what is counted, the flag that sets it */
+/* clang-format off */
+#define LIMITS(X) \
+    X(ADDRESS_CREATES, limit_address_creates, CREATES, "links from this address", "limit-address-creates") \
+    X(KEY_CREATES,     limit_key_creates,     CREATES, "links with this key", "limit-key-creates") \
+    X(TENANT_CREATES,  limit_tenant_creates,  CREATES, "links for this tenant", "limit-tenant-creates") \
+    X(FAILED_AUTH,     limit_failed_auth,     AUTH,    "wrong keys from this address", "limit-failed-auth") \
+    X(ADDRESS_MISSES,  limit_misses,          MISSES,  "look-ups that found nothing", "limit-misses") \
+    X(KEY_MISSES,      limit_misses,          MISSES,  "look-ups that found nothing", "limit-misses") \
+    X(REPORTS,         limit_reports,         REPORTS, "reports from this address", "limit-reports") \
+    X(VISITOR_GUESSES, limit_passwords,       PASSWORDS, "wrong passwords", "limit-passwords") \
+    X(LINK_GUESSES,    limit_passwords * 10,  PASSWORDS, "wrong passwords", "limit-passwords")
+/* clang-format on */
+
+#define LIMIT_AS_ENUM(name, ...) LIMIT_##name,
+typedef enum { LIMITS(LIMIT_AS_ENUM) LIMIT_COUNT } limit_t;
+
+typedef struct limits limits_t;
+
+limits_t *limits_new(const settings_t *settings, metrics_t *metrics);
+void limits_destroy(limits_t **self_p);
+
+typedef struct {
+    limit_t limit;
+    slice_t who; /* empty: this limit does not apply */
+} charge_t;
+
+/* Takes `amount` from each of them, or from none and gives ST_RATE_LIMITED. */
+status_t limits_take(limits_t *self, const charge_t *charges, size_t count, int64_t amount,
+                     problem_t *problem);
+void limits_refund(limits_t *self, const charge_t *charges, size_t count, int64_t amount);
+
+/* For what is counted only once it has gone wrong: ask first, and note it afterwards. */
+status_t limits_check(limits_t *self, charge_t charge, problem_t *problem);
+void limits_note(limits_t *self, charge_t charge);
+/* 0 if limits_check would agree. Counts no refusal. */
+int64_t limits_wait_ms(limits_t *self, charge_t charge);
+
+#endif

@@ -1,0 +1,28 @@
+/* Links' passwords, as Argon2id hashes. Each takes 19 MiB and tens of milliseconds to compute, so
+ * only two run at a time and a few callers wait; the others get ST_BUSY. Thread-safe. */
+#ifndef GATEWAY_STATE_PASSWORDS_H
+#define GATEWAY_STATE_PASSWORDS_H
+
+#include "proto/base/arena.h"
+#include "proto/base/status.h"
+
+enum { PASSWORD_MAX_BYTES = 1024 };
+
+typedef struct passwords passwords_t;
+
+passwords_t *passwords_new(void);
+void passwords_destroy(passwords_t **self_p);
+
+/* Salted, in the PHC string format. Passwords are compared in NFC, as keyboards differ in how they
+ * send an accent. ST_INVALID_FIELD, blaming "password", when it is empty, too long or not UTF-8. */
+status_t password_hash(passwords_t *self, arena_t *arena, slice_t password, slice_t *hash,
+                       problem_t *problem);
+
+/* Whether password_hash could have made it, so that checking it costs no more than usual. */
+bool password_hash_is_ours(slice_t hash);
+
+/* A wrong password is ST_OK. ST_CORRUPT for a hash that is malformed or far costlier than ours. */
+status_t password_verify(passwords_t *self, slice_t password, slice_t hash, bool *matches,
+                         problem_t *problem);
+
+#endif

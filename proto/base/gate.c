@@ -1,0 +1,30 @@
+#include "proto/base/gate.h"
+
+/* A newcomer waits at least once, so as not to take the place that another was woken for. */
+static bool wait_for_turn(gate_t *self, int64_t patience_ms) {
+    if (self->waiting >= self->waiting_max)
+        return false;
+    int64_t until_ms = clock_steady_ms() + patience_ms;
+    self->waiting++;
+    while (condvar_wait(&self->has_room, &self->lock, until_ms))
+        if (self->inside < self->inside_max)
+            break;
+    self->waiting--;
+    return self->inside < self->inside_max;
+}
+
+bool gate_enter(gate_t *self, int64_t patience_ms) {
+    pthread_mutex_lock(&self->lock);
+    bool may_enter =
+        self->inside + self->waiting < self->inside_max || wait_for_turn(self, patience_ms);
+    self->inside += may_enter;
+    pthread_mutex_unlock(&self->lock);
+    return may_enter;
+}
+
+void gate_leave(gate_t *self) {
+    pthread_mutex_lock(&self->lock);
+    self->inside--;
+    condvar_signal(&self->has_room);
+    pthread_mutex_unlock(&self->lock);
+}

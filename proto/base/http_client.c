@@ -1,0 +1,27 @@
+#include "proto/base/http_client.h"
+
+static int break_off_if_stopping(void *worker, curl_off_t a, curl_off_t b, curl_off_t c,
+                                 curl_off_t d) {
+    (void)a, (void)b, (void)c, (void)d;
+    return worker && worker_should_stop(worker);
+}
+
+void transfer_limit(CURL *curl, int64_t timeout_ms, const worker_t *worker) {
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)timeout_ms);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, break_off_if_stopping);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, worker);
+}
+
+static size_t keep(const char *bytes, size_t size, size_t count, void *context) {
+    kept_body_t *body = context;
+    slice_t kept = slice_head(slice_at(bytes, size * count), body->max_bytes - body->bytes.len);
+    buffer_add(&body->bytes, kept);
+    return kept.len;
+}
+
+void transfer_keep_body(CURL *curl, kept_body_t *body) {
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
+}

@@ -1,0 +1,21 @@
+/* What every use of libcurl on a worker's thread needs. */
+#ifndef PROTO_BASE_HTTP_CLIENT_H
+#define PROTO_BASE_HTTP_CLIENT_H
+
+#include <curl/curl.h>
+
+#include "proto/base/buffer.h"
+#include "proto/base/thread.h"
+
+/* Ends a transfer after that long, or within a second of `worker` being asked to stop, unless
+ * that is NULL. */
+void transfer_limit(CURL *curl, int64_t timeout_ms, const worker_t *worker);
+
+typedef struct {
+    buffer_t bytes;
+    size_t max_bytes; /* a longer body ends the transfer, with this much of it kept */
+} kept_body_t;
+
+void transfer_keep_body(CURL *curl, kept_body_t *body);
+
+#endif

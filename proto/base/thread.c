@@ -1,0 +1,105 @@
+#include "proto/base/thread.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "proto/base/clock.h"
+#include "proto/base/memory.h"
+
+struct worker {
+    pthread_t thread;
+    const char *name;
+    void (*run)(void *context);
+    void *context;
+    mailbox_t *mailbox;
+    atomic_bool stopping;
+    atomic_bool has_work;
+    atomic_bool wants_work;
+};
+
+static void *thread_main(void *argument) {
+    worker_t *self = argument;
+    pthread_setname_np(pthread_self(), self->name);
+    self->run(self->context);
+    return NULL;
+}
+
+void worker_start(worker_t **self_p, const char *name, void (*run)(void *context), void *context) {
+    worker_t *self = memory_new(sizeof *self);
+    self->name = name;
+    self->run = run;
+    self->context = context;
+    self->mailbox = mailbox_new();
+    *self_p = self;
+    int error = pthread_create(&self->thread, NULL, thread_main, self);
+    INVARIANT(error == 0);
+}
+
+void worker_ask_to_stop(worker_t *self) {
+    if (!self)
+        return;
+    self->stopping = true;
+    mailbox_wake(self->mailbox);
+}
+
+void worker_stop(worker_t **self_p) {
+    worker_t *self = *self_p;
+    if (!self)
+        return;
+    worker_ask_to_stop(self);
+    pthread_join(self->thread, NULL);
+    mailbox_destroy(&self->mailbox);
+    free(self);
+    *self_p = NULL;
+}
+
+bool worker_should_stop(const worker_t *self) {
+    return self->stopping;
+}
+
+bool worker_pause(worker_t *self, int64_t duration_ms) {
+    letters_t none = {0};
+    if (!self->stopping && mailbox_wait(self->mailbox, duration_ms))
+        mailbox_take(self->mailbox, &none);
+    return !self->stopping;
+}
+
+void worker_wake(worker_t *self) {
+    mailbox_wake(self->mailbox);
+}
+
+bool worker_pause_until_needed(worker_t *self, int64_t duration_ms) {
+    worker_pause(self, duration_ms);
+    self->wants_work = true;
+    while (!self->has_work && worker_pause(self, HOUR_MS))
+        continue;
+    self->wants_work = false;
+    self->has_work = false;
+    return !self->stopping;
+}
+
+void worker_note_work(worker_t *self) {
+    if (!self->has_work && !atomic_exchange(&self->has_work, true) && self->wants_work)
+        worker_wake(self);
+}
+
+mailbox_t *worker_mailbox(worker_t *self) {
+    return self->mailbox;
+}
+
+size_t worker_core_count(void) {
+    cpu_set_t cores;
+    /* That fails only where there are more than the set holds. */
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores)
+                                                           : CPU_SETSIZE;
+}
+
+unsigned worker_thread_number(void) {
+    static atomic_uint threads;
+    static _Thread_local unsigned number;
+    if (!number)
+        number = ++threads;
+    return number;
+}

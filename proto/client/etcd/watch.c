@@ -1,0 +1,54 @@
+#include "proto/client/etcd/watch.h"
+
+#include "proto/base/clock.h"
+#include "proto/base/log.h"
+#include "proto/base/thread.h"
+#include "proto/client/etcd/rosters.h"
+
+enum { USUAL_PAUSE_MS = 500, SHORTEST_PAUSE_MS = 50 };
+
+struct watch {
+    client_t *client;
+    etcd_t *etcd;
+    worker_t *worker;
+};
+
+static void read_once(watch_t *self, arena_t *arena) {
+    roster_list_t rosters;
+    problem_t problem;
+    if (rosters_list(self->etcd, arena, &rosters, &problem) != ST_OK)
+        log_rarely(LEVEL_WARNING, "network", "%s", problem.detail);
+    for (size_t i = 0; i < rosters.count; i++)
+        client_take_roster(self->client, &rosters.items[i]);
+}
+
+static void run(void *context) {
+    watch_t *self = context;
+    arena_t arena = {0};
+    int64_t due_at_ms = 0;
+    do {
+        if (clock_steady_ms() < due_at_ms && !client_wants_rosters(self->client))
+            continue;
+        read_once(self, &arena);
+        arena_reset(&arena);
+        due_at_ms = clock_steady_ms() + USUAL_PAUSE_MS;
+    } while (worker_pause(self->worker, SHORTEST_PAUSE_MS));
+    arena_free(&arena);
+}
+
+watch_t *watch_start(client_t *client, const settings_t *settings) {
+    watch_t *self = memory_new(sizeof *self);
+    *self = (watch_t){client, .etcd = etcd_new(settings)};
+    worker_start(&self->worker, "sw-etcd-watch", run, self);
+    return self;
+}
+
+void watch_stop(watch_t **self_p) {
+    watch_t *self = *self_p;
+    if (!self)
+        return;
+    worker_stop(&self->worker);
+    etcd_destroy(&self->etcd);
+    free(self);
+    *self_p = NULL;
+}

@@ -1,0 +1,150 @@
+#include "proto/client/io_thread.h"
+
+#include <stdatomic.h>
+
+#include "proto/base/clock.h"
+#include "proto/base/table.h"
+#include "proto/base/thread.h"
+#include "proto/client/peer.h"
+
+enum {
+    MAX_PEERS = 4 * CLUSTER_MAX_MEMBERS,
+    LONGEST_SLEEP_MS = 10000,
+    OVERSLEPT_MS = 500,
+};
+
+struct courier {
+    network_t *network;
+    worker_t *worker;
+    atomic_bool is_closed;
+    table_t *by_endpoint;
+    peer_t *peers[MAX_PEERS];
+    size_t peer_count;
+    outbox_t wakeups;
+    zmq_pollitem_t items[1 + MAX_PEERS * PEER_POLL_ITEMS];
+    const zmq_pollitem_t *polled[MAX_PEERS]; /* each peer's items */
+};
+
+static peer_t *peer_for(courier_t *self, const endpoint_t *endpoint, int64_t now_ms) {
+    peer_t *peer = table_get(self->by_endpoint, slice_of(endpoint->text));
+    if (peer || self->peer_count == MAX_PEERS)
+        return peer;
+    peer = peer_new(self->network, endpoint, now_ms);
+    table_put(self->by_endpoint, slice_of(endpoint->text), peer);
+    self->peers[self->peer_count++] = peer;
+    return peer;
+}
+
+static void drop_peer(courier_t *self, size_t index) {
+    table_remove(self->by_endpoint, slice_of(peer_endpoint(self->peers[index])->text));
+    peer_destroy(&self->peers[index]);
+    self->peers[index] = self->peers[--self->peer_count];
+}
+
+static void hand_out(courier_t *self, int64_t now_ms) {
+    letters_t deliveries = {0};
+    mailbox_take(worker_mailbox(self->worker), &deliveries);
+    for (delivery_t *delivery; (delivery = letters_pop(&deliveries));) {
+        bool is_recall = !delivery->frame.len;
+        peer_t *peer = is_recall ? table_get(self->by_endpoint, slice_of(delivery->endpoint.text))
+                                 : peer_for(self, &delivery->endpoint, now_ms);
+        if (peer && is_recall)
+            peer_fail_all(peer);
+        if (peer && !is_recall)
+            peer_accept(peer, delivery, now_ms);
+        else
+            delivery_finish(delivery, DELIVERY_NOT_SENT);
+    }
+}
+
+static void turn(courier_t *self) {
+    static const zmq_pollitem_t no_events[PEER_POLL_ITEMS];
+    size_t count = 1;
+    int64_t now_ms = clock_steady_ms();
+    int inbox = mailbox_try_descriptor(worker_mailbox(self->worker));
+    int64_t wake_at_ms = now_ms + (inbox < 0 ? MAILBOX_CHECK_MS : LONGEST_SLEEP_MS);
+    self->items[0] = (zmq_pollitem_t){.fd = inbox, .events = ZMQ_POLLIN};
+    for (size_t i = 0; i < self->peer_count; i++) {
+        int64_t due_ms = peer_prepare_poll(self->peers[i], self->items + count);
+        /* ZeroMQ aborts if it is given more items than the limit on open files, even empty ones. */
+        self->polled[i] = self->items[count].socket ? self->items + count : no_events;
+        count += self->items[count].socket ? PEER_POLL_ITEMS : 0;
+        if (due_ms < wake_at_ms)
+            wake_at_ms = due_ms > now_ms ? due_ms : now_ms;
+    }
+    zmq_poll(self->items, (int)count, wake_at_ms - now_ms);
+
+    now_ms = clock_steady_ms();
+    for (size_t i = self->peer_count; i-- > 0;) {
+        if (now_ms > wake_at_ms + OVERSLEPT_MS)
+            peer_forgive_silence(self->peers[i], now_ms);
+        peer_serve(self->peers[i], self->polled[i], now_ms);
+        if (peer_is_unused(self->peers[i], now_ms))
+            drop_peer(self, i);
+    }
+    if (self->items[0].revents || inbox < 0)
+        hand_out(self, now_ms);
+    for (size_t i = 0; self->is_closed && i < self->peer_count; i++)
+        peer_fail_all(self->peers[i]);
+    outbox_post(&self->wakeups);
+}
+
+static void run(void *context) {
+    courier_t *self = context;
+    while (!worker_should_stop(self->worker))
+        turn(self);
+    while (self->peer_count)
+        drop_peer(self, 0);
+}
+
+courier_t *courier_start(network_t *network) {
+    courier_t *self = memory_new(sizeof *self);
+    self->network = network;
+    self->by_endpoint = table_new(NULL);
+    worker_start(&self->worker, "sw-courier", run, self);
+    return self;
+}
+
+void courier_close(courier_t *self) {
+    self->is_closed = true;
+    worker_wake(self->worker);
+}
+
+void courier_stop(courier_t **self_p) {
+    courier_t *self = *self_p;
+    if (!self)
+        return;
+    worker_stop(&self->worker);
+    table_destroy(&self->by_endpoint);
+    free(self);
+    *self_p = NULL;
+}
+
+void courier_deliver(courier_t *self, letters_t *deliveries, arena_t *arena) {
+    errand_t errand = {.arena = arena};
+    for (letter_t *letter = deliveries->first; letter; letter = letter->next) {
+        ((delivery_t *)letter)->errand = &errand;
+        errand.remaining++;
+    }
+    if (!errand.remaining)
+        return;
+    if (fiber_current()) {
+        errand.wakeup = fiber_wakeup();
+        errand.wakeups = &self->wakeups;
+        fiber_post_later(worker_mailbox(self->worker), deliveries);
+        fiber_await(&errand.wakeup, FIBER_FOREVER);
+        return;
+    }
+    sem_init(&errand.done, 0, 0);
+    mailbox_post(worker_mailbox(self->worker), deliveries);
+    while (sem_wait(&errand.done) != 0)
+        continue;
+    sem_destroy(&errand.done);
+}
+
+void courier_recall(courier_t *self, const endpoint_t *endpoint) {
+    delivery_t recall = {.endpoint = *endpoint};
+    letters_t one = {0};
+    letters_push(&one, &recall);
+    courier_deliver(self, &one, NULL);
+}

@@ -1,0 +1,24 @@
+/* The thread that owns a client's sockets, one an endpoint, and carries every other thread's
+ * requests over them. Sockets then do not multiply with threads, and requests travel in bursts. */
+#ifndef PROTO_CLIENT_IO_THREAD_H
+#define PROTO_CLIENT_IO_THREAD_H
+
+#include "proto/client/delivery.h"
+#include "proto/client/network.h"
+
+typedef struct courier courier_t;
+
+courier_t *courier_start(network_t *network);
+/* Ends every delivery at once, now and from now on. */
+void courier_close(courier_t *self);
+/* Nobody may be inside courier_deliver. */
+void courier_stop(courier_t **self_p);
+
+/* Sends them all and returns once each has an outcome, at the latest when its time is up. Replies
+ * are copied into `arena`. */
+void courier_deliver(courier_t *self, letters_t *deliveries, arena_t *arena);
+
+/* Ends the deliveries that wait for that endpoint as if their connection had broken. */
+void courier_recall(courier_t *self, const endpoint_t *endpoint);
+
+#endif

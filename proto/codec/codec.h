@@ -1,0 +1,96 @@
+/* Records as msgpack, for the wire and the disk alike.
+ *
+ * A record is a map from small integer tags to values. Zero, false and empty values are left out,
+ * and tags that a reader does not know are skipped, so fields can be added. A tag is never reused.
+ *
+ *     #define POINT_FIELDS(F, R) F(R, 1, i64, x) F(R, 2, text, label)
+ *     RECORD(point, POINT_FIELDS);     declares point_t and point_type
+ *     LIST(point);                     declares point_list_t and point_list_type
+ */
+#ifndef PROTO_CODEC_CODEC_H
+#define PROTO_CODEC_CODEC_H
+
+#include "proto/base/arena.h"
+#include "proto/base/buffer.h"
+#include "proto/base/memory.h"
+
+typedef enum {
+    CODEC_U64,
+    CODEC_I64,
+    CODEC_FLAG,
+    CODEC_TEXT,
+    CODEC_BYTES,
+    CODEC_LIST,
+    CODEC_RECORD
+} codec_kind_t;
+
+typedef struct codec_type codec_type_t;
+
+typedef struct {
+    unsigned tag;
+    const char *name;
+    const codec_type_t *type;
+    size_t offset;
+} codec_field_t;
+
+struct codec_type {
+    codec_kind_t kind;
+    const char *name;
+    size_t size;
+    const codec_type_t *item;    /* of a list */
+    const codec_field_t *fields; /* of a record */
+    size_t field_count;
+};
+
+#define CODEC_TYPE(name, kind, item, fields, count)                                                \
+    __attribute__((unused)) static const codec_type_t name##_type = {                              \
+        kind, #name, sizeof(name##_t), item, fields, count}
+
+#define CODEC_MEMBER(record, tag, type, name) type##_t name;
+#define CODEC_FIELD(record, tag, type, name) {tag, #name, &type##_type, offsetof(record##_t, name)},
+#define RECORD(name, FIELDS)                                                                       \
+    typedef struct {                                                                               \
+        FIELDS(CODEC_MEMBER, name)                                                                 \
+    } name##_t;                                                                                    \
+    static const codec_field_t name##_fields[] = {FIELDS(CODEC_FIELD, name)};                      \
+    CODEC_TYPE(name, CODEC_RECORD, NULL, name##_fields, COUNT_OF(name##_fields))
+
+#define LIST(name)                                                                                 \
+    typedef struct {                                                                               \
+        name##_t *items;                                                                           \
+        size_t count;                                                                              \
+    } name##_list_t;                                                                               \
+    CODEC_TYPE(name##_list, CODEC_LIST, &name##_type, NULL, 0)
+
+typedef uint64_t u64_t;
+typedef int64_t i64_t;
+typedef bool flag_t;
+typedef slice_t text_t; /* checked to be UTF-8 */
+typedef slice_t bytes_t;
+typedef struct {
+    char unused;
+} nothing_t;
+
+CODEC_TYPE(u64, CODEC_U64, NULL, NULL, 0);
+CODEC_TYPE(i64, CODEC_I64, NULL, NULL, 0);
+CODEC_TYPE(flag, CODEC_FLAG, NULL, NULL, 0);
+CODEC_TYPE(text, CODEC_TEXT, NULL, NULL, 0);
+CODEC_TYPE(bytes, CODEC_BYTES, NULL, NULL, 0);
+CODEC_TYPE(nothing, CODEC_RECORD, NULL, NULL, 0);
+LIST(u64);
+LIST(i64);
+LIST(text);
+LIST(bytes);
+
+void codec_write(buffer_t *out, const codec_type_t *type, const void *value);
+slice_t codec_encode(arena_t *arena, const codec_type_t *type, const void *value);
+/* False unless `bytes` is exactly one value of that type; no bytes at all is an empty record. Texts
+ * and bytes in the result point into `bytes`, and lists are in `arena`. Safe for any input. */
+bool codec_decode(arena_t *arena, const codec_type_t *type, slice_t bytes, void *value);
+
+/* The same by a type's name, with the pointer checked by the compiler. */
+#define ENCODE(arena, name, value) codec_encode(arena, &name##_type, (const name##_t *){value})
+#define DECODE(arena, name, bytes, value)                                                          \
+    codec_decode(arena, &name##_type, bytes, (name##_t *){value})
+
+#endif

@@ -1,0 +1,38 @@
+/* Browsers that are signed in with a key. A session has that key's powers for as long as the key
+ * has them. A ticket is what a sign-in link holds: it buys one session. */
+#ifndef PROTO_MODEL_ACCOUNTS_SESSION_H
+#define PROTO_MODEL_ACCOUNTS_SESSION_H
+
+#include "proto/base/clock.h"
+#include "proto/codec/codec.h"
+
+#define SESSION_LIFE_MS (7 * DAY_MS)
+#define TICKET_LIFE_MS (15 * MINUTE_MS)
+
+enum { SESSIONS_MAX = 100 }; /* of one key; beyond that, those that would end first do so now */
+
+/* clang-format off */
+#define SESSION_FIELDS(F, R) \
+    F(R, 1, text, key_id) \
+    F(R, 2, bytes, key_hash) /* so that a new admin key ends the old one's sessions */ \
+    F(R, 3, bytes, secret_hash) \
+    F(R, 4, i64, expires_at_ms) \
+    F(R, 5, flag, is_ticket)
+RECORD(session, SESSION_FIELDS);
+LIST(session);
+/* clang-format on */
+
+/* Completes a session that has its key and kind, and returns its secret, which names the key. */
+slice_t session_make(session_t *self, arena_t *arena, int64_t now_ms);
+
+static inline slice_t session_key_id(slice_t secret) {
+    return slice_cut(&secret, '.');
+}
+
+/* NULL unless one that has not expired has that secret. */
+const session_t *sessions_find(session_list_t all, arena_t *arena, slice_t secret, int64_t now_ms);
+
+/* The address that signs a browser in with that ticket. Browsers send no fragment to a server. */
+slice_t ticket_url(arena_t *arena, slice_t base_url, slice_t secret);
+
+#endif

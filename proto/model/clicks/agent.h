@@ -1,0 +1,23 @@
+/* The kinds of browser that rules and stats tell apart. */
+#ifndef PROTO_MODEL_CLICKS_AGENT_H
+#define PROTO_MODEL_CLICKS_AGENT_H
+
+#include <stdbool.h>
+
+/* The numbers are stored and sent, in three bits. */
+typedef enum {
+    DEVICE_UNKNOWN = 0,
+    DEVICE_DESKTOP = 1,
+    DEVICE_MOBILE = 2,
+    DEVICE_TABLET = 3,
+} device_t;
+
+typedef enum { OS_UNKNOWN, OS_IOS, OS_ANDROID, OS_WINDOWS, OS_MACOS, OS_LINUX } os_t;
+
+typedef struct {
+    bool is_bot; /* a crawler, a link preview, a monitor, an HTTP library, or no user agent */
+    device_t device;
+    os_t os;
+} agent_t;
+
+#endif

@@ -1,0 +1,77 @@
+/* A click: all that is kept of a visit. Nothing in it identifies the visitor. */
+#ifndef PROTO_MODEL_CLICKS_CLICK_H
+#define PROTO_MODEL_CLICKS_CLICK_H
+
+#include "proto/base/clock.h"
+#include "proto/model/links/code.h"
+#include "proto/model/clicks/visitor.h"
+
+/* A mark is what a HyperLogLog needs of a visitor's hash: a register number above a rank. With 2^14
+ * registers the standard error is 0.8%. The mark 0 is nobody. */
+enum {
+    MARK_REGISTER_BITS = 14,
+    MARK_RANK_BITS = 6,
+    MARK_BITS = MARK_REGISTER_BITS + MARK_RANK_BITS,
+    MARK_MAX_RANK = 64 - MARK_REGISTER_BITS + 1,
+    EDGE_POP_MAX_BYTES = 64,
+};
+
+/* The start of the year 10000. */
+#define CLICK_TIME_LIMIT_MS INT64_C(253402300800000)
+
+/* clang-format off */
+/* The tenant is part of it, because a domain can change hands and its counts must not. */
+#define CLICK_LINK_FIELDS(F, R) \
+    F(R, 1, text, tenant_id) \
+    F(R, 2, text, domain) \
+    F(R, 3, text, code)
+RECORD(click_link, CLICK_LINK_FIELDS);
+LIST(click_link);
+/* clang-format on */
+
+enum { CLICK_LINK_MAX_BYTES = ID_MAX_BYTES + DOMAIN_MAX_BYTES + CODE_MAX_BYTES + 2 };
+
+typedef struct {
+    uint64_t sequence; /* with its batch's source, the event id */
+    int64_t occurred_at_ms;
+    const click_link_t *link;
+    slice_t referrer_host;
+    uint32_t mark;
+    char country[2]; /* two capitals, or zeroes */
+    uint8_t device;
+    bool is_bot;
+} click_t;
+
+static inline uint32_t mark_of(unsigned register_number, unsigned rank) {
+    return register_number << MARK_RANK_BITS | rank;
+}
+
+static inline unsigned mark_register(uint32_t mark) {
+    return mark >> MARK_RANK_BITS;
+}
+
+static inline unsigned mark_rank(uint32_t mark) {
+    return mark & ((1U << MARK_RANK_BITS) - 1);
+}
+
+uint32_t mark_of_hash(uint64_t hash);
+
+/* Days since 1970, in UTC. */
+static inline uint64_t click_day(const click_t *self) {
+    return (uint64_t)(self->occurred_at_ms / DAY_MS);
+}
+
+static inline slice_t click_country(const click_t *self) {
+    return slice_at(self->country, self->country[0] ? sizeof self->country : 0);
+}
+
+/* Whether it is two capitals. */
+bool country_is_valid(slice_t country);
+
+/* Whether each part is short enough for a key and free of NUL, and there is a tenant. */
+bool click_link_is_valid(const click_link_t *self);
+/* The three parts with a NUL between them, written to `place`, and back. */
+slice_t click_link_join(const click_link_t *self, char place[CLICK_LINK_MAX_BYTES]);
+click_link_t click_link_split(slice_t joined);
+
+#endif

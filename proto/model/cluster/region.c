@@ -1,0 +1,36 @@
+#include "proto/model/cluster/region.h"
+
+unsigned duties_decider(duties_t self, slice_t code) {
+    enum { DIGITS = 10 };
+    unsigned sum = 0;
+    if (code.len != GENERATED_CODE_LENGTH)
+        return HOME_REGION;
+    for (size_t i = 0; i < code.len; i++) {
+        char character = ascii_lower(code.ptr[i]);
+        if (!ascii_is_digit(character) && !ascii_is_letter(character))
+            return HOME_REGION;
+        sum += (unsigned)(ascii_is_digit(character) ? character - '0' : character - 'a' + DIGITS);
+    }
+    return duties_have_handed(self, sum) ? sum % REGION_COUNT : HOME_REGION;
+}
+
+uint32_t duties_pack(duties_t self) {
+    return (uint32_t)self.is_recovering << 24 | (uint32_t)(self.own % REGION_COUNT) << 16 |
+           (uint16_t)self.handed;
+}
+
+duties_t duties_unpack(uint32_t packed) {
+    return (duties_t){(uint8_t)(packed >> 16), (uint16_t)packed, packed >> 24 != 0};
+}
+
+region_t *regions_find(region_list_t regions, uint64_t number) {
+    for (size_t i = 0; i < regions.count; i++)
+        if (regions.items[i].number == number)
+            return &regions.items[i];
+    return NULL;
+}
+
+const char *region_state_name(uint64_t state) {
+    static const char *const names[] = {"filling", "active", "gone", "taken_over"};
+    return names[state < COUNT_OF(names) ? state : REGION_GONE];
+}

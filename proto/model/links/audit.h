@@ -1,0 +1,24 @@
+/* An audit entry: who changed what, from what to what. It is written in the change that it records.
+ */
+#ifndef PROTO_MODEL_LINKS_AUDIT_H
+#define PROTO_MODEL_LINKS_AUDIT_H
+
+#include "proto/model/links/link.h"
+
+/* The actor of what nobody asked for. */
+#define ACTOR_SYSTEM "system"
+
+/* clang-format off */
+#define AUDIT_ENTRY_FIELDS(F, R) \
+    F(R, 1, text, tenant_id) \
+    F(R, 2, text, action)    /* "link.update": the part before the dot is the subject's record type */ \
+    F(R, 3, author, author) \
+    F(R, 4, link_name, name) /* the link's, or just the domain */ \
+    F(R, 5, text, subject)   /* the key's or tenant's id */ \
+    F(R, 6, bytes, before)   /* the encoded record without its secrets; empty for none */ \
+    F(R, 7, bytes, after) \
+    F(R, 8, u64, version)    /* of the subject, which orders entries of one moment */
+RECORD(audit_entry, AUDIT_ENTRY_FIELDS);
+/* clang-format on */
+
+#endif

@@ -1,0 +1,110 @@
+/* A short link, and what a gateway needs of it to redirect. */
+#ifndef PROTO_MODEL_LINKS_LINK_H
+#define PROTO_MODEL_LINKS_LINK_H
+
+#include "proto/model/values/checks.h"
+#include "proto/model/links/revocation.h"
+#include "proto/model/links/rule.h"
+#include "proto/codec/codec.h"
+
+#define TENANT_DEFAULT "default"
+#define TENANT_GUEST "guest"
+
+enum { HEALTH_FINDING_MAX_BYTES = 200, TITLE_MAX_BYTES = 512, TAG_MAX_BYTES = 64, TAGS_MAX = 20 };
+
+#define IMPORTED_CLICKS_MAX UINT64_C(1000000000000)
+
+/* The numbers are stored and sent. Expired is not among them: it follows from the time. */
+typedef enum { LINK_ACTIVE = 0, LINK_DISABLED = 1, LINK_DELETED = 2 } link_state_t;
+
+/* clang-format off */
+/* Everything that decides what a visitor gets. */
+#define BEHAVIOUR_FIELDS(F, R) \
+    F(R, 1, text, destination_url) \
+    F(R, 2, u64, state) \
+    F(R, 3, i64, expires_at_ms) \
+    F(R, 4, i64, not_before_ms) \
+    F(R, 5, text, expired_url) \
+    F(R, 6, u64, redirect_status) /* 0 for the usual 302 */ \
+    F(R, 7, flag, forward_query) \
+    F(R, 8, text, password_hash) \
+    F(R, 9, rule_list, rules) \
+    F(R, 10, u64, max_clicks) \
+    F(R, 11, i64, spent_at_ms)    /* when it was found to have had them */
+RECORD(behaviour, BEHAVIOUR_FIELDS);
+
+/* What the checker found at the destination. An edit of the destination clears it. */
+#define HEALTH_FIELDS(F, R) \
+    F(R, 1, i64, checked_at_ms) \
+    F(R, 2, u64, failures) /* in a row */ \
+    F(R, 3, flag, is_broken) \
+    F(R, 4, text, finding) /* such as "HTTP 404" */
+RECORD(health, HEALTH_FIELDS);
+
+#define LINK_FIELDS(F, R) \
+    F(R, 1, link_name, name) \
+    F(R, 2, text, tenant_id) \
+    F(R, 3, behaviour, behaviour) \
+    F(R, 4, flag, is_alias) \
+    F(R, 5, i64, created_at_us) \
+    F(R, 6, text, created_by)    /* a key's id; empty for a guest */ \
+    F(R, 7, text, created_by_ip) \
+    F(R, 8, u64, version)        /* counts the writes to this link */ \
+    F(R, 9, text, title) \
+    F(R, 10, text_list, tags) \
+    F(R, 11, author, last_edit) \
+    F(R, 12, u64, request_mark)  /* tells a repeated request that this link is its own */ \
+    F(R, 13, revocation, revocation) /* the last one, which may have been lifted */ \
+    F(R, 14, flag, has_revoked_host) /* for listings; gateways go by the hosts themselves */ \
+    F(R, 15, health, health) \
+    F(R, 16, u64, imported_clicks) /* counted by another service; never changes */ \
+    F(R, 17, u64, touches)       /* counts the writes that leave the version as it is */
+RECORD(link, LINK_FIELDS);
+LIST(link);
+
+/* What gateways cache. */
+#define TARGET_FIELDS(F, R) \
+    F(R, 1, text, code) /* as stored, which may differ in case from what was asked for */ \
+    F(R, 2, text, tenant_id) \
+    F(R, 3, behaviour, behaviour) \
+    F(R, 4, flag, is_alias) \
+    F(R, 5, revocation, revocation)
+RECORD(target, TARGET_FIELDS);
+/* clang-format on */
+
+/* When it expires or expired, by its time or its clicks; 0 for never. */
+int64_t behaviour_ends_at_ms(const behaviour_t *self);
+bool behaviour_is_expired(const behaviour_t *self, int64_t now_ms);
+
+static inline int behaviour_redirect_status(const behaviour_t *self) {
+    return self->redirect_status ? (int)self->redirect_status : 302;
+}
+
+/* The state as the API names it. */
+const char *behaviour_state_name(const behaviour_t *self, int64_t now_ms);
+
+static inline target_t link_target(const link_t *self) {
+    return (target_t){self->name.code, self->tenant_id, self->behaviour, self->is_alias,
+                      self->revocation};
+}
+
+/* Every URL that it can lead to, each once. */
+text_list_t behaviour_urls(arena_t *arena, const behaviour_t *self);
+
+/* From when it counts as revoked, as far as its own record says; 0 for never. */
+int64_t link_revoked_at_ms(const link_t *self);
+
+/* Likewise, whether it is revoked now. */
+bool link_is_revoked(const link_t *self, int64_t now_ms);
+
+/* Whether the parts that an owner chooses are within bounds. */
+status_t link_check_content(const link_t *self, problem_t *problem);
+/* The same for the rest, which is all that a deleted link has. */
+status_t link_check_origin(const link_t *self, problem_t *problem);
+/* Whether a link may be stored, whoever made it. */
+status_t link_check(const link_t *self, problem_t *problem);
+
+/* ST_DELETED for what stands in for a link that is gone. */
+status_t link_check_not_deleted(const link_t *self, problem_t *problem);
+
+#endif

@@ -1,0 +1,31 @@
+/* What every region has said about revoking one link or host. Ledgers merge in any order to the
+ * same result: revocations by union, and a lifting cancels only those that it saw. */
+#ifndef PROTO_MODEL_LINKS_REVOCATION_STATE_H
+#define PROTO_MODEL_LINKS_REVOCATION_STATE_H
+
+#include "proto/model/links/revocation.h"
+
+/* clang-format off */
+/* A region's latest revocation. Its earlier ones were cancelled by that. */
+#define LEDGER_ENTRY_FIELDS(F, R) \
+    F(R, 1, u64, region) \
+    F(R, 2, revocation, revocation) \
+    F(R, 3, author, cancelled) /* zeroed while it stands */
+RECORD(ledger_entry, LEDGER_ENTRY_FIELDS);
+LIST(ledger_entry);
+
+#define LEDGER_FIELDS(F, R) \
+    F(R, 1, ledger_entry_list, entries) /* by rising region */
+RECORD(ledger, LEDGER_FIELDS);
+/* clang-format on */
+
+/* With a revocation that this region has made or lifted. Either cancels all that stand. */
+ledger_t ledger_record(arena_t *arena, ledger_t self, unsigned region,
+                       const revocation_t *revocation);
+ledger_t ledger_merge(arena_t *arena, ledger_t self, ledger_t other);
+
+/* Of those that stand, the one that takes effect first; else the last to be lifted. Zeroed for an
+ * empty ledger. */
+revocation_t ledger_outcome(ledger_t self);
+
+#endif

@@ -1,0 +1,21 @@
+/* Checks that records of several kinds share. Each refusal names the field. */
+#ifndef PROTO_MODEL_VALUES_CHECKS_H
+#define PROTO_MODEL_VALUES_CHECKS_H
+
+#include "proto/base/slice.h"
+#include "proto/base/status.h"
+
+enum { ID_MAX_BYTES = 64 };
+
+/* ST_INVALID_FIELD, in a sentence that starts with the field's name. */
+status_t field_refuse(problem_t *problem, const char *field, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Something that we made up, and use in keys: not empty, short and printable. */
+status_t id_check(const char *field, slice_t id, problem_t *problem);
+/* A line of a user's text, which may be empty. */
+status_t label_check(const char *field, slice_t text, size_t max_bytes, problem_t *problem);
+/* A URL as url_normalise gives it. */
+status_t destination_check(const char *field, slice_t url, problem_t *problem);
+
+#endif

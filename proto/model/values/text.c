@@ -1,0 +1,52 @@
+#include "proto/model/values/text.h"
+
+#include <utf8proc.h>
+
+bool text_is_ascii(slice_t text) {
+    for (size_t i = slice_ascii_words(text); i < text.len; i++)
+        if ((uint8_t)text.ptr[i] > 0x7f)
+            return false;
+    return true;
+}
+
+bool text_has_control(slice_t text) {
+    const uint8_t *bytes = (const uint8_t *)text.ptr;
+    for (size_t i = 0; i < text.len; i++)
+        if (bytes[i] < ' ' || bytes[i] == 0x7f ||
+            (bytes[i] == 0xc2 && i + 1 < text.len && bytes[i + 1] < 0xa0))
+            return true;
+    return false;
+}
+
+int32_t text_take_character(slice_t *rest) {
+    utf8proc_int32_t point;
+    utf8proc_ssize_t width =
+        utf8proc_iterate((const utf8proc_uint8_t *)rest->ptr, (utf8proc_ssize_t)rest->len, &point);
+    *rest = slice_skip(*rest, width > 0 ? (size_t)width : 1);
+    return width > 0 ? point : 0xfffd;
+}
+
+slice_t text_lower(arena_t *arena, slice_t text) {
+    size_t unchanged = 0;
+    while (unchanged < text.len && ascii_lower(text.ptr[unchanged]) == text.ptr[unchanged])
+        unchanged++;
+    if (unchanged == text.len)
+        return text;
+    char *lower = arena_alloc(arena, text.len + 1);
+    for (size_t i = 0; i < text.len; i++)
+        lower[i] = ascii_lower(text.ptr[i]);
+    return slice_at(lower, text.len);
+}
+
+slice_t text_fold(arena_t *arena, slice_t text) {
+    if (text_is_ascii(text))
+        return text_lower(arena, text);
+    utf8proc_uint8_t *folded = NULL;
+    utf8proc_ssize_t len =
+        utf8proc_map((const utf8proc_uint8_t *)text.ptr, (utf8proc_ssize_t)text.len, &folded,
+                     UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+    slice_t result =
+        len < 0 ? text_lower(arena, text) : arena_copy(arena, slice_at(folded, (size_t)len));
+    free(folded);
+    return result;
+}

@@ -1,0 +1,18 @@
+/* Questions about text that hosts, URLs and codes all ask. */
+#ifndef PROTO_MODEL_VALUES_TEXT_H
+#define PROTO_MODEL_VALUES_TEXT_H
+
+#include "proto/base/arena.h"
+
+bool text_is_ascii(slice_t text);
+/* Whether UTF-8 text holds a C0 or C1 control character, or DEL. */
+bool text_has_control(slice_t text);
+/* Takes the first code point off text that is not empty. A byte that is not UTF-8 gives U+FFFD. */
+int32_t text_take_character(slice_t *rest);
+/* The ASCII lower case. Text without a capital is not copied. */
+slice_t text_lower(arena_t *arena, slice_t text);
+
+/* UTF-8 text in NFC and without letter case, in any script, for searching. */
+slice_t text_fold(arena_t *arena, slice_t text);
+
+#endif

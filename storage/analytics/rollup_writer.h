@@ -1,0 +1,25 @@
+/* Adding clicks to the rollups and totals of a generation. */
+#ifndef STORAGE_ANALYTICS_ROLLUP_WRITER_H
+#define STORAGE_ANALYTICS_ROLLUP_WRITER_H
+
+#include "storage/analytics/rollup.h"
+#include "storage/core/journal.h"
+
+typedef struct {
+    journal_t *journal;
+    uint64_t generation;
+    /* A rebuild copies the rollups of days before this one, and has come as far as that key. What
+     * is added to those now must go to the next generation too. */
+    uint64_t first_whole_day;
+    slice_t copied_through;
+} roller_t;
+
+/* Adds entries of the click log, with one write for each row that they touch. ST_CORRUPT when some
+ * cannot be read; the others are added all the same. */
+status_t roller_add_entries(const roller_t *self, const slice_t *entries, size_t count,
+                            problem_t *problem);
+
+/* Adds a rollup that is stored under that key in any generation. */
+void roller_add_rollup(const roller_t *self, slice_t key, slice_t value);
+
+#endif

@@ -1,0 +1,26 @@
+/* What one replica must remember of itself, in the text file `replica` in its data directory. It is
+ * not in the database, as that may be replaced by a copy of another's. The empty file `in-group`
+ * beside it shows that it must be there. */
+#ifndef STORAGE_REPLICA_REPLICA_STATE_H
+#define STORAGE_REPLICA_REPLICA_STATE_H
+
+#include "proto/base/status.h"
+#include "proto/model/cluster/roster.h"
+
+#define STANDING_FILE "replica"
+
+typedef struct {
+    char group[GROUP_NAME_MAX_BYTES + 1];
+    uint64_t id;
+    uint64_t
+        epoch; /* the highest that it has seen; it heeds no lower one. 0 until it has enrolled */
+    uint64_t starts;
+} standing_t;
+
+/* Zeroed when the directory is in no group, and after ST_CORRUPT. */
+status_t standing_load(const char *directory, standing_t *self, problem_t *problem);
+status_t standing_save(const char *directory, const standing_t *self, problem_t *problem);
+/* Leaves the directory in no group. */
+status_t standing_forget(const char *directory, problem_t *problem);
+
+#endif
