@@ -4,25 +4,25 @@
 
 #include <stdatomic.h>
 
-#include "gateway/state/lists/lists.h"
-#include "gateway/jobs/rescans.h"
-#include "gateway/jobs/safe_browsing/safe_browsing.h"
-#include "gateway/jobs/revocation_retry.h"
-#include "gateway/state/directory_cache.h"
 #include "gateway/clicks/clicks.h"
-#include "gateway/jobs/certificates.h"
-#include "gateway/main/gateway.h"
 #include "gateway/http/server.h"
+#include "gateway/jobs/certificates.h"
+#include "gateway/jobs/rescans.h"
+#include "gateway/jobs/revocation_retry.h"
+#include "gateway/jobs/safe_browsing/safe_browsing.h"
+#include "gateway/gateway.h"
+#include "gateway/redirect/pages.h"
+#include "gateway/state/cache/cache.h"
+#include "gateway/state/cache/invalidation.h"
+#include "gateway/state/directory_cache.h"
+#include "gateway/state/geoip.h"
 #include "gateway/state/limits/click_caps.h"
 #include "gateway/state/limits/limits.h"
 #include "gateway/state/limits/quotas.h"
 #include "gateway/state/limits/redirect_quotas.h"
+#include "gateway/state/lists/lists.h"
 #include "gateway/state/passwords.h"
-#include "gateway/state/cache/cache.h"
-#include "gateway/state/cache/invalidation.h"
-#include "gateway/redirect/pages.h"
 #include "gateway/state/restore_watch.h"
-#include "gateway/state/geoip.h"
 #include "proto/client/id_pool.h"
 
 struct gateway {
@@ -30,8 +30,8 @@ struct gateway {
     client_t *client;
     metrics_t *metrics;
     cache_t *cache;
-    followers_t *followers;
-    mirror_t *mirror;
+    invalidation_t *followers;
+    directory_cache_t *directory_cache;
     limits_t *limits;
     quotas_t *quotas;
     redirect_quotas_t *redirect_quotas;
@@ -43,10 +43,10 @@ struct gateway {
     lists_t *lists;
     safe_browsing_t *safe_browsing; /* may be NULL */
     certificates_t *certificates;   /* may be NULL */
-    settler_t *settler;
+    revocation_retry_t *revocation_retry;
     rescans_t *rescans;
     id_pool_t *ids;
-    restores_t *restores;
+    restore_watch_t *restores;
     clicks_t *clicks;
     http_server_t *server;
 

@@ -1,9 +1,9 @@
 #include "actors/analytics/analytics.h"
 
 #include "storage/analytics/click_log.h"
+#include "storage/analytics/maintenance.h"
 #include "storage/analytics/stats.h"
 #include "storage/analytics/totals.h"
-#include "storage/analytics/maintenance.h"
 
 static status_t add_clicks(call_t *call) {
     const click_delivery_t *delivery = call->request;
@@ -20,12 +20,12 @@ static status_t read_clicks(call_t *call) {
 
 /* A rebuild that ends meanwhile deletes the generation that is being read. */
 static status_t read_rollups(call_t *call, status_t (*read)(call_t *call, uint64_t generation)) {
-    upkeep_t before, after;
-    TRY(upkeep_load(&call->view, &after));
+    maintenance_t before, after;
+    TRY(maintenance_load(&call->view, &after));
     do {
         before = after;
         TRY(read(call, before.generation));
-        TRY(upkeep_load(&call->view, &after));
+        TRY(maintenance_load(&call->view, &after));
     } while (after.generation != before.generation);
     return ST_OK;
 }
@@ -56,32 +56,32 @@ static status_t get_ranking(call_t *call) {
 }
 
 static status_t report_rebuild(call_t *call) {
-    upkeep_t upkeep;
-    TRY(upkeep_load(&call->view, &upkeep));
+    maintenance_t maintenance;
+    TRY(maintenance_load(&call->view, &maintenance));
     *(rebuild_status_t *)call->reply =
-        (rebuild_status_t){upkeep.generation, upkeep.first_whole_day};
+        (rebuild_status_t){maintenance.generation, maintenance.first_whole_day};
     return ST_OK;
 }
 
 static status_t start_rebuild(call_t *call) {
-    TRY(upkeep_start_rebuild(&call->view, &call->change));
+    TRY(maintenance_start_rebuild(&call->view, &call->change));
     return report_rebuild(call);
 }
 
 static status_t keep_up(call_t *call) {
     int64_t days = call->settings->click_retention_days;
     int64_t first_kept_day = days ? call->now_ms / DAY_MS - days : 0;
-    return upkeep_step(&call->view, first_kept_day > 0 ? (uint64_t)first_kept_day : 0,
-                       &call->change, &call->wait);
+    return maintenance_step(&call->view, first_kept_day > 0 ? (uint64_t)first_kept_day : 0,
+                            &call->change, &call->wait);
 }
 
 static status_t publish_metrics(call_t *call) {
     uint64_t clicks;
-    upkeep_t upkeep;
+    maintenance_t maintenance;
     TRY(click_log_total(&call->view, &clicks));
-    TRY(upkeep_load(&call->view, &upkeep));
+    TRY(maintenance_load(&call->view, &maintenance));
     metric_set(call->metrics, METRIC_CLICKS_STORED, (int64_t)clicks);
-    metric_set(call->metrics, METRIC_REBUILDING, upkeep.phase != REBUILD_IDLE);
+    metric_set(call->metrics, METRIC_REBUILDING, maintenance.phase != REBUILD_IDLE);
     return ST_OK;
 }
 

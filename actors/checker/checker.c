@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     checker_t *checker;
-    worker_t *worker;
+    thread_t *thread;
 } visitor_thread_t;
 
 struct checker {
@@ -38,7 +38,7 @@ struct checker {
     const settings_t *settings;
     subnets_t *allowed;
     sites_t *sites;
-    worker_t *walker;
+    thread_t *walker;
     visitor_thread_t visitors[VISITORS];
 
     pthread_mutex_t lock;
@@ -108,9 +108,9 @@ static job_t *take_job(checker_t *self) {
 static void run_visitor(void *context) {
     visitor_thread_t *thread = context;
     checker_t *self = thread->checker;
-    fetcher_t fetcher = {self->allowed, self->settings->check_timeout_ms, thread->worker};
+    fetcher_t fetcher = {self->allowed, self->settings->check_timeout_ms, thread->thread};
     arena_t arena = {0};
-    for (job_t *job = NULL; worker_pause(thread->worker, job ? 0 : LOOK_MS); arena_reset(&arena)) {
+    for (job_t *job = NULL; thread_pause(thread->thread, job ? 0 : LOOK_MS); arena_reset(&arena)) {
         job = take_job(self);
         if (!job)
             continue;
@@ -131,7 +131,7 @@ static void offer_if_due(checker_t *self, arena_t *arena, const link_t *link) {
     url_parts_t parts;
     if (policy_is_due(self->settings, link, clock_wall_ms()) &&
         url_split(arena, link->behaviour.destination_url, &parts))
-        while (!offer(self, link, parts.host) && worker_pause(self->walker, LOOK_MS))
+        while (!offer(self, link, parts.host) && thread_pause(self->walker, LOOK_MS))
             continue;
 }
 
@@ -139,7 +139,7 @@ static void offer_if_due(checker_t *self, arena_t *arena, const link_t *link) {
 static int64_t walk_all(checker_t *self, arena_t *arena) {
     int64_t busy_us = 0;
     for (link_walk_t walk = {.only_own = true};
-         !link_walk_is_done(&walk) && !worker_should_stop(self->walker); arena_reset(arena)) {
+         !link_walk_is_done(&walk) && !thread_should_stop(self->walker); arena_reset(arena)) {
         link_list_t links = {0};
         int64_t started_us = clock_steady_us();
         if (link_walk_next(&walk, self->client, arena, TIMEOUT_MS, &links, NULL) != ST_OK) {
@@ -158,7 +158,7 @@ static void run_walker(void *context) {
     arena_t arena = {0};
     int64_t retry_ms = self->settings->check_retry_s * SECOND_MS;
     int64_t pause_ms = retry_ms < PASS_PAUSE_MS ? retry_ms : PASS_PAUSE_MS;
-    for (int64_t rest_ms = SECOND_MS; worker_pause(self->walker, rest_ms);)
+    for (int64_t rest_ms = SECOND_MS; thread_pause(self->walker, rest_ms);)
         rest_ms = pause_ms + PASS_REST_RATIO * walk_all(self, &arena);
     arena_free(&arena);
 }
@@ -174,10 +174,10 @@ checker_t *checker_start(client_t *client, const settings_t *settings, problem_t
     self->allowed = allowed;
     self->sites = sites_new(settings->check_host_pause_ms);
     pthread_mutex_init(&self->lock, NULL);
-    worker_start(&self->walker, "sw-check-walk", run_walker, self);
+    thread_start(&self->walker, "sw-check-walk", run_walker, self);
     for (size_t i = 0; i < VISITORS; i++) {
         self->visitors[i].checker = self;
-        worker_start(&self->visitors[i].worker, "sw-check", run_visitor, &self->visitors[i]);
+        thread_start(&self->visitors[i].thread, "sw-check", run_visitor, &self->visitors[i]);
     }
     return self;
 }
@@ -187,10 +187,10 @@ void checker_stop(checker_t **self_p) {
     if (!self)
         return;
     for (size_t i = 0; i < VISITORS; i++)
-        worker_ask_to_stop(self->visitors[i].worker);
-    worker_stop(&self->walker);
+        thread_ask_to_stop(self->visitors[i].thread);
+    thread_stop(&self->walker);
     for (size_t i = 0; i < VISITORS; i++)
-        worker_stop(&self->visitors[i].worker);
+        thread_stop(&self->visitors[i].thread);
     for (size_t i = 0; i < MAX_JOBS; i++)
         end_job(&self->jobs[i]);
     sites_destroy(&self->sites);

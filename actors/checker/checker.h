@@ -3,8 +3,8 @@
 #ifndef ACTORS_CHECKER_CHECKER_H
 #define ACTORS_CHECKER_CHECKER_H
 
-#include "proto/config/settings.h"
 #include "proto/client/client.h"
+#include "proto/config/settings.h"
 
 typedef struct checker checker_t;
 

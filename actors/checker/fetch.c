@@ -4,8 +4,8 @@
 
 #include "actors/checker/policy.h"
 #include "actors/checker/robots.h"
-#include "proto/base/memory.h"
 #include "proto/base/http_client.h"
+#include "proto/base/memory.h"
 
 enum { BODY_MAX_BYTES = 256 * 1024, HEAD_MAX_BYTES = 64 * 1024 };
 
@@ -14,12 +14,12 @@ typedef struct {
     kept_body_t body;
     size_t head_bytes;
     bool has_refused, has_connected;
-} transfer_t;
+} slot_move_t;
 
 /* Called with each address after it was resolved, so no name or spelling gets round the rule. */
 static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *peer) {
     (void)purpose;
-    transfer_t *self = context;
+    slot_move_t *self = context;
     const char *raw = (const char *)&peer->addr;
     address_t address = {.len = peer->family == AF_INET ? IPV4_BYTES : IPV6_BYTES};
     bool is_allowed = peer->family == AF_INET || peer->family == AF_INET6;
@@ -38,7 +38,7 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
 
 static size_t count_head(const char *bytes, size_t size, size_t count, void *context) {
     (void)bytes;
-    transfer_t *self = context;
+    slot_move_t *self = context;
     self->head_bytes += size * count;
     return self->head_bytes <= HEAD_MAX_BYTES ? size * count : 0;
 }
@@ -50,7 +50,7 @@ static slice_t text_info(CURL *curl, arena_t *arena, CURLINFO info) {
 }
 
 fetched_t fetch(const fetcher_t *self, arena_t *arena, slice_t url) {
-    transfer_t transfer = {.fetcher = self, .body.max_bytes = BODY_MAX_BYTES};
+    slot_move_t transfer = {.fetcher = self, .body.max_bytes = BODY_MAX_BYTES};
     CURL *curl = curl_easy_init();
     INVARIANT(curl);
     curl_easy_setopt(curl, CURLOPT_URL, arena_string(arena, url));
@@ -63,8 +63,8 @@ fetched_t fetch(const fetcher_t *self, arena_t *arena, slice_t url) {
     curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, &transfer);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, count_head);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
-    transfer_limit(curl, self->timeout_ms, self->worker);
-    transfer_keep_body(curl, &transfer.body);
+    http_client_limit(curl, self->timeout_ms, self->thread);
+    http_client_keep_body(curl, &transfer.body);
     CURLcode result = curl_easy_perform(curl);
 
     /* A status counts even if the body was too long or too slow. */

@@ -8,7 +8,7 @@
 typedef struct {
     const subnets_t *allowed;
     int64_t timeout_ms;
-    worker_t *worker; /* a request to stop it breaks the fetch off */
+    thread_t *thread; /* a request to stop it breaks the fetch off */
 } fetcher_t;
 
 typedef struct {

@@ -26,14 +26,14 @@ static bool is_turned_away(const fetched_t *fetched) {
 }
 
 static fetched_t fetch_in_turn(visit_t *self, slice_t url, slice_t host) {
-    worker_t *worker = self->fetcher->worker;
+    thread_t *thread = self->fetcher->thread;
     self->is_put_off = self->is_put_off ||
                        sites_wait_ms(self->sites, host, clock_steady_ms()) > LONGEST_WAIT_MS ||
-                       !worker_pause(worker, sites_take_turn(self->sites, host, clock_steady_ms()));
+                       !thread_pause(thread, sites_take_turn(self->sites, host, clock_steady_ms()));
     if (self->is_put_off)
         return (fetched_t){.failure = ""};
     fetched_t fetched = fetch(self->fetcher, self->arena, url);
-    self->is_put_off = worker_should_stop(worker);
+    self->is_put_off = thread_should_stop(thread);
     if (is_turned_away(&fetched)) {
         int64_t wait_s = fetched.retry_after_s > 0 ? fetched.retry_after_s : USUAL_RETRY_AFTER_S;
         sites_keep_away(self->sites, host,

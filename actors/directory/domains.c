@@ -113,10 +113,10 @@ status_t directory_certify_domain(call_t *call) {
     TRY(label_check("error", seen->certificate.error, LABEL_MAX_BYTES, call->problem));
     slice_t key = account_key(call->arena, ACCOUNT_HOST, seen->domain);
     TRY(allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS, key, domain, &domain)));
-    duties_t duties;
-    TRY(directory_duties(call, &duties));
+    region_ownership_t region_ownership;
+    TRY(directory_region_ownership(call, &region_ownership));
     domain.certificate = seen->certificate;
-    if (domain.tenant_id.len && duties.own == HOME_REGION)
+    if (domain.tenant_id.len && region_ownership.own == HOME_REGION)
         CALL_PUT(call, key, domain, &domain);
     return ST_OK;
 }

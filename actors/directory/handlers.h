@@ -62,10 +62,11 @@ status_t directory_load_spellings(call_t *call, const revocation_t *like, revoca
 
 /* ledgers.c */
 /* Notes a revocation or a lifting that was decided here. */
-status_t directory_enter_in_ledger(call_t *call, const revocation_t *revocation);
-status_t directory_merge_ledger(call_t *call, slice_t record);
+status_t directory_enter_in_revocation_state(call_t *call, const revocation_t *revocation);
+status_t directory_merge_revocation_state(call_t *call, slice_t record);
 /* Before this region writes revocations to links that another has decided about so far. */
-status_t directory_renew_unsettled(call_t *call, duties_t before, duties_t after);
+status_t directory_renew_unsettled(call_t *call, region_ownership_t before,
+                                   region_ownership_t after);
 
 /* regions.c */
 handler_fn directory_admit_region;
@@ -73,7 +74,7 @@ handler_fn directory_end_region;
 handler_fn directory_take_region_news;
 handler_fn directory_keep_peer_report;
 handler_fn directory_give_peer_report;
-status_t directory_duties(call_t *call, duties_t *duties);
+status_t directory_region_ownership(call_t *call, region_ownership_t *region_ownership);
 /* Refers the request to home, unless this is it. */
 status_t directory_check_home(call_t *call);
 

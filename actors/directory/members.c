@@ -4,8 +4,8 @@
 #include "actors/directory/handlers.h"
 #include "proto/base/log.h"
 #include "proto/base/random.h"
-#include "proto/model/cluster/endpoint.h"
 #include "proto/model/cluster/balance.h"
+#include "proto/model/cluster/endpoint.h"
 #include "storage/directory/keys.h"
 
 static void add_member(arena_t *arena, cluster_t *cluster, member_t member) {
@@ -21,9 +21,9 @@ status_t directory_load_cluster(call_t *call, cluster_t *cluster) {
     if (status != ST_NOT_FOUND)
         return status;
     cluster->deployment = call->identity->deployment;
-    cluster->duties.own = (uint64_t)call->settings->region;
+    cluster->region_ownership.own = (uint64_t)call->settings->region;
     /* A new region takes its home's version. */
-    if (cluster->duties.own == HOME_REGION)
+    if (cluster->region_ownership.own == HOME_REGION)
         cluster->deployment_version = cluster->upgrade.minimum = program_version;
     cluster->hash_key = random_bytes(call->arena, HASH_KEY_BYTES);
     cluster->hash_key_version = program_version;

@@ -18,17 +18,18 @@ static bool is_homes(slice_t key) {
 
 static bool is_fed(const call_t *call, account_record_t record) {
     if (is_homes(record.key))
-        return ((const feed_page_t *)call->reply)->duties.own == HOME_REGION;
-    return kind_of(record.key) == DIRECTORY_AUDIT || kind_of(record.key) == DIRECTORY_LEDGER;
+        return ((const feed_page_t *)call->reply)->region_ownership.own == HOME_REGION;
+    return kind_of(record.key) == DIRECTORY_AUDIT ||
+           kind_of(record.key) == DIRECTORY_REVOCATION_STATE;
 }
 
 status_t directory_feed_changes(call_t *call) {
-    TRY(directory_duties(call, &((feed_page_t *)call->reply)->duties));
+    TRY(directory_region_ownership(call, &((feed_page_t *)call->reply)->region_ownership));
     return call_feed_changes(call, is_fed);
 }
 
 status_t directory_feed_copy(call_t *call) {
-    TRY(directory_duties(call, &((feed_page_t *)call->reply)->duties));
+    TRY(directory_region_ownership(call, &((feed_page_t *)call->reply)->region_ownership));
     return call_feed_copy(call, is_fed);
 }
 
@@ -61,8 +62,8 @@ static bool revives_key(call_t *call, account_record_t record, slice_t held) {
 static status_t take_record(call_t *call, const feed_delivery_t *delivery,
                             account_record_t record) {
     /* Ledgers are passed on, so that a revocation also gets around a line that is cut. */
-    if (kind_of(record.key) == DIRECTORY_LEDGER)
-        return directory_merge_ledger(call, record.value);
+    if (kind_of(record.key) == DIRECTORY_REVOCATION_STATE)
+        return directory_merge_revocation_state(call, record.value);
     slice_t held = SLICE("");
     bool is_taken = is_homes(record.key) ? delivery->bookmark.region == HOME_REGION
                                          : kind_of(record.key) == DIRECTORY_AUDIT;
@@ -105,9 +106,9 @@ status_t directory_take_feed(call_t *call) {
     const feed_delivery_t *delivery = call->request;
     const bookmark_t *bookmark = &delivery->bookmark;
     bookmark_t stored;
-    duties_t duties;
-    TRY(directory_duties(call, &duties));
-    if (bookmark->region >= REGION_COUNT || bookmark->region == duties.own)
+    region_ownership_t region_ownership;
+    TRY(directory_region_ownership(call, &region_ownership));
+    if (bookmark->region >= REGION_COUNT || bookmark->region == region_ownership.own)
         return field_refuse(call->problem, "region", "must be another region's number");
     TRY(load_bookmark(call, bookmark, &stored));
     if (bookmark->sequence != stored.sequence + 1)

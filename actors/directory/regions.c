@@ -4,29 +4,30 @@
 #include "actors/directory/handlers.h"
 #include "proto/model/cluster/endpoint.h"
 
-status_t directory_duties(call_t *call, duties_t *duties) {
+status_t directory_region_ownership(call_t *call, region_ownership_t *region_ownership) {
     cluster_t cluster;
     status_t status = directory_load_cluster(call, &cluster);
-    *duties = cluster.duties;
+    *region_ownership = cluster.region_ownership;
     return status;
 }
 
 status_t directory_check_home(call_t *call) {
-    duties_t duties;
-    TRY(directory_duties(call, &duties));
-    return duties.own == HOME_REGION ? ST_OK : call_refer(call, duties, HOME_REGION);
+    region_ownership_t region_ownership;
+    TRY(directory_region_ownership(call, &region_ownership));
+    return region_ownership.own == HOME_REGION ? ST_OK
+                                               : call_refer(call, region_ownership, HOME_REGION);
 }
 
 /* The record to change, and how it was. */
 typedef struct {
     cluster_t cluster;
-    duties_t duties;
+    region_ownership_t region_ownership;
     slice_t encoded;
 } draft_t;
 
 static status_t open_draft(call_t *call, draft_t *draft) {
     TRY(directory_load_cluster(call, &draft->cluster));
-    draft->duties = draft->cluster.duties;
+    draft->region_ownership = draft->cluster.region_ownership;
     draft->encoded = ENCODE(call->arena, cluster, &draft->cluster);
     return ST_OK;
 }
@@ -34,8 +35,10 @@ static status_t open_draft(call_t *call, draft_t *draft) {
 static status_t save_if_changed(call_t *call, draft_t *draft) {
     if (slice_equal(draft->encoded, ENCODE(call->arena, cluster, &draft->cluster)))
         return ST_OK;
-    if (duties_pack(draft->duties) != duties_pack(draft->cluster.duties))
-        TRY(directory_renew_unsettled(call, draft->duties, draft->cluster.duties));
+    if (region_ownership_pack(draft->region_ownership) !=
+        region_ownership_pack(draft->cluster.region_ownership))
+        TRY(directory_renew_unsettled(call, draft->region_ownership,
+                                      draft->cluster.region_ownership));
     directory_save_cluster(call, &draft->cluster);
     return ST_OK;
 }
@@ -64,7 +67,7 @@ static status_t check_addresses(call_t *call, text_list_t addresses) {
 static status_t check_applicant(call_t *call, const cluster_t *cluster, const region_t *applicant) {
     const region_t *holder = regions_find(cluster->regions, applicant->number);
     bool is_holder = holder && holder->deployment == applicant->deployment;
-    if (cluster->duties.own != HOME_REGION || !applicant->deployment ||
+    if (cluster->region_ownership.own != HOME_REGION || !applicant->deployment ||
         applicant->number == HOME_REGION || applicant->number >= REGION_COUNT ||
         applicant->state > REGION_ACTIVE)
         return problem_set(call->problem, ST_REFUSED,
@@ -99,12 +102,13 @@ status_t directory_admit_region(call_t *call) {
     TRY(open_draft(call, &draft));
     TRY(check_applicant(call, cluster, applicant));
     if (applicant->state == REGION_ACTIVE)
-        cluster->duties.handed |= 1U << applicant->number;
+        cluster->region_ownership.handed |= 1U << applicant->number;
     const region_t *known = regions_find(cluster->regions, applicant->number);
     put_region(call->arena, cluster,
                (region_t){applicant->number, applicant->deployment,
-                          duties_have_handed(cluster->duties, applicant->number) ? REGION_ACTIVE
-                                                                                 : REGION_FILLING,
+                          region_ownership_have_handed(cluster->region_ownership, applicant->number)
+                              ? REGION_ACTIVE
+                              : REGION_FILLING,
                           applicant->endpoints, known ? known->peers : (text_list_t){0},
                           .last_restore = applicant->last_restore});
     put_region(call->arena, cluster,
@@ -128,7 +132,7 @@ status_t directory_end_region(call_t *call) {
         cluster->takeovers++;
     } else if (wanted->state == REGION_TAKEN_OVER && region->state == REGION_GONE) {
         region->state = REGION_TAKEN_OVER;
-        cluster->duties.handed &= ~(1U << region->number);
+        cluster->region_ownership.handed &= ~(1U << region->number);
         cluster_retire(cluster, call->arena, region->deployment);
     }
     return save_if_changed(call, &draft);
@@ -144,18 +148,19 @@ static bool is_cast_out(const cluster_t *cluster, const cluster_t *home) {
 
 static void follow_home(cluster_t *cluster, const region_news_t *news) {
     const cluster_t *home = &news->home;
-    duties_t *duties = &cluster->duties;
-    const region_t *own = regions_find(home->regions, duties->own);
-    uint64_t share = 1U << duties->own;
+    region_ownership_t *region_ownership = &cluster->region_ownership;
+    const region_t *own = regions_find(home->regions, region_ownership->own);
+    uint64_t share = 1U << region_ownership->own;
     /* Its directory is about to exit, but its shards may run on, and it may be started again. */
     if (is_cast_out(cluster, home)) {
-        duties->handed &= ~share;
+        region_ownership->handed &= ~share;
         return;
     }
     if (!own || own->deployment != cluster->deployment || home->regions.count > REGION_COUNT)
         return;
-    duties->handed = (duties->handed & share) |
-                     (home->duties.handed & (news->may_take_share ? UINT64_MAX : ~share));
+    region_ownership->handed =
+        (region_ownership->handed & share) |
+        (home->region_ownership.handed & (news->may_take_share ? UINT64_MAX : ~share));
     cluster->regions = home->regions;
     cluster->takeovers = home->takeovers;
     cluster->hash_key = home->hash_key;
@@ -168,7 +173,7 @@ status_t directory_take_region_news(call_t *call) {
     draft_t draft;
     cluster_t *cluster = &draft.cluster;
     TRY(open_draft(call, &draft));
-    if (cluster->duties.own != HOME_REGION) {
+    if (cluster->region_ownership.own != HOME_REGION) {
         const region_t *home = regions_find(news->reached, HOME_REGION);
         if (home && !cluster->regions.count)
             put_region(call->arena, cluster,
@@ -183,7 +188,7 @@ status_t directory_take_region_news(call_t *call) {
                 region->peers = news->reached.items[i].peers;
         TRY(check_addresses(call, region->peers));
     }
-    cluster->duties.is_recovering &= !news->has_recovered;
+    cluster->region_ownership.is_recovering &= !news->has_recovered;
     return save_if_changed(call, &draft);
 }
 

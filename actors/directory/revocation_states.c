@@ -3,19 +3,21 @@
 #include "proto/model/links/revocation_state.h"
 #include "storage/directory/revocations.h"
 
-static status_t load(call_t *call, slice_t key, ledger_t *ledger) {
-    return allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS, key, ledger, ledger));
+static status_t load(call_t *call, slice_t key, revocation_state_t *revocation_state) {
+    return allow_missing(
+        VIEW_LOAD(&call->view, FAMILY_RECORDS, key, revocation_state, revocation_state));
 }
 
-status_t directory_enter_in_ledger(call_t *call, const revocation_t *revocation) {
-    slice_t key = revocations_ledger_key(call->arena, revocation);
-    duties_t duties;
-    ledger_t ledger;
-    TRY(directory_duties(call, &duties));
-    TRY(load(call, key, &ledger));
-    ledger = ledger_record(call->arena, ledger, (unsigned)duties.own, revocation);
-    if (ledger.entries.count)
-        CALL_PUT(call, key, ledger, &ledger);
+status_t directory_enter_in_revocation_state(call_t *call, const revocation_t *revocation) {
+    slice_t key = revocations_revocation_state_key(call->arena, revocation);
+    region_ownership_t region_ownership;
+    revocation_state_t revocation_state;
+    TRY(directory_region_ownership(call, &region_ownership));
+    TRY(load(call, key, &revocation_state));
+    revocation_state = revocation_state_record(call->arena, revocation_state,
+                                               (unsigned)region_ownership.own, revocation);
+    if (revocation_state.entries.count)
+        CALL_PUT(call, key, revocation_state, &revocation_state);
     return ST_OK;
 }
 
@@ -50,12 +52,14 @@ static status_t order_spellings(call_t *call, revocation_t *outcome) {
     return ST_OK;
 }
 
-static status_t read_offered(call_t *call, slice_t record, ledger_t *offered, slice_t *key) {
-    bool is_valid = DECODE(call->arena, ledger, record, offered) && offered->entries.count;
+static status_t read_offered(call_t *call, slice_t record, revocation_state_t *offered,
+                             slice_t *key) {
+    bool is_valid =
+        DECODE(call->arena, revocation_state, record, offered) && offered->entries.count;
     for (size_t i = 0; is_valid && i < offered->entries.count; i++) {
-        const ledger_entry_t *entry = &offered->entries.items[i];
+        const revocation_state_entry_t *entry = &offered->entries.items[i];
         TRY(revocation_check(&entry->revocation, call->arena, call->problem));
-        slice_t own_key = revocations_ledger_key(call->arena, &entry->revocation);
+        slice_t own_key = revocations_revocation_state_key(call->arena, &entry->revocation);
         is_valid = entry->region < REGION_COUNT && entry->revocation.id &&
                    (!i || slice_equal(own_key, *key));
         *key = own_key;
@@ -65,17 +69,17 @@ static status_t read_offered(call_t *call, slice_t record, ledger_t *offered, sl
                : problem_set(call->problem, ST_BAD_MESSAGE, "a ledger of revocations is malformed");
 }
 
-status_t directory_merge_ledger(call_t *call, slice_t record) {
-    ledger_t offered, held;
+status_t directory_merge_revocation_state(call_t *call, slice_t record) {
+    revocation_state_t offered, held;
     slice_t key = {0};
     TRY(read_offered(call, record, &offered, &key));
     TRY(load(call, key, &held));
-    ledger_t merged = ledger_merge(call->arena, held, offered);
-    slice_t encoded = ENCODE(call->arena, ledger, &merged);
-    if (slice_equal(encoded, ENCODE(call->arena, ledger, &held)))
+    revocation_state_t merged = revocation_state_merge(call->arena, held, offered);
+    slice_t encoded = ENCODE(call->arena, revocation_state, &merged);
+    if (slice_equal(encoded, ENCODE(call->arena, revocation_state, &held)))
         return ST_OK;
     change_put(&call->change, call->arena, key, encoded);
-    revocation_t before, outcome = ledger_outcome(merged);
+    revocation_t before, outcome = revocation_state_outcome(merged);
     TRY(allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS,
                                 revocations_own_key(call->arena, &outcome), revocation, &before)));
     if (before.id == outcome.id && before.is_lifted == outcome.is_lifted)
@@ -86,7 +90,8 @@ status_t directory_merge_ledger(call_t *call, slice_t record) {
     return ST_OK;
 }
 
-status_t directory_renew_unsettled(call_t *call, duties_t before, duties_t after) {
+status_t directory_renew_unsettled(call_t *call, region_ownership_t before,
+                                   region_ownership_t after) {
     enum { MAX_EDITS = 50000 };
     key_range_t range =
         key_range_of_prefix(call->arena, account_key(call->arena, ACCOUNT_UNSETTLED, SLICE("")));
@@ -95,7 +100,8 @@ status_t directory_renew_unsettled(call_t *call, duties_t before, duties_t after
          call->change.edits.count < MAX_EDITS && cursor_next(cursor, &key, &value);) {
         revocation_t waiting;
         if (VIEW_LOAD(&call->view, FAMILY_RECORDS, key, revocation, &waiting) != ST_OK ||
-            duties_include(before, waiting.name.code) || !duties_include(after, waiting.name.code))
+            region_ownership_include(before, waiting.name.code) ||
+            !region_ownership_include(after, waiting.name.code))
             continue;
         revocation_t renewed = waiting;
         renewed.change.at_us = call->now_ms * 1000;

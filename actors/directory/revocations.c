@@ -57,7 +57,7 @@ static status_t replace(call_t *call, const revocation_t *before, revocation_t *
     revocations_audit(&call->change, call->arena, before, after);
     metric_add(call->metrics,
                after->is_lifted ? METRIC_REVOCATIONS_LIFTED : METRIC_REVOCATIONS_MADE, 1);
-    return directory_enter_in_ledger(call, after);
+    return directory_enter_in_revocation_state(call, after);
 }
 
 static status_t lift(call_t *call, const revocation_t *wanted, revocation_list_t known) {
@@ -102,13 +102,14 @@ status_t directory_put_revocation(call_t *call) {
 
 /* Every region settles for itself, but only the link's decider may end a revocation in all. */
 static status_t store_settled(call_t *call, const revocation_t *before, const revocation_t *after) {
-    duties_t duties;
+    region_ownership_t region_ownership;
     revocations_store(&call->change, call->arena, before, after);
     if (before->is_lifted == after->is_lifted)
         return ST_OK;
-    TRY(directory_duties(call, &duties));
-    return duties_include(duties, after->name.code) ? directory_enter_in_ledger(call, after)
-                                                    : ST_OK;
+    TRY(directory_region_ownership(call, &region_ownership));
+    return region_ownership_include(region_ownership, after->name.code)
+               ? directory_enter_in_revocation_state(call, after)
+               : ST_OK;
 }
 
 /* Only a link's latest revocation counts, so no other spelling's may be listed as standing. */

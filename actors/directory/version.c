@@ -17,7 +17,7 @@ status_t directory_take_version_report(call_t *call) {
     cluster.upgrade.supported = report->upgrade.supported;
     cluster.upgrade.adopted = report->upgrade.adopted;
     cluster.upgrade.behind = report->upgrade.behind;
-    if (cluster.duties.own == HOME_REGION) {
+    if (cluster.region_ownership.own == HOME_REGION) {
         raise_to(&cluster.deployment_version, report->deployment_version, cluster.upgrade.minimum);
         raise_to(&cluster.upgrade.minimum, report->upgrade.minimum, program_version);
     }

@@ -21,7 +21,7 @@ struct download {
     const identity_t *identity;
     uint64_t source;
     store_merge_fn *merge;
-    worker_t *worker;
+    thread_t *thread;
     arena_t arena;
     const char *directory, *path; /* the second is the database in the first */
     checkpoint_request_t request;
@@ -39,7 +39,7 @@ static status_t ask(const download_t *self, arena_t *arena, exchange_t *exchange
 static status_t fetch_chunk(const void *source, uint64_t offset, arena_t *arena, slice_t *chunk,
                             problem_t *problem) {
     const download_t *self = source;
-    if (worker_should_stop(self->worker))
+    if (thread_should_stop(self->thread))
         return problem_set(problem, ST_BUSY, "the process is stopping");
     checkpoint_request_t request = {self->request.id, self->request.name, .offset = offset};
     file_chunk_t reply;
@@ -76,7 +76,7 @@ static status_t fetch_all(download_t *self, problem_t *problem) {
 static status_t read_family(const download_t *self, const view_t *view, family_t family) {
     cursor_t *cursor = cursor_open(view, family, (key_range_t){0}, SCAN_FORWARD);
     for (slice_t key, value;
-         !worker_should_stop(self->worker) && cursor_next(cursor, &key, &value);)
+         !thread_should_stop(self->thread) && cursor_next(cursor, &key, &value);)
         continue;
     return cursor_close(&cursor);
 }
@@ -103,10 +103,10 @@ static void run(void *context) {
     if (status == ST_OK)
         status = verify(self, &problem);
     self->is_whole = status == ST_OK;
-    if (!self->is_whole && !worker_should_stop(self->worker)) {
+    if (!self->is_whole && !thread_should_stop(self->thread)) {
         log_rarely(LEVEL_WARNING, role_name(self->identity->role),
                    "cannot load the primary's checkpoint: %s", problem.detail);
-        worker_pause(self->worker,
+        thread_pause(self->thread,
                      status == ST_CORRUPT ? PAUSE_AFTER_DAMAGE_MS : PAUSE_AFTER_FAILURE_MS);
     }
     self->has_ended = true;
@@ -118,7 +118,7 @@ download_t *download_start(client_t *client, const identity_t *identity, uint64_
     *self = (download_t){client, identity, source, merge, .request.id = (uint64_t)clock_wall_us()};
     self->directory = path_join(&self->arena, identity->directory, "db.incoming");
     self->path = path_join(&self->arena, self->directory, "db");
-    worker_start(&self->worker, "sw-download", run, self);
+    thread_start(&self->thread, "sw-download", run, self);
     return self;
 }
 
@@ -126,7 +126,7 @@ void download_stop(download_t **self_p) {
     download_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     path_remove(self->directory, &(problem_t){0});
     arena_free(&self->arena);
     free(self);

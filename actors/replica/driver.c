@@ -28,7 +28,7 @@ static void measure(driver_t *self, arena_t *arena, int64_t now_ms) {
     metric_set(metrics, METRIC_GROUP_IN_SYNC, in_sync);
     metric_set(metrics, METRIC_GROUP_DISK_PROBLEMS, disk_problems);
     metric_set(metrics, METRIC_GROUP_LAG, (int64_t)lag);
-    metric_set(metrics, METRIC_GROUP_SEES_ETCD, registrar_sees_etcd(self->registrar));
+    metric_set(metrics, METRIC_GROUP_SEES_ETCD, etcd_writer_sees_etcd(self->etcd_writer));
     engine_keep_log_from(self->parts.engine, replicator_needed_index(self->replicator, now_ms));
     self->measured_at_ms = now_ms;
 }
@@ -105,7 +105,7 @@ static void tick(driver_t *self, bool is_busy) {
 
 static void listen_once(driver_t *self, int inbox, int64_t timeout_ms) {
     int64_t longest_ms = patience_ms(self) / TICKS;
-    lines_wait(self->lines, inbox, registrar_descriptor(self->registrar),
+    lines_wait(self->lines, inbox, etcd_writer_descriptor(self->etcd_writer),
                timeout_ms < longest_ms ? timeout_ms : longest_ms);
     arena_t arena = {0};
     roster_t roster;
@@ -114,7 +114,7 @@ static void listen_once(driver_t *self, int inbox, int64_t timeout_ms) {
          arena_reset(&arena))
         replicator_take_receipt(self->replicator, &receipt, clock_steady_ms());
     int64_t now_ms = clock_steady_ms();
-    if (registrar_take_news(self->registrar, &arena, &roster))
+    if (etcd_writer_take_news(self->etcd_writer, &arena, &roster))
         replicator_hear_etcd(self->replicator, &roster, now_ms);
     if (now_ms - self->measured_at_ms >= MEASURE_EVERY_MS)
         measure(self, &arena, now_ms);
@@ -196,18 +196,18 @@ static bool answer_if_ours(driver_t *self, job_t *job) {
     return handle != NULL;
 }
 
-void driver_screen(driver_t *self, letters_t *waiting, letters_t *answered) {
-    letters_t writes = {0};
-    for (job_t *job; (job = letters_pop(waiting));)
-        letters_push(answer_if_ours(self, job) ? answered : &writes, job);
+void driver_screen(driver_t *self, queue_t *waiting, queue_t *answered) {
+    queue_t writes = {0};
+    for (job_t *job; (job = queue_pop(waiting));)
+        queue_push(answer_if_ours(self, job) ? answered : &writes, job);
     int64_t now_ms = clock_steady_ms();
     writes_t state = replicator_writes(self->replicator, now_ms);
     if (state != WRITES_TOO_FEW)
         self->had_enough_at_ms = now_ms;
     if (state == WRITES_TAKEN)
-        letters_append(waiting, &writes);
+        queue_append(waiting, &writes);
     /* A replica that is only restarting is soon back. */
-    for (job_t *job; (job = letters_pop(&writes)); letters_push(answered, job))
+    for (job_t *job; (job = queue_pop(&writes)); queue_push(answered, job))
         engine_turn_away(
             self->parts.engine, job, now_ms - self->had_enough_at_ms < patience_ms(self),
             state == WRITES_TOO_FEW
@@ -232,7 +232,8 @@ driver_t *driver_new(const driver_parts_t *parts, const standing_t *standing, pr
                                     (size_t)settings->min_in_sync, random_id()};
     self->replicator = replicator_new(&ports, &options, standing, clock_steady_ms());
     self->lines = lines_new(parts->network, 2 * settings->failover_ms);
-    self->registrar = registrar_start(settings, parts->identity->role, self->first_standing.group);
+    self->etcd_writer =
+        etcd_writer_start(settings, parts->identity->role, self->first_standing.group);
     engine_require_consent(parts->engine, (consent_t){self, seek_consent, conclude});
     note_wait_for_copy(self);
     check_disk(self);
@@ -244,7 +245,7 @@ void driver_destroy(driver_t **self_p) {
     if (!self)
         return;
     download_stop(&self->download);
-    registrar_stop(&self->registrar);
+    etcd_writer_stop(&self->etcd_writer);
     lines_destroy(&self->lines);
     replicator_destroy(&self->replicator);
     arena_free(&self->staged_arena);

@@ -25,7 +25,7 @@ void driver_destroy(driver_t **self_p);
  * happened, or the time is up; a time of 0 says that writes are waiting. */
 void driver_wait(driver_t *self, mailbox_t *inbox, int64_t timeout_ms);
 /* Answers the group's own messages, and the writes too unless the engine may now take them. */
-void driver_screen(driver_t *self, letters_t *waiting, letters_t *answered);
+void driver_screen(driver_t *self, queue_t *waiting, queue_t *answered);
 bool driver_takes_writes(const driver_t *self);
 
 /* These are for any thread. */

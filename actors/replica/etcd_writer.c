@@ -10,12 +10,12 @@
 
 enum { READS = 3 }; /* in --failover-ms */
 
-struct registrar {
+struct etcd_writer {
     const settings_t *settings;
     role_t role;
     const char *group;
     etcd_t *etcd;
-    worker_t *worker;
+    thread_t *thread;
     mailbox_t *signal;
     atomic_bool sees_etcd;
 
@@ -24,7 +24,7 @@ struct registrar {
     buffer_t wanted, news;
 };
 
-static status_t deal_once(registrar_t *self, arena_t *arena, problem_t *problem) {
+static status_t deal_once(etcd_writer_t *self, arena_t *arena, problem_t *problem) {
     roster_t roster;
     pthread_mutex_lock(&self->lock);
     roster_t known = self->known;
@@ -43,7 +43,7 @@ static status_t deal_once(registrar_t *self, arena_t *arena, problem_t *problem)
 }
 
 static void run(void *context) {
-    registrar_t *self = context;
+    etcd_writer_t *self = context;
     arena_t arena = {0};
     do {
         problem_t problem;
@@ -55,27 +55,27 @@ static void run(void *context) {
                        status == ST_NOT_FOUND ? ". If etcd has lost its data, see --recover-epoch"
                                               : "");
         arena_reset(&arena);
-    } while (worker_pause(self->worker, self->settings->failover_ms / READS));
+    } while (thread_pause(self->thread, self->settings->failover_ms / READS));
     arena_free(&arena);
 }
 
-registrar_t *registrar_start(const settings_t *settings, role_t role, const char *group) {
-    registrar_t *self = memory_new(sizeof *self);
-    *self = (registrar_t){settings,
-                          role,
-                          group,
-                          etcd_new(settings),
-                          .signal = mailbox_new(),
-                          .lock = PTHREAD_MUTEX_INITIALIZER};
-    worker_start(&self->worker, "sw-registrar", run, self);
+etcd_writer_t *etcd_writer_start(const settings_t *settings, role_t role, const char *group) {
+    etcd_writer_t *self = memory_new(sizeof *self);
+    *self = (etcd_writer_t){settings,
+                            role,
+                            group,
+                            etcd_new(settings),
+                            .signal = mailbox_new(),
+                            .lock = PTHREAD_MUTEX_INITIALIZER};
+    thread_start(&self->thread, "sw-registrar", run, self);
     return self;
 }
 
-void registrar_stop(registrar_t **self_p) {
-    registrar_t *self = *self_p;
+void etcd_writer_stop(etcd_writer_t **self_p) {
+    etcd_writer_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     etcd_destroy(&self->etcd);
     mailbox_destroy(&self->signal);
     buffer_free(&self->wanted);
@@ -84,29 +84,29 @@ void registrar_stop(registrar_t **self_p) {
     *self_p = NULL;
 }
 
-void registrar_propose(registrar_t *self, const roster_t *known, const roster_t *wanted) {
+void etcd_writer_propose(etcd_writer_t *self, const roster_t *known, const roster_t *wanted) {
     pthread_mutex_lock(&self->lock);
     self->known = (roster_t){.epoch = known->epoch, .version = known->version};
     self->wanted.len = 0;
     codec_write(&self->wanted, &roster_type, wanted);
     pthread_mutex_unlock(&self->lock);
-    worker_wake(self->worker);
+    thread_wake(self->thread);
 }
 
-int registrar_descriptor(const registrar_t *self) {
+int etcd_writer_descriptor(const etcd_writer_t *self) {
     return mailbox_descriptor(self->signal);
 }
 
-bool registrar_take_news(registrar_t *self, arena_t *arena, roster_t *roster) {
+bool etcd_writer_take_news(etcd_writer_t *self, arena_t *arena, roster_t *roster) {
     pthread_mutex_lock(&self->lock);
     slice_t news = self->news.len ? arena_copy(arena, buffer_slice(&self->news)) : SLICE("");
     if (news.len)
-        mailbox_take(self->signal, &(letters_t){0});
+        mailbox_take(self->signal, &(queue_t){0});
     self->news.len = 0;
     pthread_mutex_unlock(&self->lock);
     return news.len && DECODE(arena, roster, news, roster);
 }
 
-bool registrar_sees_etcd(const registrar_t *self) {
+bool etcd_writer_sees_etcd(const etcd_writer_t *self) {
     return self->sees_etcd;
 }

@@ -5,19 +5,19 @@
 #include "proto/config/settings.h"
 #include "proto/model/cluster/roster.h"
 
-typedef struct registrar registrar_t;
+typedef struct etcd_writer etcd_writer_t;
 
 /* `group` must outlive it. */
-registrar_t *registrar_start(const settings_t *settings, role_t role, const char *group);
-void registrar_stop(registrar_t **self_p);
+etcd_writer_t *etcd_writer_start(const settings_t *settings, role_t role, const char *group);
+void etcd_writer_stop(etcd_writer_t **self_p);
 
 /* Tries once, unless a later proposal takes its place first. */
-void registrar_propose(registrar_t *self, const roster_t *known, const roster_t *wanted);
+void etcd_writer_propose(etcd_writer_t *self, const roster_t *known, const roster_t *wanted);
 
 /* Readable when there is news. */
-int registrar_descriptor(const registrar_t *self);
+int etcd_writer_descriptor(const etcd_writer_t *self);
 /* The roster as it was last read, unless that has been taken already. */
-bool registrar_take_news(registrar_t *self, arena_t *arena, roster_t *roster);
-bool registrar_sees_etcd(const registrar_t *self);
+bool etcd_writer_take_news(etcd_writer_t *self, arena_t *arena, roster_t *roster);
+bool etcd_writer_sees_etcd(const etcd_writer_t *self);
 
 #endif

@@ -5,7 +5,7 @@
 #include "proto/base/log.h"
 #include "proto/base/random.h"
 
-status_t enrolment_check(const enrolment_t *self, problem_t *problem) {
+status_t joining_check(const joining_t *self, problem_t *problem) {
     const standing_t *standing = self->standing;
     TRY(standing_load(self->identity->directory, self->standing, problem));
     if (standing->epoch && strcmp(standing->group, self->group) != 0)
@@ -18,7 +18,7 @@ status_t enrolment_check(const enrolment_t *self, problem_t *problem) {
 }
 
 /* The replica then begins the next epoch, as after any start. */
-static status_t found(const enrolment_t *self, etcd_t *etcd, arena_t *arena, const roster_t *known,
+static status_t found(const joining_t *self, etcd_t *etcd, arena_t *arena, const roster_t *known,
                       uint64_t epoch, problem_t *problem) {
     const identity_t *identity = self->identity;
     replica_t only = {self->standing->id, self->endpoint, .starts = self->standing->starts,
@@ -35,8 +35,8 @@ static status_t found(const enrolment_t *self, etcd_t *etcd, arena_t *arena, con
     return rosters_swap(etcd, arena, known, &first, problem);
 }
 
-static status_t recover(const enrolment_t *self, etcd_t *etcd, arena_t *arena,
-                        const roster_t *known, problem_t *problem) {
+static status_t recover(const joining_t *self, etcd_t *etcd, arena_t *arena, const roster_t *known,
+                        problem_t *problem) {
     const identity_t *identity = self->identity;
     if (!self->has_data || (known->member && known->member != identity->member))
         return problem_set(problem, ST_BAD_REQUEST,
@@ -53,7 +53,7 @@ static status_t recover(const enrolment_t *self, etcd_t *etcd, arena_t *arena,
     return ST_OK;
 }
 
-static status_t adopt(const enrolment_t *self, const roster_t *roster, problem_t *problem) {
+static status_t adopt(const joining_t *self, const roster_t *roster, problem_t *problem) {
     identity_t *identity = self->identity;
     if (roster_replica(roster, self->standing->id))
         return ST_OK;
@@ -69,7 +69,7 @@ static status_t adopt(const enrolment_t *self, const roster_t *roster, problem_t
     return identity_save(identity, problem);
 }
 
-status_t enrolment_try(enrolment_t *self, etcd_t *etcd, arena_t *arena, problem_t *problem) {
+status_t joining_try(joining_t *self, etcd_t *etcd, arena_t *arena, problem_t *problem) {
     standing_t *standing = self->standing;
     const char *directory = self->identity->directory;
     if (standing->epoch && standing->epoch >= self->recover_epoch)

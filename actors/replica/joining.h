@@ -15,13 +15,13 @@ typedef struct {
     slice_t endpoint;
     uint64_t recover_epoch;
     bool is_founder; /* set when this directory has just become the group's first replica */
-} enrolment_t;
+} joining_t;
 
 /* Loads the standing, and refuses a directory of another group. */
-status_t enrolment_check(const enrolment_t *self, problem_t *problem);
+status_t joining_check(const joining_t *self, problem_t *problem);
 
 /* Founds the group with this directory's data, or gives an empty directory the group's identity.
  * Asks etcd only the first time. After ST_UNAVAILABLE or ST_CHANGED, try again. */
-status_t enrolment_try(enrolment_t *self, etcd_t *etcd, arena_t *arena, problem_t *problem);
+status_t joining_try(joining_t *self, etcd_t *etcd, arena_t *arena, problem_t *problem);
 
 #endif

@@ -89,7 +89,7 @@ static void send_shipment(void *context, const replica_t *to, const shipment_t *
 }
 
 static void propose(void *context, const roster_t *known, const roster_t *wanted) {
-    registrar_propose(((driver_t *)context)->registrar, known, wanted);
+    etcd_writer_propose(((driver_t *)context)->etcd_writer, known, wanted);
 }
 
 static void reload(void *context, uint64_t source, reload_cause_t cause) {

@@ -7,8 +7,8 @@
 #include "actors/replica/core/replicator.h"
 #include "actors/replica/download.h"
 #include "actors/replica/driver.h"
-#include "actors/replica/peer_sockets.h"
 #include "actors/replica/etcd_writer.h"
+#include "actors/replica/peer_sockets.h"
 
 struct driver {
     driver_parts_t parts;
@@ -16,7 +16,7 @@ struct driver {
     standing_t first_standing;
     replicator_t *replicator;
     lines_t *lines;
-    registrar_t *registrar;
+    etcd_writer_t *etcd_writer;
     download_t *download;
     reload_cause_t reload_cause;
     disk_state_t disk;

@@ -69,7 +69,7 @@ typedef struct {
 } actor_t;
 
 /* Refuses the request, so that the client passes it on to that region. */
-status_t call_refer(const call_t *call, duties_t duties, unsigned region);
+status_t call_refer(const call_t *call, region_ownership_t region_ownership, unsigned region);
 
 /* Call this before storing anything that a program older than `version` would drop or misread.
  * Gives ST_UPGRADE_PENDING, with a problem, until the deployment refuses such programs. */

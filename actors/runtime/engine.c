@@ -122,7 +122,7 @@ void engine_finish(job_t *job, position_t position) {
             problem_set(&job->problem, ST_TOO_LARGE, "the reply is too large; ask for less");
     /* What this replica's disk cannot give, another's may. */
     bool is_unreadable = job->status == ST_CORRUPT ||
-                         (job->status == ST_STORAGE && job->message->lane == LANE_QUICK);
+                         (job->status == ST_STORAGE && job->message->queue == QUEUE_QUICK);
     job->try_again |= job->is_replica && is_unreadable;
     wire_reply_t reply = {.version = WIRE_VERSION,
                           .program = program_version,
@@ -231,7 +231,7 @@ bool engine_read(engine_t *self, job_t *job, int64_t now_ms, bool may_wait) {
         return false;
     /* A request that waits runs many times, so its working memory must not pile up. */
     arena_t scratch = {0};
-    bool is_brief = job->message->lane == LANE_QUICK && !job->has_waited;
+    bool is_brief = job->message->queue == QUEUE_QUICK && !job->has_waited;
     call_t call = reader_call(self, is_brief ? &job->arena : &scratch, &job->problem, now_ms);
     call.may_wait = may_wait;
     bool had_lease = engine_has_lease(self);
@@ -258,10 +258,10 @@ void engine_answer(engine_t *self, job_t *job, handler_fn *handle, void *state) 
     engine_finish(job, call.position);
 }
 
-status_t call_refer(const call_t *call, duties_t duties, unsigned region) {
+status_t call_refer(const call_t *call, region_ownership_t region_ownership, unsigned region) {
     if (call->elsewhere)
         *call->elsewhere = region + 1;
-    if (region == duties.own)
+    if (region == region_ownership.own)
         return problem_set(call->problem, ST_UNAVAILABLE,
                            "this region was restored from a backup, and decides nothing until it "
                            "has caught up with every other");
@@ -367,20 +367,20 @@ static status_t commit(engine_t *self, int64_t now_ms, bool *is_in_doubt, proble
     return status;
 }
 
-void engine_write(engine_t *self, letters_t *waiting, letters_t *answered, int64_t now_ms) {
-    letters_t group = {0};
+void engine_write(engine_t *self, queue_t *waiting, queue_t *answered, int64_t now_ms) {
+    queue_t group = {0};
     journal_begin(self->journal, now_ms);
     for (size_t count = 0; waiting->first && count < GROUP_MAX_JOBS &&
                            journal_pending_bytes(self->journal) < GROUP_MAX_BYTES;
          count++) {
-        job_t *job = letters_pop(waiting);
+        job_t *job = queue_pop(waiting);
         job->status = run_write(self, job, now_ms);
-        letters_push(&group, job);
+        queue_push(&group, job);
     }
     problem_t problem;
     bool is_in_doubt = false;
     status_t status = commit(self, now_ms, &is_in_doubt, &problem);
-    for (job_t *job; (job = letters_pop(&group));) {
+    for (job_t *job; (job = queue_pop(&group));) {
         /* A refusal goes too: it may have rested on a change that did not commit. */
         if (status != ST_OK) {
             job->status = status;
@@ -388,7 +388,7 @@ void engine_write(engine_t *self, letters_t *waiting, letters_t *answered, int64
             job->try_again = job->is_in_doubt = is_in_doubt;
         }
         engine_finish(job, journal_position(self->journal));
-        letters_push(answered, job);
+        queue_push(answered, job);
     }
 }
 

@@ -8,7 +8,7 @@
 
 /* One request on its way through an actor. */
 typedef struct {
-    letter_t letter;
+    queue_item_t item;
     arena_t arena;
     wire_request_t request;
     const message_t *message;
@@ -50,7 +50,7 @@ bool engine_read(engine_t *self, job_t *job, int64_t now_ms, bool may_wait);
 
 /* The writer's two. The first takes a group of jobs from `waiting`, commits it with one sync and
  * moves it to `answered`. The second is true when it should run again, after engine_rest_ms. */
-void engine_write(engine_t *self, letters_t *waiting, letters_t *answered, int64_t now_ms);
+void engine_write(engine_t *self, queue_t *waiting, queue_t *answered, int64_t now_ms);
 bool engine_tick(engine_t *self, bool may_change, int64_t now_ms);
 int64_t engine_rest_ms(const engine_t *self);
 

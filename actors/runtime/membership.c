@@ -16,7 +16,7 @@ struct membership {
     const driver_t *driver;
     endpoint_t endpoint;
     bool replace_lost;
-    worker_t *worker;
+    thread_t *thread;
     bool has_joined;
     bool is_drained;
     uint64_t handled_version;
@@ -93,14 +93,14 @@ static void stand_by(membership_t *self, arena_t *arena) {
         identity->deployment = cluster.deployment;
         identity_save(identity, &self->problem);
     }
-    worker_pause(self->worker, RETRY_MS);
+    thread_pause(self->thread, RETRY_MS);
 }
 
 static void run(void *context) {
     membership_t *self = context;
     arena_t arena = {0};
     int64_t complain_at_ms = clock_steady_ms() + COMPLAIN_AFTER_MS;
-    while (!worker_should_stop(self->worker) && !self->has_failed) {
+    while (!thread_should_stop(self->thread) && !self->has_failed) {
         arena_reset(&arena);
         if (self->driver && !driver_is_primary(self->driver)) {
             stand_by(self, &arena);
@@ -110,7 +110,7 @@ static void run(void *context) {
             self->has_joined && client_cluster_version(self->client) == self->handled_version;
         status_t status = is_current ? ST_OK : keep_up(self, &arena);
         if (status == ST_OK && !self->driver) {
-            client_pause_until_change(self->client, self->handled_version, self->worker);
+            client_pause_until_change(self->client, self->handled_version, self->thread);
         } else if (status == ST_OK) {
             /* A replica may also stop being the primary. */
             client_await_cluster(self->client, self->handled_version, CHECK_MS);
@@ -121,7 +121,7 @@ static void run(void *context) {
             if (clock_steady_ms() >= complain_at_ms)
                 log_rarely(LEVEL_WARNING, role_name(self->identity->role),
                            "waiting to join (see --join): %s", self->problem.detail);
-            worker_pause(self->worker, RETRY_MS);
+            thread_pause(self->thread, RETRY_MS);
         }
     }
     arena_free(&arena);
@@ -135,20 +135,20 @@ membership_t *membership_start(client_t *client, identity_t *identity, const dri
     self->driver = driver;
     snprintf(self->endpoint.text, sizeof self->endpoint.text, "%s", endpoint);
     self->replace_lost = replace_lost;
-    worker_start(&self->worker, "sw-membership", run, self);
+    thread_start(&self->thread, "sw-membership", run, self);
     return self;
 }
 
 void membership_ask_to_stop(membership_t *self) {
     if (self)
-        worker_ask_to_stop(self->worker);
+        thread_ask_to_stop(self->thread);
 }
 
 void membership_stop(membership_t **self_p) {
     membership_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     free(self);
     *self_p = NULL;
 }

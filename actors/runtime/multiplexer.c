@@ -16,7 +16,7 @@ struct relay {
     void *router;
     branch_t *branches;
     size_t count;
-    worker_t *worker;
+    thread_t *thread;
 };
 
 static void *branch_for(const relay_t *self, uint64_t member) {
@@ -62,8 +62,8 @@ static void run(void *context) {
         items[i].events = ZMQ_POLLIN;
     }
     items[self->count + 1] = (zmq_pollitem_t){
-        .fd = mailbox_descriptor(worker_mailbox(self->worker)), .events = ZMQ_POLLIN};
-    while (!worker_should_stop(self->worker)) {
+        .fd = mailbox_descriptor(thread_mailbox(self->thread)), .events = ZMQ_POLLIN};
+    while (!thread_should_stop(self->thread)) {
         zmq_poll(items, (int)self->count + 2, -1);
         for (size_t i = 0; i <= self->count; i++)
             if (items[i].revents)
@@ -87,7 +87,7 @@ relay_t *relay_start(network_t *network, void **router_p, const uint64_t *member
         }
         zmq_connect(self->branches[i].socket, endpoint.text);
     }
-    worker_start(&self->worker, "sw-relay", run, self);
+    thread_start(&self->thread, "sw-relay", run, self);
     return self;
 }
 
@@ -95,7 +95,7 @@ void relay_stop(relay_t **self_p) {
     relay_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     for (size_t i = 0; i < self->count; i++)
         network_close(&self->branches[i].socket);
     network_close(&self->router);

@@ -10,9 +10,9 @@ enum {
     TICK_MS = 1000,
     IDLE_AFTER_MS = 1000,
     RECEIVE_BURST = 256,
-    LANE_MAX_JOBS = 8192,
-    LANE_MAX_BYTES = 64 * 1024 * 1024,
-    LANE_COUNT = LANE_WRITE + 1,
+    QUEUE_MAX_JOBS = 8192,
+    QUEUE_MAX_BYTES = 64 * 1024 * 1024,
+    QUEUE_COUNT = QUEUE_WRITE + 1,
 };
 
 typedef struct {
@@ -27,37 +27,37 @@ struct shell {
     engine_t *engine;
     driver_t *driver;
     void *router;
-    worker_t *front;
-    worker_t *writer;
-    worker_t *scanner;
+    thread_t *front;
+    thread_t *writer;
+    thread_t *scanner;
     atomic_bool is_winding_down;
 
     /* The front thread's. */
-    letters_t waiting;
+    queue_t waiting;
     uint64_t last_index;
     int64_t changed_at_ms; /* when the log was first seen to end there */
     ticket_t *spare;       /* most reads are answered at once, and so all use the same one */
     struct {
         size_t jobs, bytes;
-    } held[LANE_COUNT];
+    } held[QUEUE_COUNT];
 };
 
 /* Leaves in `waiting` only what the engine may write. */
-static void await_writes(shell_t *self, letters_t *waiting, int64_t timeout_ms) {
-    mailbox_t *inbox = worker_mailbox(self->writer);
+static void await_writes(shell_t *self, queue_t *waiting, int64_t timeout_ms) {
+    mailbox_t *inbox = thread_mailbox(self->writer);
     if (!self->driver) {
         if (!waiting->first)
             mailbox_wait(inbox, timeout_ms);
         mailbox_take(inbox, waiting);
         return;
     }
-    letters_t answered = {0};
+    queue_t answered = {0};
     mailbox_take(inbox, waiting);
     driver_wait(self->driver, inbox,
-                waiting->first || worker_should_stop(self->writer) ? 0 : timeout_ms);
+                waiting->first || thread_should_stop(self->writer) ? 0 : timeout_ms);
     mailbox_take(inbox, waiting);
     driver_screen(self->driver, waiting, &answered);
-    mailbox_post(worker_mailbox(self->front), &answered);
+    mailbox_post(thread_mailbox(self->front), &answered);
 }
 
 /* Returns when it is next due. */
@@ -71,17 +71,17 @@ static int64_t keep_house(shell_t *self, bool may_change) {
 
 static void run_writer(void *context) {
     shell_t *self = context;
-    letters_t waiting = {0};
+    queue_t waiting = {0};
     int64_t tick_at_ms = clock_steady_ms() + TICK_MS;
     for (bool could_change = !self->driver;;) {
         uint64_t before = engine_position(self->engine).index;
         await_writes(self, &waiting, tick_at_ms - clock_steady_ms());
-        if (!waiting.first && worker_should_stop(self->writer))
+        if (!waiting.first && thread_should_stop(self->writer))
             return;
         if (waiting.first) {
-            letters_t answered = {0};
+            queue_t answered = {0};
             engine_write(self->engine, &waiting, &answered, clock_wall_ms());
-            mailbox_post(worker_mailbox(self->front), &answered);
+            mailbox_post(thread_mailbox(self->front), &answered);
             before = engine_position(self->engine).index;
         }
         bool may_change = !self->driver || driver_takes_writes(self->driver);
@@ -89,18 +89,18 @@ static void run_writer(void *context) {
             tick_at_ms = keep_house(self, may_change);
         could_change = may_change;
         if (may_change && engine_position(self->engine).index != before)
-            worker_wake(self->front);
+            thread_wake(self->front);
     }
 }
 
 static void run_scanner(void *context) {
     shell_t *self = context;
-    mailbox_t *inbox = worker_mailbox(self->scanner);
-    letters_t waiting = {0};
+    mailbox_t *inbox = thread_mailbox(self->scanner);
+    queue_t waiting = {0};
     for (;;) {
         mailbox_take(inbox, &waiting);
-        job_t *job = letters_pop(&waiting);
-        if (!job && worker_should_stop(self->scanner))
+        job_t *job = queue_pop(&waiting);
+        if (!job && thread_should_stop(self->scanner))
             return;
         if (!job) {
             mailbox_wait(inbox, MINUTE_MS);
@@ -112,9 +112,9 @@ static void run_scanner(void *context) {
             engine_shed(self->engine, job);
         else
             engine_read(self->engine, job, now_ms, false);
-        letters_t answered = {0};
-        letters_push(&answered, job);
-        mailbox_post(worker_mailbox(self->front), &answered);
+        queue_t answered = {0};
+        queue_push(&answered, job);
+        mailbox_post(thread_mailbox(self->front), &answered);
     }
 }
 
@@ -142,19 +142,19 @@ static void reply_and_free(shell_t *self, ticket_t *ticket) {
 }
 
 static bool hold(shell_t *self, ticket_t *ticket) {
-    lane_t lane = ticket->job.message->lane;
-    if (self->held[lane].jobs == LANE_MAX_JOBS || self->held[lane].bytes > LANE_MAX_BYTES) {
+    request_queue_t queue = ticket->job.message->queue;
+    if (self->held[queue].jobs == QUEUE_MAX_JOBS || self->held[queue].bytes > QUEUE_MAX_BYTES) {
         engine_shed(self->engine, &ticket->job);
         return false;
     }
-    self->held[lane].jobs++;
-    self->held[lane].bytes += ticket->size;
+    self->held[queue].jobs++;
+    self->held[queue].bytes += ticket->size;
     return true;
 }
 
 static void release(shell_t *self, ticket_t *ticket) {
-    self->held[ticket->job.message->lane].jobs--;
-    self->held[ticket->job.message->lane].bytes -= ticket->size;
+    self->held[ticket->job.message->queue].jobs--;
+    self->held[ticket->job.message->queue].bytes -= ticket->size;
     reply_and_free(self, ticket);
 }
 
@@ -172,7 +172,7 @@ static void note_address(shell_t *self, const wire_request_t *request, const zmq
 }
 
 static void receive(shell_t *self) {
-    letters_t lanes[LANE_COUNT] = {0};
+    queue_t queues[QUEUE_COUNT] = {0};
     return_path_t path;
     zmq_msg_t frame;
     zmq_msg_init(&frame);
@@ -183,24 +183,24 @@ static void receive(shell_t *self) {
         ticket->wait_until_ms = clock_steady_ms() + LONG_POLL_MS;
         job_t *job = &ticket->job;
         bool is_answered = !engine_accept(self->engine, job, frame_bytes(&frame)) ||
-                           (job->message->lane == LANE_QUICK && try_read(self, ticket, true)) ||
+                           (job->message->queue == QUEUE_QUICK && try_read(self, ticket, true)) ||
                            !hold(self, ticket);
         note_address(self, &job->request, &frame);
         if (is_answered)
             reply_and_free(self, ticket);
         else
-            letters_push(&lanes[job->message->lane], ticket);
+            queue_push(&queues[job->message->queue], ticket);
     }
     zmq_msg_close(&frame);
-    letters_append(&self->waiting, &lanes[LANE_QUICK]);
-    mailbox_post(worker_mailbox(self->writer), &lanes[LANE_WRITE]);
-    mailbox_post(worker_mailbox(self->scanner), &lanes[LANE_SCAN]);
+    queue_append(&self->waiting, &queues[QUEUE_QUICK]);
+    mailbox_post(thread_mailbox(self->writer), &queues[QUEUE_WRITE]);
+    mailbox_post(thread_mailbox(self->scanner), &queues[QUEUE_SCAN]);
 }
 
 static void send_answers(shell_t *self) {
-    letters_t answered = {0};
-    mailbox_take(worker_mailbox(self->front), &answered);
-    for (ticket_t *ticket; (ticket = letters_pop(&answered));)
+    queue_t answered = {0};
+    mailbox_take(thread_mailbox(self->front), &answered);
+    for (ticket_t *ticket; (ticket = queue_pop(&answered));)
         release(self, ticket);
 }
 
@@ -215,9 +215,9 @@ static bool is_idle(shell_t *self, int64_t now_ms) {
 /* Serves the waiting requests that have news or are out of time by `now_ms`. Returns when the next
  * one is. */
 static int64_t serve_waiting(shell_t *self, int64_t now_ms) {
-    letters_t still_waiting = {0};
+    queue_t still_waiting = {0};
     int64_t linger_ms = is_idle(self, now_ms) ? IDLE_LINGER_MS : 0, due_at_ms = now_ms + MINUTE_MS;
-    for (ticket_t *ticket; (ticket = letters_pop(&self->waiting));) {
+    for (ticket_t *ticket; (ticket = queue_pop(&self->waiting));) {
         int64_t until_ms = ticket->wait_until_ms + (ticket->job.request.may_linger ? linger_ms : 0);
         bool may_wait = now_ms < until_ms;
         bool is_due = !may_wait || ticket->seen_index != engine_position(self->engine).index;
@@ -225,7 +225,7 @@ static int64_t serve_waiting(shell_t *self, int64_t now_ms) {
             release(self, ticket);
             continue;
         }
-        letters_push(&still_waiting, ticket);
+        queue_push(&still_waiting, ticket);
         due_at_ms = until_ms < due_at_ms ? until_ms : due_at_ms;
     }
     self->waiting = still_waiting;
@@ -236,10 +236,10 @@ static void run_front(void *context) {
     shell_t *self = context;
     zmq_pollitem_t items[] = {
         {.socket = self->router, .events = ZMQ_POLLIN},
-        {.fd = mailbox_descriptor(worker_mailbox(self->front)), .events = ZMQ_POLLIN}};
-    worker_start(&self->writer, "sw-writer", run_writer, self);
-    worker_start(&self->scanner, "sw-scanner", run_scanner, self);
-    for (int64_t due_at_ms = 0; !worker_should_stop(self->front);) {
+        {.fd = mailbox_descriptor(thread_mailbox(self->front)), .events = ZMQ_POLLIN}};
+    thread_start(&self->writer, "sw-writer", run_writer, self);
+    thread_start(&self->scanner, "sw-scanner", run_scanner, self);
+    for (int64_t due_at_ms = 0; !thread_should_stop(self->front);) {
         int64_t pause_ms = due_at_ms - clock_steady_ms();
         zmq_poll(items, COUNT_OF(items), pause_ms > 0 ? pause_ms : 0);
         if (items[0].revents)
@@ -248,8 +248,8 @@ static void run_front(void *context) {
             send_answers(self);
         due_at_ms = serve_waiting(self, clock_steady_ms());
     }
-    worker_stop(&self->writer);
-    worker_stop(&self->scanner);
+    thread_stop(&self->writer);
+    thread_stop(&self->scanner);
     send_answers(self);
     serve_waiting(self, clock_steady_ms() + HOUR_MS);
     free_spare(self);
@@ -261,7 +261,7 @@ shell_t *shell_start(engine_t *engine, driver_t *driver, void **router_p) {
     self->driver = driver;
     self->router = *router_p;
     *router_p = NULL;
-    worker_start(&self->front, "sw-actor", run_front, self);
+    thread_start(&self->front, "sw-actor", run_front, self);
     return self;
 }
 
@@ -269,14 +269,14 @@ void shell_wind_down(shell_t *self) {
     if (!self)
         return;
     self->is_winding_down = true;
-    worker_wake(self->front);
+    thread_wake(self->front);
 }
 
 void shell_stop(shell_t **self_p) {
     shell_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->front);
+    thread_stop(&self->front);
     network_close(&self->router);
     free(self);
     *self_p = NULL;

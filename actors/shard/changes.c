@@ -1,7 +1,7 @@
 /* The log as gateways follow it: which links changed, so that they can drop them from their caches.
  */
-#include "actors/shard/handlers.h"
 #include "actors/runtime/log_serving.h"
+#include "actors/shard/handlers.h"
 #include "storage/shard/keys.h"
 
 static void add_changed_links(call_t *call, const change_t *change, link_changes_t *reply) {

@@ -10,7 +10,7 @@
 
 typedef struct {
     atomic_bool is_served[SLOT_COUNT]; /* as committed */
-    _Atomic uint32_t duties;           /* likewise */
+    _Atomic uint32_t region_ownership; /* likewise */
 
     /* The writer's. */
     bool is_loaded;
@@ -25,7 +25,7 @@ void shard_save_ownership(call_t *call, const ownership_t *ownership);
 status_t shard_served_slots(const call_t *call, slot_set_t *slots);
 /* ST_MOVED unless the name is well formed and its slot is ours. */
 status_t shard_check_owner(const call_t *call, const link_name_t *name);
-status_t shard_duties(const call_t *call, duties_t *duties);
+status_t shard_region_ownership(const call_t *call, region_ownership_t *region_ownership);
 /* Refers the request to the region that decides about that code, unless this one does. */
 status_t shard_check_decider(const call_t *call, slice_t code);
 
@@ -68,8 +68,8 @@ handler_fn shard_claim_idempotency_key;
 handler_fn shard_forget_idempotency_keys;
 
 /* moves.c */
-handler_fn shard_read_cargo;
-handler_fn shard_take_cargo;
+handler_fn shard_read_slot_batch;
+handler_fn shard_take_slot_batch;
 handler_fn shard_fence;
 handler_fn shard_confirm_move_pending;
 handler_fn shard_resolve_fenced_link;

@@ -24,7 +24,7 @@ status_t shard_claim_idempotency_key(call_t *call) {
 
 status_t shard_forget_idempotency_keys(call_t *call) {
     link_name_list_t names;
-    TRY(indexes_due(&call->view, INDEX_IDEMPOTENCY, (duties_t){0}, call->now_ms - DAY_MS,
+    TRY(indexes_due(&call->view, INDEX_IDEMPOTENCY, (region_ownership_t){0}, call->now_ms - DAY_MS,
                     FORGET_BATCH, &names));
     size_t forgotten = 0;
     for (size_t i = 0; i < names.count; i++) {

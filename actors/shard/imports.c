@@ -45,9 +45,9 @@ static status_t import_link(call_t *call, size_t index, unsubmitted_t *unsubmitt
         return ST_OK;
     }
     status = shard_check_owner(call, &link.name);
-    duties_t duties;
-    TRY(shard_duties(call, &duties));
-    if (status != ST_OK || !duties_include(duties, link.name.code)) {
+    region_ownership_t region_ownership;
+    TRY(shard_region_ownership(call, &region_ownership));
+    if (status != ST_OK || !region_ownership_include(region_ownership, link.name.code)) {
         *arrival = ARRIVAL_MOVED;
         return status == ST_MOVED ? ST_OK : status;
     }

@@ -136,9 +136,9 @@ status_t shard_sweep(call_t *call) {
     if (!call->settings->sweep_after_s)
         return ST_OK;
     link_name_list_t names;
-    duties_t duties;
-    TRY(shard_duties(call, &duties));
-    TRY(indexes_due(&call->view, INDEX_EXPIRY, duties,
+    region_ownership_t region_ownership;
+    TRY(shard_region_ownership(call, &region_ownership));
+    TRY(indexes_due(&call->view, INDEX_EXPIRY, region_ownership,
                     call->now_ms - call->settings->sweep_after_s * SECOND_MS, SWEEP_BATCH, &names));
     int64_t swept = 0;
     for (size_t i = 0; i < names.count; i++) {

@@ -57,14 +57,15 @@ static status_t check_slot(call_t *call, uint64_t slot) {
 status_t shard_walk_slot(call_t *call) {
     const slot_walk_t *walk = call->request;
     TRY(check_slot(call, walk->slot));
-    duties_t duties = {0};
+    region_ownership_t region_ownership = {0};
     if (walk->only_own)
-        TRY(shard_duties(call, &duties));
+        TRY(shard_region_ownership(call, &region_ownership));
     link_list_t *links = &((slot_links_t *)call->reply)->links;
     TRY(links_walk(&call->view, walk, call->reply));
     size_t kept = 0;
     for (size_t i = 0; i < links->count; i++)
-        if (duties_decider(duties, links->items[i].name.code) == duties.own)
+        if (region_ownership_decider(region_ownership, links->items[i].name.code) ==
+            region_ownership.own)
             links->items[kept++] = links->items[i];
     links->count = kept;
     return check_slot(call, walk->slot);

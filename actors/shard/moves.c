@@ -1,7 +1,7 @@
 /* A shard's part in a move: as its source, as its target, and cleaning up afterwards. The directory
  * carries the cargo between the two. */
-#include "actors/shard/handlers.h"
 #include "actors/runtime/log_serving.h"
+#include "actors/shard/handlers.h"
 #include "proto/base/clock.h"
 #include "storage/shard/indexes.h"
 #include "storage/shard/keys.h"
@@ -9,7 +9,7 @@
 
 enum {
     /* A part takes a dozen hand-overs between threads, each of which may wait for a busy core. */
-    CARGO_BYTES = 128 * 1024,
+    SLOT_BATCH_BYTES = 128 * 1024,
     /* Under a millisecond's work, since redirects may be waiting for the same core. */
     CLEAN_RECORDS = 32,
 };
@@ -37,19 +37,20 @@ static bool next_range(arena_t *arena, const slot_set_t *slots, slice_t from, un
 }
 
 static status_t read_records(call_t *call, const slot_set_t *slots, slice_t from,
-                             change_list_t *changes, cargo_t *cargo) {
+                             change_list_t *changes, slot_batch_t *slot_batch) {
     size_t bytes = 0;
     unsigned slot;
     key_range_t range;
-    while (!cargo->more && next_range(call->arena, slots, from, &slot, &range)) {
+    while (!slot_batch->more && next_range(call->arena, slots, from, &slot, &range)) {
         change_t change = {.slot = slot};
         cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS, range, SCAN_FORWARD);
-        for (slice_t key, value; !cargo->more && cursor_next(cursor, &key, &value);
+        for (slice_t key, value; !slot_batch->more && cursor_next(cursor, &key, &value);
              bytes += key.len + value.len) {
-            cargo->more = bytes >= CARGO_BYTES;
-            cargo->next_key = arena_copy(call->arena, key);
-            if (!cargo->more)
-                change_put(&change, call->arena, cargo->next_key, arena_copy(call->arena, value));
+            slot_batch->more = bytes >= SLOT_BATCH_BYTES;
+            slot_batch->next_key = arena_copy(call->arena, key);
+            if (!slot_batch->more)
+                change_put(&change, call->arena, slot_batch->next_key,
+                           arena_copy(call->arena, value));
         }
         TRY(cursor_close(&cursor));
         if (change.edits.count)
@@ -60,7 +61,7 @@ static status_t read_records(call_t *call, const slot_set_t *slots, slice_t from
 }
 
 static status_t read_changes(call_t *call, const slot_set_t *slots, position_t after,
-                             change_list_t *changes, cargo_t *cargo) {
+                             change_list_t *changes, slot_batch_t *slot_batch) {
     log_page_t page;
     TRY(call_follow_log(call, after, &page));
     if (page.missed)
@@ -74,31 +75,31 @@ static status_t read_changes(call_t *call, const slot_set_t *slots, position_t a
             slot_set_has(slots, change->slot % SLOT_COUNT))
             LIST_ADD(call->arena, *changes) = *change;
     }
-    cargo->through = page.through;
-    cargo->more = page.more;
+    slot_batch->through = page.through;
+    slot_batch->more = page.more;
     return ST_OK;
 }
 
 static status_t read_receipts(call_t *call, const slot_set_t *slots, slice_t from,
-                              change_list_t *changes, cargo_t *cargo) {
-    TRY(journal_read_receipts(&call->view, slots, from, changes, &cargo->next_key));
-    cargo->more = cargo->next_key.len > 0;
+                              change_list_t *changes, slot_batch_t *slot_batch) {
+    TRY(journal_read_receipts(&call->view, slots, from, changes, &slot_batch->next_key));
+    slot_batch->more = slot_batch->next_key.len > 0;
     return ST_OK;
 }
 
-status_t shard_read_cargo(call_t *call) {
-    const cargo_request_t *request = call->request;
-    cargo_t *cargo = call->reply;
+status_t shard_read_slot_batch(call_t *call) {
+    const slot_batch_request_t *request = call->request;
+    slot_batch_t *slot_batch = call->reply;
     ownership_t ownership;
     TRY(load_move(call, request->move_id, true, &ownership));
     change_list_t changes = {0};
-    if (request->kind == CARGO_CHANGES)
-        TRY(read_changes(call, &ownership.moving, request->after, &changes, cargo));
+    if (request->kind == SLOT_BATCH_CHANGES)
+        TRY(read_changes(call, &ownership.moving, request->after, &changes, slot_batch));
     else
-        TRY((request->kind == CARGO_RECORDS ? read_records : read_receipts)(
-            call, &ownership.moving, request->from_key, &changes, cargo));
+        TRY((request->kind == SLOT_BATCH_RECORDS ? read_records : read_receipts)(
+            call, &ownership.moving, request->from_key, &changes, slot_batch));
     if (changes.count)
-        cargo->changes = ENCODE(call->arena, change_list, &changes);
+        slot_batch->changes = ENCODE(call->arena, change_list, &changes);
     return ST_OK;
 }
 
@@ -149,8 +150,8 @@ static bool stays_in_slot(const change_t *change) {
     return true;
 }
 
-status_t shard_take_cargo(call_t *call) {
-    const cargo_delivery_t *delivery = call->request;
+status_t shard_take_slot_batch(call_t *call) {
+    const slot_batch_delivery_t *delivery = call->request;
     ownership_t ownership;
     TRY(load_move(call, delivery->move_id, false, &ownership));
     slot_set_t clean = slot_set_without(ownership.moving, &ownership.stale);

@@ -36,7 +36,7 @@ status_t shard_refresh_ownership(call_t *call) {
         return ST_OK;
     ownership_t ownership;
     TRY(ownership_load(&call->view, &ownership));
-    state->duties = duties_pack(ownership.duties);
+    state->region_ownership = region_ownership_pack(ownership.region_ownership);
     slot_set_t served = ownership_served(&ownership);
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
         state->is_served[slot] = slot_set_has(&served, slot);
@@ -70,20 +70,22 @@ status_t shard_check_owner(const call_t *call, const link_name_t *name) {
                                    "slot %u is not at this shard; try again shortly", slot);
 }
 
-status_t shard_duties(const call_t *call, duties_t *duties) {
+status_t shard_region_ownership(const call_t *call, region_ownership_t *region_ownership) {
     const shard_state_t *state = call->state;
-    *duties = duties_unpack(state->duties);
+    *region_ownership = region_ownership_unpack(state->region_ownership);
     if (!call->journal || !state->is_changing)
         return ST_OK;
     ownership_t ownership;
     status_t status = ownership_load(&call->view, &ownership);
-    *duties = ownership.duties;
+    *region_ownership = ownership.region_ownership;
     return status;
 }
 
 status_t shard_check_decider(const call_t *call, slice_t code) {
-    duties_t duties;
-    TRY(shard_duties(call, &duties));
-    return duties_include(duties, code) ? ST_OK
-                                        : call_refer(call, duties, duties_decider(duties, code));
+    region_ownership_t region_ownership;
+    TRY(shard_region_ownership(call, &region_ownership));
+    return region_ownership_include(region_ownership, code)
+               ? ST_OK
+               : call_refer(call, region_ownership,
+                            region_ownership_decider(region_ownership, code));
 }

@@ -23,8 +23,8 @@ static status_t tick(call_t *call) {
 static const handler_t handlers[] = {
     {MSG_METRICS, report_metrics},
     {MSG_SHARD_STATUS, shard_report_status},
-    {MSG_CARGO_READ, shard_read_cargo},
-    {MSG_CARGO_TAKE, shard_take_cargo},
+    {MSG_SLOT_BATCH_READ, shard_read_slot_batch},
+    {MSG_SLOT_BATCH_TAKE, shard_take_slot_batch},
     {MSG_FEED_CHANGES, shard_feed_changes},
     {MSG_FEED_COPY, shard_feed_copy},
     {MSG_FEED_DELIVER, shard_take_feed},

@@ -59,10 +59,10 @@ static status_t await_decider(call_t *call, const revocation_t *wanted) {
 status_t shard_revoke_link(call_t *call) {
     revocation_t wanted = *(const revocation_t *)call->request;
     link_t link = {0};
-    duties_t duties;
+    region_ownership_t region_ownership;
     TRY(revocation_check(&wanted, call->arena, call->problem));
-    TRY(shard_duties(call, &duties));
-    if (!duties_include(duties, wanted.name.code))
+    TRY(shard_region_ownership(call, &region_ownership));
+    if (!region_ownership_include(region_ownership, wanted.name.code))
         return await_decider(call, &wanted);
     status_t status = find_link(call, &wanted.name, &link);
     *(revocation_t *)call->reply =

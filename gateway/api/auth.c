@@ -51,9 +51,9 @@ static status_t directory_is_away(api_t *api) {
 
 static bool load_tenant(api_t *api, slice_t tenant_id) {
     operation_t *operation = &api->operation;
-    return MIRROR_GET(operation->gateway->mirror, api->arena,
-                      account_key(api->arena, ACCOUNT_TENANT, tenant_id), tenant,
-                      &operation->caller.tenant);
+    return DIRECTORY_CACHE_GET(operation->gateway->directory_cache, api->arena,
+                               account_key(api->arena, ACCOUNT_TENANT, tenant_id), tenant,
+                               &operation->caller.tenant);
 }
 
 status_t auth_admit_guest(api_t *api) {
@@ -71,8 +71,8 @@ status_t auth_admit_guest(api_t *api) {
 
 static bool admit_issued_key(api_t *api, slice_t key_id, slice_t hash, api_key_t *key) {
     caller_t *caller = &api->operation.caller;
-    MIRROR_GET(api->operation.gateway->mirror, api->arena,
-               account_key(api->arena, ACCOUNT_KEY, key_id), api_key, key);
+    DIRECTORY_CACHE_GET(api->operation.gateway->directory_cache, api->arena,
+                        account_key(api->arena, ACCOUNT_KEY, key_id), api_key, key);
     if (!api_key_hashes_match(hash, key->secret_hash) || key->revoked_at_ms ||
         !load_tenant(api, key->tenant_id))
         return false;
@@ -88,14 +88,15 @@ static void look_for_new_keys(api_t *api) {
     static gate_t gate = GATE(ASKING_MAX, WAITING_MAX);
     if (!gate_enter(&gate, PATIENCE_MS))
         return;
-    mirror_catch_up(api->operation.gateway->mirror, api->arena);
+    directory_cache_catch_up(api->operation.gateway->directory_cache, api->arena);
     gate_leave(&gate);
 }
 
 static status_t check_directory(api_t *api) {
     gateway_t *gateway = api->operation.gateway;
     bool is_current = api->operation.cluster.admin_key_hash.len &&
-                      mirror_age_ms(gateway->mirror) <= gateway->settings->key_grace_s * SECOND_MS;
+                      directory_cache_age_ms(gateway->directory_cache) <=
+                          gateway->settings->key_grace_s * SECOND_MS;
     return is_current ? ST_OK : directory_is_away(api);
 }
 
@@ -136,8 +137,9 @@ status_t auth_admit_key(api_t *api, slice_t secret) {
 
 static const session_t *find_session(const api_t *api, arena_t *arena, slice_t secret) {
     session_list_t all;
-    MIRROR_GET(api->operation.gateway->mirror, arena,
-               account_key(arena, ACCOUNT_SESSIONS, session_key_id(secret)), session_list, &all);
+    DIRECTORY_CACHE_GET(api->operation.gateway->directory_cache, arena,
+                        account_key(arena, ACCOUNT_SESSIONS, session_key_id(secret)), session_list,
+                        &all);
     return sessions_find(all, arena, secret, clock_wall_ms());
 }
 
@@ -249,14 +251,16 @@ bool auth_still_holds(const api_t *api) {
     gateway_t *gateway = operation->gateway;
     arena_t arena = {0};
     api_key_t key;
-    bool holds = operation->caller.is_operator
-                     ? slice_equal(client_cluster(gateway->client, &arena).admin_key_hash,
-                                   operation->cluster.admin_key_hash)
-                     : MIRROR_GET(gateway->mirror, &arena,
+    bool holds =
+        operation->caller.is_operator
+            ? slice_equal(client_cluster(gateway->client, &arena).admin_key_hash,
+                          operation->cluster.admin_key_hash)
+            : DIRECTORY_CACHE_GET(gateway->directory_cache, &arena,
                                   account_key(&arena, ACCOUNT_KEY, operation->caller.key_id),
                                   api_key, &key) &&
-                           !key.revoked_at_ms;
+                  !key.revoked_at_ms;
     holds &= !api->session.len || find_session(api, &arena, api->session);
     arena_free(&arena);
-    return holds && mirror_age_ms(gateway->mirror) <= gateway->settings->key_grace_s * SECOND_MS;
+    return holds && directory_cache_age_ms(gateway->directory_cache) <=
+                        gateway->settings->key_grace_s * SECOND_MS;
 }

@@ -4,9 +4,9 @@
 
 #include <jansson.h>
 
+#include "proto/codec/codec.h"
 #include "proto/model/values/checks.h"
 #include "proto/model/values/timestamp.h"
-#include "proto/codec/codec.h"
 
 /* The largest that JavaScript reads exactly. */
 #define JSON_SAFE_INTEGER (INT64_C(1) << 53)

@@ -41,7 +41,7 @@ static void write_name(buffer_t *out, const char *name) {
     buffer_add_byte(out, ':');
 }
 
-void members_add(members_t self, const char *name, json_t *value) {
+void json_writer_add(json_writer_t self, const char *name, json_t *value) {
     if (self.tree) {
         json_set(self.tree, name, value);
     } else if (value) {
@@ -59,25 +59,25 @@ static bool needs_no_escaping(slice_t text) {
     return true;
 }
 
-void members_add_text(members_t self, const char *name, slice_t text) {
+void json_writer_add_text(json_writer_t self, const char *name, slice_t text) {
     if (self.tree || !needs_no_escaping(text)) {
-        members_add(self, name, json_of_text(text));
+        json_writer_add(self, name, json_of_text(text));
         return;
     }
     write_name(self.text, name);
     write_quoted(self.text, text);
 }
 
-void members_add_optional_text(members_t self, const char *name, slice_t text) {
+void json_writer_add_optional_text(json_writer_t self, const char *name, slice_t text) {
     if (text.len)
-        members_add_text(self, name, text);
+        json_writer_add_text(self, name, text);
     else
-        members_add(self, name, json_null());
+        json_writer_add(self, name, json_null());
 }
 
-void members_add_count(members_t self, const char *name, uint64_t count) {
+void json_writer_add_count(json_writer_t self, const char *name, uint64_t count) {
     if (self.tree) {
-        members_add(self, name, json_integer((json_int_t)count));
+        json_writer_add(self, name, json_integer((json_int_t)count));
         return;
     }
     char digits[20];
@@ -89,18 +89,18 @@ void members_add_count(members_t self, const char *name, uint64_t count) {
     buffer_add(self.text, slice_at(digits + at, sizeof digits - at));
 }
 
-members_t members_open(members_t self, const char *name) {
+json_writer_t json_writer_open(json_writer_t self, const char *name) {
     if (self.tree) {
         json_t *inner = json_object();
         json_set(self.tree, name, inner);
-        return (members_t){.tree = inner};
+        return (json_writer_t){.tree = inner};
     }
     write_name(self.text, name);
     buffer_add_byte(self.text, '{');
     return self;
 }
 
-void members_close(members_t self) {
+void json_writer_close(json_writer_t self) {
     if (!self.tree)
         buffer_add_byte(self.text, '}');
 }

@@ -12,18 +12,18 @@
 typedef struct {
     json_t *tree;
     buffer_t *text;
-} members_t;
+} json_writer_t;
 
 /* Takes the value. A name must need no escaping. Text that is not UTF-8 is left out, as is NULL. */
-void members_add(members_t self, const char *name, json_t *value);
-void members_add_text(members_t self, const char *name, slice_t text);
+void json_writer_add(json_writer_t self, const char *name, json_t *value);
+void json_writer_add_text(json_writer_t self, const char *name, slice_t text);
 /* null when it is empty. */
-void members_add_optional_text(members_t self, const char *name, slice_t text);
-void members_add_count(members_t self, const char *name, uint64_t count);
+void json_writer_add_optional_text(json_writer_t self, const char *name, slice_t text);
+void json_writer_add_count(json_writer_t self, const char *name, uint64_t count);
 
-/* For an object within this one, which members_close must end before anything else is added. */
-members_t members_open(members_t self, const char *name);
-void members_close(members_t self);
+/* For an object within this one, which json_writer_close must end before anything else is added. */
+json_writer_t json_writer_open(json_writer_t self, const char *name);
+void json_writer_close(json_writer_t self);
 
 /* Takes the value. */
 void json_write(buffer_t *out, json_t *value);

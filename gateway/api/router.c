@@ -6,8 +6,8 @@
 #include "gateway/api/fields.h"
 #include "gateway/api/v1/shorten.h"
 #include "gateway/dashboard/files.h"
-#include "gateway/redirect/visit.h"
 #include "gateway/redirect/origin.h"
+#include "gateway/redirect/visit.h"
 #include "proto/base/log.h"
 #include "proto/model/url/percent.h"
 

@@ -2,8 +2,8 @@
 #ifndef GATEWAY_API_ROUTER_H
 #define GATEWAY_API_ROUTER_H
 
-#include "gateway/main/gateway.h"
 #include "gateway/http/handlers.h"
+#include "gateway/gateway.h"
 
 http_handlers_t router_handlers(gateway_t *gateway);
 

@@ -35,7 +35,7 @@ struct clicks {
     atomic_bool has_overflowed;
     spool_t *spool;
     sender_t *sender;
-    worker_t *collector;
+    thread_t *collector;
 
     /* The collector's. */
     char edge_pop[EDGE_POP_MAX_BYTES + 1];
@@ -64,7 +64,7 @@ void clicks_record(clicks_t *self, const click_visit_t *visit) {
         metric_add(self->metrics, METRIC_CLICKS_DROPPED, 1);
         self->has_overflowed = true;
     }
-    worker_note_work(self->collector);
+    thread_note_work(self->collector);
 }
 
 static void hand_over(clicks_t *self, const batch_writer_t *writer) {
@@ -105,7 +105,7 @@ static uint64_t collect(clicks_t *self) {
 
 static void run_collector(void *context) {
     clicks_t *self = context;
-    while (worker_pause_until_needed(self->collector,
+    while (thread_pause_until_needed(self->collector,
                                      collect(self) < BUSY_CLICKS ? QUIET_PAUSE_MS : BUSY_PAUSE_MS))
         continue;
     collect(self);
@@ -150,7 +150,7 @@ clicks_t *clicks_start(client_t *client, const settings_t *settings, metrics_t *
     }
     self->intake = intake_new(INTAKE_BYTES);
     self->sender = sender_start(client, self->spool, metrics);
-    worker_start(&self->collector, "sw-click-batch", run_collector, self);
+    thread_start(&self->collector, "sw-click-batch", run_collector, self);
     return self;
 }
 
@@ -158,7 +158,7 @@ void clicks_stop(clicks_t **self_p) {
     clicks_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->collector);
+    thread_stop(&self->collector);
     sender_stop(&self->sender);
     spool_close(&self->spool);
     intake_destroy(&self->intake);

@@ -3,8 +3,8 @@
 #ifndef GATEWAY_CLICKS_CLICKS_H
 #define GATEWAY_CLICKS_CLICKS_H
 
-#include "proto/config/settings.h"
 #include "proto/client/client.h"
+#include "proto/config/settings.h"
 
 typedef struct clicks clicks_t;
 

@@ -18,7 +18,7 @@ struct sender {
     client_t *client;
     spool_t *spool;
     metrics_t *metrics;
-    worker_t *worker;
+    thread_t *thread;
 
     /* The file that is being delivered, and how many of its batches are settled. */
     bool has_file;
@@ -113,16 +113,16 @@ static void run(void *context) {
     sender_t *self = context;
     problem_t problem;
     status_t status;
-    while (!worker_should_stop(self->worker)) {
+    while (!thread_should_stop(self->thread)) {
         status = deliver_some(self, &problem);
         int64_t lag_ms = publish_backlog(self);
         if (status == ST_NOT_FOUND) {
-            worker_pause(self->worker, MINUTE_MS);
+            thread_pause(self->thread, MINUTE_MS);
         } else if (status != ST_OK) {
             if (lag_ms > SECOND_MS || !self->has_file)
                 log_rarely(LEVEL_WARNING, "clicks", "clicks wait in the spool: %s", problem.detail);
             sync_spool(self);
-            worker_pause(self->worker, RETRY_PAUSE_MS);
+            thread_pause(self->thread, RETRY_PAUSE_MS);
         }
     }
     int64_t until_ms = clock_steady_ms() + FAREWELL_MS;
@@ -139,7 +139,7 @@ static void run(void *context) {
 sender_t *sender_start(client_t *client, spool_t *spool, metrics_t *metrics) {
     sender_t *self = memory_new(sizeof *self);
     *self = (sender_t){.client = client, .spool = spool, .metrics = metrics};
-    worker_start(&self->worker, "sw-click-send", run, self);
+    thread_start(&self->thread, "sw-click-send", run, self);
     return self;
 }
 
@@ -147,14 +147,14 @@ void sender_stop(sender_t **self_p) {
     sender_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     arena_free(&self->file_arena);
     free(self);
     *self_p = NULL;
 }
 
 void sender_wake(sender_t *self) {
-    worker_wake(self->worker);
+    thread_wake(self->thread);
 }
 
 bool sender_try_now(sender_t *self, arena_t *arena, slice_t batch) {

@@ -12,7 +12,7 @@ enum { READY_OF_A_BACKLOG = 16, NO_STACK_PAUSE_MS = 10 };
 
 struct loop {
     connection_set_t set;
-    worker_t *worker;
+    thread_t *worker;
     fibers_t *fibers;
     ev_io mail, wakeups;
     ev_prepare before_sleep;
@@ -71,9 +71,9 @@ static void begin_to_drain(loop_t *self, int64_t ends_ms) {
 static void on_mail(struct ev_loop *events, ev_io *watcher, int happened) {
     (void)happened;
     loop_t *self = watcher->data;
-    letters_t connections = {0};
+    queue_t connections = {0};
     mailbox_take(self->set.mailbox, &connections);
-    for (connection_t *connection; (connection = letters_pop(&connections));) {
+    for (connection_t *connection; (connection = queue_pop(&connections));) {
         connection->has_permit = connection->state == CONNECTION_QUEUED;
         connection_make_ready(connection);
     }
@@ -152,7 +152,7 @@ loop_t *loop_new(http_shared_t *shared) {
 }
 
 void loop_start(loop_t *self) {
-    worker_start(&self->worker, "sw-loop", run, self);
+    thread_start(&self->worker, "sw-loop", run, self);
 }
 
 void loop_destroy(loop_t **self_p) {
@@ -161,7 +161,7 @@ void loop_destroy(loop_t **self_p) {
         return;
     self->is_stopping = true;
     loop_wake(self);
-    worker_stop(&self->worker);
+    thread_stop(&self->worker);
     for (turn_memory_t *memory; (memory = self->spare_memory);) {
         self->spare_memory = memory->next_spare;
         turn_memory_free(memory);

@@ -10,7 +10,7 @@
 
 /* It is posted to `mailbox` when it has got a permit. */
 typedef struct permit_claim {
-    letter_t letter;
+    queue_item_t item;
     mailbox_t *mailbox;
     TAILQ_ENTRY(permit_claim) in_queue;
     bool is_queued;

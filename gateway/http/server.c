@@ -27,7 +27,7 @@ static status_t start(http_server_t *self, problem_t *problem) {
     permits_init(&shared->permits[VENUE_CREATE], CREATES_AT_ONCE);
     permits_init(&shared->permits[VENUE_WORKER], workers - spare);
     permits_init(&shared->permits[VENUE_SPARE_WORKER], spare);
-    for (size_t cores = worker_core_count();
+    for (size_t cores = thread_core_count();
          self->loop_count < cores && self->loop_count < MAX_LOOPS;)
         if (!(self->loops[self->loop_count++] = loop_new(shared)))
             return descriptors_exhausted(problem);

@@ -45,7 +45,7 @@ struct workers {
     char secret[2 * SECRET_BYTES + 1];
     atomic_bool has_started;
     char start_error[200];
-    worker_t *waker;
+    thread_t *waker;
 
     pthread_mutex_t mutex;
     worker_link_t *free_links;
@@ -58,10 +58,10 @@ typedef struct {
     workers_t *workers;
     struct mg_connection *wire;
     worker_link_t *link;
-} thread_t;
+} worker_t;
 
 static status_t read_body(request_t *request, piece_fn *take, void *context) {
-    const thread_t *self = request->link;
+    const worker_t *self = request->link;
     if (request->expects_continue)
         mg_write(self->wire, REPLY_CONTINUE, strlen(REPLY_CONTINUE));
     request->expects_continue = false;
@@ -79,7 +79,7 @@ static status_t read_body(request_t *request, piece_fn *take, void *context) {
 }
 
 static bool flush(request_t *request) {
-    const thread_t *self = request->link;
+    const worker_t *self = request->link;
     buffer_t *out = &request->output;
     bool is_sent = mg_write(self->wire, out->ptr, out->len) == (int)out->len;
     out->len = 0;
@@ -88,11 +88,11 @@ static bool flush(request_t *request) {
 }
 
 static bool peer_is_gone(request_t *request) {
-    return ((const thread_t *)request->link)->link->client_state != 0;
+    return ((const worker_t *)request->link)->link->client_state != 0;
 }
 
 static bool wants_to_close(const request_t *request) {
-    return http_wants_to_close(((const thread_t *)request->link)->workers->shared);
+    return http_wants_to_close(((const worker_t *)request->link)->workers->shared);
 }
 
 static const transport_t transport = {read_body, flush, peer_is_gone, NULL, wants_to_close};
@@ -143,7 +143,7 @@ void workers_write_request(const workers_t *self, const worker_link_t *link,
     buffer_add(out, request->held_body);
 }
 
-static bool read_relay_header(thread_t *self, const struct mg_header *header) {
+static bool read_relay_header(worker_t *self, const struct mg_header *header) {
     workers_t *workers = self->workers;
     request_t *request = &self->request;
     slice_t rest = slice_of(header->value), secret = slice_cut(&rest, ' ');
@@ -167,7 +167,7 @@ static bool read_relay_header(thread_t *self, const struct mg_header *header) {
     return true;
 }
 
-static bool read_request(thread_t *self) {
+static bool read_request(worker_t *self) {
     const struct mg_request_info *info = mg_get_request_info(self->wire);
     request_t *request = &self->request;
     if (info->num_headers < 1 || !read_relay_header(self, info->http_headers))
@@ -191,7 +191,7 @@ static bool read_request(thread_t *self) {
 
 /* Always claims the request, so that civetweb's CORS, WebSocket and file handling never run. */
 static int serve(struct mg_connection *wire) {
-    thread_t *self = mg_get_thread_pointer(wire);
+    worker_t *self = mg_get_thread_pointer(wire);
     request_t *request = &self->request;
     self->wire = wire;
     self->link = NULL;
@@ -210,19 +210,19 @@ static int serve(struct mg_connection *wire) {
     return 1;
 }
 
-static void *start_thread(const struct mg_context *civetweb, int kind) {
+static void *start_worker(const struct mg_context *civetweb, int kind) {
     if (kind != WORKER_THREAD)
         return NULL;
-    thread_t *self = memory_new(sizeof *self);
+    worker_t *self = memory_new(sizeof *self);
     self->workers = mg_get_user_data(civetweb);
     self->request.transport = &transport;
     self->request.link = self;
     return self;
 }
 
-static void end_thread(const struct mg_context *civetweb, int kind, void *pointer) {
+static void end_worker(const struct mg_context *civetweb, int kind, void *pointer) {
     (void)civetweb;
-    thread_t *self = pointer;
+    worker_t *self = pointer;
     if (kind == WORKER_THREAD)
         request_free(&self->request);
     free(self);
@@ -268,8 +268,8 @@ static status_t start_civetweb(workers_t *self, arena_t *arena, problem_t *probl
     /* clang-format on */
     struct mg_callbacks callbacks = {.begin_request = serve,
                                      .log_message = keep_start_error,
-                                     .init_thread = start_thread,
-                                     .exit_thread = end_thread};
+                                     .init_thread = start_worker,
+                                     .exit_thread = end_worker};
     struct mg_server_port port;
     self->civetweb = mg_start(&callbacks, self, options);
     if (!self->civetweb || mg_get_server_ports(self->civetweb, 1, &port) != 1)
@@ -356,7 +356,7 @@ void workers_give_back(workers_t *self, worker_link_t *link, bool is_reusable) {
 static void wake_civetweb(void *context) {
     enum { EVERY_MS = 5 };
     const workers_t *self = context;
-    while (worker_pause(self->waker, EVERY_MS))
+    while (thread_pause(self->waker, EVERY_MS))
         disconnect(&(worker_link_t){.socket = connect_to_civetweb(self)});
 }
 
@@ -367,9 +367,9 @@ void workers_stop(workers_t **self_p) {
     for (worker_link_t *link = self->free_links; link; link = link->next_free)
         disconnect(link);
     if (self->civetweb) {
-        worker_start(&self->waker, "sw-http-stop", wake_civetweb, self);
+        thread_start(&self->waker, "sw-http-stop", wake_civetweb, self);
         mg_stop(self->civetweb);
-        worker_stop(&self->waker);
+        thread_stop(&self->waker);
     }
     mg_exit_library();
     pthread_mutex_destroy(&self->mutex);

@@ -17,7 +17,7 @@ typedef struct {
 
 struct certificates {
     gateway_t *gateway;
-    worker_t *worker;
+    thread_t *thread;
     table_t *schedules; /* by domain */
     arena_t arena;
     struct {
@@ -66,8 +66,8 @@ static void check(certificates_t *self, domain_t *domain, schedule_t *schedule) 
     arena_t arena = {0};
     if (domain->certificate.state == CERT_UNKNOWN)
         record(self, &arena, domain, (certificate_t){.state = CERT_PENDING});
-    certificate_t seen = handshake_try(settings, &arena, domain->domain, self->worker);
-    if (seen.state == CERT_UNKNOWN && !worker_should_stop(self->worker))
+    certificate_t seen = handshake_try(settings, &arena, domain->domain, self->thread);
+    if (seen.state == CERT_UNKNOWN && !thread_should_stop(self->thread))
         log_rarely(LEVEL_WARNING, "domains", "cannot look at the certificates of --tls-proxy: %.*s",
                    SLICE_ARG(seen.error));
     bool is_well = seen.state != CERT_UNKNOWN && record(self, &arena, domain, seen) &&
@@ -95,7 +95,7 @@ static void measure(const certificates_t *self) {
 static int64_t check_due(certificates_t *self) {
     table_t *kept = table_new(free);
     int64_t next_ms = INT64_MAX;
-    for (size_t i = 0; i < self->domains.count && !worker_should_stop(self->worker); i++) {
+    for (size_t i = 0; i < self->domains.count && !thread_should_stop(self->thread); i++) {
         domain_t *domain = &self->domains.items[i];
         const schedule_t *known = table_get(self->schedules, domain->domain);
         schedule_t *schedule = memory_new(sizeof *schedule);
@@ -113,16 +113,17 @@ static int64_t check_due(certificates_t *self) {
 
 static void run(void *context) {
     certificates_t *self = context;
-    mirror_t *mirror = self->gateway->mirror;
+    directory_cache_t *directory_cache = self->gateway->directory_cache;
     uint64_t edition = 0;
-    for (int64_t due_at_ms = 0; worker_pause(self->worker, LOOK_MS);) {
+    for (int64_t due_at_ms = 0; thread_pause(self->thread, LOOK_MS);) {
         if (!gateway_is_ready(self->gateway) ||
-            (edition == mirror_edition(mirror) && clock_steady_ms() < due_at_ms))
+            (edition == directory_cache_edition(directory_cache) && clock_steady_ms() < due_at_ms))
             continue;
-        edition = mirror_edition(mirror);
+        edition = directory_cache_edition(directory_cache);
         self->domains.count = 0;
         self->domains.items = NULL;
-        mirror_visit(mirror, account_key(&self->arena, ACCOUNT_HOST, SLICE("")), collect, self);
+        directory_cache_visit(directory_cache, account_key(&self->arena, ACCOUNT_HOST, SLICE("")),
+                              collect, self);
         measure(self);
         due_at_ms = check_due(self);
         arena_reset(&self->arena);
@@ -136,7 +137,7 @@ certificates_t *certificates_start(gateway_t *gateway) {
     certificates_t *self = memory_new(sizeof *self);
     self->gateway = gateway;
     self->schedules = table_new(free);
-    worker_start(&self->worker, "sw-certificates", run, self);
+    thread_start(&self->thread, "sw-certificates", run, self);
     return self;
 }
 
@@ -144,7 +145,7 @@ void certificates_stop(certificates_t **self_p) {
     certificates_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     table_destroy(&self->schedules);
     arena_free(&self->arena);
     curl_global_cleanup();

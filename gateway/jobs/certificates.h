@@ -2,7 +2,7 @@
 #ifndef GATEWAY_JOBS_CERTIFICATES_H
 #define GATEWAY_JOBS_CERTIFICATES_H
 
-#include "gateway/main/gateway.h"
+#include "gateway/gateway.h"
 
 typedef struct certificates certificates_t;
 

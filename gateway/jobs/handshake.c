@@ -37,7 +37,7 @@ static certificate_t judge(CURL *curl, CURLcode result) {
 }
 
 certificate_t handshake_try(const settings_t *settings, arena_t *arena, slice_t name,
-                            const worker_t *worker) {
+                            const thread_t *thread) {
     CURL *curl = curl_easy_init();
     INVARIANT(curl);
     struct curl_slist *detour =
@@ -47,7 +47,7 @@ certificate_t handshake_try(const settings_t *settings, arena_t *arena, slice_t 
     curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
     curl_easy_setopt(curl, CURLOPT_CERTINFO, 1L);
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    transfer_limit(curl, TIMEOUT_MS, worker);
+    http_client_limit(curl, TIMEOUT_MS, thread);
     if (settings->tls_ca_file[0])
         curl_easy_setopt(curl, CURLOPT_CAINFO, settings->tls_ca_file);
     certificate_t found = judge(curl, curl_easy_perform(curl));

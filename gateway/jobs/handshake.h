@@ -3,12 +3,12 @@
 #ifndef GATEWAY_JOBS_HANDSHAKE_H
 #define GATEWAY_JOBS_HANDSHAKE_H
 
-#include "proto/config/settings.h"
 #include "proto/base/thread.h"
+#include "proto/config/settings.h"
 #include "proto/model/accounts/accounts.h"
 
 /* Connects only to --tls-proxy. CERT_UNKNOWN if that cannot be reached, or `worker` is to stop. */
 certificate_t handshake_try(const settings_t *settings, arena_t *arena, slice_t name,
-                            const worker_t *worker);
+                            const thread_t *thread);
 
 #endif

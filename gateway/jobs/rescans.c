@@ -24,7 +24,7 @@ struct rescan {
     status_t (*check)(rescan_t *self, const operation_t *operation, const link_t *link);
     gateway_t *gateway;
     const char *path;
-    worker_t *worker;
+    thread_t *thread;
     atomic_bool is_due[SLOT_COUNT];
     int64_t rest_us;
 };
@@ -52,16 +52,17 @@ static uint64_t digest_lists(const operation_t *operation) {
     digester_t self = {operation, 0};
     if (!lists_are_empty(gateway->lists))
         self.digest = lists_digest(gateway->lists) + (uint64_t)gateway->settings->revoke_score;
-    mirror_visit(gateway->mirror, account_key(operation->arena, ACCOUNT_REVOKED_HOST, SLICE("")),
-                 add_host, &self);
+    directory_cache_visit(gateway->directory_cache,
+                          account_key(operation->arena, ACCOUNT_REVOKED_HOST, SLICE("")), add_host,
+                          &self);
     return self.digest;
 }
 
 static status_t check_lists(rescan_t *self, const operation_t *operation, const link_t *link) {
     revocation_t revocation;
     host_mark_t mark = {link->name, link->version,
-                        takedown_of_hosts(self->gateway->mirror, operation->arena, &link->behaviour,
-                                          operation->now_ms, &revocation)};
+                        takedown_of_hosts(self->gateway->directory_cache, operation->arena,
+                                          &link->behaviour, operation->now_ms, &revocation)};
     if (mark.has_revoked_host != link->has_revoked_host)
         TRY(operation_ask_shard(operation, &link->name, &EXCHANGE(LINK_MARK_HOST, &mark, NULL)));
     metric_add(self->gateway->metrics, METRIC_RESCANNED_LINKS, 1);
@@ -81,7 +82,7 @@ static status_t check_safe_browsing(rescan_t *self, const operation_t *operation
     /* New links go first. */
     enum { ROOM_TO_LEAVE = 2000 };
     while (safe_browsing_room(self->gateway->safe_browsing) < ROOM_TO_LEAVE)
-        if (!worker_pause(self->worker, LOOK_MS))
+        if (!thread_pause(self->thread, LOOK_MS))
             return ST_BUSY;
     if (!revocation_is_in_force(&link->revocation, operation->now_ms))
         screening_submit(operation, link, behaviour_urls(operation->arena, &link->behaviour));
@@ -96,11 +97,11 @@ static status_t scan_part(rescan_t *self, arena_t *arena, link_walk_t *walk) {
                        self->gateway->settings->actor_timeout_ms, &links, NULL));
     self->rest_us += REST_RATIO * (clock_steady_us() - started_us);
     for (size_t i = 0; i < links.count; i++)
-        TRY(worker_should_stop(self->worker) ? ST_BUSY
+        TRY(thread_should_stop(self->thread) ? ST_BUSY
                                              : self->check(self, &operation, &links.items[i]));
     int64_t rest_ms = self->rest_us / 1000;
     self->rest_us %= 1000;
-    return worker_pause(self->worker, rest_ms) ? ST_OK : ST_BUSY;
+    return thread_pause(self->thread, rest_ms) ? ST_OK : ST_BUSY;
 }
 
 /* False if some slots are still due, as their shard is down. The others do not wait for those. */
@@ -110,7 +111,7 @@ static bool scan_due_slots(rescan_t *self, arena_t *arena) {
         if (!self->is_due[slot] || !atomic_exchange(&self->is_due[slot], false))
             continue;
         link_walk_t walk = {.only_own = true, .slot = slot};
-        status_t status = worker_should_stop(self->worker) ? ST_BUSY : ST_OK;
+        status_t status = thread_should_stop(self->thread) ? ST_BUSY : ST_OK;
         while (status == ST_OK && walk.slot == slot) {
             status = scan_part(self, arena, &walk);
             arena_reset(arena);
@@ -143,7 +144,7 @@ static void run(void *context) {
     rescan_t *self = context;
     arena_t arena = {0};
     uint64_t finished = load_finished(self, &arena), begun = finished;
-    for (bool is_complete = true; worker_pause(self->worker, is_complete ? LOOK_MS : RETRY_MS);
+    for (bool is_complete = true; thread_pause(self->thread, is_complete ? LOOK_MS : RETRY_MS);
          arena_reset(&arena)) {
         if (!gateway_is_ready(self->gateway))
             continue;
@@ -177,9 +178,9 @@ rescans_t *rescans_start(gateway_t *gateway, const char *directory) {
                    .check = check_safe_browsing,
                    .gateway = gateway,
                    .path = path_join(&self->arena, directory, "rescanned-safe-browsing")};
-    worker_start(&self->lists.worker, "sw-rescan", run, &self->lists);
+    thread_start(&self->lists.thread, "sw-rescan", run, &self->lists);
     if (gateway->safe_browsing && gateway->settings->safe_browsing_rescan_h)
-        worker_start(&self->safe_browsing.worker, "sw-rescan-sb", run, &self->safe_browsing);
+        thread_start(&self->safe_browsing.thread, "sw-rescan-sb", run, &self->safe_browsing);
     return self;
 }
 
@@ -187,8 +188,8 @@ void rescans_stop(rescans_t **self_p) {
     rescans_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->lists.worker);
-    worker_stop(&self->safe_browsing.worker);
+    thread_stop(&self->lists.thread);
+    thread_stop(&self->safe_browsing.thread);
     arena_free(&self->arena);
     free(self);
     *self_p = NULL;

@@ -4,7 +4,7 @@
 #ifndef GATEWAY_JOBS_RESCANS_H
 #define GATEWAY_JOBS_RESCANS_H
 
-#include "gateway/main/gateway.h"
+#include "gateway/gateway.h"
 
 typedef struct rescans rescans_t;
 

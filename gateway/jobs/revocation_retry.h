@@ -3,11 +3,11 @@
 #ifndef GATEWAY_JOBS_REVOCATION_RETRY_H
 #define GATEWAY_JOBS_REVOCATION_RETRY_H
 
-#include "gateway/main/gateway.h"
+#include "gateway/gateway.h"
 
-typedef struct settler settler_t;
+typedef struct revocation_retry revocation_retry_t;
 
-settler_t *settler_start(gateway_t *gateway);
-void settler_stop(settler_t **self_p);
+revocation_retry_t *revocation_retry_start(gateway_t *gateway);
+void revocation_retry_stop(revocation_retry_t **self_p);
 
 #endif

@@ -1,7 +1,7 @@
 #include "gateway/redirect/preview.h"
 
-#include "gateway/service/abuse/revoke.h"
 #include "gateway/redirect/pages.h"
+#include "gateway/service/abuse/revoke.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/url/url.h"
 

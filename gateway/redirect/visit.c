@@ -1,13 +1,13 @@
 #include "gateway/redirect/visit.h"
 
-#include "gateway/service/abuse/screening.h"
-#include "gateway/state/takedowns.h"
 #include "gateway/dashboard/files.h"
 #include "gateway/http/reply.h"
 #include "gateway/redirect/lookup.h"
 #include "gateway/redirect/pages.h"
 #include "gateway/redirect/preview.h"
 #include "gateway/redirect/unlock.h"
+#include "gateway/service/abuse/screening.h"
+#include "gateway/state/takedowns.h"
 #include "proto/base/random.h"
 #include "proto/model/url/query.h"
 
@@ -42,9 +42,9 @@ static void fall_back(const visit_t *self, slice_t url, visitor_page_t page) {
 /* Rescans pass only links, so a domain's pages are checked as they are used. */
 static void fall_back_to_domain(const visit_t *self, slice_t url, visitor_page_t page) {
     arena_t *arena = &self->request->arena;
-    bool is_barred =
-        url.len && (takedown_of_tenant(self->gateway->mirror, arena, self->domain.tenant_id) ||
-                    screening_would_block(self->gateway, arena, url));
+    bool is_barred = url.len && (takedown_of_tenant(self->gateway->directory_cache, arena,
+                                                    self->domain.tenant_id) ||
+                                 screening_would_block(self->gateway, arena, url));
     fall_back(self, is_barred ? SLICE("") : url, page);
 }
 
@@ -120,13 +120,13 @@ static void follow_link(const visit_t *self, int status) {
 
 /* True if it has answered. */
 static bool refuse_if_revoked(visit_t *self) {
-    mirror_t *mirror = self->gateway->mirror;
+    directory_cache_t *directory_cache = self->gateway->directory_cache;
     arena_t *arena = &self->request->arena;
-    if (takedown_of_target(mirror, arena, self->domain.domain, &self->target, self->request->now_ms,
-                           &self->revocation))
+    if (takedown_of_target(directory_cache, arena, self->domain.domain, &self->target,
+                           self->request->now_ms, &self->revocation))
         show(self, slice_equal_nocase(self->revocation.reason, SLICE(REASON_LEGAL)) ? PAGE_LEGAL
                                                                                     : PAGE_REVOKED);
-    else if (takedown_of_tenant(mirror, arena, self->target.tenant_id))
+    else if (takedown_of_tenant(directory_cache, arena, self->target.tenant_id))
         show(self, PAGE_REVOKED);
     return self->request->status_sent;
 }
@@ -168,9 +168,10 @@ static void serve_root(const visit_t *self) {
 
 static void find_domain(visit_t *self) {
     arena_t *arena = &self->request->arena;
-    MIRROR_GET(self->gateway->mirror, arena,
-               account_key(arena, ACCOUNT_HOST, domain_from_host(arena, self->request->host)),
-               domain, &self->domain);
+    DIRECTORY_CACHE_GET(
+        self->gateway->directory_cache, arena,
+        account_key(arena, ACCOUNT_HOST, domain_from_host(arena, self->request->host)), domain,
+        &self->domain);
 }
 
 static void serve_outcome(visit_t *self, const link_name_t *name, status_t status) {
@@ -191,7 +192,7 @@ void visit_serve(gateway_t *gateway, request_t *request) {
     visit_t self = {.gateway = gateway, .request = request, .origin = origin_of(gateway, request)};
     arena_t *arena = &request->arena;
     /* Until then, a customer's domain would look like the default one. */
-    if (!mirror_is_loaded(gateway->mirror)) {
+    if (!directory_cache_is_loaded(gateway->directory_cache)) {
         show(&self, PAGE_UNAVAILABLE);
         return;
     }

@@ -18,8 +18,8 @@ static bool shows(const link_t *link, const exchange_t *forwarded) {
            link->version > ((const link_t *)forwarded->request)->version;
 }
 
-void echo_await_link(const operation_t *operation, const link_name_t *name,
-                     const exchange_t *forwarded) {
+void await_replicated_link(const operation_t *operation, const link_name_t *name,
+                           const exchange_t *forwarded) {
     message_type_t type = forwarded->type;
     metric_add(operation->gateway->metrics, METRIC_REGION_FORWARDS, 1);
     if (forwarded->problem.status != ST_OK ||
@@ -35,7 +35,7 @@ void echo_await_link(const operation_t *operation, const link_name_t *name,
 }
 
 /* After a refusal for an outdated version too, since the caller then reads the record again. */
-void echo_await_accounts(const operation_t *operation, const exchange_t *forwarded) {
+void await_replicated_accounts(const operation_t *operation, const exchange_t *forwarded) {
     client_t *client = operation->gateway->client, *home = client_of_region(client, HOME_REGION);
     status_t status = forwarded->problem.status;
     metric_add(operation->gateway->metrics, METRIC_REGION_FORWARDS, 1);
@@ -48,5 +48,5 @@ void echo_await_accounts(const operation_t *operation, const exchange_t *forward
     while (client_ask(client, operation->arena, &look, PATIENCE_MS, NULL) == ST_OK &&
            found.position.index < forwarded->position.index && pause_for(forwarded))
         continue;
-    mirror_await(operation->gateway->mirror, look.position);
+    directory_cache_await(operation->gateway->directory_cache, look.position);
 }

@@ -5,8 +5,8 @@
 
 #include "gateway/service/operation.h"
 
-void echo_await_link(const operation_t *operation, const link_name_t *name,
-                     const exchange_t *forwarded);
-void echo_await_accounts(const operation_t *operation, const exchange_t *forwarded);
+void await_replicated_link(const operation_t *operation, const link_name_t *name,
+                           const exchange_t *forwarded);
+void await_replicated_accounts(const operation_t *operation, const exchange_t *forwarded);
 
 #endif

@@ -87,17 +87,17 @@ static status_t gather(const gathering_t *self, page_t *page) {
     return ST_OK;
 }
 
-status_t gather_links(const operation_t *operation, link_query_t query, page_t *page) {
+status_t merged_links_page(const operation_t *operation, link_query_t query, page_t *page) {
     return gather(&(gathering_t){operation, &query, &query.page, MSG_LINK_LIST, NULL, false}, page);
 }
 
-status_t gather_audit(const operation_t *operation, audit_query_t query, page_t *page) {
+status_t merged_audit_page(const operation_t *operation, audit_query_t query, page_t *page) {
     const link_name_t *link = query.name.code.len ? &query.name : NULL;
     return gather(&(gathering_t){operation, &query, &query.page, MSG_LINK_AUDIT, link, !link},
                   page);
 }
 
-status_t gather_decisions(const operation_t *operation, decision_query_t query, page_t *page) {
+status_t merged_decisions_page(const operation_t *operation, decision_query_t query, page_t *page) {
     return gather(&(gathering_t){operation, &query, &query.page, MSG_DECISION_LIST, NULL, false},
                   page);
 }

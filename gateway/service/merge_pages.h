@@ -6,8 +6,8 @@
 
 /* A page has fewer rows than were asked for only at the end of the list, or when a search has used
  * its time or the rows are very large; it then says where to go on. */
-status_t gather_links(const operation_t *operation, link_query_t query, page_t *page);
-status_t gather_audit(const operation_t *operation, audit_query_t query, page_t *page);
-status_t gather_decisions(const operation_t *operation, decision_query_t query, page_t *page);
+status_t merged_links_page(const operation_t *operation, link_query_t query, page_t *page);
+status_t merged_audit_page(const operation_t *operation, audit_query_t query, page_t *page);
+status_t merged_decisions_page(const operation_t *operation, decision_query_t query, page_t *page);
 
 #endif

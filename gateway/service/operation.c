@@ -3,9 +3,9 @@
 #include <sodium.h>
 
 #include "gateway/service/abuse/screening.h"
-#include "gateway/state/takedowns.h"
 #include "gateway/service/await_replication.h"
 #include "gateway/service/links/cycles.h"
+#include "gateway/state/takedowns.h"
 #include "proto/model/links/audit.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/url/url.h"
@@ -24,7 +24,7 @@ author_t operation_author(const operation_t *self) {
 }
 
 void operation_catch_up(const operation_t *self) {
-    mirror_catch_up(self->gateway->mirror, self->arena);
+    directory_cache_catch_up(self->gateway->directory_cache, self->arena);
 }
 
 static void ask(const operation_t *self, exchange_t *exchange) {
@@ -39,16 +39,16 @@ static status_t report(const operation_t *self, const exchange_t *exchange) {
 status_t operation_ask(const operation_t *self, exchange_t *exchange) {
     ask(self, exchange);
     if (exchange->elsewhere)
-        echo_await_accounts(self, exchange);
+        await_replicated_accounts(self, exchange);
     else if (message_of(exchange->type)->role == ROLE_DIRECTORY)
-        mirror_await(self->gateway->mirror, exchange->position);
+        directory_cache_await(self->gateway->directory_cache, exchange->position);
     return report(self, exchange);
 }
 
 void operation_conclude(const operation_t *self, const link_name_t *name, exchange_t *exchange) {
     if (exchange->elsewhere)
-        echo_await_link(self, name, exchange);
-    if (message_of(exchange->type)->lane == LANE_WRITE &&
+        await_replicated_link(self, name, exchange);
+    if (message_of(exchange->type)->queue == QUEUE_WRITE &&
         (exchange->problem.status == ST_OK || exchange->maybe_applied))
         cache_invalidate(self->gateway->cache, name, UINT64_MAX);
     if (exchange->maybe_applied)
@@ -93,8 +93,8 @@ status_t operation_name_domain(const operation_t *self, slice_t typed, slice_t *
 
 bool operation_owns_domain(const operation_t *self, slice_t name) {
     domain_t domain;
-    MIRROR_GET(self->gateway->mirror, self->arena, account_key(self->arena, ACCOUNT_HOST, name),
-               domain, &domain);
+    DIRECTORY_CACHE_GET(self->gateway->directory_cache, self->arena,
+                        account_key(self->arena, ACCOUNT_HOST, name), domain, &domain);
     return slice_equal(domain.tenant_id, self->caller.tenant.tenant_id);
 }
 
@@ -105,9 +105,9 @@ status_t operation_check_domain(const operation_t *self, slice_t domain) {
     if (operation_owns_domain(self, domain))
         return ST_OK;
     domain_t claim;
-    if (MIRROR_GET(self->gateway->mirror, self->arena,
-                   account_claim_key(self->arena, self->caller.tenant.tenant_id, domain), domain,
-                   &claim))
+    if (DIRECTORY_CACHE_GET(self->gateway->directory_cache, self->arena,
+                            account_claim_key(self->arena, self->caller.tenant.tenant_id, domain),
+                            domain, &claim))
         problem_set(
             self->problem, ST_DOMAIN_UNVERIFIED,
             "%.*s is not verified yet; set its TXT record and POST /api/v1/domains/%.*s/verify",
@@ -142,7 +142,8 @@ status_t link_find_to_change(const operation_t *self, const link_name_t *name, l
 
 status_t link_check_not_revoked(const operation_t *self, const link_t *link) {
     revocation_t revocation;
-    if (!takedown_of_link(self->gateway->mirror, self->arena, link, self->now_ms, &revocation))
+    if (!takedown_of_link(self->gateway->directory_cache, self->arena, link, self->now_ms,
+                          &revocation))
         return ST_OK;
     return problem_set(self->problem, ST_REVOKED,
                        "the link \"%.*s\" was revoked (%.*s), and only the operator can lift that",
@@ -165,7 +166,7 @@ status_t link_update(const operation_t *self, const link_t *before, link_t *link
         return ST_OK;
     screening_t screening;
     TRY(screen_edit(self, before, link, &screening));
-    TRY(loops_check_edit(self, before, link));
+    TRY(cycles_check_edit(self, before, link));
     behaviour_t *behaviour = &link->behaviour;
     click_link_t clicked = {link->tenant_id, link->name.domain, link->name.code};
     if (behaviour->max_clicks && !behaviour->spent_at_ms &&

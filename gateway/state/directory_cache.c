@@ -9,10 +9,10 @@
 
 enum { LOCKS = 16, FOLLOW_TIMEOUT_MS = 1000, RETRY_MS = 50, AWAIT_MS = 500 };
 
-struct mirror {
+struct directory_cache {
     client_t *client;
     metrics_t *metrics;
-    worker_t *worker;
+    thread_t *thread;
     bool may_linger;
     _Atomic uint64_t edition;
     _Atomic int64_t complete_at_ms;
@@ -30,8 +30,8 @@ struct mirror {
     position_t position;
 };
 
-static pthread_rwlock_t *lock_for_reading(mirror_t *self) {
-    pthread_rwlock_t *lock = &self->locks[worker_thread_number() % LOCKS].lock;
+static pthread_rwlock_t *lock_for_reading(directory_cache_t *self) {
+    pthread_rwlock_t *lock = &self->locks[thread_number() % LOCKS].lock;
     pthread_rwlock_rdlock(lock);
     return lock;
 }
@@ -47,7 +47,8 @@ static uint32_t kinds_in(const record_set_t *records) {
     return kinds;
 }
 
-static void time_revocations(mirror_t *self, arena_t *arena, account_record_list_t records) {
+static void time_revocations(directory_cache_t *self, arena_t *arena,
+                             account_record_list_t records) {
     for (size_t i = 0; i < records.count; i++) {
         const account_record_t *record = &records.items[i];
         revocation_t revocation;
@@ -62,7 +63,8 @@ static void time_revocations(mirror_t *self, arena_t *arena, account_record_list
 }
 
 /* Applies the changes, after putting `replacement` in the place of the records if it is given. */
-static void publish(mirror_t *self, record_set_t *replacement, const account_records_t *page) {
+static void publish(directory_cache_t *self, record_set_t *replacement,
+                    const account_records_t *page) {
     if (replacement || page->records.count) {
         for (size_t i = 0; i < LOCKS; i++)
             pthread_rwlock_wrlock(&self->locks[i].lock);
@@ -86,7 +88,7 @@ static void publish(mirror_t *self, record_set_t *replacement, const account_rec
     pthread_mutex_unlock(&self->mutex);
 }
 
-static status_t ask_for_changes(mirror_t *self, arena_t *arena, position_t after,
+static status_t ask_for_changes(directory_cache_t *self, arena_t *arena, position_t after,
                                 account_records_t *page) {
     changes_request_t request = {after};
     exchange_t exchange = EXCHANGE(ACCOUNT_CHANGES, &request, page);
@@ -95,7 +97,7 @@ static status_t ask_for_changes(mirror_t *self, arena_t *arena, position_t after
 }
 
 /* The pages are from different moments, so the log is replayed over them before anyone looks. */
-static status_t load_afresh(mirror_t *self, arena_t *arena, position_t from,
+static status_t load_afresh(directory_cache_t *self, arena_t *arena, position_t from,
                             record_set_t *records) {
     snapshot_request_t request = {0};
     account_records_t page;
@@ -118,7 +120,7 @@ static status_t load_afresh(mirror_t *self, arena_t *arena, position_t from,
     return ST_OK;
 }
 
-static status_t follow_once(mirror_t *self, arena_t *arena) {
+static status_t follow_once(directory_cache_t *self, arena_t *arena) {
     account_records_t page;
     TRY(ask_for_changes(self, arena, self->position, &page));
     if (!page.missed) {
@@ -133,17 +135,17 @@ static status_t follow_once(mirror_t *self, arena_t *arena) {
 }
 
 static void run(void *context) {
-    mirror_t *self = context;
+    directory_cache_t *self = context;
     arena_t arena = {0};
-    while (!client_cluster_version(self->client) && !worker_should_stop(self->worker))
+    while (!client_cluster_version(self->client) && !thread_should_stop(self->thread))
         client_await_cluster(self->client, 0, RETRY_MS);
-    while (worker_pause(self->worker, follow_once(self, &arena) == ST_OK ? 0 : RETRY_MS))
+    while (thread_pause(self->thread, follow_once(self, &arena) == ST_OK ? 0 : RETRY_MS))
         arena_reset(&arena);
     arena_free(&arena);
 }
 
-mirror_t *mirror_start(client_t *client, int64_t max_age_ms, metrics_t *metrics) {
-    mirror_t *self = memory_new(sizeof *self);
+directory_cache_t *directory_cache_start(client_t *client, int64_t max_age_ms, metrics_t *metrics) {
+    directory_cache_t *self = memory_new(sizeof *self);
     self->client = client;
     self->metrics = metrics;
     self->may_linger = max_age_ms / 10 >= IDLE_LINGER_MS;
@@ -153,15 +155,15 @@ mirror_t *mirror_start(client_t *client, int64_t max_age_ms, metrics_t *metrics)
     for (size_t i = 0; i < LOCKS; i++)
         pthread_rwlock_init(&self->locks[i].lock, &writer_first);
     pthread_mutex_init(&self->mutex, NULL);
-    worker_start(&self->worker, "sw-mirror", run, self);
+    thread_start(&self->thread, "sw-mirror", run, self);
     return self;
 }
 
-void mirror_stop(mirror_t **self_p) {
-    mirror_t *self = *self_p;
+void directory_cache_stop(directory_cache_t **self_p) {
+    directory_cache_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     record_set_free(&self->records);
     for (size_t i = 0; i < LOCKS; i++)
         pthread_rwlock_destroy(&self->locks[i].lock);
@@ -170,24 +172,24 @@ void mirror_stop(mirror_t **self_p) {
     *self_p = NULL;
 }
 
-bool mirror_is_loaded(const mirror_t *self) {
+bool directory_cache_is_loaded(const directory_cache_t *self) {
     return self->edition > 0;
 }
 
-uint64_t mirror_edition(const mirror_t *self) {
+uint64_t directory_cache_edition(const directory_cache_t *self) {
     return self->edition;
 }
 
-int64_t mirror_age_ms(const mirror_t *self) {
-    return mirror_is_loaded(self) ? clock_steady_ms() - self->complete_at_ms : INT64_MAX;
+int64_t directory_cache_age_ms(const directory_cache_t *self) {
+    return directory_cache_is_loaded(self) ? clock_steady_ms() - self->complete_at_ms : INT64_MAX;
 }
 
-bool mirror_has_any(const mirror_t *self, char kind) {
+bool directory_cache_has_any(const directory_cache_t *self, char kind) {
     return self->kinds >> (kind - 'A') & 1;
 }
 
-bool mirror_get(mirror_t *self, arena_t *arena, slice_t key, const codec_type_t *type,
-                void *value) {
+bool directory_cache_get(directory_cache_t *self, arena_t *arena, slice_t key,
+                         const codec_type_t *type, void *value) {
     pthread_rwlock_t *lock = lock_for_reading(self);
     size_t at = record_set_seek(&self->records, key);
     bool is_there = at < self->records.count && slice_equal(self->records.items[at]->key, key);
@@ -196,8 +198,8 @@ bool mirror_get(mirror_t *self, arena_t *arena, slice_t key, const codec_type_t 
     return codec_decode(arena, type, bytes, value) && is_there;
 }
 
-void mirror_visit(mirror_t *self, slice_t prefix, void (*visit)(slice_t value, void *context),
-                  void *context) {
+void directory_cache_visit(directory_cache_t *self, slice_t prefix,
+                           void (*visit)(slice_t value, void *context), void *context) {
     pthread_rwlock_t *lock = lock_for_reading(self);
     for (size_t at = record_set_seek(&self->records, prefix);
          at < self->records.count && slice_starts_with(self->records.items[at]->key, prefix); at++)
@@ -205,7 +207,7 @@ void mirror_visit(mirror_t *self, slice_t prefix, void (*visit)(slice_t value, v
     pthread_rwlock_unlock(lock);
 }
 
-void mirror_await(mirror_t *self, position_t position) {
+void directory_cache_await(directory_cache_t *self, position_t position) {
     int64_t until_ms = clock_steady_ms() + AWAIT_MS;
     pthread_mutex_lock(&self->mutex);
     while ((self->position.epoch < position.epoch ||
@@ -215,9 +217,9 @@ void mirror_await(mirror_t *self, position_t position) {
     pthread_mutex_unlock(&self->mutex);
 }
 
-void mirror_catch_up(mirror_t *self, arena_t *arena) {
+void directory_cache_catch_up(directory_cache_t *self, arena_t *arena) {
     /* Any request that is answered at once tells the position. */
     exchange_t probe = EXCHANGE(CLUSTER_WATCH, NULL, NULL);
     if (client_ask(self->client, arena, &probe, AWAIT_MS, NULL) == ST_OK)
-        mirror_await(self, probe.position);
+        directory_cache_await(self, probe.position);
 }

@@ -7,14 +7,14 @@ struct restores {
     client_t *client;
     cache_t *cache;
     id_pool_t *ids;
-    worker_t *worker;
+    thread_t *thread;
 };
 
 static void run(void *context) {
-    restores_t *self = context;
+    restore_watch_t *self = context;
     arena_t arena = {0};
     uint64_t version = 0, last_restore = 0;
-    while (client_pause_until_change(self->client, version, self->worker)) {
+    while (client_pause_until_change(self->client, version, self->thread)) {
         arena_reset(&arena);
         cluster_t cluster = client_cluster(self->client, &arena);
         if (version && cluster.last_restore != last_restore) {
@@ -29,18 +29,18 @@ static void run(void *context) {
     arena_free(&arena);
 }
 
-restores_t *restores_start(client_t *client, cache_t *cache, id_pool_t *ids) {
-    restores_t *self = memory_new(sizeof *self);
-    *self = (restores_t){.client = client, .cache = cache, .ids = ids};
-    worker_start(&self->worker, "sw-restores", run, self);
+restore_watch_t *restore_watch_start(client_t *client, cache_t *cache, id_pool_t *ids) {
+    restore_watch_t *self = memory_new(sizeof *self);
+    *self = (restore_watch_t){.client = client, .cache = cache, .ids = ids};
+    thread_start(&self->thread, "sw-restores", run, self);
     return self;
 }
 
-void restores_stop(restores_t **self_p) {
-    restores_t *self = *self_p;
+void restore_watch_stop(restore_watch_t **self_p) {
+    restore_watch_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     free(self);
     *self_p = NULL;
 }

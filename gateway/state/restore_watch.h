@@ -6,9 +6,9 @@
 #include "gateway/state/cache/cache.h"
 #include "proto/client/id_pool.h"
 
-typedef struct restores restores_t;
+typedef struct restores restore_watch_t;
 
-restores_t *restores_start(client_t *client, cache_t *cache, id_pool_t *ids);
-void restores_stop(restores_t **self_p);
+restore_watch_t *restore_watch_start(client_t *client, cache_t *cache, id_pool_t *ids);
+void restore_watch_stop(restore_watch_t **self_p);
 
 #endif

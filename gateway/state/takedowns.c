@@ -19,12 +19,12 @@ static void keep_if_later(slice_t record, void *context) {
         *self->latest = entry;
 }
 
-bool takedown_of_target(mirror_t *mirror, arena_t *arena, slice_t domain, const target_t *target,
-                        int64_t now_ms, revocation_t *found) {
+bool takedown_of_target(directory_cache_t *directory_cache, arena_t *arena, slice_t domain,
+                        const target_t *target, int64_t now_ms, revocation_t *found) {
     *found = (revocation_t){0};
-    if (mirror_has_any(mirror, ACCOUNT_REVOKED))
-        mirror_visit(
-            mirror,
+    if (directory_cache_has_any(directory_cache, ACCOUNT_REVOKED))
+        directory_cache_visit(
+            directory_cache,
             revocation_key_prefix(arena, ACCOUNT_REVOKED, &(link_name_t){domain, target->code}),
             keep_if_later, &(search_t){arena, target, found});
     /* Another region may have lifted an earlier one since, not knowing of this. */
@@ -32,20 +32,21 @@ bool takedown_of_target(mirror_t *mirror, arena_t *arena, slice_t domain, const 
     if (!is_on_its_way && target->revocation.change.at_us > found->change.at_us)
         *found = target->revocation;
     return revocation_is_in_force(found, now_ms) ||
-           takedown_of_hosts(mirror, arena, &target->behaviour, now_ms, found);
+           takedown_of_hosts(directory_cache, arena, &target->behaviour, now_ms, found);
 }
 
-bool takedown_of_link(mirror_t *mirror, arena_t *arena, const link_t *link, int64_t now_ms,
-                      revocation_t *found) {
+bool takedown_of_link(directory_cache_t *directory_cache, arena_t *arena, const link_t *link,
+                      int64_t now_ms, revocation_t *found) {
     target_t target = link_target(link);
-    return takedown_of_target(mirror, arena, link->name.domain, &target, now_ms, found);
+    return takedown_of_target(directory_cache, arena, link->name.domain, &target, now_ms, found);
 }
 
-static bool takedown_of_site(mirror_t *mirror, arena_t *arena, slice_t host, int64_t now_ms,
-                             revocation_t *found) {
+static bool takedown_of_site(directory_cache_t *directory_cache, arena_t *arena, slice_t host,
+                             int64_t now_ms, revocation_t *found) {
     for (revocation_t entry; host.len; slice_cut(&host, '.')) {
-        if (MIRROR_GET(mirror, arena, account_key(arena, ACCOUNT_REVOKED_HOST, host), revocation,
-                       &entry) &&
+        if (DIRECTORY_CACHE_GET(directory_cache, arena,
+                                account_key(arena, ACCOUNT_REVOKED_HOST, host), revocation,
+                                &entry) &&
             revocation_is_in_force(&entry, now_ms)) {
             *found = entry;
             return true;
@@ -54,35 +55,36 @@ static bool takedown_of_site(mirror_t *mirror, arena_t *arena, slice_t host, int
     return false;
 }
 
-bool takedown_of_url(mirror_t *mirror, arena_t *arena, slice_t url, int64_t now_ms,
-                     revocation_t *found) {
+bool takedown_of_url(directory_cache_t *directory_cache, arena_t *arena, slice_t url,
+                     int64_t now_ms, revocation_t *found) {
     url_parts_t parts;
-    if (!mirror_has_any(mirror, ACCOUNT_REVOKED_HOST))
+    if (!directory_cache_has_any(directory_cache, ACCOUNT_REVOKED_HOST))
         return false;
     /* Redirects come this way, and need not pay for a place's path and query. */
     if (url_split(arena, url, &parts))
-        return takedown_of_site(mirror, arena, host_as_site(arena, parts.host), now_ms, found);
+        return takedown_of_site(directory_cache, arena, host_as_site(arena, parts.host), now_ms,
+                                found);
     place_list_t places = places_of_url(arena, url);
     for (size_t i = 0; i < places.count; i++)
-        if (takedown_of_site(mirror, arena, places.items[i].host, now_ms, found))
+        if (takedown_of_site(directory_cache, arena, places.items[i].host, now_ms, found))
             return true;
     return false;
 }
 
-bool takedown_of_hosts(mirror_t *mirror, arena_t *arena, const behaviour_t *behaviour,
-                       int64_t now_ms, revocation_t *found) {
-    if (!mirror_has_any(mirror, ACCOUNT_REVOKED_HOST))
+bool takedown_of_hosts(directory_cache_t *directory_cache, arena_t *arena,
+                       const behaviour_t *behaviour, int64_t now_ms, revocation_t *found) {
+    if (!directory_cache_has_any(directory_cache, ACCOUNT_REVOKED_HOST))
         return false;
     text_list_t urls = behaviour_urls(arena, behaviour);
     for (size_t i = 0; i < urls.count; i++)
-        if (takedown_of_url(mirror, arena, urls.items[i], now_ms, found))
+        if (takedown_of_url(directory_cache, arena, urls.items[i], now_ms, found))
             return true;
     return false;
 }
 
-bool takedown_of_tenant(mirror_t *mirror, arena_t *arena, slice_t tenant_id) {
+bool takedown_of_tenant(directory_cache_t *directory_cache, arena_t *arena, slice_t tenant_id) {
     tenant_t tenant;
-    return mirror_has_any(mirror, ACCOUNT_SUSPENDED) &&
-           MIRROR_GET(mirror, arena, account_key(arena, ACCOUNT_SUSPENDED, tenant_id), tenant,
-                      &tenant);
+    return directory_cache_has_any(directory_cache, ACCOUNT_SUSPENDED) &&
+           DIRECTORY_CACHE_GET(directory_cache, arena,
+                               account_key(arena, ACCOUNT_SUSPENDED, tenant_id), tenant, &tenant);
 }

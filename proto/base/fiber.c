@@ -168,9 +168,9 @@ int fibers_descriptor(fibers_t *self) {
 }
 
 void fibers_take_wakeups(fibers_t *self) {
-    letters_t wakeups = {0};
+    queue_t wakeups = {0};
     mailbox_take(self->mailbox, &wakeups);
-    for (wakeup_t *wakeup; (wakeup = letters_pop(&wakeups));) {
+    for (wakeup_t *wakeup; (wakeup = queue_pop(&wakeups));) {
         wakeup->has_arrived = true;
         fiber_resume(wakeup->fiber);
     }
@@ -211,7 +211,7 @@ void fiber_suspend(int64_t until_ms) {
     log_swap_request(request);
 }
 
-void fiber_post_later(mailbox_t *to, letters_t *letters) {
+void fiber_post_later(mailbox_t *to, queue_t *letters) {
     outbox_add(&current->all->outbox, to, letters);
 }
 

@@ -34,11 +34,11 @@ fiber_t *fiber_current(void);
 /* Waits until it is resumed, or until that time on the steady clock. */
 void fiber_suspend(int64_t until_ms);
 /* Posts the letters at the end of the round, together with those of other fibers. */
-void fiber_post_later(mailbox_t *to, letters_t *letters);
+void fiber_post_later(mailbox_t *to, queue_t *letters);
 
 /* How another thread ends a fiber's wait: it posts this, once, to `mailbox`. */
 typedef struct {
-    letter_t letter;
+    queue_item_t letter;
     mailbox_t *mailbox;
     fiber_t *fiber;
     bool has_arrived;

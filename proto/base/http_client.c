@@ -1,17 +1,17 @@
 #include "proto/base/http_client.h"
 
-static int break_off_if_stopping(void *worker, curl_off_t a, curl_off_t b, curl_off_t c,
+static int break_off_if_stopping(void *thread, curl_off_t a, curl_off_t b, curl_off_t c,
                                  curl_off_t d) {
     (void)a, (void)b, (void)c, (void)d;
-    return worker && worker_should_stop(worker);
+    return thread && thread_should_stop(thread);
 }
 
-void transfer_limit(CURL *curl, int64_t timeout_ms, const worker_t *worker) {
+void http_client_limit(CURL *curl, int64_t timeout_ms, const thread_t *thread) {
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)timeout_ms);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, break_off_if_stopping);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, worker);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, thread);
 }
 
 static size_t keep(const char *bytes, size_t size, size_t count, void *context) {
@@ -21,7 +21,7 @@ static size_t keep(const char *bytes, size_t size, size_t count, void *context) 
     return kept.len;
 }
 
-void transfer_keep_body(CURL *curl, kept_body_t *body) {
+void http_client_keep_body(CURL *curl, kept_body_t *body) {
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
 }

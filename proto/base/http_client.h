@@ -9,13 +9,13 @@
 
 /* Ends a transfer after that long, or within a second of `worker` being asked to stop, unless
  * that is NULL. */
-void transfer_limit(CURL *curl, int64_t timeout_ms, const worker_t *worker);
+void http_client_limit(CURL *curl, int64_t timeout_ms, const thread_t *thread);
 
 typedef struct {
     buffer_t bytes;
     size_t max_bytes; /* a longer body ends the transfer, with this much of it kept */
 } kept_body_t;
 
-void transfer_keep_body(CURL *curl, kept_body_t *body);
+void http_client_keep_body(CURL *curl, kept_body_t *body);
 
 #endif

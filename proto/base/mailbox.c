@@ -14,26 +14,26 @@
 
 struct mailbox {
     pthread_mutex_t mutex;
-    letters_t letters;
+    queue_t items;
     atomic_int signal;    /* -1 while no descriptor could be had */
     atomic_bool is_woken; /* stands in for it until then */
     atomic_uint posters;
 };
 
-void letters_push(letters_t *self, void *letter) {
-    letters_t one = {letter, letter};
+void queue_push(queue_t *self, void *item) {
+    queue_t one = {item, item};
     one.last->next = NULL;
-    letters_append(self, &one);
+    queue_append(self, &one);
 }
 
-void *letters_pop(letters_t *self) {
-    letter_t *letter = self->first;
-    if (letter)
-        self->first = letter->next;
-    return letter;
+void *queue_pop(queue_t *self) {
+    queue_item_t *item = self->first;
+    if (item)
+        self->first = item->next;
+    return item;
 }
 
-void letters_append(letters_t *self, letters_t *more) {
+void queue_append(queue_t *self, queue_t *more) {
     if (!more->first)
         return;
     if (self->first)
@@ -41,7 +41,7 @@ void letters_append(letters_t *self, letters_t *more) {
     else
         self->first = more->first;
     self->last = more->last;
-    *more = (letters_t){0};
+    *more = (queue_t){0};
 }
 
 mailbox_t *mailbox_new(void) {
@@ -65,34 +65,34 @@ void mailbox_destroy(mailbox_t **self_p) {
     *self_p = NULL;
 }
 
-void mailbox_post(mailbox_t *self, letters_t *letters) {
-    if (!letters->first)
+void mailbox_post(mailbox_t *self, queue_t *items) {
+    if (!items->first)
         return;
     self->posters++;
     pthread_mutex_lock(&self->mutex);
-    bool was_empty = !self->letters.first;
-    letters_append(&self->letters, letters);
+    bool was_empty = !self->items.first;
+    queue_append(&self->items, items);
     pthread_mutex_unlock(&self->mutex);
     if (was_empty)
         mailbox_wake(self);
     self->posters--;
 }
 
-void mailbox_post_one(mailbox_t *self, void *letter) {
-    letters_t one = {0};
-    letters_push(&one, letter);
+void mailbox_post_one(mailbox_t *self, void *item) {
+    queue_t one = {0};
+    queue_push(&one, item);
     mailbox_post(self, &one);
 }
 
-void outbox_add(outbox_t *self, mailbox_t *to, letters_t *letters) {
+void outbox_add(outbox_t *self, mailbox_t *to, queue_t *items) {
     if (self->to != to)
         outbox_post(self);
     self->to = to;
-    letters_append(&self->letters, letters);
+    queue_append(&self->items, items);
 }
 
 void outbox_post(outbox_t *self) {
-    mailbox_post(self->to, &self->letters);
+    mailbox_post(self->to, &self->items);
 }
 
 void mailbox_wake(mailbox_t *self) {
@@ -128,7 +128,7 @@ bool mailbox_wait(mailbox_t *self, int64_t timeout_ms) {
     return poll(&item, 1, timeout_ms > 0 ? (int)timeout_ms : 0) > 0;
 }
 
-void mailbox_take(mailbox_t *self, letters_t *into) {
+void mailbox_take(mailbox_t *self, queue_t *into) {
     /* Clear the signal first: a letter posted in between then only causes a spare wake. */
     eventfd_t ignored;
     if (self->signal >= 0)
@@ -136,6 +136,6 @@ void mailbox_take(mailbox_t *self, letters_t *into) {
     else
         self->is_woken = false;
     pthread_mutex_lock(&self->mutex);
-    letters_append(into, &self->letters);
+    queue_append(into, &self->items);
     pthread_mutex_unlock(&self->mutex);
 }

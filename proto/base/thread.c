@@ -20,14 +20,14 @@ struct worker {
 };
 
 static void *thread_main(void *argument) {
-    worker_t *self = argument;
+    thread_t *self = argument;
     pthread_setname_np(pthread_self(), self->name);
     self->run(self->context);
     return NULL;
 }
 
-void worker_start(worker_t **self_p, const char *name, void (*run)(void *context), void *context) {
-    worker_t *self = memory_new(sizeof *self);
+void thread_start(thread_t **self_p, const char *name, void (*run)(void *context), void *context) {
+    thread_t *self = memory_new(sizeof *self);
     self->name = name;
     self->run = run;
     self->context = context;
@@ -37,66 +37,66 @@ void worker_start(worker_t **self_p, const char *name, void (*run)(void *context
     INVARIANT(error == 0);
 }
 
-void worker_ask_to_stop(worker_t *self) {
+void thread_ask_to_stop(thread_t *self) {
     if (!self)
         return;
     self->stopping = true;
     mailbox_wake(self->mailbox);
 }
 
-void worker_stop(worker_t **self_p) {
-    worker_t *self = *self_p;
+void thread_stop(thread_t **self_p) {
+    thread_t *self = *self_p;
     if (!self)
         return;
-    worker_ask_to_stop(self);
+    thread_ask_to_stop(self);
     pthread_join(self->thread, NULL);
     mailbox_destroy(&self->mailbox);
     free(self);
     *self_p = NULL;
 }
 
-bool worker_should_stop(const worker_t *self) {
+bool thread_should_stop(const thread_t *self) {
     return self->stopping;
 }
 
-bool worker_pause(worker_t *self, int64_t duration_ms) {
-    letters_t none = {0};
+bool thread_pause(thread_t *self, int64_t duration_ms) {
+    queue_t none = {0};
     if (!self->stopping && mailbox_wait(self->mailbox, duration_ms))
         mailbox_take(self->mailbox, &none);
     return !self->stopping;
 }
 
-void worker_wake(worker_t *self) {
+void thread_wake(thread_t *self) {
     mailbox_wake(self->mailbox);
 }
 
-bool worker_pause_until_needed(worker_t *self, int64_t duration_ms) {
-    worker_pause(self, duration_ms);
+bool thread_pause_until_needed(thread_t *self, int64_t duration_ms) {
+    thread_pause(self, duration_ms);
     self->wants_work = true;
-    while (!self->has_work && worker_pause(self, HOUR_MS))
+    while (!self->has_work && thread_pause(self, HOUR_MS))
         continue;
     self->wants_work = false;
     self->has_work = false;
     return !self->stopping;
 }
 
-void worker_note_work(worker_t *self) {
+void thread_note_work(thread_t *self) {
     if (!self->has_work && !atomic_exchange(&self->has_work, true) && self->wants_work)
-        worker_wake(self);
+        thread_wake(self);
 }
 
-mailbox_t *worker_mailbox(worker_t *self) {
+mailbox_t *thread_mailbox(thread_t *self) {
     return self->mailbox;
 }
 
-size_t worker_core_count(void) {
+size_t thread_core_count(void) {
     cpu_set_t cores;
     /* That fails only where there are more than the set holds. */
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores)
                                                            : CPU_SETSIZE;
 }
 
-unsigned worker_thread_number(void) {
+unsigned thread_number(void) {
     static atomic_uint threads;
     static _Thread_local unsigned number;
     if (!number)

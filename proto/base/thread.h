@@ -7,32 +7,32 @@
 
 #include "proto/base/mailbox.h"
 
-typedef struct worker worker_t;
+typedef struct worker thread_t;
 
 /* Sets *self_p before `run` starts. `name` shows in top and perf; at most 15 characters. */
-void worker_start(worker_t **self_p, const char *name, void (*run)(void *context), void *context);
+void thread_start(thread_t **self_p, const char *name, void (*run)(void *context), void *context);
 /* Asks without waiting, so that several workers can wind down at once. Harmless on NULL. */
-void worker_ask_to_stop(worker_t *self);
+void thread_ask_to_stop(thread_t *self);
 /* Asks, and waits for `run` to return. Harmless on NULL. */
-void worker_stop(worker_t **self_p);
+void thread_stop(thread_t **self_p);
 
-bool worker_should_stop(const worker_t *self);
+bool thread_should_stop(const thread_t *self);
 /* Sleeps until the time is up or a wake comes; false when it is time to stop. For workers that get
  * no letters. */
-bool worker_pause(worker_t *self, int64_t duration_ms);
-void worker_wake(worker_t *self);
+bool thread_pause(thread_t *self, int64_t duration_ms);
+void thread_wake(thread_t *self);
 /* Pauses like that, and then sleeps on unless work has been noted since this last returned. */
-bool worker_pause_until_needed(worker_t *self, int64_t duration_ms);
+bool thread_pause_until_needed(thread_t *self, int64_t duration_ms);
 /* Call it after leaving the work. It makes a system call only if the worker sleeps for want of any.
  */
-void worker_note_work(worker_t *self);
+void thread_note_work(thread_t *self);
 /* Letters for this worker. A request to stop wakes it too. */
-mailbox_t *worker_mailbox(worker_t *self);
+mailbox_t *thread_mailbox(thread_t *self);
 
 /* How many cores the process may run on. */
-size_t worker_core_count(void);
+size_t thread_core_count(void);
 
 /* A small number that tells the calling thread from others, for spreading threads over stripes. */
-unsigned worker_thread_number(void);
+unsigned thread_number(void);
 
 #endif

@@ -9,9 +9,9 @@
 #include "proto/base/log.h"
 #include "proto/base/random.h"
 #include "proto/base/thread.h"
-#include "proto/client/io_thread.h"
 #include "proto/client/forwarding.h"
 #include "proto/client/groups.h"
+#include "proto/client/io_thread.h"
 #include "proto/client/moved.h"
 #include "proto/client/resolver.h"
 #include "proto/client/roster_poller.h"
@@ -31,7 +31,7 @@ enum {
 /* On the stack of a worker that waits for the cluster record to change. */
 typedef struct sleeper {
     LIST_ENTRY(sleeper) in_client;
-    worker_t *worker;
+    thread_t *thread;
 } sleeper_t;
 
 struct client {
@@ -42,16 +42,16 @@ struct client {
     uint64_t greeted_version;
     int64_t greeted_at_ms;
     uint64_t deployment;
-    courier_t *courier;
+    io_thread_t *io_thread;
     groups_t *groups;
-    scout_t *scout; /* NULL when the rosters come from etcd */
-    worker_t *watcher;
+    roster_poller_t *roster_poller; /* NULL when the rosters come from etcd */
+    thread_t *watcher;
     uint64_t id_prefix;
     _Atomic uint64_t id_counter;
     _Atomic uint64_t version;
     _Atomic uint64_t minimum_program;
     _Atomic int64_t share_at_ms;
-    _Atomic uint32_t duties;
+    _Atomic uint32_t region_ownership;
     atomic_bool is_stopping;
 
     pthread_mutex_t mutex;
@@ -196,7 +196,7 @@ static void read_reply(attempt_t *attempt, arena_t *arena) {
 static bool conclude(attempt_t *attempt, arena_t *arena) {
     exchange_t *exchange = attempt->exchange;
     problem_t *problem = &exchange->problem;
-    bool is_write = attempt->message->lane == LANE_WRITE;
+    bool is_write = attempt->message->queue == QUEUE_WRITE;
     switch (attempt->delivery.outcome) {
     case DELIVERY_ANSWERED:
         read_reply(attempt, arena);
@@ -236,7 +236,7 @@ static bool conclude_in_group(client_t *self, attempt_t *attempt, arena_t *arena
     const delivery_t *delivery = &attempt->delivery;
     bool may_improve = conclude(attempt, arena);
     if (delivery->outcome == DELIVERY_ANSWERED && delivery->reply.is_replica)
-        scout_alert(self->scout);
+        roster_poller_alert(self->roster_poller);
     /* Any replica can give its roster and the state of its disk, so that says nothing of the
      * primary's health. */
     if (attempt->exchange->type == MSG_GROUP_ROSTER || attempt->exchange->type == MSG_DISK_STATUS ||
@@ -297,14 +297,14 @@ static void persist(client_t *self, arena_t *arena, attempt_t *attempts, size_t 
                     int64_t give_up_at_ms) {
     for (;;) {
         uint64_t version = self->version;
-        letters_t deliveries = {0};
+        queue_t deliveries = {0};
         for (attempt_t *attempt = attempts; attempt < attempts + count; attempt++) {
             attempt->is_settled =
                 attempt->is_settled || address(self, attempt, arena, give_up_at_ms) != ST_OK;
             if (!attempt->is_settled)
-                letters_push(&deliveries, &attempt->delivery);
+                queue_push(&deliveries, &attempt->delivery);
         }
-        courier_deliver(self->courier, &deliveries, arena);
+        io_thread_deliver(self->io_thread, &deliveries, arena);
         bool all_settled = true, must_pause = false;
         for (attempt_t *attempt = attempts; attempt < attempts + count; attempt++) {
             attempt->is_settled = attempt->is_settled || !conclude_in_group(self, attempt, arena);
@@ -365,7 +365,7 @@ static cluster_t decode_cluster(arena_t *arena, slice_t encoded) {
 static void take_cluster(client_t *self, const cluster_t *cluster) {
     if (!self->deployment)
         self->deployment = cluster->deployment;
-    self->duties = duties_pack(cluster->duties);
+    self->region_ownership = region_ownership_pack(cluster->region_ownership);
     arena_reset(&self->cluster_arena);
     self->encoded_cluster = ENCODE(&self->cluster_arena, cluster, cluster);
     self->cluster = decode_cluster(&self->cluster_arena, self->encoded_cluster);
@@ -374,7 +374,7 @@ static void take_cluster(client_t *self, const cluster_t *cluster) {
     condvar_broadcast(&self->changed);
     sleeper_t *sleeper;
     LIST_FOREACH (sleeper, &self->sleepers, in_client)
-        worker_wake(sleeper->worker);
+        thread_wake(sleeper->thread);
 }
 
 void client_offer_cluster(client_t *self, const cluster_t *cluster) {
@@ -455,7 +455,7 @@ static void run_watcher(void *context) {
         self->failures += !has_heard;
         if (self->parent && self->version)
             greet_shards(self, &arena);
-    } while (worker_pause(self->watcher, has_heard ? 0 : WATCH_PAUSE_MS));
+    } while (thread_pause(self->watcher, has_heard ? 0 : WATCH_PAUSE_MS));
     arena_free(&arena);
 }
 
@@ -469,11 +469,11 @@ static client_t *start(network_t *network, const endpoint_t *directory, uint64_t
     self->deployment = deployment;
     self->id_prefix = random_id();
     pthread_mutex_init(&self->mutex, NULL);
-    self->courier = courier_start(network);
+    self->io_thread = io_thread_start(network);
     self->groups = groups_new();
     if (directory->text[0] || parent)
-        scout_start(&self->scout, self);
-    worker_start(&self->watcher, "sw-cluster", run_watcher, self);
+        roster_poller_start(&self->roster_poller, self);
+    thread_start(&self->watcher, "sw-cluster", run_watcher, self);
     return self;
 }
 
@@ -483,14 +483,14 @@ client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t
 
 static void ask_to_stop(client_t *self) {
     self->is_stopping = true;
-    worker_ask_to_stop(self->watcher);
-    courier_close(self->courier);
+    thread_ask_to_stop(self->watcher);
+    io_thread_close(self->io_thread);
 }
 
 static void destroy(client_t *self) {
-    worker_stop(&self->watcher);
-    scout_stop(&self->scout);
-    courier_stop(&self->courier);
+    thread_stop(&self->watcher);
+    roster_poller_stop(&self->roster_poller);
+    io_thread_stop(&self->io_thread);
     groups_destroy(&self->groups);
     pthread_mutex_destroy(&self->mutex);
     arena_free(&self->cluster_arena);
@@ -533,18 +533,18 @@ void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms) 
     pthread_mutex_unlock(&self->mutex);
 }
 
-bool client_pause_until_change(client_t *self, uint64_t version, worker_t *worker) {
-    sleeper_t sleeper = {.worker = worker};
+bool client_pause_until_change(client_t *self, uint64_t version, thread_t *thread) {
+    sleeper_t sleeper = {.thread = thread};
     pthread_mutex_lock(&self->mutex);
     LIST_INSERT_HEAD(&self->sleepers, &sleeper, in_client);
     pthread_mutex_unlock(&self->mutex);
-    while (self->version == version && worker_pause(worker, HOUR_MS))
+    while (self->version == version && thread_pause(thread, HOUR_MS))
         continue;
     pthread_mutex_lock(&self->mutex);
     LIST_REMOVE(&sleeper, in_client);
     pthread_mutex_unlock(&self->mutex);
     /* A wake that came late must not cut the worker's next pause short. */
-    return worker_pause(worker, 0);
+    return thread_pause(thread, 0);
 }
 
 bool client_await_first_cluster(client_t *self, int64_t timeout_ms) {
@@ -562,7 +562,7 @@ void client_take_roster(client_t *self, const roster_t *roster) {
             resolver_track(&endpoint, true, &(endpoint_t){0});
     if (groups_take(self->groups, roster, &deposed) &&
         !network_is_here(self->network, &deposed, roster->member))
-        courier_recall(self->courier, &deposed);
+        io_thread_recall(self->io_thread, &deposed);
 }
 
 roster_list_t client_rosters(client_t *self, arena_t *arena) {
@@ -573,8 +573,8 @@ bool client_wants_rosters(client_t *self) {
     return groups_want_news(self->groups);
 }
 
-duties_t client_duties(const client_t *self) {
-    return duties_unpack(self->duties);
+region_ownership_t client_region_ownership(const client_t *self) {
+    return region_ownership_unpack(self->region_ownership);
 }
 
 bool client_knows_regions(client_t *self) {
@@ -585,7 +585,7 @@ bool client_knows_regions(client_t *self) {
 }
 
 client_t *client_of_region(client_t *self, uint64_t number) {
-    if (number == client_duties(self).own)
+    if (number == client_region_ownership(self).own)
         return self;
     client_t *found = NULL;
     pthread_mutex_lock(&self->mutex);

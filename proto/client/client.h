@@ -65,7 +65,7 @@ cluster_t client_cluster(client_t *self, arena_t *arena);
 /* Returns once the version is another than this one, or the time is up. */
 void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms);
 /* The same for as long as it takes, on that worker's thread. False when it is time to stop. */
-bool client_pause_until_change(client_t *self, uint64_t version, worker_t *worker);
+bool client_pause_until_change(client_t *self, uint64_t version, thread_t *thread);
 /* Whether there is a record. Only a client that has just started is waited for. */
 bool client_await_first_cluster(client_t *self, int64_t timeout_ms);
 
@@ -76,7 +76,7 @@ roster_list_t client_rosters(client_t *self, arena_t *arena);
 bool client_wants_rosters(client_t *self);
 
 /* As that record has them. Takes no lock. */
-duties_t client_duties(const client_t *self);
+region_ownership_t client_region_ownership(const client_t *self);
 bool client_knows_regions(client_t *self);
 /* The client for a region, which lasts as long as this one, and may not have heard from it yet.
  * NULL unless that is this deployment, or is listed and not gone. */

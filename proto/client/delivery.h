@@ -28,7 +28,7 @@ typedef struct {
 } errand_t;
 
 typedef struct {
-    letter_t letter;
+    queue_item_t item;
     endpoint_t endpoint;
     slice_t id;
     slice_t frame;
@@ -49,8 +49,8 @@ static inline void delivery_finish(delivery_t *self, delivery_outcome_t outcome)
         sem_post(&errand->done);
         return;
     }
-    letters_t one = {0};
-    letters_push(&one, &errand->wakeup);
+    queue_t one = {0};
+    queue_push(&one, &errand->wakeup);
     outbox_add(errand->wakeups, errand->wakeup.mailbox, &one);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 } errand_t;
 
 static bool is_write(const exchange_t *exchange) {
-    return message_of(exchange->type)->lane == LANE_WRITE;
+    return message_of(exchange->type)->queue == QUEUE_WRITE;
 }
 
 static bool is_bound_for(const errand_t *self, size_t index, unsigned region) {
@@ -76,7 +76,7 @@ static void forward_to(errand_t *self, unsigned region) {
             continue;
         self->exchanges[i] = sent.items[taken++];
         self->is_due[i] = self->exchanges[i].elsewhere != 0;
-        if (!self->is_due[i] && region != client_duties(self->client).own)
+        if (!self->is_due[i] && region != client_region_ownership(self->client).own)
             note_return(&self->exchanges[i], region);
     }
 }

@@ -23,7 +23,7 @@ struct id_pool {
     client_t *client;
     metrics_t *metrics;
     uint64_t instance;
-    worker_t *leaser;
+    thread_t *leaser;
     atomic_bool has_leased;
 
     pthread_mutex_t mutex;
@@ -113,14 +113,14 @@ static int64_t top_up(id_pool_t *self) {
 
 static void run(void *context) {
     id_pool_t *self = context;
-    while (worker_pause(self->leaser, top_up(self)))
+    while (thread_pause(self->leaser, top_up(self)))
         continue;
 }
 
 static status_t await_range(id_pool_t *self, int64_t until_ms, problem_t *problem) {
     uint64_t failures = self->failures;
     if (!self->range_count)
-        worker_wake(self->leaser);
+        thread_wake(self->leaser);
     while (!self->range_count) {
         if (!condvar_wait(&self->attempted, &self->mutex, until_ms))
             return problem_set(
@@ -140,14 +140,14 @@ static status_t await_range(id_pool_t *self, int64_t until_ms, problem_t *proble
 static slice_t take_code(id_pool_t *self, arena_t *arena) {
     held_range_t *range = &self->ranges[0];
     slice_t code = generated_code_of_id(arena, range->key, range->next++,
-                                        (unsigned)client_duties(self->client).own);
+                                        (unsigned)client_region_ownership(self->client).own);
     if (--range->left == 0) {
         if (self->exhausted_count < HELD_RANGES)
             self->exhausted[self->exhausted_count++] = range->id;
         drop_first(self);
     }
     if (is_running_low(self))
-        worker_wake(self->leaser);
+        thread_wake(self->leaser);
     publish(self);
     return code;
 }
@@ -171,7 +171,7 @@ void id_pool_drop_ranges(id_pool_t *self) {
     self->range_count = 0;
     publish(self);
     pthread_mutex_unlock(&self->mutex);
-    worker_wake(self->leaser);
+    thread_wake(self->leaser);
 }
 
 id_pool_t *id_pool_start(client_t *client, metrics_t *metrics) {
@@ -180,7 +180,7 @@ id_pool_t *id_pool_start(client_t *client, metrics_t *metrics) {
     self->metrics = metrics;
     self->instance = random_id();
     pthread_mutex_init(&self->mutex, NULL);
-    worker_start(&self->leaser, "sw-leaser", run, self);
+    thread_start(&self->leaser, "sw-leaser", run, self);
     return self;
 }
 
@@ -188,7 +188,7 @@ void id_pool_stop(id_pool_t **self_p) {
     id_pool_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->leaser);
+    thread_stop(&self->leaser);
     pthread_mutex_destroy(&self->mutex);
     free(self);
     *self_p = NULL;

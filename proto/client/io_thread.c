@@ -13,9 +13,9 @@ enum {
     OVERSLEPT_MS = 500,
 };
 
-struct courier {
+struct io_thread {
     network_t *network;
-    worker_t *worker;
+    thread_t *thread;
     atomic_bool is_closed;
     table_t *by_endpoint;
     peer_t *peers[MAX_PEERS];
@@ -25,7 +25,7 @@ struct courier {
     const zmq_pollitem_t *polled[MAX_PEERS]; /* each peer's items */
 };
 
-static peer_t *peer_for(courier_t *self, const endpoint_t *endpoint, int64_t now_ms) {
+static peer_t *peer_for(io_thread_t *self, const endpoint_t *endpoint, int64_t now_ms) {
     peer_t *peer = table_get(self->by_endpoint, slice_of(endpoint->text));
     if (peer || self->peer_count == MAX_PEERS)
         return peer;
@@ -35,16 +35,16 @@ static peer_t *peer_for(courier_t *self, const endpoint_t *endpoint, int64_t now
     return peer;
 }
 
-static void drop_peer(courier_t *self, size_t index) {
+static void drop_peer(io_thread_t *self, size_t index) {
     table_remove(self->by_endpoint, slice_of(peer_endpoint(self->peers[index])->text));
     peer_destroy(&self->peers[index]);
     self->peers[index] = self->peers[--self->peer_count];
 }
 
-static void hand_out(courier_t *self, int64_t now_ms) {
-    letters_t deliveries = {0};
-    mailbox_take(worker_mailbox(self->worker), &deliveries);
-    for (delivery_t *delivery; (delivery = letters_pop(&deliveries));) {
+static void hand_out(io_thread_t *self, int64_t now_ms) {
+    queue_t deliveries = {0};
+    mailbox_take(thread_mailbox(self->thread), &deliveries);
+    for (delivery_t *delivery; (delivery = queue_pop(&deliveries));) {
         bool is_recall = !delivery->frame.len;
         peer_t *peer = is_recall ? table_get(self->by_endpoint, slice_of(delivery->endpoint.text))
                                  : peer_for(self, &delivery->endpoint, now_ms);
@@ -57,11 +57,11 @@ static void hand_out(courier_t *self, int64_t now_ms) {
     }
 }
 
-static void turn(courier_t *self) {
+static void turn(io_thread_t *self) {
     static const zmq_pollitem_t no_events[PEER_POLL_ITEMS];
     size_t count = 1;
     int64_t now_ms = clock_steady_ms();
-    int inbox = mailbox_try_descriptor(worker_mailbox(self->worker));
+    int inbox = mailbox_try_descriptor(thread_mailbox(self->thread));
     int64_t wake_at_ms = now_ms + (inbox < 0 ? MAILBOX_CHECK_MS : LONGEST_SLEEP_MS);
     self->items[0] = (zmq_pollitem_t){.fd = inbox, .events = ZMQ_POLLIN};
     for (size_t i = 0; i < self->peer_count; i++) {
@@ -90,40 +90,40 @@ static void turn(courier_t *self) {
 }
 
 static void run(void *context) {
-    courier_t *self = context;
-    while (!worker_should_stop(self->worker))
+    io_thread_t *self = context;
+    while (!thread_should_stop(self->thread))
         turn(self);
     while (self->peer_count)
         drop_peer(self, 0);
 }
 
-courier_t *courier_start(network_t *network) {
-    courier_t *self = memory_new(sizeof *self);
+io_thread_t *io_thread_start(network_t *network) {
+    io_thread_t *self = memory_new(sizeof *self);
     self->network = network;
     self->by_endpoint = table_new(NULL);
-    worker_start(&self->worker, "sw-courier", run, self);
+    thread_start(&self->thread, "sw-courier", run, self);
     return self;
 }
 
-void courier_close(courier_t *self) {
+void io_thread_close(io_thread_t *self) {
     self->is_closed = true;
-    worker_wake(self->worker);
+    thread_wake(self->thread);
 }
 
-void courier_stop(courier_t **self_p) {
-    courier_t *self = *self_p;
+void io_thread_stop(io_thread_t **self_p) {
+    io_thread_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     table_destroy(&self->by_endpoint);
     free(self);
     *self_p = NULL;
 }
 
-void courier_deliver(courier_t *self, letters_t *deliveries, arena_t *arena) {
+void io_thread_deliver(io_thread_t *self, queue_t *deliveries, arena_t *arena) {
     errand_t errand = {.arena = arena};
-    for (letter_t *letter = deliveries->first; letter; letter = letter->next) {
-        ((delivery_t *)letter)->errand = &errand;
+    for (queue_item_t *item = deliveries->first; item; item = item->next) {
+        ((delivery_t *)item)->errand = &errand;
         errand.remaining++;
     }
     if (!errand.remaining)
@@ -131,20 +131,20 @@ void courier_deliver(courier_t *self, letters_t *deliveries, arena_t *arena) {
     if (fiber_current()) {
         errand.wakeup = fiber_wakeup();
         errand.wakeups = &self->wakeups;
-        fiber_post_later(worker_mailbox(self->worker), deliveries);
+        fiber_post_later(thread_mailbox(self->thread), deliveries);
         fiber_await(&errand.wakeup, FIBER_FOREVER);
         return;
     }
     sem_init(&errand.done, 0, 0);
-    mailbox_post(worker_mailbox(self->worker), deliveries);
+    mailbox_post(thread_mailbox(self->thread), deliveries);
     while (sem_wait(&errand.done) != 0)
         continue;
     sem_destroy(&errand.done);
 }
 
-void courier_recall(courier_t *self, const endpoint_t *endpoint) {
+void io_thread_recall(io_thread_t *self, const endpoint_t *endpoint) {
     delivery_t recall = {.endpoint = *endpoint};
-    letters_t one = {0};
-    letters_push(&one, &recall);
-    courier_deliver(self, &one, NULL);
+    queue_t one = {0};
+    queue_push(&one, &recall);
+    io_thread_deliver(self, &one, NULL);
 }

@@ -6,19 +6,19 @@
 #include "proto/client/delivery.h"
 #include "proto/client/network.h"
 
-typedef struct courier courier_t;
+typedef struct io_thread io_thread_t;
 
-courier_t *courier_start(network_t *network);
+io_thread_t *io_thread_start(network_t *network);
 /* Ends every delivery at once, now and from now on. */
-void courier_close(courier_t *self);
-/* Nobody may be inside courier_deliver. */
-void courier_stop(courier_t **self_p);
+void io_thread_close(io_thread_t *self);
+/* Nobody may be inside io_thread_deliver. */
+void io_thread_stop(io_thread_t **self_p);
 
 /* Sends them all and returns once each has an outcome, at the latest when its time is up. Replies
  * are copied into `arena`. */
-void courier_deliver(courier_t *self, letters_t *deliveries, arena_t *arena);
+void io_thread_deliver(io_thread_t *self, queue_t *deliveries, arena_t *arena);
 
 /* Ends the deliveries that wait for that endpoint as if their connection had broken. */
-void courier_recall(courier_t *self, const endpoint_t *endpoint);
+void io_thread_recall(io_thread_t *self, const endpoint_t *endpoint);
 
 #endif

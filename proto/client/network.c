@@ -25,7 +25,7 @@ struct network {
     key_pair_t server;
     key_pair_t client;
     zsock_t *zap;
-    worker_t *doorman;
+    thread_t *doorman;
     uint64_t members[CLUSTER_MAX_MEMBERS];
     size_t member_count;
     endpoint_t advertised;
@@ -60,8 +60,8 @@ static void run_doorman(void *context) {
     network_t *self = context;
     zmq_pollitem_t items[] = {
         {.socket = zsock_resolve(self->zap), .events = ZMQ_POLLIN},
-        {.fd = mailbox_descriptor(worker_mailbox(self->doorman)), .events = ZMQ_POLLIN}};
-    while (!worker_should_stop(self->doorman))
+        {.fd = mailbox_descriptor(thread_mailbox(self->doorman)), .events = ZMQ_POLLIN}};
+    while (!thread_should_stop(self->doorman))
         if (zmq_poll(items, COUNT_OF(items), -1) > 0 && items[0].revents)
             answer_zap(self);
 }
@@ -80,7 +80,7 @@ network_t *network_new(slice_t secret) {
     /* Without a handler here, CURVE admits any client. */
     self->zap = zsock_new_rep("inproc://zeromq.zap.01");
     INVARIANT(self->zap != NULL);
-    worker_start(&self->doorman, "sw-doorman", run_doorman, self);
+    thread_start(&self->doorman, "sw-doorman", run_doorman, self);
     return self;
 }
 
@@ -88,7 +88,7 @@ void network_destroy(network_t **self_p) {
     network_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->doorman);
+    thread_stop(&self->doorman);
     zsock_destroy(&self->zap);
     zsys_shutdown();
     sodium_memzero(self, sizeof *self);

@@ -32,7 +32,7 @@ struct peer {
     reach_t health;
     unsigned failed_handshakes;
 
-    letters_t unsent;
+    queue_t unsent;
     table_t *unanswered; /* by request id */
 
     int64_t rebuild_at_ms;
@@ -57,7 +57,7 @@ static delivery_outcome_t unsent_outcome(const peer_t *self) {
 }
 
 void peer_fail_all(peer_t *self) {
-    for (delivery_t *delivery; (delivery = letters_pop(&self->unsent));)
+    for (delivery_t *delivery; (delivery = queue_pop(&self->unsent));)
         delivery_finish(delivery, unsent_outcome(self));
     for (delivery_t *delivery = table_first(self->unanswered, NULL); delivery;
          delivery = table_next(self->unanswered, NULL))
@@ -194,7 +194,7 @@ static bool send_frame(peer_t *self, slice_t frame, int64_t now_ms) {
 static void send_unsent(peer_t *self, int64_t now_ms) {
     while (self->health == UP && self->unsent.first &&
            send_frame(self, ((delivery_t *)self->unsent.first)->frame, now_ms)) {
-        delivery_t *delivery = letters_pop(&self->unsent);
+        delivery_t *delivery = queue_pop(&self->unsent);
         table_put(self->unanswered, delivery->id, delivery);
     }
 }
@@ -223,22 +223,22 @@ static bool still_in_time(peer_t *self, const delivery_t *delivery, int64_t now_
 
 static void expire(peer_t *self, int64_t now_ms) {
     self->expire_at_ms = INT64_MAX;
-    letters_t kept = {0};
+    queue_t kept = {0};
     delivery_t *delivery;
-    while ((delivery = letters_pop(&self->unsent))) {
+    while ((delivery = queue_pop(&self->unsent))) {
         if (still_in_time(self, delivery, now_ms))
-            letters_push(&kept, delivery);
+            queue_push(&kept, delivery);
         else
             delivery_finish(delivery, DELIVERY_NOT_SENT);
     }
     self->unsent = kept;
 
-    letters_t late = {0};
+    queue_t late = {0};
     for (delivery = table_first(self->unanswered, NULL); delivery;
          delivery = table_next(self->unanswered, NULL))
         if (!still_in_time(self, delivery, now_ms))
-            letters_push(&late, delivery);
-    while ((delivery = letters_pop(&late))) {
+            queue_push(&late, delivery);
+    while ((delivery = queue_pop(&late))) {
         table_remove(self->unanswered, delivery->id);
         delivery_finish(delivery, DELIVERY_TIMED_OUT);
     }
@@ -280,7 +280,7 @@ void peer_accept(peer_t *self, delivery_t *delivery, int64_t now_ms) {
         delivery_finish(delivery, unsent_outcome(self));
         return;
     }
-    letters_push(&self->unsent, delivery);
+    queue_push(&self->unsent, delivery);
     send_unsent(self, now_ms);
 }
 

@@ -8,9 +8,9 @@
 
 enum { ASK_MS = 250, USUAL_PAUSE_MS = 1000, SHORTEST_PAUSE_MS = 100 };
 
-struct scout {
+struct roster_poller {
     client_t *client;
-    worker_t *worker;
+    thread_t *thread;
     atomic_bool is_alerted;
 };
 
@@ -38,7 +38,7 @@ static void add_member(arena_t *arena, question_list_t *questions, roster_list_t
         add_question(arena, questions, member, 0);
 }
 
-static void ask_around(const scout_t *self, arena_t *arena) {
+static void ask_around(const roster_poller_t *self, arena_t *arena) {
     roster_list_t rosters = client_rosters(self->client, arena);
     cluster_t cluster = client_cluster(self->client, arena);
     question_list_t questions = {0};
@@ -56,11 +56,11 @@ static void ask_around(const scout_t *self, arena_t *arena) {
 }
 
 static void run(void *context) {
-    scout_t *self = context;
+    roster_poller_t *self = context;
     arena_t arena = {0};
     int64_t due_at_ms = 0;
     uint64_t version = 0;
-    while (worker_pause(self->worker, self->is_alerted ? SHORTEST_PAUSE_MS : MINUTE_MS)) {
+    while (thread_pause(self->thread, self->is_alerted ? SHORTEST_PAUSE_MS : MINUTE_MS)) {
         if (!self->is_alerted ||
             (clock_steady_ms() < due_at_ms && version == client_cluster_version(self->client) &&
              !client_wants_rosters(self->client)))
@@ -73,24 +73,24 @@ static void run(void *context) {
     arena_free(&arena);
 }
 
-void scout_start(scout_t **self_p, client_t *client) {
-    scout_t *self = *self_p = memory_new(sizeof *self);
+void roster_poller_start(roster_poller_t **self_p, client_t *client) {
+    roster_poller_t *self = *self_p = memory_new(sizeof *self);
     self->client = client;
-    worker_start(&self->worker, "sw-scout", run, self);
+    thread_start(&self->thread, "sw-scout", run, self);
 }
 
-void scout_stop(scout_t **self_p) {
-    scout_t *self = *self_p;
+void roster_poller_stop(roster_poller_t **self_p) {
+    roster_poller_t *self = *self_p;
     if (!self)
         return;
     /* Its last answers must not wake a worker that is gone. */
     self->is_alerted = true;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     free(self);
     *self_p = NULL;
 }
 
-void scout_alert(scout_t *self) {
+void roster_poller_alert(roster_poller_t *self) {
     if (self && !self->is_alerted && !atomic_exchange(&self->is_alerted, true))
-        worker_wake(self->worker);
+        thread_wake(self->thread);
 }

@@ -4,13 +4,13 @@
 
 #include "proto/client/client.h"
 
-typedef struct scout scout_t;
+typedef struct roster_poller roster_poller_t;
 
 /* It asks nothing until it is alerted. */
-void scout_start(scout_t **self_p, client_t *client);
-void scout_stop(scout_t **self_p);
+void roster_poller_start(roster_poller_t **self_p, client_t *client);
+void roster_poller_stop(roster_poller_t **self_p);
 
 /* Says that the deployment has replicas. For any thread; harmless on NULL. */
-void scout_alert(scout_t *self);
+void roster_poller_alert(roster_poller_t *self);
 
 #endif

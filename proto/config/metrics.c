@@ -59,7 +59,7 @@ static _Atomic int64_t *cells_of(const metrics_t *self, size_t stripe, metric_t 
 }
 
 static size_t own_stripe(void) {
-    return worker_thread_number() % STRIPES;
+    return thread_number() % STRIPES;
 }
 
 metrics_t *metrics_new(role_t role) {

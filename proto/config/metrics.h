@@ -4,9 +4,9 @@
 
 #include "proto/base/arena.h"
 #include "proto/base/buffer.h"
+#include "proto/codec/codec.h"
 #include "proto/config/metric_table.h"
 #include "proto/config/role.h"
-#include "proto/codec/codec.h"
 
 #define METRIC_AS_ENUM(id, kind, roles, family, labels, help) METRIC_##id,
 typedef enum { METRICS(METRIC_AS_ENUM) METRIC_COUNT } metric_t;

@@ -4,9 +4,9 @@
 
 #include "proto/base/arena.h"
 #include "proto/base/buffer.h"
+#include "proto/base/status.h"
 #include "proto/config/role.h"
 #include "proto/config/setting_table.h"
-#include "proto/base/status.h"
 
 /* Beside the roles: a setting that only a separate process has, and one of the checker, which is no
  * member of a deployment. */

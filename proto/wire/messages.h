@@ -16,10 +16,10 @@
 
 /* How an actor serves a message. */
 typedef enum {
-    LANE_QUICK, /* a short read; may wait for news without holding anything up */
-    LANE_SCAN,  /* a long read, on a thread of its own */
-    LANE_WRITE, /* answered once its change is synced */
-} lane_t;
+    QUEUE_QUICK, /* a short read; may wait for news without holding anything up */
+    QUEUE_SCAN,  /* a long read, on a thread of its own */
+    QUEUE_WRITE, /* answered once its change is synced */
+} request_queue_t;
 
 /* name, wire value (never reused), role that answers (0: any), lane, request body, reply body */
 /* clang-format off */
@@ -87,8 +87,8 @@ typedef enum {
     X(LINK_COUNT,    59, ROLE_SHARD,     WRITE, count_request,   link_count) \
     X(IDEMPOTENCY,   60, ROLE_SHARD,     WRITE, idempotency,     idempotency) \
     X(SHARD_STATUS,  61, ROLE_SHARD,     QUICK, nothing,         shard_status) \
-    X(CARGO_READ,    62, ROLE_SHARD,     SCAN,  cargo_request,   cargo) \
-    X(CARGO_TAKE,    63, ROLE_SHARD,     WRITE, cargo_delivery,  nothing) \
+    X(SLOT_BATCH_READ,    62, ROLE_SHARD,     SCAN,  slot_batch_request,   slot_batch) \
+    X(SLOT_BATCH_TAKE,    63, ROLE_SHARD,     WRITE, slot_batch_delivery,  nothing) \
     X(SLOTS_FENCE,   64, ROLE_SHARD,     WRITE, move_name,       nothing) \
     X(SLOT_WALK,     65, ROLE_SHARD,     SCAN,  slot_walk,       slot_links) \
     X(LINK_REVOKE,   66, ROLE_SHARD,     WRITE, revocation,      revocation) \
@@ -107,11 +107,11 @@ typedef enum {
     X(REBUILD_STATUS, 86, ROLE_ANALYTICS, QUICK, nothing,        rebuild_status)
 /* clang-format on */
 
-#define MESSAGE_AS_ENUM(name, wire, role, lane, request, reply) MSG_##name = (wire),
+#define MESSAGE_AS_ENUM(name, wire, role, queue, request, reply) MSG_##name = (wire),
 typedef enum { MESSAGES(MESSAGE_AS_ENUM) } message_type_t;
 
 /* These let the compiler check that a message gets the right bodies. */
-#define MESSAGE_AS_TYPES(name, wire, role, lane, request, reply)                                   \
+#define MESSAGE_AS_TYPES(name, wire, role, queue, request, reply)                                  \
     typedef request##_t name##_request_t;                                                          \
     typedef reply##_t name##_reply_t;
 MESSAGES(MESSAGE_AS_TYPES)
@@ -119,7 +119,7 @@ MESSAGES(MESSAGE_AS_TYPES)
 typedef struct {
     const char *name;
     role_t role;
-    lane_t lane;
+    request_queue_t queue;
     const codec_type_t *request;
     const codec_type_t *reply;
 } message_t;

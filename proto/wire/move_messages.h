@@ -6,7 +6,11 @@
 #include "proto/model/links/link_name.h"
 #include "proto/wire/envelope.h"
 
-typedef enum { CARGO_RECORDS = 0, CARGO_CHANGES = 1, CARGO_RECEIPTS = 2 } cargo_kind_t;
+typedef enum {
+    SLOT_BATCH_RECORDS = 0,
+    SLOT_BATCH_CHANGES = 1,
+    SLOT_BATCH_RECEIPTS = 2
+} slot_batch_kind_t;
 
 /* clang-format off */
 #define MOVE_END_FIELDS(F, R) \
@@ -32,25 +36,25 @@ RECORD(move_name, MOVE_NAME_FIELDS);
     F(R, 2, link_name, name)
 RECORD(fenced_link, FENCED_LINK_FIELDS);
 
-#define CARGO_REQUEST_FIELDS(F, R) \
+#define SLOT_BATCH_REQUEST_FIELDS(F, R) \
     F(R, 1, u64, move_id) \
     F(R, 2, u64, kind) \
     F(R, 3, bytes, from_key) /* records and receipts: the last reply's next_key */ \
     F(R, 4, position, after) /* changes: the last reply's through */
-RECORD(cargo_request, CARGO_REQUEST_FIELDS);
+RECORD(slot_batch_request, SLOT_BATCH_REQUEST_FIELDS);
 
-#define CARGO_FIELDS(F, R) \
+#define SLOT_BATCH_FIELDS(F, R) \
     F(R, 1, bytes, changes) /* for the target; empty when there is nothing in this part */ \
     F(R, 2, flag, more) \
     F(R, 3, bytes, next_key) \
     F(R, 4, position, through)
-RECORD(cargo, CARGO_FIELDS);
+RECORD(slot_batch, SLOT_BATCH_FIELDS);
 
-#define CARGO_DELIVERY_FIELDS(F, R) \
+#define SLOT_BATCH_DELIVERY_FIELDS(F, R) \
     F(R, 1, u64, move_id) \
     F(R, 2, u64, sequence) /* from 1, so that a late repeat is not applied out of order */ \
     F(R, 3, bytes, changes)
-RECORD(cargo_delivery, CARGO_DELIVERY_FIELDS);
+RECORD(slot_batch_delivery, SLOT_BATCH_DELIVERY_FIELDS);
 
 #define SHARD_STATUS_FIELDS(F, R) \
     F(R, 1, bytes, slots)        /* the slot set that it serves */ \

@@ -28,7 +28,7 @@ RECORD(feed_request, FEED_REQUEST_FIELDS);
     F(R, 3, flag, missed)     /* the log does not reach back: copy all */ \
     F(R, 4, flag, more) \
     F(R, 5, bytes, next_key) \
-    F(R, 6, duties, duties)   /* a shard's */
+    F(R, 6, region_ownership, region_ownership)   /* a shard's */
 RECORD(feed_page, FEED_PAGE_FIELDS);
 
 /* How far one actor of another region has been followed. */

@@ -23,7 +23,7 @@
 enum { SPAN_DAYS = 16 };
 
 #define CLICK_LOG_END_KEY SLICE("n")
-#define UPKEEP_KEY SLICE("u")
+#define MAINTENANCE_KEY SLICE("u")
 
 slice_t click_log_key(arena_t *arena, uint64_t number, uint64_t day);
 /* The entries from `first` up to but not including `limit`. */

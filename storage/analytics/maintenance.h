@@ -12,22 +12,23 @@
 typedef enum { REBUILD_IDLE = 0, REBUILD_COPYING = 1, REBUILD_REPLAYING = 2 } rebuild_phase_t;
 
 /* clang-format off */
-#define UPKEEP_FIELDS(F, R) \
+#define MAINTENANCE_FIELDS(F, R) \
     F(R, 1, u64, generation)       /* the one that stats are read from */ \
     F(R, 2, u64, first_whole_day)  /* earlier days may have lost events */ \
     F(R, 3, u64, phase) \
     F(R, 4, bytes, copied_through) /* a key of this generation */ \
     F(R, 5, u64, next_entry)       /* to replay */
-RECORD(upkeep, UPKEEP_FIELDS);
+RECORD(maintenance, MAINTENANCE_FIELDS);
 /* clang-format on */
 
-status_t upkeep_load(const view_t *view, upkeep_t *upkeep);
+status_t maintenance_load(const view_t *view, maintenance_t *maintenance);
 
 /* These add to `change`. Starting does nothing while a rebuild is under way. */
-status_t upkeep_start_rebuild(const view_t *view, change_t *change);
+status_t maintenance_start_rebuild(const view_t *view, change_t *change);
 /* One step of a rebuild, or else of removing the events before that day; `has_more` asks for
  * another. */
-status_t upkeep_step(const view_t *view, uint64_t first_kept_day, change_t *change, bool *has_more);
+status_t maintenance_step(const view_t *view, uint64_t first_kept_day, change_t *change,
+                          bool *has_more);
 
 /* Derives every row of analytics. Deleting a log entry leaves the rollups as they are. */
 derive_fn analytics_derive;

@@ -35,7 +35,7 @@ static void merge_both(journal_t *journal, uint64_t generation, arena_t *arena,
                 (click_total_t){rollup->human_clicks, rollup->bot_clicks, day, day});
 }
 
-static void merge_rollup(const roller_t *self, arena_t *arena, const click_link_t *link,
+static void merge_rollup(const rollup_writer_t *self, arena_t *arena, const click_link_t *link,
                          uint64_t day, const rollup_t *rollup) {
     slice_t key = rollup_key(arena, self->generation, link, day);
     journal_merge(self->journal, key, ENCODE(arena, rollup, rollup));
@@ -62,7 +62,7 @@ static rollup_t take_day(const owner_t *owner, size_t *next, arena_t *arena) {
     return rollup_builder_finish(builder);
 }
 
-static void roll_up(const roller_t *self, const owner_t *owner, arena_t *arena) {
+static void roll_up(const rollup_writer_t *self, const owner_t *owner, arena_t *arena) {
     click_link_t link = click_link_split(owner->name);
     click_total_t total = {.first_day = UINT64_MAX};
     for (size_t at = 0; at < owner->count; arena_reset(arena)) {
@@ -166,7 +166,7 @@ static const turn_t *line_up(owners_t *owners, arena_t *arena) {
     return turns;
 }
 
-static void add_batches(const roller_t *self, click_batch_t *batches, size_t count,
+static void add_batches(const rollup_writer_t *self, click_batch_t *batches, size_t count,
                         arena_t *arena) {
     qsort(batches, count, sizeof *batches, by_day);
     owners_t owners = {0};
@@ -187,8 +187,8 @@ static void add_batches(const roller_t *self, click_batch_t *batches, size_t cou
     arena_free(&row_arena);
 }
 
-status_t roller_add_entries(const roller_t *self, const slice_t *entries, size_t count,
-                            problem_t *problem) {
+status_t rollup_writer_add_entries(const rollup_writer_t *self, const slice_t *entries,
+                                   size_t count, problem_t *problem) {
     arena_t arena = {0};
     click_batch_t *batches = ARENA_ARRAY(&arena, click_batch_t, count);
     size_t valid = 0;
@@ -201,7 +201,7 @@ status_t roller_add_entries(const roller_t *self, const slice_t *entries, size_t
                           : problem_set(problem, ST_CORRUPT, "a click log entry cannot be read");
 }
 
-void roller_add_rollup(const roller_t *self, slice_t key, slice_t value) {
+void rollup_writer_add_rollup(const rollup_writer_t *self, slice_t key, slice_t value) {
     arena_t arena = {0};
     click_link_t link = key_link(key);
     rollup_t rollup;

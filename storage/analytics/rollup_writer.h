@@ -12,14 +12,14 @@ typedef struct {
      * is added to those now must go to the next generation too. */
     uint64_t first_whole_day;
     slice_t copied_through;
-} roller_t;
+} rollup_writer_t;
 
 /* Adds entries of the click log, with one write for each row that they touch. ST_CORRUPT when some
  * cannot be read; the others are added all the same. */
-status_t roller_add_entries(const roller_t *self, const slice_t *entries, size_t count,
-                            problem_t *problem);
+status_t rollup_writer_add_entries(const rollup_writer_t *self, const slice_t *entries,
+                                   size_t count, problem_t *problem);
 
 /* Adds a rollup that is stored under that key in any generation. */
-void roller_add_rollup(const roller_t *self, slice_t key, slice_t value);
+void rollup_writer_add_rollup(const rollup_writer_t *self, slice_t key, slice_t value);
 
 #endif

@@ -40,7 +40,8 @@ static void note_counter(replay_t *self, slice_t record) {
         self->unreadable++;
     else
         id_spans_add(&self->used_ids, restored->arena,
-                     (id_span_t){counter.permutation_key, restored->saved_cluster.duties.own,
+                     (id_span_t){counter.permutation_key,
+                                 restored->saved_cluster.region_ownership.own,
                                  revival_counter_bound(counter.current_counter,
                                                        counter.last_updated_ms, restored->now_ms)});
 }

@@ -158,16 +158,18 @@ static bool revocation_is_newer(const record_t *offered, const record_t *held) {
 static status_t take_revocation(update_t *self) {
     arena_t *arena = self->view.arena;
     revocation_t *later = &self->later.revocation;
-    slice_t key = revocations_ledger_key(arena, later);
-    ledger_t ledger;
-    TRY(allow_missing(VIEW_LOAD(&self->view, FAMILY_RECORDS, key, ledger, &ledger)));
+    slice_t key = revocations_revocation_state_key(arena, later);
+    revocation_state_t revocation_state;
+    TRY(allow_missing(
+        VIEW_LOAD(&self->view, FAMILY_RECORDS, key, revocation_state, &revocation_state)));
     /* As unsettled, so that gateways write it to its link. */
     later->expires_from_set_at_ms = 0;
     revocations_store(&self->change, arena, &self->held.revocation, later);
-    ledger = ledger_record(arena, ledger,
-                           (unsigned)self->replay->restored->saved_cluster.duties.own, later);
-    if (ledger.entries.count)
-        change_put(&self->change, arena, key, ENCODE(arena, ledger, &ledger));
+    revocation_state = revocation_state_record(
+        arena, revocation_state,
+        (unsigned)self->replay->restored->saved_cluster.region_ownership.own, later);
+    if (revocation_state.entries.count)
+        change_put(&self->change, arena, key, ENCODE(arena, revocation_state, &revocation_state));
     return ST_OK;
 }
 

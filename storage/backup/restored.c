@@ -1,7 +1,7 @@
 #include "storage/backup/restored.h"
 
-#include "storage/analytics/totals.h"
 #include "storage/analytics/maintenance.h"
+#include "storage/analytics/totals.h"
 #include "storage/directory/keys.h"
 #include "storage/shard/indexes.h"
 

@@ -63,7 +63,7 @@ status_t revival_begin(revival_t *self, const restore_mark_t *earlier) {
 static status_t move_counter(revival_t *self, id_span_list_t *used_ids) {
     const restored_t *restored = self->restored;
     arena_t *arena = restored->arena;
-    uint64_t region = restored->saved_cluster.duties.own;
+    uint64_t region = restored->saved_cluster.region_ownership.own;
     counter_t counter = {0};
     change_t change = {0};
     TRY(load_counter(restored, &counter));
@@ -113,8 +113,8 @@ static void add_lost_codes(cluster_t *cluster, arena_t *arena, id_span_list_t us
     for (size_t i = 0; i < used_ids.count; i++)
         id_spans_add(&cluster->lost_codes, arena, used_ids.items[i]);
     id_spans_add(&cluster->lost_codes, arena,
-                 (id_span_t){derived_code_key(arena, cluster->hash_key), cluster->duties.own,
-                             DERIVED_CODE_IDS});
+                 (id_span_t){derived_code_key(arena, cluster->hash_key),
+                             cluster->region_ownership.own, DERIVED_CODE_IDS});
 }
 
 static status_t renew_cluster(revival_t *self, id_span_list_t used_ids) {
@@ -129,10 +129,10 @@ static status_t renew_cluster(revival_t *self, id_span_list_t used_ids) {
     for (size_t i = 0; i < cluster.regions.count; i++) {
         region_t *region = &cluster.regions.items[i];
         region->endpoints = region->peers = (text_list_t){0};
-        if (region->number == HOME_REGION && cluster.duties.own == HOME_REGION)
+        if (region->number == HOME_REGION && cluster.region_ownership.own == HOME_REGION)
             region->last_restore = self->mark.epoch;
     }
-    cluster.duties.is_recovering |= cluster_has_other_regions(&cluster);
+    cluster.region_ownership.is_recovering |= cluster_has_other_regions(&cluster);
     cluster.moves_held_until_ms = 0;
     cluster.version = cluster.last_restore = self->mark.epoch;
     /* The deployment's version may have risen since the full backup. */

@@ -3,13 +3,13 @@
 
 #include "storage/analytics/click_log.h"
 #include "storage/analytics/keys.h"
+#include "storage/analytics/maintenance.h"
 #include "storage/analytics/rollup_writer.h"
 #include "storage/analytics/seen.h"
-#include "storage/analytics/maintenance.h"
 #include "storage/check/checker.h"
 
 typedef struct {
-    roller_t roller;
+    rollup_writer_t rollup_writer;
     uint64_t first_whole_day;
     uint64_t end_entry;
     uint64_t clicks;
@@ -33,7 +33,7 @@ static status_t check_entry(checker_t *self, slice_t key, slice_t value, tally_t
         checker_fault(self, "entry %" PRIu64 " has clicks that a replay would count again", number);
     return day < tally->first_whole_day
                ? ST_OK
-               : roller_add_entries(&tally->roller, &value, 1, self->view.problem);
+               : rollup_writer_add_entries(&tally->rollup_writer, &value, 1, self->view.problem);
 }
 
 static status_t check_record(checker_t *self, slice_t key, slice_t value, void *context) {
@@ -45,7 +45,7 @@ static status_t take_pruned_day(checker_t *self, slice_t key, slice_t value, voi
     const tally_t *tally = context;
     if (key_day(key) < tally->first_whole_day &&
         checker_decode(self, key, value, &rollup_type, &(rollup_t){0}))
-        roller_add_rollup(&tally->roller, key, value);
+        rollup_writer_add_rollup(&tally->rollup_writer, key, value);
     return ST_OK;
 }
 
@@ -60,25 +60,27 @@ static bool same_but_for_referrers(arena_t *arena, slice_t key, slice_t stored, 
 }
 
 status_t check_analytics(checker_t *self) {
-    upkeep_t upkeep;
+    maintenance_t maintenance;
     log_excerpt_t end = {0};
     uint64_t clicks;
-    TRY(upkeep_load(&self->view, &upkeep));
+    TRY(maintenance_load(&self->view, &maintenance));
     TRY(click_log_read(&self->view, &(excerpt_request_t){.first_entry = UINT64_MAX}, &end));
     TRY(click_log_total(&self->view, &clicks));
-    tally_t tally = {.roller = {.journal = self->expected, .generation = upkeep.generation},
-                     .first_whole_day = upkeep.first_whole_day,
-                     .end_entry = end.end_entry};
+    tally_t tally = {
+        .rollup_writer = {.journal = self->expected, .generation = maintenance.generation},
+        .first_whole_day = maintenance.first_whole_day,
+        .end_entry = end.end_entry};
     TRY(checker_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, &tally));
-    if (upkeep.first_whole_day ? tally.clicks > clicks : tally.clicks != clicks)
+    if (maintenance.first_whole_day ? tally.clicks > clicks : tally.clicks != clicks)
         checker_fault(self, "the click log has %" PRIu64 " clicks, but %" PRIu64 " were logged",
                       tally.clicks, clicks);
     arena_t *arena = self->arena;
-    TRY(checker_walk(self, FAMILY_DERIVED,
-                     older_rollups_range(arena, upkeep.generation, upkeep.first_whole_day),
-                     take_pruned_day, &tally));
+    TRY(checker_walk(
+        self, FAMILY_DERIVED,
+        older_rollups_range(arena, maintenance.generation, maintenance.first_whole_day),
+        take_pruned_day, &tally));
     TRY(checker_compare_derived(
         self, key_range_of_prefix(arena, slice_head(day_index_key(arena, 0, 0), 1)), NULL));
-    return checker_compare_derived(self, generation_range(arena, upkeep.generation),
+    return checker_compare_derived(self, generation_range(arena, maintenance.generation),
                                    same_but_for_referrers);
 }

@@ -1,8 +1,8 @@
 /* The directory's cluster record, tenants, keys and domains. */
 #include "proto/model/accounts/accounts.h"
+#include "proto/model/accounts/session.h"
 #include "proto/model/links/audit.h"
 #include "proto/model/links/revocation_state.h"
-#include "proto/model/accounts/session.h"
 #include "proto/wire/region_messages.h"
 #include "storage/check/checker.h"
 #include "storage/directory/keys.h"
@@ -73,8 +73,8 @@ static status_t check_record(checker_t *self, slice_t key, slice_t value, void *
     case DIRECTORY_BOOKMARK:
         checker_decode(self, key, value, &bookmark_type, &(bookmark_t){0});
         return ST_OK;
-    case DIRECTORY_LEDGER:
-        checker_decode(self, key, value, &ledger_type, &(ledger_t){0});
+    case DIRECTORY_REVOCATION_STATE:
+        checker_decode(self, key, value, &revocation_state_type, &(revocation_state_t){0});
         return ST_OK;
     case DIRECTORY_AUDIT:
         checker_decode(self, key, value, &audit_entry_type, &(audit_entry_t){0});

@@ -5,9 +5,9 @@
 
 #include <stdbool.h>
 
-#include "proto/config/role.h"
 #include "proto/base/slice.h"
 #include "proto/base/status.h"
+#include "proto/config/role.h"
 #include "proto/model/cluster/version.h"
 
 /* A data directory's format is the oldest program that may open it. It follows the deployment's

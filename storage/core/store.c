@@ -215,7 +215,7 @@ void store_close(store_t **self_p) {
     store_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->scrub.worker);
+    thread_stop(&self->scrub.thread);
     close_database(self);
     for (family_t family = 0; family < FAMILY_COUNT; family++)
         rocksdb_options_destroy(self->options[family]);

@@ -20,7 +20,7 @@ typedef struct {
 } marking_t;
 
 typedef struct {
-    worker_t *worker;
+    thread_t *thread;
     int64_t owed_us; /* of rest, for what it has read */
     _Atomic uint64_t bytes, passes;
 } scrub_t;

@@ -14,7 +14,7 @@ static bool pace(void *context, size_t bytes) {
     scrub->owed_us += (int64_t)bytes * 1000000 / (self->guard.scrub_mb << 20);
     int64_t pause_ms = scrub->owed_us / 1000;
     scrub->owed_us %= 1000;
-    return pause_ms ? worker_pause(scrub->worker, pause_ms) : !worker_should_stop(scrub->worker);
+    return pause_ms ? thread_pause(scrub->thread, pause_ms) : !thread_should_stop(scrub->thread);
 }
 
 static survey_t start_survey(store_t *self, arena_t *arena) {
@@ -59,11 +59,11 @@ static void confirm_damage(store_t *self, uint64_t number) {
     if (!finds_damage(self, number, &first))
         return;
     for (int look = 1; look < LOOKS; look++)
-        if (!worker_pause(self->scrub.worker, LOOK_AGAIN_AFTER_MS) ||
+        if (!thread_pause(self->scrub.thread, LOOK_AGAIN_AFTER_MS) ||
             !finds_damage(self, number, &again) || strcmp(first.detail, again.detail) != 0)
             return;
     store_enter(self);
-    if (self->openings == openings && !worker_should_stop(self->scrub.worker)) {
+    if (self->openings == openings && !thread_should_stop(self->scrub.thread)) {
         if (strstr(first.detail, ".log ")) {
             save_logged_rows(self);
             problem_set(&first, ST_CORRUPT,
@@ -84,7 +84,7 @@ static void make_pass(store_t *self) {
     for (size_t i = 0; survey.knows_files && i < survey.files.tables.count; i++) {
         const table_file_t *table = &survey.files.tables.items[i];
         size_t known = survey.damage.count;
-        if (!worker_should_stop(self->scrub.worker))
+        if (!thread_should_stop(self->scrub.thread))
             survey_table(&survey, table, TABLE_ROWS);
         if (survey.damage.count > known)
             confirm_damage(self, table->number);
@@ -97,13 +97,13 @@ static void run(void *context) {
     store_t *self = context;
     int64_t every_ms = self->guard.scrub_every_s * SECOND_MS;
     int64_t pause_ms = every_ms < FIRST_PASS_AFTER_MS ? every_ms : FIRST_PASS_AFTER_MS;
-    for (; worker_pause(self->scrub.worker, pause_ms); pause_ms = every_ms)
+    for (; thread_pause(self->scrub.thread, pause_ms); pause_ms = every_ms)
         make_pass(self);
 }
 
 void store_start_scrub(store_t *self) {
     if (self->guard.scrub_every_s && self->guard.scrub_mb)
-        worker_start(&self->scrub.worker, "sw-scrub", run, self);
+        thread_start(&self->scrub.thread, "sw-scrub", run, self);
 }
 
 scrub_progress_t store_scrub_progress(const store_t *self) {

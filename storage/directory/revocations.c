@@ -10,9 +10,9 @@ slice_t revocations_own_key(arena_t *arena, const revocation_t *self) {
         arena, self->host.len ? DIRECTORY_HOST_REVOCATION : DIRECTORY_LINK_REVOCATION, self);
 }
 
-slice_t revocations_ledger_key(arena_t *arena, const revocation_t *self) {
+slice_t revocations_revocation_state_key(arena_t *arena, const revocation_t *self) {
     key_draft_t key;
-    key_start(&key, DIRECTORY_LEDGER);
+    key_start(&key, DIRECTORY_REVOCATION_STATE);
     key_add_bytes(&key, revocations_own_key(arena, self));
     return key_finish(&key, arena);
 }

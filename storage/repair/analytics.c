@@ -2,15 +2,15 @@
  * which are salvaged. */
 #include "storage/analytics/click_log.h"
 #include "storage/analytics/keys.h"
+#include "storage/analytics/maintenance.h"
 #include "storage/analytics/rollup_writer.h"
 #include "storage/analytics/seen.h"
 #include "storage/analytics/totals.h"
-#include "storage/analytics/maintenance.h"
 #include "storage/repair/rebuild.h"
 
 typedef struct {
-    upkeep_t upkeep;
-    roller_t roller;
+    maintenance_t maintenance;
+    rollup_writer_t rollup_writer;
     key_range_t pruned_rollups;
     uint64_t last_entry, clicks;
 } recount_t;
@@ -31,18 +31,18 @@ static status_t count_entry(rebuild_t *self, slice_t key, slice_t value, void *c
                         SLICE(""));
     TRY(seen_keep_new(&self->view, &batch, &change));
     TRY(rebuild_apply(self, &change));
-    return key_day(key) < recount->upkeep.first_whole_day
+    return key_day(key) < recount->maintenance.first_whole_day
                ? ST_OK
-               : roller_add_entries(&recount->roller, &value, 1, self->view.problem);
+               : rollup_writer_add_entries(&recount->rollup_writer, &value, 1, self->view.problem);
 }
 
 static status_t keep_pruned_day(rebuild_t *self, slice_t key, slice_t value, void *context) {
     const recount_t *recount = context;
     if (slice_compare(key, recount->pruned_rollups.first) >= 0 &&
         slice_compare(key, recount->pruned_rollups.limit) < 0 &&
-        key_day(key) < recount->upkeep.first_whole_day &&
+        key_day(key) < recount->maintenance.first_whole_day &&
         DECODE(self->view.arena, rollup, value, &(rollup_t){0}))
-        roller_add_rollup(&recount->roller, key, value);
+        rollup_writer_add_rollup(&recount->rollup_writer, key, value);
     return ST_OK;
 }
 
@@ -54,14 +54,14 @@ static status_t store_ends(rebuild_t *self, const recount_t *recount) {
     TRY(click_log_total(&self->view, &clicks));
     uint64_t entries =
         end.end_entry > recount->last_entry ? end.end_entry - 1 : recount->last_entry;
-    if (!recount->upkeep.first_whole_day || clicks < recount->clicks)
+    if (!recount->maintenance.first_whole_day || clicks < recount->clicks)
         clicks = recount->clicks;
     change_t change = {0};
     /* Readers of the log may have seen entries that are lost, so their numbers are not reused. */
     click_log_set_end(arena, &change, entries + (self->repair->has_lost ? REPAIR_JUMP : 0), clicks);
-    upkeep_t idle = {.generation = recount->upkeep.generation,
-                     .first_whole_day = recount->upkeep.first_whole_day};
-    change_put(&change, arena, UPKEEP_KEY, ENCODE(arena, upkeep, &idle));
+    maintenance_t idle = {.generation = recount->maintenance.generation,
+                          .first_whole_day = recount->maintenance.first_whole_day};
+    change_put(&change, arena, MAINTENANCE_KEY, ENCODE(arena, maintenance, &idle));
     return rebuild_apply(self, &change);
 }
 
@@ -69,12 +69,13 @@ status_t rebuild_analytics(rebuild_t *self) {
     arena_t *arena = self->repair->arena;
     recount_t recount = {0};
     TRY(rebuild_walk_remains(self, FAMILY_RECORDS, NULL, rebuild_copy, NULL));
-    TRY(upkeep_load(&self->view, &recount.upkeep));
-    uint64_t generation = recount.upkeep.generation;
-    recount.roller = (roller_t){.journal = self->journal, .generation = generation};
-    recount.pruned_rollups = older_rollups_range(arena, generation, recount.upkeep.first_whole_day);
+    TRY(maintenance_load(&self->view, &recount.maintenance));
+    uint64_t generation = recount.maintenance.generation;
+    recount.rollup_writer = (rollup_writer_t){.journal = self->journal, .generation = generation};
+    recount.pruned_rollups =
+        older_rollups_range(arena, generation, recount.maintenance.first_whole_day);
     TRY(rebuild_walk_records(self, click_log_range(arena, 0, UINT64_MAX), count_entry, &recount));
-    if (recount.upkeep.first_whole_day) {
+    if (recount.maintenance.first_whole_day) {
         TRY(rebuild_walk_remains(self, FAMILY_DERIVED, analytics_merge, keep_pruned_day, &recount));
         rebuild_note(self,
                      "the stats of days whose clicks were pruned cannot be counted again, and "

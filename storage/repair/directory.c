@@ -39,7 +39,7 @@ static void take_claims(const repair_t *repair, cluster_t *cluster) {
         }
         if (version > cluster->version) {
             cluster->version = version;
-            cluster->duties = claim->ownership.duties;
+            cluster->region_ownership = claim->ownership.region_ownership;
         }
     }
     cluster->slot_map = slice_at(map, (size_t)2 * SLOT_COUNT);

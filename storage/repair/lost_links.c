@@ -61,7 +61,7 @@ static status_t list_lost_codes(journal_t *journal, const identity_t *allocator,
     counter_t counter = {0};
     TRY(VIEW_LOAD(view, FAMILY_RECORDS, CLUSTER_KEY, cluster, &cluster));
     TRY(load_counter(allocator, arena, &counter, view->problem));
-    uint64_t region = cluster.duties.own;
+    uint64_t region = cluster.region_ownership.own;
     if (counter.permutation_key.len)
         id_spans_add(&cluster.lost_codes, arena,
                      (id_span_t){counter.permutation_key, region, counter.current_counter});

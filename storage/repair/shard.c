@@ -153,8 +153,8 @@ static status_t heed_record(rebuild_t *self, slice_t key, slice_t value, void *c
 
 /* It may have lost a move. With every slot and the oldest version, it keeps whatever the directory
  * gives it, and removes the rest. */
-static status_t reset_ownership(rebuild_t *self, duties_t duties) {
-    ownership_t ownership = {.cluster_version = 1, .duties = duties};
+static status_t reset_ownership(rebuild_t *self, region_ownership_t region_ownership) {
+    ownership_t ownership = {.cluster_version = 1, .region_ownership = region_ownership};
     memset(&ownership.owned, UINT8_MAX, sizeof ownership.owned);
     change_t change = {0};
     ownership_save(&ownership, self->view.arena, &change);
@@ -171,5 +171,5 @@ status_t rebuild_shard(rebuild_t *self) {
         TRY(rebuild_walk_remains(self, FAMILY_DERIVED, NULL, heed_index_row, &unsettled));
     TRY(rebuild_walk_records(self, (key_range_t){0}, heed_record, &unsettled));
     self->repair->has_lost |= self->repair->mended.count > 0;
-    return self->repair->has_lost ? reset_ownership(self, old.duties) : ST_OK;
+    return self->repair->has_lost ? reset_ownership(self, old.region_ownership) : ST_OK;
 }

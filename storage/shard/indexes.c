@@ -3,8 +3,8 @@
 #include "proto/model/links/decision.h"
 #include "proto/model/url/host.h"
 #include "proto/model/url/percent.h"
-#include "proto/model/values/text.h"
 #include "proto/model/url/url.h"
+#include "proto/model/values/text.h"
 #include "storage/audit/audit.h"
 #include "storage/shard/history.h"
 #include "storage/shard/keys.h"
@@ -250,8 +250,8 @@ status_t indexes_derive(journal_t *journal, const view_t *view, const edit_t *ed
                : ST_OK;
 }
 
-status_t indexes_due(const view_t *view, char index, duties_t duties, int64_t before_ms,
-                     size_t limit, link_name_list_t *names) {
+status_t indexes_due(const view_t *view, char index, region_ownership_t region_ownership,
+                     int64_t before_ms, size_t limit, link_name_list_t *names) {
     const link_name_t none = {0};
     key_range_t range = {key_by_time(view->arena, index, 0, &none),
                          key_by_time(view->arena, index, before_ms > 0 ? before_ms : 0, &none)};
@@ -262,7 +262,7 @@ status_t indexes_due(const view_t *view, char index, duties_t duties, int64_t be
          passed < MAX_PASSED && names->count < limit && cursor_next(cursor, &key, &value);
          passed++) {
         slice_t name = slice_skip(key, 1 + 8);
-        if (duties_include(duties, take_name(name).code))
+        if (region_ownership_include(region_ownership, take_name(name).code))
             LIST_ADD(view->arena, *names) = take_name(arena_copy(view->arena, name));
     }
     return cursor_close(&cursor);

@@ -15,9 +15,9 @@
 #ifndef STORAGE_SHARD_INDEXES_H
 #define STORAGE_SHARD_INDEXES_H
 
-#include "proto/model/links/link.h"
 #include "proto/model/cluster/region.h"
 #include "proto/model/cluster/slot_set.h"
+#include "proto/model/links/link.h"
 #include "storage/core/journal.h"
 
 enum {
@@ -68,7 +68,7 @@ status_t indexes_imported_clicks(const view_t *view, slice_t tenant_id, const sl
 
 /* Up to `limit` rows of an index by time that are before that time, the earliest first.
  * Codes that are not among the duties are passed over, within a bound. */
-status_t indexes_due(const view_t *view, char index, duties_t duties, int64_t before_ms,
-                     size_t limit, link_name_list_t *names);
+status_t indexes_due(const view_t *view, char index, region_ownership_t region_ownership,
+                     int64_t before_ms, size_t limit, link_name_list_t *names);
 
 #endif

@@ -11,7 +11,7 @@
     F(R, 5, bytes, moving) \
     F(R, 6, flag, is_fenced) \
     F(R, 7, u64, deliveries) \
-    F(R, 8, duties, duties)
+    F(R, 8, region_ownership, region_ownership)
 RECORD(stored_ownership, STORED_OWNERSHIP_FIELDS);
 /* clang-format on */
 
@@ -25,7 +25,7 @@ status_t ownership_load(const view_t *view, ownership_t *self) {
                           .moving = slot_set_of_bytes(stored.moving),
                           .is_fenced = stored.is_fenced,
                           .deliveries = stored.deliveries,
-                          .duties = stored.duties};
+                          .region_ownership = stored.region_ownership};
     return allow_missing(status);
 }
 
@@ -37,7 +37,7 @@ void ownership_save(const ownership_t *self, arena_t *arena, change_t *change) {
                                  .moving = slot_set_bytes(&self->moving),
                                  .is_fenced = self->is_fenced,
                                  .deliveries = self->deliveries,
-                                 .duties = self->duties};
+                                 .region_ownership = self->region_ownership};
     change_put(change, arena, OWNERSHIP_KEY, ENCODE(arena, stored_ownership, &stored));
 }
 
@@ -57,7 +57,7 @@ bool ownership_follow(ownership_t *self, const cluster_t *cluster, uint64_t memb
     slot_set_t missing = slot_set_without(given, &held);
     self->owned = slot_set_without(given, &missing);
     self->cluster_version = cluster->version;
-    self->duties = cluster->duties;
+    self->region_ownership = cluster->region_ownership;
 
     const move_t *move = &cluster->move;
     bool is_in_move = move->source == member || move->target == member;

@@ -15,7 +15,7 @@ typedef struct {
     slot_set_t moving;   /* that move's slots: owned by its source, not yet by its target */
     bool is_fenced;      /* the source has stopped serving them */
     uint64_t deliveries; /* how many the target has applied */
-    duties_t duties;
+    region_ownership_t region_ownership;
 } ownership_t;
 
 status_t ownership_load(const view_t *view, ownership_t *self);

@@ -5,8 +5,8 @@
 #include "actors/allocator/allocator.h"
 #include "actors/analytics/analytics.h"
 #include "actors/directory/directory.h"
-#include "actors/shard/shard.h"
 #include "actors/runtime/engine.h"
+#include "actors/shard/shard.h"
 #include "proto/base/file.h"
 #include "proto/model/links/audit.h"
 #include "proto/model/links/revocation_state.h"
@@ -22,33 +22,34 @@ typedef struct {
     const actor_t *actor;
     identity_t *identity;
     engine_t *engine;
-} resident_t;
+} local_actor_t;
 
-static resident_t residents[] = {[ROLE_DIRECTORY] = {.actor = &directory_actor},
-                                 [ROLE_SHARD] = {.actor = &shard_actor},
-                                 [ROLE_ALLOCATOR] = {.actor = &allocator_actor},
-                                 [ROLE_ANALYTICS] = {.actor = &analytics_actor}};
+static local_actor_t local_actors[] = {[ROLE_DIRECTORY] = {.actor = &directory_actor},
+                                       [ROLE_SHARD] = {.actor = &shard_actor},
+                                       [ROLE_ALLOCATOR] = {.actor = &allocator_actor},
+                                       [ROLE_ANALYTICS] = {.actor = &analytics_actor}};
 
-static void ask(const resident_t *resident, arena_t *arena, uint64_t type, slice_t body) {
+static void ask(const local_actor_t *local_actor, arena_t *arena, uint64_t type, slice_t body) {
     static uint64_t last_id;
     char id[REQUEST_ID_BYTES] = {0};
     big_endian_write(id, ++last_id, 8);
-    wire_request_t request = {WIRE_VERSION, {id, sizeof id}, type,
-                              body,         NOW_MS + 1,      .member = resident->identity->member};
+    wire_request_t request = {WIRE_VERSION, {id, sizeof id},
+                              type,         body,
+                              NOW_MS + 1,   .member = local_actor->identity->member};
     job_t job = {0};
-    letters_t writes = {0}, answered = {0};
-    letters_push(&writes, &job);
-    if (engine_accept(resident->engine, &job, ENCODE(arena, wire_request, &request))) {
-        if (job.message->lane == LANE_WRITE)
-            engine_write(resident->engine, &writes, &answered, NOW_MS);
+    queue_t writes = {0}, answered = {0};
+    queue_push(&writes, &job);
+    if (engine_accept(local_actor->engine, &job, ENCODE(arena, wire_request, &request))) {
+        if (job.message->queue == QUEUE_WRITE)
+            engine_write(local_actor->engine, &writes, &answered, NOW_MS);
         else
-            engine_read(resident->engine, &job, NOW_MS, false);
+            engine_read(local_actor->engine, &job, NOW_MS, false);
     }
     INVARIANT(DECODE(arena, wire_reply, job.reply, &(wire_reply_t){0}));
     arena_free(&job.arena);
 }
 
-static void give_all_slots(const resident_t *shard, arena_t *arena) {
+static void give_all_slots(const local_actor_t *shard, arena_t *arena) {
     char map[2 * SLOT_COUNT] = {0};
     for (size_t slot = 0; slot < SLOT_COUNT; slot++)
         map[2 * slot + 1] = 1;
@@ -61,11 +62,11 @@ static void give_all_slots(const resident_t *shard, arena_t *arena) {
 }
 
 static void close_all(void) {
-    for (role_t role = ROLE_DIRECTORY; role < COUNT_OF(residents); role++) {
-        engine_close(&residents[role].engine);
-        if (residents[role].identity)
-            path_remove(residents[role].identity->directory, &(problem_t){0});
-        identity_close(&residents[role].identity);
+    for (role_t role = ROLE_DIRECTORY; role < COUNT_OF(local_actors); role++) {
+        engine_close(&local_actors[role].engine);
+        if (local_actors[role].identity)
+            path_remove(local_actors[role].identity->directory, &(problem_t){0});
+        identity_close(&local_actors[role].identity);
     }
 }
 
@@ -73,18 +74,18 @@ static void open_all(arena_t *arena) {
     static settings_t settings;
     settings = settings_defaults();
     settings.min_free_mb = 0;
-    for (role_t role = ROLE_DIRECTORY; role < COUNT_OF(residents); role++) {
-        resident_t *resident = &residents[role];
+    for (role_t role = ROLE_DIRECTORY; role < COUNT_OF(local_actors); role++) {
+        local_actor_t *local_actor = &local_actors[role];
         const char *path;
         problem_t problem;
         INVARIANT(directory_make_temporary(arena, &path, &problem) == ST_OK);
-        resident->identity = identity_open(path, role, &problem);
-        INVARIANT(resident->identity);
-        resident->engine =
-            engine_open(resident->actor, resident->identity, &settings, false, NOW_MS, &problem);
-        INVARIANT(resident->engine);
+        local_actor->identity = identity_open(path, role, &problem);
+        INVARIANT(local_actor->identity);
+        local_actor->engine = engine_open(local_actor->actor, local_actor->identity, &settings,
+                                          false, NOW_MS, &problem);
+        INVARIANT(local_actor->engine);
     }
-    give_all_slots(&residents[ROLE_SHARD], arena);
+    give_all_slots(&local_actors[ROLE_SHARD], arena);
 }
 
 /* What another region sends is records within a record, under keys that must fit them. */
@@ -92,19 +93,20 @@ static void feed(arena_t *arena, slice_t *input) {
     link_t *link = generate(arena, &link_type, input);
     audit_entry_t *entry = generate(arena, &audit_entry_type, input);
     decision_t *decision = generate(arena, &decision_type, input);
-    ledger_t *ledger = generate(arena, &ledger_type, input);
+    revocation_state_t *revocation_state = generate(arena, &revocation_state_type, input);
     account_record_t records[] = {
         {shard_key(arena, RECORD_LINK, &link->name), ENCODE(arena, link, link)},
         {shard_audit_key(arena, &entry->name, entry->version), ENCODE(arena, audit_entry, entry)},
         {shard_decision_key(arena, &decision->name, decision->number),
          ENCODE(arena, decision, decision)},
-        {account_key(arena, DIRECTORY_LEDGER, SLICE("")), ENCODE(arena, ledger, ledger)}};
+        {account_key(arena, DIRECTORY_REVOCATION_STATE, SLICE("")),
+         ENCODE(arena, revocation_state, revocation_state)}};
     for (size_t i = 0; i < COUNT_OF(records); i++) {
         /* Under a new member, the first sequence number is the right one. */
         static uint64_t member;
         feed_delivery_t delivery = {.bookmark = {1, ++member, .sequence = 1},
                                     .records = {&records[i], 1}};
-        ask(&residents[i + 1 < COUNT_OF(records) ? ROLE_SHARD : ROLE_DIRECTORY], arena,
+        ask(&local_actors[i + 1 < COUNT_OF(records) ? ROLE_SHARD : ROLE_DIRECTORY], arena,
             MSG_FEED_DELIVER, ENCODE(arena, feed_delivery, &delivery));
     }
 }
@@ -126,11 +128,11 @@ void fuzz_actors(arena_t *arena, slice_t input) {
             type == MSG_FEED_CHANGES || type == MSG_FEED_COPY || type == MSG_FEED_DELIVER;
         if (!message || (!message->role && !is_of_feed))
             continue;
-        const resident_t *resident = &residents[!is_of_feed             ? message->role
-                                                : take_byte(&input) & 1 ? ROLE_SHARD
-                                                                        : ROLE_DIRECTORY];
-        ask(resident, arena, type,
+        const local_actor_t *local_actor = &local_actors[!is_of_feed             ? message->role
+                                                         : take_byte(&input) & 1 ? ROLE_SHARD
+                                                                                 : ROLE_DIRECTORY];
+        ask(local_actor, arena, type,
             codec_encode(arena, message->request, generate(arena, message->request, &input)));
-        engine_tick(resident->engine, true, NOW_MS);
+        engine_tick(local_actor->engine, true, NOW_MS);
     }
 }

@@ -1,9 +1,9 @@
 /* Files from elsewhere. */
 #include "actors/checker/robots.h"
 #include "actors/checker/title.h"
-#include "gateway/state/lists/list_line.h"
 #include "gateway/api/v1/click_json.h"
 #include "gateway/formats/reading/reader.h"
+#include "gateway/state/lists/list_line.h"
 #include "proto/base/random.h"
 #include "targets.h"
 

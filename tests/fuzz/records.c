@@ -3,9 +3,9 @@
 #include "proto/wire/click_batch.h"
 #include "proto/wire/messages.h"
 #include "storage/analytics/keys.h"
+#include "storage/analytics/maintenance.h"
 #include "storage/analytics/rollup.h"
 #include "storage/analytics/totals.h"
-#include "storage/analytics/maintenance.h"
 #include "storage/backup/archive.h"
 #include "storage/core/change.h"
 #include "targets.h"
@@ -42,8 +42,8 @@ static void merge_rollups(arena_t *arena, slice_t input) {
 }
 
 void fuzz_records(arena_t *arena, slice_t input) {
-    const codec_type_t *const types[] = {&link_type, &change_type, &manifest_type, &upkeep_type,
-                                         &rollup_type};
+    const codec_type_t *const types[] = {&link_type, &change_type, &manifest_type,
+                                         &maintenance_type, &rollup_type};
     for (size_t i = 0; i < COUNT_OF(types); i++)
         round_trip(arena, types[i], input);
     click_batch_t batch;

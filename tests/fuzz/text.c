@@ -1,15 +1,15 @@
 /* What people type, and what browsers send. */
+#include "gateway/api/yourls/form.h"
 #include "gateway/http/request.h"
 #include "gateway/state/proxies.h"
-#include "gateway/api/yourls/form.h"
 #include "proto/model/accounts/accounts.h"
+#include "proto/model/clicks/visitor.h"
 #include "proto/model/links/code.h"
-#include "proto/model/values/language.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/url/query.h"
-#include "proto/model/values/timestamp.h"
 #include "proto/model/url/url.h"
-#include "proto/model/clicks/visitor.h"
+#include "proto/model/values/language.h"
+#include "proto/model/values/timestamp.h"
 #include "targets.h"
 
 static bool fits_header(slice_t text) {

@@ -22,10 +22,10 @@ enum {
 #define AS_TEXT(name, text) (text),
 static const char *const step_texts[] = {MOVE_STEPS(AS_TEXT)};
 
-struct mover {
+struct rebalancer {
     client_t *client;
     const settings_t *settings;
-    worker_t *worker;
+    thread_t *thread;
     problem_t problem;
     int64_t back_off_ms;
 
@@ -37,19 +37,19 @@ struct mover {
 };
 
 static status_t ask(void *context, arena_t *arena, exchange_t *exchange) {
-    mover_t *self = context;
+    rebalancer_t *self = context;
     bool is_urgent = self->is_fencing && exchange->type != MSG_MOVE_END;
     return client_ask(self->client, arena, exchange, is_urgent ? FENCED_ASK_MS : ASK_MS,
                       &self->problem);
 }
 
-static status_t rest(mover_t *self, int64_t duration_ms) {
-    return worker_pause(self->worker, duration_ms)
+static status_t rest(rebalancer_t *self, int64_t duration_ms) {
+    return thread_pause(self->thread, duration_ms)
                ? ST_OK
                : problem_set(&self->problem, ST_UNAVAILABLE, "the directory is stopping");
 }
 
-static status_t wait_a_little(mover_t *self) {
+static status_t wait_a_little(rebalancer_t *self) {
     self->waited_ms += WAIT_MS;
     return self->waited_ms < LONGEST_WAIT_MS
                ? rest(self, WAIT_MS)
@@ -57,7 +57,7 @@ static status_t wait_a_little(mover_t *self) {
 }
 
 static status_t pace(void *context, size_t bytes) {
-    mover_t *self = context;
+    rebalancer_t *self = context;
     if (!bytes)
         return wait_a_little(self);
     /* Time that the copying took counts towards the pause, but none is saved up. */
@@ -68,7 +68,7 @@ static status_t pace(void *context, size_t bytes) {
     return rest(self, (self->paced_until_us - now_us) / 1000);
 }
 
-static bool is_held(mover_t *self) {
+static bool is_held(rebalancer_t *self) {
     arena_t arena = {0};
     cluster_t cluster = client_cluster(self->client, &arena);
     bool is_held = cluster_holds_moves(&cluster, clock_wall_ms());
@@ -77,7 +77,7 @@ static bool is_held(mover_t *self) {
 }
 
 static status_t reach(void *context, move_step_t step) {
-    mover_t *self = context;
+    rebalancer_t *self = context;
     int64_t pause_ms = self->settings->move_pause_ms;
     log_write(pause_ms ? LEVEL_INFO : LEVEL_DEBUG, "mover", "move %" PRIu64 ": %s", self->move.id,
               step_texts[step]);
@@ -87,12 +87,12 @@ static status_t reach(void *context, move_step_t step) {
     return rest(self, pause_ms);
 }
 
-static transfer_host_t host_of(mover_t *self) {
-    return (transfer_host_t){self, ask, pace, reach};
+static slot_move_host_t host_of(rebalancer_t *self) {
+    return (slot_move_host_t){self, ask, pace, reach};
 }
 
 /* Returns how long to pause. */
-static int64_t make_move(mover_t *self, arena_t *arena, const move_t *wanted) {
+static int64_t make_move(rebalancer_t *self, arena_t *arena, const move_t *wanted) {
     cluster_t cluster;
     self->is_fencing = false;
     if (ask(self, arena, &EXCHANGE(MOVE_BEGIN, wanted, &cluster)) != ST_OK)
@@ -100,9 +100,9 @@ static int64_t make_move(mover_t *self, arena_t *arena, const move_t *wanted) {
     self->move = cluster.move;
     self->waited_ms = 0;
     self->paced_until_us = clock_steady_us();
-    transfer_host_t host = host_of(self);
+    slot_move_host_t host = host_of(self);
     slot_set_t slots = slot_set_of_bytes(wanted->slots);
-    if (transfer_run(&host, &cluster) == ST_OK) {
+    if (slot_move_run(&host, &cluster) == ST_OK) {
         log_info("mover", "moved %u slots from shard %016" PRIx64 " to %016" PRIx64,
                  slot_set_count(&slots), wanted->source, wanted->target);
         self->back_off_ms = 0;
@@ -110,7 +110,7 @@ static int64_t make_move(mover_t *self, arena_t *arena, const move_t *wanted) {
     }
     log_warning("mover", "move %" PRIu64 " is rolled back, and will be tried again: %s",
                 self->move.id, self->problem.detail);
-    transfer_end(&host, &self->move, false);
+    slot_move_end(&host, &self->move, false);
     self->back_off_ms = self->back_off_ms < LONGEST_BACK_OFF_MS / 2
                             ? 2 * self->back_off_ms + CHECK_MS
                             : LONGEST_BACK_OFF_MS;
@@ -119,7 +119,7 @@ static int64_t make_move(mover_t *self, arena_t *arena, const move_t *wanted) {
 
 /* A drained shard stays listed for as long as it runs, and is forgotten once it has been stopped.
  */
-static u64_list_t call_roll(mover_t *self, arena_t *arena, const cluster_t *cluster) {
+static u64_list_t call_roll(rebalancer_t *self, arena_t *arena, const cluster_t *cluster) {
     u64_list_t asked = {0}, up = {0};
     for (size_t i = 0; i < cluster->members.count; i++)
         if (cluster->members.items[i].role == ROLE_SHARD)
@@ -149,7 +149,7 @@ static bool has_work(const cluster_t *cluster) {
 }
 
 /* Returns how long to pause; negative until the cluster changes. */
-static int64_t work_once(mover_t *self, arena_t *arena, uint64_t *version) {
+static int64_t work_once(rebalancer_t *self, arena_t *arena, uint64_t *version) {
     /* The client's copy may not show the last move's end yet. */
     cluster_t cluster;
     if (ask(self, arena, &EXCHANGE(CLUSTER_WATCH, NULL, &cluster)) != ST_OK)
@@ -160,8 +160,8 @@ static int64_t work_once(mover_t *self, arena_t *arena, uint64_t *version) {
     if (cluster.move.id) {
         log_warning("mover", "move %" PRIu64 " was left unfinished, and is rolled back",
                     cluster.move.id);
-        transfer_host_t host = host_of(self);
-        return transfer_end(&host, &cluster.move, false) == ST_OK ? 0 : CHECK_MS;
+        slot_move_host_t host = host_of(self);
+        return slot_move_end(&host, &cluster.move, false) == ST_OK ? 0 : CHECK_MS;
     }
     move_t move;
     if (cluster_holds_moves(&cluster, clock_wall_ms()) ||
@@ -171,32 +171,32 @@ static int64_t work_once(mover_t *self, arena_t *arena, uint64_t *version) {
 }
 
 static void run(void *context) {
-    mover_t *self = context;
+    rebalancer_t *self = context;
     arena_t arena = {0};
     int64_t pause_ms = 0;
-    while (worker_pause(self->worker, pause_ms)) {
+    while (thread_pause(self->thread, pause_ms)) {
         uint64_t version = 0;
         pause_ms = work_once(self, &arena, &version);
         arena_reset(&arena);
         if (pause_ms < 0)
-            client_pause_until_change(self->client, version, self->worker);
+            client_pause_until_change(self->client, version, self->thread);
     }
     arena_free(&arena);
 }
 
-mover_t *mover_start(client_t *client, const settings_t *settings) {
-    mover_t *self = memory_new(sizeof *self);
+rebalancer_t *rebalancer_start(client_t *client, const settings_t *settings) {
+    rebalancer_t *self = memory_new(sizeof *self);
     self->client = client;
     self->settings = settings;
-    worker_start(&self->worker, "sw-mover", run, self);
+    thread_start(&self->thread, "sw-mover", run, self);
     return self;
 }
 
-void mover_stop(mover_t **self_p) {
-    mover_t *self = *self_p;
+void rebalancer_stop(rebalancer_t **self_p) {
+    rebalancer_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     free(self);
     *self_p = NULL;
 }

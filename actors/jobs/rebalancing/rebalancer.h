@@ -4,13 +4,13 @@
 #ifndef ACTORS_JOBS_REBALANCING_REBALANCER_H
 #define ACTORS_JOBS_REBALANCING_REBALANCER_H
 
-#include "proto/config/settings.h"
 #include "proto/client/client.h"
+#include "proto/config/settings.h"
 
-typedef struct mover mover_t;
+typedef struct rebalancer rebalancer_t;
 
-mover_t *mover_start(client_t *client, const settings_t *settings);
+rebalancer_t *rebalancer_start(client_t *client, const settings_t *settings);
 /* Rolls back a move that is under way. */
-void mover_stop(mover_t **self_p);
+void rebalancer_stop(rebalancer_t **self_p);
 
 #endif

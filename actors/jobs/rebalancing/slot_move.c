@@ -1,61 +1,62 @@
 #include "actors/jobs/rebalancing/slot_move.h"
 
 typedef struct {
-    const transfer_host_t *host;
+    const slot_move_host_t *host;
     const move_t *move;
     arena_t arena;       /* for one exchange with each shard */
     position_t position; /* in the source's log: the target has every change up to here */
     uint64_t end_seen;   /* where that log ended when the last part was read */
     uint64_t deliveries;
     buffer_t next_key;
-} transfer_t;
+} slot_move_t;
 
-static status_t ask_member(const transfer_host_t *host, arena_t *arena, uint64_t member,
+static status_t ask_member(const slot_move_host_t *host, arena_t *arena, uint64_t member,
                            exchange_t *exchange) {
     exchange->member = member;
     return host->ask(host->context, arena, exchange);
 }
 
-static status_t reach(const transfer_t *self, move_step_t step) {
+static status_t reach(const slot_move_t *self, move_step_t step) {
     return self->host->reach(self->host->context, step);
 }
 
-static status_t deliver(transfer_t *self, slice_t changes) {
-    cargo_delivery_t delivery = {self->move->id, self->deliveries + 1, changes};
+static status_t deliver(slot_move_t *self, slice_t changes) {
+    slot_batch_delivery_t delivery = {self->move->id, self->deliveries + 1, changes};
     TRY(ask_member(self->host, &self->arena, self->move->target,
-                   &EXCHANGE(CARGO_TAKE, &delivery, NULL)));
+                   &EXCHANGE(SLOT_BATCH_TAKE, &delivery, NULL)));
     self->deliveries++;
     return ST_OK;
 }
 
 /* One part, from the source to the target. `cargo` lasts until the next. */
-static status_t carry(transfer_t *self, cargo_kind_t kind, cargo_t *cargo) {
+static status_t carry(slot_move_t *self, slot_batch_kind_t kind, slot_batch_t *slot_batch) {
     arena_reset(&self->arena);
-    cargo_request_t request = {self->move->id, kind, buffer_slice(&self->next_key), self->position};
-    exchange_t read = EXCHANGE(CARGO_READ, &request, cargo);
+    slot_batch_request_t request = {self->move->id, kind, buffer_slice(&self->next_key),
+                                    self->position};
+    exchange_t read = EXCHANGE(SLOT_BATCH_READ, &request, slot_batch);
     TRY(ask_member(self->host, &self->arena, self->move->source, &read));
     self->end_seen = read.position.index;
-    return cargo->changes.len ? deliver(self, cargo->changes) : ST_OK;
+    return slot_batch->changes.len ? deliver(self, slot_batch->changes) : ST_OK;
 }
 
 /* Until the target has every change through that index of the source's log. */
-static status_t catch_up(transfer_t *self, uint64_t index) {
-    cargo_t cargo = {0};
+static status_t catch_up(slot_move_t *self, uint64_t index) {
+    slot_batch_t slot_batch = {0};
     while (self->position.index < index) {
-        TRY(carry(self, CARGO_CHANGES, &cargo));
-        self->position = cargo.through;
+        TRY(carry(self, SLOT_BATCH_CHANGES, &slot_batch));
+        self->position = slot_batch.through;
     }
     return ST_OK;
 }
 
-static status_t find_end_of_log(transfer_t *self, position_t *end) {
+static status_t find_end_of_log(slot_move_t *self, position_t *end) {
     exchange_t ping = EXCHANGE(PING, NULL, NULL);
     TRY(ask_member(self->host, &self->arena, self->move->source, &ping));
     *end = ping.position;
     return ST_OK;
 }
 
-static status_t catch_up_with_now(transfer_t *self) {
+static status_t catch_up_with_now(slot_move_t *self) {
     position_t end = {0};
     TRY(find_end_of_log(self, &end));
     return catch_up(self, end.index);
@@ -63,21 +64,21 @@ static status_t catch_up_with_now(transfer_t *self) {
 
 /* The log is followed between the parts, so that it cannot move on meanwhile. A change that is
  * older than the copy undoes it only until the later changes come. */
-static status_t copy(transfer_t *self, cargo_kind_t kind) {
-    cargo_t cargo = {.more = true};
+static status_t copy(slot_move_t *self, slot_batch_kind_t kind) {
+    slot_batch_t slot_batch = {.more = true};
     self->next_key.len = 0;
-    while (cargo.more) {
-        TRY(carry(self, kind, &cargo));
+    while (slot_batch.more) {
+        TRY(carry(self, kind, &slot_batch));
         self->next_key.len = 0;
-        buffer_add(&self->next_key, cargo.next_key);
+        buffer_add(&self->next_key, slot_batch.next_key);
         TRY(catch_up(self, self->end_seen));
-        if (cargo.changes.len)
-            TRY(self->host->pace(self->host->context, cargo.changes.len));
+        if (slot_batch.changes.len)
+            TRY(self->host->pace(self->host->context, slot_batch.changes.len));
     }
     return ST_OK;
 }
 
-static status_t prepare(transfer_t *self, const cluster_t *cluster) {
+static status_t prepare(slot_move_t *self, const cluster_t *cluster) {
     TRY(ask_member(self->host, &self->arena, self->move->source,
                    &EXCHANGE(SLOTS_ASSIGN, cluster, NULL)));
     TRY(ask_member(self->host, &self->arena, self->move->target,
@@ -92,11 +93,11 @@ static status_t prepare(transfer_t *self, const cluster_t *cluster) {
     return find_end_of_log(self, &self->position);
 }
 
-static status_t run(transfer_t *self, const cluster_t *cluster) {
+static status_t run(slot_move_t *self, const cluster_t *cluster) {
     TRY(prepare(self, cluster));
     TRY(reach(self, MOVE_BEGUN));
-    TRY(copy(self, CARGO_RECORDS));
-    TRY(copy(self, CARGO_RECEIPTS));
+    TRY(copy(self, SLOT_BATCH_RECORDS));
+    TRY(copy(self, SLOT_BATCH_RECEIPTS));
     TRY(reach(self, MOVE_COPIED));
     TRY(catch_up_with_now(self));
     TRY(reach(self, MOVE_CAUGHT_UP));
@@ -107,18 +108,18 @@ static status_t run(transfer_t *self, const cluster_t *cluster) {
     TRY(reach(self, MOVE_FENCED));
     TRY(catch_up(self, fence.position.index));
     TRY(reach(self, MOVE_COMPLETE));
-    return transfer_end(self->host, self->move, true);
+    return slot_move_end(self->host, self->move, true);
 }
 
-status_t transfer_run(const transfer_host_t *host, const cluster_t *cluster) {
-    transfer_t self = {.host = host, .move = &cluster->move};
+status_t slot_move_run(const slot_move_host_t *host, const cluster_t *cluster) {
+    slot_move_t self = {.host = host, .move = &cluster->move};
     status_t status = run(&self, cluster);
     arena_free(&self.arena);
     buffer_free(&self.next_key);
     return status;
 }
 
-status_t transfer_end(const transfer_host_t *host, const move_t *move, bool is_done) {
+status_t slot_move_end(const slot_move_host_t *host, const move_t *move, bool is_done) {
     arena_t arena = {0};
     cluster_t cluster;
     status_t status = host->ask(host->context, &arena,

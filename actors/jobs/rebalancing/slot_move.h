@@ -23,13 +23,13 @@ typedef struct {
      * slowly. */
     status_t (*pace)(void *context, size_t bytes);
     status_t (*reach)(void *context, move_step_t step);
-} transfer_host_t;
+} slot_move_host_t;
 
 /* `cluster` is the record in which the move was begun. After a failure the caller rolls it back. */
-status_t transfer_run(const transfer_host_t *host, const cluster_t *cluster);
+status_t slot_move_run(const slot_move_host_t *host, const cluster_t *cluster);
 
 /* Ends the move in the directory and tells both shards. Rolling back a move that is over does no
  * harm. */
-status_t transfer_end(const transfer_host_t *host, const move_t *move, bool is_done);
+status_t slot_move_end(const slot_move_host_t *host, const move_t *move, bool is_done);
 
 #endif

@@ -7,27 +7,28 @@
 enum { CHANGES_UNSTORED = 1000, CLICK_ENTRIES_UNSTORED = 100 };
 
 typedef struct {
-    trail_t *trail;
+    log_reader_t *log_reader;
     arena_t *arena;
     const cluster_t *here;
     feed_delivery_t delivery; /* its bookmark is where the trail is afterwards */
-    trail_news_t *news;
+    log_reader_news_t *news;
 } step_t;
 
-uint64_t trail_generation(const cluster_t *here, const cluster_t *there) {
+uint64_t log_reader_generation(const cluster_t *here, const cluster_t *there) {
     return here->last_restore + here->takeovers + there->last_restore + there->takeovers;
 }
 
 static status_t ask_there(const step_t *self, exchange_t exchange) {
-    exchange.member = self->trail->member;
-    return self->trail->host.ask_there(self->trail->host.context, self->arena, &exchange);
+    exchange.member = self->log_reader->member;
+    return self->log_reader->host.ask_there(self->log_reader->host.context, self->arena, &exchange);
 }
 
 static status_t ask_here(const step_t *self, exchange_t *exchanges, size_t count) {
-    return self->trail->host.ask_here(self->trail->host.context, self->arena, exchanges, count);
+    return self->log_reader->host.ask_here(self->log_reader->host.context, self->arena, exchanges,
+                                           count);
 }
 
-static void keep(trail_t *self, const bookmark_t *bookmark) {
+static void keep(log_reader_t *self, const bookmark_t *bookmark) {
     self->bookmark = *bookmark;
     self->bookmark.next_key = (slice_t){0};
     self->next_key.len = 0;
@@ -40,16 +41,16 @@ static void start_afresh(bookmark_t *bookmark, uint64_t generation) {
 }
 
 static status_t load(const step_t *self, uint64_t generation) {
-    trail_t *trail = self->trail;
-    bookmark_t stored, name = {.region = trail->region, .member = trail->member};
+    log_reader_t *log_reader = self->log_reader;
+    bookmark_t stored, name = {.region = log_reader->region, .member = log_reader->member};
     TRY(ask_here(self, &EXCHANGE(BOOKMARK_GET, &name, &stored), 1));
     if (!stored.sequence) {
         stored = name;
         start_afresh(&stored, generation);
     }
-    keep(trail, &stored);
-    trail->stored_index = stored.position.index;
-    trail->is_loaded = true;
+    keep(log_reader, &stored);
+    log_reader->stored_index = stored.position.index;
+    log_reader->is_loaded = true;
     return ST_OK;
 }
 
@@ -60,7 +61,7 @@ static status_t fetch_records(step_t *self) {
     feed_request_t request = {bookmark->position, bookmark->next_key,
                               bookmark->is_copying && !bookmark->generation &&
                                   bookmark->region != HOME_REGION,
-                              self->trail->page_bytes};
+                              self->log_reader->page_bytes};
     feed_page_t page;
     delivery->is_copy = bookmark->is_copying;
     delivery->from_key = bookmark->next_key;
@@ -72,8 +73,8 @@ static status_t fetch_records(step_t *self) {
         bookmark->position = page.through;
     bookmark->is_copying = delivery->is_copy ? page.more : page.missed;
     bookmark->next_key = page.next_key;
-    *self->news = (trail_news_t){!delivery->is_copy && !page.missed && !page.more,
-                                 delivery->is_copy || page.missed, page.duties};
+    *self->news = (log_reader_news_t){!delivery->is_copy && !page.missed && !page.more,
+                                      delivery->is_copy || page.missed, page.region_ownership};
     return ST_OK;
 }
 
@@ -96,7 +97,7 @@ static status_t deliver_to_shards(const step_t *self) {
     for (size_t i = 0; i < places; i++) {
         if (!parts[i].records.count)
             continue;
-        parts[i].bookmark.region = self->trail->region;
+        parts[i].bookmark.region = self->log_reader->region;
         exchanges[count] = EXCHANGE(FEED_DELIVER, &parts[i], NULL);
         exchanges[count++].member = here->members.items[i].id;
     }
@@ -107,8 +108,9 @@ static status_t deliver_to_shards(const step_t *self) {
  * this region's own, which a restore may have lost. */
 static status_t carry_clicks(step_t *self) {
     bookmark_t *bookmark = &self->delivery.bookmark;
-    excerpt_request_t request = {bookmark->position.index, 0, UINT64_MAX, self->trail->page_bytes,
-                                 bookmark->is_copying ? 0 : self->here->duties.own + 1};
+    excerpt_request_t request = {bookmark->position.index, 0, UINT64_MAX,
+                                 self->log_reader->page_bytes,
+                                 bookmark->is_copying ? 0 : self->here->region_ownership.own + 1};
     log_excerpt_t excerpt;
     TRY(ask_there(self, EXCHANGE(CLICKS_READ, &request, &excerpt)));
     click_delivery_t *batches = ARENA_ARRAY(self->arena, click_delivery_t, excerpt.entries.count);
@@ -134,32 +136,33 @@ static status_t carry_clicks(step_t *self) {
 
 /* The directory's own records go with the bookmark, so that they are never taken out of order. */
 static status_t store_bookmark(step_t *self) {
-    trail_t *trail = self->trail;
+    log_reader_t *log_reader = self->log_reader;
     feed_delivery_t delivery = self->delivery;
     const member_t *directory = cluster_member_in_role(self->here, ROLE_DIRECTORY);
     uint64_t index = delivery.bookmark.position.index;
-    bool is_due = delivery.is_copy ||
-                  index - trail->stored_index >=
-                      (trail->role == ROLE_ANALYTICS ? CLICK_ENTRIES_UNSTORED : CHANGES_UNSTORED);
-    if (trail->role != ROLE_DIRECTORY)
+    bool is_due =
+        delivery.is_copy ||
+        index - log_reader->stored_index >=
+            (log_reader->role == ROLE_ANALYTICS ? CLICK_ENTRIES_UNSTORED : CHANGES_UNSTORED);
+    if (log_reader->role != ROLE_DIRECTORY)
         delivery = (feed_delivery_t){.bookmark = delivery.bookmark};
     if (!is_due && !delivery.records.count)
         return ST_OK;
     self->delivery.bookmark.sequence = ++delivery.bookmark.sequence;
     exchange_t exchange = EXCHANGE(FEED_DELIVER, &delivery, NULL);
     exchange.member = directory ? directory->id : 0;
-    trail->is_loaded = false;
+    log_reader->is_loaded = false;
     TRY(ask_here(self, &exchange, 1));
-    trail->is_loaded = true;
-    trail->stored_index = index;
+    log_reader->is_loaded = true;
+    log_reader->stored_index = index;
     return ST_OK;
 }
 
-status_t trail_advance(trail_t *self, arena_t *arena, const cluster_t *here, uint64_t generation,
-                       trail_news_t *news) {
+status_t log_reader_advance(log_reader_t *self, arena_t *arena, const cluster_t *here,
+                            uint64_t generation, log_reader_news_t *news) {
     step_t step = {self, arena, here, .news = news};
     bookmark_t *bookmark = &step.delivery.bookmark;
-    *news = (trail_news_t){0};
+    *news = (log_reader_news_t){0};
     /* An analytics that replaces a lost one starts empty. */
     const member_t *analytics = cluster_member_in_role(here, ROLE_ANALYTICS);
     generation += self->role == ROLE_ANALYTICS && analytics ? analytics->id : 0;

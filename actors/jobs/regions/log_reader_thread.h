@@ -4,22 +4,23 @@
 
 #include "proto/client/client.h"
 
-typedef struct tracker tracker_t;
+typedef struct log_reader_thread log_reader_thread_t;
 
 /* The last time that this region had all that the actor had. Zeroed before the first. */
 typedef struct {
     int64_t at_ms; /* on the steady clock */
     uint64_t generation;
-    uint64_t map_epoch; /* of the actor's region */
-    duties_t duties;    /* what the actor knew to be handed over before that */
-    bool is_copying;    /* at present */
+    uint64_t map_epoch;                  /* of the actor's region */
+    region_ownership_t region_ownership; /* what the actor knew to be handed over before that */
+    bool is_copying;                     /* at present */
 } progress_t;
 
-tracker_t *tracker_start(client_t *here, client_t *there, uint64_t region, const member_t *actor);
+log_reader_thread_t *log_reader_thread_start(client_t *here, client_t *there, uint64_t region,
+                                             const member_t *actor);
 /* Without waiting, so that several can wind down at once. */
-void tracker_ask_to_stop(tracker_t *self);
-void tracker_stop(tracker_t **self_p);
+void log_reader_thread_ask_to_stop(log_reader_thread_t *self);
+void log_reader_thread_stop(log_reader_thread_t **self_p);
 
-progress_t tracker_progress(tracker_t *self);
+progress_t log_reader_thread_progress(log_reader_thread_t *self);
 
 #endif

@@ -9,11 +9,11 @@ typedef struct {
     uint64_t deployment;
     struct {
         uint64_t member;
-        tracker_t *tracker;
+        log_reader_thread_t *log_reader_thread;
     } tracked[CLUSTER_MAX_MEMBERS];
     size_t count;
     int64_t complete_at_ms; /* or when it was first listed */
-} neighbour_t;
+} peer_region_t;
 
 typedef struct {
     peer_status_t status;
@@ -26,9 +26,9 @@ typedef struct {
 } standing_with_t;
 
 /* Starts and stops trackers to match what the region consists of now. */
-standing_with_t neighbour_keep_up(neighbour_t *self, client_t *client, arena_t *arena,
-                                  const cluster_t *here, const region_t *region);
-void neighbour_ask_to_stop(neighbour_t *self);
-void neighbour_stop(neighbour_t *self);
+standing_with_t peer_region_keep_up(peer_region_t *self, client_t *client, arena_t *arena,
+                                    const cluster_t *here, const region_t *region);
+void peer_region_ask_to_stop(peer_region_t *self);
+void peer_region_stop(peer_region_t *self);
 
 #endif

@@ -45,12 +45,13 @@ void probes_destroy(probes_t **self_p) {
 static status_t check_answer(const probe_t *probe, const cluster_t *here, const cluster_t *there,
                              problem_t *problem) {
     const region_t *home = regions_find(here->regions, HOME_REGION);
-    if (there->deployment != here->deployment && there->duties.own == here->duties.own)
+    if (there->deployment != here->deployment &&
+        there->region_ownership.own == here->region_ownership.own)
         return problem_set(problem, ST_REFUSED,
                            "this deployment and the one at --peer %.*s are both region %" PRIu64
                            ". Start the newer one with another --region and an empty --data",
-                           SLICE_ARG(probe->address), here->duties.own);
-    if (there->duties.own == HOME_REGION && home && home->deployment != there->deployment)
+                           SLICE_ARG(probe->address), here->region_ownership.own);
+    if (there->region_ownership.own == HOME_REGION && home && home->deployment != there->deployment)
         return problem_set(problem, ST_REFUSED,
                            "the deployment at --peer %.*s is region 0, but not this region's home",
                            SLICE_ARG(probe->address));
@@ -81,7 +82,7 @@ static status_t try_address(probes_t *self, probe_t *probe, arena_t *arena, cons
         return problem_set(problem, ST_UNAVAILABLE,
                            "the region at --peer %.*s was taken over; stop it",
                            SLICE_ARG(probe->address));
-    probe->number = there.duties.own;
+    probe->number = there.region_ownership.own;
     probe->deployment = there.deployment;
     return ST_OK;
 }

@@ -2,8 +2,8 @@
 #ifndef ACTORS_JOBS_REGIONS_PROBES_H
 #define ACTORS_JOBS_REGIONS_PROBES_H
 
-#include "proto/config/settings.h"
 #include "proto/client/client.h"
+#include "proto/config/settings.h"
 
 typedef struct probes probes_t;
 

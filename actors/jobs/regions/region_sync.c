@@ -10,20 +10,20 @@
 
 enum { ASK_MS = 2000, ROUND_MS = 100 };
 
-struct envoy {
+struct region_sync {
     network_t *network;
     client_t *client;
     const settings_t *settings;
     endpoint_t endpoint;
-    worker_t *worker;
+    thread_t *thread;
     probes_t *probes;
-    neighbour_t neighbours[REGION_COUNT];
+    peer_region_t peer_regions[REGION_COUNT];
     problem_t problem;
     atomic_bool has_failed;
 };
 
 typedef struct {
-    envoy_t *envoy;
+    region_sync_t *region_sync;
     arena_t *arena;
     cluster_t here;
     client_t *to_home; /* NULL at home, and until that is found */
@@ -35,14 +35,14 @@ typedef struct {
 } round_t;
 
 static status_t ask(const round_t *self, client_t *client, exchange_t exchange) {
-    return client_ask(client, self->arena, &exchange, ASK_MS, &self->envoy->problem);
+    return client_ask(client, self->arena, &exchange, ASK_MS, &self->region_sync->problem);
 }
 
 static status_t check_number(const round_t *self) {
-    uint64_t own = self->here.duties.own;
-    if (own == (uint64_t)self->envoy->settings->region)
+    uint64_t own = self->here.region_ownership.own;
+    if (own == (uint64_t)self->region_sync->settings->region)
         return ST_OK;
-    return problem_set(&self->envoy->problem, ST_REFUSED,
+    return problem_set(&self->region_sync->problem, ST_REFUSED,
                        "this data is region %" PRIu64 "'s, so start it with --region %" PRIu64
                        ". A new region needs an empty --data",
                        own, own);
@@ -52,25 +52,26 @@ static status_t check_number(const round_t *self) {
  */
 static bool is_followed(const round_t *self, const region_t *region) {
     const region_t *at_home = region ? regions_find(self->news.home.regions, region->number) : NULL;
-    return region && region_is_live(region) && region->number != self->here.duties.own &&
-           regions_find(self->here.regions, self->here.duties.own) &&
+    return region && region_is_live(region) && region->number != self->here.region_ownership.own &&
+           regions_find(self->here.regions, self->here.region_ownership.own) &&
            (!at_home || (at_home->deployment == region->deployment && region_is_live(at_home)));
 }
 
-static void follow_neighbours(round_t *self) {
+static void follow_peer_regions(round_t *self) {
     self->has_all = true;
     for (unsigned number = 0; number < REGION_COUNT; number++) {
         const region_t *region = regions_find(self->here.regions, number);
-        neighbour_t *neighbour = &self->envoy->neighbours[number];
+        peer_region_t *peer_region = &self->region_sync->peer_regions[number];
         if (!is_followed(self, region)) {
-            neighbour_stop(neighbour);
+            peer_region_stop(peer_region);
             continue;
         }
-        standing_with_t standing =
-            neighbour_keep_up(neighbour, self->envoy->client, self->arena, &self->here, region);
+        standing_with_t standing = peer_region_keep_up(peer_region, self->region_sync->client,
+                                                       self->arena, &self->here, region);
         LIST_ADD(self->arena, self->report.peers) = standing.status;
-        self->has_all &= standing.is_caught_up && standing.knows_restore &&
-                         (self->here.duties.own || standing.takeovers >= self->here.takeovers);
+        self->has_all &=
+            standing.is_caught_up && standing.knows_restore &&
+            (self->here.region_ownership.own || standing.takeovers >= self->here.takeovers);
         if (number == HOME_REGION)
             self->home = standing;
     }
@@ -79,14 +80,14 @@ static void follow_neighbours(round_t *self) {
 /* A backup has the same deployment id as its original, so home alone could not refuse it. */
 static status_t check_original_is_gone(const round_t *self, const region_t *listed) {
     endpoint_t endpoint;
-    TRY(endpoint_parse(listed->endpoints.items[0], &endpoint, &self->envoy->problem));
-    client_t *client = client_start(self->envoy->network, &endpoint, 0);
+    TRY(endpoint_parse(listed->endpoints.items[0], &endpoint, &self->region_sync->problem));
+    client_t *client = client_start(self->region_sync->network, &endpoint, 0);
     cluster_t there = {0};
     ask(self, client, EXCHANGE(CLUSTER_WATCH, NULL, &there));
     client_stop(&client);
     if (there.deployment != self->here.deployment || there.last_restore == self->here.last_restore)
         return ST_OK;
-    return problem_set(&self->envoy->problem, ST_REFUSED,
+    return problem_set(&self->region_sync->problem, ST_REFUSED,
                        "this is a restored backup of region %" PRIu64 ", which still runs at %s. "
                        "Stop that for good first; or, to try the backup out, leave out --peer",
                        listed->number, endpoint.text);
@@ -95,8 +96,8 @@ static status_t check_original_is_gone(const round_t *self, const region_t *list
 /* Whenever home's list does not say what it should, which it also may not after a restore. */
 static status_t apply_at_home(const round_t *self) {
     const cluster_t *here = &self->here;
-    slice_t endpoint = slice_of(self->envoy->endpoint.text);
-    bool is_filled = duties_are_taken(here->duties) || self->home.is_caught_up;
+    slice_t endpoint = slice_of(self->region_sync->endpoint.text);
+    bool is_filled = region_ownership_are_taken(here->region_ownership) || self->home.is_caught_up;
     region_t wanted = cluster_as_region(here);
     wanted.state = is_filled ? REGION_ACTIVE : REGION_FILLING;
     wanted.endpoints = (text_list_t){&endpoint, 1};
@@ -120,30 +121,30 @@ static status_t finish_takeovers(const round_t *self) {
         if (region.state != REGION_GONE)
             continue;
         region.state = REGION_TAKEN_OVER;
-        TRY(ask(self, self->envoy->client, EXCHANGE(REGION_END, &region, NULL)));
+        TRY(ask(self, self->region_sync->client, EXCHANGE(REGION_END, &region, NULL)));
         log_info("regions", "home now decides the codes of region %" PRIu64, region.number);
     }
     return ST_OK;
 }
 
 static status_t tell_directory(round_t *self) {
-    duties_t duties = self->here.duties;
+    region_ownership_t region_ownership = self->here.region_ownership;
     self->news.may_take_share = self->home.knows_handover;
     self->news.has_recovered = self->has_all;
-    TRY(ask(self, self->envoy->client, EXCHANGE(PEERS_REPORT, &self->report, NULL)));
-    TRY(ask(self, self->envoy->client, EXCHANGE(REGION_NEWS, &self->news, NULL)));
-    if (self->news.may_take_share && !duties_are_taken(duties))
+    TRY(ask(self, self->region_sync->client, EXCHANGE(PEERS_REPORT, &self->report, NULL)));
+    TRY(ask(self, self->region_sync->client, EXCHANGE(REGION_NEWS, &self->news, NULL)));
+    if (self->news.may_take_share && !region_ownership_are_taken(region_ownership))
         log_info("regions",
                  "region %" PRIu64 " has filled itself from home, and now decides its own codes",
-                 duties.own);
-    if (self->news.has_recovered && duties.is_recovering)
+                 region_ownership.own);
+    if (self->news.has_recovered && region_ownership.is_recovering)
         log_info("regions",
                  "this region has caught up with the others after its restore, and decides again");
     return ST_OK;
 }
 
-static status_t run_round(envoy_t *self, arena_t *arena) {
-    round_t round = {.envoy = self, .arena = arena};
+static status_t run_round(region_sync_t *self, arena_t *arena) {
+    round_t round = {.region_sync = self, .arena = arena};
     /* The client's copy may not show the last round's news yet. */
     TRY(ask(&round, self->client, EXCHANGE(CLUSTER_WATCH, NULL, &round.here)));
     if (!round.here.version)
@@ -153,7 +154,7 @@ static status_t run_round(envoy_t *self, arena_t *arena) {
         self->probes = probes_new(self->network, self->settings, &round.here);
     TRY(probes_run(self->probes, arena, &round.here, &self->problem));
     round.news.reached = probes_reached(self->probes, arena);
-    bool is_home = round.here.duties.own == HOME_REGION;
+    bool is_home = round.here.region_ownership.own == HOME_REGION;
     round.to_home = is_home ? NULL : client_of_region(self->client, HOME_REGION);
     if (round.to_home)
         round.news.home = client_cluster(round.to_home, arena);
@@ -161,50 +162,51 @@ static status_t run_round(envoy_t *self, arena_t *arena) {
         !regions_find(round.news.reached, HOME_REGION))
         log_rarely(LEVEL_ERROR, "regions",
                    "no --peer is home, so this region is cut off; add the --bind of region 0");
-    follow_neighbours(&round);
+    follow_peer_regions(&round);
     TRY(tell_directory(&round));
     return is_home ? finish_takeovers(&round) : apply_at_home(&round);
 }
 
 static void run(void *context) {
-    envoy_t *self = context;
+    region_sync_t *self = context;
     arena_t arena = {0};
     do {
         self->has_failed = run_round(self, &arena) == ST_REFUSED;
         arena_reset(&arena);
-    } while (!self->has_failed && worker_pause(self->worker, ROUND_MS));
+    } while (!self->has_failed && thread_pause(self->thread, ROUND_MS));
     arena_free(&arena);
     for (size_t i = 0; i < REGION_COUNT; i++)
-        neighbour_ask_to_stop(&self->neighbours[i]);
+        peer_region_ask_to_stop(&self->peer_regions[i]);
     for (size_t i = 0; i < REGION_COUNT; i++)
-        neighbour_stop(&self->neighbours[i]);
+        peer_region_stop(&self->peer_regions[i]);
     probes_destroy(&self->probes);
 }
 
-bool envoy_is_needed(client_t *client, const settings_t *settings) {
-    return settings->peer.count || client_duties(client).own || client_knows_regions(client);
+bool region_sync_is_needed(client_t *client, const settings_t *settings) {
+    return settings->peer.count || client_region_ownership(client).own ||
+           client_knows_regions(client);
 }
 
-envoy_t *envoy_start(network_t *network, client_t *client, const settings_t *settings,
-                     const endpoint_t *endpoint) {
-    envoy_t *self = memory_new(sizeof *self);
+region_sync_t *region_sync_start(network_t *network, client_t *client, const settings_t *settings,
+                                 const endpoint_t *endpoint) {
+    region_sync_t *self = memory_new(sizeof *self);
     self->network = network;
     self->client = client;
     self->settings = settings;
     self->endpoint = *endpoint;
-    worker_start(&self->worker, "sw-envoy", run, self);
+    thread_start(&self->thread, "sw-envoy", run, self);
     return self;
 }
 
-void envoy_stop(envoy_t **self_p) {
-    envoy_t *self = *self_p;
+void region_sync_stop(region_sync_t **self_p) {
+    region_sync_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     free(self);
     *self_p = NULL;
 }
 
-const problem_t *envoy_failure(const envoy_t *self) {
+const problem_t *region_sync_failure(const region_sync_t *self) {
     return self->has_failed ? &self->problem : NULL;
 }

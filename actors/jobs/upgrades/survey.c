@@ -84,7 +84,7 @@ version_report_t survey_conclude(const survey_t *self) {
     const cluster_t *cluster = self->cluster;
     version_report_t report = {cluster->version, cluster->deployment_version, self->own};
     report.upgrade.minimum = cluster->upgrade.minimum;
-    if (cluster->duties.own != HOME_REGION)
+    if (cluster->region_ownership.own != HOME_REGION)
         return report;
     uint64_t supported = self->own.supported, adopted = self->own.adopted;
     lower(&supported, self->supported_elsewhere);

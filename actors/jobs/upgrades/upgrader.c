@@ -10,7 +10,7 @@ enum { ASK_MS = 1000, ROUND_MS = 500, AGREEING_ROUND_MS = 50 };
 struct upgrader {
     client_t *client;
     bool is_exposed;
-    worker_t *worker;
+    thread_t *thread;
 };
 
 typedef struct {
@@ -80,7 +80,7 @@ static void ask_regions(const upgrader_t *self, survey_t *survey) {
     for (const region_t *region = here->regions.items;
          region < here->regions.items + here->regions.count; region++) {
         if (!region_is_live(region) ||
-            (region->number == HOME_REGION) == (here->duties.own == HOME_REGION))
+            (region->number == HOME_REGION) == (here->region_ownership.own == HOME_REGION))
             continue;
         client_t *client = client_of_region(self->client, region->number);
         cluster_t there = {0};
@@ -116,11 +116,11 @@ static int64_t run_round(const upgrader_t *self, arena_t *arena, const cluster_t
 static void run(void *context) {
     upgrader_t *self = context;
     arena_t arena = {0};
-    for (int64_t pause_ms = 0; worker_pause(self->worker, pause_ms); arena_reset(&arena)) {
+    for (int64_t pause_ms = 0; thread_pause(self->thread, pause_ms); arena_reset(&arena)) {
         cluster_t cluster = client_cluster(self->client, &arena);
         pause_ms = run_round(self, &arena, &cluster);
         if (pause_ms < 0)
-            client_pause_until_change(self->client, cluster.version, self->worker);
+            client_pause_until_change(self->client, cluster.version, self->thread);
     }
     arena_free(&arena);
 }
@@ -128,7 +128,7 @@ static void run(void *context) {
 upgrader_t *upgrader_start(client_t *client, bool is_exposed) {
     upgrader_t *self = memory_new(sizeof *self);
     *self = (upgrader_t){client, is_exposed, NULL};
-    worker_start(&self->worker, "sw-upgrader", run, self);
+    thread_start(&self->thread, "sw-upgrader", run, self);
     return self;
 }
 
@@ -136,7 +136,7 @@ void upgrader_stop(upgrader_t **self_p) {
     upgrader_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     free(self);
     *self_p = NULL;
 }

@@ -1,12 +1,12 @@
 /* GET /api/v1/audit */
 #include "proto/model/links/audit.h"
 
+#include "gateway/api/fields.h"
+#include "gateway/api/routes.h"
 #include "gateway/api/v1/abuse_json.h"
 #include "gateway/api/v1/account_json.h"
-#include "gateway/api/fields.h"
 #include "gateway/api/v1/link_json.h"
 #include "gateway/api/v1/paging.h"
-#include "gateway/api/routes.h"
 #include "gateway/service/merge_pages.h"
 #include "proto/model/url/percent.h"
 
@@ -72,6 +72,6 @@ status_t route_list_audit(api_t *api) {
     page_t page = {0};
     if (!code.len ||
         code_from_request(api->arena, percent_encode(api->arena, code, ""), &query.name.code))
-        TRY(gather_audit(&api->operation, query, &page));
+        TRY(merged_audit_page(&api->operation, query, &page));
     return reply_json(api->request, 200, paging_to_json(api, "entries", &page, row_to_json));
 }

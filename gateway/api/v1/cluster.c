@@ -1,8 +1,8 @@
 /* GET /api/v1/cluster and POST /api/v1/cluster/shards/{id}/drain */
 #include "gateway/api/fields.h"
+#include "gateway/api/routes.h"
 #include "gateway/api/v1/groups.h"
 #include "gateway/api/v1/regions.h"
-#include "gateway/api/routes.h"
 #include "proto/model/cluster/balance.h"
 
 enum { ASK_MS = 1000 };
@@ -152,13 +152,14 @@ status_t route_cluster(api_t *api) {
     json_set(json, "moving_slots", json_integer(moving ? moving : slot_set_count(&in_move)));
     json_set(json, "moves", moves_to_json(arena, &survey));
     json_set(json, "groups", groups_to_json(api, cluster));
-    json_set(json, "region", json_integer((json_int_t)cluster->duties.own));
+    json_set(json, "region", json_integer((json_int_t)cluster->region_ownership.own));
     json_set(
         json, "region_state",
-        json_string(cluster->duties.is_recovering
+        json_string(cluster->region_ownership.is_recovering
                         ? "recovering"
-                        : region_state_name(duties_are_taken(cluster->duties) ? REGION_ACTIVE
-                                                                              : REGION_FILLING)));
+                        : region_state_name(region_ownership_are_taken(cluster->region_ownership)
+                                                ? REGION_ACTIVE
+                                                : REGION_FILLING)));
     json_set(json, "peers", peers_to_json(api, cluster));
     const role_t others[] = {ROLE_DIRECTORY, ROLE_ALLOCATOR, ROLE_ANALYTICS};
     for (size_t i = 0; i < COUNT_OF(others); i++)

@@ -1,11 +1,11 @@
 /* /api/v1/abuse-decisions and /api/v1/reports */
-#include "gateway/service/abuse/revoke.h"
-#include "gateway/api/v1/abuse_json.h"
 #include "gateway/api/fields.h"
-#include "gateway/api/v1/paging.h"
 #include "gateway/api/routes.h"
-#include "gateway/service/merge_pages.h"
+#include "gateway/api/v1/abuse_json.h"
+#include "gateway/api/v1/paging.h"
+#include "gateway/service/abuse/revoke.h"
 #include "gateway/service/links/cycles.h"
+#include "gateway/service/merge_pages.h"
 #include "proto/model/url/url.h"
 
 /* The id holds the link's name, which says what shard has the decision. */
@@ -49,7 +49,7 @@ status_t route_list_decisions(api_t *api) {
     if (query.verdict.len && !verdict_named(query.verdict, &(uint64_t){0}))
         return field_refuse(api->problem, "verdict", "must be pending, revoked or cleared");
     page_t page;
-    TRY(gather_decisions(&api->operation, query, &page));
+    TRY(merged_decisions_page(&api->operation, query, &page));
     return reply_json(api->request, 200, paging_to_json(api, "decisions", &page, row_to_json));
 }
 

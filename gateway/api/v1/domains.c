@@ -1,10 +1,10 @@
 /* /api/v1/domains */
-#include "gateway/service/abuse/screening.h"
-#include "gateway/api/v1/account_json.h"
 #include "gateway/api/auth.h"
 #include "gateway/api/fields.h"
+#include "gateway/api/v1/account_json.h"
 #include "gateway/api/v1/link_fields.h"
 #include "gateway/api/v1/paging.h"
+#include "gateway/service/abuse/screening.h"
 #include "gateway/service/dns.h"
 #include "proto/base/random.h"
 #include "proto/model/url/percent.h"
@@ -89,8 +89,8 @@ static status_t no_such_domain(api_t *api) {
 
 static status_t find_only_claim(api_t *api, slice_t name, domain_t *domain) {
     claim_search_t search = {.arena = api->arena, .name = name};
-    mirror_visit(api->operation.gateway->mirror, account_key(api->arena, ACCOUNT_CLAIM, SLICE("")),
-                 note_claim, &search);
+    directory_cache_visit(api->operation.gateway->directory_cache,
+                          account_key(api->arena, ACCOUNT_CLAIM, SLICE("")), note_claim, &search);
     if (search.count > 1)
         return field_refuse(api->problem, "tenant_id",
                             "is needed, as several tenants have claimed this domain");
@@ -101,18 +101,20 @@ static status_t find_only_claim(api_t *api, slice_t name, domain_t *domain) {
 /* The caller's own record. Failing that, the operator gets the owner's, or the only claim. */
 static status_t find_domain(api_t *api, domain_t *domain) {
     const caller_t *caller = &api->operation.caller;
-    mirror_t *mirror = api->operation.gateway->mirror;
+    directory_cache_t *directory_cache = api->operation.gateway->directory_cache;
     arena_t *arena = api->arena;
     slice_t name;
     *domain = (domain_t){0};
     if (domain_from_typed(arena, percent_decode(arena, api->argument), &name, api->problem) !=
         ST_OK)
         return no_such_domain(api);
-    mirror_catch_up(mirror, arena);
-    if (MIRROR_GET(mirror, arena, account_claim_key(arena, caller->tenant.tenant_id, name), domain,
-                   domain))
+    directory_cache_catch_up(directory_cache, arena);
+    if (DIRECTORY_CACHE_GET(directory_cache, arena,
+                            account_claim_key(arena, caller->tenant.tenant_id, name), domain,
+                            domain))
         return ST_OK;
-    MIRROR_GET(mirror, arena, account_key(arena, ACCOUNT_HOST, name), domain, domain);
+    DIRECTORY_CACHE_GET(directory_cache, arena, account_key(arena, ACCOUNT_HOST, name), domain,
+                        domain);
     if (caller_reach(caller).len)
         return slice_equal(domain->tenant_id, caller->tenant.tenant_id) ? ST_OK
                                                                         : no_such_domain(api);

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 
 #include "gateway/api/fields.h"
-#include "gateway/api/v1/link_json.h"
 #include "gateway/api/routes.h"
-#include "gateway/service/links/create.h"
+#include "gateway/api/v1/link_json.h"
 #include "gateway/service/imports/importer.h"
+#include "gateway/service/links/create.h"
 
 #define FILE_MAX_BYTES (UINT64_C(4) << 30)
 

@@ -1,7 +1,7 @@
 /* /api/v1/keys */
-#include "gateway/api/v1/account_json.h"
 #include "gateway/api/auth.h"
 #include "gateway/api/fields.h"
+#include "gateway/api/v1/account_json.h"
 #include "gateway/api/v1/paging.h"
 #include "proto/model/accounts/api_key.h"
 

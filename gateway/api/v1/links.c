@@ -1,12 +1,12 @@
 /* /api/v1/links and /api/v1/links/{code} */
 #include "gateway/api/fields.h"
+#include "gateway/api/routes.h"
 #include "gateway/api/v1/link_fields.h"
 #include "gateway/api/v1/link_json.h"
 #include "gateway/api/v1/paging.h"
-#include "gateway/api/routes.h"
 #include "gateway/clicks/totals.h"
-#include "gateway/service/merge_pages.h"
 #include "gateway/formats/qr.h"
+#include "gateway/service/merge_pages.h"
 
 enum { SEARCH_MAX_BYTES = 2048, QR_DEFAULT_PIXELS = 512, QR_MIN_PIXELS = 32 };
 
@@ -144,7 +144,7 @@ status_t route_list_links(api_t *api) {
     link_query_t query;
     page_t page;
     TRY(read_query(api, &query));
-    TRY(gather_links(&api->operation, query, &page));
+    TRY(merged_links_page(&api->operation, query, &page));
     json_t *json = paging_to_json(api, "links", &page, row_to_json);
     add_clicks(api, query.tenant_id, json_object_get(json, "links"));
     return reply_json(api->request, 200, json);

@@ -24,7 +24,7 @@ status_t route_readiness(api_t *api) {
         return reply_text(api, SLICE("ready\n"));
     const char *why = gateway_is_draining(gateway)      ? "is shutting down"
                       : !api->operation.cluster.version ? "is waiting for the directory"
-                      : !duties_are_taken(api->operation.cluster.duties)
+                      : !region_ownership_are_taken(api->operation.cluster.region_ownership)
                           ? "is in a region that is still filling itself from home"
                       : !id_pool_has_leased(gateway->ids) ? "is waiting for the allocator"
                                                           : "is waiting for the shards";
@@ -34,14 +34,14 @@ status_t route_readiness(api_t *api) {
 /* Anyone could learn as much by visiting the name. */
 status_t route_ask_certificate(api_t *api) {
     gateway_t *gateway = api->operation.gateway;
-    if (!mirror_is_loaded(gateway->mirror))
+    if (!directory_cache_is_loaded(gateway->directory_cache))
         return problem_set(api->problem, ST_UNAVAILABLE,
                            "this gateway is waiting for the directory");
     slice_t name = domain_from_host(api->arena, request_parameter(api->request, "domain"));
     url_parts_t base;
     domain_t domain;
-    MIRROR_GET(gateway->mirror, api->arena, account_key(api->arena, ACCOUNT_HOST, name), domain,
-               &domain);
+    DIRECTORY_CACHE_GET(gateway->directory_cache, api->arena,
+                        account_key(api->arena, ACCOUNT_HOST, name), domain, &domain);
     if (domain.tenant_id.len ||
         (url_split(api->arena, gateway_base_url(gateway, &api->operation.cluster), &base) &&
          slice_equal(base.host, name)))

@@ -71,12 +71,12 @@ static void collect(slice_t record, void *context) {
 }
 
 status_t paging_reply_from_mirror(api_t *api, const mirrored_list_t *list) {
-    mirror_t *mirror = api->operation.gateway->mirror;
+    directory_cache_t *directory_cache = api->operation.gateway->directory_cache;
     collector_t collector = {.api = api, .list = list};
     TRY(paging_read(api, &collector.range));
-    mirror_catch_up(mirror, api->arena);
+    directory_cache_catch_up(directory_cache, api->arena);
     for (size_t i = 0; i < COUNT_OF(list->prefixes) && list->prefixes[i].len; i++)
-        mirror_visit(mirror, list->prefixes[i], collect, &collector);
+        directory_cache_visit(directory_cache, list->prefixes[i], collect, &collector);
     arena_free(&collector.scratch);
     page_t page = page_merge(api->arena, &collector.page, 1, collector.range.limit);
     return reply_json(api->request, 200, paging_to_json(api, list->plural, &page, list->to_json));

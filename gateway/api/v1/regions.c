@@ -39,7 +39,7 @@ json_t *peers_to_json(api_t *api, const cluster_t *cluster) {
                    &EXCHANGE(PEERS_STATUS, NULL, &report), ASK_MS, NULL);
     for (size_t i = 0; i < cluster->regions.count; i++) {
         const region_t *region = &cluster->regions.items[i];
-        if (region->number == cluster->duties.own)
+        if (region->number == cluster->region_ownership.own)
             continue;
         json_t *peer = peer_to_json(api->arena, region, report);
         json_set(peer, "version", version_of(api, region));

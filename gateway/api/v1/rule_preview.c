@@ -1,7 +1,7 @@
 /* /api/v1/rules/preview */
 #include "gateway/api/fields.h"
-#include "gateway/api/v1/link_fields.h"
 #include "gateway/api/routes.h"
+#include "gateway/api/v1/link_fields.h"
 #include "proto/model/clicks/visitor.h"
 
 /* A trait is written like the value of a condition on it. */

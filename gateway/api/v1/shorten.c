@@ -3,9 +3,9 @@
 
 #include "gateway/api/auth.h"
 #include "gateway/api/fields.h"
+#include "gateway/api/json_writer.h"
 #include "gateway/api/v1/link_fields.h"
 #include "gateway/api/v1/link_json.h"
-#include "gateway/api/json_writer.h"
 #include "gateway/service/links/idempotency.h"
 
 #define KNOWN_FIELDS LINK_CONTENT_FIELDS " custom_alias dedupe domain tenant_id"

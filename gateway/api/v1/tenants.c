@@ -1,9 +1,9 @@
 /* /api/v1/tenants and /api/v1/me */
-#include "gateway/api/v1/account_json.h"
 #include "gateway/api/fields.h"
+#include "gateway/api/routes.h"
+#include "gateway/api/v1/account_json.h"
 #include "gateway/api/v1/link_json.h"
 #include "gateway/api/v1/paging.h"
-#include "gateway/api/routes.h"
 #include "gateway/clicks/totals.h"
 #include "proto/base/random.h"
 #include "proto/model/values/text.h"
@@ -45,10 +45,10 @@ status_t route_create_tenant(api_t *api) {
 }
 
 static status_t find_tenant(api_t *api, tenant_t *tenant) {
-    mirror_t *mirror = api->operation.gateway->mirror;
-    mirror_catch_up(mirror, api->arena);
-    if (MIRROR_GET(mirror, api->arena, account_key(api->arena, ACCOUNT_TENANT, api->argument),
-                   tenant, tenant))
+    directory_cache_t *directory_cache = api->operation.gateway->directory_cache;
+    directory_cache_catch_up(directory_cache, api->arena);
+    if (DIRECTORY_CACHE_GET(directory_cache, api->arena,
+                            account_key(api->arena, ACCOUNT_TENANT, api->argument), tenant, tenant))
         return ST_OK;
     return problem_set(api->problem, ST_NOT_FOUND, "there is no such tenant");
 }

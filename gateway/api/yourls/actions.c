@@ -4,8 +4,8 @@
 
 #include "gateway/api/fields.h"
 #include "gateway/api/v1/shorten.h"
-#include "gateway/service/links/cycles.h"
 #include "gateway/api/yourls/rankings.h"
+#include "gateway/service/links/cycles.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/url/url.h"
 
@@ -26,8 +26,9 @@ static slice_t domain_of(api_t *api, const form_t *form) {
     slice_t typed = form_get(form, "domain");
     slice_t host = domain_from_host(api->arena, api->request->host);
     domain_t custom;
-    bool is_custom = MIRROR_GET(api->operation.gateway->mirror, api->arena,
-                                account_key(api->arena, ACCOUNT_HOST, host), domain, &custom);
+    bool is_custom =
+        DIRECTORY_CACHE_GET(api->operation.gateway->directory_cache, api->arena,
+                            account_key(api->arena, ACCOUNT_HOST, host), domain, &custom);
     return !typed.len && is_custom ? host : typed;
 }
 

@@ -50,7 +50,7 @@ static status_t add_newest(const operation_t *operation, size_t count, counted_l
                            bool *has_more) {
     link_query_t query = {.tenant_id = operation->caller.tenant.tenant_id, .page.limit = count};
     page_t page;
-    TRY(gather_links(operation, query, &page));
+    TRY(merged_links_page(operation, query, &page));
     *has_more = page.stopped_at.len > 0;
     for (size_t i = 0; i < page.rows.count; i++) {
         counted_link_t counted = {0};

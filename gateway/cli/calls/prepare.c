@@ -3,9 +3,9 @@
 #include "gateway/cli/commands/input.h"
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
-#include "proto/model/values/checks.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/url/url.h"
+#include "proto/model/values/checks.h"
 
 void call_set_parameter(call_t *call, const char *name, const char *value) {
     size_t i = 0;

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "gateway/cli/commands/output.h"
+#include "gateway/cli/files/commands.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
-#include "gateway/cli/files/commands.h"
 
 /* The server passes over other tenants' links, and may have nothing to send meanwhile. */
 enum { SILENCE_S = 3600 };

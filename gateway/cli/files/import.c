@@ -6,10 +6,10 @@
 
 #include "gateway/cli/commands/input.h"
 #include "gateway/cli/commands/output.h"
+#include "gateway/cli/files/commands.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
-#include "gateway/cli/files/commands.h"
 #include "gateway/formats/link_lines.h"
 
 enum { SILENCE_S = 600, REJECTIONS_SHOWN = 20, BYTES_A_MB = 1000000 };

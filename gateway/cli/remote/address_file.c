@@ -20,7 +20,7 @@ struct signpost {
     int file;
 };
 
-static status_t write_and_lock(signpost_t *self, const char *url, problem_t *problem) {
+static status_t write_and_lock(address_file_t *self, const char *url, problem_t *problem) {
     TRY(file_replace(self->path, arena_printf(&self->arena, "%s\n", url), problem));
     self->file = open(self->path, O_WRONLY | O_CLOEXEC);
     if (self->file < 0 || fcntl(self->file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0)
@@ -28,20 +28,20 @@ static status_t write_and_lock(signpost_t *self, const char *url, problem_t *pro
     return ST_OK;
 }
 
-signpost_t *signpost_raise(const char *directory, const char *listen) {
-    signpost_t *self = memory_new(sizeof *self);
+address_file_t *address_file_write(const char *directory, const char *listen) {
+    address_file_t *self = memory_new(sizeof *self);
     self->path = path_join(&self->arena, directory, FILE_NAME);
     self->file = -1;
     problem_t problem;
     if (write_and_lock(self, listen_local_url(&self->arena, listen), &problem) != ST_OK) {
         log_warning("node", "commands will need --url and a key: %s", problem.detail);
-        signpost_remove(&self);
+        address_file_remove(&self);
     }
     return self;
 }
 
-void signpost_remove(signpost_t **self_p) {
-    signpost_t *self = *self_p;
+void address_file_remove(address_file_t **self_p) {
+    address_file_t *self = *self_p;
     if (!self)
         return;
     unlink(self->path);
@@ -64,7 +64,7 @@ static const char *read_if_locked(arena_t *arena, const char *directory) {
     return len > 0 ? arena_string(arena, slice_trim(slice_at(url, (size_t)len))) : NULL;
 }
 
-const char *signpost_read(arena_t *arena, const char *data) {
+const char *address_file_read(arena_t *arena, const char *data) {
     const char *url = read_if_locked(arena, path_join(arena, data, role_name(ROLE_GATEWAY)));
     return url ? url : read_if_locked(arena, data);
 }

@@ -6,13 +6,13 @@
 
 #include "proto/base/arena.h"
 
-typedef struct signpost signpost_t;
+typedef struct signpost address_file_t;
 
 /* Logs a failure and returns NULL: a full disk must not keep a gateway from redirecting. */
-signpost_t *signpost_raise(const char *directory, const char *listen);
-void signpost_remove(signpost_t **self_p);
+address_file_t *address_file_write(const char *directory, const char *listen);
+void address_file_remove(address_file_t **self_p);
 
 /* The URL of the serve or gateway that runs with this --data, or NULL. */
-const char *signpost_read(arena_t *arena, const char *data);
+const char *address_file_read(arena_t *arena, const char *data);
 
 #endif

@@ -120,7 +120,7 @@ status_t target_find(const invocation_t *invocation, arena_t *arena, target_t *s
         data = variable("SHORTWIRE_DATA");
     }
     local.data = data ? data : local.data;
-    const char *local_url = signpost_read(arena, local.data);
+    const char *local_url = address_file_read(arena, local.data);
     if (!url && !local_url)
         return problem_set(invocation->problem, ST_UNAVAILABLE,
                            "found no running server in %s. Start one, name its directory with "

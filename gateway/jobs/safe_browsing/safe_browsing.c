@@ -7,17 +7,17 @@
 #include "gateway/jobs/safe_browsing/protocol.h"
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
+#include "proto/base/http_client.h"
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
 #include "proto/base/random.h"
-#include "proto/base/http_client.h"
 #include "proto/base/thread.h"
 
 enum { QUEUE_MAX = 20000, KEY_MAX_BYTES = 256, REPLY_MAX_BYTES = 8 << 20, TIMEOUT_MS = 20000 };
 
 /* Its strings follow it in the same block. */
 typedef struct {
-    letter_t letter;
+    queue_item_t letter;
     suspect_t suspect;
 } waiting_t;
 
@@ -26,10 +26,10 @@ struct safe_browsing {
     metrics_t *metrics;
     threat_fn *on_threat;
     void *context;
-    worker_t *worker;
+    thread_t *thread;
 
     pthread_mutex_t lock;
-    letters_t queue;
+    queue_t queue;
     size_t queued; /* including the batch */
 
     /* The worker's own. */
@@ -45,7 +45,7 @@ static void enqueue(safe_browsing_t *self, waiting_t *waiting) {
     pthread_mutex_lock(&self->lock);
     bool has_room = self->queued < QUEUE_MAX;
     if (has_room) {
-        letters_push(&self->queue, waiting);
+        queue_push(&self->queue, waiting);
         metric_set(self->metrics, METRIC_SAFE_BROWSING_QUEUE, (int64_t)++self->queued);
     }
     pthread_mutex_unlock(&self->lock);
@@ -85,7 +85,7 @@ size_t safe_browsing_room(safe_browsing_t *self) {
 static void fill_batch(safe_browsing_t *self) {
     pthread_mutex_lock(&self->lock);
     while (self->batch_size < LOOKUP_MAX_URLS && self->queue.first)
-        self->batch[self->batch_size++] = letters_pop(&self->queue);
+        self->batch[self->batch_size++] = queue_pop(&self->queue);
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -106,7 +106,7 @@ static status_t ask(safe_browsing_t *self, arena_t *arena, threat_list_t *threat
         LIST_ADD(arena, urls) = self->batch[i]->suspect.url;
     buffer_clear(&self->reply.bytes);
     curl_easy_setopt(self->curl, CURLOPT_POSTFIELDS, lookup_request(arena, urls).ptr);
-    transfer_limit(self->curl, TIMEOUT_MS, self->worker);
+    http_client_limit(self->curl, TIMEOUT_MS, self->thread);
     CURLcode result = curl_easy_perform(self->curl);
     long status = 0;
     curl_easy_getinfo(self->curl, CURLINFO_RESPONSE_CODE, &status);
@@ -141,7 +141,7 @@ static int64_t check_batch(safe_browsing_t *self, arena_t *arena) {
     metric_add(self->metrics,
                status == ST_OK ? METRIC_SAFE_BROWSING_ANSWERED : METRIC_SAFE_BROWSING_FAILED, 1);
     if (status == ST_OK) {
-        for (size_t i = 0; i < self->batch_size && !worker_should_stop(self->worker); i++)
+        for (size_t i = 0; i < self->batch_size && !thread_should_stop(self->thread); i++)
             report(self, &self->batch[i]->suspect, threats);
         end_batch(self);
         self->failures = 0;
@@ -162,7 +162,7 @@ static void run(void *context) {
     enum { LOOK_MS = 100 };
     safe_browsing_t *self = context;
     arena_t arena = {0};
-    for (int64_t wait_ms = LOOK_MS; worker_pause(self->worker, wait_ms); arena_reset(&arena)) {
+    for (int64_t wait_ms = LOOK_MS; thread_pause(self->thread, wait_ms); arena_reset(&arena)) {
         fill_batch(self);
         wait_ms = self->batch_size ? check_batch(self, &arena) : LOOK_MS;
     }
@@ -191,7 +191,7 @@ static status_t prepare_curl(safe_browsing_t *self, arena_t *arena, problem_t *p
     curl_easy_setopt(self->curl, CURLOPT_URL, url.ptr);
     curl_easy_setopt(self->curl, CURLOPT_HTTPHEADER, self->headers);
     self->reply.max_bytes = REPLY_MAX_BYTES;
-    transfer_keep_body(self->curl, &self->reply);
+    http_client_keep_body(self->curl, &self->reply);
     return ST_OK;
 }
 
@@ -209,7 +209,7 @@ status_t safe_browsing_start(const settings_t *settings, metrics_t *metrics, thr
     status_t status = prepare_curl(self, &arena, problem);
     arena_free(&arena);
     if (status == ST_OK)
-        worker_start(&self->worker, "sw-safe-browse", run, self);
+        thread_start(&self->thread, "sw-safe-browse", run, self);
     else
         safe_browsing_stop(self_p);
     return status;
@@ -219,7 +219,7 @@ void safe_browsing_stop(safe_browsing_t **self_p) {
     safe_browsing_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     do {
         fill_batch(self);
         end_batch(self);

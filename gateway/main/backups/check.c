@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "gateway/cli/terminal/progress.h"
+#include "gateway/cli/terminal/terminal.h"
 #include "gateway/main/backups/commands.h"
 #include "gateway/main/backups/inspection.h"
 #include "gateway/main/damage/data_check.h"
-#include "gateway/cli/terminal/progress.h"
-#include "gateway/cli/terminal/terminal.h"
 #include "proto/base/table.h"
 #include "proto/model/values/timestamp.h"
 #include "storage/backup/files.h"

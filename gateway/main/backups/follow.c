@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "gateway/main/backups/schedule.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/terminal.h"
+#include "gateway/main/backups/schedule.h"
 #include "proto/base/clock.h"
 #include "proto/base/random.h"
 #include "proto/model/cluster/cluster.h"

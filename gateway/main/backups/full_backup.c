@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "gateway/main/backups/inspection.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
+#include "gateway/main/backups/inspection.h"
 #include "proto/base/clock.h"
 #include "proto/model/values/timestamp.h"
 #include "storage/backup/files.h"

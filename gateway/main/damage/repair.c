@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "gateway/main/damage/commands.h"
-#include "gateway/main/layout.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
+#include "gateway/main/damage/commands.h"
+#include "gateway/main/layout.h"
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 #include "storage/check/check.h"

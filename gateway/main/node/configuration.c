@@ -13,7 +13,7 @@ enum { TIMEOUT_MS = 2000 };
 static status_t choose_key(const node_t *self, bool may_make, arena_t *arena, configure_t *wanted,
                            problem_t *problem) {
     const char *path = admin_key_path(self->settings, arena);
-    bool is_replica = self->residents[0].driver;
+    bool is_replica = self->local_actors[0].driver;
     slice_t key;
     struct stat file = {0};
     /* Looked at first, so that an old key cannot get a new one's time. */
@@ -38,7 +38,7 @@ static status_t choose_key(const node_t *self, bool may_make, arena_t *arena, co
 }
 
 static status_t publish(node_t *self, bool may_make_key, arena_t *arena, problem_t *problem) {
-    const driver_t *driver = self->residents[0].driver;
+    const driver_t *driver = self->local_actors[0].driver;
     cluster_t cluster = client_cluster(self->client, arena);
     configure_t wanted = {cluster.base_url, cluster.admin_key_hash,
                           cluster.admin_key_written_at_ms};

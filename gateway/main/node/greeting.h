@@ -2,8 +2,8 @@
 #ifndef GATEWAY_MAIN_NODE_GREETING_H
 #define GATEWAY_MAIN_NODE_GREETING_H
 
-#include "proto/config/settings.h"
 #include "proto/client/client.h"
+#include "proto/config/settings.h"
 
 /* The address, and a curl line that can be pasted any number of times. It never shows the key. */
 void greeting_print(const settings_t *settings, slice_t base_url, client_t *client);

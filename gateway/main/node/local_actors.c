@@ -14,9 +14,9 @@
 #include "proto/base/log.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares that name */
-#define EACH_RESIDENT(resident, self)                                                              \
-    for (resident_t *resident = (self)->residents; resident < (self)->residents + (self)->count;   \
-         resident++)
+#define EACH_LOCAL_ACTOR(local_actor, self)                                                        \
+    for (local_actor_t *local_actor = (self)->local_actors;                                        \
+         local_actor < (self)->local_actors + (self)->count; local_actor++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static const actor_t *const actors[ROLE_LIMIT] = {[ROLE_DIRECTORY] = &directory_actor,
@@ -24,46 +24,46 @@ static const actor_t *const actors[ROLE_LIMIT] = {[ROLE_DIRECTORY] = &directory_
                                                   [ROLE_ALLOCATOR] = &allocator_actor,
                                                   [ROLE_ANALYTICS] = &analytics_actor};
 
-static status_t claim(node_t *self, resident_t *resident, const placement_t *placement) {
-    resident->identity = identity_open(placement->path, placement->role, self->problem);
-    if (!resident->identity)
+static status_t claim(node_t *self, local_actor_t *local_actor, const placement_t *placement) {
+    local_actor->identity = identity_open(placement->path, placement->role, self->problem);
+    if (!local_actor->identity)
         return self->problem->status;
-    return enrolment_check(
-        &(enrolment_t){resident->identity, &resident->standing, .group = resident->group},
+    return joining_check(
+        &(joining_t){local_actor->identity, &local_actor->standing, .group = local_actor->group},
         self->problem);
 }
 
-status_t residents_claim(node_t *self, const layout_t *layout) {
-    self->residents = ARENA_ARRAY(&self->arena, resident_t, layout->count);
+status_t local_actors_claim(node_t *self, const layout_t *layout) {
+    self->local_actors = ARENA_ARRAY(&self->arena, local_actor_t, layout->count);
     while (self->count < layout->count) {
         const placement_t *placement = &layout->items[self->count];
-        resident_t *resident = &self->residents[self->count];
-        resident->group = replicas_group_of(self->roles, self->settings, placement->role,
-                                            placement->path, &self->arena);
+        local_actor_t *local_actor = &self->local_actors[self->count];
+        local_actor->group = replicas_group_of(self->roles, self->settings, placement->role,
+                                               placement->path, &self->arena);
         self->count++;
-        TRY(claim(self, resident, placement));
+        TRY(claim(self, local_actor, placement));
     }
     return ST_OK;
 }
 
-static status_t enrol(node_t *self, resident_t *resident) {
-    position_t position = engine_position(resident->engine);
-    enrolment_t enrolment = {resident->identity,
-                             &resident->standing,
-                             resident->group,
-                             position.epoch,
-                             position.index > 0,
-                             slice_of(self->advertised.text),
-                             .recover_epoch = (uint64_t)self->settings->recover_epoch};
+static status_t enrol(node_t *self, local_actor_t *local_actor) {
+    position_t position = engine_position(local_actor->engine);
+    joining_t joining = {local_actor->identity,
+                         &local_actor->standing,
+                         local_actor->group,
+                         position.epoch,
+                         position.index > 0,
+                         slice_of(self->advertised.text),
+                         .recover_epoch = (uint64_t)self->settings->recover_epoch};
     etcd_t *etcd = etcd_new(self->settings);
     status_t status;
     do {
         arena_t arena = {0};
-        status = enrolment_try(&enrolment, etcd, &arena, self->problem);
+        status = joining_try(&joining, etcd, &arena, self->problem);
         arena_free(&arena);
     } while (node_await_etcd(self, status));
     etcd_destroy(&etcd);
-    resident->is_founder = enrolment.is_founder;
+    local_actor->is_founder = joining.is_founder;
     return status;
 }
 
@@ -78,35 +78,36 @@ static status_t bind_exposed(node_t *self, void *router) {
     return ST_OK;
 }
 
-static status_t open_engine(node_t *self, resident_t *resident) {
-    identity_t *identity = resident->identity;
-    resident->engine = engine_open(actors[identity->role], identity, self->settings,
-                                   resident->group[0], clock_wall_ms(), self->problem);
-    return resident->engine ? ST_OK : self->problem->status;
+static status_t open_engine(node_t *self, local_actor_t *local_actor) {
+    identity_t *identity = local_actor->identity;
+    local_actor->engine = engine_open(actors[identity->role], identity, self->settings,
+                                      local_actor->group[0], clock_wall_ms(), self->problem);
+    return local_actor->engine ? ST_OK : self->problem->status;
 }
 
-static status_t reopen_empty(node_t *self, resident_t *resident) {
-    placement_t placement = {resident->identity->role,
-                             arena_string(&self->arena, slice_of(resident->identity->directory))};
-    identity_close(&resident->identity);
+static status_t reopen_empty(node_t *self, local_actor_t *local_actor) {
+    placement_t placement = {
+        local_actor->identity->role,
+        arena_string(&self->arena, slice_of(local_actor->identity->directory))};
+    identity_close(&local_actor->identity);
     TRY(healing_start_empty(self, placement.role, placement.path));
-    TRY(claim(self, resident, &placement));
-    return open_engine(self, resident);
+    TRY(claim(self, local_actor, &placement));
+    return open_engine(self, local_actor);
 }
 
-static status_t open_actor(node_t *self, resident_t *resident) {
-    status_t status = open_engine(self, resident);
-    TRY(status == ST_CORRUPT && resident->group[0] ? reopen_empty(self, resident) : status);
-    resident->router = network_router(self->network);
-    if (!resident->router)
+static status_t open_actor(node_t *self, local_actor_t *local_actor) {
+    status_t status = open_engine(self, local_actor);
+    TRY(status == ST_CORRUPT && local_actor->group[0] ? reopen_empty(self, local_actor) : status);
+    local_actor->router = network_router(self->network);
+    if (!local_actor->router)
         return descriptors_exhausted(self->problem);
-    return self->roles == FOR_ALL ? ST_OK : bind_exposed(self, resident->router);
+    return self->roles == FOR_ALL ? ST_OK : bind_exposed(self, local_actor->router);
 }
 
-status_t residents_open(node_t *self) {
-    EACH_RESIDENT(resident, self)
-    if (actors[resident->identity->role])
-        TRY(open_actor(self, resident));
+status_t local_actors_open(node_t *self) {
+    EACH_LOCAL_ACTOR(local_actor, self)
+    if (actors[local_actor->identity->role])
+        TRY(open_actor(self, local_actor));
     if (self->roles == FOR_ALL && self->addresses.bind.text[0]) {
         self->relay_router = network_router(self->network);
         if (!self->relay_router)
@@ -115,38 +116,39 @@ status_t residents_open(node_t *self) {
     }
     /* The directory goes last, so that a serve that finds its group finds the shards' too. */
     for (size_t i = self->count; i-- > 0;)
-        if (self->residents[i].group[0])
-            TRY(enrol(self, &self->residents[i]));
-    EACH_RESIDENT(resident, self)
-    if (resident->router)
-        network_bind_member(self->network, resident->router, resident->identity->member);
+        if (self->local_actors[i].group[0])
+            TRY(enrol(self, &self->local_actors[i]));
+    EACH_LOCAL_ACTOR(local_actor, self)
+    if (local_actor->router)
+        network_bind_member(self->network, local_actor->router, local_actor->identity->member);
     return ST_OK;
 }
 
-static status_t start_actor(node_t *self, resident_t *resident) {
-    engine_follow_cluster(resident->engine, self->client);
-    if (resident->group[0]) {
-        driver_parts_t parts = {resident->engine,
+static status_t start_actor(node_t *self, local_actor_t *local_actor) {
+    engine_follow_cluster(local_actor->engine, self->client);
+    if (local_actor->group[0]) {
+        driver_parts_t parts = {local_actor->engine,
                                 self->network,
                                 self->client,
                                 self->settings,
-                                resident->identity,
+                                local_actor->identity,
                                 slice_of(self->advertised.text),
                                 replicas_zone(self->settings, &self->arena)};
-        resident->driver = driver_new(&parts, &resident->standing, self->problem);
-        if (!resident->driver)
+        local_actor->driver = driver_new(&parts, &local_actor->standing, self->problem);
+        if (!local_actor->driver)
             return self->problem->status;
     }
-    resident->shell = shell_start(resident->engine, resident->driver, &resident->router);
+    local_actor->shell =
+        shell_start(local_actor->engine, local_actor->driver, &local_actor->router);
     return ST_OK;
 }
 
-status_t residents_start(node_t *self) {
+status_t local_actors_start(node_t *self) {
     u64_list_t members = {0};
-    EACH_RESIDENT(resident, self) {
-        if (resident->engine) {
-            TRY(start_actor(self, resident));
-            LIST_ADD(&self->arena, members) = resident->identity->member;
+    EACH_LOCAL_ACTOR(local_actor, self) {
+        if (local_actor->engine) {
+            TRY(start_actor(self, local_actor));
+            LIST_ADD(&self->arena, members) = local_actor->identity->member;
         }
     }
     if (self->relay_router) {
@@ -154,11 +156,11 @@ status_t residents_start(node_t *self) {
         if (!self->relay)
             return descriptors_exhausted(self->problem);
     }
-    EACH_RESIDENT(resident, self)
-    if (resident->identity->role != ROLE_DIRECTORY)
-        resident->membership = membership_start(self->client, resident->identity, resident->driver,
-                                                self->advertised.text,
-                                                strcmp(self->settings->replace_lost, "on") == 0);
+    EACH_LOCAL_ACTOR(local_actor, self)
+    if (local_actor->identity->role != ROLE_DIRECTORY)
+        local_actor->membership = membership_start(self->client, local_actor->identity,
+                                                   local_actor->driver, self->advertised.text,
+                                                   strcmp(self->settings->replace_lost, "on") == 0);
     return ST_OK;
 }
 
@@ -172,11 +174,12 @@ static status_t adopt_version(node_t *self) {
             "the deployment is at version %" PRIu64 ", and this process runs an older "
             "shortwire (version %" PRIu64 "). Upgrade shortwire here, and start it again",
             minimum, program_version);
-    EACH_RESIDENT(resident, self) {
-        identity_t *identity = resident->identity;
+    EACH_LOCAL_ACTOR(local_actor, self) {
+        identity_t *identity = local_actor->identity;
         problem_t problem;
         /* A directory that has not joined may have been pointed at the wrong deployment. */
-        bool has_joined = !resident->membership || membership_is_settled(resident->membership);
+        bool has_joined =
+            !local_actor->membership || membership_is_settled(local_actor->membership);
         if (has_joined && identity_raise_format(identity, minimum, &problem) != ST_OK)
             log_rarely(LEVEL_ERROR, role_name(identity->role),
                        "cannot store the deployment's version: %s", problem.detail);
@@ -184,47 +187,48 @@ static status_t adopt_version(node_t *self) {
     return ST_OK;
 }
 
-status_t residents_check(node_t *self, bool *are_settled) {
+status_t local_actors_check(node_t *self, bool *are_settled) {
     *are_settled = true;
-    EACH_RESIDENT(resident, self) {
-        *are_settled &= !resident->driver || driver_is_in_sync(resident->driver);
-        if (!resident->membership)
+    EACH_LOCAL_ACTOR(local_actor, self) {
+        *are_settled &= !local_actor->driver || driver_is_in_sync(local_actor->driver);
+        if (!local_actor->membership)
             continue;
-        const problem_t *failure = membership_failure(resident->membership);
+        const problem_t *failure = membership_failure(local_actor->membership);
         if (failure)
             return problem_set(self->problem, ST_REFUSED, "%s cannot join: %s",
-                               resident->identity->directory, failure->detail);
-        *are_settled &= membership_is_settled(resident->membership);
+                               local_actor->identity->directory, failure->detail);
+        *are_settled &= membership_is_settled(local_actor->membership);
     }
     return adopt_version(self);
 }
 
-void residents_leave_groups(node_t *self) {
+void local_actors_leave_groups(node_t *self) {
     enum { CHECK_MS = 5 };
     int64_t until_ms = clock_steady_ms() + self->settings->failover_ms;
-    EACH_RESIDENT(resident, self)
-    if (resident->driver)
-        driver_leave(resident->driver);
-    EACH_RESIDENT(resident, self)
-    while (resident->driver && !driver_has_left(resident->driver) && clock_steady_ms() < until_ms)
+    EACH_LOCAL_ACTOR(local_actor, self)
+    if (local_actor->driver)
+        driver_leave(local_actor->driver);
+    EACH_LOCAL_ACTOR(local_actor, self)
+    while (local_actor->driver && !driver_has_left(local_actor->driver) &&
+           clock_steady_ms() < until_ms)
         clock_sleep_ms(CHECK_MS);
 }
 
-void residents_stop(node_t *self) {
-    EACH_RESIDENT(resident, self)
-    membership_stop(&resident->membership);
-    EACH_RESIDENT(resident, self) {
-        shell_stop(&resident->shell);
-        driver_destroy(&resident->driver);
-        network_close(&resident->router);
+void local_actors_stop(node_t *self) {
+    EACH_LOCAL_ACTOR(local_actor, self)
+    membership_stop(&local_actor->membership);
+    EACH_LOCAL_ACTOR(local_actor, self) {
+        shell_stop(&local_actor->shell);
+        driver_destroy(&local_actor->driver);
+        network_close(&local_actor->router);
     }
     relay_stop(&self->relay);
     network_close(&self->relay_router);
 }
 
-void residents_close(node_t *self) {
-    EACH_RESIDENT(resident, self) {
-        engine_close(&resident->engine);
-        identity_close(&resident->identity);
+void local_actors_close(node_t *self) {
+    EACH_LOCAL_ACTOR(local_actor, self) {
+        engine_close(&local_actor->engine);
+        identity_close(&local_actor->identity);
     }
 }

@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "gateway/http/listeners.h"
 #include "gateway/main/node/greeting.h"
 #include "gateway/main/node/healing.h"
 #include "gateway/main/node/replicas.h"
 #include "gateway/main/node/service_manager.h"
 #include "gateway/main/node/state.h"
 #include "gateway/main/secrets.h"
-#include "gateway/http/listeners.h"
 #include "proto/base/clock.h"
 #include "proto/base/descriptors.h"
 #include "proto/base/log.h"
@@ -91,12 +91,12 @@ static status_t start_gateway(node_t *self) {
     bool are_settled = self->roles != FOR_ALL;
     int64_t until_ms = clock_steady_ms() + SETTLE_WAIT_MS;
     while (!are_settled && clock_steady_ms() < until_ms && node_pause(self, STARTING_CHECK_MS))
-        TRY(residents_check(self, &are_settled));
-    const char *directory = self->residents[self->count - 1].identity->directory;
+        TRY(local_actors_check(self, &are_settled));
+    const char *directory = self->local_actors[self->count - 1].identity->directory;
     self->gateway = gateway_start(self->client, self->settings, directory, self->problem);
     if (!self->gateway)
         return self->problem->status;
-    self->signpost = signpost_raise(directory, listen_first(self->settings));
+    self->signpost = address_file_write(directory, listen_first(self->settings));
     return ST_OK;
 }
 
@@ -106,7 +106,7 @@ static status_t start_checker(node_t *self) {
 }
 
 static void start_client(node_t *self) {
-    const identity_t *first = self->count ? self->residents[0].identity : NULL;
+    const identity_t *first = self->count ? self->local_actors[0].identity : NULL;
     bool is_beside = first && first->role == ROLE_DIRECTORY && !self->settings->etcd[0];
     endpoint_t directory = is_beside ? endpoint_of_member(first->member) : self->addresses.join;
     self->client = client_start(self->network, &directory, first ? first->deployment : 0);
@@ -114,35 +114,36 @@ static void start_client(node_t *self) {
         self->watch = watch_start(self->client, self->settings);
 }
 
-static status_t keep_envoy(node_t *self) {
+static status_t keep_region_sync(node_t *self) {
     const addresses_t *addresses = &self->addresses;
-    if (!self->envoy && envoy_is_needed(self->client, self->settings)) {
+    if (!self->region_sync && region_sync_is_needed(self->client, self->settings)) {
         endpoint_t endpoint = endpoint_of_tcp(endpoint_host(&addresses->for_regions),
                                               endpoint_port(&addresses->bind));
-        self->envoy = envoy_start(self->network, self->client, self->settings, &endpoint);
+        self->region_sync =
+            region_sync_start(self->network, self->client, self->settings, &endpoint);
     }
-    const problem_t *failure = self->envoy ? envoy_failure(self->envoy) : NULL;
+    const problem_t *failure = self->region_sync ? region_sync_failure(self->region_sync) : NULL;
     return failure ? problem_set(self->problem, ST_REFUSED, "%s", failure->detail) : ST_OK;
 }
 
 /* The mover, the upgrader, the envoy and the checker run beside the directory, or beside its
  * primary. */
 static status_t keep_companions(node_t *self) {
-    const driver_t *driver = self->residents[0].driver;
+    const driver_t *driver = self->local_actors[0].driver;
     if (driver && !driver_is_primary(driver)) {
         checker_stop(&self->checker);
-        mover_stop(&self->mover);
+        rebalancer_stop(&self->rebalancer);
         upgrader_stop(&self->upgrader);
-        envoy_stop(&self->envoy);
+        region_sync_stop(&self->region_sync);
         return ST_OK;
     }
-    if (!self->mover) {
-        self->mover = mover_start(self->client, self->settings);
+    if (!self->rebalancer) {
+        self->rebalancer = rebalancer_start(self->client, self->settings);
         self->upgrader = upgrader_start(self->client, self->addresses.bind.text[0]);
         if (strcmp(self->settings->checker, "on") == 0)
             TRY(start_checker(self));
     }
-    return keep_envoy(self);
+    return keep_region_sync(self);
 }
 
 /* A new replica takes the roles, the secret and the admin key as its deployment has them. */
@@ -176,16 +177,16 @@ static status_t start(node_t *self) {
     if (self->roles != FOR_CHECKER)
         TRY(find_layout(self, &layout));
     TRY(claim_descriptors(self, &layout));
-    TRY(residents_claim(self, &layout));
+    TRY(local_actors_claim(self, &layout));
     /* Regions share home's secret. */
     TRY(start_network(self, layout.is_first_start && !self->is_joining && !self->settings->region));
-    TRY(residents_open(self));
+    TRY(local_actors_open(self));
     start_client(self);
-    TRY(residents_start(self));
+    TRY(local_actors_start(self));
     if (self->roles & FOR_DIRECTORY) {
         /* Of replicas that start together, etcd lets only one found the group. If each made a key,
          * the last would silently replace the others. */
-        bool may_make_key = !self->settings->etcd[0] || self->residents[0].is_founder;
+        bool may_make_key = !self->settings->etcd[0] || self->local_actors[0].is_founder;
         TRY(configuration_publish(self, may_make_key, self->problem));
         TRY(keep_companions(self));
     }
@@ -199,7 +200,7 @@ static status_t supervise(node_t *self) {
     int64_t eager_until_ms = clock_steady_ms() + SETTLE_WAIT_MS;
     do {
         bool are_settled;
-        TRY(residents_check(self, &are_settled));
+        TRY(local_actors_check(self, &are_settled));
         problem_t problem;
         if ((self->roles & FOR_DIRECTORY) && configuration_publish(self, false, &problem) != ST_OK)
             log_rarely(LEVEL_WARNING, "directory", "keeping the admin key as it was: %s",
@@ -226,21 +227,21 @@ static status_t supervise(node_t *self) {
 /* From the outside in, so that each part can finish its work with those behind it. */
 static void stop(node_t *self) {
     for (size_t i = 0; i < self->count; i++) {
-        membership_ask_to_stop(self->residents[i].membership);
-        shell_wind_down(self->residents[i].shell);
+        membership_ask_to_stop(self->local_actors[i].membership);
+        shell_wind_down(self->local_actors[i].shell);
     }
-    signpost_remove(&self->signpost);
+    address_file_remove(&self->signpost);
     checker_stop(&self->checker);
-    mover_stop(&self->mover);
+    rebalancer_stop(&self->rebalancer);
     upgrader_stop(&self->upgrader);
     gateway_stop(&self->gateway);
-    envoy_stop(&self->envoy);
-    residents_leave_groups(self);
-    residents_stop(self);
+    region_sync_stop(&self->region_sync);
+    local_actors_leave_groups(self);
+    local_actors_stop(self);
     watch_stop(&self->watch);
     client_stop(&self->client);
     network_destroy(&self->network);
-    residents_close(self);
+    local_actors_close(self);
     arena_free(&self->arena);
 }
 

@@ -5,16 +5,16 @@
 #include <signal.h>
 
 #include "actors/checker/checker.h"
-#include "actors/jobs/regions/region_sync.h"
 #include "actors/jobs/rebalancing/rebalancer.h"
+#include "actors/jobs/regions/region_sync.h"
+#include "actors/jobs/upgrades/upgrader.h"
 #include "actors/runtime/membership.h"
 #include "actors/runtime/multiplexer.h"
 #include "actors/runtime/shell.h"
-#include "actors/jobs/upgrades/upgrader.h"
+#include "gateway/cli/remote/address_file.h"
+#include "gateway/gateway.h"
 #include "gateway/main/layout.h"
 #include "gateway/main/node/addresses.h"
-#include "gateway/cli/remote/address_file.h"
-#include "gateway/main/gateway.h"
 #include "proto/client/etcd/watch.h"
 
 /* One role in this process. A gateway has no engine or shell, and the directory no membership. */
@@ -28,7 +28,7 @@ typedef struct {
     void *router; /* until the shell has it */
     shell_t *shell;
     membership_t *membership;
-} resident_t;
+} local_actor_t;
 
 typedef struct {
     unsigned roles;
@@ -42,19 +42,19 @@ typedef struct {
     endpoint_t advertised; /* empty beside a directory without replicas */
     bool is_joining;       /* it has an empty directory role, for a deployment that exists */
     slice_t base_url;
-    resident_t *residents; /* in the layout's order */
+    local_actor_t *local_actors; /* in the layout's order */
     size_t count;
     network_t *network;
     void *relay_router; /* until the relay has it */
     relay_t *relay;
     client_t *client;
     watch_t *watch;
-    mover_t *mover;
+    rebalancer_t *rebalancer;
     upgrader_t *upgrader;
-    envoy_t *envoy;
+    region_sync_t *region_sync;
     checker_t *checker;
     gateway_t *gateway;
-    signpost_t *signpost;
+    address_file_t *signpost;
 } node_t;
 
 /* node.c. These are false once a signal has asked us to stop. The second is for after a failure,
@@ -63,15 +63,15 @@ bool node_pause(node_t *self, int64_t duration_ms);
 bool node_await_etcd(node_t *self, status_t status);
 
 /* residents.c, in the order of their use */
-status_t residents_claim(node_t *self, const layout_t *layout);
-status_t residents_open(node_t *self);
+status_t local_actors_claim(node_t *self, const layout_t *layout);
+status_t local_actors_open(node_t *self);
 /* Needs the client. */
-status_t residents_start(node_t *self);
-status_t residents_check(node_t *self, bool *are_settled);
+status_t local_actors_start(node_t *self);
+status_t local_actors_check(node_t *self, bool *are_settled);
 /* Lets other replicas take these ones' places, for a moment at most. */
-void residents_leave_groups(node_t *self);
-void residents_stop(node_t *self);
-void residents_close(node_t *self);
+void local_actors_leave_groups(node_t *self);
+void local_actors_stop(node_t *self);
+void local_actors_close(node_t *self);
 
 /* configuration.c. Tells the directory what its gateways inherit, whenever that has changed. */
 status_t configuration_publish(node_t *self, bool may_make_key, problem_t *problem);

@@ -62,8 +62,8 @@ status_t decision_review(const operation_t *operation, decision_t *review) {
     TRY(link_find(operation, &review->name, &link));
     revocation_t standing, wanted = revocation_for(review);
     wanted.is_lifted = review->verdict == VERDICT_CLEARED;
-    mirror_catch_up(operation->gateway->mirror, operation->arena);
-    bool is_revoked = takedown_of_link(operation->gateway->mirror, operation->arena, &link,
+    directory_cache_catch_up(operation->gateway->directory_cache, operation->arena);
+    bool is_revoked = takedown_of_link(operation->gateway->directory_cache, operation->arena, &link,
                                        operation->now_ms, &standing) &&
                       !standing.host.len;
     bool is_needed = wanted.is_lifted ? is_revoked && slice_equal(standing.source, review->feed)

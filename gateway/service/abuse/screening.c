@@ -12,7 +12,8 @@ static status_t check_url(const operation_t *operation, const char *field, slice
     listed_list_t found = lists_match(gateway->lists, operation->arena, url);
     listed_t worst = found.count ? found.items[0] : (listed_t){0};
     revocation_t revocation;
-    if (takedown_of_url(gateway->mirror, operation->arena, url, operation->now_ms, &revocation))
+    if (takedown_of_url(gateway->directory_cache, operation->arena, url, operation->now_ms,
+                        &revocation))
         worst = (listed_t){SLICE(FEED_REVOKED_HOSTS), SCORE_MAX};
     screening->has_findings |= found.count > 0;
     if (worst.score < (uint64_t)gateway->settings->revoke_score)

@@ -2,8 +2,8 @@
 #ifndef GATEWAY_SERVICE_IMPORTS_BATCH_H
 #define GATEWAY_SERVICE_IMPORTS_BATCH_H
 
-#include "gateway/service/abuse/screening.h"
 #include "gateway/formats/reading/entry.h"
+#include "gateway/service/abuse/screening.h"
 
 typedef enum {
     FATE_OPEN,
@@ -22,21 +22,21 @@ typedef struct {
     int salt;
     bool may_loop;
     screening_t screening;
-} parcel_t;
+} import_row_t;
 
 typedef struct {
     arena_t arena;
-    parcel_t *parcels;
+    import_row_t *import_rows;
     size_t count, bytes;
     decision_list_t blocks;
 } batch_t;
 
-static inline void parcel_reject(parcel_t *self, arena_t *arena, const problem_t *problem) {
+static inline void import_row_reject(import_row_t *self, arena_t *arena, const problem_t *problem) {
     self->fate = FATE_REJECTED;
     self->entry.reason = arena_copy(arena, slice_of(problem->detail));
 }
 
-static inline bool parcel_is_retired_code(const parcel_t *self) {
+static inline bool import_row_is_retired_code(const import_row_t *self) {
     return self->entry.link.behaviour.state == LINK_DELETED;
 }
 

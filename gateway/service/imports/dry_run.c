@@ -13,16 +13,16 @@ typedef struct {
     uint32_t destination;
 } fingerprint_t;
 
-struct rehearsal {
+struct dry_run {
     size_t count;
     fingerprint_t places[PLACES];
 };
 
-rehearsal_t *rehearsal_new(void) {
-    return memory_new(sizeof(rehearsal_t));
+dry_run_t *dry_run_new(void) {
+    return memory_new(sizeof(dry_run_t));
 }
 
-void rehearsal_destroy(rehearsal_t **self_p) {
+void dry_run_destroy(dry_run_t **self_p) {
     free(*self_p);
     *self_p = NULL;
 }
@@ -37,14 +37,14 @@ static fingerprint_t fingerprint_of(uint64_t hash, const link_t *link) {
                            (uint32_t)random_hash(link->behaviour.destination_url, 0)};
 }
 
-static size_t place_of(const rehearsal_t *self, uint64_t hash, fingerprint_t fingerprint) {
+static size_t place_of(const dry_run_t *self, uint64_t hash, fingerprint_t fingerprint) {
     size_t at = hash % PLACES;
     while (self->places[at].name && self->places[at].name != fingerprint.name)
         at = (at + 1) % PLACES;
     return at;
 }
 
-arrival_t rehearsal_find(const rehearsal_t *self, arena_t *arena, const link_t *link) {
+arrival_t dry_run_find(const dry_run_t *self, arena_t *arena, const link_t *link) {
     for (int as_alias = 0; as_alias < 2; as_alias++) {
         uint64_t hash = name_hash(arena, &link->name, as_alias);
         fingerprint_t wanted = fingerprint_of(hash, link);
@@ -55,7 +55,7 @@ arrival_t rehearsal_find(const rehearsal_t *self, arena_t *arena, const link_t *
     return ARRIVAL_NEW;
 }
 
-void rehearsal_add(rehearsal_t *self, arena_t *arena, const link_t *link) {
+void dry_run_add(dry_run_t *self, arena_t *arena, const link_t *link) {
     if (self->count == MOST)
         return;
     uint64_t hash = name_hash(arena, &link->name, link->is_alias);

@@ -5,13 +5,13 @@
 
 #include "proto/wire/link_messages.h"
 
-typedef struct rehearsal rehearsal_t;
+typedef struct dry_run dry_run_t;
 
-rehearsal_t *rehearsal_new(void);
-void rehearsal_destroy(rehearsal_t **self_p);
+dry_run_t *dry_run_new(void);
+void dry_run_destroy(dry_run_t **self_p);
 
 /* What a shard would say of a link whose code it does not know, had it the earlier ones. */
-arrival_t rehearsal_find(const rehearsal_t *self, arena_t *arena, const link_t *link);
-void rehearsal_add(rehearsal_t *self, arena_t *arena, const link_t *link);
+arrival_t dry_run_find(const dry_run_t *self, arena_t *arena, const link_t *link);
+void dry_run_add(dry_run_t *self, arena_t *arena, const link_t *link);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "gateway/service/imports/validate.h"
 #include "gateway/service/imports/storing.h"
+#include "gateway/service/imports/validate.h"
 #include "proto/base/thread.h"
 
 /* A shard's other writes wait while it takes a batch. */
@@ -12,11 +12,11 @@ enum { BATCH_LINKS = 4096, BATCH_BYTES = 1024 * 1024 };
 struct importer {
     const operation_t *operation;
     reader_t *reader;
-    packing_t packing;
+    validation_t packing;
     batch_t filling;
 
     /* The writer's, while there is one. */
-    worker_t *writer;
+    thread_t *writer;
     batch_t full;
     storing_t storing;
     problem_t failure;
@@ -31,22 +31,23 @@ static operation_t operation_for(const importer_t *self, batch_t *batch, problem
     return operation;
 }
 
-static void report_parcel(importer_t *self, const parcel_t *parcel) {
+static void report_import_row(importer_t *self, const import_row_t *import_row) {
     import_report_t *report = &self->report;
     arena_t *arena = &self->report_arena;
-    const entry_t *entry = &parcel->entry;
-    report->counts[parcel->fate]++;
-    report->lacking_password += parcel->fate == FATE_CREATED && entry->lacks_password;
-    if (parcel->fate == FATE_CREATED && parcel->has_left_its_host && !report->moved_from_host++)
+    const entry_t *entry = &import_row->entry;
+    report->counts[import_row->fate]++;
+    report->lacking_password += import_row->fate == FATE_CREATED && entry->lacks_password;
+    if (import_row->fate == FATE_CREATED && import_row->has_left_its_host &&
+        !report->moved_from_host++)
         report->first_host_left = arena_copy(arena, slice_head(entry->host, DOMAIN_MAX_BYTES));
-    if (parcel->fate == FATE_REJECTED && report->rejections.count < REJECTIONS_KEPT)
+    if (import_row->fate == FATE_REJECTED && report->rejections.count < REJECTIONS_KEPT)
         LIST_ADD(arena, report->rejections) =
             (rejection_t){entry->line, arena_copy(arena, entry->reason)};
-    if ((parcel->fate != FATE_CREATED && parcel->fate != FATE_UNCHANGED) ||
-        report->sample_count == SAMPLES_KEPT || parcel_is_retired_code(parcel))
+    if ((import_row->fate != FATE_CREATED && import_row->fate != FATE_UNCHANGED) ||
+        report->sample_count == SAMPLES_KEPT || import_row_is_retired_code(import_row))
         return;
     import_sample_t *sample = &report->samples[report->sample_count];
-    *sample = (import_sample_t){.line = entry->line, .fate = parcel->fate};
+    *sample = (import_sample_t){.line = entry->line, .fate = import_row->fate};
     report->sample_count += DECODE(arena, link, ENCODE(arena, link, &entry->link), &sample->link);
 }
 
@@ -61,17 +62,18 @@ static void write_batch(void *context) {
     operation_t operation = operation_for(self, batch, &problem);
     if (storing_store(&self->storing, &operation, batch) != ST_OK)
         self->failure = problem;
-    for (const parcel_t *each = batch->parcels; each < batch->parcels + batch->count; each++) {
-        report_parcel(self, each);
-        if (each->fate != FATE_OPEN && !self->storing.rehearsal)
+    for (const import_row_t *each = batch->import_rows; each < batch->import_rows + batch->count;
+         each++) {
+        report_import_row(self, each);
+        if (each->fate != FATE_OPEN && !self->storing.dry_run)
             metric_add(operation.gateway->metrics, metrics[each->fate], 1);
     }
     arena_reset(&batch->arena);
-    *batch = (batch_t){.arena = batch->arena, .parcels = batch->parcels};
+    *batch = (batch_t){.arena = batch->arena, .import_rows = batch->import_rows};
 }
 
 static status_t await_writer(importer_t *self) {
-    worker_stop(&self->writer);
+    thread_stop(&self->writer);
     if (self->failure.status != ST_OK)
         *self->operation->problem = self->failure;
     return self->failure.status;
@@ -82,7 +84,7 @@ static status_t hand_over(importer_t *self) {
     batch_t empty = self->full;
     self->full = self->filling;
     self->filling = empty;
-    worker_start(&self->writer, "sw-import", write_batch, self);
+    thread_start(&self->writer, "sw-import", write_batch, self);
     return ST_OK;
 }
 
@@ -91,7 +93,7 @@ static status_t take_entries(void *context, entries_t entries) {
     batch_t *batch = &self->filling;
     operation_t operation = operation_for(self, batch, &(problem_t){0});
     for (size_t i = 0; i < entries.count; i++)
-        packing_add(&self->packing, &operation, &entries.items[i], batch);
+        validation_add(&self->packing, &operation, &entries.items[i], batch);
     batch->bytes += entries.bytes;
     bool is_full = batch->count + ROW_MAX_ENTRIES > BATCH_LINKS || batch->bytes >= BATCH_BYTES;
     return is_full ? hand_over(self) : ST_OK;
@@ -102,28 +104,28 @@ status_t importer_open(const operation_t *operation, import_options_t options,
     importer_t *self = *self_p = memory_new(sizeof *self);
     self->operation = operation;
     self->packing.chosen_domain = options.domain;
-    self->filling.parcels = memory_new(BATCH_LINKS * sizeof(parcel_t));
-    self->full.parcels = memory_new(BATCH_LINKS * sizeof(parcel_t));
+    self->filling.import_rows = memory_new(BATCH_LINKS * sizeof(import_row_t));
+    self->full.import_rows = memory_new(BATCH_LINKS * sizeof(import_row_t));
     url_policy_t policy = {.app_schemes = slice_of(operation->gateway->settings->app_schemes)};
     self->reader = reader_new((reader_setup_t){
         {policy, options.date_order, operation->now_ms}, &self->filling.arena, take_entries, self});
     /* A domain that was verified a moment ago must get its links. */
-    mirror_catch_up(operation->gateway->mirror, operation->arena);
+    directory_cache_catch_up(operation->gateway->directory_cache, operation->arena);
     return storing_begin(&self->storing, operation, options.is_dry_run);
 }
 
 static void batch_free(batch_t *batch) {
     arena_free(&batch->arena);
-    free(batch->parcels);
+    free(batch->import_rows);
 }
 
 void importer_destroy(importer_t **self_p) {
     importer_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->writer);
+    thread_stop(&self->writer);
     reader_destroy(&self->reader);
-    packing_free(&self->packing);
+    validation_free(&self->packing);
     storing_free(&self->storing);
     batch_free(&self->filling);
     batch_free(&self->full);
@@ -141,7 +143,7 @@ status_t importer_feed(importer_t *self, slice_t bytes, bool is_last) {
 }
 
 const import_report_t *importer_report(importer_t *self) {
-    worker_stop(&self->writer);
+    thread_stop(&self->writer);
     self->report.recognition = reader_recognition(self->reader);
     return &self->report;
 }

@@ -3,8 +3,8 @@
 #ifndef GATEWAY_SERVICE_IMPORTS_IMPORTER_H
 #define GATEWAY_SERVICE_IMPORTS_IMPORTER_H
 
-#include "gateway/service/imports/batch.h"
 #include "gateway/formats/reading/reader.h"
+#include "gateway/service/imports/batch.h"
 
 enum { REJECTIONS_KEPT = 10000, SAMPLES_KEPT = 5 };
 

@@ -7,14 +7,14 @@ enum { TIMEOUT_MS = 30000, MAP_WAIT_MS = 50 };
 
 typedef struct {
     unsigned region, slot;
-    size_t parcel;
+    size_t import_row;
 } ticket_t;
 
 /* What goes to one shard. */
 typedef struct {
     link_import_t request;
     arrivals_t reply;
-    size_t *parcels;
+    size_t *import_rows;
 } load_t;
 
 static int by_place(const void *left, const void *right) {
@@ -23,16 +23,16 @@ static int by_place(const void *left, const void *right) {
         return a->region < b->region ? -1 : 1;
     if (a->slot != b->slot)
         return a->slot < b->slot ? -1 : 1;
-    return (a->parcel > b->parcel) - (a->parcel < b->parcel);
+    return (a->import_row > b->import_row) - (a->import_row < b->import_row);
 }
 
-static load_t load_for(arena_t *arena, const slot_set_t *slots, parcel_t *const *parcels,
+static load_t load_for(arena_t *arena, const slot_set_t *slots, import_row_t *const *import_rows,
                        const ticket_t *tickets, size_t count, bool is_operator) {
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
         size += slot_set_has(slots, tickets[i].slot);
     load_t load = {.request.links.items = ARENA_ARRAY(arena, link_t, size),
-                   .parcels = ARENA_ARRAY(arena, size_t, size)};
+                   .import_rows = ARENA_ARRAY(arena, size_t, size)};
     link_list_t *links = &load.request.links;
     char *may_take_lost_code = arena_alloc(arena, size);
     load.request.may_take_lost_code = slice_at(may_take_lost_code, size);
@@ -40,9 +40,9 @@ static load_t load_for(arena_t *arena, const slot_set_t *slots, parcel_t *const 
         if (slot_set_has(slots, tickets[i].slot)) {
             /* The operator may be bringing lost links back from an export. */
             may_take_lost_code[links->count] =
-                (char)(is_operator || parcels[tickets[i].parcel]->is_derived);
-            load.parcels[links->count] = tickets[i].parcel;
-            links->items[links->count++] = parcels[tickets[i].parcel]->entry.link;
+                (char)(is_operator || import_rows[tickets[i].import_row]->is_derived);
+            load.import_rows[links->count] = tickets[i].import_row;
+            links->items[links->count++] = import_rows[tickets[i].import_row]->entry.link;
         }
     }
     return load;
@@ -50,8 +50,8 @@ static load_t load_for(arena_t *arena, const slot_set_t *slots, parcel_t *const 
 
 /* The tickets are all for one region. */
 static status_t send_to_region(const operation_t *operation, arena_t *arena,
-                               parcel_t *const *parcels, const ticket_t *tickets, size_t count,
-                               bool is_trial, arrival_t *arrivals) {
+                               import_row_t *const *import_rows, const ticket_t *tickets,
+                               size_t count, bool is_trial, arrival_t *arrivals) {
     enum { FIND_MS = 2000 };
     client_t *client = client_of_region(operation->gateway->client, tickets->region);
     if (!client || !client_await_first_cluster(client, FIND_MS))
@@ -64,7 +64,7 @@ static status_t send_to_region(const operation_t *operation, arena_t *arena,
     for (size_t i = 0; i < shards.count; i++) {
         slot_set_t slots = cluster_slots_of(&cluster, shards.items[i]);
         load_t *load = &loads[sent];
-        *load = load_for(arena, &slots, parcels, tickets, count, operation->caller.is_operator);
+        *load = load_for(arena, &slots, import_rows, tickets, count, operation->caller.is_operator);
         if (!load->request.links.count)
             continue;
         load->request.is_trial = is_trial;
@@ -80,29 +80,30 @@ static status_t send_to_region(const operation_t *operation, arena_t *arena,
             return problem_set(operation->problem, ST_BAD_MESSAGE,
                                "a shard did not answer for every link");
         for (size_t i = 0; i < load->reply.each.len; i++)
-            arrivals[load->parcels[i]] = (uint8_t)load->reply.each.ptr[i];
+            arrivals[load->import_rows[i]] = (uint8_t)load->reply.each.ptr[i];
     }
     return ST_OK;
 }
 
-static status_t send_once(const operation_t *operation, arena_t *arena, parcel_t *const *parcels,
-                          ticket_t *tickets, size_t count, bool is_trial, arrival_t *arrivals) {
-    duties_t duties = client_duties(operation->gateway->client);
-    if (duties.is_recovering)
+static status_t send_once(const operation_t *operation, arena_t *arena,
+                          import_row_t *const *import_rows, ticket_t *tickets, size_t count,
+                          bool is_trial, arrival_t *arrivals) {
+    region_ownership_t region_ownership = client_region_ownership(operation->gateway->client);
+    if (region_ownership.is_recovering)
         return problem_set(
             operation->problem, ST_UNAVAILABLE,
             "this region was restored from a backup, and has yet to catch up with the others");
     for (size_t i = 0; i < count; i++)
-        tickets[i].region =
-            duties_decider(duties, parcels[tickets[i].parcel]->entry.link.name.code);
+        tickets[i].region = region_ownership_decider(
+            region_ownership, import_rows[tickets[i].import_row]->entry.link.name.code);
     qsort(tickets, count, sizeof *tickets, by_place);
     for (size_t first = 0, end = 0; first < count; first = end) {
         unsigned region = tickets[first].region;
         while (end < count && tickets[end].region == region)
             end++;
-        status_t status = send_to_region(operation, arena, parcels, tickets + first, end - first,
-                                         is_trial, arrivals);
-        if (status != ST_OK && region != duties.own)
+        status_t status = send_to_region(operation, arena, import_rows, tickets + first,
+                                         end - first, is_trial, arrivals);
+        if (status != ST_OK && region != region_ownership.own)
             problem_set(operation->problem, status, "region %u decides some of these codes: %s",
                         region, operation->problem->detail);
         TRY(status);
@@ -110,13 +111,13 @@ static status_t send_once(const operation_t *operation, arena_t *arena, parcel_t
     return ST_OK;
 }
 
-status_t shipping_send(const operation_t *operation, parcel_t *const *parcels, size_t count,
-                       bool is_trial, arrival_t *arrivals) {
+status_t import_send(const operation_t *operation, import_row_t *const *import_rows, size_t count,
+                     bool is_trial, arrival_t *arrivals) {
     client_t *client = operation->gateway->client;
     ticket_t *tickets = ARENA_ARRAY(operation->arena, ticket_t, count);
     for (size_t i = 0; i < count; i++) {
-        const link_name_t *name = &parcels[i]->entry.link.name;
-        tickets[i] = (ticket_t){.slot = code_slot(name->domain, name->code), .parcel = i};
+        const link_name_t *name = &import_rows[i]->entry.link.name;
+        tickets[i] = (ticket_t){.slot = code_slot(name->domain, name->code), .import_row = i};
         arrivals[i] = ARRIVAL_MOVED;
     }
     int64_t until_ms = clock_steady_ms() + TIMEOUT_MS;
@@ -127,12 +128,12 @@ status_t shipping_send(const operation_t *operation, parcel_t *const *parcels, s
         uint64_t version = client_cluster_version(client);
         arena_t scratch = {0};
         status_t status =
-            send_once(operation, &scratch, parcels, tickets, count, is_trial, arrivals);
+            send_once(operation, &scratch, import_rows, tickets, count, is_trial, arrivals);
         arena_free(&scratch);
         TRY(status);
         size_t left = 0;
         for (size_t i = 0; i < count; i++)
-            if (arrivals[tickets[i].parcel] == ARRIVAL_MOVED)
+            if (arrivals[tickets[i].import_row] == ARRIVAL_MOVED)
                 tickets[left++] = tickets[i];
         count = left;
         if (count)

@@ -6,7 +6,7 @@
 
 /* Sets an arrival for each parcel, never ARRIVAL_MOVED: a slot that moves is followed. After a
  * failure, some of the links may have been made. */
-status_t shipping_send(const operation_t *operation, parcel_t *const *parcels, size_t count,
-                       bool is_trial, arrival_t *arrivals);
+status_t import_send(const operation_t *operation, import_row_t *const *import_rows, size_t count,
+                     bool is_trial, arrival_t *arrivals);
 
 #endif

@@ -1,19 +1,19 @@
 #include "gateway/service/imports/storing.h"
 
+#include "gateway/service/imports/send.h"
 #include "gateway/service/links/create.h"
 #include "gateway/service/links/cycles.h"
-#include "gateway/service/imports/send.h"
 
 /* Parcels that are still open. */
 typedef struct {
-    parcel_t **parcels;
+    import_row_t **import_rows;
     arrival_t *arrivals;
     size_t count;
 } open_t;
 
 status_t storing_begin(storing_t *self, const operation_t *operation, bool is_dry_run) {
     const tenant_t *tenant = &operation->caller.tenant;
-    *self = (storing_t){is_dry_run ? rehearsal_new() : NULL, UINT64_MAX};
+    *self = (storing_t){is_dry_run ? dry_run_new() : NULL, UINT64_MAX};
     if (!is_dry_run || !tenant->link_quota.is_set)
         return ST_OK;
     link_count_t count;
@@ -25,30 +25,30 @@ status_t storing_begin(storing_t *self, const operation_t *operation, bool is_dr
 }
 
 void storing_free(storing_t *self) {
-    rehearsal_destroy(&self->rehearsal);
+    dry_run_destroy(&self->dry_run);
 }
 
 static void keep_open(open_t *open) {
     size_t kept = 0;
     for (size_t i = 0; i < open->count; i++)
-        if (open->parcels[i]->fate == FATE_OPEN)
-            open->parcels[kept++] = open->parcels[i];
+        if (open->import_rows[i]->fate == FATE_OPEN)
+            open->import_rows[kept++] = open->import_rows[i];
     open->count = kept;
 }
 
 /* For any arrival but a new one. The parcel stays open if it has another code to try. */
-static void meet_holder(const operation_t *operation, parcel_t *parcel, arrival_t arrival) {
-    link_t *link = &parcel->entry.link;
+static void meet_holder(const operation_t *operation, import_row_t *import_row, arrival_t arrival) {
+    link_t *link = &import_row->entry.link;
     problem_t problem;
-    if (arrival == ARRIVAL_EQUAL || (arrival == ARRIVAL_SIMILAR && !parcel->is_derived)) {
-        parcel->fate = FATE_UNCHANGED;
+    if (arrival == ARRIVAL_EQUAL || (arrival == ARRIVAL_SIMILAR && !import_row->is_derived)) {
+        import_row->fate = FATE_UNCHANGED;
         return;
     }
     if (arrival >= ARRIVAL_INVALID) {
         problem_set(&problem, ST_BAD_REQUEST, "its shard found the link invalid");
-    } else if (parcel->is_derived) {
-        parcel->salt++;
-        if (link_derive_code(operation, link, true, &parcel->salt, &problem) == ST_OK)
+    } else if (import_row->is_derived) {
+        import_row->salt++;
+        if (link_derive_code(operation, link, true, &import_row->salt, &problem) == ST_OK)
             return;
     } else {
         problem_set(
@@ -58,30 +58,31 @@ static void meet_holder(const operation_t *operation, parcel_t *parcel, arrival_
                 : "the code \"%.*s\" is taken by another link, which is never overwritten",
             SLICE_ARG(link->name.code));
     }
-    parcel_reject(parcel, operation->arena, &problem);
+    import_row_reject(import_row, operation->arena, &problem);
 }
 
-static void reject_for_quota(parcel_t *parcel) {
-    parcel->fate = FATE_REJECTED;
-    parcel->entry.reason = SLICE("the tenant has reached its quota of links; delete some or have "
-                                 "link_quota raised, and import the file again");
+static void reject_for_quota(import_row_t *import_row) {
+    import_row->fate = FATE_REJECTED;
+    import_row->entry.reason =
+        SLICE("the tenant has reached its quota of links; delete some or have "
+              "link_quota raised, and import the file again");
 }
 
 static status_t rehearse(storing_t *self, const operation_t *operation, open_t *open) {
-    TRY(shipping_send(operation, open->parcels, open->count, true, open->arrivals));
+    TRY(import_send(operation, open->import_rows, open->count, true, open->arrivals));
     for (size_t i = 0; i < open->count; i++) {
-        parcel_t *parcel = open->parcels[i];
+        import_row_t *import_row = open->import_rows[i];
         arrival_t arrival = open->arrivals[i];
         if (arrival == ARRIVAL_NEW)
-            arrival = rehearsal_find(self->rehearsal, operation->arena, &parcel->entry.link);
+            arrival = dry_run_find(self->dry_run, operation->arena, &import_row->entry.link);
         if (arrival != ARRIVAL_NEW) {
-            meet_holder(operation, parcel, arrival);
-        } else if (!self->room && !parcel_is_retired_code(parcel)) {
-            reject_for_quota(parcel);
+            meet_holder(operation, import_row, arrival);
+        } else if (!self->room && !import_row_is_retired_code(import_row)) {
+            reject_for_quota(import_row);
         } else {
-            self->room -= !parcel_is_retired_code(parcel);
-            rehearsal_add(self->rehearsal, operation->arena, &parcel->entry.link);
-            parcel->fate = FATE_CREATED;
+            self->room -= !import_row_is_retired_code(import_row);
+            dry_run_add(self->dry_run, operation->arena, &import_row->entry.link);
+            import_row->fate = FATE_CREATED;
         }
     }
     return ST_OK;
@@ -89,16 +90,16 @@ static status_t rehearse(storing_t *self, const operation_t *operation, open_t *
 
 /* `made` counts the links that take up quota. */
 static status_t write_links(const operation_t *operation, const open_t *open, size_t *made) {
-    TRY(shipping_send(operation, open->parcels, open->count, false, open->arrivals));
+    TRY(import_send(operation, open->import_rows, open->count, false, open->arrivals));
     for (size_t i = 0; i < open->count; i++) {
-        parcel_t *parcel = open->parcels[i];
+        import_row_t *import_row = open->import_rows[i];
         if (open->arrivals[i] != ARRIVAL_NEW) {
-            meet_holder(operation, parcel, open->arrivals[i]);
+            meet_holder(operation, import_row, open->arrivals[i]);
             continue;
         }
-        parcel->fate = FATE_CREATED;
-        cache_invalidate(operation->gateway->cache, &parcel->entry.link.name, UINT64_MAX);
-        *made += !parcel_is_retired_code(parcel);
+        import_row->fate = FATE_CREATED;
+        cache_invalidate(operation->gateway->cache, &import_row->entry.link.name, UINT64_MAX);
+        *made += !import_row_is_retired_code(import_row);
     }
     return ST_OK;
 }
@@ -107,29 +108,29 @@ static status_t write_links(const operation_t *operation, const open_t *open, si
 static status_t write_within_quota(const operation_t *operation, open_t *open) {
     gateway_t *gateway = operation->gateway;
     const tenant_t *tenant = &operation->caller.tenant;
-    TRY(shipping_send(operation, open->parcels, open->count, true, open->arrivals));
+    TRY(import_send(operation, open->import_rows, open->count, true, open->arrivals));
     size_t wanted = 0, admitted = 0, made = 0;
     for (size_t i = 0; i < open->count; i++) {
         if (open->arrivals[i] != ARRIVAL_NEW)
-            meet_holder(operation, open->parcels[i], open->arrivals[i]);
+            meet_holder(operation, open->import_rows[i], open->arrivals[i]);
         else
-            wanted += !parcel_is_retired_code(open->parcels[i]);
+            wanted += !import_row_is_retired_code(open->import_rows[i]);
     }
     status_t status = wanted ? quotas_admit(gateway->quotas, operation->arena, tenant, wanted,
                                             &admitted, operation->problem)
                              : ST_OK;
     if (status != ST_OK && status != ST_QUOTA)
         return status;
-    open_t going = {ARENA_ARRAY(operation->arena, parcel_t *, open->count), open->arrivals, 0};
+    open_t going = {ARENA_ARRAY(operation->arena, import_row_t *, open->count), open->arrivals, 0};
     for (size_t i = 0, room = admitted; i < open->count; i++) {
-        parcel_t *parcel = open->parcels[i];
+        import_row_t *import_row = open->import_rows[i];
         if (open->arrivals[i] != ARRIVAL_NEW)
             continue;
-        if (room || parcel_is_retired_code(parcel)) {
-            room -= !parcel_is_retired_code(parcel);
-            going.parcels[going.count++] = parcel;
+        if (room || import_row_is_retired_code(import_row)) {
+            room -= !import_row_is_retired_code(import_row);
+            going.import_rows[going.count++] = import_row;
         } else if (status == ST_QUOTA) {
-            reject_for_quota(parcel);
+            reject_for_quota(import_row);
             metric_add(gateway->metrics, METRIC_QUOTA_REFUSALS, 1);
         }
     }
@@ -141,22 +142,24 @@ static status_t write_within_quota(const operation_t *operation, open_t *open) {
 
 /* Finds the links that version 1 made from the same rows, and gives the other rows a new code. */
 static status_t look_under_old_codes(const operation_t *operation, open_t *open) {
-    open_t looking = {ARENA_ARRAY(operation->arena, parcel_t *, open->count), open->arrivals, 0};
+    open_t looking = {ARENA_ARRAY(operation->arena, import_row_t *, open->count), open->arrivals,
+                      0};
     do {
         looking.count = 0;
-        for (parcel_t **each = open->parcels; each < open->parcels + open->count; each++)
+        for (import_row_t **each = open->import_rows; each < open->import_rows + open->count;
+             each++)
             if ((*each)->fate == FATE_OPEN && (*each)->is_derived &&
                 link_salt_is_outdated(operation, (*each)->salt))
-                looking.parcels[looking.count++] = *each;
-        TRY(shipping_send(operation, looking.parcels, looking.count, true, looking.arrivals));
+                looking.import_rows[looking.count++] = *each;
+        TRY(import_send(operation, looking.import_rows, looking.count, true, looking.arrivals));
         for (size_t i = 0; i < looking.count; i++) {
-            parcel_t *parcel = looking.parcels[i];
+            import_row_t *import_row = looking.import_rows[i];
             if (looking.arrivals[i] != ARRIVAL_NEW) {
-                meet_holder(operation, parcel, looking.arrivals[i]);
+                meet_holder(operation, import_row, looking.arrivals[i]);
                 continue;
             }
-            parcel->salt = FIRST_CURRENT_SALT;
-            TRY(link_derive_code(operation, &parcel->entry.link, true, &parcel->salt,
+            import_row->salt = FIRST_CURRENT_SALT;
+            TRY(link_derive_code(operation, &import_row->entry.link, true, &import_row->salt,
                                  operation->problem));
         }
     } while (looking.count);
@@ -167,7 +170,7 @@ static status_t look_under_old_codes(const operation_t *operation, open_t *open)
 static status_t settle(storing_t *self, const operation_t *operation, open_t *open) {
     TRY(look_under_old_codes(operation, open));
     for (; open->count; keep_open(open)) {
-        if (self->rehearsal)
+        if (self->dry_run)
             TRY(rehearse(self, operation, open));
         else if (operation->caller.tenant.link_quota.is_set)
             TRY(write_within_quota(operation, open));
@@ -178,33 +181,35 @@ static status_t settle(storing_t *self, const operation_t *operation, open_t *op
 }
 
 static status_t settle_all(storing_t *self, const operation_t *operation, batch_t *batch) {
-    open_t open = {ARENA_ARRAY(operation->arena, parcel_t *, batch->count),
+    open_t open = {ARENA_ARRAY(operation->arena, import_row_t *, batch->count),
                    ARENA_ARRAY(operation->arena, arrival_t, batch->count), 0};
-    for (parcel_t *parcel = batch->parcels; parcel < batch->parcels + batch->count; parcel++) {
-        if (parcel->may_loop) {
+    for (import_row_t *import_row = batch->import_rows;
+         import_row < batch->import_rows + batch->count; import_row++) {
+        if (import_row->may_loop) {
             /* A loop check must see the links before it. */
             TRY(settle(self, operation, &open));
-            status_t status = loops_check(operation, &parcel->entry.link);
+            status_t status = cycles_check(operation, &import_row->entry.link);
             if (status == ST_REDIRECT_LOOP)
-                parcel_reject(parcel, operation->arena, operation->problem);
+                import_row_reject(import_row, operation->arena, operation->problem);
             else
                 TRY(status);
         }
-        if (parcel->fate == FATE_OPEN)
-            open.parcels[open.count++] = parcel;
+        if (import_row->fate == FATE_OPEN)
+            open.import_rows[open.count++] = import_row;
     }
     return settle(self, operation, &open);
 }
 
 status_t storing_store(storing_t *self, const operation_t *operation, batch_t *batch) {
     status_t status = settle_all(self, operation, batch);
-    if (self->rehearsal)
+    if (self->dry_run)
         return status;
     screening_audit(operation, batch->blocks);
     /* One that is still open may have been made all the same. */
-    for (const parcel_t *each = batch->parcels; each < batch->parcels + batch->count; each++)
+    for (const import_row_t *each = batch->import_rows; each < batch->import_rows + batch->count;
+         each++)
         if ((each->fate == FATE_CREATED || each->fate == FATE_OPEN) &&
-            !parcel_is_retired_code(each))
+            !import_row_is_retired_code(each))
             screening_follow_up(operation, &each->entry.link, &each->screening);
     return status;
 }

@@ -7,8 +7,8 @@
 #include "gateway/service/imports/dry_run.h"
 
 typedef struct {
-    rehearsal_t *rehearsal; /* NULL unless it is a dry run */
-    uint64_t room;          /* what a dry run has left of the quota */
+    dry_run_t *dry_run; /* NULL unless it is a dry run */
+    uint64_t room;      /* what a dry run has left of the quota */
 } storing_t;
 
 status_t storing_begin(storing_t *self, const operation_t *operation, bool is_dry_run);

@@ -5,13 +5,13 @@
 #include "gateway/service/links/create.h"
 #include "gateway/service/links/cycles.h"
 
-void packing_free(packing_t *self) {
+void validation_free(validation_t *self) {
     buffer_free(&self->host);
     buffer_free(&self->domain);
 }
 
 /* A link on one of the tenant's domains stays there, since that is where people will ask for it. */
-static slice_t domain_for(packing_t *self, const operation_t *operation, slice_t host) {
+static slice_t domain_for(validation_t *self, const operation_t *operation, slice_t host) {
     if (!host.len)
         return self->chosen_domain;
     if (!slice_equal(host, buffer_slice(&self->host))) {
@@ -43,7 +43,7 @@ static status_t read_rules(const operation_t *operation, slice_t text, link_t *l
     return status == ST_OK ? link_check_content(link, operation->problem) : status;
 }
 
-static void set_origin(packing_t *self, const operation_t *operation, entry_t *entry) {
+static void set_origin(validation_t *self, const operation_t *operation, entry_t *entry) {
     link_t *link = &entry->link;
     link->name.domain = domain_for(self, operation, entry->host);
     link->tenant_id = operation->caller.tenant.tenant_id;
@@ -59,7 +59,7 @@ static void set_origin(packing_t *self, const operation_t *operation, entry_t *e
 }
 
 /* A retired code is held for good and takes up no quota, so a quota bounds them file by file. */
-static status_t admit_retired_code(packing_t *self, const operation_t *operation) {
+static status_t admit_retired_code(validation_t *self, const operation_t *operation) {
     const caller_t *caller = &operation->caller;
     if (caller->is_operator)
         return ST_OK;
@@ -73,38 +73,38 @@ static status_t admit_retired_code(packing_t *self, const operation_t *operation
     return ST_OK;
 }
 
-static status_t complete(packing_t *self, const operation_t *operation, parcel_t *parcel,
+static status_t complete(validation_t *self, const operation_t *operation, import_row_t *import_row,
                          batch_t *batch) {
-    link_t *link = &parcel->entry.link;
-    if (parcel_is_retired_code(parcel))
+    link_t *link = &import_row->entry.link;
+    if (import_row_is_retired_code(import_row))
         return admit_retired_code(self, operation);
-    if (parcel->entry.rules.len)
-        TRY(read_rules(operation, parcel->entry.rules, link));
+    if (import_row->entry.rules.len)
+        TRY(read_rules(operation, import_row->entry.rules, link));
     if (link->behaviour.password_hash.len && !password_hash_is_ours(link->behaviour.password_hash))
         return field_refuse(operation->problem, "password_hash",
                             "is not one that Shortwire made; leave it out, and set a password "
                             "after the import");
-    if (screening_check(operation, NULL, link, &parcel->screening) != ST_OK) {
-        LIST_ADD(operation->arena, batch->blocks) = parcel->screening.block;
+    if (screening_check(operation, NULL, link, &import_row->screening) != ST_OK) {
+        LIST_ADD(operation->arena, batch->blocks) = import_row->screening.block;
         return operation->problem->status;
     }
-    parcel->is_derived = !link->name.code.len;
-    if (parcel->is_derived)
-        return link_derive_code(operation, link, true, &parcel->salt, operation->problem);
-    parcel->may_loop = loops_are_possible(operation, link);
+    import_row->is_derived = !link->name.code.len;
+    if (import_row->is_derived)
+        return link_derive_code(operation, link, true, &import_row->salt, operation->problem);
+    import_row->may_loop = cycles_are_possible(operation, link);
     return ST_OK;
 }
 
-void packing_add(packing_t *self, const operation_t *operation, const entry_t *entry,
-                 batch_t *batch) {
-    parcel_t *parcel = &batch->parcels[batch->count++];
-    *parcel = (parcel_t){.entry = *entry};
+void validation_add(validation_t *self, const operation_t *operation, const entry_t *entry,
+                    batch_t *batch) {
+    import_row_t *import_row = &batch->import_rows[batch->count++];
+    *import_row = (import_row_t){.entry = *entry};
     if (entry->kind != ENTRY_LINK) {
-        parcel->fate = entry->kind == ENTRY_SKIPPED ? FATE_SKIPPED : FATE_REJECTED;
+        import_row->fate = entry->kind == ENTRY_SKIPPED ? FATE_SKIPPED : FATE_REJECTED;
         return;
     }
-    set_origin(self, operation, &parcel->entry);
-    parcel->has_left_its_host = entry->host.len && !self->is_ours;
-    if (complete(self, operation, parcel, batch) != ST_OK)
-        parcel_reject(parcel, operation->arena, operation->problem);
+    set_origin(self, operation, &import_row->entry);
+    import_row->has_left_its_host = entry->host.len && !self->is_ours;
+    if (complete(self, operation, import_row, batch) != ST_OK)
+        import_row_reject(import_row, operation->arena, operation->problem);
 }

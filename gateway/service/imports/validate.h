@@ -12,12 +12,12 @@ typedef struct {
     /* The last host, and the domain that it meant. */
     buffer_t host, domain;
     bool is_ours;
-} packing_t;
+} validation_t;
 
-void packing_free(packing_t *self);
+void validation_free(validation_t *self);
 
 /* Adds a parcel to the batch, whose arena must be the operation's. */
-void packing_add(packing_t *self, const operation_t *operation, const entry_t *entry,
-                 batch_t *batch);
+void validation_add(validation_t *self, const operation_t *operation, const entry_t *entry,
+                    batch_t *batch);
 
 #endif

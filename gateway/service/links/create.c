@@ -63,7 +63,7 @@ status_t link_derive_code(const operation_t *operation, link_t *link, bool dedup
     slice_t source = dedupe ? essence_of(operation->arena, link)
                             : ENCODE(operation->arena, u64, &link->request_mark);
     /* Equal requests must meet at one code, whichever region they come to. */
-    unsigned region = dedupe ? HOME_REGION : (unsigned)operation->cluster.duties.own;
+    unsigned region = dedupe ? HOME_REGION : (unsigned)operation->cluster.region_ownership.own;
     if (operation->cluster.hash_key_version >= DEPLOYMENT_V2 &&
         link_salt_is_outdated(operation, *salt))
         *salt = FIRST_CURRENT_SALT;
@@ -273,7 +273,7 @@ static void start(batch_t *batch, progress_t *self, int64_t created_at_us) {
         return;
     }
     /* Nobody can know another kind of code in advance, so nothing points at it yet. */
-    if (!link->is_alias || loops_check(&operation, link) == ST_OK)
+    if (!link->is_alias || cycles_check(&operation, link) == ST_OK)
         start_on_code(batch, self);
 }
 
@@ -298,7 +298,7 @@ void links_create(const operation_t *operation, draft_t *drafts, size_t count) {
             end++;
             /* A loop check must see the links before it. */
         } while (end < count && end - first < ROUND_SIZE &&
-                 !(drafts[end].link.is_alias && loops_are_possible(operation, &drafts[end].link)));
+                 !(drafts[end].link.is_alias && cycles_are_possible(operation, &drafts[end].link)));
         while (is_unfinished(all + first, end - first))
             run_round(&batch, all + first, end - first);
     }

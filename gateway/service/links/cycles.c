@@ -32,8 +32,8 @@ bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *na
     if (!url_split(arena, url, &parts))
         return false;
     bool is_ours =
-        MIRROR_GET(operation->gateway->mirror, arena, account_key(arena, ACCOUNT_HOST, parts.host),
-                   domain, &custom) ||
+        DIRECTORY_CACHE_GET(operation->gateway->directory_cache, arena,
+                            account_key(arena, ACCOUNT_HOST, parts.host), domain, &custom) ||
         is_same_site(arena, &parts, gateway_base_url(operation->gateway, &operation->cluster)) ||
         is_same_site(arena, &parts, arena_printf(arena, "http://%.*s", SLICE_ARG(operation->host)));
     name->domain = custom.domain;
@@ -62,7 +62,7 @@ static void add_hops(const operation_t *operation, hops_t *hops, const behaviour
                 depth);
 }
 
-bool loops_are_possible(const operation_t *operation, const link_t *link) {
+bool cycles_are_possible(const operation_t *operation, const link_t *link) {
     hops_t hops = {0};
     add_hops(operation, &hops, &link->behaviour, NULL, 1);
     return hops.count > 0;
@@ -93,11 +93,11 @@ static status_t follow_hops(const operation_t *operation, const link_t *link, ho
     return ST_OK;
 }
 
-status_t loops_check(const operation_t *operation, const link_t *link) {
+status_t cycles_check(const operation_t *operation, const link_t *link) {
     return follow_hops(operation, link, (hops_t){0});
 }
 
-status_t loops_check_edit(const operation_t *operation, const link_t *before, const link_t *link) {
+status_t cycles_check_edit(const operation_t *operation, const link_t *before, const link_t *link) {
     hops_t known = {0};
     add_hops(operation, &known, &before->behaviour, NULL, 1);
     return follow_hops(operation, link, known);

@@ -8,13 +8,13 @@
 bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *name);
 
 /* Whether any of a link's destinations is a short link of ours. */
-bool loops_are_possible(const operation_t *operation, const link_t *link);
+bool cycles_are_possible(const operation_t *operation, const link_t *link);
 
 /* ST_REDIRECT_LOOP if writing `link` would close a loop of up to eight links, by any rule or
  * fallback. */
-status_t loops_check(const operation_t *operation, const link_t *link);
+status_t cycles_check(const operation_t *operation, const link_t *link);
 /* The same, but only for destinations that `before` did not have. So a link can be disabled or
  * retitled while it is in a loop that slipped through, or while the next link's shard is down. */
-status_t loops_check_edit(const operation_t *operation, const link_t *before, const link_t *link);
+status_t cycles_check_edit(const operation_t *operation, const link_t *before, const link_t *link);
 
 #endif

@@ -10,8 +10,8 @@
 
 #include "proto/base/clock.h"
 #include "proto/config/metrics.h"
-#include "proto/model/links/link.h"
 #include "proto/model/cluster/slot_set.h"
+#include "proto/model/links/link.h"
 
 #define CACHE_MISS_LIFETIME_MS (2 * SECOND_MS)
 /* How long an entry may be served without word from its shard. */

@@ -12,9 +12,9 @@ enum {
 };
 
 typedef struct {
-    followers_t *all;
+    invalidation_t *all;
     uint64_t shard;
-    worker_t *worker;
+    thread_t *thread;
     position_t position;
     slot_set_t slots;
 } follower_t;
@@ -24,7 +24,7 @@ struct followers {
     cache_t *cache;
     metrics_t *metrics;
     refills_t *refills;
-    worker_t *supervisor;
+    thread_t *supervisor;
     follower_t each[CLUSTER_MAX_MEMBERS]; /* free while its shard is 0 */
     atomic_size_t untried;
     atomic_bool has_heard;
@@ -81,25 +81,25 @@ static void follow(void *context) {
     arena_t arena = {0};
     int64_t pause_ms = follow_once(self, &arena);
     self->all->untried--;
-    while (worker_pause(self->worker, pause_ms)) {
+    while (thread_pause(self->thread, pause_ms)) {
         arena_reset(&arena);
         pause_ms = follow_once(self, &arena);
     }
     arena_free(&arena);
 }
 
-static follower_t *follower_of(followers_t *self, uint64_t shard) {
+static follower_t *follower_of(invalidation_t *self, uint64_t shard) {
     for (size_t i = 0; i < COUNT_OF(self->each); i++)
         if (self->each[i].shard == shard)
             return &self->each[i];
     return NULL;
 }
 
-static void match_cluster(followers_t *self, const cluster_t *cluster) {
+static void match_cluster(invalidation_t *self, const cluster_t *cluster) {
     for (follower_t *follower = self->each; follower < self->each + COUNT_OF(self->each);
          follower++) {
         if (follower->shard && !cluster_member(cluster, follower->shard)) {
-            worker_stop(&follower->worker);
+            thread_stop(&follower->thread);
             update_slots(follower, (slot_set_t){0});
             follower->shard = 0;
         }
@@ -112,13 +112,13 @@ static void match_cluster(followers_t *self, const cluster_t *cluster) {
             continue;
         *free_place = (follower_t){.all = self, .shard = member->id};
         self->untried++;
-        worker_start(&free_place->worker, "sw-follower", follow, free_place);
+        thread_start(&free_place->thread, "sw-follower", follow, free_place);
     }
     self->untried--;
 }
 
 static void supervise(void *context) {
-    followers_t *self = context;
+    invalidation_t *self = context;
     arena_t arena = {0};
     uint64_t version = 0;
     while (client_pause_until_change(self->client, version, self->supervisor)) {
@@ -129,31 +129,31 @@ static void supervise(void *context) {
     }
     arena_free(&arena);
     for (size_t i = 0; i < COUNT_OF(self->each); i++)
-        worker_ask_to_stop(self->each[i].worker);
+        thread_ask_to_stop(self->each[i].thread);
     for (size_t i = 0; i < COUNT_OF(self->each); i++)
-        worker_stop(&self->each[i].worker);
+        thread_stop(&self->each[i].thread);
 }
 
-followers_t *followers_start(client_t *client, cache_t *cache, metrics_t *metrics) {
-    followers_t *self = memory_new(sizeof *self);
+invalidation_t *invalidation_start(client_t *client, cache_t *cache, metrics_t *metrics) {
+    invalidation_t *self = memory_new(sizeof *self);
     self->client = client;
     self->cache = cache;
     self->metrics = metrics;
     self->refills = refills_start(client, cache);
-    worker_start(&self->supervisor, "sw-followers", supervise, self);
+    thread_start(&self->supervisor, "sw-followers", supervise, self);
     return self;
 }
 
-void followers_stop(followers_t **self_p) {
-    followers_t *self = *self_p;
+void invalidation_stop(invalidation_t **self_p) {
+    invalidation_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->supervisor);
+    thread_stop(&self->supervisor);
     refills_stop(&self->refills);
     free(self);
     *self_p = NULL;
 }
 
-bool followers_are_ready(const followers_t *self) {
+bool invalidation_is_ready(const invalidation_t *self) {
     return self->has_heard && self->untried == 0;
 }

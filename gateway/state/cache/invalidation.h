@@ -7,12 +7,12 @@
 #include "gateway/state/cache/cache.h"
 #include "proto/client/client.h"
 
-typedef struct followers followers_t;
+typedef struct followers invalidation_t;
 
-followers_t *followers_start(client_t *client, cache_t *cache, metrics_t *metrics);
-void followers_stop(followers_t **self_p);
+invalidation_t *invalidation_start(client_t *client, cache_t *cache, metrics_t *metrics);
+void invalidation_stop(invalidation_t **self_p);
 
 /* Whether every shard has been tried, and one with slots has answered. */
-bool followers_are_ready(const followers_t *self);
+bool invalidation_is_ready(const invalidation_t *self);
 
 #endif

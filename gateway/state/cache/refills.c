@@ -14,7 +14,7 @@ enum {
 struct refills {
     client_t *client;
     cache_t *cache;
-    worker_t *worker;
+    thread_t *thread;
     pthread_mutex_t mutex;
     slot_set_t ordered;
 };
@@ -51,7 +51,7 @@ static bool refill_stripe(refills_t *self, unsigned stripe, const slot_set_t *sl
     for (size_t at = 0; goes_on && at < count; at += BATCH_LINKS) {
         goes_on = refill_batch(self, &arena, names + at,
                                count - at < BATCH_LINKS ? count - at : BATCH_LINKS) &&
-                  worker_pause(self->worker, PAUSE_MS);
+                  thread_pause(self->thread, PAUSE_MS);
         arena_reset(&arena);
     }
     arena_free(&arena);
@@ -61,7 +61,7 @@ static bool refill_stripe(refills_t *self, unsigned stripe, const slot_set_t *sl
 
 static void run(void *context) {
     refills_t *self = context;
-    while (worker_pause_until_needed(self->worker, 0) && worker_pause(self->worker, GATHER_MS)) {
+    while (thread_pause_until_needed(self->thread, 0) && thread_pause(self->thread, GATHER_MS)) {
         pthread_mutex_lock(&self->mutex);
         slot_set_t slots = self->ordered;
         self->ordered = (slot_set_t){0};
@@ -77,7 +77,7 @@ refills_t *refills_start(client_t *client, cache_t *cache) {
     self->client = client;
     self->cache = cache;
     pthread_mutex_init(&self->mutex, NULL);
-    worker_start(&self->worker, "sw-refills", run, self);
+    thread_start(&self->thread, "sw-refills", run, self);
     return self;
 }
 
@@ -85,7 +85,7 @@ void refills_stop(refills_t **self_p) {
     refills_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     pthread_mutex_destroy(&self->mutex);
     free(self);
     *self_p = NULL;
@@ -97,5 +97,5 @@ void refills_order(refills_t *self, const slot_set_t *slots) {
     pthread_mutex_lock(&self->mutex);
     slot_set_add_all(&self->ordered, slots);
     pthread_mutex_unlock(&self->mutex);
-    worker_note_work(self->worker);
+    thread_note_work(self->thread);
 }

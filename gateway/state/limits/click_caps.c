@@ -30,7 +30,7 @@ struct click_caps {
     client_t *client;
     cache_t *cache;
     metrics_t *metrics;
-    worker_t *worker;
+    thread_t *thread;
     stripe_t stripes[STRIPES];
 };
 
@@ -47,7 +47,7 @@ void click_caps_watch(click_caps_t *self, const click_link_t *link, uint64_t max
     if (watch)
         *watch = (watch_t){max_clicks, QUIET_CHECKS};
     pthread_mutex_unlock(&stripe->mutex);
-    worker_note_work(self->worker);
+    thread_note_work(self->thread);
 }
 
 bool click_caps_are_reached(click_caps_t *self, arena_t *arena, const click_link_t *link,
@@ -103,11 +103,11 @@ static status_t check(click_caps_t *self, stripe_t *stripe, arena_t *arena) {
     }
     pthread_mutex_unlock(&stripe->mutex);
     if (links.count)
-        worker_note_work(self->worker);
+        thread_note_work(self->thread);
     bool is_behind = metric_value(self->metrics, METRIC_CLICKS_LAG) > 1;
     click_total_t *totals;
     TRY(click_totals_ask(self->client, arena, links, ASK_MS, &totals));
-    for (size_t i = 0; i < limits.count && !worker_should_stop(self->worker); i++) {
+    for (size_t i = 0; i < limits.count && !thread_should_stop(self->thread); i++) {
         status_t status = totals[i].human_clicks < limits.items[i]
                               ? ST_OK
                               : spend(self, arena, &links.items[i], totals[i].human_clicks);
@@ -120,7 +120,7 @@ static status_t check(click_caps_t *self, stripe_t *stripe, arena_t *arena) {
 static void run(void *context) {
     click_caps_t *self = context;
     arena_t arena = {0};
-    while (worker_pause_until_needed(self->worker, CHECK_MS)) {
+    while (thread_pause_until_needed(self->thread, CHECK_MS)) {
         status_t status = ST_OK;
         for (size_t i = 0; i < STRIPES && status == ST_OK; i++) {
             status = check(self, &self->stripes[i], &arena);
@@ -139,7 +139,7 @@ click_caps_t *click_caps_start(client_t *client, cache_t *cache, metrics_t *metr
         pthread_mutex_init(&self->stripes[i].mutex, NULL);
         self->stripes[i].watches = table_new(free);
     }
-    worker_start(&self->worker, "sw-click-caps", run, self);
+    thread_start(&self->thread, "sw-click-caps", run, self);
     return self;
 }
 
@@ -147,7 +147,7 @@ void click_caps_stop(click_caps_t **self_p) {
     click_caps_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     for (size_t i = 0; i < STRIPES; i++) {
         table_destroy(&self->stripes[i].watches);
         pthread_mutex_destroy(&self->stripes[i].mutex);

@@ -18,9 +18,9 @@ typedef struct {
 
 struct redirect_quotas {
     client_t *client;
-    mirror_t *mirror;
+    directory_cache_t *directory_cache;
     metrics_t *metrics;
-    worker_t *worker;
+    thread_t *thread;
     atomic_bool is_ready;
     atomic_uint spent_in_bucket[SUSPECT_BUCKETS];
     pthread_mutex_t mutex;
@@ -114,30 +114,32 @@ static void run(void *context) {
     limited_t limited = {0};
     uint64_t seen_edition = 0;
     do {
-        uint64_t edition = mirror_edition(self->mirror);
+        uint64_t edition = directory_cache_edition(self->directory_cache);
         if (edition != seen_edition) {
             arena_reset(&lasting);
             limited = (limited_t){.arena = &lasting};
-            mirror_visit(self->mirror, account_key(&lasting, ACCOUNT_TENANT, SLICE("")),
-                         note_tenant, &limited);
+            directory_cache_visit(self->directory_cache,
+                                  account_key(&lasting, ACCOUNT_TENANT, SLICE("")), note_tenant,
+                                  &limited);
             seen_edition = edition;
         }
         refresh(self, &limited, &passing);
         arena_reset(&passing);
         self->is_ready = edition != 0;
-    } while (worker_pause(self->worker, self->is_ready ? CHECK_MS : LOADING_MS));
+    } while (thread_pause(self->thread, self->is_ready ? CHECK_MS : LOADING_MS));
     arena_free(&lasting);
     arena_free(&passing);
 }
 
-redirect_quotas_t *redirect_quotas_start(client_t *client, mirror_t *mirror, metrics_t *metrics) {
+redirect_quotas_t *redirect_quotas_start(client_t *client, directory_cache_t *directory_cache,
+                                         metrics_t *metrics) {
     redirect_quotas_t *self = memory_new(sizeof *self);
     self->client = client;
-    self->mirror = mirror;
+    self->directory_cache = directory_cache;
     self->metrics = metrics;
     pthread_mutex_init(&self->mutex, NULL);
     self->usages = table_new(free);
-    worker_start(&self->worker, "sw-quotas", run, self);
+    thread_start(&self->thread, "sw-quotas", run, self);
     return self;
 }
 
@@ -145,7 +147,7 @@ void redirect_quotas_stop(redirect_quotas_t **self_p) {
     redirect_quotas_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     table_destroy(&self->usages);
     pthread_mutex_destroy(&self->mutex);
     free(self);

@@ -7,7 +7,8 @@
 
 typedef struct redirect_quotas redirect_quotas_t;
 
-redirect_quotas_t *redirect_quotas_start(client_t *client, mirror_t *mirror, metrics_t *metrics);
+redirect_quotas_t *redirect_quotas_start(client_t *client, directory_cache_t *directory_cache,
+                                         metrics_t *metrics);
 void redirect_quotas_stop(redirect_quotas_t **self_p);
 
 /* Whether it has asked once, so that a new gateway does not let a spent tenant through. */

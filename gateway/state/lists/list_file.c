@@ -66,14 +66,14 @@ static status_t take_bytes(reader_t *self, size_t len) {
     return ST_OK;
 }
 
-static status_t read_lines(reader_t *self, int file, const worker_t *worker) {
+static status_t read_lines(reader_t *self, int file, const thread_t *thread) {
     struct stat info;
     if (file < 0 || fstat(file, &info) != 0)
         return problem_set(self->problem, ST_STORAGE, "%s", strerror(errno));
     if (!S_ISREG(info.st_mode))
         return problem_set(self->problem, ST_BAD_REQUEST, "it is not a regular file");
     for (size_t total = 0; info.st_size <= FILE_MAX_BYTES && total <= FILE_MAX_BYTES;) {
-        if (worker && worker_should_stop(worker))
+        if (thread && thread_should_stop(thread))
             return problem_set(self->problem, ST_STORAGE, "the gateway is stopping");
         ssize_t got = read(file, self->bytes + self->held, sizeof self->bytes - self->held);
         if (got < 0)
@@ -102,7 +102,7 @@ static status_t judge(const reader_t *self, const list_file_t *file) {
     return ST_OK;
 }
 
-status_t list_file_read(const list_file_t *file, const worker_t *worker, list_content_t *content,
+status_t list_file_read(const list_file_t *file, const thread_t *thread, list_content_t *content,
                         problem_t *problem) {
     *content = (list_content_t){.entries = entry_set_new()};
     reader_t *self = memory_new(sizeof *self);
@@ -111,7 +111,7 @@ status_t list_file_read(const list_file_t *file, const worker_t *worker, list_co
     self->format.allows_single_labels = file->is_own;
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
     int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    status_t status = read_lines(self, descriptor, worker);
+    status_t status = read_lines(self, descriptor, thread);
     if (descriptor >= 0)
         close(descriptor);
     if (status == ST_OK)

@@ -23,7 +23,7 @@ uint64_t list_file_stamp(const char *path);
 
 /* ST_STORAGE if it cannot be read, ST_BAD_REQUEST for what it holds; the detail is a clause that
  * follows the file's name. Gives up when `worker`, if there is one, is asked to stop. */
-status_t list_file_read(const list_file_t *file, const worker_t *worker, list_content_t *content,
+status_t list_file_read(const list_file_t *file, const thread_t *thread, list_content_t *content,
                         problem_t *problem);
 
 #endif

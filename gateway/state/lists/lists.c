@@ -37,7 +37,7 @@ struct lists {
     } sources;
     pthread_rwlock_t lock; /* over each source's `entries`; a reload takes it only to swap them */
     _Atomic uint64_t digest;
-    worker_t *worker;
+    thread_t *thread;
 };
 
 static void publish(lists_t *self) {
@@ -80,8 +80,8 @@ static void refresh(lists_t *self, source_t *source) {
         return;
     list_content_t content;
     problem_t problem;
-    status_t status = list_file_read(&source->file, self->worker, &content, &problem);
-    if (worker_should_stop(self->worker) || list_file_stamp(source->file.path) != stamp) {
+    status_t status = list_file_read(&source->file, self->thread, &content, &problem);
+    if (thread_should_stop(self->thread) || list_file_stamp(source->file.path) != stamp) {
         entry_set_destroy(&content.entries);
         return;
     }
@@ -102,7 +102,7 @@ static void refresh(lists_t *self, source_t *source) {
 
 static void watch(void *context) {
     lists_t *self = context;
-    while (worker_pause(self->worker, self->poll_ms))
+    while (thread_pause(self->thread, self->poll_ms))
         for (size_t i = 0; i < self->sources.count; i++)
             refresh(self, &self->sources.items[i]);
 }
@@ -188,7 +188,7 @@ lists_t *lists_start(const settings_t *settings, int64_t poll_ms, metrics_t *met
     }
     publish(self);
     if (!lists_are_empty(self))
-        worker_start(&self->worker, "lists", watch, self);
+        thread_start(&self->thread, "lists", watch, self);
     return self;
 }
 
@@ -196,7 +196,7 @@ void lists_stop(lists_t **self_p) {
     lists_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     for (size_t i = 0; i < self->sources.count; i++)
         entry_set_destroy(&self->sources.items[i].entries);
     pthread_rwlock_destroy(&self->lock);

@@ -152,8 +152,8 @@ etcd_t *etcd_new(const settings_t *settings) {
     curl_easy_setopt(self->curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     curl_easy_setopt(self->curl, CURLOPT_ERRORBUFFER, self->error);
     self->reply.max_bytes = REPLY_MAX_BYTES;
-    transfer_keep_body(self->curl, &self->reply);
-    transfer_limit(self->curl, TIMEOUT_MS, NULL);
+    http_client_keep_body(self->curl, &self->reply);
+    http_client_limit(self->curl, TIMEOUT_MS, NULL);
     set_file(self->curl, CURLOPT_CAINFO, settings->etcd_ca_file);
     set_file(self->curl, CURLOPT_SSLCERT, settings->etcd_cert_file);
     set_file(self->curl, CURLOPT_SSLKEY, settings->etcd_key_file);
@@ -291,9 +291,9 @@ static status_t fetch_token(etcd_t *self, arena_t *arena, problem_t *problem) {
         return problem_set(problem, ST_UNAVAILABLE, "etcd's password: %s", problem->detail);
     /* etcd refuses even this request if it has an expired token. */
     set_headers(self, arena, NULL);
-    transfer_limit(self->curl, TOKEN_TIMEOUT_MS, NULL);
+    http_client_limit(self->curl, TOKEN_TIMEOUT_MS, NULL);
     status_t status = post_once(self, arena, "auth/authenticate", credentials, &reply, problem);
-    transfer_limit(self->curl, TIMEOUT_MS, NULL);
+    http_client_limit(self->curl, TIMEOUT_MS, NULL);
     TRY(status);
     const char *token = json_string_value(json_object_get(reply, "token"));
     bool is_usable = token && token[0] && !strpbrk(token, "\r\n");

@@ -10,7 +10,7 @@ enum { USUAL_PAUSE_MS = 500, SHORTEST_PAUSE_MS = 50 };
 struct watch {
     client_t *client;
     etcd_t *etcd;
-    worker_t *worker;
+    thread_t *thread;
 };
 
 static void read_once(watch_t *self, arena_t *arena) {
@@ -32,14 +32,14 @@ static void run(void *context) {
         read_once(self, &arena);
         arena_reset(&arena);
         due_at_ms = clock_steady_ms() + USUAL_PAUSE_MS;
-    } while (worker_pause(self->worker, SHORTEST_PAUSE_MS));
+    } while (thread_pause(self->thread, SHORTEST_PAUSE_MS));
     arena_free(&arena);
 }
 
 watch_t *watch_start(client_t *client, const settings_t *settings) {
     watch_t *self = memory_new(sizeof *self);
     *self = (watch_t){client, .etcd = etcd_new(settings)};
-    worker_start(&self->worker, "sw-etcd-watch", run, self);
+    thread_start(&self->thread, "sw-etcd-watch", run, self);
     return self;
 }
 
@@ -47,7 +47,7 @@ void watch_stop(watch_t **self_p) {
     watch_t *self = *self_p;
     if (!self)
         return;
-    worker_stop(&self->worker);
+    thread_stop(&self->thread);
     etcd_destroy(&self->etcd);
     free(self);
     *self_p = NULL;

@@ -3,8 +3,8 @@
 #ifndef PROTO_CLIENT_ETCD_WATCH_H
 #define PROTO_CLIENT_ETCD_WATCH_H
 
-#include "proto/config/settings.h"
 #include "proto/client/client.h"
+#include "proto/config/settings.h"
 
 typedef struct watch watch_t;
 

@@ -1,8 +1,8 @@
 #include "proto/model/accounts/accounts.h"
 
 #include "proto/model/url/host.h"
-#include "proto/model/values/text.h"
 #include "proto/model/url/url.h"
+#include "proto/model/values/text.h"
 
 #define AS_ROW(name, bit, text) [bit] = (text),
 static const char *const scope_texts[] = {SCOPES(AS_ROW)};

@@ -3,8 +3,8 @@
 #define PROTO_MODEL_CLICKS_CLICK_H
 
 #include "proto/base/clock.h"
-#include "proto/model/links/code.h"
 #include "proto/model/clicks/visitor.h"
+#include "proto/model/links/code.h"
 
 /* A mark is what a HyperLogLog needs of a visitor's hash: a register number above a rank. With 2^14
  * registers the standard error is 0.8%. The mark 0 is nobody. */

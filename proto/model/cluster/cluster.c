@@ -69,8 +69,9 @@ void cluster_retire(cluster_t *self, arena_t *arena, uint64_t id) {
 }
 
 region_t cluster_as_region(const cluster_t *self) {
-    return (region_t){self->duties.own, self->deployment, .last_restore = self->last_restore,
-                      .is_recovering = self->duties.is_recovering};
+    return (region_t){self->region_ownership.own, self->deployment,
+                      .last_restore = self->last_restore,
+                      .is_recovering = self->region_ownership.is_recovering};
 }
 
 bool cluster_has_retired(const cluster_t *self, uint64_t id) {
@@ -82,7 +83,7 @@ bool cluster_has_retired(const cluster_t *self, uint64_t id) {
 
 bool cluster_has_other_regions(const cluster_t *self) {
     for (size_t i = 0; i < self->regions.count; i++)
-        if (self->regions.items[i].number != self->duties.own &&
+        if (self->regions.items[i].number != self->region_ownership.own &&
             region_is_live(&self->regions.items[i]))
             return true;
     return false;

@@ -2,13 +2,13 @@
 #ifndef PROTO_MODEL_CLUSTER_CLUSTER_H
 #define PROTO_MODEL_CLUSTER_CLUSTER_H
 
-#include "proto/config/role.h"
 #include "proto/base/status.h"
-#include "proto/model/links/lost_codes.h"
+#include "proto/codec/codec.h"
+#include "proto/config/role.h"
 #include "proto/model/cluster/region.h"
 #include "proto/model/cluster/slot_set.h"
 #include "proto/model/cluster/version.h"
-#include "proto/codec/codec.h"
+#include "proto/model/links/lost_codes.h"
 
 enum { CLUSTER_MAX_MEMBERS = 250, ENDPOINT_MAX_BYTES = 280, HASH_KEY_BYTES = 32 };
 
@@ -53,7 +53,7 @@ RECORD(upgrade, UPGRADE_FIELDS);
     F(R, 11, u64_list, retired)  /* drained shards that have left, and regions that were taken over */ \
     F(R, 12, u64, last_restore)  /* the version that the last restore began with; 0 for none */ \
     F(R, 13, i64, admin_key_written_at_ms) \
-    F(R, 14, duties, duties) \
+    F(R, 14, region_ownership, region_ownership) \
     F(R, 15, region_list, regions) /* as home lists them; empty for a deployment that is alone */ \
     F(R, 16, u64, takeovers)     /* how many regions have been declared gone */ \
     F(R, 17, u64, deployment_version) /* read it with cluster_deployment_version */ \

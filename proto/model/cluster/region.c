@@ -1,6 +1,6 @@
 #include "proto/model/cluster/region.h"
 
-unsigned duties_decider(duties_t self, slice_t code) {
+unsigned region_ownership_decider(region_ownership_t self, slice_t code) {
     enum { DIGITS = 10 };
     unsigned sum = 0;
     if (code.len != GENERATED_CODE_LENGTH)
@@ -11,16 +11,16 @@ unsigned duties_decider(duties_t self, slice_t code) {
             return HOME_REGION;
         sum += (unsigned)(ascii_is_digit(character) ? character - '0' : character - 'a' + DIGITS);
     }
-    return duties_have_handed(self, sum) ? sum % REGION_COUNT : HOME_REGION;
+    return region_ownership_have_handed(self, sum) ? sum % REGION_COUNT : HOME_REGION;
 }
 
-uint32_t duties_pack(duties_t self) {
+uint32_t region_ownership_pack(region_ownership_t self) {
     return (uint32_t)self.is_recovering << 24 | (uint32_t)(self.own % REGION_COUNT) << 16 |
            (uint16_t)self.handed;
 }
 
-duties_t duties_unpack(uint32_t packed) {
-    return (duties_t){(uint8_t)(packed >> 16), (uint16_t)packed, packed >> 24 != 0};
+region_ownership_t region_ownership_unpack(uint32_t packed) {
+    return (region_ownership_t){(uint8_t)(packed >> 16), (uint16_t)packed, packed >> 24 != 0};
 }
 
 region_t *regions_find(region_list_t regions, uint64_t number) {

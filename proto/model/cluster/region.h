@@ -3,8 +3,8 @@
 #ifndef PROTO_MODEL_CLUSTER_REGION_H
 #define PROTO_MODEL_CLUSTER_REGION_H
 
-#include "proto/model/links/generated_code.h"
 #include "proto/codec/codec.h"
+#include "proto/model/links/generated_code.h"
 
 enum { HOME_REGION = 0, REGION_MAX_ADDRESSES = 16 };
 
@@ -29,30 +29,30 @@ RECORD(region, REGION_FIELDS);
 LIST(region);
 
 /* Who decides what, as one deployment sees it. Zeroed is a deployment that is alone. */
-#define DUTIES_FIELDS(F, R) \
+#define REGION_OWNERSHIP_FIELDS(F, R) \
     F(R, 1, u64, own)    /* its number */ \
     F(R, 2, u64, handed) /* a bit for each number that home has handed over; its own once it has taken that */ \
     F(R, 3, flag, is_recovering) /* from a restore: it decides nothing until it has what the others have */
-RECORD(duties, DUTIES_FIELDS);
+RECORD(region_ownership, REGION_OWNERSHIP_FIELDS);
 /* clang-format on */
 
 /* For seven letters and digits, the region that their sum names, if that decides; otherwise home.
  */
-unsigned duties_decider(duties_t self, slice_t code);
-static inline bool duties_include(duties_t self, slice_t code) {
+unsigned region_ownership_decider(region_ownership_t self, slice_t code);
+static inline bool region_ownership_include(region_ownership_t self, slice_t code) {
     return !self.is_recovering &&
-           ((!self.own && !self.handed) || duties_decider(self, code) == self.own);
+           ((!self.own && !self.handed) || region_ownership_decider(self, code) == self.own);
 }
-static inline bool duties_have_handed(duties_t self, uint64_t number) {
+static inline bool region_ownership_have_handed(region_ownership_t self, uint64_t number) {
     return self.handed >> number % REGION_COUNT & 1;
 }
 /* Whether this deployment has been given its own share. */
-static inline bool duties_are_taken(duties_t self) {
-    return !self.own || duties_have_handed(self, self.own);
+static inline bool region_ownership_are_taken(region_ownership_t self) {
+    return !self.own || region_ownership_have_handed(self, self.own);
 }
 /* In one word, for keeping in an atomic. */
-uint32_t duties_pack(duties_t self);
-duties_t duties_unpack(uint32_t packed);
+uint32_t region_ownership_pack(region_ownership_t self);
+region_ownership_t region_ownership_unpack(uint32_t packed);
 
 /* NULL when there is none. */
 region_t *regions_find(region_list_t regions, uint64_t number);

@@ -3,8 +3,8 @@
 #ifndef PROTO_MODEL_CLUSTER_ROSTER_H
 #define PROTO_MODEL_CLUSTER_ROSTER_H
 
-#include "proto/config/role.h"
 #include "proto/codec/codec.h"
+#include "proto/config/role.h"
 
 enum { REPLICAS_MAX = 9, REMOVED_KEPT = 32, GROUP_NAME_MAX_BYTES = 64 };
 

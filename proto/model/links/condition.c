@@ -1,13 +1,13 @@
 #include "proto/model/links/condition.h"
 
+#include "proto/model/clicks/visitor.h"
+#include "proto/model/url/host.h"
+#include "proto/model/url/query.h"
 #include "proto/model/values/country.h"
 #include "proto/model/values/decimal.h"
-#include "proto/model/url/host.h"
 #include "proto/model/values/language.h"
-#include "proto/model/url/query.h"
 #include "proto/model/values/text.h"
 #include "proto/model/values/timestamp.h"
-#include "proto/model/clicks/visitor.h"
 
 enum { QUOTED_MAX_BYTES = 40, SIDES_PER_PERCENT = DICE_SIDES / 100, PERCENT_PLACES = 2 };
 

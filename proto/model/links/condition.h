@@ -3,8 +3,8 @@
 #define PROTO_MODEL_LINKS_CONDITION_H
 
 #include "proto/base/status.h"
-#include "proto/model/clicks/agent.h"
 #include "proto/codec/codec.h"
+#include "proto/model/clicks/agent.h"
 
 enum { CONDITION_VALUE_MAX_BYTES = 512, DICE_SIDES = 10000 };
 

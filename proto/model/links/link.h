@@ -2,10 +2,10 @@
 #ifndef PROTO_MODEL_LINKS_LINK_H
 #define PROTO_MODEL_LINKS_LINK_H
 
-#include "proto/model/values/checks.h"
+#include "proto/codec/codec.h"
 #include "proto/model/links/revocation.h"
 #include "proto/model/links/rule.h"
-#include "proto/codec/codec.h"
+#include "proto/model/values/checks.h"
 
 #define TENANT_DEFAULT "default"
 #define TENANT_GUEST "guest"

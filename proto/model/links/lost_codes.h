@@ -3,8 +3,8 @@
 #ifndef PROTO_MODEL_LINKS_LOST_CODES_H
 #define PROTO_MODEL_LINKS_LOST_CODES_H
 
-#include "proto/model/links/generated_code.h"
 #include "proto/codec/codec.h"
+#include "proto/model/links/generated_code.h"
 
 /* clang-format off */
 /* The codes of the IDs below a limit. */

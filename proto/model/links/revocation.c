@@ -1,8 +1,8 @@
 #include "proto/model/links/revocation.h"
 
-#include "proto/model/values/checks.h"
 #include "proto/model/links/code.h"
 #include "proto/model/url/host.h"
+#include "proto/model/values/checks.h"
 
 status_t revocation_check(const revocation_t *self, arena_t *arena, problem_t *problem) {
     slice_t host = self->host;

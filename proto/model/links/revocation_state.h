@@ -7,25 +7,26 @@
 
 /* clang-format off */
 /* A region's latest revocation. Its earlier ones were cancelled by that. */
-#define LEDGER_ENTRY_FIELDS(F, R) \
+#define REVOCATION_STATE_ENTRY_FIELDS(F, R) \
     F(R, 1, u64, region) \
     F(R, 2, revocation, revocation) \
     F(R, 3, author, cancelled) /* zeroed while it stands */
-RECORD(ledger_entry, LEDGER_ENTRY_FIELDS);
-LIST(ledger_entry);
+RECORD(revocation_state_entry, REVOCATION_STATE_ENTRY_FIELDS);
+LIST(revocation_state_entry);
 
-#define LEDGER_FIELDS(F, R) \
-    F(R, 1, ledger_entry_list, entries) /* by rising region */
-RECORD(ledger, LEDGER_FIELDS);
+#define REVOCATION_STATE_FIELDS(F, R) \
+    F(R, 1, revocation_state_entry_list, entries) /* by rising region */
+RECORD(revocation_state, REVOCATION_STATE_FIELDS);
 /* clang-format on */
 
 /* With a revocation that this region has made or lifted. Either cancels all that stand. */
-ledger_t ledger_record(arena_t *arena, ledger_t self, unsigned region,
-                       const revocation_t *revocation);
-ledger_t ledger_merge(arena_t *arena, ledger_t self, ledger_t other);
+revocation_state_t revocation_state_record(arena_t *arena, revocation_state_t self, unsigned region,
+                                           const revocation_t *revocation);
+revocation_state_t revocation_state_merge(arena_t *arena, revocation_state_t self,
+                                          revocation_state_t other);
 
 /* Of those that stand, the one that takes effect first; else the last to be lifted. Zeroed for an
  * empty ledger. */
-revocation_t ledger_outcome(ledger_t self);
+revocation_t revocation_state_outcome(revocation_state_t self);
 
 #endif

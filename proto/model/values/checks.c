@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "proto/model/values/text.h"
 #include "proto/model/url/url.h"
+#include "proto/model/values/text.h"
 
 status_t field_refuse(problem_t *problem, const char *field, const char *format, ...) {
     char why[sizeof problem->detail];

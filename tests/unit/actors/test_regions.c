@@ -12,7 +12,7 @@
 static rig_t here, there, directory;
 static cluster_t cluster_here;
 
-static void assign(rig_t *shard, duties_t duties) {
+static void assign(rig_t *shard, region_ownership_t region_ownership) {
     static uint64_t version;
     char *map = ARENA_ARRAY(unit_arena(), char, (size_t)2 * SLOT_COUNT);
     member_list_t members = {0};
@@ -25,7 +25,7 @@ static void assign(rig_t *shard, duties_t duties) {
                          .members = members,
                          .map_epoch = 1,
                          .slot_map = slice_at(map, (size_t)2 * SLOT_COUNT),
-                         .duties = duties};
+                         .region_ownership = region_ownership};
     assert_int_equal(RIG_ASK(shard, SLOTS_ASSIGN, &cluster, NULL), ST_OK);
     if (shard == &here)
         cluster_here = cluster;
@@ -40,8 +40,8 @@ static void open_all(void) {
     rig_open(&here);
     rig_open(&there);
     rig_open(&directory);
-    assign(&here, (duties_t){.own = 0, .handed = 2});
-    assign(&there, (duties_t){.own = 1, .handed = 2});
+    assign(&here, (region_ownership_t){.own = 0, .handed = 2});
+    assign(&there, (region_ownership_t){.own = 1, .handed = 2});
 }
 
 static void close_all(void) {
@@ -81,14 +81,15 @@ static link_t held(const char *code) {
 
 static void a_code_is_decided_by_its_sum_or_else_by_home(void **state) {
     (void)state;
-    duties_t duties = {.handed = 1 << 1 | 1 << 8};
-    assert_int_equal(duties_decider(duties, SLICE(OF_REGION_1)), 1);
-    assert_int_equal(duties_decider(duties, SLICE("000000Z")), 8);
-    assert_int_equal(duties_decider(duties, SLICE("000000z")), 8);
-    assert_int_equal(duties_decider(duties, SLICE(OF_REGION_2)), HOME_REGION);
-    assert_int_equal(duties_decider(duties, SLICE("000001")), HOME_REGION);
-    assert_int_equal(duties_decider(duties, SLICE("00000-1")), HOME_REGION);
-    assert_false(duties_include((duties_t){.is_recovering = true}, SLICE("any")));
+    region_ownership_t region_ownership = {.handed = 1 << 1 | 1 << 8};
+    assert_int_equal(region_ownership_decider(region_ownership, SLICE(OF_REGION_1)), 1);
+    assert_int_equal(region_ownership_decider(region_ownership, SLICE("000000Z")), 8);
+    assert_int_equal(region_ownership_decider(region_ownership, SLICE("000000z")), 8);
+    assert_int_equal(region_ownership_decider(region_ownership, SLICE(OF_REGION_2)), HOME_REGION);
+    assert_int_equal(region_ownership_decider(region_ownership, SLICE("000001")), HOME_REGION);
+    assert_int_equal(region_ownership_decider(region_ownership, SLICE("00000-1")), HOME_REGION);
+    assert_false(
+        region_ownership_include((region_ownership_t){.is_recovering = true}, SLICE("any")));
 }
 
 static void a_shard_refers_what_another_region_decides(void **state) {
@@ -104,7 +105,7 @@ static void a_shard_refers_what_another_region_decides(void **state) {
     assert_int_equal(offer(link, 1), ST_OK);
     assert_int_equal(held(OF_REGION_1).version, 1);
     assert_int_equal(rig_ask(&here, &update), ST_UNAVAILABLE);
-    assign(&here, (duties_t){0});
+    assign(&here, (region_ownership_t){0});
     assert_int_equal(rig_ask(&here, &update), ST_OK);
     close_all();
 }
@@ -160,14 +161,15 @@ static status_t ask_here(void *context, arena_t *arena, exchange_t *exchanges, s
 }
 
 static void follow_to_the_end(void) {
-    trail_t trail = {0};
-    trail_news_t news = {0};
+    log_reader_t log_reader = {0};
+    log_reader_news_t news = {0};
     for (int steps = 0; !news.is_at_end; steps++) {
         assert_in_range(steps, 0, 500);
-        if (!trail.member || is_lost()) /* a restart */
-            trail = (trail_t){
+        if (!log_reader.member || is_lost()) /* a restart */
+            log_reader = (log_reader_t){
                 {NULL, ask_there, ask_here}, 1, there.identity->member, .role = ROLE_SHARD};
-        news.is_at_end &= trail_advance(&trail, unit_arena(), &cluster_here, 0, &news) == ST_OK;
+        news.is_at_end &=
+            log_reader_advance(&log_reader, unit_arena(), &cluster_here, 0, &news) == ST_OK;
     }
 }
 
@@ -193,7 +195,8 @@ static uint64_t count_here(void) {
     return status.links;
 }
 
-static void a_trail_goes_on_through_losses_and_copies_only_when_the_log_has_moved_on(void **state) {
+static void
+a_log_reader_goes_on_through_losses_and_copies_only_when_the_log_has_moved_on(void **state) {
     (void)state;
     open_all();
     make_there(0, 1200);
@@ -218,33 +221,35 @@ static void a_trail_goes_on_through_losses_and_copies_only_when_the_log_has_move
     close_all();
 }
 
-static ledger_t say(ledger_t ledger, unsigned region, int64_t at_us, bool is_lifted) {
+static revocation_state_t say(revocation_state_t revocation_state, unsigned region, int64_t at_us,
+                              bool is_lifted) {
     revocation_t revocation = {.id = (uint64_t)at_us,
                                .effective_at_ms = at_us,
                                .change.at_us = at_us,
                                .is_lifted = is_lifted};
-    return ledger_record(unit_arena(), ledger, region, &revocation);
+    return revocation_state_record(unit_arena(), revocation_state, region, &revocation);
 }
 
-static ledger_t merge(ledger_t left, ledger_t right) {
-    ledger_t merged = ledger_merge(unit_arena(), left, right),
-             reversed = ledger_merge(unit_arena(), right, left);
-    assert_true(slice_equal(ENCODE(unit_arena(), ledger, &merged),
-                            ENCODE(unit_arena(), ledger, &reversed)));
+static revocation_state_t merge(revocation_state_t left, revocation_state_t right) {
+    revocation_state_t merged = revocation_state_merge(unit_arena(), left, right),
+                       reversed = revocation_state_merge(unit_arena(), right, left);
+    assert_true(slice_equal(ENCODE(unit_arena(), revocation_state, &merged),
+                            ENCODE(unit_arena(), revocation_state, &reversed)));
     return merged;
 }
 
 static void a_lifting_cancels_only_the_revocations_that_it_saw(void **state) {
     (void)state;
-    ledger_t first = say((ledger_t){0}, 0, 10, false), unseen = say((ledger_t){0}, 1, 20, false);
-    ledger_t lifted = say(first, 2, 30, true);
-    assert_true(ledger_outcome(merge(first, lifted)).is_lifted);
-    ledger_t all = merge(merge(lifted, unseen), first);
-    assert_int_equal(ledger_outcome(all).id, 20);
-    assert_false(ledger_outcome(all).is_lifted);
-    assert_true(ledger_outcome(merge(say(all, 0, 40, true), unseen)).is_lifted);
-    assert_int_equal(ledger_outcome(merge(say(first, 0, 25, false), lifted)).id, 25);
-    assert_int_equal(ledger_outcome(merge(first, unseen)).id, 10);
+    revocation_state_t first = say((revocation_state_t){0}, 0, 10, false),
+                       unseen = say((revocation_state_t){0}, 1, 20, false);
+    revocation_state_t lifted = say(first, 2, 30, true);
+    assert_true(revocation_state_outcome(merge(first, lifted)).is_lifted);
+    revocation_state_t all = merge(merge(lifted, unseen), first);
+    assert_int_equal(revocation_state_outcome(all).id, 20);
+    assert_false(revocation_state_outcome(all).is_lifted);
+    assert_true(revocation_state_outcome(merge(say(all, 0, 40, true), unseen)).is_lifted);
+    assert_int_equal(revocation_state_outcome(merge(say(first, 0, 25, false), lifted)).id, 25);
+    assert_int_equal(revocation_state_outcome(merge(first, unseen)).id, 10);
 }
 
 int main(void) {
@@ -252,7 +257,8 @@ int main(void) {
         cmocka_unit_test(a_code_is_decided_by_its_sum_or_else_by_home),
         cmocka_unit_test(a_shard_refers_what_another_region_decides),
         cmocka_unit_test(a_late_record_never_replaces_a_newer_one),
-        cmocka_unit_test(a_trail_goes_on_through_losses_and_copies_only_when_the_log_has_moved_on),
+        cmocka_unit_test(
+            a_log_reader_goes_on_through_losses_and_copies_only_when_the_log_has_moved_on),
         cmocka_unit_test(a_lifting_cancels_only_the_revocations_that_it_saw),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,8 +2,8 @@
 
 #include "actors/shard/shard.h"
 #include "proto/base/clock.h"
-#include "proto/model/links/audit.h"
 #include "proto/model/cluster/slot_set.h"
+#include "proto/model/links/audit.h"
 
 static rig_t rig;
 static target_t target;

@@ -135,7 +135,7 @@ static status_t reach(void *context, move_step_t step) {
     return (int)step == script.stops_at ? ST_UNAVAILABLE : ST_OK;
 }
 
-static const transfer_host_t host = {NULL, ask, pace, reach};
+static const slot_move_host_t host = {NULL, ask, pace, reach};
 static const script_t undisturbed = {.answers_left = INT_MAX, .stops_at = -1};
 
 /* Away from whoever has the slots now. */
@@ -152,14 +152,14 @@ static cluster_t begin_move(void) {
 static move_t move_until(move_step_t step) {
     cluster_t cluster = begin_move();
     script.stops_at = (int)step;
-    assert_int_equal(transfer_run(&host, &cluster), ST_UNAVAILABLE);
+    assert_int_equal(slot_move_run(&host, &cluster), ST_UNAVAILABLE);
     script.stops_at = -1;
     return cluster.move;
 }
 
 static void move_all_the_way(void) {
     cluster_t cluster = begin_move();
-    assert_int_equal(transfer_run(&host, &cluster), ST_OK);
+    assert_int_equal(slot_move_run(&host, &cluster), ST_OK);
 }
 
 static size_t count_rows(rig_t *shard, exchange_t exchange, page_request_t *range) {
@@ -267,7 +267,7 @@ static void a_crash_at_any_message_ends_in_a_switch_or_a_rollback(void **state) 
             continue;
         cluster_t cluster = begin_move();
         script = (script_t){.answers_left = cut / 2, .loses_reply = cut % 2, .stops_at = -1};
-        transfer_run(&host, &cluster);
+        slot_move_run(&host, &cluster);
         rig_open(cut % 3 == 0 ? &directory : cut % 3 == 1 ? source : target);
         create_one(1);
         change_one();
@@ -304,12 +304,12 @@ static void messages_of_a_move_that_is_over_change_nothing(void **state) {
     (void)state;
     move_t move = move_until(MOVE_COMPLETE);
     cluster_t during = published();
-    assert_int_equal(transfer_end(&host, &move, false), ST_OK);
+    assert_int_equal(slot_move_end(&host, &move, false), ST_OK);
     assert_int_equal(RIG_ASK(source, SLOTS_ASSIGN, &during, NULL), ST_OK);
     assert_int_equal(RIG_ASK(source, SLOTS_FENCE, &(move_name_t){move.id}, NULL), ST_CHANGED);
-    cargo_delivery_t delivery = {.move_id = move.id, .sequence = 1};
-    assert_int_equal(RIG_ASK(target, CARGO_TAKE, &delivery, NULL), ST_CHANGED);
-    assert_int_equal(transfer_end(&host, &move, true), ST_CHANGED);
+    slot_batch_delivery_t delivery = {.move_id = move.id, .sequence = 1};
+    assert_int_equal(RIG_ASK(target, SLOT_BATCH_TAKE, &delivery, NULL), ST_CHANGED);
+    assert_int_equal(slot_move_end(&host, &move, true), ST_CHANGED);
     assert_holds_the_model(source, target);
 }
 
@@ -337,20 +337,20 @@ static void a_shard_takes_no_slots_whose_records_it_never_got(void **state) {
     (void)state;
     cluster_t cluster = begin_move();
     tell(target);
-    assert_int_equal(transfer_end(&host, &cluster.move, true), ST_OK);
+    assert_int_equal(slot_move_end(&host, &cluster.move, true), ST_OK);
     assert_int_equal(RIG_ASK(target, LINK_RESOLVE, &model[0].link.name, NULL), ST_MOVED);
 }
 
-static void cargo_is_refused_when_malformed_out_of_order_or_of_other_slots(void **state) {
+static void slot_batch_is_refused_when_malformed_out_of_order_or_of_other_slots(void **state) {
     (void)state;
     move_t move = move_until(MOVE_BEGUN);
     change_t foreign = {.slot = FEW_SLOTS};
-    cargo_delivery_t bad[] = {
+    slot_batch_delivery_t bad[] = {
         {move.id, 3, SLICE("")},
         {move.id, 2, SLICE("\xC1")},
         {move.id, 2, ENCODE(unit_arena(), change_list, (&(change_list_t){&foreign, 1}))}};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        assert_int_equal(RIG_ASK(target, CARGO_TAKE, &bad[i], NULL), ST_BAD_MESSAGE);
+        assert_int_equal(RIG_ASK(target, SLOT_BATCH_TAKE, &bad[i], NULL), ST_BAD_MESSAGE);
 }
 
 static void a_shard_is_forgotten_only_once_it_is_drained(void **state) {
@@ -361,7 +361,7 @@ static void a_shard_is_forgotten_only_once_it_is_drained(void **state) {
     assert_int_equal(RIG_ASK(&directory, SHARD_DRAIN, &(member_name_t){id_of(source)}, NULL),
                      ST_LAST_SHARD);
     assert_int_equal(RIG_ASK(&directory, SHARD_RETIRE, &leaving, NULL), ST_CHANGED);
-    assert_int_equal(transfer_end(&host, &move, true), ST_OK);
+    assert_int_equal(slot_move_end(&host, &move, true), ST_OK);
     assert_int_equal(RIG_ASK(&directory, SHARD_RETIRE, &leaving, NULL), ST_CHANGED);
     move_all_the_way();
     assert_int_equal(RIG_ASK(&directory, SHARD_RETIRE, &leaving, NULL), ST_OK);
@@ -378,7 +378,7 @@ int main(void) {
         TEST(messages_of_a_move_that_is_over_change_nothing),
         TEST(a_retry_that_follows_its_slot_gets_the_first_answer),
         TEST(a_shard_takes_no_slots_whose_records_it_never_got),
-        TEST(cargo_is_refused_when_malformed_out_of_order_or_of_other_slots),
+        TEST(slot_batch_is_refused_when_malformed_out_of_order_or_of_other_slots),
         TEST(a_shard_is_forgotten_only_once_it_is_drained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

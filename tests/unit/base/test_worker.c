@@ -6,12 +6,12 @@
 #include "proto/base/clock.h"
 #include "proto/base/thread.h"
 
-static worker_t *worker;
+static thread_t *thread;
 static atomic_int offered, taken, rounds;
 
 static void take_work(void *context) {
     (void)context;
-    while (worker_pause_until_needed(worker, 0)) {
+    while (thread_pause_until_needed(thread, 0)) {
         rounds++;
         taken += atomic_exchange(&offered, 0);
     }
@@ -19,18 +19,18 @@ static void take_work(void *context) {
 
 static void a_worker_sleeps_without_work_and_misses_none(void **state) {
     (void)state;
-    worker_start(&worker, "test", take_work, NULL);
+    thread_start(&thread, "test", take_work, NULL);
     clock_sleep_ms(20);
     assert_int_equal(rounds, 0);
     int64_t until_ms = clock_steady_ms() + MINUTE_MS;
     for (int i = 1; i <= 300; i++) {
         offered++;
-        worker_note_work(worker);
+        thread_note_work(thread);
         while (taken < i && clock_steady_ms() < until_ms)
             sched_yield();
         assert_int_equal(taken, i);
     }
-    worker_stop(&worker);
+    thread_stop(&thread);
     assert_in_range(rounds, 300, 301);
 }
 

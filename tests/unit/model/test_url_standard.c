@@ -3,8 +3,8 @@
 
 #include "proto/model/url/host.h"
 #include "proto/model/url/percent.h"
-#include "proto/model/values/text.h"
 #include "proto/model/url/url.h"
+#include "proto/model/values/text.h"
 #include "rows.h"
 
 typedef struct {

@@ -54,15 +54,15 @@ static void read_reply(const job_t *job, exchange_t *exchange) {
 void rig_ask_all(rig_t *self, exchange_t *exchanges, size_t count) {
     arena_t arena = {0};
     job_t *jobs = ARENA_ARRAY(&arena, job_t, count);
-    letters_t writes = {0};
+    queue_t writes = {0};
     for (size_t i = 0; i < count; i++) {
         assert_true(engine_accept(self->engine, &jobs[i], frame_of(self, &exchanges[i], &arena)));
-        if (jobs[i].message->lane == LANE_WRITE)
-            letters_push(&writes, &jobs[i]);
+        if (jobs[i].message->queue == QUEUE_WRITE)
+            queue_push(&writes, &jobs[i]);
         else
             engine_read(self->engine, &jobs[i], self->now_ms, false);
     }
-    for (letters_t answered = {0}; writes.first;)
+    for (queue_t answered = {0}; writes.first;)
         engine_write(self->engine, &writes, &answered, self->now_ms);
     for (size_t i = 0; i < count; i++) {
         read_reply(&jobs[i], &exchanges[i]);

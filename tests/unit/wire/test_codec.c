@@ -1,7 +1,7 @@
 #include "support/unit.h"
 
-#include "proto/wire/messages.h"
 #include "proto/codec/msgpack_guard.h"
+#include "proto/wire/messages.h"
 
 static const link_t sample = {
     .name = {{"go.example", 10}, {"caf\xC3\xA9", 5}},

@@ -1,8 +1,8 @@
-#include "gateway/service/abuse/screening.h"
 #include "gateway/api/router.h"
-#include "gateway/service/dns.h"
 #include "gateway/http/listeners.h"
 #include "gateway/parts.h"
+#include "gateway/service/abuse/screening.h"
+#include "gateway/service/dns.h"
 #include "proto/model/url/url.h"
 
 static status_t check_app_schemes(slice_t schemes, problem_t *problem) {
@@ -65,17 +65,19 @@ static status_t start_parts(gateway_t *self, const char *directory, problem_t *p
     self->limits = limits_new(settings, self->metrics);
     self->quotas = quotas_new(self->client, settings->actor_timeout_ms);
     self->passwords = passwords_new();
-    self->mirror = mirror_start(self->client, settings->key_grace_s * SECOND_MS, self->metrics);
+    self->directory_cache =
+        directory_cache_start(self->client, settings->key_grace_s * SECOND_MS, self->metrics);
     self->cache = cache_new((size_t)settings->cache_mb << 20, self->metrics);
-    self->redirect_quotas = redirect_quotas_start(self->client, self->mirror, self->metrics);
+    self->redirect_quotas =
+        redirect_quotas_start(self->client, self->directory_cache, self->metrics);
     self->click_caps = click_caps_start(self->client, self->cache, self->metrics);
-    self->followers = followers_start(self->client, self->cache, self->metrics);
+    self->followers = invalidation_start(self->client, self->cache, self->metrics);
     self->ids = id_pool_start(self->client, self->metrics);
-    self->restores = restores_start(self->client, self->cache, self->ids);
+    self->restores = restore_watch_start(self->client, self->cache, self->ids);
     TRY(safe_browsing_start(settings, self->metrics, screening_take_threat, self,
                             &self->safe_browsing, problem));
     self->certificates = certificates_start(self);
-    self->settler = settler_start(self);
+    self->revocation_retry = revocation_retry_start(self);
     self->rescans = rescans_start(self, directory);
     self->clicks = clicks_start(self->client, settings, self->metrics, directory, problem);
     if (self->clicks)
@@ -106,15 +108,15 @@ void gateway_stop(gateway_t **self_p) {
     http_server_stop(&self->server);
     clicks_stop(&self->clicks);
     rescans_stop(&self->rescans);
-    settler_stop(&self->settler);
+    revocation_retry_stop(&self->revocation_retry);
     safe_browsing_stop(&self->safe_browsing);
     lists_stop(&self->lists);
     click_caps_stop(&self->click_caps);
     redirect_quotas_stop(&self->redirect_quotas);
-    restores_stop(&self->restores);
+    restore_watch_stop(&self->restores);
     id_pool_stop(&self->ids);
-    followers_stop(&self->followers);
-    mirror_stop(&self->mirror);
+    invalidation_stop(&self->followers);
+    directory_cache_stop(&self->directory_cache);
     cache_destroy(&self->cache);
     passwords_destroy(&self->passwords);
     quotas_destroy(&self->quotas);
@@ -136,9 +138,10 @@ static bool knows_admin_key(gateway_t *self) {
 }
 
 bool gateway_is_ready(gateway_t *self) {
-    if (!self->was_ready && followers_are_ready(self->followers) && id_pool_has_leased(self->ids) &&
-        redirect_quotas_are_ready(self->redirect_quotas) && mirror_is_loaded(self->mirror) &&
-        duties_are_taken(client_duties(self->client)) && knows_admin_key(self))
+    if (!self->was_ready && invalidation_is_ready(self->followers) &&
+        id_pool_has_leased(self->ids) && redirect_quotas_are_ready(self->redirect_quotas) &&
+        directory_cache_is_loaded(self->directory_cache) &&
+        region_ownership_are_taken(client_region_ownership(self->client)) && knows_admin_key(self))
         self->was_ready = true;
     return self->was_ready && !gateway_is_draining(self);
 }
