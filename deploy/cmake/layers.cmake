@@ -29,3 +29,28 @@ function(add_layer name)
         add_dependencies(${name}_alone ${name})
     endif()
 endfunction()
+
+# order_layers(TARGET FOLDER dir ORDER part...)
+#
+# Makes each part of a folder a layer that may include only itself and the parts before it. A part is
+# a subfolder or a file, named relative to FOLDER; a file belongs to the longest part that matches it.
+# TARGET does not build while a file includes a later part or belongs to none.
+#
+# The check reads the #include lines instead of narrowing the include path. That way it also covers
+# a header that only later layers compile, and the folder stays one archive.
+function(order_layers target)
+    cmake_parse_arguments(LAYER "" "FOLDER" "ORDER" ${ARGN})
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${LAYER_FOLDER}/*.c ${LAYER_FOLDER}/*.h)
+    string(MAKE_C_IDENTIFIER ${LAYER_FOLDER}_order name)
+    set(stamp ${CMAKE_BINARY_DIR}/layers/${name}.checked)
+    set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/check_layer_order.cmake)
+    add_custom_command(
+        OUTPUT ${stamp}
+        COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_SOURCE_DIR} -DFOLDER=${LAYER_FOLDER} "-DORDER=${LAYER_ORDER}"
+                -P ${script}
+        COMMAND ${CMAKE_COMMAND} -E touch ${stamp}
+        DEPENDS ${files} ${script}
+        COMMENT "Checking the order of layers in ${LAYER_FOLDER}/"
+        VERBATIM)
+    target_sources(${target} PRIVATE ${stamp})
+endfunction()

@@ -1,0 +1,43 @@
+# cmake -DROOT=dir -DFOLDER=dir -DORDER=part;... -P check_layer_order.cmake
+#
+# The check behind order_layers() in layers.cmake. Reports every include of a later layer.
+cmake_minimum_required(VERSION 3.20)
+
+# Sets `result` to the position in ORDER of the longest part that holds `path`, or to -1.
+function(find_layer path result)
+    set(position -1)
+    while(position EQUAL -1 AND NOT path STREQUAL "")
+        list(FIND parts "${path}" position)
+        cmake_path(GET path PARENT_PATH path)
+    endwhile()
+    set(${result} ${position} PARENT_SCOPE)
+endfunction()
+
+list(TRANSFORM ORDER PREPEND ${FOLDER}/ OUTPUT_VARIABLE parts)
+file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/${FOLDER}/*.c ${ROOT}/${FOLDER}/*.h)
+foreach(file IN LISTS files)
+    find_layer(${file} own)
+    if(own EQUAL -1)
+        message(SEND_ERROR "${file} is in no layer. Add its folder to order_layers() in CMakeLists.txt.")
+        continue()
+    endif()
+    cmake_path(GET file PARENT_PATH beside)
+    file(STRINGS ${ROOT}/${file} lines REGEX "^[ \t]*#[ \t]*include[ \t]*(\"|<${FOLDER}/)" ENCODING UTF-8)
+    foreach(line IN LISTS lines)
+        if(NOT line MATCHES "include[ \t]*[\"<]([^/\">][^\">]*)")
+            continue()
+        endif()
+        set(header ${CMAKE_MATCH_1})
+        # The compiler looks beside the including file first.
+        if(EXISTS ${ROOT}/${beside}/${header})
+            set(header ${beside}/${header})
+        endif()
+        cmake_path(NORMAL_PATH header)
+        find_layer(${header} included)
+        if(included GREATER own)
+            list(GET parts ${own} earlier)
+            list(GET parts ${included} later)
+            message(SEND_ERROR "${file} includes ${header}, but ${later} is a later layer than ${earlier}.")
+        endif()
+    endforeach()
+endforeach()
