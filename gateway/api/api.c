@@ -64,7 +64,7 @@ status_t api_check_if_match(api_t *api, uint64_t version) {
 status_t api_retry_while_changed(api_t *api, route_fn *edit) {
     /* Each round lets at least one editor through, and there are only so many workers. */
     enum { MAX_TRIES = 200 };
-    int64_t until_ms = clock_steady_ms() + 2 * api->operation.gateway->settings->actor_timeout_ms;
+    int64_t until_ms = clock_steady_ms() + 2 * api->operation.service->settings->actor_timeout_ms;
     for (int tries = 0; tries < MAX_TRIES && clock_steady_ms() < until_ms; tries++) {
         status_t status = edit(api);
         if (status != ST_CHANGED || api->has_failed_if_match)
@@ -75,16 +75,16 @@ status_t api_retry_while_changed(api_t *api, route_fn *edit) {
 }
 
 status_t api_hold_worker(api_t *api) {
-    gateway_t *gateway = api->operation.gateway;
+    const service_t *service = api->operation.service;
     const caller_t *caller = &api->operation.caller;
-    const settings_t *settings = gateway->settings;
+    const settings_t *settings = service->settings;
     int64_t most = settings->max_streams < settings->workers / 4 ? settings->max_streams
                                                                  : settings->workers / 4;
     slice_t holder = caller->is_operator ? SLICE("") : caller->tenant.tenant_id;
     api->stream =
-        &gateway->streams_by_tenant[random_hash(holder, 0) % COUNT_OF(gateway->streams_by_tenant)];
-    metric_add(gateway->metrics, METRIC_STREAMS, 1);
-    bool has_room = ++gateway->streams <= most;
+        &api->streams->by_tenant[random_hash(holder, 0) % COUNT_OF(api->streams->by_tenant)];
+    metric_add(service->metrics, METRIC_STREAMS, 1);
+    bool has_room = ++api->streams->total <= most;
     has_room &= ++*api->stream <= (caller->is_operator ? most : (most + 1) / 2);
     if (has_room)
         return ST_OK;
@@ -98,8 +98,8 @@ void api_release_worker(api_t *api) {
     if (!api->stream)
         return;
     --*api->stream;
-    api->operation.gateway->streams--;
-    metric_add(api->operation.gateway->metrics, METRIC_STREAMS, -1);
+    api->streams->total--;
+    metric_add(api->operation.service->metrics, METRIC_STREAMS, -1);
     api->stream = NULL;
 }
 

@@ -5,8 +5,15 @@
 #include "gateway/http/reply.h"
 #include "gateway/service/operation.h"
 
+/* How many long requests are running, in all and by a hash of their tenant. */
+typedef struct {
+    _Atomic int64_t total;
+    _Atomic int64_t by_tenant[1024];
+} streams_t;
+
 typedef struct {
     request_t *request;
+    streams_t *streams;
     operation_t operation;
     arena_t *arena;     /* the request's */
     problem_t *problem; /* likewise */

@@ -51,13 +51,13 @@ static status_t directory_is_away(api_t *api) {
 
 static bool load_tenant(api_t *api, slice_t tenant_id) {
     operation_t *operation = &api->operation;
-    return DIRECTORY_CACHE_GET(operation->gateway->directory_cache, api->arena,
+    return DIRECTORY_CACHE_GET(operation->service->directory_cache, api->arena,
                                account_key(api->arena, ACCOUNT_TENANT, tenant_id), tenant,
                                &operation->caller.tenant);
 }
 
 status_t auth_admit_guest(api_t *api) {
-    const char *guests = api->operation.gateway->settings->guests;
+    const char *guests = api->operation.service->settings->guests;
     if (strcmp(guests, "off") == 0)
         return auth_require_key(api, "this server does not shorten for guests");
     if (strcmp(guests, "local") == 0 && !is_local(api->request))
@@ -71,7 +71,7 @@ status_t auth_admit_guest(api_t *api) {
 
 static bool admit_issued_key(api_t *api, slice_t key_id, slice_t hash, api_key_t *key) {
     caller_t *caller = &api->operation.caller;
-    DIRECTORY_CACHE_GET(api->operation.gateway->directory_cache, api->arena,
+    DIRECTORY_CACHE_GET(api->operation.service->directory_cache, api->arena,
                         account_key(api->arena, ACCOUNT_KEY, key_id), api_key, key);
     if (!api_key_hashes_match(hash, key->secret_hash) || key->revoked_at_ms ||
         !load_tenant(api, key->tenant_id))
@@ -88,24 +88,24 @@ static void look_for_new_keys(api_t *api) {
     static gate_t gate = GATE(ASKING_MAX, WAITING_MAX);
     if (!gate_enter(&gate, PATIENCE_MS))
         return;
-    directory_cache_catch_up(api->operation.gateway->directory_cache, api->arena);
+    directory_cache_catch_up(api->operation.service->directory_cache, api->arena);
     gate_leave(&gate);
 }
 
 static status_t check_directory(api_t *api) {
-    gateway_t *gateway = api->operation.gateway;
+    const service_t *service = api->operation.service;
     bool is_current = api->operation.cluster.admin_key_hash.len &&
-                      directory_cache_age_ms(gateway->directory_cache) <=
-                          gateway->settings->key_grace_s * SECOND_MS;
+                      directory_cache_age_ms(service->directory_cache) <=
+                          service->settings->key_grace_s * SECOND_MS;
     return is_current ? ST_OK : directory_is_away(api);
 }
 
 static status_t refuse(api_t *api, const char *reason) {
-    gateway_t *gateway = api->operation.gateway;
+    const service_t *service = api->operation.service;
     charge_t failure = {LIMIT_FAILED_AUTH, address_limit_key(&api->operation.caller.address)};
-    TRY(limits_check(gateway->limits, failure, api->problem));
-    limits_note(gateway->limits, failure);
-    metric_add(gateway->metrics, METRIC_AUTH_FAILURES, 1);
+    TRY(limits_check(service->limits, failure, api->problem));
+    limits_note(service->limits, failure);
+    metric_add(service->metrics, METRIC_AUTH_FAILURES, 1);
     return problem_set(api->problem, ST_INVALID_KEY, "%s", reason);
 }
 
@@ -137,7 +137,7 @@ status_t auth_admit_key(api_t *api, slice_t secret) {
 
 static const session_t *find_session(const api_t *api, arena_t *arena, slice_t secret) {
     session_list_t all;
-    DIRECTORY_CACHE_GET(api->operation.gateway->directory_cache, arena,
+    DIRECTORY_CACHE_GET(api->operation.service->directory_cache, arena,
                         account_key(arena, ACCOUNT_SESSIONS, session_key_id(secret)), session_list,
                         &all);
     return sessions_find(all, arena, secret, clock_wall_ms());
@@ -248,19 +248,19 @@ status_t auth_act_in_named_tenant(api_t *api) {
 
 bool auth_still_holds(const api_t *api) {
     const operation_t *operation = &api->operation;
-    gateway_t *gateway = operation->gateway;
+    const service_t *service = operation->service;
     arena_t arena = {0};
     api_key_t key;
     bool holds =
         operation->caller.is_operator
-            ? slice_equal(client_cluster(gateway->client, &arena).admin_key_hash,
+            ? slice_equal(client_cluster(service->client, &arena).admin_key_hash,
                           operation->cluster.admin_key_hash)
-            : DIRECTORY_CACHE_GET(gateway->directory_cache, &arena,
+            : DIRECTORY_CACHE_GET(service->directory_cache, &arena,
                                   account_key(&arena, ACCOUNT_KEY, operation->caller.key_id),
                                   api_key, &key) &&
                   !key.revoked_at_ms;
     holds &= !api->session.len || find_session(api, &arena, api->session);
     arena_free(&arena);
-    return holds && directory_cache_age_ms(gateway->directory_cache) <=
-                        gateway->settings->key_grace_s * SECOND_MS;
+    return holds && directory_cache_age_ms(service->directory_cache) <=
+                        service->settings->key_grace_s * SECOND_MS;
 }

@@ -92,8 +92,7 @@ static status_t admit(api_t *api, const route_t *route) {
             return problem_set(api->problem, ST_NOT_FOUND,
                                "this port serves only /metrics, /healthz and /readyz");
     }
-    api->operation.cluster = client_cluster(api->operation.gateway->client, api->arena);
-    api->operation.caller.address = origin_of(api->operation.gateway, api->request).address;
+    api->operation.cluster = client_cluster(api->operation.service->client, api->arena);
     if (is_open)
         return ST_OK;
     TRY(auth_admit(api, route->access, route->scopes));
@@ -105,20 +104,22 @@ static status_t run_route(api_t *api, const route_t *route) {
     return route->handle(api);
 }
 
-static api_t api_of(gateway_t *gateway, request_t *request) {
+static api_t api_of(router_t *router, request_t *request) {
     reply_header(request, "X-Request-Id", slice_of(log_request_id()));
     return (api_t){.request = request,
+                   .streams = &router->streams,
                    .arena = &request->arena,
                    .problem = &request->problem,
-                   .operation = {.gateway = gateway,
+                   .operation = {.service = router->service,
+                                 .caller.address = origin_of(router->origins, request).address,
                                  .arena = &request->arena,
                                  .problem = &request->problem,
                                  .now_ms = request->now_ms,
                                  .host = request->host}};
 }
 
-static bool logs_requests(const gateway_t *gateway) {
-    return strcmp(gateway->settings->api_log, "on") == 0;
+static bool logs_requests(const service_t *service) {
+    return strcmp(service->settings->api_log, "on") == 0;
 }
 
 static void conclude(api_t *api, const route_t *route, status_t status) {
@@ -133,7 +134,7 @@ static void conclude(api_t *api, const route_t *route, status_t status) {
         reply_problem(request);
     }
     /* The route as it is declared, since a path or a query may hold a key. */
-    if (route && logs_requests(api->operation.gateway))
+    if (route && logs_requests(api->operation.service))
         log_info("api", "%s %s %d %s %" PRId64 " ms", route->method, route->path,
                  request->status_sent, status_code(status), clock_wall_ms() - request->now_ms);
     api_release_worker(api);
@@ -141,8 +142,8 @@ static void conclude(api_t *api, const route_t *route, status_t status) {
     json_decref(api->changes);
 }
 
-static void serve_api(gateway_t *gateway, request_t *request) {
-    api_t api = api_of(gateway, request);
+static void serve_api(router_t *router, request_t *request) {
+    api_t api = api_of(router, request);
     const route_t *route = find_route(&api);
     conclude(&api, route, route ? run_route(&api, route) : request->problem.status);
 }
@@ -152,14 +153,15 @@ static bool is_visit(const request_t *request) {
 }
 
 static metric_t serve(void *context, request_t *request) {
+    router_t *router = context;
     bool is_for_visitors = is_visit(request);
     log_enter_request();
     if (!is_for_visitors) {
-        if (!dashboard_serve(context, request))
+        if (!router->has_dashboard || !dashboard_serve(request))
             serve_api(context, request);
     } else if (request->is_head || slice_is(request->method, "GET") ||
                slice_is(request->method, "POST")) {
-        visit_serve(context, request);
+        visit_serve(router->visits, request);
     } else {
         reply_wrong_method(request, SLICE("GET, HEAD"));
     }
@@ -196,7 +198,7 @@ static route_plan_t plan(void *context, const request_t *request) {
         plan.venue = VENUE_SPARE_WORKER;
     /* A loop drops lines when the log is not read, and the API's log must be whole. */
     if (handle == route_shorten && shorten_body_is_plain(request->held_body) &&
-        !logs_requests(context))
+        !logs_requests(((router_t *)context)->service))
         plan.venue = VENUE_CREATE;
     if (handle == route_shorten_bulk)
         plan.max_body_bytes = BULK_MAX_BYTES;
@@ -204,6 +206,6 @@ static route_plan_t plan(void *context, const request_t *request) {
     return plan;
 }
 
-http_handlers_t router_handlers(gateway_t *gateway) {
-    return (http_handlers_t){plan, check_head, serve, gateway};
+http_handlers_t router_handlers(router_t *router) {
+    return (http_handlers_t){plan, check_head, serve, router};
 }

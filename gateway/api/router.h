@@ -2,9 +2,18 @@
 #ifndef GATEWAY_API_ROUTER_H
 #define GATEWAY_API_ROUTER_H
 
+#include "gateway/api/api.h"
 #include "gateway/http/handlers.h"
-#include "gateway/gateway.h"
+#include "gateway/redirect/visit.h"
 
-http_handlers_t router_handlers(gateway_t *gateway);
+typedef struct {
+    const service_t *service;
+    const origins_t *origins;
+    const visits_t *visits;
+    bool has_dashboard;
+    streams_t streams;
+} router_t;
+
+http_handlers_t router_handlers(router_t *router);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "gateway/http/reply.h"
 #include "proto/base/embedded.h"
+#include "proto/base/memory.h"
 
 #define ROOT "/-/app/"
 #define POLICY                                                                                     \
@@ -23,9 +24,8 @@ static const char *type_of(slice_t path) {
     return "text/javascript; charset=utf-8";
 }
 
-static bool is_wanted(const gateway_t *gateway, const request_t *request) {
-    return strcmp(gateway->settings->dashboard, "on") == 0 && !request->is_on_metrics_port &&
-           (request->is_head || slice_is(request->method, "GET"));
+static bool is_wanted(const request_t *request) {
+    return !request->is_on_metrics_port && (request->is_head || slice_is(request->method, "GET"));
 }
 
 /* Browsers ask again each time, so that an upgrade never leaves them a mix of two versions. */
@@ -47,9 +47,9 @@ static bool send_file(request_t *request, slice_t path) {
     return true;
 }
 
-bool dashboard_serve(gateway_t *gateway, request_t *request) {
+bool dashboard_serve(request_t *request) {
     slice_t path = request->path;
-    if (!slice_starts_with(path, SLICE("/-/")) || !is_wanted(gateway, request))
+    if (!slice_starts_with(path, SLICE("/-/")) || !is_wanted(request))
         return false;
     if (slice_is(path, "/-/") || slice_is(path, "/-/app")) {
         reply_header(request, "Location", SLICE(ROOT));
@@ -61,6 +61,6 @@ bool dashboard_serve(gateway_t *gateway, request_t *request) {
                                                    : slice_skip(path, sizeof ROOT - 1));
 }
 
-bool dashboard_serve_front_page(gateway_t *gateway, request_t *request) {
-    return is_wanted(gateway, request) && send_file(request, SLICE("home.html"));
+bool dashboard_serve_front_page(request_t *request) {
+    return is_wanted(request) && send_file(request, SLICE("home.html"));
 }

@@ -16,7 +16,7 @@ typedef struct {
 } schedule_t;
 
 struct certificates {
-    gateway_t *gateway;
+    const service_t *service;
     thread_t *thread;
     table_t *schedules; /* by domain */
     arena_t arena;
@@ -50,7 +50,7 @@ static void collect(slice_t record, void *context) {
 }
 
 static bool record(certificates_t *self, arena_t *arena, domain_t *domain, certificate_t seen) {
-    operation_t operation = operation_of_system(self->gateway, arena, &(problem_t){0});
+    operation_t operation = operation_of_system(self->service, arena, &(problem_t){0});
     seen.expires_at_ms =
         seen.expires_at_ms ? seen.expires_at_ms : domain->certificate.expires_at_ms;
     return slice_equal(ENCODE(arena, certificate, &seen),
@@ -61,7 +61,7 @@ static bool record(certificates_t *self, arena_t *arena, domain_t *domain, certi
 }
 
 static void check(certificates_t *self, domain_t *domain, schedule_t *schedule) {
-    const settings_t *settings = self->gateway->settings;
+    const settings_t *settings = self->service->settings;
     int64_t period_ms = settings->tls_check_s * SECOND_MS;
     arena_t arena = {0};
     if (domain->certificate.state == CERT_UNKNOWN)
@@ -87,8 +87,8 @@ static void measure(const certificates_t *self) {
         failing += certificate->state == CERT_FAILED;
         expiring += certificate->state == CERT_ACTIVE && certificate->expires_at_ms < soon_ms;
     }
-    metric_set(self->gateway->metrics, METRIC_CERTIFICATES_FAILED, failing);
-    metric_set(self->gateway->metrics, METRIC_CERTIFICATES_EXPIRING, expiring);
+    metric_set(self->service->metrics, METRIC_CERTIFICATES_FAILED, failing);
+    metric_set(self->service->metrics, METRIC_CERTIFICATES_EXPIRING, expiring);
 }
 
 /* Returns when the next is due. Schedules of domains that are gone are dropped on the way. */
@@ -113,10 +113,10 @@ static int64_t check_due(certificates_t *self) {
 
 static void run(void *context) {
     certificates_t *self = context;
-    directory_cache_t *directory_cache = self->gateway->directory_cache;
+    directory_cache_t *directory_cache = self->service->directory_cache;
     uint64_t edition = 0;
     for (int64_t due_at_ms = 0; thread_pause(self->thread, LOOK_MS);) {
-        if (!gateway_is_ready(self->gateway) ||
+        if (!readiness_is_ready(self->service->readiness) ||
             (edition == directory_cache_edition(directory_cache) && clock_steady_ms() < due_at_ms))
             continue;
         edition = directory_cache_edition(directory_cache);
@@ -130,12 +130,12 @@ static void run(void *context) {
     }
 }
 
-certificates_t *certificates_start(gateway_t *gateway) {
-    if (!gateway->settings->tls_proxy[0])
+certificates_t *certificates_start(const service_t *service) {
+    if (!service->settings->tls_proxy[0])
         return NULL;
     curl_global_init(CURL_GLOBAL_DEFAULT);
     certificates_t *self = memory_new(sizeof *self);
-    self->gateway = gateway;
+    self->service = service;
     self->schedules = table_new(free);
     thread_start(&self->thread, "sw-certificates", run, self);
     return self;

@@ -22,7 +22,7 @@ struct rescan {
     /* What the links are to be checked against; 0 for nothing. */
     uint64_t (*digest_of)(const operation_t *operation);
     status_t (*check)(rescan_t *self, const operation_t *operation, const link_t *link);
-    gateway_t *gateway;
+    const service_t *service;
     const char *path;
     thread_t *thread;
     atomic_bool is_due[SLOT_COUNT];
@@ -48,11 +48,11 @@ static void add_host(slice_t record, void *context) {
 }
 
 static uint64_t digest_lists(const operation_t *operation) {
-    gateway_t *gateway = operation->gateway;
+    const service_t *service = operation->service;
     digester_t self = {operation, 0};
-    if (!lists_are_empty(gateway->lists))
-        self.digest = lists_digest(gateway->lists) + (uint64_t)gateway->settings->revoke_score;
-    directory_cache_visit(gateway->directory_cache,
+    if (!lists_are_empty(service->lists))
+        self.digest = lists_digest(service->lists) + (uint64_t)service->settings->revoke_score;
+    directory_cache_visit(service->directory_cache,
                           account_key(operation->arena, ACCOUNT_REVOKED_HOST, SLICE("")), add_host,
                           &self);
     return self.digest;
@@ -61,11 +61,11 @@ static uint64_t digest_lists(const operation_t *operation) {
 static status_t check_lists(rescan_t *self, const operation_t *operation, const link_t *link) {
     revocation_t revocation;
     host_mark_t mark = {link->name, link->version,
-                        takedown_of_hosts(self->gateway->directory_cache, operation->arena,
+                        takedown_of_hosts(self->service->directory_cache, operation->arena,
                                           &link->behaviour, operation->now_ms, &revocation)};
     if (mark.has_revoked_host != link->has_revoked_host)
         TRY(operation_ask_shard(operation, &link->name, &EXCHANGE(LINK_MARK_HOST, &mark, NULL)));
-    metric_add(self->gateway->metrics, METRIC_RESCANNED_LINKS, 1);
+    metric_add(self->service->metrics, METRIC_RESCANNED_LINKS, 1);
     if (revocation_is_in_force(&link->revocation, operation->now_ms))
         return ST_OK;
     return screening_file_findings(operation, link,
@@ -74,14 +74,14 @@ static status_t check_lists(rescan_t *self, const operation_t *operation, const 
 
 static uint64_t digest_period(const operation_t *operation) {
     return (uint64_t)(operation->now_ms /
-                      (operation->gateway->settings->safe_browsing_rescan_h * HOUR_MS));
+                      (operation->service->settings->safe_browsing_rescan_h * HOUR_MS));
 }
 
 static status_t check_safe_browsing(rescan_t *self, const operation_t *operation,
                                     const link_t *link) {
     /* New links go first. */
     enum { ROOM_TO_LEAVE = 2000 };
-    while (safe_browsing_room(self->gateway->safe_browsing) < ROOM_TO_LEAVE)
+    while (safe_browsing_room(self->service->safe_browsing) < ROOM_TO_LEAVE)
         if (!thread_pause(self->thread, LOOK_MS))
             return ST_BUSY;
     if (!revocation_is_in_force(&link->revocation, operation->now_ms))
@@ -90,11 +90,11 @@ static status_t check_safe_browsing(rescan_t *self, const operation_t *operation
 }
 
 static status_t scan_part(rescan_t *self, arena_t *arena, link_walk_t *walk) {
-    operation_t operation = operation_of_system(self->gateway, arena, &(problem_t){0});
+    operation_t operation = operation_of_system(self->service, arena, &(problem_t){0});
     int64_t started_us = clock_steady_us();
     link_list_t links;
-    TRY(link_walk_next(walk, self->gateway->client, arena,
-                       self->gateway->settings->actor_timeout_ms, &links, NULL));
+    TRY(link_walk_next(walk, self->service->client, arena,
+                       self->service->settings->actor_timeout_ms, &links, NULL));
     self->rest_us += REST_RATIO * (clock_steady_us() - started_us);
     for (size_t i = 0; i < links.count; i++)
         TRY(thread_should_stop(self->thread) ? ST_BUSY
@@ -146,9 +146,9 @@ static void run(void *context) {
     uint64_t finished = load_finished(self, &arena), begun = finished;
     for (bool is_complete = true; thread_pause(self->thread, is_complete ? LOOK_MS : RETRY_MS);
          arena_reset(&arena)) {
-        if (!gateway_is_ready(self->gateway))
+        if (!readiness_is_ready(self->service->readiness))
             continue;
-        operation_t operation = operation_of_system(self->gateway, &arena, NULL);
+        operation_t operation = operation_of_system(self->service, &arena, NULL);
         uint64_t digest = self->digest_of(&operation);
         if (digest != begun) {
             begun = digest;
@@ -161,25 +161,25 @@ static void run(void *context) {
         if (is_complete && finished != begun) {
             finished = begun;
             save_finished(self, &arena, finished);
-            metric_add(self->gateway->metrics, METRIC_RESCANS, self->check == check_lists);
+            metric_add(self->service->metrics, METRIC_RESCANS, self->check == check_lists);
         }
     }
     arena_free(&arena);
 }
 
-rescans_t *rescans_start(gateway_t *gateway, const char *directory) {
+rescans_t *rescans_start(const service_t *service, const char *directory) {
     rescans_t *self = memory_new(sizeof *self);
     self->lists = (rescan_t){.digest_of = digest_lists,
                              .check = check_lists,
-                             .gateway = gateway,
+                             .service = service,
                              .path = path_join(&self->arena, directory, "rescanned-lists")};
     self->safe_browsing =
         (rescan_t){.digest_of = digest_period,
                    .check = check_safe_browsing,
-                   .gateway = gateway,
+                   .service = service,
                    .path = path_join(&self->arena, directory, "rescanned-safe-browsing")};
     thread_start(&self->lists.thread, "sw-rescan", run, &self->lists);
-    if (gateway->safe_browsing && gateway->settings->safe_browsing_rescan_h)
+    if (service->safe_browsing && service->settings->safe_browsing_rescan_h)
         thread_start(&self->safe_browsing.thread, "sw-rescan-sb", run, &self->safe_browsing);
     return self;
 }

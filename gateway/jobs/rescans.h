@@ -4,11 +4,11 @@
 #ifndef GATEWAY_JOBS_RESCANS_H
 #define GATEWAY_JOBS_RESCANS_H
 
-#include "gateway/gateway.h"
+#include "gateway/service/service.h"
 
 typedef struct rescans rescans_t;
 
-rescans_t *rescans_start(gateway_t *gateway, const char *directory);
+rescans_t *rescans_start(const service_t *service, const char *directory);
 void rescans_stop(rescans_t **self_p);
 
 /* Has that slot checked against the lists again. Any thread may ask. */

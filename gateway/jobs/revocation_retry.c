@@ -6,7 +6,7 @@
 enum { PAUSE_MS = 500 };
 
 struct revocation_retry {
-    gateway_t *gateway;
+    const service_t *service;
     thread_t *thread;
     arena_t arena;
     revocation_list_t waiting;
@@ -20,13 +20,13 @@ static void collect(slice_t record, void *context) {
 }
 
 static void settle_all(revocation_retry_t *self) {
-    gateway_t *gateway = self->gateway;
+    const service_t *service = self->service;
     self->waiting = (revocation_list_t){0};
-    directory_cache_visit(gateway->directory_cache,
+    directory_cache_visit(service->directory_cache,
                           account_key(&self->arena, ACCOUNT_UNSETTLED, SLICE("")), collect, self);
-    metric_set(gateway->metrics, METRIC_REVOCATIONS_UNSETTLED, (int64_t)self->waiting.count);
+    metric_set(service->metrics, METRIC_REVOCATIONS_UNSETTLED, (int64_t)self->waiting.count);
     for (size_t i = 0; i < self->waiting.count && !thread_should_stop(self->thread); i++) {
-        operation_t operation = operation_of_system(gateway, &self->arena, &(problem_t){0});
+        operation_t operation = operation_of_system(service, &self->arena, &(problem_t){0});
         revocation_settle(&operation, &self->waiting.items[i]);
     }
     arena_reset(&self->arena);
@@ -38,9 +38,9 @@ static void run(void *context) {
         settle_all(self);
 }
 
-revocation_retry_t *revocation_retry_start(gateway_t *gateway) {
+revocation_retry_t *revocation_retry_start(const service_t *service) {
     revocation_retry_t *self = memory_new(sizeof *self);
-    self->gateway = gateway;
+    self->service = service;
     thread_start(&self->thread, "sw-settler", run, self);
     return self;
 }

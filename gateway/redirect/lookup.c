@@ -1,7 +1,7 @@
 #include "gateway/redirect/lookup.h"
 
 typedef struct {
-    gateway_t *gateway;
+    const service_t *service;
     request_t *request;
     charge_t miss;
     bool has_fetched;
@@ -28,27 +28,27 @@ fetched_t lookup_answer(arena_t *arena, const exchange_t *exchange) {
 }
 
 static void note_answer(const lookup_t *self, const exchange_t *exchange, fetched_t *fetched) {
-    gateway_t *gateway = self->gateway;
+    const service_t *service = self->service;
     *fetched = lookup_answer(&self->request->arena, exchange);
-    metric_add(gateway->metrics, METRIC_REGION_FORWARDS, exchange->elsewhere != 0);
-    metric_add(gateway->metrics, METRIC_FOLLOWER_READS, exchange->is_stale);
+    metric_add(service->metrics, METRIC_REGION_FORWARDS, exchange->elsewhere != 0);
+    metric_add(service->metrics, METRIC_FOLLOWER_READS, exchange->is_stale);
     if (exchange->problem.status == ST_NOT_FOUND)
-        limits_note(gateway->limits, self->miss);
+        limits_note(service->limits, self->miss);
 }
 
 static status_t fetch_target(void *context, const link_name_t *name, fetched_t *fetched) {
     lookup_t *self = context;
-    gateway_t *gateway = self->gateway;
+    const service_t *service = self->service;
     arena_t *arena = &self->request->arena;
     self->has_fetched = true;
-    TRY(limits_check(gateway->limits, self->miss, &self->request->problem));
+    TRY(limits_check(service->limits, self->miss, &self->request->problem));
     target_t target;
     exchange_t exchange = lookup_question(name, &target);
     status_t status =
-        client_ask(gateway->client, arena, &exchange, gateway->settings->actor_timeout_ms, NULL);
+        client_ask(service->client, arena, &exchange, service->settings->actor_timeout_ms, NULL);
     behaviour_t *behaviour = &target.behaviour;
     if (status == ST_OK && lookup_may_be_spent(&target) &&
-        click_caps_are_reached(gateway->click_caps, arena,
+        click_caps_are_reached(service->click_caps, arena,
                                &(click_link_t){target.tenant_id, name->domain, target.code},
                                behaviour->max_clicks))
         behaviour->spent_at_ms = self->request->now_ms;
@@ -65,18 +65,18 @@ static status_t await_target(lookup_t *self, const link_name_t *name, slice_t *e
     for (int tries = 0; (status == ST_RATE_LIMITED || status == ST_CHANGED) && !self->has_fetched &&
                         tries < MAX_TRIES;
          tries++)
-        status = cache_get(self->gateway->cache, &self->request->arena, name, clock_steady_ms(),
+        status = cache_get(self->service->cache, &self->request->arena, name, clock_steady_ms(),
                            fetch_target, self, encoded);
     return status;
 }
 
-status_t lookup_target(gateway_t *gateway, request_t *request, const origin_t *origin,
+status_t lookup_target(const service_t *service, request_t *request, const origin_t *origin,
                        const link_name_t *name, target_t *target) {
     lookup_t self = {
-        gateway, request, {LIMIT_ADDRESS_MISSES, address_limit_key(&origin->address)}, false};
+        service, request, {LIMIT_ADDRESS_MISSES, address_limit_key(&origin->address)}, false};
     slice_t encoded;
     status_t status;
-    if (!cache_get_at_once(gateway->cache, &request->arena, name, clock_steady_ms(), &encoded,
+    if (!cache_get_at_once(service->cache, &request->arena, name, clock_steady_ms(), &encoded,
                            &status))
         status = await_target(&self, name, &encoded);
     TRY(status);

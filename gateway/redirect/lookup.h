@@ -3,10 +3,11 @@
 #define GATEWAY_REDIRECT_LOOKUP_H
 
 #include "gateway/redirect/origin.h"
+#include "gateway/service/service.h"
 
 /* A visitor who has asked for too many codes that do not exist gets only what is cached, and
  * ST_RATE_LIMITED for the rest. The request may be deferred. */
-status_t lookup_target(gateway_t *gateway, request_t *request, const origin_t *origin,
+status_t lookup_target(const service_t *service, request_t *request, const origin_t *origin,
                        const link_name_t *name, target_t *target);
 
 /* The parts of a fetch. `name` and `target` must last as long as the exchange. */

@@ -16,15 +16,15 @@ static slice_t forwarded_for(request_t *request) {
     return list;
 }
 
-origin_t origin_of(gateway_t *gateway, request_t *request) {
+origin_t origin_of(const origins_t *origins, request_t *request) {
     origin_t origin = {.address = request->peer};
-    origin.is_proxied = subnets_have(gateway->proxies, &origin.address);
+    origin.is_proxied = subnets_have(origins->proxies, &origin.address);
     slice_t hops = forwarded_for(request);
     if (origin.is_proxied) {
-        origin.address = proxies_find_client(gateway->proxies, &origin.address, hops);
+        origin.address = proxies_find_client(origins->proxies, &origin.address, hops);
     } else if (hops.ptr || request_header(request, "Forwarded").ptr ||
                request_header(request, "X-Real-IP").ptr) {
-        metric_add(gateway->metrics, METRIC_UNTRUSTED_FORWARDS, 1);
+        metric_add(origins->metrics, METRIC_UNTRUSTED_FORWARDS, 1);
         log_rarely(LEVEL_WARNING, "gateway",
                    "ignoring forwarding headers from a peer that is not trusted. If a proxy is in "
                    "front, name it with "
@@ -34,12 +34,12 @@ origin_t origin_of(gateway_t *gateway, request_t *request) {
     return origin;
 }
 
-slice_t origin_country(const origin_t *self, const gateway_t *gateway, request_t *request) {
-    const char *header = gateway->settings->country_header;
+slice_t origin_country(const origin_t *self, const origins_t *origins, request_t *request) {
+    const char *header = origins->country_header;
     slice_t country = {0};
     if (self->is_proxied && header[0])
         country = country_parse(&request->arena, request_header(request, header));
-    if (!country.len && gateway->geoip)
-        country = geoip_country(gateway->geoip, &self->address, &request->arena);
+    if (!country.len && origins->geoip)
+        country = geoip_country(origins->geoip, &self->address, &request->arena);
     return country;
 }

@@ -2,16 +2,26 @@
 #ifndef GATEWAY_REDIRECT_ORIGIN_H
 #define GATEWAY_REDIRECT_ORIGIN_H
 
-#include "gateway/parts.h"
+#include "gateway/http/request.h"
+#include "gateway/state/geoip.h"
+#include "proto/config/metrics.h"
+
+/* What is needed to tell where requests come from. */
+typedef struct {
+    subnets_t *proxies;
+    geoip_t *geoip;             /* may be NULL */
+    const char *country_header; /* may be empty */
+    metrics_t *metrics;
+} origins_t;
 
 typedef struct {
     address_t address;
     bool is_proxied; /* the peer is a trusted proxy */
 } origin_t;
 
-origin_t origin_of(gateway_t *gateway, request_t *request);
+origin_t origin_of(const origins_t *origins, request_t *request);
 
 /* Two capitals, or empty. A trusted proxy's header comes before the database. */
-slice_t origin_country(const origin_t *self, const gateway_t *gateway, request_t *request);
+slice_t origin_country(const origin_t *self, const origins_t *origins, request_t *request);
 
 #endif

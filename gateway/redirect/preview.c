@@ -13,9 +13,9 @@ enum { FORM_MAX_BYTES = 8 * 1024 };
     "<textarea name=\"reason\" rows=\"3\" maxlength=\"500\" required></textarea></label> "         \
     "<button>Send report</button></form></details>"
 
-static visitor_page_t take_report(gateway_t *gateway, request_t *request, const origin_t *origin,
-                                  const link_name_t *name) {
-    operation_t operation = {gateway, &request->arena, &request->problem, request->now_ms,
+static visitor_page_t take_report(const visits_t *visits, request_t *request,
+                                  const origin_t *origin, const link_name_t *name) {
+    operation_t operation = {visits->service, &request->arena, &request->problem, request->now_ms,
                              .caller.address = origin->address};
     slice_t form;
     status_t status = request_read_body(request, FORM_MAX_BYTES, &form);
@@ -49,16 +49,16 @@ static slice_t describe(arena_t *arena, const behaviour_t *behaviour) {
     return html;
 }
 
-void preview_serve(gateway_t *gateway, request_t *request, const origin_t *origin, slice_t domain,
-                   const target_t *target) {
+void preview_serve(const visits_t *visits, request_t *request, const origin_t *origin,
+                   slice_t domain, const target_t *target) {
     arena_t *arena = &request->arena;
     if (slice_is(request->method, "POST")) {
-        reply_page(request, gateway->pages,
-                   take_report(gateway, request, origin, &(link_name_t){domain, target->code}));
+        reply_page(request, visits->pages,
+                   take_report(visits, request, origin, &(link_name_t){domain, target->code}));
         return;
     }
     slice_t description = describe(arena, &target->behaviour);
-    reply_page_with(request, gateway->pages, PAGE_PREVIEW,
+    reply_page_with(request, visits->pages, PAGE_PREVIEW,
                     arena_printf(arena, "%.*s<p><a class=\"button\" href=\"/%s\">Go on</a></p>%s",
                                  SLICE_ARG(description),
                                  html_escape(arena, percent_encode(arena, target->code, "/")).ptr,

@@ -2,10 +2,10 @@
 #ifndef GATEWAY_REDIRECT_PREVIEW_H
 #define GATEWAY_REDIRECT_PREVIEW_H
 
-#include "gateway/redirect/origin.h"
+#include "gateway/redirect/visit.h"
 
 /* For a link that visitors can follow. A POST is the page's report form. */
-void preview_serve(gateway_t *gateway, request_t *request, const origin_t *origin, slice_t domain,
-                   const target_t *target);
+void preview_serve(const visits_t *visits, request_t *request, const origin_t *origin,
+                   slice_t domain, const target_t *target);
 
 #endif

@@ -4,7 +4,7 @@
 
 enum { FORM_MAX_BYTES = 8 * 1024 };
 
-static status_t try_password(gateway_t *gateway, request_t *request, const origin_t *origin,
+static status_t try_password(const visits_t *visits, request_t *request, const origin_t *origin,
                              const target_t *target, bool *matches) {
     arena_t *arena = &request->arena;
     slice_t form;
@@ -20,26 +20,26 @@ static status_t try_password(gateway_t *gateway, request_t *request, const origi
     const charge_t charges[] = {{LIMIT_VISITOR_GUESSES, {both, hash.len + address.len}},
                                 {LIMIT_LINK_GUESSES, hash}};
     /* Paid in advance, so that guesses made at the same moment count too. */
-    TRY(limits_take(gateway->limits, charges, COUNT_OF(charges), 1, &request->problem));
+    TRY(limits_take(visits->service->limits, charges, COUNT_OF(charges), 1, &request->problem));
     status_t status =
-        password_verify(gateway->passwords, password, hash, matches, &request->problem);
+        password_verify(visits->service->passwords, password, hash, matches, &request->problem);
     if (status != ST_OK || *matches)
-        limits_refund(gateway->limits, charges, COUNT_OF(charges), 1);
+        limits_refund(visits->service->limits, charges, COUNT_OF(charges), 1);
     return status;
 }
 
-bool unlock_link(gateway_t *gateway, request_t *request, const origin_t *origin,
+bool unlock_link(const visits_t *visits, request_t *request, const origin_t *origin,
                  const target_t *target) {
     visitor_page_t page = PAGE_PASSWORD;
     if (slice_is(request->method, "POST")) {
         bool matches = false;
-        status_t status = try_password(gateway, request, origin, target, &matches);
+        status_t status = try_password(visits, request, origin, target, &matches);
         if (status == ST_OK && matches)
             return true;
         page = status == ST_RATE_LIMITED    ? PAGE_TOO_MANY
                : status_http(status) >= 500 ? PAGE_UNAVAILABLE
                                             : PAGE_WRONG_PASSWORD;
     }
-    reply_page(request, gateway->pages, page);
+    reply_page(request, visits->pages, page);
     return false;
 }

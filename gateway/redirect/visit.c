@@ -1,6 +1,5 @@
 #include "gateway/redirect/visit.h"
 
-#include "gateway/dashboard/files.h"
 #include "gateway/http/reply.h"
 #include "gateway/redirect/lookup.h"
 #include "gateway/redirect/pages.h"
@@ -12,7 +11,7 @@
 #include "proto/model/url/query.h"
 
 typedef struct {
-    gateway_t *gateway;
+    const visits_t *visits;
     request_t *request;
     origin_t origin;
     domain_t domain; /* zeroed for the default domain */
@@ -22,11 +21,11 @@ typedef struct {
 } visit_t;
 
 static void show(const visit_t *self, visitor_page_t page) {
-    reply_page(self->request, self->gateway->pages, page);
+    reply_page(self->request, self->visits->pages, page);
 }
 
 static void redirect(const visit_t *self, int status, slice_t url, metric_t outcome) {
-    metric_add(self->gateway->metrics, outcome, 1);
+    metric_add(self->visits->service->metrics, outcome, 1);
     reply_header(self->request, "Location", url);
     reply_send(self->request, status, NULL, (slice_t){0});
 }
@@ -42,9 +41,9 @@ static void fall_back(const visit_t *self, slice_t url, visitor_page_t page) {
 /* Rescans pass only links, so a domain's pages are checked as they are used. */
 static void fall_back_to_domain(const visit_t *self, slice_t url, visitor_page_t page) {
     arena_t *arena = &self->request->arena;
-    bool is_barred = url.len && (takedown_of_tenant(self->gateway->directory_cache, arena,
+    bool is_barred = url.len && (takedown_of_tenant(self->visits->service->directory_cache, arena,
                                                     self->domain.tenant_id) ||
-                                 screening_would_block(self->gateway, arena, url));
+                                 screening_would_block(self->visits->service, arena, url));
     fall_back(self, is_barred ? SLICE("") : url, page);
 }
 
@@ -84,7 +83,7 @@ static void allow_caching(const visit_t *self, int status) {
     const behaviour_t *behaviour = &self->target.behaviour;
     if ((status != 301 && status != 308) || behaviour->rules.count || behaviour->max_clicks)
         return;
-    int64_t max_age_s = self->gateway->settings->redirect_max_age_s;
+    int64_t max_age_s = self->visits->service->settings->redirect_max_age_s;
     const int64_t ends_ms[] = {behaviour->expires_at_ms,
                                self->revocation.is_lifted ? 0 : self->revocation.effective_at_ms};
     for (size_t i = 0; i < COUNT_OF(ends_ms); i++) {
@@ -105,13 +104,13 @@ static void follow_link(const visit_t *self, int status) {
                            .address = address_bytes(&self->origin.address),
                            .user_agent = request_header(request, "User-Agent"),
                            .referrer = request_header(request, "Referer"),
-                           .country = origin_country(&self->origin, self->gateway, request),
+                           .country = origin_country(&self->origin, self->visits->origins, request),
                            .is_prefetch = is_prefetch(request),
                            .now_ms = request->now_ms};
     if (!request->is_head)
-        clicks_record(self->gateway->clicks, &click);
+        clicks_record(self->visits->clicks, &click);
     if (self->target.behaviour.max_clicks)
-        click_caps_watch(self->gateway->click_caps,
+        click_caps_watch(self->visits->service->click_caps,
                          &(click_link_t){click.tenant_id, click.domain, click.code},
                          self->target.behaviour.max_clicks);
     allow_caching(self, status);
@@ -120,7 +119,7 @@ static void follow_link(const visit_t *self, int status) {
 
 /* True if it has answered. */
 static bool refuse_if_revoked(visit_t *self) {
-    directory_cache_t *directory_cache = self->gateway->directory_cache;
+    directory_cache_t *directory_cache = self->visits->service->directory_cache;
     arena_t *arena = &self->request->arena;
     if (takedown_of_target(directory_cache, arena, self->domain.domain, &self->target,
                            self->request->now_ms, &self->revocation))
@@ -144,11 +143,11 @@ static void serve_target(const visit_t *self) {
     } else if (behaviour_is_expired(behaviour, request->now_ms)) {
         fall_back(self, behaviour->expired_url, PAGE_EXPIRED);
     } else if (self->is_preview) {
-        preview_serve(self->gateway, request, &self->origin, self->domain.domain, &self->target);
-    } else if (redirect_quotas_are_spent(self->gateway->redirect_quotas, self->target.tenant_id)) {
+        preview_serve(self->visits, request, &self->origin, self->domain.domain, &self->target);
+    } else if (redirect_quotas_are_spent(self->visits->redirect_quotas, self->target.tenant_id)) {
         show(self, PAGE_OVER_QUOTA);
     } else if (behaviour->password_hash.len) {
-        if (unlock_link(self->gateway, request, &self->origin, &self->target))
+        if (unlock_link(self->visits, request, &self->origin, &self->target))
             follow_link(self, 303);
     } else if (request->is_head || slice_is(request->method, "GET") || status == 307 ||
                status == 308) {
@@ -161,15 +160,15 @@ static void serve_target(const visit_t *self) {
 static void serve_root(const visit_t *self) {
     if (self->domain.domain.len)
         fall_back_to_domain(self, self->domain.root_url, PAGE_NOT_FOUND);
-    else if (pages_have_own(self->gateway->pages, PAGE_HOME) ||
-             !dashboard_serve_front_page(self->gateway, self->request))
+    else if (pages_have_own(self->visits->pages, PAGE_HOME) || !self->visits->serve_front_page ||
+             !self->visits->serve_front_page(self->request))
         show(self, PAGE_HOME);
 }
 
 static void find_domain(visit_t *self) {
     arena_t *arena = &self->request->arena;
     DIRECTORY_CACHE_GET(
-        self->gateway->directory_cache, arena,
+        self->visits->service->directory_cache, arena,
         account_key(arena, ACCOUNT_HOST, domain_from_host(arena, self->request->host)), domain,
         &self->domain);
 }
@@ -188,11 +187,12 @@ static void serve_outcome(visit_t *self, const link_name_t *name, status_t statu
         show(self, status == ST_RATE_LIMITED ? PAGE_TOO_MANY : PAGE_UNAVAILABLE);
 }
 
-void visit_serve(gateway_t *gateway, request_t *request) {
-    visit_t self = {.gateway = gateway, .request = request, .origin = origin_of(gateway, request)};
+void visit_serve(const visits_t *visits, request_t *request) {
+    visit_t self = {
+        .visits = visits, .request = request, .origin = origin_of(visits->origins, request)};
     arena_t *arena = &request->arena;
     /* Until then, a customer's domain would look like the default one. */
-    if (!directory_cache_is_loaded(gateway->directory_cache)) {
+    if (!directory_cache_is_loaded(visits->service->directory_cache)) {
         show(&self, PAGE_UNAVAILABLE);
         return;
     }
@@ -205,9 +205,10 @@ void visit_serve(gateway_t *gateway, request_t *request) {
     slice_t path = slice_skip(request->path, 1);
     self.is_preview = slice_ends_with(path, SLICE("+"));
     path.len -= self.is_preview;
-    status_t status = code_from_request(arena, path, &name.code)
-                          ? lookup_target(gateway, request, &self.origin, &name, &self.target)
-                          : ST_NOT_FOUND;
+    status_t status =
+        code_from_request(arena, path, &name.code)
+            ? lookup_target(visits->service, request, &self.origin, &name, &self.target)
+            : ST_NOT_FOUND;
     if (!request->is_deferred)
         serve_outcome(&self, &name, status);
 }

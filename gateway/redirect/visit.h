@@ -2,10 +2,23 @@
 #ifndef GATEWAY_REDIRECT_VISIT_H
 #define GATEWAY_REDIRECT_VISIT_H
 
-#include "gateway/http/request.h"
-#include "gateway/parts.h"
+#include "gateway/clicks/clicks.h"
+#include "gateway/redirect/origin.h"
+#include "gateway/redirect/pages.h"
+#include "gateway/service/service.h"
+
+/* What visits are served with. */
+typedef struct {
+    const service_t *service;
+    const origins_t *origins;
+    pages_t *pages;
+    clicks_t *clicks;
+    redirect_quotas_t *redirect_quotas;
+    /* Answers the default domain's root, or returns false. NULL without the dashboard. */
+    bool (*serve_front_page)(request_t *request);
+} visits_t;
 
 /* Also serves the root of each domain. The request may be deferred. */
-void visit_serve(gateway_t *gateway, request_t *request);
+void visit_serve(const visits_t *visits, request_t *request);
 
 #endif

@@ -21,7 +21,7 @@ static bool shows(const link_t *link, const exchange_t *forwarded) {
 void await_replicated_link(const operation_t *operation, const link_name_t *name,
                            const exchange_t *forwarded) {
     message_type_t type = forwarded->type;
-    metric_add(operation->gateway->metrics, METRIC_REGION_FORWARDS, 1);
+    metric_add(operation->service->metrics, METRIC_REGION_FORWARDS, 1);
     if (forwarded->problem.status != ST_OK ||
         (type != MSG_LINK_CREATE && type != MSG_LINK_UPDATE && type != MSG_LINK_DELETE))
         return;
@@ -30,15 +30,15 @@ void await_replicated_link(const operation_t *operation, const link_name_t *name
     exchange_t look = EXCHANGE(LINK_GET, &request, &link);
     look.slot = forwarded->slot;
     do
-        client_ask_here(operation->gateway->client, operation->arena, &look, 1, PATIENCE_MS);
+        client_ask_here(operation->service->client, operation->arena, &look, 1, PATIENCE_MS);
     while ((look.problem.status != ST_OK || !shows(&link, forwarded)) && pause_for(forwarded));
 }
 
 /* After a refusal for an outdated version too, since the caller then reads the record again. */
 void await_replicated_accounts(const operation_t *operation, const exchange_t *forwarded) {
-    client_t *client = operation->gateway->client, *home = client_of_region(client, HOME_REGION);
+    client_t *client = operation->service->client, *home = client_of_region(client, HOME_REGION);
     status_t status = forwarded->problem.status;
-    metric_add(operation->gateway->metrics, METRIC_REGION_FORWARDS, 1);
+    metric_add(operation->service->metrics, METRIC_REGION_FORWARDS, 1);
     if (!home || (status != ST_OK && status != ST_CHANGED))
         return;
     cluster_t there = client_cluster(home, operation->arena);
@@ -48,5 +48,5 @@ void await_replicated_accounts(const operation_t *operation, const exchange_t *f
     while (client_ask(client, operation->arena, &look, PATIENCE_MS, NULL) == ST_OK &&
            found.position.index < forwarded->position.index && pause_for(forwarded))
         continue;
-    directory_cache_await(operation->gateway->directory_cache, look.position);
+    directory_cache_await(operation->service->directory_cache, look.position);
 }

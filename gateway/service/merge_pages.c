@@ -22,7 +22,7 @@ static bool covers_each_slot_once(const page_t *parts, size_t count) {
 static status_t ask_everyone(const gathering_t *self, page_t *merged) {
     const operation_t *operation = self->operation;
     arena_t *arena = operation->arena;
-    client_t *client = operation->gateway->client;
+    client_t *client = operation->service->client;
     cluster_t cluster = client_cluster(client, arena);
     uint64_t by_slot = 0;
     u64_list_t shards =
@@ -39,7 +39,7 @@ static status_t ask_everyone(const gathering_t *self, page_t *merged) {
         exchanges[i].slot =
             self->only_at ? code_slot(self->only_at->domain, self->only_at->code) : 0;
     }
-    client_ask_all(client, arena, exchanges, count, operation->gateway->settings->actor_timeout_ms);
+    client_ask_all(client, arena, exchanges, count, operation->service->settings->actor_timeout_ms);
     TRY(exchanges_first_failure(exchanges, count, operation->problem));
     if (!self->only_at && !covers_each_slot_once(parts, count)) {
         client_await_cluster(client, cluster.version, MAP_WAIT_MS);
@@ -50,11 +50,11 @@ static status_t ask_everyone(const gathering_t *self, page_t *merged) {
     return ST_OK;
 }
 
-static void give_way(gateway_t *gateway, int64_t started_ms, int64_t until_ms) {
-    int64_t rest_ms = backlog_rest_ms(&gateway->backlog, started_ms, clock_steady_ms(), until_ms);
+static void give_way(const service_t *service, int64_t started_ms, int64_t until_ms) {
+    int64_t rest_ms = backlog_rest_ms(service->backlog, started_ms, clock_steady_ms(), until_ms);
     if (!rest_ms)
         return;
-    metric_add(gateway->metrics, METRIC_SEARCH_RESTS, 1);
+    metric_add(service->metrics, METRIC_SEARCH_RESTS, 1);
     clock_sleep_ms(rest_ms);
 }
 
@@ -81,7 +81,7 @@ static status_t gather(const gathering_t *self, page_t *page) {
         if (!part.stopped_at.len || page->rows.count > limit || bytes >= PAGE_MAX_BYTES ||
             !has_time)
             break;
-        give_way(self->operation->gateway, started_ms, until_ms);
+        give_way(self->operation->service, started_ms, until_ms);
     }
     *page = page_merge(arena, page, 1, limit);
     return ST_OK;

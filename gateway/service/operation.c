@@ -10,8 +10,8 @@
 #include "proto/model/url/percent.h"
 #include "proto/model/url/url.h"
 
-operation_t operation_of_system(gateway_t *gateway, arena_t *arena, problem_t *problem) {
-    return (operation_t){gateway, arena, problem, clock_wall_ms(),
+operation_t operation_of_system(const service_t *service, arena_t *arena, problem_t *problem) {
+    return (operation_t){service, arena, problem, clock_wall_ms(),
                          .caller = {.is_operator = true, .key_id = SLICE(ACTOR_SYSTEM)}};
 }
 
@@ -24,12 +24,12 @@ author_t operation_author(const operation_t *self) {
 }
 
 void operation_catch_up(const operation_t *self) {
-    directory_cache_catch_up(self->gateway->directory_cache, self->arena);
+    directory_cache_catch_up(self->service->directory_cache, self->arena);
 }
 
 static void ask(const operation_t *self, exchange_t *exchange) {
-    client_ask(self->gateway->client, self->arena, exchange,
-               self->gateway->settings->actor_timeout_ms, NULL);
+    client_ask(self->service->client, self->arena, exchange,
+               self->service->settings->actor_timeout_ms, NULL);
 }
 
 static status_t report(const operation_t *self, const exchange_t *exchange) {
@@ -41,7 +41,7 @@ status_t operation_ask(const operation_t *self, exchange_t *exchange) {
     if (exchange->elsewhere)
         await_replicated_accounts(self, exchange);
     else if (message_of(exchange->type)->role == ROLE_DIRECTORY)
-        directory_cache_await(self->gateway->directory_cache, exchange->position);
+        directory_cache_await(self->service->directory_cache, exchange->position);
     return report(self, exchange);
 }
 
@@ -50,7 +50,7 @@ void operation_conclude(const operation_t *self, const link_name_t *name, exchan
         await_replicated_link(self, name, exchange);
     if (message_of(exchange->type)->queue == QUEUE_WRITE &&
         (exchange->problem.status == ST_OK || exchange->maybe_applied))
-        cache_invalidate(self->gateway->cache, name, UINT64_MAX);
+        cache_invalidate(self->service->cache, name, UINT64_MAX);
     if (exchange->maybe_applied)
         problem_set(&exchange->problem, exchange->problem.status,
                     "%s. The change may or may not have been made", exchange->problem.detail);
@@ -82,7 +82,7 @@ status_t operation_name_domain(const operation_t *self, slice_t typed, slice_t *
     *domain = SLICE("");
     if (!typed.len)
         return ST_OK;
-    url_split(self->arena, gateway_base_url(self->gateway, &self->cluster), &base);
+    url_split(self->arena, service_base_url(self->service, &self->cluster), &base);
     if (slice_equal(domain_from_host(self->arena, typed), base.host))
         return ST_OK;
     TRY(domain_from_typed(self->arena, typed, domain, self->problem));
@@ -93,7 +93,7 @@ status_t operation_name_domain(const operation_t *self, slice_t typed, slice_t *
 
 bool operation_owns_domain(const operation_t *self, slice_t name) {
     domain_t domain;
-    DIRECTORY_CACHE_GET(self->gateway->directory_cache, self->arena,
+    DIRECTORY_CACHE_GET(self->service->directory_cache, self->arena,
                         account_key(self->arena, ACCOUNT_HOST, name), domain, &domain);
     return slice_equal(domain.tenant_id, self->caller.tenant.tenant_id);
 }
@@ -105,7 +105,7 @@ status_t operation_check_domain(const operation_t *self, slice_t domain) {
     if (operation_owns_domain(self, domain))
         return ST_OK;
     domain_t claim;
-    if (DIRECTORY_CACHE_GET(self->gateway->directory_cache, self->arena,
+    if (DIRECTORY_CACHE_GET(self->service->directory_cache, self->arena,
                             account_claim_key(self->arena, self->caller.tenant.tenant_id, domain),
                             domain, &claim))
         problem_set(
@@ -123,10 +123,10 @@ status_t operation_check_domain(const operation_t *self, slice_t domain) {
 static status_t ask_for_link(const operation_t *self, const link_name_t *name,
                              exchange_t *exchange) {
     charge_t miss = {LIMIT_KEY_MISSES, self->caller.is_operator ? SLICE("") : self->caller.key_id};
-    TRY(limits_check(self->gateway->limits, miss, self->problem));
+    TRY(limits_check(self->service->limits, miss, self->problem));
     status_t status = operation_ask_shard(self, name, exchange);
     if (status == ST_NOT_FOUND)
-        limits_note(self->gateway->limits, miss);
+        limits_note(self->service->limits, miss);
     return status;
 }
 
@@ -142,7 +142,7 @@ status_t link_find_to_change(const operation_t *self, const link_name_t *name, l
 
 status_t link_check_not_revoked(const operation_t *self, const link_t *link) {
     revocation_t revocation;
-    if (!takedown_of_link(self->gateway->directory_cache, self->arena, link, self->now_ms,
+    if (!takedown_of_link(self->service->directory_cache, self->arena, link, self->now_ms,
                           &revocation))
         return ST_OK;
     return problem_set(self->problem, ST_REVOKED,
@@ -170,7 +170,7 @@ status_t link_update(const operation_t *self, const link_t *before, link_t *link
     behaviour_t *behaviour = &link->behaviour;
     click_link_t clicked = {link->tenant_id, link->name.domain, link->name.code};
     if (behaviour->max_clicks && !behaviour->spent_at_ms &&
-        click_caps_are_reached(self->gateway->click_caps, self->arena, &clicked,
+        click_caps_are_reached(self->service->click_caps, self->arena, &clicked,
                                behaviour->max_clicks))
         behaviour->spent_at_ms = self->now_ms;
     link->last_edit = operation_author(self);
@@ -189,7 +189,7 @@ status_t link_delete(const operation_t *self, const link_name_t *name, uint64_t 
 }
 
 slice_t link_short_url(const operation_t *self, const link_name_t *name) {
-    slice_t base_url = gateway_base_url(self->gateway, &self->cluster);
+    slice_t base_url = service_base_url(self->service, &self->cluster);
     slice_t path = percent_encode(self->arena, name->code, "/");
     if (!name->domain.len)
         return arena_printf(self->arena, "%.*s/%.*s", SLICE_ARG(base_url), SLICE_ARG(path));

@@ -3,7 +3,8 @@
 #ifndef GATEWAY_SERVICE_OPERATION_H
 #define GATEWAY_SERVICE_OPERATION_H
 
-#include "gateway/parts.h"
+#include "gateway/service/service.h"
+#include "proto/model/url/address.h"
 
 typedef struct {
     bool is_operator;
@@ -16,7 +17,7 @@ typedef struct {
 } caller_t;
 
 typedef struct {
-    gateway_t *gateway;
+    const service_t *service;
     arena_t *arena;
     problem_t *problem;
     int64_t now_ms;
@@ -26,7 +27,7 @@ typedef struct {
 } operation_t;
 
 /* For what the gateway does by itself, with an operator's reach. Its cluster is empty. */
-operation_t operation_of_system(gateway_t *gateway, arena_t *arena, problem_t *problem);
+operation_t operation_of_system(const service_t *service, arena_t *arena, problem_t *problem);
 
 /* The tenant whose things the caller may touch; empty when that is everyone's. */
 slice_t caller_reach(const caller_t *self);

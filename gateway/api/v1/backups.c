@@ -57,7 +57,7 @@ status_t route_keep_backup(api_t *api) {
         exchanges[i] = EXCHANGE(CHECKPOINT_KEEP, &request, NULL);
         exchanges[i].member = members.items[i].id;
     }
-    client_ask_all(api->operation.gateway->client, api->arena, exchanges, members.count,
+    client_ask_all(api->operation.service->client, api->arena, exchanges, members.count,
                    SNAPSHOT_ASK_MS);
     for (size_t i = 0; i < members.count; i++)
         if (exchanges[i].problem.status == ST_OK)

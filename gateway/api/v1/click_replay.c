@@ -62,7 +62,7 @@ static status_t store_some(replay_t *self, size_t *next) {
         deliveries[count].batch = pack_batch(self, next);
         exchanges[count] = EXCHANGE(CLICKS_ADD, &deliveries[count], &receipts[count]);
     }
-    client_ask_all(self->api->operation.gateway->client, &self->arena, exchanges, count,
+    client_ask_all(self->api->operation.service->client, &self->arena, exchanges, count,
                    STORE_TIMEOUT_MS);
     for (size_t i = 0; i < count; i++) {
         self->receipt.accepted += receipts[i].accepted;
@@ -72,7 +72,7 @@ static status_t store_some(replay_t *self, size_t *next) {
 }
 
 static status_t store_held(replay_t *self) {
-    if (gateway_is_out_of_time(self->api->operation.gateway))
+    if (readiness_is_out_of_time(self->api->operation.service->readiness))
         return problem_set(self->api->problem, ST_UNAVAILABLE, "this gateway is shutting down");
     qsort(self->held, self->held_count, sizeof *self->held, by_event_id);
     for (size_t next = 0; next < self->held_count;)
@@ -129,7 +129,7 @@ status_t route_replay_clicks(api_t *api) {
 }
 
 status_t route_rebuild_rollups(api_t *api) {
-    gateway_t *gateway = api->operation.gateway;
+    const service_t *service = api->operation.service;
     TRY(api_hold_worker(api));
     rebuild_status_t started, latest;
     TRY(operation_ask(&api->operation, &EXCHANGE(REBUILD_START, NULL, &started)));
@@ -138,11 +138,11 @@ status_t route_rebuild_rollups(api_t *api) {
     status_t status;
     do {
         clock_sleep_ms(REBUILD_CHECK_MS);
-        status = client_ask(gateway->client, &arena, &EXCHANGE(REBUILD_STATUS, NULL, &latest),
-                            gateway->settings->actor_timeout_ms, api->problem);
+        status = client_ask(service->client, &arena, &EXCHANGE(REBUILD_STATUS, NULL, &latest),
+                            service->settings->actor_timeout_ms, api->problem);
         arena_free(&arena);
-        if (status == ST_OK && (gateway_is_draining(gateway) || clock_steady_ms() > until_ms ||
-                                request_peer_is_gone(api->request)))
+        if (status == ST_OK && (readiness_is_draining(service->readiness) ||
+                                clock_steady_ms() > until_ms || request_peer_is_gone(api->request)))
             status = problem_set(api->problem, ST_TIMEOUT, "this request cannot wait any longer");
     } while (status == ST_OK && latest.generation == started.generation);
     if (status != ST_OK)

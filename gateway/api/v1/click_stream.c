@@ -71,7 +71,7 @@ static bool is_wanted(const stream_t *self, const click_t *click) {
 static bool send_lines(stream_t *self) {
     bool is_sent = reply_stream_send(self->api->request, buffer_slice(&self->lines));
     self->lines.len = 0;
-    return is_sent && !gateway_is_out_of_time(self->api->operation.gateway);
+    return is_sent && !readiness_is_out_of_time(self->api->operation.service->readiness);
 }
 
 static bool send_entry(stream_t *self, const log_entry_t *entry) {
@@ -91,12 +91,12 @@ static bool send_entry(stream_t *self, const log_entry_t *entry) {
 }
 
 static status_t fetch(stream_t *self, log_excerpt_t *excerpt) {
-    gateway_t *gateway = self->api->operation.gateway;
+    const service_t *service = self->api->operation.service;
     excerpt_request_t request = {self->cursor.entry, (uint64_t)(self->from_ms / DAY_MS),
                                  .last_day = (uint64_t)((self->until_ms - 1) / DAY_MS)};
     arena_reset(&self->page_arena);
-    return client_ask(gateway->client, &self->page_arena, &EXCHANGE(CLICKS_READ, &request, excerpt),
-                      gateway->settings->actor_timeout_ms, self->api->problem);
+    return client_ask(service->client, &self->page_arena, &EXCHANGE(CLICKS_READ, &request, excerpt),
+                      service->settings->actor_timeout_ms, self->api->problem);
 }
 
 static bool send_excerpt(stream_t *self, const log_excerpt_t *excerpt) {
@@ -113,8 +113,8 @@ static bool await_news(stream_t *self, log_excerpt_t *excerpt) {
     api_t *api = self->api;
     do {
         clock_sleep_ms(FOLLOW_PAUSE_MS);
-        if (gateway_is_draining(api->operation.gateway) || request_peer_is_gone(api->request) ||
-            !auth_still_holds(api))
+        if (readiness_is_draining(api->operation.service->readiness) ||
+            request_peer_is_gone(api->request) || !auth_still_holds(api))
             return false;
     } while (fetch(self, excerpt) != ST_OK);
     return true;

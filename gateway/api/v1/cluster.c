@@ -20,7 +20,7 @@ static json_t *json_of_count(uint64_t count, bool is_known) {
 }
 
 static void take_survey(api_t *api, survey_t *survey) {
-    client_t *client = api->operation.gateway->client;
+    client_t *client = api->operation.service->client;
     /* With the directory down, the last record that this gateway saw. */
     if (client_ask(client, api->arena, &EXCHANGE(CLUSTER_WATCH, NULL, &survey->cluster), ASK_MS,
                    NULL) != ST_OK)

@@ -89,7 +89,7 @@ static status_t no_such_domain(api_t *api) {
 
 static status_t find_only_claim(api_t *api, slice_t name, domain_t *domain) {
     claim_search_t search = {.arena = api->arena, .name = name};
-    directory_cache_visit(api->operation.gateway->directory_cache,
+    directory_cache_visit(api->operation.service->directory_cache,
                           account_key(api->arena, ACCOUNT_CLAIM, SLICE("")), note_claim, &search);
     if (search.count > 1)
         return field_refuse(api->problem, "tenant_id",
@@ -101,7 +101,7 @@ static status_t find_only_claim(api_t *api, slice_t name, domain_t *domain) {
 /* The caller's own record. Failing that, the operator gets the owner's, or the only claim. */
 static status_t find_domain(api_t *api, domain_t *domain) {
     const caller_t *caller = &api->operation.caller;
-    directory_cache_t *directory_cache = api->operation.gateway->directory_cache;
+    directory_cache_t *directory_cache = api->operation.service->directory_cache;
     arena_t *arena = api->arena;
     slice_t name;
     *domain = (domain_t){0};
@@ -158,7 +158,7 @@ static status_t find_proof(api_t *api, const domain_t *domain) {
     slice_t name = domain_proof_name(api->arena, domain);
     slice_t value = domain_proof_value(api->arena, domain);
     text_list_t records = {0};
-    TRY(dns_find_txt(api->operation.gateway->settings->dns_resolver, name, api->arena, &records,
+    TRY(dns_find_txt(api->operation.service->settings->dns_resolver, name, api->arena, &records,
                      api->problem));
     for (size_t i = 0; i < records.count; i++)
         if (slice_equal(slice_trim(records.items[i]), value))
@@ -175,7 +175,7 @@ static status_t verify_domain(api_t *api) {
     if (domain.verified_at_ms)
         return reply_json(api->request, 200, domain_to_json(api->arena, &domain));
     status_t status = find_proof(api, &domain);
-    metric_add(api->operation.gateway->metrics,
+    metric_add(api->operation.service->metrics,
                status == ST_OK ? METRIC_DOMAINS_VERIFIED : METRIC_DOMAINS_UNPROVED, 1);
     TRY(status);
     domain.verified_at_ms = api->operation.now_ms;

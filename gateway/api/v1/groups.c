@@ -25,7 +25,7 @@ static int by_role_and_name(const void *left, const void *right) {
 }
 
 static group_list_t survey(api_t *api, const cluster_t *cluster) {
-    client_t *client = api->operation.gateway->client;
+    client_t *client = api->operation.service->client;
     roster_list_t rosters = client_rosters(client, api->arena);
     group_list_t all = {0}, groups = {0};
     for (size_t i = 0; i < rosters.count; i++)
@@ -73,14 +73,14 @@ static exchange_t *ask_disks(api_t *api, group_list_t groups) {
     size_t count = 0;
     for (size_t at = 0; at < groups.count; at++) {
         const group_status_t *group = &groups.items[at];
-        client_take_roster(api->operation.gateway->client, &group->roster);
+        client_take_roster(api->operation.service->client, &group->roster);
         for (size_t i = 0; i < group->roster.replicas.count; i++, count++) {
             exchanges[count] = EXCHANGE(DISK_STATUS, NULL, &disks[count]);
             exchanges[count].member = group->roster.member;
             exchanges[count].replica = group->roster.replicas.items[i].id;
         }
     }
-    client_ask_all(api->operation.gateway->client, api->arena, exchanges, count, DISK_ASK_MS);
+    client_ask_all(api->operation.service->client, api->arena, exchanges, count, DISK_ASK_MS);
     return exchanges;
 }
 
@@ -172,11 +172,11 @@ static status_t see_through(api_t *api, const group_order_t *order, uint64_t mem
     exchange_t ask = EXCHANGE(GROUP_ORDER, order, NULL),
                look = EXCHANGE(GROUP_STATUS, NULL, &group);
     ask.member = look.member = member;
-    TRY(client_ask(api->operation.gateway->client, api->arena, &ask, ORDER_PATIENCE_MS,
+    TRY(client_ask(api->operation.service->client, api->arena, &ask, ORDER_PATIENCE_MS,
                    api->problem));
     for (int64_t until_ms = clock_steady_ms() + ORDER_PATIENCE_MS; clock_steady_ms() < until_ms;
          clock_sleep_ms(CHECK_MS))
-        if (client_ask(api->operation.gateway->client, api->arena, &look, ASK_MS, NULL) == ST_OK &&
+        if (client_ask(api->operation.service->client, api->arena, &look, ASK_MS, NULL) == ST_OK &&
             is_done(order, &group))
             return reply_json(
                 api->request, 200,

@@ -6,7 +6,7 @@
 static status_t read_url(const operation_t *operation, const char *field, slice_t typed,
                          slice_t *url) {
     url_policy_t policy = {operation->caller.is_guest,
-                           slice_of(operation->gateway->settings->app_schemes)};
+                           slice_of(operation->service->settings->app_schemes)};
     return problem_blame(operation->problem, field,
                          url_normalise(operation->arena, typed, &policy, url, operation->problem));
 }
@@ -156,6 +156,6 @@ status_t link_read_password(const operation_t *operation, json_t *object, link_t
     link->behaviour.password_hash = SLICE("");
     if (!password.len)
         return ST_OK;
-    return password_hash(operation->gateway->passwords, operation->arena, password,
+    return password_hash(operation->service->passwords, operation->arena, password,
                          &link->behaviour.password_hash, operation->problem);
 }

@@ -13,7 +13,7 @@ static bool find_key_name(const operation_t *operation, slice_t key_id, slice_t 
     api_key_t key = {.name = key_id};
     bool is_known =
         slice_is(key_id, ADMIN_KEY_ID) ||
-        DIRECTORY_CACHE_GET(operation->gateway->directory_cache, operation->arena,
+        DIRECTORY_CACHE_GET(operation->service->directory_cache, operation->arena,
                             account_key(operation->arena, ACCOUNT_KEY, key_id), api_key, &key);
     *name = key.name;
     return is_known;
@@ -106,7 +106,7 @@ static void add_creator(json_writer_t members, const operation_t *operation, sli
 static void add_link(json_writer_t members, const operation_t *operation, const link_t *link) {
     arena_t *arena = operation->arena;
     revocation_t revocation;
-    bool is_revoked = takedown_of_link(operation->gateway->directory_cache, arena, link,
+    bool is_revoked = takedown_of_link(operation->service->directory_cache, arena, link,
                                        operation->now_ms, &revocation);
     json_writer_add_text(members, "short_url", link_short_url(operation, &link->name));
     json_writer_add_text(members, "short_code", link->name.code);

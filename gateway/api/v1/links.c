@@ -130,7 +130,7 @@ static void add_clicks(api_t *api, slice_t tenant_id, json_t *links) {
                            slice_of(json_string_value(json_object_get(link, "short_code")))};
     }
     click_total_t *totals;
-    if (click_totals_ask(api->operation.gateway->client, api->arena, names, TIMEOUT_MS, &totals) !=
+    if (click_totals_ask(api->operation.service->client, api->arena, names, TIMEOUT_MS, &totals) !=
         ST_OK)
         return;
     for (size_t i = 0; i < names.count; i++) {

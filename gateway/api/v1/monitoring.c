@@ -19,31 +19,31 @@ status_t route_health(api_t *api) {
 }
 
 status_t route_readiness(api_t *api) {
-    gateway_t *gateway = api->operation.gateway;
-    if (gateway_is_ready(gateway))
+    const service_t *service = api->operation.service;
+    if (readiness_is_ready(service->readiness))
         return reply_text(api, SLICE("ready\n"));
-    const char *why = gateway_is_draining(gateway)      ? "is shutting down"
-                      : !api->operation.cluster.version ? "is waiting for the directory"
+    const char *why = readiness_is_draining(service->readiness) ? "is shutting down"
+                      : !api->operation.cluster.version         ? "is waiting for the directory"
                       : !region_ownership_are_taken(api->operation.cluster.region_ownership)
                           ? "is in a region that is still filling itself from home"
-                      : !id_pool_has_leased(gateway->ids) ? "is waiting for the allocator"
+                      : !id_pool_has_leased(service->ids) ? "is waiting for the allocator"
                                                           : "is waiting for the shards";
     return problem_set(api->problem, ST_UNAVAILABLE, "this gateway %s", why);
 }
 
 /* Anyone could learn as much by visiting the name. */
 status_t route_ask_certificate(api_t *api) {
-    gateway_t *gateway = api->operation.gateway;
-    if (!directory_cache_is_loaded(gateway->directory_cache))
+    const service_t *service = api->operation.service;
+    if (!directory_cache_is_loaded(service->directory_cache))
         return problem_set(api->problem, ST_UNAVAILABLE,
                            "this gateway is waiting for the directory");
     slice_t name = domain_from_host(api->arena, request_parameter(api->request, "domain"));
     url_parts_t base;
     domain_t domain;
-    DIRECTORY_CACHE_GET(gateway->directory_cache, api->arena,
+    DIRECTORY_CACHE_GET(service->directory_cache, api->arena,
                         account_key(api->arena, ACCOUNT_HOST, name), domain, &domain);
     if (domain.tenant_id.len ||
-        (url_split(api->arena, gateway_base_url(gateway, &api->operation.cluster), &base) &&
+        (url_split(api->arena, service_base_url(service, &api->operation.cluster), &base) &&
          slice_equal(base.host, name)))
         return reply_text(api, SLICE("ok\n"));
     return problem_set(api->problem, ST_NOT_FOUND,
@@ -67,7 +67,7 @@ status_t route_openapi(api_t *api) {
 }
 
 status_t route_metrics(api_t *api) {
-    gateway_t *gateway = api->operation.gateway;
+    const service_t *service = api->operation.service;
     member_list_t members = api->operation.cluster.members;
     metric_source_t *sources = ARENA_ARRAY(api->arena, metric_source_t, members.count + 1);
     exchange_t *exchanges = ARENA_ARRAY(api->arena, exchange_t, members.count);
@@ -77,11 +77,11 @@ status_t route_metrics(api_t *api) {
         sources[i].labels = arena_printf(api->arena, "role=\"%s\",member=\"%016" PRIx64 "\"",
                                          role_name(members.items[i].role), members.items[i].id);
     }
-    client_ask_all(gateway->client, api->arena, exchanges, members.count, SCRAPE_TIMEOUT_MS);
+    client_ask_all(service->client, api->arena, exchanges, members.count, SCRAPE_TIMEOUT_MS);
     for (size_t i = 0; i < members.count; i++)
         if (exchanges[i].problem.status != ST_OK)
             sources[i].report = metrics_report_down(api->arena);
-    sources[members.count].report = metrics_report(gateway->metrics, api->arena);
+    sources[members.count].report = metrics_report(service->metrics, api->arena);
 
     buffer_t text = {0};
     metrics_render(&text, sources, members.count + 1);

@@ -71,7 +71,7 @@ static void collect(slice_t record, void *context) {
 }
 
 status_t paging_reply_from_mirror(api_t *api, const mirrored_list_t *list) {
-    directory_cache_t *directory_cache = api->operation.gateway->directory_cache;
+    directory_cache_t *directory_cache = api->operation.service->directory_cache;
     collector_t collector = {.api = api, .list = list};
     TRY(paging_read(api, &collector.range));
     directory_cache_catch_up(directory_cache, api->arena);

@@ -24,7 +24,7 @@ static json_t *peer_to_json(arena_t *arena, const region_t *region, peer_report_
 /* The oldest program that the region was last known to run. No question is sent across the world.
  */
 static json_t *version_of(api_t *api, const region_t *region) {
-    client_t *client = client_of_region(api->operation.gateway->client, region->number);
+    client_t *client = client_of_region(api->operation.service->client, region->number);
     cluster_t there = client ? client_cluster(client, api->arena) : (cluster_t){0};
     uint64_t minimum = cluster_minimum_program(&there), supported = there.upgrade.supported;
     return there.version ? json_integer((json_int_t)(supported > minimum ? supported : minimum))
@@ -35,7 +35,7 @@ json_t *peers_to_json(api_t *api, const cluster_t *cluster) {
     json_t *peers = json_array();
     peer_report_t report = {0};
     if (cluster->regions.count)
-        client_ask(api->operation.gateway->client, api->arena,
+        client_ask(api->operation.service->client, api->arena,
                    &EXCHANGE(PEERS_STATUS, NULL, &report), ASK_MS, NULL);
     for (size_t i = 0; i < cluster->regions.count; i++) {
         const region_t *region = &cluster->regions.items[i];
@@ -50,7 +50,7 @@ json_t *peers_to_json(api_t *api, const cluster_t *cluster) {
 
 /* Two deciders of one code could each give it out. */
 static status_t check_silent(api_t *api, const region_t *region) {
-    client_t *client = client_of_region(api->operation.gateway->client, region->number);
+    client_t *client = client_of_region(api->operation.service->client, region->number);
     cluster_t answer = {0};
     if (client) {
         client_await_cluster(client, 0, ASK_MS);

@@ -26,13 +26,13 @@ static status_t read_host(api_t *api, slice_t typed, slice_t *host) {
 /* A takedown cannot wait for a shard, so while that is away the code is taken as it was typed. */
 static status_t resolve(api_t *api, revocation_t *revocation) {
     enum { HASTY_MS = 100 };
-    gateway_t *gateway = api->operation.gateway;
-    int64_t timeout_ms = revocation->is_lifted ? gateway->settings->actor_timeout_ms : HASTY_MS;
+    const service_t *service = api->operation.service;
+    int64_t timeout_ms = revocation->is_lifted ? service->settings->actor_timeout_ms : HASTY_MS;
     link_t link;
     link_request_t request = {.name = revocation->name};
     exchange_t exchange = EXCHANGE(LINK_GET, &request, &link);
     exchange.slot = code_slot(request.name.domain, request.name.code);
-    status_t status = client_ask(gateway->client, api->arena, &exchange, timeout_ms, api->problem);
+    status_t status = client_ask(service->client, api->arena, &exchange, timeout_ms, api->problem);
     if (status == ST_OK) {
         revocation->name.code = revocation->stored_code = link.name.code;
         revocation->tenant_id = link.tenant_id;

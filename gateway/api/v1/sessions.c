@@ -55,7 +55,7 @@ status_t route_sign_in(api_t *api) {
     TRY(key.len ? auth_admit_key(api, slice_trim(key))
                 : auth_admit_session(api, token, true, &swap.ended));
     TRY(begin(api, &swap, &secret));
-    metric_add(api->operation.gateway->metrics, METRIC_SIGN_INS, 1);
+    metric_add(api->operation.service->metrics, METRIC_SIGN_INS, 1);
     cookie_set(api, secret);
     return reply_session(api, 201, secret, &swap.begun);
 }
@@ -78,7 +78,7 @@ status_t route_make_ticket(api_t *api) {
     if (api->session.len)
         return auth_require_key(api, "a session cannot prolong itself with a sign-in link");
     TRY(begin(api, &swap, &secret));
-    slice_t base_url = gateway_base_url(api->operation.gateway, &api->operation.cluster);
+    slice_t base_url = service_base_url(api->operation.service, &api->operation.cluster);
     return reply_json(api->request, 201,
                       json_pack("{s:o, s:o, s:o}", "url",
                                 json_of_text(ticket_url(api->arena, base_url, secret)), "token",

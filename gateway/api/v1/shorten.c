@@ -108,7 +108,7 @@ static status_t count_outcome(const api_t *api, status_t status, bool is_duplica
                            ? (is_duplicate ? METRIC_CREATES_EXISTING : METRIC_CREATES_DONE)
                        : status_http(status) < 500 ? METRIC_CREATES_REFUSED
                                                    : METRIC_CREATES_FAILED;
-    metric_add(api->operation.gateway->metrics, outcome, 1);
+    metric_add(api->operation.service->metrics, outcome, 1);
     return status;
 }
 

@@ -139,7 +139,7 @@ status_t route_tenant_stats(api_t *api) {
     TRY(read_query(api, &query));
     slice_t tenant_id = api->operation.caller.tenant.tenant_id;
     link_count_t count;
-    bool is_counted = quotas_count_links(api->operation.gateway->quotas, api->arena, tenant_id,
+    bool is_counted = quotas_count_links(api->operation.service->quotas, api->arena, tenant_id,
                                          &count, &(problem_t){0}) == ST_OK;
     return reply_stats(api, query, (click_link_t){.tenant_id = tenant_id},
                        is_counted ? &count.imported_clicks : NULL);

@@ -45,7 +45,7 @@ status_t route_create_tenant(api_t *api) {
 }
 
 static status_t find_tenant(api_t *api, tenant_t *tenant) {
-    directory_cache_t *directory_cache = api->operation.gateway->directory_cache;
+    directory_cache_t *directory_cache = api->operation.service->directory_cache;
     directory_cache_catch_up(directory_cache, api->arena);
     if (DIRECTORY_CACHE_GET(directory_cache, api->arena,
                             account_key(api->arena, ACCOUNT_TENANT, api->argument), tenant, tenant))
@@ -98,21 +98,21 @@ status_t route_me(api_t *api) {
     const operation_t *operation = &api->operation;
     const caller_t *caller = &operation->caller;
     link_count_t count;
-    bool is_counted = quotas_count_links(operation->gateway->quotas, api->arena,
+    bool is_counted = quotas_count_links(operation->service->quotas, api->arena,
                                          caller->tenant.tenant_id, &count, api->problem) == ST_OK;
     json_t *json = tenant_to_json(api->arena, &caller->tenant);
     json_set(json, "key_id", json_of_text(caller->key_id));
     json_set(json, "key_name", key_name_to_json(operation, caller->key_id));
     json_set(json, "base_url",
-             json_of_text(gateway_base_url(operation->gateway, &operation->cluster)));
+             json_of_text(service_base_url(operation->service, &operation->cluster)));
     json_set(json, "is_operator", json_boolean(caller->is_operator));
     json_set(json, "scopes", scopes_to_json(api->arena, caller->scopes));
     json_set(json, "links_used", is_counted ? json_integer((json_int_t)count.links) : json_null());
     click_link_t tenant = {.tenant_id = caller->tenant.tenant_id};
     click_total_t *month;
     is_counted =
-        click_totals_ask(operation->gateway->client, api->arena, (click_link_list_t){&tenant, 1},
-                         operation->gateway->settings->actor_timeout_ms, &month) == ST_OK;
+        click_totals_ask(operation->service->client, api->arena, (click_link_list_t){&tenant, 1},
+                         operation->service->settings->actor_timeout_ms, &month) == ST_OK;
     json_set(json, "redirects_used",
              is_counted ? json_integer((json_int_t)month->human_clicks) : json_null());
     return reply_json(api->request, 200, json);

@@ -27,7 +27,7 @@ static slice_t domain_of(api_t *api, const form_t *form) {
     slice_t host = domain_from_host(api->arena, api->request->host);
     domain_t custom;
     bool is_custom =
-        DIRECTORY_CACHE_GET(api->operation.gateway->directory_cache, api->arena,
+        DIRECTORY_CACHE_GET(api->operation.service->directory_cache, api->arena,
                             account_key(api->arena, ACCOUNT_HOST, host), domain, &custom);
     return !typed.len && is_custom ? host : typed;
 }

@@ -18,7 +18,7 @@ status_t rankings_count_all(const operation_t *operation, uint64_t *links, uint6
     stats_t stats;
     TRY(operation_ask(operation, &EXCHANGE(STATS_GET, &request, &stats)));
     link_count_t count;
-    TRY(quotas_count_links(operation->gateway->quotas, operation->arena, request.link.tenant_id,
+    TRY(quotas_count_links(operation->service->quotas, operation->arena, request.link.tenant_id,
                            &count, operation->problem));
     *links = count.links;
     *clicks = stats.total.human_clicks + count.imported_clicks;
@@ -34,8 +34,8 @@ status_t rankings_count_clicks(const operation_t *operation, counted_links_t lin
                 (click_link_t){link->tenant_id, link->name.domain, link->name.code};
         }
         click_total_t *totals;
-        status_t status = click_totals_ask(operation->gateway->client, operation->arena, names,
-                                           operation->gateway->settings->actor_timeout_ms, &totals);
+        status_t status = click_totals_ask(operation->service->client, operation->arena, names,
+                                           operation->service->settings->actor_timeout_ms, &totals);
         if (status != ST_OK)
             return problem_set(operation->problem, status,
                                "analytics did not give the clicks; try again shortly");

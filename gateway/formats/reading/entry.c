@@ -123,7 +123,7 @@ static slice_t on_one_line(arena_t *arena, slice_t text) {
 
 static status_t read_labels(reading_t *self) {
     link_t *link = &self->entry.link;
-    service_t service = self->row->layout->service;
+    source_t service = self->row->layout->service;
     link->title = on_one_line(self->arena, self->cells[COLUMN_TITLE]);
     const char *separators = service == SERVICE_SHLINK ? "|" : service == SERVICE_DUB ? "," : ",|";
     if (!value_to_list(self->arena, self->cells[COLUMN_TAGS], separators, TAGS_MAX, &link->tags))

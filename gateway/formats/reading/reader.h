@@ -20,7 +20,7 @@ typedef struct {
 /* How the file has been understood so far. */
 typedef struct {
     shape_t shape;
-    service_t service;
+    source_t service;
     const char *encoding;
     slice_t columns[COLUMN_COUNT]; /* the file's name for each; of JSON, in its first link */
     text_list_t ignored_columns;

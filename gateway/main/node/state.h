@@ -12,7 +12,7 @@
 #include "actors/runtime/multiplexer.h"
 #include "actors/runtime/shell.h"
 #include "gateway/cli/remote/address_file.h"
-#include "gateway/gateway.h"
+#include "gateway/main/gateway.h"
 #include "gateway/main/layout.h"
 #include "gateway/main/node/addresses.h"
 #include "proto/client/etcd/watch.h"

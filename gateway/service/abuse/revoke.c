@@ -42,8 +42,8 @@ static revocation_t revocation_for(const decision_t *decision) {
 
 status_t finding_file(const operation_t *operation, decision_t finding) {
     operation_t system =
-        operation_of_system(operation->gateway, operation->arena, operation->problem);
-    bool is_high = finding.score >= (uint64_t)operation->gateway->settings->revoke_score;
+        operation_of_system(operation->service, operation->arena, operation->problem);
+    bool is_high = finding.score >= (uint64_t)operation->service->settings->revoke_score;
     finding.verdict = is_high ? VERDICT_REVOKED : VERDICT_PENDING;
     decision_t decision;
     TRY(operation_ask_shard(&system, &finding.name, &EXCHANGE(DECISION_FILE, &finding, &decision)));
@@ -62,8 +62,8 @@ status_t decision_review(const operation_t *operation, decision_t *review) {
     TRY(link_find(operation, &review->name, &link));
     revocation_t standing, wanted = revocation_for(review);
     wanted.is_lifted = review->verdict == VERDICT_CLEARED;
-    directory_cache_catch_up(operation->gateway->directory_cache, operation->arena);
-    bool is_revoked = takedown_of_link(operation->gateway->directory_cache, operation->arena, &link,
+    directory_cache_catch_up(operation->service->directory_cache, operation->arena);
+    bool is_revoked = takedown_of_link(operation->service->directory_cache, operation->arena, &link,
                                        operation->now_ms, &standing) &&
                       !standing.host.len;
     bool is_needed = wanted.is_lifted ? is_revoked && slice_equal(standing.source, review->feed)
@@ -72,7 +72,7 @@ status_t decision_review(const operation_t *operation, decision_t *review) {
 }
 
 status_t report_file(const operation_t *operation, const link_name_t *name, slice_t reason) {
-    gateway_t *gateway = operation->gateway;
+    const service_t *service = operation->service;
     /* People write several lines into a form. */
     char *line = (char *)arena_string(operation->arena, reason);
     for (size_t i = 0; i < reason.len; i++)
@@ -81,7 +81,7 @@ status_t report_file(const operation_t *operation, const link_name_t *name, slic
     reason = slice_trim(slice_at(line, reason.len));
     TRY(label_check("reason", reason, NOTE_MAX_BYTES, operation->problem));
     charge_t charge = {LIMIT_REPORTS, address_limit_key(&operation->caller.address)};
-    TRY(limits_take(gateway->limits, &charge, 1, 1, operation->problem));
+    TRY(limits_take(service->limits, &charge, 1, 1, operation->problem));
     target_t target;
     status_t status = operation_ask_shard(operation, name, &EXCHANGE(LINK_RESOLVE, name, &target));
     if (status == ST_NOT_FOUND || (status == ST_OK && target.behaviour.state == LINK_DELETED))
@@ -93,6 +93,6 @@ status_t report_file(const operation_t *operation, const link_name_t *name, slic
                          .note = reason,
                          .reports = 1};
     TRY(operation_ask_shard(operation, name, &EXCHANGE(DECISION_FILE, &report, NULL)));
-    metric_add(gateway->metrics, METRIC_ABUSE_REPORTS, 1);
+    metric_add(service->metrics, METRIC_ABUSE_REPORTS, 1);
     return ST_OK;
 }

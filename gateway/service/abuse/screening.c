@@ -1,5 +1,6 @@
 #include "gateway/service/abuse/screening.h"
 
+#include "gateway/jobs/rescans.h"
 #include "gateway/service/abuse/revoke.h"
 #include "gateway/state/takedowns.h"
 #include "proto/base/log.h"
@@ -8,15 +9,15 @@
 
 static status_t check_url(const operation_t *operation, const char *field, slice_t url,
                           screening_t *screening) {
-    gateway_t *gateway = operation->gateway;
-    listed_list_t found = lists_match(gateway->lists, operation->arena, url);
+    const service_t *service = operation->service;
+    listed_list_t found = lists_match(service->lists, operation->arena, url);
     listed_t worst = found.count ? found.items[0] : (listed_t){0};
     revocation_t revocation;
-    if (takedown_of_url(gateway->directory_cache, operation->arena, url, operation->now_ms,
+    if (takedown_of_url(service->directory_cache, operation->arena, url, operation->now_ms,
                         &revocation))
         worst = (listed_t){SLICE(FEED_REVOKED_HOSTS), SCORE_MAX};
     screening->has_findings |= found.count > 0;
-    if (worst.score < (uint64_t)gateway->settings->revoke_score)
+    if (worst.score < (uint64_t)service->settings->revoke_score)
         return ST_OK;
     screening->block.feed = worst.feed;
     screening->block.score = worst.score;
@@ -28,8 +29,8 @@ static status_t check_url(const operation_t *operation, const char *field, slice
     return problem_blame(operation->problem, field, ST_BLOCKED);
 }
 
-bool screening_would_block(gateway_t *gateway, arena_t *arena, slice_t url) {
-    operation_t operation = operation_of_system(gateway, arena, &(problem_t){0});
+bool screening_would_block(const service_t *service, arena_t *arena, slice_t url) {
+    operation_t operation = operation_of_system(service, arena, &(problem_t){0});
     return check_url(&operation, "", url, &(screening_t){0}) == ST_BLOCKED;
 }
 
@@ -46,7 +47,7 @@ status_t screening_check(const operation_t *operation, const behaviour_t *before
     text_list_t urls = behaviour_urls(operation->arena, behaviour);
     text_list_t known = before ? behaviour_urls(operation->arena, before) : (text_list_t){0};
     *screening = (screening_t){.block = {.name = link->name, .tenant_id = link->tenant_id},
-                               .digest = lists_digest(operation->gateway->lists)};
+                               .digest = lists_digest(operation->service->lists)};
     for (size_t i = 0; i < urls.count; i++) {
         slice_t url = urls.items[i];
         if (is_among(known, url))
@@ -72,11 +73,11 @@ void screening_audit(const operation_t *operation, decision_list_t blocks) {
     enum { TIMEOUT_MS = 500 };
     if (!blocks.count)
         return;
-    metric_add(operation->gateway->metrics, METRIC_ABUSE_BLOCKS, (int64_t)blocks.count);
+    metric_add(operation->service->metrics, METRIC_ABUSE_BLOCKS, (int64_t)blocks.count);
     blocks_t request = {{blocks.items, blocks.count < BLOCKS_MAX ? blocks.count : BLOCKS_MAX},
                         operation_author(operation)};
     problem_t problem;
-    if (client_ask(operation->gateway->client, operation->arena,
+    if (client_ask(operation->service->client, operation->arena,
                    &EXCHANGE(BLOCKS_AUDIT, &request, NULL), TIMEOUT_MS, &problem) != ST_OK)
         log_rarely(LEVEL_WARNING, "abuse", "a block is missing from the audit log: %s",
                    problem.detail);
@@ -91,7 +92,7 @@ status_t screening_file_findings(const operation_t *operation, const link_t *lin
                                  text_list_t urls) {
     for (size_t i = 0; i < urls.count; i++) {
         listed_list_t found =
-            lists_match(operation->gateway->lists, operation->arena, urls.items[i]);
+            lists_match(operation->service->lists, operation->arena, urls.items[i]);
         for (size_t j = 0; j < found.count; j++)
             TRY(unless_overtaken(
                 finding_file(operation, (decision_t){.name = link->name,
@@ -109,22 +110,22 @@ static bool is_on_public_web(arena_t *arena, slice_t url) {
 }
 
 void screening_submit(const operation_t *operation, const link_t *link, text_list_t urls) {
-    gateway_t *gateway = operation->gateway;
-    for (size_t i = 0; gateway->safe_browsing && i < urls.count; i++)
+    const service_t *service = operation->service;
+    for (size_t i = 0; service->safe_browsing && i < urls.count; i++)
         if (is_on_public_web(operation->arena, urls.items[i]) &&
-            !lists_allow(gateway->lists, operation->arena, urls.items[i]))
-            safe_browsing_submit(gateway->safe_browsing, &(suspect_t){link->name, urls.items[i]});
+            !lists_allow(service->lists, operation->arena, urls.items[i]))
+            safe_browsing_submit(service->safe_browsing, &(suspect_t){link->name, urls.items[i]});
 }
 
 void screening_follow_up(const operation_t *operation, const link_t *link,
                          const screening_t *screening) {
-    gateway_t *gateway = operation->gateway;
+    const service_t *service = operation->service;
     operation_t in_passing = *operation;
     in_passing.problem = &(problem_t){0};
     /* Lists that changed during the write may have had their rescan before the link was there. */
-    if ((screening->has_findings || screening->digest != lists_digest(gateway->lists)) &&
+    if ((screening->has_findings || screening->digest != lists_digest(service->lists)) &&
         screening_file_findings(&in_passing, link, screening->urls) != ST_OK)
-        rescans_repeat(gateway->rescans, code_slot(link->name.domain, link->name.code));
+        rescans_repeat(service->rescans, code_slot(link->name.domain, link->name.code));
     screening_submit(operation, link, screening->urls);
 }
 

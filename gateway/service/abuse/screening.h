@@ -20,7 +20,7 @@ status_t screening_check(const operation_t *operation, const behaviour_t *before
 status_t screening_check_fallback(const operation_t *operation, const domain_t *domain,
                                   const char *field, slice_t url);
 /* Only the answer: nothing is counted or recorded. */
-bool screening_would_block(gateway_t *gateway, arena_t *arena, slice_t url);
+bool screening_would_block(const service_t *service, arena_t *arena, slice_t url);
 
 /* Counts the blocks, and puts the first BLOCKS_MAX in the audit log if the directory is up. */
 void screening_audit(const operation_t *operation, decision_list_t blocks);

@@ -51,8 +51,8 @@ status_t changes_read_round(const operation_t *operation, const changes_poll_t *
         exchanges[i].is_hasty = true;
     }
     /* The directory goes last, so that the backup has the tenant and the domain of every link. */
-    client_ask_all(operation->gateway->client, arena, exchanges + 1, members.count - 1, ASK_MS);
-    client_ask_all(operation->gateway->client, arena, exchanges, 1, ASK_MS);
+    client_ask_all(operation->service->client, arena, exchanges + 1, members.count - 1, ASK_MS);
+    client_ask_all(operation->service->client, arena, exchanges, 1, ASK_MS);
     for (size_t i = 0, bytes = 0; i < members.count; i++) {
         change_page_t *page = &round->pages.items[i];
         if (exchanges[i].problem.status != ST_OK)

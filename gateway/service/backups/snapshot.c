@@ -33,7 +33,7 @@ status_t snapshot_ask(const operation_t *operation, member_list_t members, messa
         if (replies)
             exchanges[i].reply = (char *)replies + i * message_of(type)->reply->size;
     }
-    client_ask_all(operation->gateway->client, operation->arena, exchanges, members.count,
+    client_ask_all(operation->service->client, operation->arena, exchanges, members.count,
                    SNAPSHOT_ASK_MS);
     for (size_t i = 0; i < members.count; i++) {
         const problem_t *failure = &exchanges[i].problem;
@@ -46,16 +46,16 @@ status_t snapshot_ask(const operation_t *operation, member_list_t members, messa
 }
 
 static status_t ask_directory(const operation_t *operation, exchange_t *exchange) {
-    return client_ask(operation->gateway->client, operation->arena, exchange,
-                      operation->gateway->settings->actor_timeout_ms, operation->problem);
+    return client_ask(operation->service->client, operation->arena, exchange,
+                      operation->service->settings->actor_timeout_ms, operation->problem);
 }
 
 /* The hold only spares a retry: comparing the maps is what proves that no slot moved. So a backup
  * goes on without it when the directory's disk is too full for a write. */
 static void hold_moves(const operation_t *operation, int64_t duration_ms) {
-    client_ask(operation->gateway->client, operation->arena,
+    client_ask(operation->service->client, operation->arena,
                &EXCHANGE(MOVES_HOLD, &(hold_t){duration_ms}, NULL),
-               operation->gateway->settings->actor_timeout_ms, NULL);
+               operation->service->settings->actor_timeout_ms, NULL);
 }
 
 static bool have_same_ids(member_list_t left, member_list_t right) {
@@ -70,7 +70,7 @@ static status_t checkpoint_all(const operation_t *operation, snapshot_t *self) {
     TRY(ask_directory(operation, &EXCHANGE(CLUSTER_WATCH, NULL, &before)));
     TRY(snapshot_check_roles(&before, operation->problem));
     /* The client must know where the newest members are. */
-    client_t *client = operation->gateway->client;
+    client_t *client = operation->service->client;
     uint64_t known = client_cluster_version(client);
     if (known < before.version)
         client_await_cluster(client, known, LONG_POLL_MS);

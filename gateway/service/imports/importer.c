@@ -66,7 +66,7 @@ static void write_batch(void *context) {
          each++) {
         report_import_row(self, each);
         if (each->fate != FATE_OPEN && !self->storing.dry_run)
-            metric_add(operation.gateway->metrics, metrics[each->fate], 1);
+            metric_add(operation.service->metrics, metrics[each->fate], 1);
     }
     arena_reset(&batch->arena);
     *batch = (batch_t){.arena = batch->arena, .import_rows = batch->import_rows};
@@ -106,11 +106,11 @@ status_t importer_open(const operation_t *operation, import_options_t options,
     self->packing.chosen_domain = options.domain;
     self->filling.import_rows = memory_new(BATCH_LINKS * sizeof(import_row_t));
     self->full.import_rows = memory_new(BATCH_LINKS * sizeof(import_row_t));
-    url_policy_t policy = {.app_schemes = slice_of(operation->gateway->settings->app_schemes)};
+    url_policy_t policy = {.app_schemes = slice_of(operation->service->settings->app_schemes)};
     self->reader = reader_new((reader_setup_t){
         {policy, options.date_order, operation->now_ms}, &self->filling.arena, take_entries, self});
     /* A domain that was verified a moment ago must get its links. */
-    directory_cache_catch_up(operation->gateway->directory_cache, operation->arena);
+    directory_cache_catch_up(operation->service->directory_cache, operation->arena);
     return storing_begin(&self->storing, operation, options.is_dry_run);
 }
 

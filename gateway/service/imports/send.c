@@ -53,7 +53,7 @@ static status_t send_to_region(const operation_t *operation, arena_t *arena,
                                import_row_t *const *import_rows, const ticket_t *tickets,
                                size_t count, bool is_trial, arrival_t *arrivals) {
     enum { FIND_MS = 2000 };
-    client_t *client = client_of_region(operation->gateway->client, tickets->region);
+    client_t *client = client_of_region(operation->service->client, tickets->region);
     if (!client || !client_await_first_cluster(client, FIND_MS))
         return problem_set(operation->problem, ST_UNAVAILABLE, "its directory has not answered");
     cluster_t cluster = client_cluster(client, arena);
@@ -88,7 +88,7 @@ static status_t send_to_region(const operation_t *operation, arena_t *arena,
 static status_t send_once(const operation_t *operation, arena_t *arena,
                           import_row_t *const *import_rows, ticket_t *tickets, size_t count,
                           bool is_trial, arrival_t *arrivals) {
-    region_ownership_t region_ownership = client_region_ownership(operation->gateway->client);
+    region_ownership_t region_ownership = client_region_ownership(operation->service->client);
     if (region_ownership.is_recovering)
         return problem_set(
             operation->problem, ST_UNAVAILABLE,
@@ -113,7 +113,7 @@ static status_t send_once(const operation_t *operation, arena_t *arena,
 
 status_t import_send(const operation_t *operation, import_row_t *const *import_rows, size_t count,
                      bool is_trial, arrival_t *arrivals) {
-    client_t *client = operation->gateway->client;
+    client_t *client = operation->service->client;
     ticket_t *tickets = ARENA_ARRAY(operation->arena, ticket_t, count);
     for (size_t i = 0; i < count; i++) {
         const link_name_t *name = &import_rows[i]->entry.link.name;
@@ -122,7 +122,7 @@ status_t import_send(const operation_t *operation, import_row_t *const *import_r
     }
     int64_t until_ms = clock_steady_ms() + TIMEOUT_MS;
     while (count) {
-        if (clock_steady_ms() > until_ms || gateway_is_out_of_time(operation->gateway))
+        if (clock_steady_ms() > until_ms || readiness_is_out_of_time(operation->service->readiness))
             return problem_set(operation->problem, ST_UNAVAILABLE,
                                "links are moving between shards, or this gateway is shutting down");
         uint64_t version = client_cluster_version(client);

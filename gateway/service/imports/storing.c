@@ -17,7 +17,7 @@ status_t storing_begin(storing_t *self, const operation_t *operation, bool is_dr
     if (!is_dry_run || !tenant->link_quota.is_set)
         return ST_OK;
     link_count_t count;
-    TRY(quotas_count_links(operation->gateway->quotas, operation->arena, tenant->tenant_id, &count,
+    TRY(quotas_count_links(operation->service->quotas, operation->arena, tenant->tenant_id, &count,
                            operation->problem));
     self->room =
         tenant->link_quota.limit > count.links ? tenant->link_quota.limit - count.links : 0;
@@ -98,7 +98,7 @@ static status_t write_links(const operation_t *operation, const open_t *open, si
             continue;
         }
         import_row->fate = FATE_CREATED;
-        cache_invalidate(operation->gateway->cache, &import_row->entry.link.name, UINT64_MAX);
+        cache_invalidate(operation->service->cache, &import_row->entry.link.name, UINT64_MAX);
         *made += !import_row_is_retired_code(import_row);
     }
     return ST_OK;
@@ -106,7 +106,7 @@ static status_t write_links(const operation_t *operation, const open_t *open, si
 
 /* Links that are there already need no room, so a trial weeds them out first. */
 static status_t write_within_quota(const operation_t *operation, open_t *open) {
-    gateway_t *gateway = operation->gateway;
+    const service_t *service = operation->service;
     const tenant_t *tenant = &operation->caller.tenant;
     TRY(import_send(operation, open->import_rows, open->count, true, open->arrivals));
     size_t wanted = 0, admitted = 0, made = 0;
@@ -116,7 +116,7 @@ static status_t write_within_quota(const operation_t *operation, open_t *open) {
         else
             wanted += !import_row_is_retired_code(open->import_rows[i]);
     }
-    status_t status = wanted ? quotas_admit(gateway->quotas, operation->arena, tenant, wanted,
+    status_t status = wanted ? quotas_admit(service->quotas, operation->arena, tenant, wanted,
                                             &admitted, operation->problem)
                              : ST_OK;
     if (status != ST_OK && status != ST_QUOTA)
@@ -131,12 +131,12 @@ static status_t write_within_quota(const operation_t *operation, open_t *open) {
             going.import_rows[going.count++] = import_row;
         } else if (status == ST_QUOTA) {
             reject_for_quota(import_row);
-            metric_add(gateway->metrics, METRIC_QUOTA_REFUSALS, 1);
+            metric_add(service->metrics, METRIC_QUOTA_REFUSALS, 1);
         }
     }
     status = write_links(operation, &going, &made);
     if (admitted)
-        quotas_settle(gateway->quotas, tenant, admitted, status == ST_OK ? made : admitted);
+        quotas_settle(service->quotas, tenant, admitted, status == ST_OK ? made : admitted);
     return status;
 }
 

@@ -83,8 +83,8 @@ static status_t generate_code(const batch_t *batch, progress_t *self) {
     link_name_t *name = &self->draft->link.name;
     for (; self->tries < MAX_GENERATED_TRIES && slot_set_count(&batch->down) < SLOT_COUNT;
          self->tries++) {
-        TRY(id_pool_next_code(operation->gateway->ids, operation->arena,
-                              operation->gateway->settings->actor_timeout_ms, &name->code,
+        TRY(id_pool_next_code(operation->service->ids, operation->arena,
+                              operation->service->settings->actor_timeout_ms, &name->code,
                               &self->draft->problem));
         if (!slot_set_has(&batch->down, code_slot(name->domain, name->code)))
             return ST_OK;
@@ -183,7 +183,7 @@ static void after_no_admission(const operation_t *operation, progress_t *self,
         self->step = STEP_LOOK;
         return;
     }
-    metric_add(operation->gateway->metrics, METRIC_QUOTA_REFUSALS, is_full);
+    metric_add(operation->service->metrics, METRIC_QUOTA_REFUSALS, is_full);
     finish(self, problem);
 }
 
@@ -196,7 +196,7 @@ static size_t admit_inserts(const operation_t *operation, progress_t *all, size_
         return wanted;
     size_t admitted = 0;
     problem_t problem;
-    if (quotas_admit(operation->gateway->quotas, operation->arena, &operation->caller.tenant,
+    if (quotas_admit(operation->service->quotas, operation->arena, &operation->caller.tenant,
                      wanted, &admitted, &problem) == ST_OK)
         return admitted;
     for (size_t i = 0; i < count; i++)
@@ -230,7 +230,7 @@ static void conclude_round(batch_t *batch, const round_t *round) {
         made += exchanges[i].type == MSG_LINK_CREATE &&
                 (exchanges[i].problem.status == ST_OK || exchanges[i].maybe_applied);
     if (round->admitted && operation->caller.tenant.link_quota.is_set)
-        quotas_settle(operation->gateway->quotas, &operation->caller.tenant, round->admitted, made);
+        quotas_settle(operation->service->quotas, &operation->caller.tenant, round->admitted, made);
     for (size_t i = 0; i < round->count; i++) {
         progress_t *progress = round->senders[i];
         operation_conclude(operation, &progress->draft->link.name, &exchanges[i]);
@@ -254,8 +254,8 @@ static void run_round(batch_t *batch, progress_t *all, size_t count) {
             round.exchanges[round.count++] = exchange_for(&all[i]);
         }
     }
-    client_ask_all(operation->gateway->client, operation->arena, round.exchanges, round.count,
-                   operation->gateway->settings->actor_timeout_ms);
+    client_ask_all(operation->service->client, operation->arena, round.exchanges, round.count,
+                   operation->service->settings->actor_timeout_ms);
     conclude_round(batch, &round);
 }
 
@@ -311,6 +311,6 @@ status_t links_allow(const operation_t *operation, size_t count) {
                                 {LIMIT_KEY_CREATES, caller->key_id},
                                 {LIMIT_TENANT_CREATES, caller->tenant.tenant_id}};
     return caller->is_operator ? ST_OK
-                               : limits_take(operation->gateway->limits, charges, COUNT_OF(charges),
+                               : limits_take(operation->service->limits, charges, COUNT_OF(charges),
                                              (int64_t)count, operation->problem);
 }

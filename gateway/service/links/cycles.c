@@ -32,9 +32,9 @@ bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *na
     if (!url_split(arena, url, &parts))
         return false;
     bool is_ours =
-        DIRECTORY_CACHE_GET(operation->gateway->directory_cache, arena,
+        DIRECTORY_CACHE_GET(operation->service->directory_cache, arena,
                             account_key(arena, ACCOUNT_HOST, parts.host), domain, &custom) ||
-        is_same_site(arena, &parts, gateway_base_url(operation->gateway, &operation->cluster)) ||
+        is_same_site(arena, &parts, service_base_url(operation->service, &operation->cluster)) ||
         is_same_site(arena, &parts, arena_printf(arena, "http://%.*s", SLICE_ARG(operation->host)));
     name->domain = custom.domain;
     return is_ours && code_from_request(arena, slice_skip(parts.path, 1), &name->code);

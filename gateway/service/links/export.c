@@ -19,7 +19,7 @@ typedef struct {
 
 static status_t write_chosen(exporter_t *self) {
     const operation_t *operation = &self->operation;
-    if (gateway_is_out_of_time(operation->gateway))
+    if (readiness_is_out_of_time(operation->service->readiness))
         return problem_set(operation->problem, ST_UNAVAILABLE, "this gateway is shutting down");
     arena_reset(operation->arena);
     click_link_list_t names = {0};
@@ -29,13 +29,13 @@ static status_t write_chosen(exporter_t *self) {
             (click_link_t){link->tenant_id, link->name.domain, link->name.code};
     }
     click_total_t *totals;
-    if (click_totals_ask(operation->gateway->client, operation->arena, names, TIMEOUT_MS, &totals))
+    if (click_totals_ask(operation->service->client, operation->arena, names, TIMEOUT_MS, &totals))
         return problem_set(operation->problem, ST_UNAVAILABLE,
                            "analytics, which has the links' clicks, is down; try again shortly");
     for (size_t i = 0; i < self->count; i++)
         export_add_link(&self->text, self->export->format, operation, self->chosen[i],
                         self->chosen[i]->imported_clicks + totals[i].human_clicks);
-    metric_add(operation->gateway->metrics, METRIC_LINKS_EXPORTED, (int64_t)self->count);
+    metric_add(operation->service->metrics, METRIC_LINKS_EXPORTED, (int64_t)self->count);
     status_t status = self->export->take(self->export->context, buffer_slice(&self->text));
     self->text.len = self->count = 0;
     return status;
@@ -67,7 +67,7 @@ static status_t finish_slot(exporter_t *self, link_walk_t walk, bool of_aliases)
     for (unsigned slot = walk.slot; status == ST_OK && walk.slot == slot;) {
         arena_t arena = {0};
         link_list_t page;
-        status = link_walk_next(&walk, self->operation.gateway->client, &arena, TIMEOUT_MS, &page,
+        status = link_walk_next(&walk, self->operation.service->client, &arena, TIMEOUT_MS, &page,
                                 self->operation.problem);
         if (status == ST_OK)
             status = choose(self, page, of_aliases);
@@ -95,7 +95,7 @@ static status_t export_slots(exporter_t *self, arena_t *arena, unsigned first) {
     link_list_t *pages = ARENA_ARRAY(arena, link_list_t, SLOTS_AT_ONCE);
     for (unsigned i = 0; i < SLOTS_AT_ONCE; i++)
         walks[i] = walk_from(self, first + i);
-    TRY(link_walks_next(walks, SLOTS_AT_ONCE, self->operation.gateway->client, arena, TIMEOUT_MS,
+    TRY(link_walks_next(walks, SLOTS_AT_ONCE, self->operation.service->client, arena, TIMEOUT_MS,
                         pages, self->operation.problem));
     for (unsigned i = 0; i < SLOTS_AT_ONCE; i++)
         TRY(export_slot(self, first + i, &walks[i], pages[i]));

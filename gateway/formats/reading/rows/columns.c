@@ -10,7 +10,7 @@ static const struct { const char *name, *spellings; } columns[] = {COLUMNS(COLUM
 
 /* The first whose names are all there. */
 static const struct {
-    service_t service;
+    source_t service;
     const char *names;
 } telltales[] = {
     {SERVICE_SHORTWIRE, "shortcode isalias"},
@@ -51,7 +51,7 @@ static int find(names_t names, slice_t spelling, int first) {
     return -1;
 }
 
-static service_t service_of(names_t names) {
+static source_t service_of(names_t names) {
     for (size_t i = 0; i < COUNT_OF(telltales); i++) {
         bool has_all = true;
         for (slice_t rest = slice_of(telltales[i].names); rest.len;)
@@ -113,7 +113,7 @@ const char *column_name(column_t column) {
     return columns[column].name;
 }
 
-const char *service_name(service_t service) {
+const char *service_name(source_t service) {
     static const char *const names[] = {
         [SERVICE_GENERIC] = "generic", [SERVICE_SHORTWIRE] = "shortwire",
         [SERVICE_BITLY] = "bitly",     [SERVICE_REBRANDLY] = "rebrandly",

@@ -46,10 +46,10 @@ typedef enum {
     SERVICE_DUB,
     SERVICE_KUTT,
     SERVICE_YOURLS,
-} service_t;
+} source_t;
 
 typedef struct {
-    service_t service;
+    source_t service;
     int places[COLUMN_COUNT]; /* among the names; -1 for none */
     size_t found;
     column_t doubled; /* one whose name is there twice, else COLUMN_COUNT */
@@ -67,6 +67,6 @@ static inline bool layout_has(const layout_t *self, column_t column) {
 column_t layout_column_at(const layout_t *self, size_t place);
 
 const char *column_name(column_t column);
-const char *service_name(service_t service);
+const char *service_name(source_t service);
 
 #endif

@@ -1,6 +1,6 @@
 /* The gateway: HTTP in, messages to the actors out. It owns no data but its spool of clicks. */
-#ifndef GATEWAY_GATEWAY_H
-#define GATEWAY_GATEWAY_H
+#ifndef GATEWAY_MAIN_GATEWAY_H
+#define GATEWAY_MAIN_GATEWAY_H
 
 #include "proto/client/client.h"
 #include "proto/config/settings.h"

@@ -1,0 +1,183 @@
+#include "gateway/main/gateway.h"
+
+#include "gateway/api/router.h"
+#include "gateway/dashboard/files.h"
+#include "gateway/http/listeners.h"
+#include "gateway/http/server.h"
+#include "gateway/jobs/certificates.h"
+#include "gateway/jobs/rescans.h"
+#include "gateway/jobs/revocation_retry.h"
+#include "gateway/service/abuse/screening.h"
+#include "gateway/service/dns.h"
+#include "gateway/state/restore_watch.h"
+#include "proto/model/url/url.h"
+
+struct gateway {
+    arena_t arena;
+    service_t service;
+    readiness_t readiness;
+    backlog_t backlog;
+    origins_t origins;
+    visits_t visits;
+    router_t router;
+    restore_watch_t *restores;
+    certificates_t *certificates; /* may be NULL */
+    revocation_retry_t *revocation_retry;
+    http_server_t *server;
+};
+
+static status_t check_app_schemes(slice_t schemes, problem_t *problem) {
+    while (schemes.len) {
+        slice_t scheme = slice_trim(slice_cut(&schemes, ','));
+        if (!url_scheme_can_be_allowed(scheme))
+            return problem_set(problem, ST_BAD_REQUEST,
+                               "--app-schemes: \"%.*s\" is malformed or can never be allowed; "
+                               "write schemes without their colon",
+                               SLICE_ARG(scheme));
+    }
+    return ST_OK;
+}
+
+static status_t parse_base_url(const char *typed, arena_t *arena, slice_t *base_url,
+                               problem_t *problem) {
+    url_parts_t parts;
+    if (url_normalise(arena, slice_of(typed), &(url_policy_t){0}, base_url, problem) != ST_OK)
+        return problem_set(problem, ST_BAD_REQUEST, "--base-url: %s", problem->detail);
+    if (!url_split(arena, *base_url, &parts) || !slice_is(parts.path, "/") ||
+        slice_has(*base_url, '?') || slice_has(*base_url, '#'))
+        return problem_set(problem, ST_BAD_REQUEST,
+                           "--base-url must be http:// or https:// and a host, with no path, such "
+                           "as https://sho.rt");
+    while (slice_ends_with(*base_url, SLICE("/")))
+        base_url->len--;
+    return ST_OK;
+}
+
+status_t gateway_check_settings(const settings_t *settings, arena_t *arena, slice_t *base_url,
+                                problem_t *problem) {
+    listen_address_t address;
+    TRY(listeners_check_settings(settings, problem));
+    TRY(listen_address_parse("--listen", listen_first(settings), &address, problem));
+    TRY(check_app_schemes(slice_of(settings->app_schemes), problem));
+    TRY(dns_check_resolver(settings->dns_resolver, problem));
+    TRY(certificates_check_settings(settings, arena, problem));
+    if (settings->country_header[0] && !settings->trusted_proxy.count)
+        return problem_set(
+            problem, ST_BAD_REQUEST,
+            "--country-header counts only from a trusted proxy; name that with --trusted-proxy");
+    if (settings->base_url[0])
+        return parse_base_url(settings->base_url, arena, base_url, problem);
+    *base_url = arena_printf(arena, "http://localhost:%u", address.port);
+    return ST_OK;
+}
+
+/* Everything that a wrong setting or file can make fail comes before any thread that asks actors.
+ */
+static status_t read_files(gateway_t *self, problem_t *problem) {
+    service_t *service = &self->service;
+    const settings_t *settings = service->settings;
+    TRY(gateway_check_settings(settings, &self->arena, &service->base_url, problem));
+    self->origins =
+        (origins_t){subnets_new("--trusted-proxy", &settings->trusted_proxy, problem),
+                    .country_header = settings->country_header, .metrics = service->metrics};
+    if (!self->origins.proxies)
+        return problem->status;
+    if (settings->geoip[0] && !(self->origins.geoip = geoip_open(settings->geoip, problem)))
+        return problem->status;
+    self->visits.pages = pages_load(settings->pages, service->metrics, problem);
+    if (self->visits.pages)
+        service->lists = lists_start(settings, LISTS_POLL_MS, service->metrics, problem);
+    return service->lists ? ST_OK : problem->status;
+}
+
+static void start_state(gateway_t *self) {
+    service_t *service = &self->service;
+    const settings_t *settings = service->settings;
+    client_t *client = service->client;
+    metrics_t *metrics = service->metrics;
+    service->limits = limits_new(settings, metrics);
+    service->quotas = quotas_new(client, settings->actor_timeout_ms);
+    service->passwords = passwords_new();
+    service->directory_cache =
+        directory_cache_start(client, settings->key_grace_s * SECOND_MS, metrics);
+    service->cache = cache_new((size_t)settings->cache_mb << 20, metrics);
+    service->click_caps = click_caps_start(client, service->cache, metrics);
+    service->ids = id_pool_start(client, metrics);
+    self->visits.redirect_quotas = redirect_quotas_start(client, service->directory_cache, metrics);
+    self->restores = restore_watch_start(client, service->cache, service->ids);
+    self->readiness =
+        (readiness_t){client, invalidation_start(client, service->cache, metrics), service->ids,
+                      self->visits.redirect_quotas, .directory_cache = service->directory_cache};
+}
+
+static status_t start(gateway_t *self, const char *directory, problem_t *problem) {
+    service_t *service = &self->service;
+    const settings_t *settings = service->settings;
+    TRY(read_files(self, problem));
+    start_state(self);
+    TRY(safe_browsing_start(settings, service->metrics, screening_take_threat, service,
+                            &service->safe_browsing, problem));
+    self->certificates = certificates_start(service);
+    self->revocation_retry = revocation_retry_start(service);
+    service->rescans = rescans_start(service, directory);
+    self->visits.clicks =
+        clicks_start(service->client, settings, service->metrics, directory, problem);
+    if (self->visits.clicks)
+        self->server = http_server_start(settings, service->metrics, router_handlers(&self->router),
+                                         &self->backlog, problem);
+    return self->server ? ST_OK : problem->status;
+}
+
+gateway_t *gateway_start(client_t *client, const settings_t *settings, const char *directory,
+                         problem_t *problem) {
+    gateway_t *self = memory_new(sizeof *self);
+    bool has_dashboard = strcmp(settings->dashboard, "on") == 0;
+    self->service = (service_t){settings, .client = client, .metrics = metrics_new(ROLE_GATEWAY),
+                                .backlog = &self->backlog, .readiness = &self->readiness};
+    self->visits =
+        (visits_t){&self->service, &self->origins,
+                   .serve_front_page = has_dashboard ? dashboard_serve_front_page : NULL};
+    self->router =
+        (router_t){&self->service, &self->origins, &self->visits, .has_dashboard = has_dashboard};
+    metric_set(self->service.metrics, METRIC_PROGRAM_VERSION, (int64_t)program_version);
+    if (start(self, directory, problem) != ST_OK)
+        gateway_stop(&self);
+    return self;
+}
+
+void gateway_stop(gateway_t **self_p) {
+    gateway_t *self = *self_p;
+    if (!self)
+        return;
+    service_t *service = &self->service;
+    /* Long requests give up a little before the server cuts clients off, and can tell them why. */
+    self->readiness.drain_ends_ms = clock_steady_ms() + service->settings->drain_ms * 9 / 10;
+    certificates_stop(&self->certificates);
+    http_server_stop(&self->server);
+    clicks_stop(&self->visits.clicks);
+    rescans_stop(&service->rescans);
+    revocation_retry_stop(&self->revocation_retry);
+    safe_browsing_stop(&service->safe_browsing);
+    lists_stop(&service->lists);
+    click_caps_stop(&service->click_caps);
+    redirect_quotas_stop(&self->visits.redirect_quotas);
+    restore_watch_stop(&self->restores);
+    id_pool_stop(&service->ids);
+    invalidation_stop(&self->readiness.invalidation);
+    directory_cache_stop(&service->directory_cache);
+    cache_destroy(&service->cache);
+    passwords_destroy(&service->passwords);
+    quotas_destroy(&service->quotas);
+    limits_destroy(&service->limits);
+    pages_destroy(&self->visits.pages);
+    geoip_close(&self->origins.geoip);
+    subnets_destroy(&self->origins.proxies);
+    metrics_destroy(&service->metrics);
+    arena_free(&self->arena);
+    free(self);
+    *self_p = NULL;
+}
+
+bool gateway_is_ready(gateway_t *self) {
+    return readiness_is_ready(&self->readiness);
+}

@@ -1,0 +1,42 @@
+/* The state that operations work with. It is borrowed from whoever starts the gateway. */
+#ifndef GATEWAY_SERVICE_SERVICE_H
+#define GATEWAY_SERVICE_SERVICE_H
+
+#include "gateway/http/backlog.h"
+#include "gateway/jobs/safe_browsing/safe_browsing.h"
+#include "gateway/state/cache/cache.h"
+#include "gateway/state/directory_cache.h"
+#include "gateway/state/limits/click_caps.h"
+#include "gateway/state/limits/limits.h"
+#include "gateway/state/limits/quotas.h"
+#include "gateway/state/lists/lists.h"
+#include "gateway/state/passwords.h"
+#include "gateway/state/readiness.h"
+#include "proto/client/id_pool.h"
+
+typedef struct {
+    const settings_t *settings;
+    slice_t base_url; /* the one that the settings imply */
+    client_t *client;
+    metrics_t *metrics;
+    cache_t *cache;
+    directory_cache_t *directory_cache;
+    id_pool_t *ids;
+    limits_t *limits;
+    quotas_t *quotas;
+    click_caps_t *click_caps;
+    passwords_t *passwords;
+    lists_t *lists;
+    safe_browsing_t *safe_browsing; /* may be NULL */
+    struct rescans *rescans;
+    backlog_t *backlog;
+    readiness_t *readiness;
+} service_t;
+
+/* What the default domain's short links start with, without a final slash. */
+static inline slice_t service_base_url(const service_t *self, const cluster_t *cluster) {
+    return self->settings->base_url[0] || !cluster->base_url.len ? self->base_url
+                                                                 : cluster->base_url;
+}
+
+#endif
