@@ -11,8 +11,8 @@
 
 #define COUNTER_KEY SLICE("C")
 
-/* No stretch of time sees more IDs handed out than a burst and this many for each of its
- * milliseconds. That tells a restore how far ahead to move the counter. */
+/* The allocator never hands out more than one burst of IDs plus IDS_PER_MS for each millisecond
+ * that passes. A restore relies on this bound to know how far ahead to move the counter. */
 enum { IDS_IN_A_BURST = 250 * 1000 * 1000, IDS_PER_MS = 2 };
 
 /* clang-format off */
@@ -28,7 +28,7 @@ RECORD(counter, COUNTER_FIELDS);
 
 slice_t range_key(arena_t *arena, uint64_t id);
 
-/* Up to `limit` committed ranges with ids from `first_id` on, from either end. */
+/* Lists up to `limit` committed ranges whose id is at least `first_id`, in either direction. */
 status_t ranges_list(const view_t *view, uint64_t first_id, scan_direction_t direction,
                      size_t limit, range_list_t *ranges);
 

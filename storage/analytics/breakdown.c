@@ -1,5 +1,6 @@
-/* Packed, each share is a byte of length, the name, a byte of width, and the count in that width. A
- * year of stats reads a hundred thousand of them, which as msgpack records takes too long. */
+/* In packed form, each share is a length byte, the name, a width byte, and the count in that width.
+ * This is not msgpack, because a year of stats reads a hundred thousand shares and decoding them as
+ * records takes too long. */
 #include "storage/analytics/breakdown.h"
 
 #include <stdlib.h>
@@ -83,7 +84,7 @@ static void sort_shares(share_t *shares, size_t count) {
     }
 }
 
-/* A count that the `most` largest shares all reach, so that a long tail need not be sorted. */
+/* Returns a lower bound on the `most` largest counts, so that the long tail need not be sorted. */
 static uint64_t least_of_largest(const breakdown_t *self, size_t most) {
     if (self->clicks.count <= most)
         return 0;

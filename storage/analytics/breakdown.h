@@ -1,4 +1,5 @@
-/* Clicks by name, such as by country or by referrer. A zeroed breakdown_t is empty and ready. */
+/* A breakdown counts clicks by name, such as by country or by referrer. A zeroed breakdown_t is
+ * empty and ready for use. */
 #ifndef STORAGE_ANALYTICS_BREAKDOWN_H
 #define STORAGE_ANALYTICS_BREAKDOWN_H
 
@@ -12,17 +13,17 @@ typedef struct {
 
 /* A name has at most 255 bytes. */
 void breakdown_add(breakdown_t *self, arena_t *arena, slice_t name, uint64_t clicks);
-/* Adds what breakdown_pack made. Safe for any bytes. */
+/* Adds the result of breakdown_pack. Safe for any bytes. */
 void breakdown_add_packed(breakdown_t *self, arena_t *arena, slice_t packed);
 
-/* The `most` largest shares, the largest first and ties by name. */
+/* Returns the `most` largest shares, largest first. Ties are ordered by name. */
 share_list_t breakdown_shares(const breakdown_t *self, arena_t *arena, size_t most);
-/* The same as bytes to store. */
+/* Encodes the `most` largest shares for storage. */
 slice_t breakdown_pack(const breakdown_t *self, arena_t *arena, size_t most);
-/* One click under that name, packed. */
+/* Returns a packed breakdown that holds one click under that name. */
 slice_t breakdown_of_one(arena_t *arena, slice_t name);
 
-/* The largest share's name, the empty name aside; it points into `packed`. */
+/* Returns the name of the largest share that has a name. It points into `packed`. */
 slice_t breakdown_top(slice_t packed);
 
 enum { LETTERS = 26 };

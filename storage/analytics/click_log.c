@@ -35,7 +35,7 @@ static int by_day_then_sequence(const void *left, const void *right) {
     return (a->sequence > b->sequence) - (a->sequence < b->sequence);
 }
 
-/* An entry holds one day's clicks, so that days can be pruned and rebuilt whole. */
+/* Each entry holds the clicks of one day, so that whole days can be pruned and rebuilt. */
 static void append_by_day(click_batch_t *batch, uint64_t *number, change_t *change,
                           arena_t *arena) {
     qsort(batch->clicks, batch->count, sizeof *batch->clicks, by_day_then_sequence);

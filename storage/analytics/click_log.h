@@ -1,4 +1,4 @@
-/* The click log. */
+/* The click log: every batch of clicks that analytics has accepted, numbered by arrival. */
 #ifndef STORAGE_ANALYTICS_CLICK_LOG_H
 #define STORAGE_ANALYTICS_CLICK_LOG_H
 
@@ -16,7 +16,7 @@ status_t click_log_total(const view_t *view, uint64_t *clicks);
 /* For a repair: sets the number of the last entry, and that total. */
 void click_log_set_end(arena_t *arena, change_t *change, uint64_t entries, uint64_t clicks);
 
-/* Some entries from a number on, in order of arrival. */
+/* Reads one page of entries, starting at the requested number, in order of arrival. */
 status_t click_log_read(const view_t *view, const excerpt_request_t *request,
                         log_excerpt_t *excerpt);
 

@@ -5,7 +5,7 @@
 #include "storage/analytics/rollup.h"
 #include "storage/core/view.h"
 
-/* The rollup lasts until it returns. Anything but ST_OK ends the walk. */
+/* `rollup` is valid only during the call. Any status but ST_OK ends the walk. */
 typedef status_t day_fn(void *context, uint64_t day, const rollup_t *rollup);
 
 /* Calls `visit` for each day from `first` through `last` that has clicks, ascending. It costs a

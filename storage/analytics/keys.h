@@ -1,19 +1,18 @@
-/* Every row that analytics keeps.
+/* The keys of every row that analytics stores.
  *
- *   records   e number day                      a click_batch, all of that day; numbered by arrival
- *             n                                 how many entries and clicks were ever logged
- *             s source page                     which event ids have been counted
- *             u                                 upkeep: what is pruned, and how far a rebuild is
- *   derived   # day number                      the log's entries by day
- *             G a tenant - - month              a tenant's total
- *             G c tenant domain code            a link's total
- *             G r span tenant domain code day   a link's rollup; a tenant's has no domain or code
+ *   records   e number day                     a click_batch, all of that day; numbered by arrival
+ *             n                                how many entries and clicks were ever logged
+ *             s source page                    which event ids have been counted
+ *             u                                maintenance: what is pruned, and rebuild progress
+ *   derived   # day number                     the log's entries by day
+ *             G a tenant - - month             a tenant's total
+ *             G c tenant domain code           a link's total
+ *             G r span tenant domain code day  a link's rollup; a tenant's has no domain or code
  *
- * G is the generation, 0 or 1. A rebuild fills the other one, and then switches.
+ * G is the generation, 0 or 1. A rebuild fills the other generation and then switches to it.
  *
- * A span is SPAN_DAYS days, and the newest sorts first. So the rows that today's clicks change lie
- * side by side, and compaction leaves the past alone.
- */
+ * A span is SPAN_DAYS days, and the newest span sorts first. The rows that today's clicks change
+ * are therefore adjacent, and compaction does not rewrite older rows. */
 #ifndef STORAGE_ANALYTICS_KEYS_H
 #define STORAGE_ANALYTICS_KEYS_H
 
@@ -39,12 +38,12 @@ slice_t seen_page_key(arena_t *arena, uint64_t source, uint64_t page);
 /* The day that a log entry's or a rollup's key ends with. */
 uint64_t key_day(slice_t key);
 
-/* The tenant's when the link has no code. */
+/* If `link` has no code, this is the key of the tenant's rollup. */
 slice_t rollup_key(arena_t *arena, uint64_t generation, const click_link_t *link, uint64_t day);
 /* The total that a rollup adds to: the link's, or the tenant's for that day's month. */
 slice_t total_key(arena_t *arena, uint64_t generation, const click_link_t *link, uint64_t day);
 bool key_is_total(slice_t key);
-/* The link or tenant of either kind of key. */
+/* Returns the link or tenant that the key of a rollup or a total belongs to. */
 click_link_t key_link(slice_t key);
 
 key_range_t generation_range(arena_t *arena, uint64_t generation);

@@ -40,7 +40,7 @@ status_t maintenance_start_rebuild(const view_t *view, change_t *change) {
     return ST_OK;
 }
 
-/* The last key of one step's share of the range; empty when the range is. */
+/* Finds the last key that one step should handle. `last` is empty if the range is empty. */
 static status_t measure_step(const view_t *view, family_t family, key_range_t range, slice_t *last,
                              bool *is_all) {
     cursor_t *cursor = cursor_open(view, family, range, SCAN_FORWARD);
@@ -139,7 +139,8 @@ static status_t replay(const rollup_writer_t *rollup_writer, const view_t *view,
     return ST_OK;
 }
 
-/* A step is the only change in its group, so the committed rows that it walks are all there are. */
+/* A step is the only change in its write group, so no pending rows are hidden from the cursors that
+ * it uses. */
 static status_t derive_step(journal_t *journal, const view_t *view, slice_t record) {
     maintenance_t before, after;
     TRY(maintenance_load(view, &before));
@@ -155,8 +156,8 @@ static status_t derive_step(journal_t *journal, const view_t *view, slice_t reco
     return replay(&rollup_writer, view, &before, UINT64_MAX);
 }
 
-/* All of a group's entries at once. Rows are most of what clicks cost, so the further analytics
- * falls behind, the cheaper each click gets. */
+/* Handles all the entries of a write group together. Writing rows is most of the cost of a click,
+ * so the further analytics falls behind, the cheaper each click becomes. */
 static status_t derive_rollups(journal_t *journal, const view_t *view, const slice_t *entries,
                                size_t count) {
     maintenance_t maintenance;

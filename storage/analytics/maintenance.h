@@ -13,20 +13,20 @@ typedef enum { REBUILD_IDLE = 0, REBUILD_COPYING = 1, REBUILD_REPLAYING = 2 } re
 
 /* clang-format off */
 #define MAINTENANCE_FIELDS(F, R) \
-    F(R, 1, u64, generation)       /* the one that stats are read from */ \
+    F(R, 1, u64, generation)       /* the generation that stats are read from */ \
     F(R, 2, u64, first_whole_day)  /* earlier days may have lost events */ \
     F(R, 3, u64, phase) \
-    F(R, 4, bytes, copied_through) /* a key of this generation */ \
-    F(R, 5, u64, next_entry)       /* to replay */
+    F(R, 4, bytes, copied_through) /* the last key of this generation that was copied */ \
+    F(R, 5, u64, next_entry)       /* the next log entry to replay */
 RECORD(maintenance, MAINTENANCE_FIELDS);
 /* clang-format on */
 
 status_t maintenance_load(const view_t *view, maintenance_t *maintenance);
 
-/* These add to `change`. Starting does nothing while a rebuild is under way. */
+/* These two add their edits to `change`. Starting does nothing while a rebuild is running. */
 status_t maintenance_start_rebuild(const view_t *view, change_t *change);
-/* One step of a rebuild, or else of removing the events before that day; `has_more` asks for
- * another. */
+/* Does one step of the rebuild if one is running, and otherwise one step of pruning the events
+ * before `first_kept_day`. Sets `has_more` if another step is needed. */
 status_t maintenance_step(const view_t *view, uint64_t first_kept_day, change_t *change,
                           bool *has_more);
 

@@ -2,7 +2,7 @@
 
 #include "proto/base/log.h"
 
-/* What both days and hours keep. */
+/* The counts that are kept for both days and hours. */
 typedef struct {
     uint64_t human_clicks;
     uint64_t bot_clicks;
@@ -11,7 +11,7 @@ typedef struct {
 } tally_t;
 
 typedef struct {
-    /* Most hours come finished from one side of a merge, and are then passed on unread. */
+    /* In a merge, most hours occur in only one operand. Those are copied without being unpacked. */
     const rollup_t *untouched;
     tally_t tally;
 } hour_t;
@@ -21,8 +21,8 @@ struct rollup_builder {
     tally_t day;
     breakdown_t devices;
     breakdown_t referrers;
-    /* Nearly every batch lies within one hour, so the day stands for that hour until a second one
-     * comes, and only then are there `hours`. */
+    /* Nearly every batch lies within one hour. Until a second hour appears, `day` also serves as
+     * the tally of `only_hour`, and `hours` is NULL. */
     uint64_t only_hour;
     hour_t *hours;
 };
@@ -82,7 +82,7 @@ static void split_into_hours(rollup_builder_t *self) {
     tally_add_rollup(&self->hours[self->only_hour].tally, self->arena, &so_far);
 }
 
-/* NULL while the day stands for that hour. Call it before adding to the day. */
+/* Returns NULL while all clicks are in that one hour. Call it before adding to the day. */
 static tally_t *tally_of_hour(rollup_builder_t *self, uint64_t hour) {
     if (tally_is_empty(&self->day))
         self->only_hour = hour;

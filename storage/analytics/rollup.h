@@ -1,9 +1,9 @@
-/* A rollup: what the clicks of one link or one tenant on one day add up to, hours included. Rollups
- * of the same day add up in any order and grouping to the same bytes, as long as the day has at
+/* A rollup is the sum of the clicks of one link or one tenant on one day, with its hours. Merging
+ * rollups of the same day gives the same bytes in any order and grouping, as long as the day has at
  * most ROLLUP_MAX_REFERRERS referrers.
  *
- * Hours are inside the day's row because each row that a click touches costs a RocksDB write, and
- * that is most of what a click costs. */
+ * Hours are stored inside the day's row because every row that a click touches costs a RocksDB
+ * write, which is most of the cost of a click. */
 #ifndef STORAGE_ANALYTICS_ROLLUP_H
 #define STORAGE_ANALYTICS_ROLLUP_H
 
@@ -13,7 +13,8 @@
 enum { ROLLUP_MAX_REFERRERS = 100, HOURS_A_DAY = 24 };
 
 /* clang-format off */
-/* All but bot_clicks is about humans. An hour is a rollup too, without the last three fields. */
+/* Every field but bot_clicks counts only humans. An hour is also stored as a rollup, without the
+ * last three fields. */
 #define ROLLUP_FIELDS(F, R) \
     F(R, 1, u64, human_clicks) \
     F(R, 2, u64, bot_clicks) \
@@ -30,12 +31,13 @@ LIST(rollup);
 /* The hours that have clicks, ascending. False when they cannot be read. */
 bool rollup_hours(const rollup_t *self, arena_t *arena, rollup_list_t *hours);
 
-/* What a builder makes of one click, only faster. Most links have no more in a group of writes. */
+/* Gives the same result as a builder with one click, but faster. Most links have only one click in
+ * a write group. */
 rollup_t rollup_of_click(arena_t *arena, const click_t *click);
 
 typedef struct rollup_builder rollup_builder_t;
 
-/* It lives in the arena. */
+/* The builder is allocated in the arena, and needs no freeing. */
 rollup_builder_t *rollup_builder_new(arena_t *arena);
 void rollup_builder_add(rollup_builder_t *self, const click_t *click);
 /* Call it once. */

@@ -5,12 +5,13 @@
 #include "proto/wire/click_batch.h"
 #include "storage/analytics/keys.h"
 
-/* Clicks are read in no order from megabytes of others, so each is fetched this far ahead. */
+/* Clicks are read in random order from megabytes of memory, so each is prefetched this far
+ * ahead. */
 enum { LOOK_AHEAD = 8 };
 
 /* A link or a tenant, and its clicks by rising day. */
 typedef struct {
-    slice_t name; /* joined */
+    slice_t name; /* from click_link_join */
     uint64_t rough_order;
     const click_t **clicks; /* LOOK_AHEAD more may be read */
     size_t count;
@@ -80,8 +81,8 @@ static void roll_up(const rollup_writer_t *self, const owner_t *owner, arena_t *
     }
 }
 
-/* RocksDB takes keys fastest in their order. A tenant's links side by side, and nearly in order, do
- * as well. */
+/* RocksDB inserts keys fastest in sorted order. It is enough that a tenant's links are adjacent and
+ * nearly sorted, which is cheaper than a full sort. */
 static uint64_t rough_order(size_t tenant, const click_link_t *link) {
     char heads[5] = {0};
     slice_copy_to(heads, slice_head(link->domain, 1));
@@ -89,7 +90,8 @@ static uint64_t rough_order(size_t tenant, const click_link_t *link) {
     return (uint64_t)tenant << 8 * sizeof heads | big_endian_read(slice_at(heads, sizeof heads));
 }
 
-/* `tenant` is the number of the link's tenant, or for a tenant the next number. */
+/* Returns the owner's index, and adds the owner if it is new. `tenant` is the index of the link's
+ * tenant; for a tenant, pass the next free index. */
 static size_t number_owner(owners_t *owners, arena_t *arena, const click_link_t *link,
                            size_t tenant) {
     char place[CLICK_LINK_MAX_BYTES];
@@ -100,7 +102,7 @@ static size_t number_owner(owners_t *owners, arena_t *arena, const click_link_t 
     return number;
 }
 
-/* The numbers of a link's two owners. */
+/* Each click is counted for two owners: its tenant and its link. These are their indexes. */
 typedef struct {
     size_t tenant;
     size_t link;
@@ -148,7 +150,8 @@ static int by_rough_order(const void *left, const void *right) {
     return (a->rough_order > b->rough_order) - (a->rough_order < b->rough_order);
 }
 
-/* Orders the owners, and turns each one's count into empty room, side by side in that order. */
+/* Sorts the owners, gives each an array for its clicks, and resets its count. The arrays are
+ * adjacent in that order. */
 static const turn_t *line_up(owners_t *owners, arena_t *arena) {
     turn_t *turns = ARENA_ARRAY(arena, turn_t, owners->count);
     size_t total = 0;

@@ -8,8 +8,9 @@
 typedef struct {
     journal_t *journal;
     uint64_t generation;
-    /* A rebuild copies the rollups of days before this one, and has come as far as that key. What
-     * is added to those now must go to the next generation too. */
+    /* A running rebuild copies the rollups of the days before `first_whole_day`, and has reached
+     * the key `copied_through`. Clicks added to a rollup that it has already copied must also go to
+     * the next generation. */
     uint64_t first_whole_day;
     slice_t copied_through;
 } rollup_writer_t;

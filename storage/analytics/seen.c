@@ -1,5 +1,5 @@
-/* A source's sequence numbers are kept as pages of bits. A page that filled in order takes a few
- * bytes, and one that a shuffled replay fills never more than PAGE_BYTES. */
+/* A source's sequence numbers are stored as pages of bits. A page that was filled in order takes a
+ * few bytes, and one filled in random order takes at most PAGE_BYTES. */
 #include "storage/analytics/seen.h"
 
 #include "storage/analytics/keys.h"

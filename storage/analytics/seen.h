@@ -1,5 +1,5 @@
-/* The event ids that have been counted. They are records of their own and are never deleted, so a
- * repeat is recognised even when the click has left the log. */
+/* Deduplication of clicks by event id. The ids that have been counted are separate records that are
+ * never deleted, so a repeat is recognised even after its click was pruned from the log. */
 #ifndef STORAGE_ANALYTICS_SEEN_H
 #define STORAGE_ANALYTICS_SEEN_H
 

@@ -1,6 +1,6 @@
-/* A sparse sketch is its marks in order, three bytes each, one a register. A dense one is a byte
- * that no mark starts with, which holds the precision, then its estimate, then six bits a register.
- */
+/* A sparse sketch is its marks in order, three bytes each and at most one for each register. A
+ * dense sketch is a header byte, the estimate, and six bits for each register. The header byte
+ * holds the precision, and has a value that no mark starts with. */
 #include "storage/analytics/sketch.h"
 
 #include <math.h>
@@ -95,7 +95,8 @@ void sketch_add_sketch(sketch_builder_t *self, arena_t *arena, slice_t sketch) {
             sketch_add_mark(self, arena, three_bytes_at(sketch.ptr + at));
 }
 
-/* The register bits that a coarse sketch has no use for become the first bits of the rank. */
+/* Converts fine registers to coarse ones. The register bits that a coarse sketch does not use
+ * become the first bits of the rank. */
 static void fold(const uint8_t *fine, uint8_t *coarse) {
     enum { SPARE_BITS = SKETCH_FINE - SKETCH_COARSE };
     for (unsigned i = 0; i < FINE_REGISTERS; i++) {

@@ -84,7 +84,7 @@ status_t stats_read(const view_t *view, uint64_t generation, const stats_request
     arena_t *arena = view->arena;
     *stats = (stats_t){0};
     summer_t summer = {.view = view, .by_hour = request->by_hour, .stats = stats};
-    /* A link's total tells which days are worth a seek. */
+    /* A link's total has its first and last day with clicks, which narrows the days to read. */
     click_total_t total = {.last_day = UINT64_MAX};
     if (request->link.code.len)
         TRY(allow_missing(VIEW_LOAD(view, FAMILY_DERIVED,

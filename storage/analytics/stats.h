@@ -1,4 +1,4 @@
-/* Stats, from rollups alone: one row a day, however many clicks there were. */
+/* Answers stats queries from rollups alone, reading one row a day however many clicks it had. */
 #ifndef STORAGE_ANALYTICS_STATS_H
 #define STORAGE_ANALYTICS_STATS_H
 

@@ -104,8 +104,8 @@ static status_t narrow_to_range(const view_t *view, uint64_t generation,
                       total);
 }
 
-/* No link has more clicks in a range than in all. So links are tried by falling total, until the
- * next one's total would not make the list. */
+/* A link cannot have more clicks in a range than in total. Links are therefore tried in order of
+ * falling total, until the next total is too small to enter the list. */
 status_t totals_rank(const view_t *view, uint64_t generation, const ranking_request_t *request,
                      ranking_t *ranking) {
     if (!request->limit || request->limit > RANKING_MAX_LINKS ||

@@ -1,4 +1,4 @@
-/* Running totals, which spare listings and limits from reading a rollup a day. */
+/* Running totals of clicks, so that listings and limits need not read a rollup for each day. */
 #ifndef STORAGE_ANALYTICS_TOTALS_H
 #define STORAGE_ANALYTICS_TOTALS_H
 

@@ -1,4 +1,4 @@
-/* What shards and the directory share in keeping audit entries. */
+/* Sorting and filtering of audit entries, shared by the shards and the directory. */
 #ifndef STORAGE_AUDIT_AUDIT_H
 #define STORAGE_AUDIT_AUDIT_H
 
@@ -7,12 +7,12 @@
 
 enum { AUDIT_VERSION_BYTES = 5 };
 
-/* The time and the version, both inverted, then the domain, the code and the subject. */
+/* The key is the time and the version, both inverted, then the domain, code and subject. */
 slice_t audit_sort_key(arena_t *arena, const audit_entry_t *entry);
-/* The name and version back from that. */
+/* Recovers the entry's name and version from its sort key. */
 audit_entry_t audit_from_sort_key(slice_t sort_key);
 
-/* Everything but the code. */
+/* Applies every filter of the query except the code. */
 bool audit_matches(const audit_query_t *query, const audit_entry_t *entry);
 
 #endif

@@ -33,7 +33,7 @@ bool archive_exists(const char *path) {
 static status_t found(archive_t *self) {
     TRY(directory_make(self->path, self->problem));
     TRY(directory_check_empty(self->path, self->problem));
-    /* It will hold every link, and the keys from which codes are made. */
+    /* The directory will hold every link, and the keys from which codes are generated. */
     if (chmod(self->path, 0700) != 0 && errno != EPERM)
         return file_failure(self->problem, "restrict", self->path, errno);
     return file_create(inside(self, MARKER), SLICE(""), self->problem);
@@ -102,7 +102,8 @@ status_t archive_open(archive_t *self, const char *path, archive_use_t use, aren
 }
 
 static uint64_t usual_min_free_mb(const struct statvfs *disk) {
-    /* The least is twice what an actor needs by default, so that backups stop before writes do. */
+    /* The minimum is twice what an actor needs by default, so that backups stop before writes
+     * do. */
     enum { LEAST_MB = 128, MOST_MB = 1024 };
     uint64_t tenth = ((uint64_t)disk->f_blocks * disk->f_frsize >> 20) / 10;
     return tenth < LEAST_MB ? LEAST_MB : tenth > MOST_MB ? MOST_MB : tenth;
@@ -241,7 +242,8 @@ status_t archive_check_deployment(archive_t *self, uint64_t deployment) {
     return ST_OK;
 }
 
-/* Not by name alone: a restored store numbers its files as the lost one did. */
+/* The file's name alone is not unique, because a restored store reuses the file numbers of the lost
+ * one. */
 const char *archive_file_path(const archive_t *self, const saved_store_t *store,
                               const store_file_t *file) {
     return arena_printf(self->arena, "%s/files/%016" PRIx64 "-%.*s-%" PRIu64 "-%.*s", self->path,

@@ -9,7 +9,7 @@
 #include "storage/core/store_internal.h"
 
 typedef struct {
-    uint64_t id; /* 0 while the place is free */
+    uint64_t id; /* 0 while this entry is unused */
     int64_t used_at_ms;
     arena_t arena;
     const char *path;
@@ -80,7 +80,8 @@ static status_t freeze(const checkpoints_t *self, store_t *store, held_t *held,
     char *error = NULL;
     rocksdb_checkpoint_t *maker = rocksdb_checkpoint_object_create(store->db, &error);
     if (maker) {
-        /* Always with a flush: a table is copied once, but a write-ahead log by every backup. */
+        /* Always flush first. A table is copied only once, but every backup would copy the
+         * write-ahead log again. */
         rocksdb_checkpoint_create(maker, held->path, 0, &error);
         rocksdb_checkpoint_object_destroy(maker);
     }

@@ -87,7 +87,7 @@ static status_t write_draft(const char *path, uint64_t size, chunk_fn *fetch, co
     arena_free(&arena);
     if (status == ST_OK && fsync(file) != 0)
         status = file_failure(problem, "sync", path, errno);
-    /* So that it is read back from the disk, and not from memory. */
+    /* Drop the cached pages, so that the verification reads from the disk and not from memory. */
     posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
     close(file);
     return status;

@@ -1,4 +1,5 @@
-/* Reading and writing the files of a backup. A store's may be large, and take fixed memory. */
+/* Reading and writing the files of a backup. Store files may be large, so they are handled in
+ * chunks. */
 #ifndef STORAGE_BACKUP_FILES_H
 #define STORAGE_BACKUP_FILES_H
 
@@ -9,7 +10,7 @@
 typedef status_t chunk_fn(const void *source, uint64_t offset, arena_t *arena, slice_t *chunk,
                           problem_t *problem);
 
-/* Its source is a path. */
+/* A chunk_fn whose `source` is a path. */
 chunk_fn file_chunk_at;
 
 /* Sets the size and the checksum. */
@@ -21,7 +22,7 @@ status_t file_verify(const char *path, const store_file_t *expected, problem_t *
 status_t file_receive(const char *path, const store_file_t *expected, chunk_fn *fetch,
                       const void *source, problem_t *problem);
 
-/* For the backup's own files, which have at most 256 MiB. ST_NOT_FOUND when there is none. */
+/* Reads a manifest or a log file, of at most 256 MiB. Gives ST_NOT_FOUND if it does not exist. */
 status_t file_read_whole(arena_t *arena, const char *path, slice_t *content, problem_t *problem);
 /* Writes and syncs a file under its final name, so that a program which is copying the directory
  * sees no name come and go. A crash can leave it short. */

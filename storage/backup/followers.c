@@ -8,7 +8,8 @@
 enum { MAX_FOLLOWERS = 16 };
 
 #define ACTIVE_MS (10 * SECOND_MS)
-/* A backup that is back within this time finds the log still there, and needs no new full copy. */
+/* The log is kept this long for a backup that has stopped asking, so that it can resume without a
+ * new full copy. */
 #define LOG_KEPT_MS HOUR_MS
 
 typedef struct {

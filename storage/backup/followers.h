@@ -1,4 +1,4 @@
-/* What an actor knows of the continuous backups that follow its log. Any thread may call. */
+/* Tracks the continuous backups that follow an actor's log. Any thread may call these. */
 #ifndef STORAGE_BACKUP_FOLLOWERS_H
 #define STORAGE_BACKUP_FOLLOWERS_H
 
@@ -14,10 +14,11 @@ void backup_followers_note(backup_followers_t *self, backup_progress_t progress,
                            int64_t now_ms);
 
 typedef struct {
-    unsigned active;           /* that asked in the last seconds */
-    uint64_t needed_index;     /* the first that any of the last hour still needs; 0 for none */
-    int64_t complete_until_ms; /* of the one that is furthest on; 0 for none */
-    int64_t started_at_ms;     /* since when this is known */
+    unsigned active;           /* followers that asked in the last few seconds */
+    /* The lowest index that a follower seen in the last hour still needs, or 0. */
+    uint64_t needed_index;
+    int64_t complete_until_ms; /* of the follower that is furthest ahead, or 0 */
+    int64_t started_at_ms;     /* when tracking began */
 } backup_following_t;
 
 backup_following_t backup_followers_summary(backup_followers_t *self, int64_t now_ms);

@@ -12,11 +12,12 @@ enum {
     LENGTH_BYTES = 4,
     PACK_PARTS = 600,
     PACK_BYTES = 8 * 1024 * 1024,
-    /* Fewer parts than this in PACK_BYTES are large enough to stay as they are. */
+    /* If fewer parts than this fill PACK_BYTES, they are large enough to be left unpacked. */
     PACK_LEAST_PARTS = 32,
 };
 
-/* Longer than a copy of the folder should take, so that it finds every file that it has listed. */
+/* Files stay this long after being packed, so that a program that is copying the folder still finds
+ * every file that it has listed. */
 #define PACKED_STAY_MS (30 * MINUTE_MS)
 
 struct log_writer {
@@ -181,7 +182,8 @@ static status_t write_file(const archive_t *archive, uint64_t first, uint64_t la
                         parts, archive->problem);
 }
 
-/* The pack may be damaged, so it is read before anything relies on it. */
+/* The packed file may be damaged, so it is verified before the files that it repeats are
+ * removed. */
 static bool is_old_and_whole(const log_file_t *pack, int64_t now_ms) {
     struct stat info;
     log_file_t only = *pack;

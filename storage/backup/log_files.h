@@ -17,7 +17,7 @@
     F(R, 3, i64, at_ms) \
     F(R, 4, u64, deployment) \
     F(R, 5, u64, last_restore) \
-    F(R, 6, u64, gap_before) /* the last part before which changes may be missing */ \
+    F(R, 6, u64, gap_before) /* the last part that may follow missing changes */ \
     F(R, 7, log_cursor_list, cursors) /* of every member, after this part */ \
     F(R, 8, change_page_list, pages)
 RECORD(log_part, LOG_PART_FIELDS);
@@ -35,7 +35,7 @@ typedef struct {
     uint64_t last; /* the highest number among them; 0 for none */
 } log_files_t;
 
-/* In order of their first parts, and a pack before the files that it repeats. */
+/* Sorted by first part. A packed file comes before the single files that it repeats. */
 status_t log_files_list(const archive_t *archive, log_files_t *files);
 
 /* What a walk found. */
@@ -46,7 +46,7 @@ typedef struct {
     problem_t first_break; /* names the file */
 } log_walk_t;
 
-/* The part lasts until the call returns. */
+/* `part` is valid only during the call. */
 typedef status_t log_part_fn(void *context, const log_part_t *part);
 
 /* Visits each readable part after that number once, in order. `visit` may be NULL. */
@@ -58,7 +58,8 @@ status_t log_files_remove_through(const archive_t *archive, uint64_t number);
 
 typedef struct log_writer log_writer_t;
 
-/* Gives the last readable part, without its pages and in the archive's arena; zeroed for none. */
+/* Sets `last` to the last readable part, without its pages, or zeroes it if there is none. It is
+ * allocated in the archive's arena. */
 status_t log_writer_open(log_writer_t **self_p, const archive_t *archive, log_part_t *last);
 void log_writer_close(log_writer_t **self_p);
 /* The number that the next part gets. */

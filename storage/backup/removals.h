@@ -1,5 +1,5 @@
-/* Removals: the facts that only ever take something away. A restore applies all that it can find,
- * even from after the moment that it goes back to. */
+/* Removals are changes that only take something away, such as deletions and revocations. A restore
+ * applies every removal that it can find, even those made after the time that it restores to. */
 #ifndef STORAGE_BACKUP_REMOVALS_H
 #define STORAGE_BACKUP_REMOVALS_H
 
@@ -26,10 +26,10 @@ enum { REMOVALS_LISTED = 20 };
 typedef struct {
     bool is_undone; /* the operator asked to leave this kind out */
     uint64_t count;
-    text_list_t listed; /* the first of them */
+    text_list_t listed; /* the first REMOVALS_LISTED subjects */
 } removal_tally_t;
 
-/* Zeroed but for the arena, it applies every kind. */
+/* With only `arena` set, every kind of removal is applied. */
 typedef struct {
     arena_t *arena;
     bool undoes_any;
@@ -39,7 +39,7 @@ typedef struct {
 const char *removal_name(removal_kind_t kind);
 const char *removal_effect(removal_kind_t kind);
 
-/* Leaves out the kinds of those names, which commas separate. */
+/* Turns off the kinds named in a comma-separated list. */
 status_t removals_undo(removals_t *self, slice_t names, problem_t *problem);
 
 /* Whether a removal of that kind is to be applied. If so, it is counted under `subject`. */

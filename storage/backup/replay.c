@@ -64,7 +64,8 @@ typedef struct {
     replay_t *replay;
     replay_mode_t mode;
     int64_t until_ms;
-    /* The directory's log is applied as it is through here. Once it breaks off, it stays so. */
+    /* The directory's log has been applied unchanged through this index. After the first gap, all
+     * later changes are merged instead. */
     uint64_t directory_index;
     bool has_broken_off;
     arena_t arena;
@@ -81,8 +82,8 @@ static status_t replay_change(log_replay_t *self, role_t role, const change_t *c
         if (!self->has_broken_off)
             return restored_submit(restored, restored->stores, (change_t){.edits = change->edits});
     }
-    /* A shard deletes only what has moved away or has expired, and analytics only old clicks. Both
-     * do that again by themselves. */
+    /* Deletes are not replayed. A shard deletes only records that have moved or expired, and
+     * analytics only old clicks, and both will do so again on their own. */
     for (size_t i = 0; i < change->edits.count; i++) {
         const edit_t *edit = &change->edits.items[i];
         if (edit->kind == EDIT_PUT)
@@ -95,8 +96,8 @@ static status_t replay_part(void *context, const log_part_t *part) {
     log_replay_t *self = context;
     replay_t *replay = self->replay;
     const cluster_t *saved = &replay->restored->saved_cluster;
-    /* What came before the backup's own restore was either applied by that, or undone on purpose.
-     */
+    /* Changes from before the backup's own last restore are skipped: that restore either applied
+     * them or undid them on purpose. */
     if (part->deployment != saved->deployment || part->last_restore < saved->last_restore)
         return ST_OK;
     self->has_broken_off |= part->last_restore != saved->last_restore;

@@ -1,4 +1,4 @@
-/* A shard's later records, on the shard that had their slot in the backup. */
+/* Replays a shard's later records onto the shard that had their slot in the backup. */
 #include "storage/backup/replay.h"
 #include "storage/directory/revocations.h"
 #include "storage/shard/history.h"
@@ -17,7 +17,7 @@ static bool admit(const shard_write_t *self, removal_kind_t kind, const link_t *
                           link_name_in_words(self->view.arena, &link->name));
 }
 
-/* Such a tombstone says that the code was taken, and not that anybody deleted its link. */
+/* A tombstone written by a restore means that the code was taken, not that its link was deleted. */
 static bool is_reservation(const link_t *link) {
     return link->behaviour.state == LINK_DELETED && slice_is(link->last_edit.actor, ACTOR_RESTORE);
 }
@@ -35,14 +35,14 @@ static status_t reserve(shard_write_t *self, const link_t *later) {
     if (status == ST_ALIAS_TAKEN || status == ST_ALIAS_RETIRED)
         return ST_OK;
     TRY(status);
-    /* Again, since an ordinary tombstone has no author. */
+    /* Store it a second time, because links_insert writes a tombstone without its author. */
     tombstone.version = 0;
     links_put(&self->view, &self->change, &tombstone);
     admit(self, REMOVAL_RESERVATION, later);
     return ST_OK;
 }
 
-/* The directory brings a revocation to its link, so this gives it one that it may have lost. */
+/* Revocations reach links from the directory, so give the directory this one in case it lost it. */
 static status_t offer_revocation(const shard_write_t *self, const link_t *later) {
     revocation_t revocation = later->revocation;
     revocation.name = later->name;
@@ -89,7 +89,8 @@ static status_t take_record(shard_write_t *self, replay_mode_t mode, slice_t key
         return ST_BAD_MESSAGE;
     if (mode == REPLAY_REMOVALS || is_reservation(&link))
         return kind == RECORD_LINK ? take_removals(self, key, &link) : ST_OK;
-    /* Regions keep these to themselves. One never changes, and its shard forgets it in time. */
+    /* merging_take skips these records, since regions do not exchange them. They never change and
+     * they expire, so they can be stored as they are. */
     if (kind == RECORD_IDEMPOTENCY)
         change_put(&self->change, self->view.arena, key, value);
     return merging_take(&self->view, &self->change, key, value, false);

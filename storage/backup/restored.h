@@ -17,18 +17,19 @@ typedef struct {
     position_t saved_end; /* where its log ended in the backup */
 } restored_store_t;
 
-/* Set the first four, and then open it. */
+/* Set the first four fields, and then call restored_open. */
 typedef struct {
     const manifest_t *manifest;
     int64_t now_ms;
     arena_t *arena;
     problem_t *problem;
 
-    restored_store_t *stores; /* one for each of the manifest's, the directory first */
+    restored_store_t *stores; /* in the manifest's order, so the directory is first */
     cluster_t saved_cluster;  /* as the backup has it */
 } restored_t;
 
-/* There is a directory for each store, with its files in db/. Close it even after a failure. */
+/* `directories` has one path for each store, whose files are in db/ below it. Close it even after a
+ * failure. */
 status_t restored_open(restored_t *self, const char *const *directories);
 void restored_close(restored_t *self);
 
@@ -36,7 +37,7 @@ void restored_close(restored_t *self);
 restored_store_t *restored_in_role(const restored_t *self, role_t role);
 restored_store_t *restored_owner_of(const restored_t *self, unsigned slot);
 
-/* Its view shows what has been submitted, but its cursors only what has been committed. */
+/* Look-ups through the view see submitted changes, but cursors see only committed ones. */
 view_t restored_view(const restored_t *self, const restored_store_t *store, arena_t *arena);
 /* Logs and applies a change, unless it has no edits. */
 status_t restored_submit(const restored_t *self, const restored_store_t *store, change_t change);

@@ -7,10 +7,10 @@
 #include "proto/base/table.h"
 #include "storage/backup/log_files.h"
 
-/* A copy of the directory that is under way may lack files of the newest. */
+/* Two are kept because a copy of the directory that is being made may lack files of the newest. */
 enum { NEWEST_KEPT = 2 };
 
-/* The log leads from an older backup to any later moment, so one backup a day is enough. */
+/* An older backup plus the log restores any later moment, so one backup a day is enough. */
 static void choose_by_age(int64_t reach_ms, const manifest_t *manifests, size_t count,
                           bool *stays) {
     size_t oldest = 0;
@@ -84,7 +84,7 @@ static status_t remove_backups(retention_t self, archive_t *archive, int64_t now
         const char *path = archive_manifest_path(archive, numbers.items[i]);
         if (!stays[i]) {
             TRY(path_remove(path, archive->problem));
-            /* So that a power cut cannot bring back a manifest whose files are gone. */
+            /* Sync now, so that a power cut cannot bring back a manifest whose files are gone. */
             TRY(path_sync_parent(path, archive->problem));
             ++*removed;
             continue;

@@ -1,4 +1,4 @@
-/* Which backups stay, and removing the others. */
+/* Retention: choosing which backups to keep, and removing the others. */
 #ifndef STORAGE_BACKUP_RETENTION_H
 #define STORAGE_BACKUP_RETENTION_H
 
@@ -6,10 +6,10 @@
 
 typedef struct {
     uint64_t count; /* at most this many backups; 0 for any number */
-    int64_t days;   /* the continuous backup's own reach this far back; 0 leaves them alone */
+    int64_t days;   /* how far back automatic backups reach; 0 keeps them all */
 } retention_t;
 
-/* Says for each manifest, oldest first, whether it stays. The newest without faults always does. */
+/* Sets `stays` for each manifest, oldest first. The newest backup without faults always stays. */
 void retention_choose(retention_t self, const manifest_t *manifests, size_t count, int64_t now_ms,
                       bool *stays);
 

@@ -18,8 +18,8 @@ uint64_t revival_counter_bound(uint64_t counter, int64_t since_ms, int64_t now_m
     return counter + IDS_IN_A_BURST + IDS_PER_MS * elapsed_ms(since_ms, now_ms);
 }
 
-/* Raises the mark past what can have become of these values since that time. Neither an epoch nor
- * a cluster version rises a thousand times a second for long. */
+/* Raises the mark above anything that the counter and the epoch can have reached since `since_ms`.
+ * This assumes that epochs and cluster versions rise less than a thousand times a second. */
 static void raise_mark(revival_t *self, int64_t since_ms, uint64_t counter, uint64_t epoch) {
     int64_t now_ms = self->restored->now_ms;
     self->mark.counter =
@@ -49,7 +49,8 @@ status_t revival_begin(revival_t *self, const restore_mark_t *earlier) {
     for (size_t i = 0; i < manifest->stores.count; i++)
         raise_mark(self, manifest->began_at_ms, counter.current_counter,
                    larger(restored->stores[i].saved_end.epoch, restored->saved_cluster.version));
-    /* A later backup is either of that restore's deployment, or shows that it was only a drill. */
+    /* A backup taken after the earlier restore needs no such raise: it is either of the restored
+     * deployment, or shows that the restore was only a drill. */
     if (manifest->number <= earlier->newest_backup)
         raise_mark(self, earlier->at_ms, earlier->counter, earlier->epoch);
     for (size_t i = 0; i < manifest->stores.count; i++) {
@@ -59,7 +60,7 @@ status_t revival_begin(revival_t *self, const restore_mark_t *earlier) {
     return restored_commit(restored);
 }
 
-/* Adds to `used_ids` all that the counter is moved past. */
+/* Moves the counter, and adds the IDs that it skips to `used_ids`. */
 static status_t move_counter(revival_t *self, id_span_list_t *used_ids) {
     const restored_t *restored = self->restored;
     arena_t *arena = restored->arena;
@@ -72,8 +73,8 @@ static status_t move_counter(revival_t *self, id_span_list_t *used_ids) {
     id_spans_add(used_ids, arena, (id_span_t){counter.permutation_key, region, self->mark.counter});
     counter.current_counter = self->mark.counter;
     counter.last_updated_ms = restored->now_ms;
-    /* So it gains no faster than the bound does, and a later restore from another copy of this
-     * backup, which cannot know of this one, still starts past it. */
+    /* With its burst used up, the counter rises no faster than the bound. A later restore from
+     * another copy of this backup cannot know of this restore, but then still starts past it. */
     counter.burst_used = IDS_IN_A_BURST;
     self->is_out_of_ids = self->mark.counter + IDS_IN_A_BURST > GENERATED_CODE_IDS;
     if (self->is_out_of_ids) {
@@ -92,7 +93,8 @@ static void take_saved_members(const restored_t *restored, cluster_t *cluster) {
     u64_list_t retired = {0};
     for (size_t i = 0; i < saved->members.count; i++) {
         member_t member = saved->members.items[i];
-        /* Until it has joined again, nobody may be sent to the process that it was copied from. */
+        /* Clear the address until the member joins again, so that no request goes to the process
+         * that was backed up. */
         member.endpoint = SLICE("");
         if (manifest_store(restored->manifest, member.id))
             LIST_ADD(restored->arena, members) = member;
@@ -124,8 +126,8 @@ static status_t renew_cluster(revival_t *self, id_span_list_t used_ids) {
     TRY(allow_missing(VIEW_LOAD(&view, FAMILY_RECORDS, CLUSTER_KEY, cluster, &cluster)));
     take_saved_members(restored, &cluster);
     add_lost_codes(&cluster, restored->arena, used_ids);
-    /* They announce themselves again, so a copy that is restored for a drill calls on none of them.
-     */
+    /* Forget the other regions' addresses, so that a copy restored for a drill contacts none of
+     * them. Real peers announce themselves again. */
     for (size_t i = 0; i < cluster.regions.count; i++) {
         region_t *region = &cluster.regions.items[i];
         region->endpoints = region->peers = (text_list_t){0};
@@ -164,7 +166,7 @@ static status_t change_each(const restored_t *restored, char kind, record_change
 }
 
 /* The stores were copied one after another, so a shard's copy may lack a revocation that the
- * directory's has as settled. Gateways now bring each one in the set to its link once more. */
+ * directory's copy records as settled. Marking it unsettled has it written to its link again. */
 static status_t unsettle(const view_t *view, slice_t key, slice_t value, change_t *change) {
     (void)key;
     revocation_t settled;
@@ -176,7 +178,7 @@ static status_t unsettle(const view_t *view, slice_t key, slice_t value, change_
     return ST_OK;
 }
 
-/* Any of them may have been signed out since. */
+/* Any session may have been signed out since the backup, so all of them end. */
 static status_t end_sessions(const view_t *view, slice_t key, slice_t value, change_t *change) {
     (void)value;
     change_delete(change, view->arena, key);

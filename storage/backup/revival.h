@@ -1,5 +1,5 @@
-/* Turning the stores of a backup into a deployment that follows the lost one: past every ID, log
- * position and cluster version that that one can have reached. */
+/* The last step of a restore: moves the restored stores past every ID, log position and cluster
+ * version that the lost deployment can have reached, so that none is used twice. */
 #ifndef STORAGE_BACKUP_REVIVAL_H
 #define STORAGE_BACKUP_REVIVAL_H
 
@@ -12,10 +12,11 @@
 typedef struct {
     restored_t *restored;
     restore_mark_t mark;
-    bool is_out_of_ids; /* the counter cannot move that far, so it starts over under a new key */
+    bool is_out_of_ids; /* the counter cannot move that far, so it restarts with a new key */
 } revival_t;
 
-/* The first ID that cannot have been handed out by now, if the counter stood there at that time. */
+/* Returns the first ID that cannot have been handed out by `now_ms`, given the counter's value at
+ * `since_ms`. */
 uint64_t revival_counter_bound(uint64_t counter, int64_t since_ms, int64_t now_ms);
 
 /* Works out the mark, and starts a new epoch in every store. `earlier` is the mark of the last

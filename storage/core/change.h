@@ -1,5 +1,5 @@
-/* A change: what one request did to the records of one slot, as the log keeps it. It says nothing
- * of derived rows, which whoever applies it works out for themselves. */
+/* A change is what one request did to the records of one slot, in the form that the log stores. It
+ * has no derived rows: whoever applies the change computes those. */
 #ifndef STORAGE_CORE_CHANGE_H
 #define STORAGE_CORE_CHANGE_H
 
@@ -24,7 +24,7 @@ LIST(edit);
     F(R, 6, bytes, answer)   /* the reply's body, for a retry */ \
     F(R, 7, u64, log_offset) /* about how many bytes were ever logged before this */ \
     F(R, 8, flag, continues_group) /* it was committed together with the one before */ \
-    F(R, 9, flag, is_foreign) /* another region made it, and tells the others itself */
+    F(R, 9, flag, is_foreign) /* another region made it, so it is not passed on */
 RECORD(change, CHANGE_FIELDS);
 /* clang-format on */
 

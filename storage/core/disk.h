@@ -1,4 +1,5 @@
-/* The state of the disk under a store. These are for the writer's thread. */
+/* Checks whether the disk under a store is healthy, low on room or failing. Only the writer thread
+ * may call these. */
 #ifndef STORAGE_CORE_DISK_H
 #define STORAGE_CORE_DISK_H
 
@@ -11,7 +12,7 @@ disk_state_t disk_check(store_t *store, problem_t *problem);
 /* Whether a write has failed, and the database has not been reopened since. */
 bool disk_has_failed(const store_t *store);
 
-/* Changes the room below which writes are refused. */
+/* Sets the free room below which writes are refused. */
 void disk_keep_free(store_t *store, int64_t min_free_mb);
 
 #endif

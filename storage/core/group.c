@@ -18,7 +18,7 @@ typedef struct {
     bool is_left_out; /* a later one replaces it, or it only notes an absence */
 } write_t;
 
-/* With the hash, a search need not fetch the writes that it passes. */
+/* A hash table entry. It holds the hash so that probing need not load the writes that it passes. */
 typedef struct {
     uint64_t hash;
     write_t *write;
@@ -109,7 +109,7 @@ void group_add(group_t *self, write_kind_t kind, family_t family, slice_t key, s
 }
 
 void group_note_absence(group_t *self, family_t family, slice_t key) {
-    /* An empty group may outlast the store that it was read from. */
+    /* Note nothing in an empty group, which may still exist after the store has been replaced. */
     if (!self->bytes)
         return;
     group_add(self, WRITE_DELETE, family, key, (slice_t){0});

@@ -1,5 +1,5 @@
-/* The writes of one group, until they are committed. They reach RocksDB in key order and without
- * those that a later one replaces, which halves the time that it takes over them. */
+/* A write group collects writes until they are committed together. They reach RocksDB in key order
+ * and without the writes that a later one replaces, which halves RocksDB's time for them. */
 #ifndef STORAGE_CORE_GROUP_H
 #define STORAGE_CORE_GROUP_H
 
@@ -14,19 +14,21 @@ group_t *group_new(void);
 void group_destroy(group_t **self_p);
 void group_clear(group_t *self);
 
-/* Copies both. A range's `value` is the first key past it. */
+/* Copies the key and the value. For a range, `value` is the first key past it. */
 void group_add(group_t *self, write_kind_t kind, family_t family, slice_t key, slice_t value);
 
-/* For a key that neither it nor the store has, so that the next look need not ask the store. */
+/* Records that neither the group nor the store has this key, so that the next look-up skips the
+ * store. */
 void group_note_absence(group_t *self, family_t family, slice_t key);
 
-/* Whether the key was put or deleted; merges and ranges do not show. A delete has a NULL ptr. */
+/* Whether the group puts or deletes the key; merges and range deletes are not found. For a delete,
+ * `value->ptr` is NULL. */
 bool group_find(const group_t *self, family_t family, slice_t key, slice_t *value);
 
 /* 0 only when it is empty. */
 size_t group_bytes(const group_t *self);
 
-/* Nothing but group_clear may follow. */
+/* After this, the only valid call is group_clear. */
 status_t group_commit(group_t *self, store_t *store, bool syncs, int64_t now_ms,
                       problem_t *problem);
 

@@ -1,5 +1,5 @@
-/* Whose a data directory is: its format, role, deployment and member id, in the text file
- * `identity`. Holding an identity holds the directory's lock. */
+/* The text file `identity` says whose a data directory is: its format, role, deployment and member
+ * id. An open identity holds the directory's lock. */
 #ifndef STORAGE_CORE_IDENTITY_H
 #define STORAGE_CORE_IDENTITY_H
 
@@ -10,8 +10,8 @@
 #include "proto/config/role.h"
 #include "proto/model/cluster/version.h"
 
-/* A data directory's format is the oldest program that may open it. It follows the deployment's
- * version, so a newer program leaves it alone until that rises. */
+/* A data directory's format is the version of the oldest program that may open it. It rises with
+ * the deployment's version, so merely running a newer program does not change it. */
 #define FORMAT_VERSION program_version
 
 typedef struct {
@@ -20,9 +20,9 @@ typedef struct {
     uint64_t member;
     uint64_t deployment; /* 0 until it has first joined; the directory role makes its own */
     bool is_new;         /* nothing has been saved yet */
-    bool lacks_checksum; /* as 0.1.0 leaves it */
+    bool lacks_checksum; /* 0.1.0 writes none */
     int lock;
-    _Atomic uint64_t format; /* as stored; 0 stands for the first */
+    _Atomic uint64_t format; /* as stored; 0 means the first format */
 } identity_t;
 
 #define IDENTITY_REMEDY "Run `shortwire repair --data DIR`, which makes it again"
@@ -37,10 +37,10 @@ identity_t *identity_inspect(const char *directory, problem_t *problem);
 void identity_close(identity_t **self_p);
 
 status_t identity_save(identity_t *self, problem_t *problem);
-/* Stores a higher format, and does nothing for any other. */
+/* Stores `format` if it is higher than the current one, and otherwise does nothing. */
 status_t identity_raise_format(identity_t *self, uint64_t format, problem_t *problem);
 
-/* From text of `name = value` lines, as that file has; empty when there is none. */
+/* Finds a value in text made of `name = value` lines. Returns an empty slice if there is none. */
 slice_t identity_value_of(slice_t content, const char *name);
 
 #endif

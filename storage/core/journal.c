@@ -16,16 +16,16 @@ struct journal {
     store_t *store;
     derive_fn *derive;
     uint64_t log_limit;
-    pthread_mutex_t lock; /* for other threads' look at `committed` */
+    pthread_mutex_t lock; /* guards `committed`, which other threads read */
     log_end_t committed;
     log_end_t appended;
-    uint64_t trim_at_offset; /* the log cannot be too long before it ends here */
+    uint64_t trim_at_offset; /* no trim is needed before the log reaches this offset */
     uint64_t kept_from;      /* an index that someone still needs; 0 for none */
     uint64_t trimmed_period;
     unsigned unflushed_merges; /* changes that merged since the derived rows were flushed */
     uint64_t last_merge_index;
 
-    /* The group. */
+    /* The current write group. */
     group_t *group;
     bytes_list_t changes;
     bool skips_sync;
@@ -42,7 +42,7 @@ slice_t journal_change_key(arena_t *arena, uint64_t index) {
     return key_finish(&key, arena);
 }
 
-/* Receipts are filed by period, so that the old ones go with one range delete. */
+/* Receipts are keyed by period, so that one range delete removes the old ones. */
 static uint64_t period_of(int64_t time_ms) {
     return (uint64_t)time_ms / RETRY_WINDOW_MS + 1;
 }
@@ -55,7 +55,7 @@ static slice_t receipt_key(arena_t *arena, uint64_t period, slice_t request_id) 
     return key_finish(&key, arena);
 }
 
-/* A receipt keeps its slot, so that it can move with it. */
+/* A receipt records its slot, so that a slot move can take the receipt along. */
 static slice_t receipt_value(arena_t *arena, const change_t *change) {
     return ENCODE(arena, change, (&(change_t){.slot = change->slot, .answer = change->answer}));
 }
@@ -147,7 +147,8 @@ view_t journal_view(journal_t *self, arena_t *arena, problem_t *problem) {
 }
 
 void journal_begin(journal_t *self, int64_t now_ms) {
-    /* The group that failed may have reached the disk all the same. */
+    /* Reload the end after a reopen, since the group that failed may still have reached the
+     * disk. */
     problem_t problem;
     if (store_recover(self->store, now_ms) && journal_find_end(self, &problem) != ST_OK)
         self->failure = problem;
@@ -246,7 +247,7 @@ void journal_delete_derived(journal_t *self, slice_t key) {
 }
 
 void journal_delete_derived_range(journal_t *self, key_range_t range) {
-    INVARIANT(range.first.len <= 1); /* store_tune says why */
+    INVARIANT(range.first.len <= 1); /* see store_tune */
     delete_range(self, FAMILY_DERIVED, range);
 }
 
@@ -276,7 +277,7 @@ static bool is_worth_keeping(const journal_t *self, const change_t *change) {
 static status_t trim_log(journal_t *self, const view_t *view) {
     if (self->committed.log_offset < self->trim_at_offset)
         return ST_OK;
-    /* Going back a quarter at a time keeps range deletes rare. */
+    /* Trimming only after each further quarter of the limit keeps range deletes rare. */
     self->trim_at_offset = self->committed.log_offset + self->log_limit / 4;
     cursor_t *cursor = cursor_open(view, FAMILY_LOG, JOURNAL_CHANGES, SCAN_FORWARD);
     change_t kept = {0};
@@ -314,8 +315,8 @@ static status_t trim_receipts(journal_t *self, const view_t *view, int64_t now_m
 
 status_t journal_trim(journal_t *self, int64_t now_ms, problem_t *problem) {
     view_t view = journal_view(self, &self->arena, problem);
-    /* Each read of a busy row combines all of its operands that are in memory, and only a flush
-     * combines them for good. With little traffic that would not come for days. */
+    /* Each read of a busy row merges all of its operands in the memtable, and only a flush stores
+     * the merged result. With little traffic, RocksDB would not flush for days. */
     if (self->unflushed_merges >= FLUSH_AFTER_MERGES) {
         store_start_flush(self->store, FAMILY_DERIVED);
         self->unflushed_merges = 0;
@@ -336,8 +337,9 @@ status_t journal_find_answer(const view_t *view, slice_t request_id, int64_t now
     return status;
 }
 
-/* Each move passes every receipt, of which there may be a million, so most are not decoded. One
- * starts with a small msgpack map's byte, the slot's tag and the slot, unless that is 0. */
+/* Every slot move scans all receipts, of which there may be a million, so this rejects most of them
+ * without decoding. A receipt starts with a msgpack fixmap byte, then the slot's tag and the slot,
+ * unless the slot is 0. */
 static bool is_of_other_slot(slice_t receipt, const slot_set_t *slots) {
     enum { SLOT_TAG = 2, ONE_BYTE_FOLLOWS = 0xCC };
     const uint8_t *bytes = (const uint8_t *)receipt.ptr;

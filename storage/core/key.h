@@ -15,7 +15,7 @@ typedef struct {
 /* Starts a key with the byte that says what kind of row it is. */
 void key_start(key_draft_t *self, char kind);
 void key_add_bytes(key_draft_t *self, slice_t bytes);
-/* Text without NUL, ended by one. */
+/* Adds text, which must not contain NUL, and a terminating NUL. */
 void key_add_text(key_draft_t *self, slice_t text);
 void key_add_number(key_draft_t *self, uint64_t number, size_t width);
 slice_t key_finish(const key_draft_t *self, arena_t *arena);

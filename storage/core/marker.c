@@ -8,7 +8,7 @@
 #include "proto/base/buffer.h"
 #include "proto/base/file.h"
 
-/* The fields, and their checksum. It fits in a sector, so a power cut cannot tear it. */
+/* The file is the fields and their checksum. It fits in a sector, so a power cut cannot tear it. */
 enum { FIELD_BYTES = 8, FILE_BYTES = sizeof(marker_t) + FIELD_BYTES, FILE_MAX_BYTES = 512 };
 
 typedef union {

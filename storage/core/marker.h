@@ -1,11 +1,12 @@
-/* How far a store is known to have come, in a small file of its own.
+/* The marker is a small file that records how far a store's synced writes have reached.
  *
- * RocksDB cannot tell a log that was cut or deleted from one that a crash ended. So the marker is
- * overwritten after each synced write, before anything is acknowledged. It is not synced itself:
- * after a kill it is exact, after a power cut it may be behind, and it is never ahead.
+ * RocksDB cannot tell a truncated or deleted write-ahead log from one that a crash ended. The
+ * marker is therefore overwritten after each synced write, before anything is acknowledged. It is
+ * not synced itself: after a kill it is exact, after a power cut it may be behind, and it is never
+ * ahead.
  *
- * The marker is db/SYNCED, so that it moves with its database. A copy that is kept outside that
- * directory shows when the whole directory was replaced by an older one. */
+ * The marker is db/SYNCED, so that it moves with its database. A copy outside that directory
+ * reveals when the whole directory has been replaced by an older one. */
 #ifndef STORAGE_CORE_MARKER_H
 #define STORAGE_CORE_MARKER_H
 
@@ -13,12 +14,12 @@
 #include "proto/wire/envelope.h"
 
 #define MARKER_FILE "SYNCED"
-/* In serve's directory a folder with a copy for each role; in a single role's, the copy itself. */
+/* Under `serve`, this is a folder with a copy for each role. For a single role it is the copy. */
 #define MARKER_COPIES "synced"
 
 /* Every field is a 64-bit number, and is stored as one. */
 typedef struct {
-    uint64_t role, member, deployment; /* from which a lost identity can be made again */
+    uint64_t role, member, deployment; /* enough to recreate a lost identity */
     position_t position;
     uint64_t manifest, manifest_bytes; /* as of the last opening or closing */
     /* The first and last write-ahead log written since the opening; 0 for none. */
@@ -32,7 +33,7 @@ status_t marker_load(const char *path, marker_t *marker, problem_t *problem);
 
 /* Writes it, and returns a descriptor for marker_update, or -1. A damaged marker is renamed. */
 int marker_create(const char *path, const marker_t *marker, problem_t *problem);
-/* Harmless on -1. A failure leaves the marker behind, which is safe. */
+/* Does nothing for -1. After a failed write the marker is merely behind, which is safe. */
 void marker_update(int descriptor, const marker_t *marker);
 
 /* Where the copy for the store in `directory` is kept, given the process's --data. */

@@ -11,7 +11,7 @@ status_t paging_scan(const view_t *view, family_t family, slice_t prefix,
     if (request->after.len) {
         key_draft_t first = {0};
         key_add_bytes(&first, prefix);
-        key_add_text(&first, request->after); /* its NUL makes the very next key */
+        key_add_text(&first, request->after); /* appending NUL gives the next possible key */
         range.first = key_finish(&first, view->arena);
     }
     size_t limit =

@@ -90,7 +90,7 @@ static uint64_t free_bytes(const store_t *self) {
     return (uint64_t)disk.f_bavail * disk.f_frsize;
 }
 
-/* Opening turns the write-ahead logs into tables. */
+/* Opening needs room, because it turns the write-ahead logs into tables. */
 static bool has_room_to_open(const store_t *self) {
     arena_t arena = {0};
     entry_list_t files;
@@ -104,7 +104,8 @@ static bool has_room_to_open(const store_t *self) {
     return free_bytes(self) >= needed;
 }
 
-/* A replacement that was cut short leaves the old database under this name, or else both. */
+/* A replacement first moves the old database to this path. After an interrupted replacement, the
+ * new database may or may not be in place. */
 static const char *outgoing_path(const store_t *self, arena_t *arena) {
     return arena_printf(arena, "%s.outgoing", self->path).ptr;
 }
@@ -119,7 +120,8 @@ static status_t settle_replacement(const store_t *self, problem_t *problem) {
     return status;
 }
 
-/* An empty database is what a crash during the first start leaves; any other has an owner. */
+/* A crash during the first start leaves an empty database, which may be reused. One with data must
+ * not be given a new identity. */
 static bool holds_data(const store_t *self) {
     arena_t arena = {0};
     entry_list_t files;
@@ -158,7 +160,7 @@ static status_t open_as(store_t *self, identity_t *identity, problem_t *problem)
         return identity->lacks_checksum ? identity_save(identity, problem) : ST_OK;
     }
     log_error("storage", "the disk is full, so %s takes no writes until there is room", self->path);
-    self->failed_at_ms = 1; /* long ago */
+    self->failed_at_ms = 1; /* a time long past, so a reopen is due */
     return open_read_only(self, problem);
 }
 
@@ -277,13 +279,13 @@ void store_start_flush(store_t *self, family_t family) {
     rocksdb_flushoptions_set_wait(options, 0);
     char *error = NULL;
     rocksdb_flush_cf(self->db, options, self->families[family], &error);
-    rocksdb_free(error); /* the next write will meet it too */
+    rocksdb_free(error); /* the next write reports the same error */
     rocksdb_flushoptions_destroy(options);
 }
 
 bool store_recover(store_t *self, int64_t now_ms) {
     problem_t problem;
-    /* Reads wait while it is reopened, so that is not tried in vain. */
+    /* Reads block during a reopen, so it is tried only when it can succeed. */
     if (!self->failed_at_ms || now_ms < self->failed_at_ms + REOPEN_AFTER_MS ||
         store_is_damaged(self, &problem) || check_room(self, &problem) != ST_OK ||
         !has_room_to_open(self))
@@ -293,8 +295,8 @@ bool store_recover(store_t *self, int64_t now_ms) {
     status_t status = verify_and_open(self, &problem);
     if (status != ST_OK) {
         log_rarely(LEVEL_ERROR, "storage", "%s", problem.detail);
-        /* Reads need no room on the disk, and redirects depend on them. But a damaged log would
-         * make links seem absent. */
+        /* Reopen read-only, because reads need no room on the disk and redirects depend on them.
+         * This is not done after damage, which would make links seem absent. */
         if (status != ST_CORRUPT)
             open_read_only(self, &problem);
     }
@@ -325,7 +327,7 @@ status_t store_replace(store_t *self, const char *incoming, const char *keep_as,
     if (status == ST_OK && is_open)
         store_forget_damage(self);
     pthread_rwlock_unlock(&self->reopening);
-    self->failed_at_ms = !is_open; /* long ago */
+    self->failed_at_ms = !is_open; /* 1 is a time long past, so a reopen is due */
     arena_free(&arena);
     return status == ST_OK && is_open ? ST_OK : problem->status;
 }

@@ -6,7 +6,7 @@
 #include "storage/core/identity.h"
 
 typedef enum {
-    FAMILY_RECORDS,  /* the truth: what changes put and delete */
+    FAMILY_RECORDS,  /* the source of truth, which changes put and delete */
     FAMILY_DERIVED,  /* indexes, counts and rollups, which follow from the records */
     FAMILY_LOG,      /* recent changes, by index */
     FAMILY_RECEIPTS, /* recent answers, by request id */
@@ -27,8 +27,8 @@ typedef struct {
 /* What a running actor adds to the checks that every opening makes. */
 typedef struct {
     const char *data;      /* the process's --data, for a copy of the marker (marker.h); or NULL */
-    int64_t scrub_every_s; /* the pause between two passes of the scrub; 0 for no scrub */
-    int64_t scrub_mb;      /* a second */
+    int64_t scrub_every_s; /* the pause between scrub passes; 0 disables the scrub */
+    int64_t scrub_mb;      /* read per second */
 } store_guard_t;
 
 #define STORE_REMEDY                                                                               \
@@ -49,8 +49,8 @@ store_t *store_open_to_read(const char *directory, const store_options_t *option
                             problem_t *problem);
 void store_close(store_t **self_p);
 
-/* For the writer: puts the database at `incoming` in this one's place, which is deleted unless
- * `keep_as` names a new path for it. */
+/* Replaces this database with the one at `incoming`. The old one is deleted, unless `keep_as` names
+ * a new path for it. Only the writer may call this. */
 status_t store_replace(store_t *self, const char *incoming, const char *keep_as,
                        problem_t *problem);
 
@@ -62,7 +62,7 @@ typedef struct {
     uint64_t bytes, passes;
 } scrub_progress_t;
 
-/* Since the opening. Any thread may ask. */
+/* The progress since the store was opened. Any thread may ask. */
 scrub_progress_t store_scrub_progress(const store_t *self);
 
 /* ST_CORRUPT if the stopped database of that identity lacks changes that the copy of its marker
@@ -70,7 +70,7 @@ scrub_progress_t store_scrub_progress(const store_t *self);
 status_t store_check_age(const identity_t *identity, const char *data, store_merge_fn *merge,
                          problem_t *problem);
 
-/* Threads other than the writer read between these two, which hold off a reopen. */
+/* Threads other than the writer must read between these two calls, which block a reopen. */
 void store_enter(store_t *self);
 void store_leave(store_t *self);
 

@@ -47,8 +47,8 @@ status_t store_outcome(store_t *self, char *error, const char *action, problem_t
     return status;
 }
 
-/* An opening deletes the logs. Without a marker, an unfinished last write may really be a damaged
- * one, so such a log is kept under a second name. */
+/* Opening deletes the write-ahead logs. Without a marker, what looks like an unfinished last write
+ * may be damage, so such a log is kept under a second name. */
 static void keep_unfinished_log(const survey_t *survey) {
     u64_list_t logs = survey_list(survey, ".log");
     if (!logs.count || !survey->notes.count)
@@ -79,7 +79,7 @@ status_t store_check_age(const identity_t *identity, const char *data, store_mer
     marker_load(path_join(&arena, identity->directory, "db/" MARKER_FILE), &own, problem);
     position_t reached = own.position;
     status_t status = ST_OK;
-    /* The marker may only be behind, so it takes the database itself to tell. */
+    /* The database's own marker may just be lagging, so read the position from the database. */
     if (copy.member == identity->member && marker_is_past(&copy, reached)) {
         store_t *store = store_open_to_read(
             identity->directory, &(store_options_t){.cache_mb = 1, .merge = merge}, problem);

@@ -10,7 +10,7 @@
 #include "storage/core/marker.h"
 #include "storage/core/store.h"
 
-/* The writer's. */
+/* The state of the marker files. Only the writer uses it. */
 typedef struct {
     marker_t marker; /* as of the last write */
     position_t next_position;
@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     thread_t *thread;
-    int64_t owed_us; /* of rest, for what it has read */
+    int64_t owed_us; /* how long to pause for the bytes already read */
     _Atomic uint64_t bytes, passes;
 } scrub_t;
 
@@ -47,7 +47,7 @@ struct store {
 /* Turns a RocksDB error, which it frees, into a status. NULL is ST_OK. */
 status_t store_status(char *error, const char *action, problem_t *problem);
 
-/* The same for an error of this store, which remembers it if it means damage. */
+/* Like store_status, but also records the error in the store if it means damage. */
 status_t store_outcome(store_t *self, char *error, const char *action, problem_t *problem);
 void store_note_damage(store_t *self, const problem_t *problem);
 void store_forget_damage(store_t *self);
@@ -57,9 +57,9 @@ status_t store_add_remedy(problem_t *problem);
 /* ST_CORRUPT if opening the closed database would lose something. */
 status_t store_verify_files(store_t *self, problem_t *problem);
 
-/* That of the last change in the log. */
+/* Reads the position of the last change in the log. */
 status_t store_find_position(store_t *self, position_t *position, problem_t *problem);
-/* Where the log ends once the next write has succeeded. */
+/* Tells the store where the log will end once the next write has succeeded. */
 void store_expect_position(store_t *self, position_t position);
 
 /* In this order: after an opening for writing, after each write, before a closing and after it. */
@@ -78,11 +78,11 @@ status_t store_check_writable(const store_t *self, problem_t *problem);
 status_t store_write(store_t *self, rocksdb_writebatch_t *batch, bool syncs, int64_t now_ms,
                      problem_t *problem);
 
-/* Does not wait for it. */
+/* Starts a flush without waiting for it. */
 void store_start_flush(store_t *self, family_t family);
 
-/* After a failed write RocksDB may refuse all others until it is reopened. The writer calls this
- * between groups; it is true when it has reopened the database. */
+/* After a failed write, RocksDB may refuse all later writes until it is reopened. The writer calls
+ * this between groups. Returns true if it reopened the database. */
 bool store_recover(store_t *self, int64_t now_ms);
 
 /* The options of one family; the first also holds those of the database. */

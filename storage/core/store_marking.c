@@ -31,7 +31,7 @@ static void update(const marking_t *self) {
     marker_update(self->copy_file, &self->marker);
 }
 
-/* RocksDB may be adding to the manifest just now, so what was measured is synced here. */
+/* RocksDB may be appending to the manifest right now, so sync the bytes that were measured. */
 static void measure_manifest(store_t *self) {
     arena_t arena = {0};
     survey_t survey = {.path = self->path, .arena = &arena};
@@ -64,7 +64,7 @@ status_t store_start_marking(store_t *self, problem_t *problem) {
     marker_t *marker = &marking->marker;
     *marker = (marker_t){
         .role = marker->role, .member = marker->member, .deployment = marker->deployment};
-    /* The opening has synced all that it found. */
+    /* Opening has synced everything that it recovered, so the marker may record it. */
     TRY(store_find_position(self, &marker->position, problem));
     marking->next_position = marker->position;
     measure_manifest(self);

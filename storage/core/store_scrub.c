@@ -23,7 +23,7 @@ static survey_t start_survey(store_t *self, arena_t *arena) {
     return survey;
 }
 
-/* Looks at the table of that number if the database still has it, or at the logs for 0. */
+/* Scans the table of that number if the database still has it. For 0, scans the logs. */
 static bool finds_damage(store_t *self, uint64_t number, problem_t *problem) {
     arena_t arena = {0};
     survey_t survey = start_survey(self, &arena);
@@ -38,8 +38,8 @@ static bool finds_damage(store_t *self, uint64_t number, problem_t *problem) {
     return survey.damage.count;
 }
 
-/* What a damaged log has lost is still in memory, so writing that to tables saves it. RocksDB then
- * deletes the logs, which are kept under second names. */
+/* The rows in a damaged write-ahead log are still in memory, so a flush saves them. RocksDB then
+ * deletes the logs, so they are first linked under second names. */
 static void save_logged_rows(store_t *self) {
     arena_t arena = {0};
     survey_t survey = {.path = self->path, .arena = &arena};
@@ -52,7 +52,8 @@ static void save_logged_rows(store_t *self) {
     arena_free(&arena);
 }
 
-/* RocksDB adds and deletes files meanwhile, so only what stays the same counts as damage. */
+/* RocksDB adds and deletes files during the scan, so a finding counts as damage only if repeated
+ * scans agree on it. */
 static void confirm_damage(store_t *self, uint64_t number) {
     unsigned openings = self->openings;
     problem_t first, again;

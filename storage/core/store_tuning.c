@@ -53,7 +53,7 @@ static const char *merge_name(void *store) {
     return "shortwire";
 }
 
-/* For options that have no setter. Takes `base`. */
+/* Sets options that the C API has no setter for. Takes ownership of `base`. */
 static rocksdb_options_t *with_options(rocksdb_options_t *base, const char *text) {
     rocksdb_options_t *options = rocksdb_options_create();
     char *error = NULL;
@@ -69,19 +69,20 @@ static rocksdb_options_t *database_options(void) {
     rocksdb_options_t *options = with_options(rocksdb_options_create(),
                                               "allow_fallocate=false;info_log_level=FATAL_LEVEL;"
                                               "stats_dump_period_sec=0;stats_persist_period_sec=0");
-    /* This takes any damage in a log for its end. store_verify_files has by then made sure that
-     * only an unfinished write is there, which the stricter modes would sometimes refuse. */
+    /* This mode treats any damage in a log as its end. That is safe because store_verify_files has
+     * already made sure that only an unfinished write is there, which the stricter modes would
+     * sometimes refuse. */
     rocksdb_options_set_wal_recovery_mode(options, rocksdb_point_in_time_recovery);
     rocksdb_options_set_keep_log_file_num(options, 2);
     rocksdb_options_set_max_open_files(options, 1024);
     rocksdb_options_set_max_manifest_file_size(options, 16 * MIB);
-    /* What a start must replay. */
+    /* This bounds how much a start must replay. */
     rocksdb_options_set_max_total_wal_size(options, 48 * MIB);
     rocksdb_options_set_allow_concurrent_memtable_write(options, 0);
     return options;
 }
 
-/* Rows that are merged far more often than they are read. */
+/* Tunes for rows that are merged far more often than they are read. */
 static rocksdb_options_t *for_merging(store_t *self, rocksdb_options_t *options) {
     options = with_options(options, "check_flush_compaction_key_order=false");
     /* Each compaction rewrites the busy rows, however many files it takes in. */
@@ -92,7 +93,8 @@ static rocksdb_options_t *for_merging(store_t *self, rocksdb_options_t *options)
     return options;
 }
 
-/* Indexes and filters grow with the data, so they count against the cache too, in small parts. */
+/* Indexes and filters grow with the data, so they are partitioned and charged to the block
+ * cache. */
 static void keep_within_cache(rocksdb_block_based_table_options_t *tables) {
     rocksdb_block_based_options_set_cache_index_and_filter_blocks(tables, 1);
     rocksdb_block_based_options_set_index_type(
@@ -101,7 +103,7 @@ static void keep_within_cache(rocksdb_block_based_table_options_t *tables) {
     rocksdb_block_based_options_set_pin_l0_filter_and_index_blocks_in_cache(tables, 1);
 }
 
-/* Debian's build checks every key that a look-up passes, so these let it pass few. */
+/* Debian's build checks every key that a look-up passes, so these options keep that number low. */
 static void tune_for_look_ups(rocksdb_block_based_table_options_t *tables) {
     rocksdb_block_based_options_set_block_restart_interval(tables, 4);
     rocksdb_block_based_options_set_data_block_index_type(
@@ -110,9 +112,9 @@ static void tune_for_look_ups(rocksdb_block_based_table_options_t *tables) {
 
 rocksdb_options_t *store_tune(store_t *self, family_t family) {
     rocksdb_options_t *options = database_options();
-    /* Each kind of row, which the first two bytes name, is written in order. With this, the search
-     * for a key's place starts at the last one of its kind. RocksDB 7 then corrupts
-     * its memtable on a range delete that starts at such a prefix, so the journal allows none. */
+    /* The first two bytes of a key name its kind, and rows of one kind are written in order. With
+     * this hint, an insert searches from the last key of its kind. RocksDB 7 then corrupts its
+     * memtable on a range delete that starts at such a prefix, so the journal forbids those. */
     if (family == FAMILY_DERIVED)
         options = with_options(options, "memtable_insert_with_hint_prefix_extractor=fixed:2");
     bool is_large = family == FAMILY_RECORDS || family == FAMILY_DERIVED;
@@ -125,9 +127,9 @@ rocksdb_options_t *store_tune(store_t *self, family_t family) {
     if (family == FAMILY_DERIVED)
         rocksdb_options_set_level0_file_num_compaction_trigger(options, 8);
     if (is_large && self->settings.merge) {
-        /* Such a store writes at one end of its keys, and small files let compaction stay there.
-         * The newest files are rewritten too soon to be worth compressing. Its records are seldom
-         * read. */
+        /* The analytics store writes at one end of its key range, and small files keep compaction
+         * there. The newest files are rewritten too soon to be worth compressing. Its records are
+         * seldom read, so they get the stronger compression. */
         rocksdb_options_set_target_file_size_base(options, 8 * MIB);
         int by_level[] = {rocksdb_no_compression,
                           is_merged ? rocksdb_lz4_compression : rocksdb_zstd_compression};
@@ -144,7 +146,7 @@ rocksdb_options_t *store_tune(store_t *self, family_t family) {
      * carry tables between them. storage/formats/table.h reads what these options produce. */
     rocksdb_block_based_options_set_format_version(tables, 5);
     keep_within_cache(tables);
-    /* Mostly walked, seldom looked up. */
+    /* Derived rows are mostly scanned and seldom looked up, so larger blocks suit them. */
     if (family == FAMILY_DERIVED)
         rocksdb_block_based_options_set_block_size(tables, (size_t)16 * 1024);
     if (family == FAMILY_RECORDS)

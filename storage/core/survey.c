@@ -31,7 +31,7 @@ u64_list_t survey_list(const survey_t *self, const char *suffix) {
     return numbers;
 }
 
-/* `if_missing` adds to the words for that case. */
+/* `if_missing` is appended to the message when the file does not exist. */
 static disk_file_t *open_file(survey_t *self, const char *path, const char *if_missing) {
     disk_file_t *file = disk_file_open(path, &self->access);
     if (!file && errno == ENOENT)
@@ -101,7 +101,8 @@ void survey_manifest(survey_t *self) {
         self->knows_files = true;
 }
 
-/* A manifest that has lost its last edits asks for files that were rightly deleted. */
+/* A manifest that has lost its last edits still lists files that were correctly deleted, so a
+ * missing file has two possible causes. */
 static const char *or_manifest(const survey_t *self) {
     return arena_printf(self->arena, ", or MANIFEST-%06" PRIu64 " has lost its end", self->manifest)
         .ptr;
@@ -137,7 +138,7 @@ static void survey_log(survey_t *self, uint64_t number, uint64_t previous, uint6
     if (check.has_gap_before)
         NOTE(self, damage, "%s is cut short, or a log between it and %06" PRIu64 ".log is missing",
              survey_file_path(self, previous, ".log"), number);
-    /* A log that was followed by another has something in it, and was synced to its end. */
+    /* A log that is not the last one is never empty, and was synced to its end. */
     bool is_complete = number >= marker->first_log && number < marker->last_log;
     uint64_t synced = number == marker->last_log ? marker->last_log_bytes
                       : is_complete              ? size + !size

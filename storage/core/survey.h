@@ -6,7 +6,7 @@
 #include "storage/formats/file_set.h"
 #include "storage/formats/table.h"
 
-/* Set the first two, and perhaps `access`. */
+/* Set `path` and `arena`, and optionally `access`. */
 typedef struct {
     const char *path; /* of the db directory */
     arena_t *arena;
@@ -17,17 +17,17 @@ typedef struct {
     file_set_t files;
     bool knows_files;   /* the manifest is whole */
     text_list_t damage; /* what may have cost data, in words that name the file */
-    text_list_t notes;  /* damage that has not, or cannot be told from a crash */
+    text_list_t notes;  /* damage that cost no data, or that looks like a crash */
     problem_t failure;  /* a file could not be opened, for another reason than damage */
 } survey_t;
 
-/* Reads the marker, CURRENT and the manifest. It comes before the others. */
+/* Reads the marker, CURRENT and the manifest. Call it before the next two. */
 void survey_manifest(survey_t *self);
 void survey_logs(survey_t *self);
 void survey_table(survey_t *self, const table_file_t *table, table_depth_t depth);
 
-/* All of those. Unless `is_thorough`, it reads no more of a table than an opening does. The result
- * is the failure, or else ST_CORRUPT with the first damage. */
+/* Runs all three scans. Unless `is_thorough`, it reads no more of a table than opening does.
+ * Returns `failure` if there is one, and otherwise ST_CORRUPT with the first damage, if any. */
 status_t survey_database(survey_t *self, bool is_thorough, problem_t *problem);
 
 /* The numbers of the files that end with that suffix, ".log" or ".sst", in order. */

@@ -22,7 +22,7 @@ status_t view_get(const view_t *self, family_t family, slice_t key, slice_t *val
     rocksdb_pinnableslice_t *found = rocksdb_get_pinned_cf(
         store->db, store->reads, store->families[family], key.ptr, key.len, &error);
     TRY(store_outcome(store, error, "read the database", self->problem));
-    /* A new record is looked for twice: by its handler, and to derive its rows. */
+    /* A new record is looked up twice, by its handler and again to derive its rows. */
     if (!found && self->pending && family == FAMILY_RECORDS)
         group_note_absence(self->pending, family, key);
     if (!found)
@@ -67,8 +67,8 @@ cursor_t *cursor_open(const view_t *view, family_t family, key_range_t range,
     if (!store->db)
         return self;
     self->options = rocksdb_readoptions_create();
-    /* A long walk must not push the blocks of hot links out of the cache. Rollups are only ever
-     * read by walking, and the same ones again and again. */
+    /* A long scan must not evict the blocks of hot links from the cache. Rollups are the exception,
+     * because they are read only by scans and the same ones are read repeatedly. */
     rocksdb_readoptions_set_fill_cache(self->options,
                                        family == FAMILY_DERIVED && store->settings.merge);
     slice_t first = arena_copy(view->arena, range.first);

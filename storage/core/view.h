@@ -38,12 +38,11 @@ typedef struct {
 
 key_range_t key_range_of_prefix(arena_t *arena, slice_t prefix);
 
-/* A walk over one consistent state of the committed rows; it never shows pending ones.
+/* A cursor iterates over a consistent snapshot of the committed rows. It never shows pending ones.
  *
- *     cursor_t *cursor = cursor_open(view, FAMILY_RECORDS, range, SCAN_FORWARD);
- *     while (cursor_next(cursor, &key, &value)) ...
- *     TRY(cursor_close(&cursor));
- */
+ *   cursor_t *cursor = cursor_open(view, FAMILY_RECORDS, range, SCAN_FORWARD);
+ *   while (cursor_next(cursor, &key, &value)) ...
+ *   TRY(cursor_close(&cursor)); */
 typedef struct cursor cursor_t;
 typedef enum { SCAN_FORWARD, SCAN_BACKWARD } scan_direction_t;
 

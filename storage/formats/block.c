@@ -85,8 +85,8 @@ bool block_next(block_t *self, slice_t *key, slice_t *value) {
     return !entries->has_failed;
 }
 
-/* An index stores no value lengths. An entry whose key shares a prefix with the last has only the
- * difference in size, zigzag-encoded, of a block that follows the last one. */
+/* An index block stores no value lengths. An entry whose key shares a prefix with the previous key
+ * describes the adjacent block, and stores only the difference in size, zigzag-encoded. */
 bool block_next_handle(block_t *self, block_handle_t *handle) {
     bytes_reader_t *entries = &self->entries;
     if (!entries->rest.len)

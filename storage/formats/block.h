@@ -25,7 +25,7 @@ typedef struct {
     block_handle_t handle; /* of an index's last entry */
 } block_t;
 
-/* Starts on an intact block, of which it keeps a copy. False if that is not made of entries. */
+/* Copies an intact block and prepares to read its entries. False if it is not made of entries. */
 bool block_start(block_t *self, slice_t stored);
 void block_free(block_t *self);
 

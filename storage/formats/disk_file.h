@@ -7,7 +7,8 @@
 /* Zeroed for ordinary reads. */
 typedef struct {
     bool bypasses_cache; /* where the file system allows that */
-    /* Unless NULL, is called before each read from the disk. If it gives false, the read fails. */
+    /* If set, this is called before each read from the disk. If it returns false, the read
+     * fails. */
     bool (*pace)(void *context, size_t bytes);
     void *context;
 } disk_access_t;
@@ -18,7 +19,7 @@ typedef struct disk_file disk_file_t;
 disk_file_t *disk_file_open(const char *path, const disk_access_t *access);
 void disk_file_close(disk_file_t **self_p);
 
-/* As of the opening. */
+/* The size when the file was opened. */
 uint64_t disk_file_size(const disk_file_t *self);
 
 /* False unless all of those bytes can be read. They last until the next call. */

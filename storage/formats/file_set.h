@@ -21,7 +21,7 @@ typedef struct {
     uint64_t first_log_of[FILE_SET_MAX_FAMILIES];
     uint64_t first_log; /* the oldest that any family needs */
     record_log_scan_t scan;
-    bool is_foreign; /* it has entries that this reader does not know, so the rest may be wrong */
+    bool is_foreign; /* it has entries unknown to this reader, so the rest may be wrong */
 } file_set_t;
 
 file_set_t file_set_read(disk_file_t *manifest, arena_t *arena);

@@ -5,12 +5,12 @@
 #include "storage/formats/disk_file.h"
 
 typedef struct {
-    uint64_t intact_bytes; /* the end of the last whole record before anything else */
-    /* A whole record follows bytes that are none. An interrupted write cannot leave that. */
+    uint64_t intact_bytes; /* where the last record before any damage ends */
+    /* An intact record follows damaged bytes. An interrupted write cannot cause that. */
     bool has_hole;
 } record_log_scan_t;
 
-/* The record lasts until it returns. */
+/* `record` is valid only during the call. */
 typedef void record_visit_fn(void *context, slice_t record);
 
 /* Visits every whole record, also those after a hole. */

@@ -15,7 +15,7 @@ typedef struct {
     slice_t value; /* for a range, the first key past it */
 } row_t;
 
-/* The row lasts until it returns. */
+/* `row` is valid only during the call. */
 typedef void row_visit_fn(void *context, const row_t *row);
 
 #endif

@@ -151,7 +151,8 @@ static void read_table(reader_t *self) {
         self->has_lost_index = true;
 }
 
-/* A block ends at the first place that holds the checksum of what came before. */
+/* Finds the end of a block without the index: it is the first position that holds the checksum of
+ * the bytes before it. */
 static bool find_block(reader_t *self, uint64_t offset, block_handle_t *handle) {
     enum { MAX_SEARCHED_BYTES = 1024 * 1024 };
     uint64_t left = disk_file_size(self->file) - offset;
@@ -166,7 +167,7 @@ static bool find_block(reader_t *self, uint64_t offset, block_handle_t *handle) 
     return false;
 }
 
-/* The keys of data blocks rise through the file, which tells them from the blocks after them. */
+/* Keys rise through the data blocks, which distinguishes them from the blocks that follow them. */
 static bool continues_rows(reader_t *self, block_handle_t handle, buffer_t *last_key) {
     block_t block = {0};
     bool is_rising = load(self, handle, &block) && block.entries.rest.len;

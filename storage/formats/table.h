@@ -6,7 +6,7 @@
 #include "storage/formats/disk_file.h"
 #include "storage/formats/row.h"
 
-/* Each includes the one before. */
+/* How much of a table to read. Each depth includes the one before it. */
 typedef enum {
     TABLE_OUTLINE,    /* the footer and the blocks that it leads to directly */
     TABLE_PARTITIONS, /* those of the index and the filter */

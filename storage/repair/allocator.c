@@ -1,4 +1,4 @@
-/* An allocator's repair. Its counter moves past every ID that it can have handed out. */
+/* Repairs an allocator, moving its counter past every ID that it can have handed out. */
 #include "proto/model/links/generated_code.h"
 #include "storage/allocator/ranges.h"
 #include "storage/repair/rebuild.h"

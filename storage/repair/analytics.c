@@ -1,5 +1,5 @@
-/* The repair of analytics. Rollups are made again from the clicks, except those of pruned days,
- * which are salvaged. */
+/* Repairs analytics. Rollups are recomputed from the click log, except those of pruned days, which
+ * are salvaged. */
 #include "storage/analytics/click_log.h"
 #include "storage/analytics/keys.h"
 #include "storage/analytics/maintenance.h"

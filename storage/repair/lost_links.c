@@ -1,4 +1,5 @@
-/* What the directory can do for a shard that has lost changes. */
+/* Protects the links of a shard that has lost changes: the directory resends their revocations, and
+ * reserves the codes that may have been generated. */
 #include "proto/model/links/lost_codes.h"
 #include "storage/allocator/ranges.h"
 #include "storage/directory/keys.h"

@@ -1,4 +1,4 @@
-/* Each key has one merged row, which is all its versions end to end. */
+/* Each key has one merged row in the temporary database, which holds all its versions in a row. */
 #include "storage/repair/pile.h"
 
 #include <stdlib.h>
@@ -123,7 +123,8 @@ static int by_first_key(const void *left, const void *right) {
     return slice_compare(a->keys.first, b->keys.first);
 }
 
-/* For rising keys. The list is sorted, and loses the deletions that end before the key. */
+/* Returns the rank of the newest range delete that covers `key`. Keys must be passed in rising
+ * order, because deletions that end before the key are dropped from the sorted list. */
 static rank_t rank_of_deletion(deletion_list_t *list, slice_t key) {
     rank_t newest = {0};
     for (size_t i = 0; i < list->count && slice_compare(list->items[i].keys.first, key) <= 0;) {

@@ -1,5 +1,5 @@
-/* Rows that arrive in any order and in several versions, and are read back by key, each with its
- * newest value. They are kept in a temporary database, so memory is bounded. */
+/* Sorts rows that arrive in any order and in several versions, and reads them back by key, each
+ * with its newest value. The rows are kept in a temporary database, so memory is bounded. */
 #ifndef STORAGE_REPAIR_PILE_H
 #define STORAGE_REPAIR_PILE_H
 
@@ -17,10 +17,10 @@ typedef struct pile pile_t;
 pile_t *pile_new(problem_t *problem);
 void pile_destroy(pile_t **self_p);
 
-/* A failure shows in pile_walk. */
+/* A failure is reported later, by pile_walk. */
 void pile_add(pile_t *self, const row_t *row, rank_t rank);
 
-/* The key and value last until it returns. */
+/* The key and value are valid only during the call. */
 typedef status_t pile_visit_fn(void *context, slice_t key, slice_t value, rank_t rank);
 
 /* Visits the keys of a family that are not deleted, in order. `merge` may be NULL. Rows of other

@@ -14,7 +14,7 @@ typedef struct {
     repair_t *repair;
     remains_t remains;
     journal_t *journal; /* of the new database */
-    view_t view;        /* its writer's; the arena lasts for one row */
+    view_t view;        /* the journal's view; its arena is reset for each row */
 } rebuild_t;
 
 /* Applies a change without logging it. */

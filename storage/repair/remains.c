@@ -1,12 +1,12 @@
-/* A record is in the tables or the write-ahead logs, and for a while also in the change log, whose
- * tables are separate ones. So one damaged table seldom costs a recent record. */
+/* A record is stored in the tables or the write-ahead logs, and for a while also in the change log,
+ * which has separate tables. One damaged table therefore seldom loses a recent record. */
 #include "storage/repair/remains.h"
 
 #include "proto/base/file.h"
 #include "storage/core/journal.h"
 #include "storage/formats/write_batch.h"
 
-/* The edits of one change are ranked within this many places. */
+/* The low bits of a rank give an edit's position within its change. */
 enum { EDIT_BITS = 24 };
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
 
 static void add_row(void *context, const row_t *row) {
     gathering_t *self = context;
-    /* Trimmed changes are as true as the others, so deletions from the log are left out. */
+    /* Changes that were trimmed from the log are still valid, so the log's deletes are ignored. */
     if (row->family == FAMILY_RECORDS || (row->family == FAMILY_DERIVED && self->wants_derived) ||
         (row->family == FAMILY_LOG && row->kind == ROW_PUT &&
          slice_starts_with(row->key, JOURNAL_CHANGES.first)))
@@ -108,7 +108,7 @@ static status_t measure_log(void *context, slice_t key, slice_t value, rank_t ra
     return ST_OK;
 }
 
-/* An unbroken run of changes up to the end of the log has the last word on each key that it edits.
+/* If a run of changes reaches the end of the log without a gap, it decides each key that it edits.
  * A change before a gap may have been undone in the gap, so any other version outranks it. */
 static status_t replay_change(void *context, slice_t key, slice_t value, rank_t rank) {
     (void)key, (void)rank;

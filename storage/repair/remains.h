@@ -1,4 +1,4 @@
-/* All that can still be read of a database, for salvage.h and repair.h. */
+/* Collects every row that can still be read from a damaged database, for salvage.h and repair.h. */
 #ifndef STORAGE_REPAIR_REMAINS_H
 #define STORAGE_REPAIR_REMAINS_H
 
@@ -11,7 +11,7 @@ typedef struct {
     position_t position; /* the newest change that the database is known to have held */
     uint64_t last_read;  /* the index of the newest one that could be read */
     bool has_log_gap;    /* changes before that one cannot be read */
-    /* Nothing that records depend on is damaged, or the change log made up for it. */
+    /* Either no file that holds records is damaged, or the change log supplied what was lost. */
     bool has_all_records;
 } remains_t;
 

@@ -6,7 +6,7 @@
 #include "storage/repair/rebuild.h"
 #include "storage/shard/indexes.h"
 
-/* The new database is built in the first, and has the second name once it is whole. */
+/* The new database is built under WORKING_NAME, and moves to FINISHED_NAME once it is complete. */
 #define WORKING_NAME "repairing"
 #define FINISHED_NAME "db.repaired"
 
@@ -31,13 +31,14 @@ static void measure_loss(repair_t *self, remains_t *remains) {
         remains->has_all_records = false;
     }
     self->has_lost = !remains->has_all_records;
-    /* After an earlier repair, a difference of indexes is no longer a count. */
+    /* An earlier repair makes the index jump, so a difference that large is not a count of
+     * changes. */
     if (self->has_lost && remains->position.index - remains->last_read < INDEX_JUMP)
         self->lost_changes = remains->position.index - remains->last_read;
 }
 
-/* The new log has one empty change, far past the old end. So whoever followed the old log finds
- * that its next change is not there, and starts afresh. */
+/* The new log starts with one empty change, far past the old end. A follower of the old log then
+ * finds that its next change is missing, and starts again. */
 static status_t start_log(rebuild_t *self, store_t *store) {
     repair_t *repair = self->repair;
     position_t old = self->remains.position;

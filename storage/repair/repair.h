@@ -20,8 +20,8 @@ typedef struct {
     const char *data;    /* the --data that keeps the copy of its marker */
     const char *keep_as; /* the new path of the damaged database */
     int64_t now_ms;
-    /* A directory that has lost changes takes its slot map from the shards. Without all of them, it
-     * needs the operator's word that the map is as it was. */
+    /* A directory that has lost changes takes its slot map from the shards. If some shards are not
+     * available, the operator must confirm that the map has not changed. */
     shard_claim_list_t shards;
     bool is_map_unchanged;
     arena_t *arena;
@@ -41,12 +41,12 @@ status_t repair_store(repair_t *self);
 /* Completes an exchange that was interrupted, if there is one. */
 status_t repair_finish_exchange(const char *directory, const char *keep_as, problem_t *problem);
 
-/* Reads a sound shard's claim. */
+/* Reads which slots an undamaged shard says that it owns. */
 status_t repair_read_claim(const identity_t *shard, shard_claim_t *claim, problem_t *problem);
 
-/* For a sound directory, after a shard has lost changes. Has gateways write every link's revocation
- * to that link again. Unless `allocator` is NULL, also keeps every code generated so far from being
- * claimed as an alias. */
+/* Updates an undamaged directory after a shard has lost changes, so that every revocation is
+ * written to its link again. Unless `allocator` is NULL, it also keeps every code generated so far
+ * from being claimed as an alias. */
 status_t repair_protect_lost_links(identity_t *directory, const identity_t *allocator,
                                    int64_t now_ms, problem_t *problem);
 

@@ -5,7 +5,7 @@
 #include "proto/base/status.h"
 #include "proto/wire/envelope.h"
 
-/* The key and value last until it returns. A failure ends the salvage with that status. */
+/* The key and value are valid only during the call. A failure ends the salvage with that status. */
 typedef status_t salvage_record_fn(void *context, slice_t key, slice_t value, problem_t *problem);
 
 typedef struct {

@@ -1,5 +1,5 @@
-/* A shard's repair. Whatever still names a code proves that it was used, so that code is retired if
- * its link is lost. */
+/* Repairs a shard. Any surviving record or index row that names a code proves that the code was
+ * used, so the code is retired if its link is lost. */
 #include "proto/model/links/decision.h"
 #include "proto/wire/link_messages.h"
 #include "storage/audit/audit.h"
@@ -28,7 +28,7 @@ static void note_link(rebuild_t *self, const link_name_t *name, const char *outc
     rebuild_note(self, "%.*s/%.*s: %s", SLICE_ARG(name->domain), SLICE_ARG(name->code), outcome);
 }
 
-/* Stores the entry of that version again, or a stand-in if it is lost. */
+/* Stores the audit entry of that version again, or a placeholder if it is lost. */
 static status_t add_entry(rebuild_t *self, change_t *change, const link_t *link, uint64_t version) {
     arena_t *arena = self->view.arena;
     slice_t key = shard_audit_key(arena, &link->name, version), stored;
@@ -47,7 +47,7 @@ static status_t add_entry(rebuild_t *self, change_t *change, const link_t *link,
     return allow_missing(status);
 }
 
-/* With the records that must accompany it. */
+/* Stores a link together with its alias record and its audit entries. */
 static status_t store_link(rebuild_t *self, const link_t *link) {
     arena_t *arena = self->view.arena;
     change_t change = {0};
@@ -79,8 +79,8 @@ static status_t retire_lost(rebuild_t *self, const audit_entry_t *trace) {
                   .created_at_us = self->repair->now_ms * 1000});
 }
 
-/* `trace` shows that a link of that name reached that version. In a slot that is arriving or being
- * removed, a record may rightly lack its companions. */
+/* `trace` proves that a link of that name reached that version. Slots that are arriving or being
+ * removed are skipped, because their records may be incomplete without any damage. */
 static status_t heed_trace(rebuild_t *self, const slot_set_t *unsettled,
                            const audit_entry_t *trace) {
     if (slot_set_has(unsettled, code_slot(trace->name.domain, trace->name.code)))
@@ -151,8 +151,8 @@ static status_t heed_record(rebuild_t *self, slice_t key, slice_t value, void *c
     }
 }
 
-/* It may have lost a move. With every slot and the oldest version, it keeps whatever the directory
- * gives it, and removes the rest. */
+/* The shard may have lost a slot move, so it claims every slot at the oldest cluster version. It
+ * then keeps the slots that the directory assigns to it, and removes the rest. */
 static status_t reset_ownership(rebuild_t *self, region_ownership_t region_ownership) {
     ownership_t ownership = {.cluster_version = 1, .region_ownership = region_ownership};
     memset(&ownership.owned, UINT8_MAX, sizeof ownership.owned);

@@ -53,7 +53,8 @@ static status_t refuse(problem_t *problem) {
                        "a batch of changes is malformed, or does not continue this log");
 }
 
-/* RocksDB finds out that a range is backwards only once it is in the write-ahead log. */
+/* Ranges are checked here because RocksDB rejects a reversed range only after writing it to the
+ * write-ahead log. */
 static bool are_sound(edit_list_t edits) {
     for (const edit_t *edit = edits.items; edit < edits.items + edits.count; edit++)
         if (edit->kind > EDIT_DELETE_RANGE ||
@@ -62,7 +63,7 @@ static bool are_sound(edit_list_t edits) {
     return true;
 }
 
-/* Nothing is kept, or applied, that could not be applied whole. */
+/* Validates the whole batch first, so that a batch is never staged or applied in part. */
 static status_t decode(arena_t *arena, const log_batch_t *batch, position_t after,
                        change_list_t *changes, problem_t *problem) {
     *changes =
@@ -83,7 +84,8 @@ static status_t decode(arena_t *arena, const log_batch_t *batch, position_t afte
     return position_equal(batch->last, after) ? ST_OK : refuse(problem);
 }
 
-/* In the same groups as on the primary, since derived rows may depend on what is committed. */
+/* Commits in the same groups as the primary did, since derived rows may depend on what is already
+ * committed. */
 static status_t replay(journal_t *journal, change_list_t changes, int64_t now_ms,
                        problem_t *problem) {
     for (size_t i = 0; i < changes.count; i++) {

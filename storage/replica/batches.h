@@ -1,5 +1,6 @@
-/* The journal as replicas use it. A follower keeps a proposed batch aside, "staged", until it hears
- * that it is committed. So the log and the records never hold anything that must be undone. */
+/* Reads and stores the batches of changes that replicas exchange. A follower stages a proposed
+ * batch outside the log until it learns that the batch is committed, so the log and the records
+ * never hold anything that must be undone. */
 #ifndef STORAGE_REPLICA_BATCHES_H
 #define STORAGE_REPLICA_BATCHES_H
 

@@ -8,7 +8,7 @@
 
 #define PREFIX "damaged-replica-"
 
-/* Their names, oldest first. */
+/* Lists the names of the quarantine directories, oldest first. */
 static text_list_t find_all(const char *directory, arena_t *arena) {
     entry_list_t entries;
     text_list_t names = {0};
@@ -44,8 +44,8 @@ status_t evidence_make(const char *directory, int64_t now_ms, arena_t *arena, co
 
 status_t evidence_take_all(const char *directory, int64_t now_ms, arena_t *arena, const char **path,
                            problem_t *problem) {
-    /* Without the first, the directory counts as damaged until the end, so a crash here only makes
-     * the next start go on. */
+    /* The state file moves first. Without it the directory counts as damaged, so after a crash here
+     * the next start simply continues the move. */
     static const char *const names[] = {STANDING_FILE, "identity", "db.outgoing", "db"};
     *path = NULL;
     for (size_t i = 0; i < COUNT_OF(names); i++) {

@@ -1,27 +1,27 @@
-/* The damaged files of a replica. They are kept in a subdirectory of its data directory, which has
- * the layout of a data directory itself, so that `check` and `repair` can be run on it. */
+/* Moves the damaged files of a replica into a subdirectory of its data directory. The subdirectory
+ * has the layout of a data directory itself, so that `check` and `repair` can be run on it. */
 #ifndef STORAGE_REPLICA_EVIDENCE_H
 #define STORAGE_REPLICA_EVIDENCE_H
 
 #include "proto/base/arena.h"
 #include "proto/base/status.h"
 
-/* Makes an empty subdirectory for it, after deleting all the earlier ones but the newest. */
+/* Makes a new, empty quarantine directory, after deleting all earlier ones but the newest. */
 status_t evidence_make(const char *directory, int64_t now_ms, arena_t *arena, const char **path,
                        problem_t *problem);
 
-/* Moves the database and the files that name the replica there, which leaves the directory as good
- * as new. `path` is NULL if there were none. */
+/* Moves the database and the replica's identity files into quarantine, which leaves the data
+ * directory empty. `path` is NULL if there was nothing to move. */
 status_t evidence_take_all(const char *directory, int64_t now_ms, arena_t *arena, const char **path,
                            problem_t *problem);
 
-/* Deletes all but the newest. */
+/* Deletes every quarantine directory but the newest. */
 status_t evidence_trim(const char *directory, problem_t *problem);
 
-/* The damage without the remedy that follows it, which is for a member without replicas. */
+/* Returns the description of the damage without STORE_REMEDY, which does not apply to replicas. */
 slice_t evidence_cause(const problem_t *damage);
 
-/* NULL when there is none. */
+/* Returns the path of the newest quarantine directory, or NULL. */
 const char *evidence_newest(const char *directory, arena_t *arena);
 
 #endif

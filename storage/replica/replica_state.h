@@ -1,6 +1,6 @@
-/* What one replica must remember of itself, in the text file `replica` in its data directory. It is
- * not in the database, as that may be replaced by a copy of another's. The empty file `in-group`
- * beside it shows that it must be there. */
+/* What one replica stores about itself, in the text file `replica` in its data directory. It is
+ * kept outside the database, which may be replaced by a copy of another replica's. The empty file
+ * `in-group` beside it makes the loss of that file detectable. */
 #ifndef STORAGE_REPLICA_REPLICA_STATE_H
 #define STORAGE_REPLICA_REPLICA_STATE_H
 
@@ -13,7 +13,8 @@ typedef struct {
     char group[GROUP_NAME_MAX_BYTES + 1];
     uint64_t id;
     uint64_t
-        epoch; /* the highest that it has seen; it heeds no lower one. 0 until it has enrolled */
+        /* The highest seen; lower epochs are ignored. It is 0 until the replica has enrolled. */
+        epoch;
     uint64_t starts;
 } standing_t;
 

@@ -3,7 +3,8 @@
 #include "storage/shard/keys.h"
 
 audit_entry_t history_creation(const link_t *link) {
-    /* An imported link was made long before it came here. */
+    /* For an imported link, `last_edit` has the time of the import, which is later than its
+     * creation. */
     author_t author =
         link->last_edit.at_us ? link->last_edit : (author_t){link->created_by, link->created_at_us};
     return (audit_entry_t){link->tenant_id, SLICE("link.create"), author, link->name,
@@ -39,7 +40,8 @@ status_t history_get(const view_t *view, const link_name_t *name, uint64_t versi
                      slice_t *entry) {
     arena_t *arena = view->arena;
     link_t link = {0};
-    /* The link goes first: in the other order, an edit in between would hide the entry. */
+    /* Read the link first. In the other order, an edit between the two reads would hide the
+     * entry. */
     if (version == FIRST_VERSION)
         TRY(allow_missing(
             VIEW_LOAD(view, FAMILY_RECORDS, shard_key(arena, RECORD_LINK, name), link, &link)));

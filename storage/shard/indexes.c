@@ -88,8 +88,8 @@ summary_t summary_of_link(arena_t *arena, const link_t *link) {
         link_revoked_at_ms(link), link->created_by,       text_fold(arena, text)};
 }
 
-/* Not msgpack: a search reads a million of these. The first byte has the state and these flags,
- * which also say which of the two times follow. */
+/* A summary row is not msgpack, because a search reads a million of them. The first byte has the
+ * state and these flags, which also say which of the two times follow. */
 enum { STATE_MASK = 0x0F, IS_BROKEN = 0x10, HAS_EXPIRY = 0x20, HAS_REVOCATION = 0x40 };
 
 static slice_t row_of_summary(arena_t *arena, summary_t summary) {

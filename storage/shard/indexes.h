@@ -62,12 +62,12 @@ summary_t summary_of_row(slice_t value);
 status_t indexes_link_count(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
                             uint64_t *count);
 
-/* Those of deleted links count too. */
+/* The imported clicks of the links in those slots, including deleted links. */
 status_t indexes_imported_clicks(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
                                  uint64_t *clicks);
 
-/* Up to `limit` rows of an index by time that are before that time, the earliest first.
- * Codes that are not among the duties are passed over, within a bound. */
+/* Lists up to `limit` rows of a time index that are before `before_ms`, earliest first. It skips
+ * codes that another region decides, and passes a bounded number of rows. */
 status_t indexes_due(const view_t *view, char index, region_ownership_t region_ownership,
                      int64_t before_ms, size_t limit, link_name_list_t *names);
 

@@ -15,10 +15,11 @@ status_t links_find(const view_t *view, const link_name_t *name, link_t *link) {
         return status;
     alias_t alias;
     TRY(VIEW_LOAD(view, FAMILY_RECORDS, shard_key(view->arena, RECORD_ALIAS, name), alias, &alias));
-    /* Also for the same spelling: a reader may have looked just before the link was committed. */
+    /* Load again even if the spelling is the same, because the first read may have come just before
+     * the link was committed. */
     link_name_t stored = {name->domain, alias.code};
     status = load_link(view, &stored, link);
-    /* Whatever became of the link, its alias is not free. */
+    /* An alias record without a link still reserves the alias, so it is reported as deleted. */
     if (status == ST_NOT_FOUND)
         *link = (link_t){.name = stored, .behaviour.state = LINK_DELETED};
     return allow_missing(status);
@@ -67,7 +68,7 @@ static status_t check_unused(const view_t *view, const link_t *link) {
     status_t status = links_find(view, &link->name, &holder);
     if (status != ST_OK)
         return allow_missing(status);
-    /* Whether a domain's earlier owner still has that link is not for the next one to learn. */
+    /* A domain's new owner must not learn whether the earlier owner still has that link. */
     bool is_inherited = link->name.domain.len && !slice_equal(holder.tenant_id, link->tenant_id);
     if (holder.behaviour.state == LINK_DELETED || is_inherited)
         return problem_set(view->problem, ST_ALIAS_RETIRED,

@@ -12,9 +12,9 @@
 RECORD(alias, ALIAS_FIELDS);
 /* clang-format on */
 
-/* The link that a name leads to: the exact code, else an alias in another ASCII case. When that
- * link is gone, the result is its tombstone: the state LINK_DELETED, and nothing that its owner
- * wrote. ST_NOT_FOUND, without a problem, when the code was never used. */
+/* Finds the link with exactly that code, or else an alias that differs only in ASCII case. For a
+ * deleted link the result is its tombstone, which has the state LINK_DELETED and nothing that its
+ * owner wrote. Gives ST_NOT_FOUND, without a problem, if the code was never used. */
 status_t links_find(const view_t *view, const link_name_t *name, link_t *link);
 
 /* Whether the code may have been generated and then lost to a restore. */
@@ -26,16 +26,17 @@ status_t links_check_not_lost(const view_t *view, const link_name_t *name);
  * claimed; given a link with the state LINK_DELETED, it only retires the code. */
 status_t links_insert(const view_t *view, change_t *change, const link_t *link);
 void links_update(const view_t *view, change_t *change, const link_t *before, const link_t *after);
-/* Stores the link's next version, with an entry that is about something else than its content. */
+/* Stores the link's next version, with an audit entry that records something other than an edit of
+ * its content. */
 void links_annotate(const view_t *view, change_t *change, link_t link, const char *action,
                     author_t author, slice_t before, slice_t after);
-/* For what is no change to the link: its version and its history_form stay, and there is no entry.
- */
+/* Stores a link without an audit entry. Use it only if the link's version and history_form are
+ * unchanged. */
 void links_put(const view_t *view, change_t *change, const link_t *link);
 void links_retire(const view_t *view, change_t *change, const link_t *link, const char *action,
                   author_t author);
 
-/* Some of a slot's links. A deleted one is its tombstone. */
+/* Reads one page of a slot's links. Deleted links appear as their tombstones. */
 status_t links_walk(const view_t *view, const slot_walk_t *walk, slot_links_t *found);
 
 #endif

@@ -46,7 +46,8 @@ static status_t choose_link(const void *context, candidate_t *candidate) {
         view_get(view, FAMILY_RECORDS, shard_key(view->arena, RECORD_LINK, &name), &record);
     if (status != ST_OK)
         return allow_missing(status); /* moved away since the walk began */
-    /* Only the tenant's rows have a summary, and any link may have been edited or deleted since. */
+    /* Filter again on the link itself, because only the tenant index has summaries and the link may
+     * have changed since the row was read. */
     link_t link;
     TRY(view_decode(view, &link_type, record, &link));
     const link_query_t *query = filter->query;

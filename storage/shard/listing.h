@@ -1,4 +1,5 @@
-/* A shard's part of a list of links or of audit entries, from the given slots only. */
+/* Reads a shard's part of a list of links, audit entries or abuse decisions, from the given slots
+ * only. */
 #ifndef STORAGE_SHARD_LISTING_H
 #define STORAGE_SHARD_LISTING_H
 

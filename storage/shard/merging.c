@@ -46,7 +46,8 @@ static status_t take_link(const offer_t *self, change_t *change) {
     if (self->held.len && (slice_equal(self->offered, self->held) ||
                            !link_wins(&offered, &held, self->is_from_decider)))
         return ST_OK;
-    /* With the link, so that there is no moment at which another spelling is free. */
+    /* The alias record goes in the same change as the link, so that no other spelling is ever
+     * free. */
     if (offered.is_alias && !held.is_alias)
         change_put(change, arena, shard_key(arena, RECORD_ALIAS, &offered.name),
                    ENCODE(arena, alias, &(alias_t){offered.name.code}));
@@ -54,8 +55,8 @@ static status_t take_link(const offer_t *self, change_t *change) {
     return ST_OK;
 }
 
-/* An entry never changes. A creation's is stored again all the same: if it came before the link's
- * second version, that took it out of the index. */
+/* An audit entry never changes, but a creation entry is stored again anyway. If it arrived before
+ * the link's second version, storing that version removed it from the index. */
 static status_t take_audit_entry(const offer_t *self, change_t *change) {
     audit_entry_t entry;
     if (!DECODE(self->view->arena, audit_entry, self->offered, &entry) ||

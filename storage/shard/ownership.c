@@ -47,8 +47,8 @@ slot_set_t ownership_served(const ownership_t *self) {
 
 bool ownership_follow(ownership_t *self, const cluster_t *cluster, uint64_t member) {
     slot_set_t given = cluster_slots_of(cluster, member);
-    /* It holds what it owns, and what a move has brought it. The first map finds no records
-     * anywhere. */
+    /* The shard has the records of the slots that it owns and of those that a move has delivered.
+     * With the first slot map no records exist yet, so it may take any slot. */
     slot_set_t held = self->owned;
     if (self->deliveries)
         slot_set_add_all(&held, &self->moving);

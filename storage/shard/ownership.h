@@ -8,13 +8,13 @@
 #include "storage/core/view.h"
 
 typedef struct {
-    uint64_t cluster_version; /* the last that it has taken in */
+    uint64_t cluster_version; /* of the last cluster record that was applied */
     slot_set_t owned;
     slot_set_t stale;    /* not owned, with records that are still to be removed */
     uint64_t move_id;    /* of the move that it is a part of, or 0 */
     slot_set_t moving;   /* that move's slots: owned by its source, not yet by its target */
     bool is_fenced;      /* the source has stopped serving them */
-    uint64_t deliveries; /* how many the target has applied */
+    uint64_t deliveries; /* how many batches of the move the target has applied */
     region_ownership_t region_ownership;
 } ownership_t;
 
@@ -23,9 +23,9 @@ void ownership_save(const ownership_t *self, arena_t *arena, change_t *change);
 
 slot_set_t ownership_served(const ownership_t *self);
 
-/* Takes in a newer cluster record. A move that it no longer lists is over: done if the map says so,
- * and otherwise rolled back. False if the map gives this shard slots whose records it never got;
- * it does not take those. */
+/* Applies a newer cluster record. A move that the record no longer lists has ended: it is complete
+ * if the slot map says so, and is rolled back otherwise. Returns false if the map gives this shard
+ * slots whose records it never received; it does not take those. */
 bool ownership_follow(ownership_t *self, const cluster_t *cluster, uint64_t member);
 
 #endif

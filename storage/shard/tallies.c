@@ -7,7 +7,7 @@
 enum { SLOTS_A_ROW = 128, AMOUNT_BYTES = 8 };
 
 typedef struct {
-    uint64_t amounts[SLOTS_A_ROW]; /* they wrap, so that adding can take away */
+    uint64_t amounts[SLOTS_A_ROW]; /* unsigned wrap-around makes subtraction work */
 } additions_t;
 
 static size_t width_of(char index) {
