@@ -11,7 +11,7 @@
 #define USUAL_ADDRESS "127.0.0.1:8080"
 
 /* The kernel lowers it to net.core.somaxconn. */
-enum { BACKLOG = 65535, SILENT_S = 1 };
+enum { BACKLOG = 65535 };
 
 static status_t refuse_address(const char *flag, const char *text, problem_t *problem) {
     return problem_set(problem, ST_BAD_REQUEST,
@@ -114,8 +114,6 @@ static bool bind_and_listen(int socket, const wanted_list_t *all, const listen_a
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
     /* Connections inherit this, which saves a call for each. */
     setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    /* A new connection is announced with its first bytes, which saves a round of the loop. */
-    setsockopt(socket, IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){SILENT_S}, sizeof(int));
     if (at->address.len == IPV4_BYTES)
         return bind(socket, (struct sockaddr *)&ipv4, sizeof ipv4) == 0 &&
                listen(socket, BACKLOG) == 0;

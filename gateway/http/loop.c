@@ -12,7 +12,7 @@ enum { READY_OF_A_BACKLOG = 16, NO_STACK_PAUSE_MS = 10 };
 
 struct loop {
     connection_set_t set;
-    thread_t *worker;
+    thread_t *thread;
     fibers_t *fibers;
     ev_io mail, wakeups;
     ev_prepare before_sleep;
@@ -152,7 +152,7 @@ loop_t *loop_new(http_shared_t *shared) {
 }
 
 void loop_start(loop_t *self) {
-    thread_start(&self->worker, "sw-loop", run, self);
+    thread_start(&self->thread, "sw-loop", run, self);
 }
 
 void loop_destroy(loop_t **self_p) {
@@ -161,7 +161,7 @@ void loop_destroy(loop_t **self_p) {
         return;
     self->is_stopping = true;
     loop_wake(self);
-    thread_stop(&self->worker);
+    thread_stop(&self->thread);
     for (turn_memory_t *memory; (memory = self->spare_memory);) {
         self->spare_memory = memory->next_spare;
         turn_memory_free(memory);
