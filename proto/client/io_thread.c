@@ -101,7 +101,7 @@ io_thread_t *io_thread_start(network_t *network) {
     io_thread_t *self = memory_new(sizeof *self);
     self->network = network;
     self->by_endpoint = table_new(NULL);
-    thread_start(&self->thread, "sw-courier", run, self);
+    thread_start(&self->thread, "sw-client-io", run, self);
     return self;
 }
 
