@@ -10,6 +10,7 @@ enum {
     TICK_MS = 1000,
     IDLE_AFTER_MS = 1000,
     RECEIVE_BURST = 256,
+    SHORT_REPLY_BYTES = 4096,
     QUEUE_MAX_JOBS = 8192,
     QUEUE_MAX_BYTES = 64 * 1024 * 1024,
     QUEUE_COUNT = QUEUE_WRITE + 1,
@@ -36,7 +37,8 @@ struct shell {
     queue_t waiting;
     uint64_t last_index;
     int64_t changed_at_ms; /* when the log was first seen to end there */
-    ticket_t *spare;       /* most reads are answered at once, and so all use the same one */
+    queue_t spares;        /* tickets to use again, at most RECEIVE_BURST */
+    size_t spare_count;
     struct {
         size_t jobs, bytes;
     } held[QUEUE_COUNT];
@@ -119,26 +121,29 @@ static void run_scanner(void *context) {
 }
 
 static ticket_t *ticket_new(shell_t *self) {
-    ticket_t *ticket = self->spare;
+    ticket_t *ticket = queue_pop(&self->spares);
     if (!ticket)
         return memory_new(sizeof *ticket);
-    self->spare = NULL;
+    self->spare_count--;
     arena_t arena = ticket->job.arena;
     *ticket = (ticket_t){.job.arena = arena};
     return ticket;
 }
 
-static void free_spare(shell_t *self) {
-    if (self->spare)
-        arena_free(&self->spare->job.arena);
-    free(self->spare);
+static void ticket_free(ticket_t *ticket) {
+    arena_free(&ticket->job.arena);
+    free(ticket);
 }
 
 static void reply_and_free(shell_t *self, ticket_t *ticket) {
     return_path_send(self->router, &ticket->path, ticket->job.reply);
+    if (self->spare_count == RECEIVE_BURST) {
+        ticket_free(ticket);
+        return;
+    }
     arena_reset(&ticket->job.arena);
-    free_spare(self);
-    self->spare = ticket;
+    queue_push(&self->spares, ticket);
+    self->spare_count++;
 }
 
 static bool hold(shell_t *self, ticket_t *ticket) {
@@ -171,8 +176,9 @@ static void note_address(shell_t *self, const wire_request_t *request, const zmq
                                                         : frame_sender(frame));
 }
 
+/* Short replies go out together, because each one sent alone would wake its receiver. */
 static void receive(shell_t *self) {
-    queue_t queues[QUEUE_COUNT] = {0};
+    queue_t queues[QUEUE_COUNT] = {0}, answered = {0};
     return_path_t path;
     zmq_msg_t frame;
     zmq_msg_init(&frame);
@@ -186,15 +192,19 @@ static void receive(shell_t *self) {
                            (job->message->queue == QUEUE_QUICK && try_read(self, ticket, true)) ||
                            !hold(self, ticket);
         note_address(self, &job->request, &frame);
-        if (is_answered)
+        if (!is_answered)
+            queue_push(&queues[job->message->queue], ticket);
+        else if (job->reply.len > SHORT_REPLY_BYTES)
             reply_and_free(self, ticket);
         else
-            queue_push(&queues[job->message->queue], ticket);
+            queue_push(&answered, ticket);
     }
     zmq_msg_close(&frame);
     queue_append(&self->waiting, &queues[QUEUE_QUICK]);
     mailbox_post(thread_mailbox(self->writer), &queues[QUEUE_WRITE]);
     mailbox_post(thread_mailbox(self->scanner), &queues[QUEUE_SCAN]);
+    for (ticket_t *ticket; (ticket = queue_pop(&answered));)
+        reply_and_free(self, ticket);
 }
 
 static void send_answers(shell_t *self) {
@@ -252,7 +262,8 @@ static void run_front(void *context) {
     thread_stop(&self->scanner);
     send_answers(self);
     serve_waiting(self, clock_steady_ms() + HOUR_MS);
-    free_spare(self);
+    for (ticket_t *ticket; (ticket = queue_pop(&self->spares));)
+        ticket_free(ticket);
 }
 
 shell_t *shell_start(engine_t *engine, driver_t *driver, void **router_p) {
