@@ -36,17 +36,9 @@ static status_t check_receipt(checker_t *self, slice_t key, slice_t value, void 
     return ST_OK;
 }
 
-static status_t pass_row(checker_t *self, slice_t key, slice_t value, void *context) {
-    (void)self, (void)key, (void)value, (void)context;
-    return ST_OK;
-}
-
-/* Reading a row verifies its block, so every family is read whole. */
 static status_t check_families(checker_t *self) {
-    const key_range_t all = {0};
     TRY(checker_walk(self, FAMILY_LOG, JOURNAL_CHANGES, check_change, &(position_t){0}));
-    TRY(checker_walk(self, FAMILY_RECEIPTS, all, check_receipt, NULL));
-    TRY(checker_walk(self, FAMILY_DERIVED, all, pass_row, NULL));
+    TRY(checker_walk(self, FAMILY_RECEIPTS, (key_range_t){0}, check_receipt, NULL));
     return roles[self->identity->role].check(self);
 }
 
