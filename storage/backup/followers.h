@@ -14,7 +14,7 @@ void backup_followers_note(backup_followers_t *self, backup_progress_t progress,
                            int64_t now_ms);
 
 typedef struct {
-    unsigned active;           /* followers that asked in the last few seconds */
+    unsigned active; /* followers that asked in the last few seconds */
     /* The lowest index that a follower seen in the last hour still needs, or 0. */
     uint64_t needed_index;
     int64_t complete_until_ms; /* of the follower that is furthest ahead, or 0 */

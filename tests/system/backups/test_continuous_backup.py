@@ -26,12 +26,15 @@ def log_files(sandbox):
     return sorted((sandbox.directory / "backups" / "log").iterdir())
 
 
-def await_new_part(sandbox, write):
-    """Gives what `write` returns, once the backup has stored something more."""
-    before = log_files(sandbox)
-    result = write()
-    eventually(lambda: log_files(sandbox) != before, "a new part of the log")
-    return result
+def parts_with(sandbox, link):
+    return [path for path in log_files(sandbox)
+            if path.suffix != ".new" and link["short_code"].encode() in path.read_bytes()]
+
+
+def backed_up(sandbox, link, parts=1):
+    """Gives the link, once that many parts of the log name it."""
+    eventually(lambda: len(parts_with(sandbox, link)) >= parts, "a new part of the log")
+    return link
 
 
 def full_backups(sandbox):
@@ -135,7 +138,7 @@ def test_a_member_that_is_down_holds_back_no_other(sandbox):
     with following(deployment) as follower:
         deployment.analytics.pause()
         eventually(lambda: "waiting: the analytics" in follower.stderr, "a warning")
-        link = await_new_part(sandbox, lambda: deployment.api.create(custom_alias=unique()))
+        link = backed_up(sandbox, deployment.api.create(custom_alias=unique()))
         stop_following(follower)
     deployment.analytics.resume()
     assert_leads(restored(sandbox).api, link)
@@ -181,8 +184,9 @@ def test_it_goes_on_in_the_same_directory_after_a_restore(sandbox):
     deployment = Serve(sandbox, shards=1).start()
     cli, data = Cli(sandbox.directory), deployment.home.data
     with following(deployment) as follower:
-        links, before = [deployment.api.create()], moment()
-        await_new_part(sandbox, lambda: deployment.api.delete(links[0]["short_code"]))
+        links, before = [backed_up(sandbox, deployment.api.create())], moment()
+        deployment.api.delete(links[0]["short_code"])
+        backed_up(sandbox, links[0], parts=2)
         deployment.kill()
         shutil.rmtree(data)
         cli.run("restore", "backups", "--data", data, "--to", before, "--undo", "deletions")
@@ -196,7 +200,7 @@ def test_it_goes_on_in_the_same_directory_after_a_restore(sandbox):
 def test_keep_bounds_the_backups_and_the_log(sandbox):
     deployment = Serve(sandbox, shards=1).start()
     with following(deployment) as follower:
-        links = [await_new_part(sandbox, deployment.api.create) for _ in range(2)]
+        links = [backed_up(sandbox, deployment.api.create()) for _ in range(2)]
         first = log_files(sandbox)[0]
         back_up(deployment, "--keep", 1)
         links.append(deployment.api.create())
@@ -220,13 +224,11 @@ def test_rclone_copies_it_while_it_runs(sandbox):
 
 @pytest.fixture(scope="module")
 def followed(tmp_path_factory):
-    """(directory, links): backups whose last four parts have one of the links each."""
+    """(directory, links): backups whose log has each of four links in a part of its own."""
     with Sandbox(tmp_path_factory.mktemp("followed")) as sandbox:
         deployment = Serve(sandbox, shards=1).start()
         with following(deployment) as follower:
-            # The changes that the full backup itself made go first.
-            await_new_part(sandbox, deployment.api.create)
-            links = [await_new_part(sandbox, deployment.api.create) for _ in range(4)]
+            links = [backed_up(sandbox, deployment.api.create()) for _ in range(4)]
             stop_following(follower)
         yield sandbox.directory / "backups", links
 
@@ -235,7 +237,7 @@ def followed(tmp_path_factory):
 def test_damage_in_the_log_is_never_passed_over_in_silence(followed, sandbox, damage):
     backups, links = followed
     shutil.copytree(backups, sandbox.directory / "backups")
-    file, cli = log_files(sandbox)[-3], Cli(sandbox.directory)
+    [file], cli = parts_with(sandbox, links[1]), Cli(sandbox.directory)
     damage(file)
     cause = file.name if file.exists() else f"lacks the parts {int(file.name.split('-')[0])}"
     assert cause in cli.run("check", "--data", "backups", status=1).stdout
@@ -247,7 +249,7 @@ def test_damage_in_the_log_is_never_passed_over_in_silence(followed, sandbox, da
 def test_a_damaged_last_file_is_refused_until_it_is_fetched_again(sandbox):
     deployment = Serve(sandbox, shards=1).start()
     with following(deployment):
-        link = await_new_part(sandbox, deployment.api.create)
+        link = backed_up(sandbox, deployment.api.create())
     last = log_files(sandbox)[-1]
     last.write_bytes(last.read_bytes()[:-3])
     cli = Cli(sandbox.directory)

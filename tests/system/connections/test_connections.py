@@ -5,7 +5,6 @@ import signal
 import socket
 import threading
 import time
-from pathlib import Path
 
 import pytest
 
@@ -248,16 +247,14 @@ def test_it_listens_on_several_addresses_and_knows_an_ipv6_client(sandbox):
 
 def test_the_workers_port_serves_nobody_else_and_its_header_cannot_be_forged(sandbox):
     deployment = Serve(sandbox, shards=1).start()
-    api, pid = deployment.api, deployment.home.pid
-    own = {link.readlink().name[8:-1] for link in Path(f"/proc/{pid}/fd").iterdir()}
-    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    api, rows = deployment.api, deployment.home.tcp_sockets
 
     def address_of(text):
         host, port = text.split(":")
         return socket.inet_ntoa(bytes.fromhex(host)[::-1]), int(port, 16)
 
     [inner] = [address_of(row[1]) for row in rows
-               if row[3] == "0A" and row[9] in own and address_of(row[1])[1] != api.port]
+               if row[3] == "0A" and address_of(row[1])[1] != api.port]
     source = next(address_of(row[1])[0] for row in rows if address_of(row[2]) == inner)
     forged = "Shortwire-Relay: " + "0" * 32 + " 0 1 198.51.100.7 localhost"
     with RawConnection(inner[1], inner[0]) as stranger:

@@ -1,4 +1,5 @@
 """One shortwire process, through all its restarts."""
+import contextlib
 import functools
 import os
 import re
@@ -101,6 +102,16 @@ class Process:
     def port(self):
         """The HTTP port."""
         return int(self.settings["listen"].rpartition(":")[2])
+
+    @property
+    def tcp_sockets(self):
+        """Its rows of /proc/net/tcp, as lists of fields."""
+        own = set()
+        for path in Path(f"/proc/{self.pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                own.add(os.readlink(path))
+        rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+        return [row for row in rows if f"socket:[{row[9]}]" in own]
 
     @property
     def stdout(self):

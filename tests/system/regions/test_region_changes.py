@@ -1,7 +1,5 @@
 """Regions that come, go for good, or come back from a backup."""
-import os
 import time
-from pathlib import Path
 
 from harness import Serve, Split, assert_problem, eventually, throughout, unique
 from harness.abuse import await_status, revoke, status_of
@@ -16,11 +14,7 @@ from harness.replicas import Hosts
 
 
 def is_connected(process, endpoint):
-    own = {os.path.realpath(path).rpartition("/")[2]
-           for path in Path(f"/proc/{process.pid}/fd").iterdir()}
-    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
-    return any(row[2].endswith(f":{port_of(endpoint):04X}") and f"socket:[{row[9]}]" in own
-               for row in rows)
+    return any(row[2].endswith(f":{port_of(endpoint):04X}") for row in process.tcp_sockets)
 
 
 def test_a_new_region_fills_itself_from_a_deployment_that_is_not_touched(sandbox):
