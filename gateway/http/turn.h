@@ -16,7 +16,7 @@ typedef struct turn_memory {
 } turn_memory_t;
 
 /* Runs in a fiber. The connection may be gone afterwards. */
-void turn_take(connection_t *connection, turn_memory_t *memory);
+void turn_take(connection_t *self, turn_memory_t *memory);
 void turn_memory_free(turn_memory_t *memory);
 
 #endif

@@ -1,6 +1,7 @@
 /* What a client sends, through a real server: civetweb must read each request that is passed on to
  * it just as the event loop does. */
 #include <arpa/inet.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -52,7 +53,6 @@ static metric_t describe(void *context, request_t *request) {
         text.ptr[i] = (char)(text.ptr[i] == '\t' ? ' ' : text.ptr[i]);
     status_t status = request_read_body(request, BODY_BYTES, &body);
     buffer_add(&text, body);
-    request->now_ms = 0; /* for the same Date every time */
     reply_send(request, status_http(status), "text/plain", buffer_slice(&text));
     buffer_free(&text);
     return METRIC_API_SECONDS;
@@ -84,16 +84,19 @@ static void start_server(void) {
     INVARIANT(server && atexit(stop_server) == 0);
 }
 
-/* Everything that the server answers, with the dates of its own refusals blanked. */
+/* Everything that the server answers, with the dates blanked. */
 static slice_t answer_to(arena_t *arena, slice_t input, venue_t where, bool streams) {
     venue = where;
     streams_body = streams;
     int client = socket(AF_INET, SOCK_STREAM, 0);
-    INVARIANT(client >= 0 && connect(client, (struct sockaddr *)&address, sizeof address) == 0);
+    /* libFuzzer's timer interrupts calls. */
+    INVARIANT(client >= 0 && TEMP_FAILURE_RETRY(connect(client, (struct sockaddr *)&address,
+                                                        sizeof address)) == 0);
     INVARIANT(send(client, input.ptr, input.len, MSG_NOSIGNAL) == (ssize_t)input.len);
     shutdown(client, SHUT_WR);
     buffer_t answer = {0};
-    for (ssize_t len; (len = recv(client, buffer_reserve(&answer, BODY_BYTES), BODY_BYTES, 0)) > 0;)
+    for (ssize_t len; (len = TEMP_FAILURE_RETRY(
+                           recv(client, buffer_reserve(&answer, BODY_BYTES), BODY_BYTES, 0))) > 0;)
         answer.len += (size_t)len;
     close(client);
     for (char *date = answer.ptr, *end = date + answer.len;
