@@ -161,9 +161,10 @@ size_t connection_receive(connection_t *self, size_t max_bytes) {
 }
 
 static size_t send_some(connection_t *self, slice_t bytes) {
-    ssize_t sent = bytes.len && !self->is_lost
-                       ? send(self->watcher.fd, bytes.ptr, bytes.len, MSG_NOSIGNAL)
-                       : 0;
+    /* The last reply waits for the close that follows it, so that both go in one packet. */
+    int flags = MSG_NOSIGNAL | (self->must_close ? MSG_MORE : 0);
+    ssize_t sent =
+        bytes.len && !self->is_lost ? send(self->watcher.fd, bytes.ptr, bytes.len, flags) : 0;
     self->is_lost |= sent < 0 && !would_block();
     return self->is_lost ? bytes.len : sent > 0 ? (size_t)sent : 0;
 }

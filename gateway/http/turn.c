@@ -66,8 +66,8 @@ static const transport_t transport = {.admit_to_wait = admit_to_wait,
 /* Sends what the request has in its output, and makes ready for the next one. */
 static progress_t conclude(connection_t *self, const request_t *request) {
     give_permit_back(self);
-    connection_send(self, buffer_slice(&request->output));
     self->must_close = request->must_close;
+    connection_send(self, buffer_slice(&request->output));
     self->has_begun_body = self->is_overdue = false;
     self->last_state = CONNECTION_IDLE;
     return PROGRESS_ANSWERED;
