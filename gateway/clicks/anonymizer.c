@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-enum { MEMO_SLOTS = 4096, ADDRESS_MAX_BYTES = 16 };
+enum { MEMO_SLOTS = 32768, ADDRESS_MAX_BYTES = 16 };
 
 /* A memo slot is the top of a user agent's hash above these bits. */
 enum { MEMO_DEVICE = 0x07, MEMO_BOT = 0x08, MEMO_USED = 0x10, MEMO_ANSWER = 0xff };
