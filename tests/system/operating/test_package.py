@@ -91,7 +91,7 @@ def test_the_package_is_whole_and_its_unit_command_works(sandbox):
     url = output_of(program, "shorten", "https://example.com/", f"--data={root}/var/lib/shortwire")
     assert_redirect(Api(port).visit(url.strip().rpartition("/")[2]), "https://example.com/")
     assert Api(port).get("/-/app/vendor/chart.js").status == 200
-    with subprocess.Popen(backup["ExecStart"].split(), stdout=subprocess.PIPE, text=True) as child:
+    with subprocess.Popen(backup["ExecStart"].split()) as child:
         try:
             eventually(lambda: list(
                 root.glob(f"var/lib/{backup['StateDirectory']}/backup-1")), "the unit's backup")
