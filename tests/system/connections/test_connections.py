@@ -201,7 +201,14 @@ def test_bodies_without_a_key_leave_room_for_those_with_one(few_workers):
         for stranger in strangers:
             with contextlib.suppress(ConnectionError):
                 stranger.send(half)
-        assert_problem(strangers[-1].reply(), 503, "busy")
+
+        def refused():
+            return [stranger for stranger in strangers if stranger.has_input(0)]
+
+        # There is room for about 30. Which they are depends on the order in which they are read.
+        eventually(lambda: len(refused()) > len(strangers) / 2, "most strangers to be refused")
+        for stranger in refused():
+            assert_problem(stranger.reply(), 503, "busy")
         owner.send(head("POST", "/api/v1/shorten/bulk", f"Content-Length: {len(body)}",
                         f"Authorization: Bearer {few_workers.key}") + body[:-1])
         assert not owner.has_input(0.1)
