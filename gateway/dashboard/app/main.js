@@ -50,6 +50,8 @@ function showSignIn(notice) {
 }
 
 async function start() {
+  // A view that refreshes itself must not go on under another person's session.
+  leaveView();
   const { path, query } = here();
   const token = path === '/sign-in' && query.get('token');
   if (path === '/sign-in') history.replaceState(null, '', '#/');
