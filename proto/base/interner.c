@@ -41,21 +41,39 @@ static void grow(interner_t *self, arena_t *arena) {
             place(self, old[i]);
 }
 
-size_t interner_add(interner_t *self, arena_t *arena, slice_t bytes) {
-    if (self->count <= FEW) {
-        for (size_t i = 0; i < self->count; i++)
-            if (is_same(self->items[i], bytes))
-                return i;
+static inline bool find_among_few(const interner_t *self, slice_t bytes, size_t *number) {
+    for (*number = 0; *number < self->count; ++*number)
+        if (is_same(self->items[*number], bytes))
+            return true;
+    return false;
+}
+
+static inline bool find_by_tag(const interner_t *self, slice_t bytes, uint64_t tag,
+                               size_t *number) {
+    uint64_t slot;
+    for (size_t at = tag >> 32; (slot = self->slots[at & (self->slot_count - 1)]); at++) {
+        *number = (uint32_t)slot - 1;
+        if (slot >> 32 == tag >> 32 && is_same(self->items[*number], bytes))
+            return true;
     }
+    return false;
+}
+
+bool interner_find(const interner_t *self, slice_t bytes, size_t *number) {
+    return self->count <= FEW ? find_among_few(self, bytes, number)
+                              : find_by_tag(self, bytes, tag_of(bytes), number);
+}
+
+size_t interner_add(interner_t *self, arena_t *arena, slice_t bytes) {
+    size_t number;
+    if (self->count <= FEW && find_among_few(self, bytes, &number))
+        return number;
     if (self->count >= FEW) {
         if (2 * self->count >= self->slot_count)
             grow(self, arena);
-        uint64_t tag = tag_of(bytes), slot;
-        for (size_t at = tag >> 32; (slot = self->slots[at & (self->slot_count - 1)]); at++) {
-            size_t number = (uint32_t)slot - 1;
-            if (slot >> 32 == tag >> 32 && is_same(self->items[number], bytes))
-                return number;
-        }
+        uint64_t tag = tag_of(bytes);
+        if (find_by_tag(self, bytes, tag, &number))
+            return number;
         place(self, tag | (self->count + 1));
     }
     slice_t copy = arena_copy(arena, bytes);

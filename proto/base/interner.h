@@ -14,5 +14,7 @@ typedef struct {
 
 /* A string that is new gets the number `count`. Callers bound how many there are. */
 size_t interner_add(interner_t *self, arena_t *arena, slice_t bytes);
+/* False if the string was never added. */
+bool interner_find(const interner_t *self, slice_t bytes, size_t *number);
 
 #endif

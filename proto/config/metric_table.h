@@ -139,6 +139,7 @@
     X(DESTINATIONS_BROKEN, COUNTER, FOR_SHARD, "destinations_broken_total", "", "Times that a link's destination was marked as broken") \
     X(LINKS_SWEPT, COUNTER, FOR_SHARD, "links_swept_total", "", "Expired links removed by the sweeper") \
     X(CLICKS_STORED, COUNTER, FOR_ANALYTICS, "clicks_stored_total", "", "Clicks ever counted; a restart does not reset it") \
+    X(ROLLUPS_DEFERRED, GAUGE, FOR_ANALYTICS, "rollups_deferred", "", "Rollups that are summed in memory and wait to be written") \
     X(REBUILDING, GAUGE, FOR_ANALYTICS, "rollups_rebuilding", "", "Whether a rebuild is under way") \
     X(CLICKS_DUPLICATE, COUNTER, FOR_ANALYTICS, "clicks_duplicate_total", "", "Clicks that came again and were not counted twice") \
     X(RANGES_LEASED, COUNTER, FOR_ALLOCATOR, "ranges_leased_total", "", "ID ranges handed out")

@@ -2,8 +2,9 @@
  *
  *   records   e number day                     a click_batch, all of that day; numbered by arrival
  *             n                                how many entries and clicks were ever logged
+ *             r                                rollups to add; deleted by the change that puts it
  *             s source page                    which event ids have been counted
- *             u                                maintenance: what is pruned, and rebuild progress
+ *             u                                maintenance: what is pruned, deferred and rebuilt
  *   derived   # day number                     the log's entries by day
  *             G a tenant - - month             a tenant's total
  *             G c tenant domain code           a link's total
@@ -22,6 +23,7 @@
 enum { SPAN_DAYS = 16 };
 
 #define CLICK_LOG_END_KEY SLICE("n")
+#define SUMMED_ROLLUPS_KEY SLICE("r")
 #define MAINTENANCE_KEY SLICE("u")
 
 slice_t click_log_key(arena_t *arena, uint64_t number, uint64_t day);

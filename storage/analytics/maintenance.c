@@ -12,8 +12,27 @@ status_t maintenance_load(const view_t *view, maintenance_t *maintenance) {
         VIEW_LOAD(view, FAMILY_RECORDS, MAINTENANCE_KEY, maintenance, maintenance));
 }
 
-static void save(const view_t *view, change_t *change, const maintenance_t *maintenance) {
+void maintenance_save(const view_t *view, change_t *change, const maintenance_t *maintenance) {
     change_put(change, view->arena, MAINTENANCE_KEY, ENCODE(view->arena, maintenance, maintenance));
+}
+
+bool window_has(const window_t *self, slice_t key) {
+    uint64_t number = click_log_key_number(key);
+    return key_day(key) == self->day && number >= self->first_entry && number < self->end_entry;
+}
+
+bool maintenance_defers(const maintenance_t *self, slice_t key) {
+    for (size_t i = 0; i < self->windows.count; i++)
+        if (window_has(&self->windows.items[i], key))
+            return true;
+    return false;
+}
+
+/* The change carries the sums, so that whoever applies it need not read the whole window. */
+void maintenance_add_rollups(const view_t *view, change_t *change, summed_rollup_list_t rollups) {
+    change_put(change, view->arena, SUMMED_ROLLUPS_KEY,
+               ENCODE(view->arena, summed_rollup_list, &rollups));
+    change_delete(change, view->arena, SUMMED_ROLLUPS_KEY);
 }
 
 static slice_t key_after(arena_t *arena, slice_t key) {
@@ -36,7 +55,7 @@ status_t maintenance_start_rebuild(const view_t *view, change_t *change) {
     if (maintenance.phase != REBUILD_IDLE)
         return ST_OK;
     maintenance.phase = REBUILD_COPYING;
-    save(view, change, &maintenance);
+    maintenance_save(view, change, &maintenance);
     return ST_OK;
 }
 
@@ -82,6 +101,9 @@ static status_t advance_rebuild(const view_t *view, maintenance_t *maintenance) 
 
 static status_t prune(const view_t *view, maintenance_t *maintenance, uint64_t first_kept_day,
                       change_t *change, bool *has_more) {
+    for (size_t i = 0; i < maintenance->windows.count; i++)
+        if (maintenance->windows.items[i].day < first_kept_day)
+            first_kept_day = maintenance->windows.items[i].day;
     key_range_t old = {day_index_key(view->arena, 0, 0),
                        day_index_key(view->arena, first_kept_day, 0)};
     cursor_t *cursor = cursor_open(view, FAMILY_DERIVED, old, SCAN_FORWARD);
@@ -95,7 +117,7 @@ static status_t prune(const view_t *view, maintenance_t *maintenance, uint64_t f
     }
     *has_more = change->edits.count == STEP_ROWS;
     if (maintenance->first_whole_day != first_whole_day)
-        save(view, change, maintenance);
+        maintenance_save(view, change, maintenance);
     return cursor_close(&cursor);
 }
 
@@ -106,7 +128,7 @@ status_t maintenance_step(const view_t *view, uint64_t first_kept_day, change_t 
     if (maintenance.phase == REBUILD_IDLE)
         return first_kept_day ? prune(view, &maintenance, first_kept_day, change, has_more) : ST_OK;
     TRY(advance_rebuild(view, &maintenance));
-    save(view, change, &maintenance);
+    maintenance_save(view, change, &maintenance);
     *has_more = true;
     return ST_OK;
 }
@@ -167,7 +189,22 @@ static status_t derive_rollups(journal_t *journal, const view_t *view, const sli
     return rollup_writer_add_entries(&rollup_writer, entries, count, view->problem);
 }
 
+static status_t derive_summed(journal_t *journal, const view_t *view, slice_t record) {
+    maintenance_t maintenance;
+    summed_rollup_list_t rollups;
+    TRY(maintenance_load(view, &maintenance));
+    TRY(view_decode(view, &summed_rollup_list_type, record, &rollups));
+    rollup_writer_t rollup_writer = {.journal = journal, .generation = maintenance.generation};
+    for (const summed_rollup_t *each = rollups.items; each < rollups.items + rollups.count; each++)
+        if (!click_link_is_valid(&each->link) ||
+            !rollup_writer_add(&rollup_writer, view->arena, &each->link, each->day, each->rollup))
+            return problem_set(view->problem, ST_CORRUPT, "a summed rollup cannot be read");
+    return ST_OK;
+}
+
 status_t analytics_derive(journal_t *journal, const view_t *view, const edit_t *edit) {
+    if (slice_equal(edit->key, SUMMED_ROLLUPS_KEY) && edit->kind == EDIT_PUT)
+        return derive_summed(journal, view, edit->value);
     if (slice_equal(edit->key, MAINTENANCE_KEY))
         return derive_step(journal, view, edit->value);
     if (!key_is_in_click_log(edit->key))
@@ -179,6 +216,9 @@ status_t analytics_derive(journal_t *journal, const view_t *view, const edit_t *
         return ST_OK;
     }
     journal_put_derived(journal, index_key, SLICE(""));
-    journal_derive_later(journal, derive_rollups, edit->value);
+    maintenance_t maintenance;
+    TRY(maintenance_load(view, &maintenance));
+    if (!maintenance_defers(&maintenance, edit->key))
+        journal_derive_later(journal, derive_rollups, edit->value);
     return ST_OK;
 }

@@ -7,21 +7,49 @@
 #ifndef STORAGE_ANALYTICS_MAINTENANCE_H
 #define STORAGE_ANALYTICS_MAINTENANCE_H
 
+#include "proto/model/clicks/click.h"
 #include "storage/core/journal.h"
 
 typedef enum { REBUILD_IDLE = 0, REBUILD_COPYING = 1, REBUILD_REPLAYING = 2 } rebuild_phase_t;
 
 /* clang-format off */
+/* The entries of one day within a run of the log, whose rollups are deferred; see deferred.h. */
+#define WINDOW_FIELDS(F, R) \
+    F(R, 1, u64, first_entry) \
+    F(R, 2, u64, end_entry) /* the one after the last */ \
+    F(R, 3, u64, day) \
+    F(R, 4, u64, bytes) \
+    F(R, 5, i64, opened_at_ms) \
+    F(R, 6, i64, extended_at_ms)
+RECORD(window, WINDOW_FIELDS);
+LIST(window);
+
+#define SUMMED_ROLLUP_FIELDS(F, R) \
+    F(R, 1, click_link, link) \
+    F(R, 2, u64, day) \
+    F(R, 3, bytes, rollup)
+RECORD(summed_rollup, SUMMED_ROLLUP_FIELDS);
+LIST(summed_rollup);
+
 #define MAINTENANCE_FIELDS(F, R) \
     F(R, 1, u64, generation)       /* the generation that stats are read from */ \
     F(R, 2, u64, first_whole_day)  /* earlier days may have lost events */ \
     F(R, 3, u64, phase) \
     F(R, 4, bytes, copied_through) /* the last key of this generation that was copied */ \
-    F(R, 5, u64, next_entry)       /* the next log entry to replay */
+    F(R, 5, u64, next_entry)       /* the next log entry to replay */ \
+    F(R, 6, window_list, windows)  /* oldest first */ \
+    F(R, 7, bytes, written_through) /* the last joined name of the first window that is written */
 RECORD(maintenance, MAINTENANCE_FIELDS);
 /* clang-format on */
 
 status_t maintenance_load(const view_t *view, maintenance_t *maintenance);
+void maintenance_save(const view_t *view, change_t *change, const maintenance_t *maintenance);
+
+/* Both take the key of a log entry. */
+bool window_has(const window_t *self, slice_t key);
+bool maintenance_defers(const maintenance_t *self, slice_t key);
+/* Adds edits to `change` that add these to the stored rollups and totals. */
+void maintenance_add_rollups(const view_t *view, change_t *change, summed_rollup_list_t rollups);
 
 /* These two add their edits to `change`. Starting does nothing while a rebuild is running. */
 status_t maintenance_start_rebuild(const view_t *view, change_t *change);

@@ -97,25 +97,21 @@ static tally_t *tally_of_hour(rollup_builder_t *self, uint64_t hour) {
     return &found->tally;
 }
 
-static uint64_t hour_of(const click_t *click) {
-    return (uint64_t)(click->occurred_at_ms % DAY_MS / HOUR_MS);
-}
-
 rollup_t rollup_of_click(arena_t *arena, const click_t *click) {
     if (click->is_bot)
-        return (rollup_t){.bot_clicks = 1, .hour = hour_of(click)};
+        return (rollup_t){.bot_clicks = 1, .hour = click_hour(click)};
     sketch_builder_t visitors = {0};
     sketch_add_mark(&visitors, arena, click->mark);
     return (rollup_t){.human_clicks = 1,
                       .visitors = sketch_finish(&visitors, arena, SKETCH_FINE),
                       .countries = breakdown_of_one(arena, click_country(click)),
-                      .hour = hour_of(click),
+                      .hour = click_hour(click),
                       .devices = breakdown_of_one(arena, slice_at(&click->device, 1)),
                       .referrers = breakdown_of_one(arena, click->referrer_host)};
 }
 
 void rollup_builder_add(rollup_builder_t *self, const click_t *click) {
-    tally_t *hour = tally_of_hour(self, hour_of(click));
+    tally_t *hour = tally_of_hour(self, click_hour(click));
     if (hour)
         tally_add_click(hour, self->arena, click);
     tally_add_click(&self->day, self->arena, click);
@@ -143,6 +139,11 @@ static bool add_encoded(rollup_builder_t *self, slice_t bytes) {
     breakdown_add_packed(&self->devices, self->arena, rollup.devices);
     breakdown_add_packed(&self->referrers, self->arena, rollup.referrers);
     return true;
+}
+
+void rollup_builder_add_encoded(rollup_builder_t *self, slice_t rollup) {
+    if (!add_encoded(self, rollup))
+        log_rarely(LEVEL_ERROR, "analytics", "part of a rollup is damaged and is left out");
 }
 
 static slice_t encode_hours(rollup_builder_t *self) {
@@ -179,8 +180,7 @@ void rollup_merge(slice_t key, const slice_t *values, size_t count, buffer_t *me
     arena_t arena = {0};
     rollup_builder_t *builder = rollup_builder_new(&arena);
     for (size_t i = 0; i < count; i++)
-        if (!add_encoded(builder, values[i]))
-            log_rarely(LEVEL_ERROR, "analytics", "part of a rollup is damaged and is left out");
+        rollup_builder_add_encoded(builder, values[i]);
     rollup_t rollup = rollup_builder_finish(builder);
     codec_write(merged, &rollup_type, &rollup);
     arena_free(&arena);

@@ -40,6 +40,8 @@ typedef struct rollup_builder rollup_builder_t;
 /* The builder is allocated in the arena, and needs no freeing. */
 rollup_builder_t *rollup_builder_new(arena_t *arena);
 void rollup_builder_add(rollup_builder_t *self, const click_t *click);
+/* The bytes must outlive the builder. */
+void rollup_builder_add_encoded(rollup_builder_t *self, slice_t rollup);
 /* Call it once. */
 rollup_t rollup_builder_finish(rollup_builder_t *self);
 

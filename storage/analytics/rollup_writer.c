@@ -29,19 +29,26 @@ static void merge_total(journal_t *journal, uint64_t generation, arena_t *arena,
                   ENCODE(arena, click_total, &total));
 }
 
-static void merge_both(journal_t *journal, uint64_t generation, arena_t *arena,
-                       const click_link_t *link, uint64_t day, const rollup_t *rollup) {
-    journal_merge(journal, rollup_key(arena, generation, link, day), ENCODE(arena, rollup, rollup));
-    merge_total(journal, generation, arena, link,
-                (click_total_t){rollup->human_clicks, rollup->bot_clicks, day, day});
+bool rollup_writer_add(const rollup_writer_t *self, arena_t *arena, const click_link_t *link,
+                       uint64_t day, slice_t encoded) {
+    rollup_t rollup;
+    if (!DECODE(arena, rollup, encoded, &rollup))
+        return false;
+    journal_merge(self->journal, rollup_key(arena, self->generation, link, day), encoded);
+    merge_total(self->journal, self->generation, arena, link,
+                (click_total_t){rollup.human_clicks, rollup.bot_clicks, day, day});
+    return true;
 }
 
 static void merge_rollup(const rollup_writer_t *self, arena_t *arena, const click_link_t *link,
                          uint64_t day, const rollup_t *rollup) {
     slice_t key = rollup_key(arena, self->generation, link, day);
-    journal_merge(self->journal, key, ENCODE(arena, rollup, rollup));
+    slice_t encoded = ENCODE(arena, rollup, rollup);
+    journal_merge(self->journal, key, encoded);
     if (day < self->first_whole_day && slice_compare(key, self->copied_through) <= 0)
-        merge_both(self->journal, self->generation + 1, arena, link, day, rollup);
+        rollup_writer_add(
+            &(rollup_writer_t){.journal = self->journal, .generation = self->generation + 1}, arena,
+            link, day, encoded);
 }
 
 /* Sums the day that starts at `*next`, and moves past it. */
@@ -207,8 +214,6 @@ status_t rollup_writer_add_entries(const rollup_writer_t *self, const slice_t *e
 void rollup_writer_add_rollup(const rollup_writer_t *self, slice_t key, slice_t value) {
     arena_t arena = {0};
     click_link_t link = key_link(key);
-    rollup_t rollup;
-    if (DECODE(&arena, rollup, value, &rollup))
-        merge_both(self->journal, self->generation, &arena, &link, key_day(key), &rollup);
+    rollup_writer_add(self, &arena, &link, key_day(key), value);
     arena_free(&arena);
 }

@@ -20,6 +20,10 @@ typedef struct {
 status_t rollup_writer_add_entries(const rollup_writer_t *self, const slice_t *entries,
                                    size_t count, problem_t *problem);
 
+/* Adds an encoded rollup. False if it cannot be read. */
+bool rollup_writer_add(const rollup_writer_t *self, arena_t *arena, const click_link_t *link,
+                       uint64_t day, slice_t encoded);
+
 /* Adds a rollup that is stored under that key in any generation. */
 void rollup_writer_add_rollup(const rollup_writer_t *self, slice_t key, slice_t value);
 

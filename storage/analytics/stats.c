@@ -5,6 +5,8 @@
 
 typedef struct {
     const view_t *view;
+    const counts_t *counts;
+    uint64_t next_day; /* the earlier ones have been added */
     bool by_hour;
     stats_t *stats;
     country_sums_t countries;
@@ -42,8 +44,7 @@ static status_t add_hours(summer_t *self, const rollup_t *rollup, const period_t
     return ST_OK;
 }
 
-static status_t add_day(void *context, uint64_t number, const rollup_t *rollup) {
-    summer_t *self = context;
+static status_t add_day(summer_t *self, uint64_t number, const rollup_t *rollup) {
     arena_t *arena = self->view->arena;
     period_t day = period_of(arena, rollup, (int64_t)number * DAY_MS);
     self->stats->total.human_clicks += day.human_clicks;
@@ -56,6 +57,43 @@ static status_t add_day(void *context, uint64_t number, const rollup_t *rollup) 
         return add_hours(self, rollup, &day);
     LIST_ADD(arena, self->stats->periods) = day;
     return ST_OK;
+}
+
+/* Returns the first day with deferred clicks that has not been added, or UINT64_MAX. */
+static uint64_t next_deferred_day(const summer_t *self) {
+    uint64_t next = UINT64_MAX;
+    for (size_t i = 0; i < self->counts->deferred.count; i++) {
+        uint64_t day = self->counts->deferred.items[i].total.first_day;
+        next = day >= self->next_day ? smaller(day, next) : next;
+    }
+    return next;
+}
+
+/* `stored` may be NULL. */
+static status_t add_deferred_day(summer_t *self, uint64_t day, const rollup_t *stored) {
+    arena_t *arena = self->view->arena;
+    rollup_builder_t *builder = rollup_builder_new(arena);
+    if (stored)
+        rollup_builder_add_encoded(builder, ENCODE(arena, rollup, stored));
+    for (size_t i = 0; i < self->counts->deferred.count; i++)
+        if (self->counts->deferred.items[i].total.first_day == day)
+            rollup_builder_add_encoded(builder, self->counts->deferred.items[i].rollup);
+    rollup_t rollup = rollup_builder_finish(builder);
+    self->next_day = day + 1;
+    return add_day(self, day, &rollup);
+}
+
+static status_t add_deferred_days_before(summer_t *self, uint64_t limit) {
+    for (uint64_t day; (day = next_deferred_day(self)) < limit;)
+        TRY(add_deferred_day(self, day, NULL));
+    return ST_OK;
+}
+
+static status_t add_stored_day(void *context, uint64_t day, const rollup_t *rollup) {
+    summer_t *self = context;
+    TRY(add_deferred_days_before(self, day));
+    return next_deferred_day(self) == day ? add_deferred_day(self, day, rollup)
+                                          : add_day(self, day, rollup);
 }
 
 static share_list_t named_devices(const breakdown_t *numbered, arena_t *arena) {
@@ -78,12 +116,16 @@ static status_t check_request(const stats_request_t *request, problem_t *problem
     return ST_OK;
 }
 
-status_t stats_read(const view_t *view, uint64_t generation, const stats_request_t *request,
-                    stats_t *stats) {
-    TRY(check_request(request, view->problem));
+static status_t sum_days(const counts_t *counts, const stats_request_t *request, stats_t *stats) {
+    const view_t *view = &counts->view;
     arena_t *arena = view->arena;
+    uint64_t generation = counts->generation;
     *stats = (stats_t){0};
-    summer_t summer = {.view = view, .by_hour = request->by_hour, .stats = stats};
+    summer_t summer = {.view = view,
+                       .counts = counts,
+                       .next_day = request->first_day,
+                       .by_hour = request->by_hour,
+                       .stats = stats};
     /* A link's total has its first and last day with clicks, which narrows the days to read. */
     click_total_t total = {.last_day = UINT64_MAX};
     if (request->link.code.len)
@@ -91,9 +133,23 @@ status_t stats_read(const view_t *view, uint64_t generation, const stats_request
                                     total_key(arena, generation, &request->link, 0), click_total,
                                     &total)));
     TRY(days_visit(view, generation, &request->link, larger(request->first_day, total.first_day),
-                   smaller(request->last_day, total.last_day), add_day, &summer));
+                   smaller(request->last_day, total.last_day), add_stored_day, &summer));
+    TRY(add_deferred_days_before(&summer, request->last_day + 1));
     stats->countries = country_sums_finish(&summer.countries, arena);
     stats->devices = named_devices(&summer.devices, arena);
     stats->referrers = breakdown_shares(&summer.referrers, arena, ROLLUP_MAX_REFERRERS);
     return ST_OK;
+}
+
+status_t stats_read(deferred_t *deferred, const view_t *view, const stats_request_t *request,
+                    stats_t *stats) {
+    TRY(check_request(request, view->problem));
+    click_link_t link = request->link;
+    counts_t counts;
+    status_t status = counts_open(&counts, deferred, view,
+                                  &(deferred_query_t){.links = {&link, 1}, .wants_rollups = true});
+    if (status == ST_OK)
+        status = sum_days(&counts, request, stats);
+    counts_close(&counts);
+    return status;
 }

@@ -2,11 +2,10 @@
 #ifndef STORAGE_ANALYTICS_STATS_H
 #define STORAGE_ANALYTICS_STATS_H
 
-#include "proto/wire/click_messages.h"
-#include "storage/core/view.h"
+#include "storage/analytics/deferred.h"
 
 /* ST_BAD_REQUEST for an impossible link or range. A link without clicks has empty stats. */
-status_t stats_read(const view_t *view, uint64_t generation, const stats_request_t *request,
+status_t stats_read(deferred_t *deferred, const view_t *view, const stats_request_t *request,
                     stats_t *stats);
 
 #endif

@@ -3,14 +3,14 @@
 
 #include "storage/analytics/click_log.h"
 #include "storage/analytics/keys.h"
-#include "storage/analytics/maintenance.h"
 #include "storage/analytics/rollup_writer.h"
 #include "storage/analytics/seen.h"
+#include "storage/analytics/window_sums.h"
 #include "storage/check/checker.h"
 
 typedef struct {
     rollup_writer_t rollup_writer;
-    uint64_t first_whole_day;
+    const maintenance_t *maintenance;
     uint64_t end_entry;
     uint64_t clicks;
 } tally_t;
@@ -31,7 +31,7 @@ static status_t check_entry(checker_t *self, slice_t key, slice_t value, tally_t
     TRY(seen_keep_new(&self->view, &batch, &(change_t){0}));
     if (batch.count)
         checker_fault(self, "entry %" PRIu64 " has clicks that a replay would count again", number);
-    return day < tally->first_whole_day
+    return day < tally->maintenance->first_whole_day || maintenance_defers(tally->maintenance, key)
                ? ST_OK
                : rollup_writer_add_entries(&tally->rollup_writer, &value, 1, self->view.problem);
 }
@@ -43,10 +43,30 @@ static status_t check_record(checker_t *self, slice_t key, slice_t value, void *
 /* The rollup of a day that was pruned is all that is left of it. */
 static status_t take_pruned_day(checker_t *self, slice_t key, slice_t value, void *context) {
     const tally_t *tally = context;
-    if (key_day(key) < tally->first_whole_day &&
+    if (key_day(key) < tally->maintenance->first_whole_day &&
         checker_decode(self, key, value, &rollup_type, &(rollup_t){0}))
         rollup_writer_add_rollup(&tally->rollup_writer, key, value);
     return ST_OK;
+}
+
+/* The stored rollups have the part of the first window that is written. */
+static status_t take_written_part(checker_t *self, const tally_t *tally) {
+    const window_t *window = tally->maintenance->windows.items;
+    if (!tally->maintenance->windows.count)
+        return ST_OK;
+    arena_t arena = {0};
+    window_sums_t *sums = window_sums_new(window);
+    status_t status = window_sums_catch_up(sums, &self->view, window);
+    for (size_t owner = 0; owner < window_sums_count(sums); owner++, arena_reset(&arena)) {
+        slice_t name = window_sums_name(sums, owner);
+        click_link_t link = click_link_split(name);
+        if (slice_compare(name, tally->maintenance->written_through) <= 0)
+            rollup_writer_add(&tally->rollup_writer, &arena, &link, window->day,
+                              window_sums_rollup(sums, owner, &arena));
+    }
+    window_sums_destroy(&sums);
+    arena_free(&arena);
+    return status;
 }
 
 /* Which referrers a busy day keeps depends on the order in which its parts were added. */
@@ -63,17 +83,20 @@ status_t check_analytics(checker_t *self) {
     maintenance_t maintenance;
     log_excerpt_t end = {0};
     uint64_t clicks;
-    TRY(maintenance_load(&self->view, &maintenance));
+    view_t lasting = self->view;
+    lasting.arena = self->arena;
+    TRY(maintenance_load(&lasting, &maintenance));
     TRY(click_log_read(&self->view, &(excerpt_request_t){.first_entry = UINT64_MAX}, &end));
     TRY(click_log_total(&self->view, &clicks));
     tally_t tally = {
         .rollup_writer = {.journal = self->expected, .generation = maintenance.generation},
-        .first_whole_day = maintenance.first_whole_day,
+        .maintenance = &maintenance,
         .end_entry = end.end_entry};
     TRY(checker_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, &tally));
     if (maintenance.first_whole_day ? tally.clicks > clicks : tally.clicks != clicks)
         checker_fault(self, "the click log has %" PRIu64 " clicks, but %" PRIu64 " were logged",
                       tally.clicks, clicks);
+    TRY(take_written_part(self, &tally));
     arena_t *arena = self->arena;
     TRY(checker_walk(
         self, FAMILY_DERIVED,

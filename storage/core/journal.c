@@ -143,7 +143,8 @@ position_t journal_position(journal_t *self) {
 }
 
 view_t journal_view(journal_t *self, arena_t *arena, problem_t *problem) {
-    return (view_t){self->store, self->group, arena, problem};
+    return (view_t){
+        .store = self->store, .pending = self->group, .arena = arena, .problem = problem};
 }
 
 void journal_begin(journal_t *self, int64_t now_ms) {

@@ -10,6 +10,28 @@ struct cursor {
     bool started, has_ended;
 };
 
+struct snapshot {
+    const rocksdb_snapshot_t *state;
+    rocksdb_readoptions_t *reads;
+};
+
+void view_take_snapshot(view_t *self) {
+    if (!self->store->db)
+        return;
+    self->snapshot = ARENA_ARRAY(self->arena, struct snapshot, 1);
+    *self->snapshot =
+        (struct snapshot){rocksdb_create_snapshot(self->store->db), rocksdb_readoptions_create()};
+    rocksdb_readoptions_set_snapshot(self->snapshot->reads, self->snapshot->state);
+}
+
+void view_release_snapshot(view_t *self) {
+    if (!self->snapshot)
+        return;
+    rocksdb_readoptions_destroy(self->snapshot->reads);
+    rocksdb_release_snapshot(self->store->db, self->snapshot->state);
+    self->snapshot = NULL;
+}
+
 status_t view_get(const view_t *self, family_t family, slice_t key, slice_t *value) {
     slice_t pending;
     if (self->pending && group_find(self->pending, family, key, &pending)) {
@@ -19,8 +41,9 @@ status_t view_get(const view_t *self, family_t family, slice_t key, slice_t *val
     store_t *store = self->store;
     TRY(store_check_open(store, self->problem));
     char *error = NULL;
-    rocksdb_pinnableslice_t *found = rocksdb_get_pinned_cf(
-        store->db, store->reads, store->families[family], key.ptr, key.len, &error);
+    rocksdb_pinnableslice_t *found =
+        rocksdb_get_pinned_cf(store->db, self->snapshot ? self->snapshot->reads : store->reads,
+                              store->families[family], key.ptr, key.len, &error);
     TRY(store_outcome(store, error, "read the database", self->problem));
     /* A new record is looked up twice, by its handler and again to derive its rows. */
     if (!found && self->pending && family == FAMILY_RECORDS)
@@ -67,6 +90,8 @@ cursor_t *cursor_open(const view_t *view, family_t family, key_range_t range,
     if (!store->db)
         return self;
     self->options = rocksdb_readoptions_create();
+    if (view->snapshot)
+        rocksdb_readoptions_set_snapshot(self->options, view->snapshot->state);
     /* A long scan must not evict the blocks of hot links from the cache. Rollups are the exception,
      * because they are read only by scans and the same ones are read repeatedly. */
     rocksdb_readoptions_set_fill_cache(self->options,

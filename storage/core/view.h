@@ -11,7 +11,12 @@ typedef struct {
     group_t *pending; /* NULL for a reader */
     arena_t *arena;   /* holds what is read */
     problem_t *problem;
+    struct snapshot *snapshot; /* NULL to see each commit as it is made */
 } view_t;
+
+/* Until the release, a reader's view shows the store as it is now. */
+void view_take_snapshot(view_t *self);
+void view_release_snapshot(view_t *self);
 
 /* ST_NOT_FOUND, without a problem, when there is no such key. */
 status_t view_get(const view_t *self, family_t family, slice_t key, slice_t *value);

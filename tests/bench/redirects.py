@@ -28,13 +28,18 @@ def counted_clicks(api):
     return api.metrics().total("clicks_stored_total")
 
 
+def cpu_seconds_once_rolled_up(deployment):
+    eventually(lambda: deployment.api.metrics().total("rollups_deferred") == 0, interval=0.2)
+    return machine.cpu_seconds_once_idle(deployment.home.pid)
+
+
 def run_shortwire(deployment, visits, seconds, port=None, **wrk):
-    api, pid = deployment.api, deployment.home.pid
-    clicks_before, cpu_before = counted_clicks(api), machine.cpu_seconds_once_idle(pid)
+    api = deployment.api
+    clicks_before, cpu_before = counted_clicks(api), cpu_seconds_once_rolled_up(deployment)
     served_before = redirects_served(api.metrics())
     result = load.send_visits(port or deployment.gateway.port, visits, seconds, **wrk)
     clicks = counted_clicks(api) - clicks_before
-    result.cpu_seconds = machine.cpu_seconds_once_idle(pid) - cpu_before
+    result.cpu_seconds = cpu_seconds_once_rolled_up(deployment) - cpu_before
     served = redirects_served(api.metrics()) - served_before
     require(clicks == served, f"{served:.0f} redirects were served and {clicks:.0f} clicks stored")
     # wrk does not wait for the last reply on each connection.

@@ -8,6 +8,7 @@ from harness.regions import Regions
 from . import load, machine, stock, traffic
 from .failover import UNLIMITED
 from .load import require, spread, verdict
+from .redirects import cpu_seconds_once_rolled_up
 
 DELAY_S, ARRIVES_S, LEAST_RATIO = 0.1, 1, 0.9
 LINKS, SAMPLES = 20_000, 30
@@ -20,9 +21,9 @@ def await_equal_counts(regions):
 
 def timed_run(deployment, argument, seconds, script):
     """The CPU time includes what it takes to hand the changes on afterwards."""
-    cpu_before = machine.cpu_seconds_once_idle(deployment.home.pid)
+    cpu_before = cpu_seconds_once_rolled_up(deployment)
     result = load.send_visits(deployment.gateway.port, argument, seconds, script=script)
-    result.cpu_seconds = machine.cpu_seconds_once_idle(deployment.home.pid) - cpu_before
+    result.cpu_seconds = cpu_seconds_once_rolled_up(deployment) - cpu_before
     return result
 
 

@@ -61,6 +61,10 @@ static inline uint64_t click_day(const click_t *self) {
     return (uint64_t)(self->occurred_at_ms / DAY_MS);
 }
 
+static inline uint64_t click_hour(const click_t *self) {
+    return (uint64_t)(self->occurred_at_ms % DAY_MS / HOUR_MS);
+}
+
 static inline slice_t click_country(const click_t *self) {
     return slice_at(self->country, self->country[0] ? sizeof self->country : 0);
 }

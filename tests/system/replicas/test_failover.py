@@ -1,9 +1,11 @@
 """What gateways, backups and the admin key make of a failover."""
 import shutil
+from datetime import datetime, timezone
 
 from harness import Api, assert_leads, assert_problem, cache_lookups, eventually, unique, warm
 from harness.accounts import json_of
 from harness.cli import Cli
+from harness.click_stream import add_clicks, made_up
 from harness.links import create_all, edit, new_url
 from harness.replicas import Hosts
 
@@ -79,3 +81,27 @@ def test_caches_revocations_the_admin_key_and_backups_outlast_the_primary(sandbo
     assert_leads(api, links[2])
     assert api.visit(links[3]["short_code"]).status == 410
     assert_problem(api.with_key(new_key).get("/api/v1/cluster"), 401)
+
+
+def test_clicks_whose_rollups_are_deferred_outlast_the_primary(sandbox):
+    hosts = Hosts(sandbox, **PATIENT).grow()
+    api = hosts.api_at(hosts.add_gateway())
+    sent = []
+
+    def send_until_deferred():
+        now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+        sent.extend(add_clicks(api, made_up("default", "menu", now, 1000)))
+        return api.metrics().total("rollups_deferred")
+
+    def shown():
+        stats = json_of(api.get("/api/v1/stats"))
+        return stats["human_clicks"] + stats["bot_clicks"]
+
+    primary = hosts.primary("analytics")
+    eventually(send_until_deferred, "rollups to be deferred")
+    assert shown() == len(sent)
+    primary.kill()
+    hosts.wait_whole()
+    assert shown() == len(sent)
+    eventually(lambda: api.metrics().total("rollups_deferred") == 0, "the rollups to be written")
+    assert shown() == len(sent)

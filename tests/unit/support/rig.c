@@ -31,6 +31,7 @@ static slice_t frame_of(const rig_t *self, const exchange_t *exchange, arena_t *
     char id[REQUEST_ID_BYTES] = {0};
     big_endian_write(id, ++last_id, 8);
     wire_request_t request = {.version = WIRE_VERSION,
+                              .program = program_version,
                               .id = {id, sizeof id},
                               .type = exchange->type,
                               .deadline_ms = self->now_ms + SECOND_MS,

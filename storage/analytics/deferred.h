@@ -1,0 +1,76 @@
+/* Deferred rollups. Writing a link's rows is most of the cost of a click, so under heavy traffic
+ * clicks go only to the log at first. Such a run of entries is a window. Its clicks are summed in
+ * memory, and each link's rows are written once for the window, in small steps.
+ *
+ * The maintenance record says which entries are deferred and how far the writing has come. The sums
+ * follow from that record and the log, so a restart or a failover loses nothing. */
+#ifndef STORAGE_ANALYTICS_DEFERRED_H
+#define STORAGE_ANALYTICS_DEFERRED_H
+
+#include <pthread.h>
+
+#include "storage/analytics/window_sums.h"
+
+enum {
+    /* Smaller batches are too rare or too cheap to be worth deferring. */
+    DEFER_FROM_CLICKS = 256,
+    /* One window fills while the other is written. Beyond that, clicks are rolled up at once. */
+    MAX_WINDOWS = 2,
+    /* A window is written once it reaches one of these. The sizes bound the memory, and how much of
+     * the log a start must read. */
+    WINDOW_MAX_OWNERS = 200000,
+    WINDOW_MAX_BYTES = 32 * 1024 * 1024,
+    WINDOW_MAX_AGE_MS = 30000,
+    WINDOW_MAX_QUIET_MS = 1000,
+};
+
+/* A zeroed one is ready for use. Any thread may read; the rest is for the writer. */
+typedef struct {
+    pthread_mutex_t mutex;
+    window_sums_t *sums[MAX_WINDOWS]; /* of the record's windows, in their order */
+} deferred_t;
+
+void deferred_free(deferred_t *self);
+
+/* Defers the entries that `change` logs if that is worthwhile, by adding an edit to it. */
+status_t deferred_take(deferred_t *self, const view_t *view, uint64_t clicks, int64_t now_ms,
+                       change_t *change);
+
+/* Call it after each commit, so that readers find the sums up to date. `owners` is how many the
+ * windows have. */
+status_t deferred_refresh(deferred_t *self, const view_t *view, size_t *owners);
+
+/* If a window is due, adds edits to `change` that write the next part of it. */
+status_t deferred_write_some(deferred_t *self, const view_t *view, int64_t now_ms,
+                             change_t *change);
+
+/* The clicks of one link or tenant in one window, which its stored rollups lack. */
+typedef struct {
+    size_t asked; /* its place in the query's `links` */
+    click_link_t link;
+    click_total_t total; /* of a single day */
+    slice_t rollup;      /* encoded, if the query wants it */
+} deferred_sum_t;
+
+typedef struct {
+    click_link_list_t links;
+    bool wants_rollups;
+    slice_t links_of_tenant; /* all of its links, too */
+} deferred_query_t;
+
+/* The counts as they were at one moment: the stored rows, and the sums that belong to them. */
+typedef struct {
+    view_t view;
+    uint64_t generation;
+    struct {
+        deferred_sum_t *items;
+        size_t count;
+    } deferred;
+} counts_t;
+
+/* Call counts_close afterwards, whatever this returns. */
+status_t counts_open(counts_t *self, deferred_t *deferred, const view_t *view,
+                     const deferred_query_t *query);
+void counts_close(counts_t *self);
+
+#endif

@@ -1,0 +1,232 @@
+#include "storage/analytics/window_sums.h"
+
+#include <stdlib.h>
+
+#include "proto/wire/click_batch.h"
+#include "storage/analytics/keys.h"
+#include "storage/analytics/rollup.h"
+
+/* Most owners have a few clicks, which take less room as a list than as a rollup. A list is folded
+ * into a rollup at this length, which bounds the time that reading an owner takes. */
+enum { MAX_LISTED = 16384 };
+/* Owners are used in random order, so each is prefetched this many clicks ahead. */
+enum { LOOK_AHEAD = 8 };
+
+/* What a rollup needs of a click. */
+typedef struct {
+    uint32_t referrer;
+    uint32_t mark;
+    char country[2];
+    uint8_t hour;
+    uint8_t device : 7;
+    bool is_bot : 1;
+} listed_click_t;
+
+typedef struct {
+    listed_click_t *listed;
+    slice_t folded; /* an encoded rollup of the earlier clicks, from malloc */
+    uint32_t listed_count, capacity;
+    uint32_t human_clicks, bot_clicks;
+    size_t tenant; /* the owner that is a link's tenant */
+} owner_t;
+
+struct window_sums {
+    window_t window; /* it ends after the last entry that was read */
+    arena_t arena;
+    interner_t names, referrers;
+    owner_t *owners;
+    size_t capacity;
+    u64_list_t sorted; /* from malloc; it lacks the owners that were added after sorting */
+};
+
+window_sums_t *window_sums_new(const window_t *window) {
+    window_sums_t *self = memory_new(sizeof *self);
+    self->window = *window;
+    self->window.end_entry = window->first_entry;
+    return self;
+}
+
+void window_sums_destroy(window_sums_t **self_p) {
+    window_sums_t *self = *self_p;
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->names.count; i++) {
+        free(self->owners[i].listed);
+        free((void *)self->owners[i].folded.ptr);
+    }
+    free(self->owners);
+    free(self->sorted.items);
+    arena_free(&self->arena);
+    free(self);
+    *self_p = NULL;
+}
+
+bool window_sums_are_of(const window_sums_t *self, const window_t *window) {
+    return self->window.first_entry == window->first_entry &&
+           self->window.opened_at_ms == window->opened_at_ms &&
+           self->window.end_entry <= window->end_entry;
+}
+
+static click_t click_of(const window_sums_t *self, const listed_click_t *listed) {
+    return (click_t){.occurred_at_ms = (int64_t)self->window.day * DAY_MS + listed->hour * HOUR_MS,
+                     .referrer_host = self->referrers.items[listed->referrer],
+                     .mark = listed->mark,
+                     .country = {listed->country[0], listed->country[1]},
+                     .device = listed->device,
+                     .is_bot = listed->is_bot};
+}
+
+static rollup_t sum_clicks(const window_sums_t *self, const owner_t *owner, arena_t *arena) {
+    if (owner->listed_count == 1 && !owner->folded.len) {
+        click_t only = click_of(self, owner->listed);
+        return rollup_of_click(arena, &only);
+    }
+    rollup_builder_t *builder = rollup_builder_new(arena);
+    if (owner->folded.len)
+        rollup_builder_add_encoded(builder, owner->folded);
+    for (size_t i = 0; i < owner->listed_count; i++) {
+        click_t click = click_of(self, &owner->listed[i]);
+        rollup_builder_add(builder, &click);
+    }
+    return rollup_builder_finish(builder);
+}
+
+slice_t window_sums_rollup(const window_sums_t *self, size_t owner, arena_t *arena) {
+    rollup_t rollup = sum_clicks(self, &self->owners[owner], arena);
+    return ENCODE(arena, rollup, &rollup);
+}
+
+static void fold(const window_sums_t *self, owner_t *owner) {
+    arena_t arena = {0};
+    buffer_t folded = {0};
+    rollup_t rollup = sum_clicks(self, owner, &arena);
+    codec_write(&folded, &rollup_type, &rollup);
+    arena_free(&arena);
+    free((void *)owner->folded.ptr);
+    owner->folded = slice_at(folded.ptr, folded.len);
+    owner->listed_count = 0;
+}
+
+static void add_click(const window_sums_t *self, owner_t *owner, listed_click_t click) {
+    if (owner->listed_count == MAX_LISTED)
+        fold(self, owner);
+    if (owner->listed_count == owner->capacity) {
+        owner->capacity = owner->capacity ? 2 * owner->capacity : 2;
+        owner->listed = memory_resize(owner->listed, owner->capacity * sizeof click);
+    }
+    owner->listed[owner->listed_count++] = click;
+    owner->bot_clicks += click.is_bot;
+    owner->human_clicks += !click.is_bot;
+}
+
+/* Adds the owner if it is new, and says whether it was. */
+static bool number_owner(window_sums_t *self, const click_link_t *link, size_t *owner) {
+    char place[CLICK_LINK_MAX_BYTES];
+    size_t known = self->names.count;
+    *owner = interner_add(&self->names, &self->arena, click_link_join(link, place));
+    if (*owner < known)
+        return false;
+    if (known == self->capacity) {
+        self->capacity = 2 * known + 2;
+        self->owners = memory_resize(self->owners, self->capacity * sizeof *self->owners);
+    }
+    self->owners[known] = (owner_t){0};
+    return true;
+}
+
+static void add_batch(window_sums_t *self, const click_batch_t *batch, arena_t *scratch) {
+    const click_link_t *links = batch->links.items;
+    size_t *numbers = ARENA_ARRAY(scratch, size_t, batch->links.count);
+    for (size_t i = 0, tenant; i < batch->links.count; i++) {
+        if (!number_owner(self, &links[i], &numbers[i]))
+            continue;
+        number_owner(self, &(click_link_t){.tenant_id = links[i].tenant_id}, &tenant);
+        self->owners[numbers[i]].tenant = tenant;
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        const click_t *click = &batch->clicks[i];
+        if (i + LOOK_AHEAD < batch->count)
+            __builtin_prefetch(&self->owners[numbers[click[LOOK_AHEAD].link - links]]);
+        listed_click_t listed = {
+            (uint32_t)interner_add(&self->referrers, &self->arena, click->referrer_host),
+            click->mark,
+            {click->country[0], click->country[1]},
+            (uint8_t)click_hour(click),
+            click->device,
+            click->is_bot};
+        owner_t *owner = &self->owners[numbers[click->link - links]];
+        add_click(self, owner, listed);
+        add_click(self, &self->owners[owner->tenant], listed);
+    }
+}
+
+static status_t add_entry(window_sums_t *self, slice_t entry, problem_t *problem) {
+    arena_t scratch = {0};
+    click_batch_t batch;
+    bool is_valid = click_batch_read(&scratch, entry, &batch);
+    if (is_valid)
+        add_batch(self, &batch, &scratch);
+    arena_free(&scratch);
+    return is_valid ? ST_OK : problem_set(problem, ST_CORRUPT, "a click log entry cannot be read");
+}
+
+status_t window_sums_catch_up(window_sums_t *self, const view_t *view, const window_t *window) {
+    if (self->window.end_entry == window->end_entry)
+        return ST_OK;
+    cursor_t *cursor = cursor_open(
+        view, FAMILY_RECORDS,
+        click_log_range(view->arena, self->window.end_entry, window->end_entry), SCAN_FORWARD);
+    status_t status = ST_OK;
+    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
+        if (window_has(window, key))
+            status = add_entry(self, value, view->problem);
+        if (status == ST_OK)
+            self->window.end_entry = click_log_key_number(key) + 1;
+    }
+    TRY(cursor_close(&cursor));
+    return status;
+}
+
+size_t window_sums_count(const window_sums_t *self) {
+    return self->names.count;
+}
+
+bool window_sums_find(const window_sums_t *self, const click_link_t *link, size_t *owner) {
+    char place[CLICK_LINK_MAX_BYTES];
+    return click_link_is_valid(link) &&
+           interner_find(&self->names, click_link_join(link, place), owner);
+}
+
+static int by_name(const void *left, const void *right, void *context) {
+    const slice_t *names = context;
+    return slice_compare(names[*(const uint64_t *)left], names[*(const uint64_t *)right]);
+}
+
+u64_list_t window_sums_after(window_sums_t *self, slice_t name) {
+    u64_list_t *sorted = &self->sorted;
+    if (sorted->count < self->names.count) {
+        sorted->items = memory_resize(sorted->items, self->names.count * sizeof *sorted->items);
+        for (; sorted->count < self->names.count; sorted->count++)
+            sorted->items[sorted->count] = sorted->count;
+        qsort_r(sorted->items, sorted->count, sizeof *sorted->items, by_name, self->names.items);
+    }
+    size_t first = 0;
+    for (size_t end = sorted->count; first < end;) {
+        size_t middle = (first + end) / 2;
+        if (slice_compare(self->names.items[sorted->items[middle]], name) <= 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first < sorted->count ? (u64_list_t){sorted->items + first, sorted->count - first}
+                                 : (u64_list_t){0};
+}
+
+slice_t window_sums_name(const window_sums_t *self, size_t owner) {
+    return self->names.items[owner];
+}
+
+click_total_t window_sums_total(const window_sums_t *self, size_t owner) {
+    return (click_total_t){self->owners[owner].human_clicks, self->owners[owner].bot_clicks,
+                           self->window.day, self->window.day};
+}
