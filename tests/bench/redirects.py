@@ -29,7 +29,12 @@ def counted_clicks(api):
 
 
 def cpu_seconds_once_rolled_up(deployment):
-    eventually(lambda: deployment.api.metrics().total("rollups_deferred") == 0, interval=0.2)
+    def is_rolled_up():
+        """An older build, given with --against, has no such metric."""
+        return not any(value for name, _, value in deployment.api.metrics().samples
+                       if name == "rollups_deferred")
+
+    eventually(is_rolled_up, "deferred rollups to be written", interval=0.2)
     return machine.cpu_seconds_once_idle(deployment.home.pid)
 
 
