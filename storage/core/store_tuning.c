@@ -103,6 +103,13 @@ static void keep_within_cache(rocksdb_block_based_table_options_t *tables) {
     rocksdb_block_based_options_set_pin_l0_filter_and_index_blocks_in_cache(tables, 1);
 }
 
+/* Every write looks for its receipt. Receipts last only minutes, so their filters stay small and
+ * are kept whole in memory, where a look-up costs a fraction. */
+static void keep_filters_in_memory(rocksdb_block_based_table_options_t *tables) {
+    rocksdb_block_based_options_set_cache_index_and_filter_blocks(tables, 0);
+    rocksdb_block_based_options_set_partition_filters(tables, 0);
+}
+
 /* Debian's build checks every key that a look-up passes, so these options keep that number low. */
 static void tune_for_look_ups(rocksdb_block_based_table_options_t *tables) {
     rocksdb_block_based_options_set_block_restart_interval(tables, 4);
@@ -146,6 +153,8 @@ rocksdb_options_t *store_tune(store_t *self, family_t family) {
      * carry tables between them. storage/formats/table.h reads what these options produce. */
     rocksdb_block_based_options_set_format_version(tables, 5);
     keep_within_cache(tables);
+    if (family == FAMILY_RECEIPTS)
+        keep_filters_in_memory(tables);
     /* Derived rows are mostly scanned and seldom looked up, so larger blocks suit them. */
     if (family == FAMILY_DERIVED)
         rocksdb_block_based_options_set_block_size(tables, (size_t)16 * 1024);

@@ -1,5 +1,5 @@
 /* A table (an .sst file), as store_tune has RocksDB write it: format 5 with XXH3 checksums, and
- * with its index and filter in partitions. Version 0.1.0 wrote format 6 on Debian 13. */
+ * with its index in partitions. Version 0.1.0 wrote format 6 on Debian 13. */
 #ifndef STORAGE_FORMATS_TABLE_H
 #define STORAGE_FORMATS_TABLE_H
 
