@@ -15,13 +15,14 @@ typedef struct {
     request_t *request;
     streams_t *streams;
     operation_t operation;
-    arena_t *arena;     /* the request's */
-    problem_t *problem; /* likewise */
-    slice_t argument;   /* the path segment in the place of the route's {name}, not decoded */
-    json_t *body;       /* after api_read_object; freed with the request */
-    json_t *changes;    /* after api_find_changes; likewise */
-    slice_t key_hash;   /* of the caller's key */
-    slice_t session;    /* the secret in the cookie that admitted the caller, if one did */
+    shared_cluster_t *held_cluster; /* what the operation's cluster points into */
+    arena_t *arena;                 /* the request's */
+    problem_t *problem;             /* likewise */
+    slice_t argument; /* the path segment in the place of the route's {name}, not decoded */
+    json_t *body;     /* after api_read_object; freed with the request */
+    json_t *changes;  /* after api_find_changes; likewise */
+    slice_t key_hash; /* of the caller's key */
+    slice_t session;  /* the secret in the cookie that admitted the caller, if one did */
     bool has_failed_if_match;
     _Atomic int64_t *stream; /* after api_hold_worker: its tenant's count */
 } api_t;

@@ -92,7 +92,8 @@ static status_t admit(api_t *api, const route_t *route) {
             return problem_set(api->problem, ST_NOT_FOUND,
                                "this port serves only /metrics, /healthz and /readyz");
     }
-    api->operation.cluster = client_cluster(api->operation.service->client, api->arena);
+    api->held_cluster = client_hold_cluster(api->operation.service->client);
+    api->operation.cluster = api->held_cluster->cluster;
     if (is_open)
         return ST_OK;
     TRY(auth_admit(api, route->access, route->scopes));
@@ -140,6 +141,7 @@ static void conclude(api_t *api, const route_t *route, status_t status) {
     api_release_worker(api);
     json_decref(api->body);
     json_decref(api->changes);
+    shared_cluster_release(&api->held_cluster);
 }
 
 static void serve_api(router_t *router, request_t *request) {
@@ -180,6 +182,7 @@ static bool check_head(void *context, request_t *request) {
     status_t status = route ? admit(&api, route) : request->problem.status;
     if (status != ST_OK)
         conclude(&api, route, status);
+    shared_cluster_release(&api.held_cluster);
     log_leave_request();
     return api.key_hash.len > 0;
 }

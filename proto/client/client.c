@@ -57,9 +57,7 @@ struct client {
     pthread_mutex_t mutex;
     condvar_t changed;
     LIST_HEAD(, sleeper) sleepers;
-    arena_t cluster_arena;
-    slice_t encoded_cluster;
-    cluster_t cluster; /* points into that */
+    shared_cluster_t *known;
     endpoint_t directory;
     client_t *children[MAX_CHILDREN]; /* one for each deployment that has been asked for */
 };
@@ -107,10 +105,10 @@ static status_t locate_member(client_t *self, attempt_t *attempt) {
     const exchange_t *exchange = attempt->exchange;
     problem_t *problem = &attempt->exchange->problem;
     role_t role = attempt->message->role;
-    const member_t *member = exchange->member ? cluster_member(&self->cluster, exchange->member)
-                             : role == ROLE_SHARD
-                                 ? cluster_slot_owner(&self->cluster, exchange->slot)
-                                 : cluster_member_in_role(&self->cluster, role);
+    const member_t *member =
+        exchange->member     ? cluster_member(&self->known->cluster, exchange->member)
+        : role == ROLE_SHARD ? cluster_slot_owner(&self->known->cluster, exchange->slot)
+                             : cluster_member_in_role(&self->known->cluster, role);
     uint64_t id = member ? member->id : exchange->member;
     endpoint_t *endpoint = &attempt->delivery.endpoint;
     attempt->envelope.member = id;
@@ -354,21 +352,13 @@ status_t exchanges_first_failure(const exchange_t *exchanges, size_t count, prob
     return ST_OK;
 }
 
-static cluster_t decode_cluster(arena_t *arena, slice_t encoded) {
-    cluster_t cluster;
-    bool decoded = DECODE(arena, cluster, encoded, &cluster);
-    INVARIANT(decoded);
-    return cluster;
-}
-
 /* Needs the mutex. */
 static void take_cluster(client_t *self, const cluster_t *cluster) {
     if (!self->deployment)
         self->deployment = cluster->deployment;
     self->region_ownership = region_ownership_pack(cluster->region_ownership);
-    arena_reset(&self->cluster_arena);
-    self->encoded_cluster = ENCODE(&self->cluster_arena, cluster, cluster);
-    self->cluster = decode_cluster(&self->cluster_arena, self->encoded_cluster);
+    shared_cluster_release(&self->known);
+    self->known = shared_cluster_new(cluster);
     self->minimum_program = cluster->upgrade.minimum;
     self->version = cluster->version;
     condvar_broadcast(&self->changed);
@@ -412,8 +402,8 @@ static bool aim(client_t *self) {
     client_t *parent = self->parent;
     endpoint_t directory = {0};
     pthread_mutex_lock(&parent->mutex);
-    for (size_t i = 0; i < parent->cluster.regions.count; i++) {
-        const region_t *region = &parent->cluster.regions.items[i];
+    for (size_t i = 0; i < parent->known->cluster.regions.count; i++) {
+        const region_t *region = &parent->known->cluster.regions.items[i];
         text_list_t addresses = region_addresses(region);
         if (region->deployment == self->deployment && region_is_live(region) && addresses.count &&
             endpoint_parse(addresses.items[self->failures % addresses.count], &directory,
@@ -471,6 +461,7 @@ static client_t *start(network_t *network, const endpoint_t *directory, uint64_t
     pthread_mutex_init(&self->mutex, NULL);
     self->io_thread = io_thread_start(network);
     self->groups = groups_new();
+    self->known = shared_cluster_new(&(cluster_t){0});
     if (directory->text[0] || parent)
         roster_poller_start(&self->roster_poller, self);
     thread_start(&self->watcher, "sw-cluster", run_watcher, self);
@@ -493,7 +484,7 @@ static void destroy(client_t *self) {
     io_thread_stop(&self->io_thread);
     groups_destroy(&self->groups);
     pthread_mutex_destroy(&self->mutex);
-    arena_free(&self->cluster_arena);
+    shared_cluster_release(&self->known);
     free(self);
 }
 
@@ -518,11 +509,18 @@ uint64_t client_minimum_program(const client_t *self) {
     return version_or_first(self->minimum_program);
 }
 
-cluster_t client_cluster(client_t *self, arena_t *arena) {
+shared_cluster_t *client_hold_cluster(client_t *self) {
     pthread_mutex_lock(&self->mutex);
-    slice_t encoded = arena_copy(arena, self->encoded_cluster);
+    shared_cluster_t *known = shared_cluster_hold(self->known);
     pthread_mutex_unlock(&self->mutex);
-    return decode_cluster(arena, encoded);
+    return known;
+}
+
+cluster_t client_cluster(client_t *self, arena_t *arena) {
+    shared_cluster_t *known = client_hold_cluster(self);
+    cluster_t cluster = shared_cluster_copy(known, arena);
+    shared_cluster_release(&known);
+    return cluster;
 }
 
 void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms) {
@@ -579,7 +577,7 @@ region_ownership_t client_region_ownership(const client_t *self) {
 
 bool client_knows_regions(client_t *self) {
     pthread_mutex_lock(&self->mutex);
-    bool knows = self->cluster.regions.count > 0;
+    bool knows = self->known->cluster.regions.count > 0;
     pthread_mutex_unlock(&self->mutex);
     return knows;
 }
@@ -589,7 +587,7 @@ client_t *client_of_region(client_t *self, uint64_t number) {
         return self;
     client_t *found = NULL;
     pthread_mutex_lock(&self->mutex);
-    const region_t *region = regions_find(self->cluster.regions, number);
+    const region_t *region = regions_find(self->known->cluster.regions, number);
     for (size_t i = 0; !found && region && region_is_live(region) && i < MAX_CHILDREN; i++) {
         if (!self->children[i])
             self->children[i] = start(self->network, &(endpoint_t){0}, region->deployment, self);

@@ -5,6 +5,7 @@
 
 #include "proto/base/thread.h"
 #include "proto/client/network.h"
+#include "proto/client/shared_cluster.h"
 #include "proto/wire/messages.h"
 
 typedef struct client client_t;
@@ -62,6 +63,8 @@ uint64_t client_minimum_program(const client_t *self);
 void client_offer_cluster(client_t *self, const cluster_t *cluster);
 /* A copy of that record; empty before the first. */
 cluster_t client_cluster(client_t *self, arena_t *arena);
+/* The same without the cost of a copy. The caller releases it. */
+shared_cluster_t *client_hold_cluster(client_t *self);
 /* Returns once the version is another than this one, or the time is up. */
 void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms);
 /* The same for as long as it takes, on that worker's thread. False when it is time to stop. */
