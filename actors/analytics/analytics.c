@@ -1,5 +1,6 @@
 #include "actors/analytics/analytics.h"
 
+#include "proto/base/log.h"
 #include "storage/analytics/click_log.h"
 #include "storage/analytics/ranking.h"
 #include "storage/analytics/stats.h"
@@ -47,8 +48,16 @@ static status_t start_rebuild(call_t *call) {
     return report_rebuild(call);
 }
 
+/* Stats fail while deferred clicks cannot be read, but the process starts and takes new clicks. */
+static void log_if_unreadable(const call_t *call, status_t status) {
+    if (status != ST_OK)
+        log_rarely(LEVEL_ERROR, "analytics", "deferred clicks cannot be summed: %s",
+                   call->problem->detail);
+}
+
 static status_t maintain(call_t *call) {
-    TRY(deferred_write_some(call->state, &call->view, call->now_ms, &call->change));
+    log_if_unreadable(call,
+                      deferred_write_some(call->state, &call->view, call->now_ms, &call->change));
     call->wait = call->change.edits.count > 0;
     if (call->wait)
         return ST_OK;
@@ -62,7 +71,7 @@ static status_t refresh(call_t *call) {
     uint64_t clicks;
     size_t deferred_owners;
     maintenance_t maintenance;
-    TRY(deferred_refresh(call->state, &call->view, &deferred_owners));
+    log_if_unreadable(call, deferred_refresh(call->state, &call->view, &deferred_owners));
     TRY(click_log_total(&call->view, &clicks));
     TRY(maintenance_load(&call->view, &maintenance));
     metric_set(call->metrics, METRIC_ROLLUPS_DEFERRED, (int64_t)deferred_owners);

@@ -92,7 +92,7 @@
     NUMBER(clean_per_s, FOR_SHARD, "N", 6000, 1, 1000000000, "Most records a second to remove of slots that have moved away") \
     NUMBER(sweep_after_s, FOR_SHARD, "SECONDS", 0, 0, 3153600000, "Remove links that have been expired this long; 0 means never. Their codes stay retired") \
     NUMBER(click_retention_days, FOR_ANALYTICS, "N", 0, 0, 36500, "Whole days of raw clicks to keep before today; 0 keeps all. Stats are kept in any case") \
-    NUMBER(store_cache_mb, FOR_ACTORS, "N", 64, 1, 1048576, "Most memory for each actor's RocksDB blocks, indexes and filters") \
+    NUMBER(store_cache_mb, FOR_ACTORS, "N", 64, 1, 1048576, "Most memory for each actor's cache of RocksDB blocks") \
     NUMBER(change_log_mb, FOR_ACTORS, "N", 16, 1, 65536, "Recent changes that each actor keeps for those who follow it") \
     NUMBER(scrub_every_s, FOR_ACTORS, "N", 86400, 0, 31536000, "Pause between two readings of an actor's files that look for damage; 0 for none") \
     NUMBER(scrub_mb, FOR_ACTORS, "N", 4, 1, 4096, "Most MiB a second that each actor reads for that") \

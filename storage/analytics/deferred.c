@@ -29,6 +29,11 @@ static status_t catch_up(deferred_t *self, const view_t *view, maintenance_t *ma
     window_list_t windows = maintenance->windows;
     if (windows.count > MAX_WINDOWS)
         return problem_set(view->problem, ST_CORRUPT, "too many runs of clicks are deferred");
+    /* A replica's new copy may have other entries under the same numbers. */
+    unsigned openings = store_count_openings(view->store);
+    if (openings != self->store_openings)
+        deferred_free(self);
+    self->store_openings = openings;
     window_sums_t *kept[MAX_WINDOWS] = {0};
     for (size_t i = 0; i < windows.count; i++)
         kept[i] = take_sums(self, &windows.items[i]);
@@ -60,7 +65,7 @@ static bool is_closed(const deferred_t *self, const maintenance_t *maintenance, 
 
 /* A window over the entries that the change logs. Only today's are deferred, so that a window is
  * of one day and pruning need not wait for it. */
-static window_t window_of_change(const change_t *change, int64_t now_ms) {
+static window_t window_of_change(const change_t *change, int64_t now_ms, bool *has_today) {
     window_t window = {
         .day = (uint64_t)(now_ms / DAY_MS), .opened_at_ms = now_ms, .extended_at_ms = now_ms};
     for (size_t i = 0; i < change->edits.count; i++) {
@@ -70,7 +75,8 @@ static window_t window_of_change(const change_t *change, int64_t now_ms) {
         uint64_t number = click_log_key_number(edit->key);
         window.first_entry = window.first_entry ? window.first_entry : number;
         window.end_entry = number + 1;
-        window.bytes += key_day(edit->key) == window.day ? edit->value.len : 0;
+        window.bytes += edit->value.len; /* a start reads past those of other days too */
+        *has_today |= key_day(edit->key) == window.day;
     }
     return window;
 }
@@ -91,11 +97,9 @@ static bool extend_last(deferred_t *self, maintenance_t *maintenance, const wind
     return true;
 }
 
-static bool open_next(arena_t *arena, maintenance_t *maintenance, const window_t *added,
-                      uint64_t clicks) {
+static bool open_next(arena_t *arena, maintenance_t *maintenance, const window_t *added) {
     window_list_t *windows = &maintenance->windows;
-    if (clicks < DEFER_FROM_CLICKS || !added->bytes || windows->count >= MAX_WINDOWS ||
-        added->day < maintenance->first_whole_day)
+    if (windows->count >= MAX_WINDOWS || added->day < maintenance->first_whole_day)
         return false;
     window_list_t longer = {0};
     for (size_t i = 0; i <= windows->count; i++)
@@ -108,10 +112,12 @@ status_t deferred_take(deferred_t *self, const view_t *view, uint64_t clicks, in
                        change_t *change) {
     maintenance_t maintenance;
     TRY(maintenance_load(view, &maintenance));
-    window_t added = window_of_change(change, now_ms);
+    bool has_today = false;
+    window_t added = window_of_change(change, now_ms, &has_today);
+    bool may_open = has_today && clicks >= DEFER_FROM_CLICKS;
     if (maintenance.phase != REBUILD_IDLE ||
         !(extend_last(self, &maintenance, &added) ||
-          open_next(view->arena, &maintenance, &added, clicks)))
+          (may_open && open_next(view->arena, &maintenance, &added))))
         return ST_OK;
     /* The record goes first, since deriving an entry's rows consults it. */
     edit_list_t logged = change->edits;

@@ -28,6 +28,7 @@ enum {
 typedef struct {
     pthread_mutex_t mutex;
     window_sums_t *sums[MAX_WINDOWS]; /* of the record's windows, in their order */
+    unsigned store_openings;
 } deferred_t;
 
 void deferred_free(deferred_t *self);

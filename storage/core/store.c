@@ -331,3 +331,7 @@ status_t store_replace(store_t *self, const char *incoming, const char *keep_as,
     arena_free(&arena);
     return status == ST_OK && is_open ? ST_OK : problem->status;
 }
+
+unsigned store_count_openings(const store_t *self) {
+    return self->openings;
+}

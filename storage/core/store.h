@@ -74,4 +74,7 @@ status_t store_check_age(const identity_t *identity, const char *data, store_mer
 void store_enter(store_t *self);
 void store_leave(store_t *self);
 
+/* Rises whenever the database is opened again or replaced. */
+unsigned store_count_openings(const store_t *self);
+
 #endif

@@ -2,6 +2,7 @@
 #include "actors/analytics/analytics.h"
 #include "clicks/samples.h"
 #include "storage/analytics/deferred.h"
+#include "storage/analytics/keys.h"
 #include "storage/check/check.h"
 #include "support/rig.h"
 
@@ -219,12 +220,46 @@ static void memory_is_bounded_when_no_window_gets_written(void **state) {
     close_pair(&pair);
 }
 
+/* Writes behind the actor's back. */
+static void spoil_first_entry(rig_t *rig) {
+    rig_close(rig);
+    problem_t problem;
+    identity_t *identity = identity_open(rig->directory, ROLE_ANALYTICS, &problem);
+    store_t *store = store_open(
+        identity, &(store_options_t){.cache_mb = 1, .merge = analytics_actor.merge}, &problem);
+    journal_t *journal = journal_open(store, NULL, 1, &problem);
+    change_t change = {0};
+    change_put(&change, unit_arena(), click_log_key(unit_arena(), 1, TODAY), SLICE("garbage"));
+    journal_begin(journal, rig->now_ms);
+    journal_append(journal, &change);
+    assert_int_equal(journal_apply(journal, &change, &problem), ST_OK);
+    assert_int_equal(journal_commit(journal, rig->now_ms, &problem), ST_OK);
+    journal_close(&journal);
+    store_close(&store);
+    identity_close(&identity);
+}
+
+static void an_unreadable_deferred_entry_fails_stats_but_not_the_start(void **state) {
+    (void)state;
+    pair_t pair;
+    open_pair(&pair, 4, LINKS);
+    deliver_random(&pair, DEFER_FROM_CLICKS, 1);
+    spoil_first_entry(&pair.subject);
+    pass_time(&pair, WINDOW_MAX_AGE_MS);
+    rig_open(&pair.subject);
+    deliver_random(&pair, DEFER_FROM_CLICKS, 1);
+    stats_request_t request = {pair.links[0], TODAY, TODAY, false};
+    assert_int_equal(RIG_ASK(&pair.subject, STATS_GET, &request, NULL), ST_CORRUPT);
+    close_pair(&pair);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_are_exact_at_each_step_of_writing_a_window),
         cmocka_unit_test(counts_are_exact_through_midnight_restarts_pruning_and_rebuilds),
         cmocka_unit_test(steady_traffic_does_not_keep_a_window_open),
         cmocka_unit_test(memory_is_bounded_when_no_window_gets_written),
+        cmocka_unit_test(an_unreadable_deferred_entry_fails_stats_but_not_the_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
