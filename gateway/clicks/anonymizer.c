@@ -7,7 +7,7 @@
 
 enum { MEMO_SLOTS = 32768, ADDRESS_MAX_BYTES = 16 };
 
-/* A memo slot is the top of a user agent's hash above these bits. */
+/* A cached classification is these bits, with the top of the user agent's hash above them. */
 enum { MEMO_DEVICE = 0x07, MEMO_BOT = 0x08, MEMO_USED = 0x10, MEMO_ANSWER = 0xff };
 
 struct anonymizer {
@@ -17,7 +17,7 @@ struct anonymizer {
     } keys;
     uint64_t agent_seed;
     const bot_patterns_t *bot_patterns;
-    /* One for all workers, so that it stays in the processor's cache. */
+    /* All threads share it, so that it stays in the processor's cache. */
     _Atomic uint64_t memo[MEMO_SLOTS];
 };
 

@@ -16,7 +16,7 @@ enum {
     AGENT_MAX_BYTES = 1024,
 };
 
-/* Links are indexes, and 0 is none. */
+/* Nodes refer to each other by index, and 0 means none. */
 typedef struct {
     uint32_t first_child, next_sibling;
     char byte;

@@ -1,6 +1,6 @@
-/* Workers leave clicks in the intake. The collector numbers them and appends them to the spool in
- * batches, and the sender delivers the spool. The collector does not wait for analytics, so a
- * killed gateway loses only what is still in the intake. */
+/* The threads that serve visits leave clicks in the intake. The collector numbers them and appends
+ * them to the spool in batches, and the sender delivers the spool. The collector does not wait for
+ * analytics, so a killed gateway loses only what is still in the intake. */
 #include "gateway/clicks/clicks.h"
 
 #include <stdatomic.h>
@@ -37,7 +37,7 @@ struct clicks {
     sender_t *sender;
     thread_t *collector;
 
-    /* The collector's. */
+    /* Only the collector uses the rest. */
     char edge_pop[EDGE_POP_MAX_BYTES + 1];
     uint64_t source;
     uint64_t next_sequence;

@@ -31,7 +31,7 @@ struct intake {
     char *memory;
     size_t buffer_bytes;
 
-    /* The collector's. */
+    /* Only the collector uses the rest. */
     slice_t collected[STRIPES];
     click_link_t link;
 };

@@ -1,5 +1,5 @@
-/* Where HTTP workers leave clicks for one collector. Workers spread over many buffers and pass by
- * one that is busy or full, so they do not wait for each other or for the collector. */
+/* Where the threads that serve visits leave clicks for one collector. They spread over many buffers
+ * and skip one that is busy or full, so they do not wait for each other or for the collector. */
 #ifndef GATEWAY_CLICKS_INTAKE_H
 #define GATEWAY_CLICKS_INTAKE_H
 

@@ -135,7 +135,7 @@ static status_t append_frame(spool_t *self, slice_t batch, int64_t now_ms, probl
     big_endian_write(head + AT_CHECKSUM, XXH3_64bits(batch.ptr, batch.len), 8);
     const struct iovec parts[] = {{head, sizeof head}, {(void *)batch.ptr, batch.len}};
     errno = ENOSPC; /* what a short write means */
-    /* At an offset, so that the next frame overwrites a torn one. */
+    /* Writes at an offset, so that the next frame overwrites a torn one. */
     if (pwritev(self->appending, parts, 2, (off_t)self->appended_bytes) != (ssize_t)size)
         return cannot(self, "write to", errno, problem);
     self->appended_bytes += size;
@@ -187,7 +187,7 @@ static bool claim_oldest(spool_t *self, int64_t *oldest) {
         *oldest = started_ms < *oldest ? started_ms : *oldest;
     if (*oldest >= self->newest)
         stop_appending(self);
-    /* Also puts the count right if someone has removed files. */
+    /* Also corrects the count of bytes if someone has removed files. */
     if (*oldest == INT64_MAX)
         self->bytes = 0;
     pthread_mutex_unlock(&self->mutex);

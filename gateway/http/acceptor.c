@@ -15,9 +15,9 @@ enum {
     /* Descriptors that are left to the stores, the workers and the other roles. */
     MOST_DESCRIPTORS_KEPT = 4096,
     ACCEPTS_AT_ONCE = 256,
-    /* Newcomers whose predecessors are yet to be closed. */
+    /* The most new connections that may be open before those they replace have closed. */
     MOST_OVER_LIMIT = 16,
-    /* Handing a connection to another loop costs a wake-up, so small differences are borne. */
+    /* Handing a connection to another loop costs a wake-up, so a small imbalance is accepted. */
     BORNE_IMBALANCE = 2,
     PAUSE_MS = 2,
     FULL_FOR_MS = 50,
@@ -119,7 +119,7 @@ static void on_listener(struct ev_loop *events, ev_io *watcher, int happened) {
         loop_t *loop = over < 0                 ? least_loaded(self)
                        : over < MOST_OVER_LIMIT ? able_to_make_room(self)
                                                 : NULL;
-        /* Only at first is it certain that somebody is waiting. */
+        /* A client is certain to be waiting only at the first accept after the event. */
         if (!loop && !accepted) {
             log_rarely(LEVEL_WARNING, "http",
                        "all %" PRId64 " connections are in use, so new ones wait; see "

@@ -58,7 +58,7 @@ static void on_socket(struct ev_loop *events, ev_io *watcher, int happened) {
         connection_watch(self, 0);
 }
 
-/* Most deadlines only move on, so the timer is left alone until it rings. */
+/* Most deadlines only move later, so the timer is not reset until it fires. */
 static void arm_timer(connection_t *self, int64_t now_ms) {
     if (ev_is_active(&self->timer) && self->timer_ms <= self->deadline_ms)
         return;
@@ -146,7 +146,8 @@ size_t connection_receive(connection_t *self, size_t max_bytes) {
         self->input.len = unread.len;
         self->input_start = 0;
     }
-    /* Through the stack, so that a client that trickles has a buffer only as large as its bytes. */
+    /* Reads into the stack first, so that a client that trickles has a buffer only as large as its
+     * bytes. */
     char arrived[16 * 1024];
     size_t total = 0;
     ssize_t len;

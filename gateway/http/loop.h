@@ -18,14 +18,14 @@ connection_set_t *loop_connections(loop_t *self);
 
 /* The rest is for any thread. */
 
-/* Gives it a connection that was made for its set. `is_own_thread` saves the mail. */
+/* Gives it a connection that was made for its set. With `is_own_thread`, the mailbox is skipped. */
 void loop_adopt(loop_t *self, connection_t *connection, bool is_own_thread);
 /* Makes it end its longest idle connection, or else its slowest request, if that is old enough. */
 void loop_ask_for_room(loop_t *self);
 /* Makes it notice that the server drains. */
 void loop_wake(loop_t *self);
 
-/* Since when its longest idle connection is so, or its slowest request has been arriving; INT64_MAX
+/* When its longest idle connection became idle, and when its slowest request began; INT64_MAX
  * for none. */
 int64_t loop_idle_since_ms(const loop_t *self);
 int64_t loop_reading_since_ms(const loop_t *self);

@@ -28,7 +28,7 @@ void permits_init(permits_t *self, size_t count);
 /* False when there is none; the claim, unless it is NULL, is then queued. */
 bool permits_take(permits_t *self, permit_claim_t *claim);
 void permits_give_back(permits_t *self);
-/* False when the claim has got its permit, and is in the mail. */
+/* False when the claim has got its permit, and has been posted to its mailbox. */
 bool permits_withdraw(permits_t *self, permit_claim_t *claim);
 
 #endif

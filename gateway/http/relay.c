@@ -19,7 +19,7 @@ typedef struct {
     connection_t *client;
     request_t *request;
     http_shared_t *shared;
-    worker_link_t *link;
+    worker_channel_t *channel;
     ev_io watcher;
 
     buffer_t to_worker;
@@ -30,7 +30,7 @@ typedef struct {
     int64_t upload_due_ms, reply_due_ms;
 
     buffer_t reply_head;
-    bool has_head, ends_with_link, has_whole_reply, has_link_ended;
+    bool has_head, ends_with_channel, has_whole_reply, has_channel_ended;
     body_decoder_t reply_body;
 } relay_t;
 
@@ -43,7 +43,7 @@ static bool is_past(const relay_t *self, int64_t due_ms) {
 }
 
 static void cut_upload_off(relay_t *self, unsigned cause) {
-    self->link->client_state |= cause;
+    self->channel->client_state |= cause;
     self->is_uploading = false;
     self->is_cut_off = true;
 }
@@ -77,13 +77,14 @@ static void feed_worker(relay_t *self) {
     bool was_behind = self->to_worker.len > 0;
     if (self->is_uploading && !was_behind)
         take_upload(self);
-    /* Time that the worker takes is not the client's. */
+    /* Time spent waiting for the worker does not count against the client's deadline. */
     if (was_behind || self->piece_bytes >= PIECE_BYTES) {
         self->upload_due_ms = next_deadline(self);
         self->piece_bytes = 0;
     }
     slice_t unsent = slice_skip(buffer_slice(&self->to_worker), self->sent);
-    ssize_t sent = unsent.len ? send(self->link->socket, unsent.ptr, unsent.len, MSG_NOSIGNAL) : 0;
+    ssize_t sent =
+        unsent.len ? send(self->channel->socket, unsent.ptr, unsent.len, MSG_NOSIGNAL) : 0;
     self->sent += sent > 0 ? (size_t)sent : 0;
     if (sent < 0 && errno != EAGAIN && errno != EINTR)
         cut_upload_off(self, 0);
@@ -91,7 +92,7 @@ static void feed_worker(relay_t *self) {
         return;
     self->to_worker.len = self->sent = 0;
     if (self->is_cut_off)
-        shutdown(self->link->socket, SHUT_WR);
+        shutdown(self->channel->socket, SHUT_WR);
 }
 
 /* The head is one that reply.c wrote, so its spelling is known. */
@@ -100,7 +101,7 @@ static void read_reply_head(relay_t *self, slice_t head) {
     bool has_body = !self->request->is_head && !slice_starts_with(head, SLICE("HTTP/1.1 204")) &&
                     !slice_starts_with(head, SLICE("HTTP/1.1 304"));
     self->has_head = true;
-    self->ends_with_link = has_body;
+    self->ends_with_channel = has_body;
     while (head.len) {
         slice_t line = slice_trim(slice_cut(&head, '\n'));
         uint64_t length = 0;
@@ -110,7 +111,7 @@ static void read_reply_head(relay_t *self, slice_t head) {
             (is_chunked || (slice_starts_with(line, length_name) &&
                             slice_to_u64(slice_skip(line, length_name.len), &length)))) {
             self->reply_body = body_decoder_for(is_chunked ? BODY_IS_CHUNKED : (int64_t)length);
-            self->ends_with_link = false;
+            self->ends_with_channel = false;
         }
     }
 }
@@ -131,13 +132,13 @@ static void follow_reply(relay_t *self, slice_t bytes) {
     }
     while (body_decode(&self->reply_body, &bytes).len)
         continue;
-    self->has_whole_reply = !self->ends_with_link && body_has_ended(&self->reply_body);
+    self->has_whole_reply = !self->ends_with_channel && body_has_ended(&self->reply_body);
 }
 
 /* A reply of a known length is taken whole, so that a slow client does not hold the worker. */
 static bool has_room_for_reply(const relay_t *self) {
     return connection_unsent(self->client) < WINDOW_BYTES ||
-           (!self->ends_with_link && !self->reply_body.is_chunked &&
+           (!self->ends_with_channel && !self->reply_body.is_chunked &&
             http_has_room(self->shared, HELD_FOR_KEYS));
 }
 
@@ -157,8 +158,8 @@ static void feed_client(relay_t *self) {
     for (size_t total = 0; len == sizeof bytes && total < WINDOW_BYTES &&
                            has_room_for_reply(self) && !self->has_whole_reply;
          total += sizeof bytes) {
-        len = recv(self->link->socket, bytes, sizeof bytes, 0);
-        self->has_link_ended = len == 0 || (len < 0 && errno != EAGAIN && errno != EINTR);
+        len = recv(self->channel->socket, bytes, sizeof bytes, 0);
+        self->has_channel_ended = len == 0 || (len < 0 && errno != EAGAIN && errno != EINTR);
         if (len <= 0)
             break;
         follow_reply(self, slice_at(bytes, (size_t)len));
@@ -176,14 +177,14 @@ static void look_after_client(relay_t *self) {
     connection_t *client = self->client;
     if (!self->is_uploading && !client->has_ended && !connection_input(client).len)
         connection_receive(client, 0);
-    /* What follows the next request's first bytes stays unread, and the end would be behind it. */
+    /* Once the next request has begun the socket is no longer read, so a close cannot be seen. */
     struct pollfd end = {client->watcher.fd, POLLRDHUP, 0};
     bool has_ended = client->has_ended || (has_next_request(self) && poll(&end, 1, 0) > 0);
-    self->link->client_state |=
+    self->channel->client_state |=
         (has_ended ? CLIENT_HAS_ENDED : 0) | (client->is_lost ? CLIENT_IS_LOST : 0);
 }
 
-static void on_link(struct ev_loop *events, ev_io *watcher, int happened) {
+static void on_channel(struct ev_loop *events, ev_io *watcher, int happened) {
     (void)events, (void)happened;
     fiber_resume(watcher->data);
 }
@@ -194,15 +195,15 @@ static void await_event(relay_t *self) {
     bool has_upload_waiting = self->is_uploading && connection_input(client).len;
     bool awaits_upload = self->is_uploading && !self->to_worker.len && !has_upload_waiting;
     bool awaits_end = !self->is_uploading && !client->has_ended && !connection_input(client).len;
-    int link_events = (has_room_for_reply(self) ? EV_READ : 0) |
-                      (self->to_worker.len || has_upload_waiting ? EV_WRITE : 0);
+    int channel_events = (has_room_for_reply(self) ? EV_READ : 0) |
+                         (self->to_worker.len || has_upload_waiting ? EV_WRITE : 0);
     int64_t due_ms = awaits_upload ? self->upload_due_ms : FIBER_FOREVER;
     if (connection_unsent(client) && self->reply_due_ms < due_ms)
         due_ms = self->reply_due_ms;
     connection_watch(client, (awaits_upload || awaits_end ? EV_READ : 0) |
                                  (connection_unsent(client) ? EV_WRITE : 0));
-    ev_io_modify(&self->watcher, link_events);
-    if (link_events)
+    ev_io_modify(&self->watcher, channel_events);
+    if (channel_events)
         ev_io_start(events, &self->watcher);
     client->watching_fiber = fiber_current();
     /* Nothing tells a fiber that a drain has begun, or that a client that is not watched has left,
@@ -219,13 +220,13 @@ static void await_event(relay_t *self) {
 
 static void run(relay_t *self) {
     self->upload_due_ms = self->reply_due_ms = next_deadline(self);
-    ev_io_init(&self->watcher, on_link, self->link->socket, 0);
+    ev_io_init(&self->watcher, on_channel, self->channel->socket, 0);
     self->watcher.data = fiber_current();
     for (;;) {
         feed_worker(self);
         await_event(self);
         feed_client(self);
-        if (self->has_whole_reply || self->has_link_ended)
+        if (self->has_whole_reply || self->has_channel_ended)
             return;
         look_after_client(self);
     }
@@ -233,14 +234,14 @@ static void run(relay_t *self) {
 
 status_t relay_request(connection_t *connection, request_t *request, bool streams_body) {
     http_shared_t *shared = connection->set->shared;
-    relay_t self = {connection, request, shared, workers_take_link(shared->workers),
+    relay_t self = {connection, request, shared, workers_take_channel(shared->workers),
                     .is_uploading = streams_body};
-    if (!self.link)
+    if (!self.channel)
         return problem_set(&request->problem, ST_BUSY,
                            "no worker can be reached at the moment; try again shortly");
-    workers_write_request(shared->workers, self.link, request, streams_body, &self.to_worker);
+    workers_write_request(shared->workers, self.channel, request, streams_body, &self.to_worker);
     run(&self);
-    workers_give_back(shared->workers, self.link,
+    workers_give_back(shared->workers, self.channel,
                       self.has_whole_reply && !streams_body && !self.to_worker.len &&
                           !self.is_cut_off);
     bool has_replied =

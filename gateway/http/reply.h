@@ -6,7 +6,7 @@
 
 #include "gateway/http/request.h"
 
-/* What invites the body of a request that expects it. */
+/* The interim reply to `Expect: 100-continue`. */
 #define REPLY_CONTINUE "HTTP/1.1 100 Continue\r\n\r\n"
 
 /* Bytes that could end a header are replaced. */
@@ -27,7 +27,7 @@ status_t reply_json(request_t *request, int status, json_t *json);
 
 status_t reply_no_content(request_t *request);
 
-/* From the request's problem if that knows, else a second. */
+/* Uses the wait that the request's problem names, or else one second. */
 void reply_retry_after(request_t *request);
 void reply_wrong_method(request_t *request, slice_t allowed);
 

@@ -52,7 +52,7 @@ struct request {
 
     /* The rest is for this folder. */
     const transport_t *transport;
-    void *link; /* the transport's own */
+    void *channel; /* the transport's own */
     int64_t body_length;
     slice_t held_body; /* on a loop, all of it */
     bool is_http_1_1;

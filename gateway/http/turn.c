@@ -53,11 +53,11 @@ static void give_permit_back(connection_t *self) {
 }
 
 static status_t admit_to_wait(request_t *request) {
-    return take_permit(request->link, request, VENUE_VISIT);
+    return take_permit(request->channel, request, VENUE_VISIT);
 }
 
 static bool wants_to_close(const request_t *request) {
-    return http_wants_to_close(shared_of(request->link));
+    return http_wants_to_close(shared_of(request->channel));
 }
 
 static const transport_t transport = {.admit_to_wait = admit_to_wait,
@@ -83,7 +83,7 @@ static progress_t refuse(connection_t *self, request_t *request) {
     return conclude(self, request);
 }
 
-/* For a request of which more is to come. */
+/* Waits for the rest of an incomplete request. */
 static progress_t await_input(connection_t *self, request_t *request, bool has_head) {
     if (self->is_evicted) {
         refuse_as_overloaded(self, request,
@@ -129,7 +129,7 @@ static progress_t invite_body(connection_t *self, request_t *request) {
         return refuse(self, request);
     if (request->expects_continue)
         connection_send(self, SLICE(REPLY_CONTINUE));
-    /* The body has its own time. */
+    /* The body gets a deadline of its own. */
     self->last_state = CONNECTION_IDLE;
     self->is_overdue = false;
     return await_input(self, request, true);
@@ -193,7 +193,7 @@ static progress_t serve_next(connection_t *self, request_t *request) {
     const http_handlers_t *handlers = &shared_of(self)->handlers;
     request_clear(request);
     request->transport = &transport;
-    request->link = self;
+    request->channel = self;
     request->peer = self->peer;
     request->is_on_metrics_port = self->is_on_metrics_port;
     request->now_ms = clock_wall_ms();

@@ -18,7 +18,8 @@
 #include "proto/base/random.h"
 #include "proto/base/thread.h"
 
-/* Its value is the secret, the link's number, the flags below, the client's address and the host.
+/* Its value is the secret, the channel's number, the flags below, the client's address and the
+ * host.
  */
 #define RELAY_HEADER "Shortwire-Relay"
 
@@ -36,7 +37,7 @@ enum { WORKER_THREAD = 1, SECRET_BYTES = 16, READ_BYTES = 16 * 1024 };
 
 /* The loops keep every deadline. civetweb's are longer, so that it never ends a connection first.
  */
-#define LINK_IDLE_MS HOUR_MS
+#define CHANNEL_IDLE_MS HOUR_MS
 
 struct workers {
     http_shared_t *shared;
@@ -48,8 +49,8 @@ struct workers {
     thread_t *waker;
 
     pthread_mutex_t mutex;
-    worker_link_t *free_links;
-    worker_link_t links[];
+    worker_channel_t *free_channels;
+    worker_channel_t channels[];
 };
 
 /* What one of civetweb's threads keeps. */
@@ -57,11 +58,11 @@ typedef struct {
     request_t request;
     workers_t *workers;
     struct mg_connection *wire;
-    worker_link_t *link;
+    worker_channel_t *channel;
 } worker_t;
 
 static status_t read_body(request_t *request, piece_fn *take, void *context) {
-    const worker_t *self = request->link;
+    const worker_t *self = request->channel;
     if (request->expects_continue)
         mg_write(self->wire, REPLY_CONTINUE, strlen(REPLY_CONTINUE));
     request->expects_continue = false;
@@ -71,7 +72,7 @@ static status_t read_body(request_t *request, piece_fn *take, void *context) {
     for (; (got = mg_read(self->wire, piece, READ_BYTES)) > 0; total += got)
         TRY(take(context, slice_at(piece, (size_t)got)));
     if (request->body_length == BODY_IS_CHUNKED ? got < 0 : total != request->body_length)
-        return self->link->client_state & CLIENT_IS_TOO_SLOW
+        return self->channel->client_state & CLIENT_IS_TOO_SLOW
                    ? http_refuse_as_late(self->workers->shared, request, "body")
                    : body_refuse(request);
     request->has_unread_body = false;
@@ -79,20 +80,20 @@ static status_t read_body(request_t *request, piece_fn *take, void *context) {
 }
 
 static bool flush(request_t *request) {
-    const worker_t *self = request->link;
+    const worker_t *self = request->channel;
     buffer_t *out = &request->output;
     bool is_sent = mg_write(self->wire, out->ptr, out->len) == (int)out->len;
     out->len = 0;
     request->is_cut_short |= !is_sent;
-    return is_sent && !(self->link && (self->link->client_state & CLIENT_IS_LOST));
+    return is_sent && !(self->channel && (self->channel->client_state & CLIENT_IS_LOST));
 }
 
 static bool peer_is_gone(request_t *request) {
-    return ((const worker_t *)request->link)->link->client_state != 0;
+    return ((const worker_t *)request->channel)->channel->client_state != 0;
 }
 
 static bool wants_to_close(const request_t *request) {
-    return http_wants_to_close(((const worker_t *)request->link)->workers->shared);
+    return http_wants_to_close(((const worker_t *)request->channel)->workers->shared);
 }
 
 static const transport_t transport = {read_body, flush, peer_is_gone, NULL, wants_to_close};
@@ -116,7 +117,7 @@ static void write_header(buffer_t *out, slice_t name, slice_t value) {
     buffer_add(out, SLICE("\r\n"));
 }
 
-void workers_write_request(const workers_t *self, const worker_link_t *link,
+void workers_write_request(const workers_t *self, const worker_channel_t *channel,
                            const request_t *request, bool streams_body, buffer_t *out) {
     unsigned flags =
         (request->is_http_1_1 ? IS_HTTP_1_1 : 0) | (request->must_close ? MUST_CLOSE : 0) |
@@ -130,7 +131,7 @@ void workers_write_request(const workers_t *self, const worker_link_t *link,
     buffer_printf(out, "%.*s %.*s%s%.*s HTTP/1.1\r\n" RELAY_HEADER ": %s %td %u %s %.*s\r\n",
                   SLICE_ARG(request->method), SLICE_ARG(request->path),
                   request->query.len ? "?" : "", SLICE_ARG(request->query), self->secret,
-                  link - self->links, flags, peer, SLICE_ARG(request->host));
+                  channel - self->channels, flags, peer, SLICE_ARG(request->host));
     for (size_t i = 0; i < request->header_count; i++)
         if (!is_hop_header(request->headers[i].name))
             write_header(out, request->headers[i].name, request->headers[i].value);
@@ -155,7 +156,7 @@ static bool read_relay_header(worker_t *self, const struct mg_header *header) {
         !slice_to_u64(slice_cut(&rest, ' '), &flags) ||
         !address_parse(slice_cut(&rest, ' '), &request->peer))
         return false;
-    self->link = &workers->links[number];
+    self->channel = &workers->channels[number];
     request->host = rest;
     request->is_http_1_1 = flags & IS_HTTP_1_1;
     request->must_close = flags & MUST_CLOSE;
@@ -194,7 +195,7 @@ static int serve(struct mg_connection *wire) {
     worker_t *self = mg_get_thread_pointer(wire);
     request_t *request = &self->request;
     self->wire = wire;
-    self->link = NULL;
+    self->channel = NULL;
     request->now_ms = clock_wall_ms();
     if (read_request(self)) {
         http_serve(self->workers->shared, request);
@@ -216,7 +217,7 @@ static void *start_worker(const struct mg_context *civetweb, int kind) {
     worker_t *self = memory_new(sizeof *self);
     self->workers = mg_get_user_data(civetweb);
     self->request.transport = &transport;
-    self->request.link = self;
+    self->request.channel = self;
     return self;
 }
 
@@ -259,7 +260,7 @@ static status_t start_civetweb(workers_t *self, arena_t *arena, problem_t *probl
         "listen_backlog", arena_printf(arena, "%" PRId64, 2 * settings->workers).ptr,
         "max_request_size", arena_printf(arena, "%d", HEAD_MAX_BYTES + 1024).ptr,
         "request_timeout_ms", arena_printf(arena, "%" PRId64, MINUTE_MS + 10 * settings->http_timeout_ms).ptr,
-        "keep_alive_timeout_ms", arena_printf(arena, "%" PRId64, 2 * LINK_IDLE_MS).ptr,
+        "keep_alive_timeout_ms", arena_printf(arena, "%" PRId64, 2 * CHANNEL_IDLE_MS).ptr,
         "enable_keep_alive", "yes",
         "tcp_nodelay", "1",
         "decode_url", "no",
@@ -283,15 +284,15 @@ static status_t start_civetweb(workers_t *self, arena_t *arena, problem_t *probl
 
 status_t workers_start(workers_t **self_p, http_shared_t *shared, problem_t *problem) {
     size_t count = (size_t)shared->settings->workers;
-    workers_t *self = *self_p = memory_new(sizeof *self + count * sizeof(worker_link_t));
+    workers_t *self = *self_p = memory_new(sizeof *self + count * sizeof(worker_channel_t));
     arena_t arena = {0};
     self->shared = shared;
     pthread_mutex_init(&self->mutex, NULL);
     sodium_bin2hex(self->secret, sizeof self->secret,
                    (const uint8_t *)random_bytes(&arena, SECRET_BYTES).ptr, SECRET_BYTES);
-    for (worker_link_t *link = self->links; link < self->links + count; link++) {
-        *link = (worker_link_t){.socket = -1, .next_free = self->free_links};
-        self->free_links = link;
+    for (worker_channel_t *channel = self->channels; channel < self->channels + count; channel++) {
+        *channel = (worker_channel_t){.socket = -1, .next_free = self->free_channels};
+        self->free_channels = channel;
     }
     mg_init_library(0);
     status_t status = start_civetweb(self, &arena, problem);
@@ -301,54 +302,54 @@ status_t workers_start(workers_t **self_p, http_shared_t *shared, problem_t *pro
 
 /* -1 on failure. */
 static int connect_to_civetweb(const workers_t *self) {
-    int link = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), on = 1;
-    if (link < 0) {
+    int channel = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), on = 1;
+    if (channel < 0) {
         descriptors_log_exhausted();
         return -1;
     }
-    setsockopt(link, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    setsockopt(channel, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     /* So that ports which are still in TIME_WAIT can be used again. */
-    setsockopt(link, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &on, sizeof on);
-    if (bind(link, (const struct sockaddr *)&self->source, sizeof self->source) == 0 &&
-        (connect(link, (const struct sockaddr *)&self->address, sizeof self->address) == 0 ||
+    setsockopt(channel, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &on, sizeof on);
+    if (bind(channel, (const struct sockaddr *)&self->source, sizeof self->source) == 0 &&
+        (connect(channel, (const struct sockaddr *)&self->address, sizeof self->address) == 0 ||
          errno == EINPROGRESS))
-        return link;
-    close(link);
+        return channel;
+    close(channel);
     return -1;
 }
 
-static void disconnect(worker_link_t *link) {
-    if (link->socket >= 0)
-        close(link->socket);
-    link->socket = -1;
+static void disconnect(worker_channel_t *channel) {
+    if (channel->socket >= 0)
+        close(channel->socket);
+    channel->socket = -1;
 }
 
-worker_link_t *workers_take_link(workers_t *self) {
+worker_channel_t *workers_take_channel(workers_t *self) {
     pthread_mutex_lock(&self->mutex);
-    worker_link_t *link = self->free_links;
-    INVARIANT(link);
-    self->free_links = link->next_free;
+    worker_channel_t *channel = self->free_channels;
+    INVARIANT(channel);
+    self->free_channels = channel->next_free;
     pthread_mutex_unlock(&self->mutex);
     metric_add(self->shared->metrics, METRIC_HTTP_BUSY_WORKERS, 1);
-    link->client_state = 0;
-    if (clock_steady_ms() - link->idle_since_ms > LINK_IDLE_MS)
-        disconnect(link);
-    if (link->socket < 0)
-        link->socket = connect_to_civetweb(self);
-    if (link->socket >= 0)
-        return link;
-    workers_give_back(self, link, false);
+    channel->client_state = 0;
+    if (clock_steady_ms() - channel->idle_since_ms > CHANNEL_IDLE_MS)
+        disconnect(channel);
+    if (channel->socket < 0)
+        channel->socket = connect_to_civetweb(self);
+    if (channel->socket >= 0)
+        return channel;
+    workers_give_back(self, channel, false);
     return NULL;
 }
 
-void workers_give_back(workers_t *self, worker_link_t *link, bool is_reusable) {
+void workers_give_back(workers_t *self, worker_channel_t *channel, bool is_reusable) {
     if (!is_reusable)
-        disconnect(link);
-    link->idle_since_ms = clock_steady_ms();
+        disconnect(channel);
+    channel->idle_since_ms = clock_steady_ms();
     metric_add(self->shared->metrics, METRIC_HTTP_BUSY_WORKERS, -1);
     pthread_mutex_lock(&self->mutex);
-    link->next_free = self->free_links;
-    self->free_links = link;
+    channel->next_free = self->free_channels;
+    self->free_channels = channel;
     pthread_mutex_unlock(&self->mutex);
 }
 
@@ -357,15 +358,15 @@ static void wake_civetweb(void *context) {
     enum { EVERY_MS = 5 };
     const workers_t *self = context;
     while (thread_pause(self->waker, EVERY_MS))
-        disconnect(&(worker_link_t){.socket = connect_to_civetweb(self)});
+        disconnect(&(worker_channel_t){.socket = connect_to_civetweb(self)});
 }
 
 void workers_stop(workers_t **self_p) {
     workers_t *self = *self_p;
     if (!self)
         return;
-    for (worker_link_t *link = self->free_links; link; link = link->next_free)
-        disconnect(link);
+    for (worker_channel_t *channel = self->free_channels; channel; channel = channel->next_free)
+        disconnect(channel);
     if (self->civetweb) {
         thread_start(&self->waker, "sw-http-stop", wake_civetweb, self);
         mg_stop(self->civetweb);

@@ -12,25 +12,25 @@
 enum { CLIENT_HAS_ENDED = 1, CLIENT_IS_TOO_SLOW = 2, CLIENT_IS_LOST = 4 };
 
 /* A connection to one worker. */
-typedef struct worker_link {
+typedef struct worker_channel {
     int socket; /* not blocking; -1 for none */
     _Atomic unsigned client_state;
     int64_t idle_since_ms;
-    struct worker_link *next_free;
-} worker_link_t;
+    struct worker_channel *next_free;
+} worker_channel_t;
 
 status_t workers_start(workers_t **self_p, http_shared_t *shared, problem_t *problem);
-/* Every link must have been given back. Harmless on NULL. */
+/* Every channel must have been given back. Harmless on NULL. */
 void workers_stop(workers_t **self_p);
 
 /* The caller holds a permit for a worker. NULL when no connection can be made. */
-worker_link_t *workers_take_link(workers_t *self);
+worker_channel_t *workers_take_channel(workers_t *self);
 /* Unless `is_reusable`, its connection is closed. */
-void workers_give_back(workers_t *self, worker_link_t *link, bool is_reusable);
+void workers_give_back(workers_t *self, worker_channel_t *channel, bool is_reusable);
 
 /* Writes the request as its worker gets it: with the body that it holds or, if `streams_body`, with
  * the header that announces the body to follow. */
-void workers_write_request(const workers_t *self, const worker_link_t *link,
+void workers_write_request(const workers_t *self, const worker_channel_t *channel,
                            const request_t *request, bool streams_body, buffer_t *out);
 
 #endif
