@@ -7,7 +7,7 @@ enum { COPY_BYTES = 256 * 1024 };
 
 status_t directory_copy_accounts(call_t *call) {
     account_records_t *reply = call->reply;
-    key_draft_t first = {0};
+    key_builder_t first = {0};
     key_add_text(&first, ((const snapshot_request_t *)call->request)->after_key);
     /* The audit entries, which are most of the records, sort after all that are mirrored. */
     key_range_t range = {slice_at(first.bytes, first.len),
@@ -16,7 +16,7 @@ status_t directory_copy_accounts(call_t *call) {
     size_t bytes = 0;
     slice_t key, value;
     while (!reply->more && cursor_next(cursor, &key, &value)) {
-        if (!account_key_is_mirrored(key))
+        if (!account_key_is_cached(key))
             continue;
         LIST_ADD(call->arena, reply->records) =
             (account_record_t){arena_copy(call->arena, key), arena_copy(call->arena, value)};
@@ -34,7 +34,7 @@ status_t directory_list_changes(call_t *call) {
     for (size_t i = 0; i < page.changes.count; i++) {
         const edit_list_t *edits = &page.changes.items[i].edits;
         for (size_t j = 0; j < edits->count; j++)
-            if (account_key_is_mirrored(edits->items[j].key))
+            if (account_key_is_cached(edits->items[j].key))
                 LIST_ADD(call->arena, reply->records) =
                     (account_record_t){edits->items[j].key, edits->items[j].value};
     }

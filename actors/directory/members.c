@@ -49,7 +49,7 @@ static uint64_t free_shard_number(const cluster_t *cluster) {
 
 /* Makes the first map, once as many shards have joined as the operator announced. */
 static bool divide_slots(call_t *call, cluster_t *cluster) {
-    size_t shards = cluster_count_takers(cluster);
+    size_t shards = cluster_count_active_shards(cluster);
     if (cluster->map_epoch || shards < (size_t)call->settings->shards)
         return false;
     char *map = ARENA_ARRAY(call->arena, char, (size_t)2 * SLOT_COUNT);

@@ -81,7 +81,7 @@ status_t directory_drain_shard(call_t *call) {
     if (shard->is_draining)
         return ST_OK;
     shard->is_draining = true;
-    if (!cluster_count_takers(&cluster))
+    if (!cluster_count_active_shards(&cluster))
         return problem_set(call->problem, ST_LAST_SHARD,
                            "no other shard could take its slots; start one first");
     directory_save_cluster(call, &cluster);

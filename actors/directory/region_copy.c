@@ -34,7 +34,7 @@ status_t directory_feed_copy(call_t *call) {
 }
 
 static slice_t bookmark_key(arena_t *arena, const bookmark_t *bookmark) {
-    key_draft_t key;
+    key_builder_t key;
     key_start(&key, DIRECTORY_BOOKMARK);
     key_add_number(&key, bookmark->region, 1);
     key_add_number(&key, bookmark->member, 8);

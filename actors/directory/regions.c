@@ -14,8 +14,9 @@ status_t directory_region_ownership(call_t *call, region_ownership_t *region_own
 status_t directory_check_home(call_t *call) {
     region_ownership_t region_ownership;
     TRY(directory_region_ownership(call, &region_ownership));
-    return region_ownership.own == HOME_REGION ? ST_OK
-                                               : call_refer(call, region_ownership, HOME_REGION);
+    return region_ownership.own == HOME_REGION
+               ? ST_OK
+               : call_redirect_to_region(call, region_ownership, HOME_REGION);
 }
 
 /* The record to change, and how it was. */
@@ -106,7 +107,7 @@ status_t directory_admit_region(call_t *call) {
     const region_t *known = regions_find(cluster->regions, applicant->number);
     put_region(call->arena, cluster,
                (region_t){applicant->number, applicant->deployment,
-                          region_ownership_have_handed(cluster->region_ownership, applicant->number)
+                          region_is_handed_over(cluster->region_ownership, applicant->number)
                               ? REGION_ACTIVE
                               : REGION_FILLING,
                           applicant->endpoints, known ? known->peers : (text_list_t){0},

@@ -9,7 +9,7 @@ static status_t load(call_t *call, slice_t key, revocation_state_t *revocation_s
 }
 
 status_t directory_enter_in_revocation_state(call_t *call, const revocation_t *revocation) {
-    slice_t key = revocations_revocation_state_key(call->arena, revocation);
+    slice_t key = revocations_state_key(call->arena, revocation);
     region_ownership_t region_ownership;
     revocation_state_t revocation_state;
     TRY(directory_region_ownership(call, &region_ownership));
@@ -59,7 +59,7 @@ static status_t read_offered(call_t *call, slice_t record, revocation_state_t *o
     for (size_t i = 0; is_valid && i < offered->entries.count; i++) {
         const revocation_state_entry_t *entry = &offered->entries.items[i];
         TRY(revocation_check(&entry->revocation, call->arena, call->problem));
-        slice_t own_key = revocations_revocation_state_key(call->arena, &entry->revocation);
+        slice_t own_key = revocations_state_key(call->arena, &entry->revocation);
         is_valid = entry->region < REGION_COUNT && entry->revocation.id &&
                    (!i || slice_equal(own_key, *key));
         *key = own_key;
@@ -100,8 +100,7 @@ status_t directory_renew_unsettled(call_t *call, region_ownership_t before,
          call->change.edits.count < MAX_EDITS && cursor_next(cursor, &key, &value);) {
         revocation_t waiting;
         if (VIEW_LOAD(&call->view, FAMILY_RECORDS, key, revocation, &waiting) != ST_OK ||
-            region_ownership_include(before, waiting.name.code) ||
-            !region_ownership_include(after, waiting.name.code))
+            region_decides(before, waiting.name.code) || !region_decides(after, waiting.name.code))
             continue;
         revocation_t renewed = waiting;
         renewed.change.at_us = call->now_ms * 1000;

@@ -107,7 +107,7 @@ static status_t store_settled(call_t *call, const revocation_t *before, const re
     if (before->is_lifted == after->is_lifted)
         return ST_OK;
     TRY(directory_region_ownership(call, &region_ownership));
-    return region_ownership_include(region_ownership, after->name.code)
+    return region_decides(region_ownership, after->name.code)
                ? directory_enter_in_revocation_state(call, after)
                : ST_OK;
 }

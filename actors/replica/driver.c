@@ -8,7 +8,7 @@
 
 enum { TICKS = 16, MEASURE_EVERY_MS = 100 }; /* ticks in --failover-ms */
 
-static int64_t patience_ms(const driver_t *self) {
+static int64_t failover_ms(const driver_t *self) {
     return self->parts.settings->failover_ms;
 }
 
@@ -104,7 +104,7 @@ static void tick(driver_t *self, bool is_busy) {
 }
 
 static void listen_once(driver_t *self, int inbox, int64_t timeout_ms) {
-    int64_t longest_ms = patience_ms(self) / TICKS;
+    int64_t longest_ms = failover_ms(self) / TICKS;
     lines_wait(self->lines, inbox, etcd_writer_descriptor(self->etcd_writer),
                timeout_ms < longest_ms ? timeout_ms : longest_ms);
     arena_t arena = {0};
@@ -131,7 +131,7 @@ void driver_wait(driver_t *self, mailbox_t *inbox, int64_t timeout_ms) {
 
 static status_t seek_consent(void *context, const log_batch_t *batch, problem_t *problem) {
     driver_t *self = context;
-    int64_t started_us = clock_steady_us(), give_up_at_ms = started_us / 1000 + patience_ms(self);
+    int64_t started_us = clock_steady_us(), give_up_at_ms = started_us / 1000 + failover_ms(self);
     replicator_propose(self->replicator, batch);
     for (tick(self, true); !replicator_is_held(self->replicator); tick(self, true)) {
         if (!replicator_is_primary(self->replicator) || clock_steady_ms() >= give_up_at_ms) {
@@ -209,7 +209,7 @@ void driver_screen(driver_t *self, queue_t *waiting, queue_t *answered) {
     /* A replica that is only restarting is soon back. */
     for (job_t *job; (job = queue_pop(&writes)); queue_push(answered, job))
         engine_turn_away(
-            self->parts.engine, job, now_ms - self->had_enough_at_ms < patience_ms(self),
+            self->parts.engine, job, now_ms - self->had_enough_at_ms < failover_ms(self),
             state == WRITES_TOO_FEW
                 ? "takes no writes while fewer than --min-in-sync of its replicas are in sync"
                 : "is failing over, or waiting for a replica; try again shortly");

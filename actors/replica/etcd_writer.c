@@ -67,7 +67,7 @@ etcd_writer_t *etcd_writer_start(const settings_t *settings, role_t role, const 
                             etcd_new(settings),
                             .signal = mailbox_new(),
                             .lock = PTHREAD_MUTEX_INITIALIZER};
-    thread_start(&self->thread, "sw-registrar", run, self);
+    thread_start(&self->thread, "sw-etcd-write", run, self);
     return self;
 }
 

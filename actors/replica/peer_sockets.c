@@ -20,15 +20,15 @@ typedef struct {
 
 struct lines {
     network_t *network;
-    int64_t patience_ms;
+    int64_t timeout_ms;
     buffer_t body, frame;
     line_t all[2 * REPLICAS_MAX];
 };
 
-lines_t *lines_new(network_t *network, int64_t patience_ms) {
+lines_t *lines_new(network_t *network, int64_t timeout_ms) {
     lines_t *self = memory_new(sizeof *self);
     self->network = network;
-    self->patience_ms = patience_ms;
+    self->timeout_ms = timeout_ms;
     return self;
 }
 
@@ -128,7 +128,7 @@ void lines_wait(lines_t *self, int first, int second, int64_t timeout_ms) {
         polled[i]->is_readable = items[i].revents != 0;
         if (polled[i]->is_readable)
             polled[i]->heard_at_ms = now_ms;
-        else if (now_ms - polled[i]->heard_at_ms > self->patience_ms)
+        else if (now_ms - polled[i]->heard_at_ms > self->timeout_ms)
             network_close(&polled[i]->socket);
     }
 }

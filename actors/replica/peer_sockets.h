@@ -7,8 +7,8 @@
 
 typedef struct lines lines_t;
 
-/* A line that has been silent for `patience_ms` is made anew, or closed if it is not used. */
-lines_t *lines_new(network_t *network, int64_t patience_ms);
+/* A line that has been silent for `timeout_ms` is made anew, or closed if it is not used. */
+lines_t *lines_new(network_t *network, int64_t timeout_ms);
 void lines_destroy(lines_t **self_p);
 
 void lines_send(lines_t *self, const replica_t *to, const shipment_t *shipment);

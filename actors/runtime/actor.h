@@ -24,7 +24,7 @@ typedef struct {
     checkpoints_t *checkpoints;
     backup_followers_t *backup_followers;
     const struct admission *admission; /* for call_require_version */
-    uint64_t *elsewhere;               /* for call_refer */
+    uint64_t *elsewhere;               /* for call_redirect_to_region */
 
     /* Writes. The change is submitted when the handler returns ST_OK, else forgotten. */
     change_t change;
@@ -69,7 +69,8 @@ typedef struct {
 } actor_t;
 
 /* Refuses the request, so that the client passes it on to that region. */
-status_t call_refer(const call_t *call, region_ownership_t region_ownership, unsigned region);
+status_t call_redirect_to_region(const call_t *call, region_ownership_t region_ownership,
+                                 unsigned region);
 
 /* Call this before storing anything that a program older than `version` would drop or misread.
  * Gives ST_UPGRADE_PENDING, with a problem, until the deployment refuses such programs. */

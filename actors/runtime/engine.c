@@ -258,7 +258,8 @@ void engine_answer(engine_t *self, job_t *job, handler_fn *handle, void *state) 
     engine_finish(job, call.position);
 }
 
-status_t call_refer(const call_t *call, region_ownership_t region_ownership, unsigned region) {
+status_t call_redirect_to_region(const call_t *call, region_ownership_t region_ownership,
+                                 unsigned region) {
     if (call->elsewhere)
         *call->elsewhere = region + 1;
     if (region == region_ownership.own)

@@ -87,7 +87,7 @@ relay_t *relay_start(network_t *network, void **router_p, const uint64_t *member
         }
         zmq_connect(self->branches[i].socket, endpoint.text);
     }
-    thread_start(&self->thread, "sw-relay", run, self);
+    thread_start(&self->thread, "sw-multiplexer", run, self);
     return self;
 }
 

@@ -14,8 +14,8 @@ typedef struct {
 
     /* The writer's. */
     bool is_loaded;
-    bool is_changing;       /* the ownership may differ from that */
-    key_draft_t cleaned_to; /* so that cleaning does not walk over its own deletes again */
+    bool is_changing;         /* the ownership may differ from that */
+    key_builder_t cleaned_to; /* so that cleaning does not walk over its own deletes again */
 } shard_state_t;
 
 /* ownership.c */

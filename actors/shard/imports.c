@@ -47,7 +47,7 @@ static status_t import_link(call_t *call, size_t index, unsubmitted_t *unsubmitt
     status = shard_check_owner(call, &link.name);
     region_ownership_t region_ownership;
     TRY(shard_region_ownership(call, &region_ownership));
-    if (status != ST_OK || !region_ownership_include(region_ownership, link.name.code)) {
+    if (status != ST_OK || !region_decides(region_ownership, link.name.code)) {
         *arrival = ARRIVAL_MOVED;
         return status == ST_MOVED ? ST_OK : status;
     }

@@ -64,8 +64,7 @@ status_t shard_walk_slot(call_t *call) {
     TRY(links_walk(&call->view, walk, call->reply));
     size_t kept = 0;
     for (size_t i = 0; i < links->count; i++)
-        if (region_ownership_decider(region_ownership, links->items[i].name.code) ==
-            region_ownership.own)
+        if (region_decider_of(region_ownership, links->items[i].name.code) == region_ownership.own)
             links->items[kept++] = links->items[i];
     links->count = kept;
     return check_slot(call, walk->slot);

@@ -84,8 +84,8 @@ status_t shard_region_ownership(const call_t *call, region_ownership_t *region_o
 status_t shard_check_decider(const call_t *call, slice_t code) {
     region_ownership_t region_ownership;
     TRY(shard_region_ownership(call, &region_ownership));
-    return region_ownership_include(region_ownership, code)
+    return region_decides(region_ownership, code)
                ? ST_OK
-               : call_refer(call, region_ownership,
-                            region_ownership_decider(region_ownership, code));
+               : call_redirect_to_region(call, region_ownership,
+                                         region_decider_of(region_ownership, code));
 }

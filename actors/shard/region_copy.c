@@ -10,7 +10,7 @@ static bool is_fed(const call_t *call, account_record_t record) {
     region_ownership_t region_ownership = ((const feed_page_t *)call->reply)->region_ownership;
     return record.value.len && merging_takes(shard_key_kind(record.key)) &&
            (!request->only_own ||
-            region_ownership_decider(region_ownership, shard_key_name(record.key).code) ==
+            region_decider_of(region_ownership, shard_key_name(record.key).code) ==
                 region_ownership.own);
 }
 
@@ -32,7 +32,7 @@ status_t shard_take_feed(call_t *call) {
     for (size_t i = 0; i < delivery->records.count; i++) {
         account_record_t record = delivery->records.items[i];
         link_name_t name = shard_key_name(record.key);
-        unsigned decider = region_ownership_decider(region_ownership, name.code);
+        unsigned decider = region_decider_of(region_ownership, name.code);
         TRY(shard_check_owner(call, &name));
         TRY(merging_take(&call->view, &call->change, record.key, record.value,
                          decider == delivery->bookmark.region));

@@ -62,7 +62,7 @@ status_t shard_revoke_link(call_t *call) {
     region_ownership_t region_ownership;
     TRY(revocation_check(&wanted, call->arena, call->problem));
     TRY(shard_region_ownership(call, &region_ownership));
-    if (!region_ownership_include(region_ownership, wanted.name.code))
+    if (!region_decides(region_ownership, wanted.name.code))
         return await_decider(call, &wanted);
     status_t status = find_link(call, &wanted.name, &link);
     *(revocation_t *)call->reply =

@@ -84,9 +84,9 @@ static bool admit_issued_key(api_t *api, slice_t key_id, slice_t hash, api_key_t
 /* Another gateway may have issued a key a moment ago. The gate keeps a flood of made-up keys from
  * loading the directory, or from holding many workers while it is slow. */
 static void look_for_new_keys(api_t *api) {
-    enum { ASKING_MAX = 2, WAITING_MAX = 6, PATIENCE_MS = 250 };
+    enum { ASKING_MAX = 2, WAITING_MAX = 6, TIMEOUT_MS = 250 };
     static gate_t gate = GATE(ASKING_MAX, WAITING_MAX);
-    if (!gate_enter(&gate, PATIENCE_MS))
+    if (!gate_enter(&gate, TIMEOUT_MS))
         return;
     directory_cache_catch_up(api->operation.service->directory_cache, api->arena);
     gate_leave(&gate);

@@ -41,7 +41,7 @@ static void run(void *context) {
 revocation_retry_t *revocation_retry_start(const service_t *service) {
     revocation_retry_t *self = memory_new(sizeof *self);
     self->service = service;
-    thread_start(&self->thread, "sw-settler", run, self);
+    thread_start(&self->thread, "sw-revocations", run, self);
     return self;
 }
 

@@ -2,10 +2,10 @@
 
 #include "proto/client/forwarding.h"
 
-enum { PATIENCE_MS = 500, PAUSE_MS = 5 };
+enum { TIMEOUT_MS = 500, PAUSE_MS = 5 };
 
 static bool pause_for(const exchange_t *forwarded) {
-    if (clock_steady_ms() + PAUSE_MS > forwarded->returned_at_ms + PATIENCE_MS)
+    if (clock_steady_ms() + PAUSE_MS > forwarded->returned_at_ms + TIMEOUT_MS)
         return false;
     clock_sleep_ms(PAUSE_MS);
     return true;
@@ -30,7 +30,7 @@ void await_replicated_link(const operation_t *operation, const link_name_t *name
     exchange_t look = EXCHANGE(LINK_GET, &request, &link);
     look.slot = forwarded->slot;
     do
-        client_ask_here(operation->service->client, operation->arena, &look, 1, PATIENCE_MS);
+        client_ask_here(operation->service->client, operation->arena, &look, 1, TIMEOUT_MS);
     while ((look.problem.status != ST_OK || !shows(&link, forwarded)) && pause_for(forwarded));
 }
 
@@ -45,7 +45,7 @@ void await_replicated_accounts(const operation_t *operation, const exchange_t *f
     const member_t *directory = cluster_member_in_role(&there, ROLE_DIRECTORY);
     bookmark_t name = {.region = HOME_REGION, .member = directory ? directory->id : 0}, found;
     exchange_t look = EXCHANGE(BOOKMARK_GET, &name, &found);
-    while (client_ask(client, operation->arena, &look, PATIENCE_MS, NULL) == ST_OK &&
+    while (client_ask(client, operation->arena, &look, TIMEOUT_MS, NULL) == ST_OK &&
            found.position.index < forwarded->position.index && pause_for(forwarded))
         continue;
     directory_cache_await(operation->service->directory_cache, look.position);

@@ -155,7 +155,7 @@ directory_cache_t *directory_cache_start(client_t *client, int64_t max_age_ms, m
     for (size_t i = 0; i < LOCKS; i++)
         pthread_rwlock_init(&self->locks[i].lock, &writer_first);
     pthread_mutex_init(&self->mutex, NULL);
-    thread_start(&self->thread, "sw-mirror", run, self);
+    thread_start(&self->thread, "sw-dir-cache", run, self);
     return self;
 }
 

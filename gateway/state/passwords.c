@@ -17,7 +17,7 @@ enum {
     STORED_MAX_LANES = 8,
     RUNNING_MAX = 2,
     WAITING_MAX = 24,
-    PATIENCE_MS = 3000,
+    TIMEOUT_MS = 3000,
     /* Composing makes text at most about three times shorter. */
     TYPED_MAX_BYTES = 4 * PASSWORD_MAX_BYTES,
 };
@@ -78,7 +78,7 @@ status_t password_hash(passwords_t *self, arena_t *arena, slice_t password, slic
                              problem_set(problem, ST_INVALID_FIELD,
                                          "A password must be 1 to %d bytes of UTF-8 text.",
                                          PASSWORD_MAX_BYTES));
-    if (!gate_enter(&self->gate, PATIENCE_MS))
+    if (!gate_enter(&self->gate, TIMEOUT_MS))
         return refuse_busy(problem);
     char text[crypto_pwhash_argon2id_STRBYTES];
     int failed = crypto_pwhash_argon2id_str(text, composed.bytes, composed.len, PASSES,
@@ -125,7 +125,7 @@ status_t password_verify(passwords_t *self, slice_t password, slice_t hash, bool
     composed_t composed;
     if (!compose(password, &composed))
         return ST_OK;
-    if (!gate_enter(&self->gate, PATIENCE_MS))
+    if (!gate_enter(&self->gate, TIMEOUT_MS))
         return refuse_busy(problem);
     errno = 0;
     *matches = crypto_pwhash_argon2id_str_verify(text, composed.bytes, composed.len) == 0;

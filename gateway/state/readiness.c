@@ -11,7 +11,7 @@ bool readiness_is_ready(readiness_t *self) {
     if (!self->was_ready && invalidation_is_ready(self->invalidation) &&
         id_pool_has_leased(self->ids) && redirect_quotas_are_ready(self->redirect_quotas) &&
         directory_cache_is_loaded(self->directory_cache) &&
-        region_ownership_are_taken(client_region_ownership(self->client)) && knows_admin_key(self))
+        region_has_own_share(client_region_ownership(self->client)) && knows_admin_key(self))
         self->was_ready = true;
     return self->was_ready && !readiness_is_draining(self);
 }

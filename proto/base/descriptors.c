@@ -34,7 +34,7 @@ void descriptors_log_exhausted(void) {
     log_rarely(LEVEL_ERROR, "node", "%s", problem.detail);
 }
 
-void descriptors_await(void) {
+void descriptors_pause(void) {
     descriptors_log_exhausted();
     clock_sleep_ms(RETRY_MS);
 }

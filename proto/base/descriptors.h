@@ -12,7 +12,7 @@ status_t descriptors_exhausted(problem_t *problem);
 /* Logs the same, once a minute at most. */
 void descriptors_log_exhausted(void);
 /* Logs it and pauses briefly, for a caller that can do nothing but try again. */
-void descriptors_await(void);
+void descriptors_pause(void);
 
 #define DESCRIPTORS_REMEDY                                                                         \
     "Raise it with ulimit -n, LimitNOFILE= in a systemd unit, or a container's --ulimit nofile"

@@ -1,10 +1,10 @@
 #include "proto/base/gate.h"
 
 /* A newcomer waits at least once, so as not to take the place that another was woken for. */
-static bool wait_for_turn(gate_t *self, int64_t patience_ms) {
+static bool wait_for_turn(gate_t *self, int64_t timeout_ms) {
     if (self->waiting >= self->waiting_max)
         return false;
-    int64_t until_ms = clock_steady_ms() + patience_ms;
+    int64_t until_ms = clock_steady_ms() + timeout_ms;
     self->waiting++;
     while (condvar_wait(&self->has_room, &self->lock, until_ms))
         if (self->inside < self->inside_max)
@@ -13,10 +13,10 @@ static bool wait_for_turn(gate_t *self, int64_t patience_ms) {
     return self->inside < self->inside_max;
 }
 
-bool gate_enter(gate_t *self, int64_t patience_ms) {
+bool gate_enter(gate_t *self, int64_t timeout_ms) {
     pthread_mutex_lock(&self->lock);
     bool may_enter =
-        self->inside + self->waiting < self->inside_max || wait_for_turn(self, patience_ms);
+        self->inside + self->waiting < self->inside_max || wait_for_turn(self, timeout_ms);
     self->inside += may_enter;
     pthread_mutex_unlock(&self->lock);
     return may_enter;

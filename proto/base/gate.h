@@ -22,8 +22,8 @@ typedef struct {
         }                                                                                          \
     }
 
-/* False when too many are waiting already, or no turn came within `patience_ms`. */
-bool gate_enter(gate_t *self, int64_t patience_ms);
+/* False when too many are waiting already, or no turn came within `timeout_ms`. */
+bool gate_enter(gate_t *self, int64_t timeout_ms);
 /* Once for each entering that gave true. */
 void gate_leave(gate_t *self);
 

@@ -112,7 +112,7 @@ int mailbox_try_descriptor(mailbox_t *self) {
 
 int mailbox_descriptor(mailbox_t *self) {
     while (mailbox_try_descriptor(self) < 0)
-        descriptors_await();
+        descriptors_pause();
     return self->signal;
 }
 

@@ -238,7 +238,7 @@ static bool conclude_in_group(client_t *self, attempt_t *attempt, arena_t *arena
     /* Any replica can give its roster and the state of its disk, so that says nothing of the
      * primary's health. */
     if (attempt->exchange->type == MSG_GROUP_ROSTER || attempt->exchange->type == MSG_DISK_STATUS ||
-        (attempt->exchange->is_hasty && delivery->outcome == DELIVERY_TIMED_OUT))
+        (attempt->exchange->has_short_timeout && delivery->outcome == DELIVERY_TIMED_OUT))
         return false;
     if (!course->is_found || delivery->outcome == DELIVERY_WRONG_SECRET)
         return may_improve;
@@ -598,7 +598,7 @@ client_t *client_of_region(client_t *self, uint64_t number) {
     return found;
 }
 
-void client_call_on_regions(client_t *self) {
+void client_connect_to_regions(client_t *self) {
     for (unsigned number = 0; number < REGION_COUNT; number++)
         client_of_region(self, number);
 }

@@ -18,14 +18,14 @@ void client_stop(client_t **self_p);
 /* One request and its outcome. */
 typedef struct {
     message_type_t type;
-    unsigned slot;       /* a shard's message goes to this slot's owner */
-    uint64_t member;     /* unless this is set: then only this member is asked */
-    const void *request; /* NULL for an empty body */
-    void *reply;         /* may be NULL; points into the caller's arena afterwards */
-    uint64_t replica;    /* with `member`: ask this replica of its group, and not the primary */
-    bool may_be_stale;   /* a follower may answer a LINK_RESOLVE while the primary cannot */
-    bool may_linger;     /* an actor in this process may wait IDLE_LINGER_MS longer for news */
-    bool is_hasty;       /* its timeout is too short to say anything of a primary's health */
+    unsigned slot;          /* a shard's message goes to this slot's owner */
+    uint64_t member;        /* unless this is set: then only this member is asked */
+    const void *request;    /* NULL for an empty body */
+    void *reply;            /* may be NULL; points into the caller's arena afterwards */
+    uint64_t replica;       /* with `member`: ask this replica of its group, and not the primary */
+    bool may_be_stale;      /* a follower may answer a LINK_RESOLVE while the primary cannot */
+    bool may_linger;        /* an actor in this process may wait IDLE_LINGER_MS longer for news */
+    bool has_short_timeout; /* its timeout is too short to say anything of a primary's health */
 
     position_t position;    /* of the actor that answered */
     uint64_t program;       /* its program_version; 0 if none answered */
@@ -85,6 +85,6 @@ bool client_knows_regions(client_t *self);
  * NULL unless that is this deployment, or is listed and not gone. */
 client_t *client_of_region(client_t *self, uint64_t number);
 /* Starts those of all regions, so that no request has to wait for them to connect. */
-void client_call_on_regions(client_t *self);
+void client_connect_to_regions(client_t *self);
 
 #endif

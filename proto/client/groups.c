@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { FAILOVER_PATIENCE_MS = 6000 };
+enum { FAILOVER_TIMEOUT_MS = 6000 };
 
 typedef struct {
     arena_t arena;
@@ -110,7 +110,7 @@ bool groups_report(groups_t *self, const course_t *course, bool is_well, int64_t
     if (course->is_to_primary)
         known->troubled_since_ms = is_well ? 0 : since_ms;
     pthread_mutex_unlock(&self->lock);
-    bool has_hope = now_ms - since_ms < FAILOVER_PATIENCE_MS;
+    bool has_hope = now_ms - since_ms < FAILOVER_TIMEOUT_MS;
     if (!is_well && has_hope)
         self->wants_news = true;
     return has_hope;

@@ -180,7 +180,7 @@ id_pool_t *id_pool_start(client_t *client, metrics_t *metrics) {
     self->metrics = metrics;
     self->instance = random_id();
     pthread_mutex_init(&self->mutex, NULL);
-    thread_start(&self->leaser, "sw-leaser", run, self);
+    thread_start(&self->leaser, "sw-id-pool", run, self);
     return self;
 }
 

@@ -80,7 +80,7 @@ network_t *network_new(slice_t secret) {
     /* Without a handler here, CURVE admits any client. */
     self->zap = zsock_new_rep("inproc://zeromq.zap.01");
     INVARIANT(self->zap != NULL);
-    thread_start(&self->doorman, "sw-doorman", run_doorman, self);
+    thread_start(&self->doorman, "sw-zap-auth", run_doorman, self);
     return self;
 }
 

@@ -76,7 +76,7 @@ static void run(void *context) {
 void roster_poller_start(roster_poller_t **self_p, client_t *client) {
     roster_poller_t *self = *self_p = memory_new(sizeof *self);
     self->client = client;
-    thread_start(&self->thread, "sw-scout", run, self);
+    thread_start(&self->thread, "sw-roster-poll", run, self);
 }
 
 void roster_poller_stop(roster_poller_t **self_p) {

@@ -3,7 +3,7 @@
 #include "storage/core/key.h"
 
 slice_t range_key(arena_t *arena, uint64_t id) {
-    key_draft_t key;
+    key_builder_t key;
     key_start(&key, 'R');
     key_add_number(&key, id, 8);
     return key_finish(&key, arena);

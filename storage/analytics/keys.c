@@ -16,7 +16,7 @@ enum {
 
 static slice_t key_of_numbers(arena_t *arena, char kind, uint64_t first, size_t first_bytes,
                               uint64_t second, size_t second_bytes) {
-    key_draft_t key;
+    key_builder_t key;
     key_start(&key, kind);
     key_add_number(&key, first, first_bytes);
     key_add_number(&key, second, second_bytes);
@@ -61,24 +61,24 @@ static char generation_byte(uint64_t generation) {
     return generation % 2 ? '1' : '0';
 }
 
-static void start_in(key_draft_t *key, uint64_t generation, char kind) {
+static void start_in(key_builder_t *key, uint64_t generation, char kind) {
     key_start(key, generation_byte(generation));
     key_add_number(key, (uint8_t)kind, 1);
 }
 
-static void start_in_span(key_draft_t *key, uint64_t generation, uint64_t day) {
+static void start_in_span(key_builder_t *key, uint64_t generation, uint64_t day) {
     start_in(key, generation, KIND_ROLLUP);
     key_add_number(key, ~(day / SPAN_DAYS), SPAN_BYTES);
 }
 
-static void add_link(key_draft_t *key, const click_link_t *link) {
+static void add_link(key_builder_t *key, const click_link_t *link) {
     key_add_text(key, link->tenant_id);
     key_add_text(key, link->domain);
     key_add_text(key, link->code);
 }
 
 slice_t rollup_key(arena_t *arena, uint64_t generation, const click_link_t *link, uint64_t day) {
-    key_draft_t key;
+    key_builder_t key;
     start_in_span(&key, generation, day);
     add_link(&key, link);
     key_add_number(&key, day, DAY_BYTES);
@@ -86,7 +86,7 @@ slice_t rollup_key(arena_t *arena, uint64_t generation, const click_link_t *link
 }
 
 slice_t total_key(arena_t *arena, uint64_t generation, const click_link_t *link, uint64_t day) {
-    key_draft_t key;
+    key_builder_t key;
     start_in(&key, generation, link->code.len ? KIND_LINK_TOTAL : KIND_TENANT_TOTAL);
     add_link(&key, link);
     if (!link->code.len)
@@ -112,13 +112,13 @@ key_range_t generation_range(arena_t *arena, uint64_t generation) {
 }
 
 key_range_t older_rollups_range(arena_t *arena, uint64_t generation, uint64_t day) {
-    key_draft_t key;
+    key_builder_t key;
     start_in_span(&key, generation, day);
     return (key_range_t){key_finish(&key, arena), generation_range(arena, generation).limit};
 }
 
 key_range_t link_totals_range(arena_t *arena, uint64_t generation, slice_t tenant_id) {
-    key_draft_t key;
+    key_builder_t key;
     start_in(&key, generation, KIND_LINK_TOTAL);
     key_add_text(&key, tenant_id);
     return key_range_of_prefix(arena, key_finish(&key, arena));

@@ -36,7 +36,7 @@ void maintenance_add_rollups(const view_t *view, change_t *change, summed_rollup
 }
 
 static slice_t key_after(arena_t *arena, slice_t key) {
-    key_draft_t next = {0};
+    key_builder_t next = {0};
     key_add_text(&next, key);
     return key_finish(&next, arena);
 }
@@ -63,7 +63,7 @@ status_t maintenance_start_rebuild(const view_t *view, change_t *change) {
 static status_t measure_step(const view_t *view, family_t family, key_range_t range, slice_t *last,
                              bool *is_all) {
     cursor_t *cursor = cursor_open(view, family, range, SCAN_FORWARD);
-    key_draft_t seen = {0};
+    key_builder_t seen = {0};
     size_t rows = 0, bytes = 0;
     slice_t key, value;
     while (!(*is_all = !cursor_next(cursor, &key, &value)) && rows++ < STEP_ROWS &&

@@ -3,7 +3,7 @@
 #include "storage/core/key.h"
 
 slice_t audit_sort_key(arena_t *arena, const audit_entry_t *entry) {
-    key_draft_t key = {0};
+    key_builder_t key = {0};
     key_add_number(&key, ~entry->version, AUDIT_VERSION_BYTES);
     key_add_text(&key, entry->name.domain);
     key_add_text(&key, entry->name.code);

@@ -158,7 +158,7 @@ static bool revocation_is_newer(const record_t *offered, const record_t *held) {
 static status_t take_revocation(update_t *self) {
     arena_t *arena = self->view.arena;
     revocation_t *later = &self->later.revocation;
-    slice_t key = revocations_revocation_state_key(arena, later);
+    slice_t key = revocations_state_key(arena, later);
     revocation_state_t revocation_state;
     TRY(allow_missing(
         VIEW_LOAD(&self->view, FAMILY_RECORDS, key, revocation_state, &revocation_state)));

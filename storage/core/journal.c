@@ -36,7 +36,7 @@ struct journal {
 };
 
 slice_t journal_change_key(arena_t *arena, uint64_t index) {
-    key_draft_t key;
+    key_builder_t key;
     key_start(&key, KIND_CHANGE);
     key_add_number(&key, index, 8);
     return key_finish(&key, arena);
@@ -48,7 +48,7 @@ static uint64_t period_of(int64_t time_ms) {
 }
 
 static slice_t receipt_key(arena_t *arena, uint64_t period, slice_t request_id) {
-    key_draft_t key;
+    key_builder_t key;
     key_start(&key, KIND_RECEIPT);
     key_add_number(&key, period, 4);
     key_add_bytes(&key, request_id);

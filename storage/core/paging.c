@@ -9,7 +9,7 @@ status_t paging_scan(const view_t *view, family_t family, slice_t prefix,
                      page_t *page) {
     key_range_t range = key_range_of_prefix(view->arena, prefix);
     if (request->after.len) {
-        key_draft_t first = {0};
+        key_builder_t first = {0};
         key_add_bytes(&first, prefix);
         key_add_text(&first, request->after); /* appending NUL gives the next possible key */
         range.first = key_finish(&first, view->arena);

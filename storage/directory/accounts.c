@@ -4,14 +4,14 @@
 #include "storage/directory/keys.h"
 
 slice_t accounts_audit_prefix(arena_t *arena, slice_t tenant_id) {
-    key_draft_t key;
+    key_builder_t key;
     key_start(&key, DIRECTORY_AUDIT);
     key_add_text(&key, tenant_id);
     return key_finish(&key, arena);
 }
 
 void accounts_audit(change_t *change, arena_t *arena, const audit_entry_t *entry) {
-    key_draft_t key = {0};
+    key_builder_t key = {0};
     key_add_bytes(&key, accounts_audit_prefix(arena, entry->tenant_id));
     key_add_bytes(&key, audit_sort_key(arena, entry));
     change_put(change, arena, key_finish(&key, arena), ENCODE(arena, audit_entry, entry));
@@ -78,7 +78,7 @@ void accounts_audit_domain(change_t *change, arena_t *arena, const char *action,
 
 status_t accounts_count(const view_t *view, change_t *change, char kind, slice_t tenant_id,
                         int64_t amount, int64_t *count) {
-    key_draft_t draft;
+    key_builder_t draft;
     key_start(&draft, DIRECTORY_COUNT);
     key_add_number(&draft, (uint8_t)kind, 1);
     key_add_text(&draft, tenant_id);

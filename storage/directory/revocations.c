@@ -10,15 +10,15 @@ slice_t revocations_own_key(arena_t *arena, const revocation_t *self) {
         arena, self->host.len ? DIRECTORY_HOST_REVOCATION : DIRECTORY_LINK_REVOCATION, self);
 }
 
-slice_t revocations_revocation_state_key(arena_t *arena, const revocation_t *self) {
-    key_draft_t key;
+slice_t revocations_state_key(arena_t *arena, const revocation_t *self) {
+    key_builder_t key;
     key_start(&key, DIRECTORY_REVOCATION_STATE);
     key_add_bytes(&key, revocations_own_key(arena, self));
     return key_finish(&key, arena);
 }
 
 static slice_t listed_key(arena_t *arena, const revocation_t *self) {
-    key_draft_t key;
+    key_builder_t key;
     key_start(&key, DIRECTORY_LISTED);
     key_add_bytes(&key, page_sort_key(arena, self->change.at_us, SLICE("")));
     key_add_number(&key, self->id, 8);
@@ -26,7 +26,7 @@ static slice_t listed_key(arena_t *arena, const revocation_t *self) {
 }
 
 slice_t revocations_leaving_key(arena_t *arena, const revocation_t *self) {
-    key_draft_t key;
+    key_builder_t key;
     key_start(&key, DIRECTORY_LEAVING);
     key_add_number(&key, (uint64_t)self->expires_from_set_at_ms, 8);
     key_add_number(&key, self->id, 8);

@@ -7,7 +7,7 @@
 
 /* Of the last revocation of that link or host. */
 slice_t revocations_own_key(arena_t *arena, const revocation_t *self);
-slice_t revocations_revocation_state_key(arena_t *arena, const revocation_t *self);
+slice_t revocations_state_key(arena_t *arena, const revocation_t *self);
 /* Of a settled one, in the order in which they leave the set. */
 slice_t revocations_leaving_key(arena_t *arena, const revocation_t *self);
 

@@ -37,7 +37,7 @@ static slice_t join(arena_t *arena, char separator, const slice_t *parts, size_t
     join(arena, separator, (slice_t[]){__VA_ARGS__}, COUNT_OF(((slice_t[]){__VA_ARGS__})))
 
 slice_t indexes_prefix(arena_t *arena, char index, slice_t tenant_id, slice_t tag) {
-    key_draft_t key;
+    key_builder_t key;
     key_start(&key, index);
     key_add_text(&key, tenant_id);
     if (index == INDEX_TAG)
@@ -46,7 +46,7 @@ slice_t indexes_prefix(arena_t *arena, char index, slice_t tenant_id, slice_t ta
 }
 
 static slice_t key_by_time(arena_t *arena, char index, int64_t time_ms, const link_name_t *name) {
-    key_draft_t key;
+    key_builder_t key;
     key_start(&key, index);
     key_add_number(&key, (uint64_t)time_ms, 8);
     key_add_text(&key, name->domain);
@@ -132,7 +132,7 @@ status_t indexes_imported_clicks(const view_t *view, slice_t tenant_id, const sl
 }
 
 static void set_row(const indexer_t *self, slice_t prefix, slice_t sort_key, slice_t value) {
-    key_draft_t key;
+    key_builder_t key;
     key.len = 0;
     key_add_bytes(&key, prefix);
     key_add_bytes(&key, sort_key);
@@ -207,7 +207,7 @@ static status_t index_decision(const indexer_t *self, slice_t record) {
     arena_t *arena = self->view->arena;
     decision_t decision;
     TRY(view_decode(self->view, &decision_type, record, &decision));
-    key_draft_t rest = {0};
+    key_builder_t rest = {0};
     key_add_text(&rest, decision.name.domain);
     key_add_text(&rest, decision.name.code);
     key_add_number(&rest, decision.number, DECISION_NUMBER_BYTES);
@@ -262,7 +262,7 @@ status_t indexes_due(const view_t *view, char index, region_ownership_t region_o
          passed < MAX_PASSED && names->count < limit && cursor_next(cursor, &key, &value);
          passed++) {
         slice_t name = slice_skip(key, 1 + 8);
-        if (region_ownership_include(region_ownership, take_name(name).code))
+        if (region_decides(region_ownership, take_name(name).code))
             LIST_ADD(view->arena, *names) = take_name(arena_copy(view->arena, name));
     }
     return cursor_close(&cursor);

@@ -5,7 +5,7 @@
 #include "storage/audit/audit.h"
 
 slice_t shard_key(arena_t *arena, char kind, const link_name_t *name) {
-    key_draft_t key;
+    key_builder_t key;
     key.len = 0;
     key_add_number(&key, code_slot(name->domain, name->code), 2);
     key_add_text(&key, name->domain);
@@ -15,7 +15,7 @@ slice_t shard_key(arena_t *arena, char kind, const link_name_t *name) {
 }
 
 static slice_t with_number(arena_t *arena, slice_t start, uint64_t number, size_t width) {
-    key_draft_t key;
+    key_builder_t key;
     key.len = 0;
     key_add_bytes(&key, start);
     key_add_number(&key, number, width);
@@ -32,7 +32,7 @@ slice_t shard_decision_key(arena_t *arena, const link_name_t *name, uint64_t num
 }
 
 slice_t shard_slot_start(arena_t *arena, unsigned slot) {
-    key_draft_t key = {0};
+    key_builder_t key = {0};
     key_add_number(&key, slot, 2);
     return key_finish(&key, arena);
 }

@@ -138,7 +138,7 @@ static status_t read_walked(const view_t *view, slice_t key, slice_t value, bool
 
 status_t links_walk(const view_t *view, const slot_walk_t *walk, slot_links_t *found) {
     enum { MAX_PASSED = 4000, MAX_BYTES = 1024 * 1024 };
-    key_draft_t first = {0};
+    key_builder_t first = {0};
     key_add_bytes(&first, shard_slot_start(view->arena, (unsigned)walk->slot));
     key_add_bytes(&first, walk->from);
     key_range_t range = {slice_at(first.bytes, first.len),

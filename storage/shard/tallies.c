@@ -63,7 +63,7 @@ static status_t add_all(journal_t *journal, const view_t *view, const slice_t *i
 void tally_add(journal_t *journal, char index, slice_t tenant_id, unsigned slot, int64_t amount) {
     if (!amount)
         return;
-    key_draft_t item;
+    key_builder_t item;
     item.len = 0;
     key_add_number(&item, (uint64_t)amount, AMOUNT_BYTES);
     key_add_number(&item, slot % SLOTS_A_ROW, 1);

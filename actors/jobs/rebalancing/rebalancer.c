@@ -188,7 +188,7 @@ rebalancer_t *rebalancer_start(client_t *client, const settings_t *settings) {
     rebalancer_t *self = memory_new(sizeof *self);
     self->client = client;
     self->settings = settings;
-    thread_start(&self->thread, "sw-mover", run, self);
+    thread_start(&self->thread, "sw-rebalancer", run, self);
     return self;
 }
 

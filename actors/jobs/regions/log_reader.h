@@ -22,7 +22,7 @@ typedef struct {
 
     bool is_loaded;
     bookmark_t bookmark; /* ahead of the stored one, and without its key */
-    key_draft_t next_key;
+    key_builder_t next_key;
     uint64_t stored_index;
 } log_reader_t;
 

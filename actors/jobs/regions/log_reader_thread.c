@@ -124,7 +124,7 @@ log_reader_thread_t *log_reader_thread_start(client_t *here, client_t *there, ui
                                       .page_bytes = SMALLEST_PAGE};
     self->advanced_at_ms = clock_steady_ms();
     pthread_mutex_init(&self->mutex, NULL);
-    thread_start(&self->thread, "sw-tracker", run, self);
+    thread_start(&self->thread, "sw-region-log", run, self);
     return self;
 }
 

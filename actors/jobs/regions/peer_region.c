@@ -63,11 +63,11 @@ standing_with_t peer_region_keep_up(peer_region_t *self, client_t *client, arena
                                        progress.generation == log_reader_generation(here, &there));
         standing.knows_handover &=
             role != ROLE_SHARD ||
-            region_ownership_have_handed(progress.region_ownership, here->region_ownership.own);
+            region_is_handed_over(progress.region_ownership, here->region_ownership.own);
     }
     standing.knows_handover &=
         standing.is_caught_up &&
-        region_ownership_have_handed(there.region_ownership, here->region_ownership.own);
+        region_is_handed_over(there.region_ownership, here->region_ownership.own);
     self->complete_at_ms = oldest_ms > self->complete_at_ms ? oldest_ms : self->complete_at_ms;
     standing.status.lag_ms = now_ms - self->complete_at_ms;
     return standing;

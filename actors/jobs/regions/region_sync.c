@@ -97,7 +97,7 @@ static status_t check_original_is_gone(const round_t *self, const region_t *list
 static status_t apply_at_home(const round_t *self) {
     const cluster_t *here = &self->here;
     slice_t endpoint = slice_of(self->region_sync->endpoint.text);
-    bool is_filled = region_ownership_are_taken(here->region_ownership) || self->home.is_caught_up;
+    bool is_filled = region_has_own_share(here->region_ownership) || self->home.is_caught_up;
     region_t wanted = cluster_as_region(here);
     wanted.state = is_filled ? REGION_ACTIVE : REGION_FILLING;
     wanted.endpoints = (text_list_t){&endpoint, 1};
@@ -133,7 +133,7 @@ static status_t tell_directory(round_t *self) {
     self->news.has_recovered = self->has_all;
     TRY(ask(self, self->region_sync->client, EXCHANGE(PEERS_REPORT, &self->report, NULL)));
     TRY(ask(self, self->region_sync->client, EXCHANGE(REGION_NEWS, &self->news, NULL)));
-    if (self->news.may_take_share && !region_ownership_are_taken(region_ownership))
+    if (self->news.may_take_share && !region_has_own_share(region_ownership))
         log_info("regions",
                  "region %" PRIu64 " has filled itself from home, and now decides its own codes",
                  region_ownership.own);
@@ -194,7 +194,7 @@ region_sync_t *region_sync_start(network_t *network, client_t *client, const set
     self->client = client;
     self->settings = settings;
     self->endpoint = *endpoint;
-    thread_start(&self->thread, "sw-envoy", run, self);
+    thread_start(&self->thread, "sw-region-sync", run, self);
     return self;
 }
 

@@ -2,7 +2,7 @@
  * on its way to a follower, and is sent again only once a receipt shows that it was lost. */
 #include "actors/replica/core/state.h"
 
-enum { HEARTBEATS = 8 }; /* in `patience_ms` */
+enum { HEARTBEATS = 8 }; /* in `failover_ms` */
 
 static void send_to(replicator_t *self, uint64_t id, shipment_t *shipment) {
     shipment->roster = self->roster;
@@ -66,10 +66,10 @@ static void ship(replicator_t *self, follower_t *follower, bool may_load, int64_
     bool has_news = is_able && !is_busy && !follower->awaited_sequence &&
                     !position_equal(follower->told_committed, shipment.committed);
     if (has_batch || has_news ||
-        now_ms - follower->sent_at_ms >= self->options.patience_ms / HEARTBEATS) {
+        now_ms - follower->sent_at_ms >= self->options.failover_ms / HEARTBEATS) {
         if (self->phase == PHASE_LEADING) {
             shipment.lease_from_ms = now_ms;
-            shipment.lease_ms = self->options.patience_ms;
+            shipment.lease_ms = self->options.failover_ms;
         }
         send_to(self, follower->id, &shipment);
         follower->sent_at_ms = now_ms;

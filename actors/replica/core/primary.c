@@ -19,7 +19,7 @@ bool follower_is_complete(const replicator_t *self, const follower_t *follower) 
 }
 
 bool follower_is_silent(const replicator_t *self, const follower_t *follower, int64_t now_ms) {
-    return now_ms - follower->answered_at_ms > self->options.patience_ms / 2;
+    return now_ms - follower->answered_at_ms > self->options.failover_ms / 2;
 }
 
 bool follower_is_bound(const replicator_t *self, const follower_t *follower) {
@@ -109,7 +109,7 @@ void commit_what_is_held(replicator_t *self, int64_t now_ms) {
 
 int64_t replicator_lease_ends_ms(const replicator_t *self, int64_t now_ms) {
     /* Short of what followers grant, as their clocks may run faster. */
-    int64_t lease_ms = self->options.patience_ms * 9 / 10, ends_ms = INT64_MAX;
+    int64_t lease_ms = self->options.failover_ms * 9 / 10, ends_ms = INT64_MAX;
     if (self->phase != PHASE_LEADING || now_ms < self->may_serve_at_ms)
         return LONG_AGO_MS;
     EACH_FOLLOWER(follower, self)
@@ -151,7 +151,7 @@ bool replicator_conclude(replicator_t *self, bool is_committed, int64_t now_ms) 
     self->is_callers = false;
     set_proposal(self, &(log_batch_t){0});
     if (!is_committed) {
-        self->unfit_until_ms = now_ms + 2 * self->options.patience_ms;
+        self->unfit_until_ms = now_ms + 2 * self->options.failover_ms;
         resign(self, now_ms);
     }
     return is_committed && has_enough(self);

@@ -15,7 +15,7 @@ replicator_t *replicator_new(const replicator_ports_t *ports, const replicator_o
                            .etcd_heard_at_ms = LONG_AGO_MS,
                            .synced_at_ms = now_ms,
                            .primary_heard_at_ms = now_ms,
-                           .lease_given_until_ms = now_ms + options->patience_ms};
+                           .lease_given_until_ms = now_ms + options->failover_ms};
     return self;
 }
 
@@ -82,7 +82,7 @@ bool store_batches(replicator_t *self, const log_batch_t *committed, bool was_st
                    const log_batch_t *staged, int64_t now_ms) {
     bool is_stored = self->ports.store(self->ports.context, committed, was_staged, staged) == ST_OK;
     if (!is_stored)
-        self->unfit_until_ms = now_ms + 2 * self->options.patience_ms;
+        self->unfit_until_ms = now_ms + 2 * self->options.failover_ms;
     return is_stored;
 }
 
@@ -197,7 +197,7 @@ static void forget_the_damaged_and_silent(replicator_t *self, int64_t now_ms) {
 void replicator_tick(replicator_t *self, int64_t now_ms, bool is_busy) {
     /* While this process was itself held up, the others' silence said nothing. */
     int64_t gap_ms = now_ms - self->ticked_at_ms;
-    if (gap_ms > self->options.patience_ms / 4) {
+    if (gap_ms > self->options.failover_ms / 4) {
         self->primary_heard_at_ms += self->primary_heard_at_ms <= self->ticked_at_ms ? gap_ms : 0;
         for (size_t i = 0; i < self->follower_count; i++)
             self->followers[i].answered_at_ms +=

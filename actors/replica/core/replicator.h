@@ -40,7 +40,7 @@ typedef struct {
 
 typedef struct {
     slice_t endpoint, zone; /* must outlive the replicator */
-    int64_t patience_ms;    /* with a silent primary; half of it with a silent follower */
+    int64_t failover_ms;    /* with a silent primary; half of it with a silent follower */
     size_t min_in_sync;
     uint64_t spare_id; /* random; taken if the disk turns out to be an old copy, or damaged */
 } replicator_options_t;
@@ -52,7 +52,7 @@ replicator_t *replicator_new(const replicator_ports_t *ports, const replicator_o
 void replicator_destroy(replicator_t **self_p);
 
 /* What happens to it. Times are on a clock that never steps. Tick after each of the others, and at
- * least eight times in `patience_ms`. While `is_busy`, word of a commit waits for the next batch.
+ * least eight times in `failover_ms`. While `is_busy`, word of a commit waits for the next batch.
  */
 void replicator_tick(replicator_t *self, int64_t now_ms, bool is_busy);
 void replicator_hear_etcd(replicator_t *self, const roster_t *roster, int64_t now_ms);

@@ -42,11 +42,11 @@ static void consider_taking_over(amendment_t *draft) {
     if (!listed || !listed->is_in_sync || self->is_leaving || self->is_reloading ||
         draft->now_ms < self->unfit_until_ms || self->disk > DISK_LOW)
         return;
-    int64_t patience_ms = self->options.patience_ms,
-            wait_ms = self->is_verified ? patience_ms : 2 * patience_ms;
-    wait_ms += self->disk == DISK_LOW ? patience_ms : 0;
+    int64_t failover_ms = self->options.failover_ms,
+            wait_ms = self->is_verified ? failover_ms : 2 * failover_ms;
+    wait_ms += self->disk == DISK_LOW ? failover_ms : 0;
     for (const replica_t *other = self->roster.replicas.items; other < listed; other++)
-        wait_ms += other->is_in_sync && other->id != self->roster.primary ? patience_ms / 8 : 0;
+        wait_ms += other->is_in_sync && other->id != self->roster.primary ? failover_ms / 8 : 0;
     if (roster_count_in_sync(&self->roster) == 1 ||
         draft->now_ms - self->primary_heard_at_ms >= wait_ms)
         make_primary(draft, listed->id, 0);
@@ -88,7 +88,7 @@ static uint64_t successor_for_disk(const replicator_t *self, uint64_t sequence, 
 }
 
 bool must_give_way(const replicator_t *self, int64_t now_ms) {
-    return now_ms - self->etcd_heard_at_ms < self->options.patience_ms &&
+    return now_ms - self->etcd_heard_at_ms < self->options.failover_ms &&
            successor_for_disk(self, 0, now_ms);
 }
 
@@ -149,7 +149,7 @@ static void set_in_sync(amendment_t *draft, uint64_t id, bool is_in_sync) {
  * answers, so it does not ask while etcd is away. */
 static size_t add_the_complete(amendment_t *draft) {
     replicator_t *self = draft->self;
-    bool has_etcd = draft->now_ms - self->etcd_heard_at_ms < self->options.patience_ms;
+    bool has_etcd = draft->now_ms - self->etcd_heard_at_ms < self->options.failover_ms;
     size_t sound = 1;
     for (follower_t *follower = self->followers; follower < self->followers + self->follower_count;
          follower++) {
@@ -157,7 +157,7 @@ static size_t add_the_complete(amendment_t *draft) {
             is_able(self, follower, draft->now_ms) && follower_is_complete(self, follower);
         bool has_given_lease =
             self->phase != PHASE_LEADING ||
-            draft->now_ms - follower->lease_from_ms < self->options.patience_ms / 2;
+            draft->now_ms - follower->lease_from_ms < self->options.failover_ms / 2;
         bool is_listed = roster_is_in_sync(&self->roster, follower->id);
         bool is_added =
             !is_listed && is_sound && follower->is_joining && has_etcd && has_given_lease;
@@ -242,7 +242,7 @@ static void amend_as_primary(amendment_t *draft) {
 
 void amend_roster(replicator_t *self, int64_t now_ms) {
     bool has_just_asked = self->asked_version == self->roster.version &&
-                          now_ms - self->asked_at_ms < self->options.patience_ms / 8;
+                          now_ms - self->asked_at_ms < self->options.failover_ms / 8;
     if (has_just_asked || self->roster.epoch != self->standing.epoch)
         return;
     amendment_t draft = {self, .now_ms = now_ms};
@@ -285,9 +285,9 @@ status_t replicator_order(replicator_t *self, const group_order_t *order, int64_
         return problem_set(problem, ST_REFUSED,
                            "without that replica the group would take no writes; add another "
                            "first, or lower --min-in-sync");
-    if (now_ms - self->etcd_heard_at_ms >= self->options.patience_ms)
+    if (now_ms - self->etcd_heard_at_ms >= self->options.failover_ms)
         return problem_set(problem, ST_UNAVAILABLE, "the primary cannot reach etcd");
     self->order = *order;
-    self->order_ends_at_ms = now_ms + self->options.patience_ms;
+    self->order_ends_at_ms = now_ms + self->options.failover_ms;
     return ST_OK;
 }

@@ -153,13 +153,12 @@ status_t route_cluster(api_t *api) {
     json_set(json, "moves", moves_to_json(arena, &survey));
     json_set(json, "groups", groups_to_json(api, cluster));
     json_set(json, "region", json_integer((json_int_t)cluster->region_ownership.own));
-    json_set(
-        json, "region_state",
-        json_string(cluster->region_ownership.is_recovering
-                        ? "recovering"
-                        : region_state_name(region_ownership_are_taken(cluster->region_ownership)
-                                                ? REGION_ACTIVE
-                                                : REGION_FILLING)));
+    json_set(json, "region_state",
+             json_string(cluster->region_ownership.is_recovering
+                             ? "recovering"
+                             : region_state_name(region_has_own_share(cluster->region_ownership)
+                                                     ? REGION_ACTIVE
+                                                     : REGION_FILLING)));
     json_set(json, "peers", peers_to_json(api, cluster));
     const role_t others[] = {ROLE_DIRECTORY, ROLE_ALLOCATOR, ROLE_ANALYTICS};
     for (size_t i = 0; i < COUNT_OF(others); i++)

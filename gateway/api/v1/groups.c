@@ -4,7 +4,7 @@
 #include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
 
-enum { ASK_MS = 500, DISK_ASK_MS = 250, CHECK_MS = 20, ORDER_PATIENCE_MS = 5000 };
+enum { ASK_MS = 500, DISK_ASK_MS = 250, CHECK_MS = 20, ORDER_TIMEOUT_MS = 5000 };
 
 typedef struct {
     group_status_t *items; /* without replicas if the primary did not answer */
@@ -172,9 +172,9 @@ static status_t see_through(api_t *api, const group_order_t *order, uint64_t mem
     exchange_t ask = EXCHANGE(GROUP_ORDER, order, NULL),
                look = EXCHANGE(GROUP_STATUS, NULL, &group);
     ask.member = look.member = member;
-    TRY(client_ask(api->operation.service->client, api->arena, &ask, ORDER_PATIENCE_MS,
+    TRY(client_ask(api->operation.service->client, api->arena, &ask, ORDER_TIMEOUT_MS,
                    api->problem));
-    for (int64_t until_ms = clock_steady_ms() + ORDER_PATIENCE_MS; clock_steady_ms() < until_ms;
+    for (int64_t until_ms = clock_steady_ms() + ORDER_TIMEOUT_MS; clock_steady_ms() < until_ms;
          clock_sleep_ms(CHECK_MS))
         if (client_ask(api->operation.service->client, api->arena, &look, ASK_MS, NULL) == ST_OK &&
             is_done(order, &group))

@@ -24,7 +24,7 @@ status_t route_readiness(api_t *api) {
         return reply_text(api, SLICE("ready\n"));
     const char *why = readiness_is_draining(service->readiness) ? "is shutting down"
                       : !api->operation.cluster.version         ? "is waiting for the directory"
-                      : !region_ownership_are_taken(api->operation.cluster.region_ownership)
+                      : !region_has_own_share(api->operation.cluster.region_ownership)
                           ? "is in a region that is still filling itself from home"
                       : !id_pool_has_leased(service->ids) ? "is waiting for the allocator"
                                                           : "is waiting for the shards";

@@ -57,7 +57,7 @@ static status_t read_once(reader_t *self) {
     if (!follows || !accepted_at_ms)
         return status;
     if (clock_steady_ms() - began_ms >= SOUND_CONNECTION_MS)
-        remote_renew_patience(invocation->remote);
+        remote_restart_retry_timer(invocation->remote);
     /* No click has given us a cursor, and the end moves on while we are away. The time at which we
      * began stays. */
     if (slice_is(slice_of(self->after), "end")) {

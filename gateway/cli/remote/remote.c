@@ -89,7 +89,7 @@ static status_t take_bytes(remote_t *self, slice_t bytes) {
         return ST_OK;
     slice_t rest = slice_skip(bytes, (size_t)(last_feed + 1 - bytes.ptr));
     TRY(call->on_lines(call->context, slice_at(held->ptr, held->len - rest.len)));
-    remote_renew_patience(self);
+    remote_restart_retry_timer(self);
     held->len = 0;
     buffer_add(held, rest);
     return ST_OK;
@@ -281,7 +281,7 @@ status_t remote_call(remote_t *self, const call_t *call, json_t **reply) {
     self->attempt = (attempt_t){.call = call};
     status_t status = make_attempt(self, reply);
     if (status == ST_OK)
-        remote_renew_patience(self);
+        remote_restart_retry_timer(self);
     buffer_free(&self->attempt.held);
     arena_free(&self->attempt.arena);
     return status;
@@ -313,7 +313,7 @@ bool remote_await_retry(remote_t *self) {
     return true;
 }
 
-void remote_renew_patience(remote_t *self) {
+void remote_restart_retry_timer(remote_t *self) {
     self->failing_since_ms = 0;
 }
 

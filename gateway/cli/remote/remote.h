@@ -51,7 +51,7 @@ status_t remote_insist(remote_t *self, const call_t *call, json_t **reply);
  * success or line. Says on standard error that it waits. */
 bool remote_await_retry(remote_t *self);
 /* Starts that time anew. */
-void remote_renew_patience(remote_t *self);
+void remote_restart_retry_timer(remote_t *self);
 
 /* The server's clock, to the second, when it began its last reply; 0 unless that was a 2xx. */
 int64_t remote_accepted_at_ms(const remote_t *self);

@@ -208,7 +208,7 @@ static status_t supervise(node_t *self) {
         if (self->roles & FOR_DIRECTORY)
             TRY(keep_companions(self));
         if (self->gateway)
-            client_call_on_regions(self->client);
+            client_connect_to_regions(self->client);
         if (!is_announced && (self->gateway ? gateway_is_ready(self->gateway) : are_settled)) {
             is_announced = true;
             log_info("node", "ready%s%s", self->gateway ? " on " : "",

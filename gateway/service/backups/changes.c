@@ -48,7 +48,7 @@ status_t changes_read_round(const operation_t *operation, const changes_poll_t *
                                          share < PAGE_BYTES ? share : PAGE_BYTES};
         exchanges[i] = EXCHANGE(BACKUP_CHANGES, &requests[i], &round->pages.items[i]);
         exchanges[i].member = members.items[i].id;
-        exchanges[i].is_hasty = true;
+        exchanges[i].has_short_timeout = true;
     }
     /* The directory goes last, so that the backup has the tenant and the domain of every link. */
     client_ask_all(operation->service->client, arena, exchanges + 1, members.count - 1, ASK_MS);

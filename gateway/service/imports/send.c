@@ -94,7 +94,7 @@ static status_t send_once(const operation_t *operation, arena_t *arena,
             operation->problem, ST_UNAVAILABLE,
             "this region was restored from a backup, and has yet to catch up with the others");
     for (size_t i = 0; i < count; i++)
-        tickets[i].region = region_ownership_decider(
+        tickets[i].region = region_decider_of(
             region_ownership, import_rows[tickets[i].import_row]->entry.link.name.code);
     qsort(tickets, count, sizeof *tickets, by_place);
     for (size_t first = 0, end = 0; first < count; first = end) {

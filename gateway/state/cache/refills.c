@@ -28,7 +28,7 @@ static bool refill_batch(refills_t *self, arena_t *arena, const link_name_t *nam
     for (const link_name_t *name = names; name < names + count; name++) {
         flights[asked] = cache_begin_fetch(self->cache, arena, name, clock_steady_ms());
         exchanges[asked] = lookup_question(name, &targets[asked]);
-        exchanges[asked].is_hasty = true;
+        exchanges[asked].has_short_timeout = true;
         asked += flights[asked] != NULL;
     }
     client_ask_all(self->client, arena, exchanges, asked, ASK_MS);

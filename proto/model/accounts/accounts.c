@@ -106,7 +106,7 @@ slice_t account_claim_key(arena_t *arena, slice_t tenant_id, slice_t domain) {
                         SLICE_ARG(domain));
 }
 
-bool account_key_is_mirrored(slice_t key) {
+bool account_key_is_cached(slice_t key) {
     const char kinds[] = {ACCOUNT_TENANT,    ACCOUNT_KEY,          ACCOUNT_HOST,
                           ACCOUNT_CLAIM,     ACCOUNT_SUSPENDED,    ACCOUNT_REVOKED,
                           ACCOUNT_UNSETTLED, ACCOUNT_REVOKED_HOST, ACCOUNT_SESSIONS};

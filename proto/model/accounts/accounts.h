@@ -116,6 +116,6 @@ enum {
 slice_t account_key(arena_t *arena, char kind, slice_t id);
 /* With an empty domain, the prefix of all of the tenant's claims. */
 slice_t account_claim_key(arena_t *arena, slice_t tenant_id, slice_t domain);
-bool account_key_is_mirrored(slice_t key);
+bool account_key_is_cached(slice_t key);
 
 #endif

@@ -47,7 +47,7 @@ u64_list_t cluster_slot_owners(const cluster_t *self, arena_t *arena) {
     return owners;
 }
 
-size_t cluster_count_takers(const cluster_t *self) {
+size_t cluster_count_active_shards(const cluster_t *self) {
     size_t count = 0;
     for (size_t i = 0; i < self->members.count; i++)
         count += self->members.items[i].role == ROLE_SHARD && !self->members.items[i].is_draining;

@@ -77,7 +77,7 @@ u64_list_t cluster_slot_owners(const cluster_t *self, arena_t *arena);
 /* The number of the slot's shard; 0 for none. */
 uint64_t cluster_slot_number(const cluster_t *self, unsigned slot);
 /* How many shards are not draining. */
-size_t cluster_count_takers(const cluster_t *self);
+size_t cluster_count_active_shards(const cluster_t *self);
 bool cluster_is_drained(const cluster_t *self, const member_t *shard);
 void cluster_retire(cluster_t *self, arena_t *arena, uint64_t id);
 bool cluster_has_retired(const cluster_t *self, uint64_t id);

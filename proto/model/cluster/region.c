@@ -1,6 +1,6 @@
 #include "proto/model/cluster/region.h"
 
-unsigned region_ownership_decider(region_ownership_t self, slice_t code) {
+unsigned region_decider_of(region_ownership_t self, slice_t code) {
     enum { DIGITS = 10 };
     unsigned sum = 0;
     if (code.len != GENERATED_CODE_LENGTH)
@@ -11,7 +11,7 @@ unsigned region_ownership_decider(region_ownership_t self, slice_t code) {
             return HOME_REGION;
         sum += (unsigned)(ascii_is_digit(character) ? character - '0' : character - 'a' + DIGITS);
     }
-    return region_ownership_have_handed(self, sum) ? sum % REGION_COUNT : HOME_REGION;
+    return region_is_handed_over(self, sum) ? sum % REGION_COUNT : HOME_REGION;
 }
 
 uint32_t region_ownership_pack(region_ownership_t self) {

@@ -38,17 +38,17 @@ RECORD(region_ownership, REGION_OWNERSHIP_FIELDS);
 
 /* For seven letters and digits, the region that their sum names, if that decides; otherwise home.
  */
-unsigned region_ownership_decider(region_ownership_t self, slice_t code);
-static inline bool region_ownership_include(region_ownership_t self, slice_t code) {
+unsigned region_decider_of(region_ownership_t self, slice_t code);
+static inline bool region_decides(region_ownership_t self, slice_t code) {
     return !self.is_recovering &&
-           ((!self.own && !self.handed) || region_ownership_decider(self, code) == self.own);
+           ((!self.own && !self.handed) || region_decider_of(self, code) == self.own);
 }
-static inline bool region_ownership_have_handed(region_ownership_t self, uint64_t number) {
+static inline bool region_is_handed_over(region_ownership_t self, uint64_t number) {
     return self.handed >> number % REGION_COUNT & 1;
 }
 /* Whether this deployment has been given its own share. */
-static inline bool region_ownership_are_taken(region_ownership_t self) {
-    return !self.own || region_ownership_have_handed(self, self.own);
+static inline bool region_has_own_share(region_ownership_t self) {
+    return !self.own || region_is_handed_over(self, self.own);
 }
 /* In one word, for keeping in an atomic. */
 uint32_t region_ownership_pack(region_ownership_t self);

@@ -244,8 +244,8 @@ def test_replay_waits_for_analytics_or_says_where_it_stopped(sandbox):
         split.analytics.stop()
         command.child.stdin.write(content)
         eventually(lambda: "Retrying" in command.stderr, "a 503")
-        impatient = replay(Cli.of(split), content, "--retry-s", 0, status=6)
-        assert "stopped at line 1," in impatient.stderr
+        without_retries = replay(Cli.of(split), content, "--retry-s", 0, status=6)
+        assert "stopped at line 1," in without_retries.stderr
         split.start()
         command.finish()
     assert len(stored(split.api)) == 50

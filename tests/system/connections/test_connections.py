@@ -10,7 +10,7 @@ import pytest
 
 from harness import Serve, Split, assert_leads, assert_problem, assert_redirect, at_once, eventually
 from harness.cli import Cli
-from harness.polling import PATIENCE_S
+from harness.polling import WAIT_LIMIT_S
 from harness.raw import RawConnection, head
 
 pytestmark = pytest.mark.optimised
@@ -178,7 +178,7 @@ def test_a_client_that_does_not_read_a_large_reply_holds_no_worker(few_workers):
     with connections(few_workers.port, 4) as clients:
         for client in clients:
             client.send(request * 100)
-        assert all(client.has_input(PATIENCE_S) for client in clients)
+        assert all(client.has_input(WAIT_LIMIT_S) for client in clients)
         assert few_workers.get("/healthz").status == 200
         assert len({client.reply().body for client in clients for _ in range(2)}) == 1
 
@@ -266,7 +266,7 @@ def test_the_workers_port_serves_nobody_else_and_its_header_cannot_be_forged(san
     forged = "Shortwire-Relay: " + "0" * 32 + " 0 1 198.51.100.7 localhost"
     with RawConnection(inner[1], inner[0]) as stranger:
         assert stranger.rest() == b""
-    with socket.create_connection(inner, PATIENCE_S, (source, 0)) as stranger:
+    with socket.create_connection(inner, WAIT_LIMIT_S, (source, 0)) as stranger:
         stranger.sendall(head("GET", "/healthz", forged))
         assert stranger.recv(100).startswith(b"HTTP/1.1 403")
     link = api.create(password="a password", headers=dict([forged.split(": ")]))

@@ -13,7 +13,7 @@ from harness import ROOT, Serve, eventually
 from harness.accounts import json_of, make_tenant
 from harness.daemons import run_daemon
 from harness.dns import Resolver
-from harness.polling import PATIENCE_S
+from harness.polling import WAIT_LIMIT_S
 from harness.process import clean_environment
 
 
@@ -64,7 +64,7 @@ def start_caddy(sandbox, ports, gateway_port):
 
 def curl(ports, root, url, *flags):
     return subprocess.run(
-        ["curl", "--silent", "--include", "--cacert", root, "--max-time", str(PATIENCE_S), *flags,
+        ["curl", "--silent", "--include", "--cacert", root, "--max-time", str(WAIT_LIMIT_S), *flags,
          "--connect-to", f":443:127.0.0.1:{ports['https']}",
          "--connect-to", f":80:127.0.0.1:{ports['http']}", url],
         env=clean_environment(), text=True, capture_output=True).stdout
@@ -72,7 +72,7 @@ def curl(ports, root, url, *flags):
 
 def offered_expiry(ports, root, name):
     context = ssl.create_default_context(cafile=root)
-    with socket.create_connection(("127.0.0.1", ports["https"]), PATIENCE_S) as plain:
+    with socket.create_connection(("127.0.0.1", ports["https"]), WAIT_LIMIT_S) as plain:
         with context.wrap_socket(plain, server_hostname=name) as tls:
             return ssl.cert_time_to_seconds(tls.getpeercert()["notAfter"])
 

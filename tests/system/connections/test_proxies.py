@@ -8,7 +8,7 @@ import pytest
 
 from harness import Api, Serve, assert_leads, eventually, proxies
 from harness.click_stream import PATH
-from harness.polling import PATIENCE_S
+from harness.polling import WAIT_LIMIT_S
 from harness.raw import RawConnection, head
 
 CLIENTS, ROUNDS = 500, 3
@@ -48,7 +48,7 @@ def test_everything_works_over_https_through_the_shipped_file(sandbox, gateway, 
 
     def connect():
         connection = http.client.HTTPSConnection("localhost", port, context=trusting,
-                                                 timeout=PATIENCE_S,
+                                                 timeout=WAIT_LIMIT_S,
                                                  source_address=("127.0.0.9", 0))
         sandbox.cleanups.callback(connection.close)
         return connection

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 
 from . import openapi
 from .metrics import Metrics
-from .polling import PATIENCE_S
+from .polling import WAIT_LIMIT_S
 
 
 def unique(prefix="t"):
@@ -73,7 +73,7 @@ class Api:
         return Api(self.port, key)
 
     def _connect(self):
-        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=WAIT_LIMIT_S)
 
     @contextlib.contextmanager
     def kept_alive(self):

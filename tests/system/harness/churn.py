@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from .accounts import json_of, make_tenant
 from .api import assert_problem, assert_redirect, unique
 from .links import codes_of, create_all, new_url
-from .polling import PATIENCE_S, eventually
+from .polling import WAIT_LIMIT_S, eventually
 from .scenarios import aliases
 
 PAUSE_S = 0.01
@@ -34,7 +34,7 @@ class User:
 
     def _insist(self, send):
         """The first reply that is not a 503, and whether there was one of those before."""
-        deadline = time.monotonic() + PATIENCE_S
+        deadline = time.monotonic() + WAIT_LIMIT_S
         for attempt in itertools.count():
             reply = send()
             if reply.status != 503:

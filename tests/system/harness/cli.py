@@ -10,7 +10,7 @@ import subprocess
 import termios
 import threading
 
-from .polling import PATIENCE_S, eventually
+from .polling import WAIT_LIMIT_S, eventually
 from .process import BINARY, clean_environment
 
 
@@ -47,7 +47,7 @@ class Cli:
     def run(self, *words, status=0, input=b"", stdout=subprocess.PIPE, stderr=subprocess.PIPE):
         """Requires that exit status. The result has `stdout` and `stderr` as text."""
         done = self._call(subprocess.run, words, input=input, stdout=stdout, stderr=stderr,
-                          timeout=PATIENCE_S)
+                          timeout=WAIT_LIMIT_S)
         done.stdout, done.stderr = (done.stdout or b"").decode(), (done.stderr or b"").decode()
         assert done.returncode == status, done
         return done
@@ -99,7 +99,7 @@ class Running:
 
     def finish(self, status=0):
         self.child.stdin.close()
-        assert self.child.wait(PATIENCE_S) == status, self.stderr
+        assert self.child.wait(WAIT_LIMIT_S) == status, self.stderr
 
 
 class StandIn(http.server.ThreadingHTTPServer):

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from .accounts import json_of
 from .api import unique
-from .polling import PATIENCE_S
+from .polling import WAIT_LIMIT_S
 
 PATH = "/api/v1/clicks"
 
@@ -62,7 +62,7 @@ def rebuild(operator):
 @contextlib.contextmanager
 def following(api, **query):
     """The open response of a follower, once its head has come."""
-    connection = http.client.HTTPConnection("127.0.0.1", api.port, timeout=PATIENCE_S)
+    connection = http.client.HTTPConnection("127.0.0.1", api.port, timeout=WAIT_LIMIT_S)
     with contextlib.closing(connection):
         connection.request("GET", f"{PATH}?{urlencode(query | {'follow': 'true'})}",
                            headers={"Authorization": f"Bearer {api.key}"})

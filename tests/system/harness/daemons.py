@@ -3,24 +3,24 @@ import socket
 import subprocess
 from pathlib import Path
 
-from .polling import PATIENCE_S, eventually
+from .polling import WAIT_LIMIT_S, eventually
 from .process import clean_environment
 
 
-def run_daemon(sandbox, command, port, timeout=PATIENCE_S, **environment):
+def run_daemon(sandbox, command, port, timeout=WAIT_LIMIT_S, **environment):
     """Returns once it listens on that loopback port."""
     log_path = sandbox.directory / f"{Path(command[0]).name}.log"
     with open(log_path, "ab") as log:
         child = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, stdout=log,
                                  stderr=log, cwd=sandbox.directory,
                                  env=clean_environment() | environment)
-    sandbox.cleanups.callback(child.wait, PATIENCE_S)
+    sandbox.cleanups.callback(child.wait, WAIT_LIMIT_S)
     sandbox.cleanups.callback(child.kill)
 
     def listens():
         if child.poll() is not None:
             raise RuntimeError(log_path.read_text())
-        socket.create_connection(("127.0.0.1", port), PATIENCE_S).close()
+        socket.create_connection(("127.0.0.1", port), WAIT_LIMIT_S).close()
         return True
 
     eventually(listens, f"{command[0]} to listen", timeout=timeout)

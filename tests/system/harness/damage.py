@@ -23,7 +23,7 @@ from .accounts import json_of, list_all, make_key, make_tenant, revoke_key
 from .api import Api
 from .deployment import Serve
 from .openapi import Drift
-from .polling import PATIENCE_S, eventually
+from .polling import WAIT_LIMIT_S, eventually
 from .process import BINARY, clean_environment
 from .sandbox import Sandbox
 
@@ -177,13 +177,13 @@ def damage(prepared, case, data):
 def run(*arguments):
     return subprocess.run([BINARY, *map(str, arguments)], env=clean_environment(), text=True,
                           errors="replace", stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                          timeout=PATIENCE_S)
+                          timeout=WAIT_LIMIT_S)
 
 
 def start(process):
     """True once it is ready, False if it has exited, and None if it does neither."""
     process.start()
-    deadline = time.monotonic() + PATIENCE_S / 2
+    deadline = time.monotonic() + WAIT_LIMIT_S / 2
     while process.running and time.monotonic() < deadline:
         if "msg=\"ready" in process.log:
             return True

@@ -3,7 +3,7 @@ import shutil
 import socket
 import subprocess
 
-from .polling import PATIENCE_S, eventually
+from .polling import WAIT_LIMIT_S, eventually
 
 
 class Resolver:
@@ -37,11 +37,11 @@ class Resolver:
     def _listens(self):
         if self._child.poll() is not None:
             raise RuntimeError(self._log_path.read_text())
-        socket.create_connection(("127.0.0.1", self.port), PATIENCE_S).close()
+        socket.create_connection(("127.0.0.1", self.port), WAIT_LIMIT_S).close()
         return True
 
     def stop(self):
         if self._child:
             self._child.terminate()
-            self._child.wait(PATIENCE_S)
+            self._child.wait(WAIT_LIMIT_S)
             self._child = None

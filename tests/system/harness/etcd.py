@@ -8,7 +8,7 @@ import subprocess
 import urllib.request
 
 from .machines import Loopback
-from .polling import PATIENCE_S, eventually
+from .polling import WAIT_LIMIT_S, eventually
 from .process import clean_environment
 
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -80,7 +80,7 @@ class Etcd:
         return {(roster["role"], roster["group"]): roster for roster in rosters}
 
     def _administer(self, method, **body):
-        return self._ask_any(f"auth/{method}", body, PATIENCE_S)
+        return self._ask_any(f"auth/{method}", body, WAIT_LIMIT_S)
 
     def require_passwords(self, users):
         """Turns authentication on. `users` has each name's password, and the prefix it may use."""
@@ -119,7 +119,7 @@ class Etcd:
         for number in numbers or list(self._children):
             child = self._children.pop(number)
             child.kill()
-            child.wait(PATIENCE_S)
+            child.wait(WAIT_LIMIT_S)
 
     def wipe(self):
         self.kill()

@@ -2,7 +2,7 @@
 import itertools
 import subprocess
 
-from .polling import PATIENCE_S
+from .polling import WAIT_LIMIT_S
 
 # Runs a command as root of a network that has no way out, where `Namespace` can be used.
 IN_OWN_NETWORK = ["unshare", "--map-root-user", "--net"]
@@ -11,7 +11,8 @@ HTTP_PORTS = range(8000, 9000)
 
 
 def run(*command, input=None):
-    done = subprocess.run(command, input=input, text=True, capture_output=True, timeout=PATIENCE_S)
+    done = subprocess.run(command, input=input, text=True, capture_output=True,
+                          timeout=WAIT_LIMIT_S)
     if done.returncode:
         raise OSError(f"{' '.join(command)}: {done.stderr.strip()}")
 

@@ -1,10 +1,10 @@
 """Waiting for conditions. Limits are generous: they catch hangs and measure nothing."""
 import time
 
-PATIENCE_S = 30
+WAIT_LIMIT_S = 30
 
 
-def eventually(check, what="the condition", timeout=PATIENCE_S, interval=0.02):
+def eventually(check, what="the condition", timeout=WAIT_LIMIT_S, interval=0.02):
     """Calls `check` until it gives something true, and returns that.
 
     A failed assertion or connection inside `check` counts as "not yet".

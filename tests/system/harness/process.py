@@ -8,7 +8,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .polling import PATIENCE_S, eventually
+from .polling import WAIT_LIMIT_S, eventually
 
 ROOT = Path(__file__).resolve().parents[3]
 BINARY = Path(os.environ.get("SHORTWIRE_BINARY", ROOT / "build" / "shortwire")).resolve()
@@ -38,7 +38,7 @@ def as_flags(settings):
 def output_of(*arguments):
     """What a command that starts no service prints, such as `--help`."""
     return subprocess.run([BINARY, *arguments], env=clean_environment(), check=True, text=True,
-                          stdout=subprocess.PIPE, timeout=PATIENCE_S).stdout
+                          stdout=subprocess.PIPE, timeout=WAIT_LIMIT_S).stdout
 
 
 @functools.cache
@@ -144,7 +144,7 @@ class Process:
         self.check()
         self._child.send_signal(number)
 
-    def wait(self, timeout=PATIENCE_S):
+    def wait(self, timeout=WAIT_LIMIT_S):
         """Waits for an exit that the test expects, and returns the exit status."""
         child, self._child = self._child, None
         try:

@@ -4,7 +4,7 @@ import subprocess
 from collections import namedtuple
 
 from .daemons import run_daemon
-from .polling import PATIENCE_S
+from .polling import WAIT_LIMIT_S
 from .process import ROOT
 
 Proxy = namedtuple("Proxy", "port pid")
@@ -53,7 +53,7 @@ def shipped_caddy(sandbox, gateway_port):
     return _run_caddy(sandbox, caddyfile, port, SHORTWIRE_GATEWAY=f"127.0.0.1:{gateway_port}")
 
 
-def run_nginx(sandbox, http_block, port, connections=4096, timeout=PATIENCE_S):
+def run_nginx(sandbox, http_block, port, connections=4096, timeout=WAIT_LIMIT_S):
     """One process. Its files go into the sandbox's directory."""
     path = sandbox.directory / f"nginx.{port}.conf"
     temporary = "".join(f"{kind}_temp_path .;"

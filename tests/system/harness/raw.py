@@ -4,7 +4,7 @@ import select
 import socket
 
 from .api import Reply
-from .polling import PATIENCE_S
+from .polling import WAIT_LIMIT_S
 
 
 def head(method, target, *headers, host="localhost"):
@@ -15,7 +15,7 @@ def head(method, target, *headers, host="localhost"):
 
 class RawConnection:
     def __init__(self, port, host="127.0.0.1"):
-        self.socket = socket.create_connection((host, port), PATIENCE_S)
+        self.socket = socket.create_connection((host, port), WAIT_LIMIT_S)
         self._stream = self.socket.makefile("rb")
 
     def __enter__(self):

@@ -4,7 +4,7 @@ import secrets
 
 from .accounts import json_of
 from .deployment import Serve
-from .polling import PATIENCE_S, eventually
+from .polling import WAIT_LIMIT_S, eventually
 from .relay import Relay
 from .transfer import exported_links
 
@@ -95,4 +95,4 @@ def same_links(*deployments, **query):
         return [first]
 
     # On a busy machine, the exports take much of the time from the copying that they wait for.
-    return eventually(are_equal, "the regions to have the same links", 4 * PATIENCE_S, 0.3)[0]
+    return eventually(are_equal, "the regions to have the same links", 4 * WAIT_LIMIT_S, 0.3)[0]

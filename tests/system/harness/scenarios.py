@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from .api import assert_redirect, unique
-from .polling import PATIENCE_S, eventually
+from .polling import WAIT_LIMIT_S, eventually
 
 
 def at_once(count, action):
@@ -13,7 +13,7 @@ def at_once(count, action):
     barrier = threading.Barrier(count)
 
     def run(number):
-        barrier.wait(PATIENCE_S)
+        barrier.wait(WAIT_LIMIT_S)
         return action(number)
 
     with ThreadPoolExecutor(count) as pool:

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from .polling import PATIENCE_S, eventually
+from .polling import WAIT_LIMIT_S, eventually
 
 CALLS = "fsync,fdatasync"
 
@@ -25,12 +25,12 @@ def _injected(process, fault):
         yield lambda: eventually(lambda: "sync(" in trace.read_text(), "a sync to begin")
     finally:
         tracer.terminate()
-        tracer.wait(PATIENCE_S)
+        tracer.wait(WAIT_LIMIT_S)
 
 
 def held_syncs(process):
     """No sync ends until the block does. Gives a function that waits for one to begin."""
-    return _injected(process, f"delay_enter={4 * PATIENCE_S}s")
+    return _injected(process, f"delay_enter={4 * WAIT_LIMIT_S}s")
 
 
 def failing_syncs(process):

@@ -9,7 +9,7 @@ import xxhash
 import zmq
 from zmq.utils import z85
 
-from .polling import PATIENCE_S, eventually
+from .polling import WAIT_LIMIT_S, eventually
 from .wire_records import (CLUSTER, MESSAGES, OK, PROGRAM_VERSION, REPLY, REQUEST, from_tags,
                            to_tags)
 
@@ -40,7 +40,7 @@ def request(message, body=None, /, **envelope):
     number, record, _ = MESSAGES[message]
     return {"version": 1, "id": os.urandom(16), "type": number, "program": PROGRAM_VERSION,
             "body": body if isinstance(body, bytes) else pack(record, body or {}),
-            "deadline_ms": int((time.time() + 2 * PATIENCE_S) * 1000)} | envelope
+            "deadline_ms": int((time.time() + 2 * WAIT_LIMIT_S) * 1000)} | envelope
 
 
 class Cluster:
@@ -63,7 +63,7 @@ class Wire:
 
     def __init__(self, endpoint, secret, client_keys=None, **socket_options):
         self.socket = zmq.Context.instance().socket(zmq.DEALER)
-        defaults = {"linger": 0, "sndtimeo": PATIENCE_S * 1000}
+        defaults = {"linger": 0, "sndtimeo": WAIT_LIMIT_S * 1000}
         for name, value in (defaults | socket_options).items():
             setattr(self.socket, name, value)
         if secret is not None:
@@ -86,7 +86,7 @@ class Wire:
         with contextlib.suppress(zmq.Again):
             self.socket.send(pack(REQUEST, envelope), zmq.DONTWAIT)
 
-    def receive(self, timeout=PATIENCE_S):
+    def receive(self, timeout=WAIT_LIMIT_S):
         """The next reply with its body still packed, or None."""
         return unpack(REPLY, self.socket.recv()) if self.socket.poll(timeout * 1000) else None
 

@@ -3,7 +3,7 @@ import re
 import subprocess
 
 from harness import assert_redirect, eventually, unique
-from harness.polling import PATIENCE_S
+from harness.polling import WAIT_LIMIT_S
 from harness.process import BINARY
 from harness.replicas import Hosts
 
@@ -15,7 +15,7 @@ def command(deployment, *words, secret_file=None):
 
 
 def failure_of(words):
-    result = subprocess.run(words, capture_output=True, text=True, timeout=PATIENCE_S)
+    result = subprocess.run(words, capture_output=True, text=True, timeout=WAIT_LIMIT_S)
     assert result.returncode == 1 and not result.stdout, result
     return result.stderr.splitlines()[-1]
 
@@ -28,7 +28,7 @@ def test_shorten_resolve_follow_stats_and_delete(shared):
             assert url == "https://example.com/a%20b"
             assert shared.api.link(code).json["created_by"]["key_id"] == "client"
             assert_redirect(shared.api.visit(code), url)
-            output = example.communicate(timeout=PATIENCE_S)[0]
+            output = example.communicate(timeout=WAIT_LIMIT_S)[0]
         finally:
             example.kill()
     event_id = shared.api.get("/api/v1/clicks", query={"code": code}).json["event_id"]
@@ -60,7 +60,7 @@ def test_it_finds_the_primaries_from_a_follower_and_follows_a_failover(sandbox):
             hosts.home.stop()
             api = hosts.api_at(follower)
             assert_redirect(api.visit(code), "https://example.com/")
-            assert example.wait(PATIENCE_S) == 0
+            assert example.wait(WAIT_LIMIT_S) == 0
         finally:
             example.kill()
     assert api.link(code).status == 410

@@ -11,7 +11,7 @@ from harness import ROOT, Serve, assert_redirect, unique
 from harness.accounts import (SCOPES, json_of, list_all, make_key, make_tenant, revoke_key,
                               unique_domain)
 from harness.clicks import add_clicks
-from harness.polling import PATIENCE_S
+from harness.polling import WAIT_LIMIT_S
 
 PATH = "/yourls-api.php"
 URL = "https://example.com/a?b=1&c=%26"
@@ -42,7 +42,7 @@ def codes_in(api, **parameters):
 
 def output_of(*command):
     return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True,
-                          timeout=PATIENCE_S).stdout
+                          timeout=WAIT_LIMIT_S).stdout
 
 
 def test_the_package_from_npm(tenant):

@@ -8,7 +8,7 @@ from harness import assert_leads, assert_problem, assert_redirect, create_expiri
 from harness import unique
 from harness.accounts import make_tenant
 from harness.links import IPHONE, codes_of, edit, follow, new_url, reread, rule, stats_with
-from harness.polling import PATIENCE_S
+from harness.polling import WAIT_LIMIT_S
 
 
 def test_a_title_and_tags_stay_text(api):
@@ -146,7 +146,7 @@ class TestQrCodes:
     @staticmethod
     def decode(reply, directory):
         def run(*command, **options):
-            return subprocess.run(command, check=True, capture_output=True, timeout=PATIENCE_S,
+            return subprocess.run(command, check=True, capture_output=True, timeout=WAIT_LIMIT_S,
                                   **options).stdout
 
         assert reply.status == 200, reply

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from harness import Api, Serve, assert_leads, eventually
-from harness.polling import PATIENCE_S
+from harness.polling import WAIT_LIMIT_S
 from harness.process import COMMANDS, clean_environment, output_of, read_identity
 
 pytestmark = pytest.mark.optimised
@@ -24,7 +24,7 @@ def curl_line(serve):
 
 def paste(line, directory):
     output = subprocess.run(["sh", "-c", line], cwd=directory, env=clean_environment(), check=True,
-                            stdout=subprocess.PIPE, timeout=PATIENCE_S).stdout
+                            stdout=subprocess.PIPE, timeout=WAIT_LIMIT_S).stdout
     return json.loads(output)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from harness import BINARY, ROOT, Api, assert_redirect
 from harness.daemons import run_daemon
-from harness.polling import PATIENCE_S, eventually
+from harness.polling import WAIT_LIMIT_S, eventually
 from harness.process import settings_of
 
 
@@ -28,7 +28,7 @@ def test_a_second_run_has_nothing_to_compile_again(sandbox):
 def stand_in_for_systemd(sandbox, process, name):
     manager = sandbox.cleanups.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
     manager.bind(name.replace("@", "\0"))
-    manager.settimeout(PATIENCE_S)
+    manager.settimeout(WAIT_LIMIT_S)
     process.environment["NOTIFY_SOCKET"] = name
     return manager
 

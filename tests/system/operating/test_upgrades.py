@@ -12,7 +12,7 @@ from harness import BINARY, Serve, Split, assert_leads, eventually, openapi, thr
 from harness.cli import Cli
 from harness.links import edit, new_url
 from harness.moves import cluster_of
-from harness.polling import PATIENCE_S
+from harness.polling import WAIT_LIMIT_S
 from harness.regions import joiner, peers_of, port_of
 from harness.relay import Relay
 from harness.replicas import Hosts
@@ -24,7 +24,7 @@ from harness.wire_records import OK, TARGET
 UNLIMITED = {"limit_misses": 0, "limit_address_creates": 0}
 IS_REAL = "SHORTWIRE_PREVIOUS_BINARY" in os.environ
 # The real run has default settings. Beside other tests, a hand-over can take seconds.
-PATIENT = {} if IS_REAL else {"failover_ms": 3000, "actor_timeout_ms": 20000}
+LONG_TIMEOUTS = {} if IS_REAL else {"failover_ms": 3000, "actor_timeout_ms": 20000}
 CLIENTS = 4 if IS_REAL else 1
 REMEDY = "Upgrade shortwire here"
 
@@ -38,7 +38,8 @@ def older_replies(monkeypatch):
 
 def replicated(sandbox, etcd=None, **settings):
     """Three hosts on the previous release, none of them started."""
-    hosts = Hosts(sandbox, etcd, **{"shards": 2 if IS_REAL else 1} | UNLIMITED | PATIENT | settings)
+    shards = {"shards": 2 if IS_REAL else 1}
+    hosts = Hosts(sandbox, etcd, **shards | UNLIMITED | LONG_TIMEOUTS | settings)
     hosts.add_host(), hosts.add_host()
     on_previous(*hosts.hosts)
     return hosts
@@ -225,7 +226,7 @@ def test_the_previous_client_library_still_works(shared):
         try:
             code = program.stdout.readline()[1:8]
             assert shared.api.visit(code).status == 302
-            assert program.wait(PATIENCE_S) == 0
+            assert program.wait(WAIT_LIMIT_S) == 0
         finally:
             program.kill()
     eventually(lambda: shared.api.visit(code).status == 410, "the example's link to be deleted")

@@ -9,7 +9,7 @@ from harness.click_stream import add_clicks, made_up
 from harness.links import create_all, edit, new_url
 from harness.replicas import Hosts
 
-PATIENT = {"shards": 1, "actor_timeout_ms": 20000}
+LONG_TIMEOUTS = {"shards": 1, "actor_timeout_ms": 20000}
 
 
 def revoke(api, link):
@@ -40,7 +40,7 @@ def test_a_follower_leads_visitors_on_but_says_no_404_and_fills_no_cache(sandbox
 
 
 def test_caches_revocations_the_admin_key_and_backups_outlast_the_primary(sandbox):
-    hosts = Hosts(sandbox, **PATIENT).grow()
+    hosts = Hosts(sandbox, **LONG_TIMEOUTS).grow()
     first, second, third = hosts.hosts
     shutil.copy(hosts.admin_key_file, second.data)
     gateways = [hosts.add_gateway(), hosts.add_gateway(etcd=None, join=hosts.home.endpoint)]
@@ -84,7 +84,7 @@ def test_caches_revocations_the_admin_key_and_backups_outlast_the_primary(sandbo
 
 
 def test_clicks_whose_rollups_are_deferred_outlast_the_primary(sandbox):
-    hosts = Hosts(sandbox, **PATIENT).grow()
+    hosts = Hosts(sandbox, **LONG_TIMEOUTS).grow()
     api = hosts.api_at(hosts.add_gateway())
     sent = []
 

@@ -11,7 +11,7 @@ from harness.links import create_all
 from harness.replicas import Hosts
 
 # Long enough that a loaded machine causes few failovers of its own.
-PATIENT = {"shards": 1, "actor_timeout_ms": 20000}
+LONG_TIMEOUTS = {"shards": 1, "actor_timeout_ms": 20000}
 
 
 def assert_all_lead(api, links):
@@ -21,7 +21,7 @@ def assert_all_lead(api, links):
 
 
 def test_a_populated_serve_grows_to_three_hosts_and_loses_the_first(sandbox):
-    hosts = Hosts(sandbox, **PATIENT | {"shards": 2}, change_log_mb=1).start()
+    hosts = Hosts(sandbox, **LONG_TIMEOUTS | {"shards": 2}, change_log_mb=1).start()
     links = [link for _ in range(6)
              for link in create_all(hosts.api, [{"title": "x" * 500} for _ in range(1000)])]
     code = links[0]["short_code"]
@@ -50,7 +50,7 @@ def test_a_populated_serve_grows_to_three_hosts_and_loses_the_first(sandbox):
 
 @pytest.mark.heavy
 def test_a_rolling_restart_fails_no_request(sandbox):
-    hosts = Hosts(sandbox, **PATIENT).grow()
+    hosts = Hosts(sandbox, **LONG_TIMEOUTS).grow()
     gateway = hosts.add_gateway()
     api = hosts.api_at(gateway)
     cli = Cli.with_key(sandbox.directory, api)
@@ -71,7 +71,7 @@ def test_a_rolling_restart_fails_no_request(sandbox):
 
 
 def test_outages_of_etcd_and_of_a_second_replica(sandbox):
-    hosts = Hosts(sandbox, **PATIENT, cache_mb=0).grow(2)
+    hosts = Hosts(sandbox, **LONG_TIMEOUTS, cache_mb=0).grow(2)
     api, second = hosts.api, hosts.hosts[1]
     hosts.etcd.kill()
     links = [api.create()]

@@ -7,7 +7,7 @@ import socket
 import subprocess
 
 from harness import BINARY, ROOT, eventually
-from harness.polling import PATIENCE_S
+from harness.polling import WAIT_LIMIT_S
 from harness.process import clean_environment
 
 SCRIPT = ROOT / "deploy" / "try-replicas"
@@ -33,7 +33,7 @@ def test_its_cluster_outlives_the_first_host_and_ends_with_it(tmp_path):
             eventually(lambda: "Bring it back" in output.read_text() or run.poll(), timeout=90)
             steps = re.search(r"second:\n\n(.*?)\n\n", output.read_text(), re.S)[1]
             shown = subprocess.run(["bash", "-ec", steps], env=environment, text=True, check=True,
-                                   capture_output=True, timeout=PATIENCE_S).stdout
+                                   capture_output=True, timeout=WAIT_LIMIT_S).stdout
             assert "Location: https://example.com/" in shown
             again = subprocess.run(command, env=environment, text=True, capture_output=True)
             assert again.returncode == 1 and "is in use" in again.stderr

@@ -9,7 +9,7 @@
 #include "proto/model/url/url.h"
 #include "support/unit.h"
 
-enum { PATIENCE_MS = 20000, POLL_MS = 10 };
+enum { TIMEOUT_MS = 20000, POLL_MS = 10 };
 
 static const char *directory;
 static settings_t settings;
@@ -94,7 +94,7 @@ static void expect(bool is_listed, const char *urls) {
 }
 
 static void await_metric(metric_t metric, int64_t value) {
-    int64_t until_ms = clock_steady_ms() + PATIENCE_MS;
+    int64_t until_ms = clock_steady_ms() + TIMEOUT_MS;
     while (metric_value(metrics, metric) != value && clock_steady_ms() < until_ms)
         clock_sleep_ms(5);
     assert_int_equal(metric_value(metrics, metric), value);
@@ -332,7 +332,7 @@ static void matching_sees_no_gap_during_a_reload(void **state) {
     start_with_feed("kept.example\nold.example\n");
     write_bytes("feed", SLICE("new.example\nkept.example\n"));
     arena_t arena = {0};
-    int64_t until_ms = clock_steady_ms() + PATIENCE_MS;
+    int64_t until_ms = clock_steady_ms() + TIMEOUT_MS;
     while (!metric_value(metrics, METRIC_LISTS_RELOADED) && clock_steady_ms() < until_ms) {
         assert_int_equal(lists_match(lists, &arena, SLICE("https://kept.example/")).count, 1);
         arena_reset(&arena);

@@ -73,7 +73,7 @@ static bool is_revoked(void) {
 }
 
 static size_t count_in_set(void) {
-    return rig_count_mirrored(&directory, ACCOUNT_REVOKED);
+    return rig_count_cached(&directory, ACCOUNT_REVOKED);
 }
 
 static size_t count_listed(void) {

@@ -56,8 +56,8 @@ static void of_two_vouched_for_in_one_group_one_owns_the_domain(void **state) {
     rig_ask_all(&rig, exchanges, COUNT_OF(exchanges));
     assert_int_equal(exchanges[0].problem.status, ST_OK);
     assert_int_equal(exchanges[1].problem.status, ST_DOMAIN_TAKEN);
-    assert_int_equal(rig_count_mirrored(&rig, ACCOUNT_HOST), 1);
-    assert_int_equal(rig_count_mirrored(&rig, ACCOUNT_CLAIM), 1);
+    assert_int_equal(rig_count_cached(&rig, ACCOUNT_HOST), 1);
+    assert_int_equal(rig_count_cached(&rig, ACCOUNT_CLAIM), 1);
 }
 
 static void an_owner_who_lost_a_domain_cannot_write_it_back(void **state) {
@@ -81,13 +81,13 @@ static void a_proof_counts_only_for_the_claim_that_it_was_read_from(void **state
 static void only_a_domain_that_was_verified_leaves_a_record(void **state) {
     (void)state;
     assert_int_equal(give_up(claim("a", "one")), ST_OK);
-    assert_int_equal(
-        rig_count_mirrored(&rig, ACCOUNT_HOST) + rig_count_mirrored(&rig, ACCOUNT_CLAIM), 0);
+    assert_int_equal(rig_count_cached(&rig, ACCOUNT_HOST) + rig_count_cached(&rig, ACCOUNT_CLAIM),
+                     0);
     domain_t owned = claim("a", "two");
     assert_int_equal(verify(owned, false), ST_OK);
     assert_int_equal(give_up(owned), ST_OK);
     rig_open(&rig);
-    assert_int_equal(rig_count_mirrored(&rig, ACCOUNT_HOST), 1);
+    assert_int_equal(rig_count_cached(&rig, ACCOUNT_HOST), 1);
     assert_int_equal(verify(claim("b", "three"), false), ST_OK);
 }
 

@@ -82,14 +82,13 @@ static link_t held(const char *code) {
 static void a_code_is_decided_by_its_sum_or_else_by_home(void **state) {
     (void)state;
     region_ownership_t region_ownership = {.handed = 1 << 1 | 1 << 8};
-    assert_int_equal(region_ownership_decider(region_ownership, SLICE(OF_REGION_1)), 1);
-    assert_int_equal(region_ownership_decider(region_ownership, SLICE("000000Z")), 8);
-    assert_int_equal(region_ownership_decider(region_ownership, SLICE("000000z")), 8);
-    assert_int_equal(region_ownership_decider(region_ownership, SLICE(OF_REGION_2)), HOME_REGION);
-    assert_int_equal(region_ownership_decider(region_ownership, SLICE("000001")), HOME_REGION);
-    assert_int_equal(region_ownership_decider(region_ownership, SLICE("00000-1")), HOME_REGION);
-    assert_false(
-        region_ownership_include((region_ownership_t){.is_recovering = true}, SLICE("any")));
+    assert_int_equal(region_decider_of(region_ownership, SLICE(OF_REGION_1)), 1);
+    assert_int_equal(region_decider_of(region_ownership, SLICE("000000Z")), 8);
+    assert_int_equal(region_decider_of(region_ownership, SLICE("000000z")), 8);
+    assert_int_equal(region_decider_of(region_ownership, SLICE(OF_REGION_2)), HOME_REGION);
+    assert_int_equal(region_decider_of(region_ownership, SLICE("000001")), HOME_REGION);
+    assert_int_equal(region_decider_of(region_ownership, SLICE("00000-1")), HOME_REGION);
+    assert_false(region_decides((region_ownership_t){.is_recovering = true}, SLICE("any")));
 }
 
 static void a_shard_refers_what_another_region_decides(void **state) {

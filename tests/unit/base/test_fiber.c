@@ -12,7 +12,7 @@ typedef struct {
     condvar_t changed;
     buffer_t events;
     int unfinished;
-    int64_t patience_ms;
+    int64_t timeout_ms;
 } scene_t;
 
 static scene_t new_scene(void) {
@@ -69,7 +69,7 @@ static void await_change(void *context) {
     scene_t *scene = context;
     pthread_mutex_lock(&scene->mutex);
     bool is_signalled =
-        condvar_wait(&scene->changed, &scene->mutex, clock_steady_ms() + scene->patience_ms);
+        condvar_wait(&scene->changed, &scene->mutex, clock_steady_ms() + scene->timeout_ms);
     pthread_mutex_unlock(&scene->mutex);
     finish(scene, is_signalled ? "signalled " : "timed-out ");
 }
@@ -85,11 +85,11 @@ static void *broadcast(void *context) {
 static void a_thread_wakes_the_fibers_that_still_wait(void **state) {
     (void)state;
     scene_t scene = new_scene();
-    scene.patience_ms = MINUTE_MS;
+    scene.timeout_ms = MINUTE_MS;
     start(&scene, await_change);
-    scene.patience_ms = 0;
+    scene.timeout_ms = 0;
     start(&scene, await_change);
-    scene.patience_ms = MINUTE_MS;
+    scene.timeout_ms = MINUTE_MS;
     start(&scene, await_change);
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, broadcast, &scene), 0);
@@ -100,7 +100,7 @@ static void a_thread_wakes_the_fibers_that_still_wait(void **state) {
 static void a_signal_that_comes_as_the_time_runs_out_counts(void **state) {
     (void)state;
     scene_t scene = new_scene();
-    scene.patience_ms = 200;
+    scene.timeout_ms = 200;
     start(&scene, await_change);
     broadcast(&scene);
     clock_sleep_ms(201);

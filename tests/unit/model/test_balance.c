@@ -58,7 +58,7 @@ static unsigned settle(uint64_t down) {
 }
 
 static void assert_even(void) {
-    size_t share = SLOT_COUNT / cluster_count_takers(&cluster);
+    size_t share = SLOT_COUNT / cluster_count_active_shards(&cluster);
     for (size_t i = 0; i < cluster.members.count; i++) {
         if (members[i].is_draining)
             assert_int_equal(slots_of(members[i].id), 0);

@@ -5,21 +5,21 @@
 #include "support/world_ports.h"
 
 enum { USUAL_SEEDS = 2000, FAULTS = 12 };
-#define PATIENCE_MS ((int64_t)WORLD_PATIENCE_MS)
+#define FAILOVER_MS ((int64_t)WORLD_FAILOVER_MS)
 
 static void settle(world_t *world) {
     world->loss_percent = world->longest_delay_ms = 0;
     for (size_t i = 0; i < world->node_count; i++)
         world_start(&world->nodes[i]);
     for (int rounds = 0; rounds < 40 && !world_is_settled(world); rounds++)
-        world_run(world, PATIENCE_MS, 0);
+        world_run(world, FAILOVER_MS, 0);
     world_require(world, world_is_settled(world), "the group recovers once the faults end");
 }
 
 static world_t *settled_world(uint64_t seed, size_t node_count) {
     world_t *world = world_new(seed, node_count);
     settle(world);
-    world_run(world, PATIENCE_MS, 30);
+    world_run(world, FAILOVER_MS, 30);
     settle(world);
     return world;
 }
@@ -70,7 +70,7 @@ static void interrupt_a_handover(world_t *world, world_node_t *primary, int64_t 
         primary->paused_until_ms = until_ms;
     if (world_roll(world, 2))
         restart(heir);
-    world_run(world, world_roll(world, PATIENCE_MS / 2), 50);
+    world_run(world, world_roll(world, FAILOVER_MS / 2), 50);
     order_promotion(world, heir, &world->nodes[world_roll(world, (unsigned)world->node_count)]);
 }
 
@@ -93,7 +93,7 @@ static void heal(world_t *world) {
         for (world_node_t *node = world->nodes; node < world->nodes + world->node_count; node++)
             if (is_stuck && node->is_damaged)
                 restart(node);
-        world_run(world, PATIENCE_MS, 0);
+        world_run(world, FAILOVER_MS, 0);
     }
 }
 
@@ -102,7 +102,7 @@ static void strike(world_t *world, world_disk_t *copies) {
     world_node_t *node = primary && world_roll(world, 2)
                              ? primary
                              : &world->nodes[world_roll(world, (unsigned)world->node_count)];
-    int64_t until_ms = world->now_ms + world_roll(world, 3 * PATIENCE_MS);
+    int64_t until_ms = world->now_ms + world_roll(world, 3 * FAILOVER_MS);
     switch (world_roll(world, 19)) {
     case 0:
     case 1:
@@ -143,7 +143,7 @@ static void strike(world_t *world, world_disk_t *copies) {
     case 11:
         if (node->replicator)
             replicator_leave(node->replicator);
-        world_run(world, world_roll(world, PATIENCE_MS), 50);
+        world_run(world, world_roll(world, FAILOVER_MS), 50);
         world_crash(node);
         break;
     case 12:
@@ -174,8 +174,8 @@ static void no_schedule_breaks_a_guarantee(void **state) {
             copies[i].standing.id = 0;
         for (int fault = 0; fault < FAULTS; fault++) {
             world->loss_percent = world_roll(world, 2) * world_roll(world, 20);
-            world->longest_delay_ms = world_roll(world, 2) ? 30 : 3 * PATIENCE_MS;
-            world_run(world, world_roll(world, 2 * PATIENCE_MS), 50);
+            world->longest_delay_ms = world_roll(world, 2) ? 30 : 3 * FAILOVER_MS;
+            world_run(world, world_roll(world, 2 * FAILOVER_MS), 50);
             for (size_t i = 0; i < world->node_count; i++)
                 if (world_roll(world, 2))
                     world_start(&world->nodes[i]);
@@ -203,9 +203,9 @@ static void a_dead_primary_is_replaced_just_after_the_patience(void **state) {
     (void)state;
     world_t *world = settled_world(1, 3);
     world_crash(world_primary(world));
-    world_run(world, PATIENCE_MS / 2, 0);
+    world_run(world, FAILOVER_MS / 2, 0);
     assert_null(world_primary(world));
-    world_run(world, PATIENCE_MS, 0);
+    world_run(world, FAILOVER_MS, 0);
     assert_non_null(world_primary(world));
     assert_int_equal(roster_count_in_sync(&world->etcd), 2);
     world_destroy(&world);
@@ -215,7 +215,7 @@ static void one_of_two_answers_reads_but_takes_no_writes(void **state) {
     (void)state;
     world_t *world = settled_world(2, 2);
     world_crash(&world->nodes[0]);
-    world_run(world, 3 * PATIENCE_MS, 50);
+    world_run(world, 3 * FAILOVER_MS, 50);
     assert_int_equal(replicator_writes(world->nodes[1].replicator, world->now_ms), WRITES_TOO_FEW);
     assert_true(world->nodes[1].lease_ends_ms > world->now_ms);
     world_destroy(&world);
@@ -229,12 +229,12 @@ static void without_etcd_writes_go_on_until_a_replica_fails(void **state) {
     world_crash(&world->nodes[1]);
     world_start(&world->nodes[1]);
     unsigned before = world->acknowledged;
-    world_run(world, 5 * PATIENCE_MS, 50);
+    world_run(world, 5 * FAILOVER_MS, 50);
     assert_true(world->acknowledged > before + 20);
     world_crash(&world->nodes[2]);
-    world_run(world, PATIENCE_MS, 50);
+    world_run(world, FAILOVER_MS, 50);
     before = world->acknowledged;
-    world_run(world, 5 * PATIENCE_MS, 50);
+    world_run(world, 5 * FAILOVER_MS, 50);
     assert_int_equal(world->acknowledged, before);
     world_destroy(&world);
 }
@@ -245,12 +245,12 @@ static void a_primary_back_from_a_snapshot_gives_way(void **state) {
     world_t *world = settled_world(4, 3);
     world_disk_t *copy = memory_new(sizeof *copy);
     *copy = world->nodes[0].disk;
-    world_run(world, PATIENCE_MS, 50);
+    world_run(world, FAILOVER_MS, 50);
     for (size_t i = 0; i < world->node_count; i++)
         world_crash(&world->nodes[i]);
     world->nodes[0].disk = *copy;
     world_start(&world->nodes[0]);
-    world_run(world, 5 * PATIENCE_MS, 50);
+    world_run(world, 5 * FAILOVER_MS, 50);
     assert_false(replicator_is_primary(world->nodes[0].replicator));
     settle(world);
     assert_true(world->nodes[0].disk.length > copy->length);
@@ -269,7 +269,7 @@ static void an_heir_that_has_just_restarted_waits_out_the_lease(void **state) {
     heir->disk.unsynced = heir->disk.staged_count = 0; /* only its process dies */
     restart(heir);
     replicator_hear_etcd(heir->replicator, &world->etcd, world->now_ms);
-    world_run(world, 2 * PATIENCE_MS, 100);
+    world_run(world, 2 * FAILOVER_MS, 100);
     assert_true(replicator_is_primary(heir->replicator));
     world_destroy(&world);
 }
@@ -279,7 +279,7 @@ static void a_primary_that_leaves_hands_over_at_once(void **state) {
     world_t *world = settled_world(5, 3);
     world_node_t *leaving = world_primary(world);
     replicator_leave(leaving->replicator);
-    world_run(world, PATIENCE_MS / 2, 0);
+    world_run(world, FAILOVER_MS / 2, 0);
     assert_true(replicator_has_left(leaving->replicator, world->now_ms));
     assert_non_null(world_primary(world));
     assert_ptr_not_equal(world_primary(world), leaving);
@@ -295,13 +295,13 @@ static void a_primary_with_a_disk_problem_hands_over_at_once(void **state) {
         old->full_until_ms = kind == 1 ? INT64_MAX : kind == 2 ? INT64_MAX - 1 : 0;
         old->is_damaged = kind == 3;
         /* One that reports no problem but stores nothing is left behind like a silent one. */
-        world_run(world, PATIENCE_MS / 3 + (kind == 2 ? PATIENCE_MS / 2 : 0), 100);
+        world_run(world, FAILOVER_MS / 3 + (kind == 2 ? FAILOVER_MS / 2 : 0), 100);
         unsigned before = world->acknowledged;
         uint64_t epoch = world->etcd.epoch;
-        world_run(world, PATIENCE_MS / 4, 100);
+        world_run(world, FAILOVER_MS / 4, 100);
         assert_true(world->acknowledged > before);
         assert_int_not_equal(world->etcd.primary, old->disk.standing.id);
-        world_run(world, 10 * PATIENCE_MS, 50);
+        world_run(world, 10 * FAILOVER_MS, 50);
         assert_int_equal(world->etcd.epoch, epoch);
         assert_false(old->is_damaged);
         world_destroy(&world);
@@ -315,7 +315,7 @@ static void disks_that_fill_together_cause_no_handover(void **state) {
     uint64_t version = world->etcd.version;
     for (size_t i = 0; i < world->node_count; i++)
         world->nodes[i].full_until_ms = INT64_MAX;
-    world_run(world, 10 * PATIENCE_MS, 0);
+    world_run(world, 10 * FAILOVER_MS, 0);
     assert_int_equal(world->etcd.version, version);
     assert_true(primary->lease_ends_ms > world->now_ms);
     world_destroy(&world);
@@ -329,7 +329,7 @@ static void damaged_replicas_wait_for_the_healthy_one(void **state) {
     world_crash(healthy);
     for (size_t i = 0; i < world->node_count; i++)
         world->nodes[i].is_damaged = &world->nodes[i] != healthy;
-    world_run(world, 10 * PATIENCE_MS, 50);
+    world_run(world, 10 * FAILOVER_MS, 50);
     assert_int_equal(world->etcd.epoch, epoch);
     settle(world);
     assert_int_equal(world->healings, 2);

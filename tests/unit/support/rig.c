@@ -106,7 +106,7 @@ void rig_assign_all_but(rig_t *self, unsigned foreign_slot, uint64_t epoch) {
     assert_int_equal(RIG_ASK(self, SLOTS_ASSIGN, &cluster, NULL), ST_OK);
 }
 
-size_t rig_count_mirrored(rig_t *self, char kind) {
+size_t rig_count_cached(rig_t *self, char kind) {
     account_records_t page;
     assert_int_equal(RIG_ASK(self, ACCOUNTS_COPY, NULL, &page), ST_OK);
     size_t count = 0;

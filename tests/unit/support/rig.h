@@ -36,6 +36,6 @@ status_t rig_repeat(rig_t *self, exchange_t *exchange, uint64_t request);
 /* Gives a shard every slot but that one, which may be SLOT_COUNT. */
 void rig_assign_all_but(rig_t *self, unsigned foreign_slot, uint64_t epoch);
 /* How many records of that kind a gateway would copy from a directory. */
-size_t rig_count_mirrored(rig_t *self, char kind);
+size_t rig_count_cached(rig_t *self, char kind);
 
 #endif

@@ -16,7 +16,7 @@ unsigned world_roll(world_t *self, unsigned sides) {
 
 void world_start(world_node_t *node) {
     replicator_ports_t ports = world_ports(node);
-    replicator_options_t options = {slice_of(node->endpoint), SLICE(""), WORLD_PATIENCE_MS,
+    replicator_options_t options = {slice_of(node->endpoint), SLICE(""), WORLD_FAILOVER_MS,
                                     MIN_IN_SYNC, draw(node->world) >> 1};
     if (!node->replicator)
         node->replicator =
@@ -168,7 +168,7 @@ static void acknowledge(world_t *self, const world_node_t *node, const world_cha
     size_t copies = 0;
     for (size_t i = 0; i < self->node_count; i++)
         copies += has_on_disk(&self->nodes[i].disk, last) ||
-                  self->nodes[i].lost_disk_at_ms >= node->write_ends_at_ms - WORLD_PATIENCE_MS;
+                  self->nodes[i].lost_disk_at_ms >= node->write_ends_at_ms - WORLD_FAILOVER_MS;
     world_require(self,
                   copies >= (replicator_roster(node->replicator)->was_redundant ? MIN_IN_SYNC : 1),
                   "an acknowledged write is on enough disks");
@@ -197,7 +197,7 @@ static void begin_writing(world_t *self, world_node_t *node) {
     slice_t slices[2];
     position_t end = world_ports(node).committed(node);
     node->write_count = 1 + world_roll(self, 2);
-    node->write_ends_at_ms = self->now_ms + WORLD_PATIENCE_MS;
+    node->write_ends_at_ms = self->now_ms + WORLD_FAILOVER_MS;
     for (size_t i = 0; i < node->write_count; i++)
         node->write[i] = (world_change_t){{end.epoch, end.index + 1 + i}, draw(self)};
     log_batch_t batch = world_batch(end, node->write, node->write_count, slices);
@@ -206,7 +206,7 @@ static void begin_writing(world_t *self, world_node_t *node) {
 
 static void act(world_t *self, world_node_t *node, unsigned write_percent) {
     tell_of_disk(self, node);
-    if (world_roll(self, WORLD_PATIENCE_MS / WORLD_STEP_MS / 4) == 0)
+    if (world_roll(self, WORLD_FAILOVER_MS / WORLD_STEP_MS / 4) == 0)
         tell_of_etcd(self, node);
     if (node->write_count)
         go_on_writing(self, node);

@@ -13,7 +13,7 @@ from ..polling import eventually
 from ..process import settings_of
 from .stores import Store, differences, end_together
 
-PATIENCE_S = 120  # a partition leaves TCP backing off, and a move that failed backs off too
+WAIT_LIMIT_S = 120  # a partition leaves TCP backing off, and a move that failed backs off too
 MAIN = [("directory", "main"), ("allocator", "main"), ("analytics", "main"), ("shard", "main-1")]
 SETTINGS = {"base_url": "https://sho.rt", "range_size": 10, "change_log_mb": 1, "workers": 32,
             "move_pause_ms": 80, "limit_misses": 0, "limit_address_creates": 0,
@@ -85,7 +85,7 @@ class Cluster:
                 assert group and group["takes_writes"] and len(group["replicas"]) == 3 and all(
                     each["up"] and each["in_sync"] for each in group["replicas"]), (name, group)
             return True
-        eventually(is_whole, "every group to be whole", PATIENCE_S, interval=0.15)
+        eventually(is_whole, "every group to be whole", WAIT_LIMIT_S, interval=0.15)
 
     def replica(self, group, is_primary, dice):
         roster = self.etcd.rosters()[group]
@@ -112,7 +112,7 @@ class Cluster:
         self.groups[self._extra] = self._replicas(*self._extra)
         self.start()
         eventually(lambda: self._extra in self.etcd.rosters() and self._extra_shard(self.status()),
-                   "the new shard to join", PATIENCE_S, interval=0.1)
+                   "the new shard to join", WAIT_LIMIT_S, interval=0.1)
         self.wait_whole()
 
     def await_move(self):
@@ -131,7 +131,7 @@ class Cluster:
                     for process in self.groups.pop(self._extra):
                         shutil.rmtree(process.data)
                 self._add_shard()
-        eventually(is_moving, "slots to move", PATIENCE_S, interval=0.05)
+        eventually(is_moving, "slots to move", WAIT_LIMIT_S, interval=0.05)
 
     def await_no_move(self):
         def is_still():
@@ -139,7 +139,7 @@ class Cluster:
             return not status["moving_slots"] and all(
                 shard["slots_to_clean"] == 0 or shard["state"] == "drained"
                 for shard in status["shards"])
-        eventually(is_still, "the slots to settle", PATIENCE_S, interval=0.25)
+        eventually(is_still, "the slots to settle", WAIT_LIMIT_S, interval=0.25)
 
     def stop_and_compare(self, groups):
         """Killed at one moment, as a primary that is asked to stop would write some more."""

@@ -2,7 +2,7 @@
 import subprocess
 import time
 
-from ..polling import PATIENCE_S
+from ..polling import WAIT_LIMIT_S
 from ..process import BINARY, clean_environment
 
 CHANGE = b"c".hex()
@@ -14,7 +14,7 @@ class Store:
         self.directory = directory
         self.rows = {"records": {}, "derived": {}, "log": {}, "receipts": {}}
         dump = subprocess.run([BINARY.with_name("dump-store"), directory], text=True, check=True,
-                              stdout=subprocess.PIPE, env=clean_environment(), timeout=PATIENCE_S)
+                              stdout=subprocess.PIPE, env=clean_environment(), timeout=WAIT_LIMIT_S)
         for line in dump.stdout.splitlines():
             family, key, value = line.split(",")
             self.rows[family][key] = value
