@@ -44,7 +44,7 @@ include(deploy/cmake/layers.cmake)
 include(deploy/cmake/embed.cmake)
 
 add_layer(proto FOLDER proto LIBRARIES ${PROTO_LIBRARIES})
-order_layers(proto FOLDER proto ORDER base codec config model wire client)
+order_layers(proto FOLDER proto ORDER base codec config model wire client screening)
 add_layer(storage FOLDER storage USES proto LIBRARIES ${STORAGE_LIBRARIES})
 add_layer(actors FOLDER actors USES proto storage LIBRARIES ${ACTORS_LIBRARIES})
 add_layer(gateway FOLDER gateway EXCEPT "gateway/(cli|main)" USES proto LIBRARIES ${GATEWAY_LIBRARIES})

@@ -9,7 +9,8 @@ pkg_check_modules(PROTO REQUIRED IMPORTED_TARGET
                   libczmq libzmq libsodium libxxhash libidn2 libutf8proc jansson libcurl>=7.84)
 # Debian 13 renamed the package.
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
-set(PROTO_LIBRARIES PkgConfig::PROTO PkgConfig::MSGPACK Threads::Threads m)
+find_library(CSV csv REQUIRED)
+set(PROTO_LIBRARIES PkgConfig::PROTO PkgConfig::MSGPACK ${CSV} Threads::Threads m)
 
 # RocksDB's pkg-config file carries C++ flags, and civetweb, libev and libcsv have none.
 find_library(ROCKSDB rocksdb REQUIRED)
@@ -40,7 +41,6 @@ set(ACTORS_LIBRARIES PkgConfig::ACTORS)
 find_library(CIVETWEB civetweb REQUIRED)
 find_path(CHART_JS_FOLDER chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 find_library(EV ev REQUIRED)
-find_library(CSV csv REQUIRED)
 pkg_check_modules(GATEWAY REQUIRED IMPORTED_TARGET
                   libcares libmaxminddb libpng libqrencode)
-set(GATEWAY_LIBRARIES ${CIVETWEB} ${EV} ${CSV} PkgConfig::GATEWAY)
+set(GATEWAY_LIBRARIES ${CIVETWEB} ${EV} PkgConfig::GATEWAY)

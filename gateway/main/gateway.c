@@ -1,13 +1,12 @@
 #include "gateway/main/gateway.h"
 
+#include "actors/jobs/abuse/rescans.h"
+#include "actors/jobs/abuse/revocation_retry.h"
+#include "actors/jobs/certificates/certificates.h"
 #include "gateway/api/router.h"
 #include "gateway/dashboard/files.h"
 #include "gateway/http/listeners.h"
 #include "gateway/http/server.h"
-#include "gateway/jobs/certificates.h"
-#include "gateway/jobs/rescans.h"
-#include "gateway/jobs/revocation_retry.h"
-#include "gateway/service/abuse/screening.h"
 #include "gateway/service/dns.h"
 #include "gateway/state/restore_watch.h"
 #include "proto/model/url/url.h"
@@ -15,6 +14,7 @@
 struct gateway {
     arena_t arena;
     service_t service;
+    screener_t screener;
     readiness_t readiness;
     backlog_t backlog;
     origins_t origins;
@@ -23,6 +23,7 @@ struct gateway {
     restore_watch_t *restores;
     certificates_t *certificates; /* may be NULL */
     revocation_retry_t *revocation_retry;
+    rescans_t *rescans;
     http_server_t *server;
 };
 
@@ -86,8 +87,8 @@ static status_t read_files(gateway_t *self, problem_t *problem) {
         return problem->status;
     self->visits.pages = pages_load(settings->pages, service->metrics, problem);
     if (self->visits.pages)
-        service->lists = lists_start(settings, LISTS_POLL_MS, service->metrics, problem);
-    return service->lists ? ST_OK : problem->status;
+        self->screener.lists = lists_start(settings, LISTS_POLL_MS, service->metrics, problem);
+    return self->screener.lists ? ST_OK : problem->status;
 }
 
 static void start_state(gateway_t *self) {
@@ -100,6 +101,7 @@ static void start_state(gateway_t *self) {
     service->passwords = passwords_new();
     service->directory_cache =
         directory_cache_start(client, settings->key_grace_s * SECOND_MS, metrics);
+    self->screener.directory_cache = service->directory_cache;
     service->cache = cache_new((size_t)settings->cache_mb << 20, metrics);
     service->click_caps = click_caps_start(client, service->cache, metrics);
     service->ids = id_pool_start(client, metrics);
@@ -115,11 +117,11 @@ static status_t start(gateway_t *self, const char *directory, problem_t *problem
     const settings_t *settings = service->settings;
     TRY(read_files(self, problem));
     start_state(self);
-    TRY(safe_browsing_start(settings, service->metrics, screening_take_threat, service,
-                            &service->safe_browsing, problem));
-    self->certificates = certificates_start(service);
-    self->revocation_retry = revocation_retry_start(service);
-    service->rescans = rescans_start(service, directory);
+    TRY(safe_browsing_start(settings, service->metrics, screener_take_threat, &self->screener,
+                            &self->screener.safe_browsing, problem));
+    self->certificates = certificates_start(&self->screener, service->metrics);
+    self->revocation_retry = revocation_retry_start(&self->screener, service->metrics);
+    self->rescans = rescans_start(&self->screener, service->metrics, directory);
     self->visits.clicks =
         clicks_start(service->client, settings, service->metrics, directory, problem);
     if (self->visits.clicks)
@@ -132,8 +134,13 @@ gateway_t *gateway_start(client_t *client, const settings_t *settings, const cha
                          problem_t *problem) {
     gateway_t *self = memory_new(sizeof *self);
     bool has_dashboard = strcmp(settings->dashboard, "on") == 0;
-    self->service = (service_t){settings, .client = client, .metrics = metrics_new(ROLE_GATEWAY),
-                                .backlog = &self->backlog, .readiness = &self->readiness};
+    self->service = (service_t){settings,
+                                .client = client,
+                                .metrics = metrics_new(ROLE_GATEWAY),
+                                .screener = &self->screener,
+                                .backlog = &self->backlog,
+                                .readiness = &self->readiness};
+    self->screener = (screener_t){.settings = settings, .client = client};
     self->visits =
         (visits_t){&self->service, &self->origins,
                    .serve_front_page = has_dashboard ? dashboard_serve_front_page : NULL};
@@ -155,10 +162,10 @@ void gateway_stop(gateway_t **self_p) {
     certificates_stop(&self->certificates);
     http_server_stop(&self->server);
     clicks_stop(&self->visits.clicks);
-    rescans_stop(&service->rescans);
+    rescans_stop(&self->rescans);
     revocation_retry_stop(&self->revocation_retry);
-    safe_browsing_stop(&service->safe_browsing);
-    lists_stop(&service->lists);
+    safe_browsing_stop(&self->screener.safe_browsing);
+    lists_stop(&self->screener.lists);
     click_caps_stop(&service->click_caps);
     redirect_quotas_stop(&self->visits.redirect_quotas);
     restore_watch_stop(&self->restores);

@@ -6,9 +6,9 @@
 #include "gateway/redirect/preview.h"
 #include "gateway/redirect/unlock.h"
 #include "gateway/service/abuse/screening.h"
-#include "gateway/state/takedowns.h"
 #include "proto/base/random.h"
 #include "proto/model/url/query.h"
+#include "proto/screening/takedowns.h"
 
 typedef struct {
     const visits_t *visits;

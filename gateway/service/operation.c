@@ -5,10 +5,10 @@
 #include "gateway/service/abuse/screening.h"
 #include "gateway/service/await_replication.h"
 #include "gateway/service/links/cycles.h"
-#include "gateway/state/takedowns.h"
 #include "proto/model/links/audit.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/url/url.h"
+#include "proto/screening/takedowns.h"
 
 operation_t operation_of_system(const service_t *service, arena_t *arena, problem_t *problem) {
     return (operation_t){service, arena, problem, clock_wall_ms(),

@@ -3,16 +3,15 @@
 #define GATEWAY_SERVICE_SERVICE_H
 
 #include "gateway/http/backlog.h"
-#include "gateway/jobs/safe_browsing/safe_browsing.h"
 #include "gateway/state/cache/cache.h"
-#include "gateway/state/directory_cache.h"
 #include "gateway/state/limits/click_caps.h"
 #include "gateway/state/limits/limits.h"
 #include "gateway/state/limits/quotas.h"
-#include "gateway/state/lists/lists.h"
 #include "gateway/state/passwords.h"
 #include "gateway/state/readiness.h"
+#include "proto/client/directory_cache.h"
 #include "proto/client/id_pool.h"
+#include "proto/screening/screener.h"
 
 typedef struct {
     const settings_t *settings;
@@ -26,9 +25,7 @@ typedef struct {
     quotas_t *quotas;
     click_caps_t *click_caps;
     passwords_t *passwords;
-    lists_t *lists;
-    safe_browsing_t *safe_browsing; /* may be NULL */
-    struct rescans *rescans;
+    screener_t *screener;
     backlog_t *backlog;
     readiness_t *readiness;
 } service_t;

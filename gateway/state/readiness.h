@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 
 #include "gateway/state/cache/invalidation.h"
-#include "gateway/state/directory_cache.h"
 #include "gateway/state/limits/redirect_quotas.h"
+#include "proto/client/directory_cache.h"
 #include "proto/client/id_pool.h"
 
 typedef struct {

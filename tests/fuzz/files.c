@@ -3,8 +3,8 @@
 #include "actors/checker/title.h"
 #include "gateway/api/v1/click_json.h"
 #include "gateway/formats/reading/reader.h"
-#include "gateway/state/lists/list_line.h"
 #include "proto/base/random.h"
+#include "proto/screening/lists/list_line.h"
 #include "targets.h"
 
 void fuzz_feeds(arena_t *arena, slice_t input) {

@@ -5,9 +5,9 @@
 #include "gateway/api/fields.h"
 #include "gateway/api/json_writer.h"
 #include "gateway/api/v1/abuse_json.h"
-#include "gateway/state/takedowns.h"
 #include "proto/model/accounts/api_key.h"
 #include "proto/model/values/timestamp.h"
+#include "proto/screening/takedowns.h"
 
 static bool find_key_name(const operation_t *operation, slice_t key_id, slice_t *name) {
     api_key_t key = {.name = key_id};

@@ -69,7 +69,7 @@ status_t route_revoke(api_t *api) {
     if (!revocation.source.len)
         revocation.source = SLICE(SOURCE_OPERATOR);
     TRY(read_subject(api, &revocation));
-    TRY(revocation_put(&api->operation, &revocation, 0));
+    TRY(revocation_put(&api->operation, &revocation));
     if (revocation.is_lifted) /* the shard was slow to say so */
         return problem_set(api->problem, ST_NOT_FOUND, "there is no such link");
     return reply_json(api->request, 201, revocation_to_json(api->arena, &revocation));
@@ -79,14 +79,14 @@ status_t route_lift_revocation(api_t *api) {
     revocation_t revocation = {.is_lifted = true};
     TRY(api_link_name(api, &revocation.name));
     TRY(resolve(api, &revocation));
-    TRY(revocation_put(&api->operation, &revocation, 0));
+    TRY(revocation_put(&api->operation, &revocation));
     return reply_no_content(api->request);
 }
 
 status_t route_lift_host(api_t *api) {
     revocation_t revocation = {.is_lifted = true};
     TRY(read_host(api, percent_decode(api->arena, api->argument), &revocation.host));
-    TRY(revocation_put(&api->operation, &revocation, 0));
+    TRY(revocation_put(&api->operation, &revocation));
     return reply_no_content(api->request);
 }
 

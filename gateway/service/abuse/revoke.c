@@ -1,56 +1,11 @@
 #include "gateway/service/abuse/revoke.h"
 
-#include "gateway/state/takedowns.h"
-#include "proto/base/random.h"
+#include "proto/screening/takedowns.h"
 
-#define REASON_ABUSE "abuse"
-
-status_t revocation_settle(const operation_t *operation, revocation_t *revocation) {
-    revocation_t holder = {0};
-    status_t status = operation_ask_shard(operation, &revocation->name,
-                                          &EXCHANGE(LINK_REVOKE, revocation, &holder));
-    if (status != ST_NOT_FOUND)
-        TRY(status);
-    revocation->stored_code = holder.stored_code;
-    revocation->tenant_id = holder.tenant_id;
-    revocation->is_lifted |= !holder.stored_code.len;
-    return operation_ask(operation, &EXCHANGE(REVOCATION_SETTLE, revocation, NULL));
-}
-
-status_t revocation_put(const operation_t *operation, revocation_t *revocation,
-                        int64_t found_at_us) {
-    revocation_write_t write = {*revocation, found_at_us};
-    write.revocation.id = random_id();
-    write.revocation.change.actor = operation->caller.key_id;
-    TRY(revocation_check(&write.revocation, operation->arena, operation->problem));
-    TRY(operation_ask(operation, &EXCHANGE(REVOCATION_PUT, &write, revocation)));
-    if (!revocation->host.len && !revocation->expires_from_set_at_ms) {
-        operation_t in_passing = *operation;
-        in_passing.problem = &(problem_t){0};
-        revocation_settle(&in_passing, revocation);
-    }
-    return ST_OK;
-}
-
-static revocation_t revocation_for(const decision_t *decision) {
-    return (revocation_t){.name = decision->name,
-                          .stored_code = decision->name.code,
-                          .tenant_id = decision->tenant_id,
-                          .reason = SLICE(REASON_ABUSE),
-                          .source = decision->feed};
-}
-
-status_t finding_file(const operation_t *operation, decision_t finding) {
-    operation_t system =
-        operation_of_system(operation->service, operation->arena, operation->problem);
-    bool is_high = finding.score >= (uint64_t)operation->service->settings->revoke_score;
-    finding.verdict = is_high ? VERDICT_REVOKED : VERDICT_PENDING;
-    decision_t decision;
-    TRY(operation_ask_shard(&system, &finding.name, &EXCHANGE(DECISION_FILE, &finding, &decision)));
-    if (decision.verdict != VERDICT_REVOKED || decision.reviewer.len)
-        return ST_OK;
-    revocation_t revocation = revocation_for(&decision);
-    return revocation_put(&system, &revocation, decision.decided_at_us);
+status_t revocation_put(const operation_t *operation, revocation_t *revocation) {
+    revocation->change.actor = operation->caller.key_id;
+    return screener_revoke(operation->service->screener, operation->arena, revocation, 0,
+                           operation->problem);
 }
 
 /* A revocation for another cause stays as it is, whatever the verdict. */
@@ -60,7 +15,7 @@ status_t decision_review(const operation_t *operation, decision_t *review) {
     TRY(operation_ask_shard(operation, &asked.name, &EXCHANGE(DECISION_REVIEW, &asked, review)));
     link_t link;
     TRY(link_find(operation, &review->name, &link));
-    revocation_t standing, wanted = revocation_for(review);
+    revocation_t standing, wanted = revocation_of_decision(review);
     wanted.is_lifted = review->verdict == VERDICT_CLEARED;
     directory_cache_catch_up(operation->service->directory_cache, operation->arena);
     bool is_revoked = takedown_of_link(operation->service->directory_cache, operation->arena, &link,
@@ -68,7 +23,7 @@ status_t decision_review(const operation_t *operation, decision_t *review) {
                       !standing.host.len;
     bool is_needed = wanted.is_lifted ? is_revoked && slice_equal(standing.source, review->feed)
                                       : !is_revoked && link.behaviour.state != LINK_DELETED;
-    return is_needed ? revocation_put(operation, &wanted, 0) : ST_OK;
+    return is_needed ? revocation_put(operation, &wanted) : ST_OK;
 }
 
 status_t report_file(const operation_t *operation, const link_name_t *name, slice_t reason) {

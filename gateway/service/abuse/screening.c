@@ -1,16 +1,12 @@
 #include "gateway/service/abuse/screening.h"
 
-#include "gateway/jobs/rescans.h"
-#include "gateway/service/abuse/revoke.h"
-#include "gateway/state/takedowns.h"
 #include "proto/base/log.h"
-#include "proto/model/url/host.h"
-#include "proto/model/url/url.h"
+#include "proto/screening/takedowns.h"
 
 static status_t check_url(const operation_t *operation, const char *field, slice_t url,
                           screening_t *screening) {
     const service_t *service = operation->service;
-    listed_list_t found = lists_match(service->lists, operation->arena, url);
+    listed_list_t found = lists_match(service->screener->lists, operation->arena, url);
     listed_t worst = found.count ? found.items[0] : (listed_t){0};
     revocation_t revocation;
     if (takedown_of_url(service->directory_cache, operation->arena, url, operation->now_ms,
@@ -47,7 +43,7 @@ status_t screening_check(const operation_t *operation, const behaviour_t *before
     text_list_t urls = behaviour_urls(operation->arena, behaviour);
     text_list_t known = before ? behaviour_urls(operation->arena, before) : (text_list_t){0};
     *screening = (screening_t){.block = {.name = link->name, .tenant_id = link->tenant_id},
-                               .digest = lists_digest(operation->service->lists)};
+                               .digest = lists_digest(operation->service->screener->lists)};
     for (size_t i = 0; i < urls.count; i++) {
         slice_t url = urls.items[i];
         if (is_among(known, url))
@@ -83,61 +79,12 @@ void screening_audit(const operation_t *operation, decision_list_t blocks) {
                    problem.detail);
 }
 
-/* A link that was edited or deleted meanwhile needs no decision. */
-static status_t unless_overtaken(status_t status) {
-    return status == ST_CHANGED || status == ST_DELETED || status == ST_NOT_FOUND ? ST_OK : status;
-}
-
-status_t screening_file_findings(const operation_t *operation, const link_t *link,
-                                 text_list_t urls) {
-    for (size_t i = 0; i < urls.count; i++) {
-        listed_list_t found =
-            lists_match(operation->service->lists, operation->arena, urls.items[i]);
-        for (size_t j = 0; j < found.count; j++)
-            TRY(unless_overtaken(
-                finding_file(operation, (decision_t){.name = link->name,
-                                                     .feed = found.items[j].feed,
-                                                     .url = urls.items[i],
-                                                     .score = found.items[j].score})));
-    }
-    return ST_OK;
-}
-
-/* The service knows nothing of other hosts, and has no business learning their names. */
-static bool is_on_public_web(arena_t *arena, slice_t url) {
-    url_parts_t parts;
-    return url_split(arena, url, &parts) && host_is_public(parts.host);
-}
-
-void screening_submit(const operation_t *operation, const link_t *link, text_list_t urls) {
-    const service_t *service = operation->service;
-    for (size_t i = 0; service->safe_browsing && i < urls.count; i++)
-        if (is_on_public_web(operation->arena, urls.items[i]) &&
-            !lists_allow(service->lists, operation->arena, urls.items[i]))
-            safe_browsing_submit(service->safe_browsing, &(suspect_t){link->name, urls.items[i]});
-}
-
 void screening_follow_up(const operation_t *operation, const link_t *link,
                          const screening_t *screening) {
-    const service_t *service = operation->service;
-    operation_t in_passing = *operation;
-    in_passing.problem = &(problem_t){0};
+    screener_t *screener = operation->service->screener;
     /* Lists that changed during the write may have had their rescan before the link was there. */
-    if ((screening->has_findings || screening->digest != lists_digest(service->lists)) &&
-        screening_file_findings(&in_passing, link, screening->urls) != ST_OK)
-        rescans_repeat(service->rescans, code_slot(link->name.domain, link->name.code));
-    screening_submit(operation, link, screening->urls);
-}
-
-status_t screening_take_threat(void *context, const suspect_t *suspect, slice_t threat_type,
-                               uint64_t score) {
-    arena_t arena = {0};
-    operation_t operation = operation_of_system(context, &arena, &(problem_t){0});
-    status_t status = finding_file(&operation, (decision_t){.name = suspect->name,
-                                                            .feed = SLICE(FEED_SAFE_BROWSING),
-                                                            .url = suspect->url,
-                                                            .score = score,
-                                                            .note = threat_type});
-    arena_free(&arena);
-    return unless_overtaken(status);
+    if ((screening->has_findings || screening->digest != lists_digest(screener->lists)) &&
+        screener_check_lists(screener, operation->arena, &link->name, screening->urls) != ST_OK)
+        screener->needs_rescan = true;
+    screener_submit(screener, operation->arena, &link->name, screening->urls);
 }

@@ -29,14 +29,4 @@ void screening_audit(const operation_t *operation, decision_list_t blocks);
 void screening_follow_up(const operation_t *operation, const link_t *link,
                          const screening_t *screening);
 
-/* Files what the lists say of those URLs of a link. Stops at the first failure. */
-status_t screening_file_findings(const operation_t *operation, const link_t *link,
-                                 text_list_t urls);
-
-/* Queues those that are on the public web and not on the allow list, if Safe Browsing is on. */
-void screening_submit(const operation_t *operation, const link_t *link, text_list_t urls);
-
-/* Files what Safe Browsing found. The context is the gateway. */
-threat_fn screening_take_threat;
-
 #endif

@@ -3,7 +3,7 @@
 #ifndef GATEWAY_STATE_LIMITS_REDIRECT_QUOTAS_H
 #define GATEWAY_STATE_LIMITS_REDIRECT_QUOTAS_H
 
-#include "gateway/state/directory_cache.h"
+#include "proto/client/directory_cache.h"
 
 typedef struct redirect_quotas redirect_quotas_t;
 

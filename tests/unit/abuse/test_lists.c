@@ -2,11 +2,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "gateway/state/lists/lists.h"
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 #include "proto/base/log.h"
 #include "proto/model/url/url.h"
+#include "proto/screening/lists/lists.h"
 #include "support/unit.h"
 
 enum { TIMEOUT_MS = 20000, POLL_MS = 10 };

@@ -2,8 +2,8 @@
 
 #include <jansson.h>
 
-#include "gateway/jobs/safe_browsing/protocol.h"
 #include "proto/base/clock.h"
+#include "proto/screening/safe_browsing/protocol.h"
 
 static threat_list_t threats;
 

@@ -1,0 +1,90 @@
+#include "proto/screening/takedowns.h"
+
+#include "proto/model/url/host.h"
+#include "proto/model/url/url.h"
+#include "proto/screening/lists/place.h"
+
+typedef struct {
+    arena_t *arena;
+    const target_t *target;
+    revocation_t *latest;
+} search_t;
+
+static void keep_if_later(slice_t record, void *context) {
+    search_t *self = context;
+    revocation_t entry;
+    if (DECODE(self->arena, revocation, arena_copy(self->arena, record), &entry) &&
+        revocation_covers(&entry, self->target->code, self->target->is_alias) &&
+        entry.change.at_us >= self->latest->change.at_us)
+        *self->latest = entry;
+}
+
+bool takedown_of_target(directory_cache_t *directory_cache, arena_t *arena, slice_t domain,
+                        const target_t *target, int64_t now_ms, revocation_t *found) {
+    *found = (revocation_t){0};
+    if (directory_cache_has_any(directory_cache, ACCOUNT_REVOKED))
+        directory_cache_visit(
+            directory_cache,
+            revocation_key_prefix(arena, ACCOUNT_REVOKED, &(link_name_t){domain, target->code}),
+            keep_if_later, &(search_t){arena, target, found});
+    /* Another region may have lifted an earlier one since, not knowing of this. */
+    bool is_on_its_way = found->id && !found->is_lifted && !found->expires_from_set_at_ms;
+    if (!is_on_its_way && target->revocation.change.at_us > found->change.at_us)
+        *found = target->revocation;
+    return revocation_is_in_force(found, now_ms) ||
+           takedown_of_hosts(directory_cache, arena, &target->behaviour, now_ms, found);
+}
+
+bool takedown_of_link(directory_cache_t *directory_cache, arena_t *arena, const link_t *link,
+                      int64_t now_ms, revocation_t *found) {
+    target_t target = link_target(link);
+    return takedown_of_target(directory_cache, arena, link->name.domain, &target, now_ms, found);
+}
+
+static bool takedown_of_site(directory_cache_t *directory_cache, arena_t *arena, slice_t host,
+                             int64_t now_ms, revocation_t *found) {
+    for (revocation_t entry; host.len; slice_cut(&host, '.')) {
+        if (DIRECTORY_CACHE_GET(directory_cache, arena,
+                                account_key(arena, ACCOUNT_REVOKED_HOST, host), revocation,
+                                &entry) &&
+            revocation_is_in_force(&entry, now_ms)) {
+            *found = entry;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool takedown_of_url(directory_cache_t *directory_cache, arena_t *arena, slice_t url,
+                     int64_t now_ms, revocation_t *found) {
+    url_parts_t parts;
+    if (!directory_cache_has_any(directory_cache, ACCOUNT_REVOKED_HOST))
+        return false;
+    /* Redirects come this way, and need not pay for a place's path and query. */
+    if (url_split(arena, url, &parts))
+        return takedown_of_site(directory_cache, arena, host_as_site(arena, parts.host), now_ms,
+                                found);
+    place_list_t places = places_of_url(arena, url);
+    for (size_t i = 0; i < places.count; i++)
+        if (takedown_of_site(directory_cache, arena, places.items[i].host, now_ms, found))
+            return true;
+    return false;
+}
+
+bool takedown_of_hosts(directory_cache_t *directory_cache, arena_t *arena,
+                       const behaviour_t *behaviour, int64_t now_ms, revocation_t *found) {
+    if (!directory_cache_has_any(directory_cache, ACCOUNT_REVOKED_HOST))
+        return false;
+    text_list_t urls = behaviour_urls(arena, behaviour);
+    for (size_t i = 0; i < urls.count; i++)
+        if (takedown_of_url(directory_cache, arena, urls.items[i], now_ms, found))
+            return true;
+    return false;
+}
+
+bool takedown_of_tenant(directory_cache_t *directory_cache, arena_t *arena, slice_t tenant_id) {
+    tenant_t tenant;
+    return directory_cache_has_any(directory_cache, ACCOUNT_SUSPENDED) &&
+           DIRECTORY_CACHE_GET(directory_cache, arena,
+                               account_key(arena, ACCOUNT_SUSPENDED, tenant_id), tenant, &tenant);
+}
