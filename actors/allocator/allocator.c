@@ -4,9 +4,9 @@
 #include "proto/model/links/generated_code.h"
 #include "storage/allocator/ranges.h"
 
-enum { TIDY_BATCH = 200, LISTED_RANGES = 200, MAX_EXHAUSTED = 16, SHORTEST_CUT_RANGE = 1000 };
+enum { PRUNE_BATCH = 200, LISTED_RANGES = 200, MAX_EXHAUSTED = 16, SHORTEST_CUT_RANGE = 1000 };
 
-/* Rows are in order of age, so tidying only ever moves forward through them. */
+/* Rows are in order of age, so expiry and pruning only ever move forward through them. */
 typedef struct {
     uint64_t next_to_expire;
     uint64_t next_to_prune;
@@ -29,7 +29,7 @@ static status_t mark_exhausted(call_t *call, uint64_t id, uint64_t instance) {
 
 /* Shortens a large range to what is left of the burst. */
 static status_t charge_burst(call_t *call, counter_t *counter) {
-    /* A clock that steps back must not earn the same time twice. */
+    /* If the clock steps back, the same period must not refill the burst twice. */
     if (call->now_ms > counter->last_updated_ms) {
         uint64_t earned = (uint64_t)(call->now_ms - counter->last_updated_ms) * IDS_PER_MS;
         counter->burst_used -= earned < counter->burst_used ? earned : counter->burst_used;
@@ -88,16 +88,16 @@ static status_t list_ranges(call_t *call) {
 /* The next rows whose expiry is `age_ms` or more ago. */
 static status_t take_old_ranges(call_t *call, uint64_t *next_id, int64_t age_ms,
                                 range_list_t *ranges) {
-    TRY(ranges_list(&call->view, *next_id, SCAN_FORWARD, TIDY_BATCH, ranges));
+    TRY(ranges_list(&call->view, *next_id, SCAN_FORWARD, PRUNE_BATCH, ranges));
     size_t old = 0;
     while (old < ranges->count && ranges->items[old].expires_at_ms + age_ms <= call->now_ms)
         *next_id = ranges->items[old++].id + 1;
     ranges->count = old;
-    call->wait |= old == TIDY_BATCH;
+    call->wait |= old == PRUNE_BATCH;
     return ST_OK;
 }
 
-static status_t tidy(call_t *call) {
+static status_t expire_and_prune(call_t *call) {
     allocator_state_t *state = call->state;
     range_list_t ranges;
     TRY(take_old_ranges(call, &state->next_to_expire, 0, &ranges));
@@ -124,5 +124,5 @@ const actor_t allocator_actor = {
     .handlers = handlers,
     .handler_count = COUNT_OF(handlers),
     .state_size = sizeof(allocator_state_t),
-    .tick = tidy,
+    .tick = expire_and_prune,
 };

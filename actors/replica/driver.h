@@ -15,17 +15,19 @@ typedef struct {
     const settings_t *settings;
     const identity_t *identity;
     slice_t endpoint, zone;
-} driver_parts_t;
+} driver_context_t;
 
-/* All the parts must outlive it. NULL on failure. */
-driver_t *driver_new(const driver_parts_t *parts, const standing_t *standing, problem_t *problem);
+/* Everything in `context` must outlive it. NULL on failure. */
+driver_t *driver_new(const driver_context_t *context, const replica_state_t *state,
+                     problem_t *problem);
 void driver_destroy(driver_t **self_p);
 
-/* These three are the writer's. The first goes about the replica's business until something has
- * happened, or the time is up; a time of 0 says that writes are waiting. */
+/* Only the writer calls these three. driver_wait runs the replicator until something happens or the
+ * time is up. A timeout of 0 means that writes are waiting. */
 void driver_wait(driver_t *self, mailbox_t *inbox, int64_t timeout_ms);
-/* Answers the group's own messages, and the writes too unless the engine may now take them. */
-void driver_screen(driver_t *self, queue_t *waiting, queue_t *answered);
+/* Answers the messages between replicas, and refuses the writes unless the engine may take them
+ * now. */
+void driver_filter_requests(driver_t *self, queue_t *waiting, queue_t *answered);
 bool driver_takes_writes(const driver_t *self);
 
 /* These are for any thread. */

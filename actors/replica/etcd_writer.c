@@ -24,7 +24,7 @@ struct etcd_writer {
     buffer_t wanted, news;
 };
 
-static status_t deal_once(etcd_writer_t *self, arena_t *arena, problem_t *problem) {
+static status_t sync_with_etcd(etcd_writer_t *self, arena_t *arena, problem_t *problem) {
     roster_t roster;
     pthread_mutex_lock(&self->lock);
     roster_t known = self->known;
@@ -47,7 +47,7 @@ static void run(void *context) {
     arena_t arena = {0};
     do {
         problem_t problem;
-        status_t status = deal_once(self, &arena, &problem);
+        status_t status = sync_with_etcd(self, &arena, &problem);
         self->sees_etcd = status == ST_OK;
         if (status != ST_OK)
             log_rarely(LEVEL_WARNING, role_name(self->role), "there can be no failover: %s%s",

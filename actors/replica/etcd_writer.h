@@ -1,4 +1,5 @@
-/* The thread through which a replica deals with etcd, so that no write waits for that. */
+/* The thread on which a replica reads and swaps its roster in etcd, so that no write waits for
+ * etcd. */
 #ifndef ACTORS_REPLICA_ETCD_WRITER_H
 #define ACTORS_REPLICA_ETCD_WRITER_H
 

@@ -1,4 +1,4 @@
-/* How a data directory first comes into a group, and how a lost group is begun again. */
+/* How a data directory first joins or creates a group, and how a lost group is recreated. */
 #ifndef ACTORS_REPLICA_JOINING_H
 #define ACTORS_REPLICA_JOINING_H
 
@@ -8,7 +8,7 @@
 
 typedef struct {
     identity_t *identity;
-    standing_t *standing;
+    replica_state_t *state;
     const char *group; /* empty for none */
     uint64_t log_epoch;
     bool has_data;
@@ -17,7 +17,7 @@ typedef struct {
     bool is_founder; /* set when this directory has just become the group's first replica */
 } joining_t;
 
-/* Loads the standing, and refuses a directory of another group. */
+/* Loads the replica's state, and refuses a directory of another group. */
 status_t joining_check(const joining_t *self, problem_t *problem);
 
 /* Founds the group with this directory's data, or gives an empty directory the group's identity.

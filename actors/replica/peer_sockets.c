@@ -2,10 +2,10 @@
 
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
-#include "proto/client/frames.h"
 #include "proto/client/resolver.h"
+#include "proto/client/return_path.h"
 
-enum { QUEUE_LENGTH = 16, FAREWELL_MS = 100, ADDRESS_CHECK_MS = 100 };
+enum { QUEUE_LENGTH = 16, LINGER_MS = 100, ADDRESS_CHECK_MS = 100 };
 
 typedef struct {
     endpoint_t endpoint;
@@ -16,30 +16,30 @@ typedef struct {
     bool is_readable;
     bool is_refused;       /* the replica runs too old a program */
     position_t refused_at; /* the end of its log */
-} line_t;
+} peer_socket_t;
 
-struct lines {
+struct peer_sockets {
     network_t *network;
     int64_t timeout_ms;
     buffer_t body, frame;
-    line_t all[2 * REPLICAS_MAX];
+    peer_socket_t all[2 * REPLICAS_MAX];
 };
 
-lines_t *lines_new(network_t *network, int64_t timeout_ms) {
-    lines_t *self = memory_new(sizeof *self);
+peer_sockets_t *peer_sockets_new(network_t *network, int64_t timeout_ms) {
+    peer_sockets_t *self = memory_new(sizeof *self);
     self->network = network;
     self->timeout_ms = timeout_ms;
     return self;
 }
 
-void lines_destroy(lines_t **self_p) {
-    lines_t *self = *self_p;
+void peer_sockets_destroy(peer_sockets_t **self_p) {
+    peer_sockets_t *self = *self_p;
     if (!self)
         return;
-    for (line_t *line = self->all; line < self->all + COUNT_OF(self->all); line++) {
-        if (line->socket)
-            zsock_set_linger(line->socket, FAREWELL_MS);
-        network_close(&line->socket);
+    for (peer_socket_t *peer = self->all; peer < self->all + COUNT_OF(self->all); peer++) {
+        if (peer->socket)
+            zsock_set_linger(peer->socket, LINGER_MS);
+        network_close(&peer->socket);
     }
     buffer_free(&self->body);
     buffer_free(&self->frame);
@@ -47,32 +47,33 @@ void lines_destroy(lines_t **self_p) {
     *self_p = NULL;
 }
 
-/* Closes the line if its name has come to stand for another address. */
-static void check_address(line_t *line) {
+/* Closes the socket if the peer's name now resolves to another address. */
+static void check_address(peer_socket_t *peer) {
     int64_t now_ms = clock_steady_ms();
-    if (now_ms - line->address_checked_at_ms < ADDRESS_CHECK_MS)
+    if (now_ms - peer->address_checked_at_ms < ADDRESS_CHECK_MS)
         return;
-    endpoint_t numeric = line->numeric;
-    resolver_track(&line->endpoint, line->is_answering, &numeric);
-    if (strcmp(numeric.text, line->numeric.text) != 0)
-        network_close(&line->socket);
-    line->address_checked_at_ms = now_ms;
-    line->is_answering = false;
+    endpoint_t numeric = peer->numeric;
+    resolver_track(&peer->endpoint, peer->is_answering, &numeric);
+    if (strcmp(numeric.text, peer->numeric.text) != 0)
+        network_close(&peer->socket);
+    peer->address_checked_at_ms = now_ms;
+    peer->is_answering = false;
 }
 
-static line_t *line_to(lines_t *self, slice_t endpoint) {
-    line_t *place = NULL;
-    for (line_t *line = self->all; line < self->all + COUNT_OF(self->all); line++) {
-        bool is_wanted = line->socket && slice_is(endpoint, line->endpoint.text);
+static peer_socket_t *socket_to(peer_sockets_t *self, slice_t endpoint) {
+    peer_socket_t *place = NULL;
+    for (peer_socket_t *peer = self->all; peer < self->all + COUNT_OF(self->all); peer++) {
+        bool is_wanted = peer->socket && slice_is(endpoint, peer->endpoint.text);
         if (is_wanted)
-            check_address(line);
-        if (is_wanted && line->socket)
-            return line;
-        place = line->socket ? place : line;
+            check_address(peer);
+        if (is_wanted && peer->socket)
+            return peer;
+        place = peer->socket ? place : peer;
     }
     if (!place)
         return NULL;
-    *place = (line_t){.heard_at_ms = clock_steady_ms(), .address_checked_at_ms = clock_steady_ms()};
+    *place = (peer_socket_t){.heard_at_ms = clock_steady_ms(),
+                             .address_checked_at_ms = clock_steady_ms()};
     if (endpoint_parse(endpoint, &place->endpoint, &(problem_t){0}) == ST_OK &&
         resolver_track(&place->endpoint, false, &place->numeric) == HOST_FOUND)
         place->socket = network_dealer(self->network, &place->numeric);
@@ -85,20 +86,20 @@ static line_t *line_to(lines_t *self, slice_t endpoint) {
     return place;
 }
 
-void lines_send(lines_t *self, const replica_t *to, const shipment_t *shipment) {
+void peer_sockets_send(peer_sockets_t *self, const replica_t *to, const shipment_t *shipment) {
     static const char no_id[REQUEST_ID_BYTES];
-    line_t *line = line_to(self, to->endpoint);
-    if (!line)
+    peer_socket_t *peer = socket_to(self, to->endpoint);
+    if (!peer)
         return;
-    /* An older follower shows its operator no word from the primary, except why it cannot have a
-     * checkpoint. So it is told to fetch one, and that request gets the refusal. */
+    /* The only error from the primary that an older follower logs is a refused checkpoint. So it is
+     * told to fetch one, and its operator sees the refusal. */
     shipment_t reload = {shipment->roster,
                          shipment->from,
                          shipment->to,
                          shipment->sequence,
-                         .history.after = line->refused_at,
+                         .history.after = peer->refused_at,
                          .reload = RELOAD_BEHIND};
-    codec_write(&self->body, &shipment_type, line->is_refused ? &reload : shipment);
+    codec_write(&self->body, &shipment_type, peer->is_refused ? &reload : shipment);
     codec_write(&self->frame, &wire_request_type,
                 &(wire_request_t){WIRE_VERSION,
                                   {no_id, sizeof no_id},
@@ -106,20 +107,20 @@ void lines_send(lines_t *self, const replica_t *to, const shipment_t *shipment) 
                                   buffer_slice(&self->body),
                                   .member = shipment->roster.member,
                                   .program = program_version});
-    zmq_send(line->socket, self->frame.ptr, self->frame.len, ZMQ_DONTWAIT);
+    zmq_send(peer->socket, self->frame.ptr, self->frame.len, ZMQ_DONTWAIT);
     buffer_clear(&self->body);
     buffer_clear(&self->frame);
 }
 
-void lines_wait(lines_t *self, int first, int second, int64_t timeout_ms) {
+void peer_sockets_wait(peer_sockets_t *self, int first, int second, int64_t timeout_ms) {
     zmq_pollitem_t items[COUNT_OF(self->all) + 2] = {{.fd = first, .events = ZMQ_POLLIN},
                                                      {.fd = second, .events = ZMQ_POLLIN}};
-    line_t *polled[COUNT_OF(items)] = {0};
+    peer_socket_t *polled[COUNT_OF(items)] = {0};
     int count = 2;
-    for (line_t *line = self->all; line < self->all + COUNT_OF(self->all); line++) {
-        if (line->socket) {
-            polled[count] = line;
-            items[count++] = (zmq_pollitem_t){.socket = line->socket, .events = ZMQ_POLLIN};
+    for (peer_socket_t *peer = self->all; peer < self->all + COUNT_OF(self->all); peer++) {
+        if (peer->socket) {
+            polled[count] = peer;
+            items[count++] = (zmq_pollitem_t){.socket = peer->socket, .events = ZMQ_POLLIN};
         }
     }
     zmq_poll(items, count, timeout_ms > 0 ? timeout_ms : 0);
@@ -133,34 +134,34 @@ void lines_wait(lines_t *self, int first, int second, int64_t timeout_ms) {
     }
 }
 
-static bool read_receipt(line_t *line, uint64_t minimum_program, arena_t *arena,
-                         shipment_receipt_t *receipt) {
+static bool read_ack(peer_socket_t *peer, uint64_t minimum_program, arena_t *arena,
+                     shipment_ack_t *ack) {
     zmq_msg_t frame;
     zmq_msg_init(&frame);
     wire_reply_t reply;
-    line->is_readable = zmq_msg_recv(&frame, line->socket, ZMQ_DONTWAIT) >= 0;
-    bool is_read = line->is_readable &&
+    peer->is_readable = zmq_msg_recv(&frame, peer->socket, ZMQ_DONTWAIT) >= 0;
+    bool is_read = peer->is_readable &&
                    DECODE(arena, wire_reply, arena_copy(arena, frame_bytes(&frame)), &reply) &&
-                   reply.status == ST_OK && DECODE(arena, shipment_receipt, reply.body, receipt);
+                   reply.status == ST_OK && DECODE(arena, shipment_ack, reply.body, ack);
     zmq_msg_close(&frame);
     if (!is_read)
         return false;
-    line->is_answering = true;
-    line->is_refused = version_or_first(reply.program) < minimum_program;
-    line->refused_at = receipt->committed;
-    if (line->is_refused)
+    peer->is_answering = true;
+    peer->is_refused = version_or_first(reply.program) < minimum_program;
+    peer->refused_at = ack->committed;
+    if (peer->is_refused)
         log_rarely(LEVEL_WARNING, "network",
                    "refused the replica at %s, which runs an older shortwire than the deployment's "
                    "version allows. Upgrade it there",
-                   line->endpoint.text);
-    return !line->is_refused;
+                   peer->endpoint.text);
+    return !peer->is_refused;
 }
 
-bool lines_receive(lines_t *self, uint64_t minimum_program, arena_t *arena,
-                   shipment_receipt_t *receipt) {
-    for (line_t *line = self->all; line < self->all + COUNT_OF(self->all); line++)
-        while (line->socket && line->is_readable)
-            if (read_receipt(line, minimum_program, arena, receipt))
+bool peer_sockets_receive(peer_sockets_t *self, uint64_t minimum_program, arena_t *arena,
+                          shipment_ack_t *ack) {
+    for (peer_socket_t *peer = self->all; peer < self->all + COUNT_OF(self->all); peer++)
+        while (peer->socket && peer->is_readable)
+            if (read_ack(peer, minimum_program, arena, ack))
                 return true;
     return false;
 }

@@ -17,7 +17,7 @@ typedef struct {
     view_t view;
     arena_t *arena; /* the same two as in the view */
     problem_t *problem;
-    void *state; /* the role's own; shared by the three lanes' threads */
+    void *state; /* the role's own; shared by the actor's three threads */
     const identity_t *identity;
     const settings_t *settings;
     metrics_t *metrics;
@@ -26,7 +26,7 @@ typedef struct {
     const struct admission *admission; /* for call_require_version */
     uint64_t *elsewhere;               /* for call_redirect_to_region */
 
-    /* Writes. The change is submitted when the handler returns ST_OK, else forgotten. */
+    /* For writes. The change is submitted if the handler returns ST_OK, and discarded otherwise. */
     change_t change;
     journal_t *journal;
 

@@ -9,7 +9,7 @@
 enum { MAX_SENDERS = 256, SENDER_ID_BYTES = 8 };
 
 /* Shortwire's client begins each request id with eight random bytes of its own, and ends it with a
- * counter. So its requests can be told from others', even through a relay. */
+ * counter. So its requests can be told from others', even through the multiplexer. */
 typedef struct {
     uint64_t id;
     uint64_t program;
@@ -141,8 +141,9 @@ status_t admission_check(admission_t *self, wire_request_t *request, int64_t now
         return ST_OK;
     if (sender.is_role)
         return refuse(self, &sender, problem);
-    /* An older gateway that comes back reads links just as the client library does. It gives itself
-     * away within 50 ms by following the shard's log, but only to the primary. */
+    /* An older gateway that reconnects reads links just as the client library does. It can be
+     * recognised within 50 ms, when it follows the shard's log, but only the primary sees that. So
+     * a new sender's reads wait that long, and followers do not answer them. */
     request->may_be_stale = false;
     bool reads_link = request->type == MSG_LINK_RESOLVE || request->type == MSG_LINK_GET;
     return reads_link && now_ms - sender.first_heard_at_ms < LONG_POLL_MS ? ST_BUSY : ST_OK;

@@ -7,7 +7,7 @@
 /* These are long reads, so no redirect waits for them. */
 handler_fn backups_make_checkpoint, backups_keep_checkpoint, backups_sum_file, backups_read_file,
     backups_drop_checkpoint;
-/* A quick read, so that no long one holds a continuous backup back. */
+/* This is a quick read, so that long reads do not delay a continuous backup. */
 handler_fn backups_read_changes;
 
 void backups_publish_metrics(const call_t *call);

@@ -6,7 +6,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 
-enum { GROUP_MAX_JOBS = 2048, GROUP_MAX_BYTES = 4 * 1024 * 1024 };
+enum { GROUP_MAX_REQUESTS = 2048, GROUP_MAX_BYTES = 4 * 1024 * 1024 };
 
 static status_t answer_ping(call_t *call) {
     (void)call;
@@ -61,16 +61,16 @@ static status_t make_checkpoint(call_t *call) {
     return backups_make_checkpoint(call);
 }
 
-/* A replica takes these before they get here. */
-static status_t lack_group(call_t *call) {
+/* On a replica, the driver answers these messages before they get here. */
+static status_t refuse_without_replicas(call_t *call) {
     return problem_set(call->problem, ST_NOT_FOUND, "this member has no replicas");
 }
 
 static const handler_t common_handlers[] = {
-    {MSG_SHIP, lack_group},
-    {MSG_GROUP_ORDER, lack_group},
-    {MSG_GROUP_STATUS, lack_group},
-    {MSG_GROUP_ROSTER, lack_group},
+    {MSG_SHIP, refuse_without_replicas},
+    {MSG_GROUP_ORDER, refuse_without_replicas},
+    {MSG_GROUP_STATUS, refuse_without_replicas},
+    {MSG_GROUP_ROSTER, refuse_without_replicas},
     {MSG_PING, answer_ping},
     {MSG_VERSION_STATUS, answer_version_status},
     {MSG_CLUSTER_SHARE, share_cluster},
@@ -116,146 +116,147 @@ static call_t writer_call(engine_t *self, arena_t *arena, problem_t *problem, in
     return call;
 }
 
-void engine_finish(job_t *job, position_t position) {
-    if (job->status == ST_OK && job->answer.len > FRAME_MAX_BYTES - 1024)
-        job->status =
-            problem_set(&job->problem, ST_TOO_LARGE, "the reply is too large; ask for less");
-    /* What this replica's disk cannot give, another's may. */
-    bool is_unreadable = job->status == ST_CORRUPT ||
-                         (job->status == ST_STORAGE && job->message->queue == QUEUE_QUICK);
-    job->try_again |= job->is_replica && is_unreadable;
+void engine_finish(queued_request_t *queued, position_t position) {
+    if (queued->status == ST_OK && queued->answer.len > FRAME_MAX_BYTES - 1024)
+        queued->status =
+            problem_set(&queued->problem, ST_TOO_LARGE, "the reply is too large; ask for less");
+    /* Another replica may be able to read what this one's disk cannot. */
+    bool is_unreadable = queued->status == ST_CORRUPT ||
+                         (queued->status == ST_STORAGE && queued->message->queue == QUEUE_QUICK);
+    queued->try_again |= queued->is_replica && is_unreadable;
     wire_reply_t reply = {.version = WIRE_VERSION,
                           .program = program_version,
-                          .id = slice_head(job->request.id, REQUEST_ID_BYTES),
-                          .status = job->status,
-                          .position = job->try_again ? (position_t){0} : position,
-                          .is_stale = job->is_stale,
-                          .try_again = job->try_again,
-                          .is_in_doubt = job->is_in_doubt,
-                          .is_replica = job->is_replica,
-                          .elsewhere = job->status == ST_UNAVAILABLE ? job->elsewhere : 0};
-    if (job->status == ST_OK) {
-        reply.body = job->answer;
-    } else if (job->problem.status == job->status) {
-        reply.detail = slice_of(job->problem.detail);
-        reply.field = slice_of(job->problem.field);
+                          .id = slice_head(queued->request.id, REQUEST_ID_BYTES),
+                          .status = queued->status,
+                          .position = queued->try_again ? (position_t){0} : position,
+                          .is_stale = queued->is_stale,
+                          .try_again = queued->try_again,
+                          .is_in_doubt = queued->is_in_doubt,
+                          .is_replica = queued->is_replica,
+                          .elsewhere = queued->status == ST_UNAVAILABLE ? queued->elsewhere : 0};
+    if (queued->status == ST_OK) {
+        reply.body = queued->answer;
+    } else if (queued->problem.status == queued->status) {
+        reply.detail = slice_of(queued->problem.detail);
+        reply.field = slice_of(queued->problem.field);
     }
-    if (job->status == ST_CORRUPT)
-        log_rarely(LEVEL_ERROR, "storage", "%s", job->problem.detail);
-    job->reply = ENCODE(&job->arena, wire_reply, &reply);
+    if (queued->status == ST_CORRUPT)
+        log_rarely(LEVEL_ERROR, "storage", "%s", queued->problem.detail);
+    queued->reply = ENCODE(&queued->arena, wire_reply, &reply);
 }
 
-static status_t read_envelope(engine_t *self, job_t *job, slice_t frame) {
-    wire_request_t *request = &job->request;
+static status_t read_envelope(engine_t *self, queued_request_t *queued, slice_t frame) {
+    wire_request_t *request = &queued->request;
     role_t role = self->actor->role;
-    if (!DECODE(&job->arena, wire_request, frame, request) || request->id.len != REQUEST_ID_BYTES)
-        return problem_set(&job->problem, ST_BAD_MESSAGE,
+    if (!DECODE(&queued->arena, wire_request, frame, request) ||
+        request->id.len != REQUEST_ID_BYTES)
+        return problem_set(&queued->problem, ST_BAD_MESSAGE,
                            "the frame is not a request record with a %d-byte id", REQUEST_ID_BYTES);
     if (request->version < WIRE_VERSION || request->version > program_version)
-        return problem_set(&job->problem, ST_BAD_MESSAGE,
+        return problem_set(&queued->problem, ST_BAD_MESSAGE,
                            "wire version %" PRIu64
                            " is not understood; this %s speaks %d to %" PRIu64,
                            request->version, role_name(role), WIRE_VERSION, program_version);
     /* An address may have passed to another member since the sender learned it. */
     if ((request->type != MSG_PING || request->member) &&
         (request->member ? request->member != self->identity->member : role != ROLE_DIRECTORY))
-        return problem_set(&job->problem, ST_MOVED,
+        return problem_set(&queued->problem, ST_MOVED,
                            "this endpoint belongs to the %s %016" PRIx64 ", not to the %s",
                            role_name(role), self->identity->member,
                            request->member ? "member that was asked for" : "directory");
-    job->message = message_of(request->type);
-    job->handle = find_handler(self->actor, request->type);
-    if (!job->handle)
-        return problem_set(&job->problem, ST_BAD_MESSAGE,
+    queued->message = message_of(request->type);
+    queued->handle = find_handler(self->actor, request->type);
+    if (!queued->handle)
+        return problem_set(&queued->problem, ST_BAD_MESSAGE,
                            "this %s does not answer messages of type %" PRIu64, role_name(role),
                            request->type);
     return ST_OK;
 }
 
-static status_t admit(engine_t *self, job_t *job) {
+static status_t admit(engine_t *self, queued_request_t *queued) {
     /* Nearly every request is from the same program, and need not pay for reading the clock. */
-    if (job->request.program >= program_version)
+    if (queued->request.program >= program_version)
         return ST_OK;
     status_t status =
-        admission_check(self->admission, &job->request, clock_steady_ms(), &job->problem);
-    job->awaits_admission = status == ST_BUSY;
-    return job->awaits_admission ? ST_OK : status;
+        admission_check(self->admission, &queued->request, clock_steady_ms(), &queued->problem);
+    queued->awaits_admission = status == ST_BUSY;
+    return queued->awaits_admission ? ST_OK : status;
 }
 
-bool engine_accept(engine_t *self, job_t *job, slice_t frame) {
-    job->is_replica = self->consent.seek != NULL;
-    job->status = read_envelope(self, job, arena_copy(&job->arena, frame));
-    if (job->status == ST_OK)
-        job->status = admit(self, job);
-    if (job->status == ST_OK && is_about_process(job->request.type)) {
-        engine_answer(self, job, job->handle, self);
+bool engine_accept(engine_t *self, queued_request_t *queued, slice_t frame) {
+    queued->is_replica = self->hooks.before_commit != NULL;
+    queued->status = read_envelope(self, queued, arena_copy(&queued->arena, frame));
+    if (queued->status == ST_OK)
+        queued->status = admit(self, queued);
+    if (queued->status == ST_OK && is_about_process(queued->request.type)) {
+        engine_answer(self, queued, queued->handle, self);
         return false;
     }
-    if (job->status == ST_OK)
+    if (queued->status == ST_OK)
         return true;
-    metric_add(self->metrics, METRIC_BAD_MESSAGES, job->status == ST_BAD_MESSAGE);
-    engine_finish(job, journal_position(self->journal));
+    metric_add(self->metrics, METRIC_BAD_MESSAGES, queued->status == ST_BAD_MESSAGE);
+    engine_finish(queued, journal_position(self->journal));
     return false;
 }
 
-void engine_shed(engine_t *self, job_t *job) {
+void engine_shed(engine_t *self, queued_request_t *queued) {
     metric_add(self->metrics, METRIC_SHED, 1);
-    job->status =
-        problem_set(&job->problem, ST_BUSY, "the %s has too much to do; try again shortly",
+    queued->status =
+        problem_set(&queued->problem, ST_BUSY, "the %s has too much to do; try again shortly",
                     role_name(self->actor->role));
-    engine_finish(job, journal_position(self->journal));
+    engine_finish(queued, journal_position(self->journal));
 }
 
-static status_t run_handler(job_t *job, call_t *call) {
-    void *request = arena_alloc(call->arena, job->message->request->size);
-    if (!codec_decode(call->arena, job->message->request, job->request.body, request)) {
+static status_t run_handler(queued_request_t *queued, call_t *call) {
+    void *request = arena_alloc(call->arena, queued->message->request->size);
+    if (!codec_decode(call->arena, queued->message->request, queued->request.body, request)) {
         metric_add(call->metrics, METRIC_BAD_MESSAGES, 1);
         return problem_set(call->problem, ST_BAD_MESSAGE, "the body of %s must be a %s record",
-                           job->message->name, job->message->request->name);
+                           queued->message->name, queued->message->request->name);
     }
     call->request = request;
-    call->reply = arena_alloc(call->arena, job->message->reply->size);
-    call->elsewhere = &job->elsewhere;
-    TRY(job->handle(call));
+    call->reply = arena_alloc(call->arena, queued->message->reply->size);
+    call->elsewhere = &queued->elsewhere;
+    TRY(queued->handle(call));
     if (!call->wait)
-        job->answer = codec_encode(&job->arena, job->message->reply, call->reply);
+        queued->answer = codec_encode(&queued->arena, queued->message->reply, call->reply);
     return ST_OK;
 }
 
-bool engine_read(engine_t *self, job_t *job, int64_t now_ms, bool may_wait) {
-    if (job->awaits_admission && (job->status = admit(self, job)) != ST_OK) {
-        engine_finish(job, journal_position(self->journal));
+bool engine_read(engine_t *self, queued_request_t *queued, int64_t now_ms, bool may_wait) {
+    if (queued->awaits_admission && (queued->status = admit(self, queued)) != ST_OK) {
+        engine_finish(queued, journal_position(self->journal));
         return true;
     }
-    if (job->awaits_admission && may_wait)
+    if (queued->awaits_admission && may_wait)
         return false;
     /* A request that waits runs many times, so its working memory must not pile up. */
     arena_t scratch = {0};
-    bool is_brief = job->message->queue == QUEUE_QUICK && !job->has_waited;
-    call_t call = reader_call(self, is_brief ? &job->arena : &scratch, &job->problem, now_ms);
+    bool is_brief = queued->message->queue == QUEUE_QUICK && !queued->has_waited;
+    call_t call = reader_call(self, is_brief ? &queued->arena : &scratch, &queued->problem, now_ms);
     call.may_wait = may_wait;
     bool had_lease = engine_has_lease(self);
     store_enter(self->store);
-    job->status =
-        had_lease || engine_serves_without_lease(job) ? run_handler(job, &call) : ST_UNAVAILABLE;
+    queued->status = had_lease || engine_serves_without_lease(queued) ? run_handler(queued, &call)
+                                                                      : ST_UNAVAILABLE;
     store_leave(self->store);
     arena_free(&scratch);
     if (!had_lease)
-        engine_qualify_read(self, job);
-    job->has_waited = job->status == ST_OK && call.wait && may_wait;
-    if (job->has_waited)
+        engine_restrict_stale_read(self, queued);
+    queued->has_waited = queued->status == ST_OK && call.wait && may_wait;
+    if (queued->has_waited)
         return false;
     metric_add(self->metrics, METRIC_READS, 1);
-    engine_finish(job, call.position);
+    engine_finish(queued, call.position);
     return true;
 }
 
-void engine_answer(engine_t *self, job_t *job, handler_fn *handle, void *state) {
-    call_t call = reader_call(self, &job->arena, &job->problem, clock_wall_ms());
+void engine_answer(engine_t *self, queued_request_t *queued, handler_fn *handle, void *state) {
+    call_t call = reader_call(self, &queued->arena, &queued->problem, clock_wall_ms());
     call.state = state;
-    job->handle = handle;
-    job->status = run_handler(job, &call);
-    engine_finish(job, call.position);
+    queued->handle = handle;
+    queued->status = run_handler(queued, &call);
+    engine_finish(queued, call.position);
 }
 
 status_t call_redirect_to_region(const call_t *call, region_ownership_t region_ownership,
@@ -300,19 +301,19 @@ static status_t check_deadline(call_t *call, int64_t deadline_ms) {
                        role_name(call->identity->role), call->now_ms - deadline_ms);
 }
 
-static status_t run_write(engine_t *self, job_t *job, int64_t now_ms) {
-    call_t call = writer_call(self, &job->arena, &job->problem, now_ms);
+static status_t run_write(engine_t *self, queued_request_t *queued, int64_t now_ms) {
+    call_t call = writer_call(self, &queued->arena, &queued->problem, now_ms);
     metric_add(self->metrics, METRIC_WRITES, 1);
-    status_t status = journal_find_answer(&call.view, job->request.id, now_ms, &job->answer);
+    status_t status = journal_find_answer(&call.view, queued->request.id, now_ms, &queued->answer);
     metric_add(self->metrics, METRIC_RETRIES_ANSWERED, status == ST_OK);
     if (status != ST_NOT_FOUND)
         return status;
-    TRY(check_deadline(&call, job->request.deadline_ms));
-    TRY(run_handler(job, &call));
+    TRY(check_deadline(&call, queued->request.deadline_ms));
+    TRY(run_handler(queued, &call));
     if (!call.change.edits.count)
         return ST_OK;
-    call.change.request_id = job->request.id;
-    call.change.answer = job->answer;
+    call.change.request_id = queued->request.id;
+    call.change.answer = queued->answer;
     return call_submit(&call);
 }
 
@@ -328,22 +329,22 @@ status_t engine_refresh_state(engine_t *self, bool is_replayed, int64_t now_ms,
     return status;
 }
 
-static status_t commit_with_consent(engine_t *self, int64_t now_ms, bool *is_in_doubt,
-                                    problem_t *problem) {
-    const consent_t *consent = &self->consent;
+static status_t commit_with_hooks(engine_t *self, int64_t now_ms, bool *is_in_doubt,
+                                  problem_t *problem) {
+    const commit_hooks_t *hooks = &self->hooks;
     log_batch_t batch = journal_pending_batch(self->journal);
-    if (!consent->seek || !batch.changes.count)
+    if (!hooks->before_commit || !batch.changes.count)
         return journal_commit(self->journal, now_ms, problem);
     status_t status = journal_prepare(self->journal, problem);
     *is_in_doubt = status == ST_OK;
     if (status == ST_OK)
-        status = consent->seek(consent->context, &batch, problem);
+        status = hooks->before_commit(hooks->context, &batch, problem);
     if (status != ST_OK) {
         journal_abandon(self->journal);
         return status;
     }
-    return consent->conclude(consent->context,
-                             journal_commit(self->journal, now_ms, problem) == ST_OK, problem);
+    return hooks->after_commit(hooks->context,
+                               journal_commit(self->journal, now_ms, problem) == ST_OK, problem);
 }
 
 static status_t commit(engine_t *self, int64_t now_ms, bool *is_in_doubt, problem_t *problem) {
@@ -351,7 +352,7 @@ static status_t commit(engine_t *self, int64_t now_ms, bool *is_in_doubt, proble
     bool has_work = journal_pending_bytes(self->journal) > 0;
     uint64_t before = journal_position(self->journal).index;
     int64_t started_us = clock_steady_us();
-    status_t status = commit_with_consent(self, now_ms, is_in_doubt, problem);
+    status_t status = commit_with_hooks(self, now_ms, is_in_doubt, problem);
     if (status != ST_OK) {
         metric_add(self->metrics, METRIC_COMMIT_FAILURES, 1);
         engine_note_write(self, status, problem);
@@ -371,25 +372,25 @@ static status_t commit(engine_t *self, int64_t now_ms, bool *is_in_doubt, proble
 void engine_write(engine_t *self, queue_t *waiting, queue_t *answered, int64_t now_ms) {
     queue_t group = {0};
     journal_begin(self->journal, now_ms);
-    for (size_t count = 0; waiting->first && count < GROUP_MAX_JOBS &&
+    for (size_t count = 0; waiting->first && count < GROUP_MAX_REQUESTS &&
                            journal_pending_bytes(self->journal) < GROUP_MAX_BYTES;
          count++) {
-        job_t *job = queue_pop(waiting);
-        job->status = run_write(self, job, now_ms);
-        queue_push(&group, job);
+        queued_request_t *queued = queue_pop(waiting);
+        queued->status = run_write(self, queued, now_ms);
+        queue_push(&group, queued);
     }
     problem_t problem;
     bool is_in_doubt = false;
     status_t status = commit(self, now_ms, &is_in_doubt, &problem);
-    for (job_t *job; (job = queue_pop(&group));) {
-        /* A refusal goes too: it may have rested on a change that did not commit. */
+    for (queued_request_t *queued; (queued = queue_pop(&group));) {
+        /* Refusals fail too, because they may have depended on a change that did not commit. */
         if (status != ST_OK) {
-            job->status = status;
-            job->problem = problem;
-            job->try_again = job->is_in_doubt = is_in_doubt;
+            queued->status = status;
+            queued->problem = problem;
+            queued->try_again = queued->is_in_doubt = is_in_doubt;
         }
-        engine_finish(job, journal_position(self->journal));
-        queue_push(answered, job);
+        engine_finish(queued, journal_position(self->journal));
+        queue_push(answered, queued);
     }
 }
 
@@ -441,7 +442,8 @@ engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings
                        .lease_ends_ms = is_replica ? 0 : INT64_MAX};
     metric_set(self->metrics, METRIC_PROGRAM_VERSION, (int64_t)program_version);
     store_options_t options = {settings->store_cache_mb, settings->min_free_mb, actor->merge};
-    /* A replica's database is rightly replaced, and the others know when it is behind. */
+    /* A replica's database is sometimes replaced on purpose, and its group notices when it is
+     * behind, so it keeps no copy of the sync marker. */
     store_guard_t guard = {is_replica ? NULL : settings->data, settings->scrub_every_s,
                            settings->scrub_mb};
     self->store = store_open_guarded(identity, &options, &guard, problem);

@@ -21,18 +21,18 @@ typedef struct {
     slice_t reply; /* the frame to send; empty until there is one */
     bool has_waited;
     bool awaits_admission;
-} job_t;
+} queued_request_t;
 
 typedef struct engine engine_t;
 
-/* `identity` and `settings` must outlive it. A replica's answers and changes nothing until it is
- * given a lease. NULL on failure. */
+/* `identity` and `settings` must outlive it. A replica's engine answers and changes nothing until
+ * it is given a lease. NULL on failure. */
 engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings_t *settings,
                       bool is_replica, int64_t now_ms, problem_t *problem);
 void engine_close(engine_t **self_p);
 
-/* Before the first request. Nothing is sent through the client, which must last until the last
- * request. */
+/* Call this before the first request. Nothing is sent through the client, which must last until the
+ * last request. */
 void engine_follow_cluster(engine_t *self, client_t *client);
 
 admission_t *engine_admission(engine_t *self);
@@ -40,16 +40,17 @@ metrics_t *engine_metrics(engine_t *self);
 position_t engine_position(const engine_t *self);
 const actor_t *engine_actor(const engine_t *self);
 
-/* Copies and reads a frame. False when the job has its reply already, such as a refusal. */
-bool engine_accept(engine_t *self, job_t *job, slice_t frame);
-/* Answers an accepted job with ST_BUSY. */
-void engine_shed(engine_t *self, job_t *job);
+/* Copies and decodes a frame. False when the request already has its reply, such as a refusal. */
+bool engine_accept(engine_t *self, queued_request_t *queued, slice_t frame);
+/* Answers an accepted request with ST_BUSY. */
+void engine_shed(engine_t *self, queued_request_t *queued);
 
 /* Serves a read, on any thread. False, with no reply, when it chose to wait. */
-bool engine_read(engine_t *self, job_t *job, int64_t now_ms, bool may_wait);
+bool engine_read(engine_t *self, queued_request_t *queued, int64_t now_ms, bool may_wait);
 
-/* The writer's two. The first takes a group of jobs from `waiting`, commits it with one sync and
- * moves it to `answered`. The second is true when it should run again, after engine_rest_ms. */
+/* Only the writer calls these. engine_write takes a group of requests from `waiting`, commits it
+ * with one sync and moves it to `answered`. engine_tick runs the housekeeping, and returns true
+ * when it should run again after engine_rest_ms. */
 void engine_write(engine_t *self, queue_t *waiting, queue_t *answered, int64_t now_ms);
 bool engine_tick(engine_t *self, bool may_change, int64_t now_ms);
 int64_t engine_rest_ms(const engine_t *self);

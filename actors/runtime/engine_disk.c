@@ -3,7 +3,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 #include "storage/core/disk.h"
-#include "storage/replica/evidence.h"
+#include "storage/replica/quarantine.h"
 
 /* A database may reopen on a disk that still fails, so a failure counts for a while. */
 enum { FAILURE_COUNTS_MS = 5000 };
@@ -18,12 +18,12 @@ void engine_note_write(engine_t *self, status_t status, const problem_t *problem
 
 static disk_state_t examine(engine_t *self, problem_t *problem) {
     disk_state_t state = disk_check(self->store, problem);
-    if (state == DISK_DAMAGED && self->consent.seek)
+    if (state == DISK_DAMAGED && self->hooks.before_commit)
         problem_set(problem, ST_CORRUPT,
                     "this replica is damaged, and loads a copy from a healthy primary. If no "
                     "replica is healthy, stop it, run `shortwire repair --last-replica` and start "
                     "it with --recover-epoch. The damage: %.*s",
-                    SLICE_ARG(evidence_cause(problem)));
+                    SLICE_ARG(quarantine_cause(problem)));
     if (state == DISK_DAMAGED || state == DISK_LOW)
         return state;
     bool has_cause = self->disk.failure.status != ST_OK;

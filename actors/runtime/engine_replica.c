@@ -2,13 +2,13 @@
 #include "proto/base/clock.h"
 #include "storage/replica/batches.h"
 
-void engine_require_consent(engine_t *self, consent_t consent) {
-    self->consent = consent;
+void engine_set_commit_hooks(engine_t *self, commit_hooks_t hooks) {
+    self->hooks = hooks;
 }
 
-void engine_set_lease(engine_t *self, int64_t lease_ends_ms, int64_t stands_in_until_ms) {
+void engine_set_lease(engine_t *self, int64_t lease_ends_ms, int64_t stale_reads_until_ms) {
     self->lease_ends_ms = lease_ends_ms;
-    self->stands_in_until_ms = stands_in_until_ms;
+    self->stale_reads_until_ms = stale_reads_until_ms;
 }
 
 bool engine_has_lease(const engine_t *self) {
@@ -16,35 +16,36 @@ bool engine_has_lease(const engine_t *self) {
     return ends_ms == INT64_MAX || clock_steady_ms() < ends_ms;
 }
 
-static void refuse(const engine_t *self, job_t *job, bool try_again, const char *cause) {
-    job->status = problem_set(&job->problem, ST_UNAVAILABLE, "the %s %s",
-                              role_name(self->actor->role), cause);
-    job->try_again = try_again;
+static void refuse(const engine_t *self, queued_request_t *queued, bool try_again,
+                   const char *cause) {
+    queued->status = problem_set(&queued->problem, ST_UNAVAILABLE, "the %s %s",
+                                 role_name(self->actor->role), cause);
+    queued->try_again = try_again;
 }
 
-void engine_turn_away(engine_t *self, job_t *job, bool try_again, const char *cause) {
-    refuse(self, job, try_again, cause);
-    engine_finish(job, (position_t){0});
+void engine_refuse(engine_t *self, queued_request_t *queued, bool try_again, const char *cause) {
+    refuse(self, queued, try_again, cause);
+    engine_finish(queued, (position_t){0});
 }
 
-/* A checkpoint stays with the process that made it. */
+/* A checkpoint exists only in the process that made it, so that one must answer for it. */
 static bool is_about_checkpoint(uint64_t type) {
     return type == MSG_CHECKPOINT_KEEP || type == MSG_CHECKPOINT_SUM ||
            type == MSG_CHECKPOINT_READ || type == MSG_CHECKPOINT_DROP;
 }
 
-bool engine_serves_without_lease(const job_t *job) {
-    return is_about_checkpoint(job->request.type) ||
-           (job->request.type == MSG_LINK_RESOLVE && job->request.may_be_stale);
+bool engine_serves_without_lease(const queued_request_t *queued) {
+    return is_about_checkpoint(queued->request.type) ||
+           (queued->request.type == MSG_LINK_RESOLVE && queued->request.may_be_stale);
 }
 
-void engine_qualify_read(const engine_t *self, job_t *job) {
-    if (is_about_checkpoint(job->request.type))
+void engine_restrict_stale_read(const engine_t *self, queued_request_t *queued) {
+    if (is_about_checkpoint(queued->request.type))
         return;
-    /* It may lag, so it can say where a link leads, but not that there is none. */
-    job->is_stale = job->status == ST_OK && clock_steady_ms() < self->stands_in_until_ms;
-    if (!job->is_stale)
-        refuse(self, job, true, "is failing over to another replica; try again shortly");
+    /* A follower may lag, so it can say where a link leads, but not that there is no such link. */
+    queued->is_stale = queued->status == ST_OK && clock_steady_ms() < self->stale_reads_until_ms;
+    if (!queued->is_stale)
+        refuse(self, queued, true, "is failing over to another replica; try again shortly");
 }
 
 view_t engine_view(engine_t *self, arena_t *arena, problem_t *problem) {

@@ -4,22 +4,23 @@
 
 #include "actors/runtime/engine.h"
 
-/* Asked about each group that has changes, before and after its commit. If `seek` fails there is no
- * commit. Either failure leaves the group's writes in doubt. */
+/* These are called before and after the commit of each group that has changes. If `before_commit`
+ * fails, there is no commit. Either failure leaves the group's writes in doubt. */
 typedef struct {
     void *context;
-    status_t (*seek)(void *context, const log_batch_t *batch, problem_t *problem);
-    status_t (*conclude)(void *context, bool is_committed, problem_t *problem);
-} consent_t;
+    status_t (*before_commit)(void *context, const log_batch_t *batch, problem_t *problem);
+    status_t (*after_commit)(void *context, bool is_committed, problem_t *problem);
+} commit_hooks_t;
 
-void engine_require_consent(engine_t *self, consent_t consent);
-/* Until when, on the steady clock, it answers every read; and until when at least redirects. */
-void engine_set_lease(engine_t *self, int64_t lease_ends_ms, int64_t stands_in_until_ms);
+void engine_set_commit_hooks(engine_t *self, commit_hooks_t hooks);
+/* Sets until when, on the steady clock, it answers every read, and until when it answers stale
+ * reads for redirects. */
+void engine_set_lease(engine_t *self, int64_t lease_ends_ms, int64_t stale_reads_until_ms);
 
-/* Serves a job outside any group, with that handler and that state instead of the actor's. */
-void engine_answer(engine_t *self, job_t *job, handler_fn *handle, void *state);
-/* ST_UNAVAILABLE, with that cause. */
-void engine_turn_away(engine_t *self, job_t *job, bool try_again, const char *cause);
+/* Serves a request outside any group, with that handler and that state instead of the actor's. */
+void engine_answer(engine_t *self, queued_request_t *queued, handler_fn *handle, void *state);
+/* Answers ST_UNAVAILABLE, with that cause. */
+void engine_refuse(engine_t *self, queued_request_t *queued, bool try_again, const char *cause);
 
 /* Takes the outcome of a write. */
 void engine_note_write(engine_t *self, status_t status, const problem_t *problem);

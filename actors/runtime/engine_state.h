@@ -31,21 +31,21 @@ struct engine {
         problem_t problem;
     } disk;
 
-    consent_t consent;
-    _Atomic int64_t lease_ends_ms, stands_in_until_ms;
+    commit_hooks_t hooks;
+    _Atomic int64_t lease_ends_ms, stale_reads_until_ms;
 };
 
 status_t engine_refresh_state(engine_t *self, bool is_replayed, int64_t now_ms, problem_t *problem);
-/* Makes the reply from the job's status. */
-void engine_finish(job_t *job, position_t position);
+/* Encodes the reply from the request's status. */
+void engine_finish(queued_request_t *queued, position_t position);
 
-/* As the writer last found it. Any thread may ask. */
+/* The disk's state as the writer last found it. Any thread may ask. */
 disk_status_t engine_disk_status(engine_t *self, arena_t *arena);
 
-/* Whether it is alone, or a primary that no other can have overtaken. */
+/* Whether it has no replicas, or is a primary that no other replica can have replaced. */
 bool engine_has_lease(const engine_t *self);
-bool engine_serves_without_lease(const job_t *job);
+bool engine_serves_without_lease(const queued_request_t *queued);
 /* Turns the outcome of a read into what a replica without the lease may say. */
-void engine_qualify_read(const engine_t *self, job_t *job);
+void engine_restrict_stale_read(const engine_t *self, queued_request_t *queued);
 
 #endif

@@ -8,7 +8,7 @@
 #include "proto/base/log.h"
 #include "proto/base/thread.h"
 
-enum { ASK_TIMEOUT_MS = 2000, RETRY_MS = 50, CHECK_MS = 200, COMPLAIN_AFTER_MS = 1000 };
+enum { ASK_TIMEOUT_MS = 2000, RETRY_MS = 50, CHECK_MS = 200, WARN_AFTER_MS = 1000 };
 
 struct membership {
     client_t *client;
@@ -57,7 +57,7 @@ static status_t join(membership_t *self, arena_t *arena) {
 }
 
 /* Acts on the newest cluster record. */
-static status_t keep_up(membership_t *self, arena_t *arena) {
+static status_t apply_cluster(membership_t *self, arena_t *arena) {
     const identity_t *identity = self->identity;
     cluster_t cluster = client_cluster(self->client, arena);
     const member_t *listed = cluster_member(&cluster, identity->member);
@@ -84,7 +84,7 @@ static status_t keep_up(membership_t *self, arena_t *arena) {
 }
 
 /* A follower whose group was new did not learn its deployment from the roster. */
-static void stand_by(membership_t *self, arena_t *arena) {
+static void wait_as_follower(membership_t *self, arena_t *arena) {
     identity_t *identity = self->identity;
     self->handled_version = 0;
     self->is_settled = self->is_settled || driver_is_in_sync(self->driver);
@@ -99,16 +99,16 @@ static void stand_by(membership_t *self, arena_t *arena) {
 static void run(void *context) {
     membership_t *self = context;
     arena_t arena = {0};
-    int64_t complain_at_ms = clock_steady_ms() + COMPLAIN_AFTER_MS;
+    int64_t warn_at_ms = clock_steady_ms() + WARN_AFTER_MS;
     while (!thread_should_stop(self->thread) && !self->has_failed) {
         arena_reset(&arena);
         if (self->driver && !driver_is_primary(self->driver)) {
-            stand_by(self, &arena);
+            wait_as_follower(self, &arena);
             continue;
         }
         bool is_current =
             self->has_joined && client_cluster_version(self->client) == self->handled_version;
-        status_t status = is_current ? ST_OK : keep_up(self, &arena);
+        status_t status = is_current ? ST_OK : apply_cluster(self, &arena);
         if (status == ST_OK && !self->driver) {
             client_pause_until_change(self->client, self->handled_version, self->thread);
         } else if (status == ST_OK) {
@@ -118,7 +118,7 @@ static void run(void *context) {
                    (status == ST_WRONG_SECRET && !self->has_joined)) {
             self->has_failed = true;
         } else {
-            if (clock_steady_ms() >= complain_at_ms)
+            if (clock_steady_ms() >= warn_at_ms)
                 log_rarely(LEVEL_WARNING, role_name(self->identity->role),
                            "waiting to join (see --join): %s", self->problem.detail);
             thread_pause(self->thread, RETRY_MS);

@@ -12,7 +12,7 @@ typedef struct membership membership_t;
  * the primary speaks for its group. */
 membership_t *membership_start(client_t *client, identity_t *identity, const driver_t *driver,
                                const char *endpoint, bool replace_lost);
-/* Lets several wind down at once. Harmless on NULL. */
+/* Asks without waiting, so that several can stop at once. Harmless on NULL. */
 void membership_ask_to_stop(membership_t *self);
 void membership_stop(membership_t **self_p);
 

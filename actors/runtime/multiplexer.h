@@ -5,11 +5,12 @@
 
 #include "proto/client/network.h"
 
-typedef struct relay relay_t;
+typedef struct multiplexer multiplexer_t;
 
 /* Takes the socket. The first of `members` is the directory; it also gets what names nobody here.
  * NULL when the process is out of file descriptors. */
-relay_t *relay_start(network_t *network, void **router_p, const uint64_t *members, size_t count);
-void relay_stop(relay_t **self_p);
+multiplexer_t *multiplexer_start(network_t *network, void **router_p, const uint64_t *members,
+                                 size_t count);
+void multiplexer_stop(multiplexer_t **self_p);
 
 #endif

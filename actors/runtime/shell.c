@@ -4,25 +4,25 @@
 
 #include "proto/base/clock.h"
 #include "proto/base/thread.h"
-#include "proto/client/frames.h"
+#include "proto/client/return_path.h"
 
 enum {
     TICK_MS = 1000,
     IDLE_AFTER_MS = 1000,
     RECEIVE_BURST = 256,
     SHORT_REPLY_BYTES = 4096,
-    QUEUE_MAX_JOBS = 8192,
+    QUEUE_MAX_REQUESTS = 8192,
     QUEUE_MAX_BYTES = 64 * 1024 * 1024,
     QUEUE_COUNT = QUEUE_WRITE + 1,
 };
 
 typedef struct {
-    job_t job;
+    queued_request_t queued;
     return_path_t path;
     size_t size;
     int64_t wait_until_ms;
     uint64_t seen_index; /* where the log ended when it last chose to wait */
-} ticket_t;
+} routed_request_t;
 
 struct shell {
     engine_t *engine;
@@ -37,10 +37,10 @@ struct shell {
     queue_t waiting;
     uint64_t last_index;
     int64_t changed_at_ms; /* when the log was first seen to end there */
-    queue_t spares;        /* tickets to use again, at most RECEIVE_BURST */
+    queue_t spares;        /* requests to reuse, at most RECEIVE_BURST */
     size_t spare_count;
     struct {
-        size_t jobs, bytes;
+        size_t count, bytes;
     } held[QUEUE_COUNT];
 };
 
@@ -58,12 +58,12 @@ static void await_writes(shell_t *self, queue_t *waiting, int64_t timeout_ms) {
     driver_wait(self->driver, inbox,
                 waiting->first || thread_should_stop(self->writer) ? 0 : timeout_ms);
     mailbox_take(inbox, waiting);
-    driver_screen(self->driver, waiting, &answered);
+    driver_filter_requests(self->driver, waiting, &answered);
     mailbox_post(thread_mailbox(self->front), &answered);
 }
 
-/* Returns when it is next due. */
-static int64_t keep_house(shell_t *self, bool may_change) {
+/* Returns the time at which it is next due. */
+static int64_t run_housekeeping(shell_t *self, bool may_change) {
     int64_t started_ms = clock_steady_ms();
     bool has_more = engine_tick(self->engine, may_change, clock_wall_ms());
     /* Long housekeeping takes at most two thirds of the time. */
@@ -88,7 +88,7 @@ static void run_writer(void *context) {
         }
         bool may_change = !self->driver || driver_takes_writes(self->driver);
         if (clock_steady_ms() >= tick_at_ms || (may_change && !could_change))
-            tick_at_ms = keep_house(self, may_change);
+            tick_at_ms = run_housekeeping(self, may_change);
         could_change = may_change;
         if (may_change && engine_position(self->engine).index != before)
             thread_wake(self->front);
@@ -101,71 +101,72 @@ static void run_scanner(void *context) {
     queue_t waiting = {0};
     for (;;) {
         mailbox_take(inbox, &waiting);
-        job_t *job = queue_pop(&waiting);
-        if (!job && thread_should_stop(self->scanner))
+        queued_request_t *queued = queue_pop(&waiting);
+        if (!queued && thread_should_stop(self->scanner))
             return;
-        if (!job) {
+        if (!queued) {
             mailbox_wait(inbox, MINUTE_MS);
             continue;
         }
-        /* Whoever asked has given up, and the queue behind it is long. */
+        /* The sender has given up and others are waiting, so the read is skipped. */
         int64_t now_ms = clock_wall_ms();
-        if (job->request.deadline_ms && job->request.deadline_ms < now_ms && waiting.first)
-            engine_shed(self->engine, job);
+        if (queued->request.deadline_ms && queued->request.deadline_ms < now_ms && waiting.first)
+            engine_shed(self->engine, queued);
         else
-            engine_read(self->engine, job, now_ms, false);
+            engine_read(self->engine, queued, now_ms, false);
         queue_t answered = {0};
-        queue_push(&answered, job);
+        queue_push(&answered, queued);
         mailbox_post(thread_mailbox(self->front), &answered);
     }
 }
 
-static ticket_t *ticket_new(shell_t *self) {
-    ticket_t *ticket = queue_pop(&self->spares);
-    if (!ticket)
-        return memory_new(sizeof *ticket);
+static routed_request_t *request_new(shell_t *self) {
+    routed_request_t *request = queue_pop(&self->spares);
+    if (!request)
+        return memory_new(sizeof *request);
     self->spare_count--;
-    arena_t arena = ticket->job.arena;
-    *ticket = (ticket_t){.job.arena = arena};
-    return ticket;
+    arena_t arena = request->queued.arena;
+    *request = (routed_request_t){.queued.arena = arena};
+    return request;
 }
 
-static void ticket_free(ticket_t *ticket) {
-    arena_free(&ticket->job.arena);
-    free(ticket);
+static void request_free(routed_request_t *request) {
+    arena_free(&request->queued.arena);
+    free(request);
 }
 
-static void reply_and_free(shell_t *self, ticket_t *ticket) {
-    return_path_send(self->router, &ticket->path, ticket->job.reply);
+static void reply_and_free(shell_t *self, routed_request_t *request) {
+    return_path_send(self->router, &request->path, request->queued.reply);
     if (self->spare_count == RECEIVE_BURST) {
-        ticket_free(ticket);
+        request_free(request);
         return;
     }
-    arena_reset(&ticket->job.arena);
-    queue_push(&self->spares, ticket);
+    arena_reset(&request->queued.arena);
+    queue_push(&self->spares, request);
     self->spare_count++;
 }
 
-static bool hold(shell_t *self, ticket_t *ticket) {
-    request_queue_t queue = ticket->job.message->queue;
-    if (self->held[queue].jobs == QUEUE_MAX_JOBS || self->held[queue].bytes > QUEUE_MAX_BYTES) {
-        engine_shed(self->engine, &ticket->job);
+static bool hold(shell_t *self, routed_request_t *request) {
+    request_queue_t queue = request->queued.message->queue;
+    if (self->held[queue].count == QUEUE_MAX_REQUESTS ||
+        self->held[queue].bytes > QUEUE_MAX_BYTES) {
+        engine_shed(self->engine, &request->queued);
         return false;
     }
-    self->held[queue].jobs++;
-    self->held[queue].bytes += ticket->size;
+    self->held[queue].count++;
+    self->held[queue].bytes += request->size;
     return true;
 }
 
-static void release(shell_t *self, ticket_t *ticket) {
-    self->held[ticket->job.message->queue].jobs--;
-    self->held[ticket->job.message->queue].bytes -= ticket->size;
-    reply_and_free(self, ticket);
+static void release(shell_t *self, routed_request_t *request) {
+    self->held[request->queued.message->queue].count--;
+    self->held[request->queued.message->queue].bytes -= request->size;
+    reply_and_free(self, request);
 }
 
-static bool try_read(shell_t *self, ticket_t *ticket, bool may_wait) {
-    ticket->seen_index = engine_position(self->engine).index;
-    return engine_read(self->engine, &ticket->job, clock_wall_ms(), may_wait);
+static bool try_read(shell_t *self, routed_request_t *request, bool may_wait) {
+    request->seen_index = engine_position(self->engine).index;
+    return engine_read(self->engine, &request->queued, clock_wall_ms(), may_wait);
 }
 
 /* Looking the address up is too slow for every request, and only older programs need naming. */
@@ -183,35 +184,36 @@ static void receive(shell_t *self) {
     zmq_msg_t frame;
     zmq_msg_init(&frame);
     for (int i = 0; i < RECEIVE_BURST && return_path_receive(self->router, &path, &frame); i++) {
-        ticket_t *ticket = ticket_new(self);
-        ticket->path = path;
-        ticket->size = zmq_msg_size(&frame);
-        ticket->wait_until_ms = clock_steady_ms() + LONG_POLL_MS;
-        job_t *job = &ticket->job;
-        bool is_answered = !engine_accept(self->engine, job, frame_bytes(&frame)) ||
-                           (job->message->queue == QUEUE_QUICK && try_read(self, ticket, true)) ||
-                           !hold(self, ticket);
-        note_address(self, &job->request, &frame);
+        routed_request_t *request = request_new(self);
+        request->path = path;
+        request->size = zmq_msg_size(&frame);
+        request->wait_until_ms = clock_steady_ms() + LONG_POLL_MS;
+        queued_request_t *queued = &request->queued;
+        bool is_answered =
+            !engine_accept(self->engine, queued, frame_bytes(&frame)) ||
+            (queued->message->queue == QUEUE_QUICK && try_read(self, request, true)) ||
+            !hold(self, request);
+        note_address(self, &queued->request, &frame);
         if (!is_answered)
-            queue_push(&queues[job->message->queue], ticket);
-        else if (job->reply.len > SHORT_REPLY_BYTES)
-            reply_and_free(self, ticket);
+            queue_push(&queues[queued->message->queue], request);
+        else if (queued->reply.len > SHORT_REPLY_BYTES)
+            reply_and_free(self, request);
         else
-            queue_push(&answered, ticket);
+            queue_push(&answered, request);
     }
     zmq_msg_close(&frame);
     queue_append(&self->waiting, &queues[QUEUE_QUICK]);
     mailbox_post(thread_mailbox(self->writer), &queues[QUEUE_WRITE]);
     mailbox_post(thread_mailbox(self->scanner), &queues[QUEUE_SCAN]);
-    for (ticket_t *ticket; (ticket = queue_pop(&answered));)
-        reply_and_free(self, ticket);
+    for (routed_request_t *request; (request = queue_pop(&answered));)
+        reply_and_free(self, request);
 }
 
 static void send_answers(shell_t *self) {
     queue_t answered = {0};
     mailbox_take(thread_mailbox(self->front), &answered);
-    for (ticket_t *ticket; (ticket = queue_pop(&answered));)
-        release(self, ticket);
+    for (routed_request_t *request; (request = queue_pop(&answered));)
+        release(self, request);
 }
 
 static bool is_idle(shell_t *self, int64_t now_ms) {
@@ -222,20 +224,20 @@ static bool is_idle(shell_t *self, int64_t now_ms) {
     return now_ms - self->changed_at_ms >= IDLE_AFTER_MS && !self->is_winding_down;
 }
 
-/* Serves the waiting requests that have news or are out of time by `now_ms`. Returns when the next
- * one is. */
+/* Serves the long polls that have news or have timed out by `now_ms`. Returns the next timeout. */
 static int64_t serve_waiting(shell_t *self, int64_t now_ms) {
     queue_t still_waiting = {0};
     int64_t linger_ms = is_idle(self, now_ms) ? IDLE_LINGER_MS : 0, due_at_ms = now_ms + MINUTE_MS;
-    for (ticket_t *ticket; (ticket = queue_pop(&self->waiting));) {
-        int64_t until_ms = ticket->wait_until_ms + (ticket->job.request.may_linger ? linger_ms : 0);
+    for (routed_request_t *request; (request = queue_pop(&self->waiting));) {
+        int64_t until_ms =
+            request->wait_until_ms + (request->queued.request.may_linger ? linger_ms : 0);
         bool may_wait = now_ms < until_ms;
-        bool is_due = !may_wait || ticket->seen_index != engine_position(self->engine).index;
-        if (is_due && try_read(self, ticket, may_wait)) {
-            release(self, ticket);
+        bool is_due = !may_wait || request->seen_index != engine_position(self->engine).index;
+        if (is_due && try_read(self, request, may_wait)) {
+            release(self, request);
             continue;
         }
-        queue_push(&still_waiting, ticket);
+        queue_push(&still_waiting, request);
         due_at_ms = until_ms < due_at_ms ? until_ms : due_at_ms;
     }
     self->waiting = still_waiting;
@@ -262,8 +264,8 @@ static void run_front(void *context) {
     thread_stop(&self->scanner);
     send_answers(self);
     serve_waiting(self, clock_steady_ms() + HOUR_MS);
-    for (ticket_t *ticket; (ticket = queue_pop(&self->spares));)
-        ticket_free(ticket);
+    for (routed_request_t *request; (request = queue_pop(&self->spares));)
+        request_free(request);
 }
 
 shell_t *shell_start(engine_t *engine, driver_t *driver, void **router_p) {

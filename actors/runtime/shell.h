@@ -12,7 +12,7 @@ typedef struct shell shell_t;
 
 /* Takes the socket and borrows the others. `driver` is NULL unless it is a replica. */
 shell_t *shell_start(engine_t *engine, driver_t *driver, void **router_p);
-/* From now on no request lingers, so that those who wait for news can stop. Harmless on NULL. */
+/* Stops extending idle long polls, so that their senders can stop promptly. Harmless on NULL. */
 void shell_wind_down(shell_t *self);
 /* Answers what it has accepted, then stops. */
 void shell_stop(shell_t **self_p);

@@ -12,9 +12,9 @@ typedef struct {
     atomic_bool is_served[SLOT_COUNT]; /* as committed */
     _Atomic uint32_t region_ownership; /* likewise */
 
-    /* The writer's. */
+    /* Only the writer uses the rest. */
     bool is_loaded;
-    bool is_changing;         /* the ownership may differ from that */
+    bool is_changing;         /* a pending change may alter the ownership */
     key_builder_t cleaned_to; /* so that cleaning does not walk over its own deletes again */
 } shard_state_t;
 
@@ -37,27 +37,27 @@ handler_fn shard_update_link;
 handler_fn shard_delete_link;
 handler_fn shard_count_links;
 handler_fn shard_sweep;
-/* The link without what only a shard may set. */
+/* Returns the link with the fields that only a shard may set reset. */
 link_t shard_new_link(const call_t *call, const link_t *wanted);
 /* ST_NOT_FOUND or ST_DELETED, with a problem, unless the link is there. */
 status_t shard_find_for_writing(call_t *call, const link_request_t *request, link_t *link);
-/* Later than the link's last change even where gateways' clocks differ, so its history is in order.
- */
+/* Dates the change no earlier than the link's last one, so that its history stays in order even
+ * when gateways' clocks differ. */
 author_t shard_author_after(const call_t *call, author_t author, const link_t *link);
 
-/* takedowns.c */
+/* revocations.c */
 handler_fn shard_revoke_link;
 handler_fn shard_mark_host;
 handler_fn shard_file_decision;
 handler_fn shard_review_decision;
 
-/* health.c */
+/* destination_health.c */
 handler_fn shard_record_check;
 
 /* imports.c */
 handler_fn shard_import_links;
 
-/* lists.c */
+/* listings.c */
 handler_fn shard_list_links;
 handler_fn shard_list_audit;
 handler_fn shard_list_decisions;
@@ -76,12 +76,12 @@ handler_fn shard_resolve_fenced_link;
 handler_fn shard_clean_up;
 handler_fn shard_report_status;
 
-/* feed.c */
+/* region_copy.c */
 handler_fn shard_feed_changes;
 handler_fn shard_feed_copy;
 handler_fn shard_take_feed;
 
-/* changes.c */
+/* link_changes.c */
 handler_fn shard_list_changes;
 
 #endif

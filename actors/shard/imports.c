@@ -1,4 +1,4 @@
-/* Making many links for one request. No answer is stored for a retry, which finds them there. */
+/* Creates many links in one request. No answer is stored, because a retry finds the links there. */
 #include "actors/shard/handlers.h"
 #include "storage/shard/links.h"
 
@@ -10,7 +10,8 @@ typedef struct {
     size_t count;
 } unsubmitted_t;
 
-static bool may_join(const call_t *call, const unsubmitted_t *others, const link_name_t *name) {
+static bool fits_in_change(const call_t *call, const unsubmitted_t *others,
+                           const link_name_t *name) {
     if (others->count == CHANGE_MAX_LINKS ||
         call->change.slot != code_slot(name->domain, name->code))
         return false;
@@ -51,7 +52,7 @@ static status_t import_link(call_t *call, size_t index, unsubmitted_t *unsubmitt
         *arrival = ARRIVAL_MOVED;
         return status == ST_MOVED ? ST_OK : status;
     }
-    if (!may_join(call, unsubmitted, &link.name)) {
+    if (!fits_in_change(call, unsubmitted, &link.name)) {
         TRY(call_submit(call));
         unsubmitted->count = 0;
     }
@@ -74,7 +75,7 @@ static status_t import_link(call_t *call, size_t index, unsubmitted_t *unsubmitt
     return status;
 }
 
-/* Neighbours in one slot share a change, so a sender does well to sort by slot. */
+/* Consecutive links of one slot share a change, so senders should sort by slot. */
 status_t shard_import_links(call_t *call) {
     const link_import_t *request = call->request;
     char *each = arena_alloc(call->arena, request->links.count);

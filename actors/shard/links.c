@@ -4,8 +4,8 @@
 #include "actors/shard/handlers.h"
 #include "proto/base/clock.h"
 #include "proto/model/links/audit.h"
-#include "storage/shard/history.h"
 #include "storage/shard/indexes.h"
+#include "storage/shard/link_history.h"
 
 enum { SWEEP_BATCH = 500 };
 
@@ -31,8 +31,8 @@ status_t shard_create_link(call_t *call) {
     return links_insert(&call->view, &call->change, &link);
 }
 
-/* Checked again afterwards: a slot that left meanwhile may have been half cleaned away. Only the
- * region that decides about a code can say that there is no such link. */
+/* Ownership is checked again after the read, because a slot that left meanwhile may be partly
+ * deleted. Only the region that decides a code can say that there is no such link. */
 static status_t find_link(call_t *call, const link_name_t *name, link_t *link) {
     *link = (link_t){0};
     TRY(shard_check_owner(call, name));
@@ -121,7 +121,7 @@ status_t shard_delete_link(call_t *call) {
     return ST_OK;
 }
 
-/* A write that writes nothing, so that it waits for a commit that is under way. */
+/* This is queued as a write, though it changes nothing, so that it waits for a commit under way. */
 status_t shard_count_links(call_t *call) {
     link_count_t *count = call->reply;
     slot_set_t slots;

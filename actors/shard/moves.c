@@ -1,5 +1,5 @@
-/* A shard's part in a move: as its source, as its target, and cleaning up afterwards. The directory
- * carries the cargo between the two. */
+/* A shard's part in a move: as its source, as its target, and cleaning up afterwards. The
+ * rebalancer carries the batches between the two. */
 #include "actors/runtime/log_serving.h"
 #include "actors/shard/handlers.h"
 #include "proto/base/clock.h"
@@ -8,9 +8,9 @@
 #include "storage/shard/links.h"
 
 enum {
-    /* A part takes a dozen hand-overs between threads, each of which may wait for a busy core. */
+    /* Each batch passes between threads a dozen times, and may wait for a busy core each time. */
     SLOT_BATCH_BYTES = 128 * 1024,
-    /* Under a millisecond's work, since redirects may be waiting for the same core. */
+    /* This takes under a millisecond, because redirects may be waiting for the same core. */
     CLEAN_RECORDS = 32,
 };
 
@@ -37,20 +37,19 @@ static bool next_range(arena_t *arena, const slot_set_t *slots, slice_t from, un
 }
 
 static status_t read_records(call_t *call, const slot_set_t *slots, slice_t from,
-                             change_list_t *changes, slot_batch_t *slot_batch) {
+                             change_list_t *changes, slot_batch_t *batch) {
     size_t bytes = 0;
     unsigned slot;
     key_range_t range;
-    while (!slot_batch->more && next_range(call->arena, slots, from, &slot, &range)) {
+    while (!batch->more && next_range(call->arena, slots, from, &slot, &range)) {
         change_t change = {.slot = slot};
         cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS, range, SCAN_FORWARD);
-        for (slice_t key, value; !slot_batch->more && cursor_next(cursor, &key, &value);
+        for (slice_t key, value; !batch->more && cursor_next(cursor, &key, &value);
              bytes += key.len + value.len) {
-            slot_batch->more = bytes >= SLOT_BATCH_BYTES;
-            slot_batch->next_key = arena_copy(call->arena, key);
-            if (!slot_batch->more)
-                change_put(&change, call->arena, slot_batch->next_key,
-                           arena_copy(call->arena, value));
+            batch->more = bytes >= SLOT_BATCH_BYTES;
+            batch->next_key = arena_copy(call->arena, key);
+            if (!batch->more)
+                change_put(&change, call->arena, batch->next_key, arena_copy(call->arena, value));
         }
         TRY(cursor_close(&cursor));
         if (change.edits.count)
@@ -61,7 +60,7 @@ static status_t read_records(call_t *call, const slot_set_t *slots, slice_t from
 }
 
 static status_t read_changes(call_t *call, const slot_set_t *slots, position_t after,
-                             change_list_t *changes, slot_batch_t *slot_batch) {
+                             change_list_t *changes, slot_batch_t *batch) {
     log_page_t page;
     TRY(call_follow_log(call, after, &page));
     if (page.missed)
@@ -75,31 +74,31 @@ static status_t read_changes(call_t *call, const slot_set_t *slots, position_t a
             slot_set_has(slots, change->slot % SLOT_COUNT))
             LIST_ADD(call->arena, *changes) = *change;
     }
-    slot_batch->through = page.through;
-    slot_batch->more = page.more;
+    batch->through = page.through;
+    batch->more = page.more;
     return ST_OK;
 }
 
 static status_t read_receipts(call_t *call, const slot_set_t *slots, slice_t from,
-                              change_list_t *changes, slot_batch_t *slot_batch) {
-    TRY(journal_read_receipts(&call->view, slots, from, changes, &slot_batch->next_key));
-    slot_batch->more = slot_batch->next_key.len > 0;
+                              change_list_t *changes, slot_batch_t *batch) {
+    TRY(journal_read_receipts(&call->view, slots, from, changes, &batch->next_key));
+    batch->more = batch->next_key.len > 0;
     return ST_OK;
 }
 
 status_t shard_read_slot_batch(call_t *call) {
     const slot_batch_request_t *request = call->request;
-    slot_batch_t *slot_batch = call->reply;
+    slot_batch_t *batch = call->reply;
     ownership_t ownership;
     TRY(load_move(call, request->move_id, true, &ownership));
     change_list_t changes = {0};
     if (request->kind == SLOT_BATCH_CHANGES)
-        TRY(read_changes(call, &ownership.moving, request->after, &changes, slot_batch));
+        TRY(read_changes(call, &ownership.moving, request->after, &changes, batch));
     else
         TRY((request->kind == SLOT_BATCH_RECORDS ? read_records : read_receipts)(
-            call, &ownership.moving, request->from_key, &changes, slot_batch));
+            call, &ownership.moving, request->from_key, &changes, batch));
     if (changes.count)
-        slot_batch->changes = ENCODE(call->arena, change_list, &changes);
+        batch->changes = ENCODE(call->arena, change_list, &changes);
     return ST_OK;
 }
 
@@ -171,7 +170,7 @@ status_t shard_take_slot_batch(call_t *call) {
     if (!is_valid)
         return problem_set(
             call->problem, ST_BAD_MESSAGE,
-            "the cargo is malformed, out of order or not of the slots that are moving");
+            "the batch is malformed, out of order or not of the slots that are moving");
     /* Each keeps its request's id, so a retry that follows the slot gets its first answer here. */
     for (size_t i = 0; i < changes.count; i++) {
         call->change = changes.items[i];
@@ -182,7 +181,7 @@ status_t shard_take_slot_batch(call_t *call) {
     return ST_OK;
 }
 
-/* Record by record, so that the indexes follow. */
+/* Deletes the slots that have left, record by record so that the indexes are updated too. */
 status_t shard_clean_up(call_t *call) {
     shard_state_t *state = call->state;
     ownership_t ownership;

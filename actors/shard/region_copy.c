@@ -1,11 +1,11 @@
-/* Links on their way to and from other regions. */
+/* Sends links to other regions, and merges those that they send. */
 #include "actors/runtime/log_serving.h"
 #include "actors/shard/handlers.h"
 #include "storage/shard/keys.h"
-#include "storage/shard/merging.h"
+#include "storage/shard/region_merge.h"
 
-/* A link is never removed, except from a shard that its slot has left. */
-static bool is_fed(const call_t *call, account_record_t record) {
+/* Deletes are not sent, because a shard deletes a link's record only when its slot has left. */
+static bool is_replicated(const call_t *call, account_record_t record) {
     const feed_request_t *request = call->request;
     region_ownership_t region_ownership = ((const feed_page_t *)call->reply)->region_ownership;
     return record.value.len && merging_takes(shard_key_kind(record.key)) &&
@@ -16,12 +16,12 @@ static bool is_fed(const call_t *call, account_record_t record) {
 
 status_t shard_feed_changes(call_t *call) {
     TRY(shard_region_ownership(call, &((feed_page_t *)call->reply)->region_ownership));
-    return call_feed_changes(call, is_fed);
+    return call_feed_changes(call, is_replicated);
 }
 
 status_t shard_feed_copy(call_t *call) {
     TRY(shard_region_ownership(call, &((feed_page_t *)call->reply)->region_ownership));
-    return call_feed_copy(call, is_fed);
+    return call_feed_copy(call, is_replicated);
 }
 
 /* No answer is stored for a retry, which finds nothing new. */
@@ -37,7 +37,8 @@ status_t shard_take_feed(call_t *call) {
         TRY(merging_take(&call->view, &call->change, record.key, record.value,
                          decider == delivery->bookmark.region));
         metric_add(call->metrics, METRIC_REGION_RECORDS, call->change.edits.count > 0);
-        /* What a restored region gets back from one of the others, the rest may lack. */
+        /* Records that a restored region gets back are passed on, because the other regions may
+         * lack them. */
         call->change.is_foreign = decider != region_ownership.own;
         TRY(call_submit(call));
     }

@@ -70,7 +70,7 @@ static const command_t *const commands[] = {
 
 enum { MAX_COMMANDS = 128 };
 
-static void gather_commands(const command_t *all[MAX_COMMANDS]) {
+static void list_commands(const command_t *all[MAX_COMMANDS]) {
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const command_t *command = tables[i]; command->name; command++) {
@@ -87,6 +87,6 @@ int main(int count, char **words) {
         return EXIT_SUCCESS;
     }
     const command_t *all[MAX_COMMANDS];
-    gather_commands(all);
+    list_commands(all);
     return dispatch(all, words + (count > 0));
 }

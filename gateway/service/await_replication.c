@@ -1,6 +1,6 @@
 #include "gateway/service/await_replication.h"
 
-#include "proto/client/forwarding.h"
+#include "proto/client/region_forwarding.h"
 
 enum { TIMEOUT_MS = 500, PAUSE_MS = 5 };
 

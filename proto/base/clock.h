@@ -1,4 +1,4 @@
-/* Clocks, for shells only: cores are handed the time. */
+/* Clocks. An actor's handlers and the replicator never call these: they are handed the time. */
 #ifndef PROTO_BASE_CLOCK_H
 #define PROTO_BASE_CLOCK_H
 
@@ -17,7 +17,7 @@ int64_t clock_wall_us(void);
 /* Never steps; for timeouts and durations. */
 int64_t clock_steady_ms(void);
 int64_t clock_steady_us(void);
-/* In a fiber, only that waits. */
+/* Inside a fiber this suspends only the fiber, and the thread goes on. */
 void clock_sleep_ms(int64_t duration_ms);
 
 #endif

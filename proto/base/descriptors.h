@@ -11,7 +11,7 @@ uint64_t descriptors_raise_limit(void);
 status_t descriptors_exhausted(problem_t *problem);
 /* Logs the same, once a minute at most. */
 void descriptors_log_exhausted(void);
-/* Logs it and pauses briefly, for a caller that can do nothing but try again. */
+/* Logs the same and pauses briefly, for a caller that can only try again. */
 void descriptors_pause(void);
 
 #define DESCRIPTORS_REMEDY                                                                         \

@@ -1,4 +1,4 @@
-/* The fortified longjmp takes a jump to another stack for an attack. */
+/* The fortified longjmp mistakes a jump to another stack for an attack, and aborts. */
 #undef _FORTIFY_SOURCE
 
 #include "proto/base/fiber.h"
@@ -56,7 +56,7 @@ struct fibers {
 
 static _Thread_local fiber_t *current;
 
-/* The sanitizers must be told which stack is in use, or they report errors that are none. */
+/* The sanitizers must be told which stack is in use, or they report false errors. */
 static void announce_arrival(void *saved, context_t *from) {
 #ifdef SHORTWIRE_ASAN
     __sanitizer_finish_switch_fiber(saved, &from->stack, &from->stack_bytes);
@@ -100,7 +100,7 @@ static fiber_t *fiber_new(fibers_t *all) {
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED)
         return NULL;
-    /* So that an overflow stops the process, instead of damaging a neighbour. */
+    /* A guard page makes a stack overflow stop the process instead of damaging other memory. */
     if (mprotect(stack, (size_t)getpagesize(), PROT_NONE) != 0) {
         munmap(stack, STACK_BYTES);
         return NULL;
@@ -211,8 +211,8 @@ void fiber_suspend(int64_t until_ms) {
     log_swap_request(request);
 }
 
-void fiber_post_later(mailbox_t *to, queue_t *letters) {
-    outbox_add(&current->all->outbox, to, letters);
+void fiber_post_later(mailbox_t *to, queue_t *items) {
+    outbox_add(&current->all->outbox, to, items);
 }
 
 wakeup_t fiber_wakeup(void) {

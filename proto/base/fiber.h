@@ -23,22 +23,22 @@ bool fibers_start(fibers_t *self, void (*run)(void *context), void *context);
 /* Readable when there are wakeups to take. */
 int fibers_descriptor(fibers_t *self);
 void fibers_take_wakeups(fibers_t *self);
-/* Before the loop sleeps: resumes the fibers whose time is up, and posts what all have left to
- * post. Returns when the next is due, on the steady clock. */
+/* Call this before the loop sleeps. It resumes the fibers whose time is up, and posts the items of
+ * fiber_post_later. Returns when the next fiber is due, on the steady clock. */
 int64_t fibers_end_round(fibers_t *self);
-/* Resumes one that is in fiber_suspend. */
+/* Resumes a fiber that is waiting in fiber_suspend. */
 void fiber_resume(fiber_t *self);
 
 /* NULL outside a fiber. The rest is only for inside one. */
 fiber_t *fiber_current(void);
 /* Waits until it is resumed, or until that time on the steady clock. */
 void fiber_suspend(int64_t until_ms);
-/* Posts the letters at the end of the round, together with those of other fibers. */
-void fiber_post_later(mailbox_t *to, queue_t *letters);
+/* Posts the items at the end of the round, together with those of other fibers. */
+void fiber_post_later(mailbox_t *to, queue_t *items);
 
 /* How another thread ends a fiber's wait: it posts this, once, to `mailbox`. */
 typedef struct {
-    queue_item_t letter;
+    queue_item_t item;
     mailbox_t *mailbox;
     fiber_t *fiber;
     bool has_arrived;

@@ -136,7 +136,7 @@ status_t file_read(arena_t *arena, const char *path, size_t max_bytes, slice_t *
 }
 
 /* Closes the file. Returns 0 or an errno value. */
-static int fill_draft(int file, slice_t content) {
+static int write_and_close(int file, slice_t content) {
     errno = ENOSPC; /* what a short write means */
     bool written =
         write(file, content.ptr, content.len) == (ssize_t)content.len && fsync(file) == 0;
@@ -146,34 +146,34 @@ static int fill_draft(int file, slice_t content) {
 }
 
 status_t file_create_once(const char *path, slice_t content, problem_t *problem) {
-    char draft[PATH_MAX];
-    if (snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= (int)sizeof draft)
+    char temp_path[PATH_MAX];
+    if (snprintf(temp_path, sizeof temp_path, "%s.XXXXXX", path) >= (int)sizeof temp_path)
         return file_failure(problem, "write", path, ENAMETOOLONG);
-    int file = mkostemp(draft, O_CLOEXEC);
+    int file = mkostemp(temp_path, O_CLOEXEC);
     if (file < 0)
         return file_failure(problem, "write", path, errno);
-    int error = fill_draft(file, content);
+    int error = write_and_close(file, content);
     /* NFS has only the first of these two, and file systems without hard links only the second. */
-    if (!error && link(draft, path) != 0 && errno != EEXIST &&
-        renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE) != 0 && errno != EEXIST)
+    if (!error && link(temp_path, path) != 0 && errno != EEXIST &&
+        renameat2(AT_FDCWD, temp_path, AT_FDCWD, path, RENAME_NOREPLACE) != 0 && errno != EEXIST)
         error = errno;
-    unlink(draft);
+    unlink(temp_path);
     return error ? file_failure(problem, "write", path, error) : path_sync_parent(path, problem);
 }
 
 status_t file_replace(const char *path, slice_t content, problem_t *problem) {
-    char draft[PATH_MAX];
-    if (snprintf(draft, sizeof draft, "%s.new", path) >= (int)sizeof draft)
+    char temp_path[PATH_MAX];
+    if (snprintf(temp_path, sizeof temp_path, "%s.new", path) >= (int)sizeof temp_path)
         return file_failure(problem, "write", path, ENAMETOOLONG);
-    unlink(draft);
-    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    unlink(temp_path);
+    int file = open(temp_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
         return file_failure(problem, "write", path, errno);
-    int error = fill_draft(file, content);
-    if (!error && rename(draft, path) != 0)
+    int error = write_and_close(file, content);
+    if (!error && rename(temp_path, path) != 0)
         error = errno;
     if (!error)
         return path_sync_parent(path, problem);
-    unlink(draft);
+    unlink(temp_path);
     return file_failure(problem, "write", path, error);
 }

@@ -1,6 +1,6 @@
 #include "proto/base/gate.h"
 
-/* A newcomer waits at least once, so as not to take the place that another was woken for. */
+/* A new caller always waits first, so that it cannot take a place that a woken waiter is due. */
 static bool wait_for_turn(gate_t *self, int64_t timeout_ms) {
     if (self->waiting >= self->waiting_max)
         return false;

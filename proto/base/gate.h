@@ -1,4 +1,5 @@
-/* Lets a few threads at a time do something costly, and a few more wait for their turn. */
+/* A semaphore with a bounded queue: a few threads at a time may do something costly, and a few more
+ * may wait for their turn. */
 #ifndef PROTO_BASE_GATE_H
 #define PROTO_BASE_GATE_H
 
@@ -24,7 +25,7 @@ typedef struct {
 
 /* False when too many are waiting already, or no turn came within `timeout_ms`. */
 bool gate_enter(gate_t *self, int64_t timeout_ms);
-/* Once for each entering that gave true. */
+/* Call it once for each gate_enter that returned true. */
 void gate_leave(gate_t *self);
 
 #endif

@@ -1,7 +1,6 @@
 #include "proto/base/http_client.h"
 
-static int break_off_if_stopping(void *thread, curl_off_t a, curl_off_t b, curl_off_t c,
-                                 curl_off_t d) {
+static int abort_if_stopping(void *thread, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d) {
     (void)a, (void)b, (void)c, (void)d;
     return thread && thread_should_stop(thread);
 }
@@ -10,7 +9,7 @@ void http_client_limit(CURL *curl, int64_t timeout_ms, const thread_t *thread) {
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)timeout_ms);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, break_off_if_stopping);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, abort_if_stopping);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, thread);
 }
 

@@ -1,4 +1,4 @@
-/* What every use of libcurl on a worker's thread needs. */
+/* The timeout and size limit that every blocking libcurl transfer needs. */
 #ifndef PROTO_BASE_HTTP_CLIENT_H
 #define PROTO_BASE_HTTP_CLIENT_H
 
@@ -7,8 +7,8 @@
 #include "proto/base/buffer.h"
 #include "proto/base/thread.h"
 
-/* Ends a transfer after that long, or within a second of `worker` being asked to stop, unless
- * that is NULL. */
+/* Ends a transfer after that long, or within a second of `thread` being asked to stop. `thread` may
+ * be NULL. */
 void http_client_limit(CURL *curl, int64_t timeout_ms, const thread_t *thread);
 
 typedef struct {

@@ -55,7 +55,7 @@ void mailbox_destroy(mailbox_t **self_p) {
     mailbox_t *self = *self_p;
     if (!self)
         return;
-    /* The reader can have the last letter before its sender has given the signal. */
+    /* The reader may have taken the last item while its sender is still about to signal. */
     while (self->posters)
         sched_yield();
     if (self->signal >= 0)
@@ -104,7 +104,7 @@ void mailbox_wake(mailbox_t *self) {
 }
 
 int mailbox_try_descriptor(mailbox_t *self) {
-    /* It starts out readable, for a wake that did not see it yet. */
+    /* It starts out readable, because a wake may have come while there was no descriptor. */
     if (self->signal < 0)
         self->signal = eventfd(1, EFD_CLOEXEC | EFD_NONBLOCK);
     return self->signal;
@@ -129,7 +129,7 @@ bool mailbox_wait(mailbox_t *self, int64_t timeout_ms) {
 }
 
 void mailbox_take(mailbox_t *self, queue_t *into) {
-    /* Clear the signal first: a letter posted in between then only causes a spare wake. */
+    /* Clear the signal first: an item posted in between then only causes an extra wake. */
     eventfd_t ignored;
     if (self->signal >= 0)
         eventfd_read(self->signal, &ignored);

@@ -8,8 +8,8 @@
 #include <stdint.h>
 
 /* The first member of whatever is posted. */
-typedef struct item {
-    struct item *next;
+typedef struct queue_item {
+    struct queue_item *next;
 } queue_item_t;
 
 /* First in, first out; for one thread. Zeroed is empty. */
@@ -29,29 +29,29 @@ typedef struct mailbox mailbox_t;
 mailbox_t *mailbox_new(void);
 void mailbox_destroy(mailbox_t **self_p);
 
-/* Moves all of `letters` in and wakes the reader. */
+/* Moves all of `items` in and wakes the reader. */
 void mailbox_post(mailbox_t *self, queue_t *items);
 void mailbox_post_one(mailbox_t *self, void *item);
-/* Wakes the reader with no letter. */
+/* Wakes the reader without posting an item. */
 void mailbox_wake(mailbox_t *self);
-/* The reader's descriptor, which is readable when mailbox_take has something to give, or after a
- * wake. While the process is out of descriptors, the first waits for one. The second gives -1, and
- * the reader must then take its letters every MAILBOX_CHECK_MS. */
+/* These return the reader's descriptor, which is readable after a post or a wake. While the process
+ * is out of descriptors, mailbox_descriptor waits for one. mailbox_try_descriptor returns -1
+ * instead, and the reader must then call mailbox_take every MAILBOX_CHECK_MS. */
 enum { MAILBOX_CHECK_MS = 5 };
 int mailbox_descriptor(mailbox_t *self);
 int mailbox_try_descriptor(mailbox_t *self);
-/* Whether a letter or a wake came within `timeout_ms`. It also works without a descriptor. */
+/* Whether an item or a wake came within `timeout_ms`. It also works without a descriptor. */
 bool mailbox_wait(mailbox_t *self, int64_t timeout_ms);
 /* Moves everything posted so far to the end of `into`. */
 void mailbox_take(mailbox_t *self, queue_t *into);
 
-/* Letters that gather, to be posted together. Zeroed is empty. */
+/* Collects items so that they are posted together. Zeroed is empty. */
 typedef struct {
     queue_t items;
     mailbox_t *to;
 } outbox_t;
 
-/* Moves the letters in. Those that it has for another mailbox are posted first. */
+/* Moves the items in. Any that it holds for another mailbox are posted first. */
 void outbox_add(outbox_t *self, mailbox_t *to, queue_t *items);
 void outbox_post(outbox_t *self);
 

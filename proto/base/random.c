@@ -7,7 +7,7 @@
 
 static uint64_t hash_seed;
 
-/* Before main, so that no thread can use libsodium ahead of its set-up. */
+/* This runs before main, so that no thread can use libsodium before it is initialised. */
 __attribute__((constructor)) static void seed(void) {
     INVARIANT(sodium_init() >= 0);
     hash_seed = random_id();

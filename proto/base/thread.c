@@ -8,7 +8,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
 
-struct worker {
+struct thread {
     pthread_t thread;
     const char *name;
     void (*run)(void *context);

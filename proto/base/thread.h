@@ -7,26 +7,25 @@
 
 #include "proto/base/mailbox.h"
 
-typedef struct worker thread_t;
+typedef struct thread thread_t;
 
 /* Sets *self_p before `run` starts. `name` shows in top and perf; at most 15 characters. */
 void thread_start(thread_t **self_p, const char *name, void (*run)(void *context), void *context);
-/* Asks without waiting, so that several workers can wind down at once. Harmless on NULL. */
+/* Asks without waiting, so that several threads can stop at once. Harmless on NULL. */
 void thread_ask_to_stop(thread_t *self);
 /* Asks, and waits for `run` to return. Harmless on NULL. */
 void thread_stop(thread_t **self_p);
 
 bool thread_should_stop(const thread_t *self);
-/* Sleeps until the time is up or a wake comes; false when it is time to stop. For workers that get
- * no letters. */
+/* Sleeps until the time is up or a wake comes. Returns false when it is time to stop. It discards
+ * posted items, so it is only for threads that get none. */
 bool thread_pause(thread_t *self, int64_t duration_ms);
 void thread_wake(thread_t *self);
-/* Pauses like that, and then sleeps on unless work has been noted since this last returned. */
+/* Pauses like thread_pause, and then sleeps until thread_note_work has been called. */
 bool thread_pause_until_needed(thread_t *self, int64_t duration_ms);
-/* Call it after leaving the work. It makes a system call only if the worker sleeps for want of any.
- */
+/* Call this after queueing work. It makes a system call only if the thread is waiting for work. */
 void thread_note_work(thread_t *self);
-/* Letters for this worker. A request to stop wakes it too. */
+/* The thread's mailbox. A request to stop also wakes it. */
 mailbox_t *thread_mailbox(thread_t *self);
 
 /* How many cores the process may run on. */

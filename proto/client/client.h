@@ -10,8 +10,8 @@
 
 typedef struct client client_t;
 
-/* Follows the directory at that endpoint, which may be empty if the rosters will come from
- * etcd. With a `deployment` other than 0, it heeds no other. */
+/* Follows the directory at that endpoint, which may be empty if the rosters will come from etcd. If
+ * `deployment` is not 0, the records of any other deployment are ignored. */
 client_t *client_start(network_t *network, const endpoint_t *directory, uint64_t deployment);
 void client_stop(client_t **self_p);
 
@@ -31,9 +31,9 @@ typedef struct {
     uint64_t program;       /* its program_version; 0 if none answered */
     problem_t problem;      /* with its status ST_OK on success */
     bool maybe_applied;     /* a write failed, but may have been carried out all the same */
-    bool is_stale;          /* a follower or a fenced shard did; the answer must not be kept */
+    bool is_stale;          /* a follower or a fenced shard answered, so do not cache it */
     uint64_t elsewhere;     /* one more than the region that it was passed on to, if it was */
-    int64_t returned_at_ms; /* from there, on the steady clock */
+    int64_t returned_at_ms; /* when that region answered, on the steady clock */
 } exchange_t;
 
 #define EXCHANGE(name, request_p, reply_p)                                                         \
@@ -51,7 +51,7 @@ void client_ask_all(client_t *self, arena_t *arena, exchange_t *exchanges, size_
 /* Copies the first problem among them, if there is one, unless `problem` is NULL. */
 status_t exchanges_first_failure(const exchange_t *exchanges, size_t count, problem_t *problem);
 
-/* Asks one, whose problem is copied to `problem` unless that is NULL. */
+/* Sends one request. Its problem is copied to `problem` unless that is NULL. */
 status_t client_ask(client_t *self, arena_t *arena, exchange_t *exchange, int64_t timeout_ms,
                     problem_t *problem);
 
@@ -65,11 +65,11 @@ void client_offer_cluster(client_t *self, const cluster_t *cluster);
 cluster_t client_cluster(client_t *self, arena_t *arena);
 /* The same without the cost of a copy. The caller releases it. */
 shared_cluster_t *client_hold_cluster(client_t *self);
-/* Returns once the version is another than this one, or the time is up. */
+/* Returns once the version differs from this one, or the time is up. */
 void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms);
-/* The same for as long as it takes, on that worker's thread. False when it is time to stop. */
+/* The same without a timeout, called on `thread`. Returns false when that thread should stop. */
 bool client_pause_until_change(client_t *self, uint64_t version, thread_t *thread);
-/* Whether there is a record. Only a client that has just started is waited for. */
+/* Whether a cluster record has arrived. It waits only if the client has just started. */
 bool client_await_first_cluster(client_t *self, int64_t timeout_ms);
 
 /* From then on, requests for that member go to its group's primary. */
@@ -78,13 +78,13 @@ roster_list_t client_rosters(client_t *self, arena_t *arena);
 /* Whether a roster may have changed since this was last asked. */
 bool client_wants_rosters(client_t *self);
 
-/* As that record has them. Takes no lock. */
+/* Which region decides what, according to the cluster record. Takes no lock. */
 region_ownership_t client_region_ownership(const client_t *self);
 bool client_knows_regions(client_t *self);
 /* The client for a region, which lasts as long as this one, and may not have heard from it yet.
  * NULL unless that is this deployment, or is listed and not gone. */
 client_t *client_of_region(client_t *self, uint64_t number);
-/* Starts those of all regions, so that no request has to wait for them to connect. */
+/* Starts the clients of all regions, so that no request has to wait for them to connect. */
 void client_connect_to_regions(client_t *self);
 
 #endif

@@ -22,10 +22,10 @@ typedef struct {
     size_t remaining;
     arena_t *arena; /* the sender's, which takes the replies */
 
-    /* For a sender that is a fiber, and is woken by this instead. */
+    /* A sender that is a fiber is woken by this instead of the semaphore. */
     wakeup_t wakeup;
-    outbox_t *wakeups; /* the courier's */
-} errand_t;
+    outbox_t *wakeups; /* the I/O thread's */
+} delivery_batch_t;
 
 typedef struct {
     queue_item_t item;
@@ -34,24 +34,24 @@ typedef struct {
     slice_t frame;
     int64_t give_up_at_ms; /* on the steady clock */
 
-    errand_t *errand;
+    delivery_batch_t *batch;
     delivery_outcome_t outcome;
     wire_reply_t reply;
 } delivery_t;
 
 /* Hands the delivery back to its sender, who may free it at once. */
 static inline void delivery_finish(delivery_t *self, delivery_outcome_t outcome) {
-    errand_t *errand = self->errand;
+    delivery_batch_t *batch = self->batch;
     self->outcome = outcome;
-    if (--errand->remaining)
+    if (--batch->remaining)
         return;
-    if (!errand->wakeups) {
-        sem_post(&errand->done);
+    if (!batch->wakeups) {
+        sem_post(&batch->done);
         return;
     }
     queue_t one = {0};
-    queue_push(&one, &errand->wakeup);
-    outbox_add(errand->wakeups, errand->wakeup.mailbox, &one);
+    queue_push(&one, &batch->wakeup);
+    outbox_add(batch->wakeups, batch->wakeup.mailbox, &one);
 }
 
 #endif

@@ -23,7 +23,7 @@ struct id_pool {
     client_t *client;
     metrics_t *metrics;
     uint64_t instance;
-    thread_t *leaser;
+    thread_t *thread;
     atomic_bool has_leased;
 
     pthread_mutex_t mutex;
@@ -76,10 +76,10 @@ static status_t ask_for_lease(id_pool_t *self, u64_list_t exhausted, held_range_
 }
 
 /* Returns how long to pause. */
-static int64_t top_up(id_pool_t *self) {
+static int64_t lease_if_low(id_pool_t *self) {
     uint64_t exhausted[HELD_RANGES];
     pthread_mutex_lock(&self->mutex);
-    /* An expired range is still ours alone, so it is given up only once there is another. */
+    /* Nobody else can get an expired range, so it stays in use until another has been leased. */
     int64_t now_ms = clock_wall_ms();
     if (self->range_count == HELD_RANGES && self->ranges[0].expires_at_ms <= now_ms)
         drop_first(self);
@@ -113,14 +113,14 @@ static int64_t top_up(id_pool_t *self) {
 
 static void run(void *context) {
     id_pool_t *self = context;
-    while (thread_pause(self->leaser, top_up(self)))
+    while (thread_pause(self->thread, lease_if_low(self)))
         continue;
 }
 
 static status_t await_range(id_pool_t *self, int64_t until_ms, problem_t *problem) {
     uint64_t failures = self->failures;
     if (!self->range_count)
-        thread_wake(self->leaser);
+        thread_wake(self->thread);
     while (!self->range_count) {
         if (!condvar_wait(&self->attempted, &self->mutex, until_ms))
             return problem_set(
@@ -147,7 +147,7 @@ static slice_t take_code(id_pool_t *self, arena_t *arena) {
         drop_first(self);
     }
     if (is_running_low(self))
-        thread_wake(self->leaser);
+        thread_wake(self->thread);
     publish(self);
     return code;
 }
@@ -171,7 +171,7 @@ void id_pool_drop_ranges(id_pool_t *self) {
     self->range_count = 0;
     publish(self);
     pthread_mutex_unlock(&self->mutex);
-    thread_wake(self->leaser);
+    thread_wake(self->thread);
 }
 
 id_pool_t *id_pool_start(client_t *client, metrics_t *metrics) {
@@ -180,7 +180,7 @@ id_pool_t *id_pool_start(client_t *client, metrics_t *metrics) {
     self->metrics = metrics;
     self->instance = random_id();
     pthread_mutex_init(&self->mutex, NULL);
-    thread_start(&self->leaser, "sw-id-pool", run, self);
+    thread_start(&self->thread, "sw-id-pool", run, self);
     return self;
 }
 
@@ -188,7 +188,7 @@ void id_pool_stop(id_pool_t **self_p) {
     id_pool_t *self = *self_p;
     if (!self)
         return;
-    thread_stop(&self->leaser);
+    thread_stop(&self->thread);
     pthread_mutex_destroy(&self->mutex);
     free(self);
     *self_p = NULL;

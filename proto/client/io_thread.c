@@ -41,23 +41,23 @@ static void drop_peer(io_thread_t *self, size_t index) {
     self->peers[index] = self->peers[--self->peer_count];
 }
 
-static void hand_out(io_thread_t *self, int64_t now_ms) {
+static void dispatch_deliveries(io_thread_t *self, int64_t now_ms) {
     queue_t deliveries = {0};
     mailbox_take(thread_mailbox(self->thread), &deliveries);
     for (delivery_t *delivery; (delivery = queue_pop(&deliveries));) {
-        bool is_recall = !delivery->frame.len;
-        peer_t *peer = is_recall ? table_get(self->by_endpoint, slice_of(delivery->endpoint.text))
+        bool is_cancel = !delivery->frame.len;
+        peer_t *peer = is_cancel ? table_get(self->by_endpoint, slice_of(delivery->endpoint.text))
                                  : peer_for(self, &delivery->endpoint, now_ms);
-        if (peer && is_recall)
+        if (peer && is_cancel)
             peer_fail_all(peer);
-        if (peer && !is_recall)
+        if (peer && !is_cancel)
             peer_accept(peer, delivery, now_ms);
         else
             delivery_finish(delivery, DELIVERY_NOT_SENT);
     }
 }
 
-static void turn(io_thread_t *self) {
+static void poll_once(io_thread_t *self) {
     static const zmq_pollitem_t no_events[PEER_POLL_ITEMS];
     size_t count = 1;
     int64_t now_ms = clock_steady_ms();
@@ -77,13 +77,13 @@ static void turn(io_thread_t *self) {
     now_ms = clock_steady_ms();
     for (size_t i = self->peer_count; i-- > 0;) {
         if (now_ms > wake_at_ms + OVERSLEPT_MS)
-            peer_forgive_silence(self->peers[i], now_ms);
+            peer_reset_silence(self->peers[i], now_ms);
         peer_serve(self->peers[i], self->polled[i], now_ms);
         if (peer_is_unused(self->peers[i], now_ms))
             drop_peer(self, i);
     }
     if (self->items[0].revents || inbox < 0)
-        hand_out(self, now_ms);
+        dispatch_deliveries(self, now_ms);
     for (size_t i = 0; self->is_closed && i < self->peer_count; i++)
         peer_fail_all(self->peers[i]);
     outbox_post(&self->wakeups);
@@ -92,7 +92,7 @@ static void turn(io_thread_t *self) {
 static void run(void *context) {
     io_thread_t *self = context;
     while (!thread_should_stop(self->thread))
-        turn(self);
+        poll_once(self);
     while (self->peer_count)
         drop_peer(self, 0);
 }
@@ -121,30 +121,30 @@ void io_thread_stop(io_thread_t **self_p) {
 }
 
 void io_thread_deliver(io_thread_t *self, queue_t *deliveries, arena_t *arena) {
-    errand_t errand = {.arena = arena};
+    delivery_batch_t batch = {.arena = arena};
     for (queue_item_t *item = deliveries->first; item; item = item->next) {
-        ((delivery_t *)item)->errand = &errand;
-        errand.remaining++;
+        ((delivery_t *)item)->batch = &batch;
+        batch.remaining++;
     }
-    if (!errand.remaining)
+    if (!batch.remaining)
         return;
     if (fiber_current()) {
-        errand.wakeup = fiber_wakeup();
-        errand.wakeups = &self->wakeups;
+        batch.wakeup = fiber_wakeup();
+        batch.wakeups = &self->wakeups;
         fiber_post_later(thread_mailbox(self->thread), deliveries);
-        fiber_await(&errand.wakeup, FIBER_FOREVER);
+        fiber_await(&batch.wakeup, FIBER_FOREVER);
         return;
     }
-    sem_init(&errand.done, 0, 0);
+    sem_init(&batch.done, 0, 0);
     mailbox_post(thread_mailbox(self->thread), deliveries);
-    while (sem_wait(&errand.done) != 0)
+    while (sem_wait(&batch.done) != 0)
         continue;
-    sem_destroy(&errand.done);
+    sem_destroy(&batch.done);
 }
 
-void io_thread_recall(io_thread_t *self, const endpoint_t *endpoint) {
-    delivery_t recall = {.endpoint = *endpoint};
+void io_thread_cancel(io_thread_t *self, const endpoint_t *endpoint) {
+    delivery_t cancel = {.endpoint = *endpoint};
     queue_t one = {0};
-    queue_push(&one, &recall);
+    queue_push(&one, &cancel);
     io_thread_deliver(self, &one, NULL);
 }

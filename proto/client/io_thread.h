@@ -19,6 +19,6 @@ void io_thread_stop(io_thread_t **self_p);
 void io_thread_deliver(io_thread_t *self, queue_t *deliveries, arena_t *arena);
 
 /* Ends the deliveries that wait for that endpoint as if their connection had broken. */
-void io_thread_recall(io_thread_t *self, const endpoint_t *endpoint);
+void io_thread_cancel(io_thread_t *self, const endpoint_t *endpoint);
 
 #endif

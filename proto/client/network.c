@@ -8,12 +8,12 @@
 #include "proto/wire/envelope.h"
 
 enum {
-    /* Three sockets a peer is the most that we use. */
+    /* Each peer takes at most three sockets. */
     MAX_SOCKETS = 16 * CLUSTER_MAX_MEMBERS,
     QUEUE_LENGTH = 16384,
     HANDSHAKE_MS = 5000,
     RECONNECT_MS = 50,
-    FAREWELL_MS = 200,
+    LINGER_MS = 200,
 };
 
 typedef struct {
@@ -25,7 +25,7 @@ struct network {
     key_pair_t server;
     key_pair_t client;
     zsock_t *zap;
-    thread_t *doorman;
+    thread_t *zap_thread;
     uint64_t members[CLUSTER_MAX_MEMBERS];
     size_t member_count;
     endpoint_t advertised;
@@ -56,12 +56,12 @@ static void answer_zap(network_t *self) {
     zmsg_destroy(&request);
 }
 
-static void run_doorman(void *context) {
+static void run_zap(void *context) {
     network_t *self = context;
     zmq_pollitem_t items[] = {
         {.socket = zsock_resolve(self->zap), .events = ZMQ_POLLIN},
-        {.fd = mailbox_descriptor(thread_mailbox(self->doorman)), .events = ZMQ_POLLIN}};
-    while (!thread_should_stop(self->doorman))
+        {.fd = mailbox_descriptor(thread_mailbox(self->zap_thread)), .events = ZMQ_POLLIN}};
+    while (!thread_should_stop(self->zap_thread))
         if (zmq_poll(items, COUNT_OF(items), -1) > 0 && items[0].revents)
             answer_zap(self);
 }
@@ -80,7 +80,7 @@ network_t *network_new(slice_t secret) {
     /* Without a handler here, CURVE admits any client. */
     self->zap = zsock_new_rep("inproc://zeromq.zap.01");
     INVARIANT(self->zap != NULL);
-    thread_start(&self->doorman, "sw-zap-auth", run_doorman, self);
+    thread_start(&self->zap_thread, "sw-zap-auth", run_zap, self);
     return self;
 }
 
@@ -88,7 +88,7 @@ void network_destroy(network_t **self_p) {
     network_t *self = *self_p;
     if (!self)
         return;
-    thread_stop(&self->doorman);
+    thread_stop(&self->zap_thread);
     zsock_destroy(&self->zap);
     zsys_shutdown();
     sodium_memzero(self, sizeof *self);
@@ -126,9 +126,9 @@ void *network_router(network_t *self) {
     void *router = new_socket(ZMQ_ROUTER);
     if (!router)
         return NULL;
-    zsock_set_linger(router, FAREWELL_MS);
+    zsock_set_linger(router, LINGER_MS);
     zsock_set_router_handover(router, 1);
-    /* So that the connections of machines that vanished do not stay for ever. */
+    /* Keepalives close the connections of machines that have vanished. */
     zsock_set_tcp_keepalive(router, 1);
     zsock_set_zap_domain(router, "shortwire");
     zsock_set_curve_server(router, 1);

@@ -5,8 +5,8 @@
 #include "proto/base/log.h"
 #include "proto/base/random.h"
 #include "proto/base/table.h"
-#include "proto/client/frames.h"
 #include "proto/client/resolver.h"
+#include "proto/client/return_path.h"
 #include "proto/wire/messages.h"
 
 enum {
@@ -16,12 +16,13 @@ enum {
     LOOKUP_CHECK_MS = 2,
     ADDRESS_CHECK_MS = 250,
     UNUSED_AFTER_MS = 5 * 60 * 1000,
-    /* A peer that dies in the middle of a handshake fails it too, but not again and again. */
+    /* A peer that dies during a handshake also fails it, but only a wrong secret fails repeatedly.
+     */
     WRONG_SECRET_AFTER_FAILURES = 5,
     RECEIVE_BURST = 512,
 };
 
-typedef enum { CONNECTING, UP, DOWN } reach_t;
+typedef enum { CONNECTING, UP, DOWN } connection_state_t;
 
 struct peer {
     network_t *network;
@@ -29,7 +30,7 @@ struct peer {
     endpoint_t numeric; /* what the socket is connected to */
     void *socket;       /* NULL until it is rebuilt */
     void *monitor;      /* NULL for inproc, which is always up */
-    reach_t health;
+    connection_state_t health;
     unsigned failed_handshakes;
 
     queue_t unsent;
@@ -73,9 +74,9 @@ static void mark_down(peer_t *self, const char *why) {
     peer_fail_all(self);
 }
 
-/* A new socket, because the old one may hold stale requests or, after a protocol error, may never
- * connect again. */
-static void start_over(peer_t *self, const char *why, int64_t now_ms) {
+/* The socket is replaced, because the old one may hold stale requests or, after a protocol error,
+ * may never connect again. */
+static void reconnect(peer_t *self, const char *why, int64_t now_ms) {
     mark_down(self, why);
     close_socket(self);
     self->rebuild_at_ms = now_ms + REBUILD_AFTER_MS;
@@ -103,7 +104,7 @@ static void open_socket(peer_t *self, int64_t now_ms) {
     bool is_tcp = endpoint_is_tcp(&self->endpoint);
     self->socket = host == HOST_FOUND ? network_dealer(self->network, &self->numeric) : NULL;
     if (!self->socket || (is_tcp && !start_monitor(self))) {
-        start_over(self, "no socket could be opened", now_ms);
+        reconnect(self, "no socket could be opened", now_ms);
         return;
     }
     if (is_tcp)
@@ -118,7 +119,7 @@ static void check_address(peer_t *self, int64_t now_ms) {
     self->check_address_at_ms = now_ms + ADDRESS_CHECK_MS;
     resolver_track(&self->endpoint, self->health == UP, &numeric);
     if (strcmp(numeric.text, self->numeric.text) != 0)
-        start_over(self, "its name has another address now", now_ms);
+        reconnect(self, "its name has another address now", now_ms);
 }
 
 static void handle_event(peer_t *self, uint16_t event, uint32_t value, int64_t now_ms) {
@@ -135,7 +136,7 @@ static void handle_event(peer_t *self, uint16_t event, uint32_t value, int64_t n
         bool was_refused = event != ZMQ_EVENT_DISCONNECTED &&
                            (event != ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL || value == EPIPE);
         self->failed_handshakes += was_refused;
-        start_over(self, "the connection was closed", now_ms);
+        reconnect(self, "the connection was closed", now_ms);
     }
 }
 
@@ -161,7 +162,7 @@ static void take_reply(peer_t *self, slice_t frame) {
     if (!delivery)
         return;
     table_remove(self->unanswered, reply.id);
-    arena_t *arena = delivery->errand->arena;
+    arena_t *arena = delivery->batch->arena;
     reply.id = delivery->id;
     reply.body = arena_copy(arena, reply.body);
     reply.detail = arena_copy(arena, reply.detail);
@@ -199,11 +200,11 @@ static void send_unsent(peer_t *self, int64_t now_ms) {
     }
 }
 
-/* A slow write is silence too, so the peer is asked something that it answers at once. */
+/* A slow write also looks like silence, so the peer gets a ping, which it answers at once. */
 static void check_silence(peer_t *self, int64_t now_ms) {
     int64_t silence_ms = self->silent_since_ms ? now_ms - self->silent_since_ms : 0;
     if (silence_ms >= DOWN_AFTER_MS) {
-        start_over(self, "it has stopped answering", now_ms);
+        reconnect(self, "it has stopped answering", now_ms);
     } else if (silence_ms >= PING_AFTER_MS && !self->was_pinged && self->socket) {
         static const char no_id[REQUEST_ID_BYTES];
         arena_t arena = {0};
@@ -317,7 +318,7 @@ void peer_serve(peer_t *self, const zmq_pollitem_t *items, int64_t now_ms) {
         open_socket(self, now_ms);
 }
 
-void peer_forgive_silence(peer_t *self, int64_t now_ms) {
+void peer_reset_silence(peer_t *self, int64_t now_ms) {
     if (self->silent_since_ms)
         self->silent_since_ms = now_ms;
     self->was_pinged = false;

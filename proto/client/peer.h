@@ -1,5 +1,5 @@
 /* The connection to one endpoint: its socket, whether it is up, and the deliveries that are waiting
- * on it. Only the courier's thread uses it. */
+ * on it. Only the I/O thread uses it. */
 #ifndef PROTO_CLIENT_PEER_H
 #define PROTO_CLIENT_PEER_H
 
@@ -22,8 +22,8 @@ void peer_fail_all(peer_t *self);
 int64_t peer_prepare_poll(peer_t *self, zmq_pollitem_t *items);
 void peer_serve(peer_t *self, const zmq_pollitem_t *items, int64_t now_ms);
 
-/* For when this process was itself paused, so that the silence says nothing about the peer. */
-void peer_forgive_silence(peer_t *self, int64_t now_ms);
+/* Call this after this process was itself paused, when the silence says nothing about the peer. */
+void peer_reset_silence(peer_t *self, int64_t now_ms);
 bool peer_is_unused(const peer_t *self, int64_t now_ms);
 
 #endif

@@ -27,7 +27,7 @@ static void add_question(arena_t *arena, question_list_t *questions, uint64_t me
     LIST_ADD(arena, *questions) = question;
 }
 
-/* Every replica of a group that is known, and any other member at its listed endpoint. */
+/* Asks every replica of a known group, or else the member at its listed endpoint. */
 static void add_member(arena_t *arena, question_list_t *questions, roster_list_t rosters,
                        uint64_t member) {
     size_t before = questions->count;
@@ -38,7 +38,7 @@ static void add_member(arena_t *arena, question_list_t *questions, roster_list_t
         add_question(arena, questions, member, 0);
 }
 
-static void ask_around(const roster_poller_t *self, arena_t *arena) {
+static void poll_rosters(const roster_poller_t *self, arena_t *arena) {
     roster_list_t rosters = client_rosters(self->client, arena);
     cluster_t cluster = client_cluster(self->client, arena);
     question_list_t questions = {0};
@@ -51,7 +51,7 @@ static void ask_around(const roster_poller_t *self, arena_t *arena) {
         add_member(arena, &questions, rosters, rosters.items[i].member);
     client_ask_all(self->client, arena, questions.items, questions.count, ASK_MS);
     for (const exchange_t *each = questions.items; each < questions.items + questions.count; each++)
-        if (each->problem.status == ST_OK && roster_is_sound(each->reply))
+        if (each->problem.status == ST_OK && roster_is_valid(each->reply))
             client_take_roster(self->client, each->reply);
 }
 
@@ -66,7 +66,7 @@ static void run(void *context) {
              !client_wants_rosters(self->client)))
             continue;
         version = client_cluster_version(self->client);
-        ask_around(self, &arena);
+        poll_rosters(self, &arena);
         arena_reset(&arena);
         due_at_ms = clock_steady_ms() + USUAL_PAUSE_MS;
     }
@@ -83,7 +83,8 @@ void roster_poller_stop(roster_poller_t **self_p) {
     roster_poller_t *self = *self_p;
     if (!self)
         return;
-    /* Its last answers must not wake a worker that is gone. */
+    /* Set this first, so that an answer that is still arriving does not wake a thread that is gone.
+     */
     self->is_alerted = true;
     thread_stop(&self->thread);
     free(self);

@@ -6,7 +6,7 @@
 
 typedef struct roster_poller roster_poller_t;
 
-/* It asks nothing until it is alerted. */
+/* It stays idle until roster_poller_alert is called. */
 void roster_poller_start(roster_poller_t **self_p, client_t *client);
 void roster_poller_stop(roster_poller_t **self_p);
 

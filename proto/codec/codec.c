@@ -17,7 +17,7 @@ typedef struct {
 /* What each thread reuses between calls. */
 typedef struct {
     msgpack_zone zone;
-    buffer_t draft;
+    buffer_t output;
 } scratch_t;
 
 static pthread_key_t scratch_key;
@@ -25,7 +25,7 @@ static pthread_key_t scratch_key;
 static void free_scratch(void *block) {
     scratch_t *scratch = block;
     msgpack_zone_destroy(&scratch->zone);
-    buffer_free(&scratch->draft);
+    buffer_free(&scratch->output);
     free(scratch);
 }
 
@@ -91,7 +91,7 @@ static inline int write_to_buffer(void *buffer, const char *bytes, size_t len) {
     return 0;
 }
 
-/* A new one for each value, so that the compiler knows the callback and can inline it. */
+/* Each value gets a new packer, so that the compiler knows the callback and can inline it. */
 #define PACKER(out) (&(msgpack_packer){out, write_to_buffer})
 
 static void pack_record(buffer_t *out, const codec_type_t *type, const char *record) {
@@ -230,10 +230,10 @@ static bool unpack(reader_t *reader, const codec_type_t *type, const msgpack_obj
 /* NOLINTEND(misc-no-recursion) */
 
 slice_t codec_encode(arena_t *arena, const codec_type_t *type, const void *value) {
-    buffer_t *draft = &own_scratch()->draft;
-    codec_write(draft, type, value);
-    slice_t encoded = arena_copy(arena, buffer_slice(draft));
-    buffer_clear(draft);
+    buffer_t *output = &own_scratch()->output;
+    codec_write(output, type, value);
+    slice_t encoded = arena_copy(arena, buffer_slice(output));
+    buffer_clear(output);
     return encoded;
 }
 

@@ -39,7 +39,7 @@ RECORD(metric_report, METRIC_REPORT_FIELDS);
 /* clang-format on */
 
 metric_report_t metrics_report(const metrics_t *self, arena_t *arena);
-/* What stands in for an actor that did not answer. */
+/* The report for an actor that did not answer. */
 metric_report_t metrics_report_down(arena_t *arena);
 
 typedef struct {

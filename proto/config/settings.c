@@ -147,7 +147,7 @@ static status_t load_flags(loader_t *loader, char *const *flags) {
     return ST_OK;
 }
 
-/* Unknown variables pass: other programs of ours, and other versions, share the prefix. */
+/* Unknown variables are ignored, because our other programs and versions share the prefix. */
 static status_t load_environment(loader_t *loader, char *const *environment) {
     const slice_t prefix = SLICE("SHORTWIRE_");
     for (; *environment; environment++) {

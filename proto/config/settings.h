@@ -8,8 +8,8 @@
 #include "proto/config/role.h"
 #include "proto/config/setting_table.h"
 
-/* Beside the roles: a setting that only a separate process has, and one of the checker, which is no
- * member of a deployment. */
+/* Two more bits beside the roles. FOR_JOINERS marks a setting that `serve` does not take, and
+ * FOR_CHECKER one of the checker, which is not a member of a deployment. */
 enum { FOR_JOINERS = 1 << ROLE_LIMIT, FOR_CHECKER = 2 << ROLE_LIMIT, SETTING_MAX_REPEATS = 64 };
 
 typedef struct {

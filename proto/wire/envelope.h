@@ -11,9 +11,9 @@ enum {
     /* A repeated write gets its first answer again for at least this long, so no write's deadline
      * may be farther away. */
     RETRY_WINDOW_MS = 2 * 60 * 1000,
-    /* A request that waits for news is answered after this long in any case; */
+    /* A long poll is answered after this long even if nothing has changed. */
     LONG_POLL_MS = 200,
-    /* or this much later, if it may linger and the actor has been idle. */
+    /* It lasts this much longer if it has `may_linger` set and the actor is idle. */
     IDLE_LINGER_MS = 5000,
 };
 
@@ -34,7 +34,7 @@ RECORD(position, POSITION_FIELDS);
     F(R, 7, flag, may_be_stale) /* a replica that is not the primary may answer a LINK_RESOLVE */ \
     F(R, 8, flag, may_linger) \
     F(R, 9, u64, program)     /* the sender's program_version */ \
-    F(R, 10, text, relayed_for) /* the address of a sender with an older program, set by a relay */
+    F(R, 10, text, relayed_for) /* an older sender's address, set by the multiplexer */
 RECORD(wire_request, WIRE_REQUEST_FIELDS);
 
 #define WIRE_REPLY_FIELDS(F, R) \

@@ -21,7 +21,7 @@ typedef enum {
     QUEUE_WRITE, /* answered once its change is synced */
 } request_queue_t;
 
-/* name, wire value (never reused), role that answers (0: any), lane, request body, reply body */
+/* name, wire value (never reused), role that answers (0: any), queue, request body, reply body */
 /* clang-format off */
 #define MESSAGES(X) \
     X(PING,           1, 0,              QUICK, nothing,         nothing) \
@@ -32,7 +32,7 @@ typedef enum {
     X(CHECKPOINT_READ, 6, 0,             SCAN,  checkpoint_request, file_chunk) \
     X(CHECKPOINT_DROP, 7, 0,             SCAN,  checkpoint_request, nothing) \
     X(BACKUP_CHANGES,  8, 0,             QUICK, change_request,  change_page) \
-    X(SHIP,         100, 0,              WRITE, shipment,        shipment_receipt) \
+    X(SHIP,         100, 0,              WRITE, shipment,        shipment_ack) \
     X(GROUP_ORDER,  101, 0,              WRITE, group_order,     nothing) \
     X(GROUP_STATUS, 102, 0,              WRITE, nothing,         group_status) \
     X(GROUP_ROSTER, 103, 0,              WRITE, nothing,         roster) \

@@ -42,10 +42,10 @@ RECORD(log_batch, LOG_BATCH_FIELDS);
     F(R, 10, u64, reload)        /* the log cannot help a follower at `history.after` */
 RECORD(shipment, SHIPMENT_FIELDS);
 
-#define SHIPMENT_RECEIPT_FIELDS(F, R) \
+#define SHIPMENT_ACK_FIELDS(F, R) \
     F(R, 1, roster, roster)      /* only if it is newer */ \
     F(R, 2, u64, from) \
-    F(R, 3, u64, epoch)          /* the shipment's if it was heeded, else 0 */ \
+    F(R, 3, u64, epoch)          /* the shipment's if it was accepted, else 0 */ \
     F(R, 4, u64, sequence) \
     F(R, 5, i64, lease_from_ms) \
     F(R, 6, position, committed) \
@@ -53,8 +53,8 @@ RECORD(shipment, SHIPMENT_FIELDS);
     F(R, 8, flag, is_unfit)      /* it is loading a checkpoint, or cannot write */ \
     F(R, 9, flag, is_leaving) \
     F(R, 10, u64, disk)          /* a disk_state_t */ \
-    F(R, 11, u64, known_epoch)   /* its roster's, even if it could not store that and so heeds nothing */
-RECORD(shipment_receipt, SHIPMENT_RECEIPT_FIELDS);
+    F(R, 11, u64, known_epoch)   /* its roster's, even if it could not store that and so accepts nothing */
+RECORD(shipment_ack, SHIPMENT_ACK_FIELDS);
 
 #define GROUP_ORDER_FIELDS(F, R) \
     F(R, 1, u64, kind) \

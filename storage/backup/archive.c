@@ -261,7 +261,7 @@ status_t archive_verify(const archive_t *self, const manifest_t *manifest) {
     return ST_OK;
 }
 
-status_t archive_lay_out(archive_t *self, const saved_store_t *store, const char **directory) {
+status_t archive_link_store(archive_t *self, const saved_store_t *store, const char **directory) {
     char here[PATH_MAX] = "";
     if (self->path[0] != '/' && !getcwd(here, sizeof here))
         return file_failure(self->problem, "find", self->path, errno);

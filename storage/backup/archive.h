@@ -101,7 +101,7 @@ const char *archive_file_path(const archive_t *self, const saved_store_t *store,
 /* ST_CORRUPT, naming the first file that is missing or differs from its checksum. */
 status_t archive_verify(const archive_t *self, const manifest_t *manifest);
 /* Makes a temporary data directory of symbolic links to a store's files. The caller removes it. */
-status_t archive_lay_out(archive_t *self, const saved_store_t *store, const char **directory);
+status_t archive_link_store(archive_t *self, const saved_store_t *store, const char **directory);
 
 /* Zeroed when there has been no restore. */
 status_t archive_load_mark(archive_t *self, restore_mark_t *mark);

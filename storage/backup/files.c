@@ -68,8 +68,8 @@ static status_t write_all(int file, const char *path, slice_t bytes, problem_t *
     return ST_OK;
 }
 
-static status_t write_draft(const char *path, uint64_t size, chunk_fn *fetch, const void *source,
-                            problem_t *problem) {
+static status_t write_temporary(const char *path, uint64_t size, chunk_fn *fetch,
+                                const void *source, problem_t *problem) {
     unlink(path);
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
@@ -96,14 +96,14 @@ static status_t write_draft(const char *path, uint64_t size, chunk_fn *fetch, co
 status_t file_receive(const char *path, const store_file_t *expected, chunk_fn *fetch,
                       const void *source, problem_t *problem) {
     arena_t arena = {0};
-    const char *draft = arena_printf(&arena, "%s.new", path).ptr;
-    status_t status = write_draft(draft, expected->size, fetch, source, problem);
+    const char *temp_path = arena_printf(&arena, "%s.new", path).ptr;
+    status_t status = write_temporary(temp_path, expected->size, fetch, source, problem);
     if (status == ST_OK)
-        status = file_verify(draft, expected, problem);
+        status = file_verify(temp_path, expected, problem);
     if (status == ST_OK)
-        status = path_move(draft, path, problem);
+        status = path_move(temp_path, path, problem);
     if (status != ST_OK)
-        unlink(draft);
+        unlink(temp_path);
     arena_free(&arena);
     return status;
 }

@@ -38,8 +38,8 @@ status_t removals_undo(removals_t *self, slice_t names, problem_t *problem) {
 }
 
 bool removals_admit(removals_t *self, removal_kind_t kind, slice_t subject) {
-    removal_tally_t *tally = &self->kinds[kind];
-    if (!tally->is_undone && tally->count++ < REMOVALS_LISTED)
-        LIST_ADD(self->arena, tally->listed) = arena_copy(self->arena, subject);
-    return !tally->is_undone;
+    removal_count_t *counted = &self->kinds[kind];
+    if (!counted->is_undone && counted->count++ < REMOVALS_LISTED)
+        LIST_ADD(self->arena, counted->listed) = arena_copy(self->arena, subject);
+    return !counted->is_undone;
 }

@@ -27,13 +27,13 @@ typedef struct {
     bool is_undone; /* the operator asked to leave this kind out */
     uint64_t count;
     text_list_t listed; /* the first REMOVALS_LISTED subjects */
-} removal_tally_t;
+} removal_count_t;
 
 /* With only `arena` set, every kind of removal is applied. */
 typedef struct {
     arena_t *arena;
     bool undoes_any;
-    removal_tally_t kinds[REMOVAL_KIND_COUNT];
+    removal_count_t kinds[REMOVAL_KIND_COUNT];
 } removals_t;
 
 const char *removal_name(removal_kind_t kind);

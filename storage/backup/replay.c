@@ -5,7 +5,7 @@
 #include "storage/allocator/ranges.h"
 #include "storage/analytics/click_log.h"
 #include "storage/analytics/keys.h"
-#include "storage/backup/revival.h"
+#include "storage/backup/fast_forward.h"
 
 replay_t replay_start(const restored_t *restored, removals_t *removals) {
     return (replay_t){.restored = restored,
@@ -39,11 +39,11 @@ static void note_counter(replay_t *self, slice_t record) {
     if (!DECODE(&self->scratch, counter, record, &counter))
         self->unreadable++;
     else
-        id_spans_add(&self->used_ids, restored->arena,
-                     (id_span_t){counter.permutation_key,
-                                 restored->saved_cluster.region_ownership.own,
-                                 revival_counter_bound(counter.current_counter,
-                                                       counter.last_updated_ms, restored->now_ms)});
+        id_spans_add(
+            &self->used_ids, restored->arena,
+            (id_span_t){counter.permutation_key, restored->saved_cluster.region_ownership.own,
+                        fast_forward_counter_bound(counter.current_counter, counter.last_updated_ms,
+                                                   restored->now_ms)});
 }
 
 status_t replay_record(replay_t *self, replay_mode_t mode, role_t role, slice_t key,

@@ -11,7 +11,7 @@
 #include "proto/base/table.h"
 #include "storage/backup/log_files.h"
 #include "storage/backup/removals.h"
-#include "storage/backup/restored.h"
+#include "storage/backup/restored_stores.h"
 
 typedef enum {
     REPLAY_ALL,     /* the record is from before the moment to restore */

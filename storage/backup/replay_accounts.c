@@ -101,7 +101,7 @@ static bool domain_is_newer(const record_t *offered, const record_t *held) {
 }
 
 /* A domain without an owner never falls back to the default domain's links. */
-static status_t disown_domain(update_t *self) {
+static status_t release_domain(update_t *self) {
     const domain_t *later = &self->later.domain, *held = &self->held.domain;
     PUT(self, domain,
         (&(domain_t){.domain = later->domain, .verified_at_ms = later->verified_at_ms}));
@@ -111,7 +111,7 @@ static status_t disown_domain(update_t *self) {
 static status_t take_domain(update_t *self) {
     const domain_t *later = &self->later.domain;
     if (!slice_equal(later->tenant_id, self->held.domain.tenant_id) || !later->tenant_id.len) {
-        TRY(disown_domain(self));
+        TRY(release_domain(self));
         TRY(find_tenant(self, later->tenant_id));
         slice_t claim = account_claim_key(self->view.arena, later->tenant_id, later->domain);
         status_t status = view_get(&self->view, FAMILY_RECORDS, claim, &(slice_t){0});
@@ -132,7 +132,7 @@ static status_t remove_domain(update_t *self) {
     if (is_lost)
         accounts_audit_domain(&self->change, self->view.arena, "domain.delete", author_of(self),
                               held, NULL);
-    return disown_domain(self);
+    return release_domain(self);
 }
 
 static status_t take_claim(update_t *self) {

@@ -1,10 +1,10 @@
 /* Replays a shard's later records onto the shard that had their slot in the backup. */
 #include "storage/backup/replay.h"
 #include "storage/directory/revocations.h"
-#include "storage/shard/history.h"
 #include "storage/shard/keys.h"
+#include "storage/shard/link_history.h"
 #include "storage/shard/links.h"
-#include "storage/shard/merging.h"
+#include "storage/shard/region_merge.h"
 
 typedef struct {
     replay_t *replay;

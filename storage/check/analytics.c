@@ -6,53 +6,55 @@
 #include "storage/analytics/rollup_writer.h"
 #include "storage/analytics/seen.h"
 #include "storage/analytics/window_sums.h"
-#include "storage/check/checker.h"
+#include "storage/check/verifier.h"
 
 typedef struct {
     rollup_writer_t rollup_writer;
     const maintenance_t *maintenance;
     uint64_t end_entry;
     uint64_t clicks;
-} tally_t;
+} counts_t;
 
-static status_t check_entry(checker_t *self, slice_t key, slice_t value, tally_t *tally) {
+static status_t check_entry(verifier_t *self, slice_t key, slice_t value, counts_t *counts) {
     arena_t *arena = self->view.arena;
     uint64_t number = click_log_key_number(key), day = key_day(key);
     journal_put_derived(self->expected, day_index_key(arena, day, number), SLICE(""));
     click_batch_t batch;
     if (!click_batch_read(arena, value, &batch) || !click_batch_is_of_one_day(&batch)) {
-        checker_fault(self, "entry %" PRIu64 " of the click log cannot be read", number);
+        verifier_fault(self, "entry %" PRIu64 " of the click log cannot be read", number);
         return ST_OK;
     }
-    checker_expect_key(self, key, click_log_key(arena, number, click_day(batch.clicks)));
-    if (number >= tally->end_entry)
-        checker_fault(self, "entry %" PRIu64 " is past the end of the click log", number);
-    tally->clicks += batch.count;
+    verifier_expect_key(self, key, click_log_key(arena, number, click_day(batch.clicks)));
+    if (number >= counts->end_entry)
+        verifier_fault(self, "entry %" PRIu64 " is past the end of the click log", number);
+    counts->clicks += batch.count;
     TRY(seen_keep_new(&self->view, &batch, &(change_t){0}));
     if (batch.count)
-        checker_fault(self, "entry %" PRIu64 " has clicks that a replay would count again", number);
-    return day < tally->maintenance->first_whole_day || maintenance_defers(tally->maintenance, key)
+        verifier_fault(self, "entry %" PRIu64 " has clicks that a replay would count again",
+                       number);
+    return day < counts->maintenance->first_whole_day ||
+                   maintenance_defers(counts->maintenance, key)
                ? ST_OK
-               : rollup_writer_add_entries(&tally->rollup_writer, &value, 1, self->view.problem);
+               : rollup_writer_add_entries(&counts->rollup_writer, &value, 1, self->view.problem);
 }
 
-static status_t check_record(checker_t *self, slice_t key, slice_t value, void *context) {
+static status_t check_record(verifier_t *self, slice_t key, slice_t value, void *context) {
     return key_is_in_click_log(key) ? check_entry(self, key, value, context) : ST_OK;
 }
 
 /* The rollup of a day that was pruned is all that is left of it. */
-static status_t take_pruned_day(checker_t *self, slice_t key, slice_t value, void *context) {
-    const tally_t *tally = context;
-    if (key_day(key) < tally->maintenance->first_whole_day &&
-        checker_decode(self, key, value, &rollup_type, &(rollup_t){0}))
-        rollup_writer_add_rollup(&tally->rollup_writer, key, value);
+static status_t take_pruned_day(verifier_t *self, slice_t key, slice_t value, void *context) {
+    const counts_t *counts = context;
+    if (key_day(key) < counts->maintenance->first_whole_day &&
+        verifier_decode(self, key, value, &rollup_type, &(rollup_t){0}))
+        rollup_writer_add_rollup(&counts->rollup_writer, key, value);
     return ST_OK;
 }
 
 /* The stored rollups have the part of the first window that is written. */
-static status_t take_written_part(checker_t *self, const tally_t *tally) {
-    const window_t *window = tally->maintenance->windows.items;
-    if (!tally->maintenance->windows.count)
+static status_t take_written_part(verifier_t *self, const counts_t *counts) {
+    const window_t *window = counts->maintenance->windows.items;
+    if (!counts->maintenance->windows.count)
         return ST_OK;
     arena_t arena = {0};
     window_sums_t *sums = window_sums_new(window);
@@ -60,8 +62,8 @@ static status_t take_written_part(checker_t *self, const tally_t *tally) {
     for (size_t owner = 0; owner < window_sums_count(sums); owner++, arena_reset(&arena)) {
         slice_t name = window_sums_name(sums, owner);
         click_link_t link = click_link_split(name);
-        if (slice_compare(name, tally->maintenance->written_through) <= 0)
-            rollup_writer_add(&tally->rollup_writer, &arena, &link, window->day,
+        if (slice_compare(name, counts->maintenance->written_through) <= 0)
+            rollup_writer_add(&counts->rollup_writer, &arena, &link, window->day,
                               window_sums_rollup(sums, owner, &arena));
     }
     window_sums_destroy(&sums);
@@ -79,7 +81,7 @@ static bool same_but_for_referrers(arena_t *arena, slice_t key, slice_t stored, 
     return slice_equal(ENCODE(arena, rollup, &left), ENCODE(arena, rollup, &right));
 }
 
-status_t check_analytics(checker_t *self) {
+status_t check_analytics(verifier_t *self) {
     maintenance_t maintenance;
     log_excerpt_t end = {0};
     uint64_t clicks;
@@ -88,22 +90,22 @@ status_t check_analytics(checker_t *self) {
     TRY(maintenance_load(&lasting, &maintenance));
     TRY(click_log_read(&self->view, &(excerpt_request_t){.first_entry = UINT64_MAX}, &end));
     TRY(click_log_total(&self->view, &clicks));
-    tally_t tally = {
+    counts_t counts = {
         .rollup_writer = {.journal = self->expected, .generation = maintenance.generation},
         .maintenance = &maintenance,
         .end_entry = end.end_entry};
-    TRY(checker_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, &tally));
-    if (maintenance.first_whole_day ? tally.clicks > clicks : tally.clicks != clicks)
-        checker_fault(self, "the click log has %" PRIu64 " clicks, but %" PRIu64 " were logged",
-                      tally.clicks, clicks);
-    TRY(take_written_part(self, &tally));
+    TRY(verifier_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, &counts));
+    if (maintenance.first_whole_day ? counts.clicks > clicks : counts.clicks != clicks)
+        verifier_fault(self, "the click log has %" PRIu64 " clicks, but %" PRIu64 " were logged",
+                       counts.clicks, clicks);
+    TRY(take_written_part(self, &counts));
     arena_t *arena = self->arena;
-    TRY(checker_walk(
+    TRY(verifier_walk(
         self, FAMILY_DERIVED,
         older_rollups_range(arena, maintenance.generation, maintenance.first_whole_day),
-        take_pruned_day, &tally));
-    TRY(checker_compare_derived(
+        take_pruned_day, &counts));
+    TRY(verifier_compare_derived(
         self, key_range_of_prefix(arena, slice_head(day_index_key(arena, 0, 0), 1)), NULL));
-    return checker_compare_derived(self, generation_range(arena, maintenance.generation),
-                                   same_but_for_referrers);
+    return verifier_compare_derived(self, generation_range(arena, maintenance.generation),
+                                    same_but_for_referrers);
 }

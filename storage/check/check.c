@@ -4,8 +4,8 @@
 
 #include "proto/base/file.h"
 #include "storage/analytics/totals.h"
-#include "storage/check/checker.h"
-#include "storage/core/survey.h"
+#include "storage/check/verifier.h"
+#include "storage/core/damage_scan.h"
 
 enum { CACHE_MB = 32 };
 
@@ -18,31 +18,31 @@ static const struct {
                        [ROLE_ALLOCATOR] = {check_allocator, false, NULL},
                        [ROLE_ANALYTICS] = {check_analytics, true, analytics_merge}};
 
-static status_t check_change(checker_t *self, slice_t key, slice_t value, void *context) {
+static status_t check_change(verifier_t *self, slice_t key, slice_t value, void *context) {
     position_t *last = context;
     change_t change;
-    if (!checker_decode(self, key, value, &change_type, &change))
+    if (!verifier_decode(self, key, value, &change_type, &change))
         return ST_OK;
     if (last->index &&
         (change.position.index != last->index + 1 || change.position.epoch < last->epoch))
-        checker_fault(self, "the change log breaks off after number %" PRIu64, last->index);
+        verifier_fault(self, "the change log breaks off after number %" PRIu64, last->index);
     *last = change.position;
     return ST_OK;
 }
 
-static status_t check_receipt(checker_t *self, slice_t key, slice_t value, void *context) {
+static status_t check_receipt(verifier_t *self, slice_t key, slice_t value, void *context) {
     (void)context;
-    checker_decode(self, key, value, &change_type, &(change_t){0});
+    verifier_decode(self, key, value, &change_type, &(change_t){0});
     return ST_OK;
 }
 
-static status_t check_families(checker_t *self) {
-    TRY(checker_walk(self, FAMILY_LOG, JOURNAL_CHANGES, check_change, &(position_t){0}));
-    TRY(checker_walk(self, FAMILY_RECEIPTS, (key_range_t){0}, check_receipt, NULL));
+static status_t check_families(verifier_t *self) {
+    TRY(verifier_walk(self, FAMILY_LOG, JOURNAL_CHANGES, check_change, &(position_t){0}));
+    TRY(verifier_walk(self, FAMILY_RECEIPTS, (key_range_t){0}, check_receipt, NULL));
     return roles[self->identity->role].check(self);
 }
 
-static status_t check_with_scratch_store(checker_t *self, const store_options_t *options) {
+static status_t check_with_scratch_store(verifier_t *self, const store_options_t *options) {
     problem_t *problem = self->view.problem, unused;
     const char *path;
     TRY(directory_make_temporary(self->arena, &path, problem));
@@ -69,14 +69,14 @@ static bool means_damage(const problem_t *problem) {
 }
 
 /* This reads every block, also those that no walk over the rows would. */
-static status_t check_files(checker_t *self, problem_t *problem) {
-    survey_t survey = {path_join(self->arena, self->identity->directory, "db"),
-                       .arena = self->arena};
-    status_t status = survey_database(&survey, true, problem);
-    self->verdict->notes = survey.notes;
-    self->verdict->has_damaged_files = status == ST_CORRUPT;
-    for (size_t i = 0; status == ST_CORRUPT && i < survey.damage.count; i++)
-        checker_fault(self, "%s", survey.damage.items[i].ptr);
+static status_t check_files(verifier_t *self, problem_t *problem) {
+    damage_scan_t damage = {path_join(self->arena, self->identity->directory, "db"),
+                            .arena = self->arena};
+    status_t status = damage_scan_database(&damage, true, problem);
+    self->findings->notes = damage.notes;
+    self->findings->has_damaged_files = status == ST_CORRUPT;
+    for (size_t i = 0; status == ST_CORRUPT && i < damage.damage.count; i++)
+        verifier_fault(self, "%s", damage.damage.items[i].ptr);
     return status == ST_CORRUPT ? ST_OK : status;
 }
 
@@ -85,32 +85,32 @@ status_t check_store_age(const identity_t *identity, const char *data, problem_t
 }
 
 status_t check_store(const identity_t *identity, const cluster_t *cluster, arena_t *arena,
-                     verdict_t *verdict, problem_t *problem) {
-    *verdict = (verdict_t){.is_only_derived = true};
+                     findings_t *findings, problem_t *problem) {
+    *findings = (findings_t){.is_only_derived = true};
     if (!roles[identity->role].check)
         return ST_OK;
     arena_t row_arena = {0};
     store_options_t options = {.cache_mb = CACHE_MB, .merge = roles[identity->role].merge};
-    checker_t checker = {.identity = identity,
-                         .cluster = cluster,
-                         .verdict = verdict,
-                         .arena = arena,
-                         .view = {.arena = &row_arena, .problem = problem}};
-    status_t status = check_files(&checker, problem);
-    if (status != ST_OK || verdict->has_damaged_files)
+    verifier_t verifier = {.identity = identity,
+                           .cluster = cluster,
+                           .findings = findings,
+                           .arena = arena,
+                           .view = {.arena = &row_arena, .problem = problem}};
+    status_t status = check_files(&verifier, problem);
+    if (status != ST_OK || findings->has_damaged_files)
         return status;
     store_t *store = store_open_to_read(identity->directory, &options, problem);
-    checker.view.store = store;
+    verifier.view.store = store;
     if (!store)
         status = means_damage(problem) ? ST_CORRUPT : problem->status;
     else if (roles[identity->role].derives)
-        status = check_with_scratch_store(&checker, &options);
+        status = check_with_scratch_store(&verifier, &options);
     else
-        status = check_families(&checker);
+        status = check_families(&verifier);
     if (status == ST_CORRUPT) {
         /* What was noted since the walk broke off may only be its echo, so this goes first. */
-        *verdict = (verdict_t){.records = verdict->records};
-        checker_fault(&checker, "%s", problem->detail);
+        *findings = (findings_t){.records = findings->records};
+        verifier_fault(&verifier, "%s", problem->detail);
         status = ST_OK;
     }
     store_close(&store);

@@ -6,7 +6,7 @@
 #include "proto/model/cluster/cluster.h"
 #include "storage/core/identity.h"
 
-enum { VERDICT_MAX_LISTED = 20 };
+enum { CHECK_MAX_LISTED = 20 };
 
 typedef struct {
     uint64_t records;
@@ -17,12 +17,12 @@ typedef struct {
     bool has_damaged_files;
     bool is_only_derived; /* no record is at fault */
     cluster_t cluster;    /* a directory's */
-} verdict_t;
+} findings_t;
 
 /* Damage goes in the verdict; a failure means that the check itself could not be made. A shard is
  * also held to `cluster`, unless that is empty. */
 status_t check_store(const identity_t *identity, const cluster_t *cluster, arena_t *arena,
-                     verdict_t *verdict, problem_t *problem);
+                     findings_t *findings, problem_t *problem);
 
 /* ST_CORRUPT, with the remedy, if a sound store is older than the copy of its marker under `data`
  * says that it should be. */

@@ -8,10 +8,10 @@
 #include "proto/model/links/audit.h"
 #include "proto/wire/link_messages.h"
 #include "storage/audit/audit.h"
-#include "storage/check/checker.h"
-#include "storage/shard/history.h"
+#include "storage/check/verifier.h"
 #include "storage/shard/indexes.h"
 #include "storage/shard/keys.h"
+#include "storage/shard/link_history.h"
 #include "storage/shard/links.h"
 #include "storage/shard/ownership.h"
 
@@ -35,37 +35,37 @@ typedef struct {
     bool is_sound; /* set once it is known to be readable and in its place */
 } record_t;
 
-static const char *show_name(const checker_t *self, const link_name_t *name) {
+static const char *show_name(const verifier_t *self, const link_name_t *name) {
     return arena_printf(self->view.arena, "%.*s/%.*s", SLICE_ARG(name->domain),
                         SLICE_ARG(name->code))
         .ptr;
 }
 
-static status_t expect_entry(checker_t *self, const link_name_t *name, uint64_t version) {
+static status_t expect_entry(verifier_t *self, const link_name_t *name, uint64_t version) {
     bool is_there;
-    TRY(checker_find(self, shard_audit_key(self->view.arena, name, version), &audit_entry_type,
-                     &(audit_entry_t){0}, &is_there));
+    TRY(verifier_find(self, shard_audit_key(self->view.arena, name, version), &audit_entry_type,
+                      &(audit_entry_t){0}, &is_there));
     if (!is_there)
-        checker_fault(self, "the link %s has no audit entry for its version %" PRIu64,
-                      show_name(self, name), version);
+        verifier_fault(self, "the link %s has no audit entry for its version %" PRIu64,
+                       show_name(self, name), version);
     return ST_OK;
 }
 
-static status_t expect_link(checker_t *self, const link_name_t *name) {
+static status_t expect_link(verifier_t *self, const link_name_t *name) {
     bool is_there;
-    TRY(checker_find(self, shard_key(self->view.arena, RECORD_LINK, name), &link_type, &(link_t){0},
-                     &is_there));
+    TRY(verifier_find(self, shard_key(self->view.arena, RECORD_LINK, name), &link_type,
+                      &(link_t){0}, &is_there));
     if (!is_there)
-        checker_fault(self, "the link %s is gone, but was never deleted", show_name(self, name));
+        verifier_fault(self, "the link %s is gone, but was never deleted", show_name(self, name));
     return ST_OK;
 }
 
-static status_t check_link(checker_t *self, record_t *record) {
+static status_t check_link(verifier_t *self, record_t *record) {
     arena_t *arena = self->view.arena;
     link_t link;
     record->is_sound =
-        checker_decode(self, record->key, record->value, &link_type, &link) &&
-        checker_expect_key(self, record->key, shard_key(arena, RECORD_LINK, &link.name));
+        verifier_decode(self, record->key, record->value, &link_type, &link) &&
+        verifier_expect_key(self, record->key, shard_key(arena, RECORD_LINK, &link.name));
     if (!record->is_sound || !record->is_settled)
         return ST_OK;
     /* An alias's link and its reservation call for one another. */
@@ -78,20 +78,20 @@ static status_t check_link(checker_t *self, record_t *record) {
     return link.version > FIRST_VERSION ? expect_entry(self, &link.name, link.version) : ST_OK;
 }
 
-static status_t check_alias(checker_t *self, record_t *record) {
+static status_t check_alias(verifier_t *self, record_t *record) {
     alias_t alias;
-    if (!checker_decode(self, record->key, record->value, &alias_type, &alias))
+    if (!verifier_decode(self, record->key, record->value, &alias_type, &alias))
         return ST_OK;
     link_name_t name = {shard_key_name(record->key).domain, alias.code};
     record->is_sound =
-        checker_expect_key(self, record->key, shard_key(self->view.arena, RECORD_ALIAS, &name));
+        verifier_expect_key(self, record->key, shard_key(self->view.arena, RECORD_ALIAS, &name));
     if (record->is_sound && record->is_settled)
         add_to_sum(&record->pass->sum_stored, record->key, alias.code);
     return ST_OK;
 }
 
 /* A link may be the only record of its code, and then only the indexes show that it was lost. */
-static status_t check_audit_row(checker_t *self, slice_t key, slice_t value, void *context) {
+static status_t check_audit_row(verifier_t *self, slice_t key, slice_t value, void *context) {
     (void)value;
     const ownership_t *ownership = context;
     key_take_text(&key);
@@ -102,12 +102,12 @@ static status_t check_audit_row(checker_t *self, slice_t key, slice_t value, voi
     if (!is_settled || entry.version != FIRST_VERSION)
         return ST_OK;
     /* With a stored entry, the first pass has looked for the link. */
-    TRY(checker_find(self, shard_audit_key(self->view.arena, &entry.name, FIRST_VERSION),
-                     &audit_entry_type, &(audit_entry_t){0}, &has_entry));
+    TRY(verifier_find(self, shard_audit_key(self->view.arena, &entry.name, FIRST_VERSION),
+                      &audit_entry_type, &(audit_entry_t){0}, &has_entry));
     return has_entry ? ST_OK : expect_link(self, &entry.name);
 }
 
-static status_t check_kind(checker_t *self, record_t *record, char kind) {
+static status_t check_kind(verifier_t *self, record_t *record, char kind) {
     arena_t *arena = self->view.arena;
     audit_entry_t entry;
     idempotency_t used;
@@ -119,37 +119,37 @@ static status_t check_kind(checker_t *self, record_t *record, char kind) {
         return check_alias(self, record);
     case RECORD_AUDIT:
         record->is_sound =
-            checker_decode(self, record->key, record->value, &audit_entry_type, &entry) &&
-            checker_expect_key(self, record->key,
-                               shard_audit_key(arena, &entry.name, entry.version));
+            verifier_decode(self, record->key, record->value, &audit_entry_type, &entry) &&
+            verifier_expect_key(self, record->key,
+                                shard_audit_key(arena, &entry.name, entry.version));
         return record->is_sound && record->is_settled && entry.version == FIRST_VERSION
                    ? expect_link(self, &entry.name)
                    : ST_OK;
     case RECORD_DECISION:
         record->is_sound =
-            checker_decode(self, record->key, record->value, &decision_type, &decision) &&
-            checker_expect_key(self, record->key,
-                               shard_decision_key(arena, &decision.name, decision.number));
+            verifier_decode(self, record->key, record->value, &decision_type, &decision) &&
+            verifier_expect_key(self, record->key,
+                                shard_decision_key(arena, &decision.name, decision.number));
         return ST_OK;
     case RECORD_IDEMPOTENCY:
         record->is_sound =
-            checker_decode(self, record->key, record->value, &idempotency_type, &used) &&
-            checker_expect_key(self, record->key,
-                               shard_key(arena, kind, &(link_name_t){.code = used.key}));
+            verifier_decode(self, record->key, record->value, &idempotency_type, &used) &&
+            verifier_expect_key(self, record->key,
+                                shard_key(arena, kind, &(link_name_t){.code = used.key}));
         return ST_OK;
     default:
-        self->verdict->unknown_records++;
+        self->findings->unknown_records++;
         record->is_sound = true;
         return ST_OK;
     }
 }
 
-static status_t check_record(checker_t *self, slice_t key, slice_t value, void *context) {
+static status_t check_record(verifier_t *self, slice_t key, slice_t value, void *context) {
     pass_t *pass = context;
     const ownership_t *ownership = &pass->ownership;
     char kind = shard_key_kind(key);
     if (!kind) {
-        self->verdict->unknown_records +=
+        self->findings->unknown_records +=
             !slice_equal(key, OWNERSHIP_KEY) && !slice_equal(key, LOST_CODES_KEY);
         return ST_OK;
     }
@@ -160,16 +160,16 @@ static status_t check_record(checker_t *self, slice_t key, slice_t value, void *
         return ST_OK;
     if (!record.is_settled && !slot_set_has(&ownership->moving, slot) &&
         !slot_set_has(&ownership->stale, slot))
-        checker_fault(self, "the record at %s is in slot %u, which is not this shard's",
-                      checker_show(self, key), slot);
+        verifier_fault(self, "the record at %s is in slot %u, which is not this shard's",
+                       verifier_show(self, key), slot);
     TRY(indexes_list_rows(self->expected, &self->view, key, value, add_to_sum,
                           &pass->sum_expected));
-    return ++pass->records % RECORDS_A_COMMIT ? ST_OK : checker_commit_expected(self);
+    return ++pass->records % RECORDS_A_COMMIT ? ST_OK : verifier_commit_expected(self);
 }
 
 static const char count_indexes[] = {INDEX_COUNT, INDEX_IMPORTED};
 
-static status_t sum_stored_row(checker_t *self, slice_t key, slice_t value, void *sum) {
+static status_t sum_stored_row(verifier_t *self, slice_t key, slice_t value, void *sum) {
     (void)self;
     if (!key.len || !memchr(count_indexes, key.ptr[0], sizeof count_indexes))
         add_to_sum(sum, key, value);
@@ -180,18 +180,18 @@ static void expect_row(void *expected, slice_t key, slice_t value) {
     journal_put_derived(expected, key, value);
 }
 
-static status_t expect_reservation(checker_t *self, const link_name_t *name) {
+static status_t expect_reservation(verifier_t *self, const link_name_t *name) {
     alias_t alias;
     bool is_there;
-    TRY(checker_find(self, shard_key(self->view.arena, RECORD_ALIAS, name), &alias_type, &alias,
-                     &is_there));
+    TRY(verifier_find(self, shard_key(self->view.arena, RECORD_ALIAS, name), &alias_type, &alias,
+                      &is_there));
     if (!is_there)
-        checker_fault(self, "the link %s has no reservation", show_name(self, name));
+        verifier_fault(self, "the link %s has no reservation", show_name(self, name));
     return ST_OK;
 }
 
 /* The first pass has noted the records that cannot be read. */
-static status_t check_record_again(checker_t *self, slice_t key, slice_t value, void *context) {
+static status_t check_record_again(verifier_t *self, slice_t key, slice_t value, void *context) {
     const ownership_t *ownership = context;
     char kind = shard_key_kind(key);
     link_name_t name = shard_key_name(key);
@@ -209,36 +209,36 @@ static status_t check_record_again(checker_t *self, slice_t key, slice_t value, 
     return ST_OK;
 }
 
-static status_t name_differences(checker_t *self, ownership_t *ownership) {
-    uint64_t records = self->verdict->records;
-    TRY(checker_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record_again, ownership));
-    self->verdict->records = records;
+static status_t name_differences(verifier_t *self, ownership_t *ownership) {
+    uint64_t records = self->findings->records;
+    TRY(verifier_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record_again, ownership));
+    self->findings->records = records;
     key_range_t audit_rows =
         key_range_of_prefix(self->arena, arena_printf(self->arena, "%c", INDEX_AUDIT));
-    TRY(checker_walk(self, FAMILY_DERIVED, audit_rows, check_audit_row, ownership));
-    return checker_compare_derived(self, (key_range_t){0}, NULL);
+    TRY(verifier_walk(self, FAMILY_DERIVED, audit_rows, check_audit_row, ownership));
+    return verifier_compare_derived(self, (key_range_t){0}, NULL);
 }
 
-static void check_against_map(checker_t *self, ownership_t ownership) {
+static void check_against_map(verifier_t *self, ownership_t ownership) {
     const cluster_t *cluster = self->cluster;
     if (!cluster->map_epoch)
         return;
     if (ownership.cluster_version > cluster->version)
-        checker_fault(self, "it has seen a newer slot map than the directory has");
+        verifier_fault(self, "it has seen a newer slot map than the directory has");
     else if (!ownership_follow(&ownership, cluster, self->identity->member))
-        checker_fault(self, "the directory gives it slots whose records it does not have");
+        verifier_fault(self, "the directory gives it slots whose records it does not have");
 }
 
-status_t check_shard(checker_t *self) {
+status_t check_shard(verifier_t *self) {
     pass_t pass = {0};
     TRY(ownership_load(&self->view, &pass.ownership));
     check_against_map(self, pass.ownership);
-    TRY(checker_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, &pass));
-    TRY(checker_walk(self, FAMILY_DERIVED, (key_range_t){0}, sum_stored_row, &pass.sum_stored));
+    TRY(verifier_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, &pass));
+    TRY(verifier_walk(self, FAMILY_DERIVED, (key_range_t){0}, sum_stored_row, &pass.sum_stored));
     if (pass.sum_stored != pass.sum_expected)
         return name_differences(self, &pass.ownership);
     for (size_t i = 0; i < sizeof count_indexes; i++)
-        TRY(checker_compare_derived(
+        TRY(verifier_compare_derived(
             self, key_range_of_prefix(self->arena, slice_at(&count_indexes[i], 1)), NULL));
     return ST_OK;
 }

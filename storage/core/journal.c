@@ -26,7 +26,7 @@ struct journal {
     uint64_t last_merge_index;
 
     /* The current write group. */
-    group_t *group;
+    write_group_t *group;
     bytes_list_t changes;
     bool skips_sync;
     derive_all_fn *derive_later;
@@ -69,19 +69,19 @@ static uint64_t size_in_log(const change_t *change) {
 }
 
 static void put(journal_t *self, family_t family, slice_t key, slice_t value) {
-    group_add(self->group, WRITE_PUT, family, key, value);
+    write_group_add(self->group, WRITE_PUT, family, key, value);
 }
 
 static void delete_one(journal_t *self, family_t family, slice_t key) {
-    group_add(self->group, WRITE_DELETE, family, key, (slice_t){0});
+    write_group_add(self->group, WRITE_DELETE, family, key, (slice_t){0});
 }
 
 static void delete_range(journal_t *self, family_t family, key_range_t range) {
-    group_add(self->group, WRITE_DELETE_RANGE, family, range.first, range.limit);
+    write_group_add(self->group, WRITE_DELETE_RANGE, family, range.first, range.limit);
 }
 
 void journal_abandon(journal_t *self) {
-    group_clear(self->group);
+    write_group_clear(self->group);
     self->later = (text_list_t){0};
     self->changes = (bytes_list_t){0};
     self->skips_sync = false;
@@ -118,7 +118,7 @@ journal_t *journal_open(store_t *store, derive_fn *derive, int64_t log_mb, probl
     self->store = store;
     self->derive = derive;
     self->log_limit = (uint64_t)log_mb << 20;
-    self->group = group_new();
+    self->group = write_group_new();
     pthread_mutex_init(&self->lock, NULL);
     if (journal_find_end(self, problem) != ST_OK)
         journal_close(&self);
@@ -129,7 +129,7 @@ void journal_close(journal_t **self_p) {
     journal_t *self = *self_p;
     if (!self)
         return;
-    group_destroy(&self->group);
+    write_group_destroy(&self->group);
     arena_free(&self->arena);
     free(self);
     *self_p = NULL;
@@ -194,18 +194,18 @@ status_t journal_apply(journal_t *self, const change_t *change, problem_t *probl
 }
 
 size_t journal_pending_bytes(const journal_t *self) {
-    return group_bytes(self->group);
+    return write_group_bytes(self->group);
 }
 
 log_batch_t journal_pending_batch(const journal_t *self) {
     return (log_batch_t){self->committed.position, self->appended.position, self->changes};
 }
 
-void journal_put_aside(journal_t *self, slice_t record) {
+void journal_put_staged(journal_t *self, slice_t record) {
     if (record.len)
-        put(self, FAMILY_LOG, JOURNAL_ASIDE_KEY, record);
+        put(self, FAMILY_LOG, JOURNAL_STAGED_KEY, record);
     else
-        delete_one(self, FAMILY_LOG, JOURNAL_ASIDE_KEY);
+        delete_one(self, FAMILY_LOG, JOURNAL_STAGED_KEY);
 }
 
 void journal_skip_sync(journal_t *self) {
@@ -232,7 +232,7 @@ status_t journal_commit(journal_t *self, int64_t now_ms, problem_t *problem) {
     status_t status = finish_deriving(self, problem);
     store_expect_position(self->store, self->appended.position);
     if (status == ST_OK)
-        status = group_commit(self->group, self->store, !self->skips_sync, now_ms, problem);
+        status = write_group_commit(self->group, self->store, !self->skips_sync, now_ms, problem);
     if (status == ST_OK)
         publish(self);
     journal_abandon(self);
@@ -255,7 +255,7 @@ void journal_delete_derived_range(journal_t *self, key_range_t range) {
 void journal_merge(journal_t *self, slice_t key, slice_t operand) {
     self->unflushed_merges += self->last_merge_index != self->appended.position.index;
     self->last_merge_index = self->appended.position.index;
-    group_add(self->group, WRITE_MERGE, FAMILY_DERIVED, key, operand);
+    write_group_add(self->group, WRITE_MERGE, FAMILY_DERIVED, key, operand);
 }
 
 void journal_derive_later(journal_t *self, derive_all_fn *derive, slice_t item) {

@@ -11,7 +11,7 @@
 
 /* The log's column family holds the changes by index. One key before them holds the batch that a
  * replica has staged. */
-#define JOURNAL_ASIDE_KEY SLICE("a")
+#define JOURNAL_STAGED_KEY SLICE("a")
 #define JOURNAL_CHANGES ((key_range_t){.first = SLICE("c")})
 slice_t journal_change_key(arena_t *arena, uint64_t index);
 
@@ -48,7 +48,7 @@ size_t journal_pending_bytes(const journal_t *self);
 /* The group's changes, which are valid until the group ends. */
 log_batch_t journal_pending_batch(const journal_t *self);
 /* Replaces the staged batch. An empty `record` removes it. */
-void journal_put_aside(journal_t *self, slice_t record);
+void journal_put_staged(journal_t *self, slice_t record);
 /* Commits this group without a sync. Use it only if the group can be recreated from what is already
  * on the disk. */
 void journal_skip_sync(journal_t *self);

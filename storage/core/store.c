@@ -6,8 +6,8 @@
 #include "proto/base/file.h"
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
+#include "storage/core/damage_scan.h"
 #include "storage/core/store_internal.h"
-#include "storage/core/survey.h"
 
 enum { REOPEN_AFTER_MS = 1000, OPENING_SPARE_BYTES = 1024 * 1024 };
 
@@ -185,8 +185,8 @@ store_t *store_open_to_read(const char *directory, const store_options_t *option
                             problem_t *problem) {
     store_t *self = store_new(directory, options);
     arena_t arena = {0};
-    if (survey_database(&(survey_t){.path = self->path, .arena = &arena}, false, problem) !=
-            ST_OK ||
+    if (damage_scan_database(&(damage_scan_t){.path = self->path, .arena = &arena}, false,
+                             problem) != ST_OK ||
         open_read_only(self, problem) != ST_OK)
         store_close(&self);
     arena_free(&arena);

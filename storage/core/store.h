@@ -26,7 +26,7 @@ typedef struct {
 
 /* What a running actor adds to the checks that every opening makes. */
 typedef struct {
-    const char *data;      /* the process's --data, for a copy of the marker (marker.h); or NULL */
+    const char *data; /* the process's --data, for a copy of the marker (sync_marker.h); or NULL */
     int64_t scrub_every_s; /* the pause between scrub passes; 0 disables the scrub */
     int64_t scrub_mb;      /* read per second */
 } store_guard_t;

@@ -4,8 +4,8 @@
 
 #include "proto/base/file.h"
 #include "proto/base/log.h"
+#include "storage/core/damage_scan.h"
 #include "storage/core/store_internal.h"
-#include "storage/core/survey.h"
 
 status_t store_add_remedy(problem_t *problem) {
     if (problem->status != ST_CORRUPT || strstr(problem->detail, STORE_REMEDY))
@@ -49,23 +49,23 @@ status_t store_outcome(store_t *self, char *error, const char *action, problem_t
 
 /* Opening deletes the write-ahead logs. Without a marker, what looks like an unfinished last write
  * may be damage, so such a log is kept under a second name. */
-static void keep_unfinished_log(const survey_t *survey) {
-    u64_list_t logs = survey_list(survey, ".log");
-    if (!logs.count || !survey->notes.count)
+static void keep_unfinished_log(const damage_scan_t *damage) {
+    u64_list_t logs = damage_scan_list(damage, ".log");
+    if (!logs.count || !damage->notes.count)
         return;
-    const char *copy = path_join(survey->arena, survey->path, "UNFINISHED-LOG");
+    const char *copy = path_join(damage->arena, damage->path, "UNFINISHED-LOG");
     unlink(copy);
-    (void)!link(survey_file_path(survey, logs.items[logs.count - 1], ".log"), copy);
+    (void)!link(damage_scan_file_path(damage, logs.items[logs.count - 1], ".log"), copy);
 }
 
 status_t store_verify_files(store_t *self, problem_t *problem) {
     arena_t arena = {0};
-    survey_t survey = {.path = self->path, .arena = &arena};
-    status_t status = survey_database(&survey, false, problem);
-    for (size_t i = 0; status == ST_OK && i < survey.notes.count; i++)
-        log_warning("storage", "%s", survey.notes.items[i].ptr);
+    damage_scan_t damage = {.path = self->path, .arena = &arena};
+    status_t status = damage_scan_database(&damage, false, problem);
+    for (size_t i = 0; status == ST_OK && i < damage.notes.count; i++)
+        log_warning("storage", "%s", damage.notes.items[i].ptr);
     if (status == ST_OK)
-        keep_unfinished_log(&survey);
+        keep_unfinished_log(&damage);
     arena_free(&arena);
     return status == ST_OK ? ST_OK : store_add_remedy(problem);
 }

@@ -7,8 +7,8 @@
 #include <stdatomic.h>
 
 #include "proto/base/thread.h"
-#include "storage/core/marker.h"
 #include "storage/core/store.h"
+#include "storage/core/sync_marker.h"
 
 /* The state of the marker files. Only the writer uses it. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     bool has_unsynced;
     char *copy_path;     /* may be NULL */
     int file, copy_file; /* -1 while there is none to update */
-} marking_t;
+} marker_files_t;
 
 typedef struct {
     thread_t *thread;
@@ -40,7 +40,7 @@ struct store {
     pthread_mutex_t damage_lock;
     problem_t damage; /* the first that was met; ST_OK while there is none */
     atomic_uint openings;
-    marking_t marking;
+    marker_files_t marking;
     scrub_t scrub;
 };
 

@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "proto/base/clock.h"
+#include "storage/core/damage_scan.h"
 #include "storage/core/store_internal.h"
-#include "storage/core/survey.h"
 
 enum { FIRST_PASS_AFTER_MS = 60000, LOOK_AGAIN_AFTER_MS = 200, LOOKS = 3 };
 
@@ -17,36 +17,36 @@ static bool pace(void *context, size_t bytes) {
     return pause_ms ? thread_pause(scrub->thread, pause_ms) : !thread_should_stop(scrub->thread);
 }
 
-static survey_t start_survey(store_t *self, arena_t *arena) {
-    survey_t survey = {self->path, arena, .access = {true, pace, self}};
-    survey_manifest(&survey);
-    return survey;
+static damage_scan_t start_scan(store_t *self, arena_t *arena) {
+    damage_scan_t damage = {self->path, arena, .access = {true, pace, self}};
+    damage_scan_manifest(&damage);
+    return damage;
 }
 
 /* Scans the table of that number if the database still has it. For 0, scans the logs. */
 static bool finds_damage(store_t *self, uint64_t number, problem_t *problem) {
     arena_t arena = {0};
-    survey_t survey = start_survey(self, &arena);
-    const table_file_t *table = file_set_find(&survey.files, number);
-    if (survey.knows_files && table)
-        survey_table(&survey, table, TABLE_ROWS);
-    if (survey.knows_files && !number)
-        survey_logs(&survey);
-    if (survey.damage.count)
-        problem_set(problem, ST_CORRUPT, "the scrub found that %s", survey.damage.items[0].ptr);
+    damage_scan_t damage = start_scan(self, &arena);
+    const table_file_t *table = file_set_find(&damage.files, number);
+    if (damage.knows_files && table)
+        damage_scan_table(&damage, table, SST_ROWS);
+    if (damage.knows_files && !number)
+        damage_scan_logs(&damage);
+    if (damage.damage.count)
+        problem_set(problem, ST_CORRUPT, "the scrub found that %s", damage.damage.items[0].ptr);
     arena_free(&arena);
-    return survey.damage.count;
+    return damage.damage.count;
 }
 
 /* The rows in a damaged write-ahead log are still in memory, so a flush saves them. RocksDB then
  * deletes the logs, so they are first linked under second names. */
 static void save_logged_rows(store_t *self) {
     arena_t arena = {0};
-    survey_t survey = {.path = self->path, .arena = &arena};
-    u64_list_t logs = survey_list(&survey, ".log");
+    damage_scan_t damage = {.path = self->path, .arena = &arena};
+    u64_list_t logs = damage_scan_list(&damage, ".log");
     for (size_t i = 0; i < logs.count; i++)
-        (void)!link(survey_file_path(&survey, logs.items[i], ".log"),
-                    survey_file_path(&survey, logs.items[i], ".log.damaged"));
+        (void)!link(damage_scan_file_path(&damage, logs.items[i], ".log"),
+                    damage_scan_file_path(&damage, logs.items[i], ".log.damaged"));
     for (family_t family = 0; family < FAMILY_COUNT; family++)
         store_start_flush(self, family);
     arena_free(&arena);
@@ -81,13 +81,13 @@ static void confirm_damage(store_t *self, uint64_t number) {
 static void make_pass(store_t *self) {
     arena_t arena = {0};
     confirm_damage(self, 0);
-    survey_t survey = start_survey(self, &arena);
-    for (size_t i = 0; survey.knows_files && i < survey.files.tables.count; i++) {
-        const table_file_t *table = &survey.files.tables.items[i];
-        size_t known = survey.damage.count;
+    damage_scan_t damage = start_scan(self, &arena);
+    for (size_t i = 0; damage.knows_files && i < damage.files.tables.count; i++) {
+        const table_file_t *table = &damage.files.tables.items[i];
+        size_t known = damage.damage.count;
         if (!thread_should_stop(self->scrub.thread))
-            survey_table(&survey, table, TABLE_ROWS);
-        if (survey.damage.count > known)
+            damage_scan_table(&damage, table, SST_ROWS);
+        if (damage.damage.count > known)
             confirm_damage(self, table->number);
     }
     arena_free(&arena);

@@ -150,7 +150,7 @@ rocksdb_options_t *store_tune(store_t *self, family_t family) {
     enum { CHECKSUM_XXH3 = 4 };
     rocksdb_block_based_options_set_checksum(tables, CHECKSUM_XXH3);
     /* Debian 13's RocksDB would write format 6, which Debian 12's cannot read. Backups and replicas
-     * carry tables between them. storage/formats/table.h reads what these options produce. */
+     * carry tables between them. storage/formats/sst_file.h reads what these options produce. */
     rocksdb_block_based_options_set_format_version(tables, 5);
     keep_within_cache(tables);
     if (family == FAMILY_RECEIPTS)

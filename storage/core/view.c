@@ -34,7 +34,7 @@ void view_release_snapshot(view_t *self) {
 
 status_t view_get(const view_t *self, family_t family, slice_t key, slice_t *value) {
     slice_t pending;
-    if (self->pending && group_find(self->pending, family, key, &pending)) {
+    if (self->pending && write_group_find(self->pending, family, key, &pending)) {
         *value = arena_copy(self->arena, pending);
         return pending.ptr ? ST_OK : ST_NOT_FOUND;
     }
@@ -47,7 +47,7 @@ status_t view_get(const view_t *self, family_t family, slice_t key, slice_t *val
     TRY(store_outcome(store, error, "read the database", self->problem));
     /* A new record is looked up twice, by its handler and again to derive its rows. */
     if (!found && self->pending && family == FAMILY_RECORDS)
-        group_note_absence(self->pending, family, key);
+        write_group_note_absence(self->pending, family, key);
     if (!found)
         return ST_NOT_FOUND;
     slice_t pinned;

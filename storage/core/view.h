@@ -4,12 +4,12 @@
 #define STORAGE_CORE_VIEW_H
 
 #include "proto/codec/codec.h"
-#include "storage/core/group.h"
+#include "storage/core/write_group.h"
 
 typedef struct {
     store_t *store;
-    group_t *pending; /* NULL for a reader */
-    arena_t *arena;   /* holds what is read */
+    write_group_t *pending; /* NULL for a reader */
+    arena_t *arena;         /* holds what is read */
     problem_t *problem;
     struct snapshot *snapshot; /* NULL to see each commit as it is made */
 } view_t;

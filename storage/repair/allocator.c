@@ -18,7 +18,7 @@ static status_t pass_range(rebuild_t *self, slice_t key, slice_t value, void *co
 status_t rebuild_allocator(rebuild_t *self) {
     repair_t *repair = self->repair;
     arena_t *arena = repair->arena;
-    TRY(rebuild_walk_remains(self, FAMILY_RECORDS, NULL, rebuild_copy, NULL));
+    TRY(rebuild_walk_readable(self, FAMILY_RECORDS, NULL, rebuild_copy, NULL));
     counter_t counter;
     view_t lasting = journal_view(self->journal, arena, repair->problem);
     TRY(allow_missing(VIEW_LOAD(&lasting, FAMILY_RECORDS, COUNTER_KEY, counter, &counter)));

@@ -68,7 +68,7 @@ static status_t store_ends(rebuild_t *self, const recount_t *recount) {
 status_t rebuild_analytics(rebuild_t *self) {
     arena_t *arena = self->repair->arena;
     recount_t recount = {0};
-    TRY(rebuild_walk_remains(self, FAMILY_RECORDS, NULL, rebuild_copy, NULL));
+    TRY(rebuild_walk_readable(self, FAMILY_RECORDS, NULL, rebuild_copy, NULL));
     TRY(maintenance_load(&self->view, &recount.maintenance));
     uint64_t generation = recount.maintenance.generation;
     recount.rollup_writer = (rollup_writer_t){.journal = self->journal, .generation = generation};
@@ -76,7 +76,8 @@ status_t rebuild_analytics(rebuild_t *self) {
         older_rollups_range(arena, generation, recount.maintenance.first_whole_day);
     TRY(rebuild_walk_records(self, click_log_range(arena, 0, UINT64_MAX), count_entry, &recount));
     if (recount.maintenance.first_whole_day) {
-        TRY(rebuild_walk_remains(self, FAMILY_DERIVED, analytics_merge, keep_pruned_day, &recount));
+        TRY(rebuild_walk_readable(self, FAMILY_DERIVED, analytics_merge, keep_pruned_day,
+                                  &recount));
         rebuild_note(self,
                      "the stats of days whose clicks were pruned cannot be counted again, and "
                      "may be too low");

@@ -69,7 +69,7 @@ static status_t check_map(const repair_t *repair, const cluster_t *cluster) {
     return ST_OK;
 }
 
-static status_t mend_cluster(rebuild_t *self) {
+static status_t repair_cluster(rebuild_t *self) {
     repair_t *repair = self->repair;
     view_t lasting = journal_view(self->journal, repair->arena, repair->problem);
     cluster_t cluster;
@@ -112,7 +112,7 @@ static status_t expect_tenant(rebuild_t *self, slice_t tenant_id) {
     return rebuild_put(self, key, ENCODE(arena, tenant, &tenant));
 }
 
-static status_t mend_record(rebuild_t *self, slice_t key, slice_t value, void *context) {
+static status_t repair_record(rebuild_t *self, slice_t key, slice_t value, void *context) {
     (void)context;
     api_key_t api_key;
     domain_t domain;
@@ -135,7 +135,7 @@ static status_t mend_record(rebuild_t *self, slice_t key, slice_t value, void *c
 }
 
 status_t rebuild_directory(rebuild_t *self) {
-    TRY(rebuild_walk_remains(self, FAMILY_RECORDS, NULL, rebuild_copy, NULL));
-    TRY(mend_cluster(self));
-    return rebuild_walk_records(self, (key_range_t){0}, mend_record, NULL);
+    TRY(rebuild_walk_readable(self, FAMILY_RECORDS, NULL, rebuild_copy, NULL));
+    TRY(repair_cluster(self));
+    return rebuild_walk_records(self, (key_range_t){0}, repair_record, NULL);
 }

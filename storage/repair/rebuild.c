@@ -32,7 +32,7 @@ void rebuild_note(rebuild_t *self, const char *format, ...) {
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
     repair_t *repair = self->repair;
-    LIST_ADD(repair->arena, repair->mended) = arena_copy(repair->arena, buffer_slice(&text));
+    LIST_ADD(repair->arena, repair->repaired) = arena_copy(repair->arena, buffer_slice(&text));
     buffer_free(&text);
 }
 
@@ -53,10 +53,10 @@ static status_t visit_row(void *context, slice_t key, slice_t value, rank_t rank
     return is_full ? commit(self) : ST_OK;
 }
 
-status_t rebuild_walk_remains(rebuild_t *self, family_t family, store_merge_fn *merge,
-                              rebuild_visit_fn *visit, void *context) {
-    TRY(pile_walk(self->remains.pile, family, merge, visit_row,
-                  &(walk_t){self, visit, context, 0}));
+status_t rebuild_walk_readable(rebuild_t *self, family_t family, store_merge_fn *merge,
+                               rebuild_visit_fn *visit, void *context) {
+    TRY(row_sorter_walk(self->readable.sorter, family, merge, visit_row,
+                        &(walk_t){self, visit, context, 0}));
     return commit(self);
 }
 

@@ -3,7 +3,7 @@
 #define STORAGE_REPAIR_REBUILD_H
 
 #include "storage/core/journal.h"
-#include "storage/repair/remains.h"
+#include "storage/repair/readable_rows.h"
 #include "storage/repair/repair.h"
 
 /* Added to a number that may have risen further in the changes that are lost. It is far below the
@@ -12,7 +12,7 @@ enum { REPAIR_JUMP = 1000000 };
 
 typedef struct {
     repair_t *repair;
-    remains_t remains;
+    readable_rows_t readable;
     journal_t *journal; /* of the new database */
     view_t view;        /* the journal's view; its arena is reset for each row */
 } rebuild_t;
@@ -23,8 +23,8 @@ status_t rebuild_put(rebuild_t *self, slice_t key, slice_t value);
 
 /* Visits the salvaged rows of a family, or the new database's records, and commits the changes. */
 typedef status_t rebuild_visit_fn(rebuild_t *self, slice_t key, slice_t value, void *context);
-status_t rebuild_walk_remains(rebuild_t *self, family_t family, store_merge_fn *merge,
-                              rebuild_visit_fn *visit, void *context);
+status_t rebuild_walk_readable(rebuild_t *self, family_t family, store_merge_fn *merge,
+                               rebuild_visit_fn *visit, void *context);
 status_t rebuild_walk_records(rebuild_t *self, key_range_t range, rebuild_visit_fn *visit,
                               void *context);
 

@@ -22,36 +22,36 @@ static const struct {
                        [ROLE_ALLOCATOR] = {rebuild_allocator, NULL, NULL, false},
                        [ROLE_ANALYTICS] = {rebuild_analytics, NULL, analytics_merge, true}};
 
-static void measure_loss(repair_t *self, remains_t *remains) {
+static void measure_loss(repair_t *self, readable_rows_t *readable) {
     marker_t copy;
     marker_load(marker_copy_path(self->arena, self->data, self->identity->directory), &copy,
                 self->problem);
-    if (copy.member == self->identity->member && marker_is_past(&copy, remains->position)) {
-        remains->position = copy.position;
-        remains->has_all_records = false;
+    if (copy.member == self->identity->member && marker_is_past(&copy, readable->position)) {
+        readable->position = copy.position;
+        readable->has_all_records = false;
     }
-    self->has_lost = !remains->has_all_records;
+    self->has_lost = !readable->has_all_records;
     /* An earlier repair makes the index jump, so a difference that large is not a count of
      * changes. */
-    if (self->has_lost && remains->position.index - remains->last_read < INDEX_JUMP)
-        self->lost_changes = remains->position.index - remains->last_read;
+    if (self->has_lost && readable->position.index - readable->last_read < INDEX_JUMP)
+        self->lost_changes = readable->position.index - readable->last_read;
 }
 
 /* The new log starts with one empty change, far past the old end. A follower of the old log then
  * finds that its next change is missing, and starts again. */
 static status_t start_log(rebuild_t *self, store_t *store) {
     repair_t *repair = self->repair;
-    position_t old = self->remains.position;
+    position_t old = self->readable.position;
     change_t change = {.position = {(old.epoch ? old.epoch : 1) + 1, old.index + INDEX_JUMP},
                        .at_ms = repair->now_ms};
     TRY(journal_commit(self->journal, repair->now_ms, repair->problem));
-    group_t *group = group_new();
-    group_add(group, WRITE_PUT, FAMILY_LOG,
-              journal_change_key(repair->arena, change.position.index),
-              ENCODE(repair->arena, change, &change));
+    write_group_t *group = write_group_new();
+    write_group_add(group, WRITE_PUT, FAMILY_LOG,
+                    journal_change_key(repair->arena, change.position.index),
+                    ENCODE(repair->arena, change, &change));
     store_expect_position(store, change.position);
-    status_t status = group_commit(group, store, true, repair->now_ms, repair->problem);
-    group_destroy(&group);
+    status_t status = write_group_commit(group, store, true, repair->now_ms, repair->problem);
+    write_group_destroy(&group);
     return status;
 }
 
@@ -98,13 +98,13 @@ status_t repair_store(repair_t *self) {
     const char *directory = self->identity->directory;
     const char *working = path_join(self->arena, directory, WORKING_NAME);
     rebuild_t rebuild = {.repair = self};
-    status_t status = remains_gather(directory, roles[self->identity->role].wants_derived,
-                                     self->arena, &rebuild.remains, self->problem);
+    status_t status = readable_rows_collect(directory, roles[self->identity->role].wants_derived,
+                                            self->arena, &rebuild.readable, self->problem);
     if (status == ST_OK) {
-        measure_loss(self, &rebuild.remains);
+        measure_loss(self, &rebuild.readable);
         status = build(&rebuild, working);
     }
-    pile_destroy(&rebuild.remains.pile);
+    row_sorter_destroy(&rebuild.readable.sorter);
     if (status == ST_OK)
         status = path_move(path_join(self->arena, working, "db"),
                            path_join(self->arena, directory, FINISHED_NAME), self->problem);

@@ -31,7 +31,7 @@ typedef struct {
     uint64_t records;
     bool has_lost;         /* records may be missing, or older than they were */
     uint64_t lost_changes; /* at the end of the change log, as far as that is known */
-    text_list_t mended;    /* what was done about each record that is known to be lost */
+    text_list_t repaired;  /* what was done about each record that is known to be lost */
 } repair_t;
 
 /* Builds a new database beside the old one, and then exchanges them. After a failure, the old one

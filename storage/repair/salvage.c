@@ -1,6 +1,6 @@
 #include "storage/repair/salvage.h"
 
-#include "storage/repair/remains.h"
+#include "storage/repair/readable_rows.h"
 
 typedef struct {
     salvage_record_fn *each;
@@ -18,14 +18,14 @@ static status_t pass_on(void *context, slice_t key, slice_t value, rank_t rank) 
 
 status_t salvage_records(const char *directory, salvage_record_fn *each, void *context,
                          arena_t *arena, salvage_report_t *report, problem_t *problem) {
-    remains_t remains;
-    status_t status = remains_gather(directory, false, arena, &remains, problem);
-    *report = (salvage_report_t){.position = remains.position,
-                                 .is_incomplete = !remains.has_all_records,
-                                 .damage = remains.survey.damage};
+    readable_rows_t readable;
+    status_t status = readable_rows_collect(directory, false, arena, &readable, problem);
+    *report = (salvage_report_t){.position = readable.position,
+                                 .is_incomplete = !readable.has_all_records,
+                                 .damage = readable.damage.damage};
     if (status == ST_OK)
-        status = pile_walk(remains.pile, FAMILY_RECORDS, NULL, pass_on,
-                           &(salvage_t){each, context, report, problem});
-    pile_destroy(&remains.pile);
+        status = row_sorter_walk(readable.sorter, FAMILY_RECORDS, NULL, pass_on,
+                                 &(salvage_t){each, context, report, problem});
+    row_sorter_destroy(&readable.sorter);
     return status;
 }

@@ -4,9 +4,9 @@
 #include "proto/wire/link_messages.h"
 #include "storage/audit/audit.h"
 #include "storage/repair/rebuild.h"
-#include "storage/shard/history.h"
 #include "storage/shard/indexes.h"
 #include "storage/shard/keys.h"
+#include "storage/shard/link_history.h"
 #include "storage/shard/links.h"
 
 static status_t copy_if_readable(rebuild_t *self, slice_t key, slice_t value, void *context) {
@@ -81,8 +81,8 @@ static status_t retire_lost(rebuild_t *self, const audit_entry_t *trace) {
 
 /* `trace` proves that a link of that name reached that version. Slots that are arriving or being
  * removed are skipped, because their records may be incomplete without any damage. */
-static status_t heed_trace(rebuild_t *self, const slot_set_t *unsettled,
-                           const audit_entry_t *trace) {
+static status_t use_trace(rebuild_t *self, const slot_set_t *unsettled,
+                          const audit_entry_t *trace) {
     if (slot_set_has(unsettled, code_slot(trace->name.domain, trace->name.code)))
         return ST_OK;
     link_t link;
@@ -112,7 +112,7 @@ static status_t heed_trace(rebuild_t *self, const slot_set_t *unsettled,
 
 /* Every link that ever existed has a row in the index of audit entries, and each live one has a row
  * in its tenant's index. */
-static status_t heed_index_row(rebuild_t *self, slice_t key, slice_t value, void *context) {
+static status_t use_index_row(rebuild_t *self, slice_t key, slice_t value, void *context) {
     uint64_t index = key_take_number(&key, 1);
     slice_t tenant_id = key_take_text(&key);
     audit_entry_t trace;
@@ -124,10 +124,10 @@ static status_t heed_index_row(rebuild_t *self, slice_t key, slice_t value, void
         return ST_OK;
     trace.tenant_id = tenant_id;
     trace.action = key_take_text(&value);
-    return trace.name.code.len ? heed_trace(self, context, &trace) : ST_OK;
+    return trace.name.code.len ? use_trace(self, context, &trace) : ST_OK;
 }
 
-static status_t heed_record(rebuild_t *self, slice_t key, slice_t value, void *context) {
+static status_t use_record(rebuild_t *self, slice_t key, slice_t value, void *context) {
     const view_t *view = &self->view;
     audit_entry_t trace = {.name = shard_key_name(key)};
     alias_t alias;
@@ -135,13 +135,13 @@ static status_t heed_record(rebuild_t *self, slice_t key, slice_t value, void *c
     switch (shard_key_kind(key)) {
     case RECORD_AUDIT:
         TRY(view_decode(view, &audit_entry_type, value, &trace));
-        return heed_trace(self, context, &trace);
+        return use_trace(self, context, &trace);
     case RECORD_ALIAS:
         TRY(view_decode(view, &alias_type, value, &alias));
         trace.name.code = alias.code;
-        return heed_trace(self, context, &trace);
+        return use_trace(self, context, &trace);
     case RECORD_DECISION:
-        return heed_trace(self, context, &trace);
+        return use_trace(self, context, &trace);
     case RECORD_LINK:
         /* Read again, as an earlier record of this walk may have changed it. */
         TRY(VIEW_LOAD(view, FAMILY_RECORDS, key, link, &link));
@@ -162,14 +162,14 @@ static status_t reset_ownership(rebuild_t *self, region_ownership_t region_owner
 }
 
 status_t rebuild_shard(rebuild_t *self) {
-    TRY(rebuild_walk_remains(self, FAMILY_RECORDS, NULL, copy_if_readable, NULL));
+    TRY(rebuild_walk_readable(self, FAMILY_RECORDS, NULL, copy_if_readable, NULL));
     ownership_t old;
     TRY(ownership_load(&self->view, &old));
     slot_set_t unsettled = slot_set_without(old.moving, &old.owned);
     slot_set_add_all(&unsettled, &old.stale);
     if (self->repair->has_lost)
-        TRY(rebuild_walk_remains(self, FAMILY_DERIVED, NULL, heed_index_row, &unsettled));
-    TRY(rebuild_walk_records(self, (key_range_t){0}, heed_record, &unsettled));
-    self->repair->has_lost |= self->repair->mended.count > 0;
+        TRY(rebuild_walk_readable(self, FAMILY_DERIVED, NULL, use_index_row, &unsettled));
+    TRY(rebuild_walk_records(self, (key_range_t){0}, use_record, &unsettled));
+    self->repair->has_lost |= self->repair->repaired.count > 0;
     return self->repair->has_lost ? reset_ownership(self, old.region_ownership) : ST_OK;
 }

@@ -41,7 +41,7 @@ status_t batches_read(const view_t *view, position_t after, position_t end, log_
     return status;
 }
 
-log_batch_t batches_marker(arena_t *arena, position_t after, uint64_t epoch, int64_t now_ms) {
+log_batch_t batches_epoch_start(arena_t *arena, position_t after, uint64_t epoch, int64_t now_ms) {
     change_t marker = {{epoch, after.index + 1}, .at_ms = now_ms};
     log_batch_t batch = {.after = after, .last = marker.position};
     LIST_ADD(arena, batch.changes) = ENCODE(arena, change, &marker);
@@ -55,7 +55,7 @@ static status_t refuse(problem_t *problem) {
 
 /* Ranges are checked here because RocksDB rejects a reversed range only after writing it to the
  * write-ahead log. */
-static bool are_sound(edit_list_t edits) {
+static bool are_valid(edit_list_t edits) {
     for (const edit_t *edit = edits.items; edit < edits.items + edits.count; edit++)
         if (edit->kind > EDIT_DELETE_RANGE ||
             (edit->kind == EDIT_DELETE_RANGE && slice_compare(edit->key, edit->value) > 0))
@@ -77,7 +77,7 @@ static status_t decode(arena_t *arena, const log_batch_t *batch, position_t afte
         if (!DECODE(arena, change, batch->changes.items[i], change) ||
             change->position.index != after.index + 1 || change->position.epoch < after.epoch ||
             change->request_id.len > REQUEST_ID_BYTES || change->slot >= SLOT_COUNT ||
-            !are_sound(change->edits))
+            !are_valid(change->edits))
             return refuse(problem);
         after = change->position;
     }
@@ -109,8 +109,8 @@ static status_t store(journal_t *journal, arena_t *arena, const log_batch_t *com
     TRY(decode(arena, committed, end, &changes, problem));
     TRY(decode(arena, staged, changes.count ? committed->last : end, &unused, problem));
     TRY(replay(journal, changes, now_ms, problem));
-    journal_put_aside(journal,
-                      staged->changes.count ? ENCODE(arena, log_batch, staged) : SLICE(""));
+    journal_put_staged(journal,
+                       staged->changes.count ? ENCODE(arena, log_batch, staged) : SLICE(""));
     if (was_staged && !staged->changes.count)
         journal_skip_sync(journal);
     return journal_commit(journal, now_ms, problem);
@@ -127,7 +127,7 @@ status_t batches_store(journal_t *journal, const log_batch_t *committed, bool wa
 }
 
 status_t batches_load_staged(const view_t *view, position_t end, log_batch_t *staged) {
-    TRY(allow_missing(VIEW_LOAD(view, FAMILY_LOG, JOURNAL_ASIDE_KEY, log_batch, staged)));
+    TRY(allow_missing(VIEW_LOAD(view, FAMILY_LOG, JOURNAL_STAGED_KEY, log_batch, staged)));
     if (!position_equal(staged->after, end))
         *staged = (log_batch_t){0};
     return ST_OK;

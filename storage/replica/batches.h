@@ -11,7 +11,7 @@
 status_t batches_read(const view_t *view, position_t after, position_t end, log_batch_t *batch);
 
 /* A change that does nothing but begin an epoch. */
-log_batch_t batches_marker(arena_t *arena, position_t after, uint64_t epoch, int64_t now_ms);
+log_batch_t batches_epoch_start(arena_t *arena, position_t after, uint64_t epoch, int64_t now_ms);
 
 /* Applies `committed` and then stages `staged`; either may be empty. Syncs, unless `was_staged`
  * says that the first is on this disk already and there is no second. */

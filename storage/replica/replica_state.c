@@ -10,7 +10,7 @@
 
 enum { FILE_MAX_BYTES = 4096 };
 
-static slice_t render(arena_t *arena, const standing_t *self, bool has_checksum) {
+static slice_t render(arena_t *arena, const replica_state_t *self, bool has_checksum) {
     slice_t fields = arena_printf(
         arena, "group = %s\nreplica = %016" PRIx64 "\nepoch = %" PRIu64 "\nstarts = %" PRIu64 "\n",
         self->group, self->id, self->epoch, self->starts);
@@ -20,7 +20,7 @@ static slice_t render(arena_t *arena, const standing_t *self, bool has_checksum)
 }
 
 /* 0.1.0 wrote no checksum. */
-static bool parse(arena_t *arena, slice_t content, standing_t *self) {
+static bool parse(arena_t *arena, slice_t content, replica_state_t *self) {
     slice_t group = identity_value_of(content, "group");
     if (!group_name_is_valid(group))
         return false;
@@ -32,27 +32,28 @@ static bool parse(arena_t *arena, slice_t content, standing_t *self) {
             slice_equal(content, render(arena, self, false)));
 }
 
-status_t standing_load(const char *directory, standing_t *self, problem_t *problem) {
+status_t replica_state_load(const char *directory, replica_state_t *self, problem_t *problem) {
     arena_t arena = {0};
     slice_t content;
-    *self = (standing_t){0};
-    status_t status = file_read(&arena, path_join(&arena, directory, STANDING_FILE), FILE_MAX_BYTES,
-                                &content, problem);
+    *self = (replica_state_t){0};
+    status_t status = file_read(&arena, path_join(&arena, directory, REPLICA_STATE_FILE),
+                                FILE_MAX_BYTES, &content, problem);
     bool is_lost =
         status == ST_NOT_FOUND && path_exists(path_join(&arena, directory, WITNESS_FILE));
     if (is_lost || (status == ST_OK && !parse(&arena, content, self))) {
-        *self = (standing_t){0};
-        status = problem_set(problem, ST_CORRUPT, "%s/" STANDING_FILE " is %s", directory,
+        *self = (replica_state_t){0};
+        status = problem_set(problem, ST_CORRUPT, "%s/" REPLICA_STATE_FILE " is %s", directory,
                              is_lost ? "missing" : "damaged");
     }
     arena_free(&arena);
     return status == ST_NOT_FOUND ? ST_OK : status;
 }
 
-status_t standing_save(const char *directory, const standing_t *self, problem_t *problem) {
+status_t replica_state_save(const char *directory, const replica_state_t *self,
+                            problem_t *problem) {
     arena_t arena = {0};
     const char *witness = path_join(&arena, directory, WITNESS_FILE);
-    status_t status = file_replace(path_join(&arena, directory, STANDING_FILE),
+    status_t status = file_replace(path_join(&arena, directory, REPLICA_STATE_FILE),
                                    render(&arena, self, true), problem);
     if (status == ST_OK && self->epoch && !path_exists(witness))
         status = file_replace(witness, SLICE(""), problem);
@@ -60,9 +61,9 @@ status_t standing_save(const char *directory, const standing_t *self, problem_t 
     return status;
 }
 
-status_t standing_forget(const char *directory, problem_t *problem) {
+status_t replica_state_forget(const char *directory, problem_t *problem) {
     arena_t arena = {0};
-    status_t status = path_remove(path_join(&arena, directory, STANDING_FILE), problem);
+    status_t status = path_remove(path_join(&arena, directory, REPLICA_STATE_FILE), problem);
     if (status == ST_OK)
         status = path_remove(path_join(&arena, directory, WITNESS_FILE), problem);
     arena_free(&arena);

@@ -7,21 +7,20 @@
 #include "proto/base/status.h"
 #include "proto/model/cluster/roster.h"
 
-#define STANDING_FILE "replica"
+#define REPLICA_STATE_FILE "replica"
 
 typedef struct {
     char group[GROUP_NAME_MAX_BYTES + 1];
     uint64_t id;
-    uint64_t
-        /* The highest seen; lower epochs are ignored. It is 0 until the replica has enrolled. */
-        epoch;
+    /* The highest seen; lower epochs are ignored. It is 0 until the replica has enrolled. */
+    uint64_t epoch;
     uint64_t starts;
-} standing_t;
+} replica_state_t;
 
 /* Zeroed when the directory is in no group, and after ST_CORRUPT. */
-status_t standing_load(const char *directory, standing_t *self, problem_t *problem);
-status_t standing_save(const char *directory, const standing_t *self, problem_t *problem);
+status_t replica_state_load(const char *directory, replica_state_t *self, problem_t *problem);
+status_t replica_state_save(const char *directory, const replica_state_t *self, problem_t *problem);
 /* Leaves the directory in no group. */
-status_t standing_forget(const char *directory, problem_t *problem);
+status_t replica_state_forget(const char *directory, problem_t *problem);
 
 #endif

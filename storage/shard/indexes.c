@@ -6,9 +6,9 @@
 #include "proto/model/url/url.h"
 #include "proto/model/values/text.h"
 #include "storage/audit/audit.h"
-#include "storage/shard/history.h"
 #include "storage/shard/keys.h"
-#include "storage/shard/tallies.h"
+#include "storage/shard/link_history.h"
+#include "storage/shard/slot_counters.h"
 
 enum { TIME_BYTES = 6, MAX_PASSED = 50000 };
 
@@ -123,12 +123,12 @@ summary_t summary_of_row(slice_t value) {
 
 status_t indexes_link_count(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
                             uint64_t *count) {
-    return tally_sum(view, INDEX_COUNT, tenant_id, slots, count);
+    return slot_counters_sum(view, INDEX_COUNT, tenant_id, slots, count);
 }
 
 status_t indexes_imported_clicks(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
                                  uint64_t *clicks) {
-    return tally_sum(view, INDEX_IMPORTED, tenant_id, slots, clicks);
+    return slot_counters_sum(view, INDEX_IMPORTED, tenant_id, slots, clicks);
 }
 
 static void set_row(const indexer_t *self, slice_t prefix, slice_t sort_key, slice_t value) {
@@ -144,10 +144,10 @@ static void set_row(const indexer_t *self, slice_t prefix, slice_t sort_key, sli
         journal_delete_derived(self->journal, slice_at(key.bytes, key.len));
 }
 
-static void tally(const indexer_t *self, char index, slice_t tenant_id, uint64_t amount) {
+static void count_in_slot(const indexer_t *self, char index, slice_t tenant_id, uint64_t amount) {
     if (self->journal)
-        tally_add(self->journal, index, tenant_id, self->slot,
-                  (int64_t)(self->is_present ? amount : -amount));
+        slot_counters_add(self->journal, index, tenant_id, self->slot,
+                          (int64_t)(self->is_present ? amount : -amount));
 }
 
 static void set_audit_row(const indexer_t *self, const audit_entry_t *entry) {
@@ -161,7 +161,7 @@ static status_t index_link(const indexer_t *self, slice_t record) {
     const slice_t none = SLICE("");
     link_t link;
     TRY(view_decode(self->view, &link_type, record, &link));
-    tally(self, INDEX_IMPORTED, link.tenant_id, link.imported_clicks);
+    count_in_slot(self, INDEX_IMPORTED, link.tenant_id, link.imported_clicks);
     if (link.behaviour.state == LINK_DELETED)
         return ST_OK;
     if (history_is_implied(&link)) {
@@ -181,8 +181,8 @@ static status_t index_link(const indexer_t *self, slice_t record) {
         set_row(self,
                 key_by_time(arena, INDEX_EXPIRY, behaviour_ends_at_ms(&link.behaviour), &link.name),
                 none, none);
-    tally(self, INDEX_COUNT, none, 1);
-    tally(self, INDEX_COUNT, link.tenant_id, 1);
+    count_in_slot(self, INDEX_COUNT, none, 1);
+    count_in_slot(self, INDEX_COUNT, link.tenant_id, 1);
     return ST_OK;
 }
 

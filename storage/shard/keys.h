@@ -3,7 +3,7 @@
  *
  *     slot domain code L          link, or its tombstone
  *     slot domain folded-code A   the spelling of an alias, which holds every ASCII case of it
- *     slot domain code U version  audit entry of a link, unless it is implied (history.h)
+ *     slot domain code U version  audit entry of a link, unless it is implied (link_history.h)
  *     slot domain code D number   abuse decision about a link
  *     slot "" hash I              the first use of an Idempotency-Key
  *     0xFF L                      the lost codes, as the directory lists them

@@ -2,8 +2,8 @@
 
 #include "proto/model/links/code.h"
 #include "proto/model/links/lost_codes.h"
-#include "storage/shard/history.h"
 #include "storage/shard/keys.h"
+#include "storage/shard/link_history.h"
 
 static status_t load_link(const view_t *view, const link_name_t *name, link_t *link) {
     return VIEW_LOAD(view, FAMILY_RECORDS, shard_key(view->arena, RECORD_LINK, name), link, link);
@@ -102,13 +102,13 @@ void links_update(const view_t *view, change_t *change, const link_t *before, co
     links_put(view, change, after);
     history_add(view->arena, change, before,
                 &(audit_entry_t){after->tenant_id, SLICE("link.update"), after->last_edit,
-                                 after->name, .before = history_form(view->arena, before),
-                                 .after = history_form(view->arena, after),
+                                 after->name, .before = history_encode_link(view->arena, before),
+                                 .after = history_encode_link(view->arena, after),
                                  .version = after->version});
 }
 
-void links_annotate(const view_t *view, change_t *change, link_t link, const char *action,
-                    author_t author, slice_t before, slice_t after) {
+void links_put_with_audit(const view_t *view, change_t *change, link_t link, const char *action,
+                          author_t author, slice_t before, slice_t after) {
     link_t next = link;
     next.version++;
     next.last_edit = author;
@@ -123,7 +123,7 @@ void links_retire(const view_t *view, change_t *change, const link_t *link, cons
     put_tombstone(view, change, link);
     history_add(view->arena, change, link,
                 &(audit_entry_t){link->tenant_id, slice_of(action), author, link->name,
-                                 .before = history_form(view->arena, link),
+                                 .before = history_encode_link(view->arena, link),
                                  .version = link->version + 1});
 }
 

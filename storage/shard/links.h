@@ -28,10 +28,10 @@ status_t links_insert(const view_t *view, change_t *change, const link_t *link);
 void links_update(const view_t *view, change_t *change, const link_t *before, const link_t *after);
 /* Stores the link's next version, with an audit entry that records something other than an edit of
  * its content. */
-void links_annotate(const view_t *view, change_t *change, link_t link, const char *action,
-                    author_t author, slice_t before, slice_t after);
-/* Stores a link without an audit entry. Use it only if the link's version and history_form are
- * unchanged. */
+void links_put_with_audit(const view_t *view, change_t *change, link_t link, const char *action,
+                          author_t author, slice_t before, slice_t after);
+/* Stores a link without an audit entry. Use it only if the link's version and history_encode_link
+ * are unchanged. */
 void links_put(const view_t *view, change_t *change, const link_t *link);
 void links_retire(const view_t *view, change_t *change, const link_t *link, const char *action,
                   author_t author);

@@ -3,9 +3,9 @@
 #include "proto/model/values/text.h"
 #include "storage/audit/audit.h"
 #include "storage/core/paging.h"
-#include "storage/shard/history.h"
 #include "storage/shard/indexes.h"
 #include "storage/shard/keys.h"
+#include "storage/shard/link_history.h"
 #include "storage/shard/links.h"
 
 typedef struct {

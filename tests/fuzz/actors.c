@@ -36,17 +36,17 @@ static void ask(const local_actor_t *local_actor, arena_t *arena, uint64_t type,
     wire_request_t request = {WIRE_VERSION, {id, sizeof id},
                               type,         body,
                               NOW_MS + 1,   .member = local_actor->identity->member};
-    job_t job = {0};
+    queued_request_t queued = {0};
     queue_t writes = {0}, answered = {0};
-    queue_push(&writes, &job);
-    if (engine_accept(local_actor->engine, &job, ENCODE(arena, wire_request, &request))) {
-        if (job.message->queue == QUEUE_WRITE)
+    queue_push(&writes, &queued);
+    if (engine_accept(local_actor->engine, &queued, ENCODE(arena, wire_request, &request))) {
+        if (queued.message->queue == QUEUE_WRITE)
             engine_write(local_actor->engine, &writes, &answered, NOW_MS);
         else
-            engine_read(local_actor->engine, &job, NOW_MS, false);
+            engine_read(local_actor->engine, &queued, NOW_MS, false);
     }
-    INVARIANT(DECODE(arena, wire_reply, job.reply, &(wire_reply_t){0}));
-    arena_free(&job.arena);
+    INVARIANT(DECODE(arena, wire_reply, queued.reply, &(wire_reply_t){0}));
+    arena_free(&queued.arena);
 }
 
 static void give_all_slots(const local_actor_t *shard, arena_t *arena) {

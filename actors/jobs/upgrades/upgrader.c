@@ -50,7 +50,7 @@ static roll_t list_actors(const upgrader_t *self, survey_t *survey) {
                          member->endpoint.len ? " at " : "", SLICE_ARG(member->endpoint));
         if (asks[i].problem.status == ST_NOT_FOUND) {
             add_question(&roll, arena, member->id, 0, name);
-        } else if (asks[i].problem.status != ST_OK || !roster_is_sound(&rosters[i])) {
+        } else if (asks[i].problem.status != ST_OK || !roster_is_valid(&rosters[i])) {
             survey_add_actor(survey, name.ptr, 0, NULL);
         } else {
             client_take_roster(self->client, &rosters[i]);

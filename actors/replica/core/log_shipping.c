@@ -1,22 +1,23 @@
-/* What a primary sends to each follower, and what it makes of the receipts. One batch at a time is
- * on its way to a follower, and is sent again only once a receipt shows that it was lost. */
+/* What a primary sends to each follower, and how it handles the acknowledgements. Only one batch at
+ * a time is on its way to a follower. It is sent again only once an acknowledgement shows that it
+ * was lost. */
 #include "actors/replica/core/state.h"
 
 enum { HEARTBEATS = 8 }; /* in `failover_ms` */
 
 static void send_to(replicator_t *self, uint64_t id, shipment_t *shipment) {
     shipment->roster = self->roster;
-    shipment->from = self->standing.id;
+    shipment->from = self->state.id;
     shipment->to = id;
     shipment->sequence = ++self->sequence;
     self->ports.send(self->ports.context, roster_replica(&self->roster, id), shipment);
 }
 
 void announce_roster(replicator_t *self) {
-    for (size_t i = 0; self->phase == PHASE_FOLLOWING &&
-                       self->roster.primary != self->standing.id && i < self->roster.replicas.count;
+    for (size_t i = 0; self->phase == PHASE_FOLLOWING && self->roster.primary != self->state.id &&
+                       i < self->roster.replicas.count;
          i++)
-        if (self->roster.replicas.items[i].id != self->standing.id)
+        if (self->roster.replicas.items[i].id != self->state.id)
             send_to(self, self->roster.replicas.items[i].id, &(shipment_t){0});
 }
 
@@ -49,7 +50,7 @@ static void load(replicator_t *self, follower_t *follower, arena_t *arena, shipm
     } else {
         return;
     }
-    if (!holds_proposal && (follower->is_joining || follower_is_bound(self, follower)))
+    if (!holds_proposal && (follower->is_joining || follower_must_confirm(self, follower)))
         shipment->proposal = self->proposal;
 }
 
@@ -57,13 +58,13 @@ static void ship(replicator_t *self, follower_t *follower, bool may_load, int64_
                  bool is_busy) {
     arena_t arena = {0};
     shipment_t shipment = {.committed = committed_of(self)};
-    bool is_able = follower->last.sequence && !follower->last.is_unfit &&
-                   !follower_is_silent(self, follower, now_ms);
-    follower->is_joining &= is_able && !follower->last.is_leaving;
-    if (is_able && may_load && !follower->awaited_sequence)
+    bool is_responsive = follower->last.sequence && !follower->last.is_unfit &&
+                         !follower_is_silent(self, follower, now_ms);
+    follower->is_joining &= is_responsive && !follower->last.is_leaving;
+    if (is_responsive && may_load && !follower->awaited_sequence)
         load(self, follower, &arena, &shipment);
     bool has_batch = shipment.history.changes.count || shipment.proposal.changes.count;
-    bool has_news = is_able && !is_busy && !follower->awaited_sequence &&
+    bool has_news = is_responsive && !is_busy && !follower->awaited_sequence &&
                     !position_equal(follower->told_committed, shipment.committed);
     if (has_batch || has_news ||
         now_ms - follower->sent_at_ms >= self->options.failover_ms / HEARTBEATS) {
@@ -103,40 +104,40 @@ bool follower_is_ahead(const replicator_t *self, const follower_t *follower) {
     return staged.epoch > staged_of(self).last.epoch && staged.epoch != self->roster.epoch;
 }
 
-/* The only one who could have a lease has let it go. */
+/* Only the previous primary could hold a lease. It has answered, so it has given that up. */
 static void stop_waiting_for(replicator_t *self, const follower_t *follower, int64_t now_ms) {
     if (follower->id == self->roster.handed_over_by && now_ms < self->may_serve_at_ms)
         self->may_serve_at_ms = now_ms;
 }
 
-/* A follower that cannot store the new epoch confirms nothing, but it does not lead any more. */
-static void take_refusal(replicator_t *self, follower_t *follower,
-                         const shipment_receipt_t *receipt, int64_t now_ms) {
-    if (receipt->known_epoch != self->roster.epoch)
+/* A follower that cannot store the new epoch confirms nothing, but its answer shows that it is no
+ * longer primary. */
+static void take_refusal(replicator_t *self, follower_t *follower, const shipment_ack_t *ack,
+                         int64_t now_ms) {
+    if (ack->known_epoch != self->roster.epoch)
         return;
     stop_waiting_for(self, follower, now_ms);
-    if (receipt->disk != DISK_HEALTHY) {
+    if (ack->disk != DISK_HEALTHY) {
         follower->last.is_unfit = true;
-        follower->last.disk = receipt->disk;
+        follower->last.disk = ack->disk;
     }
 }
 
-void replicator_take_receipt(replicator_t *self, const shipment_receipt_t *receipt,
-                             int64_t now_ms) {
-    learn_roster(self, &receipt->roster, now_ms);
-    follower_t *follower = (follower_t *)follower_by_id(self, receipt->from);
-    if (!follower || receipt->sequence <= follower->last.sequence)
+void replicator_take_ack(replicator_t *self, const shipment_ack_t *ack, int64_t now_ms) {
+    learn_roster(self, &ack->roster, now_ms);
+    follower_t *follower = (follower_t *)follower_by_id(self, ack->from);
+    if (!follower || ack->sequence <= follower->last.sequence)
         return;
-    if (receipt->epoch != self->roster.epoch) {
-        take_refusal(self, follower, receipt, now_ms);
+    if (ack->epoch != self->roster.epoch) {
+        take_refusal(self, follower, ack, now_ms);
         return;
     }
-    follower->last = *receipt;
+    follower->last = *ack;
     follower->last.roster = (roster_t){0};
     follower->answered_at_ms = now_ms;
-    if (receipt->lease_from_ms && receipt->lease_from_ms <= now_ms)
-        follower->lease_from_ms = receipt->lease_from_ms;
-    if (receipt->sequence >= follower->awaited_sequence)
+    if (ack->lease_from_ms && ack->lease_from_ms <= now_ms)
+        follower->lease_from_ms = ack->lease_from_ms;
+    if (ack->sequence >= follower->awaited_sequence)
         follower->awaited_sequence = 0;
     stop_waiting_for(self, follower, now_ms);
 }

@@ -15,14 +15,14 @@ bool follower_holds(const follower_t *follower, position_t position) {
 
 bool follower_is_complete(const replicator_t *self, const follower_t *follower) {
     return (self->proposal.changes.count && follower_holds(follower, self->proposal.last)) ||
-           (self->phase != PHASE_INHERITING && follower_holds(follower, committed_of(self)));
+           (self->phase != PHASE_COMMITTING_STAGED && follower_holds(follower, committed_of(self)));
 }
 
 bool follower_is_silent(const replicator_t *self, const follower_t *follower, int64_t now_ms) {
     return now_ms - follower->answered_at_ms > self->options.failover_ms / 2;
 }
 
-bool follower_is_bound(const replicator_t *self, const follower_t *follower) {
+bool follower_must_confirm(const replicator_t *self, const follower_t *follower) {
     return roster_is_in_sync(&self->roster, follower->id) ||
            follower->proposed_in == self->roster.version;
 }
@@ -37,7 +37,7 @@ void match_followers(replicator_t *self, int64_t now_ms) {
     for (size_t i = 0; i < self->roster.replicas.count; i++) {
         uint64_t id = self->roster.replicas.items[i].id;
         const follower_t *known = follower_by_id(self, id);
-        if (id != self->standing.id)
+        if (id != self->state.id)
             matched[count++] =
                 known ? *known
                       : (follower_t){id, .answered_at_ms = now_ms, .sent_at_ms = LONG_AGO_MS,
@@ -52,11 +52,12 @@ static void set_proposal(replicator_t *self, const log_batch_t *batch) {
     self->proposal = log_batch_copy(&self->proposal_arena, batch);
 }
 
-static void propose_marker(replicator_t *self) {
+static void propose_epoch_start(replicator_t *self) {
     arena_t arena = {0};
-    log_batch_t marker = self->ports.marker(self->ports.context, &arena, self->roster.epoch);
-    set_proposal(self, &marker);
-    self->phase = PHASE_MARKING;
+    log_batch_t epoch_start =
+        self->ports.epoch_start(self->ports.context, &arena, self->roster.epoch);
+    set_proposal(self, &epoch_start);
+    self->phase = PHASE_STARTING_EPOCH;
     arena_free(&arena);
 }
 
@@ -66,15 +67,16 @@ void start_leading(replicator_t *self, uint64_t last_primary, int64_t now_ms) {
     for (size_t i = 0; i < self->follower_count; i++)
         if (self->followers[i].id == last_primary && !self->roster.handed_over_by)
             self->followers[i].answered_at_ms = LONG_AGO_MS;
-    /* Nobody is left alone in sync before others' leases are over. */
+    /* A replica becomes the only one in sync only after the others' leases have ended, so it need
+     * not wait. */
     self->may_serve_at_ms =
         roster_count_in_sync(&self->roster) > 1 ? self->lease_given_until_ms : now_ms;
     self->order = (group_order_t){0};
     log_batch_t staged = staged_of(self);
     set_proposal(self, &staged);
-    self->phase = PHASE_INHERITING;
+    self->phase = PHASE_COMMITTING_STAGED;
     if (!staged.changes.count)
-        propose_marker(self);
+        propose_epoch_start(self);
 }
 
 void stop_leading(replicator_t *self, int64_t now_ms) {
@@ -84,21 +86,22 @@ void stop_leading(replicator_t *self, int64_t now_ms) {
     set_proposal(self, &(log_batch_t){0});
 }
 
-static bool is_held_by_all(const replicator_t *self) {
+static bool is_staged_by_all(const replicator_t *self) {
     EACH_FOLLOWER(follower, self)
-    if ((follower->is_joining || follower_is_bound(self, follower)) &&
+    if ((follower->is_joining || follower_must_confirm(self, follower)) &&
         !follower_holds(follower, self->proposal.last))
         return false;
     return self->proposal.changes.count > 0;
 }
 
-/* After a failed write its numbers may be in use, so the epoch is over. */
-void commit_what_is_held(replicator_t *self, int64_t now_ms) {
-    while (!self->is_callers && is_held_by_all(self)) {
+/* After a failed write, the batch's log positions may or may not be in use, so the epoch must end.
+ */
+void commit_staged_by_all(replicator_t *self, int64_t now_ms) {
+    while (!self->caller_commits && is_staged_by_all(self)) {
         if (!store_batches(self, &self->proposal, false, &(log_batch_t){0}, now_ms)) {
             resign(self, now_ms);
-        } else if (self->phase == PHASE_INHERITING) {
-            propose_marker(self);
+        } else if (self->phase == PHASE_COMMITTING_STAGED) {
+            propose_epoch_start(self);
         } else {
             set_proposal(self, &(log_batch_t){0});
             self->phase = PHASE_LEADING;
@@ -108,12 +111,12 @@ void commit_what_is_held(replicator_t *self, int64_t now_ms) {
 }
 
 int64_t replicator_lease_ends_ms(const replicator_t *self, int64_t now_ms) {
-    /* Short of what followers grant, as their clocks may run faster. */
+    /* The lease is shorter than the followers grant, because their clocks may run faster. */
     int64_t lease_ms = self->options.failover_ms * 9 / 10, ends_ms = INT64_MAX;
     if (self->phase != PHASE_LEADING || now_ms < self->may_serve_at_ms)
         return LONG_AGO_MS;
     EACH_FOLLOWER(follower, self)
-    if (follower_is_bound(self, follower) && follower->lease_from_ms + lease_ms < ends_ms)
+    if (follower_must_confirm(self, follower) && follower->lease_from_ms + lease_ms < ends_ms)
         ends_ms = follower->lease_from_ms + lease_ms;
     return ends_ms;
 }
@@ -125,7 +128,7 @@ static bool has_enough(const replicator_t *self) {
 writes_t replicator_writes(const replicator_t *self, int64_t now_ms) {
     if (self->phase != PHASE_LEADING)
         return WRITES_ELSEWHERE;
-    if (must_give_way(self, now_ms))
+    if (must_hand_over(self, now_ms))
         return WRITES_PAUSED;
     if (!has_enough(self))
         return WRITES_TOO_FEW;
@@ -140,15 +143,15 @@ void replicator_propose(replicator_t *self, const log_batch_t *batch) {
     INVARIANT(self->phase == PHASE_LEADING && !self->proposal.changes.count &&
               batch->last.epoch == self->roster.epoch);
     set_proposal(self, batch);
-    self->is_callers = true;
+    self->caller_commits = true;
 }
 
-bool replicator_is_held(const replicator_t *self) {
-    return self->phase == PHASE_LEADING && is_held_by_all(self);
+bool replicator_is_staged_by_all(const replicator_t *self) {
+    return self->phase == PHASE_LEADING && is_staged_by_all(self);
 }
 
-bool replicator_conclude(replicator_t *self, bool is_committed, int64_t now_ms) {
-    self->is_callers = false;
+bool replicator_finish_write(replicator_t *self, bool is_committed, int64_t now_ms) {
+    self->caller_commits = false;
     set_proposal(self, &(log_batch_t){0});
     if (!is_committed) {
         self->unfit_until_ms = now_ms + 2 * self->options.failover_ms;
@@ -157,8 +160,8 @@ bool replicator_conclude(replicator_t *self, bool is_committed, int64_t now_ms) 
     return is_committed && has_enough(self);
 }
 
-void replicator_disown(replicator_t *self) {
-    self->is_callers = false;
+void replicator_abandon(replicator_t *self) {
+    self->caller_commits = false;
 }
 
 uint64_t replicator_needed_index(const replicator_t *self, int64_t now_ms) {
@@ -178,7 +181,7 @@ group_status_t replicator_status(const replicator_t *self, arena_t *arena, int64
                                              self->disk != DISK_LOW && self->disk != DISK_FAILING};
     position_t end = committed_of(self);
     LIST_ADD(arena, status.replicas) =
-        (replica_status_t){self->standing.id, .is_up = true, .disk = self->disk};
+        (replica_status_t){self->state.id, .is_up = true, .disk = self->disk};
     EACH_FOLLOWER(follower, self) {
         uint64_t index = follower->last.committed.index;
         LIST_ADD(arena, status.replicas) = (replica_status_t){

@@ -7,40 +7,41 @@ typedef struct {
     roster_t wanted;
     bool is_needed;
     int64_t now_ms;
-} amendment_t;
+} roster_update_t;
 
-static void list_self(amendment_t *draft) {
-    const replicator_t *self = draft->self;
-    replica_t *listed = roster_replica(&draft->wanted, self->standing.id);
-    replica_t own = {self->standing.id, self->options.endpoint, self->options.zone,
-                     self->standing.starts, listed && listed->is_in_sync};
+static void list_self(roster_update_t *update) {
+    const replicator_t *self = update->self;
+    replica_t *listed = roster_replica(&update->wanted, self->state.id);
+    replica_t own = {self->state.id, self->options.endpoint, self->options.zone, self->state.starts,
+                     listed && listed->is_in_sync};
     if (listed) {
-        draft->is_needed |= listed->starts != own.starts ||
-                            !slice_equal(listed->endpoint, own.endpoint) ||
-                            !slice_equal(listed->zone, own.zone);
+        update->is_needed |= listed->starts != own.starts ||
+                             !slice_equal(listed->endpoint, own.endpoint) ||
+                             !slice_equal(listed->zone, own.zone);
         *listed = own;
-    } else if (draft->wanted.replicas.count < REPLICAS_MAX &&
-               !roster_has_removed(&draft->wanted, own.id) && !self->is_leaving) {
-        LIST_ADD(&draft->arena, draft->wanted.replicas) = own;
-        draft->is_needed = true;
+    } else if (update->wanted.replicas.count < REPLICAS_MAX &&
+               !roster_has_removed(&update->wanted, own.id) && !self->is_leaving) {
+        LIST_ADD(&update->arena, update->wanted.replicas) = own;
+        update->is_needed = true;
     }
 }
 
-static void make_primary(amendment_t *draft, uint64_t id, uint64_t handed_over_by) {
-    draft->wanted.epoch++;
-    draft->wanted.primary = id;
-    draft->wanted.handed_over_by = handed_over_by;
-    draft->is_needed = true;
+static void make_primary(roster_update_t *update, uint64_t id, uint64_t handed_over_by) {
+    update->wanted.epoch++;
+    update->wanted.primary = id;
+    update->wanted.handed_over_by = handed_over_by;
+    update->is_needed = true;
 }
 
-/* A primary that is alive takes a silent follower out before that one would take over. Replicas
- * that have run all along go before those that have just started, and each has its own moment.
- * One that is low on room goes last, as it can only answer reads. */
-static void consider_taking_over(amendment_t *draft) {
-    const replicator_t *self = draft->self;
-    const replica_t *listed = roster_replica(&self->roster, self->standing.id);
+/* The wait is long enough for a live primary to mark a silent follower out of sync before that
+ * follower would take over. Replicas that have just started wait longer, and each waits a different
+ * time so that they do not compete. One that is low on room goes last, because it can only answer
+ * reads. */
+static void consider_taking_over(roster_update_t *update) {
+    const replicator_t *self = update->self;
+    const replica_t *listed = roster_replica(&self->roster, self->state.id);
     if (!listed || !listed->is_in_sync || self->is_leaving || self->is_reloading ||
-        draft->now_ms < self->unfit_until_ms || self->disk > DISK_LOW)
+        update->now_ms < self->unfit_until_ms || self->disk > DISK_LOW)
         return;
     int64_t failover_ms = self->options.failover_ms,
             wait_ms = self->is_verified ? failover_ms : 2 * failover_ms;
@@ -48,18 +49,18 @@ static void consider_taking_over(amendment_t *draft) {
     for (const replica_t *other = self->roster.replicas.items; other < listed; other++)
         wait_ms += other->is_in_sync && other->id != self->roster.primary ? failover_ms / 8 : 0;
     if (roster_count_in_sync(&self->roster) == 1 ||
-        draft->now_ms - self->primary_heard_at_ms >= wait_ms)
-        make_primary(draft, listed->id, 0);
+        update->now_ms - self->primary_heard_at_ms >= wait_ms)
+        make_primary(update, listed->id, 0);
 }
 
-static bool is_able(const replicator_t *self, const follower_t *follower, int64_t now_ms) {
+static bool is_responsive(const replicator_t *self, const follower_t *follower, int64_t now_ms) {
     return follower->last.sequence && !follower->last.is_unfit && !follower->last.is_leaving &&
            !follower_is_silent(self, follower, now_ms);
 }
 
-static bool may_succeed(const replicator_t *self, const follower_t *follower, int64_t now_ms) {
+static bool can_take_over(const replicator_t *self, const follower_t *follower, int64_t now_ms) {
     return follower && roster_is_in_sync(&self->roster, follower->id) &&
-           is_able(self, follower, now_ms) && follower_is_complete(self, follower);
+           is_responsive(self, follower, now_ms) && follower_is_complete(self, follower);
 }
 
 typedef struct {
@@ -67,12 +68,13 @@ typedef struct {
     size_t count;
 } successors_t;
 
-/* Those with a disk no worse than `worst`, by their receipts for shipments after `sequence`. */
+/* Finds the followers that can take over, whose disk is no worse than `worst` according to an
+ * acknowledgement of a shipment after `sequence`. */
 static successors_t find_successors(const replicator_t *self, disk_state_t worst, uint64_t sequence,
                                     int64_t now_ms) {
     successors_t found = {0};
     EACH_FOLLOWER(follower, self) {
-        if (may_succeed(self, follower, now_ms) && follower->last.disk <= worst &&
+        if (can_take_over(self, follower, now_ms) && follower->last.disk <= worst &&
             follower->last.sequence > sequence && !found.count++)
             found.first = follower->id;
     }
@@ -87,13 +89,14 @@ static uint64_t successor_for_disk(const replicator_t *self, uint64_t sequence, 
     return self->disk == DISK_DAMAGED || found.count >= needed_in_sync(self) ? found.first : 0;
 }
 
-bool must_give_way(const replicator_t *self, int64_t now_ms) {
+bool must_hand_over(const replicator_t *self, int64_t now_ms) {
     return now_ms - self->etcd_heard_at_ms < self->options.failover_ms &&
            successor_for_disk(self, 0, now_ms);
 }
 
-/* One that shows that this replica's disk may be an old copy, and is healthy if any is; or NULL. A
- * damaged one cannot take over, so it does not count against a second replica that agrees. */
+/* Finds a follower that is ahead, which shows that this replica's disk may be an old copy. It
+ * prefers a healthy one, and returns NULL for none. A damaged follower cannot take over, so it is
+ * ignored if a second replica agrees with this one. */
 static const follower_t *find_follower_ahead(const replicator_t *self) {
     const follower_t *found = NULL;
     bool is_confirmed = false;
@@ -114,7 +117,7 @@ static uint64_t choose_successor(const replicator_t *self, int64_t now_ms) {
     if (self->phase != PHASE_LEADING)
         return 0;
     if (self->order.kind == ORDER_PROMOTE && now_ms < self->order_ends_at_ms)
-        return may_succeed(self, follower_by_id(self, self->order.replica), now_ms)
+        return can_take_over(self, follower_by_id(self, self->order.replica), now_ms)
                    ? self->order.replica
                    : 0;
     if (!self->is_leaving)
@@ -130,56 +133,56 @@ void resign(replicator_t *self, int64_t now_ms) {
     stop_leading(self, now_ms);
 }
 
-static void amend_as_follower(amendment_t *draft) {
-    const replicator_t *self = draft->self;
+static void update_as_follower(roster_update_t *update) {
+    const replicator_t *self = update->self;
     if (self->resignation.epoch == self->roster.epoch &&
         roster_is_in_sync(&self->roster, self->resignation.successor))
-        make_primary(draft, self->resignation.successor,
-                     self->resignation.had_served ? self->standing.id : 0);
+        make_primary(update, self->resignation.successor,
+                     self->resignation.had_served ? self->state.id : 0);
     else
-        consider_taking_over(draft);
+        consider_taking_over(update);
 }
 
-static void set_in_sync(amendment_t *draft, uint64_t id, bool is_in_sync) {
-    roster_replica(&draft->wanted, id)->is_in_sync = is_in_sync;
-    draft->is_needed = true;
+static void set_in_sync(roster_update_t *update, uint64_t id, bool is_in_sync) {
+    roster_replica(&update->wanted, id)->is_in_sync = is_in_sync;
+    update->is_needed = true;
 }
 
-/* Returns how many will be in sync and able. Asking to add one binds the primary until etcd
- * answers, so it does not ask while etcd is away. */
-static size_t add_the_complete(amendment_t *draft) {
-    replicator_t *self = draft->self;
-    bool has_etcd = draft->now_ms - self->etcd_heard_at_ms < self->options.failover_ms;
-    size_t sound = 1;
+/* Returns how many replicas will be in sync and responsive. Once the primary asks to add one, it
+ * must wait for that one until etcd answers, so it does not ask while etcd is unreachable. */
+static size_t mark_in_sync(roster_update_t *update) {
+    replicator_t *self = update->self;
+    bool has_etcd = update->now_ms - self->etcd_heard_at_ms < self->options.failover_ms;
+    size_t complete = 1;
     for (follower_t *follower = self->followers; follower < self->followers + self->follower_count;
          follower++) {
-        bool is_sound =
-            is_able(self, follower, draft->now_ms) && follower_is_complete(self, follower);
+        bool is_complete =
+            is_responsive(self, follower, update->now_ms) && follower_is_complete(self, follower);
         bool has_given_lease =
             self->phase != PHASE_LEADING ||
-            draft->now_ms - follower->lease_from_ms < self->options.failover_ms / 2;
+            update->now_ms - follower->lease_from_ms < self->options.failover_ms / 2;
         bool is_listed = roster_is_in_sync(&self->roster, follower->id);
         bool is_added =
-            !is_listed && is_sound && follower->is_joining && has_etcd && has_given_lease;
+            !is_listed && is_complete && follower->is_joining && has_etcd && has_given_lease;
         if (is_added) {
-            set_in_sync(draft, follower->id, true);
+            set_in_sync(update, follower->id, true);
             follower->proposed_in = self->roster.version;
         }
-        /* Any change at all rules out one that was asked for earlier. */
-        draft->is_needed |= follower->proposed_in == self->roster.version;
-        sound += is_added || (is_listed && is_sound);
+        /* Any new version of the roster makes an earlier, unanswered request fail. */
+        update->is_needed |= follower->proposed_in == self->roster.version;
+        complete += is_added || (is_listed && is_complete);
     }
-    return sound;
+    return complete;
 }
 
-/* A primary that cannot be sure of its own disk does not go on alone, unless a damaged follower's
- * position shows that it lacks nothing. One that is leaving stays listed if it cannot be spared, so
- * that it can still be promoted. */
-static void take_out_the_absent(amendment_t *draft, bool are_enough) {
-    const replicator_t *self = draft->self;
+/* A primary whose own disk may be an old copy does not continue alone, unless a damaged follower's
+ * position shows that it lacks nothing. A follower that is leaving stays in sync if the group needs
+ * it, so that it can still be promoted. */
+static void mark_out_of_sync(roster_update_t *update, bool are_enough) {
+    const replicator_t *self = update->self;
     EACH_FOLLOWER(follower, self) {
         bool is_absent =
-            follower_is_silent(self, follower, draft->now_ms) || follower->last.is_unfit;
+            follower_is_silent(self, follower, update->now_ms) || follower->last.is_unfit;
         bool has_lost_data = follower->last.sequence &&
                              !follower_holds(follower, committed_of(self)) &&
                              !follower_is_complete(self, follower);
@@ -187,84 +190,84 @@ static void take_out_the_absent(amendment_t *draft, bool are_enough) {
         if (roster_is_in_sync(&self->roster, follower->id) &&
             (has_lost_data || is_damaged || (is_absent && self->is_verified) ||
              ((is_absent || follower->last.is_leaving) && are_enough)))
-            set_in_sync(draft, follower->id, false);
+            set_in_sync(update, follower->id, false);
     }
 }
 
-/* One that is silent while a later one has its address has lost its disk. */
-static bool is_superseded(const amendment_t *draft, const replica_t *replica) {
-    const replica_list_t *all = &draft->wanted.replicas;
-    const follower_t *follower = follower_by_id(draft->self, replica->id);
+/* A silent replica whose address a later replica has taken has lost its disk. */
+static bool is_superseded(const roster_update_t *update, const replica_t *replica) {
+    const replica_list_t *all = &update->wanted.replicas;
+    const follower_t *follower = follower_by_id(update->self, replica->id);
     for (const replica_t *later = replica + 1; later < all->items + all->count; later++)
         if (slice_equal(later->endpoint, replica->endpoint))
             return !replica->is_in_sync && follower &&
-                   follower_is_silent(draft->self, follower, draft->now_ms);
+                   follower_is_silent(update->self, follower, update->now_ms);
     return false;
 }
 
-static void strike_off(amendment_t *draft) {
-    const replicator_t *self = draft->self;
-    bool is_ordered = self->order.kind == ORDER_REMOVE && draft->now_ms < self->order_ends_at_ms;
+static void remove_replicas(roster_update_t *update) {
+    const replicator_t *self = update->self;
+    bool is_ordered = self->order.kind == ORDER_REMOVE && update->now_ms < self->order_ends_at_ms;
     replica_list_t kept = {0};
-    u64_list_t *removed = &draft->wanted.removed;
-    for (size_t i = 0; i < draft->wanted.replicas.count; i++) {
-        const replica_t *replica = &draft->wanted.replicas.items[i];
+    u64_list_t *removed = &update->wanted.removed;
+    for (size_t i = 0; i < update->wanted.replicas.count; i++) {
+        const replica_t *replica = &update->wanted.replicas.items[i];
         bool is_removed = is_ordered && replica->id == self->order.replica;
         if (is_removed && removed->count == REMOVED_KEPT)
             memmove(removed->items, removed->items + 1, --removed->count * sizeof *removed->items);
         if (is_removed)
-            LIST_ADD(&draft->arena, *removed) = replica->id;
-        else if (!is_superseded(draft, replica))
-            LIST_ADD(&draft->arena, kept) = *replica;
+            LIST_ADD(&update->arena, *removed) = replica->id;
+        else if (!is_superseded(update, replica))
+            LIST_ADD(&update->arena, kept) = *replica;
     }
-    draft->is_needed |= kept.count != draft->wanted.replicas.count;
-    draft->wanted.replicas = kept;
+    update->is_needed |= kept.count != update->wanted.replicas.count;
+    update->wanted.replicas = kept;
 }
 
-static void amend_as_primary(amendment_t *draft) {
-    const replicator_t *self = draft->self;
+static void update_as_primary(roster_update_t *update) {
+    const replicator_t *self = update->self;
     /* Until then, an earlier primary may be relying on those who are in sync. */
-    bool may_serve = draft->now_ms >= self->may_serve_at_ms;
+    bool may_serve = update->now_ms >= self->may_serve_at_ms;
     const follower_t *ahead = find_follower_ahead(self);
-    /* Neither may lead, and the group waits for a third replica or for a repair. */
+    /* Neither replica can be primary, so the group waits for a third or for a repair. */
     if (ahead && ahead->last.disk == DISK_DAMAGED)
         return;
-    uint64_t successor = ahead ? ahead->id : choose_successor(self, draft->now_ms);
+    uint64_t successor = ahead ? ahead->id : choose_successor(self, update->now_ms);
     if (successor) {
-        make_primary(draft, successor,
-                     may_serve && self->phase == PHASE_LEADING ? self->standing.id : 0);
+        make_primary(update, successor,
+                     may_serve && self->phase == PHASE_LEADING ? self->state.id : 0);
     } else if (may_serve) {
-        take_out_the_absent(draft, add_the_complete(draft) >= needed_in_sync(self));
-        strike_off(draft);
-        draft->wanted.was_redundant |= roster_count_in_sync(&draft->wanted) > 1;
+        mark_out_of_sync(update, mark_in_sync(update) >= needed_in_sync(self));
+        remove_replicas(update);
+        update->wanted.was_redundant |= roster_count_in_sync(&update->wanted) > 1;
     }
 }
 
-void amend_roster(replicator_t *self, int64_t now_ms) {
+void update_roster(replicator_t *self, int64_t now_ms) {
     bool has_just_asked = self->asked_version == self->roster.version &&
                           now_ms - self->asked_at_ms < self->options.failover_ms / 8;
-    if (has_just_asked || self->roster.epoch != self->standing.epoch)
+    if (has_just_asked || self->roster.epoch != self->state.epoch)
         return;
-    amendment_t draft = {self, .now_ms = now_ms};
-    draft.wanted = roster_copy(&draft.arena, &self->roster);
-    draft.wanted.version++;
-    list_self(&draft);
+    roster_update_t update = {self, .now_ms = now_ms};
+    update.wanted = roster_copy(&update.arena, &self->roster);
+    update.wanted.version++;
+    list_self(&update);
     if (self->phase == PHASE_FOLLOWING)
-        amend_as_follower(&draft);
+        update_as_follower(&update);
     else
-        amend_as_primary(&draft);
-    if (draft.is_needed) {
+        update_as_primary(&update);
+    if (update.is_needed) {
         self->asked_version = self->roster.version;
         self->asked_at_ms = now_ms;
-        self->ports.propose(self->ports.context, &self->roster, &draft.wanted);
+        self->ports.propose(self->ports.context, &self->roster, &update.wanted);
     }
-    arena_free(&draft.arena);
+    arena_free(&update.arena);
 }
 
 status_t replicator_order(replicator_t *self, const group_order_t *order, int64_t now_ms,
                           problem_t *problem) {
     const follower_t *follower = follower_by_id(self, order->replica);
-    bool is_own = order->replica == self->standing.id;
+    bool is_own = order->replica == self->state.id;
     if (!follower && !is_own)
         return problem_set(problem, ST_NOT_FOUND, "the group has no such replica");
     if (order->kind != ORDER_PROMOTE && order->kind != ORDER_REMOVE)
@@ -277,7 +280,7 @@ status_t replicator_order(replicator_t *self, const group_order_t *order, int64_
         return problem_set(problem, ST_REFUSED,
                            "that replica's disk is full, failing or damaged; see the cluster's "
                            "status");
-    if (order->kind == ORDER_PROMOTE && !may_succeed(self, follower, now_ms))
+    if (order->kind == ORDER_PROMOTE && !can_take_over(self, follower, now_ms))
         return problem_set(problem, ST_REFUSED,
                            "that replica is not in sync; wait until it has caught up");
     if (order->kind == ORDER_REMOVE && roster_is_in_sync(&self->roster, order->replica) &&

@@ -41,7 +41,7 @@ static group_list_t survey(api_t *api, const cluster_t *cluster) {
     }
     client_ask_all(client, api->arena, exchanges, all.count, ASK_MS);
     for (size_t i = 0; i < all.count; i++)
-        if (roster_is_sound(&all.items[i].roster))
+        if (roster_is_valid(&all.items[i].roster))
             LIST_ADD(api->arena, groups) = all.items[i];
     if (groups.count)
         qsort(groups.items, groups.count, sizeof *groups.items, by_role_and_name);
@@ -160,7 +160,7 @@ json_t *groups_to_json(api_t *api, const cluster_t *cluster) {
 }
 
 static bool is_done(const group_order_t *order, const group_status_t *group) {
-    if (!roster_is_sound(&group->roster))
+    if (!roster_is_valid(&group->roster))
         return false;
     return order->kind == ORDER_PROMOTE
                ? group->roster.primary == order->replica && group->takes_writes

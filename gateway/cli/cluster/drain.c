@@ -13,39 +13,38 @@ typedef struct {
     bool is_drained;
     uint64_t slots;
     bool are_all_up;
-} standing_t;
+} drain_state_t;
 
 /* Takes the reply. A shard that the directory no longer lists was drained and then stopped. A
  * gateway's own list may be from before it joined. */
-static standing_t standing_of(json_t *cluster, const char *id) {
+static drain_state_t drain_state_of(json_t *cluster, const char *id) {
     bool is_current = json_is_true(json_object_get(json_object_get(cluster, "directory"), "up"));
-    standing_t standing = {.is_drained = is_current, .are_all_up = is_current};
+    drain_state_t state = {.is_drained = is_current, .are_all_up = is_current};
     const json_t *shards = json_object_get(cluster, "shards");
     for (size_t i = 0; i < json_array_size(shards); i++) {
         const json_t *shard = json_array_get(shards, i);
-        standing.are_all_up &= json_is_true(json_object_get(shard, "up"));
+        state.are_all_up &= json_is_true(json_object_get(shard, "up"));
         if (slice_equal_nocase(slice_of(reply_text(shard, "id", "")), slice_of(id))) {
-            standing.is_drained = strcmp(reply_text(shard, "state", ""), "drained") == 0;
-            standing.slots = reply_count(shard, "slots");
+            state.is_drained = strcmp(reply_text(shard, "state", ""), "drained") == 0;
+            state.slots = reply_count(shard, "slots");
         }
     }
     json_decref(cluster);
-    return standing;
+    return state;
 }
 
-static status_t await_drained(invocation_t *invocation, const char *id, standing_t standing) {
-    progress_t progress = {.total = standing.slots};
+static status_t await_drained(invocation_t *invocation, const char *id, drain_state_t state) {
+    progress_t progress = {.total = state.slots};
     int64_t stuck_at_ms = clock_steady_ms() + STUCK_AFTER_MS;
-    while (!standing.is_drained) {
-        progress_show(&progress,
-                      progress.total > standing.slots ? progress.total - standing.slots : 0,
-                      "%" PRIu64 " slots left", standing.slots);
+    while (!state.is_drained) {
+        progress_show(&progress, progress.total > state.slots ? progress.total - state.slots : 0,
+                      "%" PRIu64 " slots left", state.slots);
         clock_sleep_ms(CHECK_MS);
         json_t *cluster;
-        uint64_t slots_before = standing.slots;
+        uint64_t slots_before = state.slots;
         TRY(remote_insist(invocation->remote, &(call_t){.path = "/cluster"}, &cluster));
-        standing = standing_of(cluster, id);
-        if (standing.are_all_up || standing.slots != slots_before)
+        state = drain_state_of(cluster, id);
+        if (state.are_all_up || state.slots != slots_before)
             stuck_at_ms = clock_steady_ms() + STUCK_AFTER_MS;
         if (clock_steady_ms() > stuck_at_ms)
             return problem_set(invocation->problem, ST_UNAVAILABLE,
@@ -64,14 +63,14 @@ static status_t drain(invocation_t *invocation) {
             arena_printf(invocation->arena, "/cluster/shards/%.*s/drain", SLICE_ARG(encoded)).ptr};
     json_t *cluster;
     TRY(remote_insist(invocation->remote, &call, &cluster));
-    standing_t standing = standing_of(cluster, id);
-    if (!standing.is_drained && invocation_flag(invocation, "no-wait")) {
+    drain_state_t state = drain_state_of(cluster, id);
+    if (!state.is_drained && invocation_flag(invocation, "no-wait")) {
         terminal_print("Shard %s is draining. Keep it running until `shortwire cluster status` "
                        "shows it as drained.",
                        id);
         return ST_OK;
     }
-    TRY(await_drained(invocation, id, standing));
+    TRY(await_drained(invocation, id, state));
     terminal_print("Shard %s is drained, and can be stopped for good.", id);
     return ST_OK;
 }

@@ -49,7 +49,8 @@ static saved_store_t store_of_json(arena_t *arena, const json_t *json) {
 }
 
 static status_t start(backup_t *self) {
-    /* Before the stores are frozen, so that every change that they lack is in a later part. */
+    /* List the log before the checkpoints are made, so that every change they lack is in a later
+     * part. */
     log_files_t log;
     TRY(log_files_list(&self->archive, &log));
     json_t *reply;
@@ -76,7 +77,7 @@ static status_t start(backup_t *self) {
     return manifest_check(manifest, self->problem);
 }
 
-/* Asks about a file. Meanwhile the other members' checkpoints must not lie idle. */
+/* Asks about a file, and keeps the other members' checkpoints from expiring meanwhile. */
 static status_t ask(const remote_file_t *file, const char *route, call_t call, json_t **reply,
                     arena_t *arena) {
     backup_t *self = file->backup;
@@ -143,7 +144,7 @@ static status_t copy_all(backup_t *self) {
     return ST_OK;
 }
 
-/* A failure costs the backup nothing: the members drop their checkpoints by themselves. */
+/* A failure here does no harm, because the members drop idle checkpoints by themselves. */
 static void end(backup_t *self, bool is_complete) {
     problem_t kept = *self->problem;
     call_t call = {.method = "DELETE",

@@ -7,13 +7,13 @@
 #include "proto/base/file.h"
 #include "storage/core/store.h"
 
-static const char *remedy_for(role_t role, const verdict_t *verdict) {
-    if (verdict->has_damaged_files)
+static const char *remedy_for(role_t role, const findings_t *findings) {
+    if (findings->has_damaged_files)
         return "Check the disk. " STORE_REMEDY ".";
-    if (role == ROLE_ANALYTICS && verdict->is_only_derived)
+    if (role == ROLE_ANALYTICS && findings->is_only_derived)
         return "The clicks are whole, but stats may be wrong. Start it and run `shortwire clicks "
                "rebuild`; if that does not help, restore a backup.";
-    if (role == ROLE_SHARD && verdict->is_only_derived)
+    if (role == ROLE_SHARD && findings->is_only_derived)
         return "The links are whole, but lists and counts may be wrong. Run `shortwire repair "
                "--data DIR`, which indexes them anew.";
     return "Check the disk. " STORE_REMEDY ".";
@@ -29,30 +29,30 @@ status_t inspect_store(inspection_t *self, const char *name, const identity_t *i
         self->faults++;
         return ST_OK;
     }
-    verdict_t verdict;
-    if (check_store(identity, &self->cluster, self->arena, &verdict, self->problem) != ST_OK)
+    findings_t findings;
+    if (check_store(identity, &self->cluster, self->arena, &findings, self->problem) != ST_OK)
         return problem_set(self->problem, self->problem->status, "cannot check %s: %s", name,
                            self->problem->detail);
     if (identity->role == ROLE_DIRECTORY)
-        self->cluster = verdict.cluster;
-    self->faults += verdict.faults;
-    if (verdict.faults)
-        terminal_print("%s: %" PRIu64 " fault%s", name, verdict.faults,
-                       verdict.faults == 1 ? "" : "s");
+        self->cluster = findings.cluster;
+    self->faults += findings.faults;
+    if (findings.faults)
+        terminal_print("%s: %" PRIu64 " fault%s", name, findings.faults,
+                       findings.faults == 1 ? "" : "s");
     else if (!self->is_quiet)
-        terminal_print("%s: sound, %" PRIu64 " records", name, verdict.records);
-    for (size_t i = 0; i < verdict.listed.count; i++)
-        terminal_print("  - %.*s", SLICE_ARG(verdict.listed.items[i]));
-    if (verdict.faults > verdict.listed.count)
-        terminal_print("  - and %" PRIu64 " more", verdict.faults - verdict.listed.count);
-    if (verdict.faults)
-        terminal_print("  %s", remedy_for(identity->role, &verdict));
-    for (size_t i = 0; i < verdict.notes.count; i++)
-        terminal_print("  Note: %s", verdict.notes.items[i].ptr);
-    if (verdict.unknown_records && !self->is_quiet)
+        terminal_print("%s: sound, %" PRIu64 " records", name, findings.records);
+    for (size_t i = 0; i < findings.listed.count; i++)
+        terminal_print("  - %.*s", SLICE_ARG(findings.listed.items[i]));
+    if (findings.faults > findings.listed.count)
+        terminal_print("  - and %" PRIu64 " more", findings.faults - findings.listed.count);
+    if (findings.faults)
+        terminal_print("  %s", remedy_for(identity->role, &findings));
+    for (size_t i = 0; i < findings.notes.count; i++)
+        terminal_print("  Note: %s", findings.notes.items[i].ptr);
+    if (findings.unknown_records && !self->is_quiet)
         terminal_print("  %" PRIu64 " records are of kinds that this check does not know; only "
                        "their checksums were verified",
-                       verdict.unknown_records);
+                       findings.unknown_records);
     return ST_OK;
 }
 
@@ -60,7 +60,7 @@ status_t inspect_backup(inspection_t *self, archive_t *archive, const manifest_t
     for (size_t i = 0; i < manifest->stores.count; i++) {
         const saved_store_t *store = &manifest->stores.items[i];
         const char *directory = NULL;
-        status_t status = archive_lay_out(archive, store, &directory);
+        status_t status = archive_link_store(archive, store, &directory);
         if (status == ST_OK)
             status = inspect_store(self, manifest_store_name(manifest, i, self->arena),
                                    &(identity_t){.directory = (char *)directory,

@@ -51,7 +51,7 @@ static status_t read_backup(replay_t *replay, replay_mode_t mode, archive_t *arc
         const char *directory = NULL;
         if (store->role == ROLE_ANALYTICS && mode == REPLAY_REMOVALS)
             continue;
-        status_t status = archive_lay_out(archive, store, &directory);
+        status_t status = archive_link_store(archive, store, &directory);
         if (status == ST_OK)
             status = read_store(&(source_t){replay, mode, .role = (role_t)store->role}, directory);
         if (directory)
@@ -61,7 +61,7 @@ static status_t read_backup(replay_t *replay, replay_mode_t mode, archive_t *arc
     return ST_OK;
 }
 
-/* No code or key is ever forgotten, so the newest backup knows all that those between do. */
+/* No code or key is ever removed, so the newest backup has everything that those between have. */
 status_t later_backup_replay(replay_t *replay, replay_mode_t mode, archive_t *archive) {
     const u64_list_t *numbers = &archive->numbers;
     for (size_t i = numbers->count;

@@ -1,4 +1,5 @@
-/* What a restore can learn from besides the log: a later backup, and old data directories. */
+/* A restore's sources of later changes besides the log: a later backup, and old data directories.
+ */
 #ifndef GATEWAY_MAIN_BACKUPS_LATER_DATA_H
 #define GATEWAY_MAIN_BACKUPS_LATER_DATA_H
 

@@ -6,12 +6,12 @@
 #include "gateway/main/backups/commands.h"
 #include "gateway/main/backups/inspection.h"
 #include "gateway/main/backups/later_data.h"
-#include "gateway/main/layout.h"
+#include "gateway/main/data_layout.h"
 #include "gateway/main/secrets.h"
 #include "proto/base/file.h"
 #include "proto/model/values/timestamp.h"
+#include "storage/backup/fast_forward.h"
 #include "storage/backup/files.h"
-#include "storage/backup/revival.h"
 
 typedef struct {
     arena_t *arena;
@@ -27,7 +27,7 @@ typedef struct {
     int64_t reached_ms; /* the moment that was restored */
     bool is_of_first_version;
     const char *target;
-    const char *workshop; /* inside the target; nothing starts there while it exists */
+    const char *staging; /* inside the target; nothing starts there while it exists */
     const char **directories;
     progress_t progress;
     uint64_t done;
@@ -55,7 +55,7 @@ static bool is_too_late(const restore_t *self) {
     return self->to_ms && manifest_time_ms(&self->manifest) > self->to_ms;
 }
 
-/* An older backup stands in for a damaged one only if the log leads on from it. */
+/* An older backup replaces a damaged one only if the log continues from it. */
 static status_t choose_backup(restore_t *self) {
     const u64_list_t *numbers = &self->archive.numbers;
     problem_t first_failure = {0};
@@ -156,8 +156,8 @@ static status_t replay_all(restore_t *self, replay_t *replay) {
     return replay_settle(replay, REPLAY_REMOVALS);
 }
 
-static status_t revive(restore_t *self, restored_t *restored) {
-    revival_t revival = {.restored = restored};
+static status_t replay_and_fast_forward(restore_t *self, restored_t *restored) {
+    fast_forward_t fast_forward = {.restored = restored};
     restore_mark_t earlier;
     if (archive_load_mark(&self->archive, &earlier) != ST_OK)
         return problem_set(self->problem, self->problem->status,
@@ -167,19 +167,20 @@ static status_t revive(restore_t *self, restored_t *restored) {
     TRY(restored_open(restored, self->directories));
     self->is_of_first_version =
         cluster_deployment_version(&restored->saved_cluster) < DEPLOYMENT_V2;
-    TRY(revival_begin(&revival, &earlier));
+    TRY(fast_forward_begin(&fast_forward, &earlier));
     replay_t replay = replay_start(restored, &self->removals);
     status_t status = replay_all(self, &replay);
     replay_end(&replay);
     TRY(status);
-    TRY(revival_finish(&revival, replay.used_ids));
-    /* Before the deployment can start, so that it never runs unrecorded without a warning. */
-    revival.mark.newest_backup = archive_newest(&self->archive);
-    if (archive_save_mark(&self->archive, &revival.mark) != ST_OK)
+    TRY(fast_forward_finish(&fast_forward, replay.used_ids));
+    /* Save the mark before the deployment can start, so that it never runs unrecorded without a
+     * warning. */
+    fast_forward.mark.newest_backup = archive_newest(&self->archive);
+    if (archive_save_mark(&self->archive, &fast_forward.mark) != ST_OK)
         terminal_notice("Warning: %s. So this restore is not recorded, and another one from these "
                         "backups could give out its codes again. Take a new backup soon.",
                         self->problem->detail);
-    if (revival.is_out_of_ids)
+    if (fast_forward.is_out_of_ids)
         terminal_notice("Warning: the ID counter cannot move past all that may have been used "
                         "since, so it starts over under a new key. No code in the backup is given "
                         "out again, but one that was lost may be, by chance.");
@@ -191,12 +192,12 @@ static status_t build(restore_t *self) {
     self->progress.total = manifest_bytes(&self->manifest);
     self->directories = ARENA_ARRAY(self->arena, const char *, stores->count);
     for (size_t i = 0; i < stores->count; i++) {
-        self->directories[i] = path_join(self->arena, self->workshop,
+        self->directories[i] = path_join(self->arena, self->staging,
                                          manifest_store_name(&self->manifest, i, self->arena));
         TRY(copy_store(self, &stores->items[i], self->directories[i]));
     }
     restored_t restored = {&self->manifest, clock_wall_ms(), self->arena, .problem = self->problem};
-    status_t status = revive(self, &restored);
+    status_t status = replay_and_fast_forward(self, &restored);
     restored_close(&restored);
     return status;
 }
@@ -212,28 +213,28 @@ static status_t move_into_place(restore_t *self) {
     slice_t secret;
     TRY(secret_load(secret_path(&settings, self->arena), true, self->arena, &secret,
                     self->problem));
-    TRY(path_remove(self->workshop, self->problem));
-    return path_sync_parent(self->workshop, self->problem);
+    TRY(path_remove(self->staging, self->problem));
+    return path_sync_parent(self->staging, self->problem);
 }
 
 static void report_removals(const removals_t *removals) {
     bool has_heading = false;
     for (removal_kind_t kind = 0; kind < REMOVAL_KIND_COUNT; kind++) {
-        const removal_tally_t *tally = &removals->kinds[kind];
-        if (!tally->count && !tally->is_undone)
+        const removal_count_t *counted = &removals->kinds[kind];
+        if (!counted->count && !counted->is_undone)
             continue;
         if (!has_heading)
             terminal_print("From after that moment, it has only what takes something away:");
         has_heading = true;
-        if (tally->is_undone)
+        if (counted->is_undone)
             terminal_print("  %s: left out, as --undo asks", removal_name(kind));
         else
-            terminal_print("  %s: %" PRIu64 " (%s)", removal_name(kind), tally->count,
+            terminal_print("  %s: %" PRIu64 " (%s)", removal_name(kind), counted->count,
                            removal_effect(kind));
-        for (size_t i = 0; i < tally->listed.count; i++)
-            terminal_print("    - %.*s", SLICE_ARG(tally->listed.items[i]));
-        if (tally->count > tally->listed.count)
-            terminal_print("    - and %" PRIu64 " more", tally->count - tally->listed.count);
+        for (size_t i = 0; i < counted->listed.count; i++)
+            terminal_print("    - %.*s", SLICE_ARG(counted->listed.items[i]));
+        if (counted->count > counted->listed.count)
+            terminal_print("    - and %" PRIu64 " more", counted->count - counted->listed.count);
     }
 }
 
@@ -264,11 +265,11 @@ static status_t restore(restore_t *self, const char *old_data) {
     TRY(layout_check_not_restoring(self->target, self->arena, self->problem));
     TRY(directory_make(self->target, self->problem));
     TRY(directory_check_empty(self->target, self->problem));
-    self->workshop = path_join(self->arena, self->target, LAYOUT_UNFINISHED_RESTORE);
-    TRY(directory_make(self->workshop, self->problem));
+    self->staging = path_join(self->arena, self->target, LAYOUT_UNFINISHED_RESTORE);
+    TRY(directory_make(self->staging, self->problem));
     status_t status = build(self);
     if (status != ST_OK)
-        path_remove(self->workshop, &(problem_t){0});
+        path_remove(self->staging, &(problem_t){0});
     TRY(status);
     TRY(move_into_place(self));
     report(self);
@@ -289,7 +290,7 @@ static status_t run(invocation_t *invocation) {
     if (to && timestamp_parse(slice_of(to), DATE_MEANS_START, &self.to_ms, self.problem) != ST_OK)
         return problem_set(self.problem, ST_BAD_REQUEST, "--to %.80s: %s", to,
                            self.problem->detail);
-    /* The first moment of 1970 is no way to ask for the last. */
+    /* 0 means the last moment, so an explicit time of 0 becomes 1 ms. */
     self.to_ms += to && !self.to_ms;
     TRY(removals_undo(&self.removals, slice_of(invocation_flag(invocation, "undo")), self.problem));
     if (self.removals.undoes_any && !goes_back(&self))

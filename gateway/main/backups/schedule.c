@@ -117,7 +117,7 @@ __attribute__((noreturn)) static void run_child(const schedule_t *self, pid_t pa
         _exit(EXIT_FAILURE);
     close(self->archive->lock);
     setpriority(PRIO_PROCESS, 0, CHILD_NICENESS);
-    /* With a connection of its own. */
+    /* The child must not share the parent's connection. */
     invocation_t invocation = *self->invocation;
     status_t status = remote_open(&invocation, &invocation.remote);
     if (status == ST_OK)

@@ -28,7 +28,7 @@ sigset_t schedule_stop_signals(void);
 status_t schedule_start(schedule_t *self);
 void schedule_stop(schedule_t *self);
 
-/* Whether the newest backup and a log with no gap after that part make a whole. */
+/* Whether the newest backup and the log, which has no gap after that part, contain every change. */
 bool schedule_covers(const schedule_t *self, uint64_t gap_before);
 
 /* Collects a backup that has ended, and begins one if it is due. `round` is NULL unless every

@@ -2,7 +2,7 @@
 
 #include "gateway/cli/terminal/terminal.h"
 #include "gateway/clicks/spool.h"
-#include "gateway/main/layout.h"
+#include "gateway/main/data_layout.h"
 #include "gateway/main/secrets.h"
 #include "proto/base/file.h"
 #include "storage/core/store.h"
@@ -30,12 +30,12 @@ static status_t check_actor(inspection_t *inspection, const char *root,
                             const identity_t *identity) {
     const char *path = identity->directory;
     problem_t *problem = inspection->problem;
-    standing_t standing;
-    status_t status = standing_load(path, &standing, problem);
+    replica_state_t state;
+    status_t status = replica_state_load(path, &state, problem);
     TRY(status == ST_CORRUPT ? count_fault(inspection) : status);
     uint64_t faults = inspection->faults;
     TRY(inspect_store(inspection, path, identity));
-    if (inspection->faults > faults || standing.id)
+    if (inspection->faults > faults || state.id)
         return ST_OK;
     status = check_store_age(identity, root, problem);
     return status == ST_CORRUPT ? count_fault(inspection) : status;

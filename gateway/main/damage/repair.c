@@ -7,11 +7,11 @@
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "gateway/main/damage/commands.h"
-#include "gateway/main/layout.h"
+#include "gateway/main/data_layout.h"
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 #include "storage/check/check.h"
-#include "storage/core/marker.h"
+#include "storage/core/sync_marker.h"
 #include "storage/replica/replica_state.h"
 
 enum { MAX_PRINTED = 20 };
@@ -22,12 +22,12 @@ typedef struct {
     problem_t *problem;
     const char *root;
     int64_t now_ms;
-    identity_t **roles; /* holding them holds their locks */
+    identity_t **roles; /* each holds its directory's lock */
     size_t role_count;
     shard_claim_list_t claims;
     cluster_t cluster;
     bool has_repaired, has_lost_links;
-} session_t;
+} repair_run_t;
 
 static const char *const losses[ROLE_LIMIT] = {
     [ROLE_SHARD] =
@@ -40,11 +40,11 @@ static const char *const losses[ROLE_LIMIT] = {
                        "every ID that can have been given out.",
     [ROLE_ANALYTICS] = "The clicks in the lost changes are gone."};
 
-static const char *aside_path(const session_t *self, const char *directory, const char *name) {
+static const char *aside_path(const repair_run_t *self, const char *directory, const char *name) {
     return arena_printf(self->arena, "%s/%s.damaged-%" PRId64, directory, name, self->now_ms).ptr;
 }
 
-static role_t role_in_marker(const session_t *self, const char *path, marker_t *marker) {
+static role_t role_in_marker(const repair_run_t *self, const char *path, marker_t *marker) {
     if (marker_load(path_join(self->arena, path, "db/" MARKER_FILE), marker, self->problem) !=
         ST_OK)
         marker_load(marker_copy_path(self->arena, self->root, path), marker, self->problem);
@@ -52,7 +52,7 @@ static role_t role_in_marker(const session_t *self, const char *path, marker_t *
 }
 
 /* A gateway's identity says nothing that must last, so it is only set aside. */
-static status_t mend_identity(session_t *self, const char *path, role_t *role) {
+static status_t repair_identity(repair_run_t *self, const char *path, role_t *role) {
     marker_t marker;
     *role = role_in_marker(self, path, &marker);
     if (!*role && (path_exists(path_join(self->arena, path, "db")) ||
@@ -74,14 +74,15 @@ static status_t mend_identity(session_t *self, const char *path, role_t *role) {
                  : ST_OK;
 }
 
-static status_t claim_role(session_t *self, const char *path) {
+static status_t claim_role(repair_run_t *self, const char *path) {
     identity_t *identity = identity_inspect(path, self->problem);
     status_t status = identity ? ST_OK : self->problem->status;
     role_t role = identity ? identity->role : 0;
     identity_close(&identity);
     if (status == ST_BUSY)
         return problem_set(self->problem, status, "%s is in use. Stop its process first", path);
-    TRY(status == ST_CORRUPT || status == ST_NOT_FOUND ? mend_identity(self, path, &role) : status);
+    TRY(status == ST_CORRUPT || status == ST_NOT_FOUND ? repair_identity(self, path, &role)
+                                                       : status);
     if (!role || role == ROLE_GATEWAY)
         return ST_OK;
     identity = identity_open(path, role, self->problem);
@@ -91,7 +92,7 @@ static status_t claim_role(session_t *self, const char *path) {
     return repair_finish_exchange(path, aside_path(self, path, "db"), self->problem);
 }
 
-static status_t report(const session_t *self, const repair_t *repair) {
+static status_t report(const repair_run_t *self, const repair_t *repair) {
     const identity_t *identity = repair->identity;
     terminal_print("%s: repaired, with %" PRIu64 " records. %s", identity->directory,
                    repair->records,
@@ -103,46 +104,47 @@ static status_t report(const session_t *self, const repair_t *repair) {
     if (path_exists(repair->keep_as))
         terminal_print("  The damaged files are kept in %s", repair->keep_as);
     buffer_t all = {0};
-    for (size_t i = 0; i < repair->mended.count; i++) {
+    for (size_t i = 0; i < repair->repaired.count; i++) {
         if (i < MAX_PRINTED)
-            terminal_print("  - %s", repair->mended.items[i].ptr);
-        terminal_add_text(&all, repair->mended.items[i]);
+            terminal_print("  - %s", repair->repaired.items[i].ptr);
+        terminal_add_text(&all, repair->repaired.items[i]);
         buffer_add_byte(&all, '\n');
     }
     const char *path = arena_printf(self->arena, "%s.txt", repair->keep_as).ptr;
     status_t status = all.len ? file_replace(path, buffer_slice(&all), self->problem) : ST_OK;
     if (all.len && status == ST_OK)
-        terminal_print("  All %zu of these are listed in %s", repair->mended.count, path);
+        terminal_print("  All %zu of these are listed in %s", repair->repaired.count, path);
     buffer_free(&all);
     return status;
 }
 
-static status_t find_damage(session_t *self, const identity_t *identity, bool is_replica,
+static status_t find_damage(repair_run_t *self, const identity_t *identity, bool is_replica,
                             bool *is_damaged) {
-    verdict_t verdict;
+    findings_t findings;
     progress_show(&(progress_t){0}, 0, "Checking %s", identity->directory);
-    TRY(check_store(identity, &(cluster_t){0}, self->arena, &verdict, self->problem));
+    TRY(check_store(identity, &(cluster_t){0}, self->arena, &findings, self->problem));
     if (identity->role == ROLE_DIRECTORY)
-        self->cluster = verdict.cluster;
-    for (size_t i = 0; i < verdict.listed.count; i++)
-        terminal_print("%s: %s", identity->directory, verdict.listed.items[i].ptr);
-    status_t status =
-        verdict.faults || is_replica ? ST_OK : check_store_age(identity, self->root, self->problem);
-    *is_damaged = verdict.faults || status == ST_CORRUPT;
+        self->cluster = findings.cluster;
+    for (size_t i = 0; i < findings.listed.count; i++)
+        terminal_print("%s: %s", identity->directory, findings.listed.items[i].ptr);
+    status_t status = findings.faults || is_replica
+                          ? ST_OK
+                          : check_store_age(identity, self->root, self->problem);
+    *is_damaged = findings.faults || status == ST_CORRUPT;
     if (status == ST_CORRUPT)
         terminal_print("%s: its database is an older copy", identity->directory);
     return status == ST_CORRUPT ? ST_OK : status;
 }
 
-static status_t repair_role(session_t *self, const identity_t *identity) {
+static status_t repair_role(repair_run_t *self, const identity_t *identity) {
     const char *path = identity->directory;
-    standing_t standing;
+    replica_state_t state;
     bool is_damaged;
-    TRY(standing_load(path, &standing, self->problem));
-    TRY(find_damage(self, identity, standing.id, &is_damaged));
+    TRY(replica_state_load(path, &state, self->problem));
+    TRY(find_damage(self, identity, state.id, &is_damaged));
     if (!is_damaged)
         return ST_OK;
-    if (standing.id && !invocation_flag(self->invocation, "last-replica"))
+    if (state.id && !invocation_flag(self->invocation, "last-replica"))
         return problem_set(
             self->problem, ST_REFUSED,
             "%s is a replica. Start it, and it loads the data from the others. If no "
@@ -167,7 +169,7 @@ static status_t repair_role(session_t *self, const identity_t *identity) {
 }
 
 /* The directory comes first in the list and is repaired last, as it may need the shards' claims. */
-static status_t repair_roles(session_t *self) {
+static status_t repair_roles(repair_run_t *self) {
     const identity_t *allocator = NULL;
     for (size_t i = self->role_count; i-- > 0;) {
         identity_t *identity = self->roles[i];
@@ -175,10 +177,10 @@ static status_t repair_roles(session_t *self) {
         TRY(repair_role(self, identity));
         if (identity->role == ROLE_SHARD)
             TRY(repair_read_claim(identity, &LIST_ADD(self->arena, self->claims), self->problem));
-        standing_t standing;
-        TRY(standing_load(identity->directory, &standing, self->problem));
+        replica_state_t state;
+        TRY(replica_state_load(identity->directory, &state, self->problem));
         /* A change to one replica's log alone would set it apart from the others. */
-        if (identity->role == ROLE_DIRECTORY && self->has_lost_links && !standing.id) {
+        if (identity->role == ROLE_DIRECTORY && self->has_lost_links && !state.id) {
             TRY(repair_protect_lost_links(identity, allocator, self->now_ms, self->problem));
             terminal_print("The revocations that the directory has will be applied again%s.",
                            allocator ? ", and no generated code that is lost can be claimed" : "");
@@ -190,8 +192,8 @@ static status_t repair_roles(session_t *self) {
 static status_t run(invocation_t *invocation) {
     const char *root = invocation_flag(invocation, "data");
     root = root ? root : getenv("SHORTWIRE_DATA");
-    session_t self = {invocation, invocation->arena, invocation->problem,
-                      root && root[0] ? root : "./data", .now_ms = clock_wall_ms()};
+    repair_run_t self = {invocation, invocation->arena, invocation->problem,
+                         root && root[0] ? root : "./data", .now_ms = clock_wall_ms()};
     text_list_t paths = {0};
     status_t status = layout_list_stopped(self.root, self.arena, &paths, self.problem);
     self.roles = arena_alloc(self.arena, paths.count * sizeof(identity_t *));

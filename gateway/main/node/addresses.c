@@ -11,7 +11,7 @@ static status_t parse(const char *flag, const char *text, endpoint_t *endpoint,
 
 static status_t find_own_address(const endpoint_t *peer, endpoint_t *own, problem_t *problem) {
     if (!endpoint_is_loopback(peer))
-        return endpoint_facing(peer, own, problem);
+        return endpoint_local_address_for(peer, own, problem);
     *own = endpoint_of_tcp(SLICE("127.0.0.1"), 0);
     return ST_OK;
 }
@@ -76,7 +76,7 @@ status_t addresses_find(unsigned roles, const settings_t *settings, addresses_t 
         TRY(parse("--bind", bind, &addresses->bind, problem));
     if (!(roles & FOR_DIRECTORY) && (!has_etcd || strcmp(settings->join, usual) != 0))
         TRY(find_join(settings, &addresses->join, problem));
-    /* Whoever it must reach tells by which address others can reach it. */
+    /* The local address on the route to etcd or the directory is the one that others can reach. */
     endpoint_t peer = addresses->join;
     if (has_etcd)
         TRY(etcd_check_settings(settings, &peer, problem));

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "gateway/http/listeners.h"
-#include "gateway/main/node/greeting.h"
-#include "gateway/main/node/healing.h"
+#include "gateway/main/node/banner.h"
+#include "gateway/main/node/damaged_replica.h"
 #include "gateway/main/node/replicas.h"
 #include "gateway/main/node/service_manager.h"
 #include "gateway/main/node/state.h"
@@ -96,7 +96,7 @@ static status_t start_gateway(node_t *self) {
     self->gateway = gateway_start(self->client, self->settings, directory, self->problem);
     if (!self->gateway)
         return self->problem->status;
-    self->signpost = address_file_write(directory, listen_first(self->settings));
+    self->address_file = address_file_write(directory, listen_first(self->settings));
     return ST_OK;
 }
 
@@ -111,7 +111,7 @@ static void start_client(node_t *self) {
     endpoint_t directory = is_beside ? endpoint_of_member(first->member) : self->addresses.join;
     self->client = client_start(self->network, &directory, first ? first->deployment : 0);
     if (self->settings->etcd[0])
-        self->watch = watch_start(self->client, self->settings);
+        self->etcd_watch = etcd_watch_start(self->client, self->settings);
 }
 
 static status_t keep_region_sync(node_t *self) {
@@ -159,7 +159,7 @@ static status_t find_layout(node_t *self, layout_t *layout) {
                            (int)settings->region);
     if (settings->etcd[0] && is_first_start) {
         do
-            status = replicas_look_around(self->roles, settings, &self->arena, &replicated,
+            status = replicas_find_groups(self->roles, settings, &self->arena, &replicated,
                                           self->problem);
         while (node_await_etcd(self, status));
     }
@@ -173,7 +173,7 @@ static status_t start(node_t *self) {
     TRY(gateway_check_settings(self->settings, &self->arena, &self->base_url, self->problem));
     TRY(replicas_check_settings(self->settings, self->problem));
     TRY(addresses_find(self->roles, self->settings, &self->addresses, self->problem));
-    TRY(healing_prepare(self));
+    TRY(damaged_replicas_reset(self));
     if (self->roles != FOR_CHECKER)
         TRY(find_layout(self, &layout));
     TRY(claim_descriptors(self, &layout));
@@ -187,7 +187,7 @@ static status_t start(node_t *self) {
         /* Of replicas that start together, etcd lets only one found the group. If each made a key,
          * the last would silently replace the others. */
         bool may_make_key = !self->settings->etcd[0] || self->local_actors[0].is_founder;
-        TRY(configuration_publish(self, may_make_key, self->problem));
+        TRY(shared_settings_publish(self, may_make_key, self->problem));
         TRY(keep_companions(self));
     }
     if (self->roles == FOR_CHECKER)
@@ -202,7 +202,8 @@ static status_t supervise(node_t *self) {
         bool are_settled;
         TRY(local_actors_check(self, &are_settled));
         problem_t problem;
-        if ((self->roles & FOR_DIRECTORY) && configuration_publish(self, false, &problem) != ST_OK)
+        if ((self->roles & FOR_DIRECTORY) &&
+            shared_settings_publish(self, false, &problem) != ST_OK)
             log_rarely(LEVEL_WARNING, "directory", "keeping the admin key as it was: %s",
                        problem.detail);
         if (self->roles & FOR_DIRECTORY)
@@ -214,7 +215,7 @@ static status_t supervise(node_t *self) {
             log_info("node", "ready%s%s", self->gateway ? " on " : "",
                      self->gateway ? listen_first(self->settings) : "");
             if (self->roles == FOR_ALL)
-                greeting_print(self->settings, self->base_url, self->client);
+                banner_print(self->settings, self->base_url, self->client);
             report_started(self);
         }
     } while (node_pause(self, !is_announced && clock_steady_ms() < eager_until_ms
@@ -230,7 +231,7 @@ static void stop(node_t *self) {
         membership_ask_to_stop(self->local_actors[i].membership);
         shell_wind_down(self->local_actors[i].shell);
     }
-    address_file_remove(&self->signpost);
+    address_file_remove(&self->address_file);
     checker_stop(&self->checker);
     rebalancer_stop(&self->rebalancer);
     upgrader_stop(&self->upgrader);
@@ -238,7 +239,7 @@ static void stop(node_t *self) {
     region_sync_stop(&self->region_sync);
     local_actors_leave_groups(self);
     local_actors_stop(self);
-    watch_stop(&self->watch);
+    etcd_watch_stop(&self->etcd_watch);
     client_stop(&self->client);
     network_destroy(&self->network);
     local_actors_close(self);

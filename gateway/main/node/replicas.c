@@ -42,8 +42,8 @@ slice_t replicas_zone(const settings_t *settings, arena_t *arena) {
     return arena_copy(arena, group_name_is_valid(zone) ? zone : SLICE(""));
 }
 
-static status_t survey(const char *group, roster_list_t rosters, arena_t *arena,
-                       text_list_t *replicated, problem_t *problem) {
+static status_t list_groups(const char *group, roster_list_t rosters, arena_t *arena,
+                            text_list_t *replicated, problem_t *problem) {
     slice_t shard_prefix = arena_printf(arena, "%s-", group);
     text_list_t names = {0};
     bool has_directory = false;
@@ -65,15 +65,15 @@ static status_t survey(const char *group, roster_list_t rosters, arena_t *arena,
     return ST_OK;
 }
 
-status_t replicas_look_around(unsigned roles, const settings_t *settings, arena_t *arena,
+status_t replicas_find_groups(unsigned roles, const settings_t *settings, arena_t *arena,
                               text_list_t *replicated, problem_t *problem) {
     arena_t scratch = {0};
     etcd_t *etcd = etcd_new(settings);
     roster_list_t rosters;
     status_t status = rosters_list(etcd, &scratch, &rosters, problem);
     if (status == ST_OK)
-        status = survey(replicas_group_of(roles, settings, ROLE_DIRECTORY, "", &scratch), rosters,
-                        arena, replicated, problem);
+        status = list_groups(replicas_group_of(roles, settings, ROLE_DIRECTORY, "", &scratch),
+                             rosters, arena, replicated, problem);
     etcd_destroy(&etcd);
     arena_free(&scratch);
     return status;

@@ -14,7 +14,7 @@ slice_t replicas_zone(const settings_t *settings, arena_t *arena);
 
 /* For a serve or directory with no data: the groups that it is to join, by the names of serve's
  * subdirectories. None if it founds the deployment. ST_UNAVAILABLE while etcd is away. */
-status_t replicas_look_around(unsigned roles, const settings_t *settings, arena_t *arena,
+status_t replicas_find_groups(unsigned roles, const settings_t *settings, arena_t *arena,
                               text_list_t *replicated, problem_t *problem);
 
 #endif

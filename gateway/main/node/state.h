@@ -12,8 +12,8 @@
 #include "actors/runtime/multiplexer.h"
 #include "actors/runtime/shell.h"
 #include "gateway/cli/remote/address_file.h"
+#include "gateway/main/data_layout.h"
 #include "gateway/main/gateway.h"
-#include "gateway/main/layout.h"
 #include "gateway/main/node/addresses.h"
 #include "proto/client/etcd/watch.h"
 
@@ -21,7 +21,7 @@
 typedef struct {
     identity_t *identity;
     const char *group; /* empty unless it is a replica */
-    standing_t standing;
+    replica_state_t state;
     bool is_founder; /* it became its group's first replica at this start */
     engine_t *engine;
     driver_t *driver;
@@ -45,16 +45,16 @@ typedef struct {
     local_actor_t *local_actors; /* in the layout's order */
     size_t count;
     network_t *network;
-    void *relay_router; /* until the relay has it */
-    relay_t *relay;
+    void *multiplexer_router; /* until the relay has it */
+    multiplexer_t *multiplexer;
     client_t *client;
-    watch_t *watch;
+    etcd_watch_t *etcd_watch;
     rebalancer_t *rebalancer;
     upgrader_t *upgrader;
     region_sync_t *region_sync;
     checker_t *checker;
     gateway_t *gateway;
-    address_file_t *signpost;
+    address_file_t *address_file;
 } node_t;
 
 /* node.c. These are false once a signal has asked us to stop. The second is for after a failure,
@@ -62,7 +62,7 @@ typedef struct {
 bool node_pause(node_t *self, int64_t duration_ms);
 bool node_await_etcd(node_t *self, status_t status);
 
-/* residents.c, in the order of their use */
+/* local_actors.c, in the order of their use */
 status_t local_actors_claim(node_t *self, const layout_t *layout);
 status_t local_actors_open(node_t *self);
 /* Needs the client. */
@@ -73,7 +73,7 @@ void local_actors_leave_groups(node_t *self);
 void local_actors_stop(node_t *self);
 void local_actors_close(node_t *self);
 
-/* configuration.c. Tells the directory what its gateways inherit, whenever that has changed. */
-status_t configuration_publish(node_t *self, bool may_make_key, problem_t *problem);
+/* shared_settings.c. Tells the directory what its gateways inherit, whenever that has changed. */
+status_t shared_settings_publish(node_t *self, bool may_make_key, problem_t *problem);
 
 #endif

@@ -80,10 +80,10 @@ static status_t check_credentials(const settings_t *settings, problem_t *problem
         return problem_set(problem, ST_BAD_REQUEST,
                            "--etcd-user and --etcd-password-file must be given together");
     arena_t arena = {0};
-    bool are_sound = !settings->etcd_user[0] ||
+    bool are_valid = !settings->etcd_user[0] ||
                      read_credentials(settings, &arena, &(slice_t){0}, problem) == ST_OK;
     arena_free(&arena);
-    return are_sound
+    return are_valid
                ? ST_OK
                : problem_set(problem, ST_BAD_REQUEST, "--etcd-password-file: %s", problem->detail);
 }
@@ -91,11 +91,11 @@ static status_t check_credentials(const settings_t *settings, problem_t *problem
 status_t etcd_check_settings(const settings_t *settings, endpoint_t *first, problem_t *problem) {
     arena_t arena = {0};
     text_list_t urls = split_urls(&arena, settings->etcd);
-    bool are_sound = urls.count > 0;
+    bool are_valid = urls.count > 0;
     for (size_t i = urls.count; i-- > 0;)
-        are_sound &= read_url(&arena, urls.items[i], first);
+        are_valid &= read_url(&arena, urls.items[i], first);
     arena_free(&arena);
-    if (!are_sound)
+    if (!are_valid)
         return problem_set(
             problem, ST_BAD_REQUEST,
             "--etcd takes addresses such as http://10.0.0.1:2379, separated by commas");
@@ -194,7 +194,7 @@ static bool reply_says(const etcd_t *self, const char *words) {
 }
 
 /* These are etcd's errors for no token, an expired one, and one from before a change of users or
- * roles. Their codes are shared with other errors, so only the words tell. */
+ * roles. They share their codes with other errors, so only the text identifies them. */
 static bool wants_token(const etcd_t *self) {
     return reply_says(self, "user name is empty") || reply_says(self, "invalid auth token") ||
            reply_says(self, "revision of auth store is old") ||
@@ -328,7 +328,7 @@ static status_t post_with_token(etcd_t *self, arena_t *arena, const char *method
     return post_once(self, arena, method, body, reply, problem);
 }
 
-/* A swap that is repeated at the next address cannot happen twice. */
+/* Retrying at the next address is safe, because a compare-and-swap cannot succeed twice. */
 static status_t post(etcd_t *self, arena_t *arena, const char *method, slice_t body, json_t **reply,
                      problem_t *problem) {
     for (size_t tries = 0; tries < self->urls.count; tries++) {
@@ -375,7 +375,7 @@ status_t etcd_swap(etcd_t *self, arena_t *arena, slice_t key, slice_t revision, 
                      "\"success\":[{\"request_put\":{\"key\":\"%s\",\"value\":\"%s\"}}]}",
                      name, SLICE_ARG(revision), name, to_base64(arena, value)),
         &reply, problem));
-    /* False is left out. */
+    /* etcd leaves the field out when it is false. */
     bool has_succeeded = json_is_true(json_object_get(reply, "succeeded"));
     json_decref(reply);
     return has_succeeded ? ST_OK : problem_set(problem, ST_CHANGED, "the key in etcd has changed");

@@ -74,7 +74,7 @@ bool roster_of_text(arena_t *arena, slice_t text, roster_t *roster) {
     for (size_t i = 0; i < json_array_size(removed); i++)
         LIST_ADD(arena, roster->removed) = id_of(json_array_get(removed, i));
     json_decref(json);
-    return roster_is_sound(roster);
+    return roster_is_valid(roster);
 }
 
 static slice_t key_of(arena_t *arena, uint64_t role, slice_t group) {

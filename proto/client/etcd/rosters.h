@@ -6,7 +6,7 @@
 #include "proto/model/cluster/roster.h"
 
 slice_t roster_to_text(arena_t *arena, const roster_t *roster);
-/* False unless it is a sound roster. */
+/* False unless the text is a valid roster. */
 bool roster_of_text(arena_t *arena, slice_t text, roster_t *roster);
 
 /* ST_NOT_FOUND, with a zeroed roster, when there is no such group. */

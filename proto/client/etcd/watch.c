@@ -7,13 +7,13 @@
 
 enum { USUAL_PAUSE_MS = 500, SHORTEST_PAUSE_MS = 50 };
 
-struct watch {
+struct etcd_watch {
     client_t *client;
     etcd_t *etcd;
     thread_t *thread;
 };
 
-static void read_once(watch_t *self, arena_t *arena) {
+static void read_once(etcd_watch_t *self, arena_t *arena) {
     roster_list_t rosters;
     problem_t problem;
     if (rosters_list(self->etcd, arena, &rosters, &problem) != ST_OK)
@@ -23,7 +23,7 @@ static void read_once(watch_t *self, arena_t *arena) {
 }
 
 static void run(void *context) {
-    watch_t *self = context;
+    etcd_watch_t *self = context;
     arena_t arena = {0};
     int64_t due_at_ms = 0;
     do {
@@ -36,15 +36,15 @@ static void run(void *context) {
     arena_free(&arena);
 }
 
-watch_t *watch_start(client_t *client, const settings_t *settings) {
-    watch_t *self = memory_new(sizeof *self);
-    *self = (watch_t){client, .etcd = etcd_new(settings)};
+etcd_watch_t *etcd_watch_start(client_t *client, const settings_t *settings) {
+    etcd_watch_t *self = memory_new(sizeof *self);
+    *self = (etcd_watch_t){client, .etcd = etcd_new(settings)};
     thread_start(&self->thread, "sw-etcd-watch", run, self);
     return self;
 }
 
-void watch_stop(watch_t **self_p) {
-    watch_t *self = *self_p;
+void etcd_watch_stop(etcd_watch_t **self_p) {
+    etcd_watch_t *self = *self_p;
     if (!self)
         return;
     thread_stop(&self->thread);

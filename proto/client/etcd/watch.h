@@ -1,14 +1,14 @@
-/* Keeps a client's knowledge of the groups current: twice a second, and at once when it has trouble
- * with one. While etcd is down the client goes by what it last knew. */
+/* Reads the rosters from etcd for a client: twice a second, and at once when a primary fails. While
+ * etcd is down, the client uses the last rosters that it got. */
 #ifndef PROTO_CLIENT_ETCD_WATCH_H
 #define PROTO_CLIENT_ETCD_WATCH_H
 
 #include "proto/client/client.h"
 #include "proto/config/settings.h"
 
-typedef struct watch watch_t;
+typedef struct etcd_watch etcd_watch_t;
 
-watch_t *watch_start(client_t *client, const settings_t *settings);
-void watch_stop(watch_t **self_p);
+etcd_watch_t *etcd_watch_start(client_t *client, const settings_t *settings);
+void etcd_watch_stop(etcd_watch_t **self_p);
 
 #endif

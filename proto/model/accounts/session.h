@@ -1,5 +1,5 @@
-/* Browsers that are signed in with a key. A session has that key's powers for as long as the key
- * has them. A ticket is what a sign-in link holds: it buys one session. */
+/* Browsers that are signed in with a key. A session has that key's permissions for as long as the
+ * key has them. A ticket is the secret in a sign-in link, and can be exchanged for one session. */
 #ifndef PROTO_MODEL_ACCOUNTS_SESSION_H
 #define PROTO_MODEL_ACCOUNTS_SESSION_H
 
@@ -9,7 +9,7 @@
 #define SESSION_LIFE_MS (7 * DAY_MS)
 #define TICKET_LIFE_MS (15 * MINUTE_MS)
 
-enum { SESSIONS_MAX = 100 }; /* of one key; beyond that, those that would end first do so now */
+enum { SESSIONS_MAX = 100 }; /* for one key; beyond that, those nearest to expiry are ended */
 
 /* clang-format off */
 #define SESSION_FIELDS(F, R) \

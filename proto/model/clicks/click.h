@@ -20,7 +20,7 @@ enum {
 #define CLICK_TIME_LIMIT_MS INT64_C(253402300800000)
 
 /* clang-format off */
-/* The tenant is part of it, because a domain can change hands and its counts must not. */
+/* The tenant is included so that a domain's new owner does not inherit the old owner's counts. */
 #define CLICK_LINK_FIELDS(F, R) \
     F(R, 1, text, tenant_id) \
     F(R, 2, text, domain) \

@@ -22,17 +22,17 @@ static const char *const bot_words[] = {
     /* Previews and tools of large services. */
     "whatsapp/2", "google-", "-google", "googleother", "googleimageproxy", NULL};
 
-/* Where to complain about it. */
+/* Contact addresses, which bots include and browsers do not. */
 static const char *const contacts[] = {
     "http:", "https:", "www.", "mailto", ".com)", ".com/", ".org)", ".net)", ".io)", ".ai)", NULL};
 
-/* Phone makers. */
-static const char *const innocent_bots[] = {"cubot", "idbot", "botech", NULL};
+/* Phone makers whose names contain "bot". */
+static const char *const names_containing_bot[] = {"cubot", "idbot", "botech", NULL};
 
 static const char *const engines[] = {
     "webkit", "gecko", "trident", "msie", "presto", "khtml", "opera", "firefox", "chrome", "safari",
     "netfront", NULL};
-/* Only these write "compatible" and mean it. */
+/* The only real browsers that call themselves "compatible". */
 static const char *const compatible_browsers[] = {"msie", "konqueror", "opera", "netfront", NULL};
 static const char *const plain_browsers[] = {
     "opera", "lynx/", "links (", "elinks", "w3m/", "dillo/", "netsurf/", "midori/", NULL};
@@ -115,7 +115,7 @@ static bool announces_bot(const char *agent) {
     /* Whatever is installed on Windows may add itself, with its site, to Internet Explorer's. */
     bool lists_add_ons = strstr(agent, ".net clr") || strstr(agent, ".net4");
     return has_any(agent, bot_words) || (has_any(agent, contacts) && !lists_add_ons) ||
-           (strstr(agent, "bot") && !has_any(agent, innocent_bots));
+           (strstr(agent, "bot") && !has_any(agent, names_containing_bot));
 }
 
 agent_t agent_classify(slice_t user_agent) {

@@ -5,7 +5,7 @@
 
 #include "proto/model/cluster/cluster.h"
 
-/* A failed move costs little, and few links wait while one ends. */
+/* Small moves are cheap to repeat, and few links wait while one is being switched. */
 enum { MOVE_MAX_SLOTS = 32 };
 
 /* How many slots a shard has above its share; negative below. A draining shard's share is none. */

@@ -116,7 +116,7 @@ status_t endpoint_resolve(const endpoint_t *self, endpoint_t *numeric, problem_t
     return ST_OK;
 }
 
-status_t endpoint_facing(const endpoint_t *peer, endpoint_t *own, problem_t *problem) {
+status_t endpoint_local_address_for(const endpoint_t *peer, endpoint_t *own, problem_t *problem) {
     struct addrinfo *found;
     TRY(look_up(peer, &found, problem));
     /* Connecting a datagram socket only consults the routing table. */

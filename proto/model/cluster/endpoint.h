@@ -26,6 +26,6 @@ bool endpoint_is_wildcard(const endpoint_t *self);
 /* The host as a numeric address, which binding needs. */
 status_t endpoint_resolve(const endpoint_t *self, endpoint_t *numeric, problem_t *problem);
 /* This machine's address on the way to `peer`, with port 0. Sends nothing. */
-status_t endpoint_facing(const endpoint_t *peer, endpoint_t *own, problem_t *problem);
+status_t endpoint_local_address_for(const endpoint_t *peer, endpoint_t *own, problem_t *problem);
 
 #endif

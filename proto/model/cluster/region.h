@@ -12,7 +12,7 @@ enum { HOME_REGION = 0, REGION_MAX_ADDRESSES = 16 };
 typedef enum {
     REGION_FILLING = 0, /* home still decides its codes */
     REGION_ACTIVE = 1,
-    REGION_GONE = 2, /* nobody decides them, while home gathers what the others have of them */
+    REGION_GONE = 2,       /* nobody decides them, while home collects the others' copies */
     REGION_TAKEN_OVER = 3, /* home does again, and the number is free */
 } region_state_t;
 

@@ -41,7 +41,7 @@ bool group_name_is_valid(slice_t name) {
     return name.len && name.len <= GROUP_NAME_MAX_BYTES;
 }
 
-bool roster_is_sound(const roster_t *self) {
+bool roster_is_valid(const roster_t *self) {
     if (self->replicas.count > REPLICAS_MAX || self->removed.count > REMOVED_KEPT)
         return false;
     for (size_t i = 0; i < self->replicas.count; i++) {

@@ -41,8 +41,8 @@ size_t roster_count_in_sync(const roster_t *self);
 bool roster_has_removed(const roster_t *self, uint64_t id);
 bool roster_is_newer(const roster_t *self, const roster_t *other);
 
-/* Whether it can be relied on, whoever wrote it. */
-bool roster_is_sound(const roster_t *self);
+/* Whether the roster is well formed. It may come from etcd or from a peer. */
+bool roster_is_valid(const roster_t *self);
 /* Letters, digits, dots, hyphens and underscores; for groups and zones. */
 bool group_name_is_valid(slice_t name);
 

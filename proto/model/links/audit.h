@@ -5,7 +5,7 @@
 
 #include "proto/model/links/link.h"
 
-/* The actor of what nobody asked for. */
+/* The actor recorded for changes that the system makes by itself. */
 #define ACTOR_SYSTEM "system"
 
 /* clang-format off */

@@ -52,7 +52,7 @@ static status_t refuse_character(int32_t point, problem_t *problem) {
     if (point > ' ' && point <= '~')
         return problem_set(problem, ST_INVALID_ALIAS, "An alias cannot contain '%c'. %s", point,
                            remedy);
-    /* By number, since it may be invisible or reorder the message. */
+    /* The character is given by number, because it may be invisible or reorder the message. */
     return problem_set(problem, ST_INVALID_ALIAS,
                        "An alias cannot contain the character U+%04X in that place. %s",
                        (unsigned)point, remedy);
@@ -139,7 +139,7 @@ bool code_is_reserved(slice_t code) {
     return false;
 }
 
-/* What sticks to a link that was pasted into a sentence. */
+/* Removes the punctuation that follows a link which was pasted into a sentence. */
 static slice_t without_trailing_punctuation(slice_t text) {
     while (text.len && slice_has(SLICE("/.,;:!)]"), text.ptr[text.len - 1]))
         text.len--;

@@ -4,7 +4,7 @@
 
 static const char *const verdict_names[] = {"pending", "revoked", "cleared", "blocked"};
 
-/* Cryptographic, so that nobody can craft a URL which inherits another's clearance. */
+/* The hash is cryptographic, so that nobody can craft a URL which inherits another's clearance. */
 uint64_t decision_number(arena_t *arena, slice_t feed, slice_t url) {
     slice_t both = arena_printf(arena, "%.*s\n%.*s", SLICE_ARG(feed), SLICE_ARG(url));
     uint8_t hash[crypto_generichash_BYTES_MIN];

@@ -4,7 +4,7 @@
 
 #include "proto/model/links/link_name.h"
 
-/* What comes from no file is filed as if from a feed of one of these names. */
+/* Findings that do not come from a feed file are stored under these feed names. */
 #define FEED_REPORTS "report"
 #define FEED_SAFE_BROWSING "safe-browsing"
 #define FEED_REVOKED_HOSTS "revoked-hosts"

@@ -30,7 +30,7 @@ typedef enum { LINK_ACTIVE = 0, LINK_DISABLED = 1, LINK_DELETED = 2 } link_state
     F(R, 8, text, password_hash) \
     F(R, 9, rule_list, rules) \
     F(R, 10, u64, max_clicks) \
-    F(R, 11, i64, spent_at_ms)    /* when it was found to have had them */
+    F(R, 11, i64, spent_at_ms)    /* when it was found to have reached max_clicks */
 RECORD(behaviour, BEHAVIOUR_FIELDS);
 
 /* What the checker found at the destination. An edit of the destination clears it. */
@@ -104,7 +104,7 @@ status_t link_check_origin(const link_t *self, problem_t *problem);
 /* Whether a link may be stored, whoever made it. */
 status_t link_check(const link_t *self, problem_t *problem);
 
-/* ST_DELETED for what stands in for a link that is gone. */
+/* ST_DELETED if the link is a tombstone. */
 status_t link_check_not_deleted(const link_t *self, problem_t *problem);
 
 #endif

@@ -25,7 +25,8 @@ status_t revocation_check(const revocation_t *self, arena_t *arena, problem_t *p
 }
 
 bool revocation_is_in_force(const revocation_t *self, int64_t now_ms) {
-    /* One that was made to apply at once must not wait for a clock that is behind. */
+    /* A revocation that was meant to apply at once must not be delayed by a clock that is behind.
+     */
     bool is_due =
         self->effective_at_ms <= now_ms || self->effective_at_ms <= self->change.at_us / 1000;
     return self->effective_at_ms && !self->is_lifted && is_due;

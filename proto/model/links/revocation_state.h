@@ -1,5 +1,5 @@
-/* What every region has said about revoking one link or host. Ledgers merge in any order to the
- * same result: revocations by union, and a lifting cancels only those that it saw. */
+/* What every region has said about revoking one link or host. States merge in any order to the same
+ * result: revocations are united, and a lifting cancels only those that it saw. */
 #ifndef PROTO_MODEL_LINKS_REVOCATION_STATE_H
 #define PROTO_MODEL_LINKS_REVOCATION_STATE_H
 
@@ -19,14 +19,14 @@ LIST(revocation_state_entry);
 RECORD(revocation_state, REVOCATION_STATE_FIELDS);
 /* clang-format on */
 
-/* With a revocation that this region has made or lifted. Either cancels all that stand. */
+/* Adds a revocation that this region has made or lifted. Either cancels all that are in force. */
 revocation_state_t revocation_state_record(arena_t *arena, revocation_state_t self, unsigned region,
                                            const revocation_t *revocation);
 revocation_state_t revocation_state_merge(arena_t *arena, revocation_state_t self,
                                           revocation_state_t other);
 
-/* Of those that stand, the one that takes effect first; else the last to be lifted. Zeroed for an
- * empty ledger. */
+/* Returns the revocation in force that takes effect first, or else the last one to be lifted.
+ * Zeroed for an empty state. */
 revocation_t revocation_state_outcome(revocation_state_t self);
 
 #endif

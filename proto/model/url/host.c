@@ -43,7 +43,7 @@ static bool read_ipv4_number(slice_t text, uint64_t *value) {
     return true;
 }
 
-/* Such a host is an IPv4 address or nothing. "09" counts, though it is not valid octal. */
+/* Such a host must be an IPv4 address, or is invalid. "09" counts, though it is not valid octal. */
 static bool ends_in_number(slice_t host) {
     slice_t label = host_last_label(host);
     size_t digits = 0;

@@ -11,7 +11,7 @@ enum { ID_MAX_BYTES = 64 };
 status_t field_refuse(problem_t *problem, const char *field, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Something that we made up, and use in keys: not empty, short and printable. */
+/* Checks an id that Shortwire generated and uses in keys: not empty, short and printable. */
 status_t id_check(const char *field, slice_t id, problem_t *problem);
 /* A line of a user's text, which may be empty. */
 status_t label_check(const char *field, slice_t text, size_t max_bytes, problem_t *problem);

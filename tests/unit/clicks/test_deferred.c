@@ -116,7 +116,7 @@ static void assert_alike(pair_t *pair) {
 static void check_and_reopen(rig_t *rig) {
     rig_close(rig);
     problem_t problem;
-    verdict_t verdict;
+    findings_t verdict;
     identity_t *identity = identity_inspect(rig->directory, &problem);
     assert_int_equal(check_store(identity, &(cluster_t){0}, unit_arena(), &verdict, &problem),
                      ST_OK);

@@ -31,29 +31,28 @@ static bool can_spare_disk(world_t *world, const world_node_t *node) {
             return false;
     for (const world_node_t *other = world->nodes; other < world->nodes + world->node_count;
          other++) {
-        const replica_t *listed = roster_replica(&world->etcd, other->disk.standing.id);
+        const replica_t *listed = roster_replica(&world->etcd, other->disk.state.id);
         if (other != node && listed && listed->is_in_sync &&
-            listed->starts <= other->disk.standing.starts)
+            listed->starts <= other->disk.state.starts)
             return true;
     }
     return false;
 }
 
 static void put_back(world_t *world, world_node_t *node, const world_disk_t *copy) {
-    const replica_t *listed = roster_replica(&world->etcd, copy->standing.id);
-    if (copy->standing.id != node->disk.standing.id || !listed ||
-        listed->starts <= copy->standing.starts || !can_spare_disk(world, node))
+    const replica_t *listed = roster_replica(&world->etcd, copy->state.id);
+    if (copy->state.id != node->disk.state.id || !listed || listed->starts <= copy->state.starts ||
+        !can_spare_disk(world, node))
         return;
     world_wipe(node);
     node->disk = *copy;
-    node->disk.outdated_id = copy->standing.id;
+    node->disk.outdated_id = copy->state.id;
 }
 
 static void order_promotion(world_t *world, world_node_t *primary, const world_node_t *heir) {
     if (primary && primary->replicator)
-        replicator_order(primary->replicator,
-                         &(group_order_t){ORDER_PROMOTE, heir->disk.standing.id}, world->now_ms,
-                         &(problem_t){0});
+        replicator_order(primary->replicator, &(group_order_t){ORDER_PROMOTE, heir->disk.state.id},
+                         world->now_ms, &(problem_t){0});
 }
 
 static void restart(world_node_t *node) {
@@ -82,7 +81,7 @@ static void heal(world_t *world) {
         size_t damaged = 0, healthy = 0, leading = 0;
         for (world_node_t *node = world->nodes; node < world->nodes + world->node_count; node++) {
             world_start(node);
-            bool is_in_sync = roster_is_in_sync(&world->etcd, node->disk.standing.id);
+            bool is_in_sync = roster_is_in_sync(&world->etcd, node->disk.state.id);
             damaged += node->is_damaged;
             healthy += is_in_sync && !node->is_damaged;
             leading += replicator_is_primary(node->replicator);
@@ -171,7 +170,7 @@ static void no_schedule_breaks_a_guarantee(void **state) {
     for (uint64_t seed = 1; seed <= seeds; seed++) {
         world_t *world = world_new(seed, seed % 4 ? 3 : 2 + seed / 4 % 4);
         for (size_t i = 0; i < world->node_count; i++)
-            copies[i].standing.id = 0;
+            copies[i].state.id = 0;
         for (int fault = 0; fault < FAULTS; fault++) {
             world->loss_percent = world_roll(world, 2) * world_roll(world, 20);
             world->longest_delay_ms = world_roll(world, 2) ? 30 : 3 * FAILOVER_MS;
@@ -268,7 +267,7 @@ static void an_heir_that_has_just_restarted_waits_out_the_lease(void **state) {
     primary->paused_until_ms = INT64_MAX;
     heir->disk.unsynced = heir->disk.staged_count = 0; /* only its process dies */
     restart(heir);
-    replicator_hear_etcd(heir->replicator, &world->etcd, world->now_ms);
+    replicator_take_etcd_roster(heir->replicator, &world->etcd, world->now_ms);
     world_run(world, 2 * FAILOVER_MS, 100);
     assert_true(replicator_is_primary(heir->replicator));
     world_destroy(&world);
@@ -300,7 +299,7 @@ static void a_primary_with_a_disk_problem_hands_over_at_once(void **state) {
         uint64_t epoch = world->etcd.epoch;
         world_run(world, FAILOVER_MS / 4, 100);
         assert_true(world->acknowledged > before);
-        assert_int_not_equal(world->etcd.primary, old->disk.standing.id);
+        assert_int_not_equal(world->etcd.primary, old->disk.state.id);
         world_run(world, 10 * FAILOVER_MS, 50);
         assert_int_equal(world->etcd.epoch, epoch);
         assert_false(old->is_damaged);

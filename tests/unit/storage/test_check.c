@@ -15,32 +15,32 @@
 static const link_name_t sale = {.code = {"sale", 4}};
 static const link_name_t plain = {.code = {"x7Kp2aB", 7}}, gone = {.code = {"gone", 4}};
 
-static verdict_t verdict_of(rig_t *rig) {
+static findings_t verdict_of(rig_t *rig) {
     rig_close(rig);
     problem_t problem;
-    verdict_t verdict;
+    findings_t findings;
     identity_t *identity = identity_inspect(rig->directory, &problem);
     assert_non_null(identity);
-    assert_int_equal(check_store(identity, &(cluster_t){0}, unit_arena(), &verdict, &problem),
+    assert_int_equal(check_store(identity, &(cluster_t){0}, unit_arena(), &findings, &problem),
                      ST_OK);
     identity_close(&identity);
-    return verdict;
+    return findings;
 }
 
 static void assert_sound(rig_t *rig) {
-    verdict_t verdict = verdict_of(rig);
-    if (verdict.faults)
-        fail_msg("%.*s", SLICE_ARG(verdict.listed.items[0]));
-    assert_true(verdict.records && !verdict.unknown_records);
+    findings_t findings = verdict_of(rig);
+    if (findings.faults)
+        fail_msg("%.*s", SLICE_ARG(findings.listed.items[0]));
+    assert_true(findings.records && !findings.unknown_records);
 }
 
 static void assert_finds(rig_t *rig, const char *words, bool is_only_derived) {
-    verdict_t verdict = verdict_of(rig);
-    assert_true(verdict.faults);
-    const char *first = arena_string(unit_arena(), verdict.listed.items[0]);
+    findings_t findings = verdict_of(rig);
+    assert_true(findings.faults);
+    const char *first = arena_string(unit_arena(), findings.listed.items[0]);
     if (!strstr(first, words))
         fail_msg("%s", first);
-    assert_int_equal(verdict.is_only_derived, is_only_derived);
+    assert_int_equal(findings.is_only_derived, is_only_derived);
 }
 
 static void delete_rows(journal_t *journal, slice_t prefix) {

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "proto/base/file.h"
+#include "storage/core/damage_scan.h"
 #include "storage/core/journal.h"
 #include "storage/core/store_internal.h"
-#include "storage/core/survey.h"
 #include "storage/repair/salvage.h"
 #include "support/unit.h"
 
@@ -64,23 +64,23 @@ static void put_records(int first, int limit, bool is_logged) {
     commit(&change, is_logged);
 }
 
-static survey_t new_survey(void) {
-    return (survey_t){.path = path_join(&files_arena, folder, "db"), .arena = &files_arena};
+static damage_scan_t new_survey(void) {
+    return (damage_scan_t){.path = path_join(&files_arena, folder, "db"), .arena = &files_arena};
 }
 
 static u64_list_t numbers_of(const char *suffix) {
-    survey_t survey = new_survey();
-    return survey_list(&survey, suffix);
+    damage_scan_t damage = new_survey();
+    return damage_scan_list(&damage, suffix);
 }
 
 static const char *path_of(uint64_t number, const char *suffix) {
-    survey_t survey = new_survey();
-    return survey_file_path(&survey, number, suffix);
+    damage_scan_t damage = new_survey();
+    return damage_scan_file_path(&damage, number, suffix);
 }
 
 static status_t survey_all(void) {
-    survey_t survey = new_survey();
-    return survey_database(&survey, true, &failure);
+    damage_scan_t damage = new_survey();
+    return damage_scan_database(&damage, true, &failure);
 }
 
 static void flush(family_t family) {

@@ -41,20 +41,21 @@ static slice_t frame_of(const rig_t *self, const exchange_t *exchange, arena_t *
     return ENCODE(arena, wire_request, &request);
 }
 
-static void read_reply(const job_t *job, exchange_t *exchange) {
+static void read_reply(const queued_request_t *queued, exchange_t *exchange) {
     wire_reply_t reply;
-    assert_true(DECODE(unit_arena(), wire_reply, arena_copy(unit_arena(), job->reply), &reply));
+    assert_true(DECODE(unit_arena(), wire_reply, arena_copy(unit_arena(), queued->reply), &reply));
     problem_set(&exchange->problem, status_from_wire(reply.status), "%.*s",
                 SLICE_ARG(reply.detail));
     exchange->position = reply.position;
     exchange->elsewhere = reply.elsewhere;
     if (reply.status == ST_OK && exchange->reply)
-        assert_true(codec_decode(unit_arena(), job->message->reply, reply.body, exchange->reply));
+        assert_true(
+            codec_decode(unit_arena(), queued->message->reply, reply.body, exchange->reply));
 }
 
 void rig_ask_all(rig_t *self, exchange_t *exchanges, size_t count) {
     arena_t arena = {0};
-    job_t *jobs = ARENA_ARRAY(&arena, job_t, count);
+    queued_request_t *jobs = ARENA_ARRAY(&arena, queued_request_t, count);
     queue_t writes = {0};
     for (size_t i = 0; i < count; i++) {
         assert_true(engine_accept(self->engine, &jobs[i], frame_of(self, &exchanges[i], &arena)));

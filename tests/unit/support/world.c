@@ -19,8 +19,7 @@ void world_start(world_node_t *node) {
     replicator_options_t options = {slice_of(node->endpoint), SLICE(""), WORLD_FAILOVER_MS,
                                     MIN_IN_SYNC, draw(node->world) >> 1};
     if (!node->replicator)
-        node->replicator =
-            replicator_new(&ports, &options, &node->disk.standing, node->world->now_ms);
+        node->replicator = replicator_new(&ports, &options, &node->disk.state, node->world->now_ms);
 }
 
 void world_crash(world_node_t *node) {
@@ -33,7 +32,7 @@ void world_crash(world_node_t *node) {
 
 void world_wipe(world_node_t *node) {
     world_crash(node);
-    node->disk.standing = (standing_t){"group", draw(node->world) >> 1, .epoch = 1};
+    node->disk.state = (replica_state_t){"group", draw(node->world) >> 1, .epoch = 1};
     node->disk.heeded_epoch = node->disk.outdated_id = 0;
     node->lost_disk_at_ms = node->world->now_ms;
     node->disk.length = node->disk.trimmed = node->disk.staged_count = 0;
@@ -51,7 +50,7 @@ world_t *world_new(uint64_t seed, size_t node_count) {
         world_wipe(node);
         world_start(node);
     }
-    replica_t founder = {self->nodes[0].disk.standing.id, slice_of(self->nodes[0].endpoint),
+    replica_t founder = {self->nodes[0].disk.state.id, slice_of(self->nodes[0].endpoint),
                          .is_in_sync = true};
     self->etcd = roster_copy(&self->arena,
                              &(roster_t){ROLE_SHARD, SLICE("group"), 1, .epoch = 1, .version = 1,
@@ -77,13 +76,13 @@ static void swap(world_t *self, const world_event_t *event) {
     if (event->known.epoch == self->etcd.epoch && event->known.version == self->etcd.version)
         world_require(self,
                       DECODE(&self->arena, roster, event->bytes, &self->etcd) &&
-                          roster_is_sound(&self->etcd),
+                          roster_is_valid(&self->etcd),
                       "rosters are sound");
     tell_of_etcd(self, event->to);
 }
 
 static void finish_reload(world_t *self, world_node_t *node, const world_event_t *event) {
-    if (event->known.version != node->disk.standing.starts || !node->is_reloading)
+    if (event->known.version != node->disk.state.starts || !node->is_reloading)
         return;
     node->is_reloading = false;
     slice_copy_to((char *)node->disk.log, event->bytes);
@@ -96,12 +95,12 @@ static void finish_reload(world_t *self, world_node_t *node, const world_event_t
     replicator_reloaded(node->replicator, self->now_ms);
 }
 
-static void check_heeding(world_t *self, world_disk_t *disk, const shipment_receipt_t *receipt) {
-    if (!receipt->epoch)
+static void check_heeding(world_t *self, world_disk_t *disk, const shipment_ack_t *ack) {
+    if (!ack->epoch)
         return;
-    world_require(self, receipt->epoch >= disk->heeded_epoch, "no older epoch is heeded");
-    world_require(self, receipt->from != disk->outdated_id, "an old copy is a new replica");
-    disk->heeded_epoch = receipt->epoch;
+    world_require(self, ack->epoch >= disk->heeded_epoch, "no older epoch is heeded");
+    world_require(self, ack->from != disk->outdated_id, "an old copy is a new replica");
+    disk->heeded_epoch = ack->epoch;
 }
 
 /* Half of the nodes find a full disk only by a failed write. */
@@ -116,23 +115,22 @@ static void tell_of_disk(const world_t *self, world_node_t *node) {
 static void deliver(world_t *self, const world_event_t *event) {
     replicator_t *replicator = event->to->replicator;
     shipment_t shipment;
-    shipment_receipt_t receipt;
+    shipment_ack_t ack;
     roster_t roster;
     if (!replicator || (event->from && (self->now_ms < event->from->cut_until_ms ||
                                         self->now_ms < event->to->cut_until_ms)))
         return;
     tell_of_disk(self, event->to);
     if (event->kind == EVENT_SHIPMENT && DECODE(&self->arena, shipment, event->bytes, &shipment)) {
-        receipt = replicator_receive(replicator, &shipment, self->now_ms);
-        check_heeding(self, &event->to->disk, &receipt);
-        world_post(self,
-                   (world_event_t){EVENT_RECEIPT, .from = event->to, .to = event->from,
-                                   .bytes = ENCODE(&self->arena, shipment_receipt, &receipt)});
+        ack = replicator_receive(replicator, &shipment, self->now_ms);
+        check_heeding(self, &event->to->disk, &ack);
+        world_post(self, (world_event_t){EVENT_RECEIPT, .from = event->to, .to = event->from,
+                                         .bytes = ENCODE(&self->arena, shipment_ack, &ack)});
     } else if (event->kind == EVENT_RECEIPT &&
-               DECODE(&self->arena, shipment_receipt, event->bytes, &receipt)) {
-        replicator_take_receipt(replicator, &receipt, self->now_ms);
+               DECODE(&self->arena, shipment_ack, event->bytes, &ack)) {
+        replicator_take_ack(replicator, &ack, self->now_ms);
     } else if (event->kind == EVENT_NEWS && DECODE(&self->arena, roster, event->bytes, &roster)) {
-        replicator_hear_etcd(replicator, &roster, self->now_ms);
+        replicator_take_etcd_roster(replicator, &roster, self->now_ms);
     } else {
         finish_reload(self, event->to, event);
     }
@@ -179,16 +177,16 @@ static void acknowledge(world_t *self, const world_node_t *node, const world_cha
 
 static void go_on_writing(world_t *self, world_node_t *node) {
     slice_t slices[2];
-    if (replicator_is_held(node->replicator)) {
+    if (replicator_is_staged_by_all(node->replicator)) {
         log_batch_t batch =
             world_batch(world_ports(node).committed(node), node->write, node->write_count, slices);
-        if (replicator_conclude(node->replicator,
-                                world_store(node, &batch, false, &(log_batch_t){0}) == ST_OK,
-                                self->now_ms))
+        if (replicator_finish_write(node->replicator,
+                                    world_store(node, &batch, false, &(log_batch_t){0}) == ST_OK,
+                                    self->now_ms))
             acknowledge(self, node, &node->write[node->write_count - 1]);
         node->write_count = 0;
     } else if (!replicator_is_primary(node->replicator) || self->now_ms >= node->write_ends_at_ms) {
-        replicator_disown(node->replicator);
+        replicator_abandon(node->replicator);
         node->write_count = 0;
     }
 }
@@ -244,7 +242,7 @@ world_node_t *world_primary(world_t *self) {
 
 bool world_is_settled(world_t *self) {
     for (world_node_t *node = self->nodes; node < self->nodes + self->node_count; node++)
-        if (!roster_is_in_sync(&self->etcd, node->disk.standing.id) ||
+        if (!roster_is_in_sync(&self->etcd, node->disk.state.id) ||
             node->disk.length != self->agreed_length || node->is_damaged)
             return false;
     return world_primary(self) && self->etcd.replicas.count == self->node_count;

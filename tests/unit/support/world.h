@@ -20,7 +20,7 @@ typedef struct {
 } world_change_t;
 
 typedef struct {
-    standing_t standing;
+    replica_state_t state;
     uint64_t heeded_epoch; /* the highest, by the world's own reckoning */
     uint64_t outdated_id;  /* the replica of which this is an old copy; 0 for none */
     size_t length, trimmed;

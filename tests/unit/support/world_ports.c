@@ -92,17 +92,17 @@ static status_t history(void *context, arena_t *arena, position_t after, log_bat
     return ST_OK;
 }
 
-static log_batch_t marker(void *context, arena_t *arena, uint64_t epoch) {
+static log_batch_t epoch_start(void *context, arena_t *arena, uint64_t epoch) {
     world_change_t *change = ARENA_ARRAY(arena, world_change_t, 1);
     change->position = (position_t){epoch, committed(context).index + 1};
     return world_batch(committed(context), change, 1, ARENA_ARRAY(arena, slice_t, 1));
 }
 
-static status_t save(void *context, const standing_t *standing) {
+static status_t save(void *context, const replica_state_t *state) {
     world_node_t *node = context;
     if (node->world->now_ms < node->full_until_ms)
         return ST_STORAGE;
-    node->disk.standing = *standing;
+    node->disk.state = *state;
     return ST_OK;
 }
 
@@ -120,7 +120,7 @@ static void propose(void *context, const roster_t *known, const roster_t *wanted
     world_t *world = node->world;
     world_require(world,
                   !node->is_damaged || wanted->epoch == known->epoch ||
-                      wanted->primary != node->disk.standing.id,
+                      wanted->primary != node->disk.state.id,
                   "a damaged replica does not take over");
     if (world->now_ms >= node->no_etcd_until_ms)
         world_post(world,
@@ -134,9 +134,9 @@ static void reload(void *context, uint64_t source, reload_cause_t cause) {
     world_node_t *node = context;
     world_t *world = node->world;
     node->is_reloading = true;
-    world_event_t event = {EVENT_RELOADED, .to = node, .known.version = node->disk.standing.starts};
+    world_event_t event = {EVENT_RELOADED, .to = node, .known.version = node->disk.state.starts};
     for (size_t i = 0; i < world->node_count; i++)
-        if (world->nodes[i].disk.standing.id == source)
+        if (world->nodes[i].disk.state.id == source)
             event.bytes = arena_copy(
                 &world->arena, slice_at(world->nodes[i].disk.log,
                                         world->nodes[i].disk.length * sizeof(world_change_t)));
@@ -144,6 +144,6 @@ static void reload(void *context, uint64_t source, reload_cause_t cause) {
 }
 
 replicator_ports_t world_ports(world_node_t *node) {
-    return (replicator_ports_t){node,   committed, staged,        world_store, history,
-                                marker, save,      send_shipment, propose,     reload};
+    return (replicator_ports_t){node,        committed, staged,        world_store, history,
+                                epoch_start, save,      send_shipment, propose,     reload};
 }

@@ -1,0 +1,97 @@
+#include "storage/shard/region_merge.h"
+
+#include "proto/model/links/code.h"
+#include "storage/shard/keys.h"
+#include "storage/shard/link_history.h"
+#include "storage/shard/links.h"
+
+typedef struct {
+    const view_t *view;
+    slice_t key;
+    link_name_t name;
+    slice_t offered, held; /* the second is empty when there is none */
+    bool is_from_decider;
+} offer_t;
+
+bool merging_takes(char kind) {
+    return kind == RECORD_LINK || kind == RECORD_AUDIT || kind == RECORD_DECISION;
+}
+
+static status_t refuse(const offer_t *self) {
+    return problem_set(self->view->problem, ST_BAD_MESSAGE,
+                       "a record of the link \"%.*s\" is malformed, or under the wrong key",
+                       SLICE_ARG(self->name.code));
+}
+
+static bool link_wins(const link_t *offered, const link_t *held, bool is_from_decider) {
+    bool is_deleted = offered->behaviour.state == LINK_DELETED;
+    if (is_deleted != (held->behaviour.state == LINK_DELETED))
+        return is_deleted;
+    if (offered->created_at_us != held->created_at_us)
+        return is_from_decider;
+    if (offered->version != held->version)
+        return offered->version > held->version;
+    return offered->touches == held->touches ? is_from_decider : offered->touches > held->touches;
+}
+
+static status_t take_link(const offer_t *self, change_t *change) {
+    arena_t *arena = self->view->arena;
+    link_t offered, held;
+    if (!DECODE(arena, link, self->offered, &offered) ||
+        (offered.behaviour.state == LINK_DELETED ? link_check_origin : link_check)(
+            &offered, self->view->problem) != ST_OK ||
+        !slice_equal(self->key, shard_key(arena, RECORD_LINK, &offered.name)))
+        return refuse(self);
+    TRY(view_decode(self->view, &link_type, self->held, &held));
+    if (self->held.len && (slice_equal(self->offered, self->held) ||
+                           !link_wins(&offered, &held, self->is_from_decider)))
+        return ST_OK;
+    /* The alias record goes in the same change as the link, so that no other spelling is ever
+     * free. */
+    if (offered.is_alias && !held.is_alias)
+        change_put(change, arena, shard_key(arena, RECORD_ALIAS, &offered.name),
+                   ENCODE(arena, alias, &(alias_t){offered.name.code}));
+    change_put(change, arena, self->key, self->offered);
+    return ST_OK;
+}
+
+/* An audit entry never changes, but a creation entry is stored again anyway. If it arrived before
+ * the link's second version, storing that version removed it from the index. */
+static status_t take_audit_entry(const offer_t *self, change_t *change) {
+    audit_entry_t entry;
+    if (!DECODE(self->view->arena, audit_entry, self->offered, &entry) ||
+        !slice_equal(self->key, shard_audit_key(self->view->arena, &entry.name, entry.version)))
+        return refuse(self);
+    if (!self->held.len || entry.version == FIRST_VERSION)
+        change_put(change, self->view->arena, self->key,
+                   self->held.len ? self->held : self->offered);
+    return ST_OK;
+}
+
+static status_t take_decision(const offer_t *self, change_t *change) {
+    decision_t offered, held;
+    if (!DECODE(self->view->arena, decision, self->offered, &offered) ||
+        !slice_equal(self->key,
+                     shard_decision_key(self->view->arena, &offered.name, offered.number)))
+        return refuse(self);
+    TRY(view_decode(self->view, &decision_type, self->held, &held));
+    bool is_later = offered.decided_at_us == held.decided_at_us
+                        ? offered.reports > held.reports
+                        : offered.decided_at_us > held.decided_at_us;
+    if (!self->held.len || is_later)
+        change_put(change, self->view->arena, self->key, self->offered);
+    return ST_OK;
+}
+
+status_t merging_take(const view_t *view, change_t *change, slice_t key, slice_t value,
+                      bool is_from_decider) {
+    char kind = shard_key_kind(key);
+    if (!merging_takes(kind))
+        return ST_OK;
+    offer_t self = {view, key, shard_key_name(key), value, SLICE(""), is_from_decider};
+    TRY(allow_missing(view_get(view, FAMILY_RECORDS, key, &self.held)));
+    change->slot = code_slot(self.name.domain, self.name.code);
+    return (kind == RECORD_LINK    ? take_link
+            : kind == RECORD_AUDIT ? take_audit_entry
+                                   : take_decision)(&self, change);
+}
