@@ -48,6 +48,7 @@ order_layers(proto FOLDER proto ORDER base codec config model wire client screen
 add_layer(storage FOLDER storage USES proto LIBRARIES ${STORAGE_LIBRARIES})
 add_layer(actors FOLDER actors USES proto storage LIBRARIES ${ACTORS_LIBRARIES})
 add_layer(gateway FOLDER gateway EXCEPT "gateway/(cli|main)" USES proto LIBRARIES ${GATEWAY_LIBRARIES})
+order_layers(gateway FOLDER gateway ORDER clicks state formats service http redirect dashboard api cli main)
 embed_files(gateway NAME api_files FOLDER gateway/api FILES openapi.json)
 embed_files(gateway NAME page_files FOLDER gateway/redirect FILES page.html)
 set(APP ${CMAKE_CURRENT_SOURCE_DIR}/gateway/dashboard/app)

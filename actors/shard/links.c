@@ -100,11 +100,9 @@ status_t shard_update_link(call_t *call) {
         call, &(link_request_t){wanted->name, wanted->tenant_id, .version = wanted->version},
         &before));
     link_t after = before;
-    after.behaviour = wanted->behaviour;
+    link_copy_content(&after, wanted);
     if (!slice_equal(after.behaviour.destination_url, before.behaviour.destination_url))
         after.health = (health_t){0};
-    after.title = wanted->title;
-    after.tags = wanted->tags;
     after.last_edit = shard_author_after(call, wanted->last_edit, &before);
     after.version++;
     TRY(link_check(&after, call->problem));

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "gateway/api/fields.h"
+#include "gateway/formats/json/fields.h"
 #include "proto/base/random.h"
 #include "proto/model/url/percent.h"
 
@@ -132,4 +132,11 @@ status_t api_typed_link_name(api_t *api, slice_t domain, slice_t code, link_name
         return ST_OK;
     return problem_blame(api->problem, "code",
                          problem_set(api->problem, ST_NOT_FOUND, "no link can have that code"));
+}
+
+status_t api_reply_text(api_t *api, int status, buffer_t *body) {
+    buffer_add_byte(body, '\n');
+    reply_send(api->request, status, "application/json", buffer_slice(body));
+    buffer_free(body);
+    return ST_OK;
 }

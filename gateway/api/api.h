@@ -49,6 +49,9 @@ status_t api_retry_while_changed(api_t *api, route_fn *edit);
 status_t api_hold_worker(api_t *api);
 void api_release_worker(api_t *api);
 
+/* Frees the body. */
+status_t api_reply_text(api_t *api, int status, buffer_t *body);
+
 /* Leaves the number alone when the query does not have it. */
 status_t api_number_parameter(api_t *api, const char *name, uint64_t min, uint64_t max,
                               uint64_t *number);

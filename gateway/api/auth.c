@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 
 #include "gateway/api/cookie.h"
-#include "gateway/api/fields.h"
+#include "gateway/formats/json/fields.h"
 #include "proto/base/gate.h"
 #include "proto/model/accounts/api_key.h"
 #include "proto/model/url/url.h"

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "gateway/api/auth.h"
-#include "gateway/api/fields.h"
 #include "gateway/api/v1/shorten.h"
 #include "gateway/dashboard/files.h"
+#include "gateway/formats/json/fields.h"
 #include "gateway/redirect/origin.h"
 #include "gateway/redirect/visit.h"
 #include "proto/base/log.h"

@@ -2,13 +2,13 @@
 
 #include <csv.h>
 
-#include "gateway/api/fields.h"
-#include "gateway/api/v1/link_json.h"
+#include "gateway/formats/json/fields.h"
+#include "gateway/formats/json/link_json.h"
 #include "gateway/formats/reading/rows/columns.h"
 #include "gateway/formats/reading/values/formulas.h"
 #include "gateway/formats/reading/values/values.h"
 
-enum { LAST_CSV_COLUMN = COLUMN_RULES };
+enum { LAST_CSV_COLUMN = COLUMN_PASSWORD_HASH - 1 };
 
 void export_add_start(buffer_t *out, export_format_t format) {
     if (format != EXPORT_CSV)
@@ -17,11 +17,6 @@ void export_add_start(buffer_t *out, export_format_t format) {
     buffer_add_text(out, "\xEF\xBB\xBF");
     for (int column = 0; column <= LAST_CSV_COLUMN; column++)
         buffer_printf(out, "%s%s", column_name(column), column < LAST_CSV_COLUMN ? "," : "\r\n");
-}
-
-static int add_dumped(const char *bytes, size_t len, void *out) {
-    buffer_add(out, slice_at(bytes, len));
-    return 0;
 }
 
 /* False when the tags could not be told apart again. */
@@ -36,7 +31,7 @@ static bool join_tags(buffer_t *out, const json_t *tags) {
     return true;
 }
 
-static slice_t text_of(buffer_t *scratch, column_t column, const json_t *value) {
+static slice_t text_of(buffer_t *scratch, column_t column, json_t *value) {
     if (json_is_string(value))
         return slice_at(json_string_value(value), json_string_length(value));
     scratch->len = 0;
@@ -44,7 +39,7 @@ static slice_t text_of(buffer_t *scratch, column_t column, const json_t *value) 
         return buffer_slice(scratch);
     scratch->len = 0;
     if (value && !json_is_null(value) && !(json_is_array(value) && !json_array_size(value)))
-        json_dump_callback(value, add_dumped, scratch, JSON_COMPACT | JSON_ENCODE_ANY);
+        json_write(scratch, json_incref(value));
     return buffer_slice(scratch);
 }
 
@@ -71,33 +66,32 @@ static void add_row(buffer_t *out, arena_t *arena, const json_t *link) {
 }
 
 /* Only what an import restores, so nothing of who made the link or what was found about it. */
-static json_t *exported_json(const operation_t *operation, const link_t *link, uint64_t clicks) {
-    const char *kept_when_deleted = "short_url short_code domain is_alias created_at";
-    json_t *shown = link_to_json(operation, link), *json = json_object();
-    bool is_deleted = link->behaviour.state == LINK_DELETED;
-    for (column_t column = 0; column < COLUMN_COUNT; column++) {
-        const char *name = column_name(column);
-        json_t *value = json_object_get(shown, name);
-        if (value && (!is_deleted || words_include(kept_when_deleted, slice_of(name))))
-            json_set(json, name, json_incref(value));
-    }
-    json_decref(shown);
-    if (is_deleted)
+static json_t *exported_json(arena_t *arena, const exported_link_t *exported) {
+    const link_t *link = exported->link;
+    json_t *json = json_object();
+    json_set(json, "short_url", json_of_text(exported->short_url));
+    json_set(json, "short_code", json_of_text(link->name.code));
+    json_set(json, "domain", json_of_optional_text(link->name.domain));
+    if (link->behaviour.state == LINK_DELETED)
         json_set(json, "state", json_string("deleted"));
-    json_set(json, "clicks", json_integer((json_int_t)clicks));
+    else
+        link_fields_write((json_writer_t){.tree = json}, arena, link, exported->state);
+    json_set(json, "created_at", json_of_time(arena, link->created_at_us / 1000));
+    json_set(json, "is_alias", json_boolean(link->is_alias));
+    json_set(json, "clicks", json_of_count(exported->clicks));
+    if (exported->shows_password_hash && link->behaviour.password_hash.len)
+        json_set(json, "password_hash", json_of_text(link->behaviour.password_hash));
     return json;
 }
 
-void export_add_link(buffer_t *out, export_format_t format, const operation_t *operation,
-                     const link_t *link, uint64_t clicks) {
-    json_t *json = exported_json(operation, link, clicks);
+void export_add_link(buffer_t *out, arena_t *arena, export_format_t format,
+                     const exported_link_t *exported) {
+    json_t *json = exported_json(arena, exported);
     if (format == EXPORT_CSV) {
-        add_row(out, operation->arena, json);
+        add_row(out, arena, json);
+        json_decref(json);
     } else {
-        if (operation->caller.is_operator && link->behaviour.password_hash.len)
-            json_set(json, "password_hash", json_of_text(link->behaviour.password_hash));
-        json_dump_callback(json, add_dumped, out, JSON_COMPACT);
+        json_write(out, json);
         buffer_add_byte(out, '\n');
     }
-    json_decref(json);
 }

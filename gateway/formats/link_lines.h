@@ -2,7 +2,7 @@
 #ifndef GATEWAY_FORMATS_LINK_LINES_H
 #define GATEWAY_FORMATS_LINK_LINES_H
 
-#include "gateway/service/operation.h"
+#include "proto/model/links/link.h"
 
 typedef enum { EXPORT_CSV, EXPORT_NDJSON } export_format_t;
 
@@ -10,8 +10,16 @@ typedef enum { EXPORT_CSV, EXPORT_NDJSON } export_format_t;
 void export_add_start(buffer_t *out, export_format_t format);
 /* One line of text as a CSV cell that no spreadsheet runs. */
 void export_add_cell(buffer_t *out, arena_t *arena, slice_t text);
-/* `clicks` is its total, imported ones included. */
-void export_add_link(buffer_t *out, export_format_t format, const operation_t *operation,
-                     const link_t *link, uint64_t clicks);
+
+typedef struct {
+    const link_t *link;
+    slice_t short_url;
+    const char *state; /* as the API names it */
+    uint64_t clicks;   /* imported ones included */
+    bool shows_password_hash;
+} exported_link_t;
+
+void export_add_link(buffer_t *out, arena_t *arena, export_format_t format,
+                     const exported_link_t *exported);
 
 #endif

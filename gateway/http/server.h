@@ -3,8 +3,8 @@
 #ifndef GATEWAY_HTTP_SERVER_H
 #define GATEWAY_HTTP_SERVER_H
 
-#include "gateway/http/backlog.h"
 #include "gateway/http/handlers.h"
+#include "gateway/state/backlog.h"
 #include "proto/config/settings.h"
 
 typedef struct http_server http_server_t;

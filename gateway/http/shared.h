@@ -4,9 +4,9 @@
 
 #include <stdatomic.h>
 
-#include "gateway/http/backlog.h"
 #include "gateway/http/handlers.h"
 #include "gateway/http/permits.h"
+#include "gateway/state/backlog.h"
 #include "proto/config/settings.h"
 
 typedef struct workers workers_t;

@@ -1,5 +1,7 @@
 #include "gateway/redirect/lookup.h"
 
+#include "gateway/state/cache/target_fetch.h"
+
 typedef struct {
     const service_t *service;
     request_t *request;
@@ -7,29 +9,9 @@ typedef struct {
     bool has_fetched;
 } lookup_t;
 
-exchange_t lookup_question(const link_name_t *name, target_t *target) {
-    exchange_t exchange = EXCHANGE(LINK_RESOLVE, name, target);
-    exchange.slot = code_slot(name->domain, name->code);
-    exchange.may_be_stale = true;
-    return exchange;
-}
-
-bool lookup_may_be_spent(const target_t *target) {
-    return target->behaviour.max_clicks && !target->behaviour.spent_at_ms;
-}
-
-fetched_t lookup_answer(arena_t *arena, const exchange_t *exchange) {
-    /* The cache follows only this region's shards. */
-    fetched_t fetched = {.index = exchange->position.index,
-                         .is_stale = exchange->is_stale || exchange->elsewhere};
-    if (exchange->problem.status == ST_OK)
-        fetched.value = ENCODE(arena, target, (target_t *)exchange->reply);
-    return fetched;
-}
-
 static void note_answer(const lookup_t *self, const exchange_t *exchange, fetched_t *fetched) {
     const service_t *service = self->service;
-    *fetched = lookup_answer(&self->request->arena, exchange);
+    *fetched = target_fetch_result(&self->request->arena, exchange);
     metric_add(service->metrics, METRIC_REGION_FORWARDS, exchange->elsewhere != 0);
     metric_add(service->metrics, METRIC_FOLLOWER_READS, exchange->is_stale);
     if (exchange->problem.status == ST_NOT_FOUND)
@@ -43,11 +25,11 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
     self->has_fetched = true;
     TRY(limits_check(service->limits, self->miss, &self->request->problem));
     target_t target;
-    exchange_t exchange = lookup_question(name, &target);
+    exchange_t exchange = target_fetch_exchange(name, &target);
     status_t status =
         client_ask(service->client, arena, &exchange, service->settings->actor_timeout_ms, NULL);
     behaviour_t *behaviour = &target.behaviour;
-    if (status == ST_OK && lookup_may_be_spent(&target) &&
+    if (status == ST_OK && target_may_be_spent(&target) &&
         click_caps_are_reached(service->click_caps, arena,
                                &(click_link_t){target.tenant_id, name->domain, target.code},
                                behaviour->max_clicks))

@@ -140,6 +140,13 @@ status_t link_find_to_change(const operation_t *self, const link_name_t *name, l
     return ask_for_link(self, name, &EXCHANGE(LINK_GET, &request, link));
 }
 
+const char *link_state_name(const operation_t *self, const link_t *link, revocation_t *revocation) {
+    return takedown_of_link(self->service->directory_cache, self->arena, link, self->now_ms,
+                            revocation)
+               ? "revoked"
+               : behaviour_state_name(&link->behaviour, self->now_ms);
+}
+
 status_t link_check_not_revoked(const operation_t *self, const link_t *link) {
     revocation_t revocation;
     if (!takedown_of_link(self->service->directory_cache, self->arena, link, self->now_ms,

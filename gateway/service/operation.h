@@ -57,6 +57,8 @@ status_t operation_check_domain(const operation_t *self, slice_t domain);
 status_t link_find(const operation_t *self, const link_name_t *name, link_t *link);
 /* The same from the region that decides about it, as this one's copy may be behind. */
 status_t link_find_to_change(const operation_t *self, const link_name_t *name, link_t *link);
+/* Its state as the API names it. If that is "revoked", `revocation` is the cause. */
+const char *link_state_name(const operation_t *self, const link_t *link, revocation_t *revocation);
 /* ST_REVOKED while the link is revoked. */
 status_t link_check_not_revoked(const operation_t *self, const link_t *link);
 /* Stores the owner's fields of `link`, an edited copy of `before`, unless they are the same.

@@ -81,6 +81,10 @@ static bool is_empty_record(const codec_type_t *type, const char *record) {
     return true;
 }
 
+bool codec_is_empty(const codec_type_t *type, const void *value) {
+    return is_empty(type, value);
+}
+
 static inline int write_to_buffer(void *buffer, const char *bytes, size_t len) {
     buffer_t *out = buffer;
     if (!len)

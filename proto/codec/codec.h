@@ -46,14 +46,24 @@ struct codec_type {
     __attribute__((unused)) static const codec_type_t name##_type = {                              \
         kind, #name, sizeof(name##_t), item, fields, count}
 
-#define CODEC_MEMBER(record, tag, type, name) type##_t name;
+/* A row may go on after the name, with columns for other readers of its table. */
+#define CODEC_MEMBER(record, tag, type, name, ...) type##_t name;
 #define CODEC_FIELD(record, tag, type, name) {tag, #name, &type##_type, offsetof(record##_t, name)},
-#define RECORD(name, FIELDS)                                                                       \
+#define CODEC_FIELD_BY_TAG(record, tag, type, name, ...)                                           \
+    [(tag)-1] = CODEC_FIELD(record, tag, type, name)
+#define CODEC_ONE(...) 1,
+#define CODEC_RECORD_OF(name, FIELDS, AS_FIELD)                                                    \
     typedef struct {                                                                               \
         FIELDS(CODEC_MEMBER, name)                                                                 \
     } name##_t;                                                                                    \
-    static const codec_field_t name##_fields[] = {FIELDS(CODEC_FIELD, name)};                      \
+    static const codec_field_t name##_fields[] = {FIELDS(AS_FIELD, name)};                         \
     CODEC_TYPE(name, CODEC_RECORD, NULL, name##_fields, COUNT_OF(name##_fields))
+#define RECORD(name, FIELDS) CODEC_RECORD_OF(name, FIELDS, CODEC_FIELD)
+/* Fields are written in the order of their rows. This writes them in the order of their tags. */
+#define RECORD_IN_TAG_ORDER(name, FIELDS)                                                          \
+    CODEC_RECORD_OF(name, FIELDS, CODEC_FIELD_BY_TAG);                                             \
+    _Static_assert(COUNT_OF(name##_fields) == sizeof((char[]){FIELDS(CODEC_ONE, name)}),           \
+                   "the tags must run from 1 without a gap")
 
 #define LIST(name)                                                                                 \
     typedef struct {                                                                               \
@@ -82,6 +92,8 @@ LIST(i64);
 LIST(text);
 LIST(bytes);
 
+/* Whether it is zero, false or empty, and so would be left out. */
+bool codec_is_empty(const codec_type_t *type, const void *value);
 void codec_write(buffer_t *out, const codec_type_t *type, const void *value);
 slice_t codec_encode(arena_t *arena, const codec_type_t *type, const void *value);
 /* False unless `bytes` is exactly one value of that type; no bytes at all is an empty record. Texts

@@ -12,10 +12,8 @@ audit_entry_t history_creation(const link_t *link) {
 }
 
 slice_t history_encode_link(arena_t *arena, const link_t *link) {
-    link_t form = {.behaviour = link->behaviour,
-                   .is_alias = link->is_alias,
-                   .title = link->title,
-                   .tags = link->tags};
+    link_t form = {.is_alias = link->is_alias};
+    link_copy_content(&form, link);
     if (form.behaviour.password_hash.len)
         form.behaviour.password_hash = SLICE("*");
     return ENCODE(arena, link, &form);

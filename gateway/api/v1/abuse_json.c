@@ -1,8 +1,6 @@
 #include "gateway/api/v1/abuse_json.h"
 
-#include <inttypes.h>
-
-#include "gateway/api/fields.h"
+#include "gateway/formats/json/fields.h"
 
 json_t *revocation_cause_to_json(arena_t *arena, const revocation_t *revocation) {
     json_t *json = json_object();
@@ -26,8 +24,7 @@ json_t *revocation_change_to_json(arena_t *arena, const revocation_t *revocation
 
 json_t *revocation_to_json(arena_t *arena, const revocation_t *revocation) {
     json_t *json = revocation_cause_to_json(arena, revocation);
-    json_set(json, "revocation_id",
-             json_of_text(arena_printf(arena, "%016" PRIx64, revocation->id)));
+    json_set(json, "revocation_id", json_of_id(arena, revocation->id));
     json_set(json, "domain", json_of_optional_text(revocation->name.domain));
     json_set(json, "code",
              json_of_optional_text(revocation->stored_code.len ? revocation->stored_code
@@ -43,7 +40,7 @@ json_t *finding_to_json(const decision_t *decision) {
     json_t *json = json_object();
     json_set(json, "feed", json_of_text(decision->feed));
     json_set(json, "url", json_of_text(decision->url));
-    json_set(json, "score", json_integer((json_int_t)decision->score));
+    json_set(json, "score", json_of_count(decision->score));
     json_set(json, "verdict", json_string(verdict_name(decision->verdict)));
     return json;
 }

@@ -1,10 +1,10 @@
 #include "gateway/api/v1/account_json.h"
 
-#include "gateway/api/fields.h"
+#include "gateway/formats/json/fields.h"
 #include "proto/base/clock.h"
 
 static json_t *quota_to_json(quota_t quota) {
-    return quota.is_set ? json_integer((json_int_t)quota.limit) : json_null();
+    return quota.is_set ? json_of_count(quota.limit) : json_null();
 }
 
 json_t *tenant_to_json(arena_t *arena, const tenant_t *tenant) {

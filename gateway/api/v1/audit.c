@@ -1,12 +1,13 @@
 /* GET /api/v1/audit */
 #include "proto/model/links/audit.h"
 
-#include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/abuse_json.h"
 #include "gateway/api/v1/account_json.h"
 #include "gateway/api/v1/link_json.h"
 #include "gateway/api/v1/paging.h"
+#include "gateway/formats/json/fields.h"
+#include "gateway/formats/json/link_json.h"
 #include "gateway/service/merge_pages.h"
 #include "proto/model/url/percent.h"
 
@@ -24,7 +25,9 @@ static json_t *state_to_json(arena_t *arena, const audit_entry_t *entry, slice_t
     if (!record.len)
         return json_null();
     if (slice_is(kind, "link") && DECODE(arena, link, record, &subject.link))
-        return link_content_to_json(arena, &subject.link, entry->author.at_us / 1000);
+        return link_fields_to_json(
+            arena, &subject.link,
+            behaviour_state_name(&subject.link.behaviour, entry->author.at_us / 1000));
     if (slice_is(kind, "tenant") && DECODE(arena, tenant, record, &subject.tenant))
         return tenant_to_json(arena, &subject.tenant);
     if (slice_is(kind, "key") && DECODE(arena, api_key, record, &subject.key))

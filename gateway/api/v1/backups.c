@@ -1,15 +1,9 @@
 /* The routes through which `shortwire backup` reads every store and log. Nothing of a backup is
  * kept in the gateway, so each request may go to another. */
-#include <inttypes.h>
-
-#include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
+#include "gateway/formats/json/fields.h"
 #include "gateway/service/backups/changes.h"
 #include "gateway/service/backups/snapshot.h"
-
-static json_t *id_to_json(api_t *api, uint64_t id) {
-    return json_of_text(arena_printf(api->arena, "%016" PRIx64, id));
-}
 
 static json_t *store_to_json(api_t *api, const member_t *member, const checkpoint_t *checkpoint) {
     json_t *files = json_array();
@@ -18,7 +12,7 @@ static json_t *store_to_json(api_t *api, const member_t *member, const checkpoin
         json_array_append_new(files, json_pack("{so sI}", "name", json_of_text(file->name), "size",
                                                (json_int_t)file->size));
     }
-    return json_pack("{so ss sI so}", "member", id_to_json(api, member->id), "role",
+    return json_pack("{so ss sI so}", "member", json_of_id(api->arena, member->id), "role",
                      role_name(member->role), "data_format", (json_int_t)checkpoint->format,
                      "files", files);
 }
@@ -31,8 +25,9 @@ status_t route_start_backup(api_t *api) {
         json_array_append_new(
             stores, store_to_json(api, &snapshot.members.items[i], &snapshot.checkpoints[i]));
     return reply_json(api->request, 201,
-                      json_pack("{so so so sI so}", "backup_id", id_to_json(api, snapshot.id),
-                                "deployment", id_to_json(api, snapshot.deployment), "began_at",
+                      json_pack("{so so so sI so}", "backup_id",
+                                json_of_id(api->arena, snapshot.id), "deployment",
+                                json_of_id(api->arena, snapshot.deployment), "began_at",
                                 json_of_time(api->arena, (int64_t)(snapshot.id / 1000)),
                                 "frozen_at_ms", (json_int_t)clock_wall_ms(), "stores", stores));
 }

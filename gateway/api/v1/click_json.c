@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "gateway/api/fields.h"
+#include "gateway/formats/json/fields.h"
 #include "proto/model/accounts/accounts.h"
 #include "proto/model/values/text.h"
 

@@ -1,9 +1,9 @@
 /* POST /api/v1/clicks and /api/v1/rollups/rebuild */
 #include <stdlib.h>
 
-#include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/click_json.h"
+#include "gateway/formats/json/fields.h"
 #include "gateway/http/lines.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* GET /api/v1/clicks */
 #include "gateway/api/auth.h"
-#include "gateway/api/fields.h"
 #include "gateway/api/v1/click_json.h"
+#include "gateway/formats/json/fields.h"
 #include "proto/model/url/percent.h"
 
 enum { FOLLOW_PAUSE_MS = 100, SEND_BYTES = 64 * 1024 };

@@ -1,8 +1,8 @@
 /* GET /api/v1/cluster and POST /api/v1/cluster/shards/{id}/drain */
-#include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/groups.h"
 #include "gateway/api/v1/regions.h"
+#include "gateway/formats/json/fields.h"
 #include "proto/model/cluster/balance.h"
 
 enum { ASK_MS = 1000 };
@@ -14,10 +14,6 @@ typedef struct {
     disk_status_t *disks;
     range_table_t ranges;
 } survey_t;
-
-static json_t *json_of_count(uint64_t count, bool is_known) {
-    return is_known ? json_integer((json_int_t)count) : json_null();
-}
 
 static void take_survey(api_t *api, survey_t *survey) {
     client_t *client = api->operation.service->client;
@@ -62,7 +58,7 @@ static json_t *member_to_json(arena_t *arena, const survey_t *survey, const memb
                              "endpoint", json_of_optional_text(member->endpoint), "up",
                              is_up(survey, member), "problem", json_of_optional_text(problem));
     uint64_t program = survey->exchanges[member - survey->cluster.members.items].program;
-    json_set(json, "version", json_of_count(program, program != 0));
+    json_set(json, "version", json_of_known_count(program, program != 0));
     return json;
 }
 
@@ -76,9 +72,10 @@ static json_t *shard_to_json(arena_t *arena, const survey_t *survey, const membe
                                                                      : "active"));
     json_set(json, "slots", json_integer(slot_set_count(&slots)));
     json_set(json, "fair_share", json_integer((int)slot_set_count(&slots) - surplus));
-    json_set(json, "links", json_of_count(status_of(survey, shard)->links, is_up(survey, shard)));
+    json_set(json, "links",
+             json_of_known_count(status_of(survey, shard)->links, is_up(survey, shard)));
     json_set(json, "slots_to_clean",
-             json_of_count(status_of(survey, shard)->slots_to_clean, is_up(survey, shard)));
+             json_of_known_count(status_of(survey, shard)->slots_to_clean, is_up(survey, shard)));
     return json;
 }
 
@@ -100,25 +97,18 @@ static json_t *moves_to_json(arena_t *arena, const survey_t *survey) {
     return json_pack(
         "[{s:o, s:o, s:i, s:o, s:o}]", "from", json_of_id(arena, move->source), "to",
         json_of_id(arena, move->target), "slots", (int)slot_set_count(&slots), "links",
-        json_of_count(status_of(survey, source)->links_in_move, is_up(survey, source)),
+        json_of_known_count(status_of(survey, source)->links_in_move, is_up(survey, source)),
         "links_copied",
-        json_of_count(status_of(survey, target)->links_in_move, is_up(survey, target)));
-}
-
-static json_t *reasons_to_json(text_list_t reasons) {
-    json_t *json = json_array();
-    for (size_t i = 0; i < reasons.count; i++)
-        json_array_append_new(json, json_of_text(reasons.items[i]));
-    return json;
+        json_of_known_count(status_of(survey, target)->links_in_move, is_up(survey, target)));
 }
 
 static json_t *range_to_json(arena_t *arena, const range_t *range) {
     static const char *const statuses[] = {"ACTIVE", "EXHAUSTED", "EXPIRED"};
     json_t *json = json_object();
-    json_set(json, "id", json_integer((json_int_t)range->id));
+    json_set(json, "id", json_of_count(range->id));
     json_set(json, "service_instance_id", json_of_id(arena, range->service_instance_id));
-    json_set(json, "start_range", json_integer((json_int_t)range->start_range));
-    json_set(json, "end_range", json_integer((json_int_t)range->end_range));
+    json_set(json, "start_range", json_of_count(range->start_range));
+    json_set(json, "end_range", json_of_count(range->end_range));
     json_set(json, "allocated_at", json_of_time(arena, range->allocated_at_ms));
     json_set(json, "expires_at", json_of_time(arena, range->expires_at_ms));
     json_set(
@@ -145,14 +135,14 @@ status_t route_cluster(api_t *api) {
     for (size_t i = 0; i < survey.ranges.ranges.count; i++)
         json_array_append_new(ranges, range_to_json(arena, &survey.ranges.ranges.items[i]));
     json_set(json, "deployment", json_of_id(arena, cluster->deployment));
-    json_set(json, "version", json_integer((json_int_t)cluster_deployment_version(cluster)));
-    json_set(json, "version_waits_for", reasons_to_json(cluster->upgrade.behind));
-    json_set(json, "epoch", json_integer((json_int_t)cluster->map_epoch));
+    json_set(json, "version", json_of_count(cluster_deployment_version(cluster)));
+    json_set(json, "version_waits_for", json_of_texts(cluster->upgrade.behind));
+    json_set(json, "epoch", json_of_count(cluster->map_epoch));
     json_set(json, "shards", shards);
     json_set(json, "moving_slots", json_integer(moving ? moving : slot_set_count(&in_move)));
     json_set(json, "moves", moves_to_json(arena, &survey));
     json_set(json, "groups", groups_to_json(api, cluster));
-    json_set(json, "region", json_integer((json_int_t)cluster->region_ownership.own));
+    json_set(json, "region", json_of_count(cluster->region_ownership.own));
     json_set(json, "region_state",
              json_string(cluster->region_ownership.is_recovering
                              ? "recovering"
@@ -165,8 +155,8 @@ status_t route_cluster(api_t *api) {
         json_set(json, role_name(others[i]),
                  member_to_json(arena, &survey, cluster_member_in_role(cluster, others[i])));
     json_set(json, "current_counter",
-             json_of_count(survey.ranges.current_counter,
-                           is_up(&survey, cluster_member_in_role(cluster, ROLE_ALLOCATOR))));
+             json_of_known_count(survey.ranges.current_counter,
+                                 is_up(&survey, cluster_member_in_role(cluster, ROLE_ALLOCATOR))));
     json_set(json, "ranges", ranges);
     return reply_json(api->request, 200, json);
 }

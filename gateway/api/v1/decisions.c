@@ -1,8 +1,8 @@
 /* /api/v1/abuse-decisions and /api/v1/reports */
-#include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/abuse_json.h"
 #include "gateway/api/v1/paging.h"
+#include "gateway/formats/json/fields.h"
 #include "gateway/service/abuse/revoke.h"
 #include "gateway/service/links/cycles.h"
 #include "gateway/service/merge_pages.h"
@@ -24,7 +24,7 @@ static json_t *decision_to_json(const operation_t *operation, const decision_t *
     json_set(json, "code", json_of_text(decision->name.code));
     json_set(json, "tenant_id", json_of_text(decision->tenant_id));
     json_set(json, "note", json_of_optional_text(decision->note));
-    json_set(json, "reports", json_integer((json_int_t)decision->reports));
+    json_set(json, "reports", json_of_count(decision->reports));
     json_set(json, "found_at", json_of_time(arena, decision->found_at_us / 1000));
     json_set(json, "decided_at", json_of_time(arena, decision->decided_at_us / 1000));
     json_set(json, "reviewer", json_of_optional_text(decision->reviewer));

@@ -1,9 +1,9 @@
 /* /api/v1/domains */
 #include "gateway/api/auth.h"
-#include "gateway/api/fields.h"
 #include "gateway/api/v1/account_json.h"
 #include "gateway/api/v1/link_fields.h"
 #include "gateway/api/v1/paging.h"
+#include "gateway/formats/json/fields.h"
 #include "gateway/service/abuse/screening.h"
 #include "gateway/service/dns.h"
 #include "proto/base/random.h"

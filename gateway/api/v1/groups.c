@@ -1,8 +1,8 @@
 /* The groups in GET /api/v1/cluster, and /api/v1/cluster/replicas/{id} */
 #include "gateway/api/v1/groups.h"
 
-#include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
+#include "gateway/formats/json/fields.h"
 
 enum { ASK_MS = 500, DISK_ASK_MS = 250, CHECK_MS = 20, ORDER_TIMEOUT_MS = 5000 };
 
@@ -94,13 +94,12 @@ static slice_t problem_of(const disk_status_t *disk, const replica_status_t *sta
 
 static json_t *replica_to_json(arena_t *arena, const replica_t *replica,
                                const replica_status_t *status, slice_t problem, uint64_t program) {
-    return json_pack("{s:o, s:o, s:o, s:b, s:o, s:o, s:o, s:o}", "id",
-                     json_of_id(arena, replica->id), "endpoint", json_of_text(replica->endpoint),
-                     "zone", json_of_optional_text(replica->zone), "in_sync", replica->is_in_sync,
-                     "up", status ? json_boolean(status->is_up) : json_null(), "lag",
-                     status ? json_integer((json_int_t)status->lag) : json_null(), "problem",
-                     json_of_optional_text(problem), "version",
-                     program ? json_integer((json_int_t)program) : json_null());
+    return json_pack(
+        "{s:o, s:o, s:o, s:b, s:o, s:o, s:o, s:o}", "id", json_of_id(arena, replica->id),
+        "endpoint", json_of_text(replica->endpoint), "zone", json_of_optional_text(replica->zone),
+        "in_sync", replica->is_in_sync, "up", status ? json_boolean(status->is_up) : json_null(),
+        "lag", status ? json_of_count(status->lag) : json_null(), "problem",
+        json_of_optional_text(problem), "version", program ? json_of_count(program) : json_null());
 }
 
 static json_t *warnings_of(const group_status_t *group) {

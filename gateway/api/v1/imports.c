@@ -1,9 +1,10 @@
 /* POST /api/v1/imports */
 #include <inttypes.h>
 
-#include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/link_json.h"
+#include "gateway/formats/json/fields.h"
+#include "gateway/formats/json/link_json.h"
 #include "gateway/service/imports/importer.h"
 #include "gateway/service/links/create.h"
 
@@ -27,10 +28,6 @@ static status_t read_options(api_t *api, import_options_t *options) {
     TRY(operation_name_domain(&api->operation, request_parameter(api->request, "domain"),
                               &options->domain));
     return operation_check_domain(&api->operation, options->domain);
-}
-
-static json_t *json_of_count(uint64_t count) {
-    return json_integer((json_int_t)count);
 }
 
 static json_t *json_of_layout(const recognition_t *file) {
@@ -84,7 +81,8 @@ static json_t *json_of_notes(arena_t *arena, const import_report_t *report) {
 
 static json_t *json_of_sample(const operation_t *operation, const import_sample_t *sample) {
     const link_t *link = &sample->link;
-    json_t *json = link_content_to_json(operation->arena, link, operation->now_ms);
+    json_t *json = link_fields_to_json(operation->arena, link,
+                                       behaviour_state_name(&link->behaviour, operation->now_ms));
     json_set(json, "line", json_of_count(sample->line));
     json_set(json, "outcome", json_string(sample->fate == FATE_CREATED ? "created" : "unchanged"));
     json_set(json, "short_url", json_of_text(link_short_url(operation, &link->name)));

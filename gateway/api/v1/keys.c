@@ -1,8 +1,8 @@
 /* /api/v1/keys */
 #include "gateway/api/auth.h"
-#include "gateway/api/fields.h"
 #include "gateway/api/v1/account_json.h"
 #include "gateway/api/v1/paging.h"
+#include "gateway/formats/json/fields.h"
 #include "proto/model/accounts/api_key.h"
 
 static status_t read_scopes(api_t *api, uint64_t *scopes) {

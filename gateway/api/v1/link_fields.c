@@ -1,7 +1,7 @@
 #include "gateway/api/v1/link_fields.h"
 
-#include "gateway/api/fields.h"
-#include "proto/model/url/url.h"
+#include "gateway/formats/json/fields.h"
+#include "gateway/formats/json/link_json.h"
 
 static status_t read_url(const operation_t *operation, const char *field, slice_t typed,
                          slice_t *url) {
@@ -48,50 +48,14 @@ static status_t read_tags(const operation_t *operation, json_t *object, text_lis
     return ST_OK;
 }
 
-static status_t read_condition(const operation_t *operation, json_t *object, const char *known,
-                               rule_t *rule) {
-    if (!json_is_object(object))
-        return problem_set(operation->problem, ST_INVALID_FIELD,
-                           "each rule and condition must be an object");
-    TRY(fields_check_known(object, known, operation->arena, operation->problem));
-    condition_t condition = {0};
-    TRY(field_text(object, "match_kind", &condition.match_kind, operation->problem));
-    const json_t *value = json_object_get(object, "match_value");
-    if (json_is_number(value)) /* a split's percentage */
-        condition.match_value = arena_printf(operation->arena, "%g", json_number_value(value));
-    else
-        TRY(field_text(object, "match_value", &condition.match_value, operation->problem));
-    TRY(condition_normalise(operation->arena, &condition, operation->problem));
-    LIST_ADD(operation->arena, rule->conditions) = condition;
-    return ST_OK;
-}
-
-static status_t read_rule(const operation_t *operation, json_t *object, rule_t *rule) {
-    TRY(read_condition(operation, object, "match_kind match_value destination_url priority and",
-                       rule));
-    json_t *others = NULL;
-    TRY(field_array(object, "and", RULE_MAX_CONDITIONS - 1, &others, operation->problem));
-    for (size_t i = 0; i < json_array_size(others); i++)
-        TRY(read_condition(operation, json_array_get(others, i), "match_kind match_value", rule));
-    TRY(field_integer(object, "priority", INT32_MIN, INT32_MAX, &rule->priority,
-                      operation->problem));
-    return read_required_url(operation, object, "destination_url", &rule->destination_url);
-}
-
 status_t link_read_rules(const operation_t *operation, json_t *object, rule_list_t *rules) {
-    problem_t *problem = operation->problem;
+    url_policy_t policy = {operation->caller.is_guest,
+                           slice_of(operation->service->settings->app_schemes)};
     if (!json_object_get(object, "rules"))
         return ST_OK;
-    json_t *array = NULL;
-    TRY(field_array(object, "rules", RULES_MAX, &array, problem));
-    *rules = (rule_list_t){ARENA_ARRAY(operation->arena, rule_t, json_array_size(array)),
-                           json_array_size(array)};
-    for (size_t i = 0; i < rules->count; i++)
-        if (read_rule(operation, json_array_get(array, i), &rules->items[i]) != ST_OK)
-            return problem_blame(
-                problem, "rules",
-                problem_set(problem, problem->status, "rules[%zu]: %s", i, problem->detail));
-    return ST_OK;
+    TRY(rules_from_json(json_object_get(object, "rules"), operation->arena, rules,
+                        operation->problem));
+    return rules_normalise(operation->arena, &policy, rules, operation->problem);
 }
 
 static status_t read_times(const operation_t *operation, json_t *object, behaviour_t *behaviour) {

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "gateway/api/fields.h"
-#include "gateway/api/json_writer.h"
 #include "gateway/api/v1/abuse_json.h"
+#include "gateway/formats/json/fields.h"
+#include "gateway/formats/json/link_json.h"
 #include "proto/model/accounts/api_key.h"
 #include "proto/model/values/timestamp.h"
 #include "proto/screening/takedowns.h"
@@ -22,62 +22,6 @@ static bool find_key_name(const operation_t *operation, slice_t key_id, slice_t 
 json_t *key_name_to_json(const operation_t *operation, slice_t key_id) {
     slice_t name;
     return find_key_name(operation, key_id, &name) ? json_of_text(name) : json_null();
-}
-
-static json_t *condition_to_json(const condition_t *condition) {
-    return json_pack("{s:o, s:o}", "match_kind", json_of_text(condition->match_kind), "match_value",
-                     json_of_text(condition->match_value));
-}
-
-static json_t *rule_to_json(const rule_t *rule) {
-    json_t *json =
-        rule->conditions.count ? condition_to_json(&rule->conditions.items[0]) : json_object();
-    json_set(json, "destination_url", json_of_text(rule->destination_url));
-    json_set(json, "priority", json_integer(rule->priority));
-    if (rule->conditions.count > 1) {
-        json_t *others = json_array();
-        for (size_t i = 1; i < rule->conditions.count; i++)
-            json_array_append_new(others, condition_to_json(&rule->conditions.items[i]));
-        json_set(json, "and", others);
-    }
-    return json;
-}
-
-static void add_time(json_writer_t members, arena_t *arena, const char *name, int64_t time_ms) {
-    json_writer_add_optional_text(members, name,
-                                  time_ms ? timestamp_format(arena, time_ms) : SLICE(""));
-}
-
-static void add_content(json_writer_t members, arena_t *arena, const link_t *link,
-                        const char *state) {
-    const behaviour_t *behaviour = &link->behaviour;
-    json_t *tags = json_array(), *rules = json_array();
-    for (size_t i = 0; i < link->tags.count; i++)
-        json_array_append_new(tags, json_of_text(link->tags.items[i]));
-    for (size_t i = 0; i < behaviour->rules.count; i++)
-        json_array_append_new(rules, rule_to_json(&behaviour->rules.items[i]));
-    json_writer_add_text(members, "long_url", behaviour->destination_url);
-    json_writer_add_text(members, "state", slice_of(state));
-    json_writer_add_optional_text(members, "title", link->title);
-    json_writer_add(members, "tags", tags);
-    add_time(members, arena, "expiry", behaviour->expires_at_ms);
-    add_time(members, arena, "not_before", behaviour->not_before_ms);
-    json_writer_add_optional_text(members, "expired_url", behaviour->expired_url);
-    json_writer_add_count(members, "redirect_status",
-                          (uint64_t)behaviour_redirect_status(behaviour));
-    json_writer_add(members, "forward_query", json_boolean(behaviour->forward_query));
-    json_writer_add(members, "has_password", json_boolean(behaviour->password_hash.len));
-    json_writer_add(members, "max_clicks",
-                    behaviour->max_clicks ? json_integer((json_int_t)behaviour->max_clicks)
-                                          : json_null());
-    json_writer_add(members, "rules", rules);
-}
-
-json_t *link_content_to_json(arena_t *arena, const link_t *link, int64_t now_ms) {
-    json_t *json = json_object();
-    add_content((json_writer_t){.tree = json}, arena, link,
-                behaviour_state_name(&link->behaviour, now_ms));
-    return json;
 }
 
 static json_t *health_to_json(arena_t *arena, const health_t *health) {
@@ -110,8 +54,9 @@ static void add_link(json_writer_t members, const operation_t *operation, const 
                                        operation->now_ms, &revocation);
     json_writer_add_text(members, "short_url", link_short_url(operation, &link->name));
     json_writer_add_text(members, "short_code", link->name.code);
-    add_content(members, arena, link,
-                is_revoked ? "revoked" : behaviour_state_name(&link->behaviour, operation->now_ms));
+    link_fields_write(members, arena, link,
+                      is_revoked ? "revoked"
+                                 : behaviour_state_name(&link->behaviour, operation->now_ms));
     json_writer_add(members, "revocation",
                     is_revoked ? revocation_cause_to_json(arena, &revocation) : json_null());
     json_writer_add(members, "health", health_to_json(arena, &link->health));
@@ -119,7 +64,7 @@ static void add_link(json_writer_t members, const operation_t *operation, const 
     json_writer_add_text(members, "tenant_id", link->tenant_id);
     json_writer_add(members, "is_alias", json_boolean(link->is_alias));
     json_writer_add_count(members, "imported_clicks", link->imported_clicks);
-    add_time(members, arena, "created_at", link->created_at_us / 1000);
+    json_writer_add_time(members, arena, "created_at", link->created_at_us / 1000);
     add_creator(members, operation, link->created_by);
     if (operation->caller.is_operator)
         json_writer_add_optional_text(members, "created_by_ip", link->created_by_ip);
@@ -143,5 +88,5 @@ status_t reply_link(api_t *api, int status, const link_t *link) {
     buffer_t body = {0};
     link_write_json(&body, &api->operation, link);
     reply_header(api->request, "ETag", arena_printf(api->arena, "\"%" PRIu64 "\"", link->version));
-    return reply_json_text(api->request, status, &body);
+    return api_reply_text(api, status, &body);
 }

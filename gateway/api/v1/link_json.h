@@ -6,8 +6,6 @@
 
 json_t *link_to_json(const operation_t *operation, const link_t *link);
 void link_write_json(buffer_t *out, const operation_t *operation, const link_t *link);
-/* Only the fields that its owner chooses, as an audit entry keeps them. */
-json_t *link_content_to_json(arena_t *arena, const link_t *link, int64_t now_ms);
 
 /* The name of a key, or null where there is none. */
 json_t *key_name_to_json(const operation_t *operation, slice_t key_id);

@@ -1,10 +1,10 @@
 /* /api/v1/links and /api/v1/links/{code} */
-#include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/link_fields.h"
 #include "gateway/api/v1/link_json.h"
 #include "gateway/api/v1/paging.h"
 #include "gateway/clicks/totals.h"
+#include "gateway/formats/json/fields.h"
 #include "gateway/formats/qr.h"
 #include "gateway/service/merge_pages.h"
 

@@ -3,7 +3,7 @@
 #include <sodium.h>
 #include <xxhash.h>
 
-#include "gateway/api/fields.h"
+#include "gateway/formats/json/fields.h"
 
 enum { DEFAULT_LIMIT = 50, CHECK_BYTES = 3, BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
 

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-#include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
+#include "gateway/formats/json/fields.h"
 
 enum { ASK_MS = 1000 };
 
@@ -27,8 +27,7 @@ static json_t *version_of(api_t *api, const region_t *region) {
     client_t *client = client_of_region(api->operation.service->client, region->number);
     cluster_t there = client ? client_cluster(client, api->arena) : (cluster_t){0};
     uint64_t minimum = cluster_minimum_program(&there), supported = there.upgrade.supported;
-    return there.version ? json_integer((json_int_t)(supported > minimum ? supported : minimum))
-                         : json_null();
+    return there.version ? json_of_count((supported > minimum ? supported : minimum)) : json_null();
 }
 
 json_t *peers_to_json(api_t *api, const cluster_t *cluster) {

@@ -1,8 +1,8 @@
 /* /api/v1/revocations */
-#include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/abuse_json.h"
 #include "gateway/api/v1/paging.h"
+#include "gateway/formats/json/fields.h"
 #include "gateway/service/abuse/revoke.h"
 #include "proto/model/url/host.h"
 #include "proto/model/url/percent.h"

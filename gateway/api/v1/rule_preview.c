@@ -1,7 +1,7 @@
 /* /api/v1/rules/preview */
-#include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/link_fields.h"
+#include "gateway/formats/json/fields.h"
 #include "proto/model/clicks/visitor.h"
 
 /* A trait is written like the value of a condition on it. */
@@ -54,13 +54,12 @@ status_t route_preview_rules(api_t *api) {
     for (size_t i = 0; i <= rules->count; i++) {
         bool is_rule = i < rules->count;
         if (sides[i])
-            json_array_append_new(outcomes,
-                                  json_pack("{s:o, s:o, s:f}", "rule",
-                                            is_rule ? json_integer((json_int_t)i) : json_null(),
-                                            "destination_url",
-                                            json_of_text(is_rule ? rules->items[i].destination_url
-                                                                 : link.behaviour.destination_url),
-                                            "percent", 100.0 * sides[i] / DICE_SIDES));
+            json_array_append_new(
+                outcomes, json_pack("{s:o, s:o, s:f}", "rule",
+                                    is_rule ? json_of_count(i) : json_null(), "destination_url",
+                                    json_of_text(is_rule ? rules->items[i].destination_url
+                                                         : link.behaviour.destination_url),
+                                    "percent", 100.0 * sides[i] / DICE_SIDES));
     }
     return reply_json(api->request, 200, json_pack("{s:o}", "outcomes", outcomes));
 }

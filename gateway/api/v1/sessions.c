@@ -1,7 +1,7 @@
 /* /api/v1/sessions */
 #include "gateway/api/auth.h"
 #include "gateway/api/cookie.h"
-#include "gateway/api/fields.h"
+#include "gateway/formats/json/fields.h"
 
 static status_t reply_session(api_t *api, int status, slice_t secret, const session_t *session) {
     api_t as_guest = *api;

@@ -2,10 +2,10 @@
 #include "gateway/api/v1/shorten.h"
 
 #include "gateway/api/auth.h"
-#include "gateway/api/fields.h"
-#include "gateway/api/json_writer.h"
 #include "gateway/api/v1/link_fields.h"
 #include "gateway/api/v1/link_json.h"
+#include "gateway/formats/json/fields.h"
+#include "gateway/formats/json/writer.h"
 #include "gateway/service/links/idempotency.h"
 
 #define KNOWN_FIELDS LINK_CONTENT_FIELDS " custom_alias dedupe domain tenant_id"
@@ -140,9 +140,9 @@ status_t route_shorten(api_t *api) {
 status_t route_shorten_bulk(api_t *api) {
     TRY(api_read_large_object(api, "links tenant_id", BULK_MAX_BYTES));
     TRY(auth_act_in_named_tenant(api));
-    json_t *links = NULL;
-    TRY(field_array(api->body, "links", BULK_MAX_LINKS, &links, api->problem));
-    if (!links)
+    json_t *links = json_object_get(api->body, "links");
+    TRY(array_check(links, "links", BULK_MAX_LINKS, api->problem));
+    if (!json_is_array(links))
         return field_refuse(api->problem, "links", "is required: an array of links to make");
     size_t count = json_array_size(links);
     json_t **objects = arena_alloc(api->arena, count * sizeof(json_t *));
@@ -163,5 +163,5 @@ status_t route_shorten_bulk(api_t *api) {
             json_write(&body, problem_to_json(&draft->problem));
     }
     buffer_add(&body, SLICE("]}"));
-    return reply_json_text(api->request, 200, &body);
+    return api_reply_text(api, 200, &body);
 }

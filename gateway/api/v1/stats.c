@@ -1,6 +1,6 @@
 /* /api/v1/links/{code}/stats and /api/v1/stats */
-#include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
+#include "gateway/formats/json/fields.h"
 
 typedef struct {
     stats_request_t request;
@@ -45,9 +45,9 @@ static status_t read_query(api_t *api, query_t *query) {
 }
 
 static void set_counts(json_t *object, const period_t *period) {
-    json_set(object, "human_clicks", json_integer((json_int_t)period->human_clicks));
-    json_set(object, "bot_clicks", json_integer((json_int_t)period->bot_clicks));
-    json_set(object, "unique_estimate", json_integer((json_int_t)period->unique_estimate));
+    json_set(object, "human_clicks", json_of_count(period->human_clicks));
+    json_set(object, "bot_clicks", json_of_count(period->bot_clicks));
+    json_set(object, "unique_estimate", json_of_count(period->unique_estimate));
 }
 
 static json_t *json_of_day(arena_t *arena, uint64_t day) {
@@ -82,11 +82,11 @@ static json_t *json_of_shares(arena_t *arena, share_list_t shares, const char *n
     for (size_t i = 0; i < shares.count; i++) {
         const share_t *share = &shares.items[i];
         json_set(object, share->name.len ? arena_string(arena, share->name) : nameless,
-                 json_integer((json_int_t)share->clicks));
+                 json_of_count(share->clicks));
         total -= share->clicks;
     }
     if (total)
-        json_set(object, "(other)", json_integer((json_int_t)total));
+        json_set(object, "(other)", json_of_count(total));
     return object;
 }
 
@@ -118,8 +118,7 @@ static status_t reply_stats(api_t *api, query_t query, click_link_t link,
         request->first_day = (uint64_t)(stats.periods.items[0].start_ms / DAY_MS);
     json_t *json = json_of_stats(api->arena, request, &stats);
     json_set(json, "imported_clicks",
-             imported_clicks ? json_integer((json_int_t)(*imported_clicks & INT64_MAX))
-                             : json_null());
+             imported_clicks ? json_of_count((*imported_clicks & INT64_MAX)) : json_null());
     return reply_json(api->request, 200, json);
 }
 
@@ -151,8 +150,8 @@ static json_t *json_of_ranked(const operation_t *operation, const ranked_link_t 
     json_set(object, "short_url", json_of_text(link_short_url(operation, &name)));
     json_set(object, "short_code", json_of_text(name.code));
     json_set(object, "domain", json_of_optional_text(name.domain));
-    json_set(object, "human_clicks", json_integer((json_int_t)ranked->total.human_clicks));
-    json_set(object, "bot_clicks", json_integer((json_int_t)ranked->total.bot_clicks));
+    json_set(object, "human_clicks", json_of_count(ranked->total.human_clicks));
+    json_set(object, "bot_clicks", json_of_count(ranked->total.bot_clicks));
     return object;
 }
 

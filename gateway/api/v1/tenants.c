@@ -1,10 +1,10 @@
 /* /api/v1/tenants and /api/v1/me */
-#include "gateway/api/fields.h"
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/account_json.h"
 #include "gateway/api/v1/link_json.h"
 #include "gateway/api/v1/paging.h"
 #include "gateway/clicks/totals.h"
+#include "gateway/formats/json/fields.h"
 #include "proto/base/random.h"
 #include "proto/model/values/text.h"
 
@@ -107,13 +107,12 @@ status_t route_me(api_t *api) {
              json_of_text(service_base_url(operation->service, &operation->cluster)));
     json_set(json, "is_operator", json_boolean(caller->is_operator));
     json_set(json, "scopes", scopes_to_json(api->arena, caller->scopes));
-    json_set(json, "links_used", is_counted ? json_integer((json_int_t)count.links) : json_null());
+    json_set(json, "links_used", is_counted ? json_of_count(count.links) : json_null());
     click_link_t tenant = {.tenant_id = caller->tenant.tenant_id};
     click_total_t *month;
     is_counted =
         click_totals_ask(operation->service->client, api->arena, (click_link_list_t){&tenant, 1},
                          operation->service->settings->actor_timeout_ms, &month) == ST_OK;
-    json_set(json, "redirects_used",
-             is_counted ? json_integer((json_int_t)month->human_clicks) : json_null());
+    json_set(json, "redirects_used", is_counted ? json_of_count(month->human_clicks) : json_null());
     return reply_json(api->request, 200, json);
 }

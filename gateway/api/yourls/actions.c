@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "gateway/api/fields.h"
 #include "gateway/api/v1/shorten.h"
 #include "gateway/api/yourls/rankings.h"
+#include "gateway/formats/json/fields.h"
 #include "gateway/service/links/cycles.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/url/url.h"

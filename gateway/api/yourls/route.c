@@ -1,7 +1,7 @@
 /* /yourls-api.php. The key is one of the parameters, so nothing here logs or repeats them. */
 #include "gateway/api/auth.h"
-#include "gateway/api/fields.h"
 #include "gateway/api/yourls/actions.h"
+#include "gateway/formats/json/fields.h"
 #include "proto/base/log.h"
 
 /* The body is read before the caller is known. */

@@ -5,7 +5,7 @@
 #include "proto/base/arena.h"
 #include "proto/base/status.h"
 
-enum { COMMAND_MAX_FLAGS = 24, COMMAND_MAX_FIELDS = 16, COMMAND_MAX_OPERANDS = 4 };
+enum { COMMAND_MAX_FLAGS = 24, COMMAND_MAX_FIELDS = 32, COMMAND_MAX_OPERANDS = 4 };
 
 typedef struct {
     const char *name; /* without the dashes */
@@ -54,7 +54,7 @@ struct invocation {
     const command_t *command;
     char *const *words; /* those after the command's name, ending with NULL */
     const char *operands[COMMAND_MAX_OPERANDS]; /* NULL when left out */
-    const char *values[2 * COMMAND_MAX_FLAGS];
+    const char *values[COMMAND_MAX_FIELDS + 2 * COMMAND_MAX_FLAGS];
     remote_t *remote;
     arena_t *arena;
     problem_t *problem;

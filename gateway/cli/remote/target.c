@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "gateway/cli/remote/address_file.h"
-#include "gateway/main/secrets.h"
+#include "gateway/cli/remote/secrets.h"
 #include "proto/base/file.h"
 #include "proto/model/url/address.h"
 #include "proto/model/values/text.h"

@@ -2,6 +2,7 @@
 #include "gateway/cli/calls/api_command.h"
 #include "gateway/cli/resources/commands.h"
 #include "gateway/cli/terminal/terminal.h"
+#include "proto/model/links/link_fields.h"
 
 static void show_short_url(const invocation_t *invocation, json_t *link) {
     (void)invocation;
@@ -9,17 +10,13 @@ static void show_short_url(const invocation_t *invocation, json_t *link) {
 }
 
 /* clang-format off */
-#define CONTENT_FIELDS \
-    {{"title", "TEXT", "A name for the link"}, "title", FIELD_TEXT}, \
-    {{"tags", "A,B", "Its tags"}, "tags", FIELD_LIST}, \
-    {{"expiry", "TIME", "When it stops working: a time, or the end of a UTC day"}, "expiry", FIELD_TEXT}, \
-    {{"not-before", "TIME", "When it starts working"}, "not_before", FIELD_TEXT}, \
-    {{"expired-url", "URL", "Where visitors go once it has expired"}, "expired_url", FIELD_TEXT}, \
-    {{"max-clicks", "N", "Expire after about this many human clicks"}, "max_clicks", FIELD_NUMBER}, \
-    {{"redirect-status", "N", "301, 302, 307 or 308"}, "redirect_status", FIELD_NUMBER}, \
-    {{"forward-query", NULL, "Pass the visitor's parameters on"}, "forward_query", FIELD_TEXT}, \
-    {{"password-file", "FILE", "Visitors must enter its first line; - is standard input"}, "password", FIELD_SECRET}, \
-    {{"rules", "JSON", "An array of routing rules, as in the API"}, "rules", FIELD_JSON}
+#define KIND_OF_FLAG(holds) \
+    ((holds) == HOLDS_COUNT || (holds) == HOLDS_REDIRECT_STATUS ? FIELD_NUMBER \
+     : (holds) == HOLDS_TAGS ? FIELD_LIST \
+     : (holds) == HOLDS_RULES ? FIELD_JSON \
+     : (holds) == HOLDS_PASSWORD ? FIELD_SECRET : FIELD_TEXT)
+#define AS_FLAG(path, tag, type, member, id, name, holds, most, since, spellings, flag, value, help) \
+    {{flag, value, help}, name, KIND_OF_FLAG(HOLDS_##holds)},
 
 #define ONE_LINK(...) \
     .operands = "CODE|SHORT_URL", CALLS(.path = "/links/{}", .names_link = true, __VA_ARGS__)
@@ -31,7 +28,7 @@ const command_t link_commands[] = {
      .examples = "https://example.com/a\n"
                  "https://example.com/sale --alias spring --expiry 2031-05-31 --tags print,poster",
      .fields = {{{"alias", "CODE", "The code to use; a generated one unless given"}, "custom_alias", FIELD_TEXT},
-                CONTENT_FIELDS,
+                LINK_LABELS(AS_FLAG, ) LINK_OPTIONS(AS_FLAG, )
                 {{"dedupe", NULL, "Reuse the link of an equal earlier --dedupe"}, "dedupe", FIELD_TEXT},
                 DOMAIN_FIELD, TENANT_FIELD},
      CALLS(.method = "POST", .path = "/shorten", .last_operand = "long_url", .show = show_short_url)},
@@ -57,8 +54,8 @@ const command_t link_commands[] = {
     {.name = "links edit",
      .summary = "Change a link",
      .examples = "spring --destination https://example.com/summer\nspring --clear expiry,password",
-     .fields = {{{"destination", "URL", "Where visitors go (--url is the server)"}, "long_url", FIELD_TEXT},
-                CONTENT_FIELDS, CLEAR_FIELD, DOMAIN_FIELD},
+     .fields = {LINK_DESTINATION(AS_FLAG, ) LINK_LABELS(AS_FLAG, ) LINK_OPTIONS(AS_FLAG, )
+                CLEAR_FIELD, DOMAIN_FIELD},
      ONE_LINK(.method = "PATCH")},
     {.name = "links disable",
      .summary = "Stop a link from redirecting, until it is enabled",

@@ -1,5 +1,7 @@
 #include "gateway/formats/reading/entry.h"
 
+#include "gateway/formats/json/fields.h"
+#include "gateway/formats/json/link_json.h"
 #include "gateway/formats/reading/short_link.h"
 #include "gateway/formats/reading/values/formulas.h"
 #include "gateway/formats/reading/values/values.h"
@@ -35,15 +37,13 @@ static status_t explain(const reading_t *self, column_t column, status_t status)
 }
 
 static status_t read_url(const reading_t *self, column_t column, slice_t *url) {
-    if (!self->cells[column].len)
-        return ST_OK;
     return explain(self, column,
                    url_normalise(self->arena, self->cells[column], &self->options->url_policy, url,
                                  self->problem));
 }
 
-static status_t read_date(const reading_t *self, column_t column, int64_t *time_ms) {
-    bare_date_t bare_date = column == COLUMN_EXPIRY ? DATE_MEANS_END : DATE_MEANS_START;
+static status_t read_date(const reading_t *self, column_t column, bare_date_t bare_date,
+                          int64_t *time_ms) {
     if (value_is_none(self->cells[column]) ||
         date_parse(self->cells[column], self->options->date_order, bare_date, time_ms,
                    self->problem) == ST_OK)
@@ -121,13 +121,56 @@ static slice_t on_one_line(arena_t *arena, slice_t text) {
     return slice_at(line, len);
 }
 
-static status_t read_labels(reading_t *self) {
-    link_t *link = &self->entry.link;
+static status_t read_tags(const reading_t *self, column_t column, text_list_t *tags) {
     source_t service = self->row->layout->service;
-    link->title = on_one_line(self->arena, self->cells[COLUMN_TITLE]);
     const char *separators = service == SERVICE_SHLINK ? "|" : service == SERVICE_DUB ? "," : ",|";
-    if (!value_to_list(self->arena, self->cells[COLUMN_TAGS], separators, TAGS_MAX, &link->tags))
-        return refuse(self, COLUMN_TAGS, "is not a list of names");
+    if (!value_to_list(self->arena, self->cells[column], separators, TAGS_MAX, tags))
+        return refuse(self, column, "is not a list of names");
+    return ST_OK;
+}
+
+static status_t read_rules(const reading_t *self, column_t column, rule_list_t *rules) {
+    problem_t *problem = self->problem;
+    json_t *json = NULL;
+    status_t status = json_parse(self->cells[column], &json, problem);
+    if (status == ST_OK)
+        status = rules_from_json(json, self->arena, rules, problem);
+    else
+        problem_set(problem, status, "rules: %s", problem->detail);
+    json_decref(json);
+    TRY(status);
+    return rules_normalise(self->arena, &self->options->url_policy, rules, problem);
+}
+
+static status_t read_field(reading_t *self, column_t column, const link_field_t *field) {
+    void *value = link_value(&self->entry.link, field);
+    uint64_t *number = value;
+    switch (field->holds) {
+    case HOLDS_FLAG:
+        return read_flag(self, column, value);
+    case HOLDS_COUNT:
+        return read_count(self, column, field->most, number);
+    case HOLDS_TEXT:
+        *(slice_t *)value = on_one_line(self->arena, self->cells[column]);
+        break;
+    case HOLDS_URL:
+        return read_url(self, column, value);
+    case HOLDS_START_TIME:
+        return read_date(self, column, DATE_MEANS_START, value);
+    case HOLDS_END_TIME:
+        return read_date(self, column, DATE_MEANS_END, value);
+    case HOLDS_TAGS:
+        return read_tags(self, column, value);
+    case HOLDS_REDIRECT_STATUS:
+        TRY(read_count(self, column, UINT64_MAX, number));
+        *number = *number == 302 ? 0 : *number;
+        break;
+    case HOLDS_RULES:
+        return read_rules(self, column, value);
+    case HOLDS_STATE:    /* see read_state */
+    case HOLDS_PASSWORD: /* see keep_closed */
+        break;
+    }
     return ST_OK;
 }
 
@@ -143,27 +186,21 @@ static void keep_closed(reading_t *self) {
     else if (was_expired)
         behaviour->state = LINK_DISABLED;
     bool has_password;
-    has_password = !value_to_flag(self->cells[COLUMN_HAS_PASSWORD], &has_password) || has_password;
+    has_password = !value_to_flag(self->cells[COLUMN_PASSWORD], &has_password) || has_password;
     entry->lacks_password = has_password && !behaviour->password_hash.len;
     if (entry->lacks_password)
         behaviour->state = LINK_DISABLED;
 }
 
-static status_t read_behaviour(reading_t *self) {
+static status_t read_fields(reading_t *self) {
     behaviour_t *behaviour = &self->entry.link.behaviour;
     if (!self->cells[COLUMN_DESTINATION].len)
         return problem_set(self->problem, ST_INVALID_URL, "the row has no destination (long_url)");
-    TRY(read_url(self, COLUMN_DESTINATION, &behaviour->destination_url));
-    TRY(read_url(self, COLUMN_EXPIRED_URL, &behaviour->expired_url));
-    TRY(read_date(self, COLUMN_EXPIRY, &behaviour->expires_at_ms));
-    TRY(read_date(self, COLUMN_NOT_BEFORE, &behaviour->not_before_ms));
-    TRY(read_count(self, COLUMN_MAX_CLICKS, UINT64_C(1) << 53, &behaviour->max_clicks));
-    TRY(read_count(self, COLUMN_REDIRECT_STATUS, UINT64_MAX, &behaviour->redirect_status));
-    if (behaviour->redirect_status == 302)
-        behaviour->redirect_status = 0;
+    for (column_t column = 0; column < COLUMN_COUNT; column++)
+        if (self->cells[column].len && column_field(column))
+            TRY(read_field(self, column, column_field(column)));
     behaviour->password_hash = arena_copy(self->arena, self->cells[COLUMN_PASSWORD_HASH]);
-    self->entry.rules = arena_copy(self->arena, self->cells[COLUMN_RULES]);
-    return read_flag(self, COLUMN_FORWARD_QUERY, &behaviour->forward_query);
+    return ST_OK;
 }
 
 static status_t read_row(reading_t *self) {
@@ -172,7 +209,8 @@ static status_t read_row(reading_t *self) {
         slice_t cell = self->row->cells[column];
         if (self->is_ours && !self->row->is_json)
             cell = formula_unguard(self->arena, cell);
-        bool is_exact = self->is_ours && (column == COLUMN_TITLE || column == COLUMN_TAGS);
+        const link_field_t *field = self->is_ours ? column_field(column) : NULL;
+        bool is_exact = field && (field->holds == HOLDS_TEXT || field->holds == HOLDS_TAGS);
         self->cells[column] = is_exact ? cell : value_trim(cell);
     }
     TRY(read_state(self));
@@ -181,15 +219,14 @@ static status_t read_row(reading_t *self) {
         return ST_OK;
     }
     if (link->behaviour.state != LINK_DELETED)
-        TRY(read_behaviour(self));
+        TRY(read_fields(self));
     TRY(read_name(self));
     int64_t created_at_ms = 0;
-    TRY(read_date(self, COLUMN_CREATED, &created_at_ms));
+    TRY(read_date(self, COLUMN_CREATED, DATE_MEANS_START, &created_at_ms));
     link->created_at_us = created_at_ms * 1000;
     TRY(read_count(self, COLUMN_CLICKS, IMPORTED_CLICKS_MAX, &link->imported_clicks));
     if (link->behaviour.state == LINK_DELETED)
         return ST_OK;
-    TRY(read_labels(self));
     if (!value_to_list(self->arena, self->cells[COLUMN_MORE_SHORT_URLS], ", |\n",
                        MORE_SHORT_URLS_MAX, &self->more_short_urls) ||
         self->more_short_urls.count > MORE_SHORT_URLS_MAX)

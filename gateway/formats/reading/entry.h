@@ -19,10 +19,9 @@ typedef struct {
     entry_kind_t kind;
     uint64_t line;
     slice_t reason; /* of a rejection */
-    /* Without a domain, an owner or rules. The code and creation time may be missing too. */
+    /* Without a domain or a tenant. The code and creation time may be missing too. */
     link_t link;
     slice_t host;        /* that the link had, as the file spells it; may be empty */
-    slice_t rules;       /* JSON that has not been checked; may be empty */
     bool lacks_password; /* it had one, and is disabled because the file does not */
 } entry_t;
 

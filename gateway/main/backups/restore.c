@@ -1,13 +1,13 @@
 /* shortwire restore */
 #include <inttypes.h>
 
+#include "gateway/cli/remote/secrets.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "gateway/main/backups/commands.h"
 #include "gateway/main/backups/inspection.h"
 #include "gateway/main/backups/later_data.h"
 #include "gateway/main/data_layout.h"
-#include "gateway/main/secrets.h"
 #include "proto/base/file.h"
 #include "proto/model/values/timestamp.h"
 #include "storage/backup/fast_forward.h"

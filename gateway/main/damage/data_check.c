@@ -1,9 +1,9 @@
 #include "gateway/main/damage/data_check.h"
 
+#include "gateway/cli/remote/secrets.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "gateway/clicks/spool.h"
 #include "gateway/main/data_layout.h"
-#include "gateway/main/secrets.h"
 #include "proto/base/file.h"
 #include "storage/core/store.h"
 #include "storage/replica/replica_state.h"

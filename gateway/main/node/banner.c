@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "gateway/cli/remote/secrets.h"
 #include "gateway/http/listeners.h"
-#include "gateway/main/secrets.h"
 #include "proto/model/accounts/api_key.h"
 
 static void add_shell_quoted(buffer_t *out, const char *text) {

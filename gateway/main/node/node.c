@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "gateway/cli/remote/secrets.h"
 #include "gateway/http/listeners.h"
 #include "gateway/main/node/banner.h"
 #include "gateway/main/node/damaged_replica.h"
 #include "gateway/main/node/replicas.h"
 #include "gateway/main/node/service_manager.h"
 #include "gateway/main/node/state.h"
-#include "gateway/main/secrets.h"
 #include "proto/base/clock.h"
 #include "proto/base/descriptors.h"
 #include "proto/base/log.h"

@@ -1,7 +1,7 @@
 #include <sys/stat.h>
 
+#include "gateway/cli/remote/secrets.h"
 #include "gateway/main/node/state.h"
-#include "gateway/main/secrets.h"
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 #include "proto/model/accounts/api_key.h"

@@ -1,7 +1,5 @@
 #include "gateway/service/imports/validate.h"
 
-#include "gateway/api/fields.h"
-#include "gateway/api/v1/link_fields.h"
 #include "gateway/service/links/create.h"
 #include "gateway/service/links/cycles.h"
 
@@ -23,24 +21,6 @@ static slice_t domain_for(validation_t *self, const operation_t *operation, slic
         buffer_add(&self->domain, self->is_ours ? domain : self->chosen_domain);
     }
     return arena_copy(operation->arena, buffer_slice(&self->domain));
-}
-
-static status_t read_rules(const operation_t *operation, slice_t text, link_t *link) {
-    arena_t *arena = operation->arena;
-    json_t *object = NULL;
-    rule_list_t rules = {0};
-    status_t status = json_parse_object(arena_printf(arena, "{\"rules\":%.*s}", SLICE_ARG(text)),
-                                        &object, operation->problem);
-    if (status != ST_OK)
-        problem_set(operation->problem, status, "rules: %s", operation->problem->detail);
-    else
-        status = link_read_rules(operation, object, &rules);
-    /* A copy, as the object is about to go. */
-    if (status == ST_OK &&
-        !DECODE(arena, rule_list, ENCODE(arena, rule_list, &rules), &link->behaviour.rules))
-        status = field_refuse(operation->problem, "rules", "are not valid text");
-    json_decref(object);
-    return status == ST_OK ? link_check_content(link, operation->problem) : status;
 }
 
 static void set_origin(validation_t *self, const operation_t *operation, entry_t *entry) {
@@ -78,8 +58,6 @@ static status_t complete(validation_t *self, const operation_t *operation, impor
     link_t *link = &import_row->entry.link;
     if (import_row_is_retired_code(import_row))
         return admit_retired_code(self, operation);
-    if (import_row->entry.rules.len)
-        TRY(read_rules(operation, import_row->entry.rules, link));
     if (link->behaviour.password_hash.len && !password_hash_is_ours(link->behaviour.password_hash))
         return field_refuse(operation->problem, "password_hash",
                             "is not one that Shortwire made; leave it out, and set a password "

@@ -32,9 +32,14 @@ static status_t write_chosen(exporter_t *self) {
     if (click_totals_ask(operation->service->client, operation->arena, names, TIMEOUT_MS, &totals))
         return problem_set(operation->problem, ST_UNAVAILABLE,
                            "analytics, which has the links' clicks, is down; try again shortly");
-    for (size_t i = 0; i < self->count; i++)
-        export_add_link(&self->text, self->export->format, operation, self->chosen[i],
-                        self->chosen[i]->imported_clicks + totals[i].human_clicks);
+    for (size_t i = 0; i < self->count; i++) {
+        const link_t *link = self->chosen[i];
+        exported_link_t exported = {link, link_short_url(operation, &link->name),
+                                    link_state_name(operation, link, &(revocation_t){0}),
+                                    link->imported_clicks + totals[i].human_clicks,
+                                    .shows_password_hash = operation->caller.is_operator};
+        export_add_link(&self->text, operation->arena, self->export->format, &exported);
+    }
     metric_add(operation->service->metrics, METRIC_LINKS_EXPORTED, (int64_t)self->count);
     status_t status = self->export->take(self->export->context, buffer_slice(&self->text));
     self->text.len = self->count = 0;

@@ -4,6 +4,7 @@
 #define GATEWAY_SERVICE_LINKS_EXPORT_H
 
 #include "gateway/formats/link_lines.h"
+#include "gateway/service/operation.h"
 
 typedef struct {
     export_format_t format;

@@ -1,6 +1,6 @@
 #include "gateway/state/cache/refills.h"
 
-#include "gateway/redirect/lookup.h"
+#include "gateway/state/cache/target_fetch.h"
 
 enum {
     /* The old owner and the new each report a move, at about the same time. */
@@ -27,16 +27,16 @@ static bool refill_batch(refills_t *self, arena_t *arena, const link_name_t *nam
     size_t asked = 0, answered = 0;
     for (const link_name_t *name = names; name < names + count; name++) {
         flights[asked] = cache_begin_fetch(self->cache, arena, name, clock_steady_ms());
-        exchanges[asked] = lookup_question(name, &targets[asked]);
+        exchanges[asked] = target_fetch_exchange(name, &targets[asked]);
         exchanges[asked].has_short_timeout = true;
         asked += flights[asked] != NULL;
     }
     client_ask_all(self->client, arena, exchanges, asked, ASK_MS);
     for (size_t i = 0; i < asked; i++) {
         bool is_answered = exchanges[i].problem.status == ST_OK;
-        fetched_t fetched = lookup_answer(arena, &exchanges[i]);
+        fetched_t fetched = target_fetch_result(arena, &exchanges[i]);
         cache_end_fetch(self->cache, flights[i],
-                        is_answered && !lookup_may_be_spent(&targets[i]) ? ST_OK : ST_CHANGED,
+                        is_answered && !target_may_be_spent(&targets[i]) ? ST_OK : ST_CHANGED,
                         &fetched);
         answered += is_answered;
     }

@@ -3,6 +3,7 @@
 #define PROTO_MODEL_LINKS_LINK_H
 
 #include "proto/codec/codec.h"
+#include "proto/model/links/link_field_table.h"
 #include "proto/model/links/revocation.h"
 #include "proto/model/links/rule.h"
 #include "proto/model/values/checks.h"
@@ -18,20 +19,12 @@ enum { HEALTH_FINDING_MAX_BYTES = 200, TITLE_MAX_BYTES = 512, TAG_MAX_BYTES = 64
 typedef enum { LINK_ACTIVE = 0, LINK_DISABLED = 1, LINK_DELETED = 2 } link_state_t;
 
 /* clang-format off */
-/* Everything that decides what a visitor gets. */
+/* Everything that decides what a visitor gets. Most of its fields, and a link's labels, are in
+ * link_field_table.h. Derived codes depend on the encoded bytes, and so on the order of fields. */
 #define BEHAVIOUR_FIELDS(F, R) \
-    F(R, 1, text, destination_url) \
-    F(R, 2, u64, state) \
-    F(R, 3, i64, expires_at_ms) \
-    F(R, 4, i64, not_before_ms) \
-    F(R, 5, text, expired_url) \
-    F(R, 6, u64, redirect_status) /* 0 for the usual 302 */ \
-    F(R, 7, flag, forward_query) \
-    F(R, 8, text, password_hash) \
-    F(R, 9, rule_list, rules) \
-    F(R, 10, u64, max_clicks) \
+    LINK_DESTINATION(F, R) LINK_STATE(F, R) LINK_OPTIONS(F, R) \
     F(R, 11, i64, spent_at_ms)    /* when it was found to have reached max_clicks */
-RECORD(behaviour, BEHAVIOUR_FIELDS);
+RECORD_IN_TAG_ORDER(behaviour, BEHAVIOUR_FIELDS);
 
 /* What the checker found at the destination. An edit of the destination clears it. */
 #define HEALTH_FIELDS(F, R) \
@@ -50,8 +43,7 @@ RECORD(health, HEALTH_FIELDS);
     F(R, 6, text, created_by)    /* a key's id; empty for a guest */ \
     F(R, 7, text, created_by_ip) \
     F(R, 8, u64, version)        /* counts the writes to this link */ \
-    F(R, 9, text, title) \
-    F(R, 10, text_list, tags) \
+    LINK_LABELS(F, R) \
     F(R, 11, author, last_edit) \
     F(R, 12, u64, request_mark)  /* tells a repeated request that this link is its own */ \
     F(R, 13, revocation, revocation) /* the last one, which may have been lifted */ \
@@ -59,7 +51,7 @@ RECORD(health, HEALTH_FIELDS);
     F(R, 15, health, health) \
     F(R, 16, u64, imported_clicks) /* counted by another service; never changes */ \
     F(R, 17, u64, touches)       /* counts the writes that leave the version as it is */
-RECORD(link, LINK_FIELDS);
+RECORD_IN_TAG_ORDER(link, LINK_FIELDS);
 LIST(link);
 
 /* What gateways cache. */
@@ -96,6 +88,9 @@ int64_t link_revoked_at_ms(const link_t *self);
 
 /* Likewise, whether it is revoked now. */
 bool link_is_revoked(const link_t *self, int64_t now_ms);
+
+/* Copies the parts that an owner chooses. */
+void link_copy_content(link_t *self, const link_t *from);
 
 /* Whether the parts that an owner chooses are within bounds. */
 status_t link_check_content(const link_t *self, problem_t *problem);

@@ -1,6 +1,26 @@
 #include "proto/model/links/rule.h"
 
-#include "proto/model/url/url.h"
+#include "proto/model/values/checks.h"
+
+status_t rule_blame(problem_t *problem, size_t index) {
+    problem_set(problem, problem->status, "rules[%zu]: %s", index, problem->detail);
+    return problem_blame(problem, "rules", problem->status);
+}
+
+static status_t normalise_rule(arena_t *arena, const url_policy_t *policy, rule_t *rule,
+                               problem_t *problem) {
+    for (size_t i = 0; i < rule->conditions.count; i++)
+        TRY(condition_normalise(arena, &rule->conditions.items[i], problem));
+    return destination_normalise(arena, "destination_url", policy, &rule->destination_url, problem);
+}
+
+status_t rules_normalise(arena_t *arena, const url_policy_t *policy, rule_list_t *self,
+                         problem_t *problem) {
+    for (size_t i = 0; i < self->count; i++)
+        if (normalise_rule(arena, policy, &self->items[i], problem) != ST_OK)
+            return rule_blame(problem, i);
+    return ST_OK;
+}
 
 static unsigned share_of(const rule_t *rule) {
     unsigned sides = 0;

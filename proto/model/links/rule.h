@@ -3,6 +3,7 @@
 #define PROTO_MODEL_LINKS_RULE_H
 
 #include "proto/model/links/condition.h"
+#include "proto/model/url/url.h"
 
 enum { RULES_MAX = 32, RULE_MAX_CONDITIONS = 8 };
 
@@ -14,6 +15,12 @@ enum { RULES_MAX = 32, RULE_MAX_CONDITIONS = 8 };
 RECORD(rule, RULE_FIELDS);
 LIST(rule);
 /* clang-format on */
+
+/* Gives rules as they were typed their stored form, in place. */
+status_t rules_normalise(arena_t *arena, const url_policy_t *policy, rule_list_t *self,
+                         problem_t *problem);
+/* Says in the problem which rule it is about. */
+status_t rule_blame(problem_t *problem, size_t index);
 
 /* Whether rules may be stored, whoever made them: not too many, normalised, with at most one split
  * each and 100 percent in all. Else ST_INVALID_FIELD or ST_INVALID_URL, blaming "rules". */

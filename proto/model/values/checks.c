@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "proto/model/url/url.h"
 #include "proto/model/values/text.h"
 
 status_t field_refuse(problem_t *problem, const char *field, const char *format, ...) {
@@ -14,6 +13,10 @@ status_t field_refuse(problem_t *problem, const char *field, const char *format,
     va_end(arguments);
     return problem_blame(problem, field,
                          problem_set(problem, ST_INVALID_FIELD, "%s %s", field, why));
+}
+
+status_t field_fail(problem_t *problem, status_t status, const char *field, const char *detail) {
+    return problem_blame(problem, field, problem_set(problem, status, "%s", detail));
 }
 
 status_t id_check(const char *field, slice_t id, problem_t *problem) {
@@ -29,6 +32,13 @@ status_t label_check(const char *field, slice_t text, size_t max_bytes, problem_
         return field_refuse(problem, field,
                             "must not hold control characters, such as line breaks");
     return ST_OK;
+}
+
+status_t destination_normalise(arena_t *arena, const char *field, const url_policy_t *policy,
+                               slice_t *url, problem_t *problem) {
+    if (!url->ptr)
+        return field_refuse(problem, field, "is required: the address that visitors are sent to");
+    return problem_blame(problem, field, url_normalise(arena, *url, policy, url, problem));
 }
 
 status_t destination_check(const char *field, slice_t url, problem_t *problem) {

@@ -50,3 +50,17 @@ slice_t text_fold(arena_t *arena, slice_t text) {
     free(folded);
     return result;
 }
+
+bool words_include(const char *words, slice_t word) {
+    for (slice_t rest = slice_of(words); rest.len;)
+        if (slice_equal(slice_cut(&rest, ' '), word))
+            return true;
+    return false;
+}
+
+bool texts_include(text_list_t texts, slice_t text) {
+    for (size_t i = 0; i < texts.count; i++)
+        if (slice_equal(texts.items[i], text))
+            return true;
+    return false;
+}

@@ -2,7 +2,7 @@
 #ifndef PROTO_MODEL_VALUES_TEXT_H
 #define PROTO_MODEL_VALUES_TEXT_H
 
-#include "proto/base/arena.h"
+#include "proto/codec/codec.h"
 
 bool text_is_ascii(slice_t text);
 /* Whether UTF-8 text holds a C0 or C1 control character, or DEL. */
@@ -11,6 +11,10 @@ bool text_has_control(slice_t text);
 int32_t text_take_character(slice_t *rest);
 /* The ASCII lower case. Text without a capital is not copied. */
 slice_t text_lower(arena_t *arena, slice_t text);
+
+/* Whether `word` is among the space-separated `words`. */
+bool words_include(const char *words, slice_t word);
+bool texts_include(text_list_t texts, slice_t text);
 
 /* UTF-8 text in NFC and without letter case, in any script, for searching. */
 slice_t text_fold(arena_t *arena, slice_t text);

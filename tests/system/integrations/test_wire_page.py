@@ -141,7 +141,9 @@ def test_the_tables_agree_with_the_source():
     for name, number in STATUSES.items():
         assert re.search(rf'X\(\w+, +{number}, +\d+, +"{name}"', source), name
     for name, fields in RECORDS.items():
-        declared = re.search(rf"_FIELDS\(F, R\)((?:.*\\\n)*.*)\nRECORD\({name},", source)[1]
+        declared = re.search(rf"_FIELDS\(F, R\)((?:.*\\\n)*.*)\nRECORD\w*\({name},", source)[1]
+        for part in re.findall(r"(LINK_\w+)\(F, R\)", declared):
+            declared += re.search(rf"#define {part}\(F, R\)((?:.*\\\n)*.*)", source)[1]
         for field, (tag, kind) in fields.items():
             kind = kind[1:-1] + "_list" if kind.startswith("[") else kind
-            assert f"F(R, {tag}, {kind}, {field})" in declared, (name, field)
+            assert re.search(rf"F\(R, {tag}, {kind}, {field}[,)]", declared), (name, field)

@@ -5,8 +5,13 @@
 
 enum { NAME_MAX_BYTES = 64 };
 
-#define COLUMN_AS_ROW(name, ours, spellings) {ours, spellings},
-static const struct { const char *name, *spellings; } columns[] = {COLUMNS(COLUMN_AS_ROW)};
+#define COLUMN_AS_ROW(name, ours, spellings) {ours, spellings, NULL},
+#define FIELD_AS_ROW(path, tag, type, member, id, name, holds, most, since, spellings, ...)        \
+    {NULL, spellings, &link_field_table[LINK_FIELD_##id]},
+static const struct {
+    const char *name, *spellings;
+    const link_field_t *field;
+} columns[] = {COLUMNS(COLUMN_AS_ROW, FIELD_AS_ROW)};
 
 /* The first whose names are all there. */
 static const struct {
@@ -109,8 +114,12 @@ column_t layout_column_at(const layout_t *self, size_t place) {
     return column;
 }
 
+const link_field_t *column_field(column_t column) {
+    return columns[column].field;
+}
+
 const char *column_name(column_t column) {
-    return columns[column].name;
+    return columns[column].field ? columns[column].field->shown_name : columns[column].name;
 }
 
 const char *service_name(source_t service) {

@@ -2,32 +2,23 @@
 #ifndef GATEWAY_FORMATS_READING_ROWS_COLUMNS_H
 #define GATEWAY_FORMATS_READING_ROWS_COLUMNS_H
 
-#include "proto/base/slice.h"
+#include "proto/model/links/link_fields.h"
 
 enum { COLUMNS_MAX = 256 };
 
 /* name, name in our own files, the names that it goes by with the most trusted first. Those are in
- * lower case and without spaces or punctuation; a final * stands for any ending. */
+ * lower case and without spaces or punctuation; a final * stands for any ending. F gets
+ * the rows of the table of link fields. An export has the columns before PASSWORD_HASH. */
 /* clang-format off */
-#define COLUMNS(X) \
+#define COLUMNS(X, F) \
     X(SHORT_URL,       "short_url",       "shorturl shortlink bitlink shortenedurl shortenedlink tinyurl") \
     X(CODE,            "short_code",      "shortcode customalias alias slashtag keyword slug backhalf customslug code key") \
     X(DOMAIN,          "domain",          "domain") \
-    X(DESTINATION,     "long_url",        "longurl destinationurl destination originalurl targeturl longlink destinationlink originallink redirecturl target url") \
-    X(TITLE,           "title",           "title linktitle name description") \
-    X(TAGS,            "tags",            "tags tag labels") \
-    X(STATE,           "state",           "state status linkstatus") \
+    LINK_DESTINATION(F, ) LINK_LABELS(F, ) LINK_STATE(F, ) \
     X(CREATED,         "created_at",      "createdat datecreated created creationdate createddate createdon creationtime timestamp date") \
     X(CLICKS,          "clicks",          "clicksforalltime engagementsmaxhistory* totalclicks totalengagements clicks visits visitcount visitscount visitssummarytotal hits clickcount engagements userclicks") \
     X(IS_ALIAS,        "is_alias",        "isalias") \
-    X(EXPIRY,          "expiry",          "expiry expiresat expires expirydate expirationdate expiration expirein validuntil metavaliduntil") \
-    X(NOT_BEFORE,      "not_before",      "notbefore validsince metavalidsince") \
-    X(EXPIRED_URL,     "expired_url",     "expiredurl") \
-    X(REDIRECT_STATUS, "redirect_status", "redirectstatus") \
-    X(FORWARD_QUERY,   "forward_query",   "forwardquery") \
-    X(MAX_CLICKS,      "max_clicks",      "maxclicks maxvisits metamaxvisits") \
-    X(HAS_PASSWORD,    "has_password",    "haspassword password") \
-    X(RULES,           "rules",           "rules") \
+    LINK_OPTIONS(F, ) \
     X(PASSWORD_HASH,   "password_hash",   "passwordhash") \
     X(MORE_SHORT_URLS, "custom_links",    "customlink custombitlink customlinks custombitlinks") \
     X(IS_BANNED,       "banned",          "banned") \
@@ -35,7 +26,8 @@ enum { COLUMNS_MAX = 256 };
 /* clang-format on */
 
 #define COLUMN_AS_ENUM(name, ...) COLUMN_##name,
-typedef enum { COLUMNS(COLUMN_AS_ENUM) COLUMN_COUNT } column_t;
+#define FIELD_AS_COLUMN_ENUM(path, tag, type, member, id, ...) COLUMN_##id,
+typedef enum { COLUMNS(COLUMN_AS_ENUM, FIELD_AS_COLUMN_ENUM) COLUMN_COUNT } column_t;
 
 typedef enum {
     SERVICE_GENERIC,
@@ -66,6 +58,8 @@ static inline bool layout_has(const layout_t *self, column_t column) {
 /* COLUMN_COUNT for a place that is ignored. */
 column_t layout_column_at(const layout_t *self, size_t place);
 
+/* NULL for a column that is not in the table of link fields. */
+const link_field_t *column_field(column_t column);
 const char *column_name(column_t column);
 const char *service_name(source_t service);
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "gateway/api/fields.h"
+#include "gateway/formats/json/fields.h"
 #include "gateway/formats/reading/rows/json_items.h"
 
 struct json_rows {

@@ -1,6 +1,6 @@
 #include "gateway/formats/reading/values/values.h"
 
-#include "gateway/api/fields.h"
+#include "gateway/formats/json/fields.h"
 #include "proto/model/values/decimal.h"
 
 slice_t value_trim(slice_t text) {
@@ -89,25 +89,20 @@ bool value_to_flag(slice_t text, bool *flag) {
 
 static void add_once(arena_t *arena, text_list_t *list, slice_t text) {
     text = slice_trim(text);
-    for (size_t i = 0; i < list->count; i++)
-        if (slice_equal(list->items[i], text))
-            return;
-    if (text.len)
+    if (text.len && !texts_include(*list, text))
         LIST_ADD(arena, *list) = arena_copy(arena, text);
 }
 
 static bool read_array(arena_t *arena, slice_t text, size_t most, text_list_t *list) {
-    json_t *object = NULL;
-    bool is_sound = json_parse_object(arena_printf(arena, "{\"all\":%.*s}", SLICE_ARG(text)),
-                                      &object, &(problem_t){0}) == ST_OK;
-    const json_t *array = json_object_get(object, "all");
+    json_t *array = NULL;
+    bool is_sound = json_parse(text, &array, &(problem_t){0}) == ST_OK;
     for (size_t i = 0; i < json_array_size(array) && list->count <= most; i++) {
         const json_t *item = json_array_get(array, i);
         const json_t *name = json_is_object(item) ? json_object_get(item, "name") : item;
         is_sound &= json_is_string(name);
         add_once(arena, list, slice_at(json_string_value(name), json_string_length(name)));
     }
-    json_decref(object);
+    json_decref(array);
     return is_sound;
 }
 

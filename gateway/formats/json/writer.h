@@ -1,11 +1,11 @@
 /* Where the members of a JSON object go: into a tree that can be changed further, or straight into
  * text. Building and printing a tree took a fifth of the time of a create. */
-#ifndef GATEWAY_API_JSON_WRITER_H
-#define GATEWAY_API_JSON_WRITER_H
+#ifndef GATEWAY_FORMATS_JSON_WRITER_H
+#define GATEWAY_FORMATS_JSON_WRITER_H
 
 #include <jansson.h>
 
-#include "gateway/http/request.h"
+#include "proto/base/arena.h"
 #include "proto/base/buffer.h"
 
 /* Set one of the two. The text must end inside an object. */
@@ -19,6 +19,8 @@ void json_writer_add(json_writer_t self, const char *name, json_t *value);
 void json_writer_add_text(json_writer_t self, const char *name, slice_t text);
 /* null when it is empty. */
 void json_writer_add_optional_text(json_writer_t self, const char *name, slice_t text);
+/* null for time 0. */
+void json_writer_add_time(json_writer_t self, arena_t *arena, const char *name, int64_t time_ms);
 void json_writer_add_count(json_writer_t self, const char *name, uint64_t count);
 
 /* For an object within this one, which json_writer_close must end before anything else is added. */
@@ -27,7 +29,5 @@ void json_writer_close(json_writer_t self);
 
 /* Takes the value. */
 void json_write(buffer_t *out, json_t *value);
-/* Frees the body. */
-status_t reply_json_text(request_t *request, int status, buffer_t *body);
 
 #endif

@@ -1,6 +1,6 @@
 /* The files that hold the deployment's secret and the operator's key. */
-#ifndef GATEWAY_MAIN_SECRETS_H
-#define GATEWAY_MAIN_SECRETS_H
+#ifndef GATEWAY_CLI_REMOTE_SECRETS_H
+#define GATEWAY_CLI_REMOTE_SECRETS_H
 
 #include "proto/config/settings.h"
 

@@ -1,4 +1,4 @@
-#include "gateway/api/json_writer.h"
+#include "gateway/formats/json/writer.h"
 #include "support/unit.h"
 
 static void add_samples(json_writer_t members) {

@@ -1,4 +1,4 @@
-#include "gateway/main/secrets.h"
+#include "gateway/cli/remote/secrets.h"
 
 #include "proto/base/file.h"
 #include "proto/base/random.h"

@@ -1,7 +1,6 @@
-#include "gateway/api/json_writer.h"
+#include "gateway/formats/json/writer.h"
 
-#include "gateway/api/fields.h"
-#include "gateway/http/reply.h"
+#include "gateway/formats/json/fields.h"
 
 static int write_piece(const char *bytes, size_t len, void *out) {
     buffer_add(out, slice_at(bytes, len));
@@ -19,13 +18,6 @@ void json_write(buffer_t *out, json_t *value) {
     else
         json_dump_callback(value, write_piece, out, JSON_COMPACT | JSON_ENCODE_ANY);
     json_decref(value);
-}
-
-status_t reply_json_text(request_t *request, int status, buffer_t *body) {
-    buffer_add_byte(body, '\n');
-    reply_send(request, status, "application/json", buffer_slice(body));
-    buffer_free(body);
-    return ST_OK;
 }
 
 static void write_quoted(buffer_t *out, slice_t text) {
@@ -73,6 +65,11 @@ void json_writer_add_optional_text(json_writer_t self, const char *name, slice_t
         json_writer_add_text(self, name, text);
     else
         json_writer_add(self, name, json_null());
+}
+
+void json_writer_add_time(json_writer_t self, arena_t *arena, const char *name, int64_t time_ms) {
+    json_writer_add_optional_text(self, name,
+                                  time_ms ? timestamp_format(arena, time_ms) : SLICE(""));
 }
 
 void json_writer_add_count(json_writer_t self, const char *name, uint64_t count) {

@@ -1,4 +1,4 @@
-#include "gateway/http/backlog.h"
+#include "gateway/state/backlog.h"
 
 enum { REST_PER_WORK = 20 };
 

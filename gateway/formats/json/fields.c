@@ -1,4 +1,4 @@
-#include "gateway/api/fields.h"
+#include "gateway/formats/json/fields.h"
 
 #include <inttypes.h>
 
@@ -25,7 +25,7 @@ static bool is_too_deep(slice_t text) {
     return depth > MAX_DEPTH;
 }
 
-status_t json_parse_object(slice_t text, json_t **object, problem_t *problem) {
+status_t json_parse(slice_t text, json_t **value, problem_t *problem) {
     if (slice_starts_with(text, SLICE("\xEF\xBB\xBF")))
         text = slice_skip(text, 3);
     if (!slice_trim(text).len)
@@ -37,21 +37,19 @@ status_t json_parse_object(slice_t text, json_t **object, problem_t *problem) {
                            MAX_DEPTH);
     json_error_t error;
     /* A NUL is let through so that the field which holds it can be named. */
-    *object = json_loadb(text.ptr, text.len,
-                         JSON_REJECT_DUPLICATES | JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
-    if (!*object)
+    *value = json_loadb(text.ptr, text.len,
+                        JSON_REJECT_DUPLICATES | JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
+    if (!*value)
         return problem_set(problem, ST_INVALID_JSON, "malformed JSON at line %d, column %d: %s",
                            error.line, error.column, error.text);
-    if (!json_is_object(*object))
-        return problem_set(problem, ST_INVALID_JSON, "a JSON object, in braces, is needed here");
     return ST_OK;
 }
 
-bool words_include(const char *words, slice_t word) {
-    for (slice_t rest = slice_of(words); rest.len;)
-        if (slice_equal(slice_cut(&rest, ' '), word))
-            return true;
-    return false;
+status_t json_parse_object(slice_t text, json_t **object, problem_t *problem) {
+    TRY(json_parse(text, object, problem));
+    if (!json_is_object(*object))
+        return problem_set(problem, ST_INVALID_JSON, "a JSON object, in braces, is needed here");
+    return ST_OK;
 }
 
 status_t name_check_known(slice_t name, const char *known, const char *what, arena_t *arena,
@@ -112,24 +110,20 @@ status_t field_integer(json_t *object, const char *field, int64_t min, int64_t m
                         max);
 }
 
-status_t field_array(json_t *object, const char *field, size_t max_items, json_t **array,
-                     problem_t *problem) {
-    json_t *value = json_object_get(object, field);
+status_t array_check(const json_t *value, const char *field, size_t max_items, problem_t *problem) {
     if (value && !json_is_array(value) && !json_is_null(value))
         return field_refuse(problem, field, "must be an array");
     if (json_array_size(value) > max_items)
         return field_refuse(problem, field, "has %zu items, and may have at most %zu",
                             json_array_size(value), max_items);
-    if (value)
-        *array = json_is_array(value) ? value : NULL;
     return ST_OK;
 }
 
 status_t field_texts(json_t *object, const char *field, size_t max_items, arena_t *arena,
                      text_list_t *texts, problem_t *problem) {
-    json_t *array = NULL;
-    TRY(field_array(object, field, max_items, &array, problem));
-    if (json_object_get(object, field))
+    const json_t *array = json_object_get(object, field);
+    TRY(array_check(array, field, max_items, problem));
+    if (array)
         *texts = (text_list_t){0};
     for (size_t i = 0; i < json_array_size(array); i++) {
         if (!json_is_string(json_array_get(array, i)))
@@ -161,6 +155,21 @@ status_t field_time(json_t *object, const char *field, bare_date_t bare_date, in
 
 json_t *json_of_text(slice_t text) {
     return json_stringn(text.ptr ? text.ptr : "", text.len);
+}
+
+json_t *json_of_texts(text_list_t texts) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < texts.count; i++)
+        json_array_append_new(array, json_of_text(texts.items[i]));
+    return array;
+}
+
+json_t *json_of_count(uint64_t count) {
+    return json_integer((json_int_t)count);
+}
+
+json_t *json_of_known_count(uint64_t count, bool is_known) {
+    return is_known ? json_of_count(count) : json_null();
 }
 
 json_t *json_of_optional_text(slice_t text) {
