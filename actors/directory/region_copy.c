@@ -16,20 +16,20 @@ static bool is_homes(slice_t key) {
     return slice_has(slice_at(home_kinds, sizeof home_kinds), kind_of(key));
 }
 
-static bool is_fed(const call_t *call, account_record_t record) {
+static bool is_fed(const call_t *call, raw_record_t record) {
     if (is_homes(record.key))
-        return ((const feed_page_t *)call->reply)->region_ownership.own == HOME_REGION;
+        return ((const log_page_t *)call->reply)->region_ownership.own == HOME_REGION;
     return kind_of(record.key) == DIRECTORY_AUDIT ||
            kind_of(record.key) == DIRECTORY_REVOCATION_STATE;
 }
 
 status_t directory_feed_changes(call_t *call) {
-    TRY(directory_region_ownership(call, &((feed_page_t *)call->reply)->region_ownership));
+    TRY(directory_region_ownership(call, &((log_page_t *)call->reply)->region_ownership));
     return call_feed_changes(call, is_fed);
 }
 
 status_t directory_feed_copy(call_t *call) {
-    TRY(directory_region_ownership(call, &((feed_page_t *)call->reply)->region_ownership));
+    TRY(directory_region_ownership(call, &((log_page_t *)call->reply)->region_ownership));
     return call_feed_copy(call, is_fed);
 }
 
@@ -52,15 +52,14 @@ status_t directory_get_bookmark(call_t *call) {
 
 /* The log is replayed over a copy, which may be newer. That must not bring a key back for a moment.
  */
-static bool revives_key(call_t *call, account_record_t record, slice_t held) {
+static bool revives_key(call_t *call, raw_record_t record, slice_t held) {
     api_key_t before, after;
     return kind_of(record.key) == ACCOUNT_KEY && DECODE(call->arena, api_key, held, &before) &&
            DECODE(call->arena, api_key, record.value, &after) && before.revoked_at_ms &&
            !after.revoked_at_ms;
 }
 
-static status_t take_record(call_t *call, const feed_delivery_t *delivery,
-                            account_record_t record) {
+static status_t take_record(call_t *call, const feed_delivery_t *delivery, raw_record_t record) {
     /* Ledgers are passed on, so that a revocation also gets around a line that is cut. */
     if (kind_of(record.key) == DIRECTORY_REVOCATION_STATE)
         return directory_merge_revocation_state(call, record.value);
@@ -90,8 +89,7 @@ static status_t drop_absent(call_t *call, const feed_delivery_t *delivery, char 
         range.limit = limit;
     if (slice_compare(range.first, range.limit) >= 0)
         return ST_OK;
-    const account_record_t *record = delivery->records.items,
-                           *end = record + delivery->records.count;
+    const raw_record_t *record = delivery->records.items, *end = record + delivery->records.count;
     cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS, range, SCAN_FORWARD);
     for (slice_t key, value; cursor_next(cursor, &key, &value);) {
         while (record < end && slice_compare(record->key, key) < 0)

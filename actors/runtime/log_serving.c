@@ -16,72 +16,72 @@ static bool is_in_log(call_t *call, position_t position) {
             found.items[0].position.epoch == position.epoch);
 }
 
-static status_t follow(call_t *call, position_t after, uint64_t farthest, size_t bytes,
-                       log_page_t *page) {
-    position_t end = call->position;
-    *page = (log_page_t){.through = end};
+static size_t page_bytes(const call_t *call, size_t most) {
+    uint64_t wanted = ((const log_query_t *)call->request)->page_bytes;
+    return wanted && wanted < most ? wanted : most;
+}
+
+static status_t follow(call_t *call, uint64_t farthest, change_list_t *changes) {
+    log_page_t *page = call->reply;
+    position_t after = ((const log_query_t *)call->request)->after, end = call->position;
+    *changes = (change_list_t){0};
+    page->through = end;
     page->missed =
         after.index > end.index || end.index - after.index > farthest || !is_in_log(call, after);
-    if (page->missed)
-        return ST_OK;
-    if (after.index == end.index) {
-        call->wait = call->may_wait;
+    if (page->missed || after.index == end.index) {
+        call->wait = !page->missed && call->may_wait;
         return ST_OK;
     }
-    status_t status = journal_read(&call->view, after.index + 1, end.index, bytes, &page->changes);
-    if (status == ST_NOT_FOUND) {
-        *page = (log_page_t){.through = end, .missed = true};
-        return ST_OK;
-    }
-    TRY(status);
-    page->through = page->changes.items[page->changes.count - 1].position;
+    change_list_t found;
+    status_t status =
+        journal_read(&call->view, after.index + 1, end.index, page_bytes(call, PAGE_BYTES), &found);
+    page->missed = status == ST_NOT_FOUND;
+    if (status != ST_OK)
+        return allow_missing(status);
+    *changes = found;
+    page->through = found.items[found.count - 1].position;
     page->more = page->through.index < end.index;
     return ST_OK;
 }
 
-status_t call_follow_log(call_t *call, position_t after, log_page_t *page) {
-    return follow(call, after, FARTHEST_BEHIND, PAGE_BYTES, page);
+status_t call_follow_log(call_t *call, change_list_t *changes) {
+    return follow(call, FARTHEST_BEHIND, changes);
 }
 
-static size_t page_bytes(const feed_request_t *request, size_t most) {
-    return request->page_bytes && request->page_bytes < most ? request->page_bytes : most;
+status_t call_copy_range(call_t *call, key_range_t range, record_filter_fn *is_wanted,
+                         int64_t *bytes_left) {
+    log_page_t *page = call->reply;
+    cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS, range, SCAN_FORWARD);
+    for (slice_t key, value; !page->more && cursor_next(cursor, &key, &value);
+         *bytes_left -= (int64_t)(key.len + value.len)) {
+        page->more = *bytes_left <= 0;
+        if (page->more)
+            page->next_key = arena_copy(call->arena, key);
+        else if (!is_wanted || is_wanted(call, (raw_record_t){key, value}))
+            LIST_ADD(call->arena, page->records) =
+                (raw_record_t){arena_copy(call->arena, key), arena_copy(call->arena, value)};
+    }
+    return cursor_close(&cursor);
 }
 
-status_t call_feed_changes(call_t *call, feed_filter_fn *is_wanted) {
-    feed_page_t *reply = call->reply;
-    const feed_request_t *request = call->request;
-    log_page_t page;
-    TRY(follow(call, request->after, UINT64_MAX, page_bytes(request, PAGE_BYTES), &page));
-    reply->through = page.through;
-    reply->missed = page.missed;
-    reply->more = page.more;
-    for (size_t i = 0; i < page.changes.count; i++) {
-        const change_t *change = &page.changes.items[i];
+status_t call_feed_changes(call_t *call, record_filter_fn *is_wanted) {
+    change_list_t changes;
+    TRY(follow(call, UINT64_MAX, &changes));
+    for (size_t i = 0; i < changes.count; i++) {
+        const change_t *change = &changes.items[i];
         for (size_t j = 0; !change->is_foreign && j < change->edits.count; j++) {
             const edit_t *edit = &change->edits.items[j];
-            account_record_t record = {edit->key, edit->value};
+            raw_record_t record = {edit->key, edit->value};
             if (edit->kind != EDIT_DELETE_RANGE && is_wanted(call, record))
-                LIST_ADD(call->arena, reply->records) = record;
+                LIST_ADD(call->arena, ((log_page_t *)call->reply)->records) = record;
         }
     }
     return ST_OK;
 }
 
-status_t call_feed_copy(call_t *call, feed_filter_fn *is_wanted) {
-    feed_page_t *reply = call->reply;
-    const feed_request_t *request = call->request;
-    key_range_t range = {.first = request->from_key};
-    cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS, range, SCAN_FORWARD);
-    size_t bytes = 0;
-    reply->through = call->position;
-    for (slice_t key, value; !reply->more && cursor_next(cursor, &key, &value);
-         bytes += key.len + value.len) {
-        reply->more = bytes >= page_bytes(request, COPY_BYTES);
-        if (reply->more)
-            reply->next_key = arena_copy(call->arena, key);
-        else if (is_wanted(call, (account_record_t){key, value}))
-            LIST_ADD(call->arena, reply->records) =
-                (account_record_t){arena_copy(call->arena, key), arena_copy(call->arena, value)};
-    }
-    return cursor_close(&cursor);
+status_t call_feed_copy(call_t *call, record_filter_fn *is_wanted) {
+    key_range_t range = {.first = ((const log_query_t *)call->request)->from_key};
+    ((log_page_t *)call->reply)->through = call->position;
+    return call_copy_range(call, range, is_wanted,
+                           &(int64_t){(int64_t)page_bytes(call, COPY_BYTES)});
 }

@@ -1,23 +1,23 @@
-/* Serving the change log to whoever follows it. */
+/* Serving an actor's change log, and copies of its records, to a log follower. Each call's request
+ * is a log_query and its reply a log_page. */
 #ifndef ACTORS_RUNTIME_LOG_SERVING_H
 #define ACTORS_RUNTIME_LOG_SERVING_H
 
 #include "actors/runtime/actor.h"
 
-typedef struct {
-    change_list_t changes;
-    position_t through;
-    bool missed; /* the follower must start afresh from `through` */
-    bool more;
-} log_page_t;
+/* Reads the changes after the query's position, and sets the page's `through`, `missed` and `more`.
+ * With none, it makes a quick read wait. */
+status_t call_follow_log(call_t *call, change_list_t *changes);
 
-/* The next changes after a position, for a quick read. With none, it makes the call wait. */
-status_t call_follow_log(call_t *call, position_t after, log_page_t *page);
+typedef bool record_filter_fn(const call_t *call, raw_record_t record);
 
-/* These answer another region's FEED_CHANGES and FEED_COPY. Set the reply's `region_ownership`
- * first. */
-typedef bool feed_filter_fn(const call_t *call, account_record_t record);
-status_t call_feed_changes(call_t *call, feed_filter_fn *is_wanted);
-status_t call_feed_copy(call_t *call, feed_filter_fn *is_wanted);
+/* Adds the range's records to the page: all of them, or those that `is_wanted` accepts. Each that
+ * is read counts against `bytes_left`; when that runs out, it sets `more` and `next_key`. */
+status_t call_copy_range(call_t *call, key_range_t range, record_filter_fn *is_wanted,
+                         int64_t *bytes_left);
+
+/* The answers to another region's FEED_CHANGES and FEED_COPY. */
+status_t call_feed_changes(call_t *call, record_filter_fn *is_wanted);
+status_t call_feed_copy(call_t *call, record_filter_fn *is_wanted);
 
 #endif

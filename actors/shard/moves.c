@@ -37,68 +37,58 @@ static bool next_range(arena_t *arena, const slot_set_t *slots, slice_t from, un
 }
 
 static status_t read_records(call_t *call, const slot_set_t *slots, slice_t from,
-                             change_list_t *changes, slot_batch_t *batch) {
-    size_t bytes = 0;
+                             change_list_t *changes) {
+    log_page_t *page = call->reply;
+    int64_t bytes_left = SLOT_BATCH_BYTES;
     unsigned slot;
-    key_range_t range;
-    while (!batch->more && next_range(call->arena, slots, from, &slot, &range)) {
+    for (key_range_t range; !page->more && next_range(call->arena, slots, from, &slot, &range);
+         from = range.limit) {
         change_t change = {.slot = slot};
-        cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS, range, SCAN_FORWARD);
-        for (slice_t key, value; !batch->more && cursor_next(cursor, &key, &value);
-             bytes += key.len + value.len) {
-            batch->more = bytes >= SLOT_BATCH_BYTES;
-            batch->next_key = arena_copy(call->arena, key);
-            if (!batch->more)
-                change_put(&change, call->arena, batch->next_key, arena_copy(call->arena, value));
-        }
-        TRY(cursor_close(&cursor));
+        size_t at = page->records.count;
+        TRY(call_copy_range(call, range, NULL, &bytes_left));
+        for (; at < page->records.count; at++)
+            change_put(&change, call->arena, page->records.items[at].key,
+                       page->records.items[at].value);
         if (change.edits.count)
             LIST_ADD(call->arena, *changes) = change;
-        from = range.limit;
     }
     return ST_OK;
 }
 
-static status_t read_changes(call_t *call, const slot_set_t *slots, position_t after,
-                             change_list_t *changes, slot_batch_t *batch) {
-    log_page_t page;
-    TRY(call_follow_log(call, after, &page));
-    if (page.missed)
+static status_t read_changes(call_t *call, const slot_set_t *slots, change_list_t *changes) {
+    change_list_t all;
+    TRY(call_follow_log(call, &all));
+    if (((log_page_t *)call->reply)->missed)
         return problem_set(
             call->problem, ST_CHANGED,
             "the source's log has moved on; if this persists, raise its --change-log-mb");
     /* The shard's own record is in no slot. */
-    for (size_t i = 0; i < page.changes.count; i++) {
-        const change_t *change = &page.changes.items[i];
+    for (size_t i = 0; i < all.count; i++) {
+        const change_t *change = &all.items[i];
         if (change->edits.count && shard_key_kind(change->edits.items[0].key) &&
             slot_set_has(slots, change->slot % SLOT_COUNT))
             LIST_ADD(call->arena, *changes) = *change;
     }
-    batch->through = page.through;
-    batch->more = page.more;
-    return ST_OK;
-}
-
-static status_t read_receipts(call_t *call, const slot_set_t *slots, slice_t from,
-                              change_list_t *changes, slot_batch_t *batch) {
-    TRY(journal_read_receipts(&call->view, slots, from, changes, &batch->next_key));
-    batch->more = batch->next_key.len > 0;
     return ST_OK;
 }
 
 status_t shard_read_slot_batch(call_t *call) {
-    const slot_batch_request_t *request = call->request;
-    slot_batch_t *batch = call->reply;
+    const log_query_t *query = call->request;
+    log_page_t *page = call->reply;
     ownership_t ownership;
-    TRY(load_move(call, request->move_id, true, &ownership));
+    TRY(load_move(call, query->move_id, true, &ownership));
     change_list_t changes = {0};
-    if (request->kind == SLOT_BATCH_CHANGES)
-        TRY(read_changes(call, &ownership.moving, request->after, &changes, batch));
-    else
-        TRY((request->kind == SLOT_BATCH_RECORDS ? read_records : read_receipts)(
-            call, &ownership.moving, request->from_key, &changes, batch));
+    if (query->kind == SLOT_BATCH_CHANGES) {
+        TRY(read_changes(call, &ownership.moving, &changes));
+    } else if (query->kind == SLOT_BATCH_RECORDS) {
+        TRY(read_records(call, &ownership.moving, query->from_key, &changes));
+    } else {
+        TRY(journal_read_receipts(&call->view, &ownership.moving, query->from_key, &changes,
+                                  &page->next_key));
+        page->more = page->next_key.len > 0;
+    }
     if (changes.count)
-        batch->changes = ENCODE(call->arena, change_list, &changes);
+        page->changes = ENCODE(call->arena, change_list, &changes);
     return ST_OK;
 }
 

@@ -5,9 +5,9 @@
 #include "storage/shard/region_merge.h"
 
 /* Deletes are not sent, because a shard deletes a link's record only when its slot has left. */
-static bool is_replicated(const call_t *call, account_record_t record) {
-    const feed_request_t *request = call->request;
-    region_ownership_t region_ownership = ((const feed_page_t *)call->reply)->region_ownership;
+static bool is_replicated(const call_t *call, raw_record_t record) {
+    const log_query_t *request = call->request;
+    region_ownership_t region_ownership = ((const log_page_t *)call->reply)->region_ownership;
     return record.value.len && merging_takes(shard_key_kind(record.key)) &&
            (!request->only_own ||
             region_decider_of(region_ownership, shard_key_name(record.key).code) ==
@@ -15,12 +15,12 @@ static bool is_replicated(const call_t *call, account_record_t record) {
 }
 
 status_t shard_feed_changes(call_t *call) {
-    TRY(shard_region_ownership(call, &((feed_page_t *)call->reply)->region_ownership));
+    TRY(shard_region_ownership(call, &((log_page_t *)call->reply)->region_ownership));
     return call_feed_changes(call, is_replicated);
 }
 
 status_t shard_feed_copy(call_t *call) {
-    TRY(shard_region_ownership(call, &((feed_page_t *)call->reply)->region_ownership));
+    TRY(shard_region_ownership(call, &((log_page_t *)call->reply)->region_ownership));
     return call_feed_copy(call, is_replicated);
 }
 
@@ -30,7 +30,7 @@ status_t shard_take_feed(call_t *call) {
     region_ownership_t region_ownership;
     TRY(shard_region_ownership(call, &region_ownership));
     for (size_t i = 0; i < delivery->records.count; i++) {
-        account_record_t record = delivery->records.items[i];
+        raw_record_t record = delivery->records.items[i];
         link_name_t name = shard_key_name(record.key);
         unsigned decider = region_decider_of(region_ownership, name.code);
         TRY(shard_check_owner(call, &name));

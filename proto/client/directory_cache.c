@@ -4,7 +4,7 @@
 
 #include "proto/base/clock.h"
 #include "proto/base/condvar.h"
-#include "proto/base/thread.h"
+#include "proto/client/log_follower.h"
 #include "proto/client/record_set.h"
 
 enum { LOCKS = 16, FOLLOW_TIMEOUT_MS = 1000, RETRY_MS = 50, AWAIT_MS = 500 };
@@ -13,21 +13,23 @@ struct directory_cache {
     client_t *client;
     metrics_t *metrics;
     thread_t *thread;
-    bool may_linger;
+    log_follower_t log;
+    bool is_reloading;
+    record_set_t reloaded; /* replaces `records` once it is consistent */
     _Atomic uint64_t edition;
     _Atomic int64_t complete_at_ms;
     _Atomic uint32_t kinds; /* a bit for each letter that a key starts with */
 
-    /* A reader takes one of these, and the writer all. */
+    /* A reader takes one of these locks and the writer all, so that readers do not contend. */
     struct {
         pthread_rwlock_t lock;
-        char apart[64]; /* a cache line each */
+        char padding[64]; /* keeps each lock on its own cache line */
     } locks[LOCKS];
     record_set_t records;
 
     pthread_mutex_t mutex;
     condvar_t advanced;
-    position_t position;
+    position_t position; /* what readers see includes every change up to here */
 };
 
 static pthread_rwlock_t *lock_for_reading(directory_cache_t *self) {
@@ -47,10 +49,9 @@ static uint32_t kinds_in(const record_set_t *records) {
     return kinds;
 }
 
-static void time_revocations(directory_cache_t *self, arena_t *arena,
-                             account_record_list_t records) {
+static void time_revocations(directory_cache_t *self, arena_t *arena, raw_record_list_t records) {
     for (size_t i = 0; i < records.count; i++) {
-        const account_record_t *record = &records.items[i];
+        const raw_record_t *record = &records.items[i];
         revocation_t revocation;
         if (record->key.len && record->value.len &&
             (record->key.ptr[0] == ACCOUNT_UNSETTLED ||
@@ -62,18 +63,19 @@ static void time_revocations(directory_cache_t *self, arena_t *arena,
     }
 }
 
-/* Applies the changes, after putting `replacement` in the place of the records if it is given. */
-static void publish(directory_cache_t *self, record_set_t *replacement,
-                    const account_records_t *page) {
-    if (replacement || page->records.count) {
+/* Lets readers see the page's changes, or else the records that were reloaded. */
+static void publish(directory_cache_t *self, const log_page_t *page) {
+    bool has_news = self->is_reloading || page->records.count;
+    if (has_news) {
         for (size_t i = 0; i < LOCKS; i++)
             pthread_rwlock_wrlock(&self->locks[i].lock);
-        if (replacement) {
+        if (self->is_reloading) {
             record_set_t old = self->records;
-            self->records = *replacement;
-            *replacement = old;
+            self->records = self->reloaded;
+            self->reloaded = old;
+        } else {
+            record_set_apply(&self->records, page->records);
         }
-        record_set_apply(&self->records, page->records);
         self->kinds = kinds_in(&self->records);
         for (size_t i = 0; i < LOCKS; i++)
             pthread_rwlock_unlock(&self->locks[i].lock);
@@ -81,57 +83,34 @@ static void publish(directory_cache_t *self, record_set_t *replacement,
     }
     if (!page->more)
         self->complete_at_ms = clock_steady_ms();
-    self->edition += replacement || page->records.count;
+    self->edition += has_news;
     pthread_mutex_lock(&self->mutex);
-    self->position = page->through;
+    self->position = self->log.position;
     condvar_broadcast(&self->advanced);
     pthread_mutex_unlock(&self->mutex);
 }
 
-static status_t ask_for_changes(directory_cache_t *self, arena_t *arena, position_t after,
-                                account_records_t *page) {
-    changes_request_t request = {after};
-    exchange_t exchange = EXCHANGE(ACCOUNT_CHANGES, &request, page);
-    exchange.may_linger = self->may_linger;
-    return client_ask(self->client, arena, &exchange, FOLLOW_TIMEOUT_MS, NULL);
-}
-
-/* The pages are from different moments, so the log is replayed over them before anyone looks. */
-static status_t load_afresh(directory_cache_t *self, arena_t *arena, position_t from,
-                            record_set_t *records) {
-    snapshot_request_t request = {0};
-    account_records_t page;
-    exchange_t copy = EXCHANGE(ACCOUNTS_COPY, &request, &page);
-    do {
-        TRY(client_ask(self->client, arena, &copy, FOLLOW_TIMEOUT_MS, NULL));
-        record_set_apply(records, page.records);
-        if (page.records.count)
-            request.after_key = page.records.items[page.records.count - 1].key;
-    } while (page.more);
-    while (from.index < copy.position.index) {
-        TRY(ask_for_changes(self, arena, from, &page));
-        if (page.missed)
-            return ST_BUSY;
-        record_set_apply(records, page.records);
-        from = page.through;
-    }
-    metric_add(self->metrics, METRIC_MIRROR_COPIES, 1);
-    publish(self, records, &(account_records_t){.through = from});
-    return ST_OK;
-}
-
 static status_t follow_once(directory_cache_t *self, arena_t *arena) {
-    account_records_t page;
-    TRY(ask_for_changes(self, arena, self->position, &page));
-    if (!page.missed) {
-        publish(self, NULL, &page);
+    log_page_t page;
+    exchange_t exchange = log_follower_request(&self->log, arena, &page);
+    TRY(client_ask(self->client, arena, &exchange, FOLLOW_TIMEOUT_MS, NULL));
+    log_follower_advance(&self->log, &exchange);
+    if (page.missed) {
+        record_set_free(&self->reloaded);
+        self->is_reloading = true;
+    } else if (!self->is_reloading) {
+        publish(self, &page);
         time_revocations(self, arena, page.records);
-        return ST_OK;
+    } else {
+        record_set_apply(&self->reloaded, page.records);
+        if (log_follower_is_consistent(&self->log)) {
+            metric_add(self->metrics, METRIC_MIRROR_COPIES, 1);
+            publish(self, &page);
+            record_set_free(&self->reloaded);
+            self->is_reloading = false;
+        }
     }
-    record_set_t records = {0};
-    status_t status = load_afresh(self, arena, page.through, &records);
-    record_set_free(&records);
-    return status;
+    return ST_OK;
 }
 
 static void run(void *context) {
@@ -148,7 +127,9 @@ directory_cache_t *directory_cache_start(client_t *client, int64_t max_age_ms, m
     directory_cache_t *self = memory_new(sizeof *self);
     self->client = client;
     self->metrics = metrics;
-    self->may_linger = max_age_ms / 10 >= IDLE_LINGER_MS;
+    self->log = (log_follower_t){.changes_message = MSG_ACCOUNT_CHANGES,
+                                 .copy_message = MSG_ACCOUNTS_COPY,
+                                 .may_linger = max_age_ms / 10 >= IDLE_LINGER_MS};
     pthread_rwlockattr_t writer_first;
     pthread_rwlockattr_init(&writer_first);
     pthread_rwlockattr_setkind_np(&writer_first, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
@@ -165,6 +146,7 @@ void directory_cache_stop(directory_cache_t **self_p) {
         return;
     thread_stop(&self->thread);
     record_set_free(&self->records);
+    record_set_free(&self->reloaded);
     for (size_t i = 0; i < LOCKS; i++)
         pthread_rwlock_destroy(&self->locks[i].lock);
     pthread_mutex_destroy(&self->mutex);
@@ -210,8 +192,7 @@ void directory_cache_visit(directory_cache_t *self, slice_t prefix,
 void directory_cache_await(directory_cache_t *self, position_t position) {
     int64_t until_ms = clock_steady_ms() + AWAIT_MS;
     pthread_mutex_lock(&self->mutex);
-    while ((self->position.epoch < position.epoch ||
-            (self->position.epoch == position.epoch && self->position.index < position.index)) &&
+    while (position_is_before(self->position, position) &&
            condvar_wait(&self->advanced, &self->mutex, until_ms))
         continue;
     pthread_mutex_unlock(&self->mutex);

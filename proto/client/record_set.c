@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define ITEM_BYTES sizeof(account_record_t *)
+#define ITEM_BYTES sizeof(raw_record_t *)
 
 size_t record_set_seek(const record_set_t *self, slice_t key) {
     size_t low = 0, high = self->count;
@@ -16,17 +16,16 @@ size_t record_set_seek(const record_set_t *self, slice_t key) {
     return low;
 }
 
-static account_record_t *copy_of(const account_record_t *record) {
-    account_record_t *copy =
-        memory_resize(NULL, sizeof *copy + record->key.len + record->value.len);
+static raw_record_t *copy_of(const raw_record_t *record) {
+    raw_record_t *copy = memory_resize(NULL, sizeof *copy + record->key.len + record->value.len);
     char *key = (char *)(copy + 1);
     char *value = slice_copy_to(key, record->key);
     slice_copy_to(value, record->value);
-    *copy = (account_record_t){{key, record->key.len}, {value, record->value.len}};
+    *copy = (raw_record_t){{key, record->key.len}, {value, record->value.len}};
     return copy;
 }
 
-static void apply(record_set_t *self, const account_record_t *record) {
+static void apply(record_set_t *self, const raw_record_t *record) {
     if (self->count == self->capacity) {
         self->capacity = 2 * self->capacity + 16;
         self->items = memory_resize(self->items, self->capacity * ITEM_BYTES);
@@ -42,7 +41,7 @@ static void apply(record_set_t *self, const account_record_t *record) {
     }
 }
 
-void record_set_apply(record_set_t *self, account_record_list_t records) {
+void record_set_apply(record_set_t *self, raw_record_list_t records) {
     for (size_t i = 0; i < records.count; i++)
         apply(self, &records.items[i]);
 }

@@ -65,6 +65,15 @@ struct codec_type {
     _Static_assert(COUNT_OF(name##_fields) == sizeof((char[]){FIELDS(CODEC_ONE, name)}),           \
                    "the tags must run from 1 without a gap")
 
+/* Another encoding of the record `base`, with some of its fields under other tags. */
+#define CODEC_SAME_TYPE(record, tag, type, name)                                                   \
+    _Static_assert(_Generic((record##_t){0}.name, type##_t : 1, default : 0), #name);
+#define RECORD_VIEW(name, base, FIELDS)                                                            \
+    typedef base##_t name##_t;                                                                     \
+    FIELDS(CODEC_SAME_TYPE, name)                                                                  \
+    static const codec_field_t name##_fields[] = {FIELDS(CODEC_FIELD, name)};                      \
+    CODEC_TYPE(name, CODEC_RECORD, NULL, name##_fields, COUNT_OF(name##_fields))
+
 #define LIST(name)                                                                                 \
     typedef struct {                                                                               \
         name##_t *items;                                                                           \

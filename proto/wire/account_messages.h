@@ -29,23 +29,6 @@ RECORD(domain_write, DOMAIN_WRITE_FIELDS);
     F(R, 1, session, ended) \
     F(R, 2, session, begun)
 RECORD(session_swap, SESSION_SWAP_FIELDS);
-
-#define ACCOUNT_RECORD_FIELDS(F, R) \
-    F(R, 1, bytes, key) \
-    F(R, 2, bytes, value) /* empty when it was deleted */
-RECORD(account_record, ACCOUNT_RECORD_FIELDS);
-LIST(account_record);
-
-#define SNAPSHOT_REQUEST_FIELDS(F, R) \
-    F(R, 1, bytes, after_key)
-RECORD(snapshot_request, SNAPSHOT_REQUEST_FIELDS);
-
-#define ACCOUNT_RECORDS_FIELDS(F, R) \
-    F(R, 1, position, through) /* when following: the next request's `after` */ \
-    F(R, 2, account_record_list, records) \
-    F(R, 3, flag, missed)      /* the log does not reach back: take a snapshot */ \
-    F(R, 4, flag, more)
-RECORD(account_records, ACCOUNT_RECORDS_FIELDS);
 /* clang-format on */
 
 #endif

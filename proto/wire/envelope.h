@@ -58,4 +58,8 @@ static inline bool position_equal(position_t a, position_t b) {
     return a.epoch == b.epoch && a.index == b.index;
 }
 
+static inline bool position_is_before(position_t a, position_t b) {
+    return a.epoch != b.epoch ? a.epoch < b.epoch : a.index < b.index;
+}
+
 #endif

@@ -78,25 +78,6 @@ RECORD(arrivals, ARRIVALS_FIELDS);
     F(R, 3, u64, seed)       /* from which the request's codes follow */ \
     F(R, 4, i64, at_ms)
 RECORD(idempotency, IDEMPOTENCY_FIELDS);
-
-/* Waits for changes after a position. */
-#define CHANGES_REQUEST_FIELDS(F, R) \
-    F(R, 1, position, after)
-RECORD(changes_request, CHANGES_REQUEST_FIELDS);
-
-#define LINK_CHANGE_FIELDS(F, R) \
-    F(R, 1, u64, index) \
-    F(R, 2, link_name, name)
-RECORD(link_change, LINK_CHANGE_FIELDS);
-LIST(link_change);
-
-#define LINK_CHANGES_FIELDS(F, R) \
-    F(R, 1, position, through) /* the next request's `after` */ \
-    F(R, 2, link_change_list, changes) \
-    F(R, 3, flag, missed)      /* the log does not reach back: anything may have changed */ \
-    F(R, 4, flag, more) \
-    F(R, 5, bytes, slots)      /* the slot set that the shard owns */
-RECORD(link_changes, LINK_CHANGES_FIELDS);
 /* clang-format on */
 
 #endif

@@ -10,6 +10,7 @@
 #include "proto/wire/cluster_messages.h"
 #include "proto/wire/envelope.h"
 #include "proto/wire/link_messages.h"
+#include "proto/wire/log_messages.h"
 #include "proto/wire/move_messages.h"
 #include "proto/wire/region_messages.h"
 #include "proto/wire/replica_messages.h"
@@ -37,8 +38,8 @@ typedef enum {
     X(GROUP_STATUS, 102, 0,              WRITE, nothing,         group_status) \
     X(GROUP_ROSTER, 103, 0,              WRITE, nothing,         roster) \
     X(DISK_STATUS,  104, 0,              QUICK, nothing,         disk_status) \
-    X(FEED_CHANGES, 110, 0,              QUICK, feed_request,    feed_page) \
-    X(FEED_COPY,    111, 0,              SCAN,  feed_request,    feed_page) \
+    X(FEED_CHANGES, 110, 0,              QUICK, log_query,       log_page) \
+    X(FEED_COPY,    111, 0,              SCAN,  log_query,       log_page) \
     X(FEED_DELIVER, 112, 0,              WRITE, feed_delivery,   nothing) \
     X(BOOKMARK_GET, 113, ROLE_DIRECTORY, QUICK, bookmark,        bookmark) \
     X(REGION_JOIN,  114, ROLE_DIRECTORY, WRITE, region,          nothing) \
@@ -60,7 +61,7 @@ typedef enum {
     X(DOMAIN_PUT,    16, ROLE_DIRECTORY, WRITE, domain_write,    domain) \
     X(DOMAIN_DELETE, 17, ROLE_DIRECTORY, WRITE, domain_write,    nothing) \
     X(ACCOUNTS_COPY, 18, ROLE_DIRECTORY, QUICK, snapshot_request, account_records) \
-    X(ACCOUNT_CHANGES, 19, ROLE_DIRECTORY, QUICK, changes_request, account_records) \
+    X(ACCOUNT_CHANGES, 19, ROLE_DIRECTORY, QUICK, log_query,       account_records) \
     X(ACCOUNT_AUDIT, 20, ROLE_DIRECTORY, SCAN,  audit_query,     page) \
     X(MOVE_BEGIN,    21, ROLE_DIRECTORY, WRITE, move,            cluster) \
     X(MOVE_END,      22, ROLE_DIRECTORY, WRITE, move_end,        cluster) \
@@ -80,7 +81,7 @@ typedef enum {
     X(LINK_RESOLVE,  52, ROLE_SHARD,     QUICK, link_name,       target) \
     X(LINK_GET,      53, ROLE_SHARD,     QUICK, link_request,    link) \
     X(LINK_DELETE,   54, ROLE_SHARD,     WRITE, link_request,    nothing) \
-    X(LINK_CHANGES,  55, ROLE_SHARD,     QUICK, changes_request, link_changes) \
+    X(LINK_CHANGES,  55, ROLE_SHARD,     QUICK, log_query,       link_changes) \
     X(LINK_UPDATE,   56, ROLE_SHARD,     WRITE, link,            nothing) \
     X(LINK_LIST,     57, ROLE_SHARD,     SCAN,  link_query,      page) \
     X(LINK_AUDIT,    58, ROLE_SHARD,     SCAN,  audit_query,     page) \

@@ -36,20 +36,6 @@ RECORD(move_name, MOVE_NAME_FIELDS);
     F(R, 2, link_name, name)
 RECORD(fenced_link, FENCED_LINK_FIELDS);
 
-#define SLOT_BATCH_REQUEST_FIELDS(F, R) \
-    F(R, 1, u64, move_id) \
-    F(R, 2, u64, kind) \
-    F(R, 3, bytes, from_key) /* records and receipts: the last reply's next_key */ \
-    F(R, 4, position, after) /* changes: the last reply's through */
-RECORD(slot_batch_request, SLOT_BATCH_REQUEST_FIELDS);
-
-#define SLOT_BATCH_FIELDS(F, R) \
-    F(R, 1, bytes, changes) /* for the target; empty when there is nothing in this part */ \
-    F(R, 2, flag, more) \
-    F(R, 3, bytes, next_key) \
-    F(R, 4, position, through)
-RECORD(slot_batch, SLOT_BATCH_FIELDS);
-
 #define SLOT_BATCH_DELIVERY_FIELDS(F, R) \
     F(R, 1, u64, move_id) \
     F(R, 2, u64, sequence) /* from 1, so that a late repeat is not applied out of order */ \

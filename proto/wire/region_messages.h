@@ -3,7 +3,7 @@
 #define PROTO_WIRE_REGION_MESSAGES_H
 
 #include "proto/model/cluster/cluster.h"
-#include "proto/wire/account_messages.h"
+#include "proto/wire/log_messages.h"
 
 /* clang-format off */
 /* What a region has learned from its --peer addresses, and from home. */
@@ -13,23 +13,6 @@
     F(R, 3, flag, may_take_share) /* it has all that home did before handing the number over */ \
     F(R, 4, flag, has_recovered)  /* since its restore, it has copied from every other */
 RECORD(region_news, REGION_NEWS_FIELDS);
-
-/* The records that another region wants of an actor: those changed after a position, or all. */
-#define FEED_REQUEST_FIELDS(F, R) \
-    F(R, 1, position, after) \
-    F(R, 2, bytes, from_key) \
-    F(R, 3, flag, only_own)   /* leave out links that this region does not decide */ \
-    F(R, 4, u64, page_bytes)  /* 0 for as many as the actor will send */
-RECORD(feed_request, FEED_REQUEST_FIELDS);
-
-#define FEED_PAGE_FIELDS(F, R) \
-    F(R, 1, account_record_list, records) \
-    F(R, 2, position, through) \
-    F(R, 3, flag, missed)     /* the log does not reach back: copy all */ \
-    F(R, 4, flag, more) \
-    F(R, 5, bytes, next_key) \
-    F(R, 6, region_ownership, region_ownership)   /* a shard's */
-RECORD(feed_page, FEED_PAGE_FIELDS);
 
 /* How far one actor of another region has been followed. */
 #define BOOKMARK_FIELDS(F, R) \
@@ -45,7 +28,7 @@ RECORD(bookmark, BOOKMARK_FIELDS);
 /* For a shard, only the records and the bookmark's region count. */
 #define FEED_DELIVERY_FIELDS(F, R) \
     F(R, 1, bookmark, bookmark) /* stored with the records, if its sequence is the next */ \
-    F(R, 2, account_record_list, records) \
+    F(R, 2, raw_record_list, records) \
     F(R, 3, flag, is_copy)      /* they are all that there is from `from_key` up to the next key */ \
     F(R, 4, bytes, from_key)
 RECORD(feed_delivery, FEED_DELIVERY_FIELDS);

@@ -94,7 +94,7 @@ static void feed(arena_t *arena, slice_t *input) {
     audit_entry_t *entry = generate(arena, &audit_entry_type, input);
     decision_t *decision = generate(arena, &decision_type, input);
     revocation_state_t *revocation_state = generate(arena, &revocation_state_type, input);
-    account_record_t records[] = {
+    raw_record_t records[] = {
         {shard_key(arena, RECORD_LINK, &link->name), ENCODE(arena, link, link)},
         {shard_audit_key(arena, &entry->name, entry->version), ENCODE(arena, audit_entry, entry)},
         {shard_decision_key(arena, &decision->name, decision->number),

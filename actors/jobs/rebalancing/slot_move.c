@@ -1,13 +1,13 @@
 #include "actors/jobs/rebalancing/slot_move.h"
 
+#include "proto/client/log_follower.h"
+
 typedef struct {
     const slot_move_host_t *host;
     const move_t *move;
-    arena_t arena;       /* for one exchange with each shard */
-    position_t position; /* in the source's log: the target has every change up to here */
-    uint64_t end_seen;   /* where that log ended when the last part was read */
+    arena_t arena;      /* for one exchange with each shard */
+    log_follower_t log; /* the source's: the target has every change up to its position */
     uint64_t deliveries;
-    buffer_t next_key;
 } slot_move_t;
 
 static status_t ask_member(const slot_move_host_t *host, arena_t *arena, uint64_t member,
@@ -28,24 +28,19 @@ static status_t deliver(slot_move_t *self, slice_t changes) {
     return ST_OK;
 }
 
-/* One part, from the source to the target. `cargo` lasts until the next. */
-static status_t carry(slot_move_t *self, slot_batch_kind_t kind, slot_batch_t *slot_batch) {
+/* Takes the follower's next page from the source to the target. */
+static status_t transfer_page(slot_move_t *self, log_follower_t *follower, log_page_t *page) {
     arena_reset(&self->arena);
-    slot_batch_request_t request = {self->move->id, kind, buffer_slice(&self->next_key),
-                                    self->position};
-    exchange_t read = EXCHANGE(SLOT_BATCH_READ, &request, slot_batch);
+    exchange_t read = log_follower_request(follower, &self->arena, page);
     TRY(ask_member(self->host, &self->arena, self->move->source, &read));
-    self->end_seen = read.position.index;
-    return slot_batch->changes.len ? deliver(self, slot_batch->changes) : ST_OK;
+    log_follower_advance(follower, &read);
+    return page->changes.len ? deliver(self, page->changes) : ST_OK;
 }
 
-/* Until the target has every change through that index of the source's log. */
+/* Goes on until the target has every change through that index of the source's log. */
 static status_t catch_up(slot_move_t *self, uint64_t index) {
-    slot_batch_t slot_batch = {0};
-    while (self->position.index < index) {
-        TRY(carry(self, SLOT_BATCH_CHANGES, &slot_batch));
-        self->position = slot_batch.through;
-    }
+    for (log_page_t page; self->log.position.index < index;)
+        TRY(transfer_page(self, &self->log, &page));
     return ST_OK;
 }
 
@@ -65,15 +60,14 @@ static status_t catch_up_with_now(slot_move_t *self) {
 /* The log is followed between the parts, so that it cannot move on meanwhile. A change that is
  * older than the copy undoes it only until the later changes come. */
 static status_t copy(slot_move_t *self, slot_batch_kind_t kind) {
-    slot_batch_t slot_batch = {.more = true};
-    self->next_key.len = 0;
-    while (slot_batch.more) {
-        TRY(carry(self, kind, &slot_batch));
-        self->next_key.len = 0;
-        buffer_add(&self->next_key, slot_batch.next_key);
-        TRY(catch_up(self, self->end_seen));
-        if (slot_batch.changes.len)
-            TRY(self->host->pace(self->host->context, slot_batch.changes.len));
+    log_follower_t copier = {.copy_message = MSG_SLOT_BATCH_READ,
+                             .query = {.move_id = self->move->id, .kind = kind},
+                             .is_copying = true};
+    for (log_page_t page; copier.is_copying;) {
+        TRY(transfer_page(self, &copier, &page));
+        TRY(catch_up(self, copier.copy_end.index));
+        if (page.changes.len)
+            TRY(self->host->pace(self->host->context, page.changes.len));
     }
     return ST_OK;
 }
@@ -90,7 +84,7 @@ static status_t prepare(slot_move_t *self, const cluster_t *cluster) {
         TRY(self->host->pace(self->host->context, 0));
     }
     TRY(status);
-    return find_end_of_log(self, &self->position);
+    return find_end_of_log(self, &self->log.position);
 }
 
 static status_t run(slot_move_t *self, const cluster_t *cluster) {
@@ -112,10 +106,13 @@ static status_t run(slot_move_t *self, const cluster_t *cluster) {
 }
 
 status_t slot_move_run(const slot_move_host_t *host, const cluster_t *cluster) {
-    slot_move_t self = {.host = host, .move = &cluster->move};
+    slot_move_t self = {
+        .host = host,
+        .move = &cluster->move,
+        .log = {.changes_message = MSG_SLOT_BATCH_READ,
+                .query = {.move_id = cluster->move.id, .kind = SLOT_BATCH_CHANGES}}};
     status_t status = run(&self, cluster);
     arena_free(&self.arena);
-    buffer_free(&self.next_key);
     return status;
 }
 

@@ -1,10 +1,10 @@
-/* Following one actor of another region: a copy of its records, then its log, and a copy again if
- * the log has moved on. It works only through its host, and touches no socket or clock. */
+/* Brings one actor's records or clicks from another region into this one, and stores how far it has
+ * come as a bookmark in the directory. It works through its host, and touches no socket or clock.
+ */
 #ifndef ACTORS_JOBS_REGIONS_LOG_READER_H
 #define ACTORS_JOBS_REGIONS_LOG_READER_H
 
-#include "proto/client/client.h"
-#include "storage/core/key.h"
+#include "proto/client/log_follower.h"
 
 typedef struct {
     void *context;
@@ -21,22 +21,21 @@ typedef struct {
     uint64_t page_bytes; /* may change between steps; 0 for the largest */
 
     bool is_loaded;
-    bookmark_t bookmark; /* ahead of the stored one, and without its key */
-    key_builder_t next_key;
-    uint64_t stored_index;
+    log_follower_t follower;                     /* ahead of the stored bookmark */
+    uint64_t generation, sequence, stored_index; /* the last two are the stored bookmark's */
 } log_reader_t;
 
 typedef struct {
     bool is_at_end; /* this region now has all that the actor had when it was asked */
     bool is_copying;
-    region_ownership_t region_ownership; /* as the actor sees them */
+    region_ownership_t region_ownership; /* as the actor sees it */
 } log_reader_news_t;
 
 /* Differs after either region was restored or heard of a takeover. Either may then hold records
  * that the other lacks and no log mentions, so all is copied again. */
 uint64_t log_reader_generation(const cluster_t *here, const cluster_t *there);
 
-/* Brings one page over. After a failure, the next call repeats what may be lacking. */
+/* Transfers one page. After a failure, the next call repeats whatever may not have arrived. */
 status_t log_reader_advance(log_reader_t *self, arena_t *arena, const cluster_t *here,
                             uint64_t generation, log_reader_news_t *news);
 

@@ -1,34 +1,32 @@
-/* Another region, with a tracker for each of its actors that has something to follow. */
+/* Another region, with a log reader for each of its actors that has something to follow. */
 #ifndef ACTORS_JOBS_REGIONS_PEER_REGION_H
 #define ACTORS_JOBS_REGIONS_PEER_REGION_H
 
-#include "actors/jobs/regions/log_reader_thread.h"
+#include "proto/client/client.h"
+#include "proto/client/follower_set.h"
 
 /* Zeroed is none. */
 typedef struct {
-    uint64_t deployment;
-    struct {
-        uint64_t member;
-        log_reader_thread_t *log_reader_thread;
-    } tracked[CLUSTER_MAX_MEMBERS];
-    size_t count;
-    int64_t complete_at_ms; /* or when it was first listed */
+    uint64_t number, deployment;
+    client_t *here, *there;
+    follower_set_t readers;
+    int64_t complete_at_ms; /* when this region last had all its changes, or first listed it */
 } peer_region_t;
 
 typedef struct {
     peer_status_t status;
-    /* With its links and its directory, as they were after any restore or move. */
+    /* This region has the peer's links and directory, as they were after any restore or move. */
     bool is_caught_up;
-    /* And all of its shards had by then stopped deciding this region's codes. */
+    /* And all of the peer's shards had by then stopped deciding this region's codes. */
     bool knows_handover;
-    bool knows_restore; /* it lists this copy of this region, and no earlier one */
-    uint64_t takeovers; /* that it has heard of */
-} standing_with_t;
+    bool knows_restore; /* the peer lists this copy of this region, and no earlier one */
+    uint64_t takeovers; /* how many the peer has heard of */
+} peer_progress_t;
 
-/* Starts and stops trackers to match what the region consists of now. */
-standing_with_t peer_region_keep_up(peer_region_t *self, client_t *client, arena_t *arena,
-                                    const cluster_t *here, const region_t *region);
-void peer_region_ask_to_stop(peer_region_t *self);
+/* Starts and stops log readers to match the region's present members, and sums up their progress.
+ */
+peer_progress_t peer_region_update(peer_region_t *self, client_t *client, arena_t *arena,
+                                   const cluster_t *here, const region_t *region);
 void peer_region_stop(peer_region_t *self);
 
 #endif

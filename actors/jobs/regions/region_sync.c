@@ -29,7 +29,7 @@ typedef struct {
     client_t *to_home; /* NULL at home, and until that is found */
     region_news_t news;
     peer_report_t report;
-    standing_with_t home;
+    peer_progress_t home;
     /* All that the others have; and they follow no region that is gone, nor an old copy of this. */
     bool has_all;
 } round_t;
@@ -66,14 +66,14 @@ static void follow_peer_regions(round_t *self) {
             peer_region_stop(peer_region);
             continue;
         }
-        standing_with_t standing = peer_region_keep_up(peer_region, self->region_sync->client,
-                                                       self->arena, &self->here, region);
-        LIST_ADD(self->arena, self->report.peers) = standing.status;
+        peer_progress_t progress = peer_region_update(peer_region, self->region_sync->client,
+                                                      self->arena, &self->here, region);
+        LIST_ADD(self->arena, self->report.peers) = progress.status;
         self->has_all &=
-            standing.is_caught_up && standing.knows_restore &&
-            (self->here.region_ownership.own || standing.takeovers >= self->here.takeovers);
+            progress.is_caught_up && progress.knows_restore &&
+            (self->here.region_ownership.own || progress.takeovers >= self->here.takeovers);
         if (number == HOME_REGION)
-            self->home = standing;
+            self->home = progress;
     }
 }
 
@@ -176,7 +176,7 @@ static void run(void *context) {
     } while (!self->has_failed && thread_pause(self->thread, ROUND_MS));
     arena_free(&arena);
     for (size_t i = 0; i < REGION_COUNT; i++)
-        peer_region_ask_to_stop(&self->peer_regions[i]);
+        follower_set_ask_to_stop(&self->peer_regions[i].readers);
     for (size_t i = 0; i < REGION_COUNT; i++)
         peer_region_stop(&self->peer_regions[i]);
     probes_destroy(&self->probes);

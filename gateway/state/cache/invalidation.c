@@ -2,37 +2,36 @@
 
 #include "gateway/state/cache/refills.h"
 #include "proto/base/log.h"
-#include "proto/base/thread.h"
+#include "proto/client/follower_set.h"
+#include "proto/client/log_follower.h"
 
 enum {
     FOLLOW_TIMEOUT_MS = 1000,
     RETRY_MS = 50,
-    /* Lets changes gather, so that a burst of writes does not cost a round trip each. */
-    GATHER_MS = 10,
+    /* Lets changes collect into one page, so that a burst of writes is not a round trip each. */
+    BATCH_MS = 10,
 };
 
-typedef struct {
-    invalidation_t *all;
-    uint64_t shard;
-    thread_t *thread;
-    position_t position;
-    slot_set_t slots;
-} follower_t;
-
-struct followers {
+struct invalidation {
     client_t *client;
     cache_t *cache;
     metrics_t *metrics;
     refills_t *refills;
     thread_t *supervisor;
-    follower_t each[CLUSTER_MAX_MEMBERS]; /* free while its shard is 0 */
-    atomic_size_t untried;
+    atomic_size_t untried; /* shards whose first request has not ended */
     atomic_bool has_heard;
 };
 
-/* Entries of a slot that changes hands were read at positions of another shard's log. The shard
- * says which are its own, since the directory may be down. */
-static void update_slots(follower_t *self, slot_set_t slots) {
+typedef struct {
+    invalidation_t *all;
+    log_follower_t log;
+    slot_set_t slots;
+    bool was_tried;
+} shard_follower_t;
+
+/* When a slot changes owner, its cached links carry positions in another shard's log, so they are
+ * distrusted. The shard itself says which slots it owns, since the directory may be down. */
+static void update_slots(shard_follower_t *self, slot_set_t slots) {
     slot_set_t changed = slot_set_without(slots, &self->slots);
     slot_set_t lost = slot_set_without(self->slots, &slots);
     slot_set_add_all(&changed, &lost);
@@ -42,17 +41,15 @@ static void update_slots(follower_t *self, slot_set_t slots) {
 }
 
 /* Returns how long to pause. */
-static int64_t follow_once(follower_t *self, arena_t *arena) {
+static int64_t read_page(shard_follower_t *self, arena_t *arena) {
     cache_t *cache = self->all->cache;
-    changes_request_t request = {self->position};
-    link_changes_t reply;
-    exchange_t exchange = EXCHANGE(LINK_CHANGES, &request, &reply);
-    exchange.member = self->shard;
-    exchange.may_linger = true;
+    position_t before = self->log.position;
+    log_page_t page;
+    exchange_t exchange = log_follower_request(&self->log, arena, &page);
     status_t status = client_ask(self->all->client, arena, &exchange, FOLLOW_TIMEOUT_MS, NULL);
     if (status != ST_OK) {
         cache_lose_touch(cache, &self->slots);
-        /* It is there, and may be taking changes, but cannot say which. */
+        /* A shard that answers with an error may be taking changes that it cannot report. */
         if (exchange.position.epoch && status != ST_MOVED) {
             log_rarely(LEVEL_WARNING, "gateway", "cannot follow a shard: %s",
                        exchange.problem.detail);
@@ -60,78 +57,66 @@ static int64_t follow_once(follower_t *self, arena_t *arena) {
         }
         return RETRY_MS;
     }
-    update_slots(self, slot_set_of_bytes(reply.slots));
-    if (reply.missed) {
+    log_follower_advance(&self->log, &exchange);
+    update_slots(self, slot_set_of_bytes(page.slots));
+    if (page.missed) {
         cache_distrust(cache, &self->slots);
-        metric_add(self->all->metrics, METRIC_CACHE_RESETS, self->position.epoch != 0);
+        metric_add(self->all->metrics, METRIC_CACHE_RESETS, before.epoch != 0);
     }
-    for (size_t i = 0; i < reply.changes.count; i++)
-        cache_invalidate(cache, &reply.changes.items[i].name, reply.changes.items[i].index);
-    self->position = reply.through;
-    if (reply.more)
+    for (size_t i = 0; i < page.links.count; i++)
+        cache_invalidate(cache, &page.links.items[i].name, page.links.items[i].index);
+    if (page.more)
         return 0;
     cache_confirm(cache, &self->slots, clock_steady_ms());
     if (slot_set_count(&self->slots))
         self->all->has_heard = true;
-    return reply.through.index != request.after.index && !reply.missed ? GATHER_MS : 0;
+    return page.through.index != before.index && !page.missed ? BATCH_MS : 0;
 }
 
-static void follow(void *context) {
-    follower_t *self = context;
-    arena_t arena = {0};
-    int64_t pause_ms = follow_once(self, &arena);
-    self->all->untried--;
-    while (thread_pause(self->thread, pause_ms)) {
-        arena_reset(&arena);
-        pause_ms = follow_once(self, &arena);
-    }
-    arena_free(&arena);
+static int64_t step(void *state, arena_t *arena) {
+    shard_follower_t *self = state;
+    int64_t pause_ms = read_page(self, arena);
+    self->all->untried -= !self->was_tried;
+    self->was_tried = true;
+    return pause_ms;
 }
 
-static follower_t *follower_of(invalidation_t *self, uint64_t shard) {
-    for (size_t i = 0; i < COUNT_OF(self->each); i++)
-        if (self->each[i].shard == shard)
-            return &self->each[i];
-    return NULL;
+static bool is_shard(const cluster_t *cluster, const member_t *member) {
+    return cluster->map_epoch && member->role == ROLE_SHARD;
 }
 
-static void match_cluster(invalidation_t *self, const cluster_t *cluster) {
-    for (follower_t *follower = self->each; follower < self->each + COUNT_OF(self->each);
-         follower++) {
-        if (follower->shard && !cluster_member(cluster, follower->shard)) {
-            thread_stop(&follower->thread);
-            update_slots(follower, (slot_set_t){0});
-            follower->shard = 0;
-        }
-    }
-    self->untried++;
-    for (size_t i = 0; cluster->map_epoch && i < cluster->members.count; i++) {
-        const member_t *member = &cluster->members.items[i];
-        follower_t *free_place = follower_of(self, 0);
-        if (member->role != ROLE_SHARD || follower_of(self, member->id) || !free_place)
-            continue;
-        *free_place = (follower_t){.all = self, .shard = member->id};
-        self->untried++;
-        thread_start(&free_place->thread, "sw-follower", follow, free_place);
-    }
-    self->untried--;
+static void *begin(void *context, const member_t *shard) {
+    shard_follower_t *self = memory_new(sizeof *self);
+    self->all = context;
+    self->log = (log_follower_t){shard->id, MSG_LINK_CHANGES, .may_linger = true};
+    self->all->untried++;
+    return self;
+}
+
+static void end(void *state) {
+    shard_follower_t *self = state;
+    if (!thread_should_stop(self->all->supervisor))
+        update_slots(self, (slot_set_t){0});
+    free(self);
 }
 
 static void supervise(void *context) {
+    static const follower_class_t class = {"sw-follower", is_shard, begin, step, end};
     invalidation_t *self = context;
+    follower_set_t followers = {.class = &class, .context = self};
     arena_t arena = {0};
     uint64_t version = 0;
     while (client_pause_until_change(self->client, version, self->supervisor)) {
         arena_reset(&arena);
         cluster_t cluster = client_cluster(self->client, &arena);
-        match_cluster(self, &cluster);
+        /* The gateway must not look ready between starting one follower and the next. */
+        self->untried++;
+        follower_set_match(&followers, &cluster);
+        self->untried--;
         version = cluster.version;
     }
     arena_free(&arena);
-    for (size_t i = 0; i < COUNT_OF(self->each); i++)
-        thread_ask_to_stop(self->each[i].thread);
-    for (size_t i = 0; i < COUNT_OF(self->each); i++)
-        thread_stop(&self->each[i].thread);
+    follower_set_stop(&followers);
 }
 
 invalidation_t *invalidation_start(client_t *client, cache_t *cache, metrics_t *metrics) {

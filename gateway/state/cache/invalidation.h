@@ -1,13 +1,12 @@
-/* Keeps the cache true by following each shard's log, on a thread of its own so that a stalled
- * shard delays no other. A follower asks for what comes after its position, so it cannot miss a
- * change without being told. */
+/* Drops changed links from the cache by following each shard's log. A follower asks for what comes
+ * after its position, so it cannot miss a change without being told. */
 #ifndef GATEWAY_STATE_CACHE_INVALIDATION_H
 #define GATEWAY_STATE_CACHE_INVALIDATION_H
 
 #include "gateway/state/cache/cache.h"
 #include "proto/client/client.h"
 
-typedef struct followers invalidation_t;
+typedef struct invalidation invalidation_t;
 
 invalidation_t *invalidation_start(client_t *client, cache_t *cache, metrics_t *metrics);
 void invalidation_stop(invalidation_t **self_p);

@@ -67,8 +67,8 @@ static exchange_t ask_about(rig_t *shard, const char *code, link_t *found) {
 }
 
 static status_t offer(link_t link, uint64_t from_region) {
-    account_record_t record = {shard_key(unit_arena(), RECORD_LINK, &link.name),
-                               ENCODE(unit_arena(), link, &link)};
+    raw_record_t record = {shard_key(unit_arena(), RECORD_LINK, &link.name),
+                           ENCODE(unit_arena(), link, &link)};
     feed_delivery_t delivery = {.bookmark.region = from_region, .records = {&record, 1}};
     return RIG_ASK(&here, FEED_DELIVER, &delivery, NULL);
 }
@@ -144,8 +144,8 @@ static bool is_lost(void) {
 
 static status_t ask_there(void *context, arena_t *arena, exchange_t *exchange) {
     (void)context, (void)arena;
-    copies += exchange->type == MSG_FEED_COPY &&
-              !((const feed_request_t *)exchange->request)->from_key.len;
+    copies +=
+        exchange->type == MSG_FEED_COPY && !((const log_query_t *)exchange->request)->from_key.len;
     return is_lost() ? ST_TIMEOUT : rig_ask(&there, exchange);
 }
 
@@ -211,9 +211,9 @@ a_log_reader_goes_on_through_losses_and_copies_only_when_the_log_has_moved_on(vo
     assert_int_equal(count_here(), 2750);
     assert_int_not_equal(copies, 0);
 
-    feed_page_t echo;
+    log_page_t echo;
     assert_int_equal(RIG_ASK(&here, FEED_CHANGES,
-                             &(feed_request_t){.after.epoch = engine_position(here.engine).epoch},
+                             &(log_query_t){.after.epoch = engine_position(here.engine).epoch},
                              &echo),
                      ST_OK);
     assert_true(!echo.missed && echo.more && !echo.records.count);

@@ -177,14 +177,14 @@ static void a_follower_gets_each_change_or_is_told_that_it_missed_some(void **st
     link_changes_t page;
     assert_int_equal(RIG_ASK(&rig, LINK_CHANGES, NULL, &page), ST_OK);
     assert_true(page.missed);
-    changes_request_t request = {page.through};
+    log_query_t request = {.after = page.through};
     assert_int_equal(create("Sale", true), ST_OK);
     assert_int_equal(delete_as("one", "sale"), ST_OK);
     assert_int_equal(RIG_ASK(&rig, LINK_CHANGES, &request, &page), ST_OK);
     assert_false(page.missed);
-    assert_int_equal(page.changes.count, 2);
-    assert_slice_equal(page.changes.items[1].name.code, "Sale");
-    assert_int_equal(page.changes.items[1].index, page.through.index);
+    assert_int_equal(page.links.count, 2);
+    assert_slice_equal(page.links.items[1].name.code, "Sale");
+    assert_int_equal(page.links.items[1].index, page.through.index);
 
     request.after.index = page.through.index + 1;
     assert_int_equal(RIG_ASK(&rig, LINK_CHANGES, &request, &page), ST_OK);
