@@ -78,7 +78,7 @@ def test_a_slow_shard_delays_the_reply_but_not_the_revocation(sandbox):
     assert [each["code"] for each in list_all(api, "revocations")] == ["Sale"]
 
 
-def test_a_new_gateway_obeys_from_its_first_answer(sandbox):
+def test_a_new_gateway_obeys_revocations_from_its_first_answer(sandbox):
     deployment = Split(sandbox, shards=1).start()
     api = deployment.api
     tenant = make_tenant(api)

@@ -55,7 +55,7 @@ def test_threats_become_decisions_and_only_public_web_urls_are_sent(sandbox, ser
     assert_leads(api, direct)
 
 
-def test_links_work_while_it_hangs_and_are_then_sent_in_batches(sandbox, service):
+def test_links_work_while_safe_browsing_hangs_and_are_then_sent_in_batches(sandbox, service):
     deployment = serve(sandbox, service)
     api = deployment.api
     service.is_answering.clear()
@@ -75,7 +75,7 @@ def test_links_work_while_it_hangs_and_are_then_sent_in_batches(sandbox, service
     assert deployment.home.wait(timeout=15) == 0, "it must not wait out the request's 20 s"
 
 
-def test_failures_are_retried_after_a_growing_pause(sandbox, service):
+def test_safe_browsing_failures_are_retried_after_a_growing_pause(sandbox, service):
     deployment = serve(sandbox, service)
     api, url = deployment.api, new_url()
     service.threats[url] = "MALWARE"
@@ -91,14 +91,14 @@ def test_failures_are_retried_after_a_growing_pause(sandbox, service):
     eventually(lambda: api.metrics().total("safe_browsing_dropped_total") == 1)
 
 
-def test_links_work_while_it_is_down(sandbox, service):
+def test_links_work_while_safe_browsing_is_down(sandbox, service):
     api = serve(sandbox, service, safe_browsing_url=f"http://127.0.0.1:{sandbox.port()}/").api
     assert_leads(api, api.create())
     eventually(lambda: api.metrics().total("safe_browsing_requests_total", outcome="failed"))
     assert assert_leads(api, api.create()) and api.metrics().total("safe_browsing_queue") == 2
 
 
-def test_a_missing_key_is_named_at_the_start(sandbox, service):
+def test_a_missing_safe_browsing_key_is_named_at_the_start(sandbox, service):
     service.settings["safe_browsing_key_file"].unlink()
     refusal = Serve(sandbox, shards=1, **service.settings).home.refusal(status=2)
     assert "--safe-browsing-key-file" in refusal

@@ -33,7 +33,7 @@ def test_guests_on_admits_remote_guests(deploy):
     assert_problem(guest.shorten(URL, headers={"Origin": "https://elsewhere.example"}), 401)
 
 
-def test_guests_off_admits_none(deploy):
+def test_guests_off_admits_no_guest(deploy):
     deployment = deploy(shards=1, guests="off")
     assert_problem(deployment.guest.shorten(URL), 401, "key_required")
     assert_leads(deployment.guest, deployment.api.create())
@@ -70,7 +70,7 @@ def test_a_bad_key_is_not_taken_for_a_guest(shared, header):
     assert_problem(shared.guest.shorten(URL, headers={"Authorization": value}), 401)
 
 
-def test_the_scheme_may_be_in_any_case(shared):
+def test_the_bearer_scheme_may_be_in_any_case(shared):
     link = shared.guest.create(headers={"Authorization": f"bearer {shared.admin_key}"})
     assert link["tenant_id"] == "default"
 

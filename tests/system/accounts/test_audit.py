@@ -84,7 +84,7 @@ def test_what_changes_nothing_leaves_no_entry(api):
     assert audit_of(tenant.api) == before
 
 
-def test_filters_and_pages(api):
+def test_the_audit_log_is_filtered_and_paged(api):
     tenant = make_tenant(api)
     name, second, code = tenant.add_domain(), make_key(tenant.api), f"{unique()}/東京"
     for domain in (None, name):
@@ -117,7 +117,7 @@ def test_filters_and_pages(api):
         assert_problem(tenant.api.get("/api/v1/audit", query={field: "0"}), 400, field=field)
 
 
-def test_no_password_or_address_is_shown(api):
+def test_the_audit_log_shows_no_password_or_address(api):
     tenant = make_tenant(api)
     link = tenant.api.create(password="first-secret")
     code = link["short_code"]
@@ -132,7 +132,7 @@ def test_no_password_or_address_is_shown(api):
         assert seen["created_by_ip"] == "127.0.0.1"
 
 
-def test_a_guest_is_an_actor(shared):
+def test_a_guest_is_named_as_the_actor_in_the_audit_log(shared):
     code = shared.guest.create()["short_code"]
     [entry] = audit_of(shared.api, tenant_id="guest", actor="guest", code=code)
     assert (entry["actor"], entry["actor_name"]) == ("guest", None)

@@ -143,7 +143,7 @@ def test_a_resolver_that_is_down_is_not_a_failed_proof(proving, resolver):
     assert json_of(verify(tenant.api, "go.example"))["verified"]
 
 
-def test_a_domain_in_another_script(proving, resolver):
+def test_an_international_domain_is_verified_and_served_as_punycode(proving, resolver):
     tenant = make_tenant(proving.api)
     prove(tenant, "Bücher.example", resolver)
     link = tenant.api.create(domain="BÜCHER.example.")
@@ -153,7 +153,7 @@ def test_a_domain_in_another_script(proving, resolver):
     assert_problem(tenant.api.post("/api/v1/domains", json={"domain": link["domain"]}), 409)
 
 
-def test_two_tenants_both_own_sale(api):
+def test_two_tenants_have_the_same_alias_on_their_own_domains(api):
     tenants = [make_tenant(api), make_tenant(api)]
     (a, b), (at_a, at_b) = [each.api for each in tenants], [each.add_domain() for each in tenants]
     a.create("https://example.com/a", domain=at_a, custom_alias="sale")
@@ -182,7 +182,7 @@ def test_a_host_in_another_spelling_is_the_same_domain(api):
         assert visit_at(api, host, link["short_code"]).status == 404
 
 
-def test_root_and_not_found_redirects(api):
+def test_a_domain_redirects_its_root_and_its_unknown_codes(api):
     tenant = make_tenant(api)
     name, other = tenant.add_domain(), tenant.add_domain()
     shown = json_of(edit(tenant.api, name, root_url="example.com/home",

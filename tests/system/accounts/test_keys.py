@@ -56,7 +56,7 @@ def test_no_issued_key_is_an_operator(api):
     assert_problem(api.request("DELETE", "/api/v1/keys/admin"), 404)
 
 
-def test_revoking_again_changes_nothing(api):
+def test_revoking_a_key_again_changes_nothing(api):
     tenant = make_tenant(api)
     link = tenant.api.create()
     for _ in range(2):

@@ -72,7 +72,7 @@ def test_every_route_has_a_case_and_few_are_public():
 
 
 @each_of(GUARDED)
-def test_no_key(shared, pair, route):
+def test_a_route_refuses_a_request_without_a_key(shared, pair, route):
     owner, names, _, _ = pair
     with unchanged(owner):
         reply = assert_refused_blindly(shared.guest, route, names, 401, "key_required")
@@ -92,7 +92,7 @@ def test_a_revoked_key_is_like_one_that_never_was(api, pair, route):
 
 
 @each_of([route for route in GUARDED if route.scopes != set(SCOPES)])
-def test_every_other_scope_is_not_enough(pair, route):
+def test_a_route_refuses_a_key_with_only_other_scopes(pair, route):
     owner, names, _, _ = pair
     api = owner.api_with(*set(SCOPES) - route.scopes)
     code = "operator_only" if route.access == "operator" else "missing_scope"
@@ -102,7 +102,7 @@ def test_every_other_scope_is_not_enough(pair, route):
 
 
 @each_of(FOR_KEYS)
-def test_any_one_of_its_scopes_is_enough(api, route):
+def test_any_one_of_a_routes_scopes_is_enough(api, route):
     for scope in route.scopes:
         owner, names = furnish(api)
         reply = call(owner.api_with(scope), route, names)
@@ -110,7 +110,7 @@ def test_any_one_of_its_scopes_is_enough(api, route):
 
 
 @each_of(GUARDED)
-def test_another_tenants_key(pair, route):
+def test_a_route_gives_another_tenants_key_nothing(pair, route):
     owner, names, stranger, _ = pair
     if route.access == "operator":
         with unchanged(owner, stranger):

@@ -77,7 +77,7 @@ def test_sessions_work_on_every_gateway_until_they_or_their_keys_end(sandbox):
     ({}, {2: 30, None: 70}), ({"os": "ios", "country": "de"}, {0: 100}),
     ({"os": "ios", "referrer_host": "news.example"}, {1: 100}),
 ])
-def test_a_preview_of_rules(api, visitor, expected):
+def test_a_preview_of_rules_shows_where_a_visitor_would_go(api, visitor, expected):
     rules = [{"match_kind": "os", "match_value": "ios",
               "and": [{"match_kind": "country", "match_value": "DE"}]},
              {"match_kind": "referrer_host", "match_value": "news.example"},

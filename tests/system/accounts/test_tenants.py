@@ -48,14 +48,14 @@ def test_a_bad_tenant_is_refused(api, field, value):
     assert_problem(api.post("/api/v1/tenants", json={"name": "A", field: value}), 400, field=field)
 
 
-def test_edits_at_once_lose_nothing(api):
+def test_simultaneous_edits_of_a_tenant_lose_nothing(api):
     tenant = make_tenant(api)
     changes = [("name", "New"), ("plan", "big"), ("link_quota", 7), ("redirect_quota", 9)]
     at_once(len(changes), lambda number: tenant.edit(**dict([changes[number]])))
     assert set(changes) <= json_of(api.get(f"/api/v1/tenants/{tenant.id}")).items()
 
 
-def test_me(api):
+def test_me_shows_the_keys_tenant_and_its_usage(api):
     tenant = make_tenant(api, plan="free", link_quota=10)
     codes = [tenant.api.create()["short_code"] for _ in range(3)]
     tenant.api.delete(codes[0])

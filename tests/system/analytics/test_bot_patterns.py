@@ -34,7 +34,7 @@ def test_patterns_are_plain_text_in_any_case_and_add_to_the_rules(deploy, sandbo
     (None, "no file"), (b"pattern\n" * 40000, "longer than 262144 bytes"),
     (b"fine\n\nx\n", "line 3"), (b"x" * 257, "line 1"), ("fine\n".encode("utf-16"), "UTF-8"),
 ], ids=["missing", "oversized", "short_pattern", "long_pattern", "utf-16"])
-def test_a_bad_file_stops_the_start(sandbox, content, cause):
+def test_a_bad_file_of_bot_patterns_stops_the_start(sandbox, content, cause):
     patterns = sandbox.directory / "bots.txt"
     if content:
         patterns.write_bytes(content)

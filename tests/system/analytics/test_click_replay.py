@@ -62,7 +62,7 @@ def test_replaying_an_export_twice_or_rebuilding_gives_identical_stats(sandbox):
         assert every_figure(api, span) == expected
 
 
-def test_any_text_is_an_id_that_counts_once(api):
+def test_any_text_is_an_event_id_that_counts_once(api):
     tenant, word, digits = make_tenant(api), unique(), f"{random.getrandbits(56):014x}"
     ids = [word, f"{word}-", f"{word}-0", f"{word}-1", f"{word}-01", f"{word}-+1", f"{word}-1-1",
            f"{word}-{2 ** 63 - 1}", f"{word}-{2 ** 63}", f"{word}-{2 ** 64 + 1}", f"{word} é",
@@ -96,7 +96,7 @@ def test_a_bad_line_is_reported_by_number_and_the_rest_goes_on(api):
         assert cause in error["reason"]
 
 
-def test_only_the_first_errors_are_listed(api):
+def test_a_replay_lists_only_its_first_errors(api):
     receipt = replay(api, [b"{}"] * 1001 + made_up(unique(), "a", "2020-05-01"))
     assert (receipt["accepted"], receipt["rejected"], len(receipt["errors"])) == (1, 1001, 1000)
     assert replay(api, []) == {"accepted": 0, "duplicates": 0, "rejected": 0, "errors": []}

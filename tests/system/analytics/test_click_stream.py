@@ -97,7 +97,7 @@ def test_the_operator_gets_every_tenants_clicks(api, tenant):
     assert export(api, tenant_id=other.id) == export(other.api) == export(api, code=code)[1:]
 
 
-def test_a_bad_query_is_refused(api):
+def test_a_bad_query_for_the_click_stream_is_refused(api):
     for field, value in [("after", "7"), ("after", "x-1"), ("after", "99999999999-0"),
                          ("after", "9" * 30 + "-0"), ("follow", "yes"), ("from", "soon"),
                          ("to", "2031-02-30"), ("code", "x" * 2000)]:

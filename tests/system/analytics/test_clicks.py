@@ -133,7 +133,7 @@ def test_referrers_beyond_the_cap_are_summed(api):
     ({"from": "1970-01-01"}, "from"),
     ({"from": "2031-01-01", "to": "2031-12-31", "interval": "hour"}, "from"),
 ])
-def test_a_bad_range_is_refused(api, query, field):
+def test_a_bad_range_for_stats_is_refused(api, query, field):
     assert_problem(api.stats(api.create()["short_code"], **query), 400, field=field)
 
 

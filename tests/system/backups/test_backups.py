@@ -174,7 +174,7 @@ def test_without_a_shard_there_is_no_backup_rather_than_part_of_one(sandbox):
     assert not list(sandbox.directory.glob("*/checkpoints"))
 
 
-def test_the_routes_serve_only_a_frozen_copy_and_only_until_it_ends(sandbox):
+def test_the_backup_routes_serve_only_a_checkpoint_and_only_until_it_ends(sandbox):
     api = Serve(sandbox, shards=1).start().api
     began = int(time.time())
     backup = json_of(api.post(BACKUPS), 201)

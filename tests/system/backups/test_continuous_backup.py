@@ -117,7 +117,7 @@ def test_links_that_changed_shards_are_restored_once_to_any_moment(sandbox):
 
 
 @pytest.mark.heavy
-def test_it_follows_a_failover(sandbox):
+def test_the_backup_follows_a_failover(sandbox):
     hosts = Hosts(sandbox, shards=1).start().grow()
     old = hosts.primary("shard", "main-1")
     gateway = next(host for host in hosts.hosts if host is not old)
@@ -180,7 +180,7 @@ def test_an_actor_keeps_its_log_for_a_backup_that_is_away_and_reports_the_lag(sa
     assert_has(restored(sandbox).api, links[-5:])
 
 
-def test_it_goes_on_in_the_same_directory_after_a_restore(sandbox):
+def test_the_backup_goes_on_in_the_same_directory_after_a_restore(sandbox):
     deployment = Serve(sandbox, shards=1).start()
     cli, data = Cli(sandbox.directory), deployment.home.data
     with following(deployment) as follower:
@@ -209,7 +209,7 @@ def test_keep_bounds_the_backups_and_the_log(sandbox):
     assert_has(restored(sandbox).api, links)
 
 
-def test_rclone_copies_it_while_it_runs(sandbox):
+def test_rclone_copies_the_backup_while_it_runs(sandbox):
     deployment = Serve(sandbox, shards=1).start()
     with following(deployment, directory="live"), under_load(deployment.api) as links:
         def copy():
@@ -274,7 +274,7 @@ def test_an_older_backup_and_the_log_stand_in_for_a_newest_that_lacks_a_file(san
     assert_leads(Serve(sandbox, data=sandbox.directory / "new").start().api, link)
 
 
-def test_it_stops_loudly_rather_than_fill_its_disk(sandbox, tmp_path_factory):
+def test_the_backup_stops_with_an_error_rather_than_fill_its_disk(sandbox, tmp_path_factory):
     deployment = Serve(sandbox, shards=1).start()
     with small_disk(tmp_path_factory.mktemp("disk"), 140) as disk:
         with following(deployment, directory=disk.path / "backups") as follower:
@@ -286,7 +286,7 @@ def test_it_stops_loudly_rather_than_fill_its_disk(sandbox, tmp_path_factory):
         assert "--min-free-mb" in refusal.stderr
 
 
-def test_it_refuses_a_second_follower_a_wrong_key_and_another_deployment(sandbox):
+def test_the_backup_refuses_a_second_follower_a_wrong_key_and_another_deployment(sandbox):
     deployment, other = Serve(sandbox, shards=1).start(), Serve(sandbox, shards=1).start()
     words = "backup", "backups", "--follow"
     with following(deployment):

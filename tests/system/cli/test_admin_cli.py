@@ -11,7 +11,7 @@ def cli(shared):
     return Cli.of(shared)
 
 
-def test_a_tenant_and_its_keys(api, cli):
+def test_commands_manage_a_tenant_and_its_keys(api, cli):
     name = unique("Example Ltd")
     tenant = cli.json("tenants", "create", name, "--link-quota", 0, "--plan", "team")["tenant_id"]
     key = cli.run("keys", "create", "web", "--tenant", tenant, "--scopes", "links:write").stdout
@@ -34,7 +34,7 @@ def test_a_tenant_and_its_keys(api, cli):
     as_tenant.run("whoami", status=4)
 
 
-def test_a_domain(api, cli):
+def test_commands_add_and_manage_a_domain(api, cli):
     tenant, domain = make_tenant(api), unique_domain()
     own = Cli.with_key(cli.directory, tenant.api)
     shown = own.run("domains", "add", domain, "--root-url", "example.com/").stdout
@@ -60,7 +60,7 @@ def test_the_audit_log_says_what_changed(api, cli):
 
 
 @pytest.mark.parametrize("kind, lift", [("link", "lift"), ("host", "lift-host")])
-def test_a_revocation(api, cli, kind, lift):
+def test_commands_revoke_a_link_or_host_and_lift_that(api, cli, kind, lift):
     host, source = unique_domain(), unique()
     link = api.create(f"https://{host}/")
     code = link["short_code"]

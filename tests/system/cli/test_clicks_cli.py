@@ -131,7 +131,7 @@ def test_export_and_replay_carry_stats_to_another_deployment(own, sandbox):
     assert json_of(other.api.stats("spring")) == stats
 
 
-def test_export_filters(cli, api):
+def test_clicks_export_applies_its_filters(cli, api):
     tenant, code = make_tenant(api), unique()
     replay(cli, as_file(made_up(code, 5, step_s=86400, tenant_id=tenant.id) + made_up(code, 1)))
     lines = stored(tenant.api)
@@ -251,7 +251,7 @@ def test_replay_waits_for_analytics_or_says_where_it_stopped(sandbox):
     assert len(stored(split.api)) == 50
 
 
-def test_speed_keeps_the_original_pace(tmp_path):
+def test_replay_with_speed_keeps_the_original_pace(tmp_path):
     lines = made_up("a", 3, step_s=60)
     lines.insert(1, '{"occurred_at": "9000-01-01T00:00:00Z"}')
     arrivals = {}

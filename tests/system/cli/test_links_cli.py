@@ -22,7 +22,7 @@ def cli(tenant, tmp_path):
     return Cli.with_key(tmp_path, tenant.api)
 
 
-def test_a_link_from_start_to_end(cli, tenant):
+def test_commands_create_edit_and_delete_a_link(cli, tenant):
     code = unique("東京/x")
     short_url = cli.run("shorten", URL, "--alias", code).stdout.removesuffix("\n")
     assert cli.json("links", "show", short_url) == json_of(tenant.api.link(code))

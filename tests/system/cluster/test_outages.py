@@ -41,7 +41,7 @@ def wait_until_noticed(api, role):
 
 
 @pytest.mark.parametrize("role", ["analytics", "directory"])
-def test_links_do_not_depend_on(sandbox, outage, role):
+def test_links_work_while_an_actor_other_than_their_shard_is_down(sandbox, outage, role):
     deployment = Split(sandbox).start()
     api = deployment.api
     cached, uncached = warm(api, api.create()), api.create()

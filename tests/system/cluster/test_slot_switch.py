@@ -24,7 +24,7 @@ if not os.environ.get("ALL_SWITCHES"):
 
 
 @pytest.mark.optimised
-def test_redirects_go_on_and_are_never_stale(sandbox):
+def test_redirects_go_on_and_are_never_stale_during_a_slot_switch(sandbox):
     deployment = Split(sandbox, shards=1, gateways=2, cache_mb=0, move_pause_ms=150,
                        limit_misses=0)
     directory, [source] = deployment.directory, deployment.shards

@@ -29,12 +29,12 @@ def chunk(data):
     pytest.param(b'{"a":' * 100_000, id="deep_objects"),
     pytest.param(b'{"long_url":' + b"[" * 2000 + b"]" * 2000 + b"}", id="deep_but_well_formed"),
 ])
-def test_malformed_json(api, body):
+def test_malformed_json_is_refused(api, body):
     assert_problem(api.post(SHORTEN, body=body), 400, "invalid_json")
 
 
 @pytest.mark.parametrize("body", [b"[]", b'"https://example.com/"', b"null", b"7"])
-def test_json_that_is_no_object(api, body):
+def test_json_that_is_no_object_is_refused(api, body):
     assert_problem(api.post(SHORTEN, body=body), 400)
 
 
@@ -64,7 +64,7 @@ def test_the_content_type_does_not_matter(api):
     assert api.post(SHORTEN, body=BODY, headers=headers).status == 201
 
 
-def test_unknown_routes_and_methods(api):
+def test_unknown_routes_and_methods_are_refused(api):
     assert_problem(api.get("/api/v1/nothing"), 404, "not_found")
     reply = api.request("PUT", SHORTEN, body=BODY)
     assert_problem(reply, 405, "method_not_allowed")
@@ -76,7 +76,7 @@ def test_unknown_routes_and_methods(api):
 
 
 class TestBodies:
-    def test_the_limit_is_one_mib(self, api):
+    def test_a_body_may_have_one_mib(self, api):
         assert api.post(SHORTEN, body=BODY.ljust(MIB)).status == 201
         assert_problem(api.post(SHORTEN, body=BODY.ljust(MIB + 1)), 413, "too_large")
 
@@ -163,7 +163,7 @@ class TestFraming:
             assert client.rest() == b""
 
     @pytest.mark.parametrize("hosts", [[], ["Host: localhost", "Host: sho.rt"]], ids=["0", "2"])
-    def test_there_must_be_one_host(self, api, hosts):
+    def test_a_request_must_have_one_host_header(self, api, hosts):
         request = head("POST", SHORTEN, LENGTH, *hosts, host=None) + BODY
         assert exchange(api.port, request).status == 400
 

@@ -236,7 +236,7 @@ def test_a_client_that_closes_its_side_gets_its_whole_export(few_workers):
         assert code.encode() in client.reply().body
 
 
-def test_it_listens_on_several_addresses_and_knows_an_ipv6_client(sandbox):
+def test_a_gateway_listens_on_several_addresses_and_knows_an_ipv6_client(sandbox):
     try:
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()
     except OSError:
@@ -276,7 +276,7 @@ def test_the_workers_port_serves_nobody_else_and_its_header_cannot_be_forged(san
 @pytest.mark.parametrize("opening", [
     b"GET /healthz HTTP/1.1\r\nX-Slow: ", head("POST", "/api/v1/shorten", "Content-Length: 100000"),
 ], ids=["headers", "body"])
-def test_a_trickle_is_cut_off(sandbox, opening):
+def test_a_request_that_trickles_in_is_cut_off(sandbox, opening):
     api = Serve(sandbox, shards=1, http_timeout_ms=1000).start().api
     with RawConnection(api.port) as client:
         client.send(opening)

@@ -121,5 +121,5 @@ def test_only_verified_domains_get_certificates(sandbox):
 
 
 @pytest.mark.parametrize("flag, value", [("tls_proxy", "caddy"), ("tls_ca_file", "missing.crt")])
-def test_a_bad_setting_is_named(sandbox, flag, value):
+def test_a_bad_certificate_setting_is_named(sandbox, flag, value):
     assert flag.replace("_", "-") in sandbox.process("serve", **{flag: value}).refusal(status=2)

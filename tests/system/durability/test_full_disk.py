@@ -45,7 +45,8 @@ def assert_all_lead(api, links):
 
 @pytest.mark.parametrize("min_free_mb, words", [(0, "the disk is full"), (4, "--min-free-mb")],
                          ids=["no-reserve", "reserve"])
-def test_writes_fail_clearly_redirects_go_on_and_writes_resume(disk, sandbox, min_free_mb, words):
+def test_on_a_full_disk_writes_fail_clearly_redirects_go_on_and_writes_resume(
+        disk, sandbox, min_free_mb, words):
     deployment = Serve(sandbox, shards=1, cache_mb=0, min_free_mb=min_free_mb,
                        data=disk.path / "data").start()
     api = deployment.api
@@ -68,7 +69,7 @@ def test_writes_fail_clearly_redirects_go_on_and_writes_resume(disk, sandbox, mi
     Cli(sandbox.directory).run("check", "--data", deployment.home.data)
 
 
-def test_it_starts_on_a_full_disk_after_a_crash(disk, sandbox):
+def test_serve_starts_on_a_full_disk_after_a_crash(disk, sandbox):
     deployment = Serve(sandbox, shards=1, min_free_mb=0, data=disk.path / "data").start()
     api = deployment.api
     links = create_all(api, [{}] * 20)

@@ -105,7 +105,7 @@ def test_a_tenant_exports_only_its_own_and_no_hashes(api):
     ({"password_hash": "$argon2id$v=19$m=65536,t=8,p=1$c2FsdHNhbHQ$aGFzaGhhc2hoYXNoaGFzaA"},
      "password_hash"),
     ({"rules": [rule("os", "ios", "javascript:alert(1)")]}, "rules[0]")])
-def test_our_own_layout_grants_nothing_more(api, fields, cause):
+def test_importing_our_own_export_grants_no_extra_rights(api, fields, cause):
     line = {"short_code": unique(), "is_alias": False, "long_url": new_url()} | fields
     report = import_file(make_tenant(api).api_with("links:write"), json.dumps(line))
     assert counts(report) == (0, 0, 1) and cause in reasons(report)[1]

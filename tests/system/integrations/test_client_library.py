@@ -20,7 +20,7 @@ def failure_of(words):
     return result.stderr.splitlines()[-1]
 
 
-def test_shorten_resolve_follow_stats_and_delete(shared):
+def test_the_library_shortens_resolves_follows_clicks_counts_and_deletes(shared):
     with subprocess.Popen(command(shared, " example.com/a b"), stdout=subprocess.PIPE,
                           text=True) as example:
         try:
@@ -50,7 +50,7 @@ def test_another_secret_is_named_as_the_cause(shared, tmp_path):
     assert failure_of(words).startswith("wrong_secret: ")
 
 
-def test_it_finds_the_primaries_from_a_follower_and_follows_a_failover(sandbox):
+def test_the_library_finds_the_primaries_from_a_follower_and_follows_a_failover(sandbox):
     hosts = Hosts(sandbox, shards=1).grow()
     follower = hosts.hosts[1]
     with subprocess.Popen([EXAMPLE, follower.endpoint, hosts.secret_file, "example.com/"],

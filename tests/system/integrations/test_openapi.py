@@ -25,7 +25,7 @@ def names_in(operation, place):
                      if each["in"] == place)
 
 
-def test_the_gateway_serves_the_file_to_anyone(shared):
+def test_the_gateway_serves_the_description_to_anyone(shared):
     assert shared.guest.get("/api/v1/openapi.json").body == openapi.FILE.read_bytes()
 
 
@@ -97,7 +97,7 @@ def test_the_fields_of_a_body_are_those_that_the_gateway_knows(api, route):
     assert set(re.findall(r"\w+", known)) == schema["properties"].keys()
 
 
-def test_a_link_with_every_field_fits(api):
+def test_a_link_with_every_field_fits_the_description(api):
     fields = {"title": "All", "tags": ["a"], "expiry": "2099-01-01", "not_before": 1700000000,
               "expired_url": "https://example.com/over", "redirect_status": 307, "password": "pw",
               "forward_query": True, "max_clicks": 5,

@@ -83,7 +83,7 @@ def clicks_in(entry):
 
 
 @pytest.mark.parametrize("is_alias", [True, False])
-def test_a_link_from_its_making_to_its_retirement(ask, api, is_alias):
+def test_the_documented_messages_create_edit_and_delete_a_link(ask, api, is_alias):
     code = unique() if is_alias else made_up_code()
     assert ask("LINK_RESOLVE", code=code)[0] == STATUSES["not_found"]
     status, url = create(ask, code, is_alias=is_alias, title="By wire")
@@ -113,7 +113,7 @@ def test_a_revocation_shows_and_outlasts_an_update(ask, api):
     assert shown["effective_at_ms"] <= time.time() * 1000 and "is_lifted" not in shown
 
 
-def test_stats_and_clicks(ask, api):
+def test_the_documented_messages_read_stats_and_clicks(ask, api):
     code = api.create()["short_code"]
     today = int(time.time() // 86400)
     days = {"first_day": today, "last_day": today + 1}

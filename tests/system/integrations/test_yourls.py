@@ -45,7 +45,7 @@ def output_of(*command):
                           timeout=WAIT_LIMIT_S).stdout
 
 
-def test_the_package_from_npm(tenant):
+def test_the_yourls_client_from_npm_works(tenant):
     def client(*words, key=tenant.api.key):
         return json.loads(output_of("node", ROOT / "tests/system/integrations/clients/yourls.js",
                                     tenant.api.port, key, *words))
@@ -60,7 +60,7 @@ def test_the_package_from_npm(tenant):
     assert client("expand", alias, key="wrong")["errorCode"] == "403"
 
 
-def test_a_multipart_form_as_sharex_sends_it(tenant):
+def test_a_multipart_form_as_sharex_sends_it_is_accepted(tenant):
     fields = {"signature": tenant.api.key, "action": "shorturl", "format": "simple", "url": URL}
     words = [word for item in fields.items() for word in ("--form-string", "=".join(item))]
     short_url = output_of("curl", "-sS", "--noproxy", "*", *words,
@@ -112,7 +112,7 @@ def test_the_host_picks_the_domain(api, tenant):
     assert_failure(ask(make_tenant(api).api, "shorturl", headers=host, url=URL), 404, "not_found")
 
 
-def test_stats_in_each_order(tenant):
+def test_yourls_stats_come_in_each_order(tenant):
     assert codes_in(tenant.api, limit=5) == []
     few, many, none = (tenant.api.create()["short_code"] for _ in range(3))
     add_clicks(tenant, few, 1)
@@ -174,7 +174,7 @@ def test_an_action_needs_its_scopes_and_a_live_key(tenant, action, scopes):
     assert_failure(ask(client, action, **parameters), 403, "invalid_key")
 
 
-def test_takedowns_apply(api, tenant):
+def test_takedowns_apply_to_yourls_requests(api, tenant):
     host, code = unique_domain(), tenant.api.create(URL)["short_code"]
     json_of(api.post("/api/v1/revocations", json={"host": host, "reason": "malware"}), 201)
     assert_failure(ask(tenant.api, "shorturl", url=f"https://{host}/"), 400, "nourl")

@@ -31,7 +31,7 @@ def assert_limited(reply, flag):
     assert int(reply.headers["Retry-After"]) <= 60
 
 
-def test_creates_by_address_with_ipv6_by_its_64(behind_proxy):
+def test_creates_are_limited_by_address_and_ipv6_by_its_64(behind_proxy):
     deployment = behind_proxy(limit_address_creates=2, guests="on")
     guest, keyed = deployment.guest, make_tenant(deployment.api).api
     for first, second, third in [(A, f"{B}, {A}", f"::ffff:{A}"),
@@ -52,7 +52,7 @@ def test_an_untrusted_peer_cannot_choose_its_address(sandbox):
     eventually(lambda: "--trusted-proxy" in deployment.gateway.log)
 
 
-def test_creates_by_key_and_by_tenant(behind_proxy):
+def test_creates_are_limited_by_key_and_by_tenant(behind_proxy):
     deployment = behind_proxy(limit_key_creates=2, limit_tenant_creates=3)
     tenant, other = make_tenant(deployment.api), make_tenant(deployment.api)
     second = tenant.api_with(*SCOPES)

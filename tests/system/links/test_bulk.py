@@ -50,7 +50,7 @@ class TestBulk:
         assert unlock(owner.api, results[-1], "sesame").location == "https://example.com/2"
         assert count_links(owner.api) == 3
 
-    def test_a_thousand_of_the_longest_urls(self, api, owner):
+    def test_a_thousand_of_the_longest_urls_fit_in_one_request(self, api, owner):
         urls = [f"https://example.com/{number}/".ljust(2048, "x") for number in range(1000)]
         links = create_all(api, [{"long_url": url} for url in urls], tenant_id=owner.id)
         assert [link["long_url"] for link in links] == urls
@@ -129,7 +129,7 @@ class TestIdempotencyKey:
         body = json.dumps({"title": "é", "long_url": url}, indent=4)
         assert api.post("/api/v1/shorten", body=body, headers=key).json == link
 
-    def test_another_request_is_refused(self, owner):
+    def test_another_request_under_the_same_key_is_refused(self, owner):
         api, key, url = owner.api, new_key(), new_url()
         json_of(api.shorten(url, key), 201)
         for reply in (api.shorten(new_url(), key), api.shorten(url, key, title="x"),
@@ -191,7 +191,7 @@ class TestIdempotencyKey:
         replies = at_once(10, lambda _: api.shorten(new_url(), key))
         assert sorted(reply.status for reply in replies) == [201] + [422] * 9
 
-    def test_it_holds_at_another_gateway_and_after_a_crash(self, deploy):
+    def test_an_idempotency_key_holds_at_another_gateway_and_after_a_crash(self, deploy):
         deployment = deploy(gateways=2, base_url="https://sho.rt")
         here, there = map(deployment.api_at, deployment.gateways)
         single, many, url = new_key(), new_key(), new_url()

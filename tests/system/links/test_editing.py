@@ -75,7 +75,7 @@ class TestMergePatch:
         headers = {"Content-Type": "application/merge-patch+json"}
         assert json_of(patch(api, api.create(), {"title": "New"}, headers))["title"] == "New"
 
-    def test_an_unknown_or_deleted_link(self, api):
+    def test_an_unknown_or_deleted_link_cannot_be_edited(self, api):
         link = api.create()
         assert_problem(patch(api, link | {"short_code": unique()}, {"title": "x"}), 404)
         assert api.delete(link["short_code"]).status == 204
@@ -97,7 +97,7 @@ class TestMergePatch:
 
 
 class TestWhatPeopleSend:
-    def test_visit_create_visit_edit_visit(self, api):
+    def test_a_visit_after_a_create_or_an_edit_sees_it(self, api):
         alias = unique("Menu")
         spellings = (alias, alias.lower(), alias + ".")
         assert {api.visit(each).status for each in spellings} == {404}
@@ -164,7 +164,7 @@ class TestWhatPeopleSend:
         assert reread(owner.api, b).json == b
 
 
-def test_disable_and_enable(api):
+def test_a_link_is_disabled_and_enabled_again(api):
     link = api.create(custom_alias=unique(), expired_url=new_url())
     assert_leads(api, link)
     assert edit(api, link, state="disabled") == link | {"state": "disabled"}
@@ -189,7 +189,7 @@ class TestIfMatch:
         assert delete_if(api, link, edited.headers["ETag"]).status == 204
         assert_problem(delete_if(api, link, edited.headers["ETag"]), 410)
 
-    def test_forms_of_the_header(self, api):
+    def test_every_form_of_if_match_is_understood(self, api):
         link = api.create()
         for form, status in {"*": 200, "W/{}": 200, '"999", {}': 200, '"999"': 412, '"0"': 412,
                              '""': 412, "nonsense": 412}.items():
@@ -215,7 +215,7 @@ class TestIfMatch:
         at_once(10, lambda number: eventually(lambda: add_tag(number), interval=0))
         assert sorted(reread(api, link).json["tags"]) == list("0123456789")
 
-    def test_a_star_is_never_out_of_date(self, api):
+    def test_if_match_star_matches_any_version(self, api):
         link = api.create()
         replies = at_once(12, lambda n: patch(api, link, {"title": f"{n}"}, {"If-Match": "*"}))
         assert {reply.status for reply in replies} == {200}
@@ -239,14 +239,14 @@ class TestLoops:
         assert reread(api, last).json == last
 
     @pytest.mark.parametrize("field", ["expired_url", "rules"])
-    def test_so_is_the_new_link_that_does(self, api, field):
+    def test_the_new_link_that_closes_a_loop_is_refused(self, api, field):
         alias = unique()
         first = api.create(f"https://sho.rt/{alias}")
         reply = api.shorten(new_url(), custom_alias=alias,
                             **self.pointing(field, first["short_url"]))
         assert_problem(reply, 400, "redirect_loop", field)
 
-    def test_eight_links_over_two_domains_one_of_them_disabled(self, api):
+    def test_a_loop_of_eight_is_found_across_domains_and_a_disabled_link(self, api):
         owner = make_tenant(api)
         domain = owner.add_domain()
         chain = [owner.api.create()]

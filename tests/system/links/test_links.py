@@ -56,7 +56,7 @@ def test_any_unverified_host_means_the_default_domain(api, host):
     assert_redirect(api.visit(link["short_code"], headers={"Host": host}), link["long_url"])
 
 
-def test_an_unknown_code(api):
+def test_an_unknown_code_answers_404(api):
     code = unique()
     assert_page(api.visit(code), 404)
     assert_problem(api.link(code), 404, "not_found")
@@ -69,7 +69,7 @@ def test_a_page_does_not_echo_markup(api):
     assert "<script>alert" not in reply.text
 
 
-def test_delete(api):
+def test_deleting_a_link_ends_it_and_no_other(api):
     link, other = api.create(), api.create()
     code = link["short_code"]
     assert_leads(api, link)
@@ -108,7 +108,7 @@ class TestDedupe:
         again = api.shorten(link["long_url"].replace("%20", " "), dedupe=True)
         assert (again.status, again.json) == (200, link)
 
-    def test_it_is_off_unless_asked_for(self, api):
+    def test_dedupe_is_off_unless_asked_for(self, api):
         url = f"https://example.com/{unique()}"
         links = [api.create(url), api.create(url, dedupe=True), api.create(url, dedupe=False)]
         assert len({link["short_code"] for link in links}) == 3
@@ -133,12 +133,12 @@ class TestDedupe:
         assert sorted(reply.status for reply in replies) == [200] * 19 + [201]
         assert len({reply.json["short_code"] for reply in replies}) == 1
 
-    def test_it_cannot_go_with_an_alias(self, api):
+    def test_dedupe_cannot_go_with_an_alias(self, api):
         alias = unique()
         assert_problem(api.shorten("https://example.com/", dedupe=True, custom_alias=alias), 400)
         assert api.visit(alias).status == 404
 
-    def test_it_holds_across_gateways_and_restarts(self, deploy):
+    def test_dedupe_holds_across_gateways_and_restarts(self, deploy):
         deployment = deploy(gateways=2)
         link = deployment.api.create(dedupe=True)
         deployment.restart()

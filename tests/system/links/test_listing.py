@@ -21,7 +21,7 @@ def listed(api, **query):
     return codes_of(list_all(api, "links", **query))
 
 
-def test_an_empty_list(owner):
+def test_a_tenant_without_links_has_an_empty_list(owner):
     assert json_of(page_of(owner.api)) == {"links": [], "next_cursor": None}
 
 
@@ -43,7 +43,7 @@ def test_pages_are_full_and_the_last_has_no_cursor(owner):
         assert listed(owner.api, limit=limit) == newest_first
 
 
-def test_the_largest_page(api, owner):
+def test_the_largest_page_size_is_served(api, owner):
     links = create_all(owner.api, [{}] * 5)
     links += create_all(api, [{}] * 1000, tenant_id=owner.id)
     assert len(json_of(page_of(owner.api, limit=1000))["links"]) == 1000
@@ -59,7 +59,7 @@ def test_a_page_of_huge_links_is_cut_short_and_the_rest_follows(owner):
         codes_of(links)[::-1][len(first["links"]):])
 
 
-def test_by_tag(owner):
+def test_links_are_listed_by_tag(owner):
     both, sale, _, _ = create_all(owner.api, [
         {"tags": ["sale", "東京 2031"]}, {"tags": ["sale"]}, {"tags": ["sales", "Sale"]}, {}])
     assert listed(owner.api, tag="sale", limit=1) == codes_of([sale, both])
@@ -70,7 +70,7 @@ def test_by_tag(owner):
     assert [listed(owner.api, tag=tag) for tag in ("sale", "new")] == [[], codes_of([both])]
 
 
-def test_by_state(owner):
+def test_links_are_listed_by_state(owner):
     api = owner.api
     expired, _ = create_expiring(api, 1, tags=["t"])
     active, disabled, deleted = create_all(api, [{"tags": ["t"]}] * 3)
@@ -84,7 +84,7 @@ def test_by_state(owner):
             assert listed(api, state=state, tag=tag) == codes_of(links)
 
 
-def test_by_domain(owner):
+def test_links_are_listed_by_domain(owner):
     domain = owner.add_domain()
     default, custom = create_all(owner.api, [{}, {"domain": domain}])
     assert listed(owner.api) == codes_of([custom, default])
@@ -93,7 +93,7 @@ def test_by_domain(owner):
     assert listed(owner.api, domain="other.example") == []
 
 
-def test_by_creator_whoever_edited_it_since(api, owner):
+def test_links_are_listed_by_creator_whoever_edited_them_since(api, owner):
     key = make_key(owner.api)
     theirs, ours = api.with_key(key["key"]).create(), owner.api.create()
     operators = api.create(tenant_id=owner.id)
@@ -103,7 +103,7 @@ def test_by_creator_whoever_edited_it_since(api, owner):
     assert theirs["created_by"] == {"key_id": key["key_id"], "name": key["name"]}
 
 
-def test_filters_combine(owner):
+def test_the_lists_filters_combine(owner):
     domain = owner.add_domain()
     wanted = {"domain": domain, "tags": ["t"], "title": "Needle"}
     match, disabled, *_ = create_all(owner.api, [
@@ -113,7 +113,7 @@ def test_filters_combine(owner):
                   created_by=owner.key["key_id"]) == codes_of([match])
 
 
-def test_search(owner):
+def test_search_finds_text_in_codes_destinations_and_titles(owner):
     domain = owner.add_domain()
     drafts = {
         "SpringSale": {"long_url": "https://example.com/1"},

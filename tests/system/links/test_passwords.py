@@ -24,7 +24,7 @@ def assert_locked(reply, status, link):
         assert secret not in f"{reply.headers}{reply.text}"
 
 
-def test_the_form_answers_303(api, link):
+def test_the_password_form_answers_303(api, link):
     form = follow(api, link)
     assert_locked(form, 200, link)
     assert '<form method="post">' in form.text and 'name="password"' in form.text
@@ -34,7 +34,7 @@ def test_the_form_answers_303(api, link):
     assert_locked(follow(api, link), 200, link)
 
 
-def test_nothing_else_shows_the_destination(api, link):
+def test_nothing_shows_the_destination_without_the_password(api, link):
     assert_locked(follow(api, link, method="HEAD"), 200, link)
     assert_locked(follow(api, link, {"User-Agent": "bot", "Sec-Purpose": "prefetch"}), 200, link)
     assert_locked(follow(api, link, query="password=open+s%C3%A9same+%26+100%25%2B"), 200, link)
@@ -66,7 +66,7 @@ def test_only_an_unlocked_visit_is_a_click(api, link):
     assert stats_with(api, link, 1)["bot_clicks"] == 0
 
 
-def test_setting_changing_and_clearing(api):
+def test_a_password_is_set_changed_and_cleared(api):
     link = api.create()
     assert_leads(api, link)
     assert edit(api, link, password="first")["has_password"]
@@ -79,7 +79,7 @@ def test_setting_changing_and_clearing(api):
     assert_leads(api, link)
 
 
-def test_rules_and_the_query_apply_once_it_is_unlocked(api):
+def test_rules_and_the_query_apply_once_the_link_is_unlocked(api):
     app = new_url()
     link = api.create(password=PASSWORD, forward_query=True, rules=[rule("os", "ios", app)])
     assert_locked(follow(api, link, {"User-Agent": IPHONE}, "a=1"), 200, link)
@@ -90,7 +90,7 @@ def test_the_password_does_not_open_a_disabled_link(api, link):
     assert_locked(unlock(api, edit(api, link, state="disabled"), PASSWORD), 410, link)
 
 
-def test_it_is_stored_only_as_an_argon2id_hash(sandbox):
+def test_a_password_is_stored_only_as_an_argon2id_hash(sandbox):
     deployment = Serve(sandbox, shards=1).start()
     password = unique("password")
     unlock(deployment.api, deployment.api.create(password=password), password)

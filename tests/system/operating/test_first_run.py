@@ -94,5 +94,5 @@ def test_a_commands_help_lists_its_own_flags(command):
     assert ("--join" in flags) == (command not in ("serve", "directory"))
 
 
-def test_version():
+def test_version_prints_the_programs_version():
     assert re.fullmatch(r"shortwire \d+\.\d+\.\d+\n", output_of("--version"))

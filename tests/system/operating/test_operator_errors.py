@@ -13,18 +13,18 @@ def busy_port():
         yield listener.getsockname()[1]
 
 
-def test_an_http_port_in_use(sandbox, busy_port):
+def test_an_http_port_in_use_is_named(sandbox, busy_port):
     cause = sandbox.process("serve", listen=f"127.0.0.1:{busy_port}").refusal()
     assert str(busy_port) in cause and "in use" in cause and "--listen" in cause
 
 
 @pytest.mark.parametrize("command", ["serve", "directory"])
-def test_a_zeromq_port_in_use(sandbox, busy_port, command):
+def test_a_zeromq_port_in_use_is_named(sandbox, busy_port, command):
     cause = sandbox.process(command, bind=f"tcp://127.0.0.1:{busy_port}").refusal()
     assert str(busy_port) in cause and "in use" in cause and "--bind" in cause
 
 
-def test_a_locked_data_directory(deploy, sandbox):
+def test_a_locked_data_directory_is_refused(deploy, sandbox):
     deployment = deploy(shards=1)
     for first in deployment.processes:
         second = sandbox.process(first.command, **first.settings | {"listen": None, "bind": None})
@@ -34,7 +34,7 @@ def test_a_locked_data_directory(deploy, sandbox):
 
 
 @pytest.mark.parametrize("command", ["serve", "directory"])
-def test_a_data_directory_that_cannot_be_made(sandbox, command):
+def test_a_data_directory_that_cannot_be_made_is_named(sandbox, command):
     file = sandbox.directory / "file"
     file.write_text("kept")
     for data in file, file / "data":
@@ -56,7 +56,7 @@ def test_a_data_directory_that_cannot_be_made(sandbox, command):
     ("shard", ["--guests", "on"], ["--guests"]),
     ("sevre", [], ["sevre", "serve"]),
 ], ids=lambda value: " ".join(value) if isinstance(value, list) else value)
-def test_a_mistyped_command_line(sandbox, command, arguments, words):
+def test_a_mistyped_command_line_is_refused(sandbox, command, arguments, words):
     process = sandbox.process(command)
     process.arguments = arguments
     cause = process.refusal(status=2)
@@ -65,12 +65,12 @@ def test_a_mistyped_command_line(sandbox, command, arguments, words):
 
 
 @pytest.mark.parametrize("listen", ["127.0.0.1", "127.0.0.1:70000", "127.0.0.1:http"])
-def test_a_malformed_listen_address(sandbox, listen):
+def test_a_malformed_listen_address_is_refused(sandbox, listen):
     assert "--listen" in sandbox.process("serve", listen=listen).refusal(status=2)
 
 
 @pytest.mark.parametrize("role", ["gateway", "shard", "allocator", "analytics"])
-def test_a_wrong_secret(deploy, sandbox, role):
+def test_a_wrong_secret_is_named(deploy, sandbox, role):
     deployment = deploy(shards=1, exposed=True)
     wrong = sandbox.directory / "wrong.secret"
     wrong.write_text(os.urandom(32).hex())
@@ -79,7 +79,7 @@ def test_a_wrong_secret(deploy, sandbox, role):
 
 
 @pytest.mark.parametrize("setting", ["secret_file", "admin_key_file"])
-def test_a_secret_that_is_too_short(sandbox, setting):
+def test_a_secret_that_is_too_short_is_refused(sandbox, setting):
     file = sandbox.directory / "short"
     file.write_text("abc\n")
     assert str(file) in sandbox.process("serve", **{setting: file}).refusal()
@@ -96,7 +96,7 @@ def test_a_lost_secret_is_not_silently_replaced(sandbox):
     deployment.start().api.create()
 
 
-def test_another_roles_directory(sandbox):
+def test_another_roles_directory_is_refused(sandbox):
     deployment = Split(sandbox, shards=1).start()
     deployment.allocator.stop()
     cause = deployment.add("shard", data=deployment.allocator.data).refusal()
@@ -105,7 +105,7 @@ def test_another_roles_directory(sandbox):
     deployment.wait_ready()
 
 
-def test_serves_directory_given_to_a_role_and_the_reverse(sandbox):
+def test_serve_and_a_role_refuse_each_others_directory(sandbox):
     serve, split = Serve(sandbox, shards=1).start(), Split(sandbox, shards=1).start()
     serve.stop()
     split.stop()
@@ -113,7 +113,7 @@ def test_serves_directory_given_to_a_role_and_the_reverse(sandbox):
     assert "shard" in sandbox.process("serve", data=split.shards[0].data).refusal()
 
 
-def test_another_deployments_directory(sandbox):
+def test_another_deployments_directory_is_refused(sandbox):
     ours, theirs = (Serve(sandbox, shards=1, exposed=True).start() for _ in range(2))
     link = theirs.api.create()
     theirs.stop()
@@ -121,7 +121,7 @@ def test_another_deployments_directory(sandbox):
     assert_leads(theirs.start().api, link)
 
 
-def test_a_newer_format(sandbox):
+def test_data_of_a_newer_format_is_refused(sandbox):
     deployment = Serve(sandbox, shards=1).start()
     deployment.stop()
     identity = deployment.home.data / "shard-1" / "identity"

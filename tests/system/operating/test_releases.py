@@ -30,7 +30,7 @@ def test_there_is_a_release_and_a_changed_reply_would_be_noticed():
         assert list(differences(recorded, given))
 
 
-def test_its_data_opens_and_its_exchanges_are_honoured(release, sandbox):
+def test_a_releases_data_opens_and_its_exchanges_are_honoured(release, sandbox):
     deployment = serve_on(sandbox, "serve").start()
     assert_honoured(deployment, exchanges_of(release))
     deployment.add_gateway(data=sandbox.directory / "gateway")
@@ -40,7 +40,7 @@ def test_its_data_opens_and_its_exchanges_are_honoured(release, sandbox):
     Cli(sandbox.directory).run("check", "--data", "serve")
 
 
-def test_its_backup_is_restored(release, sandbox):
+def test_a_releases_backup_is_restored(release, sandbox):
     Cli(sandbox.directory).run("restore", "backups", "--data", "restored")
     assert_honoured(serve_on(sandbox, "restored").start(),
                     [each for each in exchanges_of(release) if each["reads_stored_data"]])

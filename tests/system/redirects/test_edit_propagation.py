@@ -44,7 +44,7 @@ def test_an_idle_actor_lets_a_request_linger_until_there_is_news(serve):
         assert unpack(CLUSTER, wire.receive()["body"])["version"] > known["version"]
 
 
-def test_an_edit_shows_at_once_here_and_soon_there(deploy):
+def test_an_edit_shows_at_once_at_its_gateway_and_soon_at_another(deploy):
     deployment = deploy(gateways=2)
     here, there = map(deployment.api_at, deployment.gateways)
     link = warm(there, warm(here, here.create(custom_alias="Menu")))
@@ -77,7 +77,7 @@ def test_a_gateway_that_was_cut_off_catches_up_from_the_log(relayed):
     assert there.metrics().total("cache_resets_total") == 0
 
 
-def test_one_that_missed_more_than_the_log_holds_starts_afresh(serve, relayed):
+def test_a_gateway_that_missed_more_than_the_log_holds_starts_afresh(serve, relayed):
     here, there, relay = relayed
     link, bystander = (warm(there, each) for each in create_all(here, [{}, {}]))
     with relay.cut():
@@ -93,7 +93,7 @@ def test_one_that_missed_more_than_the_log_holds_starts_afresh(serve, relayed):
     assert there.metrics().total("cache_resets_total") == 1
 
 
-def test_one_whose_connection_went_silent_catches_up(relayed):
+def test_a_gateway_whose_connection_went_silent_catches_up(relayed):
     here, there, relay = relayed
     link = warm(there, here.create())
     with relay.holding_replies():

@@ -101,7 +101,7 @@ def test_the_loop_keeps_to_the_limit_on_misses(sandbox):
     assert statuses == [404] * 3 + [429] * 2
 
 
-def test_a_change_shows_at_once(api, client, link):
+def test_the_loop_shows_a_change_at_once(api, client, link):
     doomed = warm(api, api.create())
     assert client.send(visit(doomed)).reply().status == 302
     revoke(api, link)
@@ -124,7 +124,7 @@ def test_loop_and_workers_answer_one_connection_in_order(api, client, link):
     assert [client.reply().status for _ in cases] == [status for _, status in cases]
 
 
-def test_a_head_may_come_in_parts(client, link):
+def test_a_request_head_may_come_in_parts(client, link):
     request = visit(link)
     assert not client.send(request[:-1]).has_input(0.05)
     assert_redirect(client.send(request[-1:]).reply(), link["long_url"])

@@ -40,7 +40,7 @@ def test_a_new_region_fills_itself_from_a_deployment_that_is_not_touched(sandbox
     assert_problem(home.api.delete(in_its_share["short_code"]), 503, "unavailable")
 
 
-def test_a_region_fills_itself_over_a_line_on_which_a_megabyte_passes_for_silence(sandbox):
+def test_a_new_region_copies_its_data_over_a_slow_connection(sandbox):
     home = Serve(sandbox, shards=1, exposed=True, base_url="https://sho.rt").start()
     made = create_all(home.api, [{"long_url": new_url() + "x" * 2000}] * 480)
     line = Relay(sandbox.port(), port_of(home.home.endpoint), bytes_per_s=280_000)

@@ -17,7 +17,7 @@ def revoke(api, link):
             201)
 
 
-def test_a_follower_leads_visitors_on_but_says_no_404_and_fills_no_cache(sandbox):
+def test_a_follower_redirects_but_says_no_404_and_fills_no_cache(sandbox):
     hosts = Hosts(sandbox, shards=1).grow(2)
     api = hosts.api_at(hosts.add_gateway())
     link = api.create()

@@ -30,12 +30,12 @@ def in_turn(*steps, key="code"):
     ([("claim", "a", UNKNOWN), ("read", None), ("read", "a")], None),
     ([("claim", "a"), ("write", "b", UNKNOWN), ("write", "c"), ("read", "b")], None),
 ])
-def test_links(steps, finding):
+def test_the_history_check_finds_wrong_answers_about_links(steps, finding):
     found = list(check_links(in_turn(*steps)))
     assert any(finding in each for each in found) if finding else not found
 
 
-def test_ranges_and_tenants():
+def test_the_history_check_finds_overlapping_ranges_and_lost_tenants():
     assert not any(check_leases(in_turn(("lease", (10, 19)), ("lease", (0, 9)))))
     assert any(check_leases(in_turn(("lease", (9, 18)), ("lease", (0, 9)))))
     made = in_turn(("tenant", None), key="t")
@@ -47,7 +47,7 @@ def test_ranges_and_tenants():
     (["sent", "sent", "v1"], 3, "counted twice"), (["sent", "v1", "v2", "v3"], 4, "counted twice"),
     (["v1"], 1, "write was lost"), (["sent"], 1, "click was lost"), (["sent", "v1"], 3, "stats"),
 ])
-def test_clicks(event_ids, counted, finding):
+def test_the_history_check_finds_miscounted_clicks(event_ids, counted, finding):
     history = in_turn(("visit", "a"), ("visit", None, UNKNOWN)) + in_turn(("click", 0), key="sent")
     found = list(check_clicks(history, [(each, "code") for each in event_ids], {"code": counted},
                               {"steady"}))

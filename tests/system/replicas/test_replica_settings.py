@@ -21,7 +21,7 @@ def certify(directory, name, *signer):
     return files
 
 
-def test_etcd_with_tls_and_client_certificates(sandbox):
+def test_replicas_use_etcd_with_tls_and_client_certificates(sandbox):
     authority, stranger = (certify(sandbox.directory, name) for name in ("authority", "stranger"))
     server, client = (certify(sandbox.directory, name, *authority) for name in ("etcd", "client"))
     etcd = Etcd(sandbox, scheme="https", flags=[
@@ -40,7 +40,7 @@ def test_etcd_with_tls_and_client_certificates(sandbox):
         assert not (host.data / "directory").exists()
 
 
-def test_etcd_with_authentication(sandbox):
+def test_replicas_use_etcd_with_authentication(sandbox):
     password = sandbox.directory / "password"
     password.write_text('first "secret" é\n')
     (sandbox.directory / "signing.key").write_text("for tokens that expire after two seconds")

@@ -70,7 +70,7 @@ def test_a_rolling_restart_fails_no_request(sandbox):
     assert len(replicas) == 2 and other["id"] not in [each["id"] for each in replicas]
 
 
-def test_outages_of_etcd_and_of_a_second_replica(sandbox):
+def test_a_group_survives_outages_of_etcd_and_of_a_second_replica(sandbox):
     hosts = Hosts(sandbox, **LONG_TIMEOUTS, cache_mb=0).grow(2)
     api, second = hosts.api, hosts.hosts[1]
     hosts.etcd.kill()

@@ -24,7 +24,7 @@ def first_of_free_ports():
     return first
 
 
-def test_its_cluster_outlives_the_first_host_and_ends_with_it(tmp_path):
+def test_the_trial_cluster_outlives_its_first_host_and_ends_with_the_script(tmp_path):
     port, output = eventually(first_of_free_ports), tmp_path / "output"
     environment = clean_environment() | {"SHORTWIRE_BINARY": str(BINARY), "PORT": str(port)}
     command = [SCRIPT, tmp_path / "its data"]

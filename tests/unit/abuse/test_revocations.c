@@ -83,7 +83,8 @@ static size_t count_listed(void) {
     return page.rows.count;
 }
 
-static void it_leaves_the_set_over_a_day_after_the_link_has_it_and_stays_in_force(void **state) {
+static void
+a_revocation_leaves_the_set_a_day_after_its_link_has_it_and_stays_in_force(void **state) {
     (void)state;
     revocation_t revocation = revoke_as(ALIAS, "spam");
     pass(3 * DAY_MS);
@@ -104,7 +105,7 @@ static void it_leaves_the_set_over_a_day_after_the_link_has_it_and_stays_in_forc
     assert_int_equal(count_listed(), 0);
 }
 
-static void a_new_one_does_not_leave_when_the_old_one_would_have(void **state) {
+static void a_new_revocation_does_not_leave_when_the_old_one_would_have(void **state) {
     (void)state;
     settle(revoke_as(ALIAS, "spam"));
     pass(DAY_MS);
@@ -113,7 +114,7 @@ static void a_new_one_does_not_leave_when_the_old_one_would_have(void **state) {
     assert_int_equal(count_in_set(), 1);
 }
 
-static void neither_an_edit_nor_a_late_copy_changes_it(void **state) {
+static void neither_an_edit_nor_a_late_copy_changes_a_revocation(void **state) {
     (void)state;
     revocation_t first = revoke_as(ALIAS, "spam"), lifted = lift_as(ALIAS);
     settle(revoke_as(ALIAS, "legal"));
@@ -153,9 +154,9 @@ static void a_feed_yields_to_the_operator_under_any_spelling(void **state) {
 int main(void) {
 #define CASE(test) cmocka_unit_test_setup_teardown(test, open_with_a_link, close_all)
     const struct CMUnitTest tests[] = {
-        CASE(it_leaves_the_set_over_a_day_after_the_link_has_it_and_stays_in_force),
-        CASE(a_new_one_does_not_leave_when_the_old_one_would_have),
-        CASE(neither_an_edit_nor_a_late_copy_changes_it),
+        CASE(a_revocation_leaves_the_set_a_day_after_its_link_has_it_and_stays_in_force),
+        CASE(a_new_revocation_does_not_leave_when_the_old_one_would_have),
+        CASE(neither_an_edit_nor_a_late_copy_changes_a_revocation),
         CASE(of_several_spellings_only_the_latest_stands),
         CASE(a_feed_yields_to_the_operator_under_any_spelling),
     };

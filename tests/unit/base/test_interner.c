@@ -1,7 +1,7 @@
 #include "proto/base/interner.h"
 #include "support/unit.h"
 
-static void strings_keep_their_numbers_as_it_grows(void **state) {
+static void strings_keep_their_numbers_as_the_interner_grows(void **state) {
     (void)state;
     interner_t interner = {0};
     assert_int_equal(interner_add(&interner, unit_arena(), (slice_t){0}), 0);
@@ -17,7 +17,7 @@ static void strings_keep_their_numbers_as_it_grows(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(strings_keep_their_numbers_as_it_grows),
+        cmocka_unit_test(strings_keep_their_numbers_as_the_interner_grows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -31,7 +31,7 @@ static void a_flag_beats_a_variable_which_beats_the_file(void **state) {
     assert_string_equal(settings.data, "./data");
 }
 
-static void mistakes_are_named(void **state) {
+static void mistakes_in_settings_are_named(void **state) {
     (void)state;
     const struct {
         char **flags;
@@ -71,7 +71,7 @@ static void text_cannot_forge_a_log_line(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_flag_beats_a_variable_which_beats_the_file),
-        cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(mistakes_in_settings_are_named),
         cmocka_unit_test(one_file_serves_every_role),
         cmocka_unit_test(text_cannot_forge_a_log_line),
     };

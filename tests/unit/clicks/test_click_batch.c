@@ -10,7 +10,7 @@ static slice_t mixed_batch(click_t clicks[3]) {
     return batch_of(77, clicks, 3);
 }
 
-static void every_field_survives(void **state) {
+static void every_field_of_a_click_survives_packing(void **state) {
     (void)state;
     click_t clicks[3];
     click_batch_t batch;
@@ -82,7 +82,7 @@ static void a_batch_of_the_longest_names_stays_readable(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_field_survives),
+        cmocka_unit_test(every_field_of_a_click_survives_packing),
         cmocka_unit_test(impossible_clicks_are_refused),
         cmocka_unit_test(damaged_bytes_are_refused_or_make_sense),
         cmocka_unit_test(a_batch_of_the_longest_names_stays_readable),

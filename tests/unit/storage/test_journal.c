@@ -160,7 +160,7 @@ static void a_trimmed_log_says_so_and_keeps_the_records(void **state) {
     assert_true(shows(&reader, "key0"));
 }
 
-static void below_the_floor_writes_are_refused_and_reads_go_on(void **state) {
+static void below_the_minimum_free_room_writes_are_refused_and_reads_go_on(void **state) {
     (void)state;
     add("a", SLICE("1"));
     commit();
@@ -208,8 +208,8 @@ int main(void) {
                                         open_new, close_all),
         cmocka_unit_test_setup_teardown(a_trimmed_log_says_so_and_keeps_the_records, open_new,
                                         close_all),
-        cmocka_unit_test_setup_teardown(below_the_floor_writes_are_refused_and_reads_go_on,
-                                        open_new, close_all),
+        cmocka_unit_test_setup_teardown(
+            below_the_minimum_free_room_writes_are_refused_and_reads_go_on, open_new, close_all),
         cmocka_unit_test_setup_teardown(writes_resume_after_a_failed_one, open_new, close_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -108,7 +108,7 @@ static void nothing_configured_lists_nothing(void **state) {
     assert_false(lists_allow(lists, unit_arena(), SLICE("https://example.com/")));
 }
 
-static void no_spelling_of_a_host_gets_past(void **state) {
+static void no_spelling_of_a_host_gets_past_a_list(void **state) {
     (void)state;
     start_with_feed("Evil.Example.\nbücher.example\nxn--caf-dma.example\n*.wild.example\n"
                     "192.0.2.1\n0xc0.0.2.2\n::ffff:192.0.2.3\n2001:DB8:0::1\n[2001:db8::2]\n");
@@ -167,7 +167,7 @@ static void mail_is_matched_by_every_recipient(void **state) {
     assert_false(lists_allow(lists, unit_arena(), SLICE("mailto:a@good.example,b@x.example")));
 }
 
-static void formats_are_recognised(void **state) {
+static void list_formats_are_recognised(void **state) {
     (void)state;
     start_with_feed("\xEF\xBB\xBF"
                     "a.example\r\n\r\n# b.example\r\n; x\r\n  c.example # why\r\ncom\r\n"
@@ -244,7 +244,7 @@ static uint64_t digest_of(const char *setting, const char *content) {
     return lists_digest(lists);
 }
 
-static void the_digest_follows_meaning(void **state) {
+static void the_digest_changes_only_when_the_lists_meaning_does(void **state) {
     (void)state;
     uint64_t digest = digest_of("f", "a.example\nb.example\n");
     assert_true(digest == digest_of("f=100", "# now\nB.example.\na.example\na.example\n"));
@@ -260,7 +260,7 @@ static void expect_refusal(const char *words) {
     settings = settings_defaults();
 }
 
-static void a_start_names_what_is_wrong(void **state) {
+static void a_start_names_what_is_wrong_with_a_list(void **state) {
     (void)state;
     assert_int_equal(mkfifo(path_of("pipe"), 0600), 0);
     const char *feeds[][3] = {
@@ -347,15 +347,15 @@ int main(void) {
     log_set_level("error");
     const struct CMUnitTest tests[] = {
         TEST(nothing_configured_lists_nothing),
-        TEST(no_spelling_of_a_host_gets_past),
+        TEST(no_spelling_of_a_host_gets_past_a_list),
         TEST(a_url_covers_itself_and_no_more),
         TEST(a_query_is_found_among_further_parameters),
         TEST(mail_is_matched_by_every_recipient),
-        TEST(formats_are_recognised),
+        TEST(list_formats_are_recognised),
         TEST(long_files_and_lines_are_read_in_pieces),
         TEST(deny_beats_allow_and_allow_beats_feeds),
-        TEST(the_digest_follows_meaning),
-        TEST(a_start_names_what_is_wrong),
+        TEST(the_digest_changes_only_when_the_lists_meaning_does),
+        TEST(a_start_names_what_is_wrong_with_a_list),
         TEST(a_bad_feed_keeps_the_last_good_one),
         TEST(an_own_list_is_emptied_only_on_purpose),
         TEST(matching_sees_no_gap_during_a_reload),

@@ -87,7 +87,7 @@ static void crowd(limiter_t *limiter, uint32_t first, int64_t count_each) {
         assert_int_equal(limiter_take(limiter, slice_at(&id, sizeof id), count_each, 0), 0);
 }
 
-static void a_crowd_neither_frees_a_heavy_user_nor_refuses_a_newcomer(void **state) {
+static void many_keys_neither_free_a_heavy_user_nor_refuse_a_new_one(void **state) {
     (void)state;
     limiter_t *limiter = limiter_new(10);
     assert_int_equal(limiter_take(limiter, KEY, 10, 0), 0);
@@ -125,7 +125,7 @@ int main(void) {
         cmocka_unit_test(peeking_takes_nothing_and_a_refund_stops_at_full),
         cmocka_unit_test(a_stale_time_earns_nothing_twice),
         cmocka_unit_test(zero_is_no_limit_and_huge_numbers_do_not_wrap),
-        cmocka_unit_test(a_crowd_neither_frees_a_heavy_user_nor_refuses_a_newcomer),
+        cmocka_unit_test(many_keys_neither_free_a_heavy_user_nor_refuse_a_new_one),
         cmocka_unit_test(threads_share_a_bucket_exactly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
-#include "model/rows.h"
 #include "proto/model/links/rule.h"
+#include "support/table_rows.h"
 
 /* `conditions` is "kind:value", or several with spaces between. */
 static rule_t *add(rule_list_t *rules, int64_t priority, const char *conditions) {
@@ -96,7 +96,7 @@ static void a_share_that_fails_its_other_conditions_goes_to_no_other_split(void 
     assert_int_equal(sides_choosing(&rules, (visitor_t){0}, 0), 6667);
 }
 
-static void splits_may_not_pass_everyone(void **state) {
+static void splits_may_not_add_up_to_more_than_100_percent(void **state) {
     (void)state;
     rule_list_t rules = {0};
     add(&rules, 0, "split:30");
@@ -162,7 +162,7 @@ int main(void) {
         cmocka_unit_test(every_condition_must_hold),
         cmocka_unit_test(splits_are_shares_of_the_same_visitors),
         cmocka_unit_test(a_share_that_fails_its_other_conditions_goes_to_no_other_split),
-        cmocka_unit_test(splits_may_not_pass_everyone),
+        cmocka_unit_test(splits_may_not_add_up_to_more_than_100_percent),
         cmocka_unit_test(the_number_of_rules_is_bounded),
         cmocka_unit_test(a_faulty_rule_is_named_by_its_place),
         cmocka_unit_test(a_destination_must_be_storable),

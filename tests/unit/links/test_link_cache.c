@@ -160,7 +160,7 @@ static void *visit(void *was_served) {
     return NULL;
 }
 
-static void a_crowd_causes_one_fetch(void **state) {
+static void simultaneous_misses_cause_one_fetch(void **state) {
     (void)state;
     pthread_t threads[CROWD];
     bool was_served[CROWD];
@@ -248,7 +248,7 @@ int main(void) {
             close_all),
         cmocka_unit_test_setup_teardown(scans_stay_within_the_bound_and_spare_hot_entries, open_new,
                                         close_all),
-        cmocka_unit_test_setup_teardown(a_crowd_causes_one_fetch, open_new, close_all),
+        cmocka_unit_test_setup_teardown(simultaneous_misses_cause_one_fetch, open_new, close_all),
         cmocka_unit_test_setup_teardown(only_distrusted_links_of_the_slots_are_listed, open_new,
                                         close_all),
         cmocka_unit_test_setup_teardown(a_callers_own_fetch_is_shared_and_kept, open_new,

@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "gateway/state/geoip.h"
-#include "model/rows.h"
 #include "proto/base/file.h"
 #include "support/programs.h"
+#include "support/table_rows.h"
 
 #define RECORDS                                                                                    \
     "{'203.0.113.0/24': {'continent': {'code': 'EU'}, 'country': {'id': 7, 'iso_code': 'DE'}},"    \

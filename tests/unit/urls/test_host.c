@@ -1,5 +1,5 @@
 #include "proto/model/url/host.h"
-#include "rows.h"
+#include "support/table_rows.h"
 
 static slice_t canonical(const char *typed) {
     slice_t host;
@@ -49,7 +49,7 @@ static void every_spelling_has_one_canonical_form(void **state) {
     }
 }
 
-static void a_refusal_names_its_cause(void **state) {
+static void a_refused_host_names_its_cause(void **state) {
     (void)state;
     static const row_t rows[] = {
         {"", "missing"},
@@ -146,7 +146,7 @@ static void private_hosts_are_not_public_in_any_spelling(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_spelling_has_one_canonical_form),
-        cmocka_unit_test(a_refusal_names_its_cause),
+        cmocka_unit_test(a_refused_host_names_its_cause),
         cmocka_unit_test(hosts_on_the_internet_are_public),
         cmocka_unit_test(private_hosts_are_not_public_in_any_spelling),
     };

@@ -17,7 +17,7 @@ static void *enter_and_stay(void *gate) {
     return NULL;
 }
 
-static void waiting_is_bounded_in_time(void **state) {
+static void waiting_at_a_gate_is_bounded_in_time(void **state) {
     (void)state;
     gate_t gate = GATE(2, 1);
     assert_true(gate_enter(&gate, 0));
@@ -59,7 +59,7 @@ static void *pass_often(void *gate) {
     return NULL;
 }
 
-static void everyone_gets_through_and_never_too_many(void **state) {
+static void every_thread_passes_the_gate_and_never_too_many_at_once(void **state) {
     (void)state;
     pthread_t threads[8];
     gate_t gate = GATE(2, COUNT_OF(threads));
@@ -72,9 +72,9 @@ static void everyone_gets_through_and_never_too_many(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(waiting_is_bounded_in_time),
+        cmocka_unit_test(waiting_at_a_gate_is_bounded_in_time),
         cmocka_unit_test(a_full_queue_refuses_at_once_and_the_waiter_gets_the_place),
-        cmocka_unit_test(everyone_gets_through_and_never_too_many),
+        cmocka_unit_test(every_thread_passes_the_gate_and_never_too_many_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,9 @@
 #include <png.h>
 
 #include "gateway/formats/qr.h"
-#include "model/rows.h"
 #include "proto/base/file.h"
 #include "support/programs.h"
+#include "support/table_rows.h"
 #include "support/threads.h"
 
 /* 21 bytes need 25 modules at level M, and 33 with the quiet zone. */

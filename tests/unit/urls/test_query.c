@@ -1,5 +1,5 @@
-#include "model/rows.h"
 #include "proto/model/url/query.h"
+#include "support/table_rows.h"
 
 typedef struct {
     const char *destination;

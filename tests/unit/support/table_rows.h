@@ -1,6 +1,6 @@
-/* What the table-driven tests of the model share. */
-#ifndef TESTS_UNIT_MODEL_ROWS_H
-#define TESTS_UNIT_MODEL_ROWS_H
+/* What the table-driven tests share. */
+#ifndef TESTS_UNIT_SUPPORT_TABLE_ROWS_H
+#define TESTS_UNIT_SUPPORT_TABLE_ROWS_H
 
 #include "proto/base/memory.h"
 #include "proto/base/status.h"

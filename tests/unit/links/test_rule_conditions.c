@@ -1,6 +1,6 @@
-#include "model/rows.h"
 #include "proto/model/links/condition.h"
 #include "proto/model/values/country.h"
+#include "support/table_rows.h"
 
 #define IPHONE "Mozilla/5.0 (iPhone; CPU iPhone OS 17_0 like Mac OS X) AppleWebKit/605.1.15 Mobile"
 #define ANDROID_TABLET                                                                             \

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "gateway/service/dns.h"
-#include "model/rows.h"
 #include "proto/base/clock.h"
 #include "support/programs.h"
+#include "support/table_rows.h"
 #include "support/threads.h"
 
 typedef struct {
@@ -127,7 +127,7 @@ static const char *both(const server_t *first, const server_t *second) {
     return arena_printf(unit_arena(), "%s, %s", first->address, second->address).ptr;
 }
 
-static void the_setting_takes_addresses_only(void **state) {
+static void the_resolver_setting_takes_addresses_only(void **state) {
     (void)state;
     problem_t problem;
     const char *good[] = {"", "192.0.2.53", "192.0.2.53:5353, 2001:db8::53,[2001:db8::53]:53"};
@@ -182,7 +182,7 @@ static void a_server_failure_is_not_taken_for_no_record(void **state) {
     expect_refusal(lookup.name, lookup.status, ST_UNAVAILABLE, &lookup.problem, "SERVFAIL");
 }
 
-static void the_next_resolver_stands_in(void **state) {
+static void the_next_resolver_is_asked_when_one_fails(void **state) {
     (void)state;
     expect_only(both(&refusing, &knowing), "one.test", "token");
     expect_only(both(&failing, &knowing), "one.test", "token");
@@ -226,14 +226,14 @@ static void a_silent_resolver_holds_eight_callers_until_they_time_out(void **sta
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_setting_takes_addresses_only),
+        cmocka_unit_test(the_resolver_setting_takes_addresses_only),
         cmocka_unit_test(the_strings_of_a_record_are_joined_and_records_are_not),
         cmocka_unit_test(an_answer_too_long_for_udp_arrives_whole),
         cmocka_unit_test(a_chain_of_cnames_is_followed),
         cmocka_unit_test(no_record_is_not_a_failure),
         cmocka_unit_test(no_search_domain_is_added),
         cmocka_unit_test(a_server_failure_is_not_taken_for_no_record),
-        cmocka_unit_test(the_next_resolver_stands_in),
+        cmocka_unit_test(the_next_resolver_is_asked_when_one_fails),
         cmocka_unit_test(what_is_no_name_is_refused),
         cmocka_unit_test(a_silent_resolver_holds_eight_callers_until_they_time_out),
     };

@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "proto/model/values/timestamp.h"
-#include "rows.h"
+#include "support/table_rows.h"
 
 #define TEN_O_CLOCK INT64_C(1935396000000) /* 2031-05-01T10:00:00Z */
 
@@ -75,7 +75,7 @@ static void a_bare_date_means_the_start_or_the_end_of_its_day(void **state) {
                      parsed("2031-05-01T00:00Z", DATE_MEANS_END));
 }
 
-static void a_refusal_names_its_cause(void **state) {
+static void a_refused_time_names_its_cause(void **state) {
     (void)state;
     static const row_t rows[] = {
         {"", "Write 2031-05-01T12:00:00Z"},
@@ -158,7 +158,7 @@ int main(void) {
         cmocka_unit_test(every_form_gives_the_same_moment_in_any_server_zone),
         cmocka_unit_test(fractions_are_kept_to_the_millisecond),
         cmocka_unit_test(a_bare_date_means_the_start_or_the_end_of_its_day),
-        cmocka_unit_test(a_refusal_names_its_cause),
+        cmocka_unit_test(a_refused_time_names_its_cause),
         cmocka_unit_test(a_number_is_seconds_unless_too_large),
         cmocka_unit_test(the_calendar_agrees_with_the_c_library),
         cmocka_unit_test(a_time_out_of_range_is_written_as_the_nearest),

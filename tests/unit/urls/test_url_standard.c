@@ -5,7 +5,7 @@
 #include "proto/model/url/percent.h"
 #include "proto/model/url/url.h"
 #include "proto/model/values/text.h"
-#include "rows.h"
+#include "support/table_rows.h"
 
 typedef struct {
     const json_t *expected;

@@ -1,5 +1,5 @@
 #include "proto/model/url/url.h"
-#include "rows.h"
+#include "support/table_rows.h"
 
 static const url_policy_t with_key = {0};
 static const url_policy_t guest = {.public_hosts_only = true};
@@ -95,7 +95,7 @@ static void a_site_without_a_scheme_gets_https(void **state) {
     expect_url(with_key, SLICE("bücher.example"), "https://xn--bcher-kva.example");
 }
 
-static void a_refusal_names_its_cause(void **state) {
+static void a_refused_url_names_its_cause(void **state) {
     (void)state;
     static const row_t rows[] = {
         {"", "empty"},
@@ -164,7 +164,7 @@ static void guests_cannot_link_to_private_hosts(void **state) {
     expect_refused(guest_with_ftp, SLICE("ftp://10.0.0.1/"), "API key");
 }
 
-static void app_schemes_need_the_operators_consent(void **state) {
+static void app_schemes_must_be_allowed_by_the_operator(void **state) {
     (void)state;
     url_policy_t apps = with_apps("sms, Notes,com.example.app,ftp");
     static const char *const urls[] = {"sms:12345", "notes://Open/a\\b?id=1", "notes://",
@@ -226,10 +226,10 @@ int main(void) {
         cmocka_unit_test(a_clean_url_is_kept_byte_for_byte),
         cmocka_unit_test(a_typed_url_is_repaired_as_a_browser_would),
         cmocka_unit_test(a_site_without_a_scheme_gets_https),
-        cmocka_unit_test(a_refusal_names_its_cause),
+        cmocka_unit_test(a_refused_url_names_its_cause),
         cmocka_unit_test(the_limit_counts_normalised_bytes),
         cmocka_unit_test(guests_cannot_link_to_private_hosts),
-        cmocka_unit_test(app_schemes_need_the_operators_consent),
+        cmocka_unit_test(app_schemes_must_be_allowed_by_the_operator),
         cmocka_unit_test(dangerous_schemes_are_never_allowed),
         cmocka_unit_test(splitting_gives_what_a_browser_requests),
     };

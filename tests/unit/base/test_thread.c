@@ -17,7 +17,7 @@ static void take_work(void *context) {
     }
 }
 
-static void a_worker_sleeps_without_work_and_misses_none(void **state) {
+static void a_thread_sleeps_without_work_and_misses_none(void **state) {
     (void)state;
     thread_start(&thread, "test", take_work, NULL);
     clock_sleep_ms(20);
@@ -36,7 +36,7 @@ static void a_worker_sleeps_without_work_and_misses_none(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_worker_sleeps_without_work_and_misses_none),
+        cmocka_unit_test(a_thread_sleeps_without_work_and_misses_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

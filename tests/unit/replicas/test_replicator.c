@@ -198,7 +198,7 @@ static void no_schedule_breaks_a_guarantee(void **state) {
                 healings > seeds / 4);
 }
 
-static void a_dead_primary_is_replaced_just_after_the_patience(void **state) {
+static void a_dead_primary_is_replaced_just_after_the_failover_time(void **state) {
     (void)state;
     world_t *world = settled_world(1, 3);
     world_crash(world_primary(world));
@@ -210,7 +210,7 @@ static void a_dead_primary_is_replaced_just_after_the_patience(void **state) {
     world_destroy(&world);
 }
 
-static void one_of_two_answers_reads_but_takes_no_writes(void **state) {
+static void one_replica_of_two_answers_reads_but_takes_no_writes(void **state) {
     (void)state;
     world_t *world = settled_world(2, 2);
     world_crash(&world->nodes[0]);
@@ -258,7 +258,7 @@ static void a_primary_back_from_a_snapshot_gives_way(void **state) {
 }
 
 /* It may have given a lease just before, and has forgotten how long that runs. */
-static void an_heir_that_has_just_restarted_waits_out_the_lease(void **state) {
+static void a_successor_that_has_just_restarted_waits_out_the_lease(void **state) {
     (void)state;
     world_t *world = settled_world(6, 3);
     world_node_t *primary = world_primary(world), *heir = &world->nodes[primary == world->nodes];
@@ -337,11 +337,11 @@ static void damaged_replicas_wait_for_the_healthy_one(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_dead_primary_is_replaced_just_after_the_patience),
-        cmocka_unit_test(one_of_two_answers_reads_but_takes_no_writes),
+        cmocka_unit_test(a_dead_primary_is_replaced_just_after_the_failover_time),
+        cmocka_unit_test(one_replica_of_two_answers_reads_but_takes_no_writes),
         cmocka_unit_test(without_etcd_writes_go_on_until_a_replica_fails),
         cmocka_unit_test(a_primary_back_from_a_snapshot_gives_way),
-        cmocka_unit_test(an_heir_that_has_just_restarted_waits_out_the_lease),
+        cmocka_unit_test(a_successor_that_has_just_restarted_waits_out_the_lease),
         cmocka_unit_test(a_primary_that_leaves_hands_over_at_once),
         cmocka_unit_test(a_primary_with_a_disk_problem_hands_over_at_once),
         cmocka_unit_test(disks_that_fill_together_cause_no_handover),

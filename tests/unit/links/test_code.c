@@ -2,7 +2,7 @@
 
 #include "proto/model/links/code.h"
 #include "proto/model/url/percent.h"
-#include "rows.h"
+#include "support/table_rows.h"
 
 static void expect_reachable(arena_t *arena, slice_t code) {
     slice_t requested;
@@ -77,7 +77,7 @@ static void aliases_are_composed_and_then_counted(void **state) {
     expect_refused(repeated("a", "\u0301", 100000), ST_INVALID_ALIAS, "64");
 }
 
-static void a_refusal_names_its_cause(void **state) {
+static void a_refused_alias_names_its_cause(void **state) {
     (void)state;
     static const row_t rows[] = {
         {"", "1 to 64"},
@@ -223,7 +223,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(aliases_of_any_script_and_emoji_are_kept_as_typed),
         cmocka_unit_test(aliases_are_composed_and_then_counted),
-        cmocka_unit_test(a_refusal_names_its_cause),
+        cmocka_unit_test(a_refused_alias_names_its_cause),
         cmocka_unit_test(the_services_own_first_segments_are_reserved),
         cmocka_unit_test(every_accepted_alias_is_reachable),
         cmocka_unit_test(a_request_is_decoded_composed_and_stripped),

@@ -1,5 +1,5 @@
 #include "gateway/state/proxies.h"
-#include "model/rows.h"
+#include "support/table_rows.h"
 
 static address_t address_of(const char *text) {
     address_t address = {0};

@@ -1,5 +1,5 @@
 #include "gateway/state/passwords.h"
-#include "model/rows.h"
+#include "support/table_rows.h"
 #include "support/threads.h"
 
 static passwords_t *passwords;
@@ -108,7 +108,7 @@ static void *hash_and_verify(void *context) {
     return NULL;
 }
 
-static void both_fit_the_stack_of_a_worker(void **state) {
+static void hashing_and_verifying_fit_the_stack_of_a_worker(void **state) {
     (void)state;
     attempt_t attempt = {0};
     unit_thread_join(unit_thread_start(hash_and_verify, &attempt));
@@ -124,7 +124,7 @@ static void *verify_with_the_others(void *context) {
     return NULL;
 }
 
-static void a_rush_is_told_to_come_back_rather_than_that_it_is_wrong(void **state) {
+static void too_many_checks_at_once_answer_busy_rather_than_wrong_password(void **state) {
     (void)state;
     attempt_t attempts[100];
     pthread_barrier_t start;
@@ -152,8 +152,8 @@ int main(void) {
         cmocka_unit_test(an_accent_matches_however_it_was_typed),
         cmocka_unit_test(what_cannot_be_a_password_is_refused_and_matches_nothing),
         cmocka_unit_test(a_damaged_or_costly_hash_is_not_run),
-        cmocka_unit_test(both_fit_the_stack_of_a_worker),
-        cmocka_unit_test(a_rush_is_told_to_come_back_rather_than_that_it_is_wrong),
+        cmocka_unit_test(hashing_and_verifying_fit_the_stack_of_a_worker),
+        cmocka_unit_test(too_many_checks_at_once_answer_busy_rather_than_wrong_password),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -59,7 +59,7 @@ static void a_member_is_its_id_and_not_its_address(void **state) {
     assert_int_equal(join(7, ROLE_ALLOCATOR, "tcp://127.0.0.1:2"), ST_REFUSED);
 }
 
-static void strangers_are_refused(void **state) {
+static void members_that_do_not_belong_are_refused(void **state) {
     (void)state;
     join_t foreign = {.member = {.id = 1, .role = ROLE_SHARD},
                       .deployment = rig.identity->deployment + 1};
@@ -75,7 +75,8 @@ int main(void) {
                                         open_new, close_all),
         cmocka_unit_test_setup_teardown(a_member_is_its_id_and_not_its_address, open_new,
                                         close_all),
-        cmocka_unit_test_setup_teardown(strangers_are_refused, open_new, close_all),
+        cmocka_unit_test_setup_teardown(members_that_do_not_belong_are_refused, open_new,
+                                        close_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -55,7 +55,7 @@ static void a_body_that_is_cut_anywhere_is_refused(void **state) {
     }
 }
 
-static void a_refusal_names_its_cause(void **state) {
+static void a_refused_form_names_its_cause(void **state) {
     (void)state;
     static const char *const rows[][3] = {
         {"multipart/form-data", PART("a", "1") "--b--", "needs a boundary"},
@@ -85,7 +85,7 @@ int main(void) {
         cmocka_unit_test(parts_are_kept_byte_for_byte),
         cmocka_unit_test(headers_may_be_spelled_in_other_ways),
         cmocka_unit_test(a_body_that_is_cut_anywhere_is_refused),
-        cmocka_unit_test(a_refusal_names_its_cause),
+        cmocka_unit_test(a_refused_form_names_its_cause),
         cmocka_unit_test(the_number_of_fields_has_a_bound),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
