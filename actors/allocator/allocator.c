@@ -32,7 +32,7 @@ static status_t charge_burst(call_t *call, counter_t *counter) {
     /* If the clock steps back, the same period must not refill the burst twice. */
     if (call->now_ms > counter->last_updated_ms) {
         uint64_t earned = (uint64_t)(call->now_ms - counter->last_updated_ms) * IDS_PER_MS;
-        counter->burst_used -= earned < counter->burst_used ? earned : counter->burst_used;
+        counter->burst_used -= MIN(earned, counter->burst_used);
         counter->last_updated_ms = call->now_ms;
     }
     uint64_t left = counter->burst_used < IDS_IN_A_BURST ? IDS_IN_A_BURST - counter->burst_used : 0;

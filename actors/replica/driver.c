@@ -21,7 +21,7 @@ static void measure(driver_t *self, arena_t *arena, int64_t now_ms) {
          each < status.replicas.items + status.replicas.count; each++) {
         in_sync += each->is_up && roster_is_in_sync(&status.roster, each->id);
         disk_problems += each->disk != DISK_HEALTHY;
-        lag = each->lag > lag ? each->lag : lag;
+        lag = MAX(each->lag, lag);
     }
     metric_set(metrics, METRIC_GROUP_EPOCH, (int64_t)status.roster.epoch);
     metric_set(metrics, METRIC_GROUP_REPLICAS, (int64_t)status.roster.replicas.count);
@@ -107,7 +107,7 @@ static void tick(driver_t *self, bool is_busy) {
 static void poll_once(driver_t *self, int inbox, int64_t timeout_ms) {
     int64_t longest_ms = failover_ms(self) / TICKS;
     peer_sockets_wait(self->sockets, inbox, etcd_writer_descriptor(self->etcd_writer),
-                      timeout_ms < longest_ms ? timeout_ms : longest_ms);
+                      MIN(timeout_ms, longest_ms));
     arena_t arena = {0};
     roster_t roster;
     uint64_t minimum = admission_minimum_program(engine_admission(self->context.engine));

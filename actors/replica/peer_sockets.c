@@ -123,7 +123,7 @@ void peer_sockets_wait(peer_sockets_t *self, int first, int second, int64_t time
             items[count++] = (zmq_pollitem_t){.socket = peer->socket, .events = ZMQ_POLLIN};
         }
     }
-    zmq_poll(items, count, timeout_ms > 0 ? timeout_ms : 0);
+    zmq_poll(items, count, MAX(timeout_ms, 0));
     int64_t now_ms = clock_steady_ms();
     for (int i = 2; i < count; i++) {
         polled[i]->is_readable = items[i].revents != 0;

@@ -50,7 +50,7 @@ void admission_follow(admission_t *self, client_t *client) {
 uint64_t admission_minimum_program(const admission_t *self) {
     uint64_t stored = version_or_first(self->identity->format);
     uint64_t published = self->client ? client_minimum_program(self->client) : 0;
-    return published > stored ? published : stored;
+    return MAX(published, stored);
 }
 
 status_t admission_require_version(const admission_t *self, uint64_t version, arena_t *arena,

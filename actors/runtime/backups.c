@@ -90,8 +90,7 @@ status_t backups_read_changes(call_t *call) {
     const change_request_t *request = call->request;
     change_page_t *page = call->reply;
     page->through = request->after;
-    size_t max_bytes =
-        request->page_bytes < CHECKPOINT_CHUNK_BYTES ? request->page_bytes : CHECKPOINT_CHUNK_BYTES;
+    size_t max_bytes = MIN(request->page_bytes, CHECKPOINT_CHUNK_BYTES);
     bool has_news =
         call->position.index && !position_equal(request->after.position, call->position);
     status_t status = has_news ? read_after(call, request->after, max_bytes, page) : ST_OK;

@@ -238,7 +238,7 @@ static int64_t serve_waiting(shell_t *self, int64_t now_ms) {
             continue;
         }
         queue_push(&still_waiting, request);
-        due_at_ms = until_ms < due_at_ms ? until_ms : due_at_ms;
+        due_at_ms = MIN(until_ms, due_at_ms);
     }
     self->waiting = still_waiting;
     return due_at_ms;
@@ -253,7 +253,7 @@ static void run_front(void *context) {
     thread_start(&self->scanner, "sw-scanner", run_scanner, self);
     for (int64_t due_at_ms = 0; !thread_should_stop(self->front);) {
         int64_t pause_ms = due_at_ms - clock_steady_ms();
-        zmq_poll(items, COUNT_OF(items), pause_ms > 0 ? pause_ms : 0);
+        zmq_poll(items, COUNT_OF(items), MAX(pause_ms, 0));
         if (items[0].revents)
             receive(self);
         if (items[1].revents)

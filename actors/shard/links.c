@@ -88,8 +88,7 @@ status_t shard_find_for_writing(call_t *call, const link_request_t *request, lin
 author_t shard_author_after(const call_t *call, author_t author, const link_t *link) {
     int64_t last_us = link->last_edit.at_us ? link->last_edit.at_us : link->created_at_us;
     author = call_author(call, author);
-    if (author.at_us < last_us)
-        author.at_us = last_us;
+    author.at_us = MAX(author.at_us, last_us);
     return author;
 }
 

@@ -74,7 +74,7 @@ static status_t find_serve_layout(const settings_t *settings, text_list_t replic
 status_t layout_check_not_restoring(const char *data, arena_t *arena, problem_t *problem) {
     const char *path = data;
     for (int depth = 0; depth < 3; depth++) {
-        if (path_exists(path_join(arena, path, LAYOUT_UNFINISHED_RESTORE)))
+        if (directory_has(path, LAYOUT_UNFINISHED_RESTORE))
             return problem_set(problem, ST_STORAGE,
                                "a restore into %s is under way, or was interrupted. If so, empty "
                                "that directory and restore again",

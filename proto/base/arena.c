@@ -31,7 +31,7 @@ static char *take(arena_t *self, size_t wanted) {
     arena_chunk_t *chunk = self->newest;
     if (!chunk || size > chunk->capacity - chunk->used) {
         size_t usual = chunk ? LARGE_CHUNK : SMALL_CHUNK;
-        size_t capacity = size > usual ? size : usual;
+        size_t capacity = MAX(size, usual);
         chunk = memory_resize(NULL, sizeof *chunk + capacity);
         *chunk = (arena_chunk_t){.older = self->newest, .capacity = capacity};
         self->newest = chunk;

@@ -19,6 +19,11 @@ bool path_exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
+bool directory_has(const char *directory, const char *name) {
+    char path[PATH_MAX];
+    return snprintf(path, sizeof path, "%s/%s", directory, name) < PATH_MAX && path_exists(path);
+}
+
 status_t file_failure(problem_t *problem, const char *action, const char *path, int error) {
     return problem_set(problem, ST_STORAGE, "cannot %s %s: %s", action, path, strerror(error));
 }

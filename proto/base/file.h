@@ -7,6 +7,7 @@
 
 const char *path_join(arena_t *arena, const char *directory, const char *name);
 bool path_exists(const char *path);
+bool directory_has(const char *directory, const char *name);
 
 /* "cannot ACTION PATH: cause", for an errno value. */
 status_t file_failure(problem_t *problem, const char *action, const char *path, int error);

@@ -33,7 +33,6 @@ void log_never_wait(void);
 /* For a thread that turns to other work in the middle of a request. */
 log_request_t log_swap_request(log_request_t next);
 
-#define log_debug(part, ...) log_write(LEVEL_DEBUG, part, __VA_ARGS__)
 #define log_info(part, ...) log_write(LEVEL_INFO, part, __VA_ARGS__)
 #define log_warning(part, ...) log_write(LEVEL_WARNING, part, __VA_ARGS__)
 #define log_error(part, ...) log_write(LEVEL_ERROR, part, __VA_ARGS__)

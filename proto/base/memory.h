@@ -5,6 +5,11 @@
 
 #include <stddef.h>
 
+/* As in <sys/param.h>, which would also declare all of <unistd.h> in every file. */
+#ifndef MIN
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#endif
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* For what only our own bug can break, never for input. Stays on in release builds. */

@@ -77,6 +77,11 @@ typedef struct {
  * arguments may include problem->detail itself, to add context. */
 status_t problem_set(problem_t *problem, status_t status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* Copies a problem that was kept from earlier, and returns its status. */
+static inline status_t problem_copy(problem_t *problem, const problem_t *from) {
+    *problem = *from;
+    return problem->status;
+}
 /* Names the field at fault unless `status` is ST_OK, and returns `status`. */
 status_t problem_blame(problem_t *problem, const char *field, status_t status);
 

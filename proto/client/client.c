@@ -210,7 +210,7 @@ bool client_pause_until_change(client_t *self, uint64_t version, thread_t *threa
 bool client_await_first_cluster(client_t *self, int64_t timeout_ms) {
     int64_t left_ms = self->started_at_ms + FIRST_CLUSTER_MS - clock_steady_ms();
     if (!self->version && left_ms > 0)
-        client_await_cluster(self, 0, left_ms < timeout_ms ? left_ms : timeout_ms);
+        client_await_cluster(self, 0, MIN(left_ms, timeout_ms));
     return self->version != 0;
 }
 

@@ -70,7 +70,7 @@ static void poll_once(io_thread_t *self) {
         self->polled[i] = self->items[count].socket ? self->items + count : no_events;
         count += self->items[count].socket ? PEER_POLL_ITEMS : 0;
         if (due_ms < wake_at_ms)
-            wake_at_ms = due_ms > now_ms ? due_ms : now_ms;
+            wake_at_ms = MAX(due_ms, now_ms);
     }
     zmq_poll(self->items, (int)count, wake_at_ms - now_ms);
 

@@ -10,7 +10,7 @@ static status_t ask(client_t *client, arena_t *arena, uint64_t shard, exchange_t
     int64_t left_ms = give_up_at_ms - clock_steady_ms();
     exchange->member = shard;
     exchange->has_short_timeout = true;
-    client_ask_here(client, arena, exchange, 1, left_ms < ASK_MS ? left_ms : ASK_MS);
+    client_ask_here(client, arena, exchange, 1, MIN(left_ms, ASK_MS));
     return exchange->problem.status;
 }
 

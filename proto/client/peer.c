@@ -285,22 +285,18 @@ void peer_accept(peer_t *self, delivery_t *delivery, int64_t now_ms) {
     send_unsent(self, now_ms);
 }
 
-static int64_t earlier(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 int64_t peer_prepare_poll(peer_t *self, zmq_pollitem_t *items) {
     short events = self->health == UP && self->unsent.first ? ZMQ_POLLIN | ZMQ_POLLOUT : ZMQ_POLLIN;
     items[0] = items[1] = (zmq_pollitem_t){.fd = -1};
     if (!self->socket)
-        return earlier(self->rebuild_at_ms, self->expire_at_ms);
+        return MIN(self->rebuild_at_ms, self->expire_at_ms);
     items[0] = (zmq_pollitem_t){.socket = self->socket, .events = events};
     if (self->monitor)
         items[1] = (zmq_pollitem_t){.socket = self->monitor, .events = ZMQ_POLLIN};
     int64_t check_at_ms =
         self->silent_since_ms + (self->was_pinged ? DOWN_AFTER_MS : PING_AFTER_MS);
-    return earlier(earlier(self->expire_at_ms, self->check_address_at_ms),
-                   self->silent_since_ms ? check_at_ms : INT64_MAX);
+    int64_t due_ms = MIN(self->expire_at_ms, self->check_address_at_ms);
+    return self->silent_since_ms ? MIN(due_ms, check_at_ms) : due_ms;
 }
 
 void peer_serve(peer_t *self, const zmq_pollitem_t *items, int64_t now_ms) {

@@ -30,7 +30,7 @@ static bool is_bound_for(const forwarding_t *self, size_t index, unsigned region
 
 static void ask_region(const forwarding_t *self, unsigned region, exchange_t *sent, size_t count) {
     int64_t now_ms = clock_steady_ms(), soon_ms = now_ms + READ_TIMEOUT_MS;
-    soon_ms = soon_ms < self->give_up_at_ms ? soon_ms : self->give_up_at_ms;
+    soon_ms = MIN(soon_ms, self->give_up_at_ms);
     int64_t until_ms = soon_ms;
     for (size_t i = 0; i < count; i++)
         until_ms = is_write(&sent[i]) ? self->give_up_at_ms : until_ms;

@@ -90,7 +90,7 @@ static int64_t end_of_try(const replica_choice_t *choice, int64_t give_up_at_ms)
         return give_up_at_ms;
     int64_t end_ms =
         clock_steady_ms() + (choice->tries <= choice->choices ? FIRST_ROUND_TRY_MS : LATER_TRY_MS);
-    return end_ms < give_up_at_ms ? end_ms : give_up_at_ms;
+    return MIN(end_ms, give_up_at_ms);
 }
 
 static status_t address(client_t *self, attempt_t *attempt, arena_t *arena, int64_t give_up_at_ms) {

@@ -233,6 +233,13 @@ static bool unpack(reader_t *reader, const codec_type_t *type, const msgpack_obj
 
 /* NOLINTEND(misc-no-recursion) */
 
+bool u64_list_has(u64_list_t list, uint64_t number) {
+    for (size_t i = 0; i < list.count; i++)
+        if (list.items[i] == number)
+            return true;
+    return false;
+}
+
 slice_t codec_encode(arena_t *arena, const codec_type_t *type, const void *value) {
     buffer_t *output = &own_scratch()->output;
     codec_write(output, type, value);

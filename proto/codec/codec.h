@@ -103,6 +103,8 @@ LIST(bytes);
 
 /* Whether it is zero, false or empty, and so would be left out. */
 bool codec_is_empty(const codec_type_t *type, const void *value);
+bool u64_list_has(u64_list_t list, uint64_t number);
+
 void codec_write(buffer_t *out, const codec_type_t *type, const void *value);
 slice_t codec_encode(arena_t *arena, const codec_type_t *type, const void *value);
 /* False unless `bytes` is exactly one value of that type; no bytes at all is an empty record. Texts

@@ -2,7 +2,7 @@
 #ifndef PROTO_CONFIG_ROLE_H
 #define PROTO_CONFIG_ROLE_H
 
-#include <stdint.h>
+#include "proto/base/slice.h"
 
 typedef enum {
     ROLE_DIRECTORY = 1,
@@ -28,6 +28,14 @@ static inline const char *role_name(uint64_t role) {
     static const char *const names[ROLE_LIMIT] = {"unknown",   "directory", "shard",
                                                   "allocator", "analytics", "gateway"};
     return names[role < ROLE_LIMIT ? role : 0];
+}
+
+/* 0 if no role has that name. */
+static inline role_t role_named(slice_t name) {
+    role_t role = ROLE_GATEWAY;
+    while (role && !slice_is(name, role_name(role)))
+        role--;
+    return role;
 }
 
 #endif

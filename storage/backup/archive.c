@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 #include "proto/base/file.h"
+#include "proto/model/values/text.h"
 #include "storage/backup/files.h"
 #include "storage/core/identity.h"
+#include "storage/core/view.h"
 
 #define MARKER "shortwire-backups"
 #define MANIFEST_PREFIX "backup-"
@@ -24,13 +26,10 @@ static const char *inside(const archive_t *self, const char *name) {
 }
 
 bool archive_exists(const char *path) {
-    arena_t arena = {0};
-    bool exists = path_exists(path_join(&arena, path, MARKER));
-    arena_free(&arena);
-    return exists;
+    return directory_has(path, MARKER);
 }
 
-static status_t found(archive_t *self) {
+static status_t create(archive_t *self) {
     TRY(directory_make(self->path, self->problem));
     TRY(directory_check_empty(self->path, self->problem));
     /* The directory will hold every link, and the keys from which codes are generated. */
@@ -94,7 +93,7 @@ status_t archive_open(archive_t *self, const char *path, archive_use_t use, aren
                            "%s is not a directory that `shortwire backup` made, or cannot be read",
                            path);
     if (!archive_exists(path))
-        TRY(found(self));
+        TRY(create(self));
     TRY(take_lock(self, use, &self->lock));
     if (writes)
         TRY(directory_make(inside(self, "files"), problem));
@@ -151,11 +150,8 @@ static status_t load_sealed(archive_t *self, const char *path, const codec_type_
 }
 
 static bool is_plain_name(slice_t name) {
-    bool is_plain = name.len && name.len <= NAME_MAX_BYTES && name.ptr[0] != '.';
-    for (size_t i = 0; i < name.len; i++)
-        is_plain &= ascii_is_letter(name.ptr[i]) || ascii_is_digit(name.ptr[i]) ||
-                    slice_has(SLICE(".-_"), name.ptr[i]);
-    return is_plain;
+    return name.len && name.len <= NAME_MAX_BYTES && name.ptr[0] != '.' &&
+           text_is_alnum_or(name, ".-_");
 }
 
 status_t store_file_check(const store_file_t *file, problem_t *problem) {
@@ -280,8 +276,7 @@ status_t archive_link_store(archive_t *self, const saved_store_t *store, const c
 
 status_t archive_load_mark(archive_t *self, restore_mark_t *mark) {
     *mark = (restore_mark_t){0};
-    status_t status = load_sealed(self, inside(self, "last-restore"), &restore_mark_type, mark);
-    return status == ST_NOT_FOUND ? ST_OK : status;
+    return allow_missing(load_sealed(self, inside(self, "last-restore"), &restore_mark_type, mark));
 }
 
 status_t archive_save_mark(archive_t *self, const restore_mark_t *mark) {

@@ -48,9 +48,8 @@ void backup_followers_note(backup_followers_t *self, backup_progress_t progress,
             (each->id == progress.follower || each->heard_at_ms < place->heard_at_ms))
             place = each;
     *place = (follower_t){progress.follower, index, now_ms};
-    int64_t until_ms = progress.complete_until_ms < now_ms ? progress.complete_until_ms : now_ms;
-    if (until_ms > self->complete_until_ms)
-        self->complete_until_ms = until_ms;
+    int64_t until_ms = MIN(progress.complete_until_ms, now_ms);
+    self->complete_until_ms = MAX(self->complete_until_ms, until_ms);
     pthread_mutex_unlock(&self->mutex);
 }
 

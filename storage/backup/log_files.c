@@ -51,7 +51,7 @@ status_t log_files_list(const archive_t *archive, log_files_t *files) {
         if (!slice_to_u64(slice_cut(&name, '-'), &file.first) || !slice_to_u64(name, &file.last))
             continue;
         LIST_ADD(archive->arena, *files) = file;
-        files->last = file.last > files->last ? file.last : files->last;
+        files->last = MAX(file.last, files->last);
     }
     if (files->count)
         qsort(files->items, files->count, sizeof *files->items, by_first_then_longest);

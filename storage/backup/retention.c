@@ -35,11 +35,11 @@ void retention_choose(retention_t self, const manifest_t *manifests, size_t coun
         stays[i] = true;
     if (self.days)
         choose_by_age(now_ms - self.days * DAY_MS, manifests, count, stays);
-    bool has_sound = false;
+    bool has_faultless = false;
     for (size_t i = count, kept = 0; i-- > 0; kept += stays[i]) {
         stays[i] = (stays[i] && (!self.count || kept < self.count)) ||
-                   (!has_sound && !manifests[i].faults);
-        has_sound |= !manifests[i].faults;
+                   (!has_faultless && !manifests[i].faults);
+        has_faultless |= !manifests[i].faults;
     }
 }
 
@@ -79,7 +79,7 @@ static status_t remove_backups(retention_t self, archive_t *archive, int64_t now
             TRY(status);
     }
     retention_choose(self, manifests, numbers.count, now_ms, stays);
-    const manifest_t *oldest_automatic = NULL, *newest_sound = NULL;
+    const manifest_t *oldest_automatic = NULL, *newest_faultless = NULL;
     for (size_t i = 0; i < numbers.count; i++) {
         const char *path = archive_manifest_path(archive, numbers.items[i]);
         if (!stays[i]) {
@@ -92,13 +92,14 @@ static status_t remove_backups(retention_t self, archive_t *archive, int64_t now
         note_needed_files(archive, &manifests[i], needed);
         if (manifests[i].is_automatic && !oldest_automatic)
             oldest_automatic = &manifests[i];
-        newest_sound = manifests[i].faults ? newest_sound : &manifests[i];
+        newest_faultless = manifests[i].faults ? newest_faultless : &manifests[i];
     }
     TRY(remove_other_files(archive, needed));
-    if (!newest_sound)
+    if (!newest_faultless)
         return ST_OK;
-    const manifest_t *start =
-        oldest_automatic && oldest_automatic < newest_sound ? oldest_automatic : newest_sound;
+    const manifest_t *start = oldest_automatic && oldest_automatic < newest_faultless
+                                  ? oldest_automatic
+                                  : newest_faultless;
     return log_files_remove_through(archive, start->log_after);
 }
 

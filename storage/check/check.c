@@ -70,13 +70,13 @@ static bool means_damage(const problem_t *problem) {
 
 /* This reads every block, also those that no walk over the rows would. */
 static status_t check_files(verifier_t *self, problem_t *problem) {
-    damage_scan_t damage = {path_join(self->arena, self->identity->directory, "db"),
-                            .arena = self->arena};
-    status_t status = damage_scan_database(&damage, true, problem);
-    self->findings->notes = damage.notes;
+    damage_scan_t scan = {path_join(self->arena, self->identity->directory, "db"),
+                          .arena = self->arena};
+    status_t status = damage_scan_database(&scan, true, problem);
+    self->findings->notes = scan.notes;
     self->findings->has_damaged_files = status == ST_CORRUPT;
-    for (size_t i = 0; status == ST_CORRUPT && i < damage.damage.count; i++)
-        verifier_fault(self, "%s", damage.damage.items[i].ptr);
+    for (size_t i = 0; status == ST_CORRUPT && i < scan.damage.count; i++)
+        verifier_fault(self, "%s", scan.damage.items[i].ptr);
     return status == ST_CORRUPT ? ST_OK : status;
 }
 
@@ -108,7 +108,8 @@ status_t check_store(const identity_t *identity, const cluster_t *cluster, arena
     else
         status = check_families(&verifier);
     if (status == ST_CORRUPT) {
-        /* What was noted since the walk broke off may only be its echo, so this goes first. */
+        /* Faults noted after the scan failed may only be its consequences, so this replaces them.
+         */
         *findings = (findings_t){.records = findings->records};
         verifier_fault(&verifier, "%s", problem->detail);
         status = ST_OK;

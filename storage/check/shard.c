@@ -32,7 +32,7 @@ typedef struct {
     slice_t key, value;
     /* In a slot that is arriving or being removed, a record may lack its companions. */
     bool is_settled;
-    bool is_sound; /* set once it is known to be readable and in its place */
+    bool is_valid; /* set once it is known to be readable and in its place */
 } record_t;
 
 static const char *show_name(const verifier_t *self, const link_name_t *name) {
@@ -63,12 +63,12 @@ static status_t expect_link(verifier_t *self, const link_name_t *name) {
 static status_t check_link(verifier_t *self, record_t *record) {
     arena_t *arena = self->view.arena;
     link_t link;
-    record->is_sound =
+    record->is_valid =
         verifier_decode(self, record->key, record->value, &link_type, &link) &&
         verifier_expect_key(self, record->key, shard_key(arena, RECORD_LINK, &link.name));
-    if (!record->is_sound || !record->is_settled)
+    if (!record->is_valid || !record->is_settled)
         return ST_OK;
-    /* An alias's link and its reservation call for one another. */
+    /* An alias's link and its reservation each require the other. */
     if (link.is_alias)
         add_to_sum(&record->pass->sum_expected, shard_key(arena, RECORD_ALIAS, &link.name),
                    link.name.code);
@@ -83,9 +83,9 @@ static status_t check_alias(verifier_t *self, record_t *record) {
     if (!verifier_decode(self, record->key, record->value, &alias_type, &alias))
         return ST_OK;
     link_name_t name = {shard_key_name(record->key).domain, alias.code};
-    record->is_sound =
+    record->is_valid =
         verifier_expect_key(self, record->key, shard_key(self->view.arena, RECORD_ALIAS, &name));
-    if (record->is_sound && record->is_settled)
+    if (record->is_valid && record->is_settled)
         add_to_sum(&record->pass->sum_stored, record->key, alias.code);
     return ST_OK;
 }
@@ -118,28 +118,28 @@ static status_t check_kind(verifier_t *self, record_t *record, char kind) {
     case RECORD_ALIAS:
         return check_alias(self, record);
     case RECORD_AUDIT:
-        record->is_sound =
+        record->is_valid =
             verifier_decode(self, record->key, record->value, &audit_entry_type, &entry) &&
             verifier_expect_key(self, record->key,
                                 shard_audit_key(arena, &entry.name, entry.version));
-        return record->is_sound && record->is_settled && entry.version == FIRST_VERSION
+        return record->is_valid && record->is_settled && entry.version == FIRST_VERSION
                    ? expect_link(self, &entry.name)
                    : ST_OK;
     case RECORD_DECISION:
-        record->is_sound =
+        record->is_valid =
             verifier_decode(self, record->key, record->value, &decision_type, &decision) &&
             verifier_expect_key(self, record->key,
                                 shard_decision_key(arena, &decision.name, decision.number));
         return ST_OK;
     case RECORD_IDEMPOTENCY:
-        record->is_sound =
+        record->is_valid =
             verifier_decode(self, record->key, record->value, &idempotency_type, &used) &&
             verifier_expect_key(self, record->key,
                                 shard_key(arena, kind, &(link_name_t){.code = used.key}));
         return ST_OK;
     default:
         self->findings->unknown_records++;
-        record->is_sound = true;
+        record->is_valid = true;
         return ST_OK;
     }
 }
@@ -156,7 +156,7 @@ static status_t check_record(verifier_t *self, slice_t key, slice_t value, void 
     unsigned slot = (unsigned)big_endian_read(slice_head(key, 2));
     record_t record = {pass, key, value, slot_set_has(&ownership->owned, slot), false};
     TRY(check_kind(self, &record, kind));
-    if (!record.is_sound)
+    if (!record.is_valid)
         return ST_OK;
     if (!record.is_settled && !slot_set_has(&ownership->moving, slot) &&
         !slot_set_has(&ownership->stale, slot))

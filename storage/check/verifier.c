@@ -10,9 +10,9 @@ status_t verifier_commit_expected(verifier_t *self) {
 
 status_t verifier_walk(verifier_t *self, family_t family, key_range_t range, row_fn *visit,
                        void *context) {
-    view_t lasting = self->view;
-    lasting.arena = self->arena;
-    cursor_t *cursor = cursor_open(&lasting, family, range, SCAN_FORWARD);
+    view_t long_lived = self->view;
+    long_lived.arena = self->arena;
+    cursor_t *cursor = cursor_open(&long_lived, family, range, SCAN_FORWARD);
     status_t status = ST_OK;
     for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
         arena_reset(self->view.arena);

@@ -160,11 +160,9 @@ static void scan_log(damage_scan_t *self, uint64_t number, uint64_t previous, ui
 }
 
 static void expect_log(damage_scan_t *self, u64_list_t numbers, uint64_t number) {
-    for (size_t i = 0; i < numbers.count; i++)
-        if (numbers.items[i] == number)
-            return;
-    NOTE(self, damage, "%s is missing%s", damage_scan_file_path(self, number, ".log"),
-         or_manifest(self));
+    if (!u64_list_has(numbers, number))
+        NOTE(self, damage, "%s is missing%s", damage_scan_file_path(self, number, ".log"),
+             or_manifest(self));
 }
 
 void damage_scan_logs(damage_scan_t *self) {
@@ -172,7 +170,7 @@ void damage_scan_logs(damage_scan_t *self) {
     u64_list_t numbers = damage_scan_list(self, ".log");
     uint64_t first = self->knows_files ? self->files.first_log : 0;
     if (self->knows_files && marker->last_log && marker->last_log >= first) {
-        uint64_t oldest = marker->first_log > first ? marker->first_log : first;
+        uint64_t oldest = MAX(marker->first_log, first);
         expect_log(self, numbers, oldest);
         if (marker->last_log != oldest)
             expect_log(self, numbers, marker->last_log);
@@ -207,10 +205,8 @@ status_t damage_scan_database(damage_scan_t *self, bool is_thorough, problem_t *
                           : table->level == 0 ? SST_PARTITIONS
                                               : SST_OUTLINE);
     }
-    if (self->failure.status != ST_OK) {
-        *problem = self->failure;
-        return problem->status;
-    }
+    if (self->failure.status != ST_OK)
+        return problem_copy(problem, &self->failure);
     return self->damage.count ? problem_set(problem, ST_CORRUPT, "%s", self->damage.items[0].ptr)
                               : ST_OK;
 }

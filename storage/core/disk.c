@@ -1,15 +1,11 @@
 #include "storage/core/disk.h"
 
-#include <sys/statvfs.h>
-
 #include "storage/core/store_internal.h"
 
 enum { LEAST_USEFUL_BYTES = 1024 * 1024 };
 
 static bool has_no_room(const store_t *store) {
-    struct statvfs disk;
-    return statvfs(store->path, &disk) == 0 &&
-           (uint64_t)disk.f_bavail * disk.f_frsize < LEAST_USEFUL_BYTES;
+    return store_free_bytes(store) < LEAST_USEFUL_BYTES;
 }
 
 bool disk_has_failed(const store_t *store) {

@@ -16,10 +16,7 @@
 enum { IDENTITY_MAX_BYTES = 4096 };
 
 bool identity_exists(const char *directory) {
-    arena_t arena = {0};
-    bool exists = path_exists(path_join(&arena, directory, "identity"));
-    arena_free(&arena);
-    return exists;
+    return directory_has(directory, "identity");
 }
 
 static status_t take_lock(identity_t *self, arena_t *arena, problem_t *problem) {
@@ -84,9 +81,8 @@ static status_t parse(identity_t *self, slice_t content, problem_t *problem) {
         !slice_to_id(identity_value_of(content, "member"), &self->member) || !self->member)
         return problem_set(problem, ST_CORRUPT, "%s/identity is damaged. " IDENTITY_REMEDY,
                            self->directory);
-    for (role_t known = ROLE_DIRECTORY; !self->role && known < ROLE_LIMIT; known++)
-        if (slice_is(role, role_name(known)))
-            self->role = known;
+    if (!self->role)
+        self->role = role_named(role);
     if (!slice_is(role, role_name(self->role)))
         return problem_set(problem, ST_STORAGE,
                            "%s belongs to the role %.*s, not %s. Give each role its own --data",
@@ -160,7 +156,7 @@ static status_t save(identity_t *self, uint64_t format, problem_t *problem) {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     arena_t arena = {0};
     pthread_mutex_lock(&mutex);
-    format = format > self->format ? format : self->format;
+    format = MAX(format, self->format);
     slice_t content = arena_printf(&arena,
                                    "format = %" PRIu64 "\nrole = %s\ndeployment = %016" PRIx64
                                    "\nmember = %016" PRIx64 "\n",

@@ -216,10 +216,8 @@ static status_t finish_deriving(journal_t *self, problem_t *problem) {
     view_t view = journal_view(self, &self->arena, problem);
     text_list_t later = self->later;
     self->later = (text_list_t){0};
-    if (self->failure.status != ST_OK) {
-        *problem = self->failure;
-        return problem->status;
-    }
+    if (self->failure.status != ST_OK)
+        return problem_copy(problem, &self->failure);
     return later.count ? self->derive_later(self, &view, later.items, later.count) : ST_OK;
 }
 

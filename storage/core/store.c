@@ -83,7 +83,7 @@ static status_t open_read_only(store_t *self, problem_t *problem) {
     return store_status(error, "open the database", problem);
 }
 
-static uint64_t free_bytes(const store_t *self) {
+uint64_t store_free_bytes(const store_t *self) {
     struct statvfs disk;
     if (statvfs(self->path, &disk) != 0)
         return UINT64_MAX; /* the write itself will say what is wrong */
@@ -101,7 +101,7 @@ static bool has_room_to_open(const store_t *self) {
         if (slice_ends_with(slice_of(files.items[i].name), SLICE(".log")))
             needed += files.items[i].size;
     arena_free(&arena);
-    return free_bytes(self) >= needed;
+    return store_free_bytes(self) >= needed;
 }
 
 /* A replacement first moves the old database to this path. After an interrupted replacement, the
@@ -241,7 +241,7 @@ void store_leave(store_t *self) {
 }
 
 static status_t check_room(const store_t *self, problem_t *problem) {
-    uint64_t free_mb = free_bytes(self) >> 20;
+    uint64_t free_mb = store_free_bytes(self) >> 20;
     if (free_mb >= (uint64_t)self->settings.min_free_mb)
         return ST_OK;
     return problem_set(problem, ST_STORAGE,

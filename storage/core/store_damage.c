@@ -49,23 +49,23 @@ status_t store_outcome(store_t *self, char *error, const char *action, problem_t
 
 /* Opening deletes the write-ahead logs. Without a marker, what looks like an unfinished last write
  * may be damage, so such a log is kept under a second name. */
-static void keep_unfinished_log(const damage_scan_t *damage) {
-    u64_list_t logs = damage_scan_list(damage, ".log");
-    if (!logs.count || !damage->notes.count)
+static void keep_unfinished_log(const damage_scan_t *scan) {
+    u64_list_t logs = damage_scan_list(scan, ".log");
+    if (!logs.count || !scan->notes.count)
         return;
-    const char *copy = path_join(damage->arena, damage->path, "UNFINISHED-LOG");
+    const char *copy = path_join(scan->arena, scan->path, "UNFINISHED-LOG");
     unlink(copy);
-    (void)!link(damage_scan_file_path(damage, logs.items[logs.count - 1], ".log"), copy);
+    (void)!link(damage_scan_file_path(scan, logs.items[logs.count - 1], ".log"), copy);
 }
 
 status_t store_verify_files(store_t *self, problem_t *problem) {
     arena_t arena = {0};
-    damage_scan_t damage = {.path = self->path, .arena = &arena};
-    status_t status = damage_scan_database(&damage, false, problem);
-    for (size_t i = 0; status == ST_OK && i < damage.notes.count; i++)
-        log_warning("storage", "%s", damage.notes.items[i].ptr);
+    damage_scan_t scan = {.path = self->path, .arena = &arena};
+    status_t status = damage_scan_database(&scan, false, problem);
+    for (size_t i = 0; status == ST_OK && i < scan.notes.count; i++)
+        log_warning("storage", "%s", scan.notes.items[i].ptr);
     if (status == ST_OK)
-        keep_unfinished_log(&damage);
+        keep_unfinished_log(&scan);
     arena_free(&arena);
     return status == ST_OK ? ST_OK : store_add_remedy(problem);
 }

@@ -70,6 +70,8 @@ void store_stop_marking(store_t *self);
 
 void store_start_scrub(store_t *self);
 
+/* The room on its disk; UINT64_MAX if that cannot be found. */
+uint64_t store_free_bytes(const store_t *self);
 /* ST_STORAGE while the database is closed. */
 status_t store_check_open(const store_t *self, problem_t *problem);
 

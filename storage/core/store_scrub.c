@@ -18,35 +18,35 @@ static bool pace(void *context, size_t bytes) {
 }
 
 static damage_scan_t start_scan(store_t *self, arena_t *arena) {
-    damage_scan_t damage = {self->path, arena, .access = {true, pace, self}};
-    damage_scan_manifest(&damage);
-    return damage;
+    damage_scan_t scan = {self->path, arena, .access = {true, pace, self}};
+    damage_scan_manifest(&scan);
+    return scan;
 }
 
 /* Scans the table of that number if the database still has it. For 0, scans the logs. */
 static bool finds_damage(store_t *self, uint64_t number, problem_t *problem) {
     arena_t arena = {0};
-    damage_scan_t damage = start_scan(self, &arena);
-    const table_file_t *table = file_set_find(&damage.files, number);
-    if (damage.knows_files && table)
-        damage_scan_table(&damage, table, SST_ROWS);
-    if (damage.knows_files && !number)
-        damage_scan_logs(&damage);
-    if (damage.damage.count)
-        problem_set(problem, ST_CORRUPT, "the scrub found that %s", damage.damage.items[0].ptr);
+    damage_scan_t scan = start_scan(self, &arena);
+    const table_file_t *table = file_set_find(&scan.files, number);
+    if (scan.knows_files && table)
+        damage_scan_table(&scan, table, SST_ROWS);
+    if (scan.knows_files && !number)
+        damage_scan_logs(&scan);
+    if (scan.damage.count)
+        problem_set(problem, ST_CORRUPT, "the scrub found that %s", scan.damage.items[0].ptr);
     arena_free(&arena);
-    return damage.damage.count;
+    return scan.damage.count;
 }
 
 /* The rows in a damaged write-ahead log are still in memory, so a flush saves them. RocksDB then
  * deletes the logs, so they are first linked under second names. */
 static void save_logged_rows(store_t *self) {
     arena_t arena = {0};
-    damage_scan_t damage = {.path = self->path, .arena = &arena};
-    u64_list_t logs = damage_scan_list(&damage, ".log");
+    damage_scan_t scan = {.path = self->path, .arena = &arena};
+    u64_list_t logs = damage_scan_list(&scan, ".log");
     for (size_t i = 0; i < logs.count; i++)
-        (void)!link(damage_scan_file_path(&damage, logs.items[i], ".log"),
-                    damage_scan_file_path(&damage, logs.items[i], ".log.damaged"));
+        (void)!link(damage_scan_file_path(&scan, logs.items[i], ".log"),
+                    damage_scan_file_path(&scan, logs.items[i], ".log.damaged"));
     for (family_t family = 0; family < FAMILY_COUNT; family++)
         store_start_flush(self, family);
     arena_free(&arena);
@@ -81,13 +81,13 @@ static void confirm_damage(store_t *self, uint64_t number) {
 static void make_pass(store_t *self) {
     arena_t arena = {0};
     confirm_damage(self, 0);
-    damage_scan_t damage = start_scan(self, &arena);
-    for (size_t i = 0; damage.knows_files && i < damage.files.tables.count; i++) {
-        const table_file_t *table = &damage.files.tables.items[i];
-        size_t known = damage.damage.count;
+    damage_scan_t scan = start_scan(self, &arena);
+    for (size_t i = 0; scan.knows_files && i < scan.files.tables.count; i++) {
+        const table_file_t *table = &scan.files.tables.items[i];
+        size_t known = scan.damage.count;
         if (!thread_should_stop(self->scrub.thread))
-            damage_scan_table(&damage, table, SST_ROWS);
-        if (damage.damage.count > known)
+            damage_scan_table(&scan, table, SST_ROWS);
+        if (scan.damage.count > known)
             confirm_damage(self, table->number);
     }
     arena_free(&arena);
@@ -97,7 +97,7 @@ static void make_pass(store_t *self) {
 static void run(void *context) {
     store_t *self = context;
     int64_t every_ms = self->guard.scrub_every_s * SECOND_MS;
-    int64_t pause_ms = every_ms < FIRST_PASS_AFTER_MS ? every_ms : FIRST_PASS_AFTER_MS;
+    int64_t pause_ms = MIN(every_ms, FIRST_PASS_AFTER_MS);
     for (; thread_pause(self->scrub.thread, pause_ms); pause_ms = every_ms)
         make_pass(self);
 }

@@ -34,12 +34,12 @@ static void update(const marker_files_t *self) {
 /* RocksDB may be appending to the manifest right now, so sync the bytes that were measured. */
 static void measure_manifest(store_t *self) {
     arena_t arena = {0};
-    damage_scan_t damage = {.path = self->path, .arena = &arena};
-    damage_scan_manifest(&damage);
-    int file = open(damage_scan_manifest_path(&damage, damage.manifest), O_RDONLY | O_CLOEXEC);
-    if (damage.knows_files && file >= 0 && fdatasync(file) == 0) {
-        self->marking.marker.manifest = damage.manifest;
-        self->marking.marker.manifest_bytes = damage.files.scan.intact_bytes;
+    damage_scan_t scan = {.path = self->path, .arena = &arena};
+    damage_scan_manifest(&scan);
+    int file = open(damage_scan_manifest_path(&scan, scan.manifest), O_RDONLY | O_CLOEXEC);
+    if (scan.knows_files && file >= 0 && fdatasync(file) == 0) {
+        self->marking.marker.manifest = scan.manifest;
+        self->marking.marker.manifest_bytes = scan.files.scan.intact_bytes;
     }
     if (file >= 0)
         close(file);

@@ -12,7 +12,7 @@ enum { FIRST_CAPACITY = 64, WRITE_OVERHEAD = 8 };
 typedef struct {
     slice_t key, value;
     uint32_t order;
-    uint32_t stretch; /* writes are not sorted across a range delete */
+    uint32_t segment; /* writes are not sorted across a range delete */
     write_kind_t kind;
     family_t family;
     bool is_left_out; /* a later one replaces it, or it only notes an absence */
@@ -29,7 +29,7 @@ struct write_group {
     write_t **writes;
     place_t *latest; /* open addressing, twice the capacity: each key's last put or delete */
     size_t count, capacity, bytes;
-    uint32_t stretch;
+    uint32_t segment;
     rocksdb_writebatch_t *batch;
 };
 
@@ -88,14 +88,14 @@ void write_group_add(write_group_t *self, write_kind_t kind, family_t family, sl
     if (self->count == self->capacity)
         grow(self);
     write_t *write = ARENA_ARRAY(&self->arena, write_t, 1);
-    self->stretch += kind == WRITE_DELETE_RANGE;
+    self->segment += kind == WRITE_DELETE_RANGE;
     *write = (write_t){.key = arena_copy(&self->arena, key),
                        .value = arena_copy(&self->arena, value),
                        .order = (uint32_t)self->count,
-                       .stretch = self->stretch,
+                       .segment = self->segment,
                        .kind = kind,
                        .family = family};
-    self->stretch += kind == WRITE_DELETE_RANGE;
+    self->segment += kind == WRITE_DELETE_RANGE;
     self->writes[self->count++] = write;
     self->bytes += size_of(write);
     if (kind != WRITE_PUT && kind != WRITE_DELETE)
@@ -133,8 +133,8 @@ size_t write_group_bytes(const write_group_t *self) {
 
 static int compare_writes(const void *left, const void *right) {
     const write_t *a = *(write_t *const *)left, *b = *(write_t *const *)right;
-    if (a->stretch != b->stretch)
-        return a->stretch < b->stretch ? -1 : 1;
+    if (a->segment != b->segment)
+        return a->segment < b->segment ? -1 : 1;
     if (a->family != b->family)
         return a->family < b->family ? -1 : 1;
     int by_key = slice_compare(a->key, b->key);

@@ -34,9 +34,9 @@ static void add_row(void *context, const row_t *row) {
 /* A merge that a table has already must not be counted again. */
 static void add_logged_row(void *context, const row_t *row) {
     const collector_t *self = context;
-    const damage_scan_t *damage = &self->readable->damage;
+    const damage_scan_t *scan = &self->readable->scan;
     if (row->kind != ROW_MERGE || row->family >= FAMILY_COUNT ||
-        self->log_number >= damage->files.first_log_of[row->family])
+        self->log_number >= scan->files.first_log_of[row->family])
         add_row(context, row);
 }
 
@@ -45,26 +45,25 @@ static void add_batch(void *context, slice_t batch) {
 }
 
 static void read_logs(collector_t *self) {
-    damage_scan_t *damage = &self->readable->damage;
-    u64_list_t numbers = damage_scan_list(damage, ".log");
+    damage_scan_t *scan = &self->readable->scan;
+    u64_list_t numbers = damage_scan_list(scan, ".log");
     for (size_t i = 0; i < numbers.count; i++) {
         self->log_number = numbers.items[i];
-        disk_file_t *file = disk_file_open(damage_scan_file_path(damage, self->log_number, ".log"),
-                                           &damage->access);
-        if (file && (!damage->knows_files || self->log_number >= damage->files.first_log))
+        disk_file_t *file =
+            disk_file_open(damage_scan_file_path(scan, self->log_number, ".log"), &scan->access);
+        if (file && (!scan->knows_files || self->log_number >= scan->files.first_log))
             record_log_read(file, add_batch, self);
         disk_file_close(&file);
     }
 }
 
 static void read_table(collector_t *self, uint64_t number) {
-    damage_scan_t *damage = &self->readable->damage;
-    const table_file_t *listed = file_set_find(&damage->files, number);
+    damage_scan_t *scan = &self->readable->scan;
+    const table_file_t *listed = file_set_find(&scan->files, number);
     /* An unlisted table is obsolete or unfinished, unless the manifest has lost its entry. */
     if (!listed && !self->has_other_loss)
         return;
-    disk_file_t *file =
-        disk_file_open(damage_scan_file_path(damage, number, ".sst"), &damage->access);
+    disk_file_t *file = disk_file_open(damage_scan_file_path(scan, number, ".sst"), &scan->access);
     uint64_t family = listed ? listed->family : 0;
     if (file && (listed || sst_find_family(file, &family)) && family != FAMILY_RECEIPTS &&
         (family != FAMILY_DERIVED || self->wants_derived))
@@ -73,20 +72,20 @@ static void read_table(collector_t *self, uint64_t number) {
 }
 
 static void scan_files(collector_t *self) {
-    damage_scan_t *damage = &self->readable->damage;
-    damage_scan_manifest(damage);
-    damage_scan_logs(damage);
-    self->has_other_loss = damage->damage.count || !damage->knows_files;
-    for (size_t i = 0; damage->knows_files && i < damage->files.tables.count; i++) {
-        const table_file_t *table = &damage->files.tables.items[i];
-        size_t known = damage->damage.count;
-        damage_scan_table(damage, table, SST_ROWS);
+    damage_scan_t *scan = &self->readable->scan;
+    damage_scan_manifest(scan);
+    damage_scan_logs(scan);
+    self->has_other_loss = scan->damage.count || !scan->knows_files;
+    for (size_t i = 0; scan->knows_files && i < scan->files.tables.count; i++) {
+        const table_file_t *table = &scan->files.tables.items[i];
+        size_t known = scan->damage.count;
+        damage_scan_table(scan, table, SST_ROWS);
         self->damaged_record_tables +=
-            damage->damage.count > known && table->family == FAMILY_RECORDS;
+            scan->damage.count > known && table->family == FAMILY_RECORDS;
     }
     /* Tables that seem missing may have been replaced by ones that the manifest has lost. */
-    for (size_t i = 0; i < damage->damage.count; i++)
-        self->has_other_loss |= slice_contains(damage->damage.items[i], SLICE(".sst is missing"));
+    for (size_t i = 0; i < scan->damage.count; i++)
+        self->has_other_loss |= slice_contains(scan->damage.items[i], SLICE(".sst is missing"));
 }
 
 static status_t measure_log(void *context, slice_t key, slice_t value, rank_t rank) {
@@ -102,10 +101,9 @@ static status_t measure_log(void *context, slice_t key, slice_t value, rank_t ra
         self->first_of_last_run = change.position.index;
     }
     readable->last_read = change.position.index;
-    if (!marker_is_past(&readable->damage.marker, change.position))
+    if (!marker_is_past(&readable->scan.marker, change.position))
         readable->position = change.position;
-    if (rank.major > self->last_sequence)
-        self->last_sequence = rank.major;
+    self->last_sequence = MAX(self->last_sequence, rank.major);
     return ST_OK;
 }
 
@@ -134,11 +132,11 @@ static status_t replay_change(void *context, slice_t key, slice_t value, rank_t 
 
 static status_t replay_log(collector_t *self) {
     readable_rows_t *readable = self->readable;
-    readable->position = readable->damage.marker.position;
+    readable->position = readable->scan.marker.position;
     TRY(row_sorter_walk(readable->sorter, FAMILY_LOG, NULL, measure_log, self));
     self->is_log_whole = readable->last_read && readable->last_read >= readable->position.index;
     bool has_whole_history =
-        self->is_log_whole && self->first_of_last_run == 1 && readable->damage.marker.member;
+        self->is_log_whole && self->first_of_last_run == 1 && readable->scan.marker.member;
     bool are_records_whole = !self->has_other_loss && !self->damaged_record_tables;
     readable->has_all_records = are_records_whole || has_whole_history;
     return are_records_whole
@@ -148,18 +146,15 @@ static status_t replay_log(collector_t *self) {
 
 status_t readable_rows_collect(const char *directory, bool wants_derived, arena_t *arena,
                                readable_rows_t *self, problem_t *problem) {
-    *self =
-        (readable_rows_t){.damage = {.path = path_join(arena, directory, "db"), .arena = arena}};
+    *self = (readable_rows_t){.scan = {.path = path_join(arena, directory, "db"), .arena = arena}};
     collector_t collector = {.readable = self, .wants_derived = wants_derived};
     scan_files(&collector);
-    if (self->damage.failure.status != ST_OK) {
-        *problem = self->damage.failure;
-        return problem->status;
-    }
+    if (self->scan.failure.status != ST_OK)
+        return problem_copy(problem, &self->scan.failure);
     self->sorter = row_sorter_new(problem);
     if (!self->sorter)
         return problem->status;
-    u64_list_t tables = damage_scan_list(&self->damage, ".sst");
+    u64_list_t tables = damage_scan_list(&self->scan, ".sst");
     for (size_t i = 0; i < tables.count; i++)
         read_table(&collector, tables.items[i]);
     read_logs(&collector);

@@ -7,7 +7,7 @@
 
 typedef struct {
     row_sorter_t *sorter; /* the caller destroys it, also after a failure */
-    damage_scan_t damage; /* what is damaged */
+    damage_scan_t scan;   /* what is damaged */
     position_t position;  /* the newest change that the database is known to have held */
     uint64_t last_read;   /* the index of the newest one that could be read */
     bool has_log_gap;     /* changes before that one cannot be read */

@@ -63,9 +63,9 @@ status_t rebuild_walk_readable(rebuild_t *self, family_t family, store_merge_fn 
 status_t rebuild_walk_records(rebuild_t *self, key_range_t range, rebuild_visit_fn *visit,
                               void *context) {
     TRY(commit(self));
-    view_t lasting = self->view;
-    lasting.arena = self->repair->arena;
-    cursor_t *cursor = cursor_open(&lasting, FAMILY_RECORDS, range, SCAN_FORWARD);
+    view_t long_lived = self->view;
+    long_lived.arena = self->repair->arena;
+    cursor_t *cursor = cursor_open(&long_lived, FAMILY_RECORDS, range, SCAN_FORWARD);
     walk_t walk = {self, visit, context, 0};
     status_t status = ST_OK;
     for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);)

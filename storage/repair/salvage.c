@@ -22,7 +22,7 @@ status_t salvage_records(const char *directory, salvage_record_fn *each, void *c
     status_t status = readable_rows_collect(directory, false, arena, &readable, problem);
     *report = (salvage_report_t){.position = readable.position,
                                  .is_incomplete = !readable.has_all_records,
-                                 .damage = readable.damage.damage};
+                                 .damage = readable.scan.damage};
     if (status == ST_OK)
         status = row_sorter_walk(readable.sorter, FAMILY_RECORDS, NULL, pass_on,
                                  &(salvage_t){each, context, report, problem});

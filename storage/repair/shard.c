@@ -62,38 +62,38 @@ static status_t store_link(rebuild_t *self, const link_t *link) {
     return rebuild_apply(self, &change);
 }
 
-static status_t retire_lost(rebuild_t *self, const audit_entry_t *trace) {
+static status_t retire_lost(rebuild_t *self, const audit_entry_t *mention) {
     alias_t alias;
     status_t status =
         VIEW_LOAD(&self->view, FAMILY_RECORDS,
-                  shard_key(self->view.arena, RECORD_ALIAS, &trace->name), alias, &alias);
+                  shard_key(self->view.arena, RECORD_ALIAS, &mention->name), alias, &alias);
     TRY(allow_missing(status));
-    note_link(self, &trace->name, "the link is lost, and its code is retired");
+    note_link(self, &mention->name, "the link is lost, and its code is retired");
     /* If it may have been an alias, every letter case of it stays reserved. */
     return store_link(
         self,
-        &(link_t){.name = trace->name,
-                  .tenant_id = trace->tenant_id.len ? trace->tenant_id : SLICE(TENANT_DEFAULT),
+        &(link_t){.name = mention->name,
+                  .tenant_id = mention->tenant_id.len ? mention->tenant_id : SLICE(TENANT_DEFAULT),
                   .behaviour.state = LINK_DELETED,
-                  .is_alias = status != ST_OK || slice_equal(alias.code, trace->name.code),
+                  .is_alias = status != ST_OK || slice_equal(alias.code, mention->name.code),
                   .created_at_us = self->repair->now_ms * 1000});
 }
 
-/* `trace` proves that a link of that name reached that version. Slots that are arriving or being
+/* `mention` proves that a link of that name reached that version. Slots that are arriving or being
  * removed are skipped, because their records may be incomplete without any damage. */
-static status_t use_trace(rebuild_t *self, const slot_set_t *unsettled,
-                          const audit_entry_t *trace) {
-    if (slot_set_has(unsettled, code_slot(trace->name.domain, trace->name.code)))
+static status_t use_mention(rebuild_t *self, const slot_set_t *unsettled,
+                            const audit_entry_t *mention) {
+    if (slot_set_has(unsettled, code_slot(mention->name.domain, mention->name.code)))
         return ST_OK;
     link_t link;
     status_t status =
         VIEW_LOAD(&self->view, FAMILY_RECORDS,
-                  shard_key(self->view.arena, RECORD_LINK, &trace->name), link, &link);
+                  shard_key(self->view.arena, RECORD_LINK, &mention->name), link, &link);
     if (status == ST_NOT_FOUND)
-        return retire_lost(self, trace);
-    if (status != ST_OK || link.behaviour.state == LINK_DELETED || trace->version <= link.version)
+        return retire_lost(self, mention);
+    if (status != ST_OK || link.behaviour.state == LINK_DELETED || mention->version <= link.version)
         return status;
-    if (slice_is(trace->action, "link.delete"))
+    if (slice_is(mention->action, "link.delete"))
         return store_link(self, &(link_t){.name = link.name,
                                           .tenant_id = link.tenant_id,
                                           .behaviour.state = LINK_DELETED,
@@ -105,7 +105,7 @@ static status_t use_trace(rebuild_t *self, const slot_set_t *unsettled,
         note_link(self, &link.name,
                   "an edit is lost, so the link is disabled; review and enable it");
     link.behaviour.state = LINK_DISABLED;
-    link.version = trace->version;
+    link.version = mention->version;
     link.last_edit = (author_t){SLICE(ACTOR_SYSTEM), self->repair->now_ms * 1000};
     return store_link(self, &link);
 }
@@ -115,33 +115,33 @@ static status_t use_trace(rebuild_t *self, const slot_set_t *unsettled,
 static status_t use_index_row(rebuild_t *self, slice_t key, slice_t value, void *context) {
     uint64_t index = key_take_number(&key, 1);
     slice_t tenant_id = key_take_text(&key);
-    audit_entry_t trace;
+    audit_entry_t mention;
     if (index == INDEX_AUDIT)
-        trace = audit_from_sort_key(key);
+        mention = audit_from_sort_key(key);
     else if (index == INDEX_TENANT)
-        trace = (audit_entry_t){.name = indexes_name_of(key)};
+        mention = (audit_entry_t){.name = indexes_name_of(key)};
     else
         return ST_OK;
-    trace.tenant_id = tenant_id;
-    trace.action = key_take_text(&value);
-    return trace.name.code.len ? use_trace(self, context, &trace) : ST_OK;
+    mention.tenant_id = tenant_id;
+    mention.action = key_take_text(&value);
+    return mention.name.code.len ? use_mention(self, context, &mention) : ST_OK;
 }
 
 static status_t use_record(rebuild_t *self, slice_t key, slice_t value, void *context) {
     const view_t *view = &self->view;
-    audit_entry_t trace = {.name = shard_key_name(key)};
+    audit_entry_t mention = {.name = shard_key_name(key)};
     alias_t alias;
     link_t link;
     switch (shard_key_kind(key)) {
     case RECORD_AUDIT:
-        TRY(view_decode(view, &audit_entry_type, value, &trace));
-        return use_trace(self, context, &trace);
+        TRY(view_decode(view, &audit_entry_type, value, &mention));
+        return use_mention(self, context, &mention);
     case RECORD_ALIAS:
         TRY(view_decode(view, &alias_type, value, &alias));
-        trace.name.code = alias.code;
-        return use_trace(self, context, &trace);
+        mention.name.code = alias.code;
+        return use_mention(self, context, &mention);
     case RECORD_DECISION:
-        return use_trace(self, context, &trace);
+        return use_mention(self, context, &mention);
     case RECORD_LINK:
         /* Read again, as an earlier record of this walk may have changed it. */
         TRY(VIEW_LOAD(view, FAMILY_RECORDS, key, link, &link));

@@ -42,9 +42,9 @@ status_t batches_read(const view_t *view, position_t after, position_t end, log_
 }
 
 log_batch_t batches_epoch_start(arena_t *arena, position_t after, uint64_t epoch, int64_t now_ms) {
-    change_t marker = {{epoch, after.index + 1}, .at_ms = now_ms};
-    log_batch_t batch = {.after = after, .last = marker.position};
-    LIST_ADD(arena, batch.changes) = ENCODE(arena, change, &marker);
+    change_t first = {{epoch, after.index + 1}, .at_ms = now_ms};
+    log_batch_t batch = {.after = after, .last = first.position};
+    LIST_ADD(arena, batch.changes) = ENCODE(arena, change, &first);
     return batch;
 }
 

@@ -6,7 +6,7 @@
 #include "proto/base/file.h"
 #include "storage/core/identity.h"
 
-#define WITNESS_FILE "in-group"
+#define IN_GROUP_FILE "in-group"
 
 enum { FILE_MAX_BYTES = 4096 };
 
@@ -38,8 +38,7 @@ status_t replica_state_load(const char *directory, replica_state_t *self, proble
     *self = (replica_state_t){0};
     status_t status = file_read(&arena, path_join(&arena, directory, REPLICA_STATE_FILE),
                                 FILE_MAX_BYTES, &content, problem);
-    bool is_lost =
-        status == ST_NOT_FOUND && path_exists(path_join(&arena, directory, WITNESS_FILE));
+    bool is_lost = status == ST_NOT_FOUND && directory_has(directory, IN_GROUP_FILE);
     if (is_lost || (status == ST_OK && !parse(&arena, content, self))) {
         *self = (replica_state_t){0};
         status = problem_set(problem, ST_CORRUPT, "%s/" REPLICA_STATE_FILE " is %s", directory,
@@ -52,11 +51,11 @@ status_t replica_state_load(const char *directory, replica_state_t *self, proble
 status_t replica_state_save(const char *directory, const replica_state_t *self,
                             problem_t *problem) {
     arena_t arena = {0};
-    const char *witness = path_join(&arena, directory, WITNESS_FILE);
+    const char *in_group = path_join(&arena, directory, IN_GROUP_FILE);
     status_t status = file_replace(path_join(&arena, directory, REPLICA_STATE_FILE),
                                    render(&arena, self, true), problem);
-    if (status == ST_OK && self->epoch && !path_exists(witness))
-        status = file_replace(witness, SLICE(""), problem);
+    if (status == ST_OK && self->epoch && !path_exists(in_group))
+        status = file_replace(in_group, SLICE(""), problem);
     arena_free(&arena);
     return status;
 }
@@ -65,7 +64,7 @@ status_t replica_state_forget(const char *directory, problem_t *problem) {
     arena_t arena = {0};
     status_t status = path_remove(path_join(&arena, directory, REPLICA_STATE_FILE), problem);
     if (status == ST_OK)
-        status = path_remove(path_join(&arena, directory, WITNESS_FILE), problem);
+        status = path_remove(path_join(&arena, directory, IN_GROUP_FILE), problem);
     arena_free(&arena);
     return status;
 }

@@ -254,7 +254,7 @@ status_t indexes_due(const view_t *view, char index, region_ownership_t region_o
                      int64_t before_ms, size_t limit, link_name_list_t *names) {
     const link_name_t none = {0};
     key_range_t range = {key_by_time(view->arena, index, 0, &none),
-                         key_by_time(view->arena, index, before_ms > 0 ? before_ms : 0, &none)};
+                         key_by_time(view->arena, index, MAX(before_ms, 0), &none)};
     cursor_t *cursor = cursor_open(view, FAMILY_DERIVED, range, SCAN_FORWARD);
     *names = (link_name_list_t){0};
     slice_t key, value;

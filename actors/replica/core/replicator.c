@@ -39,7 +39,7 @@ static bool update_state(replicator_t *self) {
     if (is_old_copy)
         next.id = self->options.spare_id++;
     next.starts += !self->has_counted_start;
-    next.epoch = next.epoch > self->roster.epoch ? next.epoch : self->roster.epoch;
+    next.epoch = MAX(next.epoch, self->roster.epoch);
     if (self->ports.save(self->ports.context, &next) != ST_OK)
         return self->has_counted_start = false;
     self->is_verified &= !is_old_copy;
@@ -133,7 +133,7 @@ static void replace_damaged_data(replicator_t *self, uint64_t source) {
 }
 
 static void follow_shipment(replicator_t *self, const shipment_t *shipment, int64_t now_ms) {
-    int64_t lease_ms = shipment->lease_ms < HOUR_MS ? shipment->lease_ms : HOUR_MS;
+    int64_t lease_ms = MIN(shipment->lease_ms, HOUR_MS);
     self->primary_heard_at_ms = now_ms;
     if (shipment->lease_from_ms && now_ms + lease_ms > self->lease_given_until_ms)
         self->lease_given_until_ms = now_ms + lease_ms;

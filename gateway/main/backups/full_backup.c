@@ -35,9 +35,7 @@ typedef struct {
 static saved_store_t store_of_json(arena_t *arena, const json_t *json) {
     saved_store_t store = {.format = reply_count(json, "data_format")};
     slice_to_id(slice_of(reply_text(json, "member", "")), &store.member);
-    for (role_t role = ROLE_DIRECTORY; role < ROLE_LIMIT; role++)
-        if (strcmp(reply_text(json, "role", ""), role_name(role)) == 0)
-            store.role = role;
+    store.role = role_named(slice_of(reply_text(json, "role", "")));
     const json_t *files = json_object_get(json, "files");
     for (size_t i = 0; i < json_array_size(files); i++) {
         const json_t *file = json_array_get(files, i);

@@ -78,16 +78,12 @@ status_t later_backup_replay(replay_t *replay, replay_mode_t mode, archive_t *ar
 /* Without its identity, a store is known by the name that serve gave it. */
 static role_t role_of_name(const char *path) {
     slice_t name = slice_of(basename(path));
-    name = slice_cut(&name, '-');
-    role_t role = ROLE_DIRECTORY;
-    while (role < ROLE_GATEWAY && !slice_is(name, role_name(role)))
-        role++;
-    return role;
+    return role_named(slice_cut(&name, '-'));
 }
 
 static status_t add_store(const char *path, uint64_t deployment, arena_t *arena,
                           old_store_list_t *stores, problem_t *problem) {
-    if (!path_exists(path_join(arena, path, "db")))
+    if (!directory_has(path, "db"))
         return ST_OK;
     identity_t *identity = identity_inspect(path, problem);
     if (!identity && problem->status == ST_BUSY)
@@ -99,7 +95,7 @@ static status_t add_store(const char *path, uint64_t deployment, arena_t *arena,
         return problem_set(problem, ST_REFUSED,
                            "%s belongs to another deployment than the backup; check --salvage",
                            path);
-    if (role == ROLE_GATEWAY)
+    if (!role || role == ROLE_GATEWAY)
         return problem_set(problem, ST_CORRUPT,
                            "the file `identity` no longer says whose data %s is. Rename it to its "
                            "role: directory, allocator, analytics or shard",

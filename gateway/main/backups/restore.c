@@ -74,10 +74,8 @@ static status_t choose_backup(restore_t *self) {
             return status;
         first_failure = first_failure.status ? first_failure : *self->problem;
     }
-    if (first_failure.status) {
-        *self->problem = first_failure;
-        return first_failure.status;
-    }
+    if (first_failure.status)
+        return problem_copy(self->problem, &first_failure);
     return problem_set(
         self->problem, ST_NOT_FOUND, "--to is too early: the first moment that %s has is %s",
         self->number ? "that backup" : self->archive.path,
@@ -139,8 +137,8 @@ static status_t replay_all(restore_t *self, replay_t *replay) {
     self->reached_ms = self->manifest.began_at_ms;
     if (until_ms) {
         TRY(replay_log(replay, REPLAY_ALL, &log, until_ms, &walk));
-        int64_t last_ms = walk.last_at_ms < until_ms ? walk.last_at_ms : until_ms;
-        self->reached_ms = last_ms > self->reached_ms ? last_ms : self->reached_ms;
+        int64_t last_ms = MIN(walk.last_at_ms, until_ms);
+        self->reached_ms = MAX(last_ms, self->reached_ms);
     }
     if (!goes_back(self))
         TRY(replay_later_data(self, replay, REPLAY_ALL));

@@ -55,7 +55,7 @@ static status_t find_newest(schedule_t *self) {
     self->log_bytes = 0;
     for (uint64_t i = 0, after = self->newest.log_after; i < log.count; i++) {
         self->log_bytes += log.items[i].last > after ? log.items[i].size : 0;
-        after = log.items[i].last > after ? log.items[i].last : after;
+        after = MAX(log.items[i].last, after);
     }
     /* Someone may have removed or damaged files while no backup was running. */
     log_walk_t walk = {0};
@@ -132,7 +132,7 @@ __attribute__((noreturn)) static void run_child(const schedule_t *self, pid_t pa
 
 static void postpone(schedule_t *self) {
     self->pause_ms = self->pause_ms ? 2 * self->pause_ms : FIRST_PAUSE_MS;
-    self->pause_ms = self->pause_ms < LONGEST_PAUSE_MS ? self->pause_ms : LONGEST_PAUSE_MS;
+    self->pause_ms = MIN(self->pause_ms, LONGEST_PAUSE_MS);
     self->not_before_ms = clock_steady_ms() + self->pause_ms;
 }
 
@@ -161,7 +161,7 @@ status_t schedule_step(schedule_t *self, const changes_round_t *round, uint64_t 
     pid_t parent = getpid(), child = fork();
     if (!child)
         run_child(self, parent);
-    self->child = child > 0 ? child : 0;
+    self->child = MAX(child, 0);
     if (child < 0) {
         terminal_notice("Warning: cannot start a full backup: %s", strerror(errno));
         postpone(self);

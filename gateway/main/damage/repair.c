@@ -55,8 +55,7 @@ static role_t role_in_marker(const repair_run_t *self, const char *path, marker_
 static status_t repair_identity(repair_run_t *self, const char *path, role_t *role) {
     marker_t marker;
     *role = role_in_marker(self, path, &marker);
-    if (!*role && (path_exists(path_join(self->arena, path, "db")) ||
-                   !path_exists(path_join(self->arena, path, "spool"))))
+    if (!*role && (directory_has(path, "db") || !directory_has(path, "spool")))
         return problem_set(self->problem, ST_CORRUPT,
                            "%s/identity is missing or damaged, and nothing else says whose "
                            "directory this is. Restore a backup",

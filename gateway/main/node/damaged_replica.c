@@ -186,8 +186,7 @@ static status_t check_subdirectories(node_t *node, const char *listing, bool hav
         replica_directory_t self = inspect(node, role, path);
         if (!have_held_data)
             TRY(check_small_files(node, &self));
-        else if (self.identity_problem.status == ST_NOT_FOUND &&
-                 !path_exists(path_join(&node->arena, path, "db")))
+        else if (self.identity_problem.status == ST_NOT_FOUND && !directory_has(path, "db"))
             TRY(replace_missing(node, &self));
     }
     return ST_OK;

@@ -305,10 +305,8 @@ static status_t fetch_token(etcd_t *self, arena_t *arena, problem_t *problem) {
 
 /* Checking a password costs etcd about a tenth of a second, so a wrong one is seldom repeated. */
 static status_t renew_token(etcd_t *self, arena_t *arena, problem_t *problem) {
-    if (clock_steady_ms() < self->rejected_until_ms) {
-        *problem = self->rejection;
-        return problem->status;
-    }
+    if (clock_steady_ms() < self->rejected_until_ms)
+        return problem_copy(problem, &self->rejection);
     status_t status = fetch_token(self, arena, problem);
     if (status != ST_OK && reply_says(self, "authentication failed")) {
         self->rejection = *problem;

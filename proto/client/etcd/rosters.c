@@ -59,9 +59,7 @@ bool roster_of_text(arena_t *arena, slice_t text, roster_t *roster) {
                          .primary = id_of(json_object_get(json, "primary")),
                          .was_redundant = json_is_true(json_object_get(json, "was_redundant")),
                          .handed_over_by = id_of(json_object_get(json, "handed_over_by"))};
-    for (role_t role = ROLE_DIRECTORY; role < ROLE_LIMIT; role++)
-        if (slice_is(text_in(arena, json, "role"), role_name(role)))
-            roster->role = role;
+    roster->role = role_named(text_in(arena, json, "role"));
     const json_t *replicas = json_object_get(json, "replicas"),
                  *removed = json_object_get(json, "removed");
     for (size_t i = 0; i < json_array_size(replicas); i++) {

@@ -2,6 +2,8 @@
  * shaped like a browser's, or when it holds a word that says what the program is for. */
 #include "proto/model/clicks/visitor.h"
 
+#include "proto/model/values/text.h"
+
 enum { AGENT_MAX_BYTES = 1024 };
 
 /* All lists are in lower case and end with NULL. */
@@ -162,12 +164,9 @@ slice_t referrer_host(slice_t header, char place[DOMAIN_MAX_BYTES]) {
     slice_t host = slice_cut(&authority, ':');
     if (slice_ends_with(host, SLICE(".")))
         host.len--;
-    if (host.len > DOMAIN_MAX_BYTES)
+    if (host.len > DOMAIN_MAX_BYTES || !text_is_alnum_or(host, ".-_"))
         return (slice_t){0};
-    for (size_t i = 0; i < host.len; i++) {
-        char c = place[i] = ascii_lower(host.ptr[i]);
-        if (!ascii_is_letter(c) && !ascii_is_digit(c) && c != '.' && c != '-' && c != '_')
-            return (slice_t){0};
-    }
+    for (size_t i = 0; i < host.len; i++)
+        place[i] = ascii_lower(host.ptr[i]);
     return slice_at(place, host.len);
 }

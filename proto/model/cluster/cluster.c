@@ -75,10 +75,7 @@ region_t cluster_as_region(const cluster_t *self) {
 }
 
 bool cluster_has_retired(const cluster_t *self, uint64_t id) {
-    for (size_t i = 0; i < self->retired.count; i++)
-        if (self->retired.items[i] == id)
-            return true;
-    return false;
+    return u64_list_has(self->retired, id);
 }
 
 bool cluster_has_other_regions(const cluster_t *self) {

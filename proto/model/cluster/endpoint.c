@@ -1,5 +1,7 @@
 #include "proto/model/cluster/endpoint.h"
 
+#include "proto/model/values/text.h"
+
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
@@ -8,18 +10,13 @@
 #define TCP_PREFIX SLICE("tcp://")
 
 static bool is_host(slice_t host) {
-    bool is_ipv6 = slice_starts_with(host, SLICE("[")) && slice_ends_with(host, SLICE("]"));
-    if (is_ipv6)
-        host = slice_at(host.ptr + 1, host.len - 2);
-    for (size_t i = 0; i < host.len; i++) {
-        char c = host.ptr[i];
-        bool allowed = is_ipv6
-                           ? ascii_hex_value(c) >= 0 || c == ':' || c == '.'
-                           : ascii_is_letter(c) || ascii_is_digit(c) || slice_has(SLICE(".-_"), c);
-        if (!allowed || (i == 0 && !is_ipv6 && !ascii_is_letter(c) && !ascii_is_digit(c)))
+    if (!slice_starts_with(host, SLICE("[")) || !slice_ends_with(host, SLICE("]")))
+        return host.len > 0 && host.len <= 253 && text_is_alnum_or(slice_head(host, 1), "") &&
+               text_is_alnum_or(host, ".-_");
+    for (size_t i = 1; i + 1 < host.len; i++)
+        if (ascii_hex_value(host.ptr[i]) < 0 && host.ptr[i] != ':' && host.ptr[i] != '.')
             return false;
-    }
-    return host.len > 0 && host.len <= 253;
+    return host.len > 2 && host.len - 2 <= 253;
 }
 
 static slice_t host_of(slice_t text) {

@@ -1,14 +1,14 @@
 #include "proto/model/cluster/region.h"
 
+#include "proto/model/values/text.h"
+
 unsigned region_decider_of(region_ownership_t self, slice_t code) {
     enum { DIGITS = 10 };
     unsigned sum = 0;
-    if (code.len != GENERATED_CODE_LENGTH)
+    if (code.len != GENERATED_CODE_LENGTH || !text_is_alnum_or(code, ""))
         return HOME_REGION;
     for (size_t i = 0; i < code.len; i++) {
         char character = ascii_lower(code.ptr[i]);
-        if (!ascii_is_digit(character) && !ascii_is_letter(character))
-            return HOME_REGION;
         sum += (unsigned)(ascii_is_digit(character) ? character - '0' : character - 'a' + DIGITS);
     }
     return region_is_handed_over(self, sum) ? sum % REGION_COUNT : HOME_REGION;

@@ -1,6 +1,7 @@
 #include "proto/model/cluster/roster.h"
 
 #include "proto/model/cluster/endpoint.h"
+#include "proto/model/values/text.h"
 
 replica_t *roster_replica(const roster_t *self, uint64_t id) {
     for (size_t i = 0; i < self->replicas.count; i++)
@@ -22,10 +23,7 @@ size_t roster_count_in_sync(const roster_t *self) {
 }
 
 bool roster_has_removed(const roster_t *self, uint64_t id) {
-    for (size_t i = 0; i < self->removed.count; i++)
-        if (self->removed.items[i] == id)
-            return true;
-    return false;
+    return u64_list_has(self->removed, id);
 }
 
 bool roster_is_newer(const roster_t *self, const roster_t *other) {
@@ -34,11 +32,7 @@ bool roster_is_newer(const roster_t *self, const roster_t *other) {
 }
 
 bool group_name_is_valid(slice_t name) {
-    for (size_t i = 0; i < name.len; i++)
-        if (!ascii_is_letter(name.ptr[i]) && !ascii_is_digit(name.ptr[i]) &&
-            !slice_has(SLICE("._-"), name.ptr[i]))
-            return false;
-    return name.len && name.len <= GROUP_NAME_MAX_BYTES;
+    return name.len && name.len <= GROUP_NAME_MAX_BYTES && text_is_alnum_or(name, "._-");
 }
 
 bool roster_is_valid(const roster_t *self) {

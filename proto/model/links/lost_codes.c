@@ -15,7 +15,7 @@ uint64_t id_spans_limit(id_span_list_t self, slice_t key, uint64_t region) {
 void id_spans_add(id_span_list_t *self, arena_t *arena, id_span_t span) {
     id_span_t *known = find(*self, span.key, span.region);
     if (known) {
-        known->limit = span.limit > known->limit ? span.limit : known->limit;
+        known->limit = MAX(span.limit, known->limit);
     } else if (span.key.len == GENERATED_CODE_KEY_BYTES) {
         /* A list that was decoded cannot grow in place. */
         id_span_list_t longer = {0};

@@ -71,11 +71,7 @@ static unsigned default_port(slice_t scheme) {
 }
 
 static bool is_scheme(slice_t text) {
-    for (size_t i = 0; i < text.len; i++)
-        if (!ascii_is_letter(text.ptr[i]) && !ascii_is_digit(text.ptr[i]) &&
-            !slice_has(SLICE("+-."), text.ptr[i]))
-            return false;
-    return text.len && ascii_is_letter(text.ptr[0]);
+    return text.len && ascii_is_letter(text.ptr[0]) && text_is_alnum_or(text, "+-.");
 }
 
 /* The last three wrap another URL, which could be one of the others. */

@@ -9,6 +9,14 @@ bool text_is_ascii(slice_t text) {
     return true;
 }
 
+bool text_is_alnum_or(slice_t text, const char *others) {
+    for (size_t i = 0; i < text.len; i++)
+        if (!ascii_is_letter(text.ptr[i]) && !ascii_is_digit(text.ptr[i]) &&
+            !slice_has(slice_of(others), text.ptr[i]))
+            return false;
+    return true;
+}
+
 bool text_has_control(slice_t text) {
     const uint8_t *bytes = (const uint8_t *)text.ptr;
     for (size_t i = 0; i < text.len; i++)

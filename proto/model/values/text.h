@@ -5,6 +5,8 @@
 #include "proto/codec/codec.h"
 
 bool text_is_ascii(slice_t text);
+/* Whether it has only ASCII letters, digits and the characters in `others`. */
+bool text_is_alnum_or(slice_t text, const char *others);
 /* Whether UTF-8 text holds a C0 or C1 control character, or DEL. */
 bool text_has_control(slice_t text);
 /* Takes the first code point off text that is not empty. A byte that is not UTF-8 gives U+FFFD. */

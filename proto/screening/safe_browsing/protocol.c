@@ -80,5 +80,5 @@ int64_t lookup_back_off_ms(int64_t first_ms, unsigned failures, uint64_t chance)
     for (; failures > 1 && wait_ms < DAY_MS; failures--)
         wait_ms *= 2;
     wait_ms += (int64_t)(chance % (uint64_t)wait_ms);
-    return wait_ms < DAY_MS ? wait_ms : DAY_MS;
+    return MIN(wait_ms, DAY_MS);
 }
