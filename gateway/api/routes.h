@@ -44,7 +44,7 @@ typedef enum {
     X(route_current_session, "GET",  "/api/v1/sessions/current",        PUBLIC,   0, "") \
     X(route_sign_out,      "DELETE", "/api/v1/sessions/current",        PUBLIC,   0, "") \
     X(route_make_ticket,   "POST",   "/api/v1/sessions/links",          KEY,      SCOPES_ALL, "") \
-    X(route_import,        "POST",   "/api/v1/imports",                 KEY,      SCOPE_LINKS_WRITE, "domain dry_run date_order") \
+    X(route_import,        "POST",   "/api/v1/imports",                 KEY,      SCOPE_LINKS_WRITE, "domain dry_run date_order encoding") \
     X(route_export,        "GET",    "/api/v1/exports",                 KEY,      SCOPE_LINKS_READ, "domain format") \
     X(route_me,            "GET",    "/api/v1/me",                      KEY,      SCOPES_ALL, "") \
     X(route_list_tenants,  "GET",    "/api/v1/tenants",                 OPERATOR, 0, "limit cursor") \

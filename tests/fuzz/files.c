@@ -45,8 +45,8 @@ static status_t digest_entries(void *context, entries_t entries) {
 /* 0 if the file is refused. */
 static uint64_t read_in_pieces(arena_t *arena, slice_t file, size_t piece_bytes) {
     reading_t reading = {arena, 1};
-    reader_t *reader = reader_new(
-        (reader_setup_t){{.now_ms = INT64_C(1893456000000)}, arena, digest_entries, &reading});
+    reader_t *reader = reader_new((reader_setup_t){
+        {.now_ms = INT64_C(1893456000000)}, arena, digest_entries, &reading, NULL});
     status_t status = ST_OK;
     do {
         status = reader_feed(reader, slice_head(file, piece_bytes), file.len <= piece_bytes,

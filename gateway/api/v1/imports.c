@@ -5,6 +5,7 @@
 #include "gateway/api/v1/link_json.h"
 #include "gateway/formats/json/fields.h"
 #include "gateway/formats/json/link_json.h"
+#include "gateway/formats/reading/decoder.h"
 #include "gateway/service/imports/importer.h"
 #include "gateway/service/links/create.h"
 
@@ -25,6 +26,11 @@ static status_t read_options(api_t *api, import_options_t *options) {
             options->date_order = each;
     if (order.len && !options->date_order)
         return field_refuse(api->problem, "date_order", "must be day-first or month-first");
+    slice_t encoding = request_parameter(api->request, "encoding");
+    options->encoding = encoding.len ? arena_string(api->arena, encoding) : NULL;
+    if (options->encoding && !decoder_knows(options->encoding))
+        return field_refuse(api->problem, "encoding",
+                            "is not the name of an encoding, such as windows-1252 or Shift_JIS");
     TRY(operation_name_domain(&api->operation, request_parameter(api->request, "domain"),
                               &options->domain));
     return operation_check_domain(&api->operation, options->domain);
@@ -37,12 +43,12 @@ static json_t *json_of_layout(const recognition_t *file) {
             json_set(columns, column_name(column), json_of_text(file->columns[column]));
     for (size_t i = 0; i < file->ignored_columns.count; i++)
         json_array_append_new(ignored, json_of_text(file->ignored_columns.items[i]));
-    return json_pack("{s:s, s:s, s:s, s:o, s:s?, s:o, s:o}", "name", service_name(file->service),
-                     "format", format_name(file->shape.format), "encoding", file->encoding,
-                     "header_line",
-                     file->shape.header_line ? json_of_count(file->shape.header_line) : json_null(),
-                     "date_order", order_names[file->date_order], "columns", columns,
-                     "ignored_columns", ignored);
+    return json_pack(
+        "{s:s, s:s, s:s, s:o, s:s?, s:o, s:o}", "name", source_name(file->source), "format",
+        format_name(file->dialect.format), "encoding", file->encoding, "header_line",
+        file->dialect.header_line ? json_of_count(file->dialect.header_line) : json_null(),
+        "date_order", order_names[file->date_order], "columns", columns, "ignored_columns",
+        ignored);
 }
 
 static void add_note(json_t *notes, slice_t note) {
@@ -60,9 +66,6 @@ static json_t *json_of_notes(arena_t *arena, const import_report_t *report) {
     if (file->is_date_order_assumed)
         add_note(notes, SLICE("No date shows whether the day or the month comes first, so they are "
                               "read month first, as Bitly writes them."));
-    if (strcmp(file->encoding, "Windows-1252") == 0)
-        add_note(notes,
-                 SLICE("The file is not UTF-8, and is read as Windows-1252; check its accents."));
     if (report->lacking_password)
         add_note(notes, arena_printf(arena,
                                      "Links that had a password are disabled, as the file does not "

@@ -122,8 +122,8 @@ static slice_t on_one_line(arena_t *arena, slice_t text) {
 }
 
 static status_t read_tags(const reading_t *self, column_t column, text_list_t *tags) {
-    source_t service = self->row->layout->service;
-    const char *separators = service == SERVICE_SHLINK ? "|" : service == SERVICE_DUB ? "," : ",|";
+    source_t source = self->row->layout->source;
+    const char *separators = source == SOURCE_SHLINK ? "|" : source == SOURCE_DUB ? "," : ",|";
     if (!value_to_list(self->arena, self->cells[column], separators, TAGS_MAX, tags))
         return refuse(self, column, "is not a list of names");
     return ST_OK;
@@ -265,7 +265,7 @@ entries_t entries_of_row(arena_t *arena, const row_t *row, const entry_options_t
     reading_t self = {arena,
                       row,
                       options,
-                      !row->fault && row->layout->service == SERVICE_SHORTWIRE,
+                      !row->fault && row->layout->source == SOURCE_SHORTWIRE,
                       .entry.line = row->line,
                       .problem = &problem};
     if (row->fault || read_row(&self) != ST_OK) {

@@ -1,15 +1,16 @@
-/* The start of the file is held and surveyed first, for its shape, its encoding and the order of
- * day and month. Then it is read again, and the rest follows as it comes. */
+/* The start of the file is pending and surveyed first, for its dialect, its encoding and the order
+ * of day and month. Then it is read again, and the rest follows as it comes. */
 #include "gateway/formats/reading/reader.h"
 
 #include <stdlib.h>
 
+#include "gateway/formats/reading/decoder.h"
 #include "gateway/formats/reading/rows/json_rows.h"
 #include "gateway/formats/reading/rows/table_rows.h"
-#include "gateway/formats/reading/values/calendar.h"
+#include "gateway/formats/reading/values/date_evidence.h"
 
 /* The survey grows to the second while every date could be read both ways. */
-enum { SURVEY_BYTES = 256 * 1024, SURVEY_MAX_BYTES = 16 * 1024 * 1024, SURVEY_GROWTH = 4 };
+enum { SAMPLE_BYTES = 256 * 1024, SAMPLE_MAX_BYTES = 16 * 1024 * 1024, SAMPLE_GROWTH = 4 };
 
 /* One or the other. */
 typedef struct {
@@ -22,8 +23,8 @@ struct reader {
     problem_t *problem;
     decoder_t decoder;
     buffer_t text;
-    size_t survey_bytes;
-    calendar_t calendar;
+    size_t sample_bytes;
+    date_evidence_t dates;
     rows_t rows; /* once the survey is over */
 
     arena_t arena;
@@ -33,10 +34,10 @@ struct reader {
 };
 
 static rows_t rows_new(reader_t *self, status_t (*take)(void *context, const row_t *row)) {
-    row_sink_t sink = {&self->decoder, take, self};
-    if (self->recognition.shape.format == FORMAT_JSON)
+    row_sink_t sink = {take, self};
+    if (self->recognition.dialect.format == FORMAT_JSON)
         return (rows_t){.json = json_rows_new(sink)};
-    return (rows_t){.table = table_rows_new(self->recognition.shape, sink)};
+    return (rows_t){.table = table_rows_new(self->recognition.dialect, sink)};
 }
 
 static status_t rows_feed(const rows_t *self, slice_t text, bool is_last) {
@@ -52,8 +53,9 @@ static void rows_free(rows_t *self) {
 reader_t *reader_new(reader_setup_t setup) {
     reader_t *self = memory_new(sizeof *self);
     self->setup = setup;
-    self->survey_bytes = SURVEY_BYTES;
-    self->calendar.order = setup.options.date_order;
+    self->sample_bytes = SAMPLE_BYTES;
+    self->decoder.encoding = setup.encoding;
+    self->dates.order = setup.options.date_order;
     return self;
 }
 
@@ -72,8 +74,8 @@ void reader_destroy(reader_t **self_p) {
 static void note_layout(reader_t *self, const row_t *row) {
     recognition_t *recognition = &self->recognition;
     self->has_layout = true;
-    recognition->service = row->layout->service;
-    for (size_t i = 0; i < row->name_count && recognition->shape.format != FORMAT_LIST; i++) {
+    recognition->source = row->layout->source;
+    for (size_t i = 0; i < row->name_count && recognition->dialect.format != FORMAT_LIST; i++) {
         column_t column = layout_column_at(row->layout, i);
         slice_t name = arena_copy(&self->arena, row->names[i]);
         if (column != COLUMN_COUNT)
@@ -83,11 +85,11 @@ static void note_layout(reader_t *self, const row_t *row) {
     }
 }
 
-static status_t survey_row(void *context, const row_t *row) {
+static status_t inspect_row(void *context, const row_t *row) {
     reader_t *self = context;
-    calendar_observe(&self->calendar, row);
+    date_evidence_add(&self->dates, row);
     bool is_link = !row->fault && (layout_has(row->layout, COLUMN_DESTINATION) ||
-                                   row->layout->service == SERVICE_SHORTWIRE);
+                                   row->layout->source == SOURCE_SHORTWIRE);
     if (is_link && !self->has_layout)
         note_layout(self, row);
     if (!is_link && !self->first_fault.len)
@@ -99,34 +101,35 @@ static status_t survey_row(void *context, const row_t *row) {
 
 static status_t read_row(void *context, const row_t *row) {
     reader_t *self = context;
-    if (!self->calendar.order || self->calendar.is_assumed) {
-        calendar_observe(&self->calendar, row);
-        TRY(calendar_decide(&self->calendar, self->problem));
+    if (!self->dates.order || self->dates.is_assumed) {
+        date_evidence_add(&self->dates, row);
+        TRY(date_evidence_decide(&self->dates, self->problem));
     }
-    self->setup.options.date_order = self->calendar.order;
+    self->setup.options.date_order = self->dates.order;
     return self->setup.take(self->setup.context,
                             entries_of_row(self->setup.arena, row, &self->setup.options));
 }
 
 /* Starts the reading proper, unless it needs to see more. */
-static status_t survey(reader_t *self, bool is_last) {
-    slice_t start = slice_head(buffer_slice(&self->text), self->survey_bytes);
+static status_t inspect_sample(reader_t *self, bool is_last) {
+    slice_t start = slice_head(buffer_slice(&self->text), self->sample_bytes);
     is_last &= start.len == self->text.len;
-    TRY(shape_recognise(start, &self->recognition.shape, self->problem));
-    rows_t rows = rows_new(self, survey_row);
+    TRY(dialect_recognise(start, &self->recognition.dialect, self->problem));
+    rows_t rows = rows_new(self, inspect_row);
     rows_feed(&rows, start, is_last);
     rows_free(&rows);
-    if (calendar_is_in_doubt(&self->calendar) && !is_last &&
-        self->survey_bytes < SURVEY_MAX_BYTES) {
-        self->survey_bytes *= SURVEY_GROWTH;
+    if (date_evidence_is_inconclusive(&self->dates) && !is_last &&
+        self->sample_bytes < SAMPLE_MAX_BYTES) {
+        self->sample_bytes *= SAMPLE_GROWTH;
         return ST_OK;
     }
-    if (self->recognition.shape.format == FORMAT_JSON && !self->has_layout && self->first_fault.len)
+    if (self->recognition.dialect.format == FORMAT_JSON && !self->has_layout &&
+        self->first_fault.len)
         return problem_set(self->problem, ST_UNREADABLE_FILE,
                            "the file starts as JSON, but holds no links (%.*s). Send an array of "
                            "objects, or one object a line, each with long_url and short_code",
                            SLICE_ARG(slice_head(self->first_fault, 200)));
-    TRY(calendar_decide(&self->calendar, self->problem));
+    TRY(date_evidence_decide(&self->dates, self->problem));
     self->rows = rows_new(self, read_row);
     return ST_OK;
 }
@@ -135,11 +138,9 @@ static bool is_reading(const reader_t *self) {
     return self->rows.table || self->rows.json;
 }
 
-status_t reader_feed(reader_t *self, slice_t bytes, bool is_last, problem_t *problem) {
-    self->problem = problem;
-    TRY(decoder_feed(&self->decoder, bytes, is_last, &self->text, problem));
-    while (!is_reading(self) && (is_last || self->text.len > self->survey_bytes))
-        TRY(survey(self, is_last));
+static status_t read_text(reader_t *self, bool is_last) {
+    while (!is_reading(self) && (is_last || self->text.len > self->sample_bytes))
+        TRY(inspect_sample(self, is_last));
     if (!is_reading(self))
         return ST_OK;
     status_t status = rows_feed(&self->rows, buffer_slice(&self->text), is_last);
@@ -147,11 +148,22 @@ status_t reader_feed(reader_t *self, slice_t bytes, bool is_last, problem_t *pro
     return status;
 }
 
+status_t reader_feed(reader_t *self, slice_t bytes, bool is_last, problem_t *problem) {
+    self->problem = problem;
+    problem_t undecodable;
+    if (decoder_feed(&self->decoder, bytes, is_last, &self->text, &undecodable) == ST_OK)
+        return read_text(self, is_last);
+    /* The text before the bad bytes is read, as it would be had it come in an earlier piece. */
+    TRY(read_text(self, false));
+    *problem = undecodable;
+    return problem->status;
+}
+
 recognition_t reader_recognition(const reader_t *self) {
     recognition_t recognition = self->recognition;
-    recognition.encoding = decoder_encoding_name(&self->decoder);
-    recognition.date_order = self->calendar.order;
+    recognition.encoding = self->decoder.encoding;
+    recognition.date_order = self->dates.order;
     recognition.is_date_order_assumed =
-        self->calendar.is_assumed && !self->calendar.first_lines[ORDER_MONTH_FIRST];
+        self->dates.is_assumed && !self->dates.first_lines[ORDER_MONTH_FIRST];
     return recognition;
 }

@@ -4,7 +4,7 @@
 #define GATEWAY_FORMATS_READING_READER_H
 
 #include "gateway/formats/reading/entry.h"
-#include "gateway/formats/reading/rows/shape.h"
+#include "gateway/formats/reading/rows/dialect.h"
 
 typedef struct reader reader_t;
 
@@ -15,12 +15,13 @@ typedef struct {
     /* The entries of one row. Anything but ST_OK ends the reading. */
     status_t (*take)(void *context, entries_t entries);
     void *context;
+    const char *encoding; /* that the user named, or NULL; it must outlast the reader */
 } reader_setup_t;
 
 /* How the file has been understood so far. */
 typedef struct {
-    shape_t shape;
-    source_t service;
+    dialect_t dialect;
+    source_t source;
     const char *encoding;
     slice_t columns[COLUMN_COUNT]; /* the file's name for each; of JSON, in its first link */
     text_list_t ignored_columns;

@@ -107,8 +107,11 @@ status_t importer_open(const operation_t *operation, import_options_t options,
     self->filling.import_rows = memory_new(BATCH_LINKS * sizeof(import_row_t));
     self->full.import_rows = memory_new(BATCH_LINKS * sizeof(import_row_t));
     url_policy_t policy = {.app_schemes = slice_of(operation->service->settings->app_schemes)};
-    self->reader = reader_new((reader_setup_t){
-        {policy, options.date_order, operation->now_ms}, &self->filling.arena, take_entries, self});
+    self->reader = reader_new((reader_setup_t){{policy, options.date_order, operation->now_ms},
+                                               &self->filling.arena,
+                                               take_entries,
+                                               self,
+                                               options.encoding});
     /* A domain that was verified a moment ago must get its links. */
     directory_cache_catch_up(operation->service->directory_cache, operation->arena);
     return storing_begin(&self->storing, operation, options.is_dry_run);

@@ -12,6 +12,7 @@ typedef struct {
     slice_t domain; /* for links that are on none of the tenant's */
     bool is_dry_run;
     date_order_t date_order;
+    const char *encoding; /* NULL unless the user named one */
 } import_options_t;
 
 typedef struct {

@@ -54,6 +54,13 @@ def test_rejected_rows_are_shown_safely_and_reported(cli, own, tmp_path):
         == ["line", *map(str, range(3, 28))]
 
 
+def test_an_encoding_is_asked_for_and_taken(cli, own):
+    content = "alias,url\nřeč,https://example.com/\n".encode("windows-1250")
+    assert "--encoding" in cli.run("import", "-", *own, input=content, status=2).stderr
+    done = cli.run("import", "-", "--encoding", "windows-1250", "--json", *own, input=content)
+    assert json.loads(done.stdout)["samples"][0]["short_code"] == "řeč"
+
+
 def test_a_terminal_gets_a_progress_bar(cli, own, tmp_path):
     (tmp_path / "links.csv").write_bytes(numbered_rows(100))
     assert "100%" in cli.on_terminal("import", "links.csv", *own)

@@ -47,11 +47,11 @@ class App(Browser):
         self.driver.refresh()
         self.settle()
 
-    def drop(self, text):
+    def drop(self, text, encoding="utf-8"):
         self.run("""const dataTransfer = new DataTransfer();
-                    dataTransfer.items.add(new File([arguments[1]], 'old.csv'));
+                    dataTransfer.items.add(new File([new Uint8Array(arguments[1])], 'old.csv'));
                     arguments[0].dispatchEvent(new DragEvent('drop', {dataTransfer}));""",
-                 self.find(".drop"), text)
+                 self.find(".drop"), list(text.encode(encoding)))
 
     def clicks_in_chart(self):
         return {label: clicks for label, clicks in self.run(CHART).items() if clicks}
@@ -340,6 +340,18 @@ def test_a_dropped_file_is_previewed_imported_and_exported(app, tenant):
     assert tenant.api.visit(code).location == "https://example.com/1"
     app.click("Download CSV")
     assert code.encode() in app.downloaded("links.csv")
+
+
+def test_a_file_s_encoding_is_picked_from_a_menu_and_not_kept_for_the_next(app, tenant):
+    app.go("/transfer")
+    app.drop("alias,url\nřeč,https://example.com/\n", "windows-1250")
+    app.sees("line 2 is not valid UTF-8")
+    app.run("arguments[0].value = 'windows-1250';"
+            "arguments[0].dispatchEvent(new Event('change', {bubbles: true}))",
+            app.field("Encoding"))
+    app.sees("generic, csv, windows-1250")
+    app.drop("alias,url,title\nřeč,https://example.com/,Příliš\n")
+    app.sees("Příliš", "table")
 
 
 def test_an_import_outlasts_its_page_and_can_be_stopped(app, tenant):

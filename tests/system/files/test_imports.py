@@ -33,9 +33,10 @@ def resaved(content, separator, encoding):
 def test_each_layout_gives_exactly_its_links(tenant, name):
     content = (SAMPLES / name).read_bytes()
     expected = {row["code"]: row for row in EXPECTED if row["file"] == name}
-    for saved in content, resaved(content, ";", "cp1252"), resaved(content, "\t", "utf-16"):
+    for saved, named in [(content, {}), (resaved(content, ";", "cp1252"), {"encoding": "cp1252"}),
+                         (resaved(content, "\t", "utf-16"), {})]:
         domain = tenant.add_domain()
-        report = import_file(tenant.api, saved, domain=domain)
+        report = import_file(tenant.api, saved, domain=domain, **named)
         assert counts(report) == (len(expected), 0, 0), report
         assert report["layout"]["name"] in (name.partition("-")[0].removesuffix(".csv"),
                                             "generic" if name == "spreadsheet.csv" else None)
@@ -47,7 +48,8 @@ def test_each_layout_gives_exactly_its_links(tenant, name):
                 == (row["long_url"], row["title"], row["tags"], int(row["clicks"]))
             assert row["created_at"] in ("", link["created_at"]) and not link["is_alias"]
             assert_redirect(visit_at(tenant.api, domain, code), row["long_url"])
-        assert counts(import_file(tenant.api, saved, domain=domain)) == (0, len(expected), 0)
+        again = import_file(tenant.api, saved, domain=domain, **named)
+        assert counts(again) == (0, len(expected), 0)
 
 
 def test_bad_rows_are_reported_and_a_dry_run_foretells_it(tenant):
@@ -190,11 +192,23 @@ def test_an_unreadable_file_gets_advice(tenant, content, advice):
     assert list_all(tenant.api, "links") == []
 
 
+def test_a_czech_file_keeps_its_alias_once_its_encoding_is_named(tenant):
+    domain, url = tenant.add_domain(), new_url()
+    content = f"alias;url\r\nplain;{url}\r\nřeč;{url}\r\n".encode("windows-1250")
+    problem = assert_problem(send_file(tenant.api, content, domain=domain), 400, "unreadable_file")
+    assert "line 3" in problem["detail"] and "--encoding" in problem["detail"]
+    assert list_all(tenant.api, "links") == []
+    report = import_file(tenant.api, content, domain=domain, encoding="windows-1250")
+    assert report["layout"]["encoding"] == "windows-1250"
+    assert {link["short_code"] for link in list_all(tenant.api, "links")} == {"plain", "řeč"}
+    assert_redirect(visit_at(tenant.api, domain, "%C5%99e%C4%8D"), url)
+
+
 def test_options(tenant):
     content = "url,date\nhttps://example.com/,05/06/2022\n"
     report = import_file(tenant.api, content, date_order="day-first", dry_run="")
     assert report["dry_run"] and report["samples"][0]["created_at"] == "2022-06-05T00:00:00Z"
-    for name in "dry_run", "date_order":
+    for name in "dry_run", "date_order", "encoding":
         assert_problem(send_file(tenant.api, content, **{name: "maybe"}), 400, field=name)
 
 

@@ -29,10 +29,11 @@ static status_t write_down(void *out, entries_t entries) {
     return ST_OK;
 }
 
-static const char *read_in_pieces(slice_t file, size_t piece_bytes) {
+static const char *read_in_pieces(slice_t file, const char *encoding, size_t piece_bytes) {
     buffer_t out = {0};
     arena_t arena = {0};
-    reader_t *reader = reader_new((reader_setup_t){{.now_ms = 1}, &arena, write_down, &out});
+    reader_t *reader =
+        reader_new((reader_setup_t){{.now_ms = 1}, &arena, write_down, &out, encoding});
     problem_t problem;
     status_t status = ST_OK;
     for (; file.len && status == ST_OK; file = slice_skip(file, piece_bytes))
@@ -46,10 +47,14 @@ static const char *read_in_pieces(slice_t file, size_t piece_bytes) {
     return text;
 }
 
-static const char *read_bytes(slice_t file) {
-    const char *whole = read_in_pieces(file, SIZE_MAX);
-    assert_string_equal(read_in_pieces(file, file.len < 10000 ? 1 : 4099), whole);
+static const char *read_as(const char *encoding, slice_t file) {
+    const char *whole = read_in_pieces(file, encoding, SIZE_MAX);
+    assert_string_equal(read_in_pieces(file, encoding, file.len < 10000 ? 1 : 4099), whole);
     return whole;
+}
+
+static const char *read_bytes(slice_t file) {
+    return read_as(NULL, file);
 }
 
 /* In `expected`, a * stands for the rest of a line, or for what comes before the next words. */
@@ -97,15 +102,28 @@ static void finds_the_table_however_it_was_saved(void **state) {
     assert_reads("url,code\n", "");
 }
 
-static void reads_encodings_or_says_that_it_cannot(void **state) {
+static void the_encoding_is_the_marked_or_the_named_one_or_utf8(void **state) {
     (void)state;
-    assert_reads("url,title\n" A ",Caf\xE9 \x80\n", "2  " A " Café €");
+    assert_reading(read_as("windows-1250", SLICE("code,url\n\xF8\x65\xE8," A)), "2 řeč " A);
+    assert_reading(read_as("cp1252", SLICE("url,title\n" A ",Caf\xE9 \x80")), "2  " A " Café €");
+    assert_reading(read_as("UTF-16BE", SLICE("\0u\0r\0l\0\n\0a\0.\0d\0e\0/")), "2  https://a.de/");
+    assert_reading(read_as("cp1252", SLICE("\xEF\xBB\xBFurl,code\n" A ",řeč")), "2 řeč " A);
     assert_reads("\xFF\xFEu\0r\0l\0\n\0a\0.\0d\0e\0/\0\xE9\0", "2  https://a.de/%C3%A9");
-    assert_reads("\0u\0r\0l\0\n\0a\0.\0d\0e\0/", "2  https://a.de/");
-    assert_reads("\xFF\xFEu\0r\0l\0\n\0a", "refused: *cut short");
-    assert_reads("url,title\n" A ",\xCF\xF0\xE8\xE2\xE5\xF2\n", "2 rejected: *UTF-8");
-    assert_reads("url,title\n" A ",Caf\x8E\n", "2 rejected: *UTF-8");
-    assert_reads("url,title\n" A ",Caf\xE9\n" B ",Café\n", "2 rejected: *UTF-8\n3  " B " Café");
+    const char *japanese = repeated("url,title\r\n", A ",\x93\x8C\x8B\x9E\r\n", 200, "");
+    assert_non_null(strstr(read_as("Shift_JIS", slice_of(japanese)), "\n201  " A " 東京\n"));
+}
+
+static void bytes_that_do_not_fit_the_encoding_are_refused_with_their_line(void **state) {
+    (void)state;
+    assert_reads("code,url\r\r\n\xF8\x65\xE8," A, "refused: line 3 is not valid UTF-8*--encoding");
+    assert_reads("\xFF\xFEu\0r\0l\0\n\0a", "refused: line 2 is not valid UTF-16LE*cut short");
+    assert_reads("\0u\0r\0l\0\n\0a\0.\0d\0e\0/", "refused: *--encoding");
+    assert_reading(read_as("Shift_JIS", SLICE("url,title\n\n" A ",\x93\n")),
+                   "refused: line 3 is not valid Shift_JIS*");
+    assert_reading(last_lines(repeated("code,url\n", "a," A "\n", 20000, "b," B "\xE9\n"), 2),
+                   "20001 a " A "\nrefused: line 20002 *");
+    assert_reading(read_as("cp1252", SLICE("\x1F\x8B\x08")), "refused: *not text");
+    assert_reading(read_as("../file", SLICE("url\n" A)), "refused: *cannot be read");
 }
 
 static void a_bad_row_costs_only_itself(void **state) {
@@ -227,7 +245,8 @@ static void survives_damage(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(finds_the_table_however_it_was_saved),
-        cmocka_unit_test(reads_encodings_or_says_that_it_cannot),
+        cmocka_unit_test(the_encoding_is_the_marked_or_the_named_one_or_utf8),
+        cmocka_unit_test(bytes_that_do_not_fit_the_encoding_are_refused_with_their_line),
         cmocka_unit_test(a_bad_row_costs_only_itself),
         cmocka_unit_test(keeps_closed_links_closed),
         cmocka_unit_test(a_row_may_hold_several_links),

@@ -12,6 +12,30 @@ import { toast } from '../parts/toast.js';
 import { importReport } from './import_report.js';
 import { upload } from './upload.js';
 
+/** @type {[string, string][]} */
+const ENCODINGS = [
+  ['', 'Unicode (UTF-8)'],
+  ['windows-1252', 'Western European (Windows-1252)'],
+  ['macintosh', 'Western European (Mac)'],
+  ['IBM850', 'Western European (DOS)'],
+  ['windows-1250', 'Central European (Windows-1250)'],
+  ['ISO-8859-2', 'Central European (ISO-8859-2)'],
+  ['windows-1257', 'Baltic (Windows-1257)'],
+  ['windows-1251', 'Cyrillic (Windows-1251)'],
+  ['windows-1253', 'Greek (Windows-1253)'],
+  ['windows-1254', 'Turkish (Windows-1254)'],
+  ['windows-1255', 'Hebrew (Windows-1255)'],
+  ['windows-1256', 'Arabic (Windows-1256)'],
+  ['windows-874', 'Thai (Windows-874)'],
+  ['windows-1258', 'Vietnamese (Windows-1258)'],
+  ['Shift_JIS', 'Japanese (Shift JIS)'],
+  ['windows-949', 'Korean (Windows-949)'],
+  ['GB18030', 'Simplified Chinese (GB18030)'],
+  ['Big5', 'Traditional Chinese (Big5)'],
+  ['UTF-16LE', 'UTF-16, little-endian'],
+  ['UTF-16BE', 'UTF-16, big-endian'],
+];
+
 /** An import goes on while other pages are looked at, and is shown again to whoever comes back.
  * @type {{tenantId: string, stage: HTMLElement, ended: Promise<unknown>} | null} */
 let unseen = null;
@@ -41,17 +65,26 @@ export function importer(domains, left) {
   const domain = select('domain', domains);
   const dateOrder = select('date_order', [['', 'Work it out from the file'],
     ['day-first', 'Day first: 31/12/2030'], ['month-first', 'Month first: 12/31/2030']]);
+  const encoding = select('encoding', ENCODINGS);
   const earlier = unseen?.tenantId === me().tenant_id ? unseen : null;
   const stage = earlier?.stage ?? h('div', 'stack');
-  const choices = h('fieldset', 'stack', dropZone((file) => run(file, true)),
+  const choices = h('fieldset', 'stack', dropZone(preview),
     h('div', { class: 'fields', onchange: () => previewed && run(previewed, true) },
-      field('Domain for the links', domain), field('Dates', dateOrder)));
+      field('Domain for the links', domain), field('Dates', dateOrder), field('Encoding', encoding)));
   /** @type {File | null} */
   let previewed = null;
 
+  // An encoding is chosen for one file. It would silently garble the next, if that is UTF-8.
   function clear() {
     previewed = null;
+    encoding.value = '';
     fill(stage);
+  }
+
+  /** @param {File} file */
+  function preview(file) {
+    if (previewed && !choices.disabled) clear();
+    run(file, true);
   }
 
   /** @param {File} file @param {Reply<'POST /imports'>} report */
@@ -96,14 +129,18 @@ export function importer(domains, left) {
     if (!isPreview) addEventListener('beforeunload', askFirst);
     try {
       const report = await upload(file,
-        { ...inTenant(), domain: domain.value, date_order: dateOrder.value, dry_run: isPreview },
+        { ...inTenant(), domain: domain.value, date_order: dateOrder.value, encoding: encoding.value,
+          dry_run: isPreview },
         isPreview ? AbortSignal.any([stopper.signal, left]) : stopper.signal,
         (bytes) => {
           bar.value = bytes;
           share.textContent = percent(bytes, file.size);
         });
       fill(stage, outcome(file, report));
-      if (!isPreview) toast(`${count(report.created, 'link')} imported`);
+      if (!isPreview) {
+        encoding.value = '';
+        toast(`${count(report.created, 'link')} imported`);
+      }
     } catch (error) {
       const stopped = isPreview ? 'Stopped. Nothing has changed.'
         : 'Stopped. The links made so far stay. Import the same file again to add the rest.';

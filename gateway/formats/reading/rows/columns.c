@@ -15,20 +15,20 @@ static const struct {
 
 /* The first whose names are all there. */
 static const struct {
-    source_t service;
+    source_t source;
     const char *names;
-} telltales[] = {
-    {SERVICE_SHORTWIRE, "shortcode isalias"},
-    {SERVICE_BITLY, "bitlink"},
-    {SERVICE_BITLY, "custombitlink*"},
-    {SERVICE_BITLY, "link customlink"},
-    {SERVICE_BITLY, "link engagements*"},
-    {SERVICE_REBRANDLY, "slashtag"},
-    {SERVICE_SHLINK, "shortcode longurl visits*"},
-    {SERVICE_DUB, "shortlink createdat archived"},
-    {SERVICE_KUTT, "address target"},
-    {SERVICE_YOURLS, "keyword url"},
-    {SERVICE_YOURLS, "source target"},
+} source_signatures[] = {
+    {SOURCE_SHORTWIRE, "shortcode isalias"},
+    {SOURCE_BITLY, "bitlink"},
+    {SOURCE_BITLY, "custombitlink*"},
+    {SOURCE_BITLY, "link customlink"},
+    {SOURCE_BITLY, "link engagements*"},
+    {SOURCE_REBRANDLY, "slashtag"},
+    {SOURCE_SHLINK, "shortcode longurl visits*"},
+    {SOURCE_DUB, "shortlink createdat archived"},
+    {SOURCE_KUTT, "address target"},
+    {SOURCE_YOURLS, "keyword url"},
+    {SOURCE_YOURLS, "source target"},
 };
 
 typedef struct {
@@ -56,15 +56,15 @@ static int find(names_t names, slice_t spelling, int first) {
     return -1;
 }
 
-static source_t service_of(names_t names) {
-    for (size_t i = 0; i < COUNT_OF(telltales); i++) {
+static source_t source_of(names_t names) {
+    for (size_t i = 0; i < COUNT_OF(source_signatures); i++) {
         bool has_all = true;
-        for (slice_t rest = slice_of(telltales[i].names); rest.len;)
+        for (slice_t rest = slice_of(source_signatures[i].names); rest.len;)
             has_all &= find(names, slice_cut(&rest, ' '), 0) >= 0;
         if (has_all)
-            return telltales[i].service;
+            return source_signatures[i].source;
     }
-    return SERVICE_GENERIC;
+    return SOURCE_GENERIC;
 }
 
 static void place(layout_t *self, names_t names, column_t column, const char *spellings) {
@@ -76,19 +76,19 @@ static void place(layout_t *self, names_t names, column_t column, const char *sp
         self->places[column] = at;
         self->found++;
         if (find(names, names.items[at], at + 1) >= 0)
-            self->doubled = column;
+            self->duplicate = column;
     }
 }
 
 /* These mean one thing or another, depending on their neighbours. */
 static void place_vague_names(layout_t *self, names_t names) {
-    if (self->service == SERVICE_KUTT || self->service == SERVICE_YOURLS)
+    if (self->source == SOURCE_KUTT || self->source == SOURCE_YOURLS)
         place(self, names, COLUMN_CODE, "address source");
     if (layout_has(self, COLUMN_DESTINATION)) {
         place(self, names, COLUMN_SHORT_URL, "link short url");
-    } else if (self->service == SERVICE_GENERIC) {
+    } else if (self->source == SOURCE_GENERIC) {
         place(self, names, COLUMN_DESTINATION, "link links urls");
-        self->is_unsure = true;
+        self->has_vague_destination = true;
     }
 }
 
@@ -97,7 +97,7 @@ layout_t layout_recognise(const slice_t *names, size_t count) {
     names_t simple = {ARENA_ARRAY(&arena, slice_t, count), count};
     for (size_t i = 0; i < count; i++)
         simple.items[i] = simplify(&arena, names[i]);
-    layout_t self = {.service = service_of(simple), .doubled = COLUMN_COUNT};
+    layout_t self = {.source = source_of(simple), .duplicate = COLUMN_COUNT};
     for (column_t column = 0; column < COLUMN_COUNT; column++)
         self.places[column] = -1;
     for (column_t column = 0; column < COLUMN_COUNT; column++)
@@ -122,11 +122,11 @@ const char *column_name(column_t column) {
     return columns[column].field ? columns[column].field->shown_name : columns[column].name;
 }
 
-const char *service_name(source_t service) {
+const char *source_name(source_t source) {
     static const char *const names[] = {
-        [SERVICE_GENERIC] = "generic", [SERVICE_SHORTWIRE] = "shortwire",
-        [SERVICE_BITLY] = "bitly",     [SERVICE_REBRANDLY] = "rebrandly",
-        [SERVICE_SHLINK] = "shlink",   [SERVICE_DUB] = "dub",
-        [SERVICE_KUTT] = "kutt",       [SERVICE_YOURLS] = "yourls"};
-    return names[service];
+        [SOURCE_GENERIC] = "generic", [SOURCE_SHORTWIRE] = "shortwire",
+        [SOURCE_BITLY] = "bitly",     [SOURCE_REBRANDLY] = "rebrandly",
+        [SOURCE_SHLINK] = "shlink",   [SOURCE_DUB] = "dub",
+        [SOURCE_KUTT] = "kutt",       [SOURCE_YOURLS] = "yourls"};
+    return names[source];
 }

@@ -30,22 +30,23 @@ enum { COLUMNS_MAX = 256 };
 typedef enum { COLUMNS(COLUMN_AS_ENUM, FIELD_AS_COLUMN_ENUM) COLUMN_COUNT } column_t;
 
 typedef enum {
-    SERVICE_GENERIC,
-    SERVICE_SHORTWIRE,
-    SERVICE_BITLY,
-    SERVICE_REBRANDLY,
-    SERVICE_SHLINK,
-    SERVICE_DUB,
-    SERVICE_KUTT,
-    SERVICE_YOURLS,
+    SOURCE_GENERIC,
+    SOURCE_SHORTWIRE,
+    SOURCE_BITLY,
+    SOURCE_REBRANDLY,
+    SOURCE_SHLINK,
+    SOURCE_DUB,
+    SOURCE_KUTT,
+    SOURCE_YOURLS,
 } source_t;
 
 typedef struct {
-    source_t service;
+    source_t source;
     int places[COLUMN_COUNT]; /* among the names; -1 for none */
     size_t found;
-    column_t doubled; /* one whose name is there twice, else COLUMN_COUNT */
-    bool is_unsure;   /* the destination is only called "link", as short links often are */
+    column_t duplicate; /* one whose name is there twice, else COLUMN_COUNT */
+    bool
+        has_vague_destination; /* the destination is only called "link", as short links often are */
 } layout_t;
 
 /* At most COLUMNS_MAX names. Without a destination among them, they are no layout of links. */
@@ -61,6 +62,6 @@ column_t layout_column_at(const layout_t *self, size_t place);
 /* NULL for a column that is not in the table of link fields. */
 const link_field_t *column_field(column_t column);
 const char *column_name(column_t column);
-const char *service_name(source_t service);
+const char *source_name(source_t source);
 
 #endif

@@ -5,10 +5,6 @@
 
 enum { LIST_MAX_DEPTH = 2 };
 
-static bool is_line_end(char c) {
-    return c == '\n' || c == '\r';
-}
-
 static void keep(json_items_t *self, char c) {
     if (self->is_after_list)
         return;
@@ -25,7 +21,8 @@ static status_t end_item(json_items_t *self) {
     const char *fault = self->is_too_long ? "the item is longer than 256 KiB" : NULL;
     self->item.len = 0;
     self->is_too_long = false;
-    return line_is_filler(text) ? ST_OK : self->take(self->context, self->item_line, text, fault);
+    return line_is_blank_or_comment(text) ? ST_OK
+                                          : self->take(self->context, self->item_line, text, fault);
 }
 
 /* Whether the "[" that comes next opens the links, and not a part of one link. */
@@ -44,7 +41,7 @@ static bool is_list_next(const json_items_t *self) {
 
 static status_t take_opening(json_items_t *self, char c) {
     /* A line of NDJSON that was cut short must not take the next ones with it. */
-    if (c == '{' && is_line_end(self->previous) && self->depth && !self->list_depth) {
+    if (c == '{' && self->previous == '\n' && self->depth && !self->list_depth) {
         TRY(end_item(self));
         self->depth = 0;
         self->is_after_list = false;
@@ -72,23 +69,23 @@ static status_t take_closing(json_items_t *self, char c) {
 }
 
 static status_t take_byte(json_items_t *self, char c) {
-    if (self->is_in_remark && is_line_end(c)) {
-        self->is_in_remark = false;
+    if (self->is_in_plain_line && c == '\n') {
+        self->is_in_plain_line = false;
         return end_item(self);
     }
     if (self->is_in_string) {
-        self->is_in_string = !is_line_end(c) && (self->is_escaped || c != '"');
+        self->is_in_string = c != '\n' && (self->is_escaped || c != '"');
         self->is_escaped = self->is_in_string && !self->is_escaped && c == '\\';
-    } else if (self->is_in_remark) {
+    } else if (self->is_in_plain_line) {
         /* It lasts to the end of the line. */
     } else if (c == '{' || c == '[') {
         return take_opening(self, c);
     } else if (c == ',' && self->depth == self->list_depth) {
         return end_item(self);
-    } else if (!self->item.len && (c == ' ' || c == '\t' || is_line_end(c))) {
+    } else if (!self->item.len && ascii_is_space(c)) {
         return ST_OK;
     } else if (!self->depth) {
-        self->is_in_remark = true;
+        self->is_in_plain_line = true;
     } else if (c == '}' || c == ']') {
         return take_closing(self, c);
     } else if (c == '"') {
@@ -103,7 +100,7 @@ status_t json_items_feed(json_items_t *self, slice_t text, bool is_last) {
     for (size_t i = 0; i < text.len; i++) {
         char c = text.ptr[i];
         TRY(take_byte(self, c));
-        self->lines_ended += c == '\r' || (c == '\n' && self->previous != '\r');
+        self->lines_ended += c == '\n';
         self->previous = c;
     }
     if (!is_last)

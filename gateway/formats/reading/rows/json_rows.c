@@ -88,12 +88,11 @@ static status_t take_item(void *context, uint64_t line, slice_t text, const char
         text = arena_printf(&self->arena, "{\"url\":%.*s}", SLICE_ARG(text));
     json_t *object = NULL;
     problem_t problem;
-    status_t status = decoder_settle(self->sink.decoder, &self->arena, &text, &problem);
-    if (status == ST_OK && json_parse_object(text, &object, &problem) != ST_OK)
-        status = problem_set(&problem, ST_INVALID_JSON, "within the item that starts here: %s",
-                             problem.detail);
-    status = status == ST_OK ? deliver(self, line, object)
-                             : row_sink_fault(&self->sink, line, problem.detail);
+    if (json_parse_object(text, &object, &problem) != ST_OK)
+        fault =
+            arena_printf(&self->arena, "within the item that starts here: %s", problem.detail).ptr;
+    status_t status =
+        fault ? row_sink_fault(&self->sink, line, fault) : deliver(self, line, object);
     json_decref(object);
     return status;
 }

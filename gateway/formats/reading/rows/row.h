@@ -3,7 +3,7 @@
 #define GATEWAY_FORMATS_READING_ROWS_ROW_H
 
 #include "gateway/formats/reading/rows/columns.h"
-#include "gateway/formats/reading/text/decoder.h"
+#include "proto/base/status.h"
 
 /* Room for a link with every rule that it may have. */
 enum { ROW_MAX_BYTES = 256 * 1024 };
@@ -19,7 +19,6 @@ typedef struct {
 } row_t;
 
 typedef struct {
-    decoder_t *decoder;
     /* The row lasts for the call. Anything but ST_OK ends the reading. */
     status_t (*take)(void *context, const row_t *row);
     void *context;
@@ -30,7 +29,7 @@ static inline status_t row_sink_fault(const row_sink_t *self, uint64_t line, con
 }
 
 /* Blank, a comment, or the fence around text that was copied from Markdown. */
-static inline bool line_is_filler(slice_t line) {
+static inline bool line_is_blank_or_comment(slice_t line) {
     line = slice_trim(line);
     return !line.len || slice_starts_with(line, SLICE("```")) ||
            slice_starts_with(line, SLICE("// ")) || slice_starts_with(line, SLICE("# "));

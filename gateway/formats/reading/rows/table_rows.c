@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "gateway/formats/reading/rows/cells.h"
+#include "proto/base/buffer.h"
 #include "proto/base/memory.h"
 
 /* A quote that is never closed costs its own row, and the lines after it are read again. */
@@ -12,7 +13,7 @@ enum { ROW_MAX_LINES = 32 };
     "a quote is stray or never closed; put the whole value in quotes, and double each quote in it"
 
 struct table_rows {
-    shape_t shape;
+    dialect_t dialect;
     row_sink_t sink;
     cells_t *cells;
 
@@ -22,28 +23,24 @@ struct table_rows {
     layout_t layout;
 
     /* Lines with their line feeds, from the start of the present row, and then part of one. */
-    buffer_t held;
+    buffer_t pending;
     size_t parsed_bytes, parsed_lines;
-    uint64_t line; /* of the first that is held */
+    uint64_t line; /* of the first that is pending */
     size_t line_bytes;
-    bool was_carriage_return, lacks_line_end;
+    bool lacks_line_end;
 };
 
 static void set_names(table_rows_t *self, const slice_t *names, size_t count) {
     self->names = ARENA_ARRAY(&self->arena, slice_t, count);
     self->name_count = count;
-    for (size_t i = 0; i < count; i++) {
-        slice_t name = slice_trim(names[i]);
-        if (decoder_settle(self->sink.decoder, &self->arena, &name, &(problem_t){0}) != ST_OK)
-            name = SLICE("?");
-        self->names[i] = arena_copy(&self->arena, name);
-    }
+    for (size_t i = 0; i < count; i++)
+        self->names[i] = arena_copy(&self->arena, slice_trim(names[i]));
     self->layout = layout_recognise(names, count);
 }
 
-table_rows_t *table_rows_new(shape_t shape, row_sink_t sink) {
+table_rows_t *table_rows_new(dialect_t dialect, row_sink_t sink) {
     table_rows_t *self = memory_new(sizeof *self);
-    *self = (table_rows_t){.shape = shape, .sink = sink, .cells = cells_new(), .line = 1};
+    *self = (table_rows_t){.dialect = dialect, .sink = sink, .cells = cells_new(), .line = 1};
     set_names(self, &SLICE("url"), 1);
     return self;
 }
@@ -54,7 +51,7 @@ void table_rows_destroy(table_rows_t **self_p) {
         return;
     cells_destroy(&self->cells);
     arena_free(&self->arena);
-    buffer_free(&self->held);
+    buffer_free(&self->pending);
     free(self);
     *self_p = NULL;
 }
@@ -80,11 +77,11 @@ static const char *find_fault(const table_rows_t *self) {
         return "the row has more values than the header has columns; put a value that holds the "
                "separator in quotes";
     if (self->lacks_line_end && cells->count < self->name_count &&
-        self->layout.service != SERVICE_GENERIC)
+        self->layout.source != SOURCE_GENERIC)
         return "the file ends in the middle of this row; export it again";
-    if (self->shape.format == FORMAT_LIST && slice_has(slice_trim(cells->items[0]), ' '))
+    if (self->dialect.format == FORMAT_LIST && slice_has(slice_trim(cells->items[0]), ' '))
         return "the line is not a single URL; write a space in a URL as %20";
-    for (size_t i = 0; self->layout.is_unsure && i < cells->count; i++)
+    for (size_t i = 0; self->layout.has_vague_destination && i < cells->count; i++)
         if (slice_contains(cells->items[i], SLICE("://")) &&
             layout_column_at(&self->layout, i) == COLUMN_COUNT)
             return "two columns hold URLs; name the destination's long_url, and the short link's "
@@ -96,38 +93,34 @@ static status_t deliver(table_rows_t *self) {
     cells_t *cells = self->cells;
     if (holds_nothing(self))
         return ST_OK;
-    row_t row = {self->line, find_fault(self), .layout = &self->layout, .names = self->names,
+    const char *fault = find_fault(self);
+    if (fault)
+        return row_sink_fault(&self->sink, self->line, fault);
+    row_t row = {self->line, .layout = &self->layout, .names = self->names,
                  .name_count = self->name_count};
-    problem_t problem;
-    for (column_t column = 0; column < COLUMN_COUNT && !row.fault; column++) {
-        if (!layout_has(&self->layout, column) ||
-            (size_t)self->layout.places[column] >= cells->count)
-            continue;
-        row.cells[column] = cells->items[self->layout.places[column]];
-        if (decoder_settle(self->sink.decoder, &cells->arena, &row.cells[column], &problem))
-            row.fault = problem.detail;
-    }
-    return row.fault ? row_sink_fault(&self->sink, row.line, row.fault)
-                     : self->sink.take(self->sink.context, &row);
+    for (column_t column = 0; column < COLUMN_COUNT; column++)
+        if (layout_has(&self->layout, column) && (size_t)self->layout.places[column] < cells->count)
+            row.cells[column] = cells->items[self->layout.places[column]];
+    return self->sink.take(self->sink.context, &row);
 }
 
 /* Lets go of the first lines, and starts a row with whatever follows. */
 static void drop(table_rows_t *self, size_t lines, size_t bytes) {
-    memmove(self->held.ptr, self->held.ptr + bytes, self->held.len - bytes);
-    self->held.len -= bytes;
+    memmove(self->pending.ptr, self->pending.ptr + bytes, self->pending.len - bytes);
+    self->pending.len -= bytes;
     self->line += lines;
     self->parsed_bytes = self->parsed_lines = 0;
 }
 
 static bool parse_leniently(table_rows_t *self, slice_t line) {
-    cells_begin(self->cells, self->shape.separator, false);
+    cells_begin(self->cells, self->dialect.separator, false);
     return cells_add_line(self->cells, line) == CELLS_WHOLE;
 }
 
 /* People write 12" without quoting it. That is safe to accept within one line, with every column
  * accounted for; across lines, it could give one row's code another's destination. */
 static status_t recover(table_rows_t *self) {
-    slice_t rest = buffer_slice(&self->held), line = slice_cut(&rest, '\n');
+    slice_t rest = buffer_slice(&self->pending), line = slice_cut(&rest, '\n');
     status_t status = parse_leniently(self, line) && self->cells->count == self->name_count
                           ? deliver(self)
                           : row_sink_fault(&self->sink, self->line, FAULT_QUOTE);
@@ -136,21 +129,22 @@ static status_t recover(table_rows_t *self) {
 }
 
 static status_t parse_next_line(table_rows_t *self) {
-    slice_t rest = slice_skip(buffer_slice(&self->held), self->parsed_bytes);
+    slice_t rest = slice_skip(buffer_slice(&self->pending), self->parsed_bytes);
     slice_t line = slice_cut(&rest, '\n');
     bool is_first = !self->parsed_lines++;
     self->parsed_bytes += line.len + 1;
     status_t status = ST_OK;
-    if (self->line == self->shape.header_line && parse_leniently(self, line)) {
+    if (self->line == self->dialect.header_line && parse_leniently(self, line)) {
         set_names(self, self->cells->items, self->cells->count);
-    } else if (is_first && (self->line < self->shape.header_line ||
-                            (line_is_filler(line) && !slice_has(line, self->shape.separator)))) {
+    } else if (is_first &&
+               (self->line < self->dialect.header_line ||
+                (line_is_blank_or_comment(line) && !slice_has(line, self->dialect.separator)))) {
         /* Not a row. */
     } else if (is_first && line.len >= ROW_MAX_BYTES) {
         status = row_sink_fault(&self->sink, self->line, "the row is longer than 256 KiB");
     } else {
         if (is_first)
-            cells_begin(self->cells, self->shape.separator, true);
+            cells_begin(self->cells, self->dialect.separator, true);
         cells_state_t state = cells_add_line(self->cells, line);
         if (state == CELLS_STRAY_QUOTE || self->parsed_lines > ROW_MAX_LINES ||
             self->parsed_bytes > ROW_MAX_BYTES)
@@ -163,42 +157,38 @@ static status_t parse_next_line(table_rows_t *self) {
     return status;
 }
 
-static status_t parse_held(table_rows_t *self) {
-    while (self->parsed_bytes < self->held.len)
+static status_t parse_pending(table_rows_t *self) {
+    while (self->parsed_bytes < self->pending.len)
         TRY(parse_next_line(self));
     return ST_OK;
 }
 
 static status_t end_line(table_rows_t *self) {
-    buffer_add_byte(&self->held, '\n');
+    buffer_add_byte(&self->pending, '\n');
     self->line_bytes = 0;
-    return parse_held(self);
+    return parse_pending(self);
 }
 
 static status_t finish(table_rows_t *self) {
     self->lacks_line_end = self->line_bytes > 0;
     if (self->lacks_line_end)
         TRY(end_line(self));
-    while (self->held.len) {
+    while (self->pending.len) {
         TRY(recover(self));
-        TRY(parse_held(self));
+        TRY(parse_pending(self));
     }
     return ST_OK;
 }
 
 status_t table_rows_feed(table_rows_t *self, slice_t text, bool is_last) {
     while (text.len) {
-        size_t len = 0;
-        while (len < text.len && text.ptr[len] != '\n' && text.ptr[len] != '\r')
-            len++;
-        slice_t kept = slice_head(slice_head(text, len), ROW_MAX_BYTES - self->line_bytes);
-        buffer_add(&self->held, kept);
+        size_t available = text.len;
+        slice_t line = slice_cut(&text, '\n');
+        slice_t kept = slice_head(line, ROW_MAX_BYTES - self->line_bytes);
+        buffer_add(&self->pending, kept);
         self->line_bytes += kept.len;
-        bool is_second_half = self->was_carriage_return && text.ptr[0] == '\n';
-        self->was_carriage_return = len < text.len && text.ptr[len] == '\r';
-        if (len < text.len && !is_second_half)
+        if (line.len < available)
             TRY(end_line(self));
-        text = slice_skip(text, len + 1);
     }
     return is_last ? finish(self) : ST_OK;
 }

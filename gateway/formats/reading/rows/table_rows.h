@@ -2,11 +2,11 @@
 #ifndef GATEWAY_FORMATS_READING_ROWS_TABLE_ROWS_H
 #define GATEWAY_FORMATS_READING_ROWS_TABLE_ROWS_H
 
-#include "gateway/formats/reading/rows/shape.h"
+#include "gateway/formats/reading/rows/dialect.h"
 
 typedef struct table_rows table_rows_t;
 
-table_rows_t *table_rows_new(shape_t shape, row_sink_t sink);
+table_rows_t *table_rows_new(dialect_t dialect, row_sink_t sink);
 void table_rows_destroy(table_rows_t **self_p);
 
 /* Fails only when the sink does. */

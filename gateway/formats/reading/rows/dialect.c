@@ -1,7 +1,7 @@
-#include "gateway/formats/reading/rows/shape.h"
+#include "gateway/formats/reading/rows/dialect.h"
 
+#include "gateway/formats/reading/file_type.h"
 #include "gateway/formats/reading/rows/cells.h"
-#include "gateway/formats/reading/text/foreign.h"
 #include "proto/model/url/url.h"
 
 enum { SAMPLE_LINES = 50 };
@@ -20,13 +20,8 @@ typedef struct {
 static sample_t sample_of(slice_t rest) {
     sample_t sample = {0};
     for (uint64_t number = 1; rest.len && sample.count < SAMPLE_LINES; number++) {
-        size_t len = 0;
-        while (len < rest.len && rest.ptr[len] != '\n' && rest.ptr[len] != '\r')
-            len++;
-        slice_t line = slice_head(rest, len);
-        rest = slice_skip(rest, len);
-        rest = slice_skip(rest, slice_starts_with(rest, SLICE("\r\n")) ? 2 : 1);
-        if (line_is_filler(line))
+        slice_t line = slice_cut(&rest, '\n');
+        if (line_is_blank_or_comment(line))
             continue;
         sample.numbers[sample.count] = number;
         sample.texts[sample.count++] = slice_head(line, ROW_MAX_BYTES);
@@ -44,7 +39,7 @@ static bool is_json(slice_t line) {
 
 /* The line and the separator that give the most known columns, since a title or a row of group
  * names may have one or two. */
-static layout_t find_header(const sample_t *sample, shape_t *shape) {
+static layout_t find_header(const sample_t *sample, dialect_t *dialect) {
     cells_t *cells = cells_new();
     layout_t best = {0};
     size_t best_width = 0;
@@ -56,13 +51,13 @@ static layout_t find_header(const sample_t *sample, shape_t *shape) {
             if (cells_add_line(cells, sample->texts[i]) != CELLS_WHOLE)
                 continue;
             layout_t layout = layout_recognise(cells->items, cells->count);
-            bool is_wider = shape->header_line == sample->numbers[i] && cells->count > best_width;
+            bool is_wider = dialect->header_line == sample->numbers[i] && cells->count > best_width;
             if (!layout_has(&layout, COLUMN_DESTINATION) || layout.found + is_wider <= best.found)
                 continue;
             best = layout;
             best_width = cells->count;
-            *shape = (shape_t){FORMAT_CSV, (char)(cells->count > 1 ? *separator : NO_SEPARATOR),
-                               sample->numbers[i]};
+            *dialect = (dialect_t){FORMAT_CSV, (char)(cells->count > 1 ? *separator : NO_SEPARATOR),
+                                   sample->numbers[i]};
         }
     }
     cells_destroy(&cells);
@@ -105,24 +100,24 @@ static status_t check_list(const sample_t *sample, problem_t *problem) {
     return ST_OK;
 }
 
-status_t shape_recognise(slice_t start, shape_t *shape, problem_t *problem) {
-    *shape = (shape_t){FORMAT_LIST, NO_SEPARATOR, 0};
-    TRY(foreign_check_text(start, problem));
+status_t dialect_recognise(slice_t start, dialect_t *dialect, problem_t *problem) {
+    *dialect = (dialect_t){FORMAT_LIST, NO_SEPARATOR, 0};
+    TRY(file_type_check(start, problem));
     sample_t sample = sample_of(start);
     if (!sample.count)
         return problem_set(problem, ST_UNREADABLE_FILE,
                            "the file is empty; export it again, and send it as the request's body");
     if (is_json(sample.texts[0])) {
-        shape->format = FORMAT_JSON;
+        dialect->format = FORMAT_JSON;
         return ST_OK;
     }
-    layout_t layout = find_header(&sample, shape);
+    layout_t layout = find_header(&sample, dialect);
     if (!layout.found)
         return check_list(&sample, problem);
-    if (layout.doubled != COLUMN_COUNT)
+    if (layout.duplicate != COLUMN_COUNT)
         return problem_set(problem, ST_UNREADABLE_FILE,
                            "two columns of the same name could be %s; remove or rename one",
-                           column_name(layout.doubled));
+                           column_name(layout.duplicate));
     return ST_OK;
 }
 

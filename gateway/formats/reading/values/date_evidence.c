@@ -1,4 +1,4 @@
-#include "gateway/formats/reading/values/calendar.h"
+#include "gateway/formats/reading/values/date_evidence.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -8,28 +8,28 @@
 #define SAY_WHICH                                                                                  \
     "Say which with date_order=day-first or month-first (--date-order on the command line)"
 
-void calendar_observe(calendar_t *self, const row_t *row) {
+void date_evidence_add(date_evidence_t *self, const row_t *row) {
     static const column_t dates[] = {COLUMN_CREATED, COLUMN_EXPIRY, COLUMN_NOT_BEFORE};
     for (size_t i = 0; i < COUNT_OF(dates) && !row->fault; i++) {
         slice_t text = value_trim(row->cells[dates[i]]);
         date_clue_t clue = text.len ? date_clue(text) : (date_clue_t){0};
         if (clue.order && !self->first_lines[clue.order])
             self->first_lines[clue.order] = row->line;
-        if (!clue.is_ambiguous || self->doubt_line)
+        if (!clue.is_ambiguous || self->ambiguous_line)
             continue;
-        self->doubt_line = row->line;
-        snprintf(self->doubt, sizeof self->doubt, "%.*s",
-                 SLICE_ARG(slice_head(text, sizeof self->doubt - 1)));
-        self->defaults_to_month_first = row->layout->service == SERVICE_BITLY && !clue.is_dotted;
+        self->ambiguous_line = row->line;
+        snprintf(self->ambiguous_date, sizeof self->ambiguous_date, "%.*s",
+                 SLICE_ARG(slice_head(text, sizeof self->ambiguous_date - 1)));
+        self->defaults_to_month_first = row->layout->source == SOURCE_BITLY && !clue.is_dotted;
     }
 }
 
-bool calendar_is_in_doubt(const calendar_t *self) {
-    return !self->order && self->doubt_line && !self->first_lines[ORDER_MONTH_FIRST] &&
+bool date_evidence_is_inconclusive(const date_evidence_t *self) {
+    return !self->order && self->ambiguous_line && !self->first_lines[ORDER_MONTH_FIRST] &&
            !self->first_lines[ORDER_DAY_FIRST];
 }
 
-status_t calendar_decide(calendar_t *self, problem_t *problem) {
+status_t date_evidence_decide(date_evidence_t *self, problem_t *problem) {
     uint64_t month_line = self->first_lines[ORDER_MONTH_FIRST];
     uint64_t day_line = self->first_lines[ORDER_DAY_FIRST];
     if (self->is_assumed && day_line && !month_line)
@@ -39,19 +39,19 @@ status_t calendar_decide(calendar_t *self, problem_t *problem) {
             "line %" PRIu64 " has the day first, so earlier links may have the wrong "
             "date. " SAY_WHICH,
             day_line);
-    if (self->order || !self->doubt_line)
+    if (self->order || !self->ambiguous_line)
         return ST_OK;
     if (month_line && day_line)
         return problem_set(problem, ST_UNREADABLE_FILE,
                            "the date %s on line %" PRIu64 " is ambiguous: line %" PRIu64
                            " has the month first, and line %" PRIu64 " the day. " SAY_WHICH,
-                           self->doubt, self->doubt_line, month_line, day_line);
-    self->is_assumed = calendar_is_in_doubt(self);
+                           self->ambiguous_date, self->ambiguous_line, month_line, day_line);
+    self->is_assumed = date_evidence_is_inconclusive(self);
     if (self->is_assumed && !self->defaults_to_month_first)
         return problem_set(problem, ST_UNREADABLE_FILE,
                            "the date %s on line %" PRIu64 " is ambiguous: no other shows whether "
                            "the day or the month comes first. " SAY_WHICH,
-                           self->doubt, self->doubt_line);
+                           self->ambiguous_date, self->ambiguous_line);
     self->order = day_line ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
     return ST_OK;
 }

@@ -1,6 +1,6 @@
 /* What kind of text a file is, from its first lines. */
-#ifndef GATEWAY_FORMATS_READING_ROWS_SHAPE_H
-#define GATEWAY_FORMATS_READING_ROWS_SHAPE_H
+#ifndef GATEWAY_FORMATS_READING_ROWS_DIALECT_H
+#define GATEWAY_FORMATS_READING_ROWS_DIALECT_H
 
 #include "gateway/formats/reading/rows/row.h"
 
@@ -10,10 +10,10 @@ typedef struct {
     format_t format;
     char separator;       /* of a table */
     uint64_t header_line; /* likewise; 0 for a list */
-} shape_t;
+} dialect_t;
 
 /* ST_UNREADABLE_FILE, with advice, for what holds no links in a known form. */
-status_t shape_recognise(slice_t start, shape_t *shape, problem_t *problem);
+status_t dialect_recognise(slice_t start, dialect_t *dialect, problem_t *problem);
 
 const char *format_name(format_t format);
 
