@@ -3,19 +3,19 @@
 #include <curl/curl.h>
 #include <stdlib.h>
 
+#include "actors/checker/link_check.h"
 #include "actors/checker/policy.h"
-#include "actors/checker/visit.h"
 #include "proto/base/clock.h"
 #include "proto/base/random.h"
 #include "proto/client/link_walk.h"
 #include "proto/model/url/url.h"
 
 enum {
-    VISITORS = 8,
+    WORKERS = 8,
     MAX_JOBS = 1024,
-    MAX_JOBS_A_HOST =
-        64, /* the rest wait for a later walk, so that one big site holds up no other */
-    LOOK_MS = 100,
+    /* More links on one host wait for a later pass, so that a big site cannot fill the queue. */
+    MAX_JOBS_PER_HOST = 64,
+    POLL_MS = 100,
     PASS_PAUSE_MS = 60 * 1000,
     PASS_REST_RATIO = 20,
     TIMEOUT_MS = 2000,
@@ -23,7 +23,7 @@ enum {
 
 typedef struct {
     arena_t arena;
-    check_result_t result; /* without a URL, the place is free */
+    check_result_t result; /* its URL is empty while this entry is unused */
     slice_t host;
     bool is_taken;
 } job_t;
@@ -31,48 +31,49 @@ typedef struct {
 typedef struct {
     checker_t *checker;
     thread_t *thread;
-} visitor_thread_t;
+} worker_t;
 
 struct checker {
     client_t *client;
     const settings_t *settings;
     subnets_t *allowed;
-    sites_t *sites;
+    hosts_t *hosts;
     thread_t *walker;
-    visitor_thread_t visitors[VISITORS];
+    worker_t workers[WORKERS];
 
     pthread_mutex_t lock;
     job_t jobs[MAX_JOBS];
 };
 
-/* False when there is no room. */
-static bool offer(checker_t *self, const link_t *link, slice_t host) {
-    job_t *place = NULL;
-    size_t of_host = 0;
+/* False when the queue is full. A link that is queued already, or whose host has too many jobs,
+ * is skipped. */
+static bool enqueue(checker_t *self, const link_t *link, slice_t host) {
+    job_t *vacant = NULL;
+    size_t host_jobs = 0;
     pthread_mutex_lock(&self->lock);
     for (job_t *job = self->jobs; job < self->jobs + MAX_JOBS; job++) {
         const link_name_t *name = &job->result.name;
         if (!job->result.url.len)
-            place = place ? place : job;
+            vacant = vacant ? vacant : job;
         else if (slice_equal(name->code, link->name.code) &&
                  slice_equal(name->domain, link->name.domain))
-            of_host = MAX_JOBS_A_HOST;
+            host_jobs = MAX_JOBS_PER_HOST;
         else
-            of_host += slice_equal(job->host, host);
+            host_jobs += slice_equal(job->host, host);
     }
-    if (place && of_host < MAX_JOBS_A_HOST) {
-        arena_t *arena = &place->arena;
-        place->host = arena_copy(arena, host);
-        place->result = (check_result_t){
+    if (vacant && host_jobs < MAX_JOBS_PER_HOST) {
+        arena_t *arena = &vacant->arena;
+        vacant->host = arena_copy(arena, host);
+        vacant->result = (check_result_t){
             {arena_copy(arena, link->name.domain), arena_copy(arena, link->name.code)},
             arena_copy(arena, link->behaviour.destination_url),
             .failures_to_break = (uint64_t)self->settings->check_failures};
     }
     pthread_mutex_unlock(&self->lock);
-    return place || of_host >= MAX_JOBS_A_HOST;
+    return vacant || host_jobs >= MAX_JOBS_PER_HOST;
 }
 
-static bool is_being_visited(const checker_t *self, slice_t host) {
+static bool is_being_checked(const checker_t *self, slice_t host) {
     for (const job_t *job = self->jobs; job < self->jobs + MAX_JOBS; job++)
         if (job->is_taken && slice_equal(job->host, host))
             return true;
@@ -84,8 +85,8 @@ static void end_job(job_t *job) {
     *job = (job_t){0};
 }
 
-/* One whose host is free now. Those of a host that wants no visits for a while give up their place.
- */
+/* Takes a job whose host may be asked now. Jobs on a host that has asked for a long pause are
+ * dropped, to make room. */
 static job_t *take_job(checker_t *self) {
     job_t *taken = NULL;
     size_t first = random_quick() % MAX_JOBS;
@@ -95,30 +96,30 @@ static job_t *take_job(checker_t *self) {
         job_t *job = &self->jobs[(first + i) % MAX_JOBS];
         if (!job->result.url.len || job->is_taken)
             continue;
-        int64_t wait_ms = sites_wait_ms(self->sites, job->host, now_ms);
+        int64_t wait_ms = hosts_wait_ms(self->hosts, job->host, now_ms);
         if (wait_ms > PASS_PAUSE_MS)
             end_job(job);
-        else if (!wait_ms && !is_being_visited(self, job->host))
+        else if (!wait_ms && !is_being_checked(self, job->host))
             (taken = job)->is_taken = true;
     }
     pthread_mutex_unlock(&self->lock);
     return taken;
 }
 
-static void run_visitor(void *context) {
-    visitor_thread_t *thread = context;
+static void run_worker(void *context) {
+    worker_t *thread = context;
     checker_t *self = thread->checker;
     fetcher_t fetcher = {self->allowed, self->settings->check_timeout_ms, thread->thread};
     arena_t arena = {0};
-    for (job_t *job = NULL; thread_pause(thread->thread, job ? 0 : LOOK_MS); arena_reset(&arena)) {
+    for (job_t *job = NULL; thread_pause(thread->thread, job ? 0 : POLL_MS); arena_reset(&arena)) {
         job = take_job(self);
         if (!job)
             continue;
         check_result_t result = job->result;
         exchange_t exchange = EXCHANGE(LINK_CHECKED, &result, NULL);
         exchange.slot = code_slot(result.name.domain, result.name.code);
-        /* A result that is lost leaves the link due. */
-        if (visit_destination(&fetcher, self->sites, &arena, &result))
+        /* If the result is lost, the link stays due and the next pass checks it again. */
+        if (link_check_destination(&fetcher, self->hosts, &arena, &result))
             client_ask(self->client, &arena, &exchange, TIMEOUT_MS, NULL);
         pthread_mutex_lock(&self->lock);
         end_job(job);
@@ -127,11 +128,11 @@ static void run_visitor(void *context) {
     arena_free(&arena);
 }
 
-static void offer_if_due(checker_t *self, arena_t *arena, const link_t *link) {
+static void enqueue_if_due(checker_t *self, arena_t *arena, const link_t *link) {
     url_parts_t parts;
     if (policy_is_due(self->settings, link, clock_wall_ms()) &&
         url_split(arena, link->behaviour.destination_url, &parts))
-        while (!offer(self, link, parts.host) && thread_pause(self->walker, LOOK_MS))
+        while (!enqueue(self, link, parts.host) && thread_pause(self->walker, POLL_MS))
             continue;
 }
 
@@ -148,7 +149,7 @@ static int64_t walk_all(checker_t *self, arena_t *arena) {
         }
         busy_us += links.count ? clock_steady_us() - started_us : 0;
         for (size_t i = 0; i < links.count; i++)
-            offer_if_due(self, arena, &links.items[i]);
+            enqueue_if_due(self, arena, &links.items[i]);
     }
     return busy_us / 1000;
 }
@@ -172,12 +173,12 @@ checker_t *checker_start(client_t *client, const settings_t *settings, problem_t
     self->client = client;
     self->settings = settings;
     self->allowed = allowed;
-    self->sites = sites_new(settings->check_host_pause_ms);
+    self->hosts = hosts_new(settings->check_host_pause_ms);
     pthread_mutex_init(&self->lock, NULL);
     thread_start(&self->walker, "sw-check-walk", run_walker, self);
-    for (size_t i = 0; i < VISITORS; i++) {
-        self->visitors[i].checker = self;
-        thread_start(&self->visitors[i].thread, "sw-check", run_visitor, &self->visitors[i]);
+    for (size_t i = 0; i < WORKERS; i++) {
+        self->workers[i].checker = self;
+        thread_start(&self->workers[i].thread, "sw-check", run_worker, &self->workers[i]);
     }
     return self;
 }
@@ -186,14 +187,14 @@ void checker_stop(checker_t **self_p) {
     checker_t *self = *self_p;
     if (!self)
         return;
-    for (size_t i = 0; i < VISITORS; i++)
-        thread_ask_to_stop(self->visitors[i].thread);
+    for (size_t i = 0; i < WORKERS; i++)
+        thread_ask_to_stop(self->workers[i].thread);
     thread_stop(&self->walker);
-    for (size_t i = 0; i < VISITORS; i++)
-        thread_stop(&self->visitors[i].thread);
+    for (size_t i = 0; i < WORKERS; i++)
+        thread_stop(&self->workers[i].thread);
     for (size_t i = 0; i < MAX_JOBS; i++)
         end_job(&self->jobs[i]);
-    sites_destroy(&self->sites);
+    hosts_destroy(&self->hosts);
     subnets_destroy(&self->allowed);
     curl_global_cleanup();
     free(self);

@@ -1,5 +1,5 @@
-/* Visits destinations and tells their shards what it found. It keeps no data and nobody asks it
- * anything, so nothing waits for it. */
+/* Checks links' destinations and sends each result to the link's shard. It stores nothing and
+ * serves no requests, so nothing waits for it. */
 #ifndef ACTORS_CHECKER_CHECKER_H
 #define ACTORS_CHECKER_CHECKER_H
 

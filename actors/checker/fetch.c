@@ -14,12 +14,12 @@ typedef struct {
     kept_body_t body;
     size_t head_bytes;
     bool has_refused, has_connected;
-} slot_move_t;
+} download_t;
 
-/* Called with each address after it was resolved, so no name or spelling gets round the rule. */
+/* curl calls this with each resolved address, so no host name can get around the policy. */
 static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *peer) {
     (void)purpose;
-    slot_move_t *self = context;
+    download_t *self = context;
     const char *raw = (const char *)&peer->addr;
     address_t address = {.len = peer->family == AF_INET ? IPV4_BYTES : IPV6_BYTES};
     bool is_allowed = peer->family == AF_INET || peer->family == AF_INET6;
@@ -38,7 +38,7 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
 
 static size_t count_head(const char *bytes, size_t size, size_t count, void *context) {
     (void)bytes;
-    slot_move_t *self = context;
+    download_t *self = context;
     self->head_bytes += size * count;
     return self->head_bytes <= HEAD_MAX_BYTES ? size * count : 0;
 }
@@ -50,34 +50,34 @@ static slice_t text_info(CURL *curl, arena_t *arena, CURLINFO info) {
 }
 
 fetched_t fetch(const fetcher_t *self, arena_t *arena, slice_t url) {
-    slot_move_t transfer = {.fetcher = self, .body.max_bytes = BODY_MAX_BYTES};
+    download_t download = {.fetcher = self, .body.max_bytes = BODY_MAX_BYTES};
     CURL *curl = curl_easy_init();
     INVARIANT(curl);
     curl_easy_setopt(curl, CURLOPT_URL, arena_string(arena, url));
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    /* A proxy from the environment would resolve the name out of our sight. */
+    /* A proxy from the environment would resolve the name, and the address would go unchecked. */
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_USERAGENT, ROBOT_NAME "/" SHORTWIRE_VERSION " (link checker)");
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
     curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket);
-    curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, &transfer);
+    curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, &download);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, count_head);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &download);
     http_client_limit(curl, self->timeout_ms, self->thread);
-    http_client_keep_body(curl, &transfer.body);
+    http_client_keep_body(curl, &download.body);
     CURLcode result = curl_easy_perform(curl);
 
     /* A status counts even if the body was too long or too slow. */
     fetched_t fetched = {.failure = curl_easy_strerror(result),
-                         .is_forbidden = transfer.has_refused && !transfer.has_connected,
+                         .is_forbidden = download.has_refused && !download.has_connected,
                          .content_type = text_info(curl, arena, CURLINFO_CONTENT_TYPE),
                          .location = text_info(curl, arena, CURLINFO_REDIRECT_URL),
-                         .body = arena_copy(arena, buffer_slice(&transfer.body.bytes))};
+                         .body = arena_copy(arena, buffer_slice(&download.body.bytes))};
     curl_off_t retry_after_s = 0;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &fetched.status);
     curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after_s);
     fetched.retry_after_s = retry_after_s;
     curl_easy_cleanup(curl);
-    buffer_free(&transfer.body.bytes);
+    buffer_free(&download.body.bytes);
     return fetched;
 }

@@ -1,4 +1,4 @@
-/* What the checker visits, when, and what it makes of the answer. */
+/* Which addresses and links the checker may fetch, when, and what an HTTP status means. */
 #ifndef ACTORS_CHECKER_POLICY_H
 #define ACTORS_CHECKER_POLICY_H
 
@@ -7,10 +7,10 @@
 
 bool policy_may_connect(const subnets_t *allowed, const address_t *address);
 
-/* Never a link that visitors cannot follow. Nor one with a password or a click limit, whose
- * destination may be private or good for one visit only. */
+/* False for a link that visitors cannot follow, and for one with a password or a click limit,
+ * whose destination may be private or work only once. */
 bool policy_is_due(const settings_t *settings, const link_t *link, int64_t now_ms);
 
-check_outcome_t policy_judge_status(long http_status);
+check_outcome_t policy_outcome_of_status(long http_status);
 
 #endif

@@ -3,14 +3,14 @@
 #include "proto/base/buffer.h"
 #include "proto/model/url/percent.h"
 
-/* A digest has a line a rule: + or -, and the pattern. */
-enum { DIGEST_MAX_BYTES = 16 * 1024 };
+/* Parsed rules have one line each: + for Allow or - for Disallow, and then the pattern. */
+enum { RULES_MAX_BYTES = 16 * 1024 };
 
 typedef struct {
     buffer_t rules;
     bool is_present;
     bool is_current;
-} audience_t;
+} agent_rules_t;
 
 static slice_t take_line(slice_t *rest) {
     size_t len = 0;
@@ -21,18 +21,18 @@ static slice_t take_line(slice_t *rest) {
     return slice_cut(&line, '#');
 }
 
-static void add_rule(audience_t *self, bool allows, slice_t pattern) {
-    if (self->is_current && pattern.len && self->rules.len + pattern.len < DIGEST_MAX_BYTES)
+static void add_rule(agent_rules_t *self, bool allows, slice_t pattern) {
+    if (self->is_current && pattern.len && self->rules.len + pattern.len < RULES_MAX_BYTES)
         buffer_printf(&self->rules, "%c%.*s\n", allows ? '+' : '-', SLICE_ARG(pattern));
 }
 
-static void add_agent(audience_t *self, bool is_meant, bool starts_group) {
-    self->is_current = is_meant || (self->is_current && !starts_group);
-    self->is_present |= is_meant;
+static void add_agent(agent_rules_t *self, bool is_match, bool starts_group) {
+    self->is_current = is_match || (self->is_current && !starts_group);
+    self->is_present |= is_match;
 }
 
-slice_t robots_digest(arena_t *arena, slice_t file) {
-    audience_t us = {0}, all = {0};
+slice_t robots_parse(arena_t *arena, slice_t file) {
+    agent_rules_t us = {0}, all = {0};
     bool starts_group = true;
     file = slice_skip(file, slice_starts_with(file, SLICE("\xef\xbb\xbf")) ? 3 : 0);
     while (file.len) {
@@ -50,26 +50,26 @@ slice_t robots_digest(arena_t *arena, slice_t file) {
             starts_group = true;
         }
     }
-    slice_t digest = arena_copy(arena, buffer_slice(us.is_present ? &us.rules : &all.rules));
+    slice_t rules = arena_copy(arena, buffer_slice(us.is_present ? &us.rules : &all.rules));
     buffer_free(&us.rules);
     buffer_free(&all.rules);
-    return digest;
+    return rules;
 }
 
-/* Goes back only to the last star, so the time is bounded by the product of the lengths. */
+/* Backtracks only to the last star, so the time is bounded by the product of the lengths. */
 static bool matches(slice_t pattern, slice_t target) {
     bool is_anchored = slice_ends_with(pattern, SLICE("$"));
     pattern.len -= is_anchored;
-    size_t p = 0, t = 0, after_star = 0, star_took_to = 0;
+    size_t p = 0, t = 0, after_star = 0, star_end = 0;
     while (p < pattern.len || (is_anchored && t < target.len)) {
         if (p < pattern.len && pattern.ptr[p] == '*') {
             after_star = ++p;
-            star_took_to = t;
+            star_end = t;
         } else if (p < pattern.len && t < target.len && pattern.ptr[p] == target.ptr[t]) {
             p++, t++;
-        } else if (after_star && star_took_to < target.len) {
+        } else if (after_star && star_end < target.len) {
             p = after_star;
-            t = ++star_took_to;
+            t = ++star_end;
         } else {
             return false;
         }
@@ -77,12 +77,12 @@ static bool matches(slice_t pattern, slice_t target) {
     return true;
 }
 
-bool robots_allow(arena_t *arena, slice_t digest, slice_t target) {
+bool robots_allow(arena_t *arena, slice_t rules, slice_t target) {
     size_t longest = 0;
     bool is_allowed = true;
     target = percent_decode(arena, target);
-    while (digest.len) {
-        slice_t rule = slice_cut(&digest, '\n');
+    while (rules.len) {
+        slice_t rule = slice_cut(&rules, '\n');
         bool allows = slice_starts_with(rule, SLICE("+"));
         if ((rule.len > longest || (rule.len == longest && allows)) &&
             matches(percent_decode(arena, slice_skip(rule, 1)), target)) {

@@ -22,7 +22,7 @@ void fuzz_pages(arena_t *arena, slice_t input) {
     slice_t first = slice_cut(&input, '\n');
     INVARIANT(label_check("title", title_of_page(arena, first, input), TITLE_MAX_BYTES,
                           &(problem_t){0}) == ST_OK);
-    robots_allow(arena, robots_digest(arena, input), first);
+    robots_allow(arena, robots_parse(arena, input), first);
 }
 
 typedef struct {

@@ -1,6 +1,6 @@
+#include "actors/checker/hosts.h"
 #include "actors/checker/policy.h"
 #include "actors/checker/robots.h"
-#include "actors/checker/sites.h"
 #include "actors/checker/title.h"
 #include "proto/base/clock.h"
 #include "support/unit.h"
@@ -70,7 +70,7 @@ static void robots_rules_go_by_group_and_length(void **state) {
     };
     arena_t arena = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        if (robots_allow(&arena, robots_digest(&arena, slice_of(cases[i].file)),
+        if (robots_allow(&arena, robots_parse(&arena, slice_of(cases[i].file)),
                          slice_of(cases[i].target)) != cases[i].is_allowed)
             fail_msg("%s with %s", cases[i].target, cases[i].file);
     arena_free(&arena);
@@ -82,6 +82,22 @@ static void titles_become_one_line_of_utf8(void **state) {
         {"text/html", "<title>\n Fish &amp;\tchips é </title>", "Fish & chips é"},
         {"text/html; charset=\"windows-1252\"", "<title>caf\xe9 \x80</title>", "café €"},
         {"text/html", "<meta charset=iso-8859-7><title>\xe1</title><p>more", "α"},
+        {"text/html", "<title>\xcd\xee</title><meta charset=windows-1251>", "Но"},
+        {"text/html", "<meta charset=ISO-8859-1><title>it\x92s</title>", "it’s"},
+        {"text/html", "<meta charset=Shift_JIS><title>\x93\x8C\x8B\x9E</title>", "東京"},
+        {"text/html; charset=gb2312", "<title>\xd6\xd0</title>", "中"},
+        {"text/html; charset=gbk", "<title>\xd6\xd0</title>", "中"},
+        {"text/html; charset=euc-kr", "<title>\xc7\xd1</title>", "한"},
+        {"text/html; charset=euc-jp", "<title>\xc5\xec</title>", "東"},
+        {"text/html; charset=big5", "<title>\xa4\xa4</title>", "中"},
+        {"text/html; charset=tis-620", "<title>\xa1</title>", "ก"},
+        {"text/html; charset=windows-874", "<title>\xa1</title>", "ก"},
+        {"text/html",
+         "<META HTTP-EQUIV=Content-Type content='text/html; charset=koi8-r'><title>\xc4</title>",
+         "д"},
+        {"text/html; charset=utf-8", "<meta charset=koi8-r><title>é</title>", "é"},
+        {"text/html; charset=koi8-r", "\xef\xbb\xbf<title>é</title>", "é"},
+        {"text/html", "<title>é</title><p>cut short \xe2\x82", "é"},
         {"text/html; charset=nonsense", "<title>Plain</title>", "Plain"},
         {"text/html", "<!-- <title>no</title> --><svg><title>icon</title></svg>", ""},
         {"text/html", "<title>a&#155;b</title>", ""},
@@ -116,13 +132,13 @@ static void failures_bring_the_next_visit_forward(void **state) {
 
 static void a_host_is_asked_in_turns(void **state) {
     (void)state;
-    sites_t *sites = sites_new(100);
-    assert_int_equal(sites_take_turn(sites, SLICE("a"), 1000), 0);
-    assert_int_equal(sites_take_turn(sites, SLICE("a"), 1010), 90);
-    assert_int_equal(sites_wait_ms(sites, SLICE("a"), 1010), 190);
-    sites_keep_away(sites, SLICE("a"), 5000);
-    assert_int_equal(sites_take_turn(sites, SLICE("a"), 2000), 3000);
-    sites_destroy(&sites);
+    hosts_t *hosts = hosts_new(100);
+    assert_int_equal(hosts_reserve_request(hosts, SLICE("a"), 1000), 0);
+    assert_int_equal(hosts_reserve_request(hosts, SLICE("a"), 1010), 90);
+    assert_int_equal(hosts_wait_ms(hosts, SLICE("a"), 1010), 190);
+    hosts_back_off(hosts, SLICE("a"), 5000);
+    assert_int_equal(hosts_reserve_request(hosts, SLICE("a"), 2000), 3000);
+    hosts_destroy(&hosts);
 }
 
 int main(void) {

@@ -1,0 +1,83 @@
+#include "actors/checker/hosts.h"
+
+#include <stdlib.h>
+
+#include "proto/base/clock.h"
+#include "proto/base/memory.h"
+#include "proto/base/random.h"
+#include "proto/base/table.h"
+
+enum { HOST_BUCKETS = 16384, MAX_ORIGINS = 1024 };
+
+typedef struct {
+    int64_t until_ms;
+    size_t len;
+    char rules[];
+} robots_t;
+
+struct hosts {
+    pthread_mutex_t lock;
+    int64_t pause_ms;
+    int64_t free_at_ms[HOST_BUCKETS]; /* by hash; a collision only makes a host wait longer */
+    table_t *robots;
+};
+
+hosts_t *hosts_new(int64_t pause_ms) {
+    hosts_t *self = memory_new(sizeof *self);
+    pthread_mutex_init(&self->lock, NULL);
+    self->pause_ms = pause_ms;
+    self->robots = table_new(free);
+    return self;
+}
+
+void hosts_destroy(hosts_t **self_p) {
+    if (!*self_p)
+        return;
+    table_destroy(&(*self_p)->robots);
+    free(*self_p);
+    *self_p = NULL;
+}
+
+/* Returns the earliest time for a request from `from_ms` on, and moves it `step_ms` later. */
+static int64_t advance(hosts_t *self, slice_t host, int64_t from_ms, int64_t step_ms) {
+    int64_t *free_at_ms = &self->free_at_ms[random_hash(host, 0) % HOST_BUCKETS];
+    pthread_mutex_lock(&self->lock);
+    int64_t start_ms = *free_at_ms > from_ms ? *free_at_ms : from_ms;
+    *free_at_ms = start_ms + step_ms;
+    pthread_mutex_unlock(&self->lock);
+    return start_ms;
+}
+
+int64_t hosts_wait_ms(hosts_t *self, slice_t host, int64_t now_ms) {
+    return advance(self, host, now_ms, 0) - now_ms;
+}
+
+int64_t hosts_reserve_request(hosts_t *self, slice_t host, int64_t now_ms) {
+    return advance(self, host, now_ms, self->pause_ms) - now_ms;
+}
+
+void hosts_back_off(hosts_t *self, slice_t host, int64_t until_ms) {
+    advance(self, host, until_ms, 0);
+}
+
+bool hosts_get_robots(hosts_t *self, arena_t *arena, slice_t origin, int64_t now_ms,
+                      slice_t *rules) {
+    pthread_mutex_lock(&self->lock);
+    const robots_t *robots = table_get(self->robots, origin);
+    bool is_known = robots && now_ms < robots->until_ms;
+    if (is_known)
+        *rules = arena_copy(arena, slice_at(robots->rules, robots->len));
+    pthread_mutex_unlock(&self->lock);
+    return is_known;
+}
+
+void hosts_put_robots(hosts_t *self, slice_t origin, int64_t now_ms, slice_t rules) {
+    robots_t *robots = memory_new(sizeof *robots + rules.len);
+    *robots = (robots_t){now_ms + HOUR_MS, rules.len};
+    slice_copy_to(robots->rules, rules);
+    pthread_mutex_lock(&self->lock);
+    if (table_count(self->robots) >= MAX_ORIGINS)
+        table_clear(self->robots);
+    table_put(self->robots, origin, robots);
+    pthread_mutex_unlock(&self->lock);
+}
