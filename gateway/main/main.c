@@ -82,6 +82,8 @@ static void list_commands(const command_t *all[MAX_COMMANDS]) {
 }
 
 int main(int count, char **words) {
+    /* Under a zone such as right/UTC, gmtime_r and timegm count leap seconds and are 27 s off. */
+    setenv("TZ", "UTC0", 1);
     if (count > 1 && strcmp(words[1], "--version") == 0) {
         puts("shortwire " SHORTWIRE_VERSION);
         return EXIT_SUCCESS;

@@ -93,6 +93,15 @@ static inline slice_t slice_trim(slice_t slice) {
     return slice;
 }
 
+/* Takes the bytes that `accepts` off the start of `rest`, and returns them. */
+static inline slice_t slice_take_while(slice_t *rest, bool (*accepts)(char)) {
+    slice_t taken = {rest->ptr, 0};
+    while (taken.len < rest->len && accepts(rest->ptr[taken.len]))
+        taken.len++;
+    *rest = slice_skip(*rest, taken.len);
+    return taken;
+}
+
 /* The value of a hexadecimal digit, or -1. */
 int ascii_hex_value(char c);
 

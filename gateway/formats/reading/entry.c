@@ -13,7 +13,7 @@ typedef struct {
     arena_t *arena;
     const row_t *row;
     const entry_options_t *options;
-    bool is_ours;
+    bool is_own_export;
     slice_t cells[COLUMN_COUNT];
     entry_t entry;
     text_list_t more_short_urls;
@@ -168,20 +168,20 @@ static status_t read_field(reading_t *self, column_t column, const link_field_t 
     case HOLDS_RULES:
         return read_rules(self, column, value);
     case HOLDS_STATE:    /* see read_state */
-    case HOLDS_PASSWORD: /* see keep_closed */
+    case HOLDS_PASSWORD: /* see preserve_restrictions */
         break;
     }
     return ST_OK;
 }
 
 /* A link that had ended or was protected must not come back open to all. */
-static void keep_closed(reading_t *self) {
+static void preserve_restrictions(reading_t *self) {
     entry_t *entry = &self->entry;
     behaviour_t *behaviour = &entry->link.behaviour;
     bool was_expired = value_is_one_of(self->cells[COLUMN_STATE], "expired") &&
                        !behaviour_is_expired(behaviour, self->options->now_ms);
     if (behaviour->max_clicks && entry->link.name.code.len &&
-        (was_expired || (!self->is_ours && entry->link.imported_clicks >= behaviour->max_clicks)))
+        (was_expired || (!self->is_own_export && entry->link.imported_clicks >= behaviour->max_clicks)))
         behaviour->spent_at_ms = self->options->now_ms;
     else if (was_expired)
         behaviour->state = LINK_DISABLED;
@@ -207,14 +207,14 @@ static status_t read_row(reading_t *self) {
     link_t *link = &self->entry.link;
     for (column_t column = 0; column < COLUMN_COUNT; column++) {
         slice_t cell = self->row->cells[column];
-        if (self->is_ours && !self->row->is_json)
+        if (self->is_own_export && !self->row->is_json)
             cell = formula_unguard(self->arena, cell);
-        const link_field_t *field = self->is_ours ? column_field(column) : NULL;
+        const link_field_t *field = self->is_own_export ? column_field(column) : NULL;
         bool is_exact = field && (field->holds == HOLDS_TEXT || field->holds == HOLDS_TAGS);
         self->cells[column] = is_exact ? cell : value_trim(cell);
     }
     TRY(read_state(self));
-    if (link->behaviour.state == LINK_DELETED && !(self->is_ours && self->cells[COLUMN_CODE].len)) {
+    if (link->behaviour.state == LINK_DELETED && !(self->is_own_export && self->cells[COLUMN_CODE].len)) {
         self->entry.kind = ENTRY_SKIPPED;
         return ST_OK;
     }
@@ -236,7 +236,7 @@ static status_t read_row(reading_t *self) {
     for (size_t i = 1; i < more.count && slice_has(more.items[0], '/'); i++)
         if (!slice_has(more.items[i], '/'))
             return refuse(self, COLUMN_MORE_SHORT_URLS, "is not a list of short links");
-    keep_closed(self);
+    preserve_restrictions(self);
     return link_check_content(link, self->problem);
 }
 

@@ -1,4 +1,4 @@
-/* What a row means: the links that it asks for. */
+/* Turns a row into the links that it describes, or into a rejection. */
 #ifndef GATEWAY_FORMATS_READING_ENTRY_H
 #define GATEWAY_FORMATS_READING_ENTRY_H
 
@@ -21,7 +21,7 @@ typedef struct {
     slice_t reason; /* of a rejection */
     /* Without a domain or a tenant. The code and creation time may be missing too. */
     link_t link;
-    slice_t host;        /* that the link had, as the file spells it; may be empty */
+    slice_t host;        /* of the old short link, as the file spells it; may be empty */
     bool lacks_password; /* it had one, and is disabled because the file does not */
 } entry_t;
 
@@ -37,7 +37,7 @@ typedef struct {
     size_t bytes; /* about how much text they have */
 } entries_t;
 
-/* At least one, and more where a row has several short links. All their text is in the arena. */
+/* Gives one entry, or more for a row with several short links. Their text is in the arena. */
 entries_t entries_of_row(arena_t *arena, const row_t *row, const entry_options_t *options);
 
 #endif

@@ -1,5 +1,5 @@
-/* The start of the file is pending and surveyed first, for its dialect, its encoding and the order
- * of day and month. Then it is read again, and the rest follows as it comes. */
+/* The start of the file is buffered as a sample, to find its dialect and the order of day and
+ * month. Then the sample is read again for its links, and the rest is read as it arrives. */
 #include "gateway/formats/reading/reader.h"
 
 #include <stdlib.h>
@@ -9,10 +9,10 @@
 #include "gateway/formats/reading/rows/table_rows.h"
 #include "gateway/formats/reading/values/date_evidence.h"
 
-/* The survey grows to the second while every date could be read both ways. */
+/* The sample grows, up to the maximum, while every date in it could be read both ways. */
 enum { SAMPLE_BYTES = 256 * 1024, SAMPLE_MAX_BYTES = 16 * 1024 * 1024, SAMPLE_GROWTH = 4 };
 
-/* One or the other. */
+/* Only one of the two is set. */
 typedef struct {
     table_rows_t *table;
     json_rows_t *json;
@@ -25,12 +25,12 @@ struct reader {
     buffer_t text;
     size_t sample_bytes;
     date_evidence_t dates;
-    rows_t rows; /* once the survey is over */
+    rows_t rows; /* set once the sample has been inspected */
 
     arena_t arena;
     recognition_t recognition;
     bool has_layout;
-    slice_t first_fault; /* of a row that was surveyed */
+    slice_t first_fault; /* of the first row in the sample that is not a link */
 };
 
 static rows_t rows_new(reader_t *self, status_t (*take)(void *context, const row_t *row)) {
@@ -110,7 +110,7 @@ static status_t read_row(void *context, const row_t *row) {
                             entries_of_row(self->setup.arena, row, &self->setup.options));
 }
 
-/* Starts the reading proper, unless it needs to see more. */
+/* Sets `rows`, unless a larger sample is needed. */
 static status_t inspect_sample(reader_t *self, bool is_last) {
     slice_t start = slice_head(buffer_slice(&self->text), self->sample_bytes);
     is_last &= start.len == self->text.len;

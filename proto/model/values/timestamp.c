@@ -1,10 +1,12 @@
-/* The calendar is computed here because timegm and gmtime_r take a process-wide lock, and count
- * leap seconds under some values of TZ. */
+/* The C library does the calendar. The fields are read here, because glibc 2.36's strptime has no
+ * fractions of a second, reads 31-05-01 as the year 31 and 2031-05-45 as 4 May with a 5 left over,
+ * and does not say which field is wrong. */
 #include "proto/model/values/timestamp.h"
 
 #include <math.h>
+#include <time.h>
 
-enum { FIRST_YEAR = 1970, SECOND_MS = 1000, MINUTE_MS = 60 * SECOND_MS, DAY_MS = 1440 * MINUTE_MS };
+#include "proto/base/clock.h"
 
 #define LAST_SECOND INT64_C(253402300799) /* 9999-12-31T23:59:59Z */
 #define LAST_MS (LAST_SECOND * SECOND_MS + SECOND_MS - 1)
@@ -26,42 +28,11 @@ typedef struct {
     int zone_minute;
 } time_of_day_t;
 
-static int days_in_month(int year, int month) {
-    if (month == 2)
-        return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) ? 29 : 28;
-    return month == 4 || month == 6 || month == 9 || month == 11 ? 30 : 31;
-}
-
-static bool date_exists(date_t date) {
-    return date.month >= 1 && date.month <= 12 && date.day >= 1 &&
-           date.day <= days_in_month(date.year, date.month);
-}
-
-static int leap_years_before(int year) {
-    return (year - 1) / 4 - (year - 1) / 100 + (year - 1) / 400;
-}
-
-static int first_day_of(int year) {
-    return (year - FIRST_YEAR) * 365 + leap_years_before(year) - leap_years_before(FIRST_YEAR);
-}
-
-static int64_t start_of(date_t date) {
-    int days = first_day_of(date.year) + date.day - 1;
-    for (int month = 1; month < date.month; month++)
-        days += days_in_month(date.year, month);
-    return (int64_t)days * DAY_MS;
-}
-
-static date_t date_of(int64_t time_ms) {
-    int days = (int)(time_ms / DAY_MS);
-    date_t date = {.year = FIRST_YEAR + days / 365, .month = 1};
-    while (first_day_of(date.year) > days)
-        date.year--;
-    days -= first_day_of(date.year);
-    while (days >= days_in_month(date.year, date.month))
-        days -= days_in_month(date.year, date.month++);
-    date.day = days + 1;
-    return date;
+/* False for a date such as 30 February, which timegm moves into the next month. */
+static bool start_of(date_t date, int64_t *time_ms) {
+    struct tm parts = {.tm_year = date.year - 1900, .tm_mon = date.month - 1, .tm_mday = date.day};
+    *time_ms = (int64_t)timegm(&parts) * SECOND_MS;
+    return parts.tm_mon == date.month - 1 && parts.tm_mday == date.day;
 }
 
 /* Each take_ function advances `rest` over what it reads. */
@@ -72,17 +43,9 @@ static bool take_one_of(slice_t *rest, const char *characters) {
     return true;
 }
 
-static slice_t take_digits(slice_t *rest, size_t most) {
-    size_t len = 0;
-    while (len < most && len < rest->len && ascii_is_digit(rest->ptr[len]))
-        len++;
-    slice_t digits = slice_head(*rest, len);
-    *rest = slice_skip(*rest, len);
-    return digits;
-}
-
 static bool take_number(slice_t *rest, size_t fewest, size_t most, int *value) {
-    slice_t digits = take_digits(rest, most);
+    slice_t field = slice_head(*rest, most), digits = slice_take_while(&field, ascii_is_digit);
+    *rest = slice_skip(*rest, digits.len);
     uint64_t number;
     if (digits.len < fewest || !slice_to_u64(digits, &number))
         return false;
@@ -95,7 +58,7 @@ static bool take_fraction(slice_t *rest, const char *separators, int *millisecon
     *millisecond = 0;
     if (!take_one_of(rest, separators))
         return true;
-    slice_t digits = take_digits(rest, SIZE_MAX);
+    slice_t digits = slice_take_while(rest, ascii_is_digit);
     for (size_t i = 0; i < 3; i++)
         *millisecond = *millisecond * 10 + (i < digits.len ? digits.ptr[i] - '0' : 0);
     return digits.len > 0;
@@ -142,7 +105,8 @@ static bool looks_like_packed_date(slice_t digits) {
     date_t date;
     return (digits.len == 8 || digits.len == 12 || digits.len == 14) &&
            take_number(&digits, 4, 4, &date.year) && take_number(&digits, 2, 2, &date.month) &&
-           take_number(&digits, 2, 2, &date.day) && date.year / 100 == 20 && date_exists(date);
+           take_number(&digits, 2, 2, &date.day) && date.year / 100 == 20 &&
+           start_of(date, &(int64_t){0});
 }
 
 static status_t refuse_range(problem_t *problem) {
@@ -172,7 +136,8 @@ static status_t parse_calendar(slice_t text, bare_date_t bare_date, int64_t *tim
     if (!take_date(&text, &date) || (text.len && !read_time_of_day(text, &time)))
         return problem_set(problem, ST_INVALID_TIME,
                            "This is not a time in a known form. " ACCEPTED_FORMS);
-    if (!date_exists(date))
+    int64_t result;
+    if (!start_of(date, &result))
         return problem_set(problem, ST_INVALID_TIME,
                            "The date %04d-%02d-%02d does not exist. Check its month and day.",
                            date.year, date.month, date.day);
@@ -188,8 +153,7 @@ static status_t parse_calendar(slice_t text, bare_date_t bare_date, int64_t *tim
 
     int64_t minutes =
         time.hour * 60 + time.minute - time.zone_sign * (time.zone_hour * 60 + time.zone_minute);
-    int64_t result =
-        start_of(date) + minutes * MINUTE_MS + (int64_t)time.second * SECOND_MS + time.millisecond;
+    result += minutes * MINUTE_MS + (int64_t)time.second * SECOND_MS + time.millisecond;
     if (result < 0 || result > LAST_MS)
         return refuse_range(problem);
     /* 9999-12-31 is a common way to say "never", so its end must stay in range. */
@@ -203,7 +167,7 @@ status_t timestamp_parse(slice_t text, bare_date_t bare_date, int64_t *time_ms,
                          problem_t *problem) {
     text = slice_trim(text);
     slice_t rest = text;
-    slice_t digits = take_digits(&rest, SIZE_MAX);
+    slice_t digits = slice_take_while(&rest, ascii_is_digit);
     int millisecond;
     if (digits.len && take_fraction(&rest, ".", &millisecond) && !rest.len)
         return parse_unix(digits, millisecond, time_ms, problem);
@@ -221,25 +185,24 @@ status_t timestamp_from_number(double number, int64_t *time_ms, problem_t *probl
 }
 
 /* A time from a peer or a disk may be anything, and must still be written as valid RFC 3339. */
-static int64_t clamp(int64_t time_ms) {
-    if (time_ms < 0)
-        return 0;
-    return time_ms > LAST_MS ? LAST_MS : time_ms;
+static struct tm parts_of(int64_t time_ms) {
+    time_t seconds = (time_ms < 0 ? 0 : time_ms > LAST_MS ? LAST_MS : time_ms) / SECOND_MS;
+    struct tm parts;
+    return *gmtime_r(&seconds, &parts);
 }
 
 slice_t timestamp_format(arena_t *arena, int64_t time_ms) {
-    date_t date = date_of(clamp(time_ms));
-    int seconds = (int)(clamp(time_ms) % DAY_MS / SECOND_MS);
-    return arena_printf(arena, "%04d-%02d-%02dT%02d:%02d:%02dZ", date.year, date.month, date.day,
-                        seconds / 3600, seconds / 60 % 60, seconds % 60);
+    struct tm parts = parts_of(time_ms);
+    char text[32];
+    return arena_copy(arena, slice_at(text, strftime(text, sizeof text, "%FT%TZ", &parts)));
 }
 
 slice_t timestamp_format_day(arena_t *arena, int64_t time_ms) {
-    date_t date = date_of(clamp(time_ms));
-    return arena_printf(arena, "%04d-%02d-%02d", date.year, date.month, date.day);
+    slice_t text = timestamp_format(arena, time_ms);
+    return arena_copy(arena, slice_cut(&text, 'T'));
 }
 
 uint64_t timestamp_month(int64_t time_ms) {
-    date_t date = date_of(clamp(time_ms));
-    return (uint64_t)date.year * 12 + (uint64_t)date.month - 1;
+    struct tm parts = parts_of(time_ms);
+    return (uint64_t)(parts.tm_year + 1900) * 12 + (uint64_t)parts.tm_mon;
 }

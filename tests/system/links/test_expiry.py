@@ -39,7 +39,7 @@ def test_a_bad_time_is_refused_with_its_cause(api, expiry, cause):
 def test_the_servers_zone_does_not_matter(shape, sandbox):
     deployment = shape(sandbox, shards=1)
     for process in deployment.processes:
-        process.environment["TZ"] = "EAST-13"
+        process.environment["TZ"] = "right/Pacific/Auckland"
     link = deployment.start().api.create(expiry="2131-05-01T10:00:00")
     assert link["expiry"] == "2131-05-01T10:00:00Z"
     assert deployment.api.create(expiry=TEN_O_CLOCK)["expiry"] == "2131-05-01T10:00:00Z"

@@ -36,6 +36,7 @@ static void reads_every_spelling_of_a_moment(void **state) {
                             "2026-03-14T14:05:00Z");
     assert_string_equal(date_of("3/14/2026 12:05 AM", 0, DATE_MEANS_START), "2026-03-14T00:05:00Z");
     assert_string_equal(date_of("14 March 2026", 0, DATE_MEANS_END), "2026-03-15T00:00:00Z");
+    assert_string_equal(date_of("Tues. 1st Sept 2026", 0, 0), "2026-09-01T00:00:00Z");
     assert_string_equal(date_of("46095", 0, DATE_MEANS_END), "2026-03-15T00:00:00Z");
     assert_string_equal(date_of("0000-00-00 00:00:00", 0, DATE_MEANS_START), "none");
 }
@@ -55,7 +56,11 @@ static void never_guesses_a_date(void **state) {
                                    "14 Foo 2026",
                                    "-5",
                                    "3/14/2026 14:05 EST",
-                                   "3/14"};
+                                   "3/14",
+                                   "1.2.3",
+                                   "3/14/226",
+                                   "2026/03/14 午後 2:05",
+                                   "2026-03-14 PM 2:05"};
     for (size_t i = 0; i < COUNT_OF(unknown); i++)
         assert_non_null(strstr(date_of(unknown[i], 0, 0), "known form"));
 }

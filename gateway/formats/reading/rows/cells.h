@@ -15,7 +15,7 @@ typedef enum { CELLS_WHOLE, CELLS_IN_QUOTES, CELLS_STRAY_QUOTE } cells_state_t;
 typedef struct {
     slice_t items[COLUMNS_MAX];
     size_t count;
-    bool has_more; /* than there is room for, and not only empty ones */
+    bool has_more; /* there were more than COLUMNS_MAX cells, and not only empty ones */
     arena_t arena; /* lasts as long as the row */
 
     struct csv_parser parser;
@@ -27,7 +27,7 @@ void cells_destroy(cells_t **self_p);
 
 /* Starts a row. Unless `is_strict`, a stray quote counts as text. */
 void cells_begin(cells_t *self, char separator, bool is_strict);
-/* The line comes without its end. After CELLS_IN_QUOTES, the row goes on in the next. */
+/* Takes a line without its line feed. After CELLS_IN_QUOTES, the row continues on the next line. */
 cells_state_t cells_add_line(cells_t *self, slice_t line);
 
 #endif

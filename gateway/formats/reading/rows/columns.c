@@ -13,7 +13,7 @@ static const struct {
     const link_field_t *field;
 } columns[] = {COLUMNS(COLUMN_AS_ROW, FIELD_AS_ROW)};
 
-/* The first whose names are all there. */
+/* A file is from the first source whose column names it all has. */
 static const struct {
     source_t source;
     const char *names;
@@ -80,7 +80,7 @@ static void place(layout_t *self, names_t names, column_t column, const char *sp
     }
 }
 
-/* These mean one thing or another, depending on their neighbours. */
+/* The meaning of these names depends on which other columns there are. */
 static void place_vague_names(layout_t *self, names_t names) {
     if (self->source == SOURCE_KUTT || self->source == SOURCE_YOURLS)
         place(self, names, COLUMN_CODE, "address source");

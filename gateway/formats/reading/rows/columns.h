@@ -1,4 +1,5 @@
-/* Which column, or which key of a JSON object, holds what; and whose layout that is. */
+/* Maps the names of columns, or the keys of a JSON object, to link fields, and recognises which
+ * shortener wrote the file. */
 #ifndef GATEWAY_FORMATS_READING_ROWS_COLUMNS_H
 #define GATEWAY_FORMATS_READING_ROWS_COLUMNS_H
 
@@ -42,14 +43,14 @@ typedef enum {
 
 typedef struct {
     source_t source;
-    int places[COLUMN_COUNT]; /* among the names; -1 for none */
+    int places[COLUMN_COUNT]; /* index among the names; -1 if the column is absent */
     size_t found;
-    column_t duplicate; /* one whose name is there twice, else COLUMN_COUNT */
+    column_t duplicate; /* a column whose name occurs twice, else COLUMN_COUNT */
     bool
         has_vague_destination; /* the destination is only called "link", as short links often are */
 } layout_t;
 
-/* At most COLUMNS_MAX names. Without a destination among them, they are no layout of links. */
+/* Takes at most COLUMNS_MAX names. They are a header only if the result has COLUMN_DESTINATION. */
 layout_t layout_recognise(const slice_t *names, size_t count);
 
 static inline bool layout_has(const layout_t *self, column_t column) {

@@ -29,7 +29,7 @@ static sample_t sample_of(slice_t rest) {
     return sample;
 }
 
-/* A title in square brackets is not. */
+/* A title in square brackets is not JSON. */
 static bool is_json(slice_t line) {
     line = slice_trim(line);
     slice_t inside = slice_trim(slice_skip(line, 1));
@@ -37,8 +37,8 @@ static bool is_json(slice_t line) {
            (line.ptr[0] == '[' && (!inside.len || slice_has(SLICE("{[\"]"), inside.ptr[0])));
 }
 
-/* The line and the separator that give the most known columns, since a title or a row of group
- * names may have one or two. */
+/* Picks the line and the separator that give the most known columns, since a title or a row of
+ * group names may also contain one or two known names. */
 static layout_t find_header(const sample_t *sample, dialect_t *dialect) {
     cells_t *cells = cells_new();
     layout_t best = {0};
@@ -77,7 +77,8 @@ static bool starts_with_url(slice_t line) {
     return is_url;
 }
 
-/* A URL may hold a comma, but when all do, they are more likely the first column of a table. */
+/* A URL may contain a separator. If every line does, the file is more likely a table without a
+ * header. */
 static status_t check_list(const sample_t *sample, problem_t *problem) {
     size_t urls = 0, separated[sizeof SEPARATORS - 1] = {0};
     for (size_t i = 0; i < sample->count; i++) {

@@ -1,4 +1,4 @@
-/* What kind of text a file is, from its first lines. */
+/* Finds a file's format, separator and header from its first lines. */
 #ifndef GATEWAY_FORMATS_READING_ROWS_DIALECT_H
 #define GATEWAY_FORMATS_READING_ROWS_DIALECT_H
 
@@ -9,10 +9,10 @@ typedef enum { FORMAT_CSV, FORMAT_LIST, FORMAT_JSON } format_t;
 typedef struct {
     format_t format;
     char separator;       /* of a table */
-    uint64_t header_line; /* likewise; 0 for a list */
+    uint64_t header_line; /* from 1; 0 unless it is a table */
 } dialect_t;
 
-/* ST_UNREADABLE_FILE, with advice, for what holds no links in a known form. */
+/* Gives ST_UNREADABLE_FILE, with advice, if the text has no links in a known form. */
 status_t dialect_recognise(slice_t start, dialect_t *dialect, problem_t *problem);
 
 const char *format_name(format_t format);

@@ -40,7 +40,8 @@ static bool is_list_next(const json_items_t *self) {
 }
 
 static status_t take_opening(json_items_t *self, char c) {
-    /* A line of NDJSON that was cut short must not take the next ones with it. */
+    /* A "{" at the start of a line begins a new item, so a truncated NDJSON line loses only itself.
+     */
     if (c == '{' && self->previous == '\n' && self->depth && !self->list_depth) {
         TRY(end_item(self));
         self->depth = 0;

@@ -14,7 +14,7 @@
 /* `fault` is NULL, or says why there is no text. The text has not been checked. */
 typedef status_t json_item_fn(void *context, uint64_t line, slice_t text, const char *fault);
 
-/* Zeroed but for the first two, it is ready. Free `item` afterwards. */
+/* Set `take` and `context`, and zero the rest. Free `item` afterwards. */
 typedef struct {
     json_item_fn *take;
     void *context;

@@ -14,7 +14,7 @@ struct json_rows {
     json_t *values[COLUMNS_MAX];
     size_t count;
 
-    /* Most objects have the keys of the one before. */
+    /* The layout is reused while an object has the same keys as the one before. */
     buffer_t keys, keys_of_layout;
     layout_t layout;
 };
@@ -28,7 +28,7 @@ static void add_member(json_rows_t *self, slice_t name, json_t *value) {
     buffer_add_byte(&self->keys, '\0');
 }
 
-/* An inner object's members go by both names, as in "meta.validUntil". */
+/* A nested object's members are named by both keys, as in "meta.validUntil". */
 static void list_members(json_rows_t *self, json_t *object) {
     const char *key, *inner_key;
     json_t *value, *inner;
@@ -52,7 +52,7 @@ static slice_t cell_of(arena_t *arena, const json_t *value) {
         return json_is_true(value) ? SLICE("true") : SLICE("false");
     if (json_is_integer(value))
         return arena_printf(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-    /* Never three decimals, which would read as a group of thousands. */
+    /* With three decimals, the fraction would be read as a group of thousands. */
     if (json_is_real(value))
         return arena_printf(arena, "%.6f", json_real_value(value));
     char *dump = json_dumps(value, JSON_COMPACT);

@@ -6,7 +6,7 @@
 #include "proto/base/buffer.h"
 #include "proto/base/memory.h"
 
-/* A quote that is never closed costs its own row, and the lines after it are read again. */
+/* After this many lines, an unclosed quote rejects its own row, and the later lines are reread. */
 enum { ROW_MAX_LINES = 32 };
 
 #define FAULT_QUOTE                                                                                \
@@ -22,10 +22,10 @@ struct table_rows {
     size_t name_count;
     layout_t layout;
 
-    /* Lines with their line feeds, from the start of the present row, and then part of one. */
+    /* The complete lines since the start of the current row, and then an incomplete one. */
     buffer_t pending;
     size_t parsed_bytes, parsed_lines;
-    uint64_t line; /* of the first that is pending */
+    uint64_t line; /* the number of the first pending line */
     size_t line_bytes;
     bool lacks_line_end;
 };
@@ -56,8 +56,8 @@ void table_rows_destroy(table_rows_t **self_p) {
     *self_p = NULL;
 }
 
-/* Files that were joined repeat their header. */
-static bool holds_nothing(const table_rows_t *self) {
+/* True for an empty row, and for a repeated header, which concatenated files have. */
+static bool is_empty_or_header(const table_rows_t *self) {
     const cells_t *cells = self->cells;
     size_t at = (size_t)self->layout.places[COLUMN_DESTINATION], filled = 0;
     if (at < cells->count && slice_equal(cells->items[at], self->names[at]))
@@ -67,7 +67,7 @@ static bool holds_nothing(const table_rows_t *self) {
     return !filled;
 }
 
-/* Anything that suggests that a cell is not in the column that it was meant for. */
+/* Looks for signs that a cell is in the wrong column. */
 static const char *find_fault(const table_rows_t *self) {
     const cells_t *cells = self->cells;
     bool is_too_wide = cells->has_more;
@@ -91,7 +91,7 @@ static const char *find_fault(const table_rows_t *self) {
 
 static status_t deliver(table_rows_t *self) {
     cells_t *cells = self->cells;
-    if (holds_nothing(self))
+    if (is_empty_or_header(self))
         return ST_OK;
     const char *fault = find_fault(self);
     if (fault)
@@ -104,7 +104,7 @@ static status_t deliver(table_rows_t *self) {
     return self->sink.take(self->sink.context, &row);
 }
 
-/* Lets go of the first lines, and starts a row with whatever follows. */
+/* Removes the first pending lines, so that the next row starts after them. */
 static void drop(table_rows_t *self, size_t lines, size_t bytes) {
     memmove(self->pending.ptr, self->pending.ptr + bytes, self->pending.len - bytes);
     self->pending.len -= bytes;

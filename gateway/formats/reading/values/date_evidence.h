@@ -1,14 +1,14 @@
-/* Settling the order of day and month for a whole file, from the dates in it. */
+/* Decides the order of day and month for a whole file, from the dates in it. */
 #ifndef GATEWAY_FORMATS_READING_VALUES_DATE_EVIDENCE_H
 #define GATEWAY_FORMATS_READING_VALUES_DATE_EVIDENCE_H
 
 #include "gateway/formats/reading/rows/row.h"
 #include "gateway/formats/reading/values/dates.h"
 
-/* Zeroed is a file that has shown no date yet. */
+/* Zeroed, it stands for a file without dates so far. */
 typedef struct {
-    date_order_t order; /* may be set beforehand, and then stands */
-    bool is_assumed;    /* from the layout */
+    date_order_t order; /* the user may set it beforehand, and it is then kept */
+    bool is_assumed;    /* the order is Bitly's usual one, and no date has confirmed it */
 
     uint64_t first_lines[ORDER_DAY_FIRST + 1]; /* of a date that allows only that order */
     uint64_t ambiguous_line;                   /* of the first ambiguous date */
@@ -17,7 +17,7 @@ typedef struct {
 } date_evidence_t;
 
 void date_evidence_add(date_evidence_t *self, const row_t *row);
-/* Whether more rows should be observed before a decision, if they can be. */
+/* True while there are ambiguous dates and no date that shows the order. */
 bool date_evidence_is_inconclusive(const date_evidence_t *self);
 /* Sets the order if any date so far needs one. ST_UNREADABLE_FILE when they leave it open,
  * disagree, or disprove what was assumed. */

@@ -1,130 +1,121 @@
-/* Each spelling is rewritten as RFC 3339, so that one calendar checks them all. */
+/* strptime reads each spelling, which is then rewritten as RFC 3339 for timestamp_parse to check.
+ */
 #include "gateway/formats/reading/values/dates.h"
 
 #include <stdio.h>
+#include <time.h>
 
+#include "gateway/formats/reading/values/values.h"
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
 #include "proto/model/values/decimal.h"
 
-enum { MONTHS = 12, TEXT_MAX_BYTES = 80 };
+enum { TEXT_MAX_BYTES = 80 };
+
+static const struct {
+    const char *format;
+    date_order_t order; /* unknown for a format that cannot be misread */
+} formats[] = {
+    {"%Y/%m/%d/", ORDER_UNKNOWN},     {"%Y/%b/%d/", ORDER_UNKNOWN},
+    {"%b/%d/%y/", ORDER_UNKNOWN},     {"%b/%d/%Y/", ORDER_UNKNOWN},
+    {"%d/%b/%y/", ORDER_UNKNOWN},     {"%d/%b/%Y/", ORDER_UNKNOWN},
+    {"%m/%d/%y/", ORDER_MONTH_FIRST}, {"%m/%d/%Y/", ORDER_MONTH_FIRST},
+    {"%d/%m/%y/", ORDER_DAY_FIRST},   {"%d/%m/%Y/", ORDER_DAY_FIRST},
+};
 
 typedef struct {
-    int numbers[3];
-    size_t widths[3];
-    int named_month; /* which of the three, or -1 */
-    bool is_dotted;
-    slice_t time; /* whatever follows */
-} parts_t;
+    struct tm by_order[ORDER_DAY_FIRST + 1]; /* tm_mday is 0 where the text does not fit */
+    date_clue_t clue;
+    slice_t time;
+} date_t;
 
-static bool is_gap(char c) {
-    return slice_has(SLICE(" ,./-"), c);
-}
-
-static bool is_space(char c) {
-    return c == ' ' || c == ',' || (uint8_t)c >= 0x80; /* no-break spaces, wide and narrow */
-}
-
-static slice_t take_while(slice_t *rest, bool (*accepts)(char)) {
-    size_t len = 0;
-    while (len < rest->len && accepts(rest->ptr[len]))
-        len++;
-    slice_t taken = slice_head(*rest, len);
-    *rest = slice_skip(*rest, len);
-    return taken;
-}
-
-/* From 1, or 0. A name may be cut to three letters. */
-static int number_of_name(slice_t word, const char *names) {
-    int number = 1;
-    for (slice_t rest = slice_of(names); word.len >= 3 && rest.len; number++)
-        if (slice_equal_nocase(word, slice_head(slice_cut(&rest, ' '), word.len)))
-            return number;
-    return 0;
-}
-
-static bool take_part(slice_t *rest, parts_t *parts, int at) {
-    slice_t digits = take_while(rest, ascii_is_digit);
-    uint64_t number;
-    if (digits.len <= 4 && slice_to_u64(digits, &number)) {
-        parts->numbers[at] = (int)number;
-        parts->widths[at] = digits.len;
-        slice_t ending = slice_head(*rest, 2);
-        if (slice_is(ending, "st") || slice_is(ending, "nd") || slice_is(ending, "rd") ||
-            slice_is(ending, "th"))
-            *rest = slice_skip(*rest, 2);
-        return true;
-    }
-    if (digits.len || parts->named_month >= 0 || at == 2)
+/* Writes "March 14th, 2026 at" as "March/14/2026/". False if it is too long. */
+static bool join_words(slice_t text, char out[2 * TEXT_MAX_BYTES]) {
+    if (text.len >= TEXT_MAX_BYTES)
         return false;
-    parts->named_month = at;
-    parts->numbers[at] = number_of_name(take_while(rest, ascii_is_letter),
-                                        "january february march april may june july august "
-                                        "september october november december");
-    return parts->numbers[at] > 0;
-}
-
-static bool split(slice_t text, parts_t *parts) {
-    *parts = (parts_t){.named_month = -1};
-    slice_t rest = text;
-    if (number_of_name(take_while(&rest, ascii_is_letter),
-                       "monday tuesday wednesday thursday friday saturday sunday"))
-        text = rest;
-    for (int at = 0; at < 3; at++) {
-        parts->is_dotted |= slice_has(take_while(&text, is_gap), '.');
-        if (!take_part(&text, parts, at))
+    while ((text = value_trim(text)).len) {
+        slice_t word =
+            slice_take_while(&text, ascii_is_digit(text.ptr[0]) ? ascii_is_digit : ascii_is_letter);
+        if (!word.len && !slice_has(SLICE(",./-"), text.ptr[0]))
             return false;
+        if (!word.len) {
+            text = slice_skip(text, 1);
+        } else if (!value_is_one_of(word, "st nd rd th at T")) {
+            /* strptime knows "Sep" and "Thu", but not "Sept" or "Thurs". */
+            out = slice_copy_to(
+                out, value_is_one_of(word, "sept tues thur thurs") ? slice_head(word, 3) : word);
+            *out++ = '/';
+        }
     }
-    parts->time = text;
-    return parts->widths[0] == 4 ? parts->widths[2] <= 2
-                                 : parts->widths[2] == 4 || parts->widths[2] == 2;
+    *out = '\0';
+    return true;
 }
 
-static date_clue_t clue_of(const parts_t *parts) {
-    int first = parts->numbers[0], second = parts->numbers[1];
-    if (parts->widths[0] == 4 || parts->named_month >= 0 || first > 31 || second > 31 ||
-        (first > MONTHS && second > MONTHS))
-        return (date_clue_t){0};
-    if (first > MONTHS || second > MONTHS)
-        return (date_clue_t){.order = first > MONTHS ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST};
-    return (date_clue_t){.is_ambiguous = first != second, .is_dotted = parts->is_dotted};
+static bool read_date(slice_t text, date_t *date) {
+    slice_t after_hour = text, day = slice_cut(&after_hour, ':');
+    while (day.len < text.len && day.len && ascii_is_digit(day.ptr[day.len - 1]))
+        day.len--;
+    *date = (date_t){.time = slice_skip(text, day.len)};
+    char words[2 * TEXT_MAX_BYTES];
+    if (!join_words(day, words))
+        return false;
+    const char *after_weekday =
+        ascii_is_letter(*words) ? strptime(words, "%a/", &(struct tm){0}) : NULL;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        struct tm parts = {0};
+        const char *end =
+            strptime(after_weekday ? after_weekday : words, formats[i].format, &parts);
+        /* %Y would take a year of fewer than four digits, and %y a year of one. */
+        if (!end || *end || parts.tm_year < 1000 - 1900 ||
+            (formats[i].format[7] == 'y' && end[-3] == '/'))
+            continue;
+        date->by_order[formats[i].order] = parts;
+        if (!formats[i].order)
+            return true;
+    }
+    int month_first = date->by_order[ORDER_MONTH_FIRST].tm_mday,
+        day_first = date->by_order[ORDER_DAY_FIRST].tm_mday;
+    if (month_first && day_first)
+        date->clue = (date_clue_t){.is_ambiguous = month_first != day_first,
+                                   .is_dotted = slice_has(day, '.')};
+    else if (month_first || day_first)
+        date->clue.order = month_first ? ORDER_MONTH_FIRST : ORDER_DAY_FIRST;
+    return month_first || day_first;
 }
 
 date_clue_t date_clue(slice_t text) {
-    parts_t parts;
-    return split(text, &parts) ? clue_of(&parts) : (date_clue_t){0};
+    date_t date;
+    read_date(text, &date);
+    return date.clue;
 }
 
 static status_t refuse(problem_t *problem) {
-    return problem_set(problem, ST_INVALID_TIME,
-                       "is not a date in a known form; write 2031-05-01 or 2031-05-01 12:00:00");
+    return problem_set(
+        problem, ST_INVALID_TIME,
+        "is not a date that exists, in a known form; write 2031-05-01 or 2031-05-01 12:00:00");
 }
 
 static bool is_clock(char c) {
     return ascii_is_digit(c) || c == ':' || c == '.';
 }
 
-/* Gives "", or "T", the time of day on a 24-hour clock and its zone. */
+/* Writes "", or "T", the time of day on a 24-hour clock and its zone. */
 static bool write_time(slice_t text, char out[TEXT_MAX_BYTES]) {
-    take_while(&text, is_space);
     *out = '\0';
+    uint64_t hour;
     if (!text.len)
         return true;
-    text = slice_skip(text, slice_starts_with(text, SLICE("at ")) ? 3 : text.ptr[0] == 'T');
-    uint64_t hour;
-    if (!slice_to_u64(take_while(&text, ascii_is_digit), &hour) || hour > 99)
+    if (!slice_to_u64(slice_take_while(&text, ascii_is_digit), &hour) || hour > 99)
         return false;
-    slice_t minutes = take_while(&text, is_clock);
-    take_while(&text, is_space);
-    bool is_afternoon = slice_equal_nocase(slice_head(text, 2), SLICE("pm"));
-    if (is_afternoon || slice_equal_nocase(slice_head(text, 2), SLICE("am"))) {
+    slice_t minutes = slice_take_while(&text, is_clock);
+    text = value_trim(text);
+    if (value_is_one_of(slice_head(text, 2), "am pm")) {
         if (hour > 12)
             return false;
-        hour = hour % 12 + (is_afternoon ? 12 : 0);
+        hour = hour % 12 + (ascii_lower(text.ptr[0]) == 'p' ? 12 : 0);
         text = slice_trim(slice_skip(text, 2));
     }
-    if (text.len > 3 &&
-        (slice_starts_with(text, SLICE("GMT")) || slice_starts_with(text, SLICE("UTC"))))
+    if (text.len > 3 && value_is_one_of(slice_head(text, 3), "GMT UTC"))
         text = slice_skip(text, 3);
     else if (text.len > 4 && slice_ends_with(text, SLICE(" UTC"))) /* Go's "+0000 UTC" */
         text.len -= 4;
@@ -132,33 +123,30 @@ static bool write_time(slice_t text, char out[TEXT_MAX_BYTES]) {
                     SLICE_ARG(text)) < TEXT_MAX_BYTES;
 }
 
-static status_t parse_parts(const parts_t *parts, date_order_t order, bare_date_t bare_date,
-                            int64_t *time_ms, problem_t *problem) {
-    date_clue_t clue = clue_of(parts);
-    if (clue.is_ambiguous && !order)
+static status_t parse_date(const date_t *date, date_order_t order, bare_date_t bare_date,
+                           int64_t *time_ms, problem_t *problem) {
+    if (date->clue.is_ambiguous && !order)
         return problem_set(problem, ST_INVALID_TIME,
                            "is ambiguous, as either the day or the month could come first; say "
                            "which with date_order");
-    if (clue.order && order && clue.order != order)
+    if (date->clue.order && order && date->clue.order != order)
         return problem_set(problem, ST_INVALID_TIME,
                            "has day and month in another order than the file's other dates");
-    bool is_year_first = parts->widths[0] == 4;
-    bool is_day_first = parts->named_month >= 0 ? parts->named_month == 1
-                                                : (order ? order : clue.order) == ORDER_DAY_FIRST;
-    int year = parts->numbers[is_year_first ? 0 : 2];
-    if (!is_year_first && parts->widths[2] == 2)
-        year += year < 70 ? 2000 : 1900;
+    const struct tm *parts = &date->by_order[date->clue.is_ambiguous ? order : ORDER_UNKNOWN];
+    while (!parts->tm_mday)
+        parts++;
     char time[TEXT_MAX_BYTES], text[2 * TEXT_MAX_BYTES];
-    if (!write_time(parts->time, time))
+    if (!write_time(date->time, time))
         return refuse(problem);
-    snprintf(text, sizeof text, "%04d-%d-%d%s", year, parts->numbers[is_year_first || is_day_first],
-             parts->numbers[is_year_first ? 2 : !is_day_first], time);
+    snprintf(text, sizeof text, "%d-%d-%d%s", parts->tm_year + 1900, parts->tm_mon + 1,
+             parts->tm_mday, time);
     if (timestamp_parse(slice_of(text), bare_date, time_ms, problem) == ST_OK)
         return ST_OK;
     return problem_set(problem, ST_INVALID_TIME, "cannot be read. %s", problem->detail);
 }
 
-/* As Unix seconds, a small number would be early in 1970, before any link. */
+/* A number of nine digits or more is a Unix time. A smaller one would be in the early 1970s, so it
+ * is read as a spreadsheet's day number. */
 static status_t parse_number(slice_t text, bare_date_t bare_date, int64_t *time_ms,
                              problem_t *problem) {
     enum { PLACES = 9, UNITS_A_DAY = 1000000000, DAY_OF_1970 = 25569, DAY_OF_1995 = 34700 };
@@ -181,11 +169,11 @@ status_t date_parse(slice_t text, date_order_t order, bare_date_t bare_date, int
     *time_ms = 0;
     if (!text.len || slice_is(text, "0") || slice_starts_with(text, SLICE("0000-00-00")))
         return ST_OK;
-    parts_t parts;
+    date_t date;
     if (slice_has(text, '\0'))
         return refuse(problem);
-    TRY(split(text, &parts) ? parse_parts(&parts, order, bare_date, time_ms, problem)
-                            : parse_number(text, bare_date, time_ms, problem));
+    TRY(read_date(text, &date) ? parse_date(&date, order, bare_date, time_ms, problem)
+                               : parse_number(text, bare_date, time_ms, problem));
     /* Time 0 means none. */
     *time_ms = *time_ms < SECOND_MS ? SECOND_MS : *time_ms - *time_ms % SECOND_MS;
     return ST_OK;

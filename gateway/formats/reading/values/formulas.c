@@ -4,7 +4,7 @@ static bool starts_cell(slice_t text, size_t at) {
     return at == 0 || text.ptr[at - 1] == ';';
 }
 
-/* Apostrophes are looked past, so that text which has one of its own comes back with it. */
+/* Leading apostrophes are skipped, so that text which starts with one survives a round trip. */
 static bool needs_guard(slice_t text) {
     while (text.len && slice_has(SLICE(" '\""), text.ptr[0]))
         text = slice_skip(text, 1);

@@ -4,7 +4,8 @@
 #include "proto/model/values/decimal.h"
 
 slice_t value_trim(slice_t text) {
-    const slice_t blanks[] = {SLICE("\xC2\xA0"), SLICE("\xEF\xBB\xBF"), SLICE("\xE2\x80\x8B")};
+    const slice_t blanks[] = {SLICE("\xC2\xA0"), SLICE("\xE2\x80\xAF"), SLICE("\xEF\xBB\xBF"),
+                              SLICE("\xE2\x80\x8B")};
     for (size_t before = 0; text.len && text.len != before;) {
         before = text.len;
         text = slice_trim(text);
@@ -29,17 +30,8 @@ bool value_is_none(slice_t text) {
     return !text.len || value_is_one_of(text, "null \\N n/a - none never");
 }
 
-static slice_t take_digits(slice_t *rest) {
-    size_t len = 0;
-    while (len < rest->len && ascii_is_digit(rest->ptr[len]))
-        len++;
-    slice_t digits = slice_head(*rest, len);
-    *rest = slice_skip(*rest, len);
-    return digits;
-}
-
-/* Empty when none comes next. */
-static slice_t group_mark(slice_t text) {
+/* The thousands separator that `text` starts with, or nothing. */
+static slice_t thousands_separator(slice_t text) {
     static const char *const marks[] = {",",           ".", " ", "'", "\xC2\xA0", "\xE2\x80\xAF",
                                         "\xE2\x80\x99"};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
@@ -48,13 +40,15 @@ static slice_t group_mark(slice_t text) {
     return SLICE("");
 }
 
-/* A count has no fraction, so 1.204 and 1,204 can only be thousands. India groups by two. */
+/* A count has no fraction, so both 1.204 and 1,204 mean 1204. Indian numbers have groups of two
+ * digits before the last three. */
 static bool read_grouped(slice_t rest, uint64_t *count) {
-    slice_t digits = take_digits(&rest), mark = group_mark(rest);
+    slice_t digits = slice_take_while(&rest, ascii_is_digit), mark = thousands_separator(rest);
     if (!slice_to_u64(digits, count))
         return false;
     while (*count && *count < UINT64_MAX / 1000 && mark.len && slice_starts_with(rest, mark)) {
-        slice_t after = slice_skip(rest, mark.len), group = take_digits(&after);
+        slice_t after = slice_skip(rest, mark.len),
+                group = slice_take_while(&after, ascii_is_digit);
         uint64_t value;
         bool is_pair = group.len == 2 && slice_starts_with(after, mark);
         if (digits.len > 3 || (group.len != 3 && !is_pair) || !slice_to_u64(group, &value))
@@ -95,15 +89,15 @@ static void add_once(arena_t *arena, text_list_t *list, slice_t text) {
 
 static bool read_array(arena_t *arena, slice_t text, size_t most, text_list_t *list) {
     json_t *array = NULL;
-    bool is_sound = json_parse(text, &array, &(problem_t){0}) == ST_OK;
+    bool is_valid = json_parse(text, &array, &(problem_t){0}) == ST_OK;
     for (size_t i = 0; i < json_array_size(array) && list->count <= most; i++) {
         const json_t *item = json_array_get(array, i);
         const json_t *name = json_is_object(item) ? json_object_get(item, "name") : item;
-        is_sound &= json_is_string(name);
+        is_valid &= json_is_string(name);
         add_once(arena, list, slice_at(json_string_value(name), json_string_length(name)));
     }
     json_decref(array);
-    return is_sound;
+    return is_valid;
 }
 
 bool value_to_list(arena_t *arena, slice_t text, const char *separators, size_t most,
