@@ -7,6 +7,7 @@ from harness import assert_leads, assert_problem, assert_redirect, eventually, u
 from harness.abuse import REVOCATIONS, await_status, lift, revoke, status_of
 from harness.accounts import audit_of, json_of, list_all, make_tenant, unique_domain, visit_at
 from harness.links import codes_of, edit, new_url, patch, reread, rule, unlock
+from harness.polling import before_a_moment
 
 
 def revoked_codes(api):
@@ -75,13 +76,19 @@ def test_every_spelling_of_an_alias_is_revoked_but_no_namesake(api):
 
 
 def test_a_revocation_waits_for_its_time(api):
-    link, later = api.create(), api.create(redirect_status=301)
+    later = api.create(redirect_status=301)
     revoke(api, later, effective_at=int(time.time()) + 50)
     reply = api.visit(later["short_code"])
     assert reply.status == 301 and int(reply.headers["Cache-Control"].partition("=")[2]) <= 50
     assert reread(api, later).json["state"] == "active"
-    due = int(time.time()) + 2
-    revoke(api, link, effective_at=due)
+
+    def visited_link(due):
+        link = api.create()
+        revoke(api, link, effective_at=due)
+        assert_leads(api, link)
+        return link
+
+    due, link = before_a_moment(visited_link)
     await_status(api, link, 410)
     assert time.time() >= due
 

@@ -23,6 +23,25 @@ def eventually(check, what="the condition", timeout=WAIT_LIMIT_S, interval=0.02)
         time.sleep(interval)
 
 
+def before_a_moment(observe):
+    """Calls `observe` with a Unix time a little ahead, and returns that time and the result.
+
+    A call that ends after its time shows nothing about the state before it, so it is repeated with
+    a time further ahead.
+    """
+    for lead_s in 2, 4, 8, 16:
+        moment = int(time.time()) + lead_s
+        try:
+            result = observe(moment)
+        except AssertionError:
+            if time.time() < moment:
+                raise
+            continue
+        if time.time() < moment:
+            return moment, result
+    raise AssertionError("the machine is too slow to observe anything within 15 s")
+
+
 def throughout(seconds, check, what="the condition", interval=0.05):
     """Requires `check` to give something true every time for that long."""
     deadline = time.monotonic() + seconds

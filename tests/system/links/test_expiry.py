@@ -4,6 +4,8 @@ import time
 import pytest
 
 from harness import assert_leads, assert_problem, assert_redirect, create_expiring, eventually
+from harness import warm
+from harness.polling import before_a_moment
 
 TEN_O_CLOCK = 5091069600  # 2131-05-01T10:00:00Z
 
@@ -47,7 +49,7 @@ def test_the_servers_zone_does_not_matter(shape, sandbox):
 
 
 def test_a_cached_link_ends_at_its_expiry(api):
-    link, expiry = create_expiring(api)
+    expiry, link = before_a_moment(lambda expiry: warm(api, api.create(expiry=expiry)))
     while True:
         asked_at = time.time()
         reply = api.visit(link["short_code"])

@@ -8,7 +8,7 @@ from harness import assert_leads, assert_problem, assert_redirect, create_expiri
 from harness import unique
 from harness.accounts import make_tenant
 from harness.links import IPHONE, codes_of, edit, follow, new_url, reread, rule, stats_with
-from harness.polling import WAIT_LIMIT_S
+from harness.polling import WAIT_LIMIT_S, before_a_moment
 
 
 def test_a_title_and_tags_stay_text(api):
@@ -43,8 +43,12 @@ def test_a_link_is_unknown_until_it_starts(api):
     assert (reply.status, reply.body) == (404, api.visit(unique()).body)
     assert_leads(api, edit(api, later, not_before=None, password=None))
 
-    start = int(time.time()) + 2
-    soon = api.create(not_before=start)
+    def visited_link(start):
+        link = api.create(not_before=start)
+        assert follow(api, link).status == 404
+        return link
+
+    start, soon = before_a_moment(visited_link)
     eventually(lambda: follow(api, soon).status != 404, "the start")
     assert time.time() >= start
     assert_leads(api, soon)

@@ -7,6 +7,7 @@ import pytest
 from harness import Serve, Split, assert_problem, assert_redirect, cache_lookups, eventually, warm
 from harness.links import IPHONE, WEBKIT, edit, follow, new_url, rule, stats_with
 from harness.mmdb import build_mmdb
+from harness.polling import before_a_moment
 from harness.raw import exchange, head
 
 DEFAULT = "https://example.com/default"
@@ -76,11 +77,14 @@ class TestKinds:
         assert {query: page(api, link, query=query) for query in expected} == expected
 
     def test_time_is_read_at_each_visit(self, api):
-        switch = int(time.time()) + 2
-        link = routed(api, to("past", "time", "2020-01-01/2020-12-31"),
-                      to("future", "time", "2131-01-01/"), to("before", "time", f"/{switch}"),
-                      to("after", "time", f"{switch}/2131-01-01"))
-        assert page(api, link) == "before" or time.time() >= switch
+        def visited_link(switch):
+            link = routed(api, to("past", "time", "2020-01-01/2020-12-31"),
+                          to("future", "time", "2131-01-01/"), to("before", "time", f"/{switch}"),
+                          to("after", "time", f"{switch}/2131-01-01"))
+            assert page(api, link) == "before"
+            return link
+
+        switch, link = before_a_moment(visited_link)
         eventually(lambda: page(api, link) == "after", "the switch")
         assert time.time() >= switch
 

@@ -1,6 +1,7 @@
 """The build, and the Debian package unpacked outside the checkout."""
 import gzip
 import re
+import select
 import socket
 import subprocess
 import time
@@ -11,6 +12,8 @@ from harness import BINARY, ROOT, Api, assert_redirect
 from harness.daemons import run_daemon
 from harness.polling import WAIT_LIMIT_S, eventually
 from harness.process import settings_of
+
+START_REPORT_S = 3
 
 
 def output_of(*command, **options):
@@ -25,24 +28,43 @@ def test_a_second_run_has_nothing_to_compile_again(sandbox):
     assert configured() == configured()
 
 
-def stand_in_for_systemd(sandbox, process, name):
-    manager = sandbox.cleanups.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
-    manager.bind(name.replace("@", "\0"))
-    manager.settimeout(WAIT_LIMIT_S)
-    process.environment["NOTIFY_SOCKET"] = name
-    return manager
+def start_under_systemd(sandbox, command, prefix, observe):
+    """Returns a stand-in for systemd's socket, the time of the start and what `observe` saw.
+
+    After START_REPORT_S a process reports its start in any state. A start that was observed later
+    than that shows nothing, and is repeated.
+    """
+    def attempt():
+        process, name = sandbox.process(command), f"{prefix}notify-{sandbox.port()}"
+        manager = sandbox.cleanups.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+        manager.bind(name.replace("@", "\0"))
+        manager.settimeout(WAIT_LIMIT_S)
+        process.environment["NOTIFY_SOCKET"] = name
+        began = time.monotonic()
+        process.start()
+        seen = observe(process, manager)
+        return time.monotonic() - began < START_REPORT_S and (manager, began, seen)
+
+    return eventually(attempt, "a start that is quick enough to observe")
 
 
-def test_systemd_hears_of_a_start_once_it_is_ready_or_has_waited_for_others(sandbox):
-    serve, lonely = sandbox.process("serve"), sandbox.process("shard")
-    of_serve = stand_in_for_systemd(sandbox, serve, str(sandbox.directory / "notify"))
-    of_lonely = stand_in_for_systemd(sandbox, lonely, f"@shortwire-{sandbox.port()}")
-    began = time.monotonic()
-    serve.start(), lonely.start()
-    assert of_serve.recv(100) == b"READY=1"
-    assert "ready on" in serve.log or time.monotonic() - began > 3
-    assert of_lonely.recv(100) == b"READY=1"
-    assert time.monotonic() - began > 2.9 and "waiting for the secret" in lonely.log
+def test_systemd_hears_of_a_start_once_the_process_is_ready(sandbox):
+    _, _, (message, log) = start_under_systemd(
+        sandbox, "serve", f"{sandbox.directory}/",
+        lambda serve, manager: (manager.recv(100), serve.log))
+    assert message == b"READY=1" and "ready on" in log
+
+
+def test_systemd_hears_of_a_start_that_waits_for_others_only_after_a_while(sandbox):
+    def has_reported_while_waiting(shard, manager):
+        eventually(lambda: "waiting for the secret" in shard.log, "the wait to begin")
+        return bool(select.select([manager], [], [], 0.5)[0])
+
+    manager, began, has_reported = start_under_systemd(sandbox, "shard", "@shortwire-",
+                                                       has_reported_while_waiting)
+    assert not has_reported
+    assert manager.recv(100) == b"READY=1"
+    assert time.monotonic() - began > START_REPORT_S - 0.1
 
 
 @pytest.mark.optimised
