@@ -181,7 +181,8 @@ static void preserve_restrictions(reading_t *self) {
     bool was_expired = value_is_one_of(self->cells[COLUMN_STATE], "expired") &&
                        !behaviour_is_expired(behaviour, self->options->now_ms);
     if (behaviour->max_clicks && entry->link.name.code.len &&
-        (was_expired || (!self->is_own_export && entry->link.imported_clicks >= behaviour->max_clicks)))
+        (was_expired ||
+         (!self->is_own_export && entry->link.imported_clicks >= behaviour->max_clicks)))
         behaviour->spent_at_ms = self->options->now_ms;
     else if (was_expired)
         behaviour->state = LINK_DISABLED;
@@ -214,7 +215,8 @@ static status_t read_row(reading_t *self) {
         self->cells[column] = is_exact ? cell : value_trim(cell);
     }
     TRY(read_state(self));
-    if (link->behaviour.state == LINK_DELETED && !(self->is_own_export && self->cells[COLUMN_CODE].len)) {
+    if (link->behaviour.state == LINK_DELETED &&
+        !(self->is_own_export && self->cells[COLUMN_CODE].len)) {
         self->entry.kind = ENTRY_SKIPPED;
         return ST_OK;
     }

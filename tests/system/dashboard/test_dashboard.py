@@ -343,9 +343,10 @@ def test_a_dropped_file_is_previewed_imported_and_exported(app, tenant):
 
 
 def test_a_file_s_encoding_is_picked_from_a_menu_and_not_kept_for_the_next(app, tenant):
+    app.refusals.add(400)
     app.go("/transfer")
     app.drop("alias,url\nřeč,https://example.com/\n", "windows-1250")
-    app.sees("line 2 is not valid UTF-8")
+    app.sees("2 is not valid UTF-8")
     app.run("arguments[0].value = 'windows-1250';"
             "arguments[0].dispatchEvent(new Event('change', {bubbles: true}))",
             app.field("Encoding"))

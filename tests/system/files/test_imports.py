@@ -201,7 +201,7 @@ def test_a_czech_file_keeps_its_alias_once_its_encoding_is_named(tenant):
     report = import_file(tenant.api, content, domain=domain, encoding="windows-1250")
     assert report["layout"]["encoding"] == "windows-1250"
     assert {link["short_code"] for link in list_all(tenant.api, "links")} == {"plain", "řeč"}
-    assert_redirect(visit_at(tenant.api, domain, "%C5%99e%C4%8D"), url)
+    assert_redirect(visit_at(tenant.api, domain, "řeč"), url)
 
 
 def test_options(tenant):
