@@ -28,14 +28,9 @@ status_t directory_list_audit(call_t *call) {
                        choose_entry, query, call->reply);
 }
 
-static status_t load_tenant(call_t *call, slice_t tenant_id, tenant_t *tenant) {
-    return VIEW_LOAD(&call->view, FAMILY_RECORDS,
-                     account_key(call->arena, ACCOUNT_TENANT, tenant_id), tenant, tenant);
-}
-
 status_t directory_check_tenant(call_t *call, slice_t tenant_id) {
     tenant_t tenant;
-    status_t status = load_tenant(call, tenant_id, &tenant);
+    status_t status = DIRECTORY_LOAD(&call->view, ACCOUNT_TENANT, tenant_id, &tenant);
     return status == ST_NOT_FOUND ? problem_set(call->problem, status, "there is no such tenant")
                                   : status;
 }
@@ -46,7 +41,8 @@ status_t directory_put_tenant(call_t *call) {
     tenant_t *after = call->reply;
     tenant_t before;
     TRY(tenant_check(&write->tenant, call->problem));
-    TRY(allow_missing(load_tenant(call, write->tenant.tenant_id, &before)));
+    TRY(allow_missing(
+        DIRECTORY_LOAD(&call->view, ACCOUNT_TENANT, write->tenant.tenant_id, &before)));
     if (before.version != write->tenant.version)
         return problem_set(call->problem, ST_CHANGED,
                            "the tenant has changed since it was read; read it again");
@@ -64,7 +60,7 @@ status_t directory_keep_built_in_tenants(call_t *call) {
     const slice_t ids[] = {SLICE(TENANT_DEFAULT), SLICE(TENANT_GUEST)};
     for (size_t i = 0; i < COUNT_OF(ids); i++) {
         tenant_t tenant;
-        TRY(allow_missing(load_tenant(call, ids[i], &tenant)));
+        TRY(allow_missing(DIRECTORY_LOAD(&call->view, ACCOUNT_TENANT, ids[i], &tenant)));
         if (!tenant.version)
             accounts_store_tenant(&call->change, call->arena,
                                   &(tenant_t){.tenant_id = ids[i],
@@ -73,11 +69,6 @@ status_t directory_keep_built_in_tenants(call_t *call) {
                                               .version = 1});
     }
     return ST_OK;
-}
-
-static status_t load_key(call_t *call, slice_t key_id, api_key_t *key) {
-    return VIEW_LOAD(&call->view, FAMILY_RECORDS, account_key(call->arena, ACCOUNT_KEY, key_id),
-                     api_key, key);
 }
 
 status_t directory_count_up(call_t *call, char kind, slice_t tenant_id, int64_t amount,
@@ -96,7 +87,7 @@ status_t directory_create_key(call_t *call) {
     api_key_t *key = call->reply;
     TRY(api_key_check(&write->key, call->problem));
     TRY(directory_check_tenant(call, write->key.tenant_id));
-    status_t status = load_key(call, write->key.key_id, key);
+    status_t status = DIRECTORY_LOAD(&call->view, ACCOUNT_KEY, write->key.key_id, key);
     if (status != ST_NOT_FOUND)
         return status == ST_OK ? field_refuse(call->problem, "key_id", "is in use") : status;
     TRY(directory_count_up(call, ACCOUNT_KEY, write->key.tenant_id, 1, MAX_KEYS_A_TENANT,
@@ -112,7 +103,7 @@ status_t directory_revoke_key(call_t *call) {
     TRY(directory_check_home(call));
     const key_write_t *write = call->request;
     api_key_t before;
-    TRY(allow_missing(load_key(call, write->key.key_id, &before)));
+    TRY(allow_missing(DIRECTORY_LOAD(&call->view, ACCOUNT_KEY, write->key.key_id, &before)));
     if (!before.key_id.len ||
         (write->key.tenant_id.len && !slice_equal(write->key.tenant_id, before.tenant_id)))
         return problem_set(call->problem, ST_NOT_FOUND, "there is no such key");

@@ -5,25 +5,16 @@
 
 enum { MAX_DOMAINS_A_TENANT = 10000 };
 
-static slice_t key_of(const call_t *call, const domain_t *domain) {
-    return domain->verified_at_ms
-               ? account_key(call->arena, ACCOUNT_HOST, domain->domain)
-               : account_claim_key(call->arena, domain->tenant_id, domain->domain);
-}
-
 /* `owner` is the domain's verified record, and `own` this tenant's record of either kind. One that
  * does not exist is zeroed. */
 static status_t load(call_t *call, const domain_t *named, domain_t *owner, domain_t *own) {
     TRY(id_check("tenant_id", named->tenant_id, call->problem));
-    TRY(allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS,
-                                account_key(call->arena, ACCOUNT_HOST, named->domain), domain,
-                                owner)));
+    TRY(allow_missing(DIRECTORY_LOAD(&call->view, ACCOUNT_HOST, named->domain, owner)));
     *own = *owner;
     if (slice_equal(owner->tenant_id, named->tenant_id))
         return ST_OK;
     return allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS,
-                                   account_claim_key(call->arena, named->tenant_id, named->domain),
-                                   domain, own));
+                                   record_key(call->arena, ACCOUNT_CLAIM, named), domain, own));
 }
 
 static void audit(call_t *call, const char *action, author_t author, const domain_t *before,
@@ -79,8 +70,9 @@ status_t directory_put_domain(call_t *call) {
     if (!before.version)
         TRY(count(call, after->tenant_id, 1));
     else if (gains_ownership)
-        change_delete(&call->change, call->arena, key_of(call, &before));
-    CALL_PUT(call, key_of(call, after), domain, after);
+        change_delete(&call->change, call->arena, record_key(call->arena, ACCOUNT_CLAIM, &before));
+    record_put(&call->change, call->arena, after->verified_at_ms ? ACCOUNT_HOST : ACCOUNT_CLAIM,
+               after);
     audit(call,
           !before.version   ? "domain.create"
           : gains_ownership ? "domain.verify"
@@ -97,10 +89,11 @@ status_t directory_delete_domain(call_t *call) {
     if (!before.version)
         return problem_set(call->problem, ST_NOT_FOUND, "there is no such domain");
     if (before.verified_at_ms)
-        CALL_PUT(call, key_of(call, &before), domain,
-                 (&(domain_t){.domain = before.domain, .verified_at_ms = before.verified_at_ms}));
+        DIRECTORY_PUT(
+            &call->change, call->arena, ACCOUNT_HOST,
+            (&(domain_t){.domain = before.domain, .verified_at_ms = before.verified_at_ms}));
     else
-        change_delete(&call->change, call->arena, key_of(call, &before));
+        change_delete(&call->change, call->arena, record_key(call->arena, ACCOUNT_CLAIM, &before));
     audit(call, "domain.delete", write->author, &before, NULL);
     return count(call, before.tenant_id, -1);
 }
@@ -111,12 +104,11 @@ status_t directory_certify_domain(call_t *call) {
     const domain_t *seen = call->request;
     domain_t domain;
     TRY(label_check("error", seen->certificate.error, LABEL_MAX_BYTES, call->problem));
-    slice_t key = account_key(call->arena, ACCOUNT_HOST, seen->domain);
-    TRY(allow_missing(VIEW_LOAD(&call->view, FAMILY_RECORDS, key, domain, &domain)));
+    TRY(allow_missing(DIRECTORY_LOAD(&call->view, ACCOUNT_HOST, seen->domain, &domain)));
     region_ownership_t region_ownership;
     TRY(directory_region_ownership(call, &region_ownership));
     domain.certificate = seen->certificate;
     if (domain.tenant_id.len && region_ownership.own == HOME_REGION)
-        CALL_PUT(call, key, domain, &domain);
+        DIRECTORY_PUT(&call->change, call->arena, ACCOUNT_HOST, &domain);
     return ST_OK;
 }

@@ -6,7 +6,7 @@
 #include "proto/base/random.h"
 #include "proto/model/cluster/balance.h"
 #include "proto/model/cluster/endpoint.h"
-#include "storage/directory/keys.h"
+#include "storage/directory/kinds.h"
 
 static void add_member(arena_t *arena, cluster_t *cluster, member_t member) {
     member_list_t members = {0};

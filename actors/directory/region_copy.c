@@ -1,36 +1,24 @@
-/* The directory's records on their way to and from other regions, and how far those were followed.
- */
+/* Sends the directory's records to other regions and takes theirs, and keeps the bookmarks that
+ * say how far their logs have been read. */
 #include "actors/directory/handlers.h"
 #include "actors/runtime/log_serving.h"
-#include "storage/directory/keys.h"
+#include "storage/directory/kinds.h"
 
-/* What home alone writes. Sessions stay in the region where they began. */
-static const char home_kinds[] = {ACCOUNT_HOST, ACCOUNT_KEY, ACCOUNT_CLAIM, ACCOUNT_SUSPENDED,
-                                  ACCOUNT_TENANT};
-
-static char kind_of(slice_t key) {
-    return (char)big_endian_read(slice_head(key, 1));
-}
-
-static bool is_homes(slice_t key) {
-    return slice_has(slice_at(home_kinds, sizeof home_kinds), kind_of(key));
-}
-
-static bool is_fed(const call_t *call, raw_record_t record) {
-    if (is_homes(record.key))
+static bool is_replicated(const call_t *call, raw_record_t record) {
+    if (record_has_trait(record.key, KIND_FROM_HOME))
         return ((const log_page_t *)call->reply)->region_ownership.own == HOME_REGION;
-    return kind_of(record.key) == DIRECTORY_AUDIT ||
-           kind_of(record.key) == DIRECTORY_REVOCATION_STATE;
+    return record_has_trait(record.key, KIND_IMMUTABLE) ||
+           record_letter(record.key) == DIRECTORY_REVOCATION_STATE;
 }
 
 status_t directory_feed_changes(call_t *call) {
     TRY(directory_region_ownership(call, &((log_page_t *)call->reply)->region_ownership));
-    return call_feed_changes(call, is_fed);
+    return call_feed_changes(call, is_replicated);
 }
 
 status_t directory_feed_copy(call_t *call) {
     TRY(directory_region_ownership(call, &((log_page_t *)call->reply)->region_ownership));
-    return call_feed_copy(call, is_fed);
+    return call_feed_copy(call, is_replicated);
 }
 
 static slice_t bookmark_key(arena_t *arena, const bookmark_t *bookmark) {
@@ -54,18 +42,20 @@ status_t directory_get_bookmark(call_t *call) {
  */
 static bool revives_key(call_t *call, raw_record_t record, slice_t held) {
     api_key_t before, after;
-    return kind_of(record.key) == ACCOUNT_KEY && DECODE(call->arena, api_key, held, &before) &&
+    return record_letter(record.key) == ACCOUNT_KEY &&
+           DECODE(call->arena, api_key, held, &before) &&
            DECODE(call->arena, api_key, record.value, &after) && before.revoked_at_ms &&
            !after.revoked_at_ms;
 }
 
 static status_t take_record(call_t *call, const feed_delivery_t *delivery, raw_record_t record) {
     /* Ledgers are passed on, so that a revocation also gets around a line that is cut. */
-    if (kind_of(record.key) == DIRECTORY_REVOCATION_STATE)
+    if (record_letter(record.key) == DIRECTORY_REVOCATION_STATE)
         return directory_merge_revocation_state(call, record.value);
     slice_t held = SLICE("");
-    bool is_taken = is_homes(record.key) ? delivery->bookmark.region == HOME_REGION
-                                         : kind_of(record.key) == DIRECTORY_AUDIT;
+    bool is_taken = record_has_trait(record.key, KIND_FROM_HOME)
+                        ? delivery->bookmark.region == HOME_REGION
+                        : record_has_trait(record.key, KIND_IMMUTABLE);
     if (!is_taken || record.key.len > KEY_MAX_BYTES)
         return ST_OK;
     TRY(allow_missing(view_get(&call->view, FAMILY_RECORDS, record.key, &held)));
@@ -81,13 +71,8 @@ static status_t take_record(call_t *call, const feed_delivery_t *delivery, raw_r
 
 /* Removes the records of that kind that a part of home's copy should have had, but lacks. */
 static status_t drop_absent(call_t *call, const feed_delivery_t *delivery, char kind) {
-    key_range_t range = key_range_of_prefix(call->arena, slice_at(&kind, 1));
-    slice_t limit = delivery->bookmark.next_key;
-    if (slice_compare(delivery->from_key, range.first) > 0)
-        range.first = delivery->from_key;
-    if (limit.len && slice_compare(limit, range.limit) < 0)
-        range.limit = limit;
-    if (slice_compare(range.first, range.limit) >= 0)
+    key_range_t range, page = {delivery->from_key, delivery->bookmark.next_key};
+    if (!record_kind_range(call->arena, kind, page, &range))
         return ST_OK;
     const raw_record_t *record = delivery->records.items, *end = record + delivery->records.count;
     cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS, range, SCAN_FORWARD);
@@ -115,9 +100,9 @@ status_t directory_take_feed(call_t *call) {
         TRY(take_record(call, delivery, delivery->records.items[i]));
         TRY(call_submit(call));
     }
-    for (size_t i = 0;
-         delivery->is_copy && bookmark->region == HOME_REGION && i < sizeof home_kinds; i++)
-        TRY(drop_absent(call, delivery, home_kinds[i]));
+    if (delivery->is_copy && bookmark->region == HOME_REGION)
+        for (char kind = 0; (kind = record_kind_next(kind, KIND_FROM_HOME));)
+            TRY(drop_absent(call, delivery, kind));
     call->change.is_foreign = true;
     CALL_PUT(call, bookmark_key(call->arena, bookmark), bookmark, bookmark);
     return ST_OK;

@@ -3,7 +3,7 @@
 #include "actors/directory/handlers.h"
 #include "proto/base/clock.h"
 #include "storage/core/paging.h"
-#include "storage/directory/keys.h"
+#include "storage/directory/kinds.h"
 
 /* Longer than a gateway may serve a link without word from its shard. */
 #define STAYS_IN_SET_MS (DAY_MS + HOUR_MS)

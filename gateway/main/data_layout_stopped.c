@@ -5,7 +5,7 @@
 #include "proto/base/file.h"
 #include "storage/core/sync_marker.h"
 #include "storage/core/view.h"
-#include "storage/directory/keys.h"
+#include "storage/directory/kinds.h"
 
 static bool holds_a_role(arena_t *arena, const char *root, const char *path) {
     bool has_marker_copy =

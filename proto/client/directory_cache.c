@@ -18,7 +18,7 @@ struct directory_cache {
     record_set_t reloaded; /* replaces `records` once it is consistent */
     _Atomic uint64_t edition;
     _Atomic int64_t complete_at_ms;
-    _Atomic uint32_t kinds; /* a bit for each letter that a key starts with */
+    _Atomic uint64_t kinds; /* a bit for each letter from 'A' on that a key starts with */
 
     /* A reader takes one of these locks and the writer all, so that readers do not contend. */
     struct {
@@ -38,13 +38,12 @@ static pthread_rwlock_t *lock_for_reading(directory_cache_t *self) {
     return lock;
 }
 
-static uint32_t kinds_in(const record_set_t *records) {
-    uint32_t kinds = 0;
-    for (int letter = 0; letter <= 'Z' - 'A'; letter++) {
-        char kind = (char)('A' + letter);
+static uint64_t kinds_in(const record_set_t *records) {
+    uint64_t kinds = 0;
+    for (char kind = 'A'; kind <= 'z'; kind++) {
         size_t at = record_set_seek(records, slice_at(&kind, 1));
         if (at < records->count && slice_starts_with(records->items[at]->key, slice_at(&kind, 1)))
-            kinds |= 1U << letter;
+            kinds |= UINT64_C(1) << (kind - 'A');
     }
     return kinds;
 }

@@ -1,9 +1,8 @@
 #include "storage/backup/fast_forward.h"
 
-#include "proto/model/accounts/accounts.h"
 #include "proto/model/values/timestamp.h"
 #include "storage/allocator/ranges.h"
-#include "storage/directory/keys.h"
+#include "storage/directory/kinds.h"
 #include "storage/directory/revocations.h"
 
 static uint64_t larger(uint64_t a, uint64_t b) {
@@ -178,8 +177,7 @@ static status_t unsettle(const view_t *view, slice_t key, slice_t value, change_
     return ST_OK;
 }
 
-/* Any session may have been signed out since the backup, so all of them end. */
-static status_t end_sessions(const view_t *view, slice_t key, slice_t value, change_t *change) {
+static status_t remove_record(const view_t *view, slice_t key, slice_t value, change_t *change) {
     (void)value;
     change_delete(change, view->arena, key);
     return ST_OK;
@@ -190,7 +188,9 @@ status_t fast_forward_finish(fast_forward_t *self, id_span_list_t used_ids) {
     TRY(move_counter(self, &used_ids));
     TRY(renew_cluster(self, used_ids));
     TRY(change_each(restored, DIRECTORY_LEAVING, unsettle));
-    TRY(change_each(restored, ACCOUNT_SESSIONS, end_sessions));
+    /* Any session, for example, may have been signed out since the backup. */
+    for (char kind = 0; (kind = record_kind_next(kind, KIND_ENDS_AT_RESTORE));)
+        TRY(change_each(restored, kind, remove_record));
     TRY(restored_commit(restored));
     for (size_t i = 0; i < restored->manifest->stores.count; i++)
         TRY(identity_save(&restored->stores[i].identity, restored->problem));

@@ -1,10 +1,9 @@
 /* The directory's later records: tenants, keys, domains and revocations. */
 #include <stdlib.h>
 
-#include "proto/model/links/revocation_state.h"
 #include "storage/backup/replay.h"
 #include "storage/directory/accounts.h"
-#include "storage/directory/keys.h"
+#include "storage/directory/kinds.h"
 #include "storage/directory/revocations.h"
 
 typedef union {
@@ -25,7 +24,6 @@ typedef struct {
 
 typedef struct {
     char kind;
-    const codec_type_t *type;
     bool (*is_newer)(const record_t *offered, const record_t *held);
     status_t (*take[2])(update_t *update); /* by replay_mode_t; NULL does nothing */
 } kind_t;
@@ -139,9 +137,7 @@ static status_t take_claim(update_t *self) {
     const domain_t *later = &self->later.domain;
     domain_t owner;
     TRY(find_tenant(self, later->tenant_id));
-    TRY(allow_missing(VIEW_LOAD(&self->view, FAMILY_RECORDS,
-                                account_key(self->view.arena, ACCOUNT_HOST, later->domain), domain,
-                                &owner)));
+    TRY(allow_missing(DIRECTORY_LOAD(&self->view, ACCOUNT_HOST, later->domain, &owner)));
     if (slice_equal(owner.tenant_id, later->tenant_id))
         return ST_OK;
     PUT(self, domain, later);
@@ -187,12 +183,12 @@ static status_t revoke(update_t *self) {
 
 /* In the order in which they are applied: a record comes after those that it refers to. */
 static const kind_t kinds[] = {
-    {ACCOUNT_TENANT, &tenant_type, tenant_is_newer, {take_tenant, suspend_tenant}},
-    {ACCOUNT_KEY, &api_key_type, key_is_newer, {take_key, revoke_key}},
-    {ACCOUNT_HOST, &domain_type, domain_is_newer, {take_domain, remove_domain}},
-    {ACCOUNT_CLAIM, &domain_type, domain_is_newer, {take_claim, NULL}},
-    {DIRECTORY_LINK_REVOCATION, &revocation_type, revocation_is_newer, {take_revocation, revoke}},
-    {DIRECTORY_HOST_REVOCATION, &revocation_type, revocation_is_newer, {take_revocation, revoke}},
+    {ACCOUNT_TENANT, tenant_is_newer, {take_tenant, suspend_tenant}},
+    {ACCOUNT_KEY, key_is_newer, {take_key, revoke_key}},
+    {ACCOUNT_HOST, domain_is_newer, {take_domain, remove_domain}},
+    {ACCOUNT_CLAIM, domain_is_newer, {take_claim, NULL}},
+    {DIRECTORY_LINK_REVOCATION, revocation_is_newer, {take_revocation, revoke}},
+    {DIRECTORY_HOST_REVOCATION, revocation_is_newer, {take_revocation, revoke}},
 };
 
 typedef struct {
@@ -202,13 +198,13 @@ typedef struct {
 
 static bool decode_waiting(replay_t *self, const kind_t *kind, const waiting_t *waiting,
                            record_t *record) {
-    return waiting &&
-           codec_decode(&self->scratch, kind->type, slice_at(waiting->bytes, waiting->len), record);
+    return waiting && codec_decode(&self->scratch, record_kind(kind->kind)->type,
+                                   slice_at(waiting->bytes, waiting->len), record);
 }
 
 static void keep_if_newest(replay_t *self, const kind_t *kind, slice_t key, slice_t value) {
     record_t offered, earlier;
-    if (!codec_decode(&self->scratch, kind->type, value, &offered)) {
+    if (!codec_decode(&self->scratch, record_kind(kind->kind)->type, value, &offered)) {
         self->unreadable++;
         return;
     }
@@ -226,8 +222,7 @@ status_t replay_directory_record(replay_t *self, replay_mode_t mode, slice_t key
     for (const kind_t *kind = kinds; key.len && kind < kinds + COUNT_OF(kinds); kind++)
         if (kind->kind == key.ptr[0] && kind->take[mode])
             keep_if_newest(self, kind, key, value);
-    /* An audit entry never changes. */
-    if (mode == REPLAY_ALL && key.len && key.ptr[0] == DIRECTORY_AUDIT)
+    if (mode == REPLAY_ALL && record_has_trait(key, KIND_IMMUTABLE))
         change_put(&change, &self->scratch, key, value);
     return restored_submit(self->restored, self->restored->stores, change);
 }
@@ -237,7 +232,8 @@ static status_t settle(replay_t *self, replay_mode_t mode, const kind_t *kind, s
     const restored_store_t *directory = self->restored->stores;
     arena_reset(&self->scratch);
     update_t update = {self, restored_view(self->restored, directory, &self->scratch), .key = key};
-    TRY(allow_missing(view_load(&update.view, FAMILY_RECORDS, key, kind->type, &update.held)));
+    TRY(allow_missing(
+        view_load(&update.view, FAMILY_RECORDS, key, record_kind(kind->kind)->type, &update.held)));
     if (decode_waiting(self, kind, waiting, &update.later) &&
         kind->is_newer(&update.later, &update.held))
         TRY(allow_missing(kind->take[mode](&update)));

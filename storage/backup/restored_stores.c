@@ -2,7 +2,7 @@
 
 #include "storage/analytics/maintenance.h"
 #include "storage/analytics/totals.h"
-#include "storage/directory/keys.h"
+#include "storage/directory/kinds.h"
 #include "storage/shard/indexes.h"
 
 enum { CACHE_MB = 32, GROUP_BYTES = 4 * 1024 * 1024 };

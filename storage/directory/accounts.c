@@ -1,7 +1,6 @@
 #include "storage/directory/accounts.h"
 
 #include "storage/audit/audit.h"
-#include "storage/directory/keys.h"
 
 slice_t accounts_audit_prefix(arena_t *arena, slice_t tenant_id) {
     key_builder_t key;
@@ -18,14 +17,12 @@ void accounts_audit(change_t *change, arena_t *arena, const audit_entry_t *entry
 }
 
 void accounts_store_tenant(change_t *change, arena_t *arena, const tenant_t *tenant) {
-    slice_t record = ENCODE(arena, tenant, tenant);
-    change_put(change, arena, account_key(arena, ACCOUNT_TENANT, tenant->tenant_id), record);
-    /* A record of its own, so that redirects look for it only while there are any. */
-    slice_t key = account_key(arena, ACCOUNT_SUSPENDED, tenant->tenant_id);
+    DIRECTORY_PUT(change, arena, ACCOUNT_TENANT, tenant);
+    /* A suspension is a record of its own, so that redirects look for one only while any exist. */
     if (tenant->is_suspended)
-        change_put(change, arena, key, record);
+        DIRECTORY_PUT(change, arena, ACCOUNT_SUSPENDED, tenant);
     else
-        change_delete(change, arena, key);
+        change_delete(change, arena, record_key(arena, ACCOUNT_SUSPENDED, tenant));
 }
 
 void accounts_audit_tenant(change_t *change, arena_t *arena, author_t author,
@@ -49,8 +46,7 @@ static slice_t without_secret(arena_t *arena, const api_key_t *key) {
 
 void accounts_store_key(change_t *change, arena_t *arena, author_t author, const api_key_t *before,
                         const api_key_t *after) {
-    change_put(change, arena, account_key(arena, ACCOUNT_KEY, after->key_id),
-               ENCODE(arena, api_key, after));
+    DIRECTORY_PUT(change, arena, ACCOUNT_KEY, after);
     accounts_audit(change, arena,
                    &(audit_entry_t){.tenant_id = after->tenant_id,
                                     .action = slice_of(before ? "key.revoke" : "key.create"),

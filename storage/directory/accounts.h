@@ -3,10 +3,7 @@
 #ifndef STORAGE_DIRECTORY_ACCOUNTS_H
 #define STORAGE_DIRECTORY_ACCOUNTS_H
 
-#include "proto/model/accounts/accounts.h"
-#include "proto/model/links/audit.h"
-#include "storage/core/change.h"
-#include "storage/core/view.h"
+#include "storage/directory/kinds.h"
 
 /* What the keys of a tenant's audit entries start with. */
 slice_t accounts_audit_prefix(arena_t *arena, slice_t tenant_id);

@@ -1,9 +1,7 @@
 #include "storage/directory/revocations.h"
 
-#include "proto/model/accounts/accounts.h"
 #include "proto/model/values/page.h"
 #include "storage/directory/accounts.h"
-#include "storage/directory/keys.h"
 
 slice_t revocations_own_key(arena_t *arena, const revocation_t *self) {
     return revocation_key(

@@ -1,4 +1,4 @@
-/* The rows that the directory keeps for one revocation; storage/directory/keys.h lists them. */
+/* The records that the directory keeps for one revocation. */
 #ifndef STORAGE_DIRECTORY_REVOCATIONS_H
 #define STORAGE_DIRECTORY_REVOCATIONS_H
 

@@ -1,7 +1,6 @@
 /* The directory's repair. */
 #include "proto/base/random.h"
-#include "proto/model/accounts/accounts.h"
-#include "storage/directory/keys.h"
+#include "storage/directory/kinds.h"
 #include "storage/repair/rebuild.h"
 
 static uint64_t number_of_shard(arena_t *arena, cluster_t *cluster, uint64_t id) {
@@ -114,24 +113,18 @@ static status_t expect_tenant(rebuild_t *self, slice_t tenant_id) {
 
 static status_t repair_record(rebuild_t *self, slice_t key, slice_t value, void *context) {
     (void)context;
-    api_key_t api_key;
-    domain_t domain;
-    change_t change = {0};
-    switch (big_endian_read(slice_head(key, 1))) {
-    case ACCOUNT_KEY:
-        TRY(view_decode(&self->view, &api_key_type, value, &api_key));
-        return expect_tenant(self, api_key.tenant_id);
-    case ACCOUNT_HOST:
-    case ACCOUNT_CLAIM:
-        TRY(view_decode(&self->view, &domain_type, value, &domain));
-        return expect_tenant(self, domain.tenant_id);
-    case DIRECTORY_LINK_REVOCATION:
-    case DIRECTORY_HOST_REVOCATION:
+    char letter = record_letter(key);
+    if (letter == DIRECTORY_LINK_REVOCATION || letter == DIRECTORY_HOST_REVOCATION) {
+        change_t change = {0};
         TRY(rebuild_revocation(&self->view, value, &change));
         return rebuild_apply(self, &change);
-    default:
-        return ST_OK;
     }
+    if (!record_has_trait(key, KIND_OF_TENANT))
+        return ST_OK;
+    const codec_type_t *type = record_kind(letter)->type;
+    void *record = arena_alloc(self->view.arena, type->size);
+    TRY(view_decode(&self->view, type, value, record));
+    return expect_tenant(self, record_tenant_id(letter, record));
 }
 
 status_t rebuild_directory(rebuild_t *self) {

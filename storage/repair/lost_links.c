@@ -2,7 +2,7 @@
  * reserves the codes that may have been generated. */
 #include "proto/model/links/lost_codes.h"
 #include "storage/allocator/ranges.h"
-#include "storage/directory/keys.h"
+#include "storage/directory/kinds.h"
 #include "storage/directory/revocations.h"
 #include "storage/repair/rebuild.h"
 

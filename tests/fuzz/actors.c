@@ -10,7 +10,7 @@
 #include "proto/base/file.h"
 #include "proto/model/links/audit.h"
 #include "proto/model/links/revocation_state.h"
-#include "storage/directory/keys.h"
+#include "storage/directory/kinds.h"
 #include "storage/shard/keys.h"
 #include "targets.h"
 

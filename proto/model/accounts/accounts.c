@@ -105,10 +105,3 @@ slice_t account_claim_key(arena_t *arena, slice_t tenant_id, slice_t domain) {
     return arena_printf(arena, "%c%.*s%c%.*s", ACCOUNT_CLAIM, SLICE_ARG(tenant_id), '\0',
                         SLICE_ARG(domain));
 }
-
-bool account_key_is_cached(slice_t key) {
-    const char kinds[] = {ACCOUNT_TENANT,    ACCOUNT_KEY,          ACCOUNT_HOST,
-                          ACCOUNT_CLAIM,     ACCOUNT_SUSPENDED,    ACCOUNT_REVOKED,
-                          ACCOUNT_UNSETTLED, ACCOUNT_REVOKED_HOST, ACCOUNT_SESSIONS};
-    return key.len && slice_has(slice_at(kinds, sizeof kinds), key.ptr[0]);
-}

@@ -2,6 +2,7 @@
 #ifndef PROTO_MODEL_ACCOUNTS_ACCOUNTS_H
 #define PROTO_MODEL_ACCOUNTS_ACCOUNTS_H
 
+#include "proto/model/accounts/record_kinds.h"
 #include "proto/model/links/link.h"
 
 enum { LABEL_MAX_BYTES = 200 };
@@ -89,33 +90,9 @@ status_t tenant_check(const tenant_t *self, problem_t *problem);
 status_t api_key_check(const api_key_t *self, problem_t *problem);
 status_t domain_check(const domain_t *self, arena_t *arena, problem_t *problem);
 
-/* The keys of these records, in the directory and in each gateway's copy of it.
- *
- *     T tenant            a tenant
- *     K key               an API key
- *     H domain            a domain that has been verified
- *     P tenant domain     a claim that has not
- *     S tenant            the tenant again, while it is suspended
- *     R name              a link's revocation, while it is in the set
- *     Q name              the same, until the link has it too
- *     B host              a host's revocation, until it is lifted
- *     E key               that key's sessions
- */
-enum {
-    ACCOUNT_TENANT = 'T',
-    ACCOUNT_KEY = 'K',
-    ACCOUNT_HOST = 'H',
-    ACCOUNT_CLAIM = 'P',
-    ACCOUNT_SUSPENDED = 'S',
-    ACCOUNT_REVOKED = 'R',
-    ACCOUNT_UNSETTLED = 'Q',
-    ACCOUNT_REVOKED_HOST = 'B',
-    ACCOUNT_SESSIONS = 'E'
-};
-
+/* A record's key, in the directory and in each gateway's copy of it. */
 slice_t account_key(arena_t *arena, char kind, slice_t id);
 /* With an empty domain, the prefix of all of the tenant's claims. */
 slice_t account_claim_key(arena_t *arena, slice_t tenant_id, slice_t domain);
-bool account_key_is_cached(slice_t key);
 
 #endif

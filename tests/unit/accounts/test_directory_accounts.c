@@ -1,6 +1,7 @@
 #include "support/rig.h"
 
 #include "actors/directory/directory.h"
+#include "proto/client/log_follower.h"
 
 #define NAME "go.example"
 
@@ -120,8 +121,40 @@ static void a_key_is_made_once_and_revoked_only_by_its_tenant(void **state) {
 
 #define WITH_TENANTS(test) cmocka_unit_test_setup_teardown(test, open_with_two_tenants, close_all)
 
+static void a_gateways_copy_has_each_record_once_across_pages_and_kinds(void **state) {
+    (void)state;
+    enum { DOMAINS = 300, TENANTS = 4 };
+    arena_t *arena = unit_arena();
+    domain_write_t *writes = ARENA_ARRAY(arena, domain_write_t, DOMAINS);
+    exchange_t *exchanges = ARENA_ARRAY(arena, exchange_t, DOMAINS);
+    for (int i = 0; i < DOMAINS; i++) {
+        writes[i].domain =
+            (domain_t){arena_printf(arena, "go%d.example", i), SLICE("a"), SLICE("token"),
+                       .verified_at_ms = i % 2,
+                       .root_url = arena_printf(arena, "https://example.com/%02000d", 0)};
+        exchanges[i] = EXCHANGE(DOMAIN_PUT, &writes[i], NULL);
+    }
+    rig_ask_all(&rig, exchanges, DOMAINS);
+    assert_int_equal(exchanges_first_failure(exchanges, DOMAINS, NULL), ST_OK);
+
+    log_follower_t follower = {.copy_message = MSG_ACCOUNTS_COPY, .is_copying = true};
+    size_t pages = 0, records = 0;
+    slice_t last_key = SLICE("");
+    for (log_page_t page; follower.is_copying; records += page.records.count) {
+        assert_in_range(++pages, 1, 3);
+        exchange_t exchange = log_follower_request(&follower, arena, &page);
+        assert_int_equal(rig_ask(&rig, &exchange), ST_OK);
+        log_follower_advance(&follower, &exchange);
+        for (size_t i = 0; i < page.records.count; last_key = page.records.items[i++].key)
+            assert_true(slice_compare(last_key, page.records.items[i].key) < 0);
+    }
+    assert_int_equal(pages, 3);
+    assert_int_equal(records, DOMAINS + TENANTS);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        WITH_TENANTS(a_gateways_copy_has_each_record_once_across_pages_and_kinds),
         WITH_TENANTS(of_two_vouched_for_in_one_group_one_owns_the_domain),
         WITH_TENANTS(an_owner_who_lost_a_domain_cannot_write_it_back),
         WITH_TENANTS(a_proof_counts_only_for_the_claim_that_it_was_read_from),

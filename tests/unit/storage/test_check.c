@@ -1,6 +1,7 @@
 /* Damage that no checksum shows: rows that are whole, but wrong. */
 #include "actors/allocator/allocator.h"
 #include "actors/analytics/analytics.h"
+#include "actors/directory/directory.h"
 #include "actors/shard/shard.h"
 #include "clicks/samples.h"
 #include "storage/allocator/ranges.h"
@@ -8,6 +9,7 @@
 #include "storage/analytics/totals.h"
 #include "storage/check/check.h"
 #include "storage/core/journal.h"
+#include "storage/directory/kinds.h"
 #include "storage/shard/indexes.h"
 #include "storage/shard/keys.h"
 #include "support/rig.h"
@@ -191,8 +193,49 @@ static void pruning_and_each_step_of_a_rebuild_are_no_faults(void **state) {
     }
 }
 
+static void a_directorys_records_are_checked_by_their_kind(void **state) {
+    (void)state;
+    arena_t *arena = unit_arena();
+    domain_t claim = {.domain = SLICE("go.example"), .tenant_id = SLICE("gone")};
+    slice_t encoded = ENCODE(arena, domain, &claim);
+    const struct {
+        edit_t edit;
+        const char *words;
+    } cases[] = {
+        {{EDIT_PUT, SLICE("Ekey"), SLICE("\xC1")},
+         "the session_list record at Ekey cannot be read"},
+        {{EDIT_PUT, SLICE("Pother"), encoded}, "belongs at Pgone\\x00go.example"},
+        {{EDIT_PUT, account_claim_key(arena, claim.tenant_id, claim.domain), encoded},
+         "the tenant gone, which is missing"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        rig_t rig = rig_of(&directory_actor);
+        rig_open(&rig);
+        tamper(&rig, FAMILY_RECORDS, cases[i].edit);
+        assert_finds(&rig, cases[i].words, false);
+    }
+}
+
+/* A row that names a field which its record lacks would end the process. */
+static void every_kind_of_directory_record_names_real_fields(void **state) {
+    (void)state;
+    for (int number = 1; number <= UINT8_MAX; number++) {
+        char letter = (char)number;
+        const record_kind_t *kind = record_kind(letter);
+        if (!kind->type)
+            continue;
+        assert_true(ascii_is_letter(letter));
+        void *record = arena_alloc(unit_arena(), kind->type->size);
+        assert_int_equal(record_tenant_id(letter, record).len, 0);
+        if (kind->key_fields)
+            assert_int_equal(record_letter(record_key(unit_arena(), letter, record)), letter);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_directorys_records_are_checked_by_their_kind),
+        cmocka_unit_test(every_kind_of_directory_record_names_real_fields),
         cmocka_unit_test(a_shards_wrong_rows_are_named),
         cmocka_unit_test(a_counter_behind_its_ranges_is_found),
         cmocka_unit_test(a_total_that_differs_from_the_clicks_is_found),

@@ -1,0 +1,42 @@
+/* Every kind of record that the directory stores. A record's key starts with its kind's letter. */
+#ifndef PROTO_MODEL_ACCOUNTS_RECORD_KINDS_H
+#define PROTO_MODEL_ACCOUNTS_RECORD_KINDS_H
+
+/* What happens to a kind. One with neither of the traits for regions stays in its own region. */
+enum {
+    KIND_CACHED = 1 << 0,    /* every gateway keeps a copy */
+    KIND_FROM_HOME = 1 << 1, /* only the home region writes it, and the others copy it */
+    KIND_IMMUTABLE = 1 << 2, /* any region adds records, and the others copy them */
+    KIND_OF_TENANT = 1 << 3, /* its `tenant_id` must exist: a check tells, and a repair mends */
+    KIND_ENDS_AT_RESTORE = 1 << 4,
+    KIND_ACCOUNT = KIND_CACHED | KIND_FROM_HOME,
+};
+
+/* name, letter (stored, never reused), record, traits, and the text fields that make the rest of
+ * the key, with a NUL between them. Without those, the comment says how the key goes on. */
+/* clang-format off */
+#define RECORD_KINDS(X) \
+    X(DIRECTORY_CLUSTER, 'C', cluster, 0, "") \
+    X(ACCOUNT_TENANT,    'T', tenant,  KIND_ACCOUNT, "tenant_id") \
+    X(ACCOUNT_SUSPENDED, 'S', tenant,  KIND_ACCOUNT, "tenant_id") /* again, while it is suspended */ \
+    X(ACCOUNT_KEY,       'K', api_key, KIND_ACCOUNT | KIND_OF_TENANT, "key_id") \
+    X(ACCOUNT_HOST,      'H', domain,  KIND_ACCOUNT | KIND_OF_TENANT, "domain") /* verified */ \
+    X(ACCOUNT_CLAIM,     'P', domain,  KIND_ACCOUNT | KIND_OF_TENANT, "tenant_id domain") /* not yet */ \
+    X(ACCOUNT_SESSIONS,  'E', session_list, KIND_CACHED | KIND_ENDS_AT_RESTORE, NULL) /* key id */ \
+    X(DIRECTORY_AUDIT,   'U', audit_entry, KIND_IMMUTABLE, NULL) /* tenant, sort key */ \
+    X(DIRECTORY_COUNT,   'V', i64, 0, NULL) /* kind, tenant: how many of that kind the tenant has */ \
+    X(DIRECTORY_BOOKMARK, 'g', bookmark, 0, NULL) /* region, member: how far its log was read */ \
+    X(DIRECTORY_LINK_REVOCATION, 'X', revocation, 0, NULL) /* name: a link's last revocation */ \
+    X(DIRECTORY_HOST_REVOCATION, 'Y', revocation, 0, NULL) /* host: a host's last */ \
+    X(ACCOUNT_REVOKED,      'R', revocation, KIND_CACHED, NULL) /* name: a link's, while it is recent */ \
+    X(ACCOUNT_UNSETTLED,    'Q', revocation, KIND_CACHED, NULL) /* name: until the link has it too */ \
+    X(ACCOUNT_REVOKED_HOST, 'B', revocation, KIND_CACHED, NULL) /* host: until it is lifted */ \
+    X(DIRECTORY_LISTED,     'W', revocation, 0, NULL) /* sort key, id: those not lifted, for listing */ \
+    X(DIRECTORY_LEAVING,    'Z', revocation, 0, NULL) /* time, id: when it stops being recent */ \
+    X(DIRECTORY_REVOCATION_STATE, 'j', revocation_state, 0, NULL) /* the X or Y key; regions merge it */
+/* clang-format on */
+
+#define RECORD_KIND_AS_ENUM(name, letter, record, traits, key_fields) name = (letter),
+enum { RECORD_KINDS(RECORD_KIND_AS_ENUM) };
+
+#endif
