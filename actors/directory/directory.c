@@ -13,6 +13,7 @@ static const handler_t handlers[] = {
     {MSG_CLUSTER_WATCH, directory_watch_cluster},
     {MSG_CONFIGURE, directory_configure},
     {MSG_VERSION_REPORT, directory_take_version_report},
+    {MSG_JOB_CLAIM, directory_claim_job},
     {MSG_MOVE_BEGIN, directory_begin_move},
     {MSG_MOVE_END, directory_end_move},
     {MSG_MOVES_HOLD, directory_hold_moves},

@@ -5,12 +5,22 @@
 #include "actors/runtime/actor.h"
 #include "proto/model/links/audit.h"
 
-/* The envoy's last report. Only quick reads touch it. */
 typedef struct {
-    peer_status_t peers[REGION_COUNT];
+    uint64_t key; /* a hash of the job's name and variant */
+    int64_t renewed_at_ms;
+    job_lease_t lease;
+} lease_entry_t;
+
+/* What the directory keeps only in memory. Only quick reads touch it. */
+typedef struct {
+    peer_status_t peers[REGION_COUNT]; /* as region sync last reported them */
     size_t count;
     int64_t reported_at_ms;
+    lease_entry_t leases[256];
 } directory_state_t;
+
+/* job_leases.c */
+handler_fn directory_claim_job;
 
 /* members.c */
 handler_fn directory_join;

@@ -116,6 +116,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Revocations are in force, but have not reached their links' shards"
+      - alert: ShortwireJobNotRunning
+        expr: max by (name) (shortwire_job_running) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "No gateway that is scraped runs the job {{ $labels.name }}"
       - alert: ShortwireCertificateTrouble
         expr: max(shortwire_certificates_failed + shortwire_certificates_expiring) > 0
         for: 2h

@@ -1,8 +1,7 @@
 #include "gateway/main/gateway.h"
 
-#include "actors/jobs/abuse/rescans.h"
-#include "actors/jobs/abuse/revocation_retry.h"
 #include "actors/jobs/certificates/certificates.h"
+#include "actors/jobs/runner.h"
 #include "gateway/api/router.h"
 #include "gateway/dashboard/files.h"
 #include "gateway/http/listeners.h"
@@ -21,9 +20,7 @@ struct gateway {
     visits_t visits;
     router_t router;
     restore_watch_t *restores;
-    certificates_t *certificates; /* may be NULL */
-    revocation_retry_t *revocation_retry;
-    rescans_t *rescans;
+    job_runner_t *jobs;
     http_server_t *server;
 };
 
@@ -119,9 +116,9 @@ static status_t start(gateway_t *self, const char *directory, problem_t *problem
     start_state(self);
     TRY(safe_browsing_start(settings, service->metrics, screener_take_threat, &self->screener,
                             &self->screener.safe_browsing, problem));
-    self->certificates = certificates_start(&self->screener, service->metrics);
-    self->revocation_retry = revocation_retry_start(&self->screener, service->metrics);
-    self->rescans = rescans_start(&self->screener, service->metrics, directory);
+    self->jobs = job_runner_start(
+        (job_host_t){JOBS_IN_ONE_GATEWAY, settings, service->client, .screener = &self->screener,
+                     .metrics = service->metrics, .data_directory = directory});
     self->visits.clicks =
         clicks_start(service->client, settings, service->metrics, directory, problem);
     if (self->visits.clicks)
@@ -159,11 +156,10 @@ void gateway_stop(gateway_t **self_p) {
     service_t *service = &self->service;
     /* Long requests give up a little before the server cuts clients off, and can tell them why. */
     self->readiness.drain_ends_ms = clock_steady_ms() + service->settings->drain_ms * 9 / 10;
-    certificates_stop(&self->certificates);
+    job_runner_drain(self->jobs);
     http_server_stop(&self->server);
     clicks_stop(&self->visits.clicks);
-    rescans_stop(&self->rescans);
-    revocation_retry_stop(&self->revocation_retry);
+    job_runner_stop(&self->jobs);
     safe_browsing_stop(&self->screener.safe_browsing);
     lists_stop(&self->screener.lists);
     click_caps_stop(&service->click_caps);

@@ -43,6 +43,10 @@
     X(SAFE_BROWSING_DROPPED, COUNTER, FOR_GATEWAY, "safe_browsing_dropped_total", "", "Destinations left for the next rescan, as the queue was full or their request was refused") \
     X(REVOCATION_SECONDS, HISTOGRAM, FOR_GATEWAY, "revocation_delay_seconds", "", "From the directory taking a revocation to this gateway obeying it") \
     X(REVOCATIONS_UNSETTLED, GAUGE, FOR_GATEWAY, "revocations_unsettled", "", "Revocations that wait for their link's shard") \
+    X(JOB_LIST_RESCAN, OPTIONAL, FOR_GATEWAY, "job_running", "name=\"list-rescan\"", "1 while this gateway runs the job, and 0 while it stands by; absent without the job's flags") \
+    X(JOB_SAFE_BROWSING, OPTIONAL, FOR_GATEWAY, "job_running", "name=\"safe-browsing\"", "") \
+    X(JOB_REVOCATIONS, OPTIONAL, FOR_GATEWAY, "job_running", "name=\"revocations\"", "") \
+    X(JOB_CERTIFICATES, OPTIONAL, FOR_GATEWAY, "job_running", "name=\"certificates\"", "") \
     X(AUTH_FAILURES, COUNTER, FOR_GATEWAY, "auth_failures_total", "", "Requests with an unknown or revoked key") \
     X(SIGN_INS, COUNTER, FOR_GATEWAY, "sign_ins_total", "", "Sessions begun by browsers") \
     X(QUOTA_REFUSALS, COUNTER, FOR_GATEWAY, "link_quota_refusals_total", "", "Links refused because their tenant is at its quota") \

@@ -3,6 +3,7 @@
 #define PROTO_WIRE_MESSAGES_H
 
 #include "proto/config/metrics.h"
+#include "proto/model/cluster/job_lease.h"
 #include "proto/wire/abuse_messages.h"
 #include "proto/wire/account_messages.h"
 #include "proto/wire/backup_messages.h"
@@ -52,6 +53,7 @@ typedef enum {
     X(CLUSTER_SHARE, 142, 0,             QUICK, cluster,         cluster) \
     X(MOVE_PENDING, 143, ROLE_SHARD,     QUICK, move_name,       nothing) \
     X(FENCED_RESOLVE, 144, ROLE_SHARD,   QUICK, fenced_link,     target) \
+    X(JOB_CLAIM,    150, ROLE_DIRECTORY, QUICK, job_claim,       job_lease) \
     X(JOIN,          10, ROLE_DIRECTORY, WRITE, join,            joined) \
     X(CLUSTER_WATCH, 11, ROLE_DIRECTORY, QUICK, cluster_watch,   cluster) \
     X(CONFIGURE,     12, ROLE_DIRECTORY, WRITE, configure,       nothing) \

@@ -1,211 +1,225 @@
-#include "actors/jobs/abuse/rescans.h"
-
+/* Two jobs that check the links that exist already: against the lists and the revoked hosts
+ * whenever those change, and with Safe Browsing once a period. Any gateway may request a pass, and
+ * the lease's holder makes it. Each gateway notes in a file what the last finished pass was for, so
+ * that a restart neither repeats nor forgets one. */
 #include <inttypes.h>
+#include <sys/param.h>
 #include <xxhash.h>
 
-#include "proto/base/clock.h"
+#include "actors/jobs/job.h"
 #include "proto/base/file.h"
 #include "proto/base/log.h"
-#include "proto/base/thread.h"
+#include "proto/base/random.h"
 #include "proto/client/link_walk.h"
 #include "proto/model/links/code.h"
 #include "proto/screening/takedowns.h"
 
-/* A rescan rests this many times as long as it works. */
-enum { LOOK_MS = 250, RETRY_MS = 2000, REST_RATIO = 2 };
+/* A pass rests REST_RATIO times as long as it keeps the shards busy. */
+enum { POLL_MS = 250, RETRY_MS = 2000, REST_RATIO = 2 };
 
-/* In place of a digest: during a rescan, the links match neither the old one nor the new. */
+/* Noted in place of a digest during a pass, when the links match neither the old nor the new. */
 enum { UNFINISHED = 1 };
 
-typedef struct rescan rescan_t;
-
 typedef struct {
-    screener_t *screener;
-    arena_t *arena;
-    int64_t now_ms;
-} operation_t;
+    /* For `watch`. */
+    const char *note_name;
+    uint64_t noted;
 
-struct rescan {
-    /* What the links are to be checked against; 0 for nothing. */
-    uint64_t (*digest_of)(const operation_t *operation);
-    status_t (*check)(rescan_t *self, const operation_t *operation, const link_t *link);
-    screener_t *screener;
-    metrics_t *metrics;
-    const char *path;
-    thread_t *thread;
-    atomic_bool is_due[SLOT_COUNT];
+    /* For `step`. */
+    int64_t pass_ms; /* the request that `is_due` belongs to */
+    bool is_due[SLOT_COUNT];
+    unsigned next_slot;
     int64_t rest_us;
-};
+} rescan_t;
 
-struct rescans {
-    rescan_t lists, safe_browsing;
-    arena_t arena;
-};
+typedef status_t check_fn(job_t *job, arena_t *arena, const link_t *link);
 
-typedef struct {
-    const operation_t *operation;
-    uint64_t digest;
-} digester_t;
-
-static void add_host(slice_t record, void *context) {
-    digester_t *self = context;
-    revocation_t revocation;
-    if (DECODE(self->operation->arena, revocation, record, &revocation) &&
-        revocation_is_in_force(&revocation, self->operation->now_ms))
-        self->digest = XXH3_64bits_withSeed(record.ptr, record.len, self->digest);
-}
-
-static uint64_t digest_lists(const operation_t *operation) {
-    screener_t *screener = operation->screener;
-    digester_t self = {operation, 0};
-    if (!lists_are_empty(screener->lists))
-        self.digest = lists_digest(screener->lists) + (uint64_t)screener->settings->revoke_score;
-    directory_cache_visit(screener->directory_cache,
-                          account_key(operation->arena, ACCOUNT_REVOKED_HOST, SLICE("")), add_host,
-                          &self);
-    return self.digest;
-}
-
-static status_t check_lists(rescan_t *self, const operation_t *operation, const link_t *link) {
-    revocation_t revocation;
-    host_mark_t mark = {link->name, link->version,
-                        takedown_of_hosts(self->screener->directory_cache, operation->arena,
-                                          &link->behaviour, operation->now_ms, &revocation)};
-    exchange_t exchange = EXCHANGE(LINK_MARK_HOST, &mark, NULL);
-    exchange.slot = code_slot(link->name.domain, link->name.code);
-    if (mark.has_revoked_host != link->has_revoked_host)
-        TRY(client_ask(self->screener->client, operation->arena, &exchange,
-                       self->screener->settings->actor_timeout_ms, NULL));
-    metric_add(self->metrics, METRIC_RESCANNED_LINKS, 1);
-    if (revocation_is_in_force(&link->revocation, operation->now_ms))
-        return ST_OK;
-    return screener_check_lists(self->screener, operation->arena, &link->name,
-                                behaviour_urls(operation->arena, &link->behaviour));
-}
-
-static uint64_t digest_period(const operation_t *operation) {
-    return (uint64_t)(operation->now_ms /
-                      (operation->screener->settings->safe_browsing_rescan_h * HOUR_MS));
-}
-
-static status_t check_safe_browsing(rescan_t *self, const operation_t *operation,
-                                    const link_t *link) {
-    /* New links go first. */
-    enum { ROOM_TO_LEAVE = 2000 };
-    while (safe_browsing_room(self->screener->safe_browsing) < ROOM_TO_LEAVE)
-        if (!thread_pause(self->thread, LOOK_MS))
-            return ST_BUSY;
-    if (!revocation_is_in_force(&link->revocation, operation->now_ms))
-        screener_submit(self->screener, operation->arena, &link->name,
-                        behaviour_urls(operation->arena, &link->behaviour));
-    return ST_OK;
-}
-
-static status_t scan_part(rescan_t *self, arena_t *arena, link_walk_t *walk) {
-    operation_t operation = {self->screener, arena, clock_wall_ms()};
-    int64_t started_us = clock_steady_us();
-    link_list_t links;
-    TRY(link_walk_next(walk, self->screener->client, arena,
-                       self->screener->settings->actor_timeout_ms, &links, NULL));
-    self->rest_us += REST_RATIO * (clock_steady_us() - started_us);
-    for (size_t i = 0; i < links.count; i++)
-        TRY(thread_should_stop(self->thread) ? ST_BUSY
-                                             : self->check(self, &operation, &links.items[i]));
-    int64_t rest_ms = self->rest_us / 1000;
-    self->rest_us %= 1000;
-    return thread_pause(self->thread, rest_ms) ? ST_OK : ST_BUSY;
-}
-
-/* False if some slots are still due, as their shard is down. The others do not wait for those. */
-static bool scan_due_slots(rescan_t *self, arena_t *arena) {
-    bool is_complete = true;
-    for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
-        if (!self->is_due[slot] || !atomic_exchange(&self->is_due[slot], false))
-            continue;
-        link_walk_t walk = {.only_own = true, .slot = slot};
-        status_t status = thread_should_stop(self->thread) ? ST_BUSY : ST_OK;
-        while (status == ST_OK && walk.slot == slot) {
-            status = scan_part(self, arena, &walk);
-            arena_reset(arena);
-        }
-        if (status != ST_OK) {
-            self->is_due[slot] = true;
-            is_complete = false;
-        }
-    }
-    return is_complete;
-}
-
-static uint64_t load_finished(const rescan_t *self, arena_t *arena) {
-    slice_t text;
-    uint64_t digest = 0;
-    if (!path_exists(self->path))
-        return 0;
-    bool is_read = file_read(arena, self->path, 64, &text, &(problem_t){0}) == ST_OK &&
-                   slice_to_u64(slice_trim(text), &digest);
-    return is_read ? digest : UNFINISHED;
-}
-
-static void save_finished(const rescan_t *self, arena_t *arena, uint64_t digest) {
-    problem_t problem;
-    if (file_replace(self->path, arena_printf(arena, "%" PRIu64 "\n", digest), &problem) != ST_OK)
-        log_rarely(LEVEL_WARNING, "abuse", "%s", problem.detail);
-}
-
-static void run(void *context) {
-    rescan_t *self = context;
+static void load_note(job_t *job, const char *name) {
+    rescan_t *self = job->state;
     arena_t arena = {0};
-    uint64_t finished = load_finished(self, &arena), begun = finished;
-    for (bool is_complete = true; thread_pause(self->thread, is_complete ? LOOK_MS : RETRY_MS);
-         arena_reset(&arena)) {
-        if (!directory_cache_is_loaded(self->screener->directory_cache))
-            continue;
-        operation_t operation = {self->screener, &arena, clock_wall_ms()};
-        uint64_t digest = self->digest_of(&operation);
-        if ((self->check == check_lists && atomic_exchange(&self->screener->needs_rescan, false)) ||
-            digest != begun) {
-            begun = digest;
-            finished = UNFINISHED;
-            save_finished(self, &arena, finished);
-            for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
-                self->is_due[slot] = true;
-        }
-        is_complete = scan_due_slots(self, &arena);
-        if (is_complete && finished != begun) {
-            finished = begun;
-            save_finished(self, &arena, finished);
-            metric_add(self->metrics, METRIC_RESCANS, self->check == check_lists);
-        }
-    }
+    const char *path = path_join(&arena, job->host->data_directory, name);
+    slice_t text;
+    self->note_name = name;
+    if (path_exists(path) && !(file_read(&arena, path, 64, &text, &(problem_t){0}) == ST_OK &&
+                               slice_to_u64(slice_trim(text), &self->noted)))
+        self->noted = UNFINISHED;
     arena_free(&arena);
 }
 
-rescans_t *rescans_start(screener_t *screener, metrics_t *metrics, const char *directory) {
-    rescans_t *self = memory_new(sizeof *self);
-    self->lists = (rescan_t){.digest_of = digest_lists,
-                             .check = check_lists,
-                             .screener = screener,
-                             .metrics = metrics,
-                             .path = path_join(&self->arena, directory, "rescanned-lists")};
-    self->safe_browsing =
-        (rescan_t){.digest_of = digest_period,
-                   .check = check_safe_browsing,
-                   .screener = screener,
-                   .metrics = metrics,
-                   .path = path_join(&self->arena, directory, "rescanned-safe-browsing")};
-    thread_start(&self->lists.thread, "sw-rescan", run, &self->lists);
-    if (screener->safe_browsing && screener->settings->safe_browsing_rescan_h)
-        thread_start(&self->safe_browsing.thread, "sw-rescan-sb", run, &self->safe_browsing);
-    return self;
+static void save_note(job_t *job, arena_t *arena, uint64_t value) {
+    rescan_t *self = job->state;
+    problem_t problem;
+    if (value != self->noted &&
+        file_replace(path_join(arena, job->host->data_directory, self->note_name),
+                     arena_printf(arena, "%" PRIu64 "\n", value), &problem) != ST_OK)
+        log_rarely(LEVEL_WARNING, "abuse", "%s", problem.detail);
+    self->noted = value;
 }
 
-void rescans_stop(rescans_t **self_p) {
-    rescans_t *self = *self_p;
-    if (!self)
-        return;
-    thread_stop(&self->lists.thread);
-    thread_stop(&self->safe_browsing.thread);
-    arena_free(&self->arena);
-    free(self);
-    *self_p = NULL;
+static status_t scan_slot(job_t *job, arena_t *arena, unsigned slot, check_fn *check) {
+    rescan_t *self = job->state;
+    for (link_walk_t walk = {.only_own = true, .slot = slot}; walk.slot == slot;) {
+        arena_reset(arena);
+        int64_t started_us = clock_steady_us();
+        link_list_t links;
+        TRY(link_walk_next(&walk, job->host->client, arena, job->host->settings->actor_timeout_ms,
+                           &links, NULL));
+        self->rest_us += REST_RATIO * (clock_steady_us() - started_us);
+        for (size_t i = 0; i < links.count; i++)
+            TRY(job_should_stop(job) ? ST_BUSY : check(job, arena, &links.items[i]));
+        int64_t rest_ms = self->rest_us / 1000;
+        self->rest_us %= 1000;
+        TRY(job_pause(job, rest_ms) ? ST_OK : ST_BUSY);
+    }
+    return ST_OK;
 }
+
+/* Returns how long to pause, or 0 once the pass `pass_ms` is complete. A slot whose shard is down
+ * stays due, and holds up no other. */
+static int64_t continue_pass(job_t *job, arena_t *arena, check_fn *check) {
+    rescan_t *self = job->state;
+    int64_t wanted_ms = job->pass_wanted_ms;
+    if (wanted_ms <= job->pass_finished_ms)
+        return HOUR_MS;
+    /* A region that decides no codes yet would find nothing to check. */
+    if (!region_has_own_share(client_region_ownership(job->host->client)))
+        return RETRY_MS;
+    /* A new request goes on from the present slot, and each gateway starts at another, so that
+     * every slot has its turn even if the lists change faster than a pass can finish. */
+    if (!self->pass_ms)
+        self->next_slot = (unsigned)random_quick();
+    if (wanted_ms != self->pass_ms)
+        memset(self->is_due, true, sizeof self->is_due);
+    self->pass_ms = wanted_ms;
+    bool is_complete = true;
+    for (unsigned i = 0; i < SLOT_COUNT; i++) {
+        if (job_should_stop(job) || job->pass_wanted_ms != wanted_ms)
+            return 1;
+        unsigned slot = self->next_slot++ % SLOT_COUNT;
+        self->is_due[slot] = self->is_due[slot] && scan_slot(job, arena, slot, check) != ST_OK;
+        is_complete &= !self->is_due[slot];
+    }
+    return is_complete ? 0 : RETRY_MS;
+}
+
+/* Lists and revoked hosts */
+
+static void begin_lists(job_t *job) {
+    load_note(job, "rescanned-lists");
+    job->claim.variant = ((rescan_t *)job->state)->noted;
+}
+
+/* 0 when there is nothing to check links against. */
+static uint64_t digest_lists(const job_t *job, arena_t *arena) {
+    const lists_t *lists = job->host->screener->lists;
+    uint64_t digest = lists_are_empty(lists)
+                          ? 0
+                          : lists_digest(lists) + (uint64_t)job->host->settings->revoke_score;
+    bytes_list_t hosts = job_records(job, arena, ACCOUNT_REVOKED_HOST);
+    for (size_t i = 0; i < hosts.count; i++) {
+        revocation_t revocation;
+        if (DECODE(arena, revocation, hosts.items[i], &revocation) &&
+            revocation_is_in_force(&revocation, clock_wall_ms()))
+            digest = XXH3_64bits_withSeed(hosts.items[i].ptr, hosts.items[i].len, digest);
+    }
+    return digest;
+}
+
+/* The digest is the lease's variant, so a pass is always made by a gateway that has the same lists.
+ * A gateway that gets a list later than the others requests another pass, as it may have accepted
+ * a listed destination since theirs. */
+static void watch_lists(job_t *job, arena_t *arena) {
+    job_claim_t *claim = &job->claim;
+    uint64_t digest = digest_lists(job, arena);
+    claim->requests_pass |= atomic_exchange(&job->host->screener->needs_rescan, false);
+    if (digest != claim->variant) {
+        claim->variant = digest;
+        claim->known.holder = 0;
+        claim->requests_pass = true;
+    }
+    if (claim->requests_pass)
+        save_note(job, arena, UNFINISHED);
+    else if (claim->known.pass_finished_ms >= claim->known.pass_requested_ms)
+        save_note(job, arena, digest);
+}
+
+static status_t check_against_lists(job_t *job, arena_t *arena, const link_t *link) {
+    const screener_t *screener = job->host->screener;
+    int64_t now_ms = clock_wall_ms();
+    host_mark_t mark = {link->name, link->version,
+                        takedown_of_hosts(screener->directory_cache, arena, &link->behaviour,
+                                          now_ms, &(revocation_t){0})};
+    if (mark.has_revoked_host != link->has_revoked_host) {
+        exchange_t exchange = EXCHANGE(LINK_MARK_HOST, &mark, NULL);
+        exchange.slot = code_slot(link->name.domain, link->name.code);
+        TRY(job_ask(job, arena, &exchange));
+    }
+    metric_add(job->host->metrics, METRIC_RESCANNED_LINKS, 1);
+    if (revocation_is_in_force(&link->revocation, now_ms))
+        return ST_OK;
+    return screener_check_lists(screener, arena, &link->name,
+                                behaviour_urls(arena, &link->behaviour));
+}
+
+static int64_t rescan_with_lists(job_t *job, arena_t *arena) {
+    int64_t pause_ms = continue_pass(job, arena, check_against_lists);
+    if (!pause_ms) {
+        job->pass_finished_ms = ((rescan_t *)job->state)->pass_ms;
+        metric_add(job->host->metrics, METRIC_RESCANS, 1);
+    }
+    return pause_ms;
+}
+
+const job_code_t list_rescan_job = {sizeof(rescan_t), rescan_with_lists, .begin = begin_lists,
+                                    .watch = watch_lists};
+
+/* Safe Browsing */
+
+static bool has_safe_browsing(const settings_t *settings) {
+    return settings->safe_browsing_key_file[0] && settings->safe_browsing_rescan_h;
+}
+
+static void begin_safe_browsing(job_t *job) {
+    load_note(job, "rescanned-safe-browsing");
+}
+
+/* Every gateway dates its request at the period's start, so together they ask for one pass. */
+static void watch_period(job_t *job, arena_t *arena) {
+    job_lease_t *known = &job->claim.known;
+    int64_t period_ms = job->host->settings->safe_browsing_rescan_h * HOUR_MS;
+    int64_t period = clock_wall_ms() / period_ms, start_ms = period * period_ms;
+    known->pass_requested_ms = MAX(known->pass_requested_ms, start_ms);
+    if (((rescan_t *)job->state)->noted == (uint64_t)period)
+        known->pass_finished_ms = MAX(known->pass_finished_ms, start_ms);
+    if (known->pass_finished_ms >= start_ms)
+        save_note(job, arena, (uint64_t)period);
+}
+
+static status_t submit_to_safe_browsing(job_t *job, arena_t *arena, const link_t *link) {
+    enum { ROOM_FOR_NEW_LINKS = 2000 };
+    const screener_t *screener = job->host->screener;
+    while (safe_browsing_counts(screener->safe_browsing).queued >
+           SAFE_BROWSING_QUEUE_MAX - ROOM_FOR_NEW_LINKS)
+        TRY(job_pause(job, POLL_MS) ? ST_OK : ST_BUSY);
+    if (!revocation_is_in_force(&link->revocation, clock_wall_ms()))
+        screener_submit(screener, arena, &link->name, behaviour_urls(arena, &link->behaviour));
+    return ST_OK;
+}
+
+static int64_t rescan_with_safe_browsing(job_t *job, arena_t *arena) {
+    safe_browsing_t *safe_browsing = job->host->screener->safe_browsing;
+    int64_t pause_ms = continue_pass(job, arena, submit_to_safe_browsing);
+    if (pause_ms)
+        return pause_ms;
+    /* The queue dies with the process, so the pass is over only once its URLs have left it. */
+    safe_browsing_counts_t at_end = safe_browsing_counts(safe_browsing);
+    while (safe_browsing_counts(safe_browsing).done < at_end.done + at_end.queued)
+        if (!job_pause(job, POLL_MS))
+            return 0;
+    job->pass_finished_ms = ((rescan_t *)job->state)->pass_ms;
+    return 0;
+}
+
+const job_code_t safe_browsing_job = {sizeof(rescan_t), rescan_with_safe_browsing,
+                                      has_safe_browsing, begin_safe_browsing,
+                                      .watch = watch_period};

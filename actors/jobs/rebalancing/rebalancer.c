@@ -1,11 +1,10 @@
-#include "actors/jobs/rebalancing/rebalancer.h"
-
+/* The job that keeps the slots evenly spread over the shards. The directory's record says how far a
+ * move is, so a rebalancer that starts finds an unfinished one there and rolls it back. */
 #include <inttypes.h>
 
+#include "actors/jobs/job.h"
 #include "actors/jobs/rebalancing/slot_move.h"
-#include "proto/base/clock.h"
 #include "proto/base/log.h"
-#include "proto/base/thread.h"
 #include "proto/model/cluster/balance.h"
 
 enum {
@@ -22,10 +21,8 @@ enum {
 #define AS_TEXT(name, text) (text),
 static const char *const step_texts[] = {MOVE_STEPS(AS_TEXT)};
 
-struct rebalancer {
-    client_t *client;
-    const settings_t *settings;
-    thread_t *thread;
+typedef struct {
+    job_t *job;
     problem_t problem;
     int64_t back_off_ms;
 
@@ -34,17 +31,17 @@ struct rebalancer {
     bool is_fencing;
     int64_t waited_ms;
     int64_t paced_until_us;
-};
+} rebalancer_t;
 
 static status_t ask(void *context, arena_t *arena, exchange_t *exchange) {
     rebalancer_t *self = context;
     bool is_urgent = self->is_fencing && exchange->type != MSG_MOVE_END;
-    return client_ask(self->client, arena, exchange, is_urgent ? FENCED_ASK_MS : ASK_MS,
+    return client_ask(self->job->host->client, arena, exchange, is_urgent ? FENCED_ASK_MS : ASK_MS,
                       &self->problem);
 }
 
 static status_t rest(rebalancer_t *self, int64_t duration_ms) {
-    return thread_pause(self->thread, duration_ms)
+    return job_pause(self->job, duration_ms)
                ? ST_OK
                : problem_set(&self->problem, ST_UNAVAILABLE, "the directory is stopping");
 }
@@ -62,7 +59,8 @@ static status_t pace(void *context, size_t bytes) {
         return wait_a_little(self);
     /* Time that the copying took counts towards the pause, but none is saved up. */
     int64_t now_us = clock_steady_us();
-    self->paced_until_us += (int64_t)bytes * 1000000 / (self->settings->move_kb_per_s * 1024);
+    self->paced_until_us +=
+        (int64_t)bytes * 1000000 / (self->job->host->settings->move_kb_per_s * 1024);
     if (self->paced_until_us < now_us)
         self->paced_until_us = now_us;
     return rest(self, (self->paced_until_us - now_us) / 1000);
@@ -70,7 +68,7 @@ static status_t pace(void *context, size_t bytes) {
 
 static bool is_held(rebalancer_t *self) {
     arena_t arena = {0};
-    cluster_t cluster = client_cluster(self->client, &arena);
+    cluster_t cluster = client_cluster(self->job->host->client, &arena);
     bool is_held = cluster_holds_moves(&cluster, clock_wall_ms());
     arena_free(&arena);
     return is_held;
@@ -78,9 +76,9 @@ static bool is_held(rebalancer_t *self) {
 
 static status_t reach(void *context, move_step_t step) {
     rebalancer_t *self = context;
-    int64_t pause_ms = self->settings->move_pause_ms;
-    log_write(pause_ms ? LEVEL_INFO : LEVEL_DEBUG, "mover", "move %" PRIu64 ": %s", self->move.id,
-              step_texts[step]);
+    int64_t pause_ms = self->job->host->settings->move_pause_ms;
+    log_write(pause_ms ? LEVEL_INFO : LEVEL_DEBUG, "rebalancer", "move %" PRIu64 ": %s",
+              self->move.id, step_texts[step]);
     self->is_fencing = step >= MOVE_CAUGHT_UP;
     while (step == MOVE_COPIED && is_held(self))
         TRY(wait_a_little(self));
@@ -103,12 +101,12 @@ static int64_t make_move(rebalancer_t *self, arena_t *arena, const move_t *wante
     slot_move_host_t host = host_of(self);
     slot_set_t slots = slot_set_of_bytes(wanted->slots);
     if (slot_move_run(&host, &cluster) == ST_OK) {
-        log_info("mover", "moved %u slots from shard %016" PRIx64 " to %016" PRIx64,
+        log_info("rebalancer", "moved %u slots from shard %016" PRIx64 " to %016" PRIx64,
                  slot_set_count(&slots), wanted->source, wanted->target);
         self->back_off_ms = 0;
         return 0;
     }
-    log_warning("mover", "move %" PRIu64 " is rolled back, and will be tried again: %s",
+    log_warning("rebalancer", "move %" PRIu64 " is rolled back, and will be tried again: %s",
                 self->move.id, self->problem.detail);
     slot_move_end(&host, &self->move, false);
     self->back_off_ms = self->back_off_ms < LONGEST_BACK_OFF_MS / 2
@@ -117,9 +115,9 @@ static int64_t make_move(rebalancer_t *self, arena_t *arena, const move_t *wante
     return self->back_off_ms;
 }
 
-/* A drained shard stays listed for as long as it runs, and is forgotten once it has been stopped.
- */
-static u64_list_t call_roll(rebalancer_t *self, arena_t *arena, const cluster_t *cluster) {
+/* Returns the shards that answer. A drained shard stays listed for as long as it runs, and is
+ * retired here once it has been stopped. */
+static u64_list_t ping_shards(rebalancer_t *self, arena_t *arena, const cluster_t *cluster) {
     u64_list_t asked = {0}, up = {0};
     for (size_t i = 0; i < cluster->members.count; i++)
         if (cluster->members.items[i].role == ROLE_SHARD)
@@ -127,7 +125,7 @@ static u64_list_t call_roll(rebalancer_t *self, arena_t *arena, const cluster_t 
     exchange_t *pings = ARENA_ARRAY(arena, exchange_t, asked.count);
     for (size_t i = 0; i < asked.count; i++)
         pings[i] = (exchange_t){.type = MSG_PING, .member = asked.items[i]};
-    client_ask_all(self->client, arena, pings, asked.count, PING_MS);
+    client_ask_all(self->job->host->client, arena, pings, asked.count, PING_MS);
     for (size_t i = 0; i < asked.count; i++) {
         status_t status = pings[i].problem.status;
         if (status == ST_OK)
@@ -136,7 +134,8 @@ static u64_list_t call_roll(rebalancer_t *self, arena_t *arena, const cluster_t 
                  cluster_is_drained(cluster, cluster_member(cluster, asked.items[i])) &&
                  ask(self, arena,
                      &EXCHANGE(SHARD_RETIRE, &(member_name_t){asked.items[i]}, NULL)) == ST_OK)
-            log_info("mover", "the drained shard %016" PRIx64 " has left for good", asked.items[i]);
+            log_info("rebalancer", "the drained shard %016" PRIx64 " has left for good",
+                     asked.items[i]);
     }
     return up;
 }
@@ -148,55 +147,26 @@ static bool has_work(const cluster_t *cluster) {
     return cluster->move.id || balance_slots_to_move(cluster);
 }
 
-/* Returns how long to pause; negative until the cluster changes. */
-static int64_t work_once(rebalancer_t *self, arena_t *arena, uint64_t *version) {
+static int64_t rebalance(job_t *job, arena_t *arena) {
+    rebalancer_t *self = job->state;
+    self->job = job;
     /* The client's copy may not show the last move's end yet. */
     cluster_t cluster;
     if (ask(self, arena, &EXCHANGE(CLUSTER_WATCH, NULL, &cluster)) != ST_OK)
         return CHECK_MS;
-    *version = cluster.version;
     if (!has_work(&cluster))
-        return -1;
+        return JOB_AWAIT_CLUSTER;
     if (cluster.move.id) {
-        log_warning("mover", "move %" PRIu64 " was left unfinished, and is rolled back",
+        log_warning("rebalancer", "move %" PRIu64 " was left unfinished, and is rolled back",
                     cluster.move.id);
         slot_move_host_t host = host_of(self);
         return slot_move_end(&host, &cluster.move, false) == ST_OK ? 0 : CHECK_MS;
     }
     move_t move;
     if (cluster_holds_moves(&cluster, clock_wall_ms()) ||
-        !balance_next_move(&cluster, call_roll(self, arena, &cluster), arena, &move))
+        !balance_next_move(&cluster, ping_shards(self, arena, &cluster), arena, &move))
         return CHECK_MS;
     return make_move(self, arena, &move);
 }
 
-static void run(void *context) {
-    rebalancer_t *self = context;
-    arena_t arena = {0};
-    int64_t pause_ms = 0;
-    while (thread_pause(self->thread, pause_ms)) {
-        uint64_t version = 0;
-        pause_ms = work_once(self, &arena, &version);
-        arena_reset(&arena);
-        if (pause_ms < 0)
-            client_pause_until_change(self->client, version, self->thread);
-    }
-    arena_free(&arena);
-}
-
-rebalancer_t *rebalancer_start(client_t *client, const settings_t *settings) {
-    rebalancer_t *self = memory_new(sizeof *self);
-    self->client = client;
-    self->settings = settings;
-    thread_start(&self->thread, "sw-rebalancer", run, self);
-    return self;
-}
-
-void rebalancer_stop(rebalancer_t **self_p) {
-    rebalancer_t *self = *self_p;
-    if (!self)
-        return;
-    thread_stop(&self->thread);
-    free(self);
-    *self_p = NULL;
-}
+const job_code_t rebalancer_job = {sizeof(rebalancer_t), .step = rebalance};

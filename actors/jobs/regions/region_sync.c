@@ -1,29 +1,23 @@
-#include "actors/jobs/regions/region_sync.h"
-
+/* The job that keeps this region in step with the others. All that it needs at a start is in the
+ * directory's records. */
 #include <inttypes.h>
-#include <stdatomic.h>
 
+#include "actors/jobs/job.h"
 #include "actors/jobs/regions/peer_region.h"
 #include "actors/jobs/regions/probes.h"
 #include "proto/base/log.h"
-#include "proto/base/thread.h"
 
 enum { ASK_MS = 2000, ROUND_MS = 100 };
 
-struct region_sync {
-    network_t *network;
-    client_t *client;
-    const settings_t *settings;
-    endpoint_t endpoint;
-    thread_t *thread;
+typedef struct {
     probes_t *probes;
     peer_region_t peer_regions[REGION_COUNT];
-    problem_t problem;
-    atomic_bool has_failed;
-};
+} region_sync_t;
 
 typedef struct {
+    const job_host_t *host;
     region_sync_t *region_sync;
+    problem_t *problem;
     arena_t *arena;
     cluster_t here;
     client_t *to_home; /* NULL at home, and until that is found */
@@ -35,14 +29,14 @@ typedef struct {
 } round_t;
 
 static status_t ask(const round_t *self, client_t *client, exchange_t exchange) {
-    return client_ask(client, self->arena, &exchange, ASK_MS, &self->region_sync->problem);
+    return client_ask(client, self->arena, &exchange, ASK_MS, self->problem);
 }
 
 static status_t check_number(const round_t *self) {
     uint64_t own = self->here.region_ownership.own;
-    if (own == (uint64_t)self->region_sync->settings->region)
+    if (own == (uint64_t)self->host->settings->region)
         return ST_OK;
-    return problem_set(&self->region_sync->problem, ST_REFUSED,
+    return problem_set(self->problem, ST_REFUSED,
                        "this data is region %" PRIu64 "'s, so start it with --region %" PRIu64
                        ". A new region needs an empty --data",
                        own, own);
@@ -66,8 +60,8 @@ static void follow_peer_regions(round_t *self) {
             peer_region_stop(peer_region);
             continue;
         }
-        peer_progress_t progress = peer_region_update(peer_region, self->region_sync->client,
-                                                      self->arena, &self->here, region);
+        peer_progress_t progress =
+            peer_region_update(peer_region, self->host->client, self->arena, &self->here, region);
         LIST_ADD(self->arena, self->report.peers) = progress.status;
         self->has_all &=
             progress.is_caught_up && progress.knows_restore &&
@@ -80,14 +74,14 @@ static void follow_peer_regions(round_t *self) {
 /* A backup has the same deployment id as its original, so home alone could not refuse it. */
 static status_t check_original_is_gone(const round_t *self, const region_t *listed) {
     endpoint_t endpoint;
-    TRY(endpoint_parse(listed->endpoints.items[0], &endpoint, &self->region_sync->problem));
-    client_t *client = client_start(self->region_sync->network, &endpoint, 0);
+    TRY(endpoint_parse(listed->endpoints.items[0], &endpoint, self->problem));
+    client_t *client = client_start(self->host->network, &endpoint, 0);
     cluster_t there = {0};
     ask(self, client, EXCHANGE(CLUSTER_WATCH, NULL, &there));
     client_stop(&client);
     if (there.deployment != self->here.deployment || there.last_restore == self->here.last_restore)
         return ST_OK;
-    return problem_set(&self->region_sync->problem, ST_REFUSED,
+    return problem_set(self->problem, ST_REFUSED,
                        "this is a restored backup of region %" PRIu64 ", which still runs at %s. "
                        "Stop that for good first; or, to try the backup out, leave out --peer",
                        listed->number, endpoint.text);
@@ -96,7 +90,7 @@ static status_t check_original_is_gone(const round_t *self, const region_t *list
 /* Whenever home's list does not say what it should, which it also may not after a restore. */
 static status_t apply_at_home(const round_t *self) {
     const cluster_t *here = &self->here;
-    slice_t endpoint = slice_of(self->region_sync->endpoint.text);
+    slice_t endpoint = slice_of(self->host->region_endpoint.text);
     bool is_filled = region_has_own_share(here->region_ownership) || self->home.is_caught_up;
     region_t wanted = cluster_as_region(here);
     wanted.state = is_filled ? REGION_ACTIVE : REGION_FILLING;
@@ -121,7 +115,7 @@ static status_t finish_takeovers(const round_t *self) {
         if (region.state != REGION_GONE)
             continue;
         region.state = REGION_TAKEN_OVER;
-        TRY(ask(self, self->region_sync->client, EXCHANGE(REGION_END, &region, NULL)));
+        TRY(ask(self, self->host->client, EXCHANGE(REGION_END, &region, NULL)));
         log_info("regions", "home now decides the codes of region %" PRIu64, region.number);
     }
     return ST_OK;
@@ -131,8 +125,8 @@ static status_t tell_directory(round_t *self) {
     region_ownership_t region_ownership = self->here.region_ownership;
     self->news.may_take_share = self->home.knows_handover;
     self->news.has_recovered = self->has_all;
-    TRY(ask(self, self->region_sync->client, EXCHANGE(PEERS_REPORT, &self->report, NULL)));
-    TRY(ask(self, self->region_sync->client, EXCHANGE(REGION_NEWS, &self->news, NULL)));
+    TRY(ask(self, self->host->client, EXCHANGE(PEERS_REPORT, &self->report, NULL)));
+    TRY(ask(self, self->host->client, EXCHANGE(REGION_NEWS, &self->news, NULL)));
     if (self->news.may_take_share && !region_has_own_share(region_ownership))
         log_info("regions",
                  "region %" PRIu64 " has filled itself from home, and now decides its own codes",
@@ -143,22 +137,24 @@ static status_t tell_directory(round_t *self) {
     return ST_OK;
 }
 
-static status_t run_round(region_sync_t *self, arena_t *arena) {
-    round_t round = {.region_sync = self, .arena = arena};
+static status_t run_round(job_t *job, arena_t *arena) {
+    region_sync_t *self = job->state;
+    const job_host_t *host = job->host;
+    round_t round = {host, self, &job->problem, .arena = arena};
     /* The client's copy may not show the last round's news yet. */
-    TRY(ask(&round, self->client, EXCHANGE(CLUSTER_WATCH, NULL, &round.here)));
+    TRY(ask(&round, host->client, EXCHANGE(CLUSTER_WATCH, NULL, &round.here)));
     if (!round.here.version)
         return ST_OK;
     TRY(check_number(&round));
     if (!self->probes)
-        self->probes = probes_new(self->network, self->settings, &round.here);
-    TRY(probes_run(self->probes, arena, &round.here, &self->problem));
+        self->probes = probes_new(host->network, host->settings, &round.here);
+    TRY(probes_run(self->probes, arena, &round.here, &job->problem));
     round.news.reached = probes_reached(self->probes, arena);
     bool is_home = round.here.region_ownership.own == HOME_REGION;
-    round.to_home = is_home ? NULL : client_of_region(self->client, HOME_REGION);
+    round.to_home = is_home ? NULL : client_of_region(host->client, HOME_REGION);
     if (round.to_home)
         round.news.home = client_cluster(round.to_home, arena);
-    if (!is_home && round.news.reached.count == self->settings->peer.count &&
+    if (!is_home && round.news.reached.count == host->settings->peer.count &&
         !regions_find(round.news.reached, HOME_REGION))
         log_rarely(LEVEL_ERROR, "regions",
                    "no --peer is home, so this region is cut off; add the --bind of region 0");
@@ -167,14 +163,17 @@ static status_t run_round(region_sync_t *self, arena_t *arena) {
     return is_home ? finish_takeovers(&round) : apply_at_home(&round);
 }
 
-static void run(void *context) {
-    region_sync_t *self = context;
-    arena_t arena = {0};
-    do {
-        self->has_failed = run_round(self, &arena) == ST_REFUSED;
-        arena_reset(&arena);
-    } while (!self->has_failed && thread_pause(self->thread, ROUND_MS));
-    arena_free(&arena);
+static int64_t sync_regions(job_t *job, arena_t *arena) {
+    client_t *client = job->host->client;
+    bool has_begun = ((region_sync_t *)job->state)->probes;
+    if (!has_begun && !job->host->settings->peer.count && !client_region_ownership(client).own &&
+        !client_knows_regions(client))
+        return JOB_AWAIT_CLUSTER;
+    return run_round(job, arena) == ST_REFUSED ? JOB_FAILED : ROUND_MS;
+}
+
+static void stop_following(job_t *job) {
+    region_sync_t *self = job->state;
     for (size_t i = 0; i < REGION_COUNT; i++)
         follower_set_ask_to_stop(&self->peer_regions[i].readers);
     for (size_t i = 0; i < REGION_COUNT; i++)
@@ -182,31 +181,5 @@ static void run(void *context) {
     probes_destroy(&self->probes);
 }
 
-bool region_sync_is_needed(client_t *client, const settings_t *settings) {
-    return settings->peer.count || client_region_ownership(client).own ||
-           client_knows_regions(client);
-}
-
-region_sync_t *region_sync_start(network_t *network, client_t *client, const settings_t *settings,
-                                 const endpoint_t *endpoint) {
-    region_sync_t *self = memory_new(sizeof *self);
-    self->network = network;
-    self->client = client;
-    self->settings = settings;
-    self->endpoint = *endpoint;
-    thread_start(&self->thread, "sw-region-sync", run, self);
-    return self;
-}
-
-void region_sync_stop(region_sync_t **self_p) {
-    region_sync_t *self = *self_p;
-    if (!self)
-        return;
-    thread_stop(&self->thread);
-    free(self);
-    *self_p = NULL;
-}
-
-const problem_t *region_sync_failure(const region_sync_t *self) {
-    return self->has_failed ? &self->problem : NULL;
-}
+const job_code_t region_sync_job = {sizeof(region_sync_t), sync_regions, .end = stop_following,
+                                    .runs_while_draining = true};

@@ -114,36 +114,23 @@ static void start_client(node_t *self) {
         self->etcd_watch = etcd_watch_start(self->client, self->settings);
 }
 
-static status_t keep_region_sync(node_t *self) {
-    const addresses_t *addresses = &self->addresses;
-    if (!self->region_sync && region_sync_is_needed(self->client, self->settings)) {
-        endpoint_t endpoint = endpoint_of_tcp(endpoint_host(&addresses->for_regions),
-                                              endpoint_port(&addresses->bind));
-        self->region_sync =
-            region_sync_start(self->network, self->client, self->settings, &endpoint);
-    }
-    const problem_t *failure = self->region_sync ? region_sync_failure(self->region_sync) : NULL;
-    return failure ? problem_set(self->problem, ST_REFUSED, "%s", failure->detail) : ST_OK;
-}
-
-/* The mover, the upgrader, the envoy and the checker run beside the directory, or beside its
- * primary. */
-static status_t keep_companions(node_t *self) {
+/* Runs the directory's jobs and the checker while this process has the directory's primary. */
+static status_t keep_jobs(node_t *self) {
     const driver_t *driver = self->local_actors[0].driver;
+    const addresses_t *addresses = &self->addresses;
     if (driver && !driver_is_primary(driver)) {
         checker_stop(&self->checker);
-        rebalancer_stop(&self->rebalancer);
-        upgrader_stop(&self->upgrader);
-        region_sync_stop(&self->region_sync);
+        job_runner_stop(&self->jobs);
         return ST_OK;
     }
-    if (!self->rebalancer) {
-        self->rebalancer = rebalancer_start(self->client, self->settings);
-        self->upgrader = upgrader_start(self->client, self->addresses.bind.text[0]);
-        if (strcmp(self->settings->checker, "on") == 0)
-            TRY(start_checker(self));
-    }
-    return keep_region_sync(self);
+    if (self->jobs)
+        return job_runner_check(self->jobs, self->problem);
+    self->jobs = job_runner_start(
+        (job_host_t){JOBS_BESIDE_DIRECTORY, self->settings, self->client, self->network,
+                     .is_exposed = addresses->bind.text[0],
+                     .region_endpoint = endpoint_of_tcp(endpoint_host(&addresses->for_regions),
+                                                        endpoint_port(&addresses->bind))});
+    return strcmp(self->settings->checker, "on") == 0 ? start_checker(self) : ST_OK;
 }
 
 /* A new replica takes the roles, the secret and the admin key as its deployment has them. */
@@ -188,7 +175,7 @@ static status_t start(node_t *self) {
          * the last would silently replace the others. */
         bool may_make_key = !self->settings->etcd[0] || self->local_actors[0].is_founder;
         TRY(shared_settings_publish(self, may_make_key, self->problem));
-        TRY(keep_companions(self));
+        TRY(keep_jobs(self));
     }
     if (self->roles == FOR_CHECKER)
         return start_checker(self);
@@ -207,7 +194,7 @@ static status_t supervise(node_t *self) {
             log_rarely(LEVEL_WARNING, "directory", "keeping the admin key as it was: %s",
                        problem.detail);
         if (self->roles & FOR_DIRECTORY)
-            TRY(keep_companions(self));
+            TRY(keep_jobs(self));
         if (self->gateway)
             client_connect_to_regions(self->client);
         if (!is_announced && (self->gateway ? gateway_is_ready(self->gateway) : are_settled)) {
@@ -233,10 +220,9 @@ static void stop(node_t *self) {
     }
     address_file_remove(&self->address_file);
     checker_stop(&self->checker);
-    rebalancer_stop(&self->rebalancer);
-    upgrader_stop(&self->upgrader);
+    job_runner_drain(self->jobs);
     gateway_stop(&self->gateway);
-    region_sync_stop(&self->region_sync);
+    job_runner_stop(&self->jobs);
     local_actors_leave_groups(self);
     local_actors_stop(self);
     etcd_watch_stop(&self->etcd_watch);

@@ -5,9 +5,7 @@
 #include <signal.h>
 
 #include "actors/checker/checker.h"
-#include "actors/jobs/rebalancing/rebalancer.h"
-#include "actors/jobs/regions/region_sync.h"
-#include "actors/jobs/upgrades/upgrader.h"
+#include "actors/jobs/runner.h"
 #include "actors/runtime/membership.h"
 #include "actors/runtime/multiplexer.h"
 #include "actors/runtime/shell.h"
@@ -49,9 +47,7 @@ typedef struct {
     multiplexer_t *multiplexer;
     client_t *client;
     etcd_watch_t *etcd_watch;
-    rebalancer_t *rebalancer;
-    upgrader_t *upgrader;
-    region_sync_t *region_sync;
+    job_runner_t *jobs; /* those beside the directory */
     checker_t *checker;
     gateway_t *gateway;
     address_file_t *address_file;

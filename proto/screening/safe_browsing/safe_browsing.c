@@ -13,11 +13,11 @@
 #include "proto/base/thread.h"
 #include "proto/screening/safe_browsing/protocol.h"
 
-enum { QUEUE_MAX = 20000, KEY_MAX_BYTES = 256, REPLY_MAX_BYTES = 8 << 20, TIMEOUT_MS = 20000 };
+enum { KEY_MAX_BYTES = 256, REPLY_MAX_BYTES = 8 << 20, TIMEOUT_MS = 20000 };
 
 /* Its strings follow it in the same block. */
 typedef struct {
-    queue_item_t letter;
+    queue_item_t in_queue;
     suspect_t suspect;
 } waiting_t;
 
@@ -30,9 +30,9 @@ struct safe_browsing {
 
     pthread_mutex_t lock;
     queue_t queue;
-    size_t queued; /* including the batch */
+    safe_browsing_counts_t counts;
 
-    /* The worker's own. */
+    /* Only its own thread touches these. */
     CURL *curl;
     struct curl_slist *headers;
     kept_body_t reply;
@@ -43,10 +43,10 @@ struct safe_browsing {
 
 static void enqueue(safe_browsing_t *self, waiting_t *waiting) {
     pthread_mutex_lock(&self->lock);
-    bool has_room = self->queued < QUEUE_MAX;
+    bool has_room = self->counts.queued < SAFE_BROWSING_QUEUE_MAX;
     if (has_room) {
         queue_push(&self->queue, waiting);
-        metric_set(self->metrics, METRIC_SAFE_BROWSING_QUEUE, (int64_t)++self->queued);
+        metric_set(self->metrics, METRIC_SAFE_BROWSING_QUEUE, (int64_t)++self->counts.queued);
     }
     pthread_mutex_unlock(&self->lock);
     if (!has_room) {
@@ -75,11 +75,11 @@ void safe_browsing_submit(safe_browsing_t *self, const suspect_t *suspect) {
     enqueue(self, waiting_new(suspect));
 }
 
-size_t safe_browsing_room(safe_browsing_t *self) {
+safe_browsing_counts_t safe_browsing_counts(safe_browsing_t *self) {
     pthread_mutex_lock(&self->lock);
-    size_t room = QUEUE_MAX - self->queued;
+    safe_browsing_counts_t counts = self->counts;
     pthread_mutex_unlock(&self->lock);
-    return room;
+    return counts;
 }
 
 static void fill_batch(safe_browsing_t *self) {
@@ -91,8 +91,9 @@ static void fill_batch(safe_browsing_t *self) {
 
 static void end_batch(safe_browsing_t *self) {
     pthread_mutex_lock(&self->lock);
-    self->queued -= self->batch_size;
-    metric_set(self->metrics, METRIC_SAFE_BROWSING_QUEUE, (int64_t)self->queued);
+    self->counts.queued -= self->batch_size;
+    self->counts.done += self->batch_size;
+    metric_set(self->metrics, METRIC_SAFE_BROWSING_QUEUE, (int64_t)self->counts.queued);
     pthread_mutex_unlock(&self->lock);
     while (self->batch_size)
         free(self->batch[--self->batch_size]);
@@ -223,7 +224,7 @@ void safe_browsing_stop(safe_browsing_t **self_p) {
     do {
         fill_batch(self);
         end_batch(self);
-    } while (self->queued);
+    } while (self->counts.queued);
     curl_easy_cleanup(self->curl);
     curl_slist_free_all(self->headers);
     curl_global_cleanup();

@@ -6,6 +6,8 @@
 #include "proto/config/settings.h"
 #include "proto/model/links/link_name.h"
 
+enum { SAFE_BROWSING_QUEUE_MAX = 20000 };
+
 typedef struct {
     link_name_t name;
     slice_t url;
@@ -24,7 +26,12 @@ void safe_browsing_stop(safe_browsing_t **self_p);
 
 /* Copies the suspect into the queue, or counts it as dropped if that is full. Never waits. */
 void safe_browsing_submit(safe_browsing_t *self, const suspect_t *suspect);
-/* How many more the queue takes. */
-size_t safe_browsing_room(safe_browsing_t *self);
+
+typedef struct {
+    uint64_t queued; /* including those of the request that is under way */
+    uint64_t done;   /* all that have left the queue since the start */
+} safe_browsing_counts_t;
+
+safe_browsing_counts_t safe_browsing_counts(safe_browsing_t *self);
 
 #endif

@@ -16,15 +16,15 @@ class Metrics:
                 name, labels, value = sample.groups("")
                 self.samples.append((name, dict(LABEL.findall(labels)), float(value)))
 
-    def series(self, name, **wanted):
+    def series(self, name, /, **wanted):
         """(labels, value) of each series that has these labels. There must be one."""
         found = [(labels, value) for each, labels, value in self.samples
                  if each == name and wanted.items() <= labels.items()]
         assert found, f"no series {name} with {wanted}"
         return found
 
-    def values(self, name, **wanted):
+    def values(self, name, /, **wanted):
         return [value for _, value in self.series(name, **wanted)]
 
-    def total(self, name, **wanted):
+    def total(self, name, /, **wanted):
         return sum(self.values(name, **wanted))
