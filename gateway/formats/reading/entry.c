@@ -52,7 +52,7 @@ static status_t read_date(const reading_t *self, column_t column, bare_date_t ba
 }
 
 static status_t read_count(const reading_t *self, column_t column, uint64_t most, uint64_t *count) {
-    if (!value_to_count(self->cells[column], count))
+    if (!value_to_count(value_narrow(self->arena, self->cells[column]), count))
         return refuse(self, column, "is not a whole number; correct it or leave it empty");
     return *count <= most ? ST_OK : refuse(self, column, "is too large");
 }

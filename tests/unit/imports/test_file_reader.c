@@ -100,6 +100,7 @@ static void finds_the_table_however_it_was_saved(void **state) {
     assert_reads("url\n" A "?at=1,2\n", "2  " A "?at=1,2");
     assert_reads("url,code,title\n" A "\n", "2  " A);
     assert_reads("url,code\n", "");
+    assert_reads("code,url,clicks\ntotal," A ",１，２０４\0\nTotal,,1204\n", "2 total " A " 1204");
 }
 
 static void the_encoding_is_the_marked_or_the_named_one_or_utf8(void **state) {

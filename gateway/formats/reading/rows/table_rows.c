@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "gateway/formats/reading/rows/cells.h"
+#include "gateway/formats/reading/values/values.h"
 #include "proto/base/buffer.h"
 #include "proto/base/memory.h"
 
@@ -56,15 +57,17 @@ void table_rows_destroy(table_rows_t **self_p) {
     *self_p = NULL;
 }
 
-/* True for an empty row, and for a repeated header, which concatenated files have. */
-static bool is_empty_or_header(const table_rows_t *self) {
+/* True for an empty row, for a spreadsheet's row of totals, and for a repeated header, which
+ * concatenated files have. */
+static bool is_not_a_link(const table_rows_t *self) {
     const cells_t *cells = self->cells;
-    size_t at = (size_t)self->layout.places[COLUMN_DESTINATION], filled = 0;
-    if (at < cells->count && slice_equal(cells->items[at], self->names[at]))
-        return true;
-    for (size_t i = 0; i < cells->count && !filled; i++)
-        filled = slice_trim(cells->items[i]).len;
-    return !filled;
+    size_t at = (size_t)self->layout.places[COLUMN_DESTINATION];
+    slice_t destination = at < cells->count ? cells->items[at] : SLICE(""), first = {0};
+    for (size_t i = 0; i < cells->count && !first.len; i++)
+        first = slice_trim(cells->items[i]);
+    bool is_total = value_is_one_of(first, "total totals total: sum") &&
+                    (!destination.len || slice_equal(destination, first));
+    return !first.len || is_total || slice_equal(destination, self->names[at]);
 }
 
 /* Looks for signs that a cell is in the wrong column. */
@@ -91,7 +94,7 @@ static const char *find_fault(const table_rows_t *self) {
 
 static status_t deliver(table_rows_t *self) {
     cells_t *cells = self->cells;
-    if (is_empty_or_header(self))
+    if (is_not_a_link(self))
         return ST_OK;
     const char *fault = find_fault(self);
     if (fault)

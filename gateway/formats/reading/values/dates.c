@@ -84,8 +84,10 @@ static bool read_date(slice_t text, date_t *date) {
 }
 
 date_clue_t date_clue(slice_t text) {
-    date_t date;
-    read_date(text, &date);
+    date_t date = {0};
+    /* Most dates start with the year, and say nothing about the order. */
+    if (text.len < 4 || !slice_to_u64(slice_head(text, 4), &(uint64_t){0}))
+        read_date(text, &date);
     return date.clue;
 }
 

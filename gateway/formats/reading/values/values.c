@@ -2,10 +2,11 @@
 
 #include "gateway/formats/json/fields.h"
 #include "proto/model/values/decimal.h"
+#include "proto/model/values/text.h"
 
 slice_t value_trim(slice_t text) {
     const slice_t blanks[] = {SLICE("\xC2\xA0"), SLICE("\xE2\x80\xAF"), SLICE("\xEF\xBB\xBF"),
-                              SLICE("\xE2\x80\x8B")};
+                              SLICE("\xE2\x80\x8B"), SLICE("\0")};
     for (size_t before = 0; text.len && text.len != before;) {
         before = text.len;
         text = slice_trim(text);
@@ -17,6 +18,22 @@ slice_t value_trim(slice_t text) {
         }
     }
     return text;
+}
+
+slice_t value_narrow(arena_t *arena, slice_t text) {
+    enum { FULL_WIDTH_OFFSET = 0xFF01 - '!' };
+    if (text_is_ascii(text))
+        return text;
+    char *start = arena_alloc(arena, text.len), *end = start;
+    while (text.len) {
+        slice_t before = text;
+        int32_t narrow = text_take_character(&text) - FULL_WIDTH_OFFSET;
+        if (narrow >= '!' && narrow <= '~')
+            *end++ = (char)narrow;
+        else
+            end = slice_copy_to(end, slice_head(before, before.len - text.len));
+    }
+    return slice_at(start, (size_t)(end - start));
 }
 
 bool value_is_one_of(slice_t text, const char *words) {

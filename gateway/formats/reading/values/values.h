@@ -4,8 +4,10 @@
 
 #include "proto/codec/codec.h"
 
-/* Without white space around it, no-break spaces and byte order marks included. */
+/* Removes white space, no-break spaces, byte order marks and NULs from both ends. */
 slice_t value_trim(slice_t text);
+/* Turns full-width digits and signs, which East Asian keyboards type, into ASCII. */
+slice_t value_narrow(arena_t *arena, slice_t text);
 /* Whether it is one of the space-separated words, in any ASCII case. */
 bool value_is_one_of(slice_t text, const char *words);
 /* Empty, or what databases and people write for that. */
