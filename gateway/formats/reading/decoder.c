@@ -43,16 +43,23 @@ static status_t open_converters(decoder_t *self, slice_t *start, problem_t *prob
                        "the encoding %s cannot be read; save the file as UTF-8", self->encoding);
 }
 
-/* Appends `text`, which lies just past the end of `out`, with CR and CRLF turned into LF. */
-static void append_lines(decoder_t *self, const char *text, const char *end, buffer_t *out) {
-    for (; text < end; text++) {
-        char c = *text;
-        if (c != '\n' || self->previous != '\r') {
-            out->ptr[out->len++] = (char)(c == '\r' ? '\n' : c);
-            self->line_count += c == '\r' || c == '\n';
+/* Turns CR and CRLF into LF in place, and returns the new length. */
+static size_t normalise_line_ends(decoder_t *self, char *text, size_t len) {
+    size_t kept = 0, lines = 0;
+    char previous = self->previous;
+    for (size_t i = 0; i < len; i++) {
+        char c = text[i];
+        if (c != '\r' && c != '\n') {
+            text[kept++] = c;
+        } else if (c == '\r' || previous != '\r') {
+            text[kept++] = '\n';
+            lines++;
         }
-        self->previous = c;
+        previous = c;
     }
+    self->previous = previous;
+    self->line_count += lines;
+    return kept;
 }
 
 static bool convert(decoder_t *self, slice_t bytes, bool is_last, buffer_t *out) {
@@ -64,7 +71,7 @@ static bool convert(decoder_t *self, slice_t bytes, bool is_last, buffer_t *out)
         ucnv_convertEx(self->utf8, self->source, &text_end, text + OUTPUT_STEP_BYTES, &next, end,
                        self->pivot, &self->pivot_read, &self->pivot_write,
                        self->pivot + DECODER_PIVOT_UNITS, false, (UBool)is_last, &error);
-        append_lines(self, text, text_end, out);
+        out->len += normalise_line_ends(self, text, (size_t)(text_end - text));
     } while (error == U_BUFFER_OVERFLOW_ERROR);
     return U_SUCCESS(error);
 }
