@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <systemd/sd-daemon.h>
 
 #include "gateway/cli/remote/secrets.h"
 #include "gateway/http/listeners.h"
 #include "gateway/main/node/banner.h"
 #include "gateway/main/node/damaged_replica.h"
 #include "gateway/main/node/replicas.h"
-#include "gateway/main/node/service_manager.h"
 #include "gateway/main/node/state.h"
 #include "proto/base/clock.h"
 #include "proto/base/descriptors.h"
@@ -24,7 +24,9 @@ enum {
 
 static void report_started(node_t *self) {
     self->report_start_at_ms = INT64_MAX;
-    service_manager_report_started();
+    int result = sd_notify(0, "READY=1");
+    if (result < 0)
+        log_warning("node", "cannot tell systemd of the start: %s", strerror(-result));
 }
 
 bool node_pause(node_t *self, int64_t duration_ms) {
