@@ -20,15 +20,11 @@ status_t directory_copy_accounts(call_t *call) {
     return status;
 }
 
+static bool is_cached(const call_t *call, raw_record_t record) {
+    (void)call;
+    return record_has_trait(record.key, KIND_CACHED);
+}
+
 status_t directory_list_changes(call_t *call) {
-    change_list_t changes;
-    TRY(call_follow_log(call, &changes));
-    for (size_t i = 0; i < changes.count; i++) {
-        const edit_list_t *edits = &changes.items[i].edits;
-        for (size_t j = 0; j < edits->count; j++)
-            if (record_has_trait(edits->items[j].key, KIND_CACHED))
-                LIST_ADD(call->arena, ((log_page_t *)call->reply)->records) =
-                    (raw_record_t){edits->items[j].key, edits->items[j].value};
-    }
-    return ST_OK;
+    return call_list_changed_records(call, READ_BY_GATEWAY, is_cached);
 }

@@ -8,14 +8,6 @@
 #include "proto/model/cluster/endpoint.h"
 #include "storage/directory/kinds.h"
 
-static void add_member(arena_t *arena, cluster_t *cluster, member_t member) {
-    member_list_t members = {0};
-    for (size_t i = 0; i < cluster->members.count; i++)
-        LIST_ADD(arena, members) = cluster->members.items[i];
-    LIST_ADD(arena, members) = member;
-    cluster->members = members;
-}
-
 status_t directory_load_cluster(call_t *call, cluster_t *cluster) {
     status_t status = VIEW_LOAD(&call->view, FAMILY_RECORDS, CLUSTER_KEY, cluster, cluster);
     if (status != ST_NOT_FOUND)
@@ -27,8 +19,8 @@ status_t directory_load_cluster(call_t *call, cluster_t *cluster) {
         cluster->deployment_version = cluster->upgrade.minimum = program_version;
     cluster->hash_key = random_bytes(call->arena, HASH_KEY_BYTES);
     cluster->hash_key_version = program_version;
-    add_member(call->arena, cluster,
-               (member_t){.id = call->identity->member, .role = ROLE_DIRECTORY});
+    cluster_add_member(cluster, call->arena,
+                       (member_t){.id = call->identity->member, .role = ROLE_DIRECTORY});
     return ST_OK;
 }
 
@@ -120,7 +112,7 @@ static status_t admit(call_t *call, cluster_t *cluster, const join_t *join) {
     if (holder)
         *holder = member;
     else if (cluster->members.count < CLUSTER_MAX_MEMBERS)
-        add_member(call->arena, cluster, member);
+        cluster_add_member(cluster, call->arena, member);
     else
         return problem_set(call->problem, ST_REFUSED, "a deployment has at most %d members",
                            CLUSTER_MAX_MEMBERS);

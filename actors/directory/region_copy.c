@@ -13,7 +13,7 @@ static bool is_replicated(const call_t *call, raw_record_t record) {
 
 status_t directory_feed_changes(call_t *call) {
     TRY(directory_region_ownership(call, &((log_page_t *)call->reply)->region_ownership));
-    return call_feed_changes(call, is_replicated);
+    return call_list_changed_records(call, READ_BY_REGION, is_replicated);
 }
 
 status_t directory_feed_copy(call_t *call) {

@@ -50,6 +50,10 @@ typedef struct {
     handler_fn *handle;
 } handler_t;
 
+/* For a role that lists its messages and their handlers once, as X(MESSAGE, function). */
+#define HANDLER_AS_DECLARATION(message, function) handler_fn function;
+#define HANDLER_AS_ROW(message, function) {MSG_##message, function},
+
 typedef struct {
     role_t role;
     const handler_t *handlers;

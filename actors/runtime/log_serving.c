@@ -64,12 +64,15 @@ status_t call_copy_range(call_t *call, key_range_t range, record_filter_fn *is_w
     return cursor_close(&cursor);
 }
 
-status_t call_feed_changes(call_t *call, record_filter_fn *is_wanted) {
+status_t call_list_changed_records(call_t *call, log_reader_kind_t reader,
+                                   record_filter_fn *is_wanted) {
     change_list_t changes;
-    TRY(follow(call, UINT64_MAX, &changes));
+    TRY(follow(call, reader == READ_BY_REGION ? UINT64_MAX : FARTHEST_BEHIND, &changes));
     for (size_t i = 0; i < changes.count; i++) {
         const change_t *change = &changes.items[i];
-        for (size_t j = 0; !change->is_foreign && j < change->edits.count; j++) {
+        if (reader == READ_BY_REGION && change->is_foreign)
+            continue;
+        for (size_t j = 0; j < change->edits.count; j++) {
             const edit_t *edit = &change->edits.items[j];
             raw_record_t record = {edit->key, edit->value};
             if (edit->kind != EDIT_DELETE_RANGE && is_wanted(call, record))

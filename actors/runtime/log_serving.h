@@ -16,8 +16,13 @@ typedef bool record_filter_fn(const call_t *call, raw_record_t record);
 status_t call_copy_range(call_t *call, key_range_t range, record_filter_fn *is_wanted,
                          int64_t *bytes_left);
 
-/* The answers to another region's FEED_CHANGES and FEED_COPY. */
-status_t call_feed_changes(call_t *call, record_filter_fn *is_wanted);
+/* Follows the log, and adds the changed records that are wanted to the page. A region is sent no
+ * change that came from a region, and may be as far behind as the log reaches. */
+typedef enum { READ_BY_GATEWAY, READ_BY_REGION } log_reader_kind_t;
+status_t call_list_changed_records(call_t *call, log_reader_kind_t reader,
+                                   record_filter_fn *is_wanted);
+
+/* Answers another region's FEED_COPY. */
 status_t call_feed_copy(call_t *call, record_filter_fn *is_wanted);
 
 #endif

@@ -18,8 +18,40 @@ typedef struct {
     key_builder_t cleaned_to; /* so that cleaning does not walk over its own deletes again */
 } shard_state_t;
 
+/* clang-format off */
+#define SHARD_HANDLERS(X) \
+    X(SLOTS_ASSIGN, shard_assign_slots) /* ownership.c */ \
+    X(LINK_CREATE, shard_create_link) /* links.c */ \
+    X(LINK_RESOLVE, shard_resolve_link) \
+    X(LINK_GET, shard_get_link) \
+    X(LINK_UPDATE, shard_update_link) \
+    X(LINK_DELETE, shard_delete_link) \
+    X(LINK_COUNT, shard_count_links) \
+    X(LINK_REVOKE, shard_revoke_link) /* revocations.c */ \
+    X(LINK_MARK_HOST, shard_mark_host) \
+    X(DECISION_FILE, shard_file_decision) \
+    X(DECISION_REVIEW, shard_review_decision) \
+    X(LINK_CHECKED, shard_record_check) /* destination_health.c */ \
+    X(LINKS_IMPORT, shard_import_links) /* imports.c */ \
+    X(LINK_LIST, shard_list_links) /* listings.c */ \
+    X(LINK_AUDIT, shard_list_audit) \
+    X(DECISION_LIST, shard_list_decisions) \
+    X(SLOT_WALK, shard_walk_slot) \
+    X(IDEMPOTENCY, shard_claim_idempotency_key) /* idempotency.c */ \
+    X(SLOT_BATCH_READ, shard_read_slot_batch) /* moves.c */ \
+    X(SLOT_BATCH_TAKE, shard_take_slot_batch) \
+    X(SLOTS_FENCE, shard_fence) \
+    X(MOVE_PENDING, shard_confirm_move_pending) \
+    X(FENCED_RESOLVE, shard_resolve_fenced_link) \
+    X(SHARD_STATUS, shard_report_status) \
+    X(FEED_CHANGES, shard_feed_changes) /* region_copy.c */ \
+    X(FEED_COPY, shard_feed_copy) \
+    X(FEED_DELIVER, shard_take_feed) \
+    X(LINK_CHANGES, shard_list_changes) /* link_changes.c */
+SHARD_HANDLERS(HANDLER_AS_DECLARATION)
+/* clang-format on */
+
 /* ownership.c */
-handler_fn shard_assign_slots;
 handler_fn shard_refresh_ownership;
 void shard_save_ownership(call_t *call, const ownership_t *ownership);
 status_t shard_served_slots(const call_t *call, slot_set_t *slots);
@@ -30,12 +62,6 @@ status_t shard_region_ownership(const call_t *call, region_ownership_t *region_o
 status_t shard_check_decider(const call_t *call, slice_t code);
 
 /* links.c */
-handler_fn shard_create_link;
-handler_fn shard_resolve_link;
-handler_fn shard_get_link;
-handler_fn shard_update_link;
-handler_fn shard_delete_link;
-handler_fn shard_count_links;
 handler_fn shard_sweep;
 /* Returns the link with the fields that only a shard may set reset. */
 link_t shard_new_link(const call_t *call, const link_t *wanted);
@@ -45,43 +71,10 @@ status_t shard_find_for_writing(call_t *call, const link_request_t *request, lin
  * when gateways' clocks differ. */
 author_t shard_author_after(const call_t *call, author_t author, const link_t *link);
 
-/* revocations.c */
-handler_fn shard_revoke_link;
-handler_fn shard_mark_host;
-handler_fn shard_file_decision;
-handler_fn shard_review_decision;
-
-/* destination_health.c */
-handler_fn shard_record_check;
-
-/* imports.c */
-handler_fn shard_import_links;
-
-/* listings.c */
-handler_fn shard_list_links;
-handler_fn shard_list_audit;
-handler_fn shard_list_decisions;
-handler_fn shard_walk_slot;
-
 /* idempotency.c */
-handler_fn shard_claim_idempotency_key;
 handler_fn shard_forget_idempotency_keys;
 
 /* moves.c */
-handler_fn shard_read_slot_batch;
-handler_fn shard_take_slot_batch;
-handler_fn shard_fence;
-handler_fn shard_confirm_move_pending;
-handler_fn shard_resolve_fenced_link;
 handler_fn shard_clean_up;
-handler_fn shard_report_status;
-
-/* region_copy.c */
-handler_fn shard_feed_changes;
-handler_fn shard_feed_copy;
-handler_fn shard_take_feed;
-
-/* link_changes.c */
-handler_fn shard_list_changes;
 
 #endif

@@ -20,37 +20,7 @@ static status_t tick(call_t *call) {
     return shard_clean_up(call);
 }
 
-static const handler_t handlers[] = {
-    {MSG_METRICS, report_metrics},
-    {MSG_SHARD_STATUS, shard_report_status},
-    {MSG_SLOT_BATCH_READ, shard_read_slot_batch},
-    {MSG_SLOT_BATCH_TAKE, shard_take_slot_batch},
-    {MSG_FEED_CHANGES, shard_feed_changes},
-    {MSG_FEED_COPY, shard_feed_copy},
-    {MSG_FEED_DELIVER, shard_take_feed},
-    {MSG_MOVE_PENDING, shard_confirm_move_pending},
-    {MSG_FENCED_RESOLVE, shard_resolve_fenced_link},
-    {MSG_SLOTS_FENCE, shard_fence},
-    {MSG_SLOTS_ASSIGN, shard_assign_slots},
-    {MSG_LINK_CREATE, shard_create_link},
-    {MSG_LINKS_IMPORT, shard_import_links},
-    {MSG_LINK_RESOLVE, shard_resolve_link},
-    {MSG_LINK_GET, shard_get_link},
-    {MSG_LINK_UPDATE, shard_update_link},
-    {MSG_LINK_DELETE, shard_delete_link},
-    {MSG_LINK_COUNT, shard_count_links},
-    {MSG_LINK_LIST, shard_list_links},
-    {MSG_LINK_AUDIT, shard_list_audit},
-    {MSG_LINK_CHANGES, shard_list_changes},
-    {MSG_IDEMPOTENCY, shard_claim_idempotency_key},
-    {MSG_SLOT_WALK, shard_walk_slot},
-    {MSG_LINK_REVOKE, shard_revoke_link},
-    {MSG_LINK_MARK_HOST, shard_mark_host},
-    {MSG_LINK_CHECKED, shard_record_check},
-    {MSG_DECISION_FILE, shard_file_decision},
-    {MSG_DECISION_REVIEW, shard_review_decision},
-    {MSG_DECISION_LIST, shard_list_decisions},
-};
+static const handler_t handlers[] = {{MSG_METRICS, report_metrics}, SHARD_HANDLERS(HANDLER_AS_ROW)};
 
 const actor_t shard_actor = {
     .role = ROLE_SHARD,

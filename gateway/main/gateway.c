@@ -7,7 +7,6 @@
 #include "gateway/http/listeners.h"
 #include "gateway/http/server.h"
 #include "gateway/service/dns.h"
-#include "gateway/state/restore_watch.h"
 #include "proto/model/url/url.h"
 
 struct gateway {
@@ -19,7 +18,6 @@ struct gateway {
     origins_t origins;
     visits_t visits;
     router_t router;
-    restore_watch_t *restores;
     job_runner_t *jobs;
     http_server_t *server;
 };
@@ -103,10 +101,9 @@ static void start_state(gateway_t *self) {
     service->click_caps = click_caps_start(client, service->cache, metrics);
     service->ids = id_pool_start(client, metrics);
     self->visits.redirect_quotas = redirect_quotas_start(client, service->directory_cache, metrics);
-    self->restores = restore_watch_start(client, service->cache, service->ids);
-    self->readiness =
-        (readiness_t){client, invalidation_start(client, service->cache, metrics), service->ids,
-                      self->visits.redirect_quotas, .directory_cache = service->directory_cache};
+    self->readiness = (readiness_t){
+        client, invalidation_start(client, service->cache, service->ids, metrics), service->ids,
+        self->visits.redirect_quotas, .directory_cache = service->directory_cache};
 }
 
 static status_t start(gateway_t *self, const char *directory, problem_t *problem) {
@@ -164,9 +161,8 @@ void gateway_stop(gateway_t **self_p) {
     lists_stop(&self->screener.lists);
     click_caps_stop(&service->click_caps);
     redirect_quotas_stop(&self->visits.redirect_quotas);
-    restore_watch_stop(&self->restores);
-    id_pool_stop(&service->ids);
     invalidation_stop(&self->readiness.invalidation);
+    id_pool_stop(&service->ids);
     directory_cache_stop(&service->directory_cache);
     cache_destroy(&service->cache);
     passwords_destroy(&service->passwords);

@@ -6,15 +6,11 @@
 static uint64_t number_of_shard(arena_t *arena, cluster_t *cluster, uint64_t id) {
     if (cluster_member(cluster, id))
         return cluster_member(cluster, id)->number;
-    member_list_t members = {0};
     uint64_t number = 1;
-    for (size_t i = 0; i < cluster->members.count; i++) {
-        LIST_ADD(arena, members) = cluster->members.items[i];
-        if (members.items[i].number >= number)
-            number = members.items[i].number + 1;
-    }
-    LIST_ADD(arena, members) = (member_t){.id = id, .role = ROLE_SHARD, .number = number};
-    cluster->members = members;
+    for (size_t i = 0; i < cluster->members.count; i++)
+        if (cluster->members.items[i].number >= number)
+            number = cluster->members.items[i].number + 1;
+    cluster_add_member(cluster, arena, (member_t){.id = id, .role = ROLE_SHARD, .number = number});
     return number;
 }
 

@@ -15,6 +15,7 @@ enum {
 struct invalidation {
     client_t *client;
     cache_t *cache;
+    id_pool_t *ids;
     metrics_t *metrics;
     refills_t *refills;
     thread_t *supervisor;
@@ -105,10 +106,17 @@ static void supervise(void *context) {
     invalidation_t *self = context;
     follower_set_t followers = {.class = &class, .context = self};
     arena_t arena = {0};
-    uint64_t version = 0;
+    uint64_t version = 0, last_restore = 0;
     while (client_pause_until_change(self->client, version, self->supervisor)) {
         arena_reset(&arena);
         cluster_t cluster = client_cluster(self->client, &arena);
+        if (version && cluster.last_restore != last_restore) {
+            cache_clear(self->cache);
+            id_pool_drop_ranges(self->ids);
+            log_warning("gateway", "the deployment was restored from a backup; this gateway has "
+                                   "dropped its cached links and its IDs");
+        }
+        last_restore = cluster.last_restore;
         /* The gateway must not look ready between starting one follower and the next. */
         self->untried++;
         follower_set_match(&followers, &cluster);
@@ -119,10 +127,12 @@ static void supervise(void *context) {
     follower_set_stop(&followers);
 }
 
-invalidation_t *invalidation_start(client_t *client, cache_t *cache, metrics_t *metrics) {
+invalidation_t *invalidation_start(client_t *client, cache_t *cache, id_pool_t *ids,
+                                   metrics_t *metrics) {
     invalidation_t *self = memory_new(sizeof *self);
     self->client = client;
     self->cache = cache;
+    self->ids = ids;
     self->metrics = metrics;
     self->refills = refills_start(client, cache);
     thread_start(&self->supervisor, "sw-followers", supervise, self);

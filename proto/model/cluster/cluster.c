@@ -116,3 +116,11 @@ status_t cluster_require_version(const cluster_t *self, uint64_t version, proble
                     problem->detail);
     return ST_UPGRADE_PENDING;
 }
+
+void cluster_add_member(cluster_t *self, arena_t *arena, member_t member) {
+    member_list_t members = {0};
+    for (size_t i = 0; i < self->members.count; i++)
+        LIST_ADD(arena, members) = self->members.items[i];
+    LIST_ADD(arena, members) = member;
+    self->members = members;
+}

@@ -80,6 +80,7 @@ uint64_t cluster_slot_number(const cluster_t *self, unsigned slot);
 size_t cluster_count_active_shards(const cluster_t *self);
 bool cluster_is_drained(const cluster_t *self, const member_t *shard);
 void cluster_retire(cluster_t *self, arena_t *arena, uint64_t id);
+void cluster_add_member(cluster_t *self, arena_t *arena, member_t member);
 bool cluster_has_retired(const cluster_t *self, uint64_t id);
 /* This deployment, without its addresses or its state. */
 region_t cluster_as_region(const cluster_t *self);
