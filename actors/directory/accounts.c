@@ -4,7 +4,8 @@
 #include "storage/audit/audit.h"
 #include "storage/core/paging.h"
 
-/* Every gateway holds every key, revoked ones too, since links name the key that made them. */
+/* Every gateway holds a copy of every key. Revoked keys count too, since they are kept so that a
+ * link can name the key that made it. */
 enum { MAX_KEYS_A_TENANT = 10000 };
 
 void directory_audit(call_t *call, audit_entry_t entry) {
@@ -56,7 +57,7 @@ status_t directory_put_tenant(call_t *call) {
     return ST_OK;
 }
 
-status_t directory_keep_built_in_tenants(call_t *call) {
+status_t directory_create_built_in_tenants(call_t *call) {
     const slice_t ids[] = {SLICE(TENANT_DEFAULT), SLICE(TENANT_GUEST)};
     for (size_t i = 0; i < COUNT_OF(ids); i++) {
         tenant_t tenant;
@@ -71,8 +72,8 @@ status_t directory_keep_built_in_tenants(call_t *call) {
     return ST_OK;
 }
 
-status_t directory_count_up(call_t *call, char kind, slice_t tenant_id, int64_t amount,
-                            int64_t limit, const char *what) {
+status_t directory_change_count(call_t *call, char kind, slice_t tenant_id, int64_t amount,
+                                int64_t limit, const char *what) {
     int64_t count;
     TRY(accounts_count(&call->view, &call->change, kind, tenant_id, amount, &count));
     if (amount > 0 && count > limit)
@@ -90,8 +91,8 @@ status_t directory_create_key(call_t *call) {
     status_t status = DIRECTORY_LOAD(&call->view, ACCOUNT_KEY, write->key.key_id, key);
     if (status != ST_NOT_FOUND)
         return status == ST_OK ? field_refuse(call->problem, "key_id", "is in use") : status;
-    TRY(directory_count_up(call, ACCOUNT_KEY, write->key.tenant_id, 1, MAX_KEYS_A_TENANT,
-                           "keys, revoked ones included"));
+    TRY(directory_change_count(call, ACCOUNT_KEY, write->key.tenant_id, 1, MAX_KEYS_A_TENANT,
+                               "keys, revoked ones included"));
     *key = write->key;
     key->created_at_us = call_author(call, write->author).at_us;
     key->revoked_at_ms = 0;

@@ -3,9 +3,9 @@
 #include "actors/directory/handlers.h"
 
 static status_t tick(call_t *call) {
-    TRY(directory_keep_cluster(call));
+    TRY(directory_maintain_cluster(call));
     TRY(directory_shrink_revocation_set(call));
-    return directory_keep_built_in_tenants(call);
+    return directory_create_built_in_tenants(call);
 }
 
 static const handler_t handlers[] = {DIRECTORY_HANDLERS(HANDLER_AS_ROW)};

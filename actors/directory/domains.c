@@ -1,12 +1,12 @@
-/* Claims on domains, and their ownership. Any number of tenants may claim one; only proof, or the
- * operator, makes a claim the ownership. */
+/* Claims on domains, and their ownership. Any number of tenants may claim a domain. A claim becomes
+ * ownership only through a DNS proof or the operator's approval. */
 #include "actors/directory/handlers.h"
 #include "storage/directory/accounts.h"
 
 enum { MAX_DOMAINS_A_TENANT = 10000 };
 
-/* `owner` is the domain's verified record, and `own` this tenant's record of either kind. One that
- * does not exist is zeroed. */
+/* Loads the domain's verified record into `owner`, and this tenant's record, verified or not, into
+ * `own`. A record that does not exist is zeroed. */
 static status_t load(call_t *call, const domain_t *named, domain_t *owner, domain_t *own) {
     TRY(id_check("tenant_id", named->tenant_id, call->problem));
     TRY(allow_missing(DIRECTORY_LOAD(&call->view, ACCOUNT_HOST, named->domain, owner)));
@@ -24,18 +24,18 @@ static void audit(call_t *call, const char *action, author_t author, const domai
 }
 
 static status_t count(call_t *call, slice_t tenant_id, int64_t amount) {
-    return directory_count_up(call, ACCOUNT_HOST, tenant_id, amount, MAX_DOMAINS_A_TENANT,
-                              "domains");
+    return directory_change_count(call, ACCOUNT_HOST, tenant_id, amount, MAX_DOMAINS_A_TENANT,
+                                  "domains");
 }
 
-static status_t take_over(call_t *call, const domain_write_t *write, const domain_t *owner) {
+static status_t take_from_owner(call_t *call, const domain_write_t *write, const domain_t *owner) {
     if (!owner->tenant_id.len)
         return ST_OK;
     if (!write->is_proved)
         return problem_set(
             call->problem, ST_DOMAIN_TAKEN,
             "another tenant owns this domain; delete it there first, or verify it through DNS");
-    /* The old owner learns that it is gone, but not to whom. */
+    /* The old owner's audit log shows that it lost the domain, but not to whom. */
     audit(call, "domain.lose", (author_t){SLICE(ACTOR_SYSTEM), write->author.at_us}, owner, NULL);
     return count(call, owner->tenant_id, -1);
 }
@@ -64,7 +64,7 @@ status_t directory_put_domain(call_t *call) {
         before.version ? before.created_at_us : call_author(call, write->author).at_us;
     bool gains_ownership = after->verified_at_ms && !before.verified_at_ms;
     if (gains_ownership)
-        TRY(take_over(call, write, &owner));
+        TRY(take_from_owner(call, write, &owner));
     else
         after->verified_at_ms = before.verified_at_ms;
     if (!before.version)
@@ -98,9 +98,9 @@ status_t directory_delete_domain(call_t *call) {
     return count(call, before.tenant_id, -1);
 }
 
-/* An observation and no edit, so the version stays and there is no audit entry. Regions
- * have proxies of their own, and home's is the one that is shown. */
-status_t directory_certify_domain(call_t *call) {
+/* Storing what the TLS proxy offers is not an edit, so the version stays and nothing is audited.
+ * Each region has its own proxy, and only the home region's result is stored. */
+status_t directory_store_certificate(call_t *call) {
     const domain_t *seen = call->request;
     domain_t domain;
     TRY(label_check("error", seen->certificate.error, LABEL_MAX_BYTES, call->problem));

@@ -25,7 +25,7 @@ typedef struct {
     X(JOIN, directory_join) /* members.c */ \
     X(CLUSTER_WATCH, directory_watch_cluster) \
     X(CONFIGURE, directory_configure) \
-    X(VERSION_REPORT, directory_take_version_report) /* version.c */ \
+    X(VERSION_REPORT, directory_apply_version_report) /* version.c */ \
     X(MOVE_BEGIN, directory_begin_move) /* moves.c */ \
     X(MOVE_END, directory_end_move) \
     X(MOVES_HOLD, directory_hold_moves) \
@@ -37,19 +37,19 @@ typedef struct {
     X(ACCOUNT_AUDIT, directory_list_audit) \
     X(DOMAIN_PUT, directory_put_domain) /* domains.c */ \
     X(DOMAIN_DELETE, directory_delete_domain) \
-    X(DOMAIN_CERTIFY, directory_certify_domain) \
+    X(DOMAIN_CERTIFY, directory_store_certificate) \
     X(REVOCATION_PUT, directory_put_revocation) /* revocations.c */ \
     X(REVOCATION_SETTLE, directory_settle_revocation) \
     X(REVOCATION_LIST, directory_list_revocations) \
     X(BLOCKS_AUDIT, directory_audit_blocks) \
     X(REGION_JOIN, directory_admit_region) /* regions.c */ \
     X(REGION_END, directory_end_region) \
-    X(REGION_NEWS, directory_take_region_news) \
-    X(PEERS_REPORT, directory_keep_peer_report) \
-    X(PEERS_STATUS, directory_give_peer_report) \
+    X(REGION_NEWS, directory_apply_region_news) \
+    X(PEERS_REPORT, directory_store_peer_report) \
+    X(PEERS_STATUS, directory_get_peer_report) \
     X(FEED_CHANGES, directory_feed_changes) /* region_copy.c */ \
     X(FEED_COPY, directory_feed_copy) \
-    X(FEED_DELIVER, directory_take_feed) \
+    X(FEED_DELIVER, directory_apply_feed) \
     X(BOOKMARK_GET, directory_get_bookmark) \
     X(SESSION_SWAP, directory_swap_session) /* sessions.c */ \
     X(ACCOUNTS_COPY, directory_copy_accounts) /* gateway_copy.c */ \
@@ -58,8 +58,8 @@ DIRECTORY_HANDLERS(HANDLER_AS_DECLARATION)
 /* clang-format on */
 
 /* members.c */
-handler_fn directory_keep_cluster;
-/* At the first start, this makes the record that the first save will store. */
+handler_fn directory_maintain_cluster;
+/* At the first start there is no record, and this returns a new one for the caller to save. */
 status_t directory_load_cluster(call_t *call, cluster_t *cluster);
 void directory_save_cluster(call_t *call, cluster_t *cluster);
 
@@ -67,31 +67,33 @@ void directory_save_cluster(call_t *call, cluster_t *cluster);
 void directory_copy_version(cluster_t *cluster, const cluster_t *home);
 
 /* accounts.c */
-handler_fn directory_keep_built_in_tenants;
+handler_fn directory_create_built_in_tenants;
 /* ST_NOT_FOUND, with a problem, unless that tenant exists. */
 status_t directory_check_tenant(call_t *call, slice_t tenant_id);
 /* Changes how many records of a kind the tenant has; ST_QUOTA past the limit. */
-status_t directory_count_up(call_t *call, char kind, slice_t tenant_id, int64_t amount,
-                            int64_t limit, const char *what);
+status_t directory_change_count(call_t *call, char kind, slice_t tenant_id, int64_t amount,
+                                int64_t limit, const char *what);
 /* Adds an entry to the call's change. */
 void directory_audit(call_t *call, audit_entry_t entry);
 
 /* revocations.c */
 handler_fn directory_shrink_revocation_set;
-/* The last revocations of the codes that differ from this one's only in case. */
-status_t directory_load_spellings(call_t *call, const revocation_t *like, revocation_list_t *found);
+/* Loads the last revocation of each code that differs from this one's only in letter case. */
+status_t directory_load_case_variants(call_t *call, const revocation_t *like,
+                                      revocation_list_t *found);
 
 /* revocation_states.c */
-/* Notes a revocation or a lifting that was decided here. */
-status_t directory_enter_in_revocation_state(call_t *call, const revocation_t *revocation);
+/* Adds a revocation that this region made or lifted to its revocation state. */
+status_t directory_update_revocation_state(call_t *call, const revocation_t *revocation);
 status_t directory_merge_revocation_state(call_t *call, slice_t record);
-/* Before this region writes revocations to links that another has decided about so far. */
+/* Gives a new time to the unsettled revocations of the links that this region begins to decide, so
+ * that they win over what the previous region wrote to those links. */
 status_t directory_renew_unsettled(call_t *call, region_ownership_t before,
                                    region_ownership_t after);
 
 /* regions.c */
 status_t directory_region_ownership(call_t *call, region_ownership_t *region_ownership);
-/* Refers the request to home, unless this is it. */
+/* Redirects the request to the home region, unless this is home. */
 status_t directory_check_home(call_t *call);
 
 #endif

@@ -57,16 +57,16 @@ static bool divide_slots(call_t *call, cluster_t *cluster) {
     return true;
 }
 
-/* An empty directory makes a new member, so a shard that has lost its data looks like a new one.
- * Its address or its path gives it away. */
-static status_t check_new_shard(call_t *call, const cluster_t *cluster, const member_t *applicant) {
+/* A process with an empty data directory joins as a new member, so a shard that has lost its data
+ * looks like a new shard. It is recognised by having the same address or path as one with slots. */
+static status_t check_new_shard(call_t *call, const cluster_t *cluster, const member_t *joiner) {
     for (size_t i = 0; i < cluster->members.count; i++) {
         const member_t *shard = &cluster->members.items[i];
         slot_set_t slots = cluster_slots_of(cluster, shard->id);
-        bool has_its_path = applicant->place && applicant->place == shard->place;
+        bool has_its_path = joiner->place && joiner->place == shard->place;
         if (slot_set_count(&slots) &&
             (has_its_path ||
-             (applicant->endpoint.len && slice_equal(applicant->endpoint, shard->endpoint))))
+             (joiner->endpoint.len && slice_equal(joiner->endpoint, shard->endpoint))))
             return problem_set(
                 call->problem, ST_REFUSED,
                 "the shard %016" PRIx64
@@ -79,18 +79,18 @@ static status_t check_new_shard(call_t *call, const cluster_t *cluster, const me
     return ST_OK;
 }
 
-static status_t check_applicant(call_t *call, const cluster_t *cluster, const join_t *join) {
-    const member_t *applicant = &join->member;
-    if (!applicant->id || applicant->role <= ROLE_DIRECTORY || applicant->role >= ROLE_LIMIT)
+static status_t check_joiner(call_t *call, const cluster_t *cluster, const join_t *join) {
+    const member_t *joiner = &join->member;
+    if (!joiner->id || joiner->role <= ROLE_DIRECTORY || joiner->role >= ROLE_LIMIT)
         return problem_set(call->problem, ST_REFUSED,
                            "a member needs an id and a role that can join");
     if (join->deployment && join->deployment != cluster->deployment)
         return problem_set(call->problem, ST_REFUSED,
                            "this %s's data belongs to another deployment (%016" PRIx64
                            "; the directory's is %016" PRIx64 "). Check --data and --join",
-                           role_name(applicant->role), join->deployment, cluster->deployment);
+                           role_name(joiner->role), join->deployment, cluster->deployment);
     endpoint_t endpoint;
-    if (applicant->endpoint.len && endpoint_parse(applicant->endpoint, &endpoint, call->problem))
+    if (joiner->endpoint.len && endpoint_parse(joiner->endpoint, &endpoint, call->problem))
         return problem_set(call->problem, ST_REFUSED, "%s", call->problem->detail);
     return ST_OK;
 }
@@ -124,10 +124,10 @@ status_t directory_join(call_t *call) {
     const join_t *join = call->request;
     cluster_t cluster;
     TRY(directory_load_cluster(call, &cluster));
-    TRY(check_applicant(call, &cluster, join));
+    TRY(check_joiner(call, &cluster, join));
     ((joined_t *)call->reply)->deployment = cluster.deployment;
     member_t *known = cluster_member(&cluster, join->member.id);
-    /* Nobody needs to find a gateway, so gateways come and go without a record. */
+    /* No request is ever sent to a gateway, so the cluster record does not list gateways. */
     if (join->member.role == ROLE_GATEWAY || cluster_has_retired(&cluster, join->member.id))
         return ST_OK;
     if (!known) {
@@ -154,7 +154,8 @@ status_t directory_watch_cluster(call_t *call) {
     return ST_OK;
 }
 
-/* A file that was written since the present key's is somebody's choice, whatever it holds. */
+/* Whether the key file is an old copy that holds a replaced key. A file that was written after the
+ * present key's is taken as deliberate, whichever key it holds. */
 static bool is_older_copy(const cluster_t *cluster, const configure_t *wanted) {
     for (size_t i = 0; i < cluster->replaced_admin_keys.count; i++)
         if (slice_equal(cluster->replaced_admin_keys.items[i], wanted->admin_key_hash))
@@ -166,7 +167,7 @@ static void replace_admin_key(call_t *call, cluster_t *cluster, const configure_
     enum { REMEMBERED = 16 };
     bytes_list_t earlier = cluster->replaced_admin_keys, replaced = {0};
     if (cluster->admin_key_hash.len) {
-        /* Damage to its file cannot be told from an edit, so either is at least reported. */
+        /* A damaged key file cannot be told from an edited one, so every change is logged. */
         log_warning("directory", "the admin key has changed: only the one in its file (admin.key, "
                                  "or --admin-key-file) works now");
         LIST_ADD(call->arena, replaced) = cluster->admin_key_hash;
@@ -200,7 +201,7 @@ status_t directory_configure(call_t *call) {
     return ST_OK;
 }
 
-status_t directory_keep_cluster(call_t *call) {
+status_t directory_maintain_cluster(call_t *call) {
     cluster_t cluster;
     TRY(directory_load_cluster(call, &cluster));
     metric_set(call->metrics, METRIC_SLOTS_MOVING, balance_slots_to_move(&cluster));

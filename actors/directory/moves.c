@@ -1,5 +1,5 @@
-/* The directory's record of a move. Changing it is what begins a move, switches the slots or rolls
- * them back; the shards act on what it says. */
+/* The slot move in the cluster record. Changing that record begins a move, switches the slots or
+ * rolls the move back, and the shards then act on it. */
 #include <inttypes.h>
 
 #include "actors/directory/handlers.h"

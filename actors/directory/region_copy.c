@@ -38,9 +38,9 @@ status_t directory_get_bookmark(call_t *call) {
     return load_bookmark(call, call->request, call->reply);
 }
 
-/* The log is replayed over a copy, which may be newer. That must not bring a key back for a moment.
- */
-static bool revives_key(call_t *call, raw_record_t record, slice_t held) {
+/* The log is replayed over a copy that may be newer than it. A revoked key must not become valid
+ * again in between. */
+static bool unrevokes_key(call_t *call, raw_record_t record, slice_t held) {
     api_key_t before, after;
     return record_letter(record.key) == ACCOUNT_KEY &&
            DECODE(call->arena, api_key, held, &before) &&
@@ -48,8 +48,9 @@ static bool revives_key(call_t *call, raw_record_t record, slice_t held) {
            !after.revoked_at_ms;
 }
 
-static status_t take_record(call_t *call, const feed_delivery_t *delivery, raw_record_t record) {
-    /* Ledgers are passed on, so that a revocation also gets around a line that is cut. */
+static status_t apply_record(call_t *call, const feed_delivery_t *delivery, raw_record_t record) {
+    /* A merged revocation state is sent on to the other regions, so that a revocation also reaches
+     * a region that is cut off from the one that made it. */
     if (record_letter(record.key) == DIRECTORY_REVOCATION_STATE)
         return directory_merge_revocation_state(call, record.value);
     slice_t held = SLICE("");
@@ -59,7 +60,8 @@ static status_t take_record(call_t *call, const feed_delivery_t *delivery, raw_r
     if (!is_taken || record.key.len > KEY_MAX_BYTES)
         return ST_OK;
     TRY(allow_missing(view_get(&call->view, FAMILY_RECORDS, record.key, &held)));
-    if (slice_equal(held, record.value) || (!delivery->is_copy && revives_key(call, record, held)))
+    if (slice_equal(held, record.value) ||
+        (!delivery->is_copy && unrevokes_key(call, record, held)))
         return ST_OK;
     call->change.is_foreign = true;
     if (record.value.len)
@@ -69,7 +71,8 @@ static status_t take_record(call_t *call, const feed_delivery_t *delivery, raw_r
     return ST_OK;
 }
 
-/* Removes the records of that kind that a part of home's copy should have had, but lacks. */
+/* Removes this region's records of that kind that are in the range of a page of home's copy, but
+ * not on the page. */
 static status_t drop_absent(call_t *call, const feed_delivery_t *delivery, char kind) {
     key_range_t range, page = {delivery->from_key, delivery->bookmark.next_key};
     if (!record_kind_range(call->arena, kind, page, &range))
@@ -85,7 +88,7 @@ static status_t drop_absent(call_t *call, const feed_delivery_t *delivery, char 
     return cursor_close(&cursor);
 }
 
-status_t directory_take_feed(call_t *call) {
+status_t directory_apply_feed(call_t *call) {
     const feed_delivery_t *delivery = call->request;
     const bookmark_t *bookmark = &delivery->bookmark;
     bookmark_t stored;
@@ -97,7 +100,7 @@ status_t directory_take_feed(call_t *call) {
     if (bookmark->sequence != stored.sequence + 1)
         return problem_set(call->problem, ST_CHANGED, "the bookmark has moved since it was read");
     for (size_t i = 0; i < delivery->records.count; i++) {
-        TRY(take_record(call, delivery, delivery->records.items[i]));
+        TRY(apply_record(call, delivery, delivery->records.items[i]));
         TRY(call_submit(call));
     }
     if (delivery->is_copy && bookmark->region == HOME_REGION)

@@ -19,32 +19,32 @@ status_t directory_check_home(call_t *call) {
                : call_redirect_to_region(call, region_ownership, HOME_REGION);
 }
 
-/* The record to change, and how it was. */
+/* The cluster record that a handler is changing, and what it was before. */
 typedef struct {
     cluster_t cluster;
     region_ownership_t region_ownership;
     slice_t encoded;
-} draft_t;
+} cluster_edit_t;
 
-static status_t open_draft(call_t *call, draft_t *draft) {
-    TRY(directory_load_cluster(call, &draft->cluster));
-    draft->region_ownership = draft->cluster.region_ownership;
-    draft->encoded = ENCODE(call->arena, cluster, &draft->cluster);
+static status_t begin_edit(call_t *call, cluster_edit_t *edit) {
+    TRY(directory_load_cluster(call, &edit->cluster));
+    edit->region_ownership = edit->cluster.region_ownership;
+    edit->encoded = ENCODE(call->arena, cluster, &edit->cluster);
     return ST_OK;
 }
 
-static status_t save_if_changed(call_t *call, draft_t *draft) {
-    if (slice_equal(draft->encoded, ENCODE(call->arena, cluster, &draft->cluster)))
+static status_t save_if_changed(call_t *call, cluster_edit_t *edit) {
+    if (slice_equal(edit->encoded, ENCODE(call->arena, cluster, &edit->cluster)))
         return ST_OK;
-    if (region_ownership_pack(draft->region_ownership) !=
-        region_ownership_pack(draft->cluster.region_ownership))
-        TRY(directory_renew_unsettled(call, draft->region_ownership,
-                                      draft->cluster.region_ownership));
-    directory_save_cluster(call, &draft->cluster);
+    if (region_ownership_pack(edit->region_ownership) !=
+        region_ownership_pack(edit->cluster.region_ownership))
+        TRY(directory_renew_unsettled(call, edit->region_ownership,
+                                      edit->cluster.region_ownership));
+    directory_save_cluster(call, &edit->cluster);
     return ST_OK;
 }
 
-/* Keeps them in the order of their numbers. */
+/* Adds or replaces a region, keeping the list in order of number. */
 static void put_region(arena_t *arena, cluster_t *cluster, region_t region) {
     region_list_t regions = {0};
     for (unsigned number = 0; number < REGION_COUNT; number++) {
@@ -65,66 +65,66 @@ static status_t check_addresses(call_t *call, text_list_t addresses) {
     return ST_OK;
 }
 
-static status_t check_applicant(call_t *call, const cluster_t *cluster, const region_t *applicant) {
-    const region_t *holder = regions_find(cluster->regions, applicant->number);
-    bool is_holder = holder && holder->deployment == applicant->deployment;
-    if (cluster->region_ownership.own != HOME_REGION || !applicant->deployment ||
-        applicant->number == HOME_REGION || applicant->number >= REGION_COUNT ||
-        applicant->state > REGION_ACTIVE)
+static status_t check_joiner(call_t *call, const cluster_t *cluster, const region_t *joiner) {
+    const region_t *holder = regions_find(cluster->regions, joiner->number);
+    bool is_holder = holder && holder->deployment == joiner->deployment;
+    if (cluster->region_ownership.own != HOME_REGION || !joiner->deployment ||
+        joiner->number == HOME_REGION || joiner->number >= REGION_COUNT ||
+        joiner->state > REGION_ACTIVE)
         return problem_set(call->problem, ST_REFUSED,
                            "only home admits regions, under the numbers 1 to %d", REGION_COUNT - 1);
-    if (cluster_has_retired(cluster, applicant->deployment) ||
-        (is_holder && !region_is_live(holder)))
+    if (cluster_has_retired(cluster, joiner->deployment) || (is_holder && !region_is_live(holder)))
         return problem_set(call->problem, ST_REFUSED,
                            "region %" PRIu64
                            " was declared gone, and home has taken over its codes. Its data must "
                            "not be used again; start a new region with an empty --data",
-                           applicant->number);
-    if (is_holder && region_was_replaced(holder, applicant))
+                           joiner->number);
+    if (is_holder && region_was_replaced(holder, joiner))
         return problem_set(call->problem, ST_REFUSED,
                            "region %" PRIu64 " was restored from a backup elsewhere, and that copy "
                            "has taken its place. This data must not be used again",
-                           applicant->number);
+                           joiner->number);
     if (holder && !is_holder && holder->state != REGION_TAKEN_OVER)
         return problem_set(call->problem, ST_REFUSED,
                            "another deployment (%016" PRIx64 ") is region %" PRIu64
                            ". Choose another --region with an empty --data; or, if that one is "
                            "gone for good, take it over first",
-                           holder->deployment, applicant->number);
-    return check_addresses(call, applicant->endpoints);
+                           holder->deployment, joiner->number);
+    return check_addresses(call, joiner->endpoints);
 }
 
-/* A region asks to be ACTIVE once it has filled itself. From then on, home leaves its codes alone.
- */
+/* A region asks to be ACTIVE once it has copied home's records. From then on, home no longer
+ * decides that region's codes. */
 status_t directory_admit_region(call_t *call) {
-    const region_t *applicant = call->request;
-    draft_t draft;
-    cluster_t *cluster = &draft.cluster;
-    TRY(open_draft(call, &draft));
-    TRY(check_applicant(call, cluster, applicant));
-    if (applicant->state == REGION_ACTIVE)
-        cluster->region_ownership.handed |= 1U << applicant->number;
-    const region_t *known = regions_find(cluster->regions, applicant->number);
+    const region_t *joiner = call->request;
+    cluster_edit_t edit;
+    cluster_t *cluster = &edit.cluster;
+    TRY(begin_edit(call, &edit));
+    TRY(check_joiner(call, cluster, joiner));
+    if (joiner->state == REGION_ACTIVE)
+        cluster->region_ownership.handed |= 1U << joiner->number;
+    const region_t *known = regions_find(cluster->regions, joiner->number);
     put_region(call->arena, cluster,
-               (region_t){applicant->number, applicant->deployment,
-                          region_is_handed_over(cluster->region_ownership, applicant->number)
+               (region_t){joiner->number, joiner->deployment,
+                          region_is_handed_over(cluster->region_ownership, joiner->number)
                               ? REGION_ACTIVE
                               : REGION_FILLING,
-                          applicant->endpoints, known ? known->peers : (text_list_t){0},
-                          .last_restore = applicant->last_restore});
+                          joiner->endpoints, known ? known->peers : (text_list_t){0},
+                          .last_restore = joiner->last_restore});
     put_region(call->arena, cluster,
                (region_t){HOME_REGION, cluster->deployment, REGION_ACTIVE,
                           .last_restore = cluster->last_restore});
-    return save_if_changed(call, &draft);
+    return save_if_changed(call, &edit);
 }
 
-/* The operator declares a region GONE. The envoy makes that TAKEN_OVER once home has caught up. */
+/* The operator declares a region GONE. Region sync changes that to TAKEN_OVER once home has caught
+ * up with the remaining regions. */
 status_t directory_end_region(call_t *call) {
     const region_t *wanted = call->request;
-    draft_t draft;
-    cluster_t *cluster = &draft.cluster;
+    cluster_edit_t edit;
+    cluster_t *cluster = &edit.cluster;
     TRY(directory_check_home(call));
-    TRY(open_draft(call, &draft));
+    TRY(begin_edit(call, &edit));
     region_t *region = regions_find(cluster->regions, wanted->number);
     if (!region || region->deployment != wanted->deployment || region->number == HOME_REGION)
         return problem_set(call->problem, ST_NOT_FOUND, "home lists no such region");
@@ -136,10 +136,10 @@ status_t directory_end_region(call_t *call) {
         cluster->region_ownership.handed &= ~(1U << region->number);
         cluster_retire(cluster, call->arena, region->deployment);
     }
-    return save_if_changed(call, &draft);
+    return save_if_changed(call, &edit);
 }
 
-static bool is_cast_out(const cluster_t *cluster, const cluster_t *home) {
+static bool was_removed_by_home(const cluster_t *cluster, const cluster_t *home) {
     region_t own = cluster_as_region(cluster);
     const region_t *listed = regions_find(home->regions, own.number);
     return cluster_has_retired(home, own.deployment) ||
@@ -152,8 +152,9 @@ static void follow_home(cluster_t *cluster, const region_news_t *news) {
     region_ownership_t *region_ownership = &cluster->region_ownership;
     const region_t *own = regions_find(home->regions, region_ownership->own);
     uint64_t share = 1U << region_ownership->own;
-    /* Its directory is about to exit, but its shards may run on, and it may be started again. */
-    if (is_cast_out(cluster, home)) {
+    /* This directory is about to exit, but its shards may run on and it may be started again, so
+     * the region gives up its codes first. */
+    if (was_removed_by_home(cluster, home)) {
         region_ownership->handed &= ~share;
         return;
     }
@@ -169,11 +170,11 @@ static void follow_home(cluster_t *cluster, const region_news_t *news) {
     directory_copy_version(cluster, home);
 }
 
-status_t directory_take_region_news(call_t *call) {
+status_t directory_apply_region_news(call_t *call) {
     const region_news_t *news = call->request;
-    draft_t draft;
-    cluster_t *cluster = &draft.cluster;
-    TRY(open_draft(call, &draft));
+    cluster_edit_t edit;
+    cluster_t *cluster = &edit.cluster;
+    TRY(begin_edit(call, &edit));
     if (cluster->region_ownership.own != HOME_REGION) {
         const region_t *home = regions_find(news->reached, HOME_REGION);
         if (home && !cluster->regions.count)
@@ -190,10 +191,10 @@ status_t directory_take_region_news(call_t *call) {
         TRY(check_addresses(call, region->peers));
     }
     cluster->region_ownership.is_recovering &= !news->has_recovered;
-    return save_if_changed(call, &draft);
+    return save_if_changed(call, &edit);
 }
 
-status_t directory_keep_peer_report(call_t *call) {
+status_t directory_store_peer_report(call_t *call) {
     peer_status_list_t peers = ((const peer_report_t *)call->request)->peers;
     directory_state_t *state = call->state;
     int64_t lags[REGION_COUNT];
@@ -210,7 +211,7 @@ status_t directory_keep_peer_report(call_t *call) {
     return ST_OK;
 }
 
-status_t directory_give_peer_report(call_t *call) {
+status_t directory_get_peer_report(call_t *call) {
     enum { FRESH_MS = 5000 };
     const directory_state_t *state = call->state;
     for (size_t i = 0; i < state->count && call->now_ms - state->reported_at_ms < FRESH_MS; i++)

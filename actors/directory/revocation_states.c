@@ -1,4 +1,4 @@
-/* Keeping a link's or a host's revocation in line with what all regions have said about it. */
+/* Keeps a link's or a host's revocation in line with what all regions have decided about it. */
 #include "actors/directory/handlers.h"
 #include "proto/model/links/revocation_state.h"
 #include "storage/directory/revocations.h"
@@ -8,7 +8,7 @@ static status_t load(call_t *call, slice_t key, revocation_state_t *revocation_s
         VIEW_LOAD(&call->view, FAMILY_RECORDS, key, revocation_state, revocation_state));
 }
 
-status_t directory_enter_in_revocation_state(call_t *call, const revocation_t *revocation) {
+status_t directory_update_revocation_state(call_t *call, const revocation_t *revocation) {
     slice_t key = revocations_state_key(call->arena, revocation);
     region_ownership_t region_ownership;
     revocation_state_t revocation_state;
@@ -21,31 +21,31 @@ status_t directory_enter_in_revocation_state(call_t *call, const revocation_t *r
     return ST_OK;
 }
 
-/* A link keeps the later of two revocations, so the one that counts must pass for that. */
-static void put_after(revocation_t *self, const revocation_t *other) {
+/* A link keeps the later of two revocations, so the one that should win is given the later time. */
+static void date_after(revocation_t *self, const revocation_t *other) {
     if (self->change.at_us <= other->change.at_us)
         self->change.at_us = other->change.at_us + 1;
 }
 
 static void supersede(call_t *call, const revocation_t *before, revocation_t after) {
-    put_after(&after, before);
+    date_after(&after, before);
     after.expires_from_set_at_ms = 0;
     revocations_store(&call->change, call->arena, before, &after);
 }
 
-/* Each spelling of a code has its own ledger, and the link keeps the latest of all. So that a
- * lifting cancels nothing under a spelling that it did not see, what stands must pass for the
- * later. */
-static status_t order_spellings(call_t *call, revocation_t *outcome) {
+/* Each letter case of a code has its own revocation state, but the link keeps only the latest
+ * revocation of them all. Lifting one must not cancel another that it did not see, so a revocation
+ * that is still in force is given a later time than any that was lifted. */
+static status_t order_case_variants(call_t *call, revocation_t *outcome) {
     revocation_list_t others;
-    TRY(directory_load_spellings(call, outcome, &others));
+    TRY(directory_load_case_variants(call, outcome, &others));
     for (const revocation_t *other = others.items; other < others.items + others.count; other++) {
         if (other->is_lifted && !outcome->is_lifted)
-            put_after(outcome, other);
+            date_after(outcome, other);
         if (!other->is_lifted && outcome->is_lifted &&
             other->change.at_us <= outcome->change.at_us) {
             revocation_t renewed = *other;
-            put_after(&renewed, outcome);
+            date_after(&renewed, outcome);
             supersede(call, other, renewed);
         }
     }
@@ -64,9 +64,8 @@ static status_t read_offered(call_t *call, slice_t record, revocation_state_t *o
                    (!i || slice_equal(own_key, *key));
         *key = own_key;
     }
-    return is_valid
-               ? ST_OK
-               : problem_set(call->problem, ST_BAD_MESSAGE, "a ledger of revocations is malformed");
+    return is_valid ? ST_OK
+                    : problem_set(call->problem, ST_BAD_MESSAGE, "a revocation state is malformed");
 }
 
 status_t directory_merge_revocation_state(call_t *call, slice_t record) {
@@ -84,8 +83,8 @@ status_t directory_merge_revocation_state(call_t *call, slice_t record) {
                                 revocations_own_key(call->arena, &outcome), revocation, &before)));
     if (before.id == outcome.id && before.is_lifted == outcome.is_lifted)
         return ST_OK;
-    put_after(&outcome, &before);
-    TRY(order_spellings(call, &outcome));
+    date_after(&outcome, &before);
+    TRY(order_case_variants(call, &outcome));
     supersede(call, &before, outcome);
     return ST_OK;
 }

@@ -5,7 +5,7 @@
 #include "storage/core/paging.h"
 #include "storage/directory/kinds.h"
 
-/* Longer than a gateway may serve a link without word from its shard. */
+/* This is longer than a gateway may serve a cached link without hearing from its shard. */
 #define STAYS_IN_SET_MS (DAY_MS + HOUR_MS)
 
 static status_t load(call_t *call, const revocation_t *like, revocation_t *found) {
@@ -13,16 +13,16 @@ static status_t load(call_t *call, const revocation_t *like, revocation_t *found
                                    revocations_own_key(call->arena, like), revocation, found));
 }
 
-status_t directory_load_spellings(call_t *call, const revocation_t *like,
-                                  revocation_list_t *found) {
-    enum { MAX_SPELLINGS = 256 };
+status_t directory_load_case_variants(call_t *call, const revocation_t *like,
+                                      revocation_list_t *found) {
+    enum { MAX_VARIANTS = 256 };
     *found = (revocation_list_t){0};
     if (like->host.len)
         return ST_OK;
     slice_t prefix = revocation_key_prefix(call->arena, DIRECTORY_LINK_REVOCATION, &like->name);
     cursor_t *cursor = cursor_open(&call->view, FAMILY_RECORDS,
                                    key_range_of_prefix(call->arena, prefix), SCAN_FORWARD);
-    for (slice_t key, value; found->count < MAX_SPELLINGS && cursor_next(cursor, &key, &value);) {
+    for (slice_t key, value; found->count < MAX_VARIANTS && cursor_next(cursor, &key, &value);) {
         revocation_t other;
         if (VIEW_LOAD(&call->view, FAMILY_RECORDS, key, revocation, &other) == ST_OK &&
             !slice_equal(other.name.code, like->name.code))
@@ -31,14 +31,14 @@ status_t directory_load_spellings(call_t *call, const revocation_t *like,
     return cursor_close(&cursor);
 }
 
-/* The revocations of the link `stored_code` that were asked for under other spellings than `like`.
- */
-static status_t load_namesakes(call_t *call, const revocation_t *like, slice_t stored_code,
-                               revocation_list_t *found) {
+/* Loads the revocations of the link `stored_code` that were requested in another letter case than
+ * `like`. */
+static status_t load_variants_of_link(call_t *call, const revocation_t *like, slice_t stored_code,
+                                      revocation_list_t *found) {
     revocation_list_t all = {0};
     *found = (revocation_list_t){0};
     if (stored_code.len)
-        TRY(directory_load_spellings(call, like, &all));
+        TRY(directory_load_case_variants(call, like, &all));
     for (size_t i = 0; i < all.count; i++)
         if (slice_equal(all.items[i].stored_code, stored_code))
             LIST_ADD(call->arena, *found) = all.items[i];
@@ -57,7 +57,7 @@ static status_t replace(call_t *call, const revocation_t *before, revocation_t *
     revocations_audit(&call->change, call->arena, before, after);
     metric_add(call->metrics,
                after->is_lifted ? METRIC_REVOCATIONS_LIFTED : METRIC_REVOCATIONS_MADE, 1);
-    return directory_enter_in_revocation_state(call, after);
+    return directory_update_revocation_state(call, after);
 }
 
 static status_t lift(call_t *call, const revocation_t *wanted, revocation_list_t known) {
@@ -84,7 +84,7 @@ status_t directory_put_revocation(call_t *call) {
     revocation_list_t known;
     TRY(revocation_check(wanted, call->arena, call->problem));
     TRY(load(call, wanted, &before));
-    TRY(load_namesakes(call, wanted, wanted->name.code, &known));
+    TRY(load_variants_of_link(call, wanted, wanted->name.code, &known));
     if (before.id)
         LIST_ADD(call->arena, known) = before;
     if (wanted->is_lifted)
@@ -100,7 +100,8 @@ status_t directory_put_revocation(call_t *call) {
     return replace(call, &before, after, wanted->change.actor);
 }
 
-/* Every region settles for itself, but only the link's decider may end a revocation in all. */
+/* Each region settles a revocation for itself. Only the region that decides the link's code may
+ * lift it for all regions. */
 static status_t store_settled(call_t *call, const revocation_t *before, const revocation_t *after) {
     region_ownership_t region_ownership;
     revocations_store(&call->change, call->arena, before, after);
@@ -108,14 +109,15 @@ static status_t store_settled(call_t *call, const revocation_t *before, const re
         return ST_OK;
     TRY(directory_region_ownership(call, &region_ownership));
     return region_decides(region_ownership, after->name.code)
-               ? directory_enter_in_revocation_state(call, after)
+               ? directory_update_revocation_state(call, after)
                : ST_OK;
 }
 
-/* Only a link's latest revocation counts, so no other spelling's may be listed as standing. */
-static status_t close_overtaken(call_t *call, revocation_t *settled) {
+/* Only a link's latest revocation counts, so earlier ones in another letter case are marked as
+ * lifted. */
+static status_t lift_superseded(call_t *call, revocation_t *settled) {
     revocation_list_t others;
-    TRY(load_namesakes(call, settled, settled->stored_code, &others));
+    TRY(load_variants_of_link(call, settled, settled->stored_code, &others));
     for (size_t i = 0; i < others.count; i++) {
         revocation_t other = others.items[i];
         settled->is_lifted |= other.change.at_us > settled->change.at_us;
@@ -127,7 +129,8 @@ static status_t close_overtaken(call_t *call, revocation_t *settled) {
     return ST_OK;
 }
 
-/* The link has it now. Without a stored code, there was no such link. */
+/* Records that the revocation has been written to its link. An empty stored code means that there
+ * was no such link. */
 status_t directory_settle_revocation(call_t *call) {
     const revocation_t *applied = call->request;
     revocation_t before;
@@ -140,7 +143,7 @@ status_t directory_settle_revocation(call_t *call) {
     after.tenant_id = applied->tenant_id;
     after.is_lifted |= !applied->stored_code.len;
     after.expires_from_set_at_ms = call->now_ms + STAYS_IN_SET_MS;
-    TRY(close_overtaken(call, &after));
+    TRY(lift_superseded(call, &after));
     TRY(store_settled(call, &before, &after));
     if (!applied->stored_code.len && !before.is_lifted) {
         after.change = call_author(call, (author_t){SLICE(ACTOR_SYSTEM), 0});

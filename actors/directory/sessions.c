@@ -1,9 +1,9 @@
-/* Beginning and ending the sessions of browsers. */
+/* Begins and ends browsers' sessions. */
 #include "actors/directory/handlers.h"
 
 enum { HASH_MAX_BYTES = 64 };
 
-static void drop_first_to_end(session_list_t *all) {
+static void drop_nearest_to_expiry(session_list_t *all) {
     session_t *first = all->items;
     for (session_t *each = all->items; each < all->items + all->count; each++)
         first = each->expires_at_ms < first->expires_at_ms ? each : first;
@@ -31,7 +31,7 @@ status_t directory_swap_session(call_t *call) {
         return problem_set(call->problem, ST_INVALID_KEY,
                            "this sign-in has been used or has ended");
     if (after.count >= SESSIONS_MAX)
-        drop_first_to_end(&after);
+        drop_nearest_to_expiry(&after);
     if (begun->key_id.len)
         LIST_ADD(call->arena, after) = *begun;
     if (after.count)

@@ -7,11 +7,11 @@ static void raise_to(uint64_t *version, uint64_t wanted, uint64_t most) {
         *version = wanted;
 }
 
-status_t directory_take_version_report(call_t *call) {
+status_t directory_apply_version_report(call_t *call) {
     const version_report_t *report = call->request;
     cluster_t cluster;
     TRY(directory_load_cluster(call, &cluster));
-    /* A member or a region that has joined since has not been asked. */
+    /* A member or a region that joined after the survey has not been asked for its version. */
     if (report->surveyed != cluster.version)
         return problem_set(call->problem, ST_CHANGED, "the cluster has changed since the survey");
     cluster.upgrade.supported = report->upgrade.supported;

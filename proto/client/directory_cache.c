@@ -78,7 +78,7 @@ static void publish(directory_cache_t *self, const log_page_t *page) {
         self->kinds = kinds_in(&self->records);
         for (size_t i = 0; i < LOCKS; i++)
             pthread_rwlock_unlock(&self->locks[i].lock);
-        metric_set(self->metrics, METRIC_MIRROR_RECORDS, (int64_t)self->records.count);
+        metric_set(self->metrics, METRIC_DIRECTORY_RECORDS, (int64_t)self->records.count);
     }
     if (!page->more)
         self->complete_at_ms = clock_steady_ms();
@@ -103,7 +103,7 @@ static status_t follow_once(directory_cache_t *self, arena_t *arena) {
     } else {
         record_set_apply(&self->reloaded, page.records);
         if (log_follower_is_consistent(&self->log)) {
-            metric_add(self->metrics, METRIC_MIRROR_COPIES, 1);
+            metric_add(self->metrics, METRIC_DIRECTORY_COPIES, 1);
             publish(self, &page);
             record_set_free(&self->reloaded);
             self->is_reloading = false;
@@ -198,7 +198,7 @@ void directory_cache_await(directory_cache_t *self, position_t position) {
 }
 
 void directory_cache_catch_up(directory_cache_t *self, arena_t *arena) {
-    /* Any request that is answered at once tells the position. */
+    /* Every reply carries the directory's position, and this request is answered at once. */
     exchange_t probe = EXCHANGE(CLUSTER_WATCH, NULL, NULL);
     if (client_ask(self->client, arena, &probe, AWAIT_MS, NULL) == ST_OK)
         directory_cache_await(self, probe.position);

@@ -1,6 +1,6 @@
-/* The gateway's copy of every tenant, key, domain and recent revocation, kept current by following
- * the directory's log. So checking a key or a Host sends no message, and goes on while the
- * directory is down. */
+/* A gateway's copy of the directory's KIND_CACHED records, such as tenants, keys and domains, kept
+ * current by following the directory's log. Checking a key or a Host therefore sends no message,
+ * and still works while the directory is down. */
 #ifndef PROTO_CLIENT_DIRECTORY_CACHE_H
 #define PROTO_CLIENT_DIRECTORY_CACHE_H
 
@@ -34,7 +34,8 @@ void directory_cache_visit(directory_cache_t *self, slice_t prefix,
 
 /* Waits, briefly, until the copy includes the directory's change at that position. */
 void directory_cache_await(directory_cache_t *self, position_t position);
-/* The same for all that the directory has now, since another gateway may just have written. */
+/* Waits likewise for every change that the directory has now, since another gateway may just have
+ * written. */
 void directory_cache_catch_up(directory_cache_t *self, arena_t *arena);
 
 #endif

@@ -13,10 +13,11 @@ void accounts_store_tenant(change_t *change, arena_t *arena, const tenant_t *ten
 /* `before` is zeroed for a new tenant. */
 void accounts_audit_tenant(change_t *change, arena_t *arena, author_t author,
                            const tenant_t *before, const tenant_t *after);
-/* With its audit entry: a creation if `before` is NULL, and otherwise a revocation. */
+/* Stores the key and its audit entry: a creation if `before` is NULL, and otherwise a
+ * revocation. */
 void accounts_store_key(change_t *change, arena_t *arena, author_t author, const api_key_t *before,
                         const api_key_t *after);
-/* Either may be NULL. */
+/* Either `before` or `after` may be NULL. */
 void accounts_audit_domain(change_t *change, arena_t *arena, const char *action, author_t author,
                            const domain_t *before, const domain_t *after);
 

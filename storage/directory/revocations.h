@@ -5,10 +5,10 @@
 #include "proto/model/links/revocation.h"
 #include "storage/core/change.h"
 
-/* Of the last revocation of that link or host. */
+/* The keys of the last revocation of that link or host, and of its revocation state. */
 slice_t revocations_own_key(arena_t *arena, const revocation_t *self);
 slice_t revocations_state_key(arena_t *arena, const revocation_t *self);
-/* Of a settled one, in the order in which they leave the set. */
+/* The key that sorts a settled revocation by when it leaves the set of recent ones. */
 slice_t revocations_leaving_key(arena_t *arena, const revocation_t *self);
 
 /* Replaces the rows of `before`, which is zeroed if there was none. */

@@ -3,7 +3,7 @@
 #include "proto/wire/click_batch.h"
 #include "storage/shard/keys.h"
 
-/* Taking a change twice does no harm, so the bookmark need not be stored for each. */
+/* Applying a change twice does no harm, so the bookmark is stored only after this many. */
 enum { CHANGES_UNSTORED = 1000, CLICK_ENTRIES_UNSTORED = 100 };
 
 typedef struct {

@@ -31,8 +31,8 @@ typedef struct {
     region_ownership_t region_ownership; /* as the actor sees it */
 } log_reader_news_t;
 
-/* Differs after either region was restored or heard of a takeover. Either may then hold records
- * that the other lacks and no log mentions, so all is copied again. */
+/* A number that changes when either region is restored or hears of a takeover. One region may then
+ * hold records that the other lacks and that no log mentions, so everything is copied again. */
 uint64_t log_reader_generation(const cluster_t *here, const cluster_t *there);
 
 /* Transfers one page. After a failure, the next call repeats whatever may not have arrived. */

@@ -75,7 +75,8 @@ static status_t try_address(probes_t *self, probe_t *probe, arena_t *arena, cons
                            "no region has answered at --peer %.*s yet; check the address, and that "
                            "both have the same --secret-file",
                            SLICE_ARG(probe->address));
-    /* Its client would heed no other deployment at that address. */
+    /* A client accepts only the first deployment that answers it, so the next try needs a new
+     * one. */
     client_stop(&probe->client);
     TRY(check_answer(probe, here, &there, problem));
     if (cluster_has_retired(here, there.deployment))

@@ -1,4 +1,4 @@
-/* Finding out which region is at each --peer address. */
+/* Finds out which region is at each --peer address. */
 #ifndef ACTORS_JOBS_REGIONS_PROBES_H
 #define ACTORS_JOBS_REGIONS_PROBES_H
 
@@ -7,12 +7,12 @@
 
 typedef struct probes probes_t;
 
-/* It starts from what the cluster record remembers. */
+/* Starts from the addresses that the cluster record already lists. */
 probes_t *probes_new(network_t *network, const settings_t *settings, const cluster_t *here);
 void probes_destroy(probes_t **self_p);
 
-/* Tries the addresses that are not known to be a live region's. It fails only for a deployment
- * that is in no region's list yet, and finds at its first try that it was set up wrongly. */
+/* Tries each address that is not known to be a live region's. It fails only on the first run of a
+ * deployment that has not joined any region yet, if the answer shows that it was set up wrongly. */
 status_t probes_run(probes_t *self, arena_t *arena, const cluster_t *here, problem_t *problem);
 
 /* The deployments that have answered, each with its addresses as `peers`. */

@@ -24,7 +24,8 @@ typedef struct {
     region_news_t news;
     peer_report_t report;
     peer_progress_t home;
-    /* All that the others have; and they follow no region that is gone, nor an old copy of this. */
+    /* This region has all that the others have, and none of them still follows a region that is
+     * gone or an older copy of this one. */
     bool has_all;
 } round_t;
 
@@ -42,8 +43,8 @@ static status_t check_number(const round_t *self) {
                        own, own);
 }
 
-/* Home's word counts at once, so that nothing comes from a region after this one says it is gone.
- */
+/* Home's list counts as soon as it is seen, so that nothing more is taken from a region after this
+ * one has reported it gone. */
 static bool is_followed(const round_t *self, const region_t *region) {
     const region_t *at_home = region ? regions_find(self->news.home.regions, region->number) : NULL;
     return region && region_is_live(region) && region->number != self->here.region_ownership.own &&
@@ -71,7 +72,8 @@ static void follow_peer_regions(round_t *self) {
     }
 }
 
-/* A backup has the same deployment id as its original, so home alone could not refuse it. */
+/* A restored backup has the same deployment id as its original, so home cannot refuse it. This asks
+ * the original's address whether it still runs. */
 static status_t check_original_is_gone(const round_t *self, const region_t *listed) {
     endpoint_t endpoint;
     TRY(endpoint_parse(listed->endpoints.items[0], &endpoint, self->problem));
@@ -87,8 +89,9 @@ static status_t check_original_is_gone(const round_t *self, const region_t *list
                        listed->number, endpoint.text);
 }
 
-/* Whenever home's list does not say what it should, which it also may not after a restore. */
-static status_t apply_at_home(const round_t *self) {
+/* Asks home to list this region whenever its entry there is missing or out of date, as it may be
+ * after a restore. */
+static status_t register_with_home(const round_t *self) {
     const cluster_t *here = &self->here;
     slice_t endpoint = slice_of(self->host->region_endpoint.text);
     bool is_filled = region_has_own_share(here->region_ownership) || self->home.is_caught_up;
@@ -121,7 +124,7 @@ static status_t finish_takeovers(const round_t *self) {
     return ST_OK;
 }
 
-static status_t tell_directory(round_t *self) {
+static status_t report_to_directory(round_t *self) {
     region_ownership_t region_ownership = self->here.region_ownership;
     self->news.may_take_share = self->home.knows_handover;
     self->news.has_recovered = self->has_all;
@@ -141,7 +144,7 @@ static status_t run_round(job_t *job, arena_t *arena) {
     region_sync_t *self = job->state;
     const job_host_t *host = job->host;
     round_t round = {host, self, &job->problem, .arena = arena};
-    /* The client's copy may not show the last round's news yet. */
+    /* The client's copy of the cluster record may not show the last round's changes yet. */
     TRY(ask(&round, host->client, EXCHANGE(CLUSTER_WATCH, NULL, &round.here)));
     if (!round.here.version)
         return ST_OK;
@@ -159,8 +162,8 @@ static status_t run_round(job_t *job, arena_t *arena) {
         log_rarely(LEVEL_ERROR, "regions",
                    "no --peer is home, so this region is cut off; add the --bind of region 0");
     follow_peer_regions(&round);
-    TRY(tell_directory(&round));
-    return is_home ? finish_takeovers(&round) : apply_at_home(&round);
+    TRY(report_to_directory(&round));
+    return is_home ? finish_takeovers(&round) : register_with_home(&round);
 }
 
 static int64_t sync_regions(job_t *job, arena_t *arena) {
