@@ -38,10 +38,11 @@ def test_a_bad_time_is_refused_with_its_cause(api, expiry, cause):
     assert cause in assert_problem(reply, 400, "invalid_time", "expiry")["detail"]
 
 
-def test_the_servers_zone_does_not_matter(shape, sandbox):
+@pytest.mark.parametrize("zone", ["EAST-13", "right/UTC"])
+def test_the_servers_zone_does_not_matter(shape, sandbox, zone):
     deployment = shape(sandbox, shards=1)
     for process in deployment.processes:
-        process.environment["TZ"] = "right/Pacific/Auckland"
+        process.environment["TZ"] = zone
     link = deployment.start().api.create(expiry="2131-05-01T10:00:00")
     assert link["expiry"] == "2131-05-01T10:00:00Z"
     assert deployment.api.create(expiry=TEN_O_CLOCK)["expiry"] == "2131-05-01T10:00:00Z"
