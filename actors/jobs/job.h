@@ -39,7 +39,7 @@ typedef struct {
     void (*begin)(job_t *job);
     void (*end)(job_t *job);
     /* Runs four times a second in every configured gateway, with or without the lease, on the
-     * thread that sends the claims. It must not wait. */
+     * thread that sends the claims. It must not wait for an actor. */
     void (*watch)(job_t *job, arena_t *arena);
     bool runs_while_draining; /* requests that are under way may wait for its work */
 } job_code_t;
@@ -48,13 +48,23 @@ typedef struct {
 JOBS(JOB_AS_DECLARATION)
 
 /* Whether the process is stopping, or the lease has run out. A long step asks often. */
-bool job_should_stop(const job_t *self);
-/* False when job_should_stop. */
-bool job_pause(job_t *self, int64_t duration_ms);
+static inline bool job_should_stop(const job_t *self) {
+    return thread_should_stop(self->thread) || clock_steady_ms() >= self->held_until_ms;
+}
 
-/* Asks an actor, with the gateway's usual timeout. */
-status_t job_ask(const job_t *self, arena_t *arena, exchange_t *exchange);
-/* Copies the directory's records of one kind from the gateway's copy. */
-bytes_list_t job_records(const job_t *self, arena_t *arena, char kind);
+/* False when the job should stop. */
+static inline bool job_pause(job_t *self, int64_t duration_ms) {
+    return thread_pause(self->thread, duration_ms) && !job_should_stop(self);
+}
+
+/* These two are for jobs in a gateway. They use its timeout, and its copy of the directory. */
+static inline status_t job_ask(const job_t *self, arena_t *arena, exchange_t *exchange) {
+    return client_ask(self->host->client, arena, exchange, self->host->settings->actor_timeout_ms,
+                      NULL);
+}
+
+static inline bytes_list_t job_records(const job_t *self, arena_t *arena, char kind) {
+    return directory_cache_copy(self->host->screener->directory_cache, arena, slice_at(&kind, 1));
+}
 
 #endif

@@ -179,6 +179,16 @@ bool directory_cache_get(directory_cache_t *self, arena_t *arena, slice_t key,
     return codec_decode(arena, type, bytes, value) && is_there;
 }
 
+bytes_list_t directory_cache_copy(directory_cache_t *self, arena_t *arena, slice_t prefix) {
+    bytes_list_t copies = {0};
+    pthread_rwlock_t *lock = lock_for_reading(self);
+    for (size_t at = record_set_seek(&self->records, prefix);
+         at < self->records.count && slice_starts_with(self->records.items[at]->key, prefix); at++)
+        LIST_ADD(arena, copies) = arena_copy(arena, self->records.items[at]->value);
+    pthread_rwlock_unlock(lock);
+    return copies;
+}
+
 void directory_cache_visit(directory_cache_t *self, slice_t prefix,
                            void (*visit)(slice_t value, void *context), void *context) {
     pthread_rwlock_t *lock = lock_for_reading(self);

@@ -28,6 +28,9 @@ bool directory_cache_get(directory_cache_t *self, arena_t *arena, slice_t key,
 #define DIRECTORY_CACHE_GET(self, arena, key, name, value)                                         \
     directory_cache_get(self, arena, key, &name##_type, (name##_t *){value})
 
+/* Copies the records whose key has that prefix. */
+bytes_list_t directory_cache_copy(directory_cache_t *self, arena_t *arena, slice_t prefix);
+
 /* Calls `visit` for each record whose key has that prefix. The bytes last only during the call. */
 void directory_cache_visit(directory_cache_t *self, slice_t prefix,
                            void (*visit)(slice_t value, void *context), void *context);

@@ -4,29 +4,21 @@
 #include "proto/model/url/url.h"
 #include "proto/screening/lists/place.h"
 
-typedef struct {
-    arena_t *arena;
-    const target_t *target;
-    revocation_t *latest;
-} search_t;
-
-static void keep_if_later(slice_t record, void *context) {
-    search_t *self = context;
-    revocation_t entry;
-    if (DECODE(self->arena, revocation, arena_copy(self->arena, record), &entry) &&
-        revocation_covers(&entry, self->target->code, self->target->is_alias) &&
-        entry.change.at_us >= self->latest->change.at_us)
-        *self->latest = entry;
-}
-
 bool takedown_of_target(directory_cache_t *directory_cache, arena_t *arena, slice_t domain,
                         const target_t *target, int64_t now_ms, revocation_t *found) {
     *found = (revocation_t){0};
+    bytes_list_t recent = {0};
     if (directory_cache_has_any(directory_cache, ACCOUNT_REVOKED))
-        directory_cache_visit(
-            directory_cache,
-            revocation_key_prefix(arena, ACCOUNT_REVOKED, &(link_name_t){domain, target->code}),
-            keep_if_later, &(search_t){arena, target, found});
+        recent = directory_cache_copy(
+            directory_cache, arena,
+            revocation_key_prefix(arena, ACCOUNT_REVOKED, &(link_name_t){domain, target->code}));
+    for (size_t i = 0; i < recent.count; i++) {
+        revocation_t entry;
+        if (DECODE(arena, revocation, recent.items[i], &entry) &&
+            revocation_covers(&entry, target->code, target->is_alias) &&
+            entry.change.at_us >= found->change.at_us)
+            *found = entry;
+    }
     /* Another region may have lifted an earlier one since, not knowing of this. */
     bool is_on_its_way = found->id && !found->is_lifted && !found->expires_from_set_at_ms;
     if (!is_on_its_way && target->revocation.change.at_us > found->change.at_us)

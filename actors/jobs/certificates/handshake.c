@@ -22,7 +22,7 @@ static int64_t expiry_of(CURL *curl) {
     return 0;
 }
 
-static certificate_t judge(CURL *curl, CURLcode result) {
+static certificate_t certificate_of(CURL *curl, CURLcode result) {
     if (result == CURLE_OK)
         return (certificate_t){CERT_ACTIVE, .expires_at_ms = expiry_of(curl)};
     if (result == CURLE_PEER_FAILED_VERIFICATION)
@@ -40,18 +40,18 @@ certificate_t handshake_try(const settings_t *settings, arena_t *arena, slice_t 
                             const thread_t *thread) {
     CURL *curl = curl_easy_init();
     INVARIANT(curl);
-    struct curl_slist *detour =
+    struct curl_slist *connect_to =
         curl_slist_append(NULL, arena_printf(arena, "::%s", settings->tls_proxy).ptr);
     curl_easy_setopt(curl, CURLOPT_URL, arena_printf(arena, "https://%.*s/", SLICE_ARG(name)).ptr);
-    curl_easy_setopt(curl, CURLOPT_CONNECT_TO, detour);
+    curl_easy_setopt(curl, CURLOPT_CONNECT_TO, connect_to);
     curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
     curl_easy_setopt(curl, CURLOPT_CERTINFO, 1L);
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     http_client_limit(curl, TIMEOUT_MS, thread);
     if (settings->tls_ca_file[0])
         curl_easy_setopt(curl, CURLOPT_CAINFO, settings->tls_ca_file);
-    certificate_t found = judge(curl, curl_easy_perform(curl));
+    certificate_t found = certificate_of(curl, curl_easy_perform(curl));
     curl_easy_cleanup(curl);
-    curl_slist_free_all(detour);
+    curl_slist_free_all(connect_to);
     return found;
 }

@@ -7,7 +7,7 @@
 #include "proto/config/settings.h"
 #include "proto/model/accounts/accounts.h"
 
-/* Connects only to --tls-proxy. CERT_UNKNOWN if that cannot be reached, or `worker` is to stop. */
+/* Connects only to --tls-proxy. CERT_UNKNOWN if that cannot be reached, or `thread` is to stop. */
 certificate_t handshake_try(const settings_t *settings, arena_t *arena, slice_t name,
                             const thread_t *thread);
 

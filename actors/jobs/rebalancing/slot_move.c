@@ -57,8 +57,8 @@ static status_t catch_up_with_now(slot_move_t *self) {
     return catch_up(self, end.index);
 }
 
-/* The log is followed between the parts, so that it cannot move on meanwhile. A change that is
- * older than the copy undoes it only until the later changes come. */
+/* The log is followed between the pages, so that it is not trimmed past the follower. A change that
+ * is older than a copied record overwrites it, but the later changes then restore it. */
 static status_t copy(slot_move_t *self, slot_batch_kind_t kind) {
     log_follower_t copier = {.copy_message = MSG_SLOT_BATCH_READ,
                              .query = {.move_id = self->move->id, .kind = kind},
@@ -124,8 +124,7 @@ status_t slot_move_end(const slot_move_host_t *host, const move_t *move, bool is
     if (status == ST_OK) {
         if (is_done)
             host->reach(host->context, MOVE_SWITCHED);
-        /* Only to be quick: each shard also follows the directory by itself. The owner goes first.
-         */
+        /* Each shard also follows the directory, so this only saves time. The owner hears first. */
         ask_member(host, &arena, is_done ? move->target : move->source,
                    &EXCHANGE(SLOTS_ASSIGN, &cluster, NULL));
         ask_member(host, &arena, is_done ? move->source : move->target,

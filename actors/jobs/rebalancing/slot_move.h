@@ -15,12 +15,11 @@
 #define MOVE_STEP_AS_ENUM(name, text) MOVE_##name,
 typedef enum { MOVE_STEPS(MOVE_STEP_AS_ENUM) } move_step_t;
 
-/* What a transfer needs of the world. Anything but ST_OK from these ends it. */
+/* How a move sends messages and waits. Anything but ST_OK from these ends the move. */
 typedef struct {
     void *context;
     status_t (*ask)(void *context, arena_t *arena, exchange_t *exchange);
-    /* After that many bytes were copied, or with 0 while the target is not ready: the place to go
-     * slowly. */
+    /* May pause. Called after that many bytes were copied, or with 0 if the target is not ready. */
     status_t (*pace)(void *context, size_t bytes);
     status_t (*reach)(void *context, move_step_t step);
 } slot_move_host_t;

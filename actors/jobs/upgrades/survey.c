@@ -66,7 +66,8 @@ void survey_add_region(survey_t *self, uint64_t number, uint64_t program, const 
         theirs.supported = theirs.adopted = program_version;
     lower(&self->supported_elsewhere, theirs.supported);
     lower(&self->adopted_elsewhere, theirs.adopted);
-    /* Each side repeats only the other's own reasons, or the two lists would feed each other. */
+    /* Each side repeats only the other's own reasons, or a reason would go back and forth for ever.
+     */
     bool is_theirs = number == HOME_REGION ? !self->own.behind.count
                                            : theirs.supported < program_version ||
                                                  theirs.adopted < cluster_minimum_program(there);

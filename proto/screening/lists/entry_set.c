@@ -1,6 +1,6 @@
-/* What is hashed is "host", "host/path" or "host/path?a=1&b=2". The last also leaves the signpost
- * "host/path?a=1&", by which it is found among any further parameters without trying every subset.
- */
+/* The hashed text is "host", "host/path" or "host/path?a=1&b=2". An entry with a query also adds
+ * its prefixes, such as "host/path?a=1&". A look-up follows those, so it finds the entry among any
+ * further parameters without trying every subset of them. */
 #include "proto/screening/lists/entry_set.h"
 
 #include <sodium.h>
@@ -100,7 +100,7 @@ static size_t append(char *text, size_t len, slice_t parameter) {
     return len + parameter.len + 1;
 }
 
-static slice_t insert_signposts(entry_set_t *self, arena_t *arena, const place_t *entry) {
+static slice_t insert_query_prefixes(entry_set_t *self, arena_t *arena, const place_t *entry) {
     char *text = copy_page(arena, entry);
     size_t len = entry->page.len;
     text[len++] = '?';
@@ -115,7 +115,7 @@ static slice_t insert_signposts(entry_set_t *self, arena_t *arena, const place_t
 bool entry_set_add(entry_set_t *self, arena_t *arena, const place_t *entry) {
     slice_t text = entry->page.len ? entry->page : entry->host;
     if (entry->parameters.count)
-        text = insert_signposts(self, arena, entry);
+        text = insert_query_prefixes(self, arena, entry);
     if (insert(self, text)) {
         self->count++;
         self->digest += XXH3_64bits(text.ptr, text.len);

@@ -88,7 +88,7 @@ static status_t read_lines(reader_t *self, int file, const thread_t *thread) {
     return problem_set(self->problem, ST_BAD_REQUEST, "it is larger than 1 GiB");
 }
 
-static status_t judge(const reader_t *self, const list_file_t *file) {
+static status_t check_content(const reader_t *self, const list_file_t *file) {
     if (self->content->unreadable_lines > self->entry_lines)
         return problem_set(self->problem, ST_BAD_REQUEST,
                            "most of its lines hold no host or URL, such as line %zu",
@@ -115,7 +115,7 @@ status_t list_file_read(const list_file_t *file, const thread_t *thread, list_co
     if (descriptor >= 0)
         close(descriptor);
     if (status == ST_OK)
-        status = judge(self, file);
+        status = check_content(self, file);
     if (status != ST_OK)
         entry_set_destroy(&content->entries);
     arena_free(&self->arena);

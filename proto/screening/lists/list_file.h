@@ -1,4 +1,4 @@
-/* Reads a list's file, and judges whether it is sound. */
+/* Reads a list's file, and checks that it looks like a whole list. */
 #ifndef PROTO_SCREENING_LISTS_LIST_FILE_H
 #define PROTO_SCREENING_LISTS_LIST_FILE_H
 
@@ -9,7 +9,7 @@
 typedef struct {
     const char *path;
     bool is_own;         /* the operator's: may hold only comments, and names without a dot */
-    bool needs_line_end; /* as the version before had one, and so its lack means a cut */
+    bool needs_line_end; /* the previous version had one, so a file without it is cut short */
 } list_file_t;
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 uint64_t list_file_stamp(const char *path);
 
 /* ST_STORAGE if it cannot be read, ST_BAD_REQUEST for what it holds; the detail is a clause that
- * follows the file's name. Gives up when `worker`, if there is one, is asked to stop. */
+ * follows the file's name. Gives up when `thread`, if there is one, is asked to stop. */
 status_t list_file_read(const list_file_t *file, const thread_t *thread, list_content_t *content,
                         problem_t *problem);
 

@@ -33,7 +33,8 @@ static row_t split_row(arena_t *arena, slice_t line) {
     return row;
 }
 
-/* From 1, or 0 unless the line is a CSV header. Prose with commas has spaces in its fields. */
+/* Counts from 1, and is 0 unless the line is a CSV header. A field with a space marks it as prose.
+ */
 static size_t find_url_column(arena_t *arena, slice_t line) {
     row_t row = split_row(arena, line);
     size_t column = 0;
@@ -52,7 +53,7 @@ static bool is_address(arena_t *arena, slice_t word) {
     return inet_pton(AF_INET, text, &address) == 1 || inet_pton(AF_INET6, text, &address) == 1;
 }
 
-/* Browsers take more as a host than a list means as one: "404" is the address 0.0.1.148. */
+/* The URL standard accepts hosts that no list intends: it reads "404" as the address 0.0.1.148. */
 static bool is_plausible(const line_format_t *format, slice_t host) {
     uint64_t number;
     if (slice_starts_with(host, SLICE("[")))
@@ -82,11 +83,11 @@ static bool read_place(arena_t *arena, slice_t word, place_t *place) {
     if (is_address(arena, slice_cut(&rest, '/'))) {
         if (!slice_has(word, '/'))
             return place_of_host(arena, arena_printf(arena, "[%.*s]", SLICE_ARG(word)), place);
-        /* A network must not pass for a page, and quietly cover nothing. */
+        /* A network such as 192.0.2.0/24 would be read as a page, and then match nothing. */
         if (slice_to_u64(rest, &bits) && bits <= 128)
             return false;
     }
-    /* Nor must a mailbox pass for its whole domain. */
+    /* A mailbox would be read as a user name and a host, and then match the whole domain. */
     rest = word;
     return !slice_has(slice_cut(&rest, '/'), '@') && place_of_page(arena, word, place);
 }

@@ -40,7 +40,7 @@ struct lists {
     thread_t *thread;
 };
 
-static void publish(lists_t *self) {
+static void update_digest_and_metrics(lists_t *self) {
     uint64_t digest = self->allow_only;
     int64_t entries = 0, stale = 0;
     for (size_t i = 0; i < self->sources.count; i++) {
@@ -56,7 +56,7 @@ static void publish(lists_t *self) {
     self->digest = digest;
 }
 
-static void put_in_force(lists_t *self, source_t *source, const list_content_t *content) {
+static void use_entries(lists_t *self, source_t *source, const list_content_t *content) {
     entry_set_t *old = source->entries;
     pthread_rwlock_wrlock(&self->lock);
     source->entries = content->entries;
@@ -71,7 +71,8 @@ static void put_in_force(lists_t *self, source_t *source, const list_content_t *
                     content->first_unreadable_line);
 }
 
-/* A file is read once it has stood still for one poll, and counts only if it still does after. */
+/* A file may be half written. So it is read only once it has not changed for one poll, and the
+ * result is dropped if the file changed during the reading. */
 static void refresh(lists_t *self, source_t *source) {
     uint64_t stamp = list_file_stamp(source->file.path);
     bool is_due = stamp == source->seen_stamp && stamp != source->tried_stamp;
@@ -95,8 +96,8 @@ static void refresh(lists_t *self, source_t *source) {
         log_warning("lists", "--%s %s cannot be used: %s. Its last good entries stay in force",
                     FLAGS[source->kind], source->file.path, problem.detail);
     else
-        put_in_force(self, source, &content);
-    publish(self);
+        use_entries(self, source, &content);
+    update_digest_and_metrics(self);
     metric_add(self->metrics, source->is_stale ? METRIC_LISTS_REFUSED : METRIC_LISTS_RELOADED, 1);
 }
 
@@ -151,7 +152,7 @@ static status_t add_source(lists_t *self, kind_t kind, const char *setting, prob
     source.seen_stamp = source.tried_stamp = list_file_stamp(source.file.path);
     list_content_t content;
     TRY(list_file_read(&source.file, NULL, &content, problem));
-    put_in_force(self, &source, &content);
+    use_entries(self, &source, &content);
 
     size_t at = self->sources.count;
     LIST_ADD(&self->arena, self->sources) = source;
@@ -180,15 +181,15 @@ lists_t *lists_start(const settings_t *settings, int64_t poll_ms, metrics_t *met
     self->metrics = metrics;
     self->poll_ms = poll_ms;
     self->allow_only = strcmp(settings->allow_only, "on") == 0;
-    /* Otherwise overlapping readers could put a swap off for ever. */
+    /* With the default kind of lock, overlapping readers could keep a reload waiting for ever. */
     self->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     if (add_sources(self, settings, problem) != ST_OK) {
         lists_stop(&self);
         return NULL;
     }
-    publish(self);
+    update_digest_and_metrics(self);
     if (!lists_are_empty(self))
-        thread_start(&self->thread, "lists", watch, self);
+        thread_start(&self->thread, "sw-lists", watch, self);
     return self;
 }
 
@@ -213,34 +214,27 @@ uint64_t lists_digest(const lists_t *self) {
     return self->digest;
 }
 
-static bool kind_covers(const lists_t *self, kind_t kind, arena_t *arena, const place_t *place) {
+static bool covers_any(const source_t *source, arena_t *arena, place_list_t places) {
+    for (size_t i = 0; i < places.count; i++)
+        if (entry_set_covers(source->entries, arena, &places.items[i]))
+            return true;
+    return false;
+}
+
+static bool is_listed(const lists_t *self, kind_t kind, arena_t *arena, place_list_t places) {
     for (size_t i = 0; i < self->sources.count; i++)
         if (self->sources.items[i].kind == kind &&
-            entry_set_covers(self->sources.items[i].entries, arena, place))
+            covers_any(&self->sources.items[i], arena, places))
             return true;
     return false;
 }
 
 /* One recipient of a mailto URL is enough to deny it, but all must be allowed. */
-static bool is_denied(const lists_t *self, arena_t *arena, place_list_t places) {
-    for (size_t i = 0; i < places.count; i++)
-        if (kind_covers(self, KIND_DENY, arena, &places.items[i]))
-            return true;
-    return false;
-}
-
 static bool is_allowed(const lists_t *self, arena_t *arena, place_list_t places) {
     for (size_t i = 0; i < places.count; i++)
-        if (!kind_covers(self, KIND_ALLOW, arena, &places.items[i]))
+        if (!is_listed(self, KIND_ALLOW, arena, (place_list_t){&places.items[i], 1}))
             return false;
     return places.count > 0;
-}
-
-static bool feed_has(const source_t *source, arena_t *arena, place_list_t places) {
-    for (size_t i = 0; source->kind == KIND_FEED && i < places.count; i++)
-        if (entry_set_covers(source->entries, arena, &places.items[i]))
-            return true;
-    return false;
 }
 
 bool lists_allow(lists_t *self, arena_t *arena, slice_t url) {
@@ -248,14 +242,9 @@ bool lists_allow(lists_t *self, arena_t *arena, slice_t url) {
         return false;
     place_list_t places = places_of_url(arena, url);
     pthread_rwlock_rdlock(&self->lock);
-    bool allowed = is_allowed(self, arena, places) && !is_denied(self, arena, places);
+    bool allowed = is_allowed(self, arena, places) && !is_listed(self, KIND_DENY, arena, places);
     pthread_rwlock_unlock(&self->lock);
     return allowed;
-}
-
-static void add_finding(arena_t *arena, listed_list_t *found, slice_t name, uint64_t score) {
-    listed_t listed = {arena_copy(arena, name), score};
-    LIST_ADD(arena, *found) = listed;
 }
 
 listed_list_t lists_match(lists_t *self, arena_t *arena, slice_t url) {
@@ -264,16 +253,18 @@ listed_list_t lists_match(lists_t *self, arena_t *arena, slice_t url) {
         return found;
     place_list_t places = places_of_url(arena, url);
     pthread_rwlock_rdlock(&self->lock);
-    bool denied = is_denied(self, arena, places);
+    bool denied = is_listed(self, KIND_DENY, arena, places);
     bool allowed = is_allowed(self, arena, places);
     if (denied)
-        add_finding(arena, &found, slice_of(FLAGS[KIND_DENY]), TOP_SCORE);
+        LIST_ADD(arena, found) =
+            (listed_t){arena_copy(arena, slice_of(FLAGS[KIND_DENY])), TOP_SCORE};
     if (self->allow_only && !allowed)
-        add_finding(arena, &found, slice_of(FLAGS[KIND_ALLOW]), TOP_SCORE);
+        LIST_ADD(arena, found) =
+            (listed_t){arena_copy(arena, slice_of(FLAGS[KIND_ALLOW])), TOP_SCORE};
     for (size_t i = 0; (denied || !allowed) && i < self->sources.count; i++) {
         const source_t *source = &self->sources.items[i];
-        if (feed_has(source, arena, places))
-            add_finding(arena, &found, source->name, source->score);
+        if (source->kind == KIND_FEED && covers_any(source, arena, places))
+            LIST_ADD(arena, found) = (listed_t){arena_copy(arena, source->name), source->score};
     }
     pthread_rwlock_unlock(&self->lock);
     return found;

@@ -55,7 +55,7 @@ static void enqueue(safe_browsing_t *self, waiting_t *waiting) {
     }
 }
 
-static slice_t place(char **free_space, slice_t text) {
+static slice_t copy_text(char **free_space, slice_t text) {
     slice_t copy = slice_at(*free_space, text.len);
     *free_space = slice_copy_to(*free_space, text);
     return copy;
@@ -65,9 +65,9 @@ static waiting_t *waiting_new(const suspect_t *suspect) {
     waiting_t *self = memory_new(sizeof *self + suspect->name.domain.len + suspect->name.code.len +
                                  suspect->url.len);
     char *free_space = (char *)(self + 1);
-    self->suspect.name.domain = place(&free_space, suspect->name.domain);
-    self->suspect.name.code = place(&free_space, suspect->name.code);
-    self->suspect.url = place(&free_space, suspect->url);
+    self->suspect.name.domain = copy_text(&free_space, suspect->name.domain);
+    self->suspect.name.code = copy_text(&free_space, suspect->name.code);
+    self->suspect.url = copy_text(&free_space, suspect->url);
     return self;
 }
 

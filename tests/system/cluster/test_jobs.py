@@ -1,8 +1,12 @@
 """Jobs run in one gateway at a time, and move when that gateway or the directory fails."""
+import socketserver
+import threading
+
 import pytest
 
 from harness import BINARY, Serve, assert_leads, eventually, throughout
 from harness.abuse import await_status, write_list
+from harness.accounts import make_tenant
 from harness.links import create_all
 from harness.replicas import Hosts
 from harness.safe_browsing import SafeBrowsing
@@ -53,6 +57,22 @@ def test_a_safe_browsing_rescan_runs_once_and_outlives_a_killed_and_a_frozen_gat
         await_holder(deployment, "safe-browsing", [killed, frozen])
         throughout(0.5, lambda: sorted(service.urls[unheard:])
                    == sorted(link["long_url"] for link in links), "each URL being sent once")
+
+
+def test_one_of_three_gateways_checks_certificates_and_hands_over_when_it_stops(sandbox):
+    handshakes = []
+    with socketserver.TCPServer(("127.0.0.1", 0), lambda *_: handshakes.append(1)) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        address = f"127.0.0.1:{proxy.server_address[1]}"
+        deployment = Serve(sandbox, shards=1, exposed=True).start()
+        gateways = [deployment.add_gateway(tls_proxy=address) for _ in range(3)]
+        holder = await_holder(deployment, "certificates", gateways)
+        make_tenant(deployment.api).add_domain()
+        eventually(lambda: handshakes, "the first check")
+        throughout(1, lambda: len(handshakes) == 1, "one check")
+        holder.stop()
+        eventually(lambda: len(handshakes) == 2, "the next gateway's check")
+        proxy.shutdown()
 
 
 def test_a_list_that_only_one_gateway_has_or_gets_late_is_applied_to_all_links(sandbox):
