@@ -2,19 +2,45 @@
 
 #include <inttypes.h>
 
-#include "gateway/formats/json/fields.h"
+#include "gateway/service/accounts/accounts.h"
+#include "gateway/service/accounts/identity.h"
 #include "proto/base/random.h"
-#include "proto/model/url/percent.h"
 
-status_t api_read_object(api_t *api, const char *known) {
-    return api_read_large_object(api, known, BODY_MAX_BYTES);
+bool path_matches(const char *pattern, slice_t path, const char *name, slice_t *argument) {
+    slice_t rest = slice_of(pattern);
+    while (rest.len && path.len) {
+        slice_t expected = slice_cut(&rest, '/'), segment = slice_cut(&path, '/');
+        bool is_argument = slice_starts_with(expected, SLICE("{")) && segment.len;
+        if (!is_argument && !slice_equal(expected, segment))
+            return false;
+        if (is_argument && name && slice_is(slice_at(expected.ptr + 1, expected.len - 2), name))
+            *argument = segment;
+    }
+    return !rest.len && !path.len;
 }
 
-status_t api_read_large_object(api_t *api, const char *known, size_t max_bytes) {
+slice_t api_argument(const api_t *api, const char *name) {
+    slice_t argument = {0};
+    path_matches(api->path_pattern, api->request->path, name, &argument);
+    INVARIANT(argument.len);
+    return argument;
+}
+
+status_t api_read_body(api_t *api, slice_t *body) {
+    return request_read_body(api->request, api->max_body_bytes, body);
+}
+
+status_t api_read_object(api_t *api, const char *known) {
     slice_t body;
-    TRY(request_read_body(api->request, max_bytes, &body));
+    TRY(api_read_body(api, &body));
     TRY(json_parse_object(body, &api->body, api->problem));
     return known ? fields_check_known(api->body, known, api->arena, api->problem) : ST_OK;
+}
+
+status_t api_choose_tenant(api_t *api) {
+    slice_t tenant_id = {0};
+    TRY(field_text(api->body, "tenant_id", &tenant_id, api->problem));
+    return identity_choose_tenant(&api->operation, tenant_id);
 }
 
 static status_t add_change(api_t *api, const json_t *shown, const char *changeable,
@@ -55,23 +81,9 @@ status_t api_check_if_match(api_t *api, uint64_t version) {
         if (slice_is(tag, "*") || (slice_to_u64(tag, &named) && named == version))
             return ST_OK;
     }
-    api->has_failed_if_match = true;
     return problem_set(api->problem, ST_CHANGED,
                        "it has changed since that ETag; read it again, and repeat the change "
                        "if it still applies");
-}
-
-status_t api_retry_while_changed(api_t *api, route_fn *edit) {
-    /* Each round lets at least one editor through, and there are only so many workers. */
-    enum { MAX_TRIES = 200 };
-    int64_t until_ms = clock_steady_ms() + 2 * api->operation.service->settings->actor_timeout_ms;
-    for (int tries = 0; tries < MAX_TRIES && clock_steady_ms() < until_ms; tries++) {
-        status_t status = edit(api);
-        if (status != ST_CHANGED || api->has_failed_if_match)
-            return status;
-    }
-    return problem_set(api->problem, ST_BUSY,
-                       "too many others are changing this at once; try again shortly");
 }
 
 status_t api_hold_worker(api_t *api) {
@@ -112,26 +124,25 @@ status_t api_number_parameter(api_t *api, const char *name, uint64_t min, uint64
                         min, max);
 }
 
+status_t api_time_parameter(api_t *api, const char *name, bare_date_t bare_date, int64_t *time_ms) {
+    slice_t text = request_parameter(api->request, name);
+    return text.len ? problem_blame(api->problem, name,
+                                    timestamp_parse(text, bare_date, time_ms, api->problem))
+                    : ST_OK;
+}
+
 status_t api_domain_filter(api_t *api, bool *is_given, slice_t *domain) {
     slice_t typed = request_parameter(api->request, "domain");
     *is_given = typed.len > 0;
-    return operation_name_domain(&api->operation, typed, domain);
+    return domain_stored_name(&api->operation, typed, domain);
 }
 
 status_t api_link_name(api_t *api, link_name_t *name) {
-    TRY(operation_name_domain(&api->operation, request_parameter(api->request, "domain"),
-                              &name->domain));
-    if (code_from_request(api->arena, api->argument, &name->code))
+    TRY(domain_stored_name(&api->operation, request_parameter(api->request, "domain"),
+                           &name->domain));
+    if (code_from_request(api->arena, api_argument(api, "code"), &name->code))
         return ST_OK;
     return problem_set(api->problem, ST_NOT_FOUND, "no link can have that code");
-}
-
-status_t api_typed_link_name(api_t *api, slice_t domain, slice_t code, link_name_t *name) {
-    TRY(operation_name_domain(&api->operation, domain, &name->domain));
-    if (code_from_request(api->arena, percent_encode(api->arena, code, ""), &name->code))
-        return ST_OK;
-    return problem_blame(api->problem, "code",
-                         problem_set(api->problem, ST_NOT_FOUND, "no link can have that code"));
 }
 
 status_t api_reply_text(api_t *api, int status, buffer_t *body) {

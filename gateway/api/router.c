@@ -3,45 +3,26 @@
 #include <inttypes.h>
 
 #include "gateway/api/auth.h"
-#include "gateway/api/v1/shorten.h"
+#include "gateway/api/routes.h"
 #include "gateway/dashboard/files.h"
-#include "gateway/formats/json/fields.h"
 #include "gateway/redirect/origin.h"
 #include "gateway/redirect/visit.h"
 #include "proto/base/log.h"
 #include "proto/model/url/percent.h"
 
-typedef struct {
-    route_fn *handle;
-    const char *method;
-    const char *path;
-    access_t access;
-    uint64_t scopes;
-    const char *parameters;
-} route_t;
-
-#define AS_ROW(handler, method, path, access, scopes, parameters)                                  \
-    {handler, method, path, ACCESS_##access, scopes, "tenant_id " parameters},
+#define AS_ROW(handler, method, path, permission, ...)                                             \
+    {handler, method, path, PERMISSION_##permission, .parameters = "tenant_id " __VA_ARGS__},
 static const route_t routes[] = {ROUTES(AS_ROW)};
 
-static bool path_matches(const route_t *route, slice_t path, slice_t *argument) {
-    slice_t pattern = slice_of(route->path);
-    while (pattern.len && path.len) {
-        slice_t expected = slice_cut(&pattern, '/');
-        slice_t segment = slice_cut(&path, '/');
-        if (slice_starts_with(expected, SLICE("{")) && segment.len)
-            *argument = segment;
-        else if (!slice_equal(expected, segment))
-            return false;
-    }
-    return !pattern.len && !path.len;
+static uint64_t max_body_bytes(const route_t *route) {
+    return route->max_body ? route->max_body : BODY_MAX_BYTES;
 }
 
 /* NULL when there is none. */
-static const route_t *match_route(const request_t *request, slice_t *argument) {
+static const route_t *match_route(const request_t *request) {
     slice_t method = request->is_head ? SLICE("GET") : request->method;
     for (const route_t *route = routes; route < routes + COUNT_OF(routes); route++)
-        if (slice_is(method, route->method) && path_matches(route, request->path, argument))
+        if (slice_is(method, route->method) && path_matches(route->path, request->path, NULL, NULL))
             return route;
     return NULL;
 }
@@ -49,12 +30,12 @@ static const route_t *match_route(const request_t *request, slice_t *argument) {
 /* Refuses the request when there is none. */
 static const route_t *find_route(api_t *api) {
     request_t *request = api->request;
-    const route_t *found = match_route(request, &api->argument);
+    const route_t *found = match_route(request);
     if (found)
         return found;
     slice_t allowed = {0};
     for (const route_t *route = routes; route < routes + COUNT_OF(routes); route++)
-        if (path_matches(route, request->path, &api->argument))
+        if (path_matches(route->path, request->path, NULL, NULL))
             allowed = arena_printf(api->arena, "%.*s%s%s", SLICE_ARG(allowed),
                                    allowed.len ? ", " : "", route->method);
     if (allowed.len)
@@ -79,29 +60,23 @@ static status_t check_parameters(api_t *api, const route_t *route) {
     return ST_OK;
 }
 
-static bool is_for_monitoring(const route_t *route) {
-    return route->handle == route_metrics || route->handle == route_health ||
-           route->handle == route_readiness;
-}
-
 static status_t admit(api_t *api, const route_t *route) {
-    bool is_open = route->access == ACCESS_PUBLIC;
-    if (api->request->is_on_metrics_port) {
-        is_open = is_for_monitoring(route);
-        if (!is_open)
-            return problem_set(api->problem, ST_NOT_FOUND,
-                               "this port serves only /metrics, /healthz and /readyz");
-    }
+    bool is_on_metrics_port = api->request->is_on_metrics_port;
+    if (is_on_metrics_port && route->runs != RUNS_FOR_MONITORING)
+        return problem_set(api->problem, ST_NOT_FOUND,
+                           "this port serves only /metrics, /healthz and /readyz");
     api->held_cluster = client_hold_cluster(api->operation.service->client);
     api->operation.cluster = api->held_cluster->cluster;
-    if (is_open)
+    if (is_on_metrics_port || route->permission == PERMISSION_PUBLIC)
         return ST_OK;
-    TRY(auth_admit(api, route->access, route->scopes));
+    TRY(auth_admit(api, route->permission));
     return check_parameters(api, route);
 }
 
 static status_t run_route(api_t *api, const route_t *route) {
     TRY(admit(api, route));
+    api->path_pattern = route->path;
+    api->max_body_bytes = max_body_bytes(route);
     return route->handle(api);
 }
 
@@ -130,7 +105,7 @@ static void conclude(api_t *api, const route_t *route, status_t status) {
             problem_set(&request->problem, status, "%s", status_title(status));
         if (status_http(status) == 500)
             log_rarely(LEVEL_ERROR, "gateway", "%s", request->problem.detail);
-        else if (status_http(status) == 503 && route && route->handle != route_readiness)
+        else if (status_http(status) == 503 && route && route->runs != RUNS_FOR_MONITORING)
             log_rarely(LEVEL_WARNING, "gateway", "%s", request->problem.detail);
         reply_problem(request);
     }
@@ -171,8 +146,7 @@ static metric_t serve(void *context, request_t *request) {
     return is_for_visitors ? METRIC_REDIRECT_SECONDS : METRIC_API_SECONDS;
 }
 
-/* So that nobody need send a body, and no room is taken for it, only to be refused for their key.
- */
+/* Refuses a caller before their body is sent, so that no memory is spent on it. */
 static bool check_head(void *context, request_t *request) {
     if (is_visit(request))
         return false;
@@ -184,7 +158,14 @@ static bool check_head(void *context, request_t *request) {
         conclude(&api, route, status);
     shared_cluster_release(&api.held_cluster);
     log_leave_request();
-    return api.key_hash.len > 0;
+    return api.operation.caller.key_hash.len > 0;
+}
+
+/* Hashing a password would hold up a loop, and an escape could spell that field's name. */
+static bool is_cheap_to_serve(slice_t body) {
+    enum { MAX_BYTES = 8 * 1024 };
+    return body.len <= MAX_BYTES && !slice_contains(body, SLICE("\"password\"")) &&
+           !slice_contains(body, SLICE("\\u006")) && !slice_contains(body, SLICE("\\u007"));
 }
 
 static route_plan_t plan(void *context, const request_t *request) {
@@ -193,19 +174,16 @@ static route_plan_t plan(void *context, const request_t *request) {
     if (is_visit(request))
         return (route_plan_t){slice_is(request->method, "POST") ? VENUE_WORKER : VENUE_VISIT,
                               .max_body_bytes = VISIT_MAX_BYTES};
-    route_plan_t plan = {VENUE_WORKER, .max_body_bytes = BODY_MAX_BYTES};
-    const route_t *route = match_route(request, &(slice_t){0});
-    route_fn *handle = route ? route->handle : NULL;
-    /* What no route has is one of the dashboard's files, or nothing. */
-    if (!route || is_for_monitoring(route))
-        plan.venue = VENUE_SPARE_WORKER;
+    const route_t *route = match_route(request);
+    /* A path without a route is one of the dashboard's files, or nothing. */
+    if (!route)
+        return (route_plan_t){VENUE_SPARE_WORKER, .max_body_bytes = BODY_MAX_BYTES};
+    route_plan_t plan = {route->runs == RUNS_FOR_MONITORING ? VENUE_SPARE_WORKER : VENUE_WORKER,
+                         max_body_bytes(route), route->runs == RUNS_WITH_STREAMED_BODY};
     /* A loop drops lines when the log is not read, and the API's log must be whole. */
-    if (handle == route_shorten && shorten_body_is_plain(request->held_body) &&
+    if (route->runs == RUNS_ON_LOOP && is_cheap_to_serve(request->held_body) &&
         !logs_requests(((router_t *)context)->service))
         plan.venue = VENUE_CREATE;
-    if (handle == route_shorten_bulk)
-        plan.max_body_bytes = BULK_MAX_BYTES;
-    plan.streams_body = handle == route_import || handle == route_replay_clicks;
     return plan;
 }
 

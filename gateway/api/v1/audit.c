@@ -2,16 +2,26 @@
 #include "proto/model/links/audit.h"
 
 #include "gateway/api/routes.h"
-#include "gateway/api/v1/abuse_json.h"
-#include "gateway/api/v1/account_json.h"
-#include "gateway/api/v1/link_json.h"
 #include "gateway/api/v1/paging.h"
-#include "gateway/formats/json/fields.h"
+#include "gateway/api/v1/records.h"
 #include "gateway/formats/json/link_json.h"
-#include "gateway/service/merge_pages.h"
-#include "proto/model/url/percent.h"
+#include "gateway/service/accounts/accounts.h"
 
-static json_t *state_to_json(arena_t *arena, const audit_entry_t *entry, slice_t record) {
+/* With the delay, unless `applied_at_us` is 0. */
+static json_t *revocation_change_to_json(arena_t *arena, const revocation_t *revocation,
+                                         int64_t applied_at_us) {
+    json_t *json = revocation_cause_to_json(arena, revocation);
+    json_set(json, "lifted", json_boolean(revocation->is_lifted));
+    if (applied_at_us) {
+        int64_t delay_ms = applied_at_us / 1000 - revocation->change.at_us / 1000;
+        json_set(json, "delay_ms", json_integer(delay_ms > 0 ? delay_ms : 0));
+    }
+    return json;
+}
+
+static json_t *state_to_json(const operation_t *operation, const audit_entry_t *entry,
+                             slice_t record) {
+    arena_t *arena = operation->arena;
     slice_t action = entry->action;
     slice_t kind = slice_cut(&action, '.');
     union {
@@ -29,11 +39,11 @@ static json_t *state_to_json(arena_t *arena, const audit_entry_t *entry, slice_t
             arena, &subject.link,
             behaviour_state_name(&subject.link.behaviour, entry->author.at_us / 1000));
     if (slice_is(kind, "tenant") && DECODE(arena, tenant, record, &subject.tenant))
-        return tenant_to_json(arena, &subject.tenant);
+        return tenant_to_json(operation, &subject.tenant);
     if (slice_is(kind, "key") && DECODE(arena, api_key, record, &subject.key))
-        return key_to_json(arena, &subject.key);
+        return key_to_json(operation, &subject.key);
     if (slice_is(kind, "domain") && DECODE(arena, domain, record, &subject.domain))
-        return domain_to_json(arena, &subject.domain);
+        return domain_to_json(operation, &subject.domain);
     if (slice_is(kind, "revocation") && DECODE(arena, revocation, record, &subject.revocation))
         return revocation_change_to_json(
             arena, &subject.revocation,
@@ -59,22 +69,18 @@ static json_t *row_to_json(const operation_t *operation, const page_row_t *row) 
     json_set(json, "domain", json_of_optional_text(entry.name.domain));
     json_set(json, "subject_code", json_of_optional_text(entry.name.code));
     json_set(json, "subject_id", json_of_optional_text(entry.subject));
-    json_set(json, "before", state_to_json(arena, &entry, entry.before));
-    json_set(json, "after", state_to_json(arena, &entry, entry.after));
+    json_set(json, "before", state_to_json(operation, &entry, entry.before));
+    json_set(json, "after", state_to_json(operation, &entry, entry.after));
     return json;
 }
 
 status_t route_list_audit(api_t *api) {
-    const caller_t *caller = &api->operation.caller;
-    slice_t code = request_parameter(api->request, "code");
-    audit_query_t query = {.tenant_id = code.len ? caller_reach(caller) : caller->tenant.tenant_id,
+    audit_query_t query = {.name.code = request_parameter(api->request, "code"),
                            .action = request_parameter(api->request, "action"),
                            .actor = request_parameter(api->request, "actor")};
     TRY(paging_read(api, &query.page));
     TRY(api_domain_filter(api, &query.by_domain, &query.name.domain));
-    page_t page = {0};
-    if (!code.len ||
-        code_from_request(api->arena, percent_encode(api->arena, code, ""), &query.name.code))
-        TRY(merged_audit_page(&api->operation, query, &page));
-    return reply_json(api->request, 200, paging_to_json(api, "entries", &page, row_to_json));
+    page_t page;
+    TRY(audit_list(&api->operation, query, &page));
+    return paging_reply_rows(api, "entries", &page, row_to_json);
 }

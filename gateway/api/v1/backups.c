@@ -1,7 +1,6 @@
 /* The routes through which `shortwire backup` reads every store and log. Nothing of a backup is
  * kept in the gateway, so each request may go to another. */
 #include "gateway/api/routes.h"
-#include "gateway/formats/json/fields.h"
 #include "gateway/service/backups/changes.h"
 #include "gateway/service/backups/snapshot.h"
 
@@ -35,7 +34,7 @@ status_t route_start_backup(api_t *api) {
 static status_t name_backup(api_t *api, checkpoint_request_t *request) {
     *request = (checkpoint_request_t){0};
     /* An id is a time, and a false one would show as that of the last backup. */
-    if (slice_to_id(api->argument, &request->id) &&
+    if (slice_to_id(api_argument(api, "id"), &request->id) &&
         request->id / 1000 <= (uint64_t)(api->operation.now_ms + HOUR_MS))
         return ST_OK;
     return problem_set(api->problem, ST_NOT_FOUND, "there is no such backup");
@@ -104,7 +103,7 @@ status_t route_read_changes(api_t *api) {
     slice_t body;
     changes_poll_t poll;
     changes_round_t round;
-    TRY(request_read_body(api->request, BODY_MAX_BYTES, &body));
+    TRY(api_read_body(api, &body));
     if (!DECODE(api->arena, changes_poll, body, &poll) || poll.cursors.count > CLUSTER_MAX_MEMBERS)
         return problem_set(api->problem, ST_BAD_REQUEST,
                            "the body must be empty, or what `shortwire backup --follow` sends");

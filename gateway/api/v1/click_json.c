@@ -4,8 +4,8 @@
 #include <xxhash.h>
 
 #include "gateway/formats/json/fields.h"
+#include "gateway/formats/json/writer.h"
 #include "proto/model/accounts/accounts.h"
-#include "proto/model/values/text.h"
 
 enum { EVENT_ID_MAX_BYTES = 128, SOURCE_DIGITS = 16 };
 
@@ -14,35 +14,22 @@ bool click_cursor_parse(slice_t text, click_cursor_t *cursor) {
            slice_to_u64(text, &cursor->passed) && cursor->entry < INT64_MAX;
 }
 
-/* Written by hand, as an export has millions. Empty text is null. */
-static void add_text(buffer_t *out, const char *name, slice_t text) {
-    buffer_add(out, SLICE(",\""));
-    buffer_add_text(out, name);
-    buffer_add(out, text.len ? SLICE("\":\"") : SLICE("\":null"));
-    for (size_t i = 0; i < text.len; i++) {
-        uint8_t byte = (uint8_t)text.ptr[i];
-        if (byte < ' ' || byte == '"' || byte == '\\')
-            buffer_printf(out, "\\u%04x", byte);
-        else
-            buffer_add_byte(out, byte);
-    }
-    if (text.len)
-        buffer_add_byte(out, '"');
-}
-
 void click_write_line(buffer_t *out, arena_t *scratch, const click_batch_t *batch,
                       const click_t *click, click_cursor_t cursor) {
+    json_writer_t line = {.text = out};
     buffer_printf(out, "{\"event_id\":\"" EVENT_ID_FORMAT "\"", batch->source, click->sequence);
-    add_text(out, "tenant_id", click->link->tenant_id);
-    add_text(out, "domain", click->link->domain);
-    add_text(out, "code", click->link->code);
-    add_text(out, "occurred_at", timestamp_format(scratch, click->occurred_at_ms));
+    json_writer_add_optional_text(line, "tenant_id", click->link->tenant_id);
+    json_writer_add_optional_text(line, "domain", click->link->domain);
+    json_writer_add_optional_text(line, "code", click->link->code);
+    json_writer_add_optional_text(line, "occurred_at",
+                                  timestamp_format(scratch, click->occurred_at_ms));
     buffer_printf(out, ",\"millisecond\":%d", (int)(click->occurred_at_ms % SECOND_MS));
-    add_text(out, "country", click_country(click));
-    add_text(out, "device_class", slice_of(device_name(click->device)));
-    add_text(out, "referrer_host", click->referrer_host);
-    add_text(out, "traffic_class", click->is_bot ? SLICE("bot") : SLICE("human"));
-    add_text(out, "edge_pop", batch->edge_pop);
+    json_writer_add_optional_text(line, "country", click_country(click));
+    json_writer_add_optional_text(line, "device_class", slice_of(device_name(click->device)));
+    json_writer_add_optional_text(line, "referrer_host", click->referrer_host);
+    json_writer_add_optional_text(line, "traffic_class",
+                                  click->is_bot ? SLICE("bot") : SLICE("human"));
+    json_writer_add_optional_text(line, "edge_pop", batch->edge_pop);
     if (click->mark)
         buffer_printf(out, ",\"hll\":{\"register\":%u,\"rank\":%u}", mark_register(click->mark),
                       mark_rank(click->mark));

@@ -3,7 +3,6 @@
 
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/click_json.h"
-#include "gateway/formats/json/fields.h"
 #include "gateway/http/lines.h"
 
 enum {
@@ -15,7 +14,6 @@ enum {
     REBUILD_CHECK_MS = 50,
 };
 
-#define REPLAY_MAX_BYTES (UINT64_C(16) << 30)
 #define REBUILD_WAIT_MS HOUR_MS
 
 typedef struct {
@@ -103,7 +101,7 @@ static status_t take_line(void *context, uint64_t number, slice_t text, bool is_
 static status_t replay(replay_t *self) {
     api_t *api = self->api;
     status_t status =
-        request_read_lines(api->request, REPLAY_MAX_BYTES, LINE_MAX_BYTES, take_line, self);
+        request_read_lines(api->request, api->max_body_bytes, LINE_MAX_BYTES, take_line, self);
     if (status == ST_OK)
         status = store_held(self);
     if (status != ST_OK)

@@ -1,8 +1,8 @@
 /* GET /api/v1/clicks */
-#include "gateway/api/auth.h"
+#include "gateway/api/routes.h"
 #include "gateway/api/v1/click_json.h"
-#include "gateway/formats/json/fields.h"
-#include "proto/model/url/percent.h"
+#include "gateway/service/accounts/identity.h"
+#include "gateway/service/links/links.h"
 
 enum { FOLLOW_PAUSE_MS = 100, SEND_BYTES = 64 * 1024 };
 
@@ -18,13 +18,6 @@ typedef struct {
     arena_t page_arena, line_arena;
 } stream_t;
 
-static status_t read_time(api_t *api, const char *name, bare_date_t bare_date, int64_t *time_ms) {
-    slice_t text = request_parameter(api->request, name);
-    return text.len ? problem_blame(api->problem, name,
-                                    timestamp_parse(text, bare_date, time_ms, api->problem))
-                    : ST_OK;
-}
-
 static status_t read_query(stream_t *self) {
     api_t *api = self->api;
     slice_t after = request_parameter(api->request, "after");
@@ -36,15 +29,14 @@ static status_t read_query(stream_t *self) {
         return field_refuse(api->problem, "after", "must be the cursor of a click, or end");
     if (follow.len && !words_include("true false", follow))
         return field_refuse(api->problem, "follow", "must be true or false");
-    if (code.len &&
-        !code_from_request(api->arena, percent_encode(api->arena, code, ""), &self->name.code))
+    if (code.len && !code_from_typed(api->arena, code, &self->name.code))
         return field_refuse(api->problem, "code", "is not one that a link can have");
     self->follows = slice_is(follow, "true");
     self->tenant_id = caller_reach(&api->operation.caller);
     self->until_ms = CLICK_TIME_LIMIT_MS;
     TRY(api_domain_filter(api, &self->by_domain, &self->name.domain));
-    TRY(read_time(api, "from", DATE_MEANS_START, &self->from_ms));
-    TRY(read_time(api, "to", DATE_MEANS_END, &self->until_ms));
+    TRY(api_time_parameter(api, "from", DATE_MEANS_START, &self->from_ms));
+    TRY(api_time_parameter(api, "to", DATE_MEANS_END, &self->until_ms));
     return self->from_ms < self->until_ms ? ST_OK
                                           : field_refuse(api->problem, "from", "must be before to");
 }
@@ -114,7 +106,7 @@ static bool await_news(stream_t *self, log_excerpt_t *excerpt) {
     do {
         clock_sleep_ms(FOLLOW_PAUSE_MS);
         if (readiness_is_draining(api->operation.service->readiness) ||
-            request_peer_is_gone(api->request) || !auth_still_holds(api))
+            request_peer_is_gone(api->request) || !identity_still_holds(&api->operation))
             return false;
     } while (fetch(self, excerpt) != ST_OK);
     return true;
@@ -126,7 +118,8 @@ static bool send_all(stream_t *self, log_excerpt_t *excerpt) {
     while (send_excerpt(self, excerpt)) {
         if (!self->follows && self->cursor.entry >= end_entry)
             return true;
-        bool has_more = self->cursor.entry < excerpt->end_entry && auth_still_holds(self->api) &&
+        bool has_more = self->cursor.entry < excerpt->end_entry &&
+                        identity_still_holds(&self->api->operation) &&
                         fetch(self, excerpt) == ST_OK;
         if (!has_more && !(self->follows && await_news(self, excerpt)))
             break;

@@ -1,8 +1,6 @@
 /* GET /api/v1/cluster and POST /api/v1/cluster/shards/{id}/drain */
 #include "gateway/api/routes.h"
-#include "gateway/api/v1/groups.h"
-#include "gateway/api/v1/regions.h"
-#include "gateway/formats/json/fields.h"
+#include "gateway/api/v1/records.h"
 #include "proto/model/cluster/balance.h"
 
 enum { ASK_MS = 1000 };
@@ -163,7 +161,7 @@ status_t route_cluster(api_t *api) {
 
 status_t route_drain_shard(api_t *api) {
     member_name_t shard = {0};
-    if (!slice_to_id(api->argument, &shard.id))
+    if (!slice_to_id(api_argument(api, "id"), &shard.id))
         return problem_set(api->problem, ST_NOT_FOUND,
                            "there is no such shard; GET /api/v1/cluster lists their ids");
     TRY(operation_ask(&api->operation, &EXCHANGE(SHARD_DRAIN, &shard, NULL)));

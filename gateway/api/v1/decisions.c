@@ -1,18 +1,24 @@
 /* /api/v1/abuse-decisions and /api/v1/reports */
 #include "gateway/api/routes.h"
-#include "gateway/api/v1/abuse_json.h"
 #include "gateway/api/v1/paging.h"
-#include "gateway/formats/json/fields.h"
+#include "gateway/api/v1/records.h"
 #include "gateway/service/abuse/revoke.h"
-#include "gateway/service/links/cycles.h"
-#include "gateway/service/merge_pages.h"
-#include "proto/model/url/url.h"
+#include "gateway/service/links/links.h"
 
 /* The id holds the link's name, which says what shard has the decision. */
 static slice_t id_of(arena_t *arena, const decision_t *decision) {
     return paging_token(
         arena, ENCODE(arena, decision,
                       (&(decision_t){.name = decision->name, .number = decision->number})));
+}
+
+json_t *finding_to_json(const decision_t *decision) {
+    json_t *json = json_object();
+    json_set(json, "feed", json_of_text(decision->feed));
+    json_set(json, "url", json_of_text(decision->url));
+    json_set(json, "score", json_of_count(decision->score));
+    json_set(json, "verdict", json_string(verdict_name(decision->verdict)));
+    return json;
 }
 
 static json_t *decision_to_json(const operation_t *operation, const decision_t *decision) {
@@ -31,26 +37,17 @@ static json_t *decision_to_json(const operation_t *operation, const decision_t *
     return json;
 }
 
-static json_t *row_to_json(const operation_t *operation, const page_row_t *row) {
-    decision_t decision;
-    return DECODE(operation->arena, decision, row->record, &decision)
-               ? decision_to_json(operation, &decision)
-               : NULL;
-}
+DEFINE_ROW_TO_JSON(decision, decision_to_json)
 
 status_t route_list_decisions(api_t *api) {
-    decision_query_t query = {.tenant_id = caller_reach(&api->operation.caller),
-                              .name.code = request_parameter(api->request, "code"),
+    decision_query_t query = {.name.code = request_parameter(api->request, "code"),
                               .verdict = request_parameter(api->request, "verdict"),
                               .feed = request_parameter(api->request, "feed")};
     TRY(paging_read(api, &query.page));
     TRY(api_domain_filter(api, &query.by_domain, &query.name.domain));
-    query.by_domain |= query.name.code.len > 0;
-    if (query.verdict.len && !verdict_named(query.verdict, &(uint64_t){0}))
-        return field_refuse(api->problem, "verdict", "must be pending, revoked or cleared");
     page_t page;
-    TRY(merged_decisions_page(&api->operation, query, &page));
-    return reply_json(api->request, 200, paging_to_json(api, "decisions", &page, row_to_json));
+    TRY(decisions_list(&api->operation, query, &page));
+    return paging_reply_rows(api, "decisions", &page, row_to_json);
 }
 
 status_t route_review_decision(api_t *api) {
@@ -58,12 +55,12 @@ status_t route_review_decision(api_t *api) {
     decision_t review;
     TRY(api_read_object(api, "verdict"));
     TRY(field_text(api->body, "verdict", &verdict, api->problem));
-    if (!paging_read_token(api->arena, api->argument, &id) ||
+    if (!paging_read_token(api->arena, api_argument(api, "id"), &id) ||
         !DECODE(api->arena, decision, id, &review) ||
         link_name_check(&review.name, api->problem) != ST_OK)
         return problem_set(api->problem, ST_NOT_FOUND, "there is no such decision");
-    if (!verdict_named(verdict, &review.verdict) || review.verdict == VERDICT_PENDING)
-        return field_refuse(api->problem, "verdict", "must be revoked or cleared");
+    if (!verdict_named(verdict, &review.verdict))
+        review.verdict = VERDICT_PENDING; /* which is refused */
     TRY(decision_review(&api->operation, &review));
     return reply_json(api->request, 200, decision_to_json(&api->operation, &review));
 }
@@ -76,14 +73,12 @@ static status_t read_reported(api_t *api, link_name_t *name) {
     if (!url.len == !code.len)
         return field_refuse(api->problem, "code", "or else short_url is required");
     if (code.len)
-        return api_typed_link_name(api, domain, code, name);
-    TRY(problem_blame(api->problem, "short_url",
-                      url_normalise(api->arena, url, &(url_policy_t){0}, &url, api->problem)));
-    return link_name_of_url(&api->operation, url, name)
-               ? ST_OK
-               : problem_blame(api->problem, "short_url",
-                               problem_set(api->problem, ST_NOT_FOUND,
-                                           "that is not a short link of this service"));
+        return link_name_from_typed(&api->operation, domain, code, name);
+    TRY(destination_normalise(api->arena, "short_url", &(url_policy_t){0}, &url, api->problem));
+    if (link_name_of_url(&api->operation, url, name))
+        return ST_OK;
+    return field_fail(api->problem, ST_NOT_FOUND, "short_url",
+                      "that is not a short link of this service");
 }
 
 status_t route_report(api_t *api) {

@@ -1,6 +1,5 @@
 /* GET /api/v1/exports */
 #include "gateway/api/routes.h"
-#include "gateway/formats/json/fields.h"
 #include "gateway/service/links/export.h"
 
 /* Until it is sent, a failure can still be answered with its cause. */

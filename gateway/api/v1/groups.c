@@ -1,8 +1,6 @@
 /* The groups in GET /api/v1/cluster, and /api/v1/cluster/replicas/{id} */
-#include "gateway/api/v1/groups.h"
-
 #include "gateway/api/routes.h"
-#include "gateway/formats/json/fields.h"
+#include "gateway/api/v1/records.h"
 
 enum { ASK_MS = 500, DISK_ASK_MS = 250, CHECK_MS = 20, ORDER_TIMEOUT_MS = 5000 };
 
@@ -166,7 +164,7 @@ static bool is_done(const group_order_t *order, const group_status_t *group) {
                : !roster_replica(&group->roster, order->replica);
 }
 
-static status_t see_through(api_t *api, const group_order_t *order, uint64_t member) {
+static status_t send_and_await(api_t *api, const group_order_t *order, uint64_t member) {
     group_status_t group = {0};
     exchange_t ask = EXCHANGE(GROUP_ORDER, order, NULL),
                look = EXCHANGE(GROUP_STATUS, NULL, &group);
@@ -186,12 +184,12 @@ static status_t see_through(api_t *api, const group_order_t *order, uint64_t mem
 
 static status_t give_order(api_t *api, order_kind_t kind) {
     group_order_t order = {.kind = kind};
-    group_list_t groups = slice_to_id(api->argument, &order.replica)
+    group_list_t groups = slice_to_id(api_argument(api, "id"), &order.replica)
                               ? survey(api, &api->operation.cluster)
                               : (group_list_t){0};
     for (size_t i = 0; i < groups.count; i++)
         if (roster_replica(&groups.items[i].roster, order.replica))
-            return see_through(api, &order, groups.items[i].roster.member);
+            return send_and_await(api, &order, groups.items[i].roster.member);
     return problem_set(api->problem, ST_NOT_FOUND,
                        "there is no such replica; GET /api/v1/cluster lists their ids");
 }

@@ -2,14 +2,10 @@
 #include <inttypes.h>
 
 #include "gateway/api/routes.h"
-#include "gateway/api/v1/link_json.h"
-#include "gateway/formats/json/fields.h"
 #include "gateway/formats/json/link_json.h"
 #include "gateway/formats/reading/decoder.h"
 #include "gateway/service/imports/importer.h"
-#include "gateway/service/links/create.h"
-
-#define FILE_MAX_BYTES (UINT64_C(4) << 30)
+#include "gateway/service/links/links.h"
 
 static const char *const order_names[] = {
     [ORDER_MONTH_FIRST] = "month-first", [ORDER_DAY_FIRST] = "day-first"};
@@ -31,24 +27,21 @@ static status_t read_options(api_t *api, import_options_t *options) {
     if (options->encoding && !decoder_knows(options->encoding))
         return field_refuse(api->problem, "encoding",
                             "is not the name of an encoding, such as windows-1252 or Shift_JIS");
-    TRY(operation_name_domain(&api->operation, request_parameter(api->request, "domain"),
-                              &options->domain));
-    return operation_check_domain(&api->operation, options->domain);
+    options->domain = request_parameter(api->request, "domain");
+    return ST_OK;
 }
 
 static json_t *json_of_layout(const recognition_t *file) {
-    json_t *columns = json_object(), *ignored = json_array();
+    json_t *columns = json_object();
     for (column_t column = 0; column < COLUMN_COUNT; column++)
         if (file->columns[column].len)
             json_set(columns, column_name(column), json_of_text(file->columns[column]));
-    for (size_t i = 0; i < file->ignored_columns.count; i++)
-        json_array_append_new(ignored, json_of_text(file->ignored_columns.items[i]));
     return json_pack(
         "{s:s, s:s, s:s, s:o, s:s?, s:o, s:o}", "name", source_name(file->source), "format",
         format_name(file->dialect.format), "encoding", file->encoding, "header_line",
         file->dialect.header_line ? json_of_count(file->dialect.header_line) : json_null(),
         "date_order", order_names[file->date_order], "columns", columns, "ignored_columns",
-        ignored);
+        json_of_texts(file->ignored_columns));
 }
 
 static void add_note(json_t *notes, slice_t note) {
@@ -87,7 +80,8 @@ static json_t *json_of_sample(const operation_t *operation, const import_sample_
     json_t *json = link_fields_to_json(operation->arena, link,
                                        behaviour_state_name(&link->behaviour, operation->now_ms));
     json_set(json, "line", json_of_count(sample->line));
-    json_set(json, "outcome", json_string(sample->fate == FATE_CREATED ? "created" : "unchanged"));
+    json_set(json, "outcome",
+             json_string(sample->outcome == OUTCOME_CREATED ? "created" : "unchanged"));
     json_set(json, "short_url", json_of_text(link_short_url(operation, &link->name)));
     json_set(json, "short_code", json_of_text(link->name.code));
     json_set(json, "created_at", json_of_time(operation->arena, link->created_at_us / 1000));
@@ -105,10 +99,10 @@ static json_t *json_of_report(api_t *api, const import_report_t *report, bool is
     for (size_t i = 0; i < report->sample_count; i++)
         json_array_append_new(samples, json_of_sample(&api->operation, &report->samples[i]));
     json_set(json, "dry_run", json_boolean(is_dry_run));
-    json_set(json, "created", json_of_count(report->counts[FATE_CREATED]));
-    json_set(json, "unchanged", json_of_count(report->counts[FATE_UNCHANGED]));
-    json_set(json, "skipped", json_of_count(report->counts[FATE_SKIPPED]));
-    json_set(json, "rejected_count", json_of_count(report->counts[FATE_REJECTED]));
+    json_set(json, "created", json_of_count(report->counts[OUTCOME_CREATED]));
+    json_set(json, "unchanged", json_of_count(report->counts[OUTCOME_UNCHANGED]));
+    json_set(json, "skipped", json_of_count(report->counts[OUTCOME_SKIPPED]));
+    json_set(json, "rejected_count", json_of_count(report->counts[OUTCOME_REJECTED]));
     json_set(json, "rejected", rejected);
     json_set(json, "layout", json_of_layout(&report->recognition));
     json_set(json, "notes", json_of_notes(api->arena, report));
@@ -121,7 +115,7 @@ static status_t take_piece(void *importer, slice_t piece) {
 }
 
 static status_t import(api_t *api, importer_t *importer, bool is_dry_run) {
-    status_t status = request_read_pieces(api->request, FILE_MAX_BYTES, take_piece, importer);
+    status_t status = request_read_pieces(api->request, api->max_body_bytes, take_piece, importer);
     if (status == ST_OK)
         status = importer_feed(importer, SLICE(""), true);
     const import_report_t *report = importer_report(importer);
@@ -129,20 +123,19 @@ static status_t import(api_t *api, importer_t *importer, bool is_dry_run) {
         return reply_json(api->request, 200, json_of_report(api, report, is_dry_run));
     if (status == ST_TOO_LARGE)
         problem_set(api->problem, status, "a file may have at most 4 GiB; import it in parts");
-    if (is_dry_run || (status_http(status) < 500 && !report->counts[FATE_CREATED]))
+    if (is_dry_run || (status_http(status) < 500 && !report->counts[OUTCOME_CREATED]))
         return status;
     return problem_set(api->problem, status,
                        "%s. At least %" PRIu64 " links were made; it is safe to import the whole "
                        "file again",
-                       api->problem->detail, report->counts[FATE_CREATED]);
+                       api->problem->detail, report->counts[OUTCOME_CREATED]);
 }
 
 status_t route_import(api_t *api) {
     import_options_t options = {0};
     TRY(read_options(api, &options));
-    TRY(links_allow(&api->operation, 1));
     TRY(api_hold_worker(api));
-    importer_t *importer;
+    importer_t *importer = NULL;
     status_t status = importer_open(&api->operation, options, &importer);
     if (status == ST_OK)
         status = import(api, importer, options.is_dry_run);

@@ -1,79 +1,125 @@
 /* /api/v1/links and /api/v1/links/{code} */
+#include <inttypes.h>
+
 #include "gateway/api/routes.h"
-#include "gateway/api/v1/link_fields.h"
-#include "gateway/api/v1/link_json.h"
 #include "gateway/api/v1/paging.h"
-#include "gateway/clicks/totals.h"
-#include "gateway/formats/json/fields.h"
+#include "gateway/api/v1/records.h"
+#include "gateway/formats/json/link_json.h"
 #include "gateway/formats/qr.h"
-#include "gateway/service/merge_pages.h"
+#include "gateway/service/accounts/accounts.h"
+#include "gateway/service/links/links.h"
 
-enum { SEARCH_MAX_BYTES = 2048, QR_DEFAULT_PIXELS = 512, QR_MIN_PIXELS = 32 };
+enum { QR_DEFAULT_PIXELS = 512, QR_MIN_PIXELS = 32, CLICKS_TIMEOUT_MS = 500 };
 
-static status_t find_live_link(api_t *api, bool is_to_change, link_t *link) {
+static json_t *health_to_json(arena_t *arena, const health_t *health) {
+    if (!health->checked_at_ms)
+        return json_null();
+    return json_pack("{s:b, s:I, s:o, s:o}", "broken", health->is_broken, "failures",
+                     (json_int_t)health->failures, "finding", json_of_text(health->finding),
+                     "checked_at", json_of_time(arena, health->checked_at_ms));
+}
+
+static void write_creator(json_writer_t out, const operation_t *operation, slice_t key_id) {
+    if (!key_id.len) {
+        json_writer_add(out, "created_by", json_null());
+        return;
+    }
+    json_writer_t creator = json_writer_open(out, "created_by");
+    json_writer_add_text(creator, "key_id", key_id);
+    slice_t name;
+    if (key_find_name(operation, key_id, &name))
+        json_writer_add_text(creator, "name", name);
+    else
+        json_writer_add(creator, "name", json_null());
+    json_writer_close(creator);
+}
+
+static void write_link(json_writer_t out, const operation_t *operation, const link_t *link) {
+    arena_t *arena = operation->arena;
+    revocation_t revocation;
+    const char *state = link_state_name(operation, link, &revocation);
+    bool is_revoked = strcmp(state, "revoked") == 0;
+    json_writer_add_text(out, "short_url", link_short_url(operation, &link->name));
+    json_writer_add_text(out, "short_code", link->name.code);
+    link_fields_write(out, arena, link, state);
+    json_writer_add(out, "revocation",
+                    is_revoked ? revocation_cause_to_json(arena, &revocation) : json_null());
+    json_writer_add(out, "health", health_to_json(arena, &link->health));
+    json_writer_add_optional_text(out, "domain", link->name.domain);
+    json_writer_add_text(out, "tenant_id", link->tenant_id);
+    json_writer_add(out, "is_alias", json_boolean(link->is_alias));
+    json_writer_add_count(out, "imported_clicks", link->imported_clicks);
+    json_writer_add_time(out, arena, "created_at", link->created_at_us / 1000);
+    write_creator(out, operation, link->created_by);
+    if (operation->caller.is_operator)
+        json_writer_add_optional_text(out, "created_by_ip", link->created_by_ip);
+}
+
+static json_t *link_to_json(const operation_t *operation, const link_t *link) {
+    json_t *json = json_object();
+    write_link((json_writer_t){.tree = json}, operation, link);
+    return json;
+}
+
+void link_write_json(buffer_t *out, const operation_t *operation, const link_t *link) {
+    enum { USUAL_BYTES = 1000 };
+    buffer_reserve(out, USUAL_BYTES);
+    buffer_add_byte(out, '{');
+    write_link((json_writer_t){.text = out}, operation, link);
+    buffer_add_byte(out, '}');
+}
+
+status_t reply_link(api_t *api, int status, const link_t *link) {
+    buffer_t body = {0};
+    link_write_json(&body, &api->operation, link);
+    reply_header(api->request, "ETag", arena_printf(api->arena, "\"%" PRIu64 "\"", link->version));
+    return api_reply_text(api, status, &body);
+}
+
+static status_t get_link(api_t *api, link_t *link) {
     link_name_t name;
     TRY(api_link_name(api, &name));
-    TRY((is_to_change ? link_find_to_change : link_find)(&api->operation, &name, link));
-    return link_check_not_deleted(link, api->problem);
+    return link_get(&api->operation, &name, link);
 }
 
 status_t route_get_link(api_t *api) {
     link_t link;
-    TRY(find_live_link(api, false, &link));
+    TRY(get_link(api, &link));
     return reply_link(api, 200, &link);
 }
 
-static status_t read_state(json_t *patch, behaviour_t *behaviour, problem_t *problem) {
-    slice_t state = SLICE("");
-    if (!json_object_get(patch, "state"))
-        return ST_OK;
-    TRY(field_text(patch, "state", &state, problem));
-    if (!slice_is(state, "active") && !slice_is(state, "disabled"))
-        return field_refuse(problem, "state", "can be set to active or disabled");
-    behaviour->state = slice_is(state, "active") ? LINK_ACTIVE : LINK_DISABLED;
-    return ST_OK;
-}
-
-static status_t edit_link(api_t *api) {
-    const operation_t *operation = &api->operation;
-    link_t link;
-    TRY(find_live_link(api, true, &link));
-    TRY(api_check_if_match(api, link.version));
-    const link_t before = link;
-    json_t *shown = link_to_json(operation, &link);
-    json_set(shown, "custom_alias", link.is_alias ? json_of_text(link.name.code) : json_null());
-    /* These are out of date as soon as they are read. */
-    json_object_del(api->body, "health");
-    json_object_del(api->body, "clicks");
-    TRY(api_find_changes(api, shown, LINK_CONTENT_FIELDS " state"));
-    if (json_object_get(api->changes, "state"))
-        TRY(link_check_not_revoked(operation, &link));
-    TRY(read_state(api->changes, &link.behaviour, api->problem));
-    TRY(link_read_fields(operation, api->changes, &link));
-    TRY(link_read_password(operation, api->changes, &link));
-    TRY(link_update(operation, &before, &link));
-    return reply_link(api, 200, &link);
+static status_t read_changes(void *context, const link_t *link, link_patch_t *patch) {
+    api_t *api = context;
+    TRY(api_check_if_match(api, link->version));
+    json_t *shown = link_to_json(&api->operation, link);
+    json_set(shown, "custom_alias", link->is_alias ? json_of_text(link->name.code) : json_null());
+    TRY(api_find_changes(api, shown, LINK_FIELD_NAMES));
+    return link_patch_from_json(api->changes, api->arena, patch, api->problem);
 }
 
 status_t route_edit_link(api_t *api) {
+    link_name_t name;
+    link_t link;
     TRY(api_read_object(api, NULL));
-    return api_retry_while_changed(api, edit_link);
+    TRY(api_link_name(api, &name));
+    /* These are out of date as soon as they are read. */
+    json_object_del(api->body, "health");
+    json_object_del(api->body, "clicks");
+    TRY(link_edit(&api->operation, &name, read_changes, api, &link));
+    return reply_link(api, 200, &link);
 }
 
-static status_t delete_link(api_t *api) {
-    link_t link = {0};
-    if (request_header(api->request, "If-Match").ptr) {
-        TRY(find_live_link(api, true, &link));
-        TRY(api_check_if_match(api, link.version));
-    } else {
-        TRY(api_link_name(api, &link.name));
-    }
-    TRY(link_delete(&api->operation, &link.name, link.version));
-    return reply_no_content(api->request);
+static status_t check_if_match(void *api, const link_t *link, link_patch_t *patch) {
+    (void)patch;
+    return api_check_if_match(api, link->version);
 }
 
 status_t route_delete_link(api_t *api) {
-    return api_retry_while_changed(api, delete_link);
+    link_name_t name;
+    TRY(api_link_name(api, &name));
+    bool is_conditional = request_header(api->request, "If-Match").ptr;
+    TRY(link_delete(&api->operation, &name, is_conditional ? check_if_match : NULL, api));
+    return reply_no_content(api->request);
 }
 
 status_t route_link_qr(api_t *api) {
@@ -84,7 +130,7 @@ status_t route_link_qr(api_t *api) {
     uint64_t pixels = QR_DEFAULT_PIXELS;
     TRY(api_number_parameter(api, "size", QR_MIN_PIXELS, QR_MAX_PIXELS, &pixels));
     link_t link;
-    TRY(find_live_link(api, false, &link));
+    TRY(get_link(api, &link));
     buffer_t image = {0};
     status_t status = qr_render(link_short_url(&api->operation, &link.name),
                                 is_png ? QR_PNG : QR_SVG, (unsigned)pixels, &image, api->problem);
@@ -94,58 +140,27 @@ status_t route_link_qr(api_t *api) {
     return status;
 }
 
-static json_t *row_to_json(const operation_t *operation, const page_row_t *row) {
-    link_t link;
-    return DECODE(operation->arena, link, row->record, &link) ? link_to_json(operation, &link)
-                                                              : NULL;
-}
-
-static status_t read_query(api_t *api, link_query_t *query) {
-    *query = (link_query_t){.tenant_id = api->operation.caller.tenant.tenant_id,
-                            .tag = slice_trim(request_parameter(api->request, "tag")),
-                            .state = request_parameter(api->request, "state"),
-                            .created_by = request_parameter(api->request, "created_by"),
-                            .text = slice_trim(request_parameter(api->request, "q"))};
-    slice_t broken = request_parameter(api->request, "broken");
-    query->only_broken = slice_is(broken, "true");
-    if (broken.len && !query->only_broken)
-        return field_refuse(api->problem, "broken", "must be true, or left out");
-    TRY(paging_read(api, &query->page));
-    TRY(api_domain_filter(api, &query->by_domain, &query->domain));
-    TRY(label_check("tag", query->tag, TAG_MAX_BYTES, api->problem));
-    TRY(label_check("q", query->text, SEARCH_MAX_BYTES, api->problem));
-    if (query->state.len && !words_include("active disabled expired revoked", query->state))
-        return field_refuse(api->problem, "state", "must be active, disabled, expired or revoked");
-    return ST_OK;
-}
-
-/* In one request for the page. A list without counts is better than none. */
-static void add_clicks(api_t *api, slice_t tenant_id, json_t *links) {
-    enum { TIMEOUT_MS = 500 };
-    click_link_list_t names = {0};
-    for (size_t i = 0; i < json_array_size(links); i++) {
-        json_t *link = json_array_get(links, i);
-        LIST_ADD(api->arena, names) =
-            (click_link_t){tenant_id, slice_of(json_string_value(json_object_get(link, "domain"))),
-                           slice_of(json_string_value(json_object_get(link, "short_code")))};
-    }
-    click_total_t *totals;
-    if (click_totals_ask(api->operation.service->client, api->arena, names, TIMEOUT_MS, &totals) !=
-        ST_OK)
-        return;
-    for (size_t i = 0; i < names.count; i++) {
-        json_t *link = json_array_get(links, i);
-        json_int_t imported = json_integer_value(json_object_get(link, "imported_clicks"));
-        json_set(link, "clicks", json_integer((json_int_t)totals[i].human_clicks + imported));
-    }
-}
-
 status_t route_list_links(api_t *api) {
-    link_query_t query;
-    page_t page;
-    TRY(read_query(api, &query));
-    TRY(merged_links_page(&api->operation, query, &page));
-    json_t *json = paging_to_json(api, "links", &page, row_to_json);
-    add_clicks(api, query.tenant_id, json_object_get(json, "links"));
-    return reply_json(api->request, 200, json);
+    slice_t broken = request_parameter(api->request, "broken"), next;
+    link_query_t query = {.tag = slice_trim(request_parameter(api->request, "tag")),
+                          .state = request_parameter(api->request, "state"),
+                          .created_by = request_parameter(api->request, "created_by"),
+                          .text = slice_trim(request_parameter(api->request, "q")),
+                          .only_broken = slice_is(broken, "true")};
+    if (broken.len && !query.only_broken)
+        return field_refuse(api->problem, "broken", "must be true, or left out");
+    TRY(paging_read(api, &query.page));
+    TRY(api_domain_filter(api, &query.by_domain, &query.domain));
+    counted_links_t links;
+    TRY(links_list(&api->operation, query, &links, &next));
+    /* A list without counts is better than none. */
+    bool is_counted = links_count_clicks(&api->operation, links, CLICKS_TIMEOUT_MS) == ST_OK;
+    json_t *items = json_array();
+    for (size_t i = 0; i < links.count; i++) {
+        json_t *json = link_to_json(&api->operation, &links.items[i].link);
+        if (is_counted)
+            json_set(json, "clicks", json_of_count(links.items[i].clicks));
+        json_array_append_new(items, json);
+    }
+    return paging_reply(api, "links", items, next);
 }

@@ -40,8 +40,7 @@ status_t route_ask_certificate(api_t *api) {
     slice_t name = domain_from_host(api->arena, request_parameter(api->request, "domain"));
     url_parts_t base;
     domain_t domain;
-    DIRECTORY_CACHE_GET(service->directory_cache, api->arena,
-                        account_key(api->arena, ACCOUNT_HOST, name), domain, &domain);
+    DIRECTORY_FIND(&api->operation, HOST, name, domain, &domain);
     if (domain.tenant_id.len ||
         (url_split(api->arena, service_base_url(service, &api->operation.cluster), &base) &&
          slice_equal(base.host, name)))

@@ -3,8 +3,6 @@
 #include <sodium.h>
 #include <xxhash.h>
 
-#include "gateway/formats/json/fields.h"
-
 enum { DEFAULT_LIMIT = 50, CHECK_BYTES = 3, BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
 
 /* The check tells a cursor that was cut short or mistyped from a real one. */
@@ -38,46 +36,28 @@ status_t paging_read(api_t *api, page_request_t *range) {
     return ST_OK;
 }
 
-json_t *paging_to_json(api_t *api, const char *plural, const page_t *page,
-                       row_to_json_fn *to_json) {
+status_t paging_reply(api_t *api, const char *plural, json_t *items, slice_t next) {
+    json_t *cursor = next.len ? json_of_text(paging_token(api->arena, next)) : json_null();
+    return reply_json(api->request, 200,
+                      json_pack("{s:o, s:o}", plural, items, "next_cursor", cursor));
+}
+
+status_t paging_reply_rows(api_t *api, const char *plural, const page_t *page,
+                           row_to_json_fn *to_json) {
     json_t *items = json_array();
     for (size_t i = 0; i < page->rows.count; i++) {
         if (json_array_append_new(items, to_json(&api->operation, &page->rows.items[i])) != 0) {
             json_decref(items);
-            return NULL;
+            return reply_json(api->request, 200, NULL);
         }
     }
-    return json_pack("{s:o, s:o}", plural, items, "next_cursor",
-                     page->stopped_at.len ? json_of_text(paging_token(api->arena, page->stopped_at))
-                                          : json_null());
+    return paging_reply(api, plural, items, page->stopped_at);
 }
 
-typedef struct {
-    api_t *api;
-    const mirrored_list_t *list;
+status_t paging_serve(api_t *api, const char *plural, list_fn *list, row_to_json_fn *to_json) {
     page_request_t range;
-    arena_t scratch;
     page_t page;
-} collector_t;
-
-static void collect(slice_t record, void *context) {
-    collector_t *self = context;
-    arena_t *arena = self->api->arena;
-    slice_t sort_key = self->list->sort_key_of(&self->api->operation, &self->scratch, record);
-    if (slice_compare(sort_key, self->range.after) > 0)
-        LIST_ADD(arena, self->page.rows) =
-            (page_row_t){arena_copy(arena, sort_key), arena_copy(arena, record)};
-    arena_reset(&self->scratch);
-}
-
-status_t paging_reply_from_mirror(api_t *api, const mirrored_list_t *list) {
-    directory_cache_t *directory_cache = api->operation.service->directory_cache;
-    collector_t collector = {.api = api, .list = list};
-    TRY(paging_read(api, &collector.range));
-    directory_cache_catch_up(directory_cache, api->arena);
-    for (size_t i = 0; i < COUNT_OF(list->prefixes) && list->prefixes[i].len; i++)
-        directory_cache_visit(directory_cache, list->prefixes[i], collect, &collector);
-    arena_free(&collector.scratch);
-    page_t page = page_merge(api->arena, &collector.page, 1, collector.range.limit);
-    return reply_json(api->request, 200, paging_to_json(api, list->plural, &page, list->to_json));
+    TRY(paging_read(api, &range));
+    TRY(list(&api->operation, range, &page));
+    return paging_reply_rows(api, plural, &page, to_json);
 }

@@ -1,10 +1,8 @@
 /* Regions in the cluster's status, and POST /api/v1/cluster/regions/{region}/take-over */
-#include "gateway/api/v1/regions.h"
-
 #include <inttypes.h>
 
 #include "gateway/api/routes.h"
-#include "gateway/formats/json/fields.h"
+#include "gateway/api/v1/records.h"
 
 enum { ASK_MS = 1000 };
 
@@ -63,9 +61,10 @@ static status_t check_silent(api_t *api, const region_t *region) {
 
 status_t route_take_over_region(api_t *api) {
     const cluster_t *cluster = &api->operation.cluster;
-    bool is_digit = api->argument.len == 1 && ascii_is_digit(api->argument.ptr[0]);
+    slice_t number = api_argument(api, "region");
+    bool is_digit = number.len == 1 && ascii_is_digit(number.ptr[0]);
     const region_t *listed =
-        is_digit ? regions_find(cluster->regions, (uint64_t)(api->argument.ptr[0] - '0')) : NULL;
+        is_digit ? regions_find(cluster->regions, (uint64_t)(number.ptr[0] - '0')) : NULL;
     if (!listed)
         return problem_set(api->problem, ST_NOT_FOUND,
                            "there is no such region; GET /api/v1/cluster lists the peers");

@@ -1,7 +1,7 @@
 /* /api/v1/rules/preview */
 #include "gateway/api/routes.h"
-#include "gateway/api/v1/link_fields.h"
-#include "gateway/formats/json/fields.h"
+#include "gateway/formats/json/link_json.h"
+#include "gateway/service/links/content.h"
 #include "proto/model/clicks/visitor.h"
 
 /* A trait is written like the value of a condition on it. */
@@ -45,7 +45,9 @@ status_t route_preview_rules(api_t *api) {
     agent_t agent = {0};
     visitor_t visitor = {.agent = &agent};
     TRY(api_read_object(api, "long_url rules visitor"));
-    TRY(link_read_fields(&api->operation, api->body, &link));
+    link_patch_t patch = {0};
+    TRY(link_patch_from_json(api->body, api->arena, &patch, api->problem));
+    TRY(link_apply_patch(&api->operation, &patch, &link));
     TRY(read_visitor(api, json_object_get(api->body, "visitor"), &visitor, &agent));
     const rule_list_t *rules = &link.behaviour.rules;
     unsigned sides[RULES_MAX + 1];

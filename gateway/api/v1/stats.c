@@ -1,47 +1,17 @@
 /* /api/v1/links/{code}/stats and /api/v1/stats */
+#include "gateway/service/stats.h"
 #include "gateway/api/routes.h"
-#include "gateway/formats/json/fields.h"
+#include "gateway/service/links/links.h"
 
-typedef struct {
-    stats_request_t request;
-    bool has_from;
-} query_t;
-
-/* Leaves `day` alone when the parameter is absent or empty. */
-static status_t read_day(api_t *api, const char *name, uint64_t *day) {
-    slice_t text = request_parameter(api->request, name);
-    if (!text.len)
-        return ST_OK;
-    int64_t time_ms = 0;
-    TRY(problem_blame(api->problem, name,
-                      timestamp_parse(text, DATE_MEANS_START, &time_ms, api->problem)));
-    *day = (uint64_t)(time_ms / DAY_MS);
-    return ST_OK;
-}
-
-static status_t read_query(api_t *api, query_t *query) {
-    stats_request_t *request = &query->request;
+static status_t read_range(api_t *api, stats_range_t *range) {
     slice_t interval = request_parameter(api->request, "interval");
-    request->by_hour = slice_is(interval, "hour");
-    if (interval.len && !request->by_hour && !slice_is(interval, "day"))
+    *range = (stats_range_t){.has_from = request_parameter(api->request, "from").len > 0,
+                             .to_ms = api->operation.now_ms,
+                             .by_hour = slice_is(interval, "hour")};
+    if (interval.len && !range->by_hour && !slice_is(interval, "day"))
         return field_refuse(api->problem, "interval", "must be day or hour");
-
-    request->last_day = (uint64_t)(api->operation.now_ms / DAY_MS);
-    TRY(read_day(api, "to", &request->last_day));
-    unsigned most = request->by_hour ? STATS_MAX_DAYS_BY_HOUR : STATS_MAX_DAYS;
-    uint64_t earliest = request->last_day < most ? 0 : request->last_day - most + 1;
-    request->first_day = earliest;
-    query->has_from = request_parameter(api->request, "from").len > 0;
-    TRY(read_day(api, "from", &request->first_day));
-    if (request->first_day > request->last_day)
-        return field_refuse(api->problem, "from",
-                            "must not be after to, which is today unless given");
-    if (request->first_day < earliest)
-        return field_refuse(
-            api->problem, "from",
-            "is too early: stats by %s cover at most %u days; ask for them in parts",
-            request->by_hour ? "hour" : "day", most);
-    return ST_OK;
+    TRY(api_time_parameter(api, "to", DATE_MEANS_START, &range->to_ms));
+    return api_time_parameter(api, "from", DATE_MEANS_START, &range->from_ms);
 }
 
 static void set_counts(json_t *object, const period_t *period) {
@@ -90,7 +60,14 @@ static json_t *json_of_shares(arena_t *arena, share_list_t shares, const char *n
     return object;
 }
 
-static json_t *json_of_stats(arena_t *arena, const stats_request_t *range, const stats_t *stats) {
+static status_t reply_stats(api_t *api, const link_name_t *name) {
+    arena_t *arena = api->arena;
+    stats_range_t asked;
+    stats_report_t report;
+    TRY(read_range(api, &asked));
+    TRY(stats_get(&api->operation, name, asked, &report));
+    const stats_request_t *range = &report.range;
+    const stats_t *stats = &report.stats;
     uint64_t humans = stats->total.human_clicks;
     json_t *object = json_object();
     json_set(object, "from", json_of_day(arena, range->first_day));
@@ -101,47 +78,19 @@ static json_t *json_of_stats(arena_t *arena, const stats_request_t *range, const
     json_set(object, "countries", json_of_shares(arena, stats->countries, "(unknown)", humans));
     json_set(object, "devices", json_of_shares(arena, stats->devices, "(unknown)", humans));
     json_set(object, "referrers", json_of_shares(arena, stats->referrers, "(direct)", humans));
-    return object;
-}
-
-/* Imported clicks have no days, so they are the same for any range. NULL when they are unknown. */
-static status_t reply_stats(api_t *api, query_t query, click_link_t link,
-                            const uint64_t *imported_clicks) {
-    stats_request_t *request = &query.request;
-    request->link = link;
-    stats_t stats;
-    TRY(operation_ask(&api->operation, &EXCHANGE(STATS_GET, request, &stats)));
-    if (!query.has_from && !stats.periods.count)
-        request->first_day = request->last_day;
-    else if (!query.has_from &&
-             stats.periods.items[0].start_ms / DAY_MS > (int64_t)request->first_day)
-        request->first_day = (uint64_t)(stats.periods.items[0].start_ms / DAY_MS);
-    json_t *json = json_of_stats(api->arena, request, &stats);
-    json_set(json, "imported_clicks",
-             imported_clicks ? json_of_count((*imported_clicks & INT64_MAX)) : json_null());
-    return reply_json(api->request, 200, json);
+    json_set(object, "imported_clicks",
+             json_of_known_count(report.count.imported_clicks & INT64_MAX, report.knows_count));
+    return reply_json(api->request, 200, object);
 }
 
 status_t route_link_stats(api_t *api) {
     link_name_t name;
-    link_t link;
-    query_t query = {0};
     TRY(api_link_name(api, &name));
-    TRY(read_query(api, &query));
-    TRY(link_find(&api->operation, &name, &link));
-    return reply_stats(api, query, (click_link_t){link.tenant_id, link.name.domain, link.name.code},
-                       &link.imported_clicks);
+    return reply_stats(api, &name);
 }
 
 status_t route_tenant_stats(api_t *api) {
-    query_t query = {0};
-    TRY(read_query(api, &query));
-    slice_t tenant_id = api->operation.caller.tenant.tenant_id;
-    link_count_t count;
-    bool is_counted = quotas_count_links(api->operation.service->quotas, api->arena, tenant_id,
-                                         &count, &(problem_t){0}) == ST_OK;
-    return reply_stats(api, query, (click_link_t){.tenant_id = tenant_id},
-                       is_counted ? &count.imported_clicks : NULL);
+    return reply_stats(api, NULL);
 }
 
 static json_t *json_of_ranked(const operation_t *operation, const ranked_link_t *ranked) {
@@ -157,13 +106,12 @@ static json_t *json_of_ranked(const operation_t *operation, const ranked_link_t 
 
 status_t route_top_links(api_t *api) {
     enum { DEFAULT_LIMIT = 10 };
-    query_t query = {0};
-    TRY(read_query(api, &query));
-    ranking_request_t request = {api->operation.caller.tenant.tenant_id, query.request.first_day,
-                                 query.request.last_day, DEFAULT_LIMIT};
-    TRY(api_number_parameter(api, "limit", 1, RANKING_MAX_LINKS, &request.limit));
+    stats_range_t range;
+    uint64_t limit = DEFAULT_LIMIT;
     ranking_t ranking;
-    TRY(operation_ask(&api->operation, &EXCHANGE(LINK_RANKING, &request, &ranking)));
+    TRY(read_range(api, &range));
+    TRY(api_number_parameter(api, "limit", 1, RANKING_MAX_LINKS, &limit));
+    TRY(stats_rank_links(&api->operation, range, limit, &ranking));
     json_t *links = json_array();
     for (size_t i = 0; i < ranking.links.count; i++)
         json_array_append_new(links, json_of_ranked(&api->operation, &ranking.links.items[i]));

@@ -2,12 +2,10 @@
 
 #include <inttypes.h>
 
-#include "gateway/api/v1/shorten.h"
 #include "gateway/api/yourls/rankings.h"
-#include "gateway/formats/json/fields.h"
-#include "gateway/service/links/cycles.h"
+#include "gateway/service/accounts/accounts.h"
+#include "gateway/service/links/create.h"
 #include "proto/model/url/percent.h"
-#include "proto/model/url/url.h"
 
 /* Clients compare this with the version that they need, so it is not ours. */
 #define YOURLS_VERSION "1.10"
@@ -26,10 +24,8 @@ static slice_t domain_of(api_t *api, const form_t *form) {
     slice_t typed = form_get(form, "domain");
     slice_t host = domain_from_host(api->arena, api->request->host);
     domain_t custom;
-    bool is_custom =
-        DIRECTORY_CACHE_GET(api->operation.service->directory_cache, api->arena,
-                            account_key(api->arena, ACCOUNT_HOST, host), domain, &custom);
-    return !typed.len && is_custom ? host : typed;
+    return !typed.len && DIRECTORY_FIND(&api->operation, HOST, host, domain, &custom) ? host
+                                                                                      : typed;
 }
 
 static json_t *date_of(arena_t *arena, const link_t *link) {
@@ -41,18 +37,26 @@ static json_t *ip_of(const operation_t *operation, const link_t *link) {
     return json_of_text(operation->caller.is_operator ? link->created_by_ip : SLICE(""));
 }
 
+/* What a repeat of the request has in common with it, whichever way its form was sent. */
+static slice_t fingerprint_of(arena_t *arena, const draft_t *draft) {
+    link_t asked = draft->patch.values;
+    asked.name = (link_name_t){draft->domain, draft->alias};
+    return ENCODE(arena, link, &asked);
+}
+
 static status_t shorten(api_t *api, const form_t *form, answer_t *answer) {
     slice_t url = form_get(form, "url");
     if (!slice_trim(url).len)
-        return problem_blame(api->problem, "long_url",
-                             problem_set(api->problem, ST_INVALID_URL,
-                                         "url is required: the address that visitors are sent to"));
-    api->body = json_pack("{s:o, s:o, s:o, s:o}", "long_url", json_of_text(url), "custom_alias",
-                          json_of_text(slice_trim(form_get(form, "keyword"))), "title",
-                          json_of_text(slice_trim(form_get(form, "title"))), "domain",
-                          json_of_text(domain_of(api, form)));
-    draft_t draft = {0};
-    TRY(api_shorten(api, &draft));
+        return field_fail(api->problem, ST_INVALID_URL, "long_url",
+                          "url is required: the address that visitors are sent to");
+    draft_t draft = {.patch.is_given = {[LINK_FIELD_DESTINATION] = true, [LINK_FIELD_TITLE] = true},
+                     .domain = domain_of(api, form),
+                     .alias = slice_trim(form_get(form, "keyword"))};
+    draft.patch.values.behaviour.destination_url = url;
+    draft.patch.values.title = slice_trim(form_get(form, "title"));
+    TRY(link_create(&api->operation, &draft,
+                    (idempotency_key_t){request_header(api->request, "Idempotency-Key"),
+                                        fingerprint_of(api->arena, &draft)}));
     const link_t *link = &draft.link;
     url = link->behaviour.destination_url;
     slice_t short_url = link_short_url(&api->operation, &link->name);
@@ -76,14 +80,13 @@ static status_t find_link(api_t *api, const form_t *form, link_t *link) {
             url_normalise(api->arena, typed, &(url_policy_t){0}, &url, api->problem) == ST_OK &&
             link_name_of_url(&api->operation, url, &name);
     } else {
-        TRY(operation_name_domain(&api->operation, domain_of(api, form), &name.domain));
+        TRY(domain_stored_name(&api->operation, domain_of(api, form), &name.domain));
         is_name = code_from_request(api->arena, percent_encode(api->arena, typed, "%"), &name.code);
     }
     if (!is_name)
         return problem_set(api->problem, ST_NOT_FOUND,
                            "shorturl must be a code or a short URL of this service");
-    TRY(link_find(&api->operation, &name, link));
-    return link_check_not_deleted(link, api->problem);
+    return link_get(&api->operation, &name, link);
 }
 
 static status_t expand(api_t *api, const form_t *form, answer_t *answer) {
@@ -115,10 +118,13 @@ static status_t link_stats(api_t *api, const form_t *form, answer_t *answer) {
 }
 
 static status_t answer_totals(api_t *api, const char *name, answer_t *answer) {
-    uint64_t links = 0, clicks = 0;
-    TRY(rankings_count_all(&api->operation, &links, &clicks));
+    stats_report_t report;
+    TRY(stats_get(&api->operation, NULL, (stats_range_t){.to_ms = api->operation.now_ms}, &report));
+    if (!report.knows_count)
+        return api->problem->status;
+    uint64_t clicks = report.stats.total.human_clicks + report.count.imported_clicks;
     return succeed(answer,
-                   json_pack("{s:{s:I, s:I}}", name, "total_links", (json_int_t)links,
+                   json_pack("{s:{s:I, s:I}}", name, "total_links", (json_int_t)report.count.links,
                              "total_clicks", (json_int_t)clicks),
                    SLICE("Stats need format=xml or format=json"));
 }

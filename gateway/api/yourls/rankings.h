@@ -2,17 +2,8 @@
 #ifndef GATEWAY_API_YOURLS_RANKINGS_H
 #define GATEWAY_API_YOURLS_RANKINGS_H
 
-#include "gateway/service/operation.h"
-
-typedef struct {
-    link_t link;
-    uint64_t clicks;
-} counted_link_t;
-
-typedef struct {
-    counted_link_t *items;
-    size_t count;
-} counted_links_t;
+#include "gateway/service/links/links.h"
+#include "gateway/service/stats.h"
 
 /* The first `count` by "last", "bottom" or "rand", and otherwise by most clicks. No index holds
  * these orders, so the choice is among the newest page and, for most clicks, analytics' ranking.
@@ -21,6 +12,5 @@ status_t rankings_list(const operation_t *operation, slice_t filter, size_t coun
                        counted_links_t *links);
 
 status_t rankings_count_clicks(const operation_t *operation, counted_links_t links);
-status_t rankings_count_all(const operation_t *operation, uint64_t *links, uint64_t *clicks);
 
 #endif

@@ -1,16 +1,14 @@
 /* /yourls-api.php. The key is one of the parameters, so nothing here logs or repeats them. */
 #include "gateway/api/auth.h"
+#include "gateway/api/routes.h"
 #include "gateway/api/yourls/actions.h"
-#include "gateway/formats/json/fields.h"
+#include "gateway/service/accounts/identity.h"
 #include "proto/base/log.h"
-
-/* The body is read before the caller is known. */
-enum { FORM_MAX_BYTES = 64 * 1024 };
 
 static status_t read_form(api_t *api, form_t *form) {
     slice_t body;
     TRY(form_add_urlencoded(form, api->arena, api->request->query, api->problem));
-    TRY(request_read_body(api->request, FORM_MAX_BYTES, &body));
+    TRY(api_read_body(api, &body));
     TRY(form_add_body(form, api->arena, request_header(api->request, "Content-Type"), body,
                       api->problem));
     slice_t format = form_get(form, "format");
@@ -28,14 +26,18 @@ static status_t admit(api_t *api, const form_t *form, uint64_t scopes) {
                            "timed signatures cannot be checked, as keys are stored hashed; send "
                            "the plain form, signature=KEY, without a timestamp");
     key = slice_trim(key.len ? key : form_get(form, "password"));
-    slice_t authorization = request_header(api->request, "Authorization");
-    if (!key.len && slice_equal_nocase(slice_cut(&authorization, ' '), SLICE("Bearer")))
-        key = slice_trim(authorization);
+    if (!key.len)
+        auth_read_bearer(api->request, &key);
     if (!key.len)
         return problem_set(api->problem, ST_KEY_REQUIRED,
                            "send an API key as signature, in the query or in a urlencoded or "
                            "multipart body");
-    return auth_admit_for(api, key, scopes, form_get(form, "tenant_id"));
+    TRY(identify_by_key(&api->operation, key));
+    /* Each operation would name only the scope that it lacks itself. */
+    if (scopes & ~api->operation.caller.scopes)
+        return problem_set(api->problem, ST_SCOPE, "this needs a key with the scope %s",
+                           scope_names(api->arena, scopes, " and ").ptr);
+    return identity_choose_tenant(&api->operation, form_get(form, "tenant_id"));
 }
 
 static status_t run(api_t *api, form_t *form, answer_t *answer) {

@@ -1,15 +1,101 @@
 #include "gateway/service/abuse/revoke.h"
 
+#include "gateway/service/links/links.h"
+#include "gateway/service/pages.h"
+#include "proto/model/url/host.h"
 #include "proto/screening/takedowns.h"
 
-status_t revocation_put(const operation_t *operation, revocation_t *revocation) {
+#define SOURCE_OPERATOR "operator"
+
+static status_t revocation_put(const operation_t *operation, revocation_t *revocation) {
     revocation->change.actor = operation->caller.key_id;
     return screener_revoke(operation->service->screener, operation->arena, revocation, 0,
                            operation->problem);
 }
 
+static status_t normalise_host(const operation_t *operation, slice_t *host) {
+    problem_t *problem = operation->problem;
+    if (host_canonical(operation->arena, slice_trim(*host), host, problem) != ST_OK)
+        return field_refuse(problem, "host", "must be a host such as evil.example: %s",
+                            problem->detail);
+    *host = host_as_site(operation->arena, *host);
+    if (slice_has(*host, '*') || slice_starts_with(*host, SLICE(".")))
+        return field_refuse(problem, "host",
+                            "must be a host such as evil.example, which includes its subdomains");
+    /* A typing mistake must not take down every link to .com. */
+    if (!slice_has(*host, '.') && !slice_has(*host, ':'))
+        return field_refuse(problem, "host", "must not be a whole top-level domain");
+    return ST_OK;
+}
+
+/* A takedown cannot wait for a shard, so while that is down the code is taken as it was typed. */
+static status_t resolve_subject(const operation_t *operation, revocation_t *revocation) {
+    enum { SHORT_TIMEOUT_MS = 100 };
+    if (!revocation->name.code.len)
+        return normalise_host(operation, &revocation->host);
+    const service_t *service = operation->service;
+    int64_t timeout_ms =
+        revocation->is_lifted ? service->settings->actor_timeout_ms : SHORT_TIMEOUT_MS;
+    link_t link;
+    link_request_t request = {.name = revocation->name};
+    exchange_t exchange = EXCHANGE(LINK_GET, &request, &link);
+    exchange.slot = code_slot(request.name.domain, request.name.code);
+    status_t status =
+        client_ask(service->client, operation->arena, &exchange, timeout_ms, operation->problem);
+    if (status == ST_OK) {
+        revocation->name.code = revocation->stored_code = link.name.code;
+        revocation->tenant_id = link.tenant_id;
+    }
+    return status == ST_NOT_FOUND ? status : ST_OK;
+}
+
+status_t revocation_create(const operation_t *operation, revocation_t *revocation) {
+    REQUIRE(operation, OPERATE);
+    revocation->reason = slice_trim(revocation->reason);
+    if (!revocation->reason.len)
+        return field_refuse(operation->problem, "reason",
+                            "is required, such as phishing, malware or legal");
+    if (!revocation->name.code.len && !revocation->host.len)
+        return field_refuse(operation->problem, "code", "is required, or else a host");
+    if (!revocation->source.len)
+        revocation->source = SLICE(SOURCE_OPERATOR);
+    TRY(resolve_subject(operation, revocation));
+    TRY(revocation_put(operation, revocation));
+    if (revocation->is_lifted) /* the shard answered late that it has no such link */
+        return problem_set(operation->problem, ST_NOT_FOUND, "there is no such link");
+    return ST_OK;
+}
+
+status_t revocation_lift(const operation_t *operation, revocation_t *revocation) {
+    REQUIRE(operation, OPERATE);
+    revocation->is_lifted = true;
+    TRY(resolve_subject(operation, revocation));
+    return revocation_put(operation, revocation);
+}
+
+status_t revocations_list(const operation_t *operation, page_request_t range, page_t *page) {
+    REQUIRE(operation, OPERATE);
+    range.limit++; /* to tell whether there is another page */
+    TRY(operation_ask(operation, &EXCHANGE(REVOCATION_LIST, &range, page)));
+    *page = page_merge(operation->arena, page, 1, range.limit - 1);
+    return ST_OK;
+}
+
+status_t decisions_list(const operation_t *operation, decision_query_t query, page_t *page) {
+    REQUIRE(operation, OPERATE);
+    if (query.verdict.len && !verdict_named(query.verdict, &(uint64_t){0}))
+        return field_refuse(operation->problem, "verdict", "must be pending, revoked or cleared");
+    query.tenant_id = caller_reach(&operation->caller);
+    query.by_domain |= query.name.code.len > 0;
+    return page_from_actors(
+        &(page_source_t){operation, MSG_DECISION_LIST, &query, .range = &query.page}, page);
+}
+
 /* A revocation for another cause stays as it is, whatever the verdict. */
 status_t decision_review(const operation_t *operation, decision_t *review) {
+    REQUIRE(operation, OPERATE);
+    if (review->verdict != VERDICT_REVOKED && review->verdict != VERDICT_CLEARED)
+        return field_refuse(operation->problem, "verdict", "must be revoked or cleared");
     review->reviewer = operation->caller.key_id;
     decision_t asked = *review;
     TRY(operation_ask_shard(operation, &asked.name, &EXCHANGE(DECISION_REVIEW, &asked, review)));
@@ -17,7 +103,7 @@ status_t decision_review(const operation_t *operation, decision_t *review) {
     TRY(link_find(operation, &review->name, &link));
     revocation_t standing, wanted = revocation_of_decision(review);
     wanted.is_lifted = review->verdict == VERDICT_CLEARED;
-    directory_cache_catch_up(operation->service->directory_cache, operation->arena);
+    operation_catch_up(operation);
     bool is_revoked = takedown_of_link(operation->service->directory_cache, operation->arena, &link,
                                        operation->now_ms, &standing) &&
                       !standing.host.len;

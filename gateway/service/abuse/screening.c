@@ -1,6 +1,8 @@
 #include "gateway/service/abuse/screening.h"
 
 #include "proto/base/log.h"
+#include "proto/model/links/link_fields.h"
+#include "proto/model/values/text.h"
 #include "proto/screening/takedowns.h"
 
 static status_t check_url(const operation_t *operation, const char *field, slice_t url,
@@ -26,30 +28,21 @@ static status_t check_url(const operation_t *operation, const char *field, slice
 }
 
 bool screening_would_block(const service_t *service, arena_t *arena, slice_t url) {
-    operation_t operation = operation_of_system(service, arena, &(problem_t){0});
+    operation_t operation = {service, arena, &(problem_t){0}, .now_ms = clock_wall_ms()};
     return check_url(&operation, "", url, &(screening_t){0}) == ST_BLOCKED;
-}
-
-static bool is_among(text_list_t urls, slice_t url) {
-    for (size_t i = 0; i < urls.count; i++)
-        if (slice_equal(urls.items[i], url))
-            return true;
-    return false;
 }
 
 status_t screening_check(const operation_t *operation, const behaviour_t *before,
                          const link_t *link, screening_t *screening) {
-    const behaviour_t *behaviour = &link->behaviour;
-    text_list_t urls = behaviour_urls(operation->arena, behaviour);
+    destination_list_t all = behaviour_destinations(operation->arena, &link->behaviour);
     text_list_t known = before ? behaviour_urls(operation->arena, before) : (text_list_t){0};
     *screening = (screening_t){.block = {.name = link->name, .tenant_id = link->tenant_id},
                                .digest = lists_digest(operation->service->screener->lists)};
-    for (size_t i = 0; i < urls.count; i++) {
-        slice_t url = urls.items[i];
-        if (is_among(known, url))
+    for (size_t i = 0; i < all.count; i++) {
+        slice_t url = all.items[i].url;
+        if (texts_include(known, url))
             continue;
-        const char *field = slice_equal(url, behaviour->expired_url) ? "expired_url" : "rules";
-        TRY(check_url(operation, i == 0 ? "long_url" : field, url, screening));
+        TRY(check_url(operation, all.items[i].field, url, screening));
         LIST_ADD(operation->arena, screening->urls) = url;
     }
     return ST_OK;
@@ -59,7 +52,7 @@ status_t screening_check_fallback(const operation_t *operation, const domain_t *
                                   const char *field, slice_t url) {
     screening_t screening = {
         .block = {.name.domain = domain->domain, .tenant_id = domain->tenant_id}};
-    status_t status = url.len ? check_url(operation, field, url, &screening) : ST_OK;
+    status_t status = check_url(operation, field, url, &screening);
     if (status == ST_BLOCKED)
         screening_audit(operation, (decision_list_t){&screening.block, 1});
     return status;

@@ -6,17 +6,17 @@
 #include "gateway/service/abuse/screening.h"
 
 typedef enum {
-    FATE_OPEN,
-    FATE_CREATED,
-    FATE_UNCHANGED,
-    FATE_SKIPPED,
-    FATE_REJECTED,
-    FATE_COUNT
-} fate_t;
+    OUTCOME_OPEN,
+    OUTCOME_CREATED,
+    OUTCOME_UNCHANGED,
+    OUTCOME_SKIPPED,
+    OUTCOME_REJECTED,
+    OUTCOME_COUNT
+} outcome_t;
 
 typedef struct {
     entry_t entry; /* with its link complete, or the reason for its rejection */
-    fate_t fate;
+    outcome_t outcome;
     bool is_derived;        /* it came without a code */
     bool has_left_its_host; /* which is none of the tenant's domains */
     int salt;
@@ -26,13 +26,13 @@ typedef struct {
 
 typedef struct {
     arena_t arena;
-    import_row_t *import_rows;
+    import_row_t *rows;
     size_t count, bytes;
     decision_list_t blocks;
 } batch_t;
 
 static inline void import_row_reject(import_row_t *self, arena_t *arena, const problem_t *problem) {
-    self->fate = FATE_REJECTED;
+    self->outcome = OUTCOME_REJECTED;
     self->entry.reason = arena_copy(arena, slice_of(problem->detail));
 }
 

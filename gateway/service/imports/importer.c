@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
-#include "gateway/service/imports/storing.h"
+#include "gateway/service/accounts/accounts.h"
+#include "gateway/service/imports/store.h"
 #include "gateway/service/imports/validate.h"
+#include "gateway/service/links/create.h"
 #include "proto/base/thread.h"
 
 /* A shard's other writes wait while it takes a batch. */
@@ -12,13 +14,13 @@ enum { BATCH_LINKS = 4096, BATCH_BYTES = 1024 * 1024 };
 struct importer {
     const operation_t *operation;
     reader_t *reader;
-    validation_t packing;
+    validation_t validation;
     batch_t filling;
 
     /* The writer's, while there is one. */
     thread_t *writer;
     batch_t full;
-    storing_t storing;
+    import_store_t store;
     problem_t failure;
     import_report_t report;
     arena_t report_arena;
@@ -31,45 +33,43 @@ static operation_t operation_for(const importer_t *self, batch_t *batch, problem
     return operation;
 }
 
-static void report_import_row(importer_t *self, const import_row_t *import_row) {
+static void report_row(importer_t *self, const import_row_t *row) {
     import_report_t *report = &self->report;
     arena_t *arena = &self->report_arena;
-    const entry_t *entry = &import_row->entry;
-    report->counts[import_row->fate]++;
-    report->lacking_password += import_row->fate == FATE_CREATED && entry->lacks_password;
-    if (import_row->fate == FATE_CREATED && import_row->has_left_its_host &&
-        !report->moved_from_host++)
+    const entry_t *entry = &row->entry;
+    report->counts[row->outcome]++;
+    report->lacking_password += row->outcome == OUTCOME_CREATED && entry->lacks_password;
+    if (row->outcome == OUTCOME_CREATED && row->has_left_its_host && !report->moved_from_host++)
         report->first_host_left = arena_copy(arena, slice_head(entry->host, DOMAIN_MAX_BYTES));
-    if (import_row->fate == FATE_REJECTED && report->rejections.count < REJECTIONS_KEPT)
+    if (row->outcome == OUTCOME_REJECTED && report->rejections.count < REJECTIONS_KEPT)
         LIST_ADD(arena, report->rejections) =
             (rejection_t){entry->line, arena_copy(arena, entry->reason)};
-    if ((import_row->fate != FATE_CREATED && import_row->fate != FATE_UNCHANGED) ||
-        report->sample_count == SAMPLES_KEPT || import_row_is_retired_code(import_row))
+    if ((row->outcome != OUTCOME_CREATED && row->outcome != OUTCOME_UNCHANGED) ||
+        report->sample_count == SAMPLES_KEPT || import_row_is_retired_code(row))
         return;
     import_sample_t *sample = &report->samples[report->sample_count];
-    *sample = (import_sample_t){.line = entry->line, .fate = import_row->fate};
+    *sample = (import_sample_t){.line = entry->line, .outcome = row->outcome};
     report->sample_count += DECODE(arena, link, ENCODE(arena, link, &entry->link), &sample->link);
 }
 
 static void write_batch(void *context) {
-    static const metric_t metrics[FATE_COUNT] = {[FATE_CREATED] = METRIC_IMPORTS_CREATED,
-                                                 [FATE_UNCHANGED] = METRIC_IMPORTS_UNCHANGED,
-                                                 [FATE_SKIPPED] = METRIC_IMPORTS_SKIPPED,
-                                                 [FATE_REJECTED] = METRIC_IMPORTS_REJECTED};
+    static const metric_t metrics[OUTCOME_COUNT] = {[OUTCOME_CREATED] = METRIC_IMPORTS_CREATED,
+                                                    [OUTCOME_UNCHANGED] = METRIC_IMPORTS_UNCHANGED,
+                                                    [OUTCOME_SKIPPED] = METRIC_IMPORTS_SKIPPED,
+                                                    [OUTCOME_REJECTED] = METRIC_IMPORTS_REJECTED};
     importer_t *self = context;
     batch_t *batch = &self->full;
     problem_t problem;
     operation_t operation = operation_for(self, batch, &problem);
-    if (storing_store(&self->storing, &operation, batch) != ST_OK)
+    if (import_store_batch(&self->store, &operation, batch) != ST_OK)
         self->failure = problem;
-    for (const import_row_t *each = batch->import_rows; each < batch->import_rows + batch->count;
-         each++) {
-        report_import_row(self, each);
-        if (each->fate != FATE_OPEN && !self->storing.dry_run)
-            metric_add(operation.service->metrics, metrics[each->fate], 1);
+    for (const import_row_t *each = batch->rows; each < batch->rows + batch->count; each++) {
+        report_row(self, each);
+        if (each->outcome != OUTCOME_OPEN && !self->store.dry_run)
+            metric_add(operation.service->metrics, metrics[each->outcome], 1);
     }
     arena_reset(&batch->arena);
-    *batch = (batch_t){.arena = batch->arena, .import_rows = batch->import_rows};
+    *batch = (batch_t){.arena = batch->arena, .rows = batch->rows};
 }
 
 static status_t await_writer(importer_t *self) {
@@ -93,7 +93,7 @@ static status_t take_entries(void *context, entries_t entries) {
     batch_t *batch = &self->filling;
     operation_t operation = operation_for(self, batch, &(problem_t){0});
     for (size_t i = 0; i < entries.count; i++)
-        validation_add(&self->packing, &operation, &entries.items[i], batch);
+        validation_add(&self->validation, &operation, &entries.items[i], batch);
     batch->bytes += entries.bytes;
     bool is_full = batch->count + ROW_MAX_ENTRIES > BATCH_LINKS || batch->bytes >= BATCH_BYTES;
     return is_full ? hand_over(self) : ST_OK;
@@ -101,25 +101,28 @@ static status_t take_entries(void *context, entries_t entries) {
 
 status_t importer_open(const operation_t *operation, import_options_t options,
                        importer_t **self_p) {
+    REQUIRE(operation, WRITE_LINKS);
+    TRY(domain_choose(operation, options.domain, &options.domain));
+    TRY(links_allow(operation, 1));
     importer_t *self = *self_p = memory_new(sizeof *self);
     self->operation = operation;
-    self->packing.chosen_domain = options.domain;
-    self->filling.import_rows = memory_new(BATCH_LINKS * sizeof(import_row_t));
-    self->full.import_rows = memory_new(BATCH_LINKS * sizeof(import_row_t));
-    url_policy_t policy = {.app_schemes = slice_of(operation->service->settings->app_schemes)};
+    self->validation.chosen_domain = options.domain;
+    self->filling.rows = memory_new(BATCH_LINKS * sizeof(import_row_t));
+    self->full.rows = memory_new(BATCH_LINKS * sizeof(import_row_t));
+    url_policy_t policy = operation_url_policy(operation);
     self->reader = reader_new((reader_setup_t){{policy, options.date_order, operation->now_ms},
                                                &self->filling.arena,
                                                take_entries,
                                                self,
                                                options.encoding});
     /* A domain that was verified a moment ago must get its links. */
-    directory_cache_catch_up(operation->service->directory_cache, operation->arena);
-    return storing_begin(&self->storing, operation, options.is_dry_run);
+    operation_catch_up(operation);
+    return import_store_begin(&self->store, operation, options.is_dry_run);
 }
 
 static void batch_free(batch_t *batch) {
     arena_free(&batch->arena);
-    free(batch->import_rows);
+    free(batch->rows);
 }
 
 void importer_destroy(importer_t **self_p) {
@@ -128,8 +131,8 @@ void importer_destroy(importer_t **self_p) {
         return;
     thread_stop(&self->writer);
     reader_destroy(&self->reader);
-    validation_free(&self->packing);
-    storing_free(&self->storing);
+    validation_free(&self->validation);
+    import_store_free(&self->store);
     batch_free(&self->filling);
     batch_free(&self->full);
     arena_free(&self->report_arena);

@@ -9,7 +9,7 @@
 enum { REJECTIONS_KEPT = 10000, SAMPLES_KEPT = 5 };
 
 typedef struct {
-    slice_t domain; /* for links that are on none of the tenant's */
+    slice_t domain; /* as typed; for links that are on none of the tenant's */
     bool is_dry_run;
     date_order_t date_order;
     const char *encoding; /* NULL unless the user named one */
@@ -22,12 +22,12 @@ typedef struct {
 
 typedef struct {
     uint64_t line;
-    fate_t fate;
+    outcome_t outcome;
     link_t link;
 } import_sample_t;
 
 typedef struct {
-    uint64_t counts[FATE_COUNT];
+    uint64_t counts[OUTCOME_COUNT];
     uint64_t lacking_password, moved_from_host; /* of those created */
     slice_t first_host_left;
     struct {
@@ -41,7 +41,7 @@ typedef struct {
 
 typedef struct importer importer_t;
 
-/* Destroy it whatever the result. Failures go to the operation's problem. */
+/* Start from NULL, and destroy it whatever the result. Failures go to the operation's problem. */
 status_t importer_open(const operation_t *operation, import_options_t options, importer_t **self_p);
 void importer_destroy(importer_t **self_p);
 

@@ -4,9 +4,9 @@
 
 #include "gateway/service/imports/batch.h"
 
-/* Sets an arrival for each parcel, never ARRIVAL_MOVED: a slot that moves is followed. After a
+/* Sets an arrival for each row, never ARRIVAL_MOVED: a slot that moves is followed. After a
  * failure, some of the links may have been made. */
-status_t import_send(const operation_t *operation, import_row_t *const *import_rows, size_t count,
+status_t import_send(const operation_t *operation, import_row_t *const *rows, size_t count,
                      bool is_trial, arrival_t *arrivals);
 
 #endif

@@ -1,7 +1,9 @@
 #include "gateway/service/imports/validate.h"
 
-#include "gateway/service/links/create.h"
+#include "gateway/service/accounts/accounts.h"
+#include "gateway/service/links/content.h"
 #include "gateway/service/links/cycles.h"
+#include "gateway/service/links/insert.h"
 
 void validation_free(validation_t *self) {
     buffer_free(&self->host);
@@ -14,8 +16,8 @@ static slice_t domain_for(validation_t *self, const operation_t *operation, slic
         return self->chosen_domain;
     if (!slice_equal(host, buffer_slice(&self->host))) {
         slice_t domain;
-        self->is_ours = operation_name_domain(operation, host, &domain) == ST_OK &&
-                        (!domain.len || operation_owns_domain(operation, domain));
+        self->is_ours = domain_stored_name(operation, host, &domain) == ST_OK &&
+                        (!domain.len || domain_is_own(operation, domain));
         self->host.len = self->domain.len = 0;
         buffer_add(&self->host, host);
         buffer_add(&self->domain, self->is_ours ? domain : self->chosen_domain);
@@ -26,9 +28,7 @@ static slice_t domain_for(validation_t *self, const operation_t *operation, slic
 static void set_origin(validation_t *self, const operation_t *operation, entry_t *entry) {
     link_t *link = &entry->link;
     link->name.domain = domain_for(self, operation, entry->host);
-    link->tenant_id = operation->caller.tenant.tenant_id;
-    link->created_by = operation->caller.key_id;
-    link->created_by_ip = address_text(operation->arena, &operation->caller.address);
+    link_set_origin(operation, link);
     link->last_edit = operation_author(operation);
     /* Each a moment later than the last, so that listings keep the file's order. */
     if (link->last_edit.at_us <= self->last_at_us)
@@ -53,36 +53,36 @@ static status_t admit_retired_code(validation_t *self, const operation_t *operat
     return ST_OK;
 }
 
-static status_t complete(validation_t *self, const operation_t *operation, import_row_t *import_row,
+static status_t complete(validation_t *self, const operation_t *operation, import_row_t *row,
                          batch_t *batch) {
-    link_t *link = &import_row->entry.link;
-    if (import_row_is_retired_code(import_row))
+    link_t *link = &row->entry.link;
+    if (import_row_is_retired_code(row))
         return admit_retired_code(self, operation);
     if (link->behaviour.password_hash.len && !password_hash_is_ours(link->behaviour.password_hash))
         return field_refuse(operation->problem, "password_hash",
                             "is not one that Shortwire made; leave it out, and set a password "
                             "after the import");
-    if (screening_check(operation, NULL, link, &import_row->screening) != ST_OK) {
-        LIST_ADD(operation->arena, batch->blocks) = import_row->screening.block;
-        return operation->problem->status;
-    }
-    import_row->is_derived = !link->name.code.len;
-    if (import_row->is_derived)
-        return link_derive_code(operation, link, true, &import_row->salt, operation->problem);
-    import_row->may_loop = cycles_are_possible(operation, link);
+    status_t status = link_admit(operation, NULL, link, &row->screening);
+    if (status == ST_BLOCKED)
+        LIST_ADD(operation->arena, batch->blocks) = row->screening.block;
+    TRY(status);
+    row->is_derived = !link->name.code.len;
+    if (row->is_derived)
+        return link_derive_code(operation, link, true, &row->salt, operation->problem);
+    row->may_loop = cycles_are_possible(operation, link);
     return ST_OK;
 }
 
 void validation_add(validation_t *self, const operation_t *operation, const entry_t *entry,
                     batch_t *batch) {
-    import_row_t *import_row = &batch->import_rows[batch->count++];
-    *import_row = (import_row_t){.entry = *entry};
+    import_row_t *row = &batch->rows[batch->count++];
+    *row = (import_row_t){.entry = *entry};
     if (entry->kind != ENTRY_LINK) {
-        import_row->fate = entry->kind == ENTRY_SKIPPED ? FATE_SKIPPED : FATE_REJECTED;
+        row->outcome = entry->kind == ENTRY_SKIPPED ? OUTCOME_SKIPPED : OUTCOME_REJECTED;
         return;
     }
-    set_origin(self, operation, &import_row->entry);
-    import_row->has_left_its_host = entry->host.len && !self->is_ours;
-    if (complete(self, operation, import_row, batch) != ST_OK)
-        import_row_reject(import_row, operation->arena, operation->problem);
+    set_origin(self, operation, &row->entry);
+    row->has_left_its_host = entry->host.len && !self->is_ours;
+    if (complete(self, operation, row, batch) != ST_OK)
+        import_row_reject(row, operation->arena, operation->problem);
 }

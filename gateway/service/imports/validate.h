@@ -16,7 +16,7 @@ typedef struct {
 
 void validation_free(validation_t *self);
 
-/* Adds a parcel to the batch, whose arena must be the operation's. */
+/* Adds a row to the batch, whose arena must be the operation's. */
 void validation_add(validation_t *self, const operation_t *operation, const entry_t *entry,
                     batch_t *batch);
 

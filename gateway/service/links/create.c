@@ -1,308 +1,45 @@
 #include "gateway/service/links/create.h"
 
-#include "gateway/service/abuse/screening.h"
-#include "gateway/service/links/cycles.h"
-#include "proto/model/links/generated_code.h"
+#include <sodium.h>
 
-enum { MAX_GENERATED_TRIES = 512, MAX_SALTS = 64, ROUND_SIZE = 250, HASH_BYTES = 16 };
+#include "gateway/service/accounts/accounts.h"
+#include "gateway/service/links/content.h"
+#include "gateway/service/links/insert.h"
+#include "proto/base/random.h"
 
-typedef enum { STEP_DONE, STEP_LOOK, STEP_INSERT } step_t;
+enum { HASH_BYTES = 16, KEY_MAX_BYTES = 255 };
 
-/* A draft on its way. */
-typedef struct {
-    draft_t *draft;
-    step_t step;
-    int tries;        /* codes given up */
-    bool has_clashed; /* an insert of the present code was refused */
-    bool has_met_quota;
-    link_request_t look;
-    link_t holder;
-    screening_t screening;
-} progress_t;
+/* Claims the key for a day, and gives each draft the mark by which a repeat knows its link. */
+static status_t mark_drafts(const operation_t *operation, slice_t key, slice_t request,
+                            draft_t *drafts, size_t count) {
+    const caller_t *caller = &operation->caller;
+    if (!key.len || key.len > KEY_MAX_BYTES)
+        return field_refuse(operation->problem, "Idempotency-Key", "must have 1 to %d bytes",
+                            KEY_MAX_BYTES);
+    /* Guests share a tenant, but must not see one another's links. */
+    slice_t guest = caller->is_guest ? address_text(operation->arena, &caller->address) : SLICE("");
+    slice_t scoped =
+        arena_printf(operation->arena, "%.*s %.*s %.*s", SLICE_ARG(caller->tenant.tenant_id),
+                     SLICE_ARG(guest), SLICE_ARG(key));
+    char hex[2 * HASH_BYTES + 1];
+    sodium_bin2hex(hex, sizeof hex,
+                   (const uint8_t *)operation_hash(operation, 0, scoped, HASH_BYTES).ptr,
+                   HASH_BYTES);
 
-typedef struct {
-    const operation_t *operation;
-    slot_set_t down; /* the slots of shards that were found to be down */
-    decision_list_t blocks;
-} batch_t;
-
-static bool is_derived(const draft_t *draft) {
-    return !draft->link.is_alias && (draft->dedupe || draft->link.request_mark);
-}
-
-/* What makes two dedupe requests equal. Stored codes depend on these bytes, and since empty fields
- * are left out, new options do not change them. */
-static slice_t essence_of(arena_t *arena, const link_t *link) {
-    link_t essence = {.name.domain = link->name.domain,
-                      .tenant_id = link->tenant_id,
-                      .behaviour = link->behaviour};
-    return ENCODE(arena, link, &essence);
-}
-
-static bool has_current_salts(const operation_t *operation) {
-    return cluster_deployment_version(&operation->cluster) >= DEPLOYMENT_V2;
-}
-
-bool link_salt_is_outdated(const operation_t *operation, int salt) {
-    return salt < FIRST_CURRENT_SALT && has_current_salts(operation);
-}
-
-static slice_t code_of_salt(const operation_t *operation, slice_t source, int salt,
-                            unsigned region) {
-    arena_t *arena = operation->arena;
-    uint64_t hash = big_endian_read(
-        slice_head(operation_hash(operation, (uint64_t)salt, source, HASH_BYTES), 8));
-    if (salt < FIRST_CURRENT_SALT)
-        return generated_code_of_hash(arena, hash, region);
-    slice_t key = derived_code_key(arena, operation->cluster.hash_key);
-    return generated_code_of_id(arena, (const uint8_t *)key.ptr, hash % DERIVED_CODE_IDS, region);
-}
-
-status_t link_derive_code(const operation_t *operation, link_t *link, bool dedupe, int *salt,
-                          problem_t *problem) {
-    slice_t source = dedupe ? essence_of(operation->arena, link)
-                            : ENCODE(operation->arena, u64, &link->request_mark);
-    /* Equal requests must meet at one code, whichever region they come to. */
-    unsigned region = dedupe ? HOME_REGION : (unsigned)operation->cluster.region_ownership.own;
-    if (operation->cluster.hash_key_version >= DEPLOYMENT_V2 &&
-        link_salt_is_outdated(operation, *salt))
-        *salt = FIRST_CURRENT_SALT;
-    for (; *salt < MAX_SALTS + (has_current_salts(operation) ? FIRST_CURRENT_SALT : 0); ++*salt) {
-        link->name.code = code_of_salt(operation, source, *salt, region);
-        if (!code_is_reserved(link->name.code))
-            return ST_OK;
-    }
-    return problem_set(
-        problem, ST_NO_FREE_CODE,
-        "%d equal links were made and then changed or deleted; send this one without dedupe",
-        MAX_SALTS);
-}
-
-static status_t generate_code(const batch_t *batch, progress_t *self) {
-    const operation_t *operation = batch->operation;
-    link_name_t *name = &self->draft->link.name;
-    for (; self->tries < MAX_GENERATED_TRIES && slot_set_count(&batch->down) < SLOT_COUNT;
-         self->tries++) {
-        TRY(id_pool_next_code(operation->service->ids, operation->arena,
-                              operation->service->settings->actor_timeout_ms, &name->code,
-                              &self->draft->problem));
-        if (!slot_set_has(&batch->down, code_slot(name->domain, name->code)))
-            return ST_OK;
-    }
-    return problem_set(&self->draft->problem, ST_UNAVAILABLE,
-                       "the shards are down; try again shortly");
-}
-
-static void start_on_code(const batch_t *batch, progress_t *self) {
-    draft_t *draft = self->draft;
-    status_t status = draft->link.is_alias ? ST_OK
-                      : is_derived(draft)
-                          ? link_derive_code(batch->operation, &draft->link, draft->dedupe,
-                                             &self->tries, &draft->problem)
-                          : generate_code(batch, self);
-    self->has_clashed = false;
-    self->step = status != ST_OK                             ? STEP_DONE
-                 : draft->dedupe || draft->link.request_mark ? STEP_LOOK
-                                                             : STEP_INSERT;
-}
-
-static void try_next_code(const batch_t *batch, progress_t *self) {
-    self->tries++;
-    start_on_code(batch, self);
-}
-
-static void finish(progress_t *self, const problem_t *outcome) {
-    self->draft->problem = *outcome;
-    self->step = STEP_DONE;
-    if (outcome->status == ST_ALIAS_TAKEN || outcome->status == ST_ALIAS_RETIRED)
-        problem_blame(&self->draft->problem, "custom_alias", outcome->status);
-}
-
-static void after_look(const batch_t *batch, progress_t *self, exchange_t *exchange) {
-    arena_t *arena = batch->operation->arena;
-    draft_t *draft = self->draft;
-    status_t status = exchange->problem.status;
-    bool is_own = status == ST_OK && draft->link.request_mark &&
-                  self->holder.request_mark == draft->link.request_mark;
-    bool is_equal = status == ST_OK && draft->dedupe &&
-                    slice_equal(essence_of(arena, &self->holder), essence_of(arena, &draft->link));
-    if (is_own || is_equal) {
-        draft->link = self->holder;
-        draft->is_duplicate = !is_own;
-        operation_t own = *batch->operation;
-        own.problem = &exchange->problem;
-        if (link_check_not_deleted(&draft->link, own.problem) == ST_OK && !is_own)
-            link_check_not_revoked(&own, &draft->link);
-        finish(self, &exchange->problem);
-    } else if (status == ST_OK && !draft->link.is_alias) {
-        try_next_code(batch, self);
-    } else if (status == ST_NOT_FOUND && is_derived(draft) &&
-               link_salt_is_outdated(batch->operation, self->tries)) {
-        self->tries = FIRST_CURRENT_SALT;
-        start_on_code(batch, self);
-    } else if (status == ST_OK || status == ST_NOT_FOUND) {
-        self->step = STEP_INSERT; /* for an alias that is held, the shard words the refusal */
-    } else {
-        finish(self, &exchange->problem);
-    }
-}
-
-static void after_insert(batch_t *batch, progress_t *self, const exchange_t *exchange) {
-    const cluster_t *cluster = &batch->operation->cluster;
-    const draft_t *draft = self->draft;
-    status_t status = exchange->problem.status;
-    bool is_clash = status == ST_ALIAS_TAKEN || status == ST_ALIAS_RETIRED;
-    bool is_generated = !draft->link.is_alias && !is_derived(draft);
-    const member_t *shard = cluster_slot_owner(cluster, exchange->slot);
-    if (is_clash && !self->has_clashed && (draft->dedupe || draft->link.request_mark)) {
-        /* Most likely an equal request got there first. */
-        self->has_clashed = true;
-        self->step = STEP_LOOK;
-    } else if (is_clash && !draft->link.is_alias) {
-        try_next_code(batch, self);
-    } else if (is_generated && status == ST_UNAVAILABLE && !exchange->maybe_applied &&
-               !exchange->elsewhere && shard) {
-        /* Only if it was never sent: otherwise another code could make a second link. */
-        slot_set_t slots = cluster_slots_of(cluster, shard->id);
-        slot_set_add_all(&batch->down, &slots);
-        try_next_code(batch, self);
-    } else {
-        finish(self, &exchange->problem);
-        if (status == ST_OK || exchange->maybe_applied)
-            screening_follow_up(batch->operation, &draft->link, &self->screening);
-    }
-}
-
-static void after_no_admission(const operation_t *operation, progress_t *self,
-                               const problem_t *problem) {
-    bool is_full = problem->status == ST_QUOTA;
-    if (is_full && !self->has_met_quota &&
-        (self->draft->dedupe || self->draft->link.request_mark)) {
-        /* An equal request may have taken the last place. */
-        self->has_met_quota = true;
-        self->step = STEP_LOOK;
-        return;
-    }
-    metric_add(operation->service->metrics, METRIC_QUOTA_REFUSALS, is_full);
-    finish(self, problem);
-}
-
-/* How many of the inserts that are due may go now. When none may, they are all refused. */
-static size_t admit_inserts(const operation_t *operation, progress_t *all, size_t count) {
-    size_t wanted = 0;
+    idempotency_t claim = {.key = slice_of(hex),
+                           .request = operation_hash(operation, 0, request, HASH_BYTES),
+                           .seed = random_id()};
+    idempotency_t first;
+    exchange_t exchange = EXCHANGE(IDEMPOTENCY, &claim, &first);
+    exchange.slot = code_slot(SLICE(""), claim.key);
+    TRY(operation_ask(operation, &exchange));
+    if (!slice_equal(first.request, claim.request))
+        return problem_set(operation->problem, ST_KEY_REUSED,
+                           "this Idempotency-Key was used with a different request in the last 24 "
+                           "hours; use a new key for each request");
     for (size_t i = 0; i < count; i++)
-        wanted += all[i].step == STEP_INSERT;
-    if (!wanted || !operation->caller.tenant.link_quota.is_set)
-        return wanted;
-    size_t admitted = 0;
-    problem_t problem;
-    if (quotas_admit(operation->service->quotas, operation->arena, &operation->caller.tenant,
-                     wanted, &admitted, &problem) == ST_OK)
-        return admitted;
-    for (size_t i = 0; i < count; i++)
-        if (all[i].step == STEP_INSERT)
-            after_no_admission(operation, &all[i], &problem);
-    return 0;
-}
-
-static exchange_t exchange_for(progress_t *self) {
-    const link_t *link = &self->draft->link;
-    self->look.name = link->name;
-    exchange_t exchange = self->step == STEP_LOOK ? EXCHANGE(LINK_GET, &self->look, &self->holder)
-                                                  : EXCHANGE(LINK_CREATE, link, NULL);
-    exchange.slot = code_slot(link->name.domain, link->name.code);
-    return exchange;
-}
-
-/* The exchanges that go out together, and whose each is. */
-typedef struct {
-    exchange_t *exchanges;
-    progress_t **senders;
-    size_t count;
-    size_t admitted; /* by the quota */
-} round_t;
-
-static void conclude_round(batch_t *batch, const round_t *round) {
-    const operation_t *operation = batch->operation;
-    exchange_t *exchanges = round->exchanges;
-    size_t made = 0;
-    for (size_t i = 0; i < round->count; i++)
-        made += exchanges[i].type == MSG_LINK_CREATE &&
-                (exchanges[i].problem.status == ST_OK || exchanges[i].maybe_applied);
-    if (round->admitted && operation->caller.tenant.link_quota.is_set)
-        quotas_settle(operation->service->quotas, &operation->caller.tenant, round->admitted, made);
-    for (size_t i = 0; i < round->count; i++) {
-        progress_t *progress = round->senders[i];
-        operation_conclude(operation, &progress->draft->link.name, &exchanges[i]);
-        if (progress->step == STEP_LOOK)
-            after_look(batch, progress, &exchanges[i]);
-        else
-            after_insert(batch, progress, &exchanges[i]);
-    }
-}
-
-/* Takes each draft one step further. */
-static void run_round(batch_t *batch, progress_t *all, size_t count) {
-    const operation_t *operation = batch->operation;
-    round_t round = {ARENA_ARRAY(operation->arena, exchange_t, count),
-                     (progress_t **)arena_alloc(operation->arena, count * sizeof(progress_t *)),
-                     .admitted = admit_inserts(operation, all, count)};
-    for (size_t i = 0, inserts = 0; i < count; i++) {
-        if (all[i].step == STEP_LOOK ||
-            (all[i].step == STEP_INSERT && inserts++ < round.admitted)) {
-            round.senders[round.count] = &all[i];
-            round.exchanges[round.count++] = exchange_for(&all[i]);
-        }
-    }
-    client_ask_all(operation->service->client, operation->arena, round.exchanges, round.count,
-                   operation->service->settings->actor_timeout_ms);
-    conclude_round(batch, &round);
-}
-
-static void start(batch_t *batch, progress_t *self, int64_t created_at_us) {
-    operation_t operation = *batch->operation;
-    link_t *link = &self->draft->link;
-    operation.problem = &self->draft->problem;
-    link->tenant_id = operation.caller.tenant.tenant_id;
-    link->created_by = operation.caller.key_id;
-    link->created_by_ip = address_text(operation.arena, &operation.caller.address);
-    link->created_at_us = created_at_us;
-    link->version = 1;
-    if (screening_check(&operation, NULL, link, &self->screening) != ST_OK) {
-        LIST_ADD(operation.arena, batch->blocks) = self->screening.block;
-        return;
-    }
-    /* Nobody can know another kind of code in advance, so nothing points at it yet. */
-    if (!link->is_alias || cycles_check(&operation, link) == ST_OK)
-        start_on_code(batch, self);
-}
-
-static bool is_unfinished(const progress_t *all, size_t count) {
-    while (count && all[count - 1].step == STEP_DONE)
-        count--;
-    return count > 0;
-}
-
-void links_create(const operation_t *operation, draft_t *drafts, size_t count) {
-    batch_t batch = {.operation = operation};
-    progress_t *all = ARENA_ARRAY(operation->arena, progress_t, count);
-    int64_t created_at_us = 0;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        do {
-            /* Each a moment later than the last, so that listings keep their order. */
-            int64_t now_us = clock_wall_us();
-            created_at_us = now_us > created_at_us ? now_us : created_at_us + 1;
-            all[end].draft = &drafts[end];
-            if (drafts[end].problem.status == ST_OK)
-                start(&batch, &all[end], created_at_us);
-            end++;
-            /* A loop check must see the links before it. */
-        } while (end < count && end - first < ROUND_SIZE &&
-                 !(drafts[end].link.is_alias && cycles_are_possible(operation, &drafts[end].link)));
-        while (is_unfinished(all + first, end - first))
-            run_round(&batch, all + first, end - first);
-    }
-    screening_audit(operation, batch.blocks);
+        drafts[i].link.request_mark = first.seed + i;
+    return ST_OK;
 }
 
 status_t links_allow(const operation_t *operation, size_t count) {
@@ -313,4 +50,91 @@ status_t links_allow(const operation_t *operation, size_t count) {
     return caller->is_operator ? ST_OK
                                : limits_take(operation->service->limits, charges, COUNT_OF(charges),
                                              (int64_t)count, operation->problem);
+}
+
+void link_set_origin(const operation_t *operation, link_t *link) {
+    link->tenant_id = operation->caller.tenant.tenant_id;
+    link->created_by = operation->caller.key_id;
+    link->created_by_ip = address_text(operation->arena, &operation->caller.address);
+}
+
+/* The first thing that it asks for and a guest may not, or NULL. Forms send every field, so one
+ * that is empty asks for nothing. */
+static const char *field_needing_key(const draft_t *draft) {
+    EACH_LINK_FIELD (field)
+        if (field->id != LINK_FIELD_DESTINATION && field->id != LINK_FIELD_EXPIRY &&
+            link_has(&draft->patch.values, field))
+            return field->name;
+    return draft->alias.len    ? "custom_alias"
+           : draft->dedupe     ? "dedupe"
+           : draft->domain.len ? "domain"
+                               : NULL;
+}
+
+static status_t prepare(const operation_t *operation, draft_t *draft) {
+    problem_t *problem = operation->problem;
+    link_t *link = &draft->link;
+    const char *forbidden = operation->caller.is_guest ? field_needing_key(draft) : NULL;
+    if (forbidden)
+        return problem_blame(
+            problem, forbidden,
+            refuse_without_key(problem, "guests may send only long_url and expiry"));
+    TRY(link_apply_patch(operation, &draft->patch, link));
+    TRY(domain_choose(operation, draft->domain, &link->name.domain));
+    link->is_alias = draft->alias.len > 0;
+    if (draft->dedupe && (link->is_alias || draft->patch.values.behaviour.password_hash.len))
+        return field_refuse(problem, "dedupe", "cannot be combined with custom_alias or password");
+    if (!link->is_alias)
+        return ST_OK;
+    return problem_blame(
+        problem, "custom_alias",
+        code_from_alias(operation->arena, draft->alias, &link->name.code, problem));
+}
+
+static status_t create_all(const operation_t *operation, draft_t *drafts, size_t count,
+                           idempotency_key_t idempotency) {
+    REQUIRE(operation, SHORTEN);
+    operation_t each = *operation;
+    size_t valid = 0;
+    for (draft_t *draft = drafts; draft < drafts + count; draft++) {
+        each.problem = &draft->problem;
+        if (draft->problem.status == ST_OK)
+            draft->problem.status = prepare(&each, draft);
+        valid += draft->problem.status == ST_OK;
+    }
+    if (!valid)
+        return ST_OK;
+    TRY(links_allow(operation, valid));
+    if (idempotency.key.ptr)
+        TRY(mark_drafts(operation, idempotency.key, idempotency.request, drafts, count));
+    for (draft_t *draft = drafts; draft < drafts + count; draft++) {
+        each.problem = &draft->problem;
+        if (draft->problem.status == ST_OK)
+            link_apply_password(&each, &draft->patch, &draft->link);
+    }
+    drafts_insert(operation, drafts, count);
+    return ST_OK;
+}
+
+static void count_outcome(const operation_t *operation, status_t status, bool is_duplicate) {
+    metric_t outcome = is_duplicate ? METRIC_CREATES_EXISTING : METRIC_CREATES_DONE;
+    if (status != ST_OK)
+        outcome = status_http(status) < 500 ? METRIC_CREATES_REFUSED : METRIC_CREATES_FAILED;
+    metric_add(operation->service->metrics, outcome, 1);
+}
+
+status_t links_create(const operation_t *operation, draft_t *drafts, size_t count,
+                      idempotency_key_t idempotency) {
+    status_t status = create_all(operation, drafts, count, idempotency);
+    if (status != ST_OK)
+        count_outcome(operation, status, false);
+    for (size_t i = 0; i < count && status == ST_OK; i++)
+        count_outcome(operation, drafts[i].problem.status, drafts[i].is_duplicate);
+    return status;
+}
+
+status_t link_create(const operation_t *operation, draft_t *draft, idempotency_key_t idempotency) {
+    TRY(links_create(operation, draft, 1, idempotency));
+    *operation->problem = draft->problem;
+    return draft->problem.status;
 }

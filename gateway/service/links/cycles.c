@@ -1,6 +1,6 @@
 #include "gateway/service/links/cycles.h"
 
-#include "proto/model/url/url.h"
+#include "gateway/service/links/links.h"
 
 enum { MAX_DEPTH = 8, MAX_HOPS = 128 };
 
@@ -15,35 +15,10 @@ typedef struct {
     size_t count;
 } hops_t;
 
-static bool is_web_port(unsigned port) {
-    return port == 80 || port == 443;
-}
-
-static bool is_same_site(arena_t *arena, const url_parts_t *parts, slice_t origin) {
-    url_parts_t ours;
-    return url_split(arena, origin, &ours) && slice_equal(parts->host, ours.host) &&
-           (parts->port == ours.port || (is_web_port(parts->port) && is_web_port(ours.port)));
-}
-
-bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *name) {
-    arena_t *arena = operation->arena;
-    url_parts_t parts;
-    domain_t custom;
-    if (!url_split(arena, url, &parts))
-        return false;
-    bool is_ours =
-        DIRECTORY_CACHE_GET(operation->service->directory_cache, arena,
-                            account_key(arena, ACCOUNT_HOST, parts.host), domain, &custom) ||
-        is_same_site(arena, &parts, service_base_url(operation->service, &operation->cluster)) ||
-        is_same_site(arena, &parts, arena_printf(arena, "http://%.*s", SLICE_ARG(operation->host)));
-    name->domain = custom.domain;
-    return is_ours && code_from_request(arena, slice_skip(parts.path, 1), &name->code);
-}
-
 static void add_hop(const operation_t *operation, hops_t *hops, slice_t url, const char *field,
                     int depth) {
     hop_t hop = {.field = field, .depth = depth};
-    if (!url.len || hops->count == MAX_HOPS || !link_name_of_url(operation, url, &hop.name))
+    if (hops->count == MAX_HOPS || !link_name_of_url(operation, url, &hop.name))
         return;
     for (size_t i = 0; i < hops->count; i++)
         if (slice_equal(hops->items[i].name.code, hop.name.code) &&
@@ -55,11 +30,9 @@ static void add_hop(const operation_t *operation, hops_t *hops, slice_t url, con
 /* `field` is NULL for the written link itself. */
 static void add_hops(const operation_t *operation, hops_t *hops, const behaviour_t *behaviour,
                      const char *field, int depth) {
-    add_hop(operation, hops, behaviour->destination_url, field ? field : "long_url", depth);
-    add_hop(operation, hops, behaviour->expired_url, field ? field : "expired_url", depth);
-    for (size_t i = 0; i < behaviour->rules.count; i++)
-        add_hop(operation, hops, behaviour->rules.items[i].destination_url, field ? field : "rules",
-                depth);
+    destination_list_t all = behaviour_destinations(operation->arena, behaviour);
+    for (size_t i = 0; i < all.count; i++)
+        add_hop(operation, hops, all.items[i].url, field ? field : all.items[i].field, depth);
 }
 
 bool cycles_are_possible(const operation_t *operation, const link_t *link) {

@@ -4,9 +4,6 @@
 
 #include "gateway/service/operation.h"
 
-/* The short link that a normalised URL names, if it is on one of our domains. */
-bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *name);
-
 /* Whether any of a link's destinations is a short link of ours. */
 bool cycles_are_possible(const operation_t *operation, const link_t *link);
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "gateway/clicks/totals.h"
+#include "gateway/service/links/links.h"
 #include "proto/client/link_walk.h"
 
 /* Most slots of most tenants fit in one page, so round trips are what an export costs. */
@@ -12,7 +12,7 @@ typedef struct {
     const export_t *export;
     operation_t operation; /* with an arena for one writing */
     buffer_t text;
-    const link_t *chosen[TOTALS_MAX_LINKS];
+    counted_link_t chosen[TOTALS_MAX_LINKS];
     size_t count;
     bool has_passed_alias;
 } exporter_t;
@@ -22,21 +22,12 @@ static status_t write_chosen(exporter_t *self) {
     if (readiness_is_out_of_time(operation->service->readiness))
         return problem_set(operation->problem, ST_UNAVAILABLE, "this gateway is shutting down");
     arena_reset(operation->arena);
-    click_link_list_t names = {0};
+    TRY(links_count_clicks(operation, (counted_links_t){self->chosen, self->count}, TIMEOUT_MS));
     for (size_t i = 0; i < self->count; i++) {
-        const link_t *link = self->chosen[i];
-        LIST_ADD(operation->arena, names) =
-            (click_link_t){link->tenant_id, link->name.domain, link->name.code};
-    }
-    click_total_t *totals;
-    if (click_totals_ask(operation->service->client, operation->arena, names, TIMEOUT_MS, &totals))
-        return problem_set(operation->problem, ST_UNAVAILABLE,
-                           "analytics, which has the links' clicks, is down; try again shortly");
-    for (size_t i = 0; i < self->count; i++) {
-        const link_t *link = self->chosen[i];
+        const link_t *link = &self->chosen[i].link;
         exported_link_t exported = {link, link_short_url(operation, &link->name),
                                     link_state_name(operation, link, &(revocation_t){0}),
-                                    link->imported_clicks + totals[i].human_clicks,
+                                    self->chosen[i].clicks,
                                     .shows_password_hash = operation->caller.is_operator};
         export_add_link(&self->text, operation->arena, self->export->format, &exported);
     }
@@ -54,7 +45,7 @@ static status_t choose(exporter_t *self, link_list_t page, bool of_aliases) {
             continue;
         self->has_passed_alias |= link->is_alias;
         if (link->is_alias == of_aliases)
-            self->chosen[self->count++] = link;
+            self->chosen[self->count++].link = *link;
         if (self->count == TOTALS_MAX_LINKS)
             TRY(write_chosen(self));
     }
@@ -108,6 +99,7 @@ static status_t export_slots(exporter_t *self, arena_t *arena, unsigned first) {
 }
 
 status_t export_run(const export_t *self, const operation_t *operation) {
+    REQUIRE(operation, READ_LINKS);
     arena_t for_pages = {0}, for_writing = {0};
     exporter_t *exporter = memory_new(sizeof *exporter);
     exporter->export = self;

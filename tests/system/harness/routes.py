@@ -6,7 +6,8 @@ from .accounts import SCOPES, json_of, make_key, make_tenant, unique_domain
 from .api import unique
 from .process import ROOT
 
-ROW = re.compile(r'X\((\w+),\s*"(\w+)",\s*"([^"]+)",\s*(\w+),\s*([^,]+),\s*"([^"]*)"\)')
+ROW = re.compile(r'X\(\w+,\s*"(\w+)",\s*"([^"]+)",\s*(\w+),\s*"([^"]*)"')
+PERMISSION = re.compile(r"X\((\w+),\s*(\w+),\s*([^,]+), (?:true|false)\)")
 SCOPE_NAMES = {"SCOPE_" + scope.upper().replace(":", "_"): scope for scope in SCOPES}
 
 
@@ -24,13 +25,15 @@ class Route:
 
 def _read_routes():
     source = (ROOT / "gateway" / "api" / "routes.h").read_text()
-    sets = dict(re.findall(r"#define (SCOPES_\w+) \((.*)\)", source))
-    sets |= {"SCOPES_ALL": "|".join(SCOPE_NAMES), "0": ""}
+    table = (ROOT / "gateway" / "service" / "access.h").read_text()
+    table = table.replace("SCOPES_ALL", "|".join(SCOPE_NAMES))
+    permissions = {name: rest for name, *rest in PERMISSION.findall(table)}
     rows = ROW.findall(source)
     assert len(rows) == source.count(" X("), "a row of routes.h was not understood"
     routes = []
-    for _, method, path, access, scopes, parameters in rows:
-        scopes = [SCOPE_NAMES[name] for name in re.findall(r"\w+", sets.get(scopes, scopes))]
+    for method, path, permission, parameters in rows:
+        access, scopes = permissions[permission]
+        scopes = [SCOPE_NAMES[name] for name in re.findall(r"SCOPE\w+", scopes)]
         parameters = parameters.split() + ([] if access == "PUBLIC" else ["tenant_id"])
         routes.append(Route(method, path, access.lower(), frozenset(scopes), frozenset(parameters)))
     return routes

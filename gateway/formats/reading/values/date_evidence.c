@@ -8,10 +8,17 @@
 #define SAY_WHICH                                                                                  \
     "Say which with date_order=day-first or month-first (--date-order on the command line)"
 
+static bool holds_date(column_t column) {
+    const link_field_t *field = column_field(column);
+    return column == COLUMN_CREATED ||
+           (field && (field->holds == HOLDS_START_TIME || field->holds == HOLDS_END_TIME));
+}
+
 void date_evidence_add(date_evidence_t *self, const row_t *row) {
-    static const column_t dates[] = {COLUMN_CREATED, COLUMN_EXPIRY, COLUMN_NOT_BEFORE};
-    for (size_t i = 0; i < COUNT_OF(dates) && !row->fault; i++) {
-        slice_t text = value_trim(row->cells[dates[i]]);
+    for (column_t column = 0; column < COLUMN_COUNT && !row->fault; column++) {
+        if (!row->cells[column].len || !holds_date(column))
+            continue;
+        slice_t text = value_trim(row->cells[column]);
         date_clue_t clue = text.len ? date_clue(text) : (date_clue_t){0};
         if (clue.order && !self->first_lines[clue.order])
             self->first_lines[clue.order] = row->line;

@@ -1,15 +1,6 @@
-#include "gateway/service/merge_pages.h"
+#include "gateway/service/pages.h"
 
 enum { SEARCH_MS = 3000, PAGE_MAX_BYTES = 4 * 1024 * 1024, MAP_WAIT_MS = 20 };
-
-typedef struct {
-    const operation_t *operation;
-    const void *query;
-    page_request_t *range; /* inside the query */
-    message_type_t shard_message;
-    const link_name_t *only_at; /* if set, only this link's shard has rows */
-    bool asks_directory;
-} gathering_t;
 
 static bool covers_each_slot_once(const page_t *parts, size_t count) {
     coverage_t coverage = {0};
@@ -19,7 +10,7 @@ static bool covers_each_slot_once(const page_t *parts, size_t count) {
 }
 
 /* ST_MOVED when slots changed hands between the answers. */
-static status_t ask_everyone(const gathering_t *self, page_t *merged) {
+static status_t ask_everyone(const page_source_t *self, page_t *merged) {
     const operation_t *operation = self->operation;
     arena_t *arena = operation->arena;
     client_t *client = operation->service->client;
@@ -50,7 +41,7 @@ static status_t ask_everyone(const gathering_t *self, page_t *merged) {
     return ST_OK;
 }
 
-static void give_way(const service_t *service, int64_t started_ms, int64_t until_ms) {
+static void yield_to_requests(const service_t *service, int64_t started_ms, int64_t until_ms) {
     int64_t rest_ms = backlog_rest_ms(service->backlog, started_ms, clock_steady_ms(), until_ms);
     if (!rest_ms)
         return;
@@ -58,7 +49,7 @@ static void give_way(const service_t *service, int64_t started_ms, int64_t until
     clock_sleep_ms(rest_ms);
 }
 
-static status_t gather(const gathering_t *self, page_t *page) {
+status_t page_from_actors(const page_source_t *self, page_t *page) {
     arena_t *arena = self->operation->arena;
     int64_t until_ms = clock_steady_ms() + SEARCH_MS;
     size_t limit = self->range->limit, bytes = 0;
@@ -81,23 +72,38 @@ static status_t gather(const gathering_t *self, page_t *page) {
         if (!part.stopped_at.len || page->rows.count > limit || bytes >= PAGE_MAX_BYTES ||
             !has_time)
             break;
-        give_way(self->operation->service, started_ms, until_ms);
+        yield_to_requests(self->operation->service, started_ms, until_ms);
     }
     *page = page_merge(arena, page, 1, limit);
     return ST_OK;
 }
 
-status_t merged_links_page(const operation_t *operation, link_query_t query, page_t *page) {
-    return gather(&(gathering_t){operation, &query, &query.page, MSG_LINK_LIST, NULL, false}, page);
+typedef struct {
+    const operation_t *operation;
+    sort_key_fn *sort_key_of;
+    slice_t after;
+    arena_t scratch;
+    page_t page;
+} collector_t;
+
+static void collect(slice_t record, void *context) {
+    collector_t *self = context;
+    arena_t *arena = self->operation->arena;
+    slice_t sort_key =
+        self->sort_key_of(self->operation->caller.tenant.tenant_id, &self->scratch, record);
+    if (slice_compare(sort_key, self->after) > 0)
+        LIST_ADD(arena, self->page.rows) =
+            (page_row_t){arena_copy(arena, sort_key), arena_copy(arena, record)};
+    arena_reset(&self->scratch);
 }
 
-status_t merged_audit_page(const operation_t *operation, audit_query_t query, page_t *page) {
-    const link_name_t *link = query.name.code.len ? &query.name : NULL;
-    return gather(&(gathering_t){operation, &query, &query.page, MSG_LINK_AUDIT, link, !link},
-                  page);
-}
-
-status_t merged_decisions_page(const operation_t *operation, decision_query_t query, page_t *page) {
-    return gather(&(gathering_t){operation, &query, &query.page, MSG_DECISION_LIST, NULL, false},
-                  page);
+page_t page_from_directory(const operation_t *operation, page_request_t range,
+                           bytes_list_t prefixes, sort_key_fn *sort_key_of) {
+    collector_t collector = {operation, sort_key_of, .after = range.after};
+    operation_catch_up(operation);
+    for (size_t i = 0; i < prefixes.count; i++)
+        directory_cache_visit(operation->service->directory_cache, prefixes.items[i], collect,
+                              &collector);
+    arena_free(&collector.scratch);
+    return page_merge(operation->arena, &collector.page, 1, range.limit);
 }

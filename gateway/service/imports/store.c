@@ -1,19 +1,19 @@
-#include "gateway/service/imports/storing.h"
+#include "gateway/service/imports/store.h"
 
 #include "gateway/service/imports/send.h"
-#include "gateway/service/links/create.h"
 #include "gateway/service/links/cycles.h"
+#include "gateway/service/links/insert.h"
 
-/* Parcels that are still open. */
+/* Rows that are still open. */
 typedef struct {
-    import_row_t **import_rows;
+    import_row_t **rows;
     arrival_t *arrivals;
     size_t count;
 } open_t;
 
-status_t storing_begin(storing_t *self, const operation_t *operation, bool is_dry_run) {
+status_t import_store_begin(import_store_t *self, const operation_t *operation, bool is_dry_run) {
     const tenant_t *tenant = &operation->caller.tenant;
-    *self = (storing_t){is_dry_run ? dry_run_new() : NULL, UINT64_MAX};
+    *self = (import_store_t){is_dry_run ? dry_run_new() : NULL, UINT64_MAX};
     if (!is_dry_run || !tenant->link_quota.is_set)
         return ST_OK;
     link_count_t count;
@@ -24,31 +24,31 @@ status_t storing_begin(storing_t *self, const operation_t *operation, bool is_dr
     return ST_OK;
 }
 
-void storing_free(storing_t *self) {
+void import_store_free(import_store_t *self) {
     dry_run_destroy(&self->dry_run);
 }
 
 static void keep_open(open_t *open) {
     size_t kept = 0;
     for (size_t i = 0; i < open->count; i++)
-        if (open->import_rows[i]->fate == FATE_OPEN)
-            open->import_rows[kept++] = open->import_rows[i];
+        if (open->rows[i]->outcome == OUTCOME_OPEN)
+            open->rows[kept++] = open->rows[i];
     open->count = kept;
 }
 
-/* For any arrival but a new one. The parcel stays open if it has another code to try. */
-static void meet_holder(const operation_t *operation, import_row_t *import_row, arrival_t arrival) {
-    link_t *link = &import_row->entry.link;
+/* For any arrival but a new one. The row stays open if it has another code to try. */
+static void handle_taken_code(const operation_t *operation, import_row_t *row, arrival_t arrival) {
+    link_t *link = &row->entry.link;
     problem_t problem;
-    if (arrival == ARRIVAL_EQUAL || (arrival == ARRIVAL_SIMILAR && !import_row->is_derived)) {
-        import_row->fate = FATE_UNCHANGED;
+    if (arrival == ARRIVAL_EQUAL || (arrival == ARRIVAL_SIMILAR && !row->is_derived)) {
+        row->outcome = OUTCOME_UNCHANGED;
         return;
     }
     if (arrival >= ARRIVAL_INVALID) {
         problem_set(&problem, ST_BAD_REQUEST, "its shard found the link invalid");
-    } else if (import_row->is_derived) {
-        import_row->salt++;
-        if (link_derive_code(operation, link, true, &import_row->salt, &problem) == ST_OK)
+    } else if (row->is_derived) {
+        row->salt++;
+        if (link_derive_code(operation, link, true, &row->salt, &problem) == ST_OK)
             return;
     } else {
         problem_set(
@@ -58,31 +58,30 @@ static void meet_holder(const operation_t *operation, import_row_t *import_row, 
                 : "the code \"%.*s\" is taken by another link, which is never overwritten",
             SLICE_ARG(link->name.code));
     }
-    import_row_reject(import_row, operation->arena, &problem);
+    import_row_reject(row, operation->arena, &problem);
 }
 
-static void reject_for_quota(import_row_t *import_row) {
-    import_row->fate = FATE_REJECTED;
-    import_row->entry.reason =
-        SLICE("the tenant has reached its quota of links; delete some or have "
-              "link_quota raised, and import the file again");
+static void reject_for_quota(import_row_t *row) {
+    row->outcome = OUTCOME_REJECTED;
+    row->entry.reason = SLICE("the tenant has reached its quota of links; delete some or have "
+                              "link_quota raised, and import the file again");
 }
 
-static status_t rehearse(storing_t *self, const operation_t *operation, open_t *open) {
-    TRY(import_send(operation, open->import_rows, open->count, true, open->arrivals));
+static status_t write_dry_run(import_store_t *self, const operation_t *operation, open_t *open) {
+    TRY(import_send(operation, open->rows, open->count, true, open->arrivals));
     for (size_t i = 0; i < open->count; i++) {
-        import_row_t *import_row = open->import_rows[i];
+        import_row_t *row = open->rows[i];
         arrival_t arrival = open->arrivals[i];
         if (arrival == ARRIVAL_NEW)
-            arrival = dry_run_find(self->dry_run, operation->arena, &import_row->entry.link);
+            arrival = dry_run_find(self->dry_run, operation->arena, &row->entry.link);
         if (arrival != ARRIVAL_NEW) {
-            meet_holder(operation, import_row, arrival);
-        } else if (!self->room && !import_row_is_retired_code(import_row)) {
-            reject_for_quota(import_row);
+            handle_taken_code(operation, row, arrival);
+        } else if (!self->room && !import_row_is_retired_code(row)) {
+            reject_for_quota(row);
         } else {
-            self->room -= !import_row_is_retired_code(import_row);
-            dry_run_add(self->dry_run, operation->arena, &import_row->entry.link);
-            import_row->fate = FATE_CREATED;
+            self->room -= !import_row_is_retired_code(row);
+            dry_run_add(self->dry_run, operation->arena, &row->entry.link);
+            row->outcome = OUTCOME_CREATED;
         }
     }
     return ST_OK;
@@ -90,16 +89,16 @@ static status_t rehearse(storing_t *self, const operation_t *operation, open_t *
 
 /* `made` counts the links that take up quota. */
 static status_t write_links(const operation_t *operation, const open_t *open, size_t *made) {
-    TRY(import_send(operation, open->import_rows, open->count, false, open->arrivals));
+    TRY(import_send(operation, open->rows, open->count, false, open->arrivals));
     for (size_t i = 0; i < open->count; i++) {
-        import_row_t *import_row = open->import_rows[i];
+        import_row_t *row = open->rows[i];
         if (open->arrivals[i] != ARRIVAL_NEW) {
-            meet_holder(operation, import_row, open->arrivals[i]);
+            handle_taken_code(operation, row, open->arrivals[i]);
             continue;
         }
-        import_row->fate = FATE_CREATED;
-        cache_invalidate(operation->service->cache, &import_row->entry.link.name, UINT64_MAX);
-        *made += !import_row_is_retired_code(import_row);
+        row->outcome = OUTCOME_CREATED;
+        cache_invalidate(operation->service->cache, &row->entry.link.name, UINT64_MAX);
+        *made += !import_row_is_retired_code(row);
     }
     return ST_OK;
 }
@@ -108,13 +107,13 @@ static status_t write_links(const operation_t *operation, const open_t *open, si
 static status_t write_within_quota(const operation_t *operation, open_t *open) {
     const service_t *service = operation->service;
     const tenant_t *tenant = &operation->caller.tenant;
-    TRY(import_send(operation, open->import_rows, open->count, true, open->arrivals));
+    TRY(import_send(operation, open->rows, open->count, true, open->arrivals));
     size_t wanted = 0, admitted = 0, made = 0;
     for (size_t i = 0; i < open->count; i++) {
         if (open->arrivals[i] != ARRIVAL_NEW)
-            meet_holder(operation, open->import_rows[i], open->arrivals[i]);
+            handle_taken_code(operation, open->rows[i], open->arrivals[i]);
         else
-            wanted += !import_row_is_retired_code(open->import_rows[i]);
+            wanted += !import_row_is_retired_code(open->rows[i]);
     }
     status_t status = wanted ? quotas_admit(service->quotas, operation->arena, tenant, wanted,
                                             &admitted, operation->problem)
@@ -123,14 +122,14 @@ static status_t write_within_quota(const operation_t *operation, open_t *open) {
         return status;
     open_t going = {ARENA_ARRAY(operation->arena, import_row_t *, open->count), open->arrivals, 0};
     for (size_t i = 0, room = admitted; i < open->count; i++) {
-        import_row_t *import_row = open->import_rows[i];
+        import_row_t *row = open->rows[i];
         if (open->arrivals[i] != ARRIVAL_NEW)
             continue;
-        if (room || import_row_is_retired_code(import_row)) {
-            room -= !import_row_is_retired_code(import_row);
-            going.import_rows[going.count++] = import_row;
+        if (room || import_row_is_retired_code(row)) {
+            room -= !import_row_is_retired_code(row);
+            going.rows[going.count++] = row;
         } else if (status == ST_QUOTA) {
-            reject_for_quota(import_row);
+            reject_for_quota(row);
             metric_add(service->metrics, METRIC_QUOTA_REFUSALS, 1);
         }
     }
@@ -146,20 +145,19 @@ static status_t look_under_old_codes(const operation_t *operation, open_t *open)
                       0};
     do {
         looking.count = 0;
-        for (import_row_t **each = open->import_rows; each < open->import_rows + open->count;
-             each++)
-            if ((*each)->fate == FATE_OPEN && (*each)->is_derived &&
+        for (import_row_t **each = open->rows; each < open->rows + open->count; each++)
+            if ((*each)->outcome == OUTCOME_OPEN && (*each)->is_derived &&
                 link_salt_is_outdated(operation, (*each)->salt))
-                looking.import_rows[looking.count++] = *each;
-        TRY(import_send(operation, looking.import_rows, looking.count, true, looking.arrivals));
+                looking.rows[looking.count++] = *each;
+        TRY(import_send(operation, looking.rows, looking.count, true, looking.arrivals));
         for (size_t i = 0; i < looking.count; i++) {
-            import_row_t *import_row = looking.import_rows[i];
+            import_row_t *row = looking.rows[i];
             if (looking.arrivals[i] != ARRIVAL_NEW) {
-                meet_holder(operation, import_row, looking.arrivals[i]);
+                handle_taken_code(operation, row, looking.arrivals[i]);
                 continue;
             }
-            import_row->salt = FIRST_CURRENT_SALT;
-            TRY(link_derive_code(operation, &import_row->entry.link, true, &import_row->salt,
+            row->salt = FIRST_CURRENT_SALT;
+            TRY(link_derive_code(operation, &row->entry.link, true, &row->salt,
                                  operation->problem));
         }
     } while (looking.count);
@@ -167,11 +165,11 @@ static status_t look_under_old_codes(const operation_t *operation, open_t *open)
     return ST_OK;
 }
 
-static status_t settle(storing_t *self, const operation_t *operation, open_t *open) {
+static status_t settle(import_store_t *self, const operation_t *operation, open_t *open) {
     TRY(look_under_old_codes(operation, open));
     for (; open->count; keep_open(open)) {
         if (self->dry_run)
-            TRY(rehearse(self, operation, open));
+            TRY(write_dry_run(self, operation, open));
         else if (operation->caller.tenant.link_quota.is_set)
             TRY(write_within_quota(operation, open));
         else
@@ -180,35 +178,33 @@ static status_t settle(storing_t *self, const operation_t *operation, open_t *op
     return ST_OK;
 }
 
-static status_t settle_all(storing_t *self, const operation_t *operation, batch_t *batch) {
+static status_t settle_all(import_store_t *self, const operation_t *operation, batch_t *batch) {
     open_t open = {ARENA_ARRAY(operation->arena, import_row_t *, batch->count),
                    ARENA_ARRAY(operation->arena, arrival_t, batch->count), 0};
-    for (import_row_t *import_row = batch->import_rows;
-         import_row < batch->import_rows + batch->count; import_row++) {
-        if (import_row->may_loop) {
+    for (import_row_t *row = batch->rows; row < batch->rows + batch->count; row++) {
+        if (row->may_loop) {
             /* A loop check must see the links before it. */
             TRY(settle(self, operation, &open));
-            status_t status = cycles_check(operation, &import_row->entry.link);
+            status_t status = cycles_check(operation, &row->entry.link);
             if (status == ST_REDIRECT_LOOP)
-                import_row_reject(import_row, operation->arena, operation->problem);
+                import_row_reject(row, operation->arena, operation->problem);
             else
                 TRY(status);
         }
-        if (import_row->fate == FATE_OPEN)
-            open.import_rows[open.count++] = import_row;
+        if (row->outcome == OUTCOME_OPEN)
+            open.rows[open.count++] = row;
     }
     return settle(self, operation, &open);
 }
 
-status_t storing_store(storing_t *self, const operation_t *operation, batch_t *batch) {
+status_t import_store_batch(import_store_t *self, const operation_t *operation, batch_t *batch) {
     status_t status = settle_all(self, operation, batch);
     if (self->dry_run)
         return status;
     screening_audit(operation, batch->blocks);
     /* One that is still open may have been made all the same. */
-    for (const import_row_t *each = batch->import_rows; each < batch->import_rows + batch->count;
-         each++)
-        if ((each->fate == FATE_CREATED || each->fate == FATE_OPEN) &&
+    for (const import_row_t *each = batch->rows; each < batch->rows + batch->count; each++)
+        if ((each->outcome == OUTCOME_CREATED || each->outcome == OUTCOME_OPEN) &&
             !import_row_is_retired_code(each))
             screening_follow_up(operation, &each->entry.link, &each->screening);
     return status;

@@ -1,0 +1,29 @@
+/* Records as the API shows them, for the routes that show another route's record. */
+#ifndef GATEWAY_API_V1_RECORDS_H
+#define GATEWAY_API_V1_RECORDS_H
+
+#include "gateway/api/api.h"
+
+json_t *tenant_to_json(const operation_t *operation, const tenant_t *tenant);
+json_t *domain_to_json(const operation_t *operation, const domain_t *domain);
+/* Never with the secret. */
+json_t *key_to_json(const operation_t *operation, const api_key_t *key);
+/* The name of a key, or null where there is none. */
+json_t *key_name_to_json(const operation_t *operation, slice_t key_id);
+json_t *scopes_to_json(arena_t *arena, uint64_t scopes);
+
+/* What a link's owner sees of its revocation. */
+json_t *revocation_cause_to_json(arena_t *arena, const revocation_t *revocation);
+/* The feed, URL, score and verdict. */
+json_t *finding_to_json(const decision_t *decision);
+
+void link_write_json(buffer_t *out, const operation_t *operation, const link_t *link);
+/* Replies with the link and its ETag. */
+status_t reply_link(api_t *api, int status, const link_t *link);
+
+/* Parts of GET /api/v1/cluster. The first asks each primary, and goes by etcd for those that do not
+ * answer. The second lists the other regions. */
+json_t *groups_to_json(api_t *api, const cluster_t *cluster);
+json_t *peers_to_json(api_t *api, const cluster_t *cluster);
+
+#endif

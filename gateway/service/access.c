@@ -1,0 +1,42 @@
+#include "gateway/service/access.h"
+
+#define AS_ROW(name, access, scopes, survives_suspension)                                          \
+    {ACCESS_##access, scopes, survives_suspension},
+static const struct {
+    access_t access;
+    uint64_t scopes;
+    bool survives_suspension;
+} permissions[] = {PERMISSIONS(AS_ROW)};
+
+access_t permission_access(permission_t permission) {
+    return permissions[permission].access;
+}
+
+status_t caller_require(const caller_t *self, permission_t permission, arena_t *arena,
+                        problem_t *problem) {
+    access_t access = permissions[permission].access;
+    uint64_t scopes = permissions[permission].scopes;
+    if (self->is_operator || access == ACCESS_PUBLIC)
+        return ST_OK;
+    if (access == ACCESS_OPERATOR)
+        return problem_set(problem, ST_OPERATOR_ONLY, "this route needs the operator's admin key");
+    if (!(self->scopes & scopes) && !(self->is_guest && access == ACCESS_GUEST))
+        return problem_set(problem, ST_SCOPE, "this route needs a key with the scope %s",
+                           scope_names(arena, scopes, " or ").ptr);
+    if (self->tenant.is_suspended && !permissions[permission].survives_suspension)
+        return problem_set(problem, ST_SUSPENDED,
+                           "the operator has suspended this tenant; its keys can only read");
+    return ST_OK;
+}
+
+slice_t caller_reach(const caller_t *self) {
+    return self->is_operator && !self->names_tenant ? SLICE("") : self->tenant.tenant_id;
+}
+
+status_t refuse_without_key(problem_t *problem, const char *reason) {
+    return problem_set(
+        problem, ST_KEY_REQUIRED,
+        "%s. Send \"Authorization: Bearer KEY\". The operator issues keys with POST /api/v1/keys, "
+        "and finds their own in the file admin.key in the server's data directory",
+        reason);
+}

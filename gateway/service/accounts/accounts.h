@@ -1,0 +1,57 @@
+/* Operations on tenants, their keys, their domains and their audit log. */
+#ifndef GATEWAY_SERVICE_ACCOUNTS_ACCOUNTS_H
+#define GATEWAY_SERVICE_ACCOUNTS_ACCOUNTS_H
+
+#include "gateway/service/operation.h"
+
+/* An editor changes a copy of the record as it is now. It is called again if another write comes in
+ * between. Those that create take the caller's choices, and leave the stored record there. */
+typedef status_t tenant_editor_fn(void *context, tenant_t *tenant);
+
+status_t tenant_create(const operation_t *operation, tenant_t *tenant);
+status_t tenant_get(const operation_t *operation, slice_t id, tenant_t *tenant);
+status_t tenant_edit(const operation_t *operation, slice_t id, tenant_editor_fn *editor,
+                     void *context, tenant_t *tenant);
+status_t tenants_list(const operation_t *operation, page_request_t range, page_t *page);
+
+typedef struct {
+    uint64_t links, redirects; /* the second in this UTC month */
+    bool knows_links, knows_redirects;
+} usage_t;
+
+status_t tenant_usage(const operation_t *operation, usage_t *usage);
+
+/* Takes a name and scopes. This is the only time that the secret is known. */
+status_t key_create(const operation_t *operation, api_key_t *key, slice_t *secret);
+status_t key_revoke(const operation_t *operation, slice_t id);
+status_t keys_list(const operation_t *operation, page_request_t range, page_t *page);
+/* False when there is no such key. */
+bool key_find_name(const operation_t *operation, slice_t id, slice_t *name);
+
+/* Names and URLs are as typed. A caller chooses the two URLs, and the operator may also vouch for
+ * the domain by setting verified_at_ms. */
+typedef status_t domain_editor_fn(void *context, domain_t *domain);
+
+status_t domain_add(const operation_t *operation, domain_t *domain);
+status_t domain_get(const operation_t *operation, slice_t name, domain_t *domain);
+status_t domain_edit(const operation_t *operation, slice_t name, domain_editor_fn *editor,
+                     void *context, domain_t *domain);
+status_t domain_verify(const operation_t *operation, slice_t name, domain_t *domain);
+status_t domain_delete(const operation_t *operation, slice_t name);
+status_t domains_list(const operation_t *operation, page_request_t range, page_t *page);
+
+/* The TXT record that proves a claim. */
+slice_t domain_proof_name(arena_t *arena, const domain_t *domain);
+slice_t domain_proof_value(arena_t *arena, const domain_t *domain);
+
+/* The stored name of a domain that the caller typed: empty for the default one. */
+status_t domain_stored_name(const operation_t *operation, slice_t typed, slice_t *domain);
+/* The same, but only for the default domain and the verified ones of the caller's tenant. */
+status_t domain_choose(const operation_t *operation, slice_t typed, slice_t *domain);
+/* As far as this gateway knows at present. */
+bool domain_is_own(const operation_t *operation, slice_t name);
+
+/* The query's code is as typed, and its tenant is ignored. */
+status_t audit_list(const operation_t *operation, audit_query_t query, page_t *page);
+
+#endif

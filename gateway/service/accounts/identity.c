@@ -1,0 +1,183 @@
+#include "gateway/service/accounts/identity.h"
+
+#include "proto/base/gate.h"
+#include "proto/model/accounts/api_key.h"
+
+static status_t directory_is_away(const operation_t *operation) {
+    return problem_set(
+        operation->problem, ST_UNAVAILABLE,
+        "keys and tenants cannot be checked while the directory is unreachable; try again shortly");
+}
+
+static bool directory_is_current(const operation_t *operation) {
+    const service_t *service = operation->service;
+    return operation->cluster.admin_key_hash.len &&
+           directory_cache_age_ms(service->directory_cache) <=
+               service->settings->key_grace_s * SECOND_MS;
+}
+
+static bool load_tenant(operation_t *operation, slice_t tenant_id) {
+    return DIRECTORY_FIND(operation, TENANT, tenant_id, tenant, &operation->caller.tenant);
+}
+
+status_t identify_as_guest(operation_t *operation, bool is_local, bool is_from_another_site) {
+    const char *guests = operation->service->settings->guests;
+    if (strcmp(guests, "off") == 0)
+        return refuse_without_key(operation->problem, "this server does not shorten for guests");
+    if (strcmp(guests, "local") == 0 && !is_local)
+        return refuse_without_key(
+            operation->problem,
+            "without a key, this server shortens only for its own machine (see --guests)");
+    if (is_from_another_site)
+        return refuse_without_key(operation->problem,
+                                  "pages of other sites cannot shorten as guests");
+    operation->caller.is_guest = true;
+    return load_tenant(operation, SLICE(TENANT_GUEST)) ? ST_OK : directory_is_away(operation);
+}
+
+/* Another gateway may have issued a key a moment ago. The gate keeps a flood of made-up keys from
+ * loading the directory, or from holding many workers while it is slow. */
+static void look_for_new_keys(const operation_t *operation) {
+    enum { ASKING_MAX = 2, WAITING_MAX = 6, TIMEOUT_MS = 250 };
+    static gate_t gate = GATE(ASKING_MAX, WAITING_MAX);
+    if (!gate_enter(&gate, TIMEOUT_MS))
+        return;
+    operation_catch_up(operation);
+    gate_leave(&gate);
+}
+
+static status_t refuse(const operation_t *operation, const char *reason) {
+    const service_t *service = operation->service;
+    charge_t failure = {LIMIT_FAILED_AUTH, address_limit_key(&operation->caller.address)};
+    TRY(limits_check(service->limits, failure, operation->problem));
+    limits_note(service->limits, failure);
+    metric_add(service->metrics, METRIC_AUTH_FAILURES, 1);
+    return problem_set(operation->problem, ST_INVALID_KEY, "%s", reason);
+}
+
+/* A right key is recognised before any limit is looked at, so no failures can lock it out. */
+static status_t identify_by_hash(operation_t *operation, slice_t key_id, slice_t hash) {
+    caller_t *caller = &operation->caller;
+    if (!directory_is_current(operation))
+        return directory_is_away(operation);
+    caller->key_hash = hash;
+    if (api_key_hashes_match(hash, operation->cluster.admin_key_hash)) {
+        caller->is_operator = true;
+        caller->key_id = SLICE(ADMIN_KEY_ID);
+        caller->scopes = SCOPES_ALL;
+        return load_tenant(operation, SLICE(TENANT_DEFAULT)) ? ST_OK : directory_is_away(operation);
+    }
+    api_key_t key;
+    if (!DIRECTORY_FIND(operation, KEY, key_id, api_key, &key) && key_id.len) {
+        look_for_new_keys(operation);
+        DIRECTORY_FIND(operation, KEY, key_id, api_key, &key);
+    }
+    if (!api_key_hashes_match(hash, key.secret_hash) || key.revoked_at_ms ||
+        !load_tenant(operation, key.tenant_id))
+        return refuse(operation, "this key is unknown or revoked; check that it was copied whole");
+    caller->key_id = key.key_id;
+    caller->scopes = key.scopes;
+    return ST_OK;
+}
+
+status_t identify_by_key(operation_t *operation, slice_t secret) {
+    return identify_by_hash(operation, api_key_id_of(secret),
+                            api_key_hash(operation->arena, secret));
+}
+
+static const session_t *find_session(const operation_t *operation, slice_t secret) {
+    session_list_t all;
+    DIRECTORY_FIND(operation, SESSIONS, session_key_id(secret), session_list, &all);
+    return sessions_find(all, operation->arena, secret, clock_wall_ms());
+}
+
+static status_t identify_by_secret(operation_t *operation, slice_t secret, bool is_ticket,
+                                   session_t *session) {
+    if (!directory_is_current(operation))
+        return directory_is_away(operation);
+    if (!find_session(operation, secret))
+        look_for_new_keys(operation);
+    const session_t *found = find_session(operation, secret);
+    if (!found || found->is_ticket != is_ticket)
+        return refuse(operation, is_ticket ? "this sign-in link has been used or has expired; "
+                                             "`shortwire sign-in` makes another"
+                                           : "the session has ended; sign in again");
+    *session = *found;
+    return identify_by_hash(operation, found->key_id, found->key_hash);
+}
+
+status_t identify_by_session(operation_t *operation, slice_t secret, session_t *session) {
+    operation->caller.session = secret;
+    return identify_by_secret(operation, secret, false, session);
+}
+
+status_t identity_choose_tenant(operation_t *operation, slice_t tenant_id) {
+    caller_t *caller = &operation->caller;
+    problem_t *problem = operation->problem;
+    if (!tenant_id.len)
+        return ST_OK;
+    if (caller->is_guest)
+        return problem_blame(problem, "tenant_id",
+                             refuse_without_key(problem, "guests cannot name a tenant"));
+    bool is_allowed = slice_equal(tenant_id, caller->tenant.tenant_id);
+    if (!is_allowed && caller->is_operator) {
+        if (caller->names_tenant)
+            return field_refuse(problem, "tenant_id", "differs between the query and the body");
+        if (!load_tenant(operation, tenant_id))
+            operation_catch_up(operation);
+        is_allowed = load_tenant(operation, tenant_id);
+    }
+    caller->names_tenant = true;
+    return is_allowed ? ST_OK
+                      : field_fail(problem, ST_NOT_FOUND, "tenant_id", "there is no such tenant");
+}
+
+bool identity_still_holds(const operation_t *operation) {
+    const caller_t *caller = &operation->caller;
+    /* A stream asks again and again, so the operation's own arena would grow without bound. */
+    operation_t check = *operation;
+    check.arena = &(arena_t){0};
+    api_key_t key;
+    bool holds =
+        caller->is_operator
+            ? slice_equal(client_cluster(check.service->client, check.arena).admin_key_hash,
+                          check.cluster.admin_key_hash)
+            : DIRECTORY_FIND(&check, KEY, caller->key_id, api_key, &key) && !key.revoked_at_ms;
+    holds &= !caller->session.len || find_session(&check, caller->session);
+    arena_free(check.arena);
+    return holds && directory_is_current(operation);
+}
+
+static status_t begin(const operation_t *operation, session_swap_t *swap, session_t *session,
+                      slice_t *secret) {
+    swap->begun.key_id = operation->caller.key_id;
+    swap->begun.key_hash = operation->caller.key_hash;
+    *secret = session_make(&swap->begun, operation->arena, operation->now_ms);
+    *session = swap->begun;
+    return operation_ask(operation, &EXCHANGE(SESSION_SWAP, swap, NULL));
+}
+
+status_t session_sign_in(operation_t *operation, slice_t key, slice_t ticket, session_t *session,
+                         slice_t *secret) {
+    session_swap_t swap = {0};
+    if (!key.len == !ticket.len)
+        return field_refuse(operation->problem, "key", "or else token is required");
+    TRY(key.len ? identify_by_key(operation, slice_trim(key))
+                : identify_by_secret(operation, ticket, true, &swap.ended));
+    TRY(begin(operation, &swap, session, secret));
+    metric_add(operation->service->metrics, METRIC_SIGN_INS, 1);
+    return ST_OK;
+}
+
+status_t session_sign_out(const operation_t *operation, const session_t *session) {
+    return operation_ask(operation,
+                         &EXCHANGE(SESSION_SWAP, &(session_swap_t){.ended = *session}, NULL));
+}
+
+status_t session_make_ticket(const operation_t *operation, session_t *ticket, slice_t *secret) {
+    REQUIRE(operation, MAKE_TICKETS);
+    if (operation->caller.session.len)
+        return refuse_without_key(operation->problem,
+                                  "a session cannot prolong itself with a sign-in link");
+    return begin(operation, &(session_swap_t){.begun.is_ticket = true}, ticket, secret);
+}

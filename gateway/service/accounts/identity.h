@@ -1,0 +1,25 @@
+/* Finding out who an operation's caller is, and the sessions by which browsers stay signed in. */
+#ifndef GATEWAY_SERVICE_ACCOUNTS_IDENTITY_H
+#define GATEWAY_SERVICE_ACCOUNTS_IDENTITY_H
+
+#include "gateway/service/operation.h"
+
+/* These fill in the operation's caller, or refuse. They check no permission. */
+status_t identify_by_key(operation_t *operation, slice_t secret);
+status_t identify_by_session(operation_t *operation, slice_t secret, session_t *session);
+status_t identify_as_guest(operation_t *operation, bool is_local, bool is_from_another_site);
+
+/* Has the caller act in that tenant, unless the id is empty. Only the operator has a choice. */
+status_t identity_choose_tenant(operation_t *operation, slice_t tenant_id);
+
+/* For an operation that runs for long: whether its key and session are still valid. */
+bool identity_still_holds(const operation_t *operation);
+
+/* Starts a session, with a key or else with a ticket, which is used up. */
+status_t session_sign_in(operation_t *operation, slice_t key, slice_t ticket, session_t *session,
+                         slice_t *secret);
+/* Ends the session that identify_by_session found. */
+status_t session_sign_out(const operation_t *operation, const session_t *session);
+status_t session_make_ticket(const operation_t *operation, session_t *ticket, slice_t *secret);
+
+#endif

@@ -1,0 +1,48 @@
+#include "gateway/service/accounts/accounts.h"
+#include "gateway/service/pages.h"
+#include "proto/model/accounts/api_key.h"
+
+status_t key_create(const operation_t *operation, api_key_t *key, slice_t *secret) {
+    REQUIRE(operation, WRITE_KEYS);
+    arena_t *arena = operation->arena;
+    uint64_t lacking = key->scopes & ~operation->caller.scopes;
+    if (lacking) {
+        problem_set(operation->problem, ST_SCOPE,
+                    "a key cannot give more than it has, and this one lacks %s; name fewer scopes",
+                    scope_names(arena, lacking, ", ").ptr);
+        return problem_blame(operation->problem, "scopes", ST_SCOPE);
+    }
+    *secret = api_key_generate(arena);
+    key_write_t write = {{api_key_id_of(*secret), operation->caller.tenant.tenant_id, key->name,
+                          key->scopes, .secret_hash = api_key_hash(arena, *secret)},
+                         operation_author(operation)};
+    TRY(api_key_check(&write.key, operation->problem));
+    return operation_ask(operation, &EXCHANGE(KEY_CREATE, &write, key));
+}
+
+status_t key_revoke(const operation_t *operation, slice_t id) {
+    REQUIRE(operation, WRITE_KEYS);
+    key_write_t write = {{.key_id = id, .tenant_id = caller_reach(&operation->caller)},
+                         operation_author(operation)};
+    return operation_ask(operation, &EXCHANGE(KEY_REVOKE, &write, NULL));
+}
+
+static slice_t sort_key_of(slice_t own_tenant, arena_t *scratch, slice_t record) {
+    api_key_t key;
+    bool is_own = DECODE(scratch, api_key, record, &key) && slice_equal(key.tenant_id, own_tenant);
+    return is_own ? page_sort_key(scratch, key.created_at_us, key.key_id) : SLICE("");
+}
+
+status_t keys_list(const operation_t *operation, page_request_t range, page_t *page) {
+    REQUIRE(operation, READ_KEYS);
+    slice_t prefix = account_key(operation->arena, ACCOUNT_KEY, SLICE(""));
+    *page = page_from_directory(operation, range, (bytes_list_t){&prefix, 1}, sort_key_of);
+    return ST_OK;
+}
+
+bool key_find_name(const operation_t *operation, slice_t id, slice_t *name) {
+    api_key_t key = {.name = id};
+    bool is_known = slice_is(id, ADMIN_KEY_ID) || DIRECTORY_FIND(operation, KEY, id, api_key, &key);
+    *name = key.name;
+    return is_known;
+}

@@ -1,0 +1,89 @@
+#include "gateway/clicks/totals.h"
+#include "gateway/service/accounts/accounts.h"
+#include "gateway/service/links/links.h"
+#include "gateway/service/pages.h"
+#include "proto/base/random.h"
+#include "proto/model/values/text.h"
+
+enum { TENANT_ID_LENGTH = 12 };
+
+static status_t store(const operation_t *operation, tenant_t *tenant) {
+    if (!slice_trim(tenant->name).len)
+        return field_refuse(operation->problem, "name", "is required");
+    TRY(tenant_check(tenant, operation->problem));
+    tenant_write_t write = {*tenant, operation_author(operation)};
+    return operation_ask(operation, &EXCHANGE(TENANT_PUT, &write, tenant));
+}
+
+status_t tenant_create(const operation_t *operation, tenant_t *tenant) {
+    REQUIRE(operation, OPERATE);
+    arena_t *arena = operation->arena;
+    tenant->tenant_id = text_lower(arena, random_token(arena, TENANT_ID_LENGTH));
+    return store(operation, tenant);
+}
+
+status_t tenant_get(const operation_t *operation, slice_t id, tenant_t *tenant) {
+    REQUIRE(operation, OPERATE);
+    operation_catch_up(operation);
+    if (DIRECTORY_FIND(operation, TENANT, id, tenant, tenant))
+        return ST_OK;
+    return problem_set(operation->problem, ST_NOT_FOUND, "there is no such tenant");
+}
+
+status_t tenant_edit(const operation_t *operation, slice_t id, tenant_editor_fn *editor,
+                     void *context, tenant_t *tenant) {
+    retry_t retry = {0};
+    status_t status;
+    do {
+        TRY(tenant_get(operation, id, tenant));
+        slice_t before = ENCODE(operation->arena, tenant, tenant);
+        TRY(editor(context, tenant));
+        if (slice_equal(before, ENCODE(operation->arena, tenant, tenant)))
+            return ST_OK;
+        status = store(operation, tenant);
+    } while (operation_should_retry(operation, &retry, &status));
+    return status;
+}
+
+static slice_t sort_key_of(slice_t own_tenant, arena_t *scratch, slice_t record) {
+    (void)own_tenant;
+    tenant_t tenant;
+    return DECODE(scratch, tenant, record, &tenant)
+               ? page_sort_key(scratch, tenant.created_at_us, tenant.tenant_id)
+               : SLICE("");
+}
+
+status_t tenants_list(const operation_t *operation, page_request_t range, page_t *page) {
+    REQUIRE(operation, OPERATE);
+    slice_t prefix = account_key(operation->arena, ACCOUNT_TENANT, SLICE(""));
+    *page = page_from_directory(operation, range, (bytes_list_t){&prefix, 1}, sort_key_of);
+    return ST_OK;
+}
+
+status_t tenant_usage(const operation_t *operation, usage_t *usage) {
+    REQUIRE(operation, READ_SELF);
+    const service_t *service = operation->service;
+    click_link_t tenant = {.tenant_id = operation->caller.tenant.tenant_id};
+    link_count_t count;
+    click_total_t *month;
+    usage->knows_links = quotas_count_links(service->quotas, operation->arena, tenant.tenant_id,
+                                            &count, operation->problem) == ST_OK;
+    usage->links = usage->knows_links ? count.links : 0;
+    usage->knows_redirects =
+        click_totals_ask(service->client, operation->arena, (click_link_list_t){&tenant, 1},
+                         service->settings->actor_timeout_ms, &month) == ST_OK;
+    usage->redirects = usage->knows_redirects ? month->human_clicks : 0;
+    return ST_OK;
+}
+
+status_t audit_list(const operation_t *operation, audit_query_t query, page_t *page) {
+    REQUIRE(operation, READ_AUDIT);
+    const caller_t *caller = &operation->caller;
+    const link_name_t *link = query.name.code.len ? &query.name : NULL;
+    query.tenant_id = link ? caller_reach(caller) : caller->tenant.tenant_id;
+    *page = (page_t){0};
+    if (link && !code_from_typed(operation->arena, query.name.code, &query.name.code))
+        return ST_OK;
+    return page_from_actors(
+        &(page_source_t){operation, MSG_LINK_AUDIT, &query, &query.page, link, !link}, page);
+}

@@ -1,0 +1,217 @@
+#include "gateway/service/links/links.h"
+
+#include "gateway/clicks/totals.h"
+#include "gateway/service/accounts/accounts.h"
+#include "gateway/service/links/content.h"
+#include "gateway/service/links/cycles.h"
+#include "gateway/service/pages.h"
+#include "proto/model/url/percent.h"
+#include "proto/model/values/text.h"
+#include "proto/screening/takedowns.h"
+
+enum { SEARCH_MAX_BYTES = 2048 };
+
+bool code_from_typed(arena_t *arena, slice_t typed, slice_t *code) {
+    return code_from_request(arena, percent_encode(arena, typed, ""), code);
+}
+
+status_t link_name_from_typed(const operation_t *operation, slice_t domain, slice_t code,
+                              link_name_t *name) {
+    TRY(domain_stored_name(operation, domain, &name->domain));
+    if (code_from_typed(operation->arena, code, &name->code))
+        return ST_OK;
+    return field_fail(operation->problem, ST_NOT_FOUND, "code", "no link can have that code");
+}
+
+static bool is_web_port(unsigned port) {
+    return port == 80 || port == 443;
+}
+
+static bool is_same_site(arena_t *arena, const url_parts_t *parts, slice_t origin) {
+    url_parts_t ours;
+    return url_split(arena, origin, &ours) && slice_equal(parts->host, ours.host) &&
+           (parts->port == ours.port || (is_web_port(parts->port) && is_web_port(ours.port)));
+}
+
+bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *name) {
+    arena_t *arena = operation->arena;
+    url_parts_t parts;
+    domain_t custom;
+    if (!url_split(arena, url, &parts))
+        return false;
+    bool is_ours =
+        DIRECTORY_FIND(operation, HOST, parts.host, domain, &custom) ||
+        is_same_site(arena, &parts, service_base_url(operation->service, &operation->cluster)) ||
+        is_same_site(arena, &parts, arena_printf(arena, "http://%.*s", SLICE_ARG(operation->host)));
+    name->domain = custom.domain;
+    return is_ours && code_from_request(arena, slice_skip(parts.path, 1), &name->code);
+}
+
+slice_t link_short_url(const operation_t *operation, const link_name_t *name) {
+    arena_t *arena = operation->arena;
+    slice_t base_url = service_base_url(operation->service, &operation->cluster);
+    slice_t path = percent_encode(arena, name->code, "/");
+    if (!name->domain.len)
+        return arena_printf(arena, "%.*s/%.*s", SLICE_ARG(base_url), SLICE_ARG(path));
+    slice_t scheme = slice_cut(&base_url, ':');
+    return arena_printf(arena, "%.*s://%.*s/%.*s", SLICE_ARG(scheme), SLICE_ARG(name->domain),
+                        SLICE_ARG(path));
+}
+
+/* Asking for codes that are not there is limited, so that a key cannot be used to scan. */
+static status_t ask_for_link(const operation_t *operation, const link_name_t *name,
+                             exchange_t *exchange) {
+    const caller_t *caller = &operation->caller;
+    charge_t miss = {LIMIT_KEY_MISSES, caller->is_operator ? SLICE("") : caller->key_id};
+    TRY(limits_check(operation->service->limits, miss, operation->problem));
+    status_t status = operation_ask_shard(operation, name, exchange);
+    if (status == ST_NOT_FOUND)
+        limits_note(operation->service->limits, miss);
+    return status;
+}
+
+status_t link_find(const operation_t *operation, const link_name_t *name, link_t *link) {
+    link_request_t request = {.name = *name, .tenant_id = caller_reach(&operation->caller)};
+    return ask_for_link(operation, name, &EXCHANGE(LINK_GET, &request, link));
+}
+
+status_t link_get(const operation_t *operation, const link_name_t *name, link_t *link) {
+    REQUIRE(operation, READ_LINKS);
+    TRY(link_find(operation, name, link));
+    return link_check_not_deleted(link, operation->problem);
+}
+
+/* Asks the region that decides about the link, as this one's copy may be behind. */
+static status_t find_to_change(const operation_t *operation, const link_name_t *name,
+                               link_t *link) {
+    link_request_t request = {*name, caller_reach(&operation->caller), .is_for_decider = true};
+    TRY(ask_for_link(operation, name, &EXCHANGE(LINK_GET, &request, link)));
+    return link_check_not_deleted(link, operation->problem);
+}
+
+const char *link_state_name(const operation_t *operation, const link_t *link,
+                            revocation_t *revocation) {
+    if (takedown_of_link(operation->service->directory_cache, operation->arena, link,
+                         operation->now_ms, revocation))
+        return "revoked";
+    return behaviour_state_name(&link->behaviour, operation->now_ms);
+}
+
+status_t link_check_not_revoked(const operation_t *operation, const link_t *link) {
+    revocation_t revocation;
+    if (strcmp(link_state_name(operation, link, &revocation), "revoked") != 0)
+        return ST_OK;
+    return problem_set(operation->problem, ST_REVOKED,
+                       "the link \"%.*s\" was revoked (%.*s), and only the operator can lift that",
+                       SLICE_ARG(link->name.code), SLICE_ARG(revocation.reason));
+}
+
+/* ST_CHANGED when another write came in between. */
+static status_t store_edit(const operation_t *operation, const link_t *before, link_t *link) {
+    arena_t *arena = operation->arena;
+    behaviour_t *behaviour = &link->behaviour;
+    if (slice_equal(ENCODE(arena, link, before), ENCODE(arena, link, link)))
+        return ST_OK;
+    if (!slice_equal(ENCODE(arena, behaviour, &before->behaviour),
+                     ENCODE(arena, behaviour, behaviour)))
+        TRY(link_check_not_revoked(operation, before));
+    screening_t screening;
+    status_t status = link_admit(operation, &before->behaviour, link, &screening);
+    if (status == ST_BLOCKED)
+        screening_audit(operation, (decision_list_t){&screening.block, 1});
+    TRY(status);
+    TRY(cycles_check_edit(operation, before, link));
+    click_link_t clicked = {link->tenant_id, link->name.domain, link->name.code};
+    if (behaviour->max_clicks && !behaviour->spent_at_ms &&
+        click_caps_are_reached(operation->service->click_caps, arena, &clicked,
+                               behaviour->max_clicks))
+        behaviour->spent_at_ms = operation->now_ms;
+    link->last_edit = operation_author(operation);
+    TRY(operation_ask_shard(operation, &link->name, &EXCHANGE(LINK_UPDATE, link, NULL)));
+    link->version++;
+    if (!slice_equal(behaviour->destination_url, before->behaviour.destination_url))
+        link->health = (health_t){0};
+    screening_follow_up(operation, link, &screening);
+    return ST_OK;
+}
+
+status_t link_edit(const operation_t *operation, const link_name_t *name, link_editor_fn *editor,
+                   void *context, link_t *link) {
+    REQUIRE(operation, WRITE_LINKS);
+    retry_t retry = {0};
+    status_t status;
+    do {
+        link_t before;
+        link_patch_t patch = {0};
+        TRY(find_to_change(operation, name, &before));
+        TRY(editor(context, &before, &patch));
+        if (patch.is_given[LINK_FIELD_STATE])
+            TRY(link_check_not_revoked(operation, &before));
+        *link = before;
+        TRY(link_apply_patch(operation, &patch, link));
+        TRY(link_apply_password(operation, &patch, link));
+        status = store_edit(operation, &before, link);
+    } while (operation_should_retry(operation, &retry, &status));
+    return status;
+}
+
+status_t link_delete(const operation_t *operation, const link_name_t *name,
+                     link_editor_fn *condition, void *context) {
+    REQUIRE(operation, DELETE_LINKS);
+    retry_t retry = {0};
+    status_t status;
+    do {
+        link_t link = {.name = *name}; /* version 0 matches any */
+        if (condition) {
+            TRY(find_to_change(operation, name, &link));
+            TRY(condition(context, &link, &(link_patch_t){0}));
+        }
+        link_request_t request = {link.name, caller_reach(&operation->caller),
+                                  operation_author(operation), .version = link.version};
+        status = ask_for_link(operation, name, &EXCHANGE(LINK_DELETE, &request, NULL));
+    } while (operation_should_retry(operation, &retry, &status));
+    return status;
+}
+
+status_t links_list(const operation_t *operation, link_query_t query, counted_links_t *links,
+                    slice_t *next) {
+    REQUIRE(operation, READ_LINKS);
+    problem_t *problem = operation->problem;
+    TRY(label_check("tag", query.tag, TAG_MAX_BYTES, problem));
+    TRY(label_check("q", query.text, SEARCH_MAX_BYTES, problem));
+    if (query.state.len && !words_include("active disabled expired revoked", query.state))
+        return field_refuse(problem, "state", "must be active, disabled, expired or revoked");
+    query.tenant_id = operation->caller.tenant.tenant_id;
+    page_t page;
+    TRY(page_from_actors(&(page_source_t){operation, MSG_LINK_LIST, &query, .range = &query.page},
+                         &page));
+    *links = (counted_links_t){0};
+    *next = page.stopped_at;
+    for (size_t i = 0; i < page.rows.count; i++) {
+        counted_link_t counted = {0};
+        if (!DECODE(operation->arena, link, page.rows.items[i].record, &counted.link))
+            return problem_set(problem, ST_CORRUPT, "a link cannot be read");
+        LIST_ADD(operation->arena, *links) = counted;
+    }
+    return ST_OK;
+}
+
+status_t links_count_clicks(const operation_t *operation, counted_links_t links,
+                            int64_t timeout_ms) {
+    for (size_t first = 0; first < links.count; first += TOTALS_MAX_LINKS) {
+        counted_link_t *some = links.items + first;
+        click_link_list_t names = {0};
+        for (size_t i = 0; first + i < links.count && i < TOTALS_MAX_LINKS; i++)
+            LIST_ADD(operation->arena, names) = (click_link_t){
+                some[i].link.tenant_id, some[i].link.name.domain, some[i].link.name.code};
+        click_total_t *totals;
+        if (click_totals_ask(operation->service->client, operation->arena, names, timeout_ms,
+                             &totals) != ST_OK)
+            return problem_set(
+                operation->problem, ST_UNAVAILABLE,
+                "analytics, which has the links' clicks, is down; try again shortly");
+        for (size_t i = 0; i < names.count; i++)
+            some[i].clicks = totals[i].human_clicks + some[i].link.imported_clicks;
+    }
+    return ST_OK;
+}

@@ -1,0 +1,28 @@
+/* Putting one page of a list together. The operations that list check permissions; these do not. */
+#ifndef GATEWAY_SERVICE_PAGES_H
+#define GATEWAY_SERVICE_PAGES_H
+
+#include "gateway/service/operation.h"
+
+typedef struct {
+    const operation_t *operation;
+    message_type_t shard_message;
+    const void *query;
+    page_request_t *range;      /* inside the query */
+    const link_name_t *only_at; /* if set, only this link's shard has rows */
+    bool asks_directory;        /* for its part of the audit log */
+} page_source_t;
+
+/* Merges the parts that the actors hold. A page has fewer rows than were asked for only at the end
+ * of the list, or when a search has used its time or the rows are very large; it then says where
+ * to go on. */
+status_t page_from_actors(const page_source_t *self, page_t *page);
+
+/* The record's sort key, or empty to leave it out. */
+typedef slice_t sort_key_fn(slice_t own_tenant, arena_t *scratch, slice_t record);
+
+/* From the records with those prefixes in this gateway's copy of the directory. */
+page_t page_from_directory(const operation_t *operation, page_request_t range,
+                           bytes_list_t prefixes, sort_key_fn *sort_key_of);
+
+#endif
