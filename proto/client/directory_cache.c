@@ -40,7 +40,8 @@ static pthread_rwlock_t *lock_for_reading(directory_cache_t *self) {
 
 static uint64_t kinds_in(const record_set_t *records) {
     uint64_t kinds = 0;
-    for (char kind = 'A'; kind <= 'z'; kind++) {
+    for (int letter = 'A'; letter <= 'z'; letter++) {
+        char kind = (char)letter;
         size_t at = record_set_seek(records, slice_at(&kind, 1));
         if (at < records->count && slice_starts_with(records->items[at]->key, slice_at(&kind, 1)))
             kinds |= UINT64_C(1) << (kind - 'A');
