@@ -47,9 +47,9 @@ typedef struct {
     X(REGION_NEWS, directory_apply_region_news) \
     X(PEERS_REPORT, directory_store_peer_report) \
     X(PEERS_STATUS, directory_get_peer_report) \
-    X(FEED_CHANGES, directory_feed_changes) /* region_copy.c */ \
-    X(FEED_COPY, directory_feed_copy) \
-    X(FEED_DELIVER, directory_apply_feed) \
+    X(REGION_CHANGES, directory_serve_region_changes) /* region_copy.c */ \
+    X(REGION_COPY, directory_serve_region_copy) \
+    X(REGION_DELIVER, directory_take_region_records) \
     X(BOOKMARK_GET, directory_get_bookmark) \
     X(SESSION_SWAP, directory_swap_session) /* sessions.c */ \
     X(ACCOUNTS_COPY, directory_copy_accounts) /* gateway_copy.c */ \

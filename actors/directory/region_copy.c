@@ -11,14 +11,14 @@ static bool is_replicated(const call_t *call, raw_record_t record) {
            record_letter(record.key) == DIRECTORY_REVOCATION_STATE;
 }
 
-status_t directory_feed_changes(call_t *call) {
+status_t directory_serve_region_changes(call_t *call) {
     TRY(directory_region_ownership(call, &((log_page_t *)call->reply)->region_ownership));
     return call_list_changed_records(call, READ_BY_REGION, is_replicated);
 }
 
-status_t directory_feed_copy(call_t *call) {
+status_t directory_serve_region_copy(call_t *call) {
     TRY(directory_region_ownership(call, &((log_page_t *)call->reply)->region_ownership));
-    return call_feed_copy(call, is_replicated);
+    return call_serve_region_copy(call, is_replicated);
 }
 
 static slice_t bookmark_key(arena_t *arena, const bookmark_t *bookmark) {
@@ -48,7 +48,7 @@ static bool unrevokes_key(call_t *call, raw_record_t record, slice_t held) {
            !after.revoked_at_ms;
 }
 
-static status_t apply_record(call_t *call, const feed_delivery_t *delivery, raw_record_t record) {
+static status_t apply_record(call_t *call, const region_delivery_t *delivery, raw_record_t record) {
     /* A merged revocation state is sent on to the other regions, so that a revocation also reaches
      * a region that is cut off from the one that made it. */
     if (record_letter(record.key) == DIRECTORY_REVOCATION_STATE)
@@ -73,7 +73,7 @@ static status_t apply_record(call_t *call, const feed_delivery_t *delivery, raw_
 
 /* Removes this region's records of that kind that are in the range of a page of home's copy, but
  * not on the page. */
-static status_t drop_absent(call_t *call, const feed_delivery_t *delivery, char kind) {
+static status_t drop_absent(call_t *call, const region_delivery_t *delivery, char kind) {
     key_range_t range, page = {delivery->from_key, delivery->bookmark.next_key};
     if (!record_kind_range(call->arena, kind, page, &range))
         return ST_OK;
@@ -88,8 +88,8 @@ static status_t drop_absent(call_t *call, const feed_delivery_t *delivery, char 
     return cursor_close(&cursor);
 }
 
-status_t directory_apply_feed(call_t *call) {
-    const feed_delivery_t *delivery = call->request;
+status_t directory_take_region_records(call_t *call) {
+    const region_delivery_t *delivery = call->request;
     const bookmark_t *bookmark = &delivery->bookmark;
     bookmark_t stored;
     region_ownership_t region_ownership;

@@ -82,7 +82,7 @@ status_t call_list_changed_records(call_t *call, log_reader_kind_t reader,
     return ST_OK;
 }
 
-status_t call_feed_copy(call_t *call, record_filter_fn *is_wanted) {
+status_t call_serve_region_copy(call_t *call, record_filter_fn *is_wanted) {
     key_range_t range = {.first = ((const log_query_t *)call->request)->from_key};
     ((log_page_t *)call->reply)->through = call->position;
     return call_copy_range(call, range, is_wanted,

@@ -22,7 +22,7 @@ typedef enum { READ_BY_GATEWAY, READ_BY_REGION } log_reader_kind_t;
 status_t call_list_changed_records(call_t *call, log_reader_kind_t reader,
                                    record_filter_fn *is_wanted);
 
-/* Answers another region's FEED_COPY. */
-status_t call_feed_copy(call_t *call, record_filter_fn *is_wanted);
+/* Answers another region's REGION_COPY. */
+status_t call_serve_region_copy(call_t *call, record_filter_fn *is_wanted);
 
 #endif

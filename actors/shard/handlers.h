@@ -44,9 +44,9 @@ typedef struct {
     X(MOVE_PENDING, shard_confirm_move_pending) \
     X(FENCED_RESOLVE, shard_resolve_fenced_link) \
     X(SHARD_STATUS, shard_report_status) \
-    X(FEED_CHANGES, shard_feed_changes) /* region_copy.c */ \
-    X(FEED_COPY, shard_feed_copy) \
-    X(FEED_DELIVER, shard_take_feed) \
+    X(REGION_CHANGES, shard_serve_region_changes) /* region_copy.c */ \
+    X(REGION_COPY, shard_serve_region_copy) \
+    X(REGION_DELIVER, shard_take_region_records) \
     X(LINK_CHANGES, shard_list_changes) /* link_changes.c */
 SHARD_HANDLERS(HANDLER_AS_DECLARATION)
 /* clang-format on */

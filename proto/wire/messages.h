@@ -39,9 +39,9 @@ typedef enum {
     X(GROUP_STATUS, 102, 0,              WRITE, nothing,         group_status) \
     X(GROUP_ROSTER, 103, 0,              WRITE, nothing,         roster) \
     X(DISK_STATUS,  104, 0,              QUICK, nothing,         disk_status) \
-    X(FEED_CHANGES, 110, 0,              QUICK, log_query,       log_page) \
-    X(FEED_COPY,    111, 0,              SCAN,  log_query,       log_page) \
-    X(FEED_DELIVER, 112, 0,              WRITE, feed_delivery,   nothing) \
+    X(REGION_CHANGES, 110, 0,            QUICK, log_query,       log_page) \
+    X(REGION_COPY,  111, 0,              SCAN,  log_query,       log_page) \
+    X(REGION_DELIVER, 112, 0,            WRITE, region_delivery, nothing) \
     X(BOOKMARK_GET, 113, ROLE_DIRECTORY, QUICK, bookmark,        bookmark) \
     X(REGION_JOIN,  114, ROLE_DIRECTORY, WRITE, region,          nothing) \
     X(REGION_END,   115, ROLE_DIRECTORY, WRITE, region,          nothing) \

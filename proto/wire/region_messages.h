@@ -26,12 +26,12 @@ RECORD(region_news, REGION_NEWS_FIELDS);
 RECORD(bookmark, BOOKMARK_FIELDS);
 
 /* For a shard, only the records and the bookmark's region count. */
-#define FEED_DELIVERY_FIELDS(F, R) \
+#define REGION_DELIVERY_FIELDS(F, R) \
     F(R, 1, bookmark, bookmark) /* stored with the records, if its sequence is the next */ \
     F(R, 2, raw_record_list, records) \
     F(R, 3, flag, is_copy)      /* they are all that there is from `from_key` up to the next key */ \
     F(R, 4, bytes, from_key)
-RECORD(feed_delivery, FEED_DELIVERY_FIELDS);
+RECORD(region_delivery, REGION_DELIVERY_FIELDS);
 
 #define PEER_STATUS_FIELDS(F, R) \
     F(R, 1, u64, number) \

@@ -5,12 +5,8 @@
 #include "storage/directory/kinds.h"
 #include "storage/directory/revocations.h"
 
-static uint64_t larger(uint64_t a, uint64_t b) {
-    return a > b ? a : b;
-}
-
 static uint64_t elapsed_ms(int64_t since_ms, int64_t now_ms) {
-    return (uint64_t)(now_ms > since_ms ? now_ms - since_ms : 0) + RESTORE_CLOCK_MARGIN_MS;
+    return (uint64_t)MAX(now_ms - since_ms, 0) + RESTORE_CLOCK_MARGIN_MS;
 }
 
 uint64_t fast_forward_counter_bound(uint64_t counter, int64_t since_ms, int64_t now_ms) {
@@ -22,8 +18,8 @@ uint64_t fast_forward_counter_bound(uint64_t counter, int64_t since_ms, int64_t 
 static void raise_mark(fast_forward_t *self, int64_t since_ms, uint64_t counter, uint64_t epoch) {
     int64_t now_ms = self->restored->now_ms;
     self->mark.counter =
-        larger(self->mark.counter, fast_forward_counter_bound(counter, since_ms, now_ms));
-    self->mark.epoch = larger(self->mark.epoch, epoch + elapsed_ms(since_ms, now_ms));
+        MAX(self->mark.counter, fast_forward_counter_bound(counter, since_ms, now_ms));
+    self->mark.epoch = MAX(self->mark.epoch, epoch + elapsed_ms(since_ms, now_ms));
 }
 
 static status_t load_counter(const restored_t *restored, counter_t *counter) {
@@ -47,7 +43,7 @@ status_t fast_forward_begin(fast_forward_t *self, const restore_mark_t *earlier)
     self->mark = (restore_mark_t){.at_ms = restored->now_ms};
     for (size_t i = 0; i < manifest->stores.count; i++)
         raise_mark(self, manifest->began_at_ms, counter.current_counter,
-                   larger(restored->stores[i].saved_end.epoch, restored->saved_cluster.version));
+                   MAX(restored->stores[i].saved_end.epoch, restored->saved_cluster.version));
     /* A backup taken after the earlier restore needs no such raise: it is either of the restored
      * deployment, or shows that the restore was only a drill. */
     if (manifest->number <= earlier->newest_backup)
@@ -68,7 +64,7 @@ static status_t move_counter(fast_forward_t *self, id_span_list_t *used_ids) {
     change_t change = {0};
     TRY(load_counter(restored, &counter));
     self->mark.counter =
-        larger(self->mark.counter, id_spans_limit(*used_ids, counter.permutation_key, region));
+        MAX(self->mark.counter, id_spans_limit(*used_ids, counter.permutation_key, region));
     id_spans_add(used_ids, arena, (id_span_t){counter.permutation_key, region, self->mark.counter});
     counter.current_counter = self->mark.counter;
     counter.last_updated_ms = restored->now_ms;
@@ -139,7 +135,7 @@ static status_t renew_cluster(fast_forward_t *self, id_span_list_t used_ids) {
     /* The deployment's version may have risen since the full backup. */
     for (size_t i = 0; i < restored->manifest->stores.count; i++) {
         identity_t *identity = &restored->stores[i].identity;
-        identity->format = larger(identity->format, cluster_deployment_version(&cluster));
+        identity->format = MAX(identity->format, cluster_deployment_version(&cluster));
     }
     change_t change = {0};
     change_put(&change, view.arena, CLUSTER_KEY, ENCODE(view.arena, cluster, &cluster));

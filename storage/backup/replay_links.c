@@ -89,11 +89,11 @@ static status_t take_record(shard_write_t *self, replay_mode_t mode, slice_t key
         return ST_BAD_MESSAGE;
     if (mode == REPLAY_REMOVALS || is_reservation(&link))
         return kind == RECORD_LINK ? take_removals(self, key, &link) : ST_OK;
-    /* merging_take skips these records, since regions do not exchange them. They never change and
-     * they expire, so they can be stored as they are. */
+    /* region_merge_record skips these records, since regions do not exchange them. They never
+     * change and they expire, so they can be stored as they are. */
     if (kind == RECORD_IDEMPOTENCY)
         change_put(&self->change, self->view.arena, key, value);
-    return merging_take(&self->view, &self->change, key, value, false);
+    return region_merge_record(&self->view, &self->change, key, value, false);
 }
 
 status_t replay_shard_record(replay_t *self, replay_mode_t mode, slice_t key, slice_t value) {

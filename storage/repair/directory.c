@@ -14,7 +14,7 @@ static uint64_t number_of_shard(arena_t *arena, cluster_t *cluster, uint64_t id)
     return number;
 }
 
-/* Each slot goes to whoever has the newest word on it, the stored map or a shard. */
+/* Each slot gets the owner that the newest source names: the stored map, or a shard. */
 static void take_claims(const repair_t *repair, cluster_t *cluster) {
     char *map = ARENA_ARRAY(repair->arena, char, (size_t)2 * SLOT_COUNT);
     slice_copy_to(map, slice_head(cluster->slot_map, (size_t)2 * SLOT_COUNT));
@@ -89,7 +89,7 @@ static status_t repair_cluster(rebuild_t *self) {
     return rebuild_put(self, CLUSTER_KEY, ENCODE(repair->arena, cluster, &cluster));
 }
 
-/* The lost record may have had a suspension or a quota, so its stand-in is suspended. */
+/* The lost record may have had a suspension or a quota, so its replacement is suspended. */
 static status_t expect_tenant(rebuild_t *self, slice_t tenant_id) {
     arena_t *arena = self->view.arena;
     slice_t key = account_key(arena, ACCOUNT_TENANT, tenant_id), stored;

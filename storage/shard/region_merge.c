@@ -13,7 +13,7 @@ typedef struct {
     bool is_from_decider;
 } offer_t;
 
-bool merging_takes(char kind) {
+bool region_merge_exchanges(char kind) {
     return kind == RECORD_LINK || kind == RECORD_AUDIT || kind == RECORD_DECISION;
 }
 
@@ -83,10 +83,10 @@ static status_t take_decision(const offer_t *self, change_t *change) {
     return ST_OK;
 }
 
-status_t merging_take(const view_t *view, change_t *change, slice_t key, slice_t value,
-                      bool is_from_decider) {
+status_t region_merge_record(const view_t *view, change_t *change, slice_t key, slice_t value,
+                             bool is_from_decider) {
     char kind = shard_key_kind(key);
-    if (!merging_takes(kind))
+    if (!region_merge_exchanges(kind))
         return ST_OK;
     offer_t self = {view, key, shard_key_name(key), value, SLICE(""), is_from_decider};
     TRY(allow_missing(view_get(view, FAMILY_RECORDS, key, &self.held)));

@@ -8,12 +8,12 @@
 #include "storage/core/view.h"
 
 /* Whether regions exchange that kind of record. */
-bool merging_takes(char kind);
+bool region_merge_exchanges(char kind);
 
 /* Adds the record to `change` if it is newer than the stored one. Two histories of a code can
  * differ only after a region has lost data. A tombstone then wins, and otherwise the version from
  * the region that decides the code. */
-status_t merging_take(const view_t *view, change_t *change, slice_t key, slice_t value,
-                      bool is_from_decider);
+status_t region_merge_record(const view_t *view, change_t *change, slice_t key, slice_t value,
+                             bool is_from_decider);
 
 #endif

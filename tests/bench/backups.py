@@ -21,9 +21,9 @@ def restore_and_count(sandbox, backups):
     """(seconds, links)"""
     target = sandbox.directory / "restored"
     seconds = seconds_of("restore", backups, "--data", target)
-    revived = Serve(sandbox, shards=1, data=target).start()
-    count = stock.held(revived.api)
-    revived.stop()
+    recovered = Serve(sandbox, shards=1, data=target).start()
+    count = stock.held(recovered.api)
+    recovered.stop()
     shutil.rmtree(target)
     return seconds, count
 

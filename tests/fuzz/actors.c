@@ -104,10 +104,10 @@ static void feed(arena_t *arena, slice_t *input) {
     for (size_t i = 0; i < COUNT_OF(records); i++) {
         /* Under a new member, the first sequence number is the right one. */
         static uint64_t member;
-        feed_delivery_t delivery = {.bookmark = {1, ++member, .sequence = 1},
-                                    .records = {&records[i], 1}};
+        region_delivery_t delivery = {.bookmark = {1, ++member, .sequence = 1},
+                                      .records = {&records[i], 1}};
         ask(&local_actors[i + 1 < COUNT_OF(records) ? ROLE_SHARD : ROLE_DIRECTORY], arena,
-            MSG_FEED_DELIVER, ENCODE(arena, feed_delivery, &delivery));
+            MSG_REGION_DELIVER, ENCODE(arena, region_delivery, &delivery));
     }
 }
 
@@ -125,7 +125,7 @@ void fuzz_actors(arena_t *arena, slice_t input) {
         if (!type)
             feed(arena, &input);
         bool is_of_feed =
-            type == MSG_FEED_CHANGES || type == MSG_FEED_COPY || type == MSG_FEED_DELIVER;
+            type == MSG_REGION_CHANGES || type == MSG_REGION_COPY || type == MSG_REGION_DELIVER;
         if (!message || (!message->role && !is_of_feed))
             continue;
         const local_actor_t *local_actor = &local_actors[!is_of_feed             ? message->role

@@ -11,7 +11,7 @@ typedef struct {
     arena_t *arena;
     const cluster_t *here;
     log_follower_t follower; /* becomes the reader's once the page is stored */
-    feed_delivery_t delivery;
+    region_delivery_t delivery;
     log_reader_news_t *news;
 } step_t;
 
@@ -30,8 +30,8 @@ static status_t ask_here(const step_t *self, exchange_t *exchanges, size_t count
 
 static void resume_at(log_reader_t *self, const bookmark_t *bookmark) {
     self->generation = bookmark->generation;
-    self->follower = (log_follower_t){.changes_message = MSG_FEED_CHANGES,
-                                      .copy_message = MSG_FEED_COPY,
+    self->follower = (log_follower_t){.changes_message = MSG_REGION_CHANGES,
+                                      .copy_message = MSG_REGION_COPY,
                                       .position = bookmark->position};
     if (bookmark->is_copying)
         log_follower_copy_from(&self->follower, bookmark->next_key);
@@ -74,7 +74,7 @@ static status_t deliver_to_shards(const step_t *self) {
     const cluster_t *here = self->here;
     raw_record_list_t records = self->delivery.records;
     size_t places = here->members.count + 1; /* the last for slots without a shard */
-    feed_delivery_t *parts = ARENA_ARRAY(self->arena, feed_delivery_t, places);
+    region_delivery_t *parts = ARENA_ARRAY(self->arena, region_delivery_t, places);
     exchange_t *exchanges = ARENA_ARRAY(self->arena, exchange_t, places);
     for (size_t i = 0; i < records.count; i++) {
         link_name_t name = shard_key_name(records.items[i].key);
@@ -90,7 +90,7 @@ static status_t deliver_to_shards(const step_t *self) {
         if (!parts[i].records.count)
             continue;
         parts[i].bookmark.region = self->reader->region;
-        exchanges[count] = EXCHANGE(FEED_DELIVER, &parts[i], NULL);
+        exchanges[count] = EXCHANGE(REGION_DELIVER, &parts[i], NULL);
         exchanges[count++].member = here->members.items[i].id;
     }
     return ask_here(self, exchanges, count);
@@ -130,8 +130,8 @@ static status_t transfer_clicks(step_t *self) {
 static status_t store_bookmark(const step_t *self) {
     log_reader_t *reader = self->reader;
     const log_follower_t *follower = &self->follower;
-    feed_delivery_t delivery =
-        reader->role == ROLE_DIRECTORY ? self->delivery : (feed_delivery_t){0};
+    region_delivery_t delivery =
+        reader->role == ROLE_DIRECTORY ? self->delivery : (region_delivery_t){0};
     uint64_t most_unstored =
         reader->role == ROLE_ANALYTICS ? CLICK_ENTRIES_UNSTORED : CHANGES_UNSTORED;
     if (!self->delivery.is_copy && !delivery.records.count &&
@@ -145,7 +145,7 @@ static status_t store_bookmark(const step_t *self) {
                                      follower->is_copying,
                                      slice_at(follower->key, follower->key_len)};
     const member_t *directory = cluster_member_in_role(self->here, ROLE_DIRECTORY);
-    exchange_t exchange = EXCHANGE(FEED_DELIVER, &delivery, NULL);
+    exchange_t exchange = EXCHANGE(REGION_DELIVER, &delivery, NULL);
     exchange.member = directory ? directory->id : 0;
     /* A write that fails may still have been applied, so the bookmark is then read again. */
     reader->is_loaded = false;

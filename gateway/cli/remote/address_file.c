@@ -14,7 +14,7 @@
 
 enum { URL_MAX_BYTES = 64 };
 
-struct signpost {
+struct address_file {
     arena_t arena;
     const char *path;
     int file;

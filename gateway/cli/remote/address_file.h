@@ -6,7 +6,7 @@
 
 #include "proto/base/arena.h"
 
-typedef struct signpost address_file_t;
+typedef struct address_file address_file_t;
 
 /* Logs a failure and returns NULL: a full disk must not keep a gateway from redirecting. */
 address_file_t *address_file_write(const char *directory, const char *listen);

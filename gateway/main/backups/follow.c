@@ -130,7 +130,7 @@ static slice_t first_failure(const changes_round_t *round) {
 
 /* Asks until the members have no more, or the part is large or old enough to be stored. `round` is
  * the last that came. A failure to ask goes to `failure`. */
-static status_t gather(follower_t *self, changes_round_t *round, problem_t *failure) {
+static status_t poll_members(follower_t *self, changes_round_t *round, problem_t *failure) {
     int64_t until_ms = clock_steady_ms() + POLL_EVERY_MS;
     do {
         changes_round_t next;
@@ -171,7 +171,7 @@ static status_t step(follower_t *self, int64_t *pause_ms) {
     arena_reset(&self->arena);
     self->part.pages = (change_page_list_t){0};
     self->part_bytes = 0;
-    TRY(gather(self, &round, &failure));
+    TRY(poll_members(self, &round, &failure));
     TRY(store_part(self));
     if (is_refusal(failure.status) && failure.status != ST_RATE_LIMITED && !self->has_answered) {
         *self->problem = failure;

@@ -5,7 +5,6 @@
 #include "gateway/clicks/spool.h"
 #include "gateway/main/data_layout.h"
 #include "proto/base/file.h"
-#include "storage/core/store.h"
 #include "storage/replica/replica_state.h"
 
 static status_t count_fault(inspection_t *inspection) {

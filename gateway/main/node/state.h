@@ -43,7 +43,7 @@ typedef struct {
     local_actor_t *local_actors; /* in the layout's order */
     size_t count;
     network_t *network;
-    void *multiplexer_router; /* until the relay has it */
+    void *multiplexer_router; /* until the multiplexer has it */
     multiplexer_t *multiplexer;
     client_t *client;
     etcd_watch_t *etcd_watch;

@@ -19,14 +19,14 @@ typedef struct {
     int64_t counted_at_ms;   /* 0 before the first count */
     uint64_t tenant_version; /* links made while it had no quota were not added up */
     bool is_counting;
-} ledger_t;
+} usage_t;
 
 struct quotas {
     client_t *client;
     int64_t timeout_ms;
     pthread_mutex_t mutex;
     condvar_t changed;
-    table_t *ledgers; /* by tenant */
+    table_t *usages; /* by tenant */
 };
 
 quotas_t *quotas_new(client_t *client, int64_t timeout_ms) {
@@ -34,7 +34,7 @@ quotas_t *quotas_new(client_t *client, int64_t timeout_ms) {
     self->client = client;
     self->timeout_ms = timeout_ms;
     pthread_mutex_init(&self->mutex, NULL);
-    self->ledgers = table_new(free);
+    self->usages = table_new(free);
     return self;
 }
 
@@ -42,7 +42,7 @@ void quotas_destroy(quotas_t **self_p) {
     quotas_t *self = *self_p;
     if (!self)
         return;
-    table_destroy(&self->ledgers);
+    table_destroy(&self->usages);
     pthread_mutex_destroy(&self->mutex);
     free(self);
     *self_p = NULL;
@@ -87,81 +87,81 @@ status_t quotas_count_links(quotas_t *self, arena_t *arena, slice_t tenant_id, l
 }
 
 /* Creates under way would be counted either twice or not at all, so they finish first. */
-static status_t recount(quotas_t *self, arena_t *arena, ledger_t *ledger, slice_t tenant_id,
+static status_t recount(quotas_t *self, arena_t *arena, usage_t *usage, slice_t tenant_id,
                         problem_t *problem) {
-    ledger->is_counting = true;
-    while (ledger->in_flight)
+    usage->is_counting = true;
+    while (usage->in_flight)
         condvar_wait(&self->changed, &self->mutex, FIBER_FOREVER);
     pthread_mutex_unlock(&self->mutex);
     link_count_t count;
     status_t status = quotas_count_links(self, arena, tenant_id, &count, problem);
     pthread_mutex_lock(&self->mutex);
     /* With a shard down, the running total stands in for it, and can only be too high. */
-    if (status == ST_OK || ledger->counted_at_ms) {
-        if (status == ST_OK || count.links > ledger->used)
-            ledger->used = count.links;
-        ledger->counted_at_ms = clock_steady_ms();
+    if (status == ST_OK || usage->counted_at_ms) {
+        if (status == ST_OK || count.links > usage->used)
+            usage->used = count.links;
+        usage->counted_at_ms = clock_steady_ms();
         status = ST_OK;
     }
-    ledger->is_counting = false;
+    usage->is_counting = false;
     condvar_broadcast(&self->changed);
     return status;
 }
 
-static uint64_t room_in(const ledger_t *ledger, uint64_t limit) {
-    uint64_t taken = ledger->used + ledger->in_flight;
+static uint64_t room_in(const usage_t *usage, uint64_t limit) {
+    uint64_t taken = usage->used + usage->in_flight;
     return taken < limit ? limit - taken : 0;
 }
 
-static bool is_stale(const ledger_t *ledger, const tenant_t *tenant, int64_t now_ms) {
-    return tenant->version > ledger->tenant_version ||
-           now_ms - ledger->counted_at_ms > COUNT_LIFETIME_MS;
+static bool is_stale(const usage_t *usage, const tenant_t *tenant, int64_t now_ms) {
+    return tenant->version > usage->tenant_version ||
+           now_ms - usage->counted_at_ms > COUNT_LIFETIME_MS;
 }
 
-static status_t admit(quotas_t *self, arena_t *arena, ledger_t *ledger, const tenant_t *tenant,
+static status_t admit(quotas_t *self, arena_t *arena, usage_t *usage, const tenant_t *tenant,
                       size_t wanted, size_t *admitted, problem_t *problem) {
     uint64_t limit = tenant->link_quota.limit;
     int64_t arrived_ms = clock_steady_ms();
-    while (ledger->is_counting)
+    while (usage->is_counting)
         if (!condvar_wait(&self->changed, &self->mutex, arrived_ms + 2 * self->timeout_ms))
             return problem_set(
                 problem, ST_TIMEOUT,
                 "the tenant's links could not be counted in time; try again shortly");
-    uint64_t room = room_in(ledger, limit);
-    if (is_stale(ledger, tenant, arrived_ms) || !room || (room <= NEAR && !ledger->in_flight)) {
-        TRY(recount(self, arena, ledger, tenant->tenant_id, problem));
-        ledger->tenant_version = tenant->version;
+    uint64_t room = room_in(usage, limit);
+    if (is_stale(usage, tenant, arrived_ms) || !room || (room <= NEAR && !usage->in_flight)) {
+        TRY(recount(self, arena, usage, tenant->tenant_id, problem));
+        usage->tenant_version = tenant->version;
     }
-    room = room_in(ledger, limit);
+    room = room_in(usage, limit);
     if (!room)
         return problem_set(problem, ST_QUOTA,
                            "this tenant has reached its quota of %" PRIu64
                            " links; delete some, or ask the operator to raise link_quota",
                            limit);
     *admitted = room < wanted ? room : wanted;
-    ledger->in_flight += *admitted;
+    usage->in_flight += *admitted;
     return ST_OK;
 }
 
 status_t quotas_admit(quotas_t *self, arena_t *arena, const tenant_t *tenant, size_t wanted,
                       size_t *admitted, problem_t *problem) {
     pthread_mutex_lock(&self->mutex);
-    ledger_t *ledger = table_get(self->ledgers, tenant->tenant_id);
-    if (!ledger) {
-        ledger = memory_new(sizeof *ledger);
-        table_put(self->ledgers, tenant->tenant_id, ledger);
+    usage_t *usage = table_get(self->usages, tenant->tenant_id);
+    if (!usage) {
+        usage = memory_new(sizeof *usage);
+        table_put(self->usages, tenant->tenant_id, usage);
     }
-    status_t status = admit(self, arena, ledger, tenant, wanted, admitted, problem);
+    status_t status = admit(self, arena, usage, tenant, wanted, admitted, problem);
     pthread_mutex_unlock(&self->mutex);
     return status;
 }
 
 void quotas_settle(quotas_t *self, const tenant_t *tenant, size_t admitted, size_t made) {
     pthread_mutex_lock(&self->mutex);
-    ledger_t *ledger = table_get(self->ledgers, tenant->tenant_id);
-    ledger->in_flight -= admitted;
-    ledger->used += made;
-    if (ledger->is_counting)
+    usage_t *usage = table_get(self->usages, tenant->tenant_id);
+    usage->in_flight -= admitted;
+    usage->used += made;
+    if (usage->is_counting)
         condvar_broadcast(&self->changed);
     pthread_mutex_unlock(&self->mutex);
 }

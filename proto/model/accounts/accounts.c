@@ -24,10 +24,7 @@ slice_t scope_names(arena_t *arena, uint64_t scopes, const char *separator) {
 }
 
 static bool is_dns_label(slice_t label) {
-    for (size_t i = 0; i < label.len; i++)
-        if (!ascii_is_letter(label.ptr[i]) && !ascii_is_digit(label.ptr[i]) && label.ptr[i] != '-')
-            return false;
-    return label.len > 0 && label.len <= 63;
+    return label.len > 0 && label.len <= 63 && text_is_alnum_or(label, "-");
 }
 
 status_t domain_from_typed(arena_t *arena, slice_t typed, slice_t *domain, problem_t *problem) {

@@ -58,7 +58,7 @@ def test_the_last_reason_counts_and_a_legal_one_answers_451(api):
         assert status_of(api, link) == status
 
 
-def test_every_spelling_of_an_alias_is_revoked_but_no_namesake(api):
+def test_every_spelling_of_an_alias_is_revoked_but_no_other_link(api):
     tenant = make_tenant(api)
     alias, domain = unique("Café/Sale"), tenant.add_domain()
     link = tenant.api.create(custom_alias=alias)
@@ -93,7 +93,7 @@ def test_a_revocation_waits_for_its_time(api):
     assert time.time() >= due
 
 
-def test_the_owner_cannot_undo_it(api):
+def test_the_owner_cannot_undo_a_revocation(api):
     owner = make_tenant(api).api
     link = owner.create(dedupe=True)
     revoke(api, link)
@@ -107,7 +107,7 @@ def test_the_owner_cannot_undo_it(api):
     assert owner.delete(link["short_code"]).status == 204
 
 
-def test_a_password_or_a_preview_does_not_get_past_it(api):
+def test_a_password_or_a_preview_does_not_get_past_a_revocation(api):
     link = api.create(password="sesame")
     revoke(api, link)
     assert unlock(api, link, "sesame").status == 410

@@ -35,8 +35,8 @@ def test_a_backup_under_load_restores_all_that_came_before_it(deploy, sandbox):
     counter = cluster_of(api)["current_counter"]
     deployment.kill()
 
-    revived = restored(sandbox)
-    api, owner = revived.api, tenant.api_at(revived.gateway)
+    recovered = restored(sandbox)
+    api, owner = recovered.api, tenant.api_at(recovered.gateway)
     assert_has(api, acknowledged)
     assert stats_with(owner, clicked, 3) == stats
     assert visit_at(api, domain, clicked["short_code"]).location == clicked["long_url"]
@@ -56,13 +56,13 @@ def test_a_backup_amid_a_move_has_each_link_once(sandbox, step):
     assert cluster_of(deployment.api)["moving_slots"]
     deployment.kill()
 
-    revived = restored(sandbox)
-    assert_has(revived.api, links)
-    eventually(lambda: not cluster_of(revived.api)["moving_slots"], "the moves to finish")
-    shards = cluster_of(revived.api)["shards"]
+    recovered = restored(sandbox)
+    assert_has(recovered.api, links)
+    eventually(lambda: not cluster_of(recovered.api)["moving_slots"], "the moves to finish")
+    shards = cluster_of(recovered.api)["shards"]
     assert [shard["slots"] for shard in shards] == [512, 512]
     assert sum(shard["links"] for shard in shards) == len(links)
-    assert_has(revived.api, links)
+    assert_has(recovered.api, links)
 
 
 def test_a_later_backup_shares_tables_and_keep_removes_only_what_is_unneeded(sandbox):
@@ -96,10 +96,10 @@ def test_restores_from_two_copies_of_one_backup_give_out_different_codes(sandbox
     backups, codes = sandbox.directory / "backups", []
     copy = shutil.copytree(backups, sandbox.directory / "copy")
     for name in "first", "second":
-        revived = restored(sandbox, name=name)
-        codes += [link["short_code"] for link in create_all(revived.api, [{}] * 1000)
-                  + create_all(revived.api, [{}] * 1000) + create_all(revived.api, [{}] * 1000)]
-        revived.kill()
+        recovered = restored(sandbox, name=name)
+        codes += [link["short_code"] for link in create_all(recovered.api, [{}] * 1000)
+                  + create_all(recovered.api, [{}] * 1000) + create_all(recovered.api, [{}] * 1000)]
+        recovered.kill()
         shutil.rmtree(backups)
         shutil.copytree(copy, backups)
     assert len(set(codes)) == 6000

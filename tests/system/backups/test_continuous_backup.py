@@ -62,10 +62,10 @@ def test_a_server_killed_under_load_loses_at_most_the_last_two_seconds(sandbox):
         deployment.kill()
         worker.join()
         shutil.rmtree(deployment.home.data)
-        revived = restored(sandbox).api
+        recovered = restored(sandbox).api
         eventually(lambda: "the backup is waiting" in follower.stderr, "a warning")
-    assert_has(revived, [link for link, at in links if at < promised_until])
-    counted = json_of(revived.stats(clicked["short_code"]))["human_clicks"]
+    assert_has(recovered, [link for link, at in links if at < promised_until])
+    counted = json_of(recovered.stats(clicked["short_code"]))["human_clicks"]
     assert sum(at < promised_until for at in clicks) <= counted <= len(clicks) + 1
 
 
@@ -88,11 +88,11 @@ def test_restarts_of_either_side_need_no_new_full_backup(deploy, sandbox):
     deployment.kill()
 
     assert full_backups(sandbox) == ["backup-1"]
-    revived = restored(sandbox)
-    owner = tenant.api_at(revived.gateway)
+    recovered = restored(sandbox)
+    owner = tenant.api_at(recovered.gateway)
     assert stats_with(owner, links[1], 1) == stats
     assert_has(owner, links)
-    revived.stop()
+    recovered.stop()
     Cli(sandbox.directory).run("check", "--data", "restored")
 
 

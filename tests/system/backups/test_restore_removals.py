@@ -74,8 +74,8 @@ def restore(past, sandbox, source, *flags):
     return report, Serve(sandbox, data=sandbox.directory / "new").start()
 
 
-def assert_nothing_came_back(the, revived):
-    api, owner = revived.api, the.tenant.api_at(revived.gateway)
+def assert_nothing_came_back(the, recovered):
+    api, owner = recovered.api, the.tenant.api_at(recovered.gateway)
     stranger = make_tenant(api).api
     for code in "Printed", "printed", the.generated["short_code"], the.deleted["short_code"]:
         assert_problem(stranger.shorten(new_url(), custom_alias=code), 409)
@@ -91,11 +91,11 @@ def assert_nothing_came_back(the, revived):
                          ids=["from-the-log", "from-a-later-backup", "from-old-data"])
 def test_going_back_in_time_undoes_edits_but_no_removal(past, sandbox, source):
     salvage = ["--salvage", past.root / "old"] if source == "first" else []
-    report, revived = restore(past, sandbox, source, "--to", past.moment, *salvage)
-    assert_nothing_came_back(past, revived)
-    assert_leads(revived.api, past.edited)
-    assert status_of(revived.api, past.alias) == 410
-    assert revived.api.get(f"/api/v1/tenants/{past.newcomer.id}").status == 404
+    report, recovered = restore(past, sandbox, source, "--to", past.moment, *salvage)
+    assert_nothing_came_back(past, recovered)
+    assert_leads(recovered.api, past.edited)
+    assert status_of(recovered.api, past.alias) == 410
+    assert recovered.api.get(f"/api/v1/tenants/{past.newcomer.id}").status == 404
     assert removals_in(report) == {
         "reservations": {"Printed", past.generated["short_code"], past.new_domain,
                          f"{past.new_domain}/{past.of_newcomer['short_code']}"},
@@ -105,7 +105,7 @@ def test_going_back_in_time_undoes_edits_but_no_removal(past, sandbox, source):
         "revoked-keys": {past.key["key_id"]},
         "removed-domains": {past.domain},
         "spent-clicks": {past.limited["short_code"]}}
-    actions = {entry["action"] for entry in audit_of(past.tenant.api_at(revived.gateway),
+    actions = {entry["action"] for entry in audit_of(past.tenant.api_at(recovered.gateway),
                                                      actor="restore")}
     assert actions == {"link.delete", "link.update", "key.revoke", "domain.delete"}
 
@@ -113,24 +113,24 @@ def test_going_back_in_time_undoes_edits_but_no_removal(past, sandbox, source):
 @pytest.mark.parametrize("source", ["followed", "first"], ids=["from-the-log", "from-old-data"])
 def test_the_last_moment_has_both_what_was_made_and_what_was_taken_away(past, sandbox, source):
     salvage = ["--salvage", past.root / "old"] if source == "first" else []
-    _, revived = restore(past, sandbox, source, *salvage)
-    assert_nothing_came_back(past, revived)
+    _, recovered = restore(past, sandbox, source, *salvage)
+    assert_nothing_came_back(past, recovered)
     for link in past.alias, past.generated, past.edited | {"long_url": past.new_url}:
-        assert_leads(revived.api, link)
-    newcomer, code = past.newcomer.api_at(revived.gateway), past.of_newcomer["short_code"]
+        assert_leads(recovered.api, link)
+    newcomer, code = past.newcomer.api_at(recovered.gateway), past.of_newcomer["short_code"]
     assert visit_at(newcomer, past.new_domain, code).location == past.of_newcomer["long_url"]
     assert newcomer.create(domain=past.new_domain)
 
 
 def test_undo_leaves_out_only_the_kinds_that_it_names(past, sandbox):
-    report, revived = restore(past, sandbox, "followed", "--to", past.moment,
-                              "--undo", "deletions", "--undo", "suspensions,revocations")
+    report, recovered = restore(past, sandbox, "followed", "--to", past.moment,
+                                "--undo", "deletions", "--undo", "suspensions,revocations")
     for link in past.deleted, past.revoked, past.on_host, past.of_suspended:
-        assert_leads(revived.api, link)
+        assert_leads(recovered.api, link)
     assert removals_in(report).keys() == {"reservations", "revoked-keys", "removed-domains",
                                           "spent-clicks"}
     assert "deletions: left out" in report
-    assert_problem(revived.api.shorten(new_url(), custom_alias="Printed"), 409)
+    assert_problem(recovered.api.shorten(new_url(), custom_alias="Printed"), 409)
 
 
 def test_a_second_try_at_a_later_time_finds_the_links_that_the_first_one_retired(past, sandbox):
@@ -147,9 +147,9 @@ def test_salvage_takes_what_it_can_from_damaged_data_and_changes_none_of_it(past
     flip_a_byte(table)
     (old / "shard-1" / "identity").unlink()
     before = {path: path.read_bytes() for path in old.rglob("*") if path.is_file()}
-    report, revived = restore(past, sandbox, "first", "--salvage", old)
+    report, recovered = restore(past, sandbox, "first", "--salvage", old)
     assert table.name in report
-    assert_leads(revived.api, past.alias), assert_leads(revived.api, past.generated)
+    assert_leads(recovered.api, past.alias), assert_leads(recovered.api, past.generated)
     assert before == {path: path.read_bytes() for path in old.rglob("*") if path.is_file()}
 
 
@@ -176,11 +176,12 @@ def test_no_generated_code_from_after_the_only_backup_can_be_claimed(sandbox):
         api.create(headers={"Idempotency-Key": unique()}))]
     deployment.kill()
 
-    revived = restored(sandbox, exposed=True)
-    revived.add("shard", data=sandbox.directory / "added").start()
-    eventually(lambda: [each["slots"] for each in revived.api.get("/api/v1/cluster").json["shards"]]
+    recovered = restored(sandbox, exposed=True)
+    recovered.add("shard", data=sandbox.directory / "added").start()
+    eventually(lambda: [each["slots"]
+                        for each in recovered.api.get("/api/v1/cluster").json["shards"]]
                == [512, 512], "a new shard to get its slots")
-    stranger = make_tenant(revived.api).api
+    stranger = make_tenant(recovered.api).api
     for code in lost:
         assert_problem(stranger.shorten(new_url(), custom_alias=code), 409, "alias_retired")
     assert import_code(stranger, lost[0])["created"] == 0
@@ -189,7 +190,7 @@ def test_no_generated_code_from_after_the_only_backup_can_be_claimed(sandbox):
         stranger.shorten(new_url(), custom_alias=code.swapcase())
         assert stranger.visit(code).status == 404
     # The operator can bring a lost link back from an export.
-    assert import_code(revived.api, lost[0])["created"] == 1
+    assert import_code(recovered.api, lost[0])["created"] == 1
     words = [{"long_url": new_url(), "custom_alias": f"sale{n:03}"} for n in range(300)]
     results = json_of(stranger.post("/api/v1/shorten/bulk", json={"links": words}))["results"]
     assert sum("short_code" in result for result in results) >= 290

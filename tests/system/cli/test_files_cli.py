@@ -30,7 +30,7 @@ def own(tenant):
     return "--tenant", tenant.id, "--domain", tenant.add_domain()
 
 
-def test_a_dry_run_then_an_import_then_an_export(cli, tenant, own, tmp_path):
+def test_commands_preview_import_and_export_a_file(cli, tenant, own, tmp_path):
     sample = SAMPLES / "bitly-current.csv"
     preview = cli.run("import", sample, "--dry-run", *own).stdout
     assert "bitly" in preview and "/promo -> https://example.com/p" in preview
@@ -66,7 +66,7 @@ def test_a_terminal_gets_a_progress_bar(cli, own, tmp_path):
     assert "100%" in cli.on_terminal("import", "links.csv", *own)
 
 
-def test_files_that_cannot_be_imported(cli, own, tmp_path):
+def test_files_that_cannot_be_imported_are_refused_with_the_cause(cli, own, tmp_path):
     (tmp_path / "links.xlsx").write_bytes(b"PK\x03\x04" + bytes(3_000_000))
     assert "as CSV" in cli.run("import", "links.xlsx", *own, status=2).stderr
     assert "missing.csv" in cli.run("import", "missing.csv", status=1).stderr

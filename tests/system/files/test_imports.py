@@ -52,7 +52,7 @@ def test_each_layout_gives_exactly_its_links(tenant, name):
         assert counts(again) == (0, len(expected), 0)
 
 
-def test_bad_rows_are_reported_and_a_dry_run_foretells_it(tenant):
+def test_bad_rows_are_reported_alike_by_an_import_and_a_dry_run(tenant):
     api, word = tenant.api, unique()
     api.create(custom_alias=f"{word}-Mine")
     api.delete(api.create(custom_alias=f"{word}-gone")["short_code"])
@@ -71,13 +71,13 @@ def test_bad_rows_are_reported_and_a_dry_run_foretells_it(tenant):
     content = "code,url\n" + "".join(f"{code},{url}\n" for code, url, _ in rows)
     assert api.visit(f"{word}-a").status == 404
 
-    rehearsed = import_file(api, content, dry_run="true")
+    dry_run = import_file(api, content, dry_run="true")
     assert len(list_all(api, "links")) == 1
     report = import_file(api, content)
-    assert counts(report) == counts(rehearsed) == (3, 1, 7)
-    assert report["rejected"] == rehearsed["rejected"]
+    assert counts(report) == counts(dry_run) == (3, 1, 7)
+    assert report["rejected"] == dry_run["rejected"]
     assert [each["short_url"] for each in report["samples"]] \
-        == [each["short_url"] for each in rehearsed["samples"]]
+        == [each["short_url"] for each in dry_run["samples"]]
     for line, (_, _, cause) in enumerate(rows, 2):
         assert cause in reasons(report)[line] if cause else line not in reasons(report)
     assert_redirect(api.visit(f"{word}-a"), "https://example.com/a")
@@ -91,7 +91,7 @@ def test_a_loop_within_the_file_is_not_closed(tenant):
     assert counts(report) == (1, 0, 1) and "loop" in reasons(report)[3]
 
 
-def test_a_row_without_a_code_gets_dedupe_s(tenant):
+def test_a_row_without_a_code_gets_the_code_that_dedupe_gives(tenant):
     api, first, second = tenant.api, new_url(), new_url()
     api.delete(api.create(second, dedupe=True)["short_code"])
     known = api.create(first, dedupe=True)
@@ -204,7 +204,7 @@ def test_a_czech_file_keeps_its_alias_once_its_encoding_is_named(tenant):
     assert_redirect(visit_at(tenant.api, domain, "řeč"), url)
 
 
-def test_options(tenant):
+def test_an_import_takes_date_order_and_dry_run_and_refuses_bad_values(tenant):
     content = "url,date\nhttps://example.com/,05/06/2022\n"
     report = import_file(tenant.api, content, date_order="day-first", dry_run="")
     assert report["dry_run"] and report["samples"][0]["created_at"] == "2022-06-05T00:00:00Z"

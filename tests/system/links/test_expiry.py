@@ -15,7 +15,7 @@ TEN_O_CLOCK = 5091069600  # 2131-05-01T10:00:00Z
     "2131-05-01T10:00:00.750Z", "2131-05-01 10:00:00Z", "2131-05-01T10:00:00",
     TEN_O_CLOCK, TEN_O_CLOCK * 1000, str(TEN_O_CLOCK), TEN_O_CLOCK + 0.5,
 ], ids=repr)
-def test_forms_of_one_moment(api, expiry):
+def test_every_form_of_an_expiry_gives_the_same_moment(api, expiry):
     link = api.create(expiry=expiry)
     assert link["expiry"] == "2131-05-01T10:00:00Z"
     assert api.link(link["short_code"]).json == link
@@ -25,7 +25,7 @@ def test_a_bare_date_means_through_that_day(api):
     assert api.create(expiry="2131-05-01")["expiry"] == "2131-05-02T00:00:00Z"
 
 
-def test_null_means_never(api):
+def test_a_null_expiry_means_never(api):
     assert api.create(expiry=None)["expiry"] is None
 
 

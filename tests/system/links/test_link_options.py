@@ -23,7 +23,7 @@ def test_the_largest_values_are_kept_whole(api):
     assert fields.items() <= reread(api, api.create(**fields)).json.items()
 
 
-def test_bad_values_are_named(api):
+def test_bad_option_values_are_named(api):
     for field, values in {
         "title": ["é" * 256 + "x", "a\nb", "a\0b", 5],
         "tags": ["a", [5], [None], [""], [" "], ["x" * 65], ["a\0b"], ["a"] * 21],
@@ -70,7 +70,7 @@ class TestRedirectStatus:
     @pytest.mark.parametrize("status, caching", [
         (301, "public, max-age=3600"), (302, "no-store"), (307, "no-store"),
         (308, "public, max-age=3600")])
-    def test_only_the_permanent_ones_are_cacheable(self, api, status, caching):
+    def test_only_permanent_redirects_are_cacheable(self, api, status, caching):
         link = api.create(redirect_status=status)
         for method in ("GET", "HEAD"):
             reply = follow(api, link, method=method)
@@ -100,7 +100,7 @@ class TestRedirectStatus:
     ("https://example.com/p", "a=%0D%0AX:1", "https://example.com/p?a=%0D%0AX:1"),
     ("mailto:a@example.com", "bcc=b@example.com", "mailto:a@example.com"),
 ])
-def test_forward_query(api, url, query, expected):
+def test_forward_query_passes_the_visitors_parameters_on(api, url, query, expected):
     link = api.create(url, forward_query=True)
     assert_redirect(follow(api, link, query=query), expected)
     assert_redirect(follow(api, link), url)
@@ -117,13 +117,13 @@ class TestDedupe:
         assert len(set(codes_of(links))) == len(variants)
         assert [api.shorten(url, dedupe=True, **variant).json for variant in variants] == links
 
-    def test_titles_tags_and_defaults_do_not(self, api):
+    def test_dedupe_ignores_titles_tags_and_defaults(self, api):
         link = api.create(dedupe=True, title="First")
         again = api.shorten(link["long_url"], dedupe=True, title="Second", tags=["a"], rules=[],
                             redirect_status=302, forward_query=False, expired_url="", password="")
         assert (again.status, again.json) == (200, link)
 
-    def test_each_domain_has_its_own(self, api):
+    def test_dedupe_gives_each_domain_its_own_link(self, api):
         owner, url = make_tenant(api), new_url()
         for domain in (None, owner.add_domain()):
             assert owner.api.create(url, dedupe=True, domain=domain)["domain"] == domain
@@ -137,7 +137,7 @@ class TestDedupe:
         assert second["short_code"] != first["short_code"]
         assert api.shorten(first["long_url"], dedupe=True).json == second
 
-    def test_it_cannot_go_with_a_password(self, api):
+    def test_dedupe_cannot_go_with_a_password(self, api):
         assert_problem(api.shorten(new_url(), dedupe=True, password="x"), 400, field="dedupe")
 
 
@@ -160,7 +160,7 @@ class TestQrCodes:
         return run("zbarimg", "--quiet", "--raw", "--nodbus", image).decode().strip()
 
     @pytest.mark.parametrize("form, media_type", [("svg", "image/svg+xml"), ("png", "image/png")])
-    def test_it_holds_the_short_url(self, api, tmp_path, form, media_type):
+    def test_a_qr_code_holds_the_short_url(self, api, tmp_path, form, media_type):
         owner = make_tenant(api)
         longest = owner.api.create(custom_alias="🎉" * 62 + "/東", domain=owner.add_domain())
         for link in (owner.api.create(), longest):
@@ -168,7 +168,7 @@ class TestQrCodes:
             assert reply.headers["Content-Type"] == media_type
             assert self.decode(reply, tmp_path) == link["short_url"]
 
-    def test_format_and_size(self, api):
+    def test_a_qr_code_has_the_format_and_size_asked_for(self, api):
         link = api.create()
         assert self.fetch(api, link).headers["Content-Type"] == "image/svg+xml"
         png = self.fetch(api, link, format="png", size=4096).body
@@ -176,7 +176,7 @@ class TestQrCodes:
         for field, value in [("format", "gif"), ("size", 31), ("size", 4097), ("size", "big")]:
             assert_problem(self.fetch(api, link, **{field: value}), 400, field=field)
 
-    def test_there_is_none_without_a_link(self, api):
+    def test_there_is_no_qr_code_without_a_link(self, api):
         link = api.create()
         assert_problem(self.fetch(api, link | {"short_code": unique()}), 404)
         assert api.delete(link["short_code"]).status == 204

@@ -47,13 +47,13 @@ def assert_pages(api, link, header, expected):
 
 
 class TestKinds:
-    def test_device(self, api):
+    def test_a_rule_matches_by_device(self, api):
         link = by_value(api, "device", "mobile", "tablet", "desktop")
         assert [page(api, link, {"User-Agent": agent}) for agent in AGENTS.values()] == [
             "mobile", "tablet", "mobile", "desktop", "desktop", "desktop"]
         assert page(api, link) == "default"
 
-    def test_os(self, api):
+    def test_a_rule_matches_by_os(self, api):
         link = by_value(api, "os", "linux", "macos", "windows", "android", "ios")
         assert [page(api, link, {"User-Agent": agent}) for agent in AGENTS.values()] == [
             "ios", "ios", "android", "windows", "macos", "linux"]
@@ -64,13 +64,13 @@ class TestKinds:
             "de-AT,de;q=0.9,en;q=0.5": "de", "en;q=0.5, DE": "de", "fr,en;q=0.9": "default",
             "pt-br": "pt-BR", "pt": "default", "den": "default", "*": "default", "": "default"})
 
-    def test_referrer_host(self, api):
+    def test_a_rule_matches_by_referrer_host(self, api):
         assert_pages(api, by_value(api, "referrer_host", "news.example"), "Referer", {
             "https://news.example/a": "news.example", "http://M.News.Example:81/": "news.example",
             "https://news.example/" + "x" * 3000: "news.example", "": "default",
             "https://fakenews.example/": "default", "https://a.example/news.example": "default"})
 
-    def test_query(self, api):
+    def test_a_rule_matches_by_query(self, api):
         link = routed(api, to("mail", "query", "src=news letter"), to("any", "query", "src"))
         expected = {"a=1&src=news+letter": "mail", "src=news%20letter": "mail", "src=web": "any",
                     "src": "any", "source=x": "default", "a=src": "default", "": "default"}
@@ -122,7 +122,7 @@ def test_a_link_with_rules_is_never_cacheable(api, status):
     assert "max-age" in follow(api, edit(api, link, rules=None)).headers["Cache-Control"]
 
 
-def test_the_most_rules_and_conditions(api):
+def test_a_link_may_have_the_most_rules_and_conditions(api):
     others = [("query", f"and{number}") for number in range(7)]
     link = routed(api, *(to(number, "query", f"k{number}", *others) for number in range(32)))
     assert page(api, link, query="&".join(["k31", *(key for _, key in others)])) == "31"

@@ -60,8 +60,8 @@ def test_damage_that_is_found_at_a_start_heals_under_visits(hosts):
         shutil.rmtree(data / "analytics/db")
 
     def damage_small_files():
-        standing = data / "shard-1/replica"
-        standing.write_text(standing.read_text().replace("epoch = ", "epoch = 9"))
+        state_file = data / "shard-1/replica"
+        state_file.write_text(state_file.read_text().replace("epoch = ", "epoch = 9"))
         scramble(data / "allocator/identity")
         shutil.rmtree(data / "directory")
         (data / "analytics/replica").write_bytes(old_standing)

@@ -130,7 +130,7 @@ static void failures_bring_the_next_visit_forward(void **state) {
         assert_false(policy_is_due(&settings, &(link_t){.behaviour = skipped[i]}, then_ms));
 }
 
-static void a_host_is_asked_in_turns(void **state) {
+static void visits_to_one_host_take_turns(void **state) {
     (void)state;
     hosts_t *hosts = hosts_new(100);
     assert_int_equal(hosts_reserve_request(hosts, SLICE("a"), 1000), 0);
@@ -147,7 +147,7 @@ int main(void) {
         cmocka_unit_test(robots_rules_go_by_group_and_length),
         cmocka_unit_test(titles_become_one_line_of_utf8),
         cmocka_unit_test(failures_bring_the_next_visit_forward),
-        cmocka_unit_test(a_host_is_asked_in_turns),
+        cmocka_unit_test(visits_to_one_host_take_turns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

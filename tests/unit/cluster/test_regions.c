@@ -69,8 +69,8 @@ static exchange_t ask_about(rig_t *shard, const char *code, link_t *found) {
 static status_t offer(link_t link, uint64_t from_region) {
     raw_record_t record = {shard_key(unit_arena(), RECORD_LINK, &link.name),
                            ENCODE(unit_arena(), link, &link)};
-    feed_delivery_t delivery = {.bookmark.region = from_region, .records = {&record, 1}};
-    return RIG_ASK(&here, FEED_DELIVER, &delivery, NULL);
+    region_delivery_t delivery = {.bookmark.region = from_region, .records = {&record, 1}};
+    return RIG_ASK(&here, REGION_DELIVER, &delivery, NULL);
 }
 
 static link_t held(const char *code) {
@@ -144,8 +144,8 @@ static bool is_lost(void) {
 
 static status_t ask_there(void *context, arena_t *arena, exchange_t *exchange) {
     (void)context, (void)arena;
-    copies +=
-        exchange->type == MSG_FEED_COPY && !((const log_query_t *)exchange->request)->from_key.len;
+    copies += exchange->type == MSG_REGION_COPY &&
+              !((const log_query_t *)exchange->request)->from_key.len;
     return is_lost() ? ST_TIMEOUT : rig_ask(&there, exchange);
 }
 
@@ -212,7 +212,7 @@ a_log_reader_goes_on_through_losses_and_copies_only_when_the_log_has_moved_on(vo
     assert_int_not_equal(copies, 0);
 
     log_page_t echo;
-    assert_int_equal(RIG_ASK(&here, FEED_CHANGES,
+    assert_int_equal(RIG_ASK(&here, REGION_CHANGES,
                              &(log_query_t){.after.epoch = engine_position(here.engine).epoch},
                              &echo),
                      ST_OK);

@@ -24,7 +24,7 @@ static unsigned codes_tried;
 /* What the host does besides passing messages on. */
 typedef struct {
     bool has_traffic; /* writes before every message */
-    int answers_left; /* after these, the mover hears nothing more */
+    int answers_left; /* after these, the rebalancer hears nothing more */
     bool loses_reply; /* though the next message still arrives */
     int stops_at;     /* a step, or -1 */
     int waits;

@@ -65,7 +65,7 @@ static void never_guesses_a_date(void **state) {
         assert_non_null(strstr(date_of(unknown[i], 0, 0), "known form"));
 }
 
-static void reads_counts(void **state) {
+static void click_counts_are_read(void **state) {
     (void)state;
     const char *const same[] = {"120400",   "120,400",  "120.400",    "120 400",   "120'400",
                                 "1,20,400", "120400.0", "120.400,00", "1.204E+05", "120\u00A0400"};
@@ -81,7 +81,7 @@ static void reads_counts(void **state) {
     assert_true(value_to_count(SLICE("NULL"), &count) && count == 0);
 }
 
-static void reads_lists(void **state) {
+static void lists_in_a_cell_are_read(void **state) {
     (void)state;
     const char *const same[] = {"a,\u00A0b c, a,", "[\"a\", {\"name\": \"b c\"}]"};
     text_list_t list;
@@ -122,8 +122,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_every_spelling_of_a_moment),
         cmocka_unit_test(never_guesses_a_date),
-        cmocka_unit_test(reads_counts),
-        cmocka_unit_test(reads_lists),
+        cmocka_unit_test(click_counts_are_read),
+        cmocka_unit_test(lists_in_a_cell_are_read),
         cmocka_unit_test(splits_short_links),
         cmocka_unit_test(guards_formulas_reversibly),
     };

@@ -201,7 +201,7 @@ static void reads_json_in_any_wrapping(void **state) {
                    "2 rejected: *nested\n3 a " A " ]}\" 3");
 }
 
-static void reads_a_list(void **state) {
+static void a_plain_list_of_urls_is_read(void **state) {
     (void)state;
     assert_reads("# ours\n" A "\n\nexample.com/m?at=1,2\n" B " our shop\n",
                  "2  " A "\n4  https://example.com/m?at=1,2\n5 rejected: *single URL");
@@ -222,7 +222,7 @@ static void refuses_other_files_with_advice(void **state) {
 }
 
 /* Whatever it is then read as, every cut of the bytes must give the same. */
-static void survives_damage(void **state) {
+static void a_damaged_file_does_no_harm(void **state) {
     (void)state;
     const slice_t files[] = {
         SLICE(
@@ -253,9 +253,9 @@ int main(void) {
         cmocka_unit_test(a_row_may_hold_several_links),
         cmocka_unit_test(the_whole_file_settles_day_and_month),
         cmocka_unit_test(reads_json_in_any_wrapping),
-        cmocka_unit_test(reads_a_list),
+        cmocka_unit_test(a_plain_list_of_urls_is_read),
         cmocka_unit_test(refuses_other_files_with_advice),
-        cmocka_unit_test(survives_damage),
+        cmocka_unit_test(a_damaged_file_does_no_harm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

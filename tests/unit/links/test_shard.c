@@ -191,14 +191,14 @@ static void a_follower_gets_each_change_or_is_told_that_it_missed_some(void **st
     assert_true(page.missed);
 }
 
-static void a_sweep_is_audited_and_spares_a_link_that_was_revived(void **state) {
+static void a_sweep_is_audited_and_spares_a_link_that_was_extended(void **state) {
     (void)state;
-    link_t *swept = link_of("sale", true), *revived = link_of("revived", true);
-    swept->behaviour.expires_at_ms = revived->behaviour.expires_at_ms = rig.now_ms;
+    link_t *swept = link_of("sale", true), *extended = link_of("extended", true);
+    swept->behaviour.expires_at_ms = extended->behaviour.expires_at_ms = rig.now_ms;
     assert_int_equal(RIG_ASK(&rig, LINK_CREATE, swept, NULL), ST_OK);
-    assert_int_equal(RIG_ASK(&rig, LINK_CREATE, revived, NULL), ST_OK);
-    revived->behaviour.expires_at_ms = 0;
-    assert_int_equal(RIG_ASK(&rig, LINK_UPDATE, revived, NULL), ST_OK);
+    assert_int_equal(RIG_ASK(&rig, LINK_CREATE, extended, NULL), ST_OK);
+    extended->behaviour.expires_at_ms = 0;
+    assert_int_equal(RIG_ASK(&rig, LINK_UPDATE, extended, NULL), ST_OK);
     rig.settings.sweep_after_s = 1;
     engine_tick(rig.engine, true, rig.now_ms + DAY_MS);
 
@@ -316,7 +316,7 @@ int main(void) {
             the_sweeper_waits_for_its_setting_and_leaves_the_reservation, open_new, close_all),
         cmocka_unit_test_setup_teardown(a_follower_gets_each_change_or_is_told_that_it_missed_some,
                                         open_new, close_all),
-        cmocka_unit_test_setup_teardown(a_sweep_is_audited_and_spares_a_link_that_was_revived,
+        cmocka_unit_test_setup_teardown(a_sweep_is_audited_and_spares_a_link_that_was_extended,
                                         open_new, close_all),
         cmocka_unit_test_setup_teardown(an_idempotency_key_is_kept_for_a_day_from_its_first_use,
                                         open_new, close_all),
