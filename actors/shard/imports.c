@@ -21,7 +21,8 @@ static bool fits_in_change(const call_t *call, const unsubmitted_t *others,
     return true;
 }
 
-static status_t compare_with_holder(const view_t *view, const link_t *link, arrival_t *arrival) {
+static status_t compare_with_holder(const view_t *view, const link_t *link,
+                                    import_outcome_t *result) {
     link_t holder;
     TRY(links_find(view, &link->name, &holder));
     const behaviour_t *had = &holder.behaviour, *wanted = &link->behaviour;
@@ -31,25 +32,25 @@ static status_t compare_with_holder(const view_t *view, const link_t *link, arri
     bool is_equal =
         wanted->state == LINK_DELETED ||
         slice_equal(ENCODE(view->arena, behaviour, had), ENCODE(view->arena, behaviour, wanted));
-    *arrival = is_equal ? ARRIVAL_EQUAL : ARRIVAL_SIMILAR;
+    *result = is_equal ? IMPORT_EQUAL : IMPORT_SIMILAR;
     return ST_OK;
 }
 
 static status_t import_link(call_t *call, size_t index, unsubmitted_t *unsubmitted,
-                            arrival_t *arrival) {
+                            import_outcome_t *result) {
     const link_import_t *request = call->request;
     link_t link = shard_new_link(call, &request->links.items[index]);
     status_t status = (link.behaviour.state == LINK_DELETED ? link_check_origin
                                                             : link_check)(&link, call->problem);
     if (status != ST_OK) {
-        *arrival = ARRIVAL_INVALID;
+        *result = IMPORT_INVALID;
         return ST_OK;
     }
     status = shard_check_owner(call, &link.name);
     region_ownership_t region_ownership;
     TRY(shard_region_ownership(call, &region_ownership));
     if (status != ST_OK || !region_decides(region_ownership, link.name.code)) {
-        *arrival = ARRIVAL_MOVED;
+        *result = IMPORT_MOVED;
         return status == ST_MOVED ? ST_OK : status;
     }
     if (!fits_in_change(call, unsubmitted, &link.name)) {
@@ -62,16 +63,16 @@ static status_t import_link(call_t *call, size_t index, unsubmitted_t *unsubmitt
                  ? ST_OK
                  : links_check_not_lost(&call->view, &link.name);
     if (status != ST_OK) {
-        *arrival = ARRIVAL_RETIRED;
+        *result = IMPORT_RETIRED;
         return status == ST_ALIAS_RETIRED ? ST_OK : status;
     }
-    status = links_insert(&call->view, request->is_trial ? &(change_t){0} : &call->change, &link);
+    status = links_insert(&call->view, request->is_dry_run ? &(change_t){0} : &call->change, &link);
     if (status == ST_ALIAS_TAKEN || status == ST_ALIAS_RETIRED) {
-        *arrival = status == ST_ALIAS_TAKEN ? ARRIVAL_TAKEN : ARRIVAL_RETIRED;
-        return compare_with_holder(&call->view, &link, arrival);
+        *result = status == ST_ALIAS_TAKEN ? IMPORT_TAKEN : IMPORT_RETIRED;
+        return compare_with_holder(&call->view, &link, result);
     }
     unsubmitted->codes[unsubmitted->count++] = link.name.code;
-    *arrival = ARRIVAL_NEW;
+    *result = IMPORT_NEW;
     return status;
 }
 
@@ -81,10 +82,10 @@ status_t shard_import_links(call_t *call) {
     char *each = arena_alloc(call->arena, request->links.count);
     unsubmitted_t unsubmitted = {0};
     for (size_t i = 0; i < request->links.count; i++) {
-        arrival_t arrival;
-        TRY(import_link(call, i, &unsubmitted, &arrival));
-        each[i] = (char)arrival;
+        import_outcome_t result;
+        TRY(import_link(call, i, &unsubmitted, &result));
+        each[i] = (char)result;
     }
-    ((arrivals_t *)call->reply)->each = slice_at(each, request->links.count);
+    ((import_outcomes_t *)call->reply)->each = slice_at(each, request->links.count);
     return call_submit(call);
 }

@@ -71,7 +71,7 @@ static slice_t choose_destination(const visit_t *self, const click_visit_t *clic
                              .referrer = click->referrer,
                              .query = request->query,
                              .now_ms = request->now_ms,
-                             .dice = (unsigned)(random_quick() % DICE_SIDES)};
+                             .bucket = (unsigned)(random_quick() % SPLIT_BUCKETS)};
         const rule_t *rule = rules_choose(&request->arena, &behaviour->rules, &visitor);
         if (rule)
             url = rule->destination_url;

@@ -52,24 +52,24 @@ RECORD(link_count, LINK_COUNT_FIELDS);
  * earlier wins. One with the state LINK_DELETED only retires its code. */
 #define LINK_IMPORT_FIELDS(F, R) \
     F(R, 1, link_list, links) \
-    F(R, 2, flag, is_trial) /* nothing is written, so the links do not see one another */ \
+    F(R, 2, flag, is_dry_run) /* nothing is written, so the links do not see one another */ \
     F(R, 3, bytes, may_take_lost_code) /* a byte for each link: its code is derived, or the operator's choice */
 RECORD(link_import, LINK_IMPORT_FIELDS);
 
 /* The numbers are sent. */
 typedef enum {
-    ARRIVAL_NEW = 0,
-    ARRIVAL_EQUAL = 1,   /* the tenant has that link, and it does the same for every visitor */
-    ARRIVAL_SIMILAR = 2, /* it has the same destination, but differs in some option */
-    ARRIVAL_TAKEN = 3,
-    ARRIVAL_RETIRED = 4,
-    ARRIVAL_MOVED = 5,
-    ARRIVAL_INVALID = 6,
-} arrival_t;
+    IMPORT_NEW = 0,
+    IMPORT_EQUAL = 1,   /* the tenant has that link, and it does the same for every visitor */
+    IMPORT_SIMILAR = 2, /* it has the same destination, but differs in some option */
+    IMPORT_TAKEN = 3,
+    IMPORT_RETIRED = 4,
+    IMPORT_MOVED = 5,
+    IMPORT_INVALID = 6,
+} import_outcome_t;
 
-#define ARRIVALS_FIELDS(F, R) \
-    F(R, 1, bytes, each) /* an arrival_t for each link, in order */
-RECORD(arrivals, ARRIVALS_FIELDS);
+#define IMPORT_OUTCOMES_FIELDS(F, R) \
+    F(R, 1, bytes, each) /* an import_outcome_t for each link, in order */
+RECORD(import_outcomes, IMPORT_OUTCOMES_FIELDS);
 
 /* The first claim on a key is kept for a day, and is what every claim gets back. */
 #define IDEMPOTENCY_FIELDS(F, R) \

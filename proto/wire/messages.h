@@ -99,7 +99,7 @@ typedef enum {
     X(DECISION_FILE, 68, ROLE_SHARD,     WRITE, decision,        decision) \
     X(DECISION_REVIEW, 69, ROLE_SHARD,   WRITE, decision,        decision) \
     X(DECISION_LIST, 70, ROLE_SHARD,     SCAN,  decision_query,  page) \
-    X(LINKS_IMPORT,  78, ROLE_SHARD,     WRITE, link_import,     arrivals) \
+    X(LINKS_IMPORT,  78, ROLE_SHARD,     WRITE, link_import,     import_outcomes) \
     X(LINK_CHECKED,  79, ROLE_SHARD,     WRITE, check_result,    nothing) \
     X(CLICKS_ADD,    80, ROLE_ANALYTICS, WRITE, click_delivery,  click_receipt) \
     X(STATS_GET,     81, ROLE_ANALYTICS, SCAN,  stats_request,   stats) \

@@ -50,18 +50,18 @@ status_t route_preview_rules(api_t *api) {
     TRY(link_apply_patch(&api->operation, &patch, &link));
     TRY(read_visitor(api, json_object_get(api->body, "visitor"), &visitor, &agent));
     const rule_list_t *rules = &link.behaviour.rules;
-    unsigned sides[RULES_MAX + 1];
-    rules_weigh(api->arena, rules, visitor, sides);
+    unsigned buckets[RULES_MAX + 1];
+    rules_weigh(api->arena, rules, visitor, buckets);
     json_t *outcomes = json_array();
     for (size_t i = 0; i <= rules->count; i++) {
         bool is_rule = i < rules->count;
-        if (sides[i])
+        if (buckets[i])
             json_array_append_new(
                 outcomes, json_pack("{s:o, s:o, s:f}", "rule",
                                     is_rule ? json_of_count(i) : json_null(), "destination_url",
                                     json_of_text(is_rule ? rules->items[i].destination_url
                                                          : link.behaviour.destination_url),
-                                    "percent", 100.0 * sides[i] / DICE_SIDES));
+                                    "percent", 100.0 * buckets[i] / SPLIT_BUCKETS));
     }
     return reply_json(api->request, 200, json_pack("{s:o}", "outcomes", outcomes));
 }

@@ -44,15 +44,15 @@ static size_t place_of(const dry_run_t *self, uint64_t hash, fingerprint_t finge
     return at;
 }
 
-arrival_t dry_run_find(const dry_run_t *self, arena_t *arena, const link_t *link) {
+import_outcome_t dry_run_find(const dry_run_t *self, arena_t *arena, const link_t *link) {
     for (int as_alias = 0; as_alias < 2; as_alias++) {
         uint64_t hash = name_hash(arena, &link->name, as_alias);
         fingerprint_t wanted = fingerprint_of(hash, link);
         fingerprint_t found = self->places[place_of(self, hash, wanted)];
         if (found.name)
-            return found.destination == wanted.destination ? ARRIVAL_EQUAL : ARRIVAL_TAKEN;
+            return found.destination == wanted.destination ? IMPORT_EQUAL : IMPORT_TAKEN;
     }
-    return ARRIVAL_NEW;
+    return IMPORT_NEW;
 }
 
 void dry_run_add(dry_run_t *self, arena_t *arena, const link_t *link) {

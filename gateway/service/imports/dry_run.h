@@ -11,7 +11,7 @@ dry_run_t *dry_run_new(void);
 void dry_run_destroy(dry_run_t **self_p);
 
 /* What a shard would say of a link whose code it does not know, had it the earlier ones. */
-arrival_t dry_run_find(const dry_run_t *self, arena_t *arena, const link_t *link);
+import_outcome_t dry_run_find(const dry_run_t *self, arena_t *arena, const link_t *link);
 void dry_run_add(dry_run_t *self, arena_t *arena, const link_t *link);
 
 #endif

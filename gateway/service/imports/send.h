@@ -4,9 +4,9 @@
 
 #include "gateway/service/imports/batch.h"
 
-/* Sets an arrival for each row, never ARRIVAL_MOVED: a slot that moves is followed. After a
+/* Sets an outcome for each row, never IMPORT_MOVED: a slot that moves is followed. After a
  * failure, some of the links may have been made. */
 status_t import_send(const operation_t *operation, import_row_t *const *rows, size_t count,
-                     bool is_trial, arrival_t *arrivals);
+                     bool is_dry_run, import_outcome_t *import_outcomes);
 
 #endif

@@ -7,7 +7,7 @@
 /* Rows that are still open. */
 typedef struct {
     import_row_t **rows;
-    arrival_t *arrivals;
+    import_outcome_t *import_outcomes;
     size_t count;
 } open_t;
 
@@ -36,15 +36,16 @@ static void keep_open(open_t *open) {
     open->count = kept;
 }
 
-/* For any arrival but a new one. The row stays open if it has another code to try. */
-static void handle_taken_code(const operation_t *operation, import_row_t *row, arrival_t arrival) {
+/* For any outcome but a new one. The row stays open if it has another code to try. */
+static void handle_taken_code(const operation_t *operation, import_row_t *row,
+                              import_outcome_t result) {
     link_t *link = &row->entry.link;
     problem_t problem;
-    if (arrival == ARRIVAL_EQUAL || (arrival == ARRIVAL_SIMILAR && !row->is_derived)) {
+    if (result == IMPORT_EQUAL || (result == IMPORT_SIMILAR && !row->is_derived)) {
         row->outcome = OUTCOME_UNCHANGED;
         return;
     }
-    if (arrival >= ARRIVAL_INVALID) {
+    if (result >= IMPORT_INVALID) {
         problem_set(&problem, ST_BAD_REQUEST, "its shard found the link invalid");
     } else if (row->is_derived) {
         row->salt++;
@@ -53,7 +54,7 @@ static void handle_taken_code(const operation_t *operation, import_row_t *row, a
     } else {
         problem_set(
             &problem, ST_ALIAS_TAKEN,
-            arrival == ARRIVAL_RETIRED
+            result == IMPORT_RETIRED
                 ? "the code \"%.*s\" is retired: its link is gone, and a code is never reused"
                 : "the code \"%.*s\" is taken by another link, which is never overwritten",
             SLICE_ARG(link->name.code));
@@ -68,14 +69,14 @@ static void reject_for_quota(import_row_t *row) {
 }
 
 static status_t write_dry_run(import_store_t *self, const operation_t *operation, open_t *open) {
-    TRY(import_send(operation, open->rows, open->count, true, open->arrivals));
+    TRY(import_send(operation, open->rows, open->count, true, open->import_outcomes));
     for (size_t i = 0; i < open->count; i++) {
         import_row_t *row = open->rows[i];
-        arrival_t arrival = open->arrivals[i];
-        if (arrival == ARRIVAL_NEW)
-            arrival = dry_run_find(self->dry_run, operation->arena, &row->entry.link);
-        if (arrival != ARRIVAL_NEW) {
-            handle_taken_code(operation, row, arrival);
+        import_outcome_t result = open->import_outcomes[i];
+        if (result == IMPORT_NEW)
+            result = dry_run_find(self->dry_run, operation->arena, &row->entry.link);
+        if (result != IMPORT_NEW) {
+            handle_taken_code(operation, row, result);
         } else if (!self->room && !import_row_is_retired_code(row)) {
             reject_for_quota(row);
         } else {
@@ -89,11 +90,11 @@ static status_t write_dry_run(import_store_t *self, const operation_t *operation
 
 /* `made` counts the links that take up quota. */
 static status_t write_links(const operation_t *operation, const open_t *open, size_t *made) {
-    TRY(import_send(operation, open->rows, open->count, false, open->arrivals));
+    TRY(import_send(operation, open->rows, open->count, false, open->import_outcomes));
     for (size_t i = 0; i < open->count; i++) {
         import_row_t *row = open->rows[i];
-        if (open->arrivals[i] != ARRIVAL_NEW) {
-            handle_taken_code(operation, row, open->arrivals[i]);
+        if (open->import_outcomes[i] != IMPORT_NEW) {
+            handle_taken_code(operation, row, open->import_outcomes[i]);
             continue;
         }
         row->outcome = OUTCOME_CREATED;
@@ -107,11 +108,11 @@ static status_t write_links(const operation_t *operation, const open_t *open, si
 static status_t write_within_quota(const operation_t *operation, open_t *open) {
     const service_t *service = operation->service;
     const tenant_t *tenant = &operation->caller.tenant;
-    TRY(import_send(operation, open->rows, open->count, true, open->arrivals));
+    TRY(import_send(operation, open->rows, open->count, true, open->import_outcomes));
     size_t wanted = 0, admitted = 0, made = 0;
     for (size_t i = 0; i < open->count; i++) {
-        if (open->arrivals[i] != ARRIVAL_NEW)
-            handle_taken_code(operation, open->rows[i], open->arrivals[i]);
+        if (open->import_outcomes[i] != IMPORT_NEW)
+            handle_taken_code(operation, open->rows[i], open->import_outcomes[i]);
         else
             wanted += !import_row_is_retired_code(open->rows[i]);
     }
@@ -120,10 +121,11 @@ static status_t write_within_quota(const operation_t *operation, open_t *open) {
                              : ST_OK;
     if (status != ST_OK && status != ST_QUOTA)
         return status;
-    open_t going = {ARENA_ARRAY(operation->arena, import_row_t *, open->count), open->arrivals, 0};
+    open_t going = {ARENA_ARRAY(operation->arena, import_row_t *, open->count),
+                    open->import_outcomes, 0};
     for (size_t i = 0, room = admitted; i < open->count; i++) {
         import_row_t *row = open->rows[i];
-        if (open->arrivals[i] != ARRIVAL_NEW)
+        if (open->import_outcomes[i] != IMPORT_NEW)
             continue;
         if (room || import_row_is_retired_code(row)) {
             room -= !import_row_is_retired_code(row);
@@ -141,19 +143,19 @@ static status_t write_within_quota(const operation_t *operation, open_t *open) {
 
 /* Finds the links that version 1 made from the same rows, and gives the other rows a new code. */
 static status_t look_under_old_codes(const operation_t *operation, open_t *open) {
-    open_t looking = {ARENA_ARRAY(operation->arena, import_row_t *, open->count), open->arrivals,
-                      0};
+    open_t looking = {ARENA_ARRAY(operation->arena, import_row_t *, open->count),
+                      open->import_outcomes, 0};
     do {
         looking.count = 0;
         for (import_row_t **each = open->rows; each < open->rows + open->count; each++)
             if ((*each)->outcome == OUTCOME_OPEN && (*each)->is_derived &&
                 link_salt_is_outdated(operation, (*each)->salt))
                 looking.rows[looking.count++] = *each;
-        TRY(import_send(operation, looking.rows, looking.count, true, looking.arrivals));
+        TRY(import_send(operation, looking.rows, looking.count, true, looking.import_outcomes));
         for (size_t i = 0; i < looking.count; i++) {
             import_row_t *row = looking.rows[i];
-            if (looking.arrivals[i] != ARRIVAL_NEW) {
-                handle_taken_code(operation, row, looking.arrivals[i]);
+            if (looking.import_outcomes[i] != IMPORT_NEW) {
+                handle_taken_code(operation, row, looking.import_outcomes[i]);
                 continue;
             }
             row->salt = FIRST_CURRENT_SALT;
@@ -180,7 +182,7 @@ static status_t settle(import_store_t *self, const operation_t *operation, open_
 
 static status_t settle_all(import_store_t *self, const operation_t *operation, batch_t *batch) {
     open_t open = {ARENA_ARRAY(operation->arena, import_row_t *, batch->count),
-                   ARENA_ARRAY(operation->arena, arrival_t, batch->count), 0};
+                   ARENA_ARRAY(operation->arena, import_outcome_t, batch->count), 0};
     for (import_row_t *row = batch->rows; row < batch->rows + batch->count; row++) {
         if (row->may_loop) {
             /* A loop check must see the links before it. */

@@ -9,12 +9,12 @@
 #include "proto/model/values/text.h"
 #include "proto/model/values/timestamp.h"
 
-enum { QUOTED_MAX_BYTES = 40, SIDES_PER_PERCENT = DICE_SIDES / 100, PERCENT_PLACES = 2 };
+enum { QUOTED_MAX_BYTES = 40, BUCKETS_PER_PERCENT = SPLIT_BUCKETS / 100, PERCENT_PLACES = 2 };
 
 struct traits {
     arena_t *arena;
     const visitor_t *visitor;
-    unsigned first_side;
+    unsigned first_bucket;
     bool knows_agent, knows_language, knows_referrer, knows_parameters;
     agent_t agent;
     slice_t language;
@@ -217,11 +217,11 @@ static bool matches_time(slice_t value, traits_t *traits) {
            now_ms < period.until_ms;
 }
 
-static bool share_parse(slice_t percentage, unsigned *sides) {
+static bool share_parse(slice_t percentage, unsigned *buckets) {
     uint64_t units;
-    if (!decimal_parse(percentage, PERCENT_PLACES, &units) || units > DICE_SIDES)
+    if (!decimal_parse(percentage, PERCENT_PLACES, &units) || units > SPLIT_BUCKETS)
         return false;
-    *sides = (unsigned)units;
+    *buckets = (unsigned)units;
     return true;
 }
 
@@ -229,12 +229,13 @@ static status_t normalise_split(arena_t *arena, slice_t *value, problem_t *probl
     slice_t number = *value;
     if (slice_ends_with(number, SLICE("%")))
         number = slice_trim(slice_head(number, number.len - 1));
-    unsigned sides;
-    if (!share_parse(number, &sides))
+    unsigned buckets;
+    if (!share_parse(number, &buckets))
         return refuse(problem, *value,
                       "is not a percentage. Write a number from 0 to 100 with at most two "
                       "decimals, such as 30.");
-    *value = arena_printf(arena, "%u.%02u", sides / SIDES_PER_PERCENT, sides % SIDES_PER_PERCENT);
+    *value = arena_printf(arena, "%u.%02u", buckets / BUCKETS_PER_PERCENT,
+                          buckets % BUCKETS_PER_PERCENT);
     while (slice_ends_with(*value, SLICE("0")))
         value->len--;
     if (slice_ends_with(*value, SLICE(".")))
@@ -243,9 +244,9 @@ static status_t normalise_split(arena_t *arena, slice_t *value, problem_t *probl
 }
 
 static bool matches_split(slice_t value, traits_t *traits) {
-    unsigned sides, dice = traits->visitor->dice;
-    return share_parse(value, &sides) && dice >= traits->first_side &&
-           dice - traits->first_side < sides;
+    unsigned buckets, bucket = traits->visitor->bucket;
+    return share_parse(value, &buckets) && bucket >= traits->first_bucket &&
+           bucket - traits->first_bucket < buckets;
 }
 
 typedef struct {
@@ -308,12 +309,12 @@ bool condition_is_split(const condition_t *self) {
 }
 
 unsigned condition_share(const condition_t *self) {
-    unsigned sides;
-    return condition_is_split(self) && share_parse(self->match_value, &sides) ? sides : 0;
+    unsigned buckets;
+    return condition_is_split(self) && share_parse(self->match_value, &buckets) ? buckets : 0;
 }
 
-bool condition_matches(const condition_t *self, traits_t *traits, unsigned first_side) {
+bool condition_matches(const condition_t *self, traits_t *traits, unsigned first_bucket) {
     const kind_t *kind = kind_named(self->match_kind);
-    traits->first_side = first_side;
+    traits->first_bucket = first_bucket;
     return kind && kind->matches(self->match_value, traits);
 }

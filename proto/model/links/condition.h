@@ -6,7 +6,7 @@
 #include "proto/codec/codec.h"
 #include "proto/model/clicks/agent.h"
 
-enum { CONDITION_VALUE_MAX_BYTES = 512, DICE_SIDES = 10000 };
+enum { CONDITION_VALUE_MAX_BYTES = 512, SPLIT_BUCKETS = 10000 };
 
 /* clang-format off */
 #define CONDITION_FIELDS(F, R) \
@@ -24,7 +24,7 @@ typedef struct {
     slice_t referrer;
     slice_t query;
     int64_t now_ms;       /* since the Unix epoch */
-    unsigned dice;        /* uniform, below DICE_SIDES */
+    unsigned bucket;      /* random, below SPLIT_BUCKETS */
     const agent_t *agent; /* unless NULL, instead of what the user agent says */
 } visitor_t;
 
@@ -34,7 +34,8 @@ typedef struct {
 status_t condition_normalise(arena_t *arena, condition_t *self, problem_t *problem);
 
 bool condition_is_split(const condition_t *self);
-/* How many sides of the dice a split takes; 0 for any other condition. */
+/* Each visit falls into one of SPLIT_BUCKETS buckets. This is how many a split takes; 0 for any
+ * other condition. */
 unsigned condition_share(const condition_t *self);
 
 /* What has been worked out about a visitor, each thing once and only when a condition asks. It
@@ -42,8 +43,8 @@ unsigned condition_share(const condition_t *self);
 typedef struct traits traits_t;
 traits_t *traits_new(arena_t *arena, const visitor_t *visitor);
 
-/* A split takes the sides of the dice from `first_side` on. A condition of an unknown kind, as a
+/* A split takes the buckets from `first_bucket` on. A condition of an unknown kind, as a
  * newer version may have stored, matches nobody. */
-bool condition_matches(const condition_t *self, traits_t *traits, unsigned first_side);
+bool condition_matches(const condition_t *self, traits_t *traits, unsigned first_bucket);
 
 #endif

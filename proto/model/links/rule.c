@@ -23,10 +23,10 @@ status_t rules_normalise(arena_t *arena, const url_policy_t *policy, rule_list_t
 }
 
 static unsigned share_of(const rule_t *rule) {
-    unsigned sides = 0;
+    unsigned buckets = 0;
     for (size_t i = 0; i < rule->conditions.count; i++)
-        sides += condition_share(&rule->conditions.items[i]);
-    return sides;
+        buckets += condition_share(&rule->conditions.items[i]);
+    return buckets;
 }
 
 static status_t check_condition(arena_t *arena, const condition_t *condition, problem_t *problem) {
@@ -60,18 +60,18 @@ static status_t check_rules(arena_t *arena, const rule_list_t *self, problem_t *
     if (self->count > RULES_MAX)
         return problem_set(problem, ST_INVALID_FIELD, "There are %zu rules; the limit is %d.",
                            self->count, RULES_MAX);
-    unsigned sides = 0;
+    unsigned buckets = 0;
     for (size_t i = 0; i < self->count; i++) {
         status_t status = check_rule(arena, &self->items[i], problem);
         if (status != ST_OK)
             return problem_set(problem, status, "Rule %zu: %s", i + 1, problem->detail);
-        sides += share_of(&self->items[i]);
+        buckets += share_of(&self->items[i]);
     }
-    if (sides > DICE_SIDES)
+    if (buckets > SPLIT_BUCKETS)
         return problem_set(problem, ST_INVALID_FIELD,
                            "The splits add up to %g percent. Each is a share of the same visitors, "
                            "so lower them to 100 in all.",
-                           100.0 * sides / DICE_SIDES);
+                           100.0 * buckets / SPLIT_BUCKETS);
     return ST_OK;
 }
 
@@ -82,9 +82,9 @@ status_t rules_check(const rule_list_t *self, problem_t *problem) {
     return problem_blame(problem, "rules", status);
 }
 
-static bool rule_matches(const rule_t *rule, traits_t *traits, unsigned first_side) {
+static bool rule_matches(const rule_t *rule, traits_t *traits, unsigned first_bucket) {
     for (size_t i = 0; i < rule->conditions.count; i++)
-        if (!condition_matches(&rule->conditions.items[i], traits, first_side))
+        if (!condition_matches(&rule->conditions.items[i], traits, first_bucket))
             return false;
     return rule->conditions.count > 0;
 }
@@ -94,24 +94,25 @@ const rule_t *rules_choose(arena_t *arena, const rule_list_t *self, const visito
         return NULL;
     traits_t *traits = traits_new(arena, visitor);
     const rule_t *best = NULL;
-    unsigned first_side = 0;
+    unsigned first_bucket = 0;
     for (size_t i = 0; i < self->count; i++) {
         const rule_t *rule = &self->items[i];
-        if ((!best || rule->priority < best->priority) && rule_matches(rule, traits, first_side))
+        if ((!best || rule->priority < best->priority) && rule_matches(rule, traits, first_bucket))
             best = rule;
-        first_side += share_of(rule);
+        first_bucket += share_of(rule);
     }
     return best;
 }
 
 void rules_weigh(arena_t *arena, const rule_list_t *self, visitor_t visitor,
-                 unsigned sides[RULES_MAX + 1]) {
-    memset(sides, 0, (RULES_MAX + 1) * sizeof *sides);
-    visitor.dice = 0;
+                 unsigned buckets[RULES_MAX + 1]) {
+    memset(buckets, 0, (RULES_MAX + 1) * sizeof *buckets);
+    visitor.bucket = 0;
     for (size_t i = 0; i <= self->count; i++) {
-        unsigned share = i < self->count ? share_of(&self->items[i]) : DICE_SIDES - visitor.dice;
+        unsigned share =
+            i < self->count ? share_of(&self->items[i]) : SPLIT_BUCKETS - visitor.bucket;
         const rule_t *chosen = rules_choose(arena, self, &visitor);
-        sides[chosen ? (size_t)(chosen - self->items) : self->count] += share;
-        visitor.dice += share;
+        buckets[chosen ? (size_t)(chosen - self->items) : self->count] += share;
+        visitor.bucket += share;
     }
 }

@@ -27,11 +27,11 @@ status_t rule_blame(problem_t *problem, size_t index);
 status_t rules_check(const rule_list_t *self, problem_t *problem);
 
 /* The matching rule with the lowest priority, the first of equals; NULL when none matches. Each
- * split has sides of the dice to itself, so splits of 30 and 70 cover everyone who reaches them. */
+ * split has buckets to itself, so splits of 30 and 70 cover everyone who reaches them. */
 const rule_t *rules_choose(arena_t *arena, const rule_list_t *self, const visitor_t *visitor);
 
-/* For each rule, and then for none, on how many sides of the dice that visitor would get it. */
+/* For each rule, and then for none, in how many buckets that visitor would get it. */
 void rules_weigh(arena_t *arena, const rule_list_t *self, visitor_t visitor,
-                 unsigned sides[RULES_MAX + 1]);
+                 unsigned buckets[RULES_MAX + 1]);
 
 #endif

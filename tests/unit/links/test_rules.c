@@ -20,10 +20,10 @@ static size_t chosen(const rule_list_t *rules, visitor_t visitor) {
 }
 
 static unsigned sides_choosing(const rule_list_t *rules, visitor_t visitor, size_t place) {
-    unsigned sides = 0;
-    for (visitor.dice = 0; visitor.dice < DICE_SIDES; visitor.dice++)
-        sides += chosen(rules, visitor) == place;
-    return sides;
+    unsigned buckets = 0;
+    for (visitor.bucket = 0; visitor.bucket < SPLIT_BUCKETS; visitor.bucket++)
+        buckets += chosen(rules, visitor) == place;
+    return buckets;
 }
 
 static void expect_accepted(const rule_list_t *rules) {
@@ -80,7 +80,7 @@ static void splits_are_shares_of_the_same_visitors(void **state) {
     add(&rules, 2, "split:70");
     assert_int_equal(sides_choosing(&rules, (visitor_t){0}, 1), 3000);
     assert_int_equal(sides_choosing(&rules, (visitor_t){0}, 3), 7000);
-    assert_int_equal(sides_choosing(&rules, (visitor_t){.country = SLICE("DE")}, 2), DICE_SIDES);
+    assert_int_equal(sides_choosing(&rules, (visitor_t){.country = SLICE("DE")}, 2), SPLIT_BUCKETS);
 }
 
 static void a_share_that_fails_its_other_conditions_goes_to_no_other_split(void **state) {

@@ -72,17 +72,17 @@ static void an_import_judges_each_link_by_those_before_it(void **state) {
     links[4].behaviour = (behaviour_t){.state = LINK_DELETED};
     links[4].imported_clicks = 2;
     rig_assign_all_but(&rig, code_slot(SLICE(""), SLICE("away")), 2);
-    link_import_t request = {{links, COUNT_OF(links)}, .is_trial = true};
-    arrivals_t arrivals;
-    assert_int_equal(RIG_ASK(&rig, LINKS_IMPORT, &request, &arrivals), ST_OK);
+    link_import_t request = {{links, COUNT_OF(links)}, .is_dry_run = true};
+    import_outcomes_t import_outcomes;
+    assert_int_equal(RIG_ASK(&rig, LINKS_IMPORT, &request, &import_outcomes), ST_OK);
     assert_int_equal(resolve("Sale"), ST_NOT_FOUND);
 
-    request.is_trial = false;
-    const char expected[] = {ARRIVAL_NEW, ARRIVAL_EQUAL,   ARRIVAL_TAKEN, ARRIVAL_INVALID,
-                             ARRIVAL_NEW, ARRIVAL_RETIRED, ARRIVAL_MOVED};
-    assert_int_equal(RIG_ASK(&rig, LINKS_IMPORT, &request, &arrivals), ST_OK);
-    assert_true(slice_equal(arrivals.each, slice_at(expected, sizeof expected)));
-    assert_int_equal(RIG_ASK(&rig, LINKS_IMPORT, &request, &arrivals), ST_OK);
+    request.is_dry_run = false;
+    const char expected[] = {IMPORT_NEW, IMPORT_EQUAL,   IMPORT_TAKEN, IMPORT_INVALID,
+                             IMPORT_NEW, IMPORT_RETIRED, IMPORT_MOVED};
+    assert_int_equal(RIG_ASK(&rig, LINKS_IMPORT, &request, &import_outcomes), ST_OK);
+    assert_true(slice_equal(import_outcomes.each, slice_at(expected, sizeof expected)));
+    assert_int_equal(RIG_ASK(&rig, LINKS_IMPORT, &request, &import_outcomes), ST_OK);
     link_count_t count;
     assert_int_equal(RIG_ASK(&rig, LINK_COUNT, &(count_request_t){SLICE("one")}, &count), ST_OK);
     assert_int_equal(count.links, 1);
