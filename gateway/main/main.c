@@ -2,13 +2,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "gateway/cli/clicks/commands.h"
-#include "gateway/cli/cluster/cluster.h"
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/commands/completion.h"
 #include "gateway/cli/commands/dispatch.h"
-#include "gateway/cli/dashboard/commands.h"
-#include "gateway/cli/files/commands.h"
-#include "gateway/cli/resources/commands.h"
 #include "gateway/main/backups/commands.h"
 #include "gateway/main/damage/commands.h"
 #include "gateway/main/node/node.h"

@@ -42,8 +42,8 @@ static status_t await_target(lookup_t *self, const link_name_t *name, slice_t *e
     enum { MAX_TRIES = 8 };
     TRY(request_admit_to_wait(self->request));
     status_t status = ST_RATE_LIMITED;
-    /* The fetch that we waited for may have been refused for its own visitor's sake, or given
-     * up by a refill. */
+    /* The fetch that we waited for may have hit another visitor's rate limit, or been abandoned by
+     * a refill. */
     for (int tries = 0; (status == ST_RATE_LIMITED || status == ST_CHANGED) && !self->has_fetched &&
                         tries < MAX_TRIES;
          tries++)

@@ -127,7 +127,7 @@ void reply_page_with(request_t *request, const pages_t *pages, visitor_page_t pa
         reply_header(request, "Retry-After", SLICE("3600"));
     else if (rows[page].status == 429 || rows[page].status == 503)
         reply_retry_after(request);
-    /* Or the password form would be counted as the referrer. */
+    /* Without this header, the password form would be counted as the referrer. */
     reply_header(request, "Referrer-Policy", SLICE("no-referrer"));
     slice_t template = pages->own[page].len ? pages->own[page] : pages->common;
     reply_header(request, "Content-Security-Policy",

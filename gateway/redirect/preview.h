@@ -1,4 +1,4 @@
-/* The page at /{code}+, which shows where a link leads and takes reports. It is no click. */
+/* The page at /{code}+, which shows where a link leads and takes reports. It counts no click. */
 #ifndef GATEWAY_REDIRECT_PREVIEW_H
 #define GATEWAY_REDIRECT_PREVIEW_H
 

@@ -19,7 +19,7 @@ static status_t try_password(const visits_t *visits, request_t *request, const o
     slice_copy_to(slice_copy_to(both, hash), address);
     const charge_t charges[] = {{LIMIT_VISITOR_GUESSES, {both, hash.len + address.len}},
                                 {LIMIT_LINK_GUESSES, hash}};
-    /* Paid in advance, so that guesses made at the same moment count too. */
+    /* The limit is charged before the check, so that simultaneous guesses count too. */
     TRY(limits_take(visits->service->limits, charges, COUNT_OF(charges), 1, &request->problem));
     status_t status =
         password_verify(visits->service->passwords, password, hash, matches, &request->problem);

@@ -30,7 +30,8 @@ static void redirect(const visit_t *self, int status, slice_t url, metric_t outc
     reply_send(self->request, status, NULL, (slice_t){0});
 }
 
-/* The owner's own page, where there is one, instead of ours. It is no click. */
+/* Redirects to the owner's fallback URL if there is one, else shows our page. It counts no click.
+ */
 static void fall_back(const visit_t *self, slice_t url, visitor_page_t page) {
     if (url.len && !self->is_preview)
         redirect(self, 302, url, METRIC_VISITS_FALLBACK);
@@ -38,7 +39,7 @@ static void fall_back(const visit_t *self, slice_t url, visitor_page_t page) {
         show(self, page);
 }
 
-/* Rescans pass only links, so a domain's pages are checked as they are used. */
+/* Rescans cover only links, so a domain's fallback URLs are screened each time they are used. */
 static void fall_back_to_domain(const visit_t *self, slice_t url, visitor_page_t page) {
     arena_t *arena = &self->request->arena;
     bool is_barred = url.len && (takedown_of_tenant(self->visits->service->directory_cache, arena,
@@ -174,7 +175,7 @@ static void find_domain(visit_t *self) {
 }
 
 static void serve_outcome(visit_t *self, const link_name_t *name, status_t status) {
-    /* The set can answer for a revoked link while its shard cannot. */
+    /* The directory's recent revocations can answer for a link while its shard is down. */
     if (status != ST_OK)
         self->target = (target_t){.code = name->code};
     if (status != ST_NOT_FOUND && refuse_if_revoked(self))
@@ -191,7 +192,7 @@ void visit_serve(const visits_t *visits, request_t *request) {
     visit_t self = {
         .visits = visits, .request = request, .origin = origin_of(visits->origins, request)};
     arena_t *arena = &request->arena;
-    /* Until then, a customer's domain would look like the default one. */
+    /* Until the directory is loaded, a custom domain would look like the default one. */
     if (!directory_cache_is_loaded(visits->service->directory_cache)) {
         show(&self, PAGE_UNAVAILABLE);
         return;

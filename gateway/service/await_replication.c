@@ -34,7 +34,8 @@ void await_replicated_link(const operation_t *operation, const link_name_t *name
     while ((look.problem.status != ST_OK || !shows(&link, forwarded)) && pause_for(forwarded));
 }
 
-/* After a refusal for an outdated version too, since the caller then reads the record again. */
+/* This also waits after a refusal for an outdated version, since the caller then reads the record
+ * again. */
 void await_replicated_accounts(const operation_t *operation, const exchange_t *forwarded) {
     client_t *client = operation->service->client, *home = client_of_region(client, HOME_REGION);
     status_t status = forwarded->problem.status;

@@ -43,7 +43,7 @@ static status_t read_query(stream_t *self) {
 
 /* Clicks carry an alias as it was made, whichever way it was asked for. Replayed ones may have no
  * link. */
-static status_t respell_code(stream_t *self) {
+static status_t use_stored_code(stream_t *self) {
     link_t link;
     status_t status = link_find(&self->api->operation, &self->name, &link);
     if (status == ST_OK)
@@ -100,8 +100,8 @@ static bool send_excerpt(stream_t *self, const log_excerpt_t *excerpt) {
     return send_lines(self);
 }
 
-/* A follower outlasts a restart of analytics, but not its key. */
-static bool await_news(stream_t *self, log_excerpt_t *excerpt) {
+/* A following stream survives a restart of analytics, but ends when its key is revoked. */
+static bool await_new_clicks(stream_t *self, log_excerpt_t *excerpt) {
     api_t *api = self->api;
     do {
         clock_sleep_ms(FOLLOW_PAUSE_MS);
@@ -121,7 +121,7 @@ static bool send_all(stream_t *self, log_excerpt_t *excerpt) {
         bool has_more = self->cursor.entry < excerpt->end_entry &&
                         identity_still_holds(&self->api->operation) &&
                         fetch(self, excerpt) == ST_OK;
-        if (!has_more && !(self->follows && await_news(self, excerpt)))
+        if (!has_more && !(self->follows && await_new_clicks(self, excerpt)))
             break;
     }
     return false;
@@ -143,7 +143,7 @@ status_t route_stream_clicks(api_t *api) {
     stream_t self = {.api = api};
     TRY(read_query(&self));
     if (self.name.code.len)
-        TRY(respell_code(&self));
+        TRY(use_stored_code(&self));
     TRY(api_hold_worker(api));
     status_t status = stream(&self);
     buffer_free(&self.lines);

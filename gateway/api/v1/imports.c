@@ -48,7 +48,7 @@ static void add_note(json_t *notes, slice_t note) {
     json_array_append_new(notes, json_of_text(note));
 }
 
-/* What was done without a complaint, but may not be what was meant. */
+/* Notes on what was imported without an error, but may not be what the user meant. */
 static json_t *json_of_notes(arena_t *arena, const import_report_t *report) {
     const recognition_t *file = &report->recognition;
     json_t *notes = json_array();

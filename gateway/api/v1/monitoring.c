@@ -31,7 +31,7 @@ status_t route_readiness(api_t *api) {
     return problem_set(api->problem, ST_UNAVAILABLE, "this gateway %s", why);
 }
 
-/* Anyone could learn as much by visiting the name. */
+/* This is public, because anyone could learn as much by visiting the domain. */
 status_t route_ask_certificate(api_t *api) {
     const service_t *service = api->operation.service;
     if (!directory_cache_is_loaded(service->directory_cache))

@@ -19,7 +19,7 @@ static json_t *peer_to_json(arena_t *arena, const region_t *region, peer_report_
                      status && status->is_copying);
 }
 
-/* The oldest program that the region was last known to run. No question is sent across the world.
+/* The oldest program that the region was last known to run. The region itself is not asked.
  */
 static json_t *version_of(api_t *api, const region_t *region) {
     client_t *client = client_of_region(api->operation.service->client, region->number);
@@ -45,7 +45,7 @@ json_t *peers_to_json(api_t *api, const cluster_t *cluster) {
     return peers;
 }
 
-/* Two deciders of one code could each give it out. */
+/* If the region still ran, it and its successor could each give out the same code. */
 static status_t check_silent(api_t *api, const region_t *region) {
     client_t *client = client_of_region(api->operation.service->client, region->number);
     cluster_t answer = {0};

@@ -72,7 +72,7 @@ status_t listing_run(invocation_t *invocation) {
         call_set_parameter(&call, "limit", arena_printf(arena, "%" PRId64, wanted).ptr);
         call_set_parameter(&call, "cursor", cursor);
         json_t *page;
-        TRY(remote_insist(invocation->remote, &call, &page));
+        TRY(remote_call_with_retries(invocation->remote, &call, &page));
         status_t status = print_page(&self, page, invocation->problem);
         cursor = reply_text(page, "next_cursor", NULL);
         cursor = cursor ? arena_string(arena, slice_of(cursor)) : NULL;

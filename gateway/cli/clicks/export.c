@@ -1,8 +1,8 @@
 /* shortwire clicks export */
 #include <inttypes.h>
 
-#include "gateway/cli/clicks/commands.h"
 #include "gateway/cli/clicks/stream.h"
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/commands/output.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"

@@ -1,5 +1,5 @@
 /* shortwire clicks rebuild */
-#include "gateway/cli/clicks/commands.h"
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
@@ -19,7 +19,7 @@ static status_t run(invocation_t *invocation) {
                    .on_tick = show_progress,
                    .context = &progress};
     json_t *reply;
-    TRY(remote_insist(invocation->remote, &call, &reply));
+    TRY(remote_call_with_retries(invocation->remote, &call, &reply));
     const char *first_day = reply_text(reply, "rebuilt_from", NULL);
     if (first_day)
         terminal_print("Rebuilt the rollups from %s on. Earlier days were kept as they were.",

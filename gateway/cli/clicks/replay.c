@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "gateway/api/v1/click_json.h"
-#include "gateway/cli/clicks/commands.h"
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/commands/input.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/progress.h"
@@ -53,7 +53,7 @@ static status_t post(replay_t *self, slice_t lines, json_t **reply) {
                    .content_type = "application/x-ndjson",
                    .on_tick = show_progress,
                    .context = self};
-    TRY(remote_insist(self->remote, &call, reply));
+    TRY(remote_call_with_retries(self->remote, &call, reply));
     if (json_is_integer(json_object_get(*reply, "accepted")))
         return ST_OK;
     json_decref(*reply);
@@ -104,7 +104,7 @@ static status_t send_if_due(replay_t *self) {
     return is_due ? send_chunk(self) : ST_OK;
 }
 
-/* When the line's turn is, on the steady clock. That of a bad line is at once. */
+/* When the line is due, on the steady clock. A bad line is due at once. */
 static int64_t turn_of(replay_t *self, slice_t text) {
     click_line_t line;
     problem_t unused;

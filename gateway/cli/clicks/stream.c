@@ -58,8 +58,8 @@ static status_t read_once(reader_t *self) {
         return status;
     if (clock_steady_ms() - began_ms >= SOUND_CONNECTION_MS)
         remote_restart_retry_timer(invocation->remote);
-    /* No click has given us a cursor, and the end moves on while we are away. The time at which we
-     * began stays. */
+    /* There is no cursor yet, and the log's end moves while we reconnect, so resume from the time
+     * at which we began. */
     if (slice_is(slice_of(self->after), "end")) {
         self->after = NULL;
         self->from = timestamp_format(invocation->arena, accepted_at_ms).ptr;

@@ -1,6 +1,6 @@
 /* shortwire clicks tail */
-#include "gateway/cli/clicks/commands.h"
 #include "gateway/cli/clicks/stream.h"
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/terminal.h"
 

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "gateway/cli/cluster/cluster.h"
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
@@ -42,7 +42,7 @@ static status_t await_drained(invocation_t *invocation, const char *id, drain_st
         clock_sleep_ms(CHECK_MS);
         json_t *cluster;
         uint64_t slots_before = state.slots;
-        TRY(remote_insist(invocation->remote, &(call_t){.path = "/cluster"}, &cluster));
+        TRY(remote_call_with_retries(invocation->remote, &(call_t){.path = "/cluster"}, &cluster));
         state = drain_state_of(cluster, id);
         if (state.are_all_up || state.slots != slots_before)
             stuck_at_ms = clock_steady_ms() + STUCK_AFTER_MS;
@@ -62,7 +62,7 @@ static status_t drain(invocation_t *invocation) {
         .path =
             arena_printf(invocation->arena, "/cluster/shards/%.*s/drain", SLICE_ARG(encoded)).ptr};
     json_t *cluster;
-    TRY(remote_insist(invocation->remote, &call, &cluster));
+    TRY(remote_call_with_retries(invocation->remote, &call, &cluster));
     drain_state_t state = drain_state_of(cluster, id);
     if (!state.is_drained && invocation_flag(invocation, "no-wait")) {
         terminal_print("Shard %s is draining. Keep it running until `shortwire cluster status` "

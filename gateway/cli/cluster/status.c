@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "gateway/cli/cluster/cluster.h"
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/terminal.h"
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "gateway/cli/dashboard/commands.h"
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/base/clock.h"
@@ -53,7 +53,7 @@ static uint64_t roll(uint64_t *state) {
     return *state = XXH3_64bits(state, sizeof *state);
 }
 
-/* Earlier places are likelier. */
+/* Earlier items are more likely to be picked. */
 static size_t pick(uint64_t *state, size_t count) {
     uint64_t a = roll(state) % count, b = roll(state) % count, c = roll(state) % (2 * count);
     a = a < b ? a : b;
@@ -96,19 +96,19 @@ static void add_click(buffer_t *out, arena_t *arena, size_t sample, int64_t day,
 
 static status_t count_links(invocation_t *invocation, const char *tag, size_t *count) {
     json_t *reply;
-    TRY(remote_insist(invocation->remote, &(call_t){.path = "/links", .query = {{"tag", tag}}},
-                      &reply));
+    TRY(remote_call_with_retries(invocation->remote,
+                                 &(call_t){.path = "/links", .query = {{"tag", tag}}}, &reply));
     *count = json_array_size(json_object_get(reply, "links"));
     json_decref(reply);
     return ST_OK;
 }
 
-/* Samples that an earlier run left are no obstacle. */
+/* Samples that an earlier run made are not an error. */
 static status_t check_empty(invocation_t *invocation) {
     size_t all = 0, tagged = 0;
     /* Only the operator can replay clicks, and this asks whether the key is that one. */
-    TRY(remote_insist(invocation->remote, &(call_t){.path = "/tenants", .query = {{"limit", "1"}}},
-                      NULL));
+    TRY(remote_call_with_retries(invocation->remote,
+                                 &(call_t){.path = "/tenants", .query = {{"limit", "1"}}}, NULL));
     TRY(count_links(invocation, NULL, &all));
     TRY(count_links(invocation, SAMPLE_TAG, &tagged));
     if (all == tagged && all <= COUNT_OF(samples))
@@ -127,7 +127,7 @@ static status_t add_sample(invocation_t *invocation, size_t sample, uint64_t *cl
                      "%s\",\"title\":\"Sample: %s\",\"tags\":[\"" SAMPLE_TAG "\",\"%s\"]%s}",
                      samples[sample].name, samples[sample].name, samples[sample].title,
                      samples[sample].tag, samples[sample].options);
-    status_t status = remote_insist(
+    status_t status = remote_call_with_retries(
         invocation->remote, &(call_t){.method = "POST", .path = "/shorten", .body = link}, NULL);
     if (status != ST_ALIAS_TAKEN)
         TRY(status);
@@ -137,12 +137,12 @@ static status_t add_sample(invocation_t *invocation, size_t sample, uint64_t *cl
         for (unsigned i = 0, count = clicks_on(sample, today - days_ago, days_ago); i < count; i++)
             add_click(&lines, arena, sample, today - days_ago, i);
     json_t *reply = NULL;
-    status = remote_insist(invocation->remote,
-                           &(call_t){.method = "POST",
-                                     .path = "/clicks",
-                                     .body = buffer_slice(&lines),
-                                     .content_type = "application/x-ndjson"},
-                           &reply);
+    status = remote_call_with_retries(invocation->remote,
+                                      &(call_t){.method = "POST",
+                                                .path = "/clicks",
+                                                .body = buffer_slice(&lines),
+                                                .content_type = "application/x-ndjson"},
+                                      &reply);
     *clicks += reply_count(reply, "accepted");
     json_decref(reply);
     buffer_free(&lines);

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/commands/output.h"
-#include "gateway/cli/files/commands.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/commands/input.h"
 #include "gateway/cli/commands/output.h"
-#include "gateway/cli/files/commands.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
@@ -40,7 +40,7 @@ static status_t send_file(const invocation_t *invocation, const input_t *input, 
                    .on_tick = show_progress,
                    .context = &self};
     /* A pipe cannot be read again. */
-    return (input->size ? remote_insist : remote_call)(invocation->remote, &call, reply);
+    return (input->size ? remote_call_with_retries : remote_call)(invocation->remote, &call, reply);
 }
 
 static void print_layout(const json_t *layout) {

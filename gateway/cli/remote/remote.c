@@ -242,7 +242,7 @@ static status_t make_attempt(remote_t *self, json_t **reply) {
     attempt_t *attempt = &self->attempt;
     /* Anew each time: a local server may have stopped, or come back on another port. */
     status_t status = target_find(self->invocation, &attempt->arena, &attempt->target);
-    /* While it is away, its key is not sent either. */
+    /* While the server is down, its key is not sent either. */
     attempt->may_pass = status == ST_UNAVAILABLE || status == ST_KEY_REQUIRED;
     TRY(status);
     int64_t began_ms = clock_wall_ms();
@@ -287,7 +287,7 @@ status_t remote_call(remote_t *self, const call_t *call, json_t **reply) {
     return status;
 }
 
-status_t remote_insist(remote_t *self, const call_t *call, json_t **reply) {
+status_t remote_call_with_retries(remote_t *self, const call_t *call, json_t **reply) {
     status_t status;
     do
         status = remote_call(self, call, reply);

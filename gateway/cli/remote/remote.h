@@ -44,13 +44,13 @@ void remote_close(remote_t **self_p);
 /* One attempt. Unless `reply` is NULL, the reply must be a JSON object, which the caller frees. */
 status_t remote_call(remote_t *self, const call_t *call, json_t **reply);
 /* For calls that are safe to repeat: tries until remote_await_retry gives up. */
-status_t remote_insist(remote_t *self, const call_t *call, json_t **reply);
+status_t remote_call_with_retries(remote_t *self, const call_t *call, json_t **reply);
 
 /* After a failed call: pauses and returns true if the cause may pass, as a 503 or a lost connection
  * may. False when the server has never answered, or when --retry-s has gone by since the last
  * success or line. Says on standard error that it waits. */
 bool remote_await_retry(remote_t *self);
-/* Starts that time anew. */
+/* Restarts the --retry-s period. */
 void remote_restart_retry_timer(remote_t *self);
 
 /* The server's clock, to the second, when it began its last reply; 0 unless that was a 2xx. */

@@ -21,7 +21,7 @@ static status_t load(const char *path, bool may_make, const char *prefix, arena_
     status_t status = file_read(arena, path, FILE_MAX_BYTES, content, problem);
     if (status != ST_NOT_FOUND || !may_make)
         return status;
-    /* Replicas that share the file may all be making it now, and must end up with the same. */
+    /* Replicas that share the file may all be creating it now, and must end up with one secret. */
     slice_t made = arena_printf(arena, "%s%s\n", prefix, random_token(arena, TOKEN_LENGTH).ptr);
     TRY(file_create_once(path, made, problem));
     return file_read(arena, path, FILE_MAX_BYTES, content, problem);

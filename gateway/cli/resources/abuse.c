@@ -1,6 +1,6 @@
 /* shortwire revoke and shortwire decisions */
 #include "gateway/cli/calls/api_command.h"
-#include "gateway/cli/resources/commands.h"
+#include "gateway/cli/command_list.h"
 
 static slice_t link_of(arena_t *arena, json_t *row) {
     return display_link(arena, row, "code");

@@ -1,6 +1,6 @@
 /* shortwire audit */
 #include "gateway/cli/calls/api_command.h"
-#include "gateway/cli/resources/commands.h"
+#include "gateway/cli/command_list.h"
 
 static slice_t subject_of(arena_t *arena, json_t *entry) {
     return display_link(arena, entry, "subject_code");

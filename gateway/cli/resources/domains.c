@@ -1,6 +1,6 @@
 /* shortwire domains */
 #include "gateway/cli/calls/api_command.h"
-#include "gateway/cli/resources/commands.h"
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/terminal/terminal.h"
 
 static void show_next_step(const invocation_t *invocation, json_t *domain) {

@@ -1,6 +1,6 @@
 /* shortwire keys and shortwire whoami */
 #include "gateway/cli/calls/api_command.h"
-#include "gateway/cli/resources/commands.h"
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/terminal/terminal.h"
 
 static void show_new_key(const invocation_t *invocation, json_t *key) {

@@ -1,6 +1,6 @@
 /* shortwire shorten and shortwire links */
 #include "gateway/cli/calls/api_command.h"
-#include "gateway/cli/resources/commands.h"
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/model/links/link_fields.h"
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "gateway/cli/calls/api_command.h"
-#include "gateway/cli/resources/commands.h"
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/base/file.h"
 
@@ -30,7 +30,7 @@ static void draw(const QRcode *code) {
 
 static status_t show(const invocation_t *invocation, const call_t *call) {
     json_t *link;
-    TRY(remote_insist(invocation->remote, call, &link));
+    TRY(remote_call_with_retries(invocation->remote, call, &link));
     const char *url = arena_string(invocation->arena, slice_of(reply_text(link, "short_url", "")));
     json_decref(link);
     QRcode *code = QRcode_encodeString8bit(url, 0, QR_ECLEVEL_M);
@@ -70,7 +70,7 @@ static status_t save(const invocation_t *invocation, call_t *call, const char *p
     buffer_t image = {0};
     call->path = arena_printf(invocation->arena, "%s/qr", call->path).ptr;
     call->raw_reply = &image;
-    status_t status = remote_insist(invocation->remote, call, NULL);
+    status_t status = remote_call_with_retries(invocation->remote, call, NULL);
     if (status == ST_OK && !image.len)
         status = problem_set(invocation->problem, ST_BAD_MESSAGE, "the reply has no image");
     if (status == ST_OK)

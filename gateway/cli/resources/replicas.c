@@ -1,6 +1,6 @@
 /* shortwire replicas */
 #include "gateway/cli/calls/api_command.h"
-#include "gateway/cli/resources/commands.h"
+#include "gateway/cli/command_list.h"
 
 /* clang-format off */
 const command_t replica_commands[] = {

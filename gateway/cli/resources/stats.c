@@ -2,12 +2,12 @@
 #include <inttypes.h>
 
 #include "gateway/cli/calls/api_command.h"
-#include "gateway/cli/resources/commands.h"
+#include "gateway/cli/command_list.h"
 #include "gateway/cli/terminal/terminal.h"
 
 enum { CHART_MAX_ROWS = 31, BAR_MAX_WIDTH = 40, EIGHTHS = 8, SHARES_SHOWN = 5 };
 
-/* Any count but 0 shows. */
+/* Every count above 0 gets a visible bar. */
 static slice_t bar_of(arena_t *arena, uint64_t count, uint64_t most) {
     static const char *const ends[EIGHTHS] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     if (!count)

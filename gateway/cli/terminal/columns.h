@@ -6,7 +6,7 @@
 
 enum { COLUMNS_MAX = 8 };
 
-/* Zeroed but for the first two, it is ready. Widths are kept from one print to the next. */
+/* To start, zero it and set the first two members. Widths are kept from one print to the next. */
 typedef struct {
     size_t count;
     bool may_cut[COLUMNS_MAX]; /* to fit a terminal; never in a pipe or a file */

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-/* Zeroed but for the total, it is ready. */
+/* To start, zero it and set the total. */
 typedef struct {
     uint64_t total; /* in any unit; 0 when unknown, which shows the caption and the time alone */
     int64_t started_ms, drawn_ms;

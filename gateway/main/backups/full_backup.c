@@ -52,7 +52,7 @@ static status_t start(backup_t *self) {
     log_files_t log;
     TRY(log_files_list(&self->archive, &log));
     json_t *reply;
-    TRY(remote_insist(
+    TRY(remote_call_with_retries(
         self->remote,
         &(call_t){.method = "POST", .path = "/cluster/backups", .silence_s = START_SILENCE_S},
         &reply));
@@ -83,7 +83,8 @@ static status_t ask(const remote_file_t *file, const char *route, call_t call, j
         return problem_set(self->problem, ST_UNAVAILABLE, "it was told to stop");
     if (clock_steady_ms() - self->kept_at_ms >= KEEP_EVERY_MS) {
         const char *path = arena_printf(arena, "%s/keep", self->path).ptr;
-        TRY(remote_insist(self->remote, &(call_t){.method = "POST", .path = path}, NULL));
+        TRY(remote_call_with_retries(self->remote, &(call_t){.method = "POST", .path = path},
+                                     NULL));
         self->kept_at_ms = clock_steady_ms();
     }
     call.path = arena_printf(arena, "%s/%s", self->path, route).ptr;
@@ -91,7 +92,7 @@ static status_t ask(const remote_file_t *file, const char *route, call_t call, j
     call.query[1].value = file->member;
     call.query[2].name = "name";
     call.query[2].value = file->name;
-    return remote_insist(self->remote, &call, reply);
+    return remote_call_with_retries(self->remote, &call, reply);
 }
 
 static status_t fetch_chunk(const void *source, uint64_t offset, arena_t *arena, slice_t *chunk,

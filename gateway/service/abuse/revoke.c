@@ -101,13 +101,13 @@ status_t decision_review(const operation_t *operation, decision_t *review) {
     TRY(operation_ask_shard(operation, &asked.name, &EXCHANGE(DECISION_REVIEW, &asked, review)));
     link_t link;
     TRY(link_find(operation, &review->name, &link));
-    revocation_t standing, wanted = revocation_of_decision(review);
+    revocation_t current, wanted = revocation_of_decision(review);
     wanted.is_lifted = review->verdict == VERDICT_CLEARED;
     operation_catch_up(operation);
     bool is_revoked = takedown_of_link(operation->service->directory_cache, operation->arena, &link,
-                                       operation->now_ms, &standing) &&
-                      !standing.host.len;
-    bool is_needed = wanted.is_lifted ? is_revoked && slice_equal(standing.source, review->feed)
+                                       operation->now_ms, &current) &&
+                      !current.host.len;
+    bool is_needed = wanted.is_lifted ? is_revoked && slice_equal(current.source, review->feed)
                                       : !is_revoked && link.behaviour.state != LINK_DELETED;
     return is_needed ? revocation_put(operation, &wanted) : ST_OK;
 }

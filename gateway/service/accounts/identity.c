@@ -3,7 +3,7 @@
 #include "proto/base/gate.h"
 #include "proto/model/accounts/api_key.h"
 
-static status_t directory_is_away(const operation_t *operation) {
+static status_t refuse_without_directory(const operation_t *operation) {
     return problem_set(
         operation->problem, ST_UNAVAILABLE,
         "keys and tenants cannot be checked while the directory is unreachable; try again shortly");
@@ -32,7 +32,8 @@ status_t identify_as_guest(operation_t *operation, bool is_local, bool is_from_a
         return refuse_without_key(operation->problem,
                                   "pages of other sites cannot shorten as guests");
     operation->caller.is_guest = true;
-    return load_tenant(operation, SLICE(TENANT_GUEST)) ? ST_OK : directory_is_away(operation);
+    return load_tenant(operation, SLICE(TENANT_GUEST)) ? ST_OK
+                                                       : refuse_without_directory(operation);
 }
 
 /* Another gateway may have issued a key a moment ago. The gate keeps a flood of made-up keys from
@@ -59,13 +60,14 @@ static status_t refuse(const operation_t *operation, const char *reason) {
 static status_t identify_by_hash(operation_t *operation, slice_t key_id, slice_t hash) {
     caller_t *caller = &operation->caller;
     if (!directory_is_current(operation))
-        return directory_is_away(operation);
+        return refuse_without_directory(operation);
     caller->key_hash = hash;
     if (api_key_hashes_match(hash, operation->cluster.admin_key_hash)) {
         caller->is_operator = true;
         caller->key_id = SLICE(ADMIN_KEY_ID);
         caller->scopes = SCOPES_ALL;
-        return load_tenant(operation, SLICE(TENANT_DEFAULT)) ? ST_OK : directory_is_away(operation);
+        return load_tenant(operation, SLICE(TENANT_DEFAULT)) ? ST_OK
+                                                             : refuse_without_directory(operation);
     }
     api_key_t key;
     if (!DIRECTORY_FIND(operation, KEY, key_id, api_key, &key) && key_id.len) {
@@ -94,7 +96,7 @@ static const session_t *find_session(const operation_t *operation, slice_t secre
 static status_t identify_by_secret(operation_t *operation, slice_t secret, bool is_ticket,
                                    session_t *session) {
     if (!directory_is_current(operation))
-        return directory_is_away(operation);
+        return refuse_without_directory(operation);
     if (!find_session(operation, secret))
         look_for_new_keys(operation);
     const session_t *found = find_session(operation, secret);

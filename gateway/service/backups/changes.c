@@ -30,6 +30,7 @@ static size_t bytes_of(const change_page_t *page) {
 
 status_t changes_read_round(const operation_t *operation, const changes_poll_t *poll,
                             changes_round_t *round) {
+    REQUIRE(operation, OPERATE);
     arena_t *arena = operation->arena;
     const cluster_t *cluster = &operation->cluster;
     TRY(snapshot_check_roles(cluster, operation->problem));

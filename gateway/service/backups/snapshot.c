@@ -26,6 +26,7 @@ status_t snapshot_check_roles(const cluster_t *cluster, problem_t *problem) {
 
 status_t snapshot_ask(const operation_t *operation, member_list_t members, message_type_t type,
                       const checkpoint_request_t *request, void *replies) {
+    REQUIRE(operation, OPERATE);
     exchange_t *exchanges = ARENA_ARRAY(operation->arena, exchange_t, members.count);
     for (size_t i = 0; i < members.count; i++) {
         exchanges[i] =
@@ -91,6 +92,7 @@ static status_t checkpoint_all(const operation_t *operation, snapshot_t *self) {
 }
 
 status_t snapshot_take(const operation_t *operation, snapshot_t *self) {
+    REQUIRE(operation, OPERATE);
     status_t status = ST_CHANGED;
     for (int attempt = 0; attempt < ATTEMPTS && status == ST_CHANGED; attempt++) {
         *self = (snapshot_t){.id = (uint64_t)clock_wall_us()};

@@ -7,7 +7,8 @@
 
 enum { PLACES = 1 << 22, MOST = PLACES / 4 * 3 };
 
-/* With the bits that chose its place, a name's has over 50. */
+/* Together with the bits that choose its place in the table, a name's fingerprint has over 50 bits.
+ */
 typedef struct {
     uint32_t name; /* 0 for a free place */
     uint32_t destination;

@@ -17,7 +17,7 @@ struct importer {
     validation_t validation;
     batch_t filling;
 
-    /* The writer's, while there is one. */
+    /* While the writer thread runs, only it touches these. */
     thread_t *writer;
     batch_t full;
     import_store_t store;

@@ -36,7 +36,7 @@ static void keep_open(open_t *open) {
     open->count = kept;
 }
 
-/* For any outcome but a new one. The row stays open if it has another code to try. */
+/* For a code that the shard already has. The row stays open if it has another code to try. */
 static void handle_taken_code(const operation_t *operation, import_row_t *row,
                               import_outcome_t result) {
     link_t *link = &row->entry.link;
@@ -104,7 +104,7 @@ static status_t write_links(const operation_t *operation, const open_t *open, si
     return ST_OK;
 }
 
-/* Links that are there already need no room, so a trial weeds them out first. */
+/* Links that already exist take no quota, so a trial write finds them first. */
 static status_t write_within_quota(const operation_t *operation, open_t *open) {
     const service_t *service = operation->service;
     const tenant_t *tenant = &operation->caller.tenant;
@@ -204,7 +204,7 @@ status_t import_store_batch(import_store_t *self, const operation_t *operation, 
     if (self->dry_run)
         return status;
     screening_audit(operation, batch->blocks);
-    /* One that is still open may have been made all the same. */
+    /* A row that is still open after a failure may have been written nevertheless. */
     for (const import_row_t *each = batch->rows; each < batch->rows + batch->count; each++)
         if ((each->outcome == OUTCOME_CREATED || each->outcome == OUTCOME_OPEN) &&
             !import_row_is_retired_code(each))

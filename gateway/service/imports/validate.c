@@ -30,7 +30,7 @@ static void set_origin(validation_t *self, const operation_t *operation, entry_t
     link->name.domain = domain_for(self, operation, entry->host);
     link_set_origin(operation, link);
     link->last_edit = operation_author(operation);
-    /* Each a moment later than the last, so that listings keep the file's order. */
+    /* Each link gets a later time than the one before, so that listings keep the file's order. */
     if (link->last_edit.at_us <= self->last_at_us)
         link->last_edit.at_us = self->last_at_us + 1;
     self->last_at_us = link->last_edit.at_us;

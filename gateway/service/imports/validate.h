@@ -4,7 +4,7 @@
 
 #include "gateway/service/imports/batch.h"
 
-/* Zeroed but for the chosen domain, it is ready. */
+/* To start, zero it and set chosen_domain. */
 typedef struct {
     slice_t chosen_domain;
     int64_t last_at_us;

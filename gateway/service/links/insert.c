@@ -9,7 +9,7 @@ enum { MAX_GENERATED_TRIES = 512, MAX_SALTS = 64, ROUND_SIZE = 250, HASH_BYTES =
 
 typedef enum { STEP_DONE, STEP_LOOK, STEP_INSERT } step_t;
 
-/* A draft on its way. */
+/* The state of one draft's insertion. */
 typedef struct {
     draft_t *draft;
     step_t step;
@@ -164,7 +164,7 @@ static void after_insert(batch_t *batch, progress_t *self, const exchange_t *exc
         try_next_code(batch, self);
     } else if (is_generated && status == ST_UNAVAILABLE && !exchange->maybe_applied &&
                !exchange->elsewhere && shard) {
-        /* Only if it was never sent: otherwise another code could make a second link. */
+        /* Another code is tried only if this one was never sent, or there could be two links. */
         slot_set_t slots = cluster_slots_of(cluster, shard->id);
         slot_set_add_all(&batch->down, &slots);
         try_next_code(batch, self);
@@ -271,7 +271,7 @@ static void start(batch_t *batch, progress_t *self, int64_t created_at_us) {
     status_t status = link_admit(&operation, NULL, link, &self->screening);
     if (status == ST_BLOCKED)
         LIST_ADD(operation.arena, batch->blocks) = self->screening.block;
-    /* Nobody can know another kind of code in advance, so nothing points at it yet. */
+    /* Only an alias can be known in advance, so only an alias can close a redirect loop. */
     if (status == ST_OK && (!link->is_alias || cycles_check(&operation, link) == ST_OK))
         start_on_code(batch, self);
 }
@@ -288,7 +288,8 @@ void drafts_insert(const operation_t *operation, draft_t *drafts, size_t count) 
     int64_t created_at_us = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         do {
-            /* Each a moment later than the last, so that listings keep their order. */
+            /* Each link gets a later time than the one before, so that listings keep their order.
+             */
             int64_t now_us = clock_wall_us();
             created_at_us = now_us > created_at_us ? now_us : created_at_us + 1;
             all[end].draft = &drafts[end];

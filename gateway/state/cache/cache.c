@@ -10,8 +10,8 @@
 #define NEVER_MS (INT64_MIN / 2)
 
 /* A fetch under way. It belongs to its fetcher, who stays until the last waiter has left. */
-struct flight {
-    LIST_ENTRY(flight) in_stripe;
+struct pending_fetch {
+    LIST_ENTRY(pending_fetch) in_stripe;
     uint64_t hash;
     const link_name_t *name;
     int64_t begun_at_ms;
@@ -19,7 +19,7 @@ struct flight {
     uint16_t slot;
     uint64_t outdated_before; /* the index of the newest change announced meanwhile */
     size_t waiters;
-    bool has_landed;
+    bool has_ended;
     status_t status;
     fetched_t fetched;
 };
@@ -27,7 +27,7 @@ struct flight {
 typedef struct {
     pthread_mutex_t mutex;
     condvar_t progress;
-    LIST_HEAD(, flight) flights;
+    LIST_HEAD(, pending_fetch) pending_fetches;
     cache_stripe_t entries;
 } locked_stripe_t;
 
@@ -72,79 +72,82 @@ static bool may_stand_in(const cache_entry_t *entry, int64_t now_ms) {
     return entry->queue != QUEUE_MISSES && now_ms - entry->filled_at_ms < CACHE_STALE_LIMIT_MS;
 }
 
-/* One that a change has overtaken cannot answer for those who arrive after that change. */
-static flight_t *flight_to_join(locked_stripe_t *stripe, uint64_t hash, const link_name_t *name) {
-    flight_t *flight;
-    LIST_FOREACH (flight, &stripe->flights, in_stripe)
-        if (flight->hash == hash && !flight->outdated_before &&
-            slice_equal(flight->name->code, name->code) &&
-            slice_equal(flight->name->domain, name->domain))
-            return flight;
+/* A fetch that began before a change may be outdated, so later look-ups must not join it. */
+static pending_fetch_t *fetch_to_join(locked_stripe_t *stripe, uint64_t hash,
+                                      const link_name_t *name) {
+    pending_fetch_t *pending;
+    LIST_FOREACH (pending, &stripe->pending_fetches, in_stripe)
+        if (pending->hash == hash && !pending->outdated_before &&
+            slice_equal(pending->name->code, name->code) &&
+            slice_equal(pending->name->domain, name->domain))
+            return pending;
     return NULL;
 }
 
 /* The wait is bounded by the fetch's own deadline. */
-static status_t wait_for(locked_stripe_t *stripe, flight_t *flight, arena_t *arena,
+static status_t wait_for(locked_stripe_t *stripe, pending_fetch_t *pending, arena_t *arena,
                          slice_t *value) {
-    flight->waiters++;
-    while (!flight->has_landed)
+    pending->waiters++;
+    while (!pending->has_ended)
         condvar_wait(&stripe->progress, &stripe->mutex, FIBER_FOREVER);
-    *value = arena_copy(arena, flight->fetched.value);
-    if (--flight->waiters == 0)
+    *value = arena_copy(arena, pending->fetched.value);
+    if (--pending->waiters == 0)
         condvar_broadcast(&stripe->progress);
-    return flight->status;
+    return pending->status;
 }
 
-static void take_off(cache_t *self, locked_stripe_t *stripe, flight_t *flight, int64_t now_ms) {
-    flight->slot = (uint16_t)code_slot(flight->name->domain, flight->name->code);
-    /* Read before the fetch: a distrust that comes during it must cover its result. */
-    flight->generation = self->slots[flight->slot].generation;
-    flight->begun_at_ms = now_ms;
-    LIST_INSERT_HEAD(&stripe->flights, flight, in_stripe);
+static void register_fetch(cache_t *self, locked_stripe_t *stripe, pending_fetch_t *pending,
+                           int64_t now_ms) {
+    pending->slot = (uint16_t)code_slot(pending->name->domain, pending->name->code);
+    /* Read before the fetch: if the slot is distrusted meanwhile, so is the result. */
+    pending->generation = self->slots[pending->slot].generation;
+    pending->begun_at_ms = now_ms;
+    LIST_INSERT_HEAD(&stripe->pending_fetches, pending, in_stripe);
 }
 
-static void land(locked_stripe_t *stripe, flight_t *flight, status_t status,
-                 const fetched_t *fetched) {
-    LIST_REMOVE(flight, in_stripe);
+static void finish_fetch(locked_stripe_t *stripe, pending_fetch_t *pending, status_t status,
+                         const fetched_t *fetched) {
+    LIST_REMOVE(pending, in_stripe);
     if ((status == ST_OK || status == ST_NOT_FOUND) && !fetched->is_stale &&
-        fetched->index >= flight->outdated_before) {
-        cache_entry_t stamp = {.hash = flight->hash,
+        fetched->index >= pending->outdated_before) {
+        cache_entry_t stamp = {.hash = pending->hash,
                                .index = fetched->index,
-                               .filled_at_ms = flight->begun_at_ms,
-                               .generation = flight->generation,
-                               .slot = flight->slot,
+                               .filled_at_ms = pending->begun_at_ms,
+                               .generation = pending->generation,
+                               .slot = pending->slot,
                                .queue = status == ST_OK ? QUEUE_PROBATION : QUEUE_MISSES};
-        stripe_put(&stripe->entries, &stamp, flight->name, fetched->value);
+        stripe_put(&stripe->entries, &stamp, pending->name, fetched->value);
     }
-    flight->status = status;
-    flight->fetched = *fetched;
-    flight->has_landed = true;
-    if (flight->waiters)
+    pending->status = status;
+    pending->fetched = *fetched;
+    pending->has_ended = true;
+    if (pending->waiters)
         condvar_broadcast(&stripe->progress);
-    while (flight->waiters)
+    while (pending->waiters)
         condvar_wait(&stripe->progress, &stripe->mutex, FIBER_FOREVER);
 }
 
-static status_t fly(cache_t *self, locked_stripe_t *stripe, flight_t *flight, int64_t now_ms,
-                    cache_fetch_fn *fetch, void *context) {
-    take_off(self, stripe, flight, now_ms);
+static status_t fly(cache_t *self, locked_stripe_t *stripe, pending_fetch_t *pending,
+                    int64_t now_ms, cache_fetch_fn *fetch, void *context) {
+    register_fetch(self, stripe, pending, now_ms);
     pthread_mutex_unlock(&stripe->mutex);
     fetched_t fetched = {0};
-    status_t status = fetch(context, flight->name, &fetched);
+    status_t status = fetch(context, pending->name, &fetched);
     pthread_mutex_lock(&stripe->mutex);
-    land(stripe, flight, status, &fetched);
+    finish_fetch(stripe, pending, status, &fetched);
     return status;
 }
 
-static status_t get_locked(cache_t *self, locked_stripe_t *stripe, flight_t *own, arena_t *arena,
-                           int64_t now_ms, cache_fetch_fn *fetch, void *context, slice_t *value) {
+static status_t get_locked(cache_t *self, locked_stripe_t *stripe, pending_fetch_t *own,
+                           arena_t *arena, int64_t now_ms, cache_fetch_fn *fetch, void *context,
+                           slice_t *value) {
     cache_entry_t *entry = stripe_find(&stripe->entries, own->hash, own->name);
     if (entry && is_trusted(self, entry, now_ms)) {
         metric_add(self->metrics, METRIC_CACHE_HITS, 1);
         *value = arena_copy(arena, stripe_use(entry));
         return entry->queue == QUEUE_MISSES ? ST_NOT_FOUND : ST_OK;
     }
-    flight_t *other = flight_to_join(stripe, own->hash, own->name);
+    pending_fetch_t *other = fetch_to_join(stripe, own->hash, own->name);
     metric_add(self->metrics, other ? METRIC_CACHE_SHARED : METRIC_CACHE_MISSES, 1);
     status_t status = other ? wait_for(stripe, other, arena, value)
                             : fly(self, stripe, own, now_ms, fetch, context);
@@ -162,7 +165,7 @@ static status_t get_locked(cache_t *self, locked_stripe_t *stripe, flight_t *own
 
 status_t cache_get(cache_t *self, arena_t *arena, const link_name_t *name, int64_t now_ms,
                    cache_fetch_fn *fetch, void *context, slice_t *value) {
-    flight_t own = {.hash = hash_of(name), .name = name};
+    pending_fetch_t own = {.hash = hash_of(name), .name = name};
     if (!self->max_bytes) {
         metric_add(self->metrics, METRIC_CACHE_MISSES, 1);
         status_t status = fetch(context, name, &own.fetched);
@@ -192,29 +195,30 @@ bool cache_get_at_once(cache_t *self, arena_t *arena, const link_name_t *name, i
     return is_hit;
 }
 
-flight_t *cache_begin_fetch(cache_t *self, arena_t *arena, const link_name_t *name,
-                            int64_t now_ms) {
-    flight_t *flight = arena_alloc(arena, sizeof *flight);
+pending_fetch_t *cache_begin_fetch(cache_t *self, arena_t *arena, const link_name_t *name,
+                                   int64_t now_ms) {
+    pending_fetch_t *pending = arena_alloc(arena, sizeof *pending);
     if (self->max_bytes) {
-        *flight = (flight_t){.hash = hash_of(name), .name = name};
-        locked_stripe_t *stripe = lock_stripe(self, flight->hash);
-        const cache_entry_t *entry = stripe_find(&stripe->entries, flight->hash, name);
+        *pending = (pending_fetch_t){.hash = hash_of(name), .name = name};
+        locked_stripe_t *stripe = lock_stripe(self, pending->hash);
+        const cache_entry_t *entry = stripe_find(&stripe->entries, pending->hash, name);
         if ((entry && is_trusted(self, entry, now_ms)) ||
-            flight_to_join(stripe, flight->hash, name))
-            flight = NULL;
+            fetch_to_join(stripe, pending->hash, name))
+            pending = NULL;
         else
-            take_off(self, stripe, flight, now_ms);
+            register_fetch(self, stripe, pending, now_ms);
         pthread_mutex_unlock(&stripe->mutex);
     }
-    metric_add(self->metrics, METRIC_CACHE_MISSES, flight != NULL);
-    return flight;
+    metric_add(self->metrics, METRIC_CACHE_MISSES, pending != NULL);
+    return pending;
 }
 
-void cache_end_fetch(cache_t *self, flight_t *flight, status_t status, const fetched_t *fetched) {
+void cache_end_fetch(cache_t *self, pending_fetch_t *pending, status_t status,
+                     const fetched_t *fetched) {
     if (!self->max_bytes)
         return;
-    locked_stripe_t *stripe = lock_stripe(self, flight->hash);
-    land(stripe, flight, status, fetched);
+    locked_stripe_t *stripe = lock_stripe(self, pending->hash);
+    finish_fetch(stripe, pending, status, fetched);
     pthread_mutex_unlock(&stripe->mutex);
 }
 
@@ -222,10 +226,10 @@ void cache_invalidate(cache_t *self, const link_name_t *name, uint64_t index) {
     uint64_t hash = hash_of(name);
     locked_stripe_t *stripe = lock_stripe(self, hash);
     stripe_invalidate(&stripe->entries, hash, index);
-    flight_t *flight;
-    LIST_FOREACH (flight, &stripe->flights, in_stripe)
-        if (flight->hash == hash && flight->outdated_before < index)
-            flight->outdated_before = index;
+    pending_fetch_t *pending;
+    LIST_FOREACH (pending, &stripe->pending_fetches, in_stripe)
+        if (pending->hash == hash && pending->outdated_before < index)
+            pending->outdated_before = index;
     pthread_mutex_unlock(&stripe->mutex);
 }
 
@@ -234,9 +238,9 @@ void cache_clear(cache_t *self) {
          stripe++) {
         pthread_mutex_lock(&stripe->mutex);
         stripe_clear(&stripe->entries);
-        flight_t *flight;
-        LIST_FOREACH (flight, &stripe->flights, in_stripe)
-            flight->outdated_before = UINT64_MAX;
+        pending_fetch_t *pending;
+        LIST_FOREACH (pending, &stripe->pending_fetches, in_stripe)
+            pending->outdated_before = UINT64_MAX;
         pthread_mutex_unlock(&stripe->mutex);
     }
 }
@@ -250,7 +254,7 @@ void cache_confirm(cache_t *self, const slot_set_t *slots, int64_t now_ms) {
     }
 }
 
-void cache_lose_touch(cache_t *self, const slot_set_t *slots) {
+void cache_mark_unreachable(cache_t *self, const slot_set_t *slots) {
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
         if (slot_set_has(slots, slot))
             self->slots[slot].is_in_touch = false;

@@ -45,9 +45,11 @@ bool cache_get_at_once(cache_t *self, arena_t *arena, const link_name_t *name, i
 /* For a caller that fetches by itself, and must not wait. NULL if the answer is known or is being
  * fetched. Otherwise look-ups of `name`, which must last as long, wait for cache_end_fetch and get
  * its status. */
-typedef struct flight flight_t;
-flight_t *cache_begin_fetch(cache_t *self, arena_t *arena, const link_name_t *name, int64_t now_ms);
-void cache_end_fetch(cache_t *self, flight_t *flight, status_t status, const fetched_t *fetched);
+typedef struct pending_fetch pending_fetch_t;
+pending_fetch_t *cache_begin_fetch(cache_t *self, arena_t *arena, const link_name_t *name,
+                                   int64_t now_ms);
+void cache_end_fetch(cache_t *self, pending_fetch_t *pending, status_t status,
+                     const fetched_t *fetched);
 
 /* Drops every spelling of a code that was read before the change at `index`, fetches under way
  * included. UINT64_MAX drops them all. */
@@ -56,12 +58,12 @@ void cache_invalidate(cache_t *self, const link_name_t *name, uint64_t index);
 /* Drops everything, fetches under way included. */
 void cache_clear(cache_t *self);
 
-/* What is known of the shard that owns these slots: that every change up to now has been taken in;
- */
+/* Notes that every change up to now has been applied for the shard that owns these slots. */
 void cache_confirm(cache_t *self, const slot_set_t *slots, int64_t now_ms);
-/* that it does not answer, so that its entries are served but its misses are not; */
-void cache_lose_touch(cache_t *self, const slot_set_t *slots);
-/* or that changes were missed, so that its entries are served only when a fetch fails. */
+/* The shard does not answer, so its cached links are still served, but its cached misses are not.
+ */
+void cache_mark_unreachable(cache_t *self, const slot_set_t *slots);
+/* Changes were missed, so the entries of these slots are served only when a fetch fails. */
 void cache_distrust(cache_t *self, const slot_set_t *slots);
 
 /* Copies the names of one stripe's distrusted links in those slots, and says how many there are. */

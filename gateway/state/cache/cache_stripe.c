@@ -59,7 +59,7 @@ static void resize(cache_stripe_t *self, size_t bucket_count) {
             add_to_bucket(self, entry);
 }
 
-/* The queue that has to give something up, or QUEUE_COUNT when all is within bounds. */
+/* The queue to evict from, or QUEUE_COUNT when all is within bounds. */
 static queue_id_t overfull_queue(const cache_stripe_t *self) {
     size_t misses = self->queues[QUEUE_MISSES].bytes;
     size_t probation = self->queues[QUEUE_PROBATION].bytes;
@@ -113,7 +113,7 @@ void stripe_free(cache_stripe_t *self) {
 
 cache_entry_t *stripe_find(const cache_stripe_t *self, uint64_t hash, const link_name_t *name) {
     for (cache_entry_t *entry = *bucket_of(self, hash); entry; entry = entry->next_in_bucket) {
-        /* Seldom in the processor's cache; this waits for its lines together and not in turn. */
+        /* The entry is seldom in the CPU's cache, so its lines are prefetched together. */
         for (size_t at = CACHE_LINE; at <= USUAL_ENTRY_BYTES; at += CACHE_LINE)
             __builtin_prefetch((const char *)entry + at);
         if (entry->hash == hash &&

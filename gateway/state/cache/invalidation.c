@@ -37,7 +37,7 @@ static void update_slots(shard_follower_t *self, slot_set_t slots) {
     slot_set_t lost = slot_set_without(self->slots, &slots);
     slot_set_add_all(&changed, &lost);
     cache_distrust(self->all->cache, &changed);
-    refills_order(self->all->refills, &changed);
+    refills_schedule(self->all->refills, &changed);
     self->slots = slots;
 }
 
@@ -49,7 +49,7 @@ static int64_t read_page(shard_follower_t *self, arena_t *arena) {
     exchange_t exchange = log_follower_request(&self->log, arena, &page);
     status_t status = client_ask(self->all->client, arena, &exchange, FOLLOW_TIMEOUT_MS, NULL);
     if (status != ST_OK) {
-        cache_lose_touch(cache, &self->slots);
+        cache_mark_unreachable(cache, &self->slots);
         /* A shard that answers with an error may be taking changes that it cannot report. */
         if (exchange.position.epoch && status != ST_MOVED) {
             log_rarely(LEVEL_WARNING, "gateway", "cannot follow a shard: %s",

@@ -16,26 +16,26 @@ struct refills {
     cache_t *cache;
     thread_t *thread;
     pthread_mutex_t mutex;
-    slot_set_t ordered;
+    slot_set_t scheduled;
 };
 
 /* False if no shard gave any of those that it asked for. */
 static bool refill_batch(refills_t *self, arena_t *arena, const link_name_t *names, size_t count) {
-    flight_t *flights[BATCH_LINKS];
+    pending_fetch_t *pending_fetches[BATCH_LINKS];
     exchange_t *exchanges = ARENA_ARRAY(arena, exchange_t, count);
     target_t *targets = ARENA_ARRAY(arena, target_t, count);
     size_t asked = 0, answered = 0;
     for (const link_name_t *name = names; name < names + count; name++) {
-        flights[asked] = cache_begin_fetch(self->cache, arena, name, clock_steady_ms());
+        pending_fetches[asked] = cache_begin_fetch(self->cache, arena, name, clock_steady_ms());
         exchanges[asked] = target_fetch_exchange(name, &targets[asked]);
         exchanges[asked].has_short_timeout = true;
-        asked += flights[asked] != NULL;
+        asked += pending_fetches[asked] != NULL;
     }
     client_ask_all(self->client, arena, exchanges, asked, ASK_MS);
     for (size_t i = 0; i < asked; i++) {
         bool is_answered = exchanges[i].problem.status == ST_OK;
         fetched_t fetched = target_fetch_result(arena, &exchanges[i]);
-        cache_end_fetch(self->cache, flights[i],
+        cache_end_fetch(self->cache, pending_fetches[i],
                         is_answered && !target_may_be_spent(&targets[i]) ? ST_OK : ST_CHANGED,
                         &fetched);
         answered += is_answered;
@@ -63,8 +63,8 @@ static void run(void *context) {
     refills_t *self = context;
     while (thread_pause_until_needed(self->thread, 0) && thread_pause(self->thread, GATHER_MS)) {
         pthread_mutex_lock(&self->mutex);
-        slot_set_t slots = self->ordered;
-        self->ordered = (slot_set_t){0};
+        slot_set_t slots = self->scheduled;
+        self->scheduled = (slot_set_t){0};
         pthread_mutex_unlock(&self->mutex);
         bool goes_on = slot_set_count(&slots) > 0;
         for (unsigned stripe = 0; goes_on && stripe < CACHE_STRIPES; stripe++)
@@ -91,11 +91,11 @@ void refills_stop(refills_t **self_p) {
     *self_p = NULL;
 }
 
-void refills_order(refills_t *self, const slot_set_t *slots) {
+void refills_schedule(refills_t *self, const slot_set_t *slots) {
     if (!slot_set_count(slots))
         return;
     pthread_mutex_lock(&self->mutex);
-    slot_set_add_all(&self->ordered, slots);
+    slot_set_add_all(&self->scheduled, slots);
     pthread_mutex_unlock(&self->mutex);
     thread_note_work(self->thread);
 }

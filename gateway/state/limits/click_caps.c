@@ -8,18 +8,19 @@
 
 enum {
     STRIPES = 16,
-    MAX_WATCHED_A_STRIPE = TOTALS_MAX_LINKS,
+    MAX_WATCHED_PER_STRIPE = TOTALS_MAX_LINKS,
     CHECK_MS = 200,
     ASK_MS = 1000,
     QUICK_ASK_MS = 100,
-    /* Checks that find no new visit, while clicks are getting through, before a link is let go. */
+    /* A link stops being watched after this many checks without a visit, unless clicks are lagging.
+     */
     QUIET_CHECKS = 15,
 };
 
 typedef struct {
     uint64_t max_clicks;
     int checks_left;
-} etcd_watch_t;
+} watch_t;
 
 typedef struct {
     pthread_mutex_t mutex;
@@ -39,13 +40,13 @@ void click_caps_watch(click_caps_t *self, const click_link_t *link, uint64_t max
     slice_t key = click_link_join(link, place);
     stripe_t *stripe = &self->stripes[random_hash(key, 0) % STRIPES];
     pthread_mutex_lock(&stripe->mutex);
-    etcd_watch_t *watch = table_get(stripe->watches, key);
-    if (!watch && table_count(stripe->watches) < MAX_WATCHED_A_STRIPE) {
+    watch_t *watch = table_get(stripe->watches, key);
+    if (!watch && table_count(stripe->watches) < MAX_WATCHED_PER_STRIPE) {
         watch = memory_new(sizeof *watch);
         table_put(stripe->watches, key, watch);
     }
     if (watch)
-        *watch = (etcd_watch_t){max_clicks, QUIET_CHECKS};
+        *watch = (watch_t){max_clicks, QUIET_CHECKS};
     pthread_mutex_unlock(&stripe->mutex);
     thread_note_work(self->thread);
 }
@@ -85,7 +86,7 @@ static void count_down(stripe_t *stripe, const click_link_t *link) {
     char place[CLICK_LINK_MAX_BYTES];
     slice_t key = click_link_join(link, place);
     pthread_mutex_lock(&stripe->mutex);
-    etcd_watch_t *watch = table_get(stripe->watches, key);
+    watch_t *watch = table_get(stripe->watches, key);
     if (watch && --watch->checks_left == 0)
         table_remove(stripe->watches, key);
     pthread_mutex_unlock(&stripe->mutex);
@@ -96,7 +97,7 @@ static status_t check(click_caps_t *self, stripe_t *stripe, arena_t *arena) {
     u64_list_t limits = {0};
     slice_t key;
     pthread_mutex_lock(&stripe->mutex);
-    for (const etcd_watch_t *watch = table_first(stripe->watches, &key); watch;
+    for (const watch_t *watch = table_first(stripe->watches, &key); watch;
          watch = table_next(stripe->watches, &key)) {
         LIST_ADD(arena, links) = click_link_split(arena_copy(arena, key));
         LIST_ADD(arena, limits) = watch->max_clicks;

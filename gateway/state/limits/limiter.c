@@ -14,7 +14,7 @@ enum { SETS = 4096, WAYS = 8, STRIPES = 64 };
 /* Keeps every number of parts far from overflowing. */
 #define TOKENS_MAX INT64_C(1000000000000)
 
-/* It counts what is missing, so zeroed memory is a full bucket, which is the same as none. */
+/* A bucket counts the tokens spent, so zeroed memory is a full bucket, like one never used. */
 typedef struct {
     uint64_t hash;
     int64_t spent; /* in parts */

@@ -68,14 +68,14 @@ void limits_refund(limits_t *self, const charge_t *charges, size_t count, int64_
                            clock_steady_ms());
 }
 
-int64_t limits_wait_ms(limits_t *self, charge_t charge) {
+static int64_t wait_ms_of(limits_t *self, charge_t charge) {
     return charge.who.len
                ? limiter_peek(self->limiters[charge.limit], charge.who, clock_steady_ms())
                : 0;
 }
 
 status_t limits_check(limits_t *self, charge_t charge, problem_t *problem) {
-    int64_t wait_ms = limits_wait_ms(self, charge);
+    int64_t wait_ms = wait_ms_of(self, charge);
     return wait_ms ? refuse(self, charge.limit, wait_ms, problem) : ST_OK;
 }
 

@@ -40,7 +40,5 @@ void limits_refund(limits_t *self, const charge_t *charges, size_t count, int64_
 /* For what is counted only once it has gone wrong: ask first, and note it afterwards. */
 status_t limits_check(limits_t *self, charge_t charge, problem_t *problem);
 void limits_note(limits_t *self, charge_t charge);
-/* 0 if limits_check would agree. Counts no refusal. */
-int64_t limits_wait_ms(limits_t *self, charge_t charge);
 
 #endif

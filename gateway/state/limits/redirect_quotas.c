@@ -8,7 +8,7 @@
 #include "proto/base/thread.h"
 #include "proto/model/values/timestamp.h"
 
-enum { CHECK_MS = 500, LOADING_MS = 20, ASK_MS = 1000, SUSPECT_BUCKETS = 4096 };
+enum { CHECK_MS = 500, LOADING_MS = 20, ASK_MS = 1000, BUCKETS = 4096 };
 
 typedef struct {
     uint64_t month;
@@ -22,7 +22,7 @@ struct redirect_quotas {
     metrics_t *metrics;
     thread_t *thread;
     atomic_bool is_ready;
-    atomic_uint spent_in_bucket[SUSPECT_BUCKETS];
+    atomic_uint spent_in_bucket[BUCKETS];
     pthread_mutex_t mutex;
     table_t *usages; /* by tenant; only those that have a quota */
 };
@@ -34,7 +34,7 @@ typedef struct {
 } limited_t;
 
 static atomic_uint *bucket_of(redirect_quotas_t *self, slice_t tenant_id) {
-    return &self->spent_in_bucket[random_hash(tenant_id, 0) % SUSPECT_BUCKETS];
+    return &self->spent_in_bucket[random_hash(tenant_id, 0) % BUCKETS];
 }
 
 bool redirect_quotas_are_spent(redirect_quotas_t *self, slice_t tenant_id) {
@@ -57,7 +57,7 @@ static void note_tenant(slice_t record, void *context) {
     LIST_ADD(limited->arena, limited->limits) = tenant.redirect_quota.limit;
 }
 
-/* Counts the spent tenants of a table in or out of their buckets, and says how many they are. */
+/* Adds `amount` to the bucket of each tenant that is over its quota, and returns how many are. */
 static int64_t count_spent(redirect_quotas_t *self, table_t *usages, int amount) {
     int64_t count = 0;
     slice_t tenant_id;
@@ -69,7 +69,7 @@ static int64_t count_spent(redirect_quotas_t *self, table_t *usages, int amount)
     return count;
 }
 
-/* While analytics is away, the last count of this month stands. */
+/* While analytics is down, this month's last count is used. */
 static usage_t usage_of(redirect_quotas_t *self, slice_t tenant_id, const click_total_t *total,
                         uint64_t limit) {
     usage_t usage = {.month = timestamp_month(clock_wall_ms()),
@@ -110,25 +110,25 @@ static void refresh(redirect_quotas_t *self, const limited_t *limited, arena_t *
 
 static void run(void *context) {
     redirect_quotas_t *self = context;
-    arena_t lasting = {0}, passing = {0};
+    arena_t tenants_arena = {0}, scratch = {0};
     limited_t limited = {0};
     uint64_t seen_edition = 0;
     do {
         uint64_t edition = directory_cache_edition(self->directory_cache);
         if (edition != seen_edition) {
-            arena_reset(&lasting);
-            limited = (limited_t){.arena = &lasting};
+            arena_reset(&tenants_arena);
+            limited = (limited_t){.arena = &tenants_arena};
             directory_cache_visit(self->directory_cache,
-                                  account_key(&lasting, ACCOUNT_TENANT, SLICE("")), note_tenant,
-                                  &limited);
+                                  account_key(&tenants_arena, ACCOUNT_TENANT, SLICE("")),
+                                  note_tenant, &limited);
             seen_edition = edition;
         }
-        refresh(self, &limited, &passing);
-        arena_reset(&passing);
+        refresh(self, &limited, &scratch);
+        arena_reset(&scratch);
         self->is_ready = edition != 0;
     } while (thread_pause(self->thread, self->is_ready ? CHECK_MS : LOADING_MS));
-    arena_free(&lasting);
-    arena_free(&passing);
+    arena_free(&tenants_arena);
+    arena_free(&scratch);
 }
 
 redirect_quotas_t *redirect_quotas_start(client_t *client, directory_cache_t *directory_cache,

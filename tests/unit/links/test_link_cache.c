@@ -107,7 +107,7 @@ static void a_miss_is_remembered_briefly_and_only_while_in_touch(void **state) {
     assert_true(is_cached("none"));
     now_ms += CACHE_MISS_LIFETIME_MS;
     assert_false(is_cached("none"));
-    cache_lose_touch(cache, &all_slots);
+    cache_mark_unreachable(cache, &all_slots);
     shard.status = ST_UNAVAILABLE;
     assert_int_equal(get("none"), ST_UNAVAILABLE);
 }
@@ -174,22 +174,22 @@ static void simultaneous_misses_cause_one_fetch(void **state) {
     assert_int_equal(shard.reads, 1);
 }
 
-static flight_t *begin_fetch(const link_name_t *name) {
+static pending_fetch_t *begin_fetch(const link_name_t *name) {
     return cache_begin_fetch(cache, unit_arena(), name, now_ms);
 }
 
 static void a_callers_own_fetch_is_shared_and_kept(void **state) {
     (void)state;
     const link_name_t name = {.code = SLICE("cold")};
-    flight_t *flight = begin_fetch(&name);
-    assert_non_null(flight);
+    pending_fetch_t *pending = begin_fetch(&name);
+    assert_non_null(pending);
     assert_null(begin_fetch(&name));
     pthread_t thread;
     bool was_served;
     assert_int_equal(pthread_create(&thread, NULL, visit, &was_served), 0);
     while (!metric_value(metrics, METRIC_CACHE_SHARED))
         sched_yield();
-    cache_end_fetch(cache, flight, ST_OK, &shard.answer);
+    cache_end_fetch(cache, pending, ST_OK, &shard.answer);
     pthread_join(thread, NULL);
     assert_true(was_served && is_cached("cold"));
     assert_null(begin_fetch(&name));
@@ -200,10 +200,10 @@ static void a_callers_own_fetch_is_not_kept_if_it_failed_or_was_overtaken(void *
     (void)state;
     const link_name_t name = {.code = SLICE("sale")};
     cache_end_fetch(cache, begin_fetch(&name), ST_CHANGED, &shard.answer);
-    flight_t *flight = begin_fetch(&name);
-    assert_non_null(flight);
+    pending_fetch_t *pending = begin_fetch(&name);
+    assert_non_null(pending);
     cache_invalidate(cache, &name, 6);
-    cache_end_fetch(cache, flight, ST_OK, &shard.answer);
+    cache_end_fetch(cache, pending, ST_OK, &shard.answer);
     assert_false(is_cached("sale"));
 }
 
