@@ -5,7 +5,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 add_executable(dump-store dump_store.c)
 target_link_libraries(dump-store PRIVATE storage proto)
 
-add_library(sync-recorder MODULE sync_recorder.c)
+add_library(sync-ledger MODULE sync_ledger.c)
 add_library(failing-disk MODULE failing_disk.c)
 add_library(slow-names MODULE slow_names.c)
 

@@ -6,16 +6,16 @@ import signal
 from .process import BINARY
 
 
-def _sync_records(process):
-    return process.data.with_suffix(".sync_records")
+def _ledger(process):
+    return process.data.with_suffix(".ledger")
 
 
 def note_syncs(process):
     """Call it before the process first starts."""
-    _sync_records(process).mkdir()
+    _ledger(process).mkdir()
     process.environment |= {
-        "LD_PRELOAD": str(BINARY.with_name("libsync-recorder.so")),
-        "SYNC_RECORDS": str(_sync_records(process)),
+        "LD_PRELOAD": str(BINARY.with_name("libsync-ledger.so")),
+        "SYNC_LEDGER": str(_ledger(process)),
         "ASAN_OPTIONS": f"{os.environ.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0"}
 
 
@@ -29,7 +29,7 @@ def cut_power(*processes):
         process.signal(signal.SIGKILL)
     for process in processes:
         process.wait()
-        notes = (_sync_records(process) / "lengths").read_text().splitlines()
+        notes = (_ledger(process) / "lengths").read_text().splitlines()
         synced = dict(map(int, line.split()) for line in notes)
         for path in process.data.rglob("*"):
             if path.is_file():

@@ -1,6 +1,6 @@
 /* Preloaded into a process, notes how much of each file a power cut would leave.
  *
- * Each sync adds "INODE LENGTH" to $SYNC_RECORDS/lengths. The file is also linked into that
+ * Each sync adds "INODE LENGTH" to $SYNC_LEDGER/lengths. The file is also linked into that
  * directory, so that no later file gets its inode. Syncs of files whose names end in $SYNC_DROPPED
  * succeed without doing anything, as if the call had been removed.
  */
@@ -24,14 +24,14 @@ static bool is_dropped(const char *descriptor_path) {
            memcmp(path + len - strlen(ending), ending, strlen(ending)) == 0;
 }
 
-static void note(const char *sync_records, const char *descriptor_path, const struct stat *file) {
+static void note(const char *ledger, const char *descriptor_path, const struct stat *file) {
     char path[PATH_MAX], line[64];
-    snprintf(path, sizeof path, "%s/%llu", sync_records, (unsigned long long)file->st_ino);
+    snprintf(path, sizeof path, "%s/%llu", ledger, (unsigned long long)file->st_ino);
     /* It fails for a file that is there already, or has been deleted. */
     if (linkat(AT_FDCWD, descriptor_path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) != 0 &&
         access(path, F_OK) != 0)
         return;
-    snprintf(path, sizeof path, "%s/lengths", sync_records);
+    snprintf(path, sizeof path, "%s/lengths", ledger);
     int len = snprintf(line, sizeof line, "%llu %lld\n", (unsigned long long)file->st_ino,
                        (long long)file->st_size);
     int lengths = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
@@ -47,11 +47,11 @@ static int sync_and_note(long call, int descriptor) {
         return 0;
     /* What is written while the sync is under way is not safe. */
     struct stat before;
-    const char *sync_records = getenv("SYNC_RECORDS");
+    const char *ledger = getenv("SYNC_LEDGER");
     bool is_file = fstat(descriptor, &before) == 0 && S_ISREG(before.st_mode);
     int result = (int)syscall(call, descriptor);
-    if (result == 0 && is_file && sync_records)
-        note(sync_records, descriptor_path, &before);
+    if (result == 0 && is_file && ledger)
+        note(ledger, descriptor_path, &before);
     return result;
 }
 
