@@ -96,10 +96,8 @@ static status_t measure_log(void *context, slice_t key, slice_t value, rank_t ra
     arena_reset(&self->arena);
     if (!DECODE(&self->arena, change, value, &change))
         return ST_OK;
-    if (!readable->last_read || change.position.index != readable->last_read + 1) {
-        readable->has_log_gap = readable->last_read != 0;
+    if (!readable->last_read || change.position.index != readable->last_read + 1)
         self->first_of_last_run = change.position.index;
-    }
     readable->last_read = change.position.index;
     if (!marker_is_past(&readable->scan.marker, change.position))
         readable->position = change.position;

@@ -10,7 +10,6 @@ typedef struct {
     damage_scan_t scan;   /* what is damaged */
     position_t position;  /* the newest change that the database is known to have held */
     uint64_t last_read;   /* the index of the newest one that could be read */
-    bool has_log_gap;     /* changes before that one cannot be read */
     /* Either no file that holds records is damaged, or the change log supplied what was lost. */
     bool has_all_records;
 } readable_rows_t;

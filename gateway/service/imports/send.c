@@ -52,7 +52,7 @@ static shard_batch_t batch_for_shard(arena_t *arena, const slot_set_t *slots,
 /* The placements are all for one region. */
 static status_t send_to_region(const operation_t *operation, arena_t *arena,
                                import_row_t *const *rows, const placement_t *placements,
-                               size_t count, bool is_dry_run, import_outcome_t *import_outcomes) {
+                               size_t count, bool is_dry_run, import_outcome_t *results) {
     enum { FIND_MS = 2000 };
     client_t *client = client_of_region(operation->service->client, placements->region);
     if (!client || !client_await_first_cluster(client, FIND_MS))
@@ -82,14 +82,14 @@ static status_t send_to_region(const operation_t *operation, arena_t *arena,
             return problem_set(operation->problem, ST_BAD_MESSAGE,
                                "a shard did not answer for every link");
         for (size_t i = 0; i < batch->reply.each.len; i++)
-            import_outcomes[batch->rows[i]] = (uint8_t)batch->reply.each.ptr[i];
+            results[batch->rows[i]] = (uint8_t)batch->reply.each.ptr[i];
     }
     return ST_OK;
 }
 
 static status_t send_once(const operation_t *operation, arena_t *arena, import_row_t *const *rows,
                           placement_t *placements, size_t count, bool is_dry_run,
-                          import_outcome_t *import_outcomes) {
+                          import_outcome_t *results) {
     region_ownership_t region_ownership = client_region_ownership(operation->service->client);
     if (region_ownership.is_recovering)
         return problem_set(
@@ -104,7 +104,7 @@ static status_t send_once(const operation_t *operation, arena_t *arena, import_r
         while (end < count && placements[end].region == region)
             end++;
         status_t status = send_to_region(operation, arena, rows, placements + first, end - first,
-                                         is_dry_run, import_outcomes);
+                                         is_dry_run, results);
         if (status != ST_OK && region != region_ownership.own)
             problem_set(operation->problem, status, "region %u decides some of these codes: %s",
                         region, operation->problem->detail);
@@ -114,13 +114,13 @@ static status_t send_once(const operation_t *operation, arena_t *arena, import_r
 }
 
 status_t import_send(const operation_t *operation, import_row_t *const *rows, size_t count,
-                     bool is_dry_run, import_outcome_t *import_outcomes) {
+                     bool is_dry_run, import_outcome_t *results) {
     client_t *client = operation->service->client;
     placement_t *placements = ARENA_ARRAY(operation->arena, placement_t, count);
     for (size_t i = 0; i < count; i++) {
         const link_name_t *name = &rows[i]->entry.link.name;
         placements[i] = (placement_t){.slot = code_slot(name->domain, name->code), .row = i};
-        import_outcomes[i] = IMPORT_MOVED;
+        results[i] = IMPORT_MOVED;
     }
     int64_t until_ms = clock_steady_ms() + TIMEOUT_MS;
     while (count) {
@@ -130,12 +130,12 @@ status_t import_send(const operation_t *operation, import_row_t *const *rows, si
         uint64_t version = client_cluster_version(client);
         arena_t scratch = {0};
         status_t status =
-            send_once(operation, &scratch, rows, placements, count, is_dry_run, import_outcomes);
+            send_once(operation, &scratch, rows, placements, count, is_dry_run, results);
         arena_free(&scratch);
         TRY(status);
         size_t left = 0;
         for (size_t i = 0; i < count; i++)
-            if (import_outcomes[placements[i].row] == IMPORT_MOVED)
+            if (results[placements[i].row] == IMPORT_MOVED)
                 placements[left++] = placements[i];
         count = left;
         if (count)

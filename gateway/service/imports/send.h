@@ -7,6 +7,6 @@
 /* Sets an outcome for each row, never IMPORT_MOVED: a slot that moves is followed. After a
  * failure, some of the links may have been made. */
 status_t import_send(const operation_t *operation, import_row_t *const *rows, size_t count,
-                     bool is_dry_run, import_outcome_t *import_outcomes);
+                     bool is_dry_run, import_outcome_t *results);
 
 #endif

@@ -7,7 +7,7 @@
 /* Rows that are still open. */
 typedef struct {
     import_row_t **rows;
-    import_outcome_t *import_outcomes;
+    import_outcome_t *results;
     size_t count;
 } open_t;
 
@@ -69,10 +69,10 @@ static void reject_for_quota(import_row_t *row) {
 }
 
 static status_t write_dry_run(import_store_t *self, const operation_t *operation, open_t *open) {
-    TRY(import_send(operation, open->rows, open->count, true, open->import_outcomes));
+    TRY(import_send(operation, open->rows, open->count, true, open->results));
     for (size_t i = 0; i < open->count; i++) {
         import_row_t *row = open->rows[i];
-        import_outcome_t result = open->import_outcomes[i];
+        import_outcome_t result = open->results[i];
         if (result == IMPORT_NEW)
             result = dry_run_find(self->dry_run, operation->arena, &row->entry.link);
         if (result != IMPORT_NEW) {
@@ -90,11 +90,11 @@ static status_t write_dry_run(import_store_t *self, const operation_t *operation
 
 /* `made` counts the links that take up quota. */
 static status_t write_links(const operation_t *operation, const open_t *open, size_t *made) {
-    TRY(import_send(operation, open->rows, open->count, false, open->import_outcomes));
+    TRY(import_send(operation, open->rows, open->count, false, open->results));
     for (size_t i = 0; i < open->count; i++) {
         import_row_t *row = open->rows[i];
-        if (open->import_outcomes[i] != IMPORT_NEW) {
-            handle_taken_code(operation, row, open->import_outcomes[i]);
+        if (open->results[i] != IMPORT_NEW) {
+            handle_taken_code(operation, row, open->results[i]);
             continue;
         }
         row->outcome = OUTCOME_CREATED;
@@ -108,11 +108,11 @@ static status_t write_links(const operation_t *operation, const open_t *open, si
 static status_t write_within_quota(const operation_t *operation, open_t *open) {
     const service_t *service = operation->service;
     const tenant_t *tenant = &operation->caller.tenant;
-    TRY(import_send(operation, open->rows, open->count, true, open->import_outcomes));
+    TRY(import_send(operation, open->rows, open->count, true, open->results));
     size_t wanted = 0, admitted = 0, made = 0;
     for (size_t i = 0; i < open->count; i++) {
-        if (open->import_outcomes[i] != IMPORT_NEW)
-            handle_taken_code(operation, open->rows[i], open->import_outcomes[i]);
+        if (open->results[i] != IMPORT_NEW)
+            handle_taken_code(operation, open->rows[i], open->results[i]);
         else
             wanted += !import_row_is_retired_code(open->rows[i]);
     }
@@ -121,11 +121,10 @@ static status_t write_within_quota(const operation_t *operation, open_t *open) {
                              : ST_OK;
     if (status != ST_OK && status != ST_QUOTA)
         return status;
-    open_t going = {ARENA_ARRAY(operation->arena, import_row_t *, open->count),
-                    open->import_outcomes, 0};
+    open_t going = {ARENA_ARRAY(operation->arena, import_row_t *, open->count), open->results, 0};
     for (size_t i = 0, room = admitted; i < open->count; i++) {
         import_row_t *row = open->rows[i];
-        if (open->import_outcomes[i] != IMPORT_NEW)
+        if (open->results[i] != IMPORT_NEW)
             continue;
         if (room || import_row_is_retired_code(row)) {
             room -= !import_row_is_retired_code(row);
@@ -143,19 +142,18 @@ static status_t write_within_quota(const operation_t *operation, open_t *open) {
 
 /* Finds the links that version 1 made from the same rows, and gives the other rows a new code. */
 static status_t look_under_old_codes(const operation_t *operation, open_t *open) {
-    open_t looking = {ARENA_ARRAY(operation->arena, import_row_t *, open->count),
-                      open->import_outcomes, 0};
+    open_t looking = {ARENA_ARRAY(operation->arena, import_row_t *, open->count), open->results, 0};
     do {
         looking.count = 0;
         for (import_row_t **each = open->rows; each < open->rows + open->count; each++)
             if ((*each)->outcome == OUTCOME_OPEN && (*each)->is_derived &&
                 link_salt_is_outdated(operation, (*each)->salt))
                 looking.rows[looking.count++] = *each;
-        TRY(import_send(operation, looking.rows, looking.count, true, looking.import_outcomes));
+        TRY(import_send(operation, looking.rows, looking.count, true, looking.results));
         for (size_t i = 0; i < looking.count; i++) {
             import_row_t *row = looking.rows[i];
-            if (looking.import_outcomes[i] != IMPORT_NEW) {
-                handle_taken_code(operation, row, looking.import_outcomes[i]);
+            if (looking.results[i] != IMPORT_NEW) {
+                handle_taken_code(operation, row, looking.results[i]);
                 continue;
             }
             row->salt = FIRST_CURRENT_SALT;
