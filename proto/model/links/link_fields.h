@@ -34,9 +34,11 @@ typedef struct {
 
 extern const link_field_t link_field_table[LINK_FIELD_COUNT];
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares that name */
 #define EACH_LINK_FIELD(field)                                                                     \
     for (const link_field_t *field = link_field_table;                                             \
          (field) < link_field_table + LINK_FIELD_COUNT; (field)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The field's member of that link. */
 static inline void *link_value(const link_t *link, const link_field_t *field) {
