@@ -127,7 +127,7 @@ static void finish_fetch(locked_stripe_t *stripe, pending_fetch_t *pending, stat
         condvar_wait(&stripe->progress, &stripe->mutex, FIBER_FOREVER);
 }
 
-static status_t fly(cache_t *self, locked_stripe_t *stripe, pending_fetch_t *pending,
+static status_t fetch_and_share(cache_t *self, locked_stripe_t *stripe, pending_fetch_t *pending,
                     int64_t now_ms, cache_fetch_fn *fetch, void *context) {
     register_fetch(self, stripe, pending, now_ms);
     pthread_mutex_unlock(&stripe->mutex);
@@ -150,7 +150,7 @@ static status_t get_locked(cache_t *self, locked_stripe_t *stripe, pending_fetch
     pending_fetch_t *other = fetch_to_join(stripe, own->hash, own->name);
     metric_add(self->metrics, other ? METRIC_CACHE_SHARED : METRIC_CACHE_MISSES, 1);
     status_t status = other ? wait_for(stripe, other, arena, value)
-                            : fly(self, stripe, own, now_ms, fetch, context);
+                            : fetch_and_share(self, stripe, own, now_ms, fetch, context);
     if (!other)
         *value = own->fetched.value;
     if (status != ST_UNAVAILABLE && status != ST_TIMEOUT)
