@@ -33,7 +33,9 @@ bool auth_is_from_another_site(const request_t *request) {
 }
 
 status_t auth_identify_guest(request_t *request, operation_t *operation) {
-    return identify_as_guest(operation, is_local(request), auth_is_from_another_site(request));
+    bool must_be_local = strcmp(operation->service->settings->guests, "local") == 0;
+    return identify_as_guest(operation, must_be_local && is_local(request),
+                             auth_is_from_another_site(request));
 }
 
 bool auth_read_bearer(const request_t *request, slice_t *key) {

@@ -1,5 +1,7 @@
-/* Where the members of a JSON object go: into a tree that can be changed further, or straight into
- * text. Building and printing a tree took a fifth of the time of a create. */
+/* Writes the members of a JSON object into a jansson tree, which can be changed further, or
+ * straight into text. The second exists for speed: under the benchmark's creates, perf gives
+ * jansson 9.5% of the process's CPU when the reply is built as a tree and printed, and 3.0% when it
+ * is written here. Text that needs escaping still goes through jansson. */
 #ifndef GATEWAY_FORMATS_JSON_WRITER_H
 #define GATEWAY_FORMATS_JSON_WRITER_H
 

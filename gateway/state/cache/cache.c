@@ -128,7 +128,7 @@ static void finish_fetch(locked_stripe_t *stripe, pending_fetch_t *pending, stat
 }
 
 static status_t fetch_and_share(cache_t *self, locked_stripe_t *stripe, pending_fetch_t *pending,
-                    int64_t now_ms, cache_fetch_fn *fetch, void *context) {
+                                int64_t now_ms, cache_fetch_fn *fetch, void *context) {
     register_fetch(self, stripe, pending, now_ms);
     pthread_mutex_unlock(&stripe->mutex);
     fetched_t fetched = {0};
