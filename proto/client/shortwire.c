@@ -4,9 +4,9 @@
 
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
+#include "proto/client/click_cursor.h"
 #include "proto/client/id_pool.h"
 #include "proto/model/url/url.h"
-#include "proto/wire/click_batch.h"
 
 #define ACTOR "client"
 
@@ -255,38 +255,35 @@ static shortwire_click_t public_form(arena_t *arena, const click_batch_t *batch,
 }
 
 typedef struct {
-    shortwire_cursor_t *cursor;
+    arena_t *arena;
+    click_cursor_t cursor;
+    shortwire_cursor_t *public_cursor;
     shortwire_click_fn *take;
     void *context;
     bool is_stopped;
     int64_t last_click_ms;
 } follower_t;
 
-static status_t hand_over(task_t *task, follower_t *follower, const log_entry_t *entry) {
-    click_batch_t batch;
-    if (!click_batch_read(&task->arena, entry->batch, &batch))
-        return problem_set(&task->problem, ST_CORRUPT, "a click log entry cannot be read");
-    shortwire_cursor_t *cursor = follower->cursor;
-    if (cursor->entry != entry->number)
-        *cursor = (shortwire_cursor_t){entry->number, 0};
-    while (!follower->is_stopped && cursor->passed < batch.count) {
-        shortwire_click_t click =
-            public_form(&task->arena, &batch, &batch.clicks[cursor->passed++]);
-        follower->is_stopped = !follower->take(&click, follower->context);
-        follower->last_click_ms = clock_steady_ms();
-    }
-    return ST_OK;
+static bool hand_over(void *context, const click_batch_t *batch, const click_t *click) {
+    follower_t *self = context;
+    shortwire_click_t shown = public_form(self->arena, batch, click);
+    /* The callback may store the cursor. */
+    *self->public_cursor = (shortwire_cursor_t){self->cursor.entry, self->cursor.passed};
+    self->is_stopped = !self->take(&shown, self->context);
+    self->last_click_ms = clock_steady_ms();
+    return !self->is_stopped;
 }
 
 static status_t follow(task_t *task, follower_t *follower, int64_t quiet_ms) {
+    click_cursor_t *cursor = &follower->cursor;
     for (;;) {
         log_excerpt_t excerpt = {0};
-        TRY(read_log(task, follower->cursor->entry, &excerpt));
-        for (size_t i = 0; i < excerpt.entries.count && !follower->is_stopped; i++)
-            TRY(hand_over(task, follower, &excerpt.entries.items[i]));
+        TRY(read_log(task, cursor->entry, &excerpt));
+        if (click_cursor_advance(cursor, &task->arena, &excerpt, hand_over, follower) != ST_OK)
+            return problem_set(&task->problem, ST_CORRUPT, "a click log entry cannot be read");
+        *follower->public_cursor = (shortwire_cursor_t){cursor->entry, cursor->passed};
         if (follower->is_stopped)
             return ST_OK;
-        *follower->cursor = (shortwire_cursor_t){excerpt.next_entry, 0};
         if (excerpt.next_entry < excerpt.end_entry)
             continue;
         if (clock_steady_ms() - follower->last_click_ms >= quiet_ms)
@@ -298,6 +295,7 @@ static status_t follow(task_t *task, follower_t *follower, int64_t quiet_ms) {
 bool shortwire_follow_clicks(shortwire_t *self, shortwire_cursor_t *cursor, int64_t quiet_ms,
                              shortwire_click_fn *take, void *context, shortwire_error_t *error) {
     task_t task = {.self = self};
-    follower_t follower = {cursor, take, context, false, clock_steady_ms()};
+    follower_t follower = {&task.arena, {cursor->entry, cursor->passed},   cursor, take,
+                           context,     .last_click_ms = clock_steady_ms()};
     return finish(&task, follow(&task, &follower, quiet_ms), error);
 }

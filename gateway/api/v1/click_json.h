@@ -3,13 +3,7 @@
 #define GATEWAY_API_V1_CLICK_JSON_H
 
 #include "proto/base/status.h"
-#include "proto/wire/click_batch.h"
-
-/* Where a reader is in the click log: after `passed` clicks of that entry. */
-typedef struct {
-    uint64_t entry;
-    uint64_t passed;
-} click_cursor_t;
+#include "proto/client/click_cursor.h"
 
 bool click_cursor_parse(slice_t text, click_cursor_t *cursor);
 

@@ -12,7 +12,7 @@ typedef struct {
     bool by_domain;
     link_name_t name; /* with a code, only that link */
     int64_t from_ms, until_ms;
-    bool follows;
+    bool follows, is_cut_off;
     click_cursor_t cursor;
     buffer_t lines;
     arena_t page_arena, line_arena;
@@ -66,20 +66,13 @@ static bool send_lines(stream_t *self) {
     return is_sent && !readiness_is_out_of_time(self->api->operation.service->readiness);
 }
 
-static bool send_entry(stream_t *self, const log_entry_t *entry) {
-    click_batch_t batch;
-    if (!click_batch_read(&self->page_arena, entry->batch, &batch))
-        return false;
-    for (uint64_t i = entry->number == self->cursor.entry ? self->cursor.passed : 0;
-         i < batch.count; i++) {
-        if (is_wanted(self, &batch.clicks[i]))
-            click_write_line(&self->lines, &self->line_arena, &batch, &batch.clicks[i],
-                             (click_cursor_t){entry->number, i + 1});
-        arena_reset(&self->line_arena);
-        if (self->lines.len >= SEND_BYTES && !send_lines(self))
-            return false;
-    }
-    return true;
+static bool send_click(void *context, const click_batch_t *batch, const click_t *click) {
+    stream_t *self = context;
+    if (is_wanted(self, click))
+        click_write_line(&self->lines, &self->line_arena, batch, click, self->cursor);
+    arena_reset(&self->line_arena);
+    self->is_cut_off = self->lines.len >= SEND_BYTES && !send_lines(self);
+    return !self->is_cut_off;
 }
 
 static status_t fetch(stream_t *self, log_excerpt_t *excerpt) {
@@ -92,12 +85,9 @@ static status_t fetch(stream_t *self, log_excerpt_t *excerpt) {
 }
 
 static bool send_excerpt(stream_t *self, const log_excerpt_t *excerpt) {
-    for (size_t i = 0; i < excerpt->entries.count; i++)
-        if (!send_entry(self, &excerpt->entries.items[i]))
-            return false;
-    if (excerpt->next_entry != self->cursor.entry)
-        self->cursor = (click_cursor_t){excerpt->next_entry, 0};
-    return send_lines(self);
+    status_t status =
+        click_cursor_advance(&self->cursor, &self->page_arena, excerpt, send_click, self);
+    return status == ST_OK && !self->is_cut_off && send_lines(self);
 }
 
 /* A following stream survives a restart of analytics, but ends when its key is revoked. */

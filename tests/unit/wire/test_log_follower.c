@@ -1,3 +1,4 @@
+#include "proto/client/click_cursor.h"
 #include "proto/client/log_follower.h"
 #include "support/unit.h"
 
@@ -85,8 +86,40 @@ static void each_message_keeps_the_tags_of_the_first_release(void **state) {
     ASSERT_ENCODES(slot_batch, &page, "\x84\x01\xc4\x01x\x02\xc3\x03\xc4\x01k\x04\x81\x02\x07");
 }
 
+static log_entry_t entry_of_two_clicks(uint64_t number, uint64_t first_sequence) {
+    batch_writer_t writer = {.arena = unit_arena(), .source = 1};
+    click_link_t link = {.tenant_id = SLICE("default"), .code = SLICE("sale")};
+    for (uint64_t i = 0; i < 2; i++)
+        batch_writer_add(
+            &writer,
+            &(click_t){.link = &link, .sequence = first_sequence + i, .occurred_at_ms = 1});
+    return (log_entry_t){number, batch_writer_finish(&writer)};
+}
+
+static bool take_one(void *context, const click_batch_t *batch, const click_t *click) {
+    (void)batch;
+    *(uint64_t *)context = click->sequence;
+    return false;
+}
+
+static void a_click_cursor_resumes_inside_an_entry_and_skips_gaps(void **state) {
+    (void)state;
+    log_entry_t entries[] = {entry_of_two_clicks(3, 1), entry_of_two_clicks(5, 3)};
+    click_cursor_t cursor = {0};
+    for (uint64_t expected = 1; expected <= 5; expected++) {
+        size_t skipped = cursor.entry > entries[0].number;
+        log_excerpt_t excerpt = {{entries + skipped, 2 - skipped}, .next_entry = 8};
+        uint64_t taken = 0;
+        assert_int_equal(click_cursor_advance(&cursor, unit_arena(), &excerpt, take_one, &taken),
+                         ST_OK);
+        assert_int_equal(taken, expected <= 4 ? expected : 0);
+    }
+    assert_true(cursor.entry == 8 && !cursor.passed);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_click_cursor_resumes_inside_an_entry_and_skips_gaps),
         cmocka_unit_test(a_copy_is_consistent_once_the_log_is_read_up_to_its_last_page),
         cmocka_unit_test(a_copy_that_ends_after_a_restore_is_made_again),
         cmocka_unit_test(a_follower_that_keeps_no_records_goes_on_from_the_end),
