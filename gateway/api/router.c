@@ -172,18 +172,19 @@ static route_plan_t plan(void *context, const request_t *request) {
     enum { VISIT_MAX_BYTES = 8 * 1024 };
     /* A POST to a link may be a password to check, which takes long. */
     if (is_visit(request))
-        return (route_plan_t){slice_is(request->method, "POST") ? VENUE_WORKER : VENUE_VISIT,
+        return (route_plan_t){slice_is(request->method, "POST") ? EXECUTOR_WORKER : EXECUTOR_VISIT,
                               .max_body_bytes = VISIT_MAX_BYTES};
     const route_t *route = match_route(request);
     /* A path without a route is one of the dashboard's files, or nothing. */
     if (!route)
-        return (route_plan_t){VENUE_SPARE_WORKER, .max_body_bytes = BODY_MAX_BYTES};
-    route_plan_t plan = {route->runs == RUNS_FOR_MONITORING ? VENUE_SPARE_WORKER : VENUE_WORKER,
+        return (route_plan_t){EXECUTOR_SPARE_WORKER, .max_body_bytes = BODY_MAX_BYTES};
+    route_plan_t plan = {route->runs == RUNS_FOR_MONITORING ? EXECUTOR_SPARE_WORKER
+                                                            : EXECUTOR_WORKER,
                          max_body_bytes(route), route->runs == RUNS_WITH_STREAMED_BODY};
     /* A loop drops lines when the log is not read, and the API's log must be whole. */
     if (route->runs == RUNS_ON_LOOP && is_cheap_to_serve(request->held_body) &&
         !logs_requests(((router_t *)context)->service))
-        plan.venue = VENUE_CREATE;
+        plan.executor = EXECUTOR_CREATE;
     return plan;
 }
 

@@ -24,7 +24,7 @@ enum {
 };
 
 struct acceptor {
-    http_shared_t *shared;
+    server_state_t *server;
     loop_t *const *loops;
     size_t loop_count;
     struct ev_loop *events;
@@ -77,7 +77,7 @@ static void pause_accepting(acceptor_t *self) {
 }
 
 static void pause_as_full(acceptor_t *self) {
-    self->shared->full_until_ms = clock_steady_ms() + FULL_FOR_MS;
+    self->server->full_until_ms = clock_steady_ms() + FULL_FOR_MS;
     pause_accepting(self);
 }
 
@@ -115,7 +115,7 @@ static void on_listener(struct ev_loop *events, ev_io *watcher, int happened) {
     acceptor_t *self = watcher->data;
     const listener_t *listener = &self->listeners.items[watcher - self->watchers];
     for (int accepted = 0; accepted < ACCEPTS_AT_ONCE; accepted++) {
-        int64_t over = self->shared->connections - self->max_connections;
+        int64_t over = self->server->connections - self->max_connections;
         loop_t *loop = over < 0                 ? least_loaded(self)
                        : over < MOST_OVER_LIMIT ? able_to_make_room(self)
                                                 : NULL;
@@ -160,16 +160,16 @@ static int64_t choose_max_connections(const settings_t *settings) {
     return wanted < allowed ? wanted : allowed;
 }
 
-status_t acceptor_open(acceptor_t **self_p, http_shared_t *shared, loop_t *const *loops,
+status_t acceptor_open(acceptor_t **self_p, server_state_t *server, loop_t *const *loops,
                        size_t loop_count, problem_t *problem) {
     acceptor_t *self = *self_p = memory_new(sizeof *self);
-    self->shared = shared;
+    self->server = server;
     self->loops = loops;
     self->loop_count = loop_count;
     self->events = loop_connections(loops[0])->events;
-    self->max_connections = choose_max_connections(shared->settings);
-    metric_set(shared->metrics, METRIC_HTTP_MAX_CONNECTIONS, self->max_connections);
-    TRY(listeners_open(&self->listeners, shared->settings, problem));
+    self->max_connections = choose_max_connections(server->settings);
+    metric_set(server->metrics, METRIC_HTTP_MAX_CONNECTIONS, self->max_connections);
+    TRY(listeners_open(&self->listeners, server->settings, problem));
     for (size_t i = 0; i < self->listeners.count; i++) {
         ev_io_init(&self->watchers[i], on_listener, self->listeners.items[i].socket, EV_READ);
         self->watchers[i].data = self;

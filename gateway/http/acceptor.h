@@ -11,7 +11,7 @@
 typedef struct acceptor acceptor_t;
 
 /* Call it before the loops start. Destroy it even after a failure. */
-status_t acceptor_open(acceptor_t **self_p, http_shared_t *shared, loop_t *const *loops,
+status_t acceptor_open(acceptor_t **self_p, server_state_t *server, loop_t *const *loops,
                        size_t loop_count, problem_t *problem);
 /* Takes the connections that are waiting, and closes the listeners. Returns when that is done. */
 void acceptor_close(acceptor_t *self);

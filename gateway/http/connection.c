@@ -18,7 +18,7 @@ static void move_to(connection_t *self, struct connection_list *list) {
 
 static void leave_state(connection_t *self) {
     if (self->state == CONNECTION_QUEUED)
-        metric_add(self->set->shared->metrics, METRIC_HTTP_QUEUED, -1);
+        metric_add(self->set->server->metrics, METRIC_HTTP_QUEUED, -1);
 }
 
 void connection_make_ready(connection_t *self) {
@@ -77,7 +77,7 @@ static void on_timer(struct ev_loop *events, ev_timer *timer, int happened) {
     if (now_ms < self->deadline_ms) {
         arm_timer(self, now_ms);
     } else if (self->state != CONNECTION_QUEUED ||
-               permits_withdraw(&self->set->shared->permits[self->venue], &self->claim)) {
+               permits_withdraw(&self->set->server->permits[self->executor], &self->claim)) {
         self->is_overdue = true;
         connection_make_ready(self);
     }
@@ -100,7 +100,7 @@ void connection_wait(connection_t *self, connection_state_t state, int64_t now_m
                                                 : &set->others);
     arm_timer(self, self->since_ms);
     if (state == CONNECTION_QUEUED)
-        metric_add(set->shared->metrics, METRIC_HTTP_QUEUED, 1);
+        metric_add(set->server->metrics, METRIC_HTTP_QUEUED, 1);
     else
         connection_watch(self, state == CONNECTION_WRITING ? EV_WRITE : EV_READ);
     connection_count_bytes(self);
@@ -115,8 +115,8 @@ connection_t *connection_new(connection_set_t *set, int socket, address_t peer) 
     ev_timer_init(&self->timer, on_timer, 0, 0);
     self->watcher.data = self->timer.data = self;
     set->count++;
-    set->shared->connections++;
-    metric_add(set->shared->metrics, METRIC_HTTP_CONNECTIONS, 1);
+    set->server->connections++;
+    metric_add(set->server->metrics, METRIC_HTTP_CONNECTIONS, 1);
     return self;
 }
 
@@ -130,9 +130,9 @@ void connection_close(connection_t *self) {
     buffer_free(&self->output);
     connection_count_bytes(self);
     free(self);
-    metric_add(set->shared->metrics, METRIC_HTTP_CONNECTIONS, -1);
+    metric_add(set->server->metrics, METRIC_HTTP_CONNECTIONS, -1);
     set->count--;
-    set->shared->connections--;
+    set->server->connections--;
 }
 
 static bool would_block(void) {
@@ -193,6 +193,6 @@ void connection_send(connection_t *self, slice_t bytes) {
 void connection_count_bytes(connection_t *self) {
     int64_t bytes = (int64_t)(self->input.capacity + self->output.capacity);
     if (bytes != self->counted_bytes)
-        self->set->shared->held_bytes += bytes - self->counted_bytes;
+        self->set->server->held_bytes += bytes - self->counted_bytes;
     self->counted_bytes = bytes;
 }

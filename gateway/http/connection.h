@@ -6,7 +6,7 @@
 #include <ev.h>
 
 #include "gateway/http/body.h"
-#include "gateway/http/shared.h"
+#include "gateway/http/server_state.h"
 #include "proto/base/fiber.h"
 
 typedef enum {
@@ -24,7 +24,7 @@ TAILQ_HEAD(connection_list, connection);
 
 /* The connections of one loop. */
 typedef struct {
-    http_shared_t *shared;
+    server_state_t *server;
     struct ev_loop *events;
     mailbox_t *mailbox;
     struct connection_list idle, reading, ready, others; /* each in the order of entry */
@@ -59,7 +59,7 @@ struct connection {
     body_decoder_t body;
     size_t body_bytes;
     bool has_permit;
-    venue_t venue; /* of the permit or the queue */
+    executor_t executor; /* of the permit or the queue */
 };
 
 /* Takes the socket. Any thread may call this; the set's own then makes it ready. */

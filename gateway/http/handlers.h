@@ -8,15 +8,16 @@
 /* Where a request is served. Each has its own permits and queue, so that none can starve another.
  */
 typedef enum {
-    VENUE_VISIT,        /* on the event loop; it needs a permit only to wait for an actor */
-    VENUE_CREATE,       /* on the event loop, which suits work that waits but computes little */
-    VENUE_WORKER,       /* on a worker */
-    VENUE_SPARE_WORKER, /* on one of those that are kept for monitoring and the dashboard's files */
-    VENUE_COUNT
-} venue_t;
+    EXECUTOR_VISIT,        /* on the event loop; it needs a permit only to wait for an actor */
+    EXECUTOR_CREATE,       /* on the event loop, which suits work that waits but computes little */
+    EXECUTOR_WORKER,       /* on a worker */
+    EXECUTOR_SPARE_WORKER, /* on one of those that are kept for monitoring and the dashboard's files
+                            */
+    EXECUTOR_COUNT
+} executor_t;
 
 typedef struct {
-    venue_t venue;
+    executor_t executor;
     size_t max_body_bytes; /* the request waits on the loop until its body has arrived */
     bool streams_body;     /* or else goes to its worker at once, and the body follows */
 } route_plan_t;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "gateway/http/turn.h"
+#include "gateway/http/serve_connection.h"
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 #include "proto/base/memory.h"
@@ -18,7 +18,7 @@ struct loop {
     ev_prepare before_sleep;
     ev_timer alarm; /* for the fibers that wait for a time */
     int64_t alarm_ms;
-    turn_memory_t *spare_memory;
+    fiber_buffers_t *spare_memory;
     size_t turns; /* of this round */
     bool is_draining;
     atomic_bool is_stopping;
@@ -26,13 +26,13 @@ struct loop {
     _Atomic int64_t idle_since_ms, reading_since_ms;
 };
 
-static void take_turns(void *context) {
+static void serve_ready_connections(void *context) {
     loop_t *self = context;
     /* The last to be put back is taken first, while it is still in the processor's cache. */
-    turn_memory_t *memory = self->spare_memory ? self->spare_memory : memory_new(sizeof *memory);
+    fiber_buffers_t *memory = self->spare_memory ? self->spare_memory : memory_new(sizeof *memory);
     self->spare_memory = memory->next_spare;
     for (connection_t *connection; (connection = connection_take_ready(&self->set)); self->turns++)
-        turn_take(connection, memory);
+        serve_connection(connection, memory);
     memory->next_spare = self->spare_memory;
     self->spare_memory = memory;
 }
@@ -79,8 +79,8 @@ static void on_mail(struct ev_loop *events, ev_io *watcher, int happened) {
     }
     for (unsigned wanted = atomic_exchange(&self->places_wanted, 0); wanted; wanted--)
         evict_one(self);
-    if (self->set.shared->drain_ends_ms && !self->is_draining)
-        begin_to_drain(self, self->set.shared->drain_ends_ms);
+    if (self->set.server->drain_ends_ms && !self->is_draining)
+        begin_to_drain(self, self->set.server->drain_ends_ms);
     if (self->is_stopping)
         ev_break(events, EVBREAK_ALL);
 }
@@ -109,14 +109,14 @@ static void on_before_sleep(struct ev_loop *events, ev_prepare *watcher, int hap
     loop_t *self = watcher->data;
     bool has_stack = true;
     while (has_stack && !TAILQ_EMPTY(&self->set.ready))
-        has_stack = fibers_start(self->fibers, take_turns, self);
+        has_stack = fibers_start(self->fibers, serve_ready_connections, self);
     if (!has_stack) {
         log_rarely(LEVEL_ERROR, "http", "there is no memory for another request; it waits");
         set_alarm(self, clock_steady_ms() + NO_STACK_PAUSE_MS);
     }
     set_alarm(self, fibers_end_round(self->fibers));
     if (self->turns >= READY_OF_A_BACKLOG)
-        backlog_note(self->set.shared->backlog, clock_steady_ms());
+        backlog_note(self->set.server->backlog, clock_steady_ms());
     self->turns = 0;
     publish_oldest(self);
 }
@@ -126,13 +126,13 @@ static void run(void *context) {
     ev_run(((loop_t *)context)->set.events, 0);
 }
 
-loop_t *loop_new(http_shared_t *shared) {
+loop_t *loop_new(server_state_t *server) {
     struct ev_loop *events = ev_loop_new(EVBACKEND_EPOLL | EVFLAG_NOENV | EVFLAG_NOSIGMASK);
     if (!events)
         return NULL;
     loop_t *self = memory_new(sizeof *self);
     connection_set_t *set = &self->set;
-    *set = (connection_set_t){.shared = shared, .events = events, .mailbox = mailbox_new()};
+    *set = (connection_set_t){.server = server, .events = events, .mailbox = mailbox_new()};
     TAILQ_INIT(&set->idle);
     TAILQ_INIT(&set->reading);
     TAILQ_INIT(&set->ready);
@@ -162,9 +162,9 @@ void loop_destroy(loop_t **self_p) {
     self->is_stopping = true;
     loop_wake(self);
     thread_stop(&self->thread);
-    for (turn_memory_t *memory; (memory = self->spare_memory);) {
+    for (fiber_buffers_t *memory; (memory = self->spare_memory);) {
         self->spare_memory = memory->next_spare;
-        turn_memory_free(memory);
+        fiber_buffers_free(memory);
     }
     ev_loop_destroy(self->set.events);
     fibers_destroy(&self->fibers);

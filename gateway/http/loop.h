@@ -8,7 +8,7 @@
 typedef struct loop loop_t;
 
 /* NULL when there are no descriptors for it. */
-loop_t *loop_new(http_shared_t *shared);
+loop_t *loop_new(server_state_t *server);
 /* Its watchers can be set before this, and afterwards only from its own thread. */
 void loop_start(loop_t *self);
 /* No connection may be left. Harmless on NULL. */

@@ -18,7 +18,7 @@ enum {
 typedef struct {
     connection_t *client;
     request_t *request;
-    http_shared_t *shared;
+    server_state_t *server;
     worker_channel_t *channel;
     ev_io watcher;
 
@@ -35,11 +35,11 @@ typedef struct {
 } relay_t;
 
 static int64_t next_deadline(const relay_t *self) {
-    return clock_steady_ms() + self->shared->settings->http_timeout_ms;
+    return clock_steady_ms() + self->server->settings->http_timeout_ms;
 }
 
 static bool is_past(const relay_t *self, int64_t due_ms) {
-    return clock_steady_ms() >= http_within_drain(self->shared, due_ms);
+    return clock_steady_ms() >= http_within_drain(self->server, due_ms);
 }
 
 static void cut_upload_off(relay_t *self, unsigned cause) {
@@ -68,7 +68,7 @@ static void take_upload(relay_t *self) {
         cut_upload_off(self, CLIENT_HAS_ENDED);
     } else if (is_past(self,
                        self->piece_bytes < PIECE_BYTES ? self->upload_due_ms : FIBER_FOREVER)) {
-        metric_add(self->shared->metrics, METRIC_HTTP_CUT_OFF, 1);
+        metric_add(self->server->metrics, METRIC_HTTP_CUT_OFF, 1);
         cut_upload_off(self, CLIENT_IS_TOO_SLOW);
     }
 }
@@ -139,7 +139,7 @@ static void follow_reply(relay_t *self, slice_t bytes) {
 static bool has_room_for_reply(const relay_t *self) {
     return connection_unsent(self->client) < WINDOW_BYTES ||
            (!self->ends_with_channel && !self->reply_body.is_chunked &&
-            http_has_room(self->shared, HELD_FOR_KEYS));
+            http_has_room(self->server, HELD_FOR_KEYS));
 }
 
 static void feed_client(relay_t *self) {
@@ -149,7 +149,7 @@ static void feed_client(relay_t *self) {
     if (!unsent || connection_unsent(client) < unsent)
         self->reply_due_ms = next_deadline(self);
     if (unsent && is_past(self, self->reply_due_ms)) {
-        metric_add(self->shared->metrics, METRIC_HTTP_CUT_OFF, 1);
+        metric_add(self->server->metrics, METRIC_HTTP_CUT_OFF, 1);
         client->is_lost = true;
         connection_send(client, SLICE(""));
     }
@@ -210,7 +210,7 @@ static void await_event(relay_t *self) {
      * so it looks now and then. */
     int64_t look_ms = clock_steady_ms() + SECOND_MS;
     if (due_ms != FIBER_FOREVER)
-        due_ms = http_within_drain(self->shared, due_ms < look_ms ? due_ms : look_ms);
+        due_ms = http_within_drain(self->server, due_ms < look_ms ? due_ms : look_ms);
     else if (has_next_request(self))
         due_ms = look_ms;
     fiber_suspend(due_ms);
@@ -233,15 +233,15 @@ static void run(relay_t *self) {
 }
 
 status_t relay_request(connection_t *connection, request_t *request, bool streams_body) {
-    http_shared_t *shared = connection->set->shared;
-    relay_t self = {connection, request, shared, workers_take_channel(shared->workers),
+    server_state_t *server = connection->set->server;
+    relay_t self = {connection, request, server, workers_take_channel(server->workers),
                     .is_uploading = streams_body};
     if (!self.channel)
         return problem_set(&request->problem, ST_BUSY,
                            "no worker can be reached at the moment; try again shortly");
-    workers_write_request(shared->workers, self.channel, request, streams_body, &self.to_worker);
+    workers_write_request(server->workers, self.channel, request, streams_body, &self.to_worker);
     run(&self);
-    workers_give_back(shared->workers, self.channel,
+    workers_give_back(server->workers, self.channel,
                       self.has_whole_reply && !streams_body && !self.to_worker.len &&
                           !self.is_cut_off);
     bool has_replied =

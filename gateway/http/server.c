@@ -12,7 +12,7 @@
 enum { MAX_LOOPS = 32, CREATES_AT_ONCE = 256, WORKERS_FOR_EACH_SPARE = 8, DRAIN_CHECK_MS = 2 };
 
 struct http_server {
-    http_shared_t shared;
+    server_state_t server;
     acceptor_t *acceptor;
     loop_t *loops[MAX_LOOPS];
     size_t loop_count;
@@ -20,19 +20,19 @@ struct http_server {
 };
 
 static status_t start(http_server_t *self, problem_t *problem) {
-    http_shared_t *shared = &self->shared;
-    size_t workers = (size_t)shared->settings->workers;
+    server_state_t *server = &self->server;
+    size_t workers = (size_t)server->settings->workers;
     size_t spare = (workers + WORKERS_FOR_EACH_SPARE - 1) / WORKERS_FOR_EACH_SPARE;
-    permits_init(&shared->permits[VENUE_VISIT], (size_t)shared->settings->max_fetches);
-    permits_init(&shared->permits[VENUE_CREATE], CREATES_AT_ONCE);
-    permits_init(&shared->permits[VENUE_WORKER], workers - spare);
-    permits_init(&shared->permits[VENUE_SPARE_WORKER], spare);
+    permits_init(&server->permits[EXECUTOR_VISIT], (size_t)server->settings->max_fetches);
+    permits_init(&server->permits[EXECUTOR_CREATE], CREATES_AT_ONCE);
+    permits_init(&server->permits[EXECUTOR_WORKER], workers - spare);
+    permits_init(&server->permits[EXECUTOR_SPARE_WORKER], spare);
     for (size_t cores = thread_core_count();
          self->loop_count < cores && self->loop_count < MAX_LOOPS;)
-        if (!(self->loops[self->loop_count++] = loop_new(shared)))
+        if (!(self->loops[self->loop_count++] = loop_new(server)))
             return descriptors_exhausted(problem);
-    TRY(acceptor_open(&self->acceptor, shared, self->loops, self->loop_count, problem));
-    TRY(workers_start(&shared->workers, shared, problem));
+    TRY(acceptor_open(&self->acceptor, server, self->loops, self->loop_count, problem));
+    TRY(workers_start(&server->workers, server, problem));
     for (size_t i = 0; i < self->loop_count; i++)
         loop_start(self->loops[i]);
     self->has_started = true;
@@ -42,19 +42,19 @@ static status_t start(http_server_t *self, problem_t *problem) {
 http_server_t *http_server_start(const settings_t *settings, metrics_t *metrics,
                                  http_handlers_t handlers, backlog_t *backlog, problem_t *problem) {
     http_server_t *self = memory_new(sizeof *self);
-    self->shared = (http_shared_t){settings, metrics, handlers, .backlog = backlog};
+    self->server = (server_state_t){settings, metrics, handlers, .backlog = backlog};
     if (start(self, problem) != ST_OK)
         http_server_stop(&self);
     return self;
 }
 
 static void drain(http_server_t *self) {
-    self->shared.drain_ends_ms = clock_steady_ms() + self->shared.settings->drain_ms;
+    self->server.drain_ends_ms = clock_steady_ms() + self->server.settings->drain_ms;
     acceptor_close(self->acceptor);
     for (size_t i = 0; i < self->loop_count; i++)
         loop_wake(self->loops[i]);
     /* Every state of a connection has a deadline, and so has every handler. */
-    while (self->shared.connections)
+    while (self->server.connections)
         clock_sleep_ms(DRAIN_CHECK_MS);
 }
 
@@ -67,7 +67,7 @@ void http_server_stop(http_server_t **self_p) {
     for (size_t i = 0; i < self->loop_count; i++)
         loop_destroy(&self->loops[i]);
     acceptor_destroy(&self->acceptor);
-    workers_stop(&self->shared.workers);
+    workers_stop(&self->server.workers);
     free(self);
     *self_p = NULL;
 }

@@ -40,7 +40,7 @@ enum { WORKER_THREAD = 1, SECRET_BYTES = 16, READ_BYTES = 16 * 1024 };
 #define CHANNEL_IDLE_MS HOUR_MS
 
 struct workers {
-    http_shared_t *shared;
+    server_state_t *server;
     struct mg_context *civetweb;
     struct sockaddr_in address, source;
     char secret[2 * SECRET_BYTES + 1];
@@ -73,7 +73,7 @@ static status_t read_body(request_t *request, piece_fn *take, void *context) {
         TRY(take(context, slice_at(piece, (size_t)got)));
     if (request->body_length == BODY_IS_CHUNKED ? got < 0 : total != request->body_length)
         return self->channel->client_state & CLIENT_IS_TOO_SLOW
-                   ? http_refuse_as_late(self->workers->shared, request, "body")
+                   ? http_refuse_as_late(self->workers->server, request, "body")
                    : body_refuse(request);
     request->has_unread_body = false;
     return ST_OK;
@@ -93,7 +93,7 @@ static bool peer_is_gone(request_t *request) {
 }
 
 static bool wants_to_close(const request_t *request) {
-    return http_wants_to_close(((const worker_t *)request->channel)->workers->shared);
+    return http_wants_to_close(((const worker_t *)request->channel)->workers->server);
 }
 
 static const transport_t transport = {read_body, flush, peer_is_gone, NULL, wants_to_close};
@@ -152,7 +152,7 @@ static bool read_relay_header(worker_t *self, const struct mg_header *header) {
     if (strcmp(header->name, RELAY_HEADER) != 0 || secret.len != strlen(workers->secret) ||
         sodium_memcmp(secret.ptr, workers->secret, secret.len) != 0 ||
         !slice_to_u64(slice_cut(&rest, ' '), &number) ||
-        number >= (uint64_t)workers->shared->settings->workers ||
+        number >= (uint64_t)workers->server->settings->workers ||
         !slice_to_u64(slice_cut(&rest, ' '), &flags) ||
         !address_parse(slice_cut(&rest, ' '), &request->peer))
         return false;
@@ -198,7 +198,7 @@ static int serve(struct mg_connection *wire) {
     self->channel = NULL;
     request->now_ms = clock_wall_ms();
     if (read_request(self)) {
-        http_serve(self->workers->shared, request);
+        http_serve(self->workers->server, request);
     } else {
         request->must_close = request->is_cut_short = true;
         problem_set(&request->problem, ST_OPERATOR_ONLY,
@@ -248,7 +248,7 @@ static struct sockaddr_in random_loopback_address(arena_t *arena, const char **t
 }
 
 static status_t start_civetweb(workers_t *self, arena_t *arena, problem_t *problem) {
-    const settings_t *settings = self->shared->settings;
+    const settings_t *settings = self->server->settings;
     const char *host, *source;
     self->address = random_loopback_address(arena, &host);
     self->source = random_loopback_address(arena, &source);
@@ -282,11 +282,11 @@ static status_t start_civetweb(workers_t *self, arena_t *arena, problem_t *probl
     return ST_OK;
 }
 
-status_t workers_start(workers_t **self_p, http_shared_t *shared, problem_t *problem) {
-    size_t count = (size_t)shared->settings->workers;
+status_t workers_start(workers_t **self_p, server_state_t *server, problem_t *problem) {
+    size_t count = (size_t)server->settings->workers;
     workers_t *self = *self_p = memory_new(sizeof *self + count * sizeof(worker_channel_t));
     arena_t arena = {0};
-    self->shared = shared;
+    self->server = server;
     pthread_mutex_init(&self->mutex, NULL);
     sodium_bin2hex(self->secret, sizeof self->secret,
                    (const uint8_t *)random_bytes(&arena, SECRET_BYTES).ptr, SECRET_BYTES);
@@ -330,7 +330,7 @@ worker_channel_t *workers_take_channel(workers_t *self) {
     INVARIANT(channel);
     self->free_channels = channel->next_free;
     pthread_mutex_unlock(&self->mutex);
-    metric_add(self->shared->metrics, METRIC_HTTP_BUSY_WORKERS, 1);
+    metric_add(self->server->metrics, METRIC_HTTP_BUSY_WORKERS, 1);
     channel->client_state = 0;
     if (clock_steady_ms() - channel->idle_since_ms > CHANNEL_IDLE_MS)
         disconnect(channel);
@@ -346,7 +346,7 @@ void workers_give_back(workers_t *self, worker_channel_t *channel, bool is_reusa
     if (!is_reusable)
         disconnect(channel);
     channel->idle_since_ms = clock_steady_ms();
-    metric_add(self->shared->metrics, METRIC_HTTP_BUSY_WORKERS, -1);
+    metric_add(self->server->metrics, METRIC_HTTP_BUSY_WORKERS, -1);
     pthread_mutex_lock(&self->mutex);
     channel->next_free = self->free_channels;
     self->free_channels = channel;

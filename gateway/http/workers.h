@@ -6,7 +6,7 @@
 #ifndef GATEWAY_HTTP_WORKERS_H
 #define GATEWAY_HTTP_WORKERS_H
 
-#include "gateway/http/shared.h"
+#include "gateway/http/server_state.h"
 
 /* How a loop tells a worker what has become of the client. */
 enum { CLIENT_HAS_ENDED = 1, CLIENT_IS_TOO_SLOW = 2, CLIENT_IS_LOST = 4 };
@@ -19,7 +19,7 @@ typedef struct worker_channel {
     struct worker_channel *next_free;
 } worker_channel_t;
 
-status_t workers_start(workers_t **self_p, http_shared_t *shared, problem_t *problem);
+status_t workers_start(workers_t **self_p, server_state_t *server, problem_t *problem);
 /* Every channel must have been given back. Harmless on NULL. */
 void workers_stop(workers_t **self_p);
 

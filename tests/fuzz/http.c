@@ -15,12 +15,12 @@ enum { BODY_BYTES = 4096 };
 
 static http_server_t *server;
 static struct sockaddr_in address;
-static _Atomic venue_t venue;
+static _Atomic executor_t executor;
 static _Atomic bool streams_body;
 
 static route_plan_t plan(void *context, const request_t *request) {
     (void)context, (void)request;
-    return (route_plan_t){venue, BODY_BYTES, streams_body};
+    return (route_plan_t){executor, BODY_BYTES, streams_body};
 }
 
 static bool check_head(void *context, request_t *request) {
@@ -85,8 +85,8 @@ static void start_server(void) {
 }
 
 /* Everything that the server answers, with the dates blanked. */
-static slice_t answer_to(arena_t *arena, slice_t input, venue_t where, bool streams) {
-    venue = where;
+static slice_t answer_to(arena_t *arena, slice_t input, executor_t where, bool streams) {
+    executor = where;
     streams_body = streams;
     int client = socket(AF_INET, SOCK_STREAM, 0);
     /* libFuzzer's timer interrupts calls. */
@@ -133,9 +133,9 @@ void fuzz_http(arena_t *arena, slice_t input) {
     if (!server)
         start_server();
     check_in_parts(input);
-    slice_t by_loop = answer_to(arena, input, VENUE_CREATE, false);
-    INVARIANT(slice_equal(by_loop, answer_to(arena, input, VENUE_WORKER, false)));
-    slice_t streamed = answer_to(arena, input, VENUE_WORKER, true);
+    slice_t by_loop = answer_to(arena, input, EXECUTOR_CREATE, false);
+    INVARIANT(slice_equal(by_loop, answer_to(arena, input, EXECUTOR_WORKER, false)));
+    slice_t streamed = answer_to(arena, input, EXECUTOR_WORKER, true);
     if (slice_starts_with(by_loop, SLICE("HTTP/1.1 200")) && !slice_contains(input, SLICE("HEAD")))
         INVARIANT(slice_contains(streamed, first_body(by_loop)));
 }

@@ -1,4 +1,4 @@
-#include "gateway/http/turn.h"
+#include "gateway/http/serve_connection.h"
 
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -21,25 +21,25 @@ enum {
 /* How far a request has got. */
 typedef enum { PROGRESS_ANSWERED, PROGRESS_NEEDS_INPUT, PROGRESS_QUEUED } progress_t;
 
-static http_shared_t *shared_of(const connection_t *self) {
-    return self->set->shared;
+static server_state_t *server_of(const connection_t *self) {
+    return self->set->server;
 }
 
 static status_t refuse_as_overloaded(const connection_t *self, request_t *request,
                                      const char *why) {
-    metric_add(shared_of(self)->metrics, METRIC_HTTP_SHED, 1);
+    metric_add(server_of(self)->metrics, METRIC_HTTP_SHED, 1);
     return problem_set(&request->problem, ST_BUSY, "%s; try again shortly", why);
 }
 
 /* ST_BUSY once it has queued for too long; otherwise the request is deferred, unless it may go on.
  */
-static status_t take_permit(connection_t *self, request_t *request, venue_t venue) {
+static status_t take_permit(connection_t *self, request_t *request, executor_t executor) {
     if (self->has_permit)
         return ST_OK;
     bool has_queued = self->last_state == CONNECTION_QUEUED && self->is_overdue;
-    self->venue = venue;
+    self->executor = executor;
     self->has_permit =
-        permits_take(&shared_of(self)->permits[venue], has_queued ? NULL : &self->claim);
+        permits_take(&server_of(self)->permits[executor], has_queued ? NULL : &self->claim);
     request->is_deferred = !self->has_permit && !has_queued;
     if (self->has_permit || request->is_deferred)
         return self->has_permit ? ST_OK : ST_BUSY;
@@ -48,16 +48,16 @@ static status_t take_permit(connection_t *self, request_t *request, venue_t venu
 
 static void give_permit_back(connection_t *self) {
     if (self->has_permit)
-        permits_give_back(&shared_of(self)->permits[self->venue]);
+        permits_give_back(&server_of(self)->permits[self->executor]);
     self->has_permit = false;
 }
 
 static status_t admit_to_wait(request_t *request) {
-    return take_permit(request->channel, request, VENUE_VISIT);
+    return take_permit(request->channel, request, EXECUTOR_VISIT);
 }
 
 static bool wants_to_close(const request_t *request) {
-    return http_wants_to_close(shared_of(request->channel));
+    return http_wants_to_close(server_of(request->channel));
 }
 
 static const transport_t transport = {.admit_to_wait = admit_to_wait,
@@ -78,7 +78,7 @@ static progress_t refuse(connection_t *self, request_t *request) {
     request->must_close = true;
     if (!request->status_sent)
         reply_problem(request);
-    http_count_reply(shared_of(self), request);
+    http_count_reply(server_of(self), request);
     self->must_linger = !self->is_evicted;
     return conclude(self, request);
 }
@@ -89,15 +89,15 @@ static progress_t await_input(connection_t *self, request_t *request, bool has_h
         refuse_as_overloaded(self, request,
                              "the server is full, and this request is arriving slowly");
     } else if (self->is_overdue) {
-        metric_add(shared_of(self)->metrics, METRIC_HTTP_CUT_OFF, 1);
-        http_refuse_as_late(shared_of(self), request, has_head ? "body" : "request's headers");
+        metric_add(server_of(self)->metrics, METRIC_HTTP_CUT_OFF, 1);
+        http_refuse_as_late(server_of(self), request, has_head ? "body" : "request's headers");
     } else if (self->has_ended && has_head) {
         body_refuse(request);
     } else if (self->has_ended) {
         problem_set(&request->problem, ST_BAD_REQUEST,
                     "the request's headers did not arrive whole");
     } else if (connection_input(self).len > SMALL_REQUEST_BYTES &&
-               !http_has_room(shared_of(self), !has_head       ? HELD_FOR_HEADS
+               !http_has_room(server_of(self), !has_head       ? HELD_FOR_HEADS
                                                : self->has_key ? HELD_FOR_KEYS
                                                                : HELD_FOR_KEYLESS_BODIES)) {
         refuse_as_overloaded(self, request, "too many large requests are arriving at once");
@@ -123,7 +123,7 @@ static void gather_body(connection_t *self, size_t head_bytes) {
 
 /* The first time that a request is seen without all of its body. */
 static progress_t invite_body(connection_t *self, request_t *request) {
-    const http_handlers_t *handlers = &shared_of(self)->handlers;
+    const http_handlers_t *handlers = &server_of(self)->handlers;
     self->has_key = handlers->check_head(handlers->context, request);
     if (request->status_sent)
         return refuse(self, request);
@@ -137,22 +137,23 @@ static progress_t invite_body(connection_t *self, request_t *request) {
 
 static progress_t dispatch(connection_t *self, request_t *request, route_plan_t plan,
                            size_t request_bytes) {
-    http_shared_t *shared = shared_of(self);
+    server_state_t *server = server_of(self);
     request->has_successor = slice_trim(slice_skip(connection_input(self), request_bytes)).len &&
-                             !plan.streams_body && !http_drain_is_over(shared);
-    status_t status = plan.venue == VENUE_VISIT ? ST_OK : take_permit(self, request, plan.venue);
-    if (status == ST_OK && plan.venue < VENUE_WORKER) {
-        http_serve(shared, request);
-        metric_add(shared->metrics, METRIC_HTTP_IN_LOOP, !request->is_deferred);
+                             !plan.streams_body && !http_drain_is_over(server);
+    status_t status =
+        plan.executor == EXECUTOR_VISIT ? ST_OK : take_permit(self, request, plan.executor);
+    if (status == ST_OK && plan.executor < EXECUTOR_WORKER) {
+        http_serve(server, request);
+        metric_add(server->metrics, METRIC_HTTP_IN_LOOP, !request->is_deferred);
     }
     if (request->is_deferred)
         return PROGRESS_QUEUED;
     self->input_start += request_bytes;
-    if (status == ST_OK && plan.venue >= VENUE_WORKER)
+    if (status == ST_OK && plan.executor >= EXECUTOR_WORKER)
         status = relay_request(self, request, plan.streams_body && request->has_unread_body);
     if (status != ST_OK) {
         reply_problem(request);
-        http_count_reply(shared, request);
+        http_count_reply(server, request);
     }
     self->must_linger = request->has_unread_body;
     return conclude(self, request);
@@ -160,7 +161,7 @@ static progress_t dispatch(connection_t *self, request_t *request, route_plan_t 
 
 static progress_t serve_with_body(connection_t *self, request_t *request, route_plan_t plan,
                                   size_t head_bytes) {
-    const http_handlers_t *handlers = &shared_of(self)->handlers;
+    const http_handlers_t *handlers = &server_of(self)->handlers;
     bool is_new = !self->has_begun_body;
     if (is_new) {
         self->has_begun_body = true;
@@ -190,7 +191,7 @@ static progress_t serve_with_body(connection_t *self, request_t *request, route_
 }
 
 static progress_t serve_next(connection_t *self, request_t *request) {
-    const http_handlers_t *handlers = &shared_of(self)->handlers;
+    const http_handlers_t *handlers = &server_of(self)->handlers;
     request_clear(request);
     request->transport = &transport;
     request->channel = self;
@@ -227,8 +228,9 @@ static progress_t serve_all(connection_t *self, request_t *request) {
 }
 
 static int64_t queue_time_ms(const connection_t *self) {
-    const settings_t *settings = shared_of(self)->settings;
-    return self->venue < VENUE_WORKER ? settings->actor_timeout_ms : settings->http_timeout_ms;
+    const settings_t *settings = server_of(self)->settings;
+    return self->executor < EXECUTOR_WORKER ? settings->actor_timeout_ms
+                                            : settings->http_timeout_ms;
 }
 
 static void wait_for(connection_t *self, connection_state_t state, int64_t duration_ms) {
@@ -237,7 +239,7 @@ static void wait_for(connection_t *self, connection_state_t state, int64_t durat
         state == self->last_state && (state == CONNECTION_READING || state == CONNECTION_LINGERING);
     int64_t now_ms = clock_steady_ms(), since_ms = self->since_ms;
     int64_t deadline_ms = goes_on ? self->deadline_ms : now_ms + duration_ms;
-    connection_wait(self, state, now_ms, http_within_drain(shared_of(self), deadline_ms));
+    connection_wait(self, state, now_ms, http_within_drain(server_of(self), deadline_ms));
     self->since_ms = goes_on ? since_ms : self->since_ms;
 }
 
@@ -254,21 +256,21 @@ static void close_gently(connection_t *self) {
 }
 
 static void decide_what_is_next(connection_t *self, progress_t progress) {
-    const http_shared_t *shared = shared_of(self);
+    const server_state_t *server = server_of(self);
     if (progress == PROGRESS_QUEUED) {
         wait_for(self, CONNECTION_QUEUED, queue_time_ms(self));
     } else if (self->is_lost || self->is_overdue) {
-        metric_add(shared->metrics, METRIC_HTTP_CUT_OFF, self->is_overdue);
+        metric_add(server->metrics, METRIC_HTTP_CUT_OFF, self->is_overdue);
         connection_close(self);
     } else if (connection_unsent(self)) {
-        wait_for(self, CONNECTION_WRITING, shared->settings->http_timeout_ms);
+        wait_for(self, CONNECTION_WRITING, server->settings->http_timeout_ms);
     } else if (self->must_close || self->has_ended) {
         close_gently(self);
     } else if (progress == PROGRESS_NEEDS_INPUT) {
-        wait_for(self, CONNECTION_READING, shared->settings->http_timeout_ms);
+        wait_for(self, CONNECTION_READING, server->settings->http_timeout_ms);
     } else {
         wait_for(self, CONNECTION_IDLE,
-                 shared->drain_ends_ms ? DRAIN_IDLE_MS : shared->settings->idle_timeout_ms);
+                 server->drain_ends_ms ? DRAIN_IDLE_MS : server->settings->idle_timeout_ms);
     }
 }
 
@@ -282,7 +284,7 @@ static void linger(connection_t *self) {
 }
 
 /* An idle connection has no buffer. It borrows the fiber's, and keeps only what is left unread. */
-static void return_input(connection_t *self, turn_memory_t *memory) {
+static void return_input(connection_t *self, fiber_buffers_t *memory) {
     buffer_t rest = {0};
     if (connection_input(self).len)
         buffer_add(&rest, connection_input(self));
@@ -292,7 +294,7 @@ static void return_input(connection_t *self, turn_memory_t *memory) {
     self->input_start = 0;
 }
 
-void turn_take(connection_t *self, turn_memory_t *memory) {
+void serve_connection(connection_t *self, fiber_buffers_t *memory) {
     if (self->last_state == CONNECTION_LINGERING) {
         linger(self);
         return;
@@ -303,7 +305,7 @@ void turn_take(connection_t *self, turn_memory_t *memory) {
     size_t unsent = connection_unsent(self);
     connection_send(self, SLICE(""));
     /* The kernel reports room only when there is much of it, so a slow reader seems overdue. */
-    self->is_overdue &= connection_unsent(self) == unsent || http_drain_is_over(shared_of(self));
+    self->is_overdue &= connection_unsent(self) == unsent || http_drain_is_over(server_of(self));
     progress_t progress = serve_all(self, &memory->request);
     give_permit_back(self);
     if (borrows) {
@@ -315,7 +317,7 @@ void turn_take(connection_t *self, turn_memory_t *memory) {
     decide_what_is_next(self, progress);
 }
 
-void turn_memory_free(turn_memory_t *memory) {
+void fiber_buffers_free(fiber_buffers_t *memory) {
     request_free(&memory->request);
     buffer_free(&memory->input);
     free(memory);

@@ -1,26 +1,26 @@
-#include "gateway/http/shared.h"
+#include "gateway/http/server_state.h"
 
 #include "proto/base/clock.h"
 
-bool http_wants_to_close(const http_shared_t *self) {
+bool http_wants_to_close(const server_state_t *self) {
     int64_t full_until_ms = self->full_until_ms;
     return self->drain_ends_ms || (full_until_ms && clock_steady_ms() < full_until_ms);
 }
 
-int64_t http_within_drain(const http_shared_t *self, int64_t deadline_ms) {
+int64_t http_within_drain(const server_state_t *self, int64_t deadline_ms) {
     int64_t drain_ends_ms = self->drain_ends_ms;
     return drain_ends_ms && drain_ends_ms < deadline_ms ? drain_ends_ms : deadline_ms;
 }
 
-bool http_drain_is_over(const http_shared_t *self) {
+bool http_drain_is_over(const server_state_t *self) {
     return clock_steady_ms() >= http_within_drain(self, INT64_MAX);
 }
 
-bool http_has_room(const http_shared_t *self, held_limit_t limit) {
+bool http_has_room(const server_state_t *self, held_limit_t limit) {
     return self->held_bytes < limit;
 }
 
-status_t http_refuse_as_late(const http_shared_t *self, request_t *request, const char *part) {
+status_t http_refuse_as_late(const server_state_t *self, request_t *request, const char *part) {
     if (http_drain_is_over(self))
         return problem_set(&request->problem, ST_UNAVAILABLE,
                            "the server is stopping, and cannot wait for the %s; try again", part);
@@ -28,12 +28,12 @@ status_t http_refuse_as_late(const http_shared_t *self, request_t *request, cons
                        part);
 }
 
-void http_count_reply(const http_shared_t *self, const request_t *request) {
+void http_count_reply(const server_state_t *self, const request_t *request) {
     if (request->status_sent >= 200)
         metric_add(self->metrics, METRIC_HTTP_2XX + (request->status_sent / 100 - 2), 1);
 }
 
-void http_serve(const http_shared_t *self, request_t *request) {
+void http_serve(const server_state_t *self, request_t *request) {
     int64_t started_us = clock_steady_us();
     metric_t histogram = self->handlers.serve(self->handlers.context, request);
     if (request->is_deferred)

@@ -1,6 +1,6 @@
 /* What the event loops and the workers of one server share. */
-#ifndef GATEWAY_HTTP_SHARED_H
-#define GATEWAY_HTTP_SHARED_H
+#ifndef GATEWAY_HTTP_SERVER_STATE_H
+#define GATEWAY_HTTP_SERVER_STATE_H
 
 #include <stdatomic.h>
 
@@ -17,19 +17,19 @@ typedef struct {
     http_handlers_t handlers;
     backlog_t *backlog;
     workers_t *workers;
-    permits_t permits[VENUE_COUNT];
+    permits_t permits[EXECUTOR_COUNT];
 
     _Atomic int64_t connections;
     _Atomic int64_t held_bytes; /* of requests and replies that wait on a loop */
     /* Times on the steady clock. */
     _Atomic int64_t full_until_ms; /* newcomers are waiting for a connection to end */
     _Atomic int64_t drain_ends_ms; /* 0 until it drains */
-} http_shared_t;
+} server_state_t;
 
-bool http_wants_to_close(const http_shared_t *self);
+bool http_wants_to_close(const server_state_t *self);
 /* That deadline, or the end of the drain if that comes first. */
-int64_t http_within_drain(const http_shared_t *self, int64_t deadline_ms);
-bool http_drain_is_over(const http_shared_t *self);
+int64_t http_within_drain(const server_state_t *self, int64_t deadline_ms);
+bool http_drain_is_over(const server_state_t *self);
 
 /* How much the loops may hold in all before they refuse more of each kind. What anyone can send has
  * the lowest limits, so that strangers cannot use up the room of those who have a key. */
@@ -40,12 +40,12 @@ typedef enum {
 } held_limit_t;
 
 /* Whether more may be held for a client that is slow, or whose turn has not come. */
-bool http_has_room(const http_shared_t *self, held_limit_t limit);
+bool http_has_room(const server_state_t *self, held_limit_t limit);
 /* For a request whose headers or body have missed their deadline, or the end of the drain. */
-status_t http_refuse_as_late(const http_shared_t *self, request_t *request, const char *part);
+status_t http_refuse_as_late(const server_state_t *self, request_t *request, const char *part);
 
 /* Runs the handler, and counts its reply and its time. */
-void http_serve(const http_shared_t *self, request_t *request);
-void http_count_reply(const http_shared_t *self, const request_t *request);
+void http_serve(const server_state_t *self, request_t *request);
+void http_count_reply(const server_state_t *self, const request_t *request);
 
 #endif

@@ -1,7 +1,7 @@
 /* One turn of a connection that is ready: reading what has arrived, serving each request that is
  * whole, and deciding what the connection waits for next. */
-#ifndef GATEWAY_HTTP_TURN_H
-#define GATEWAY_HTTP_TURN_H
+#ifndef GATEWAY_HTTP_SERVE_CONNECTION_H
+#define GATEWAY_HTTP_SERVE_CONNECTION_H
 
 #include "gateway/http/connection.h"
 
@@ -9,14 +9,14 @@
 enum { DRAIN_IDLE_MS = 300 };
 
 /* What a fiber reuses from turn to turn. It starts zeroed. */
-typedef struct turn_memory {
-    struct turn_memory *next_spare;
+typedef struct fiber_buffers {
+    struct fiber_buffers *next_spare;
     request_t request;
     buffer_t input;
-} turn_memory_t;
+} fiber_buffers_t;
 
 /* Runs in a fiber. The connection may be gone afterwards. */
-void turn_take(connection_t *self, turn_memory_t *memory);
-void turn_memory_free(turn_memory_t *memory);
+void serve_connection(connection_t *self, fiber_buffers_t *memory);
+void fiber_buffers_free(fiber_buffers_t *memory);
 
 #endif
