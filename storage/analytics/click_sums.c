@@ -1,9 +1,7 @@
-#include "storage/analytics/window_sums.h"
+#include "storage/analytics/click_sums.h"
 
 #include <stdlib.h>
 
-#include "proto/wire/click_batch.h"
-#include "storage/analytics/keys.h"
 #include "storage/analytics/rollup.h"
 
 /* Most owners have a few clicks, which take less room as a list than as a rollup. A list is folded
@@ -30,8 +28,8 @@ typedef struct {
     size_t tenant; /* the owner that is a link's tenant */
 } owner_t;
 
-struct window_sums {
-    window_t window; /* it ends after the last entry that was read */
+struct click_sums {
+    uint64_t day;
     arena_t arena;
     interner_t names, referrers;
     owner_t *owners;
@@ -39,15 +37,14 @@ struct window_sums {
     u64_list_t sorted; /* from malloc; it lacks the owners that were added after sorting */
 };
 
-window_sums_t *window_sums_new(const window_t *window) {
-    window_sums_t *self = memory_new(sizeof *self);
-    self->window = *window;
-    self->window.end_entry = window->first_entry;
+click_sums_t *click_sums_new(uint64_t day) {
+    click_sums_t *self = memory_new(sizeof *self);
+    self->day = day;
     return self;
 }
 
-void window_sums_destroy(window_sums_t **self_p) {
-    window_sums_t *self = *self_p;
+void click_sums_destroy(click_sums_t **self_p) {
+    click_sums_t *self = *self_p;
     if (!self)
         return;
     for (size_t i = 0; i < self->names.count; i++) {
@@ -61,14 +58,8 @@ void window_sums_destroy(window_sums_t **self_p) {
     *self_p = NULL;
 }
 
-bool window_sums_are_of(const window_sums_t *self, const window_t *window) {
-    return self->window.first_entry == window->first_entry &&
-           self->window.opened_at_ms == window->opened_at_ms &&
-           self->window.end_entry <= window->end_entry;
-}
-
-static click_t click_of(const window_sums_t *self, const listed_click_t *listed) {
-    return (click_t){.occurred_at_ms = (int64_t)self->window.day * DAY_MS + listed->hour * HOUR_MS,
+static click_t click_of(const click_sums_t *self, const listed_click_t *listed) {
+    return (click_t){.occurred_at_ms = (int64_t)self->day * DAY_MS + listed->hour * HOUR_MS,
                      .referrer_host = self->referrers.items[listed->referrer],
                      .mark = listed->mark,
                      .country = {listed->country[0], listed->country[1]},
@@ -76,7 +67,7 @@ static click_t click_of(const window_sums_t *self, const listed_click_t *listed)
                      .is_bot = listed->is_bot};
 }
 
-static rollup_t sum_clicks(const window_sums_t *self, const owner_t *owner, arena_t *arena) {
+static rollup_t sum_clicks(const click_sums_t *self, const owner_t *owner, arena_t *arena) {
     if (owner->listed_count == 1 && !owner->folded.len) {
         click_t only = click_of(self, owner->listed);
         return rollup_of_click(arena, &only);
@@ -91,12 +82,12 @@ static rollup_t sum_clicks(const window_sums_t *self, const owner_t *owner, aren
     return rollup_builder_finish(builder);
 }
 
-slice_t window_sums_rollup(const window_sums_t *self, size_t owner, arena_t *arena) {
+slice_t click_sums_rollup(const click_sums_t *self, size_t owner, arena_t *arena) {
     rollup_t rollup = sum_clicks(self, &self->owners[owner], arena);
     return ENCODE(arena, rollup, &rollup);
 }
 
-static void fold(const window_sums_t *self, owner_t *owner) {
+static void fold(const click_sums_t *self, owner_t *owner) {
     arena_t arena = {0};
     buffer_t folded = {0};
     rollup_t rollup = sum_clicks(self, owner, &arena);
@@ -107,7 +98,7 @@ static void fold(const window_sums_t *self, owner_t *owner) {
     owner->listed_count = 0;
 }
 
-static void add_click(const window_sums_t *self, owner_t *owner, listed_click_t click) {
+static void add_click(const click_sums_t *self, owner_t *owner, listed_click_t click) {
     if (owner->listed_count == MAX_LISTED)
         fold(self, owner);
     if (owner->listed_count == owner->capacity) {
@@ -120,7 +111,7 @@ static void add_click(const window_sums_t *self, owner_t *owner, listed_click_t 
 }
 
 /* Adds the owner if it is new, and says whether it was. */
-static bool number_owner(window_sums_t *self, const click_link_t *link, size_t *owner) {
+static bool number_owner(click_sums_t *self, const click_link_t *link, size_t *owner) {
     char place[CLICK_LINK_MAX_BYTES];
     size_t known = self->names.count;
     *owner = interner_add(&self->names, &self->arena, click_link_join(link, place));
@@ -134,9 +125,9 @@ static bool number_owner(window_sums_t *self, const click_link_t *link, size_t *
     return true;
 }
 
-static void add_batch(window_sums_t *self, const click_batch_t *batch, arena_t *scratch) {
+void click_sums_add(click_sums_t *self, const click_batch_t *batch) {
     const click_link_t *links = batch->links.items;
-    size_t *numbers = ARENA_ARRAY(scratch, size_t, batch->links.count);
+    size_t *numbers = memory_new(batch->links.count * sizeof *numbers);
     for (size_t i = 0, tenant; i < batch->links.count; i++) {
         if (!number_owner(self, &links[i], &numbers[i]))
             continue;
@@ -158,40 +149,14 @@ static void add_batch(window_sums_t *self, const click_batch_t *batch, arena_t *
         add_click(self, owner, listed);
         add_click(self, &self->owners[owner->tenant], listed);
     }
+    free(numbers);
 }
 
-static status_t add_entry(window_sums_t *self, slice_t entry, problem_t *problem) {
-    arena_t scratch = {0};
-    click_batch_t batch;
-    bool is_valid = click_batch_read(&scratch, entry, &batch);
-    if (is_valid)
-        add_batch(self, &batch, &scratch);
-    arena_free(&scratch);
-    return is_valid ? ST_OK : problem_set(problem, ST_CORRUPT, "a click log entry cannot be read");
-}
-
-status_t window_sums_catch_up(window_sums_t *self, const view_t *view, const window_t *window) {
-    if (self->window.end_entry == window->end_entry)
-        return ST_OK;
-    cursor_t *cursor = cursor_open(
-        view, FAMILY_RECORDS,
-        click_log_range(view->arena, self->window.end_entry, window->end_entry), SCAN_FORWARD);
-    status_t status = ST_OK;
-    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
-        if (window_has(window, key))
-            status = add_entry(self, value, view->problem);
-        if (status == ST_OK)
-            self->window.end_entry = click_log_key_number(key) + 1;
-    }
-    TRY(cursor_close(&cursor));
-    return status;
-}
-
-size_t window_sums_count(const window_sums_t *self) {
+size_t click_sums_count(const click_sums_t *self) {
     return self->names.count;
 }
 
-bool window_sums_find(const window_sums_t *self, const click_link_t *link, size_t *owner) {
+bool click_sums_find(const click_sums_t *self, const click_link_t *link, size_t *owner) {
     char place[CLICK_LINK_MAX_BYTES];
     return click_link_is_valid(link) &&
            interner_find(&self->names, click_link_join(link, place), owner);
@@ -202,7 +167,7 @@ static int by_name(const void *left, const void *right, void *context) {
     return slice_compare(names[*(const uint64_t *)left], names[*(const uint64_t *)right]);
 }
 
-u64_list_t window_sums_after(window_sums_t *self, slice_t name) {
+u64_list_t click_sums_after(click_sums_t *self, slice_t name) {
     u64_list_t *sorted = &self->sorted;
     if (sorted->count < self->names.count) {
         sorted->items = memory_resize(sorted->items, self->names.count * sizeof *sorted->items);
@@ -222,11 +187,11 @@ u64_list_t window_sums_after(window_sums_t *self, slice_t name) {
                                  : (u64_list_t){0};
 }
 
-slice_t window_sums_name(const window_sums_t *self, size_t owner) {
+slice_t click_sums_name(const click_sums_t *self, size_t owner) {
     return self->names.items[owner];
 }
 
-click_total_t window_sums_total(const window_sums_t *self, size_t owner) {
+click_total_t click_sums_total(const click_sums_t *self, size_t owner) {
     return (click_total_t){self->owners[owner].human_clicks, self->owners[owner].bot_clicks,
-                           self->window.day, self->window.day};
+                           self->day, self->day};
 }

@@ -7,20 +7,51 @@
 /* A step takes a few milliseconds, so it delays neither clicks nor the replicas' heartbeats. */
 enum { STEP_OWNERS = 1000, STEP_BYTES = 128 * 1024 };
 
-void deferred_free(deferred_t *self) {
-    for (size_t i = 0; i < MAX_WINDOWS; i++)
-        window_sums_destroy(&self->sums[i]);
+static status_t add_entry(click_sums_t *sums, slice_t entry, problem_t *problem) {
+    arena_t scratch = {0};
+    click_batch_t batch;
+    bool is_valid = click_batch_read(&scratch, entry, &batch);
+    if (is_valid)
+        click_sums_add(sums, &batch);
+    arena_free(&scratch);
+    return is_valid ? ST_OK : problem_set(problem, ST_CORRUPT, "a click log entry cannot be read");
 }
 
-static window_sums_t *take_sums(deferred_t *self, const window_t *window) {
-    for (size_t i = 0; i < MAX_WINDOWS; i++) {
-        window_sums_t *sums = self->sums[i];
-        if (sums && window_sums_are_of(sums, window)) {
-            self->sums[i] = NULL;
-            return sums;
-        }
+status_t window_sums_catch_up(window_sums_t *self, const view_t *view, const window_t *window) {
+    uint64_t *next = &self->window.end_entry;
+    if (!self->sums) {
+        *self = (window_sums_t){*window, click_sums_new(window->day)};
+        *next = window->first_entry;
     }
-    return window_sums_new(window);
+    if (*next == window->end_entry)
+        return ST_OK;
+    cursor_t *cursor = cursor_open(
+        view, FAMILY_RECORDS, click_log_range(view->arena, *next, window->end_entry), SCAN_FORWARD);
+    status_t status = ST_OK;
+    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
+        if (window_has(window, key))
+            status = add_entry(self->sums, value, view->problem);
+        if (status == ST_OK)
+            *next = click_log_key_number(key) + 1;
+    }
+    TRY(cursor_close(&cursor));
+    return status;
+}
+
+void deferred_free(deferred_t *self) {
+    for (size_t i = 0; i < MAX_WINDOWS; i++)
+        click_sums_destroy(&self->windows[i].sums);
+}
+
+/* Moves the sums that are held for that window out, if there are any. */
+static window_sums_t take_sums(deferred_t *self, const window_t *window) {
+    window_sums_t taken = {0};
+    for (window_sums_t *held = self->windows; held < self->windows + MAX_WINDOWS; held++)
+        if (held->sums && held->window.first_entry == window->first_entry) {
+            taken = *held;
+            held->sums = NULL;
+        }
+    return taken;
 }
 
 /* Loads the record and makes the sums agree with it. The caller holds the mutex. */
@@ -34,13 +65,13 @@ static status_t catch_up(deferred_t *self, const view_t *view, maintenance_t *ma
     if (openings != self->store_openings)
         deferred_free(self);
     self->store_openings = openings;
-    window_sums_t *kept[MAX_WINDOWS] = {0};
+    window_sums_t kept[MAX_WINDOWS] = {0};
     for (size_t i = 0; i < windows.count; i++)
         kept[i] = take_sums(self, &windows.items[i]);
     deferred_free(self);
-    memcpy(self->sums, kept, sizeof kept);
+    memcpy(self->windows, kept, sizeof kept);
     for (size_t i = 0; i < windows.count; i++)
-        TRY(window_sums_catch_up(self->sums[i], view, &windows.items[i]));
+        TRY(window_sums_catch_up(&self->windows[i], view, &windows.items[i]));
     return ST_OK;
 }
 
@@ -48,19 +79,19 @@ status_t deferred_refresh(deferred_t *self, const view_t *view, size_t *owners) 
     pthread_mutex_lock(&self->mutex);
     status_t status = catch_up(self, view, &(maintenance_t){0});
     *owners = 0;
-    for (size_t i = 0; i < MAX_WINDOWS && self->sums[i]; i++)
-        *owners += window_sums_count(self->sums[i]);
+    for (size_t i = 0; i < MAX_WINDOWS && self->windows[i].sums; i++)
+        *owners += click_sums_count(self->windows[i].sums);
     pthread_mutex_unlock(&self->mutex);
     return status;
 }
 
 /* The caller holds the mutex. The owners that the current write group adds are not yet counted. */
 static bool is_closed(const deferred_t *self, const maintenance_t *maintenance, size_t place) {
-    const window_sums_t *sums = self->sums[place];
+    const click_sums_t *sums = self->windows[place].sums;
     return place + 1 < maintenance->windows.count ||
            (place == 0 && maintenance->written_through.len) ||
            maintenance->windows.items[place].bytes >= WINDOW_MAX_BYTES ||
-           (sums && window_sums_count(sums) >= WINDOW_MAX_OWNERS);
+           (sums && click_sums_count(sums) >= WINDOW_MAX_OWNERS);
 }
 
 /* A window over the entries that the change logs. Only today's are deferred, so that a window is
@@ -138,18 +169,18 @@ static bool is_due(const deferred_t *self, const maintenance_t *maintenance, int
            now_ms - WINDOW_MAX_QUIET_MS >= window->extended_at_ms;
 }
 
-static void write_step(window_sums_t *sums, const view_t *view, maintenance_t *maintenance,
+static void write_step(click_sums_t *sums, const view_t *view, maintenance_t *maintenance,
                        change_t *change) {
     arena_t *arena = view->arena;
-    u64_list_t left = window_sums_after(sums, maintenance->written_through);
+    u64_list_t left = click_sums_after(sums, maintenance->written_through);
     summed_rollup_list_t rollups = {0};
     for (size_t bytes = 0;
          rollups.count < left.count && rollups.count < STEP_OWNERS && bytes < STEP_BYTES;) {
         size_t owner = left.items[rollups.count];
-        maintenance->written_through = arena_copy(arena, window_sums_name(sums, owner));
+        maintenance->written_through = arena_copy(arena, click_sums_name(sums, owner));
         summed_rollup_t summed = {click_link_split(maintenance->written_through),
                                   maintenance->windows.items[0].day,
-                                  window_sums_rollup(sums, owner, arena)};
+                                  click_sums_rollup(sums, owner, arena)};
         bytes += summed.rollup.len;
         LIST_ADD(arena, rollups) = summed;
     }
@@ -168,46 +199,47 @@ status_t deferred_write_some(deferred_t *self, const view_t *view, int64_t now_m
     pthread_mutex_lock(&self->mutex);
     status_t status = catch_up(self, view, &maintenance);
     if (status == ST_OK && is_due(self, &maintenance, now_ms))
-        write_step(self->sums[0], view, &maintenance, change);
+        write_step(self->windows[0].sums, view, &maintenance, change);
     pthread_mutex_unlock(&self->mutex);
     return status;
 }
 
-static void copy_sums(counts_t *self, const window_sums_t *sums, slice_t written_through,
+static void copy_sums(click_counts_t *self, const click_sums_t *sums, slice_t written_through,
                       const deferred_query_t *query) {
     arena_t *arena = self->view.arena;
     for (size_t i = 0, owner; i < query->links.count; i++)
-        if (window_sums_find(sums, &query->links.items[i], &owner) &&
-            slice_compare(window_sums_name(sums, owner), written_through) > 0)
+        if (click_sums_find(sums, &query->links.items[i], &owner) &&
+            slice_compare(click_sums_name(sums, owner), written_through) > 0)
             LIST_ADD(arena, self->deferred) = (deferred_sum_t){
-                i, query->links.items[i], window_sums_total(sums, owner),
-                query->wants_rollups ? window_sums_rollup(sums, owner, arena) : (slice_t){0}};
-    for (size_t owner = 0; query->links_of_tenant.len && owner < window_sums_count(sums); owner++) {
-        slice_t name = window_sums_name(sums, owner);
+                i, query->links.items[i], click_sums_total(sums, owner),
+                query->wants_rollups ? click_sums_rollup(sums, owner, arena) : (slice_t){0}};
+    for (size_t owner = 0; query->links_of_tenant.len && owner < click_sums_count(sums); owner++) {
+        slice_t name = click_sums_name(sums, owner);
         click_link_t link = click_link_split(name);
         if (link.code.len && slice_equal(link.tenant_id, query->links_of_tenant) &&
             slice_compare(name, written_through) > 0)
             LIST_ADD(arena, self->deferred) =
                 (deferred_sum_t){.link = click_link_split(arena_copy(arena, name)),
-                                 .total = window_sums_total(sums, owner)};
+                                 .total = click_sums_total(sums, owner)};
     }
 }
 
-status_t counts_open(counts_t *self, deferred_t *deferred, const view_t *view,
-                     const deferred_query_t *query) {
+status_t click_counts_open(click_counts_t *self, deferred_t *deferred, const view_t *view,
+                           const deferred_query_t *query) {
     maintenance_t maintenance;
-    *self = (counts_t){.view = *view};
+    *self = (click_counts_t){.view = *view};
     /* The snapshot is taken under the mutex, so that the sums are never newer than it. */
     pthread_mutex_lock(&deferred->mutex);
     view_take_snapshot(&self->view);
     status_t status = catch_up(deferred, &self->view, &maintenance);
     for (size_t i = 0; status == ST_OK && i < maintenance.windows.count; i++)
-        copy_sums(self, deferred->sums[i], i == 0 ? maintenance.written_through : SLICE(""), query);
+        copy_sums(self, deferred->windows[i].sums, i == 0 ? maintenance.written_through : SLICE(""),
+                  query);
     pthread_mutex_unlock(&deferred->mutex);
     self->generation = maintenance.generation;
     return status;
 }
 
-void counts_close(counts_t *self) {
+void click_counts_close(click_counts_t *self) {
     view_release_snapshot(&self->view);
 }

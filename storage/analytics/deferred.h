@@ -9,7 +9,8 @@
 
 #include <pthread.h>
 
-#include "storage/analytics/window_sums.h"
+#include "storage/analytics/click_sums.h"
+#include "storage/analytics/maintenance.h"
 
 enum {
     /* Smaller batches are too rare or too cheap to be worth deferring. */
@@ -24,10 +25,18 @@ enum {
     WINDOW_MAX_QUIET_MS = 1000,
 };
 
+typedef struct {
+    window_t window;    /* it ends after the last entry that was summed */
+    click_sums_t *sums; /* NULL until the first catching up */
+} window_sums_t;
+
+/* Sums the entries that the window has gained. `self` is zeroed, or is of that window. */
+status_t window_sums_catch_up(window_sums_t *self, const view_t *view, const window_t *window);
+
 /* A zeroed one is ready for use. Any thread may read; the rest is for the writer. */
 typedef struct {
     pthread_mutex_t mutex;
-    window_sums_t *sums[MAX_WINDOWS]; /* of the record's windows, in their order */
+    window_sums_t windows[MAX_WINDOWS]; /* in the order of the record's */
     unsigned store_openings;
 } deferred_t;
 
@@ -67,11 +76,11 @@ typedef struct {
         deferred_sum_t *items;
         size_t count;
     } deferred;
-} counts_t;
+} click_counts_t;
 
-/* Call counts_close afterwards, whatever this returns. */
-status_t counts_open(counts_t *self, deferred_t *deferred, const view_t *view,
-                     const deferred_query_t *query);
-void counts_close(counts_t *self);
+/* Call click_counts_close afterwards, whatever this returns. */
+status_t click_counts_open(click_counts_t *self, deferred_t *deferred, const view_t *view,
+                           const deferred_query_t *query);
+void click_counts_close(click_counts_t *self);
 
 #endif

@@ -14,7 +14,7 @@ typedef struct {
 } recent_t;
 
 typedef struct {
-    const counts_t *counts;
+    const click_counts_t *counts;
     const ranking_request_t *request;
     /* The links with deferred clicks in the range. */
     interner_t recent_names;
@@ -142,7 +142,8 @@ static status_t narrow_to_range(const search_t *self, ranked_link_t *ranked, uin
 
 /* A link cannot have more clicks in a range than in total. Links are therefore tried in order of
  * falling total, until the next total is too small to enter the list. */
-static status_t rank(const counts_t *counts, const ranking_request_t *request, ranking_t *ranking) {
+static status_t rank(const click_counts_t *counts, const ranking_request_t *request,
+                     ranking_t *ranking) {
     search_t search = {.counts = counts, .request = request};
     TRY(find_candidates(&search));
     ranked_link_list_t candidates = search.candidates, *best = &ranking->links;
@@ -172,11 +173,11 @@ status_t ranking_read(deferred_t *deferred, const view_t *view, const ranking_re
         return problem_set(view->problem, ST_BAD_REQUEST,
                            "a ranking needs a range of days, and a limit from 1 to %d",
                            RANKING_MAX_LINKS);
-    counts_t counts;
-    status_t status = counts_open(&counts, deferred, view,
-                                  &(deferred_query_t){.links_of_tenant = request->tenant_id});
+    click_counts_t counts;
+    status_t status = click_counts_open(&counts, deferred, view,
+                                        &(deferred_query_t){.links_of_tenant = request->tenant_id});
     if (status == ST_OK)
         status = rank(&counts, request, ranking);
-    counts_close(&counts);
+    click_counts_close(&counts);
     return status;
 }

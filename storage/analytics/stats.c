@@ -5,7 +5,7 @@
 
 typedef struct {
     const view_t *view;
-    const counts_t *counts;
+    const click_counts_t *counts;
     uint64_t next_day; /* the earlier ones have been added */
     bool by_hour;
     stats_t *stats;
@@ -116,7 +116,8 @@ static status_t check_request(const stats_request_t *request, problem_t *problem
     return ST_OK;
 }
 
-static status_t sum_days(const counts_t *counts, const stats_request_t *request, stats_t *stats) {
+static status_t sum_days(const click_counts_t *counts, const stats_request_t *request,
+                         stats_t *stats) {
     const view_t *view = &counts->view;
     arena_t *arena = view->arena;
     uint64_t generation = counts->generation;
@@ -145,11 +146,11 @@ status_t stats_read(deferred_t *deferred, const view_t *view, const stats_reques
                     stats_t *stats) {
     TRY(check_request(request, view->problem));
     click_link_t link = request->link;
-    counts_t counts;
-    status_t status = counts_open(&counts, deferred, view,
-                                  &(deferred_query_t){.links = {&link, 1}, .wants_rollups = true});
+    click_counts_t counts;
+    status_t status = click_counts_open(
+        &counts, deferred, view, &(deferred_query_t){.links = {&link, 1}, .wants_rollups = true});
     if (status == ST_OK)
         status = sum_days(&counts, request, stats);
-    counts_close(&counts);
+    click_counts_close(&counts);
     return status;
 }

@@ -32,7 +32,7 @@ void analytics_merge(slice_t key, const slice_t *values, size_t count, buffer_t 
     codec_write(merged, &click_total_type, &sum);
 }
 
-static status_t sum_totals(const counts_t *counts, click_link_list_t links, int64_t now_ms,
+static status_t sum_totals(const click_counts_t *counts, click_link_list_t links, int64_t now_ms,
                            click_total_t *totals) {
     const view_t *view = &counts->view;
     for (size_t i = 0; i < links.count; i++) {
@@ -56,10 +56,11 @@ status_t totals_read(deferred_t *deferred, const view_t *view, click_link_list_t
                            TOTALS_MAX_LINKS);
     *totals =
         (click_total_list_t){ARENA_ARRAY(view->arena, click_total_t, links.count), links.count};
-    counts_t counts;
-    status_t status = counts_open(&counts, deferred, view, &(deferred_query_t){.links = links});
+    click_counts_t counts;
+    status_t status =
+        click_counts_open(&counts, deferred, view, &(deferred_query_t){.links = links});
     if (status == ST_OK)
         status = sum_totals(&counts, links, now_ms, totals->items);
-    counts_close(&counts);
+    click_counts_close(&counts);
     return status;
 }

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 
 #include "storage/analytics/click_log.h"
+#include "storage/analytics/deferred.h"
 #include "storage/analytics/keys.h"
 #include "storage/analytics/rollup_writer.h"
 #include "storage/analytics/seen.h"
-#include "storage/analytics/window_sums.h"
 #include "storage/check/verifier.h"
 
 typedef struct {
@@ -57,16 +57,17 @@ static status_t take_written_part(verifier_t *self, const counts_t *counts) {
     if (!counts->maintenance->windows.count)
         return ST_OK;
     arena_t arena = {0};
-    window_sums_t *sums = window_sums_new(window);
-    status_t status = window_sums_catch_up(sums, &self->view, window);
-    for (size_t owner = 0; owner < window_sums_count(sums); owner++, arena_reset(&arena)) {
-        slice_t name = window_sums_name(sums, owner);
+    window_sums_t summed = {0};
+    status_t status = window_sums_catch_up(&summed, &self->view, window);
+    click_sums_t *sums = summed.sums;
+    for (size_t owner = 0; owner < click_sums_count(sums); owner++, arena_reset(&arena)) {
+        slice_t name = click_sums_name(sums, owner);
         click_link_t link = click_link_split(name);
         if (slice_compare(name, counts->maintenance->written_through) <= 0)
             rollup_writer_add(&counts->rollup_writer, &arena, &link, window->day,
-                              window_sums_rollup(sums, owner, &arena));
+                              click_sums_rollup(sums, owner, &arena));
     }
-    window_sums_destroy(&sums);
+    click_sums_destroy(&sums);
     arena_free(&arena);
     return status;
 }
