@@ -27,6 +27,13 @@ static status_t open_converters(decoder_t *self, slice_t *start, problem_t *prob
     int32_t mark_bytes = 0;
     const char *marked = ucnv_detectUnicodeSignature(start->ptr, (int32_t)slice_head(*start, 8).len,
                                                      &mark_bytes, &(UErrorCode){0});
+    /* ICU also knows marks, such as UTF-7's, with which a file in UTF-8 may begin by chance. */
+    if (marked && strcmp(marked, "UTF-8") != 0 &&
+        !slice_starts_with(slice_of(marked), SLICE("UTF-16")) &&
+        !slice_starts_with(slice_of(marked), SLICE("UTF-32"))) {
+        marked = NULL;
+        mark_bytes = 0;
+    }
     if (!marked && !self->encoding)
         TRY(file_type_check(*start, problem));
     *start = slice_skip(*start, (size_t)mark_bytes);

@@ -8,6 +8,10 @@ enum { PASSWORD_HASH_MAX_BYTES = 128 };
 #define AS_ROW(path, tag, type, member, id, name, holds, most, since, ...) \
     {LINK_FIELD_##id, name, HOLDS_##holds == HOLDS_PASSWORD ? "has_" name : (name), HOLDS_##holds, \
      most, DEPLOYMENT_##since, &type##_type, offsetof(link_t, path member)},
+#define IS_NO_DESTINATION(path, tag, type, member, id, name, holds, ...) \
+    _Static_assert(HOLDS_##holds != HOLDS_URL && HOLDS_##holds != HOLDS_RULES, \
+                   name " belongs in LINK_OPTIONS, because only a link's behaviour is screened");
+LINK_LABELS(IS_NO_DESTINATION, )
 /* clang-format on */
 const link_field_t link_field_table[] = {LINK_FIELD_TABLE(AS_ROW)};
 
@@ -29,9 +33,7 @@ destination_list_t behaviour_destinations(arena_t *arena, const behaviour_t *sel
     EACH_LINK_FIELD (field) {
         if (field->holds != HOLDS_URL && field->holds != HOLDS_RULES)
             continue;
-        size_t offset = field->offset - offsetof(link_t, behaviour);
-        INVARIANT(offset < sizeof *self); /* a label cannot be a destination */
-        const void *value = (const char *)self + offset;
+        const void *value = (const char *)self + field->offset - offsetof(link_t, behaviour);
         const rule_list_t *rules = value;
         if (field->holds == HOLDS_URL)
             add_destination(arena, &all, field, *(const slice_t *)value);

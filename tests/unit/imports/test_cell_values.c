@@ -37,6 +37,7 @@ static void reads_every_spelling_of_a_moment(void **state) {
     assert_string_equal(date_of("3/14/2026 12:05 AM", 0, DATE_MEANS_START), "2026-03-14T00:05:00Z");
     assert_string_equal(date_of("14 March 2026", 0, DATE_MEANS_END), "2026-03-15T00:00:00Z");
     assert_string_equal(date_of("Tues. 1st Sept 2026", 0, 0), "2026-09-01T00:00:00Z");
+    assert_string_equal(date_of("13/5/69", 0, 0), "2069-05-13T00:00:00Z");
     assert_string_equal(date_of("46095", 0, DATE_MEANS_END), "2026-03-15T00:00:00Z");
     assert_string_equal(date_of("0000-00-00 00:00:00", 0, DATE_MEANS_START), "none");
 }

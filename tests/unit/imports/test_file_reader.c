@@ -110,6 +110,7 @@ static void the_encoding_is_the_marked_or_the_named_one_or_utf8(void **state) {
     assert_reading(read_as("UTF-16BE", SLICE("\0u\0r\0l\0\n\0a\0.\0d\0e\0/")), "2  https://a.de/");
     assert_reading(read_as("cp1252", SLICE("\xEF\xBB\xBFurl,code\n" A ",řeč")), "2 řeč " A);
     assert_reads("\xFF\xFEu\0r\0l\0\n\0a\0.\0d\0e\0/\0\xE9\0", "2  https://a.de/%C3%A9");
+    assert_reads("+/v8\nurl\na.de/", "3  https://a.de/");
     const char *japanese = repeated("url,title\r\n", A ",\x93\x8C\x8B\x9E\r\n", 200, "");
     assert_non_null(strstr(read_as("Shift_JIS", slice_of(japanese)), "\n201  " A " 東京\n"));
 }

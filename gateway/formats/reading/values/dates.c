@@ -69,6 +69,9 @@ static bool read_date(slice_t text, date_t *date) {
         if (!end || *end || parts.tm_year < 1000 - 1900 ||
             (formats[i].format[7] == 'y' && end[-3] == '/'))
             continue;
+        /* %y reads 69 as 1969, which is before any time that a link can have. */
+        if (formats[i].format[7] == 'y' && parts.tm_year == 69)
+            parts.tm_year += 100;
         date->by_order[formats[i].order] = parts;
         if (!formats[i].order)
             return true;
