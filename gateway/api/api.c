@@ -66,6 +66,19 @@ status_t api_find_changes(api_t *api, json_t *shown, const char *changeable) {
     return status;
 }
 
+idempotency_key_t api_idempotency_key(api_t *api) {
+    idempotency_key_t result = {.key = request_header(api->request, "Idempotency-Key")};
+    if (!result.key.ptr || !api->body)
+        return result;
+    /* A client may write the same request with other spacing or order. */
+    char *body = json_dumps(api->body, JSON_COMPACT | JSON_SORT_KEYS);
+    result.request =
+        arena_printf(api->arena, "%.*s %s", SLICE_ARG(request_parameter(api->request, "domain")),
+                     body ? body : "");
+    free(body);
+    return result;
+}
+
 /* Proxies that compress a reply make its ETag weak, so that form counts too. */
 status_t api_check_if_match(api_t *api, uint64_t version) {
     slice_t tags = request_header(api->request, "If-Match");

@@ -2,7 +2,6 @@
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/records.h"
 #include "gateway/formats/json/link_json.h"
-#include "gateway/service/links/create.h"
 
 #define KNOWN_FIELDS NEW_LINK_FIELD_NAMES " custom_alias dedupe domain tenant_id"
 
@@ -14,19 +13,6 @@ static status_t read_draft(api_t *api, json_t *object, draft_t *draft, problem_t
     TRY(field_text(object, "domain", &draft->domain, problem));
     TRY(field_flag(object, "dedupe", &draft->dedupe, problem));
     return field_text(object, "custom_alias", &draft->alias, problem);
-}
-
-static idempotency_key_t read_idempotency_key(api_t *api) {
-    idempotency_key_t result = {.key = request_header(api->request, "Idempotency-Key")};
-    if (!result.key.ptr || !api->body)
-        return result;
-    /* A client may write the same request with other spacing or order. */
-    char *body = json_dumps(api->body, JSON_COMPACT | JSON_SORT_KEYS);
-    result.request =
-        arena_printf(api->arena, "%.*s %s", SLICE_ARG(request_parameter(api->request, "domain")),
-                     body ? body : "");
-    free(body);
-    return result;
 }
 
 static status_t read_request(api_t *api, draft_t *draft) {
@@ -42,7 +28,7 @@ status_t route_shorten(api_t *api) {
     if (status != ST_OK)
         draft.problem = *api->problem;
     draft.problem.status = status;
-    TRY(link_create(&api->operation, &draft, read_idempotency_key(api)));
+    TRY(link_create(&api->operation, &draft, api_idempotency_key(api)));
     return reply_link(api, draft.is_duplicate ? 200 : 201, &draft.link);
 }
 
@@ -72,7 +58,7 @@ status_t route_shorten_bulk(api_t *api) {
     draft_t *drafts = ARENA_ARRAY(api->arena, draft_t, count);
     for (size_t i = 0; i < count; i++)
         drafts[i].problem.status = read_one_of_many(api, json_array_get(links, i), &drafts[i]);
-    TRY(links_create(&api->operation, drafts, count, read_idempotency_key(api)));
+    TRY(links_create(&api->operation, drafts, count, api_idempotency_key(api)));
     buffer_t body = {0};
     buffer_add(&body, SLICE("{\"results\":["));
     for (const draft_t *draft = drafts; draft < drafts + count; draft++) {

@@ -4,7 +4,6 @@
 
 #include "gateway/api/yourls/rankings.h"
 #include "gateway/service/accounts/accounts.h"
-#include "gateway/service/links/create.h"
 #include "proto/model/url/percent.h"
 
 /* Clients compare this with the version that they need, so it is not ours. */
@@ -37,13 +36,6 @@ static json_t *ip_of(const operation_t *operation, const link_t *link) {
     return json_of_text(operation->caller.is_operator ? link->created_by_ip : SLICE(""));
 }
 
-/* What a repeat of the request has in common with it, whichever way its form was sent. */
-static slice_t fingerprint_of(arena_t *arena, const draft_t *draft) {
-    link_t asked = draft->patch.values;
-    asked.name = (link_name_t){draft->domain, draft->alias};
-    return ENCODE(arena, link, &asked);
-}
-
 static status_t shorten(api_t *api, const form_t *form, answer_t *answer) {
     slice_t url = form_get(form, "url");
     if (!slice_trim(url).len)
@@ -54,9 +46,13 @@ static status_t shorten(api_t *api, const form_t *form, answer_t *answer) {
                      .alias = slice_trim(form_get(form, "keyword"))};
     draft.patch.values.behaviour.destination_url = url;
     draft.patch.values.title = slice_trim(form_get(form, "title"));
-    TRY(link_create(&api->operation, &draft,
-                    (idempotency_key_t){request_header(api->request, "Idempotency-Key"),
-                                        fingerprint_of(api->arena, &draft)}));
+    /* A form can be sent in several ways, so a repeat is compared as the API's equal request. */
+    if (request_header(api->request, "Idempotency-Key").ptr)
+        api->body =
+            json_pack("{s:o, s:o, s:o, s:o}", "long_url", json_of_text(url), "custom_alias",
+                      json_of_text(draft.alias), "title", json_of_text(draft.patch.values.title),
+                      "domain", json_of_text(draft.domain));
+    TRY(link_create(&api->operation, &draft, api_idempotency_key(api)));
     const link_t *link = &draft.link;
     url = link->behaviour.destination_url;
     slice_t short_url = link_short_url(&api->operation, &link->name);

@@ -60,6 +60,17 @@ def test_the_yourls_client_from_npm_works(tenant):
     assert client("expand", alias, key="wrong")["errorCode"] == "403"
 
 
+def test_a_repeated_request_has_the_fingerprint_that_release_0_1_0_stored(tenant):
+    """That release stored the fingerprint of the API's request with these four fields."""
+    once = {"Idempotency-Key": unique()}
+    fields = {"long_url": URL, "custom_alias": "", "title": "Once", "domain": ""}
+    first = json_of(tenant.api.request("POST", "/api/v1/shorten", json=fields, headers=once), 201)
+    repeat = json_of(ask(tenant.api, "shorturl", headers=once, url=URL, title="Once"))
+    assert repeat["shorturl"] == first["short_url"]
+    other = ask(tenant.api, "shorturl", headers=once, url=URL, title="Twice")
+    assert_failure(other, 422, "idempotency_key_reused")
+
+
 def test_a_multipart_form_as_sharex_sends_it_is_accepted(tenant):
     fields = {"signature": tenant.api.key, "action": "shorturl", "format": "simple", "url": URL}
     words = [word for item in fields.items() for word in ("--form-string", "=".join(item))]
