@@ -13,4 +13,13 @@ bool auth_read_bearer(const request_t *request, slice_t *key);
 status_t auth_identify_guest(request_t *request, operation_t *operation);
 bool auth_is_from_another_site(const request_t *request);
 
+/* The secret in the session's cookie; empty when there is none. */
+slice_t cookie_read(api_t *api);
+/* An empty secret removes it. */
+void cookie_set(api_t *api, slice_t secret);
+
+/* The token shows that a request with the cookie comes from our own pages. */
+slice_t cookie_csrf_token(api_t *api, slice_t secret);
+status_t cookie_check_csrf(api_t *api, slice_t secret);
+
 #endif

@@ -36,8 +36,8 @@ typedef struct {
     X(route_ask_certificate,  "GET",    "/-/tls/ask",                        PUBLIC,        "domain") \
     X(route_robots,           "GET",    "/robots.txt",                       PUBLIC,        "") \
     X(route_favicon,          "GET",    "/favicon.ico",                      PUBLIC,        "") \
-    X(route_yourls_get,       "GET",    "/yourls-api.php",                   PUBLIC,        "action signature format url keyword title shorturl filter limit start domain", .max_body = 64 * KIB) \
-    X(route_yourls_post,      "POST",   "/yourls-api.php",                   PUBLIC,        "", .max_body = 64 * KIB) \
+    X(route_yourls,           "GET",    "/yourls-api.php",                   PUBLIC,        "action signature format url keyword title shorturl filter limit start domain", .max_body = 64 * KIB) \
+    X(route_yourls,           "POST",   "/yourls-api.php",                   PUBLIC,        "", .max_body = 64 * KIB) \
     X(route_openapi,          "GET",    "/api/v1/openapi.json",              PUBLIC,        "") \
     X(route_shorten,          "POST",   "/api/v1/shorten",                   SHORTEN,       "domain", .runs = RUNS_ON_LOOP) \
     X(route_shorten_bulk,     "POST",   "/api/v1/shorten/bulk",              WRITE_LINKS,   "domain", .max_body = 4 * MIB) \

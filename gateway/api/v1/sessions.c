@@ -1,6 +1,5 @@
 /* /api/v1/sessions */
 #include "gateway/api/auth.h"
-#include "gateway/api/cookie.h"
 #include "gateway/api/routes.h"
 #include "gateway/service/accounts/identity.h"
 

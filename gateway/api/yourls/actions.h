@@ -3,8 +3,14 @@
 #define GATEWAY_API_YOURLS_ACTIONS_H
 
 #include "gateway/api/api.h"
-#include "gateway/api/yourls/answer.h"
 #include "gateway/api/yourls/form.h"
+
+/* A reply in the shapes that YOURLS gives. */
+typedef struct {
+    int http_status;
+    json_t *fields; /* strings, whole numbers and objects of those, under names of ours */
+    slice_t simple; /* all that format=simple sends */
+} answer_t;
 
 typedef struct {
     const char *name;
