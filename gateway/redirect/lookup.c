@@ -9,15 +9,6 @@ typedef struct {
     bool has_fetched;
 } lookup_t;
 
-static void note_answer(const lookup_t *self, const exchange_t *exchange, fetched_t *fetched) {
-    const service_t *service = self->service;
-    *fetched = target_fetch_result(&self->request->arena, exchange);
-    metric_add(service->metrics, METRIC_REGION_FORWARDS, exchange->elsewhere != 0);
-    metric_add(service->metrics, METRIC_FOLLOWER_READS, exchange->is_stale);
-    if (exchange->problem.status == ST_NOT_FOUND)
-        limits_note(service->limits, self->miss);
-}
-
 static status_t fetch_target(void *context, const link_name_t *name, fetched_t *fetched) {
     lookup_t *self = context;
     const service_t *service = self->service;
@@ -34,7 +25,11 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
                                &(click_link_t){target.tenant_id, name->domain, target.code},
                                behaviour->max_clicks))
         behaviour->spent_at_ms = self->request->now_ms;
-    note_answer(self, &exchange, fetched);
+    *fetched = target_fetch_result(arena, &exchange);
+    metric_add(service->metrics, METRIC_REGION_FORWARDS, exchange.elsewhere != 0);
+    metric_add(service->metrics, METRIC_FOLLOWER_READS, exchange.is_stale);
+    if (status == ST_NOT_FOUND)
+        limits_note(service->limits, self->miss);
     return status;
 }
 

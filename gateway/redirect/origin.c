@@ -1,6 +1,5 @@
 #include "gateway/redirect/origin.h"
 
-#include "gateway/state/proxies.h"
 #include "proto/base/log.h"
 
 /* Repeated headers are one list, and a proxy may add its own after the client's. */
@@ -14,6 +13,23 @@ static slice_t forwarded_for(request_t *request) {
                                            SLICE_ARG(header->value))
                             : header->value;
     return list;
+}
+
+static slice_t take_last_hop(slice_t *hops) {
+    size_t start = hops->len;
+    while (start && hops->ptr[start - 1] != ',')
+        start--;
+    slice_t hop = slice_skip(*hops, start);
+    *hops = slice_head(*hops, start ? start - 1 : 0);
+    return hop;
+}
+
+address_t proxies_find_client(const subnets_t *self, const address_t *peer, slice_t forwarded_for) {
+    address_t client = *peer;
+    while (forwarded_for.len && subnets_have(self, &client))
+        if (!address_parse(take_last_hop(&forwarded_for), &client))
+            break;
+    return client;
 }
 
 origin_t origin_of(const origins_t *origins, request_t *request) {

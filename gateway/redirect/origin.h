@@ -24,4 +24,9 @@ origin_t origin_of(const origins_t *origins, request_t *request);
 /* Two capitals, or empty. A trusted proxy's header comes before the database. */
 slice_t origin_country(const origin_t *self, const origins_t *origins, request_t *request);
 
+/* Walks from the peer leftwards through X-Forwarded-For to the first hop that is not trusted; what
+ * lies beyond it is the client's own claim. Text that is no address ends the walk at the hop that
+ * wrote it. Pass repeated headers joined by commas. */
+address_t proxies_find_client(const subnets_t *self, const address_t *peer, slice_t forwarded_for);
+
 #endif

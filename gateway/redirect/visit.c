@@ -1,10 +1,8 @@
 #include "gateway/redirect/visit.h"
 
 #include "gateway/http/reply.h"
+#include "gateway/redirect/forms.h"
 #include "gateway/redirect/lookup.h"
-#include "gateway/redirect/pages.h"
-#include "gateway/redirect/preview.h"
-#include "gateway/redirect/unlock.h"
 #include "gateway/service/abuse/screening.h"
 #include "proto/base/random.h"
 #include "proto/model/url/query.h"

@@ -1,7 +1,7 @@
 /* What people type, and what browsers send. */
 #include "gateway/api/yourls/form.h"
 #include "gateway/http/request.h"
-#include "gateway/state/proxies.h"
+#include "gateway/redirect/origin.h"
 #include "proto/model/accounts/accounts.h"
 #include "proto/model/clicks/visitor.h"
 #include "proto/model/links/code.h"

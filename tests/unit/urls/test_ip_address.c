@@ -1,4 +1,4 @@
-#include "gateway/state/proxies.h"
+#include "gateway/redirect/origin.h"
 #include "support/table_rows.h"
 
 static address_t address_of(const char *text) {

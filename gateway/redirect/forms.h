@@ -1,0 +1,16 @@
+/* The two pages that have a form: the one that asks for a link's password, and the preview. */
+#ifndef GATEWAY_REDIRECT_FORMS_H
+#define GATEWAY_REDIRECT_FORMS_H
+
+#include "gateway/redirect/visit.h"
+
+/* True when the request brings the right password. Otherwise it has been answered. */
+bool unlock_link(const visits_t *visits, request_t *request, const origin_t *origin,
+                 const target_t *target);
+
+/* The page at /{code}+, which shows where a link that visitors can follow leads. It counts no
+ * click. A POST is the page's report form. */
+void preview_serve(const visits_t *visits, request_t *request, const origin_t *origin,
+                   slice_t domain, const target_t *target);
+
+#endif
