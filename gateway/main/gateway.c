@@ -93,7 +93,6 @@ static void start_state(gateway_t *self) {
     metrics_t *metrics = service->metrics;
     service->limits = limits_new(settings, metrics);
     service->quotas = quotas_new(client, settings->actor_timeout_ms);
-    service->passwords = passwords_new();
     service->directory_cache =
         directory_cache_start(client, settings->key_grace_s * SECOND_MS, metrics);
     self->screener.directory_cache = service->directory_cache;
@@ -165,7 +164,6 @@ void gateway_stop(gateway_t **self_p) {
     id_pool_stop(&service->ids);
     directory_cache_stop(&service->directory_cache);
     cache_destroy(&service->cache);
-    passwords_destroy(&service->passwords);
     quotas_destroy(&service->quotas);
     limits_destroy(&service->limits);
     pages_destroy(&self->visits.pages);

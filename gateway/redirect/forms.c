@@ -1,6 +1,7 @@
 #include "gateway/redirect/forms.h"
 
 #include "gateway/service/abuse/revoke.h"
+#include "gateway/state/passwords.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/url/url.h"
 
@@ -30,8 +31,7 @@ static status_t try_password(const visits_t *visits, request_t *request, const o
                                 {LIMIT_LINK_GUESSES, hash}};
     /* The limit is charged before the check, so that simultaneous guesses count too. */
     TRY(limits_take(visits->service->limits, charges, COUNT_OF(charges), 1, &request->problem));
-    status_t status =
-        password_verify(visits->service->passwords, password, hash, matches, &request->problem);
+    status_t status = password_verify(password, hash, matches, &request->problem);
     if (status != ST_OK || *matches)
         limits_refund(visits->service->limits, charges, COUNT_OF(charges), 1);
     return status;

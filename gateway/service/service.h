@@ -7,7 +7,6 @@
 #include "gateway/state/limits/click_caps.h"
 #include "gateway/state/limits/limits.h"
 #include "gateway/state/limits/quotas.h"
-#include "gateway/state/passwords.h"
 #include "gateway/state/readiness.h"
 #include "proto/client/directory_cache.h"
 #include "proto/client/id_pool.h"
@@ -24,7 +23,6 @@ typedef struct {
     limits_t *limits;
     quotas_t *quotas;
     click_caps_t *click_caps;
-    passwords_t *passwords;
     screener_t *screener;
     backlog_t *backlog;
     readiness_t *readiness;

@@ -6,7 +6,6 @@
 #include <utf8proc.h>
 
 #include "proto/base/gate.h"
-#include "proto/base/memory.h"
 
 enum {
     MEMORY_KIB = 19 * 1024,
@@ -22,25 +21,12 @@ enum {
     TYPED_MAX_BYTES = 4 * PASSWORD_MAX_BYTES,
 };
 
-struct passwords {
-    gate_t gate;
-};
+static gate_t gate = GATE(RUNNING_MAX, WAITING_MAX);
 
 typedef struct {
     char bytes[PASSWORD_MAX_BYTES];
     size_t len;
 } composed_t;
-
-passwords_t *passwords_new(void) {
-    passwords_t *self = memory_new(sizeof *self);
-    self->gate = (gate_t)GATE(RUNNING_MAX, WAITING_MAX);
-    return self;
-}
-
-void passwords_destroy(passwords_t **self_p) {
-    free(*self_p);
-    *self_p = NULL;
-}
 
 /* False for what cannot be a password. */
 static bool compose(slice_t typed, composed_t *composed) {
@@ -70,20 +56,19 @@ static status_t refuse_memory(problem_t *problem) {
                        "There is not enough memory to hash a password. Try again in a moment.");
 }
 
-status_t password_hash(passwords_t *self, arena_t *arena, slice_t password, slice_t *hash,
-                       problem_t *problem) {
+status_t password_hash(arena_t *arena, slice_t password, slice_t *hash, problem_t *problem) {
     composed_t composed;
     if (!compose(password, &composed))
         return problem_blame(problem, "password",
                              problem_set(problem, ST_INVALID_FIELD,
                                          "A password must be 1 to %d bytes of UTF-8 text.",
                                          PASSWORD_MAX_BYTES));
-    if (!gate_enter(&self->gate, TIMEOUT_MS))
+    if (!gate_enter(&gate, TIMEOUT_MS))
         return refuse_busy(problem);
     char text[crypto_pwhash_argon2id_STRBYTES];
     int failed = crypto_pwhash_argon2id_str(text, composed.bytes, composed.len, PASSES,
                                             (size_t)MEMORY_KIB * 1024);
-    gate_leave(&self->gate);
+    gate_leave(&gate);
     if (failed)
         return refuse_memory(problem);
     *hash = arena_copy(arena, slice_of(text));
@@ -114,8 +99,7 @@ bool password_hash_is_ours(slice_t hash) {
            crypto_pwhash_argon2id_str_needs_rehash(text, PASSES, (size_t)MEMORY_KIB * 1024) == 0;
 }
 
-status_t password_verify(passwords_t *self, slice_t password, slice_t hash, bool *matches,
-                         problem_t *problem) {
+status_t password_verify(slice_t password, slice_t hash, bool *matches, problem_t *problem) {
     *matches = false;
     char text[crypto_pwhash_argon2id_STRBYTES] = {0};
     if (!read_hash(hash, text))
@@ -125,11 +109,11 @@ status_t password_verify(passwords_t *self, slice_t password, slice_t hash, bool
     composed_t composed;
     if (!compose(password, &composed))
         return ST_OK;
-    if (!gate_enter(&self->gate, TIMEOUT_MS))
+    if (!gate_enter(&gate, TIMEOUT_MS))
         return refuse_busy(problem);
     errno = 0;
     *matches = crypto_pwhash_argon2id_str_verify(text, composed.bytes, composed.len) == 0;
     bool lacked_memory = !*matches && errno == ENOMEM;
-    gate_leave(&self->gate);
+    gate_leave(&gate);
     return lacked_memory ? refuse_memory(problem) : ST_OK;
 }

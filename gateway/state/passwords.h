@@ -8,21 +8,14 @@
 
 enum { PASSWORD_MAX_BYTES = 1024 };
 
-typedef struct passwords passwords_t;
-
-passwords_t *passwords_new(void);
-void passwords_destroy(passwords_t **self_p);
-
 /* Salted, in the PHC string format. Passwords are compared in NFC, as keyboards differ in how they
  * send an accent. ST_INVALID_FIELD, blaming "password", when it is empty, too long or not UTF-8. */
-status_t password_hash(passwords_t *self, arena_t *arena, slice_t password, slice_t *hash,
-                       problem_t *problem);
+status_t password_hash(arena_t *arena, slice_t password, slice_t *hash, problem_t *problem);
 
 /* Whether password_hash could have made it, so that checking it costs no more than usual. */
 bool password_hash_is_ours(slice_t hash);
 
 /* A wrong password is ST_OK. ST_CORRUPT for a hash that is malformed or far costlier than ours. */
-status_t password_verify(passwords_t *self, slice_t password, slice_t hash, bool *matches,
-                         problem_t *problem);
+status_t password_verify(slice_t password, slice_t hash, bool *matches, problem_t *problem);
 
 #endif

@@ -4,6 +4,7 @@
 #include "gateway/service/links/content.h"
 #include "gateway/service/links/cycles.h"
 #include "gateway/service/links/insert.h"
+#include "gateway/state/passwords.h"
 
 void validation_free(validation_t *self) {
     buffer_free(&self->host);

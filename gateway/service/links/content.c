@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "gateway/state/passwords.h"
 #include "proto/model/values/text.h"
 #include "proto/model/values/timestamp.h"
 
@@ -63,8 +64,7 @@ status_t link_apply_password(const operation_t *operation, const link_patch_t *p
     if (!patch->is_given[LINK_FIELD_PASSWORD])
         return ST_OK;
     *hash = SLICE("");
-    return password.len ? password_hash(operation->service->passwords, operation->arena, password,
-                                        hash, operation->problem)
+    return password.len ? password_hash(operation->arena, password, hash, operation->problem)
                         : ST_OK;
 }
 

@@ -127,17 +127,6 @@ static void finish_fetch(locked_stripe_t *stripe, pending_fetch_t *pending, stat
         condvar_wait(&stripe->progress, &stripe->mutex, FIBER_FOREVER);
 }
 
-static status_t fetch_and_share(cache_t *self, locked_stripe_t *stripe, pending_fetch_t *pending,
-                                int64_t now_ms, cache_fetch_fn *fetch, void *context) {
-    register_fetch(self, stripe, pending, now_ms);
-    pthread_mutex_unlock(&stripe->mutex);
-    fetched_t fetched = {0};
-    status_t status = fetch(context, pending->name, &fetched);
-    pthread_mutex_lock(&stripe->mutex);
-    finish_fetch(stripe, pending, status, &fetched);
-    return status;
-}
-
 static status_t get_locked(cache_t *self, locked_stripe_t *stripe, pending_fetch_t *own,
                            arena_t *arena, int64_t now_ms, cache_fetch_fn *fetch, void *context,
                            slice_t *value) {
@@ -149,10 +138,18 @@ static status_t get_locked(cache_t *self, locked_stripe_t *stripe, pending_fetch
     }
     pending_fetch_t *other = fetch_to_join(stripe, own->hash, own->name);
     metric_add(self->metrics, other ? METRIC_CACHE_SHARED : METRIC_CACHE_MISSES, 1);
-    status_t status = other ? wait_for(stripe, other, arena, value)
-                            : fetch_and_share(self, stripe, own, now_ms, fetch, context);
-    if (!other)
-        *value = own->fetched.value;
+    status_t status;
+    if (other) {
+        status = wait_for(stripe, other, arena, value);
+    } else {
+        register_fetch(self, stripe, own, now_ms);
+        pthread_mutex_unlock(&stripe->mutex);
+        fetched_t fetched = {0};
+        status = fetch(context, own->name, &fetched);
+        pthread_mutex_lock(&stripe->mutex);
+        finish_fetch(stripe, own, status, &fetched);
+        *value = fetched.value;
+    }
     if (status != ST_UNAVAILABLE && status != ST_TIMEOUT)
         return status;
     entry = stripe_find(&stripe->entries, own->hash, own->name);
@@ -198,25 +195,20 @@ bool cache_get_at_once(cache_t *self, arena_t *arena, const link_name_t *name, i
 pending_fetch_t *cache_begin_fetch(cache_t *self, arena_t *arena, const link_name_t *name,
                                    int64_t now_ms) {
     pending_fetch_t *pending = arena_alloc(arena, sizeof *pending);
-    if (self->max_bytes) {
-        *pending = (pending_fetch_t){.hash = hash_of(name), .name = name};
-        locked_stripe_t *stripe = lock_stripe(self, pending->hash);
-        const cache_entry_t *entry = stripe_find(&stripe->entries, pending->hash, name);
-        if ((entry && is_trusted(self, entry, now_ms)) ||
-            fetch_to_join(stripe, pending->hash, name))
-            pending = NULL;
-        else
-            register_fetch(self, stripe, pending, now_ms);
-        pthread_mutex_unlock(&stripe->mutex);
-    }
+    *pending = (pending_fetch_t){.hash = hash_of(name), .name = name};
+    locked_stripe_t *stripe = lock_stripe(self, pending->hash);
+    const cache_entry_t *entry = stripe_find(&stripe->entries, pending->hash, name);
+    if ((entry && is_trusted(self, entry, now_ms)) || fetch_to_join(stripe, pending->hash, name))
+        pending = NULL;
+    else
+        register_fetch(self, stripe, pending, now_ms);
+    pthread_mutex_unlock(&stripe->mutex);
     metric_add(self->metrics, METRIC_CACHE_MISSES, pending != NULL);
     return pending;
 }
 
 void cache_end_fetch(cache_t *self, pending_fetch_t *pending, status_t status,
                      const fetched_t *fetched) {
-    if (!self->max_bytes)
-        return;
     locked_stripe_t *stripe = lock_stripe(self, pending->hash);
     finish_fetch(stripe, pending, status, fetched);
     pthread_mutex_unlock(&stripe->mutex);

@@ -102,12 +102,7 @@ void stripe_clear(cache_stripe_t *self) {
 }
 
 void stripe_free(cache_stripe_t *self) {
-    for (size_t i = 0; i < self->bucket_count; i++) {
-        for (cache_entry_t *entry = self->buckets[i], *next; entry; entry = next) {
-            next = entry->next_in_bucket;
-            free(entry);
-        }
-    }
+    stripe_clear(self);
     free(self->buckets);
 }
 

@@ -68,14 +68,10 @@ void limits_refund(limits_t *self, const charge_t *charges, size_t count, int64_
                            clock_steady_ms());
 }
 
-static int64_t wait_ms_of(limits_t *self, charge_t charge) {
-    return charge.who.len
-               ? limiter_peek(self->limiters[charge.limit], charge.who, clock_steady_ms())
-               : 0;
-}
-
 status_t limits_check(limits_t *self, charge_t charge, problem_t *problem) {
-    int64_t wait_ms = wait_ms_of(self, charge);
+    if (!charge.who.len)
+        return ST_OK;
+    int64_t wait_ms = limiter_peek(self->limiters[charge.limit], charge.who, clock_steady_ms());
     return wait_ms ? refuse(self, charge.limit, wait_ms, problem) : ST_OK;
 }
 

@@ -2,31 +2,17 @@
 #include "support/table_rows.h"
 #include "support/threads.h"
 
-static passwords_t *passwords;
-
-static int set_up(void **state) {
-    (void)state;
-    passwords = passwords_new();
-    return 0;
-}
-
-static int tear_down(void **state) {
-    (void)state;
-    passwords_destroy(&passwords);
-    return 0;
-}
-
 static slice_t hash_of(slice_t password) {
     slice_t hash;
     problem_t problem;
-    assert_int_equal(password_hash(passwords, unit_arena(), password, &hash, &problem), ST_OK);
+    assert_int_equal(password_hash(unit_arena(), password, &hash, &problem), ST_OK);
     return hash;
 }
 
 static bool opens(slice_t password, slice_t hash) {
     bool matches;
     problem_t problem;
-    assert_int_equal(password_verify(passwords, password, hash, &matches, &problem), ST_OK);
+    assert_int_equal(password_verify(password, hash, &matches, &problem), ST_OK);
     return matches;
 }
 
@@ -57,7 +43,7 @@ static void what_cannot_be_a_password_is_refused_and_matches_nothing(void **stat
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         slice_t hash;
         problem_t problem;
-        status_t status = password_hash(passwords, unit_arena(), texts[i], &hash, &problem);
+        status_t status = password_hash(unit_arena(), texts[i], &hash, &problem);
         expect_refusal(texts[i], status, ST_INVALID_FIELD, &problem, "1 to 1024 bytes");
         assert_string_equal(problem.field, "password");
         assert_false(opens(texts[i], longest));
@@ -84,7 +70,7 @@ static void a_damaged_or_costly_hash_is_not_run(void **state) {
     for (size_t i = 0; i < COUNT_OF(hashes); i++) {
         bool matches = true;
         problem_t problem;
-        status_t status = password_verify(passwords, SLICE("x"), hashes[i], &matches, &problem);
+        status_t status = password_verify(SLICE("x"), hashes[i], &matches, &problem);
         expect_refusal(hashes[i], status, ST_CORRUPT, &problem, "set the password again");
         assert_false(matches);
     }
@@ -102,8 +88,8 @@ static void *hash_and_verify(void *context) {
     attempt_t *attempt = context;
     arena_t arena = {0};
     problem_t problem;
-    if (password_hash(passwords, &arena, SLICE("x"), &attempt->hash, &problem) == ST_OK)
-        password_verify(passwords, SLICE("x"), attempt->hash, &attempt->matches, &problem);
+    if (password_hash(&arena, SLICE("x"), &attempt->hash, &problem) == ST_OK)
+        password_verify(SLICE("x"), attempt->hash, &attempt->matches, &problem);
     arena_free(&arena);
     return NULL;
 }
@@ -119,8 +105,7 @@ static void *verify_with_the_others(void *context) {
     attempt_t *attempt = context;
     problem_t problem;
     pthread_barrier_wait(attempt->start);
-    attempt->status =
-        password_verify(passwords, SLICE("x"), attempt->hash, &attempt->matches, &problem);
+    attempt->status = password_verify(SLICE("x"), attempt->hash, &attempt->matches, &problem);
     return NULL;
 }
 
@@ -155,5 +140,5 @@ int main(void) {
         cmocka_unit_test(hashing_and_verifying_fit_the_stack_of_a_worker),
         cmocka_unit_test(too_many_checks_at_once_answer_busy_rather_than_wrong_password),
     };
-    return cmocka_run_group_tests(tests, set_up, tear_down);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
