@@ -1,8 +1,7 @@
 /* The routes through which `shortwire backup` reads every store and log. Nothing of a backup is
  * kept in the gateway, so each request may go to another. */
+#include "gateway/service/backups.h"
 #include "gateway/api/routes.h"
-#include "gateway/service/backups/changes.h"
-#include "gateway/service/backups/snapshot.h"
 
 static json_t *store_to_json(api_t *api, const member_t *member, const checkpoint_t *checkpoint) {
     json_t *files = json_array();
@@ -43,20 +42,8 @@ static status_t name_backup(api_t *api, checkpoint_request_t *request) {
 status_t route_keep_backup(api_t *api) {
     checkpoint_request_t request;
     TRY(name_backup(api, &request));
-    /* Not finding it is no failure: a member may have joined since. One that has lost it says so
-     * when its files are asked for. */
-    member_list_t members = api->operation.cluster.members;
-    exchange_t *exchanges = ARENA_ARRAY(api->arena, exchange_t, members.count);
-    for (size_t i = 0; i < members.count; i++) {
-        exchanges[i] = EXCHANGE(CHECKPOINT_KEEP, &request, NULL);
-        exchanges[i].member = members.items[i].id;
-    }
-    client_ask_all(api->operation.service->client, api->arena, exchanges, members.count,
-                   SNAPSHOT_ASK_MS);
-    for (size_t i = 0; i < members.count; i++)
-        if (exchanges[i].problem.status == ST_OK)
-            return reply_no_content(api->request);
-    return exchanges_first_failure(exchanges, members.count, api->problem);
+    TRY(snapshot_keep(&api->operation, &request));
+    return reply_no_content(api->request);
 }
 
 status_t route_end_backup(api_t *api) {
