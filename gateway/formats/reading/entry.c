@@ -2,7 +2,6 @@
 
 #include "gateway/formats/json/fields.h"
 #include "gateway/formats/json/link_json.h"
-#include "gateway/formats/reading/short_link.h"
 #include "gateway/formats/reading/values/formulas.h"
 #include "gateway/formats/reading/values/values.h"
 #include "proto/model/links/code.h"

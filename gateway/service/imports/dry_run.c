@@ -1,32 +1,9 @@
 #include "gateway/service/imports/dry_run.h"
 
-#include <stdlib.h>
-
 #include "proto/base/random.h"
 #include "proto/model/links/code.h"
 
-enum { PLACES = 1 << 22, MOST = PLACES / 4 * 3 };
-
-/* Together with the bits that choose its place in the table, a name's fingerprint has over 50 bits.
- */
-typedef struct {
-    uint32_t name; /* 0 for a free place */
-    uint32_t destination;
-} fingerprint_t;
-
-struct dry_run {
-    size_t count;
-    fingerprint_t places[PLACES];
-};
-
-dry_run_t *dry_run_new(void) {
-    return memory_new(sizeof(dry_run_t));
-}
-
-void dry_run_destroy(dry_run_t **self_p) {
-    free(*self_p);
-    *self_p = NULL;
-}
+enum { MOST = DRY_RUN_PLACES / 4 * 3 };
 
 static uint64_t name_hash(arena_t *arena, const link_name_t *name, bool as_alias) {
     return random_hash(as_alias ? code_fold(arena, name->code) : name->code,
@@ -39,9 +16,9 @@ static fingerprint_t fingerprint_of(uint64_t hash, const link_t *link) {
 }
 
 static size_t place_of(const dry_run_t *self, uint64_t hash, fingerprint_t fingerprint) {
-    size_t at = hash % PLACES;
+    size_t at = hash % DRY_RUN_PLACES;
     while (self->places[at].name && self->places[at].name != fingerprint.name)
-        at = (at + 1) % PLACES;
+        at = (at + 1) % DRY_RUN_PLACES;
     return at;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 
 status_t import_store_begin(import_store_t *self, const operation_t *operation, bool is_dry_run) {
     const tenant_t *tenant = &operation->caller.tenant;
-    *self = (import_store_t){is_dry_run ? dry_run_new() : NULL, UINT64_MAX};
+    *self = (import_store_t){is_dry_run ? memory_new(sizeof(dry_run_t)) : NULL, UINT64_MAX};
     if (!is_dry_run || !tenant->link_quota.is_set)
         return ST_OK;
     link_count_t count;
@@ -25,7 +25,7 @@ status_t import_store_begin(import_store_t *self, const operation_t *operation, 
 }
 
 void import_store_free(import_store_t *self) {
-    dry_run_destroy(&self->dry_run);
+    free(self->dry_run);
 }
 
 static void keep_open(open_t *open) {

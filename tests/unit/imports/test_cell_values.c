@@ -1,4 +1,3 @@
-#include "gateway/formats/reading/short_link.h"
 #include "gateway/formats/reading/values/dates.h"
 #include "gateway/formats/reading/values/formulas.h"
 #include "gateway/formats/reading/values/values.h"

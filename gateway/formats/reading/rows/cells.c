@@ -1,38 +1,21 @@
 #include "gateway/formats/reading/rows/cells.h"
 
-#include <stdlib.h>
-
 #include "proto/base/memory.h"
 
 enum { GROWTH_BYTES = 16 * 1024 };
 
-static void start_parser(cells_t *self) {
-    csv_init(&self->parser, 0);
-    csv_set_realloc_func(&self->parser, memory_resize);
-    csv_set_blk_size(&self->parser, GROWTH_BYTES);
-    self->state = CELLS_WHOLE;
-}
-
-cells_t *cells_new(void) {
-    cells_t *self = memory_new(sizeof *self);
-    start_parser(self);
-    return self;
-}
-
-void cells_destroy(cells_t **self_p) {
-    cells_t *self = *self_p;
-    if (!self)
-        return;
+void cells_free(cells_t *self) {
     csv_free(&self->parser);
     arena_free(&self->arena);
-    free(self);
-    *self_p = NULL;
 }
 
 void cells_begin(cells_t *self, char separator, bool is_strict) {
     if (self->state != CELLS_WHOLE) {
         csv_free(&self->parser);
-        start_parser(self);
+        csv_init(&self->parser, 0);
+        csv_set_realloc_func(&self->parser, memory_resize);
+        csv_set_blk_size(&self->parser, GROWTH_BYTES);
+        self->state = CELLS_WHOLE;
     }
     csv_set_delim(&self->parser, (unsigned char)separator);
     csv_set_opts(&self->parser, CSV_REPALL_NL | (is_strict ? CSV_STRICT : 0));

@@ -10,8 +10,9 @@
 /* For a table of one column. */
 #define NO_SEPARATOR '\x1F'
 
-typedef enum { CELLS_WHOLE, CELLS_IN_QUOTES, CELLS_STRAY_QUOTE } cells_state_t;
+typedef enum { CELLS_UNUSED, CELLS_WHOLE, CELLS_IN_QUOTES, CELLS_STRAY_QUOTE } cells_state_t;
 
+/* Starts zeroed. */
 typedef struct {
     slice_t items[COLUMNS_MAX];
     size_t count;
@@ -22,8 +23,7 @@ typedef struct {
     cells_state_t state;
 } cells_t;
 
-cells_t *cells_new(void);
-void cells_destroy(cells_t **self_p);
+void cells_free(cells_t *self);
 
 /* Starts a row. Unless `is_strict`, a stray quote counts as text. */
 void cells_begin(cells_t *self, char separator, bool is_strict);

@@ -31,11 +31,6 @@ static const struct {
     {SOURCE_YOURLS, "source target"},
 };
 
-typedef struct {
-    slice_t *items;
-    size_t count;
-} names_t;
-
 /* "Created at (UTC)" gives "createdat". */
 static slice_t simplify(arena_t *arena, slice_t name) {
     name = slice_head(slice_cut(&name, '('), NAME_MAX_BYTES);
@@ -47,7 +42,7 @@ static slice_t simplify(arena_t *arena, slice_t name) {
     return slice_at(simple, len);
 }
 
-static int find(names_t names, slice_t spelling, int first) {
+static int find(text_list_t names, slice_t spelling, int first) {
     bool is_prefix = slice_ends_with(spelling, SLICE("*"));
     spelling.len -= is_prefix;
     for (size_t i = (size_t)first; i < names.count; i++)
@@ -56,7 +51,7 @@ static int find(names_t names, slice_t spelling, int first) {
     return -1;
 }
 
-static source_t source_of(names_t names) {
+static source_t source_of(text_list_t names) {
     for (size_t i = 0; i < COUNT_OF(source_signatures); i++) {
         bool has_all = true;
         for (slice_t rest = slice_of(source_signatures[i].names); rest.len;)
@@ -67,7 +62,7 @@ static source_t source_of(names_t names) {
     return SOURCE_GENERIC;
 }
 
-static void place(layout_t *self, names_t names, column_t column, const char *spellings) {
+static void place(layout_t *self, text_list_t names, column_t column, const char *spellings) {
     for (slice_t rest = slice_of(spellings); rest.len && !layout_has(self, column);) {
         slice_t spelling = slice_cut(&rest, ' ');
         int at = find(names, spelling, 0);
@@ -81,7 +76,7 @@ static void place(layout_t *self, names_t names, column_t column, const char *sp
 }
 
 /* The meaning of these names depends on which other columns there are. */
-static void place_vague_names(layout_t *self, names_t names) {
+static void place_vague_names(layout_t *self, text_list_t names) {
     if (self->source == SOURCE_KUTT || self->source == SOURCE_YOURLS)
         place(self, names, COLUMN_CODE, "address source");
     if (layout_has(self, COLUMN_DESTINATION)) {
@@ -94,7 +89,7 @@ static void place_vague_names(layout_t *self, names_t names) {
 
 layout_t layout_recognise(const slice_t *names, size_t count) {
     arena_t arena = {0};
-    names_t simple = {ARENA_ARRAY(&arena, slice_t, count), count};
+    text_list_t simple = {ARENA_ARRAY(&arena, slice_t, count), count};
     for (size_t i = 0; i < count; i++)
         simple.items[i] = simplify(&arena, names[i]);
     layout_t self = {.source = source_of(simple), .duplicate = COLUMN_COUNT};

@@ -40,27 +40,27 @@ static bool is_json(slice_t line) {
 /* Picks the line and the separator that give the most known columns, since a title or a row of
  * group names may also contain one or two known names. */
 static layout_t find_header(const sample_t *sample, dialect_t *dialect) {
-    cells_t *cells = cells_new();
+    cells_t cells = {0};
     layout_t best = {0};
     size_t best_width = 0;
     for (size_t i = 0; i < sample->count; i++) {
         if (slice_contains(sample->texts[i], SLICE("://")))
             continue;
         for (const char *separator = SEPARATORS; *separator; separator++) {
-            cells_begin(cells, *separator, false);
-            if (cells_add_line(cells, sample->texts[i]) != CELLS_WHOLE)
+            cells_begin(&cells, *separator, false);
+            if (cells_add_line(&cells, sample->texts[i]) != CELLS_WHOLE)
                 continue;
-            layout_t layout = layout_recognise(cells->items, cells->count);
-            bool is_wider = dialect->header_line == sample->numbers[i] && cells->count > best_width;
+            layout_t layout = layout_recognise(cells.items, cells.count);
+            bool is_wider = dialect->header_line == sample->numbers[i] && cells.count > best_width;
             if (!layout_has(&layout, COLUMN_DESTINATION) || layout.found + is_wider <= best.found)
                 continue;
             best = layout;
-            best_width = cells->count;
-            *dialect = (dialect_t){FORMAT_CSV, (char)(cells->count > 1 ? *separator : NO_SEPARATOR),
+            best_width = cells.count;
+            *dialect = (dialect_t){FORMAT_CSV, (char)(cells.count > 1 ? *separator : NO_SEPARATOR),
                                    sample->numbers[i]};
         }
     }
-    cells_destroy(&cells);
+    cells_free(&cells);
     return best;
 }
 

@@ -16,7 +16,7 @@ enum { ROW_MAX_LINES = 32 };
 struct table_rows {
     dialect_t dialect;
     row_sink_t sink;
-    cells_t *cells;
+    cells_t cells;
 
     arena_t arena;
     slice_t *names;
@@ -41,7 +41,7 @@ static void set_names(table_rows_t *self, const slice_t *names, size_t count) {
 
 table_rows_t *table_rows_new(dialect_t dialect, row_sink_t sink) {
     table_rows_t *self = memory_new(sizeof *self);
-    *self = (table_rows_t){.dialect = dialect, .sink = sink, .cells = cells_new(), .line = 1};
+    *self = (table_rows_t){.dialect = dialect, .sink = sink, .line = 1};
     set_names(self, &SLICE("url"), 1);
     return self;
 }
@@ -50,7 +50,7 @@ void table_rows_destroy(table_rows_t **self_p) {
     table_rows_t *self = *self_p;
     if (!self)
         return;
-    cells_destroy(&self->cells);
+    cells_free(&self->cells);
     arena_free(&self->arena);
     buffer_free(&self->pending);
     free(self);
@@ -60,7 +60,7 @@ void table_rows_destroy(table_rows_t **self_p) {
 /* True for an empty row, for a spreadsheet's row of totals, and for a repeated header, which
  * concatenated files have. */
 static bool is_not_a_link(const table_rows_t *self) {
-    const cells_t *cells = self->cells;
+    const cells_t *cells = &self->cells;
     size_t at = (size_t)self->layout.places[COLUMN_DESTINATION];
     slice_t destination = at < cells->count ? cells->items[at] : SLICE(""), first = {0};
     for (size_t i = 0; i < cells->count && !first.len; i++)
@@ -72,7 +72,7 @@ static bool is_not_a_link(const table_rows_t *self) {
 
 /* Looks for signs that a cell is in the wrong column. */
 static const char *find_fault(const table_rows_t *self) {
-    const cells_t *cells = self->cells;
+    const cells_t *cells = &self->cells;
     bool is_too_wide = cells->has_more;
     for (size_t i = self->name_count; i < cells->count; i++)
         is_too_wide |= cells->items[i].len > 0;
@@ -93,7 +93,7 @@ static const char *find_fault(const table_rows_t *self) {
 }
 
 static status_t deliver(table_rows_t *self) {
-    cells_t *cells = self->cells;
+    cells_t *cells = &self->cells;
     if (is_not_a_link(self))
         return ST_OK;
     const char *fault = find_fault(self);
@@ -116,15 +116,15 @@ static void drop(table_rows_t *self, size_t lines, size_t bytes) {
 }
 
 static bool parse_leniently(table_rows_t *self, slice_t line) {
-    cells_begin(self->cells, self->dialect.separator, false);
-    return cells_add_line(self->cells, line) == CELLS_WHOLE;
+    cells_begin(&self->cells, self->dialect.separator, false);
+    return cells_add_line(&self->cells, line) == CELLS_WHOLE;
 }
 
 /* People write 12" without quoting it. That is safe to accept within one line, with every column
  * accounted for; across lines, it could give one row's code another's destination. */
 static status_t recover(table_rows_t *self) {
     slice_t rest = buffer_slice(&self->pending), line = slice_cut(&rest, '\n');
-    status_t status = parse_leniently(self, line) && self->cells->count == self->name_count
+    status_t status = parse_leniently(self, line) && self->cells.count == self->name_count
                           ? deliver(self)
                           : row_sink_fault(&self->sink, self->line, FAULT_QUOTE);
     drop(self, 1, line.len + 1);
@@ -138,7 +138,7 @@ static status_t parse_next_line(table_rows_t *self) {
     self->parsed_bytes += line.len + 1;
     status_t status = ST_OK;
     if (self->line == self->dialect.header_line && parse_leniently(self, line)) {
-        set_names(self, self->cells->items, self->cells->count);
+        set_names(self, self->cells.items, self->cells.count);
     } else if (is_first &&
                (self->line < self->dialect.header_line ||
                 (line_is_blank_or_comment(line) && !slice_has(line, self->dialect.separator)))) {
@@ -147,8 +147,8 @@ static status_t parse_next_line(table_rows_t *self) {
         status = row_sink_fault(&self->sink, self->line, "the row is longer than 256 KiB");
     } else {
         if (is_first)
-            cells_begin(self->cells, self->dialect.separator, true);
-        cells_state_t state = cells_add_line(self->cells, line);
+            cells_begin(&self->cells, self->dialect.separator, true);
+        cells_state_t state = cells_add_line(&self->cells, line);
         if (state == CELLS_STRAY_QUOTE || self->parsed_lines > ROW_MAX_LINES ||
             self->parsed_bytes > ROW_MAX_BYTES)
             return recover(self);

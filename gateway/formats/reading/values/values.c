@@ -1,6 +1,7 @@
 #include "gateway/formats/reading/values/values.h"
 
 #include "gateway/formats/json/fields.h"
+#include "proto/model/url/percent.h"
 #include "proto/model/values/decimal.h"
 #include "proto/model/values/text.h"
 
@@ -131,4 +132,28 @@ bool value_to_list(arena_t *arena, slice_t text, const char *separators, size_t 
         text = slice_skip(text, len + 1);
     }
     return true;
+}
+
+static slice_t code_of_path(arena_t *arena, slice_t path) {
+    path = slice_skip(path, slice_starts_with(path, SLICE("/")));
+    path.len -= slice_ends_with(path, SLICE("/"));
+    return percent_decode(arena, path);
+}
+
+short_link_t short_link_split(arena_t *arena, slice_t text) {
+    bool has_scheme = slice_contains(text, SLICE("://"));
+    if (has_scheme) {
+        slice_cut(&text, ':');
+        text = slice_skip(text, 2);
+    }
+    slice_t path = text, host = slice_cut(&path, '/');
+    if (!has_scheme && !slice_has(host, '.') && !slice_has(host, ':'))
+        return (short_link_t){.code = code_of_path(arena, text)};
+    return (short_link_t){host, code_of_path(arena, path)};
+}
+
+short_link_t short_link_of_code(arena_t *arena, slice_t text) {
+    if (slice_contains(text, SLICE("://")))
+        return short_link_split(arena, text);
+    return (short_link_t){.code = code_of_path(arena, text)};
 }

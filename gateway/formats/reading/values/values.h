@@ -1,4 +1,4 @@
-/* Counts, flags and lists as people and other services write them. */
+/* Counts, flags, lists and short links as people and other services write them. */
 #ifndef GATEWAY_FORMATS_READING_VALUES_VALUES_H
 #define GATEWAY_FORMATS_READING_VALUES_VALUES_H
 
@@ -21,5 +21,16 @@ bool value_to_flag(slice_t text, bool *flag);
  * Stops after one more than `most`. False for an array that holds something else. */
 bool value_to_list(arena_t *arena, slice_t text, const char *separators, size_t most,
                    text_list_t *list);
+
+/* The host and the code in another service's short link. */
+typedef struct {
+    slice_t host; /* may be empty */
+    slice_t code; /* not checked */
+} short_link_t;
+
+/* From "https://bit.ly/promo", "bit.ly/promo" or "promo". */
+short_link_t short_link_split(arena_t *arena, slice_t text);
+/* From a column of codes, where "v1.2/notes" has no host, and "/docs/" is "docs". */
+short_link_t short_link_of_code(arena_t *arena, slice_t text);
 
 #endif
