@@ -7,7 +7,7 @@
 #include "gateway/formats/json/writer.h"
 #include "proto/model/accounts/accounts.h"
 
-enum { EVENT_ID_MAX_BYTES = 128, SOURCE_DIGITS = 16 };
+enum { EVENT_ID_MAX_BYTES = 128 };
 
 bool click_cursor_parse(slice_t text, click_cursor_t *cursor) {
     return slice_to_u64(slice_cut(&text, '-'), &cursor->entry) &&
@@ -38,23 +38,9 @@ void click_write_line(buffer_t *out, arena_t *scratch, const click_batch_t *batc
     buffer_printf(out, ",\"cursor\":\"%" PRIu64 "-%" PRIu64 "\"}\n", cursor.entry, cursor.passed);
 }
 
-/* 0 unless it is spelled exactly as we write one, as another spelling is another id. */
-static uint64_t read_own_source(slice_t text) {
-    if (text.len != SOURCE_DIGITS)
-        return 0;
-    uint64_t source = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        char digit = text.ptr[i];
-        if (!ascii_is_digit(digit) && (digit < 'a' || digit > 'f'))
-            return 0;
-        source = source << 4 | (uint64_t)ascii_hex_value(digit);
-    }
-    return source;
-}
-
 /* Ours are a source in hex, a hyphen and a number. Any other id is mapped onto that form, always
  * the same way, so that streams from elsewhere are idempotent too. */
-static void read_event_id(slice_t id, click_line_t *line) {
+static void read_event_id(arena_t *arena, slice_t id, click_line_t *line) {
     const char *hyphen = memrchr(id.ptr, '-', id.len);
     slice_t source = hyphen ? slice_head(id, (size_t)(hyphen - id.ptr)) : id;
     slice_t number = slice_skip(id, source.len + 1);
@@ -65,8 +51,9 @@ static void read_event_id(slice_t id, click_line_t *line) {
         line->source = XXH3_64bits_withSeed(id.ptr, id.len, 1) | 1;
         return;
     }
-    line->source = read_own_source(source);
-    if (!line->source)
+    /* Ours only if it is spelled exactly as we write one, as another spelling is another id. */
+    if (!slice_to_id(source, &line->source) || !line->source ||
+        !slice_equal(source, text_lower(arena, source)))
         line->source = XXH3_64bits(source.ptr, source.len) | 1;
 }
 
@@ -136,7 +123,7 @@ static status_t read_object(arena_t *arena, json_t *object, click_line_t *line,
     click_link_t *link = &line->link;
     slice_t id;
     TRY(read_required(object, "event_id", EVENT_ID_MAX_BYTES, arena, &id, problem));
-    read_event_id(id, line);
+    read_event_id(arena, id, line);
     TRY(read_required(object, "tenant_id", ID_MAX_BYTES, arena, &link->tenant_id, problem));
     TRY(read_required(object, "code", CODE_MAX_BYTES, arena, &link->code, problem));
     TRY(read_label(object, "domain", DOMAIN_MAX_BYTES, arena, &link->domain, problem));

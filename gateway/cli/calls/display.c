@@ -1,16 +1,5 @@
 #include "gateway/cli/calls/display.h"
 
-#include <stdlib.h>
-
-#include "proto/base/buffer.h"
-
-slice_t json_text(arena_t *arena, const json_t *value) {
-    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
-    slice_t copy = arena_copy(arena, slice_of(text));
-    free(text);
-    return copy;
-}
-
 static slice_t plain_value(arena_t *arena, const json_t *value) {
     if (!value || json_is_null(value))
         return SLICE("");

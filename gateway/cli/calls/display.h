@@ -2,9 +2,8 @@
 #ifndef GATEWAY_CLI_CALLS_DISPLAY_H
 #define GATEWAY_CLI_CALLS_DISPLAY_H
 
-#include <jansson.h>
-
 #include "gateway/cli/terminal/columns.h"
+#include "gateway/formats/json/fields.h"
 
 typedef struct {
     const char *heading;
@@ -13,8 +12,6 @@ typedef struct {
     bool may_cut;
 } column_t;
 
-/* Compact, and not yet safe for a terminal. */
-slice_t json_text(arena_t *arena, const json_t *value);
 /* Empty for null. */
 slice_t display_value(arena_t *arena, const json_t *value);
 /* The code in that field, after the row's domain if it has one. Empty without a code. */

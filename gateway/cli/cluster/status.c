@@ -1,9 +1,9 @@
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "gateway/cli/command_list.h"
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/terminal.h"
+#include "gateway/formats/json/fields.h"
 
 enum { RANGES_SHOWN = 10 };
 
@@ -163,9 +163,7 @@ static status_t show_status(invocation_t *invocation) {
     json_t *cluster;
     TRY(remote_call(invocation->remote, &(call_t){.path = "/cluster"}, &cluster));
     if (invocation_flag(invocation, "json")) {
-        char *text = json_dumps(cluster, JSON_COMPACT);
-        terminal_print("%s", text ? text : "");
-        free(text);
+        terminal_print("%s", json_text(invocation->arena, cluster).ptr);
     } else {
         const json_t *groups = json_object_get(cluster, "groups");
         print_members(invocation->arena, cluster);

@@ -7,6 +7,7 @@
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
+#include "gateway/formats/reading/values/values.h"
 
 /* The server passes over other tenants' links, and may have nothing to send meanwhile. */
 enum { SILENCE_S = 3600 };
@@ -32,10 +33,7 @@ static status_t write_lines(void *context, slice_t lines) {
 
 static bool is_named(const char *path, const char *endings) {
     const char *dot = path ? strrchr(path, '.') : NULL;
-    for (slice_t rest = slice_of(endings); dot && rest.len;)
-        if (slice_equal_nocase(slice_cut(&rest, ' '), slice_of(dot + 1)))
-            return true;
-    return false;
+    return dot && value_is_one_of(slice_of(dot + 1), endings);
 }
 
 static status_t run(invocation_t *invocation) {

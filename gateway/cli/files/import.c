@@ -1,7 +1,6 @@
 /* shortwire import. The server takes the file no faster than it stores it, so the upload is the
  * progress. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "gateway/cli/command_list.h"
@@ -10,6 +9,7 @@
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
+#include "gateway/formats/json/fields.h"
 #include "gateway/formats/link_lines.h"
 
 enum { SILENCE_S = 600, REJECTIONS_SHOWN = 20, BYTES_A_MB = 1000000 };
@@ -102,13 +102,10 @@ static status_t sum_up(const invocation_t *invocation, const json_t *reply) {
     if (!json_is_integer(json_object_get(reply, "created")))
         return problem_set(invocation->problem, ST_BAD_MESSAGE,
                            "the server did not answer as Shortwire does; check --url");
-    if (invocation_flag(invocation, "json")) {
-        char *text = json_dumps(reply, JSON_COMPACT);
-        terminal_print("%s", text);
-        free(text);
-    } else {
+    if (invocation_flag(invocation, "json"))
+        terminal_print("%s", json_text(invocation->arena, reply).ptr);
+    else
         print_summary(reply, invocation_flag(invocation, "dry-run"));
-    }
     uint64_t rejected = reply_count(reply, "rejected_count");
     size_t listed = json_array_size(json_object_get(reply, "rejected"));
     if (!rejected)

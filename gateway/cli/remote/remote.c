@@ -9,6 +9,7 @@
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
+#include "proto/model/url/percent.h"
 
 enum {
     CONNECT_TIMEOUT_S = 10,
@@ -134,23 +135,16 @@ static void set_upload(remote_t *self, upload_t *upload) {
     curl_easy_setopt(self->curl, CURLOPT_READDATA, self);
 }
 
-static void set_url(remote_t *self) {
-    const call_t *call = self->attempt.call;
-    buffer_t url = {0};
-    buffer_printf(&url, "%s/api/v1%s", self->attempt.target.url, call->path);
-    char separator = '?';
-    for (size_t i = 0; i < CALL_MAX_PARAMETERS; i++) {
-        if (!call->query[i].value)
-            continue;
-        char *value = curl_easy_escape(self->curl, call->query[i].value, 0);
-        INVARIANT(value);
-        buffer_printf(&url, "%c%s=%s", separator, call->query[i].name, value);
-        curl_free(value);
-        separator = '&';
-    }
-    buffer_add_byte(&url, '\0');
-    curl_easy_setopt(self->curl, CURLOPT_URL, url.ptr);
-    buffer_free(&url);
+static const char *url_of(attempt_t *attempt) {
+    const call_t *call = attempt->call;
+    arena_t *arena = &attempt->arena;
+    slice_t url = arena_printf(arena, "%s/api/v1%s", attempt->target.url, call->path);
+    for (size_t i = 0; i < CALL_MAX_PARAMETERS; i++)
+        if (call->query[i].value)
+            url = arena_printf(
+                arena, "%s%c%s=%.*s", url.ptr, slice_has(url, '?') ? '&' : '?', call->query[i].name,
+                SLICE_ARG(percent_encode(arena, slice_of(call->query[i].value), "")));
+    return url.ptr;
 }
 
 static CURLcode perform(remote_t *self) {
@@ -158,7 +152,7 @@ static CURLcode perform(remote_t *self) {
     const call_t *call = attempt->call;
     CURL *curl = self->curl;
     curl_easy_reset(curl);
-    set_url(self);
+    curl_easy_setopt(curl, CURLOPT_URL, url_of(attempt));
     struct curl_slist *headers = curl_slist_append(
         NULL, arena_printf(&attempt->arena, "Authorization: Bearer %s", attempt->target.key).ptr);
     if (call->method) {

@@ -1,6 +1,7 @@
 #include "gateway/formats/json/fields.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "proto/base/clock.h"
 #include "proto/base/spelling.h"
@@ -182,4 +183,11 @@ json_t *json_of_time(arena_t *arena, int64_t time_ms) {
 
 json_t *json_of_id(arena_t *arena, uint64_t id) {
     return json_of_text(arena_printf(arena, "%016" PRIx64, id));
+}
+
+slice_t json_text(arena_t *arena, const json_t *value) {
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    slice_t copy = arena_copy(arena, slice_of(text));
+    free(text);
+    return copy;
 }

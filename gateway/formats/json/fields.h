@@ -51,4 +51,7 @@ json_t *json_of_id(arena_t *arena, uint64_t id);
 json_t *json_of_optional_text(slice_t text);
 json_t *json_of_time(arena_t *arena, int64_t time_ms);
 
+/* Compact, and not yet safe for a terminal. */
+slice_t json_text(arena_t *arena, const json_t *value);
+
 #endif

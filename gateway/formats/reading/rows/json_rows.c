@@ -55,10 +55,7 @@ static slice_t cell_of(arena_t *arena, const json_t *value) {
     /* With three decimals, the fraction would be read as a group of thousands. */
     if (json_is_real(value))
         return arena_printf(arena, "%.6f", json_real_value(value));
-    char *dump = json_dumps(value, JSON_COMPACT);
-    slice_t cell = arena_copy(arena, slice_of(dump));
-    free(dump);
-    return cell;
+    return json_text(arena, value);
 }
 
 static status_t deliver(json_rows_t *self, uint64_t line, json_t *object) {
