@@ -5,18 +5,11 @@
 #include <stdlib.h>
 
 #include "gateway/formats/reading/decoder.h"
-#include "gateway/formats/reading/rows/json_rows.h"
-#include "gateway/formats/reading/rows/table_rows.h"
+#include "gateway/formats/reading/rows/rows.h"
 #include "gateway/formats/reading/values/date_evidence.h"
 
 /* The sample grows, up to the maximum, while every date in it could be read both ways. */
 enum { SAMPLE_BYTES = 256 * 1024, SAMPLE_MAX_BYTES = 16 * 1024 * 1024, SAMPLE_GROWTH = 4 };
-
-/* Only one of the two is set. */
-typedef struct {
-    table_rows_t *table;
-    json_rows_t *json;
-} rows_t;
 
 struct reader {
     reader_setup_t setup;
@@ -35,19 +28,8 @@ struct reader {
 
 static rows_t rows_new(reader_t *self, status_t (*take)(void *context, const row_t *row)) {
     row_sink_t sink = {take, self};
-    if (self->recognition.dialect.format == FORMAT_JSON)
-        return (rows_t){.json = json_rows_new(sink)};
-    return (rows_t){.table = table_rows_new(self->recognition.dialect, sink)};
-}
-
-static status_t rows_feed(const rows_t *self, slice_t text, bool is_last) {
-    return self->json ? json_rows_feed(self->json, text, is_last)
-                      : table_rows_feed(self->table, text, is_last);
-}
-
-static void rows_free(rows_t *self) {
-    table_rows_destroy(&self->table);
-    json_rows_destroy(&self->json);
+    dialect_t dialect = self->recognition.dialect;
+    return dialect.format == FORMAT_JSON ? json_rows_new(sink) : table_rows_new(dialect, sink);
 }
 
 reader_t *reader_new(reader_setup_t setup) {
@@ -63,7 +45,8 @@ void reader_destroy(reader_t **self_p) {
     reader_t *self = *self_p;
     if (!self)
         return;
-    rows_free(&self->rows);
+    if (self->rows.state)
+        self->rows.destroy(self->rows.state);
     decoder_free(&self->decoder);
     buffer_free(&self->text);
     arena_free(&self->arena);
@@ -116,8 +99,8 @@ static status_t inspect_sample(reader_t *self, bool is_last) {
     is_last &= start.len == self->text.len;
     TRY(dialect_recognise(start, &self->recognition.dialect, self->problem));
     rows_t rows = rows_new(self, inspect_row);
-    rows_feed(&rows, start, is_last);
-    rows_free(&rows);
+    rows.feed(rows.state, start, is_last);
+    rows.destroy(rows.state);
     if (date_evidence_is_inconclusive(&self->dates) && !is_last &&
         self->sample_bytes < SAMPLE_MAX_BYTES) {
         self->sample_bytes *= SAMPLE_GROWTH;
@@ -134,16 +117,12 @@ static status_t inspect_sample(reader_t *self, bool is_last) {
     return ST_OK;
 }
 
-static bool is_reading(const reader_t *self) {
-    return self->rows.table || self->rows.json;
-}
-
 static status_t read_text(reader_t *self, bool is_last) {
-    while (!is_reading(self) && (is_last || self->text.len > self->sample_bytes))
+    while (!self->rows.state && (is_last || self->text.len > self->sample_bytes))
         TRY(inspect_sample(self, is_last));
-    if (!is_reading(self))
+    if (!self->rows.state)
         return ST_OK;
-    status_t status = rows_feed(&self->rows, buffer_slice(&self->text), is_last);
+    status_t status = self->rows.feed(self->rows.state, buffer_slice(&self->text), is_last);
     buffer_clear(&self->text);
     return status;
 }

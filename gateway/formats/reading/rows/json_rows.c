@@ -1,11 +1,10 @@
-#include "gateway/formats/reading/rows/json_rows.h"
-
 #include <stdlib.h>
 
 #include "gateway/formats/json/fields.h"
 #include "gateway/formats/reading/rows/json_items.h"
+#include "gateway/formats/reading/rows/rows.h"
 
-struct json_rows {
+typedef struct {
     row_sink_t sink;
     json_items_t items;
     arena_t arena; /* for one row */
@@ -17,7 +16,7 @@ struct json_rows {
     /* The layout is reused while an object has the same keys as the one before. */
     buffer_t keys, keys_of_layout;
     layout_t layout;
-};
+} json_rows_t;
 
 static void add_member(json_rows_t *self, slice_t name, json_t *value) {
     if (self->count == COLUMNS_MAX)
@@ -94,25 +93,22 @@ static status_t take_item(void *context, uint64_t line, slice_t text, const char
     return status;
 }
 
-json_rows_t *json_rows_new(row_sink_t sink) {
-    json_rows_t *self = memory_new(sizeof *self);
-    self->sink = sink;
-    self->items = (json_items_t){.take = take_item, .context = self};
-    return self;
+static status_t feed(void *state, slice_t text, bool is_last) {
+    return json_items_feed(&((json_rows_t *)state)->items, text, is_last);
 }
 
-void json_rows_destroy(json_rows_t **self_p) {
-    json_rows_t *self = *self_p;
-    if (!self)
-        return;
+static void destroy(void *state) {
+    json_rows_t *self = state;
     buffer_free(&self->items.item);
     buffer_free(&self->keys);
     buffer_free(&self->keys_of_layout);
     arena_free(&self->arena);
     free(self);
-    *self_p = NULL;
 }
 
-status_t json_rows_feed(json_rows_t *self, slice_t text, bool is_last) {
-    return json_items_feed(&self->items, text, is_last);
+rows_t json_rows_new(row_sink_t sink) {
+    json_rows_t *self = memory_new(sizeof *self);
+    self->sink = sink;
+    self->items = (json_items_t){.take = take_item, .context = self};
+    return (rows_t){self, feed, destroy};
 }

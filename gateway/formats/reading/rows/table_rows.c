@@ -1,8 +1,7 @@
-#include "gateway/formats/reading/rows/table_rows.h"
-
 #include <stdlib.h>
 
 #include "gateway/formats/reading/rows/cells.h"
+#include "gateway/formats/reading/rows/rows.h"
 #include "gateway/formats/reading/values/values.h"
 #include "proto/base/buffer.h"
 #include "proto/base/memory.h"
@@ -13,7 +12,7 @@ enum { ROW_MAX_LINES = 32 };
 #define FAULT_QUOTE                                                                                \
     "a quote is stray or never closed; put the whole value in quotes, and double each quote in it"
 
-struct table_rows {
+typedef struct {
     dialect_t dialect;
     row_sink_t sink;
     cells_t cells;
@@ -29,7 +28,7 @@ struct table_rows {
     uint64_t line; /* the number of the first pending line */
     size_t line_bytes;
     bool lacks_line_end;
-};
+} table_rows_t;
 
 static void set_names(table_rows_t *self, const slice_t *names, size_t count) {
     self->names = ARENA_ARRAY(&self->arena, slice_t, count);
@@ -37,24 +36,6 @@ static void set_names(table_rows_t *self, const slice_t *names, size_t count) {
     for (size_t i = 0; i < count; i++)
         self->names[i] = arena_copy(&self->arena, slice_trim(names[i]));
     self->layout = layout_recognise(names, count);
-}
-
-table_rows_t *table_rows_new(dialect_t dialect, row_sink_t sink) {
-    table_rows_t *self = memory_new(sizeof *self);
-    *self = (table_rows_t){.dialect = dialect, .sink = sink, .line = 1};
-    set_names(self, &SLICE("url"), 1);
-    return self;
-}
-
-void table_rows_destroy(table_rows_t **self_p) {
-    table_rows_t *self = *self_p;
-    if (!self)
-        return;
-    cells_free(&self->cells);
-    arena_free(&self->arena);
-    buffer_free(&self->pending);
-    free(self);
-    *self_p = NULL;
 }
 
 /* True for an empty row, for a spreadsheet's row of totals, and for a repeated header, which
@@ -183,7 +164,8 @@ static status_t finish(table_rows_t *self) {
     return ST_OK;
 }
 
-status_t table_rows_feed(table_rows_t *self, slice_t text, bool is_last) {
+static status_t feed(void *state, slice_t text, bool is_last) {
+    table_rows_t *self = state;
     while (text.len) {
         size_t available = text.len;
         slice_t line = slice_cut(&text, '\n');
@@ -194,4 +176,19 @@ status_t table_rows_feed(table_rows_t *self, slice_t text, bool is_last) {
             TRY(end_line(self));
     }
     return is_last ? finish(self) : ST_OK;
+}
+
+static void destroy(void *state) {
+    table_rows_t *self = state;
+    cells_free(&self->cells);
+    arena_free(&self->arena);
+    buffer_free(&self->pending);
+    free(self);
+}
+
+rows_t table_rows_new(dialect_t dialect, row_sink_t sink) {
+    table_rows_t *self = memory_new(sizeof *self);
+    *self = (table_rows_t){.dialect = dialect, .sink = sink, .line = 1};
+    set_names(self, &SLICE("url"), 1);
+    return (rows_t){self, feed, destroy};
 }
