@@ -47,7 +47,7 @@ bool unlock_link(const visits_t *visits, request_t *request, const origin_t *ori
             return true;
         page = page_of_failure(status, PAGE_WRONG_PASSWORD);
     }
-    reply_page(request, visits->pages, page);
+    reply_page(request, visits->pages, page, SLICE(""));
     return false;
 }
 
@@ -94,13 +94,14 @@ void preview_serve(const visits_t *visits, request_t *request, const origin_t *o
     arena_t *arena = &request->arena;
     if (slice_is(request->method, "POST")) {
         reply_page(request, visits->pages,
-                   take_report(visits, request, origin, &(link_name_t){domain, target->code}));
+                   take_report(visits, request, origin, &(link_name_t){domain, target->code}),
+                   SLICE(""));
         return;
     }
     slice_t description = describe(arena, &target->behaviour);
-    reply_page_with(request, visits->pages, PAGE_PREVIEW,
-                    arena_printf(arena, "%.*s<p><a class=\"button\" href=\"/%s\">Go on</a></p>%s",
-                                 SLICE_ARG(description),
-                                 html_escape(arena, percent_encode(arena, target->code, "/")).ptr,
-                                 REPORT_FORM));
+    reply_page(request, visits->pages, PAGE_PREVIEW,
+               arena_printf(arena, "%.*s<p><a class=\"button\" href=\"/%s\">Go on</a></p>%s",
+                            SLICE_ARG(description),
+                            html_escape(arena, percent_encode(arena, target->code, "/")).ptr,
+                            REPORT_FORM));
 }

@@ -116,11 +116,7 @@ slice_t html_escape(arena_t *arena, slice_t text) {
     return slice_at(escaped, (size_t)(end - escaped));
 }
 
-void reply_page(request_t *request, const pages_t *pages, visitor_page_t page) {
-    reply_page_with(request, pages, page, SLICE(""));
-}
-
-void reply_page_with(request_t *request, const pages_t *pages, visitor_page_t page, slice_t more) {
+void reply_page(request_t *request, const pages_t *pages, visitor_page_t page, slice_t more) {
     if (rows[page].outcome != METRIC_COUNT)
         metric_add(pages->metrics, rows[page].outcome, 1);
     if (page == PAGE_OVER_QUOTA)

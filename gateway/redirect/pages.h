@@ -40,9 +40,8 @@ void pages_destroy(pages_t **self_p);
 /* Whether the operator has a template for that very page. */
 bool pages_have_own(const pages_t *self, visitor_page_t page);
 
-void reply_page(request_t *request, const pages_t *pages, visitor_page_t page);
-/* With more HTML after the page's text. */
-void reply_page_with(request_t *request, const pages_t *pages, visitor_page_t page, slice_t more);
+/* `more` is HTML to go after the page's text. */
+void reply_page(request_t *request, const pages_t *pages, visitor_page_t page, slice_t more);
 
 /* Safe between tags and inside quoted attributes. */
 slice_t html_escape(arena_t *arena, slice_t text);

@@ -19,7 +19,7 @@ typedef struct {
 } visit_t;
 
 static void show(const visit_t *self, visitor_page_t page) {
-    reply_page(self->request, self->visits->pages, page);
+    reply_page(self->request, self->visits->pages, page, SLICE(""));
 }
 
 static void redirect(const visit_t *self, int status, slice_t url, metric_t outcome) {

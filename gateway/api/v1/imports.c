@@ -44,35 +44,32 @@ static json_t *json_of_layout(const recognition_t *file) {
         json_of_texts(file->ignored_columns));
 }
 
-static void add_note(json_t *notes, slice_t note) {
-    json_array_append_new(notes, json_of_text(note));
-}
-
 /* Notes on what was imported without an error, but may not be what the user meant. */
 static json_t *json_of_notes(arena_t *arena, const import_report_t *report) {
     const recognition_t *file = &report->recognition;
-    json_t *notes = json_array();
+    text_list_t notes = {0};
     if (file->columns[COLUMN_DESTINATION].len && !file->columns[COLUMN_CODE].len &&
         !file->columns[COLUMN_SHORT_URL].len && !file->columns[COLUMN_MORE_SHORT_URLS].len)
-        add_note(notes,
-                 SLICE("No column is named short_code or short_url, so the links get new codes."));
+        LIST_ADD(arena, notes) =
+            SLICE("No column is named short_code or short_url, so the links get new codes.");
     if (file->is_date_order_assumed)
-        add_note(notes, SLICE("No date shows whether the day or the month comes first, so they are "
-                              "read month first, as Bitly writes them."));
+        LIST_ADD(arena, notes) =
+            SLICE("No date shows whether the day or the month comes first, so they are "
+                  "read month first, as Bitly writes them.");
     if (report->lacking_password)
-        add_note(notes, arena_printf(arena,
-                                     "Links that had a password are disabled, as the file does not "
-                                     "hold it (%" PRIu64 "); set a password and enable each.",
-                                     report->lacking_password));
+        LIST_ADD(arena, notes) =
+            arena_printf(arena,
+                         "Links that had a password are disabled, as the file does not "
+                         "hold it (%" PRIu64 "); set a password and enable each.",
+                         report->lacking_password);
     if (report->moved_from_host)
-        add_note(notes,
-                 arena_printf(
-                     arena,
-                     "Links on hosts that are not the tenant's, such as %.*s, get "
-                     "new addresses (%" PRIu64 "). If a host is yours, add and "
-                     "verify it as a domain and then import, so that the old ones keep working.",
-                     SLICE_ARG(report->first_host_left), report->moved_from_host));
-    return notes;
+        LIST_ADD(arena, notes) = arena_printf(
+            arena,
+            "Links on hosts that are not the tenant's, such as %.*s, get "
+            "new addresses (%" PRIu64 "). If a host is yours, add and "
+            "verify it as a domain and then import, so that the old ones keep working.",
+            SLICE_ARG(report->first_host_left), report->moved_from_host);
+    return json_of_texts(notes);
 }
 
 static json_t *json_of_sample(const operation_t *operation, const import_sample_t *sample) {

@@ -216,49 +216,34 @@ static exchange_t exchange_for(progress_t *self) {
     return exchange;
 }
 
-/* The exchanges that go out together, and whose each is. */
-typedef struct {
-    exchange_t *exchanges;
-    progress_t **senders;
-    size_t count;
-    size_t admitted; /* by the quota */
-} round_t;
-
-static void conclude_round(batch_t *batch, const round_t *round) {
-    const operation_t *operation = batch->operation;
-    exchange_t *exchanges = round->exchanges;
-    size_t made = 0;
-    for (size_t i = 0; i < round->count; i++)
-        made += exchanges[i].type == MSG_LINK_CREATE &&
-                (exchanges[i].problem.status == ST_OK || exchanges[i].maybe_applied);
-    if (round->admitted && operation->caller.tenant.link_quota.is_set)
-        quotas_settle(operation->service->quotas, &operation->caller.tenant, round->admitted, made);
-    for (size_t i = 0; i < round->count; i++) {
-        progress_t *progress = round->senders[i];
-        operation_conclude(operation, &progress->draft->link.name, &exchanges[i]);
-        if (progress->step == STEP_LOOK)
-            after_look(batch, progress, &exchanges[i]);
-        else
-            after_insert(batch, progress, &exchanges[i]);
-    }
-}
-
-/* Takes each draft one step further. */
+/* Takes each draft one step further. Their exchanges go out together. */
 static void run_round(batch_t *batch, progress_t *all, size_t count) {
     const operation_t *operation = batch->operation;
-    round_t round = {ARENA_ARRAY(operation->arena, exchange_t, count),
-                     (progress_t **)arena_alloc(operation->arena, count * sizeof(progress_t *)),
-                     .admitted = admit_inserts(operation, all, count)};
+    exchange_t *exchanges = ARENA_ARRAY(operation->arena, exchange_t, count);
+    progress_t **senders =
+        (progress_t **)arena_alloc(operation->arena, count * sizeof(progress_t *));
+    size_t admitted = admit_inserts(operation, all, count), sent = 0, made = 0;
     for (size_t i = 0, inserts = 0; i < count; i++) {
-        if (all[i].step == STEP_LOOK ||
-            (all[i].step == STEP_INSERT && inserts++ < round.admitted)) {
-            round.senders[round.count] = &all[i];
-            round.exchanges[round.count++] = exchange_for(&all[i]);
+        if (all[i].step == STEP_LOOK || (all[i].step == STEP_INSERT && inserts++ < admitted)) {
+            senders[sent] = &all[i];
+            exchanges[sent++] = exchange_for(&all[i]);
         }
     }
-    client_ask_all(operation->service->client, operation->arena, round.exchanges, round.count,
+    client_ask_all(operation->service->client, operation->arena, exchanges, sent,
                    operation->service->settings->actor_timeout_ms);
-    conclude_round(batch, &round);
+
+    for (size_t i = 0; i < sent; i++)
+        made += exchanges[i].type == MSG_LINK_CREATE &&
+                (exchanges[i].problem.status == ST_OK || exchanges[i].maybe_applied);
+    if (admitted && operation->caller.tenant.link_quota.is_set)
+        quotas_settle(operation->service->quotas, &operation->caller.tenant, admitted, made);
+    for (size_t i = 0; i < sent; i++) {
+        operation_conclude(operation, &senders[i]->draft->link.name, &exchanges[i]);
+        if (senders[i]->step == STEP_LOOK)
+            after_look(batch, senders[i], &exchanges[i]);
+        else
+            after_insert(batch, senders[i], &exchanges[i]);
+    }
 }
 
 static void start(batch_t *batch, progress_t *self, int64_t created_at_us) {
