@@ -14,8 +14,6 @@ typedef struct {
     sst_depth_t depth;
     row_visit_fn *visit; /* NULL when only verifying */
     void *context;
-    uint64_t family;
-    bool knows_family;
     uint32_t checksum_base;
     block_handle_t index;
     sst_scan_t scan;
@@ -49,8 +47,8 @@ static bool next_row(const reader_t *self, block_t *block, row_t *row) {
         return false;
     size_t len = key.len - KEY_SUFFIX_BYTES;
     uint64_t suffix = bytes_fixed_at(key, len, KEY_SUFFIX_BYTES);
-    *row = (row_t){self->family, suffix >> 8, (row_kind_t)(suffix & 0xFF), slice_head(key, len),
-                   value};
+    *row = (row_t){self->scan.family, suffix >> 8, (row_kind_t)(suffix & 0xFF),
+                   slice_head(key, len), value};
     block->entries.has_failed =
         key.len <= KEY_SUFFIX_BYTES || (row->kind > ROW_MERGE && row->kind != ROW_DELETE_RANGE);
     return !block->entries.has_failed;
@@ -92,10 +90,10 @@ static void read_index_partition(reader_t *self, block_handle_t handle) {
 static void read_properties(reader_t *self, block_handle_t handle) {
     block_t block = {0};
     load(self, handle, &block);
-    for (slice_t name, value; !self->knows_family && block_next(&block, &name, &value);) {
-        self->knows_family = slice_is(name, "rocksdb.column.family.id");
-        if (self->knows_family)
-            self->family = bytes_take_varint(&(bytes_reader_t){.rest = value});
+    for (slice_t name, value; !self->scan.knows_family && block_next(&block, &name, &value);) {
+        self->scan.knows_family = slice_is(name, "rocksdb.column.family.id");
+        if (self->scan.knows_family)
+            self->scan.family = bytes_take_varint(&(bytes_reader_t){.rest = value});
     }
     block_free(&block);
 }
@@ -198,15 +196,9 @@ sst_scan_t sst_verify(disk_file_t *file, sst_depth_t depth) {
     return self.scan;
 }
 
-bool sst_find_family(disk_file_t *file, uint64_t *family) {
-    reader_t self = {.file = file, .depth = SST_OUTLINE};
-    read_table(&self);
-    *family = self.family;
-    return self.knows_family;
-}
-
 sst_scan_t sst_read(disk_file_t *file, uint64_t family, row_visit_fn *visit, void *context) {
-    reader_t self = {file, SST_ROWS, visit, context, family, .knows_family = true};
+    reader_t self = {file, SST_ROWS, visit, context,
+                     .scan = {.knows_family = true, .family = family}};
     read_table(&self);
     if (self.has_lost_index)
         read_without_index(&self);

@@ -16,13 +16,12 @@ typedef enum {
 typedef struct {
     uint64_t damaged_parts;
     uint64_t first_damage; /* its offset */
+    bool knows_family;
+    uint64_t family; /* that the table says it belongs to */
 } sst_scan_t;
 
 /* Verifies checksums. */
 sst_scan_t sst_verify(disk_file_t *file, sst_depth_t depth);
-
-/* The family that the table says it belongs to. False if that cannot be read. */
-bool sst_find_family(disk_file_t *file, uint64_t *family);
 
 /* Visits the rows of every intact block, also if the footer or the index is lost. The rows get
  * that `family`, and some may then come twice. */

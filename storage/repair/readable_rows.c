@@ -25,9 +25,12 @@ typedef struct {
 static void add_row(void *context, const row_t *row) {
     collector_t *self = context;
     /* Changes that were trimmed from the log are still valid, so the log's deletes are ignored. */
-    if (row->family == FAMILY_RECORDS || (row->family == FAMILY_DERIVED && self->wants_derived) ||
-        (row->family == FAMILY_LOG && row->kind == ROW_PUT &&
-         slice_starts_with(row->key, JOURNAL_CHANGES.first)))
+    bool is_change = row->family == FAMILY_LOG && row->kind == ROW_PUT &&
+                     slice_starts_with(row->key, JOURNAL_CHANGES.first);
+    if (is_change)
+        self->last_sequence = MAX(self->last_sequence, row->sequence + 1);
+    if (is_change || row->family == FAMILY_RECORDS ||
+        (row->family == FAMILY_DERIVED && self->wants_derived))
         row_sorter_add(self->readable->sorter, row, (rank_t){row->sequence + 1, 0});
 }
 
@@ -64,10 +67,13 @@ static void read_table(collector_t *self, uint64_t number) {
     if (!listed && !self->has_other_loss)
         return;
     disk_file_t *file = disk_file_open(damage_scan_file_path(scan, number, ".sst"), &scan->access);
-    uint64_t family = listed ? listed->family : 0;
-    if (file && (listed || sst_find_family(file, &family)) && family != FAMILY_RECEIPTS &&
-        (family != FAMILY_DERIVED || self->wants_derived))
-        sst_read(file, family, add_row, self);
+    if (!file)
+        return;
+    sst_scan_t table = listed ? (sst_scan_t){.knows_family = true, .family = listed->family}
+                              : sst_verify(file, SST_OUTLINE);
+    if (table.knows_family && table.family != FAMILY_RECEIPTS &&
+        (table.family != FAMILY_DERIVED || self->wants_derived))
+        sst_read(file, table.family, add_row, self);
     disk_file_close(&file);
 }
 
@@ -88,7 +94,7 @@ static void scan_files(collector_t *self) {
         self->has_other_loss |= slice_contains(scan->damage.items[i], SLICE(".sst is missing"));
 }
 
-static status_t measure_log(void *context, slice_t key, slice_t value, rank_t rank) {
+static status_t measure_log(void *context, slice_t key, slice_t value) {
     (void)key;
     collector_t *self = context;
     readable_rows_t *readable = self->readable;
@@ -101,14 +107,13 @@ static status_t measure_log(void *context, slice_t key, slice_t value, rank_t ra
     readable->last_read = change.position.index;
     if (!marker_is_past(&readable->scan.marker, change.position))
         readable->position = change.position;
-    self->last_sequence = MAX(self->last_sequence, rank.major);
     return ST_OK;
 }
 
 /* If a run of changes reaches the end of the log without a gap, it decides each key that it edits.
  * A change before a gap may have been undone in the gap, so any other version outranks it. */
-static status_t replay_change(void *context, slice_t key, slice_t value, rank_t rank) {
-    (void)key, (void)rank;
+static status_t replay_change(void *context, slice_t key, slice_t value) {
+    (void)key;
     collector_t *self = context;
     change_t change;
     arena_reset(&self->arena);

@@ -1,4 +1,5 @@
-/* Collects every row that can still be read from a damaged database, for salvage.h and repair.h. */
+/* Collects every row that can still be read from a damaged database, for a repair and for a
+ * restore with --salvage. */
 #ifndef STORAGE_REPAIR_READABLE_ROWS_H
 #define STORAGE_REPAIR_READABLE_ROWS_H
 
@@ -14,7 +15,9 @@ typedef struct {
     bool has_all_records;
 } readable_rows_t;
 
-/* Reads the database under `directory`. Derived rows are left out unless `wants_derived`. */
+/* Reads the database under `directory`. It changes nothing there; its working files go under
+ * $TMPDIR. Damage goes in `scan`, so a failure means that the reading itself could not be done.
+ * Derived rows are left out unless `wants_derived`. */
 status_t readable_rows_collect(const char *directory, bool wants_derived, arena_t *arena,
                                readable_rows_t *self, problem_t *problem);
 

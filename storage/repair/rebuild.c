@@ -42,8 +42,7 @@ static status_t commit(rebuild_t *self) {
     return journal_commit(self->journal, self->repair->now_ms, self->view.problem);
 }
 
-static status_t visit_row(void *context, slice_t key, slice_t value, rank_t rank) {
-    (void)rank;
+static status_t visit_row(void *context, slice_t key, slice_t value) {
     walk_t *walk = context;
     rebuild_t *self = walk->rebuild;
     arena_reset(self->view.arena);
@@ -69,7 +68,7 @@ status_t rebuild_walk_records(rebuild_t *self, key_range_t range, rebuild_visit_
     walk_t walk = {self, visit, context, 0};
     status_t status = ST_OK;
     for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);)
-        status = visit_row(&walk, key, value, (rank_t){0});
+        status = visit_row(&walk, key, value);
     TRY(cursor_close(&cursor));
     TRY(status);
     return commit(self);

@@ -141,7 +141,7 @@ static rank_t rank_of_deletion(deletion_list_t *list, slice_t key) {
 }
 
 /* The newest put and the merges after it, oldest first; none if the key is deleted. */
-static text_list_t live_values(arena_t *arena, slice_t stored, rank_t deleted_at, rank_t *rank) {
+static text_list_t live_values(arena_t *arena, slice_t stored, rank_t deleted_at) {
     struct {
         row_version_t *items;
         size_t count;
@@ -159,9 +159,8 @@ static text_list_t live_values(arena_t *arena, slice_t stored, rank_t deleted_at
     text_list_t values = {0};
     for (size_t i = 0; i < versions.count; i++) {
         const row_version_t *version = &versions.items[i];
-        if (i && compare_ranks(version->head.rank, *rank) == 0)
+        if (i && compare_ranks(version->head.rank, version[-1].head.rank) == 0)
             continue;
-        *rank = version->head.rank;
         if (version->head.kind != ROW_MERGE)
             values = (text_list_t){0};
         if (version->head.kind != ROW_DELETE)
@@ -188,15 +187,13 @@ status_t row_sorter_walk(row_sorter_t *self, family_t family, store_merge_fn *me
     for (slice_t key, stored; status == ST_OK && cursor_next(cursor, &key, &stored);) {
         arena_reset(&arena);
         key = slice_skip(key, 1);
-        rank_t rank = {0};
-        text_list_t values = live_values(&arena, stored, rank_of_deletion(&deletions, key), &rank);
+        text_list_t values = live_values(&arena, stored, rank_of_deletion(&deletions, key));
         merged.len = 0;
         if (merge && values.count > 1)
             merge(key, values.items, values.count, &merged);
         if (values.count)
-            status =
-                visit(context, key,
-                      merged.len ? buffer_slice(&merged) : values.items[values.count - 1], rank);
+            status = visit(context, key,
+                           merged.len ? buffer_slice(&merged) : values.items[values.count - 1]);
     }
     buffer_free(&merged);
     arena_free(&arena);

@@ -21,7 +21,7 @@ void row_sorter_destroy(row_sorter_t **self_p);
 void row_sorter_add(row_sorter_t *self, const row_t *row, rank_t rank);
 
 /* The key and value are valid only during the call. */
-typedef status_t row_sorter_visit_fn(void *context, slice_t key, slice_t value, rank_t rank);
+typedef status_t row_sorter_visit_fn(void *context, slice_t key, slice_t value);
 
 /* Visits the keys of a family that are not deleted, in order. `merge` may be NULL. Rows of other
  * families may be added meanwhile. */

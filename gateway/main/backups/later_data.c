@@ -6,18 +6,19 @@
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/base/file.h"
 #include "storage/analytics/totals.h"
-#include "storage/repair/salvage.h"
+#include "storage/repair/readable_rows.h"
 
 typedef struct {
     replay_t *replay;
     replay_mode_t mode;
     role_t role;
     progress_t progress;
+    uint64_t records;
 } source_t;
 
-static status_t take_record(void *context, slice_t key, slice_t value, problem_t *problem) {
-    (void)problem; /* the same that the replay reports to */
+static status_t take_record(void *context, slice_t key, slice_t value) {
     source_t *self = context;
+    self->records++;
     progress_show(&self->progress, 0, "Reading a later %s", role_name(self->role));
     return replay_record(self->replay, self->mode, self->role, key, value);
 }
@@ -35,7 +36,7 @@ static status_t read_store(source_t *self, const char *directory) {
     cursor_t *cursor = cursor_open(&view, FAMILY_RECORDS, (key_range_t){0}, SCAN_FORWARD);
     status_t status = ST_OK;
     for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);)
-        status = take_record(self, key, value, view.problem);
+        status = take_record(self, key, value);
     status_t closed = cursor_close(&cursor);
     store_close(&view.store);
     return status != ST_OK ? status : closed;
@@ -129,16 +130,20 @@ status_t old_stores_find(const char *paths, uint64_t deployment, arena_t *arena,
 status_t old_stores_replay(replay_t *replay, replay_mode_t mode, old_store_list_t stores) {
     const restored_t *restored = replay->restored;
     for (const old_store_t *store = stores.items; store < stores.items + stores.count; store++) {
-        salvage_report_t report;
         if (store->role == ROLE_ANALYTICS && mode == REPLAY_REMOVALS)
             continue;
-        TRY(salvage_records(store->path, take_record,
-                            &(source_t){replay, mode, .role = store->role}, restored->arena,
-                            &report, restored->problem));
-        terminal_print("Read %" PRIu64 " records from %s%s", report.records, store->path,
-                       report.is_incomplete ? ", which is damaged:" : ".");
-        for (size_t i = 0; i < report.damage.count; i++)
-            terminal_print("  - %.*s", SLICE_ARG(report.damage.items[i]));
+        source_t source = {replay, mode, .role = store->role};
+        readable_rows_t rows;
+        status_t status =
+            readable_rows_collect(store->path, false, restored->arena, &rows, restored->problem);
+        if (status == ST_OK)
+            status = row_sorter_walk(rows.sorter, FAMILY_RECORDS, NULL, take_record, &source);
+        row_sorter_destroy(&rows.sorter);
+        TRY(status);
+        terminal_print("Read %" PRIu64 " records from %s%s", source.records, store->path,
+                       rows.has_all_records ? "." : ", which is damaged:");
+        for (size_t i = 0; i < rows.scan.damage.count; i++)
+            terminal_print("  - %.*s", SLICE_ARG(rows.scan.damage.items[i]));
     }
     return ST_OK;
 }

@@ -6,7 +6,7 @@
 #include "storage/core/damage_scan.h"
 #include "storage/core/journal.h"
 #include "storage/core/store_internal.h"
-#include "storage/repair/salvage.h"
+#include "storage/repair/readable_rows.h"
 #include "support/unit.h"
 
 enum { RECORDS = 600, MAX_FILE_BYTES = 1 << 20 };
@@ -112,8 +112,13 @@ static void flip(const char *path, size_t offset, unsigned bit) {
     close(file);
 }
 
-static status_t check_record(void *context, slice_t key, slice_t value, problem_t *unused) {
-    (void)context, (void)unused;
+typedef struct {
+    uint64_t records;
+    bool is_incomplete;
+} salvage_report_t;
+
+static status_t check_record(void *report, slice_t key, slice_t value) {
+    ((salvage_report_t *)report)->records++;
     uint64_t named = 0, held = 1;
     assert_true(slice_to_u64(slice_skip(key, strlen("key-")), &named) &&
                 slice_to_u64(value, &held));
@@ -122,9 +127,12 @@ static status_t check_record(void *context, slice_t key, slice_t value, problem_
 }
 
 static salvage_report_t salvage(void) {
-    salvage_report_t report;
-    assert_int_equal(salvage_records(folder, check_record, NULL, &files_arena, &report, &failure),
+    readable_rows_t rows;
+    assert_int_equal(readable_rows_collect(folder, false, &files_arena, &rows, &failure), ST_OK);
+    salvage_report_t report = {.is_incomplete = !rows.has_all_records};
+    assert_int_equal(row_sorter_walk(rows.sorter, FAMILY_RECORDS, NULL, check_record, &report),
                      ST_OK);
+    row_sorter_destroy(&rows.sorter);
     return report;
 }
 
