@@ -142,24 +142,6 @@ static status_t renew_cluster(fast_forward_t *self, id_span_list_t used_ids) {
     return restored_submit(restored, restored->stores, change);
 }
 
-typedef status_t record_change_fn(const view_t *view, slice_t key, slice_t value, change_t *change);
-
-static status_t change_each(const restored_t *restored, char kind, record_change_fn *describe) {
-    arena_t *arena = restored->arena;
-    view_t view = restored_view(restored, restored->stores, arena);
-    cursor_t *cursor = cursor_open(&view, FAMILY_RECORDS,
-                                   key_range_of_prefix(arena, slice_at(&kind, 1)), SCAN_FORWARD);
-    status_t status = ST_OK;
-    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
-        change_t change = {0};
-        status = describe(&view, key, value, &change);
-        if (status == ST_OK)
-            status = restored_submit(restored, restored->stores, change);
-    }
-    TRY(cursor_close(&cursor));
-    return status;
-}
-
 /* The stores were copied one after another, so a shard's copy may lack a revocation that the
  * directory's copy records as settled. Marking it unsettled has it written to its link again. */
 static status_t unsettle(const view_t *view, slice_t key, slice_t value, change_t *change) {
@@ -181,12 +163,15 @@ static status_t remove_record(const view_t *view, slice_t key, slice_t value, ch
 
 status_t fast_forward_finish(fast_forward_t *self, id_span_list_t used_ids) {
     const restored_t *restored = self->restored;
+    journal_t *directory = restored->stores->journal;
     TRY(move_counter(self, &used_ids));
     TRY(renew_cluster(self, used_ids));
-    TRY(change_each(restored, DIRECTORY_LEAVING, unsettle));
+    TRY(journal_submit_for_each(directory, DIRECTORY_LEAVING, unsettle, restored->now_ms,
+                                restored->problem));
     /* Any session, for example, may have been signed out since the backup. */
     for (char kind = 0; (kind = record_kind_next(kind, KIND_ENDS_AT_RESTORE));)
-        TRY(change_each(restored, kind, remove_record));
+        TRY(journal_submit_for_each(directory, kind, remove_record, restored->now_ms,
+                                    restored->problem));
     TRY(restored_commit(restored));
     for (size_t i = 0; i < restored->manifest->stores.count; i++)
         TRY(identity_save(&restored->stores[i].identity, restored->problem));

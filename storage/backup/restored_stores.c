@@ -5,7 +5,7 @@
 #include "storage/directory/kinds.h"
 #include "storage/shard/indexes.h"
 
-enum { CACHE_MB = 32, GROUP_BYTES = 4 * 1024 * 1024 };
+enum { CACHE_MB = 32 };
 
 static status_t open_store(const restored_t *self, restored_store_t *each) {
     role_t role = each->identity.role;
@@ -63,14 +63,7 @@ view_t restored_view(const restored_t *self, const restored_store_t *store, aren
 }
 
 status_t restored_submit(const restored_t *self, const restored_store_t *store, change_t change) {
-    if (!change.edits.count)
-        return ST_OK;
-    change.at_ms = self->now_ms;
-    journal_append(store->journal, &change);
-    TRY(journal_apply(store->journal, &change, self->problem));
-    return journal_pending_bytes(store->journal) < GROUP_BYTES
-               ? ST_OK
-               : journal_commit(store->journal, self->now_ms, self->problem);
+    return journal_submit(store->journal, change, self->now_ms, self->problem);
 }
 
 status_t restored_commit(const restored_t *self) {

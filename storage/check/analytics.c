@@ -86,8 +86,7 @@ status_t check_analytics(verifier_t *self) {
     maintenance_t maintenance;
     log_excerpt_t end = {0};
     uint64_t clicks;
-    view_t long_lived = self->view;
-    long_lived.arena = self->arena;
+    view_t long_lived = verifier_lasting_view(self);
     TRY(maintenance_load(&long_lived, &maintenance));
     TRY(click_log_read(&self->view, &(excerpt_request_t){.first_entry = UINT64_MAX}, &end));
     TRY(click_log_total(&self->view, &clicks));

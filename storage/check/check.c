@@ -46,20 +46,15 @@ static status_t check_with_scratch_store(verifier_t *self, const store_options_t
     problem_t *problem = self->view.problem, unused;
     const char *path;
     TRY(directory_make_temporary(self->arena, &path, problem));
-    identity_t *identity = identity_open(path, self->identity->role, problem);
-    store_t *store = identity ? store_open(identity, options, problem) : NULL;
+    store_t *store = store_open(&(identity_t){(char *)path, self->identity->role, .is_new = true},
+                                options, problem);
     self->expected = store ? journal_open(store, NULL, 1, problem) : NULL;
-    status_t status = problem->status;
-    if (self->expected) {
-        self->expected_view = journal_view(self->expected, self->view.arena, problem);
-        status = check_families(self);
-    }
+    status_t status = self->expected ? check_families(self) : problem->status;
     if (status == ST_STORAGE)
         problem_set(problem, status, "%s (the check keeps its working files in %s; see TMPDIR)",
                     problem->detail, path);
     journal_close(&self->expected);
     store_close(&store);
-    identity_close(&identity);
     path_remove(path, &unused);
     return status;
 }

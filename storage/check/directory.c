@@ -38,8 +38,7 @@ static status_t check_record(verifier_t *self, slice_t key, slice_t value, void 
 }
 
 status_t check_directory(verifier_t *self) {
-    view_t lasting = self->view;
-    lasting.arena = self->arena;
+    view_t lasting = verifier_lasting_view(self);
     cluster_t *cluster = &self->findings->cluster;
     TRY(allow_missing(VIEW_LOAD(&lasting, FAMILY_RECORDS, CLUSTER_KEY, cluster, cluster)));
     check_cluster(self, cluster);

@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 
-enum { GROUP_BYTES = 4 * 1024 * 1024, SHOWN_KEY_BYTES = 120 };
+enum { SHOWN_KEY_BYTES = 120 };
 
 status_t verifier_commit_expected(verifier_t *self) {
     return journal_commit(self->expected, 1, self->view.problem);
@@ -10,8 +10,7 @@ status_t verifier_commit_expected(verifier_t *self) {
 
 status_t verifier_walk(verifier_t *self, family_t family, key_range_t range, row_fn *visit,
                        void *context) {
-    view_t long_lived = self->view;
-    long_lived.arena = self->arena;
+    view_t long_lived = verifier_lasting_view(self);
     cursor_t *cursor = cursor_open(&long_lived, family, range, SCAN_FORWARD);
     status_t status = ST_OK;
     for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
@@ -19,7 +18,7 @@ status_t verifier_walk(verifier_t *self, family_t family, key_range_t range, row
         self->findings->records += family == FAMILY_RECORDS;
         status = visit(self, key, value, context);
         if (status == ST_OK && self->expected &&
-            journal_pending_bytes(self->expected) >= GROUP_BYTES)
+            journal_pending_bytes(self->expected) >= JOURNAL_BULK_BYTES)
             status = verifier_commit_expected(self);
     }
     TRY(cursor_close(&cursor));
@@ -92,9 +91,8 @@ static void advance(side_t *side) {
     side->has_row = cursor_next(side->cursor, &side->key, &side->value);
 }
 
-static void open_side(side_t *side, const view_t *view, arena_t *arena, key_range_t range) {
-    side->view = *view;
-    side->view.arena = arena;
+static void open_side(side_t *side, view_t view, key_range_t range) {
+    side->view = view;
     side->cursor = cursor_open(&side->view, FAMILY_DERIVED, range, SCAN_FORWARD);
     advance(side);
 }
@@ -114,8 +112,8 @@ status_t verifier_compare_derived(verifier_t *self, key_range_t range, same_fn *
     TRY(verifier_commit_expected(self));
     arena_t *arena = self->view.arena;
     side_t stored, expected;
-    open_side(&stored, &self->view, self->arena, range);
-    open_side(&expected, &self->expected_view, self->arena, range);
+    open_side(&stored, verifier_lasting_view(self), range);
+    open_side(&expected, journal_view(self->expected, self->arena, self->view.problem), range);
     while (stored.has_row || expected.has_row) {
         arena_reset(arena);
         int order = stored.has_row && expected.has_row ? slice_compare(stored.key, expected.key)

@@ -14,8 +14,12 @@ typedef struct {
 
     /* A store that starts empty, for the rows that should be there. */
     journal_t *expected;
-    view_t expected_view;
 } verifier_t;
+
+/* The view for what must outlast a row. */
+static inline view_t verifier_lasting_view(const verifier_t *self) {
+    return (view_t){.store = self->view.store, .arena = self->arena, .problem = self->view.problem};
+}
 
 typedef status_t row_fn(verifier_t *self, slice_t key, slice_t value, void *context);
 

@@ -160,6 +160,10 @@ void journal_start_epoch(journal_t *self, uint64_t epoch) {
     self->appended.position.epoch = epoch;
 }
 
+void journal_start_at(journal_t *self, position_t first) {
+    self->appended = (log_end_t){.position = {first.epoch, first.index - 1}};
+}
+
 void journal_append(journal_t *self, change_t *change) {
     self->appended.position.index++;
     change->position = self->appended.position;
@@ -228,13 +232,43 @@ status_t journal_prepare(journal_t *self, problem_t *problem) {
 
 status_t journal_commit(journal_t *self, int64_t now_ms, problem_t *problem) {
     status_t status = finish_deriving(self, problem);
-    store_expect_position(self->store, self->appended.position);
     if (status == ST_OK)
-        status = write_group_commit(self->group, self->store, !self->skips_sync, now_ms, problem);
+        status = write_group_commit(self->group, self->store, self->appended.position,
+                                    !self->skips_sync, now_ms, problem);
     if (status == ST_OK)
         publish(self);
     journal_abandon(self);
     return status;
+}
+
+status_t journal_submit(journal_t *self, change_t change, int64_t now_ms, problem_t *problem) {
+    if (!change.edits.count)
+        return ST_OK;
+    change.at_ms = now_ms;
+    journal_append(self, &change);
+    TRY(journal_apply(self, &change, problem));
+    return journal_pending_bytes(self) < JOURNAL_BULK_BYTES ? ST_OK
+                                                            : journal_commit(self, now_ms, problem);
+}
+
+status_t journal_submit_for_each(journal_t *self, char kind, record_change_fn *describe,
+                                 int64_t now_ms, problem_t *problem) {
+    arena_t arena = {0}, row_arena = {0};
+    view_t view = journal_view(self, &arena, problem),
+           row_view = journal_view(self, &row_arena, problem);
+    cursor_t *cursor = cursor_open(&view, FAMILY_RECORDS,
+                                   key_range_of_prefix(&arena, slice_at(&kind, 1)), SCAN_FORWARD);
+    status_t status = ST_OK;
+    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
+        change_t change = {0};
+        status = describe(&row_view, key, value, &change);
+        if (status == ST_OK)
+            status = journal_submit(self, change, now_ms, problem);
+        arena_free(&row_arena);
+    }
+    status_t closed = cursor_close(&cursor);
+    arena_free(&arena);
+    return closed != ST_OK ? closed : status;
 }
 
 void journal_put_derived(journal_t *self, slice_t key, slice_t value) {

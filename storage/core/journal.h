@@ -15,6 +15,9 @@
 #define JOURNAL_CHANGES ((key_range_t){.first = SLICE("c")})
 slice_t journal_change_key(arena_t *arena, uint64_t index);
 
+/* Commands that work on a stopped store commit in groups of this size. */
+enum { JOURNAL_BULK_BYTES = 4 * 1024 * 1024 };
+
 typedef struct journal journal_t;
 
 /* Updates the derived rows for one edit. It runs before the edit shows in `view`, so it can load
@@ -39,6 +42,8 @@ void journal_begin(journal_t *self, int64_t now_ms);
 /* Numbers later changes under `epoch`, which must not be lower than the current one. The caller
  * must append a change next. */
 void journal_start_epoch(journal_t *self, uint64_t epoch);
+/* The same for an empty log, whose first change then gets that position. */
+void journal_start_at(journal_t *self, position_t first);
 /* Gives the change the next number and adds it to the log. */
 void journal_append(journal_t *self, change_t *change);
 /* Carries out an appended change. If this fails, so does the whole group. */
@@ -58,6 +63,14 @@ status_t journal_prepare(journal_t *self, problem_t *problem);
 void journal_abandon(journal_t *self);
 /* Ends the group. After a failure it is unknown whether the group will be there after a restart. */
 status_t journal_commit(journal_t *self, int64_t now_ms, problem_t *problem);
+
+/* For commands that work on a stopped store. Appends and applies a change, unless it has no edits,
+ * and commits the group once it is large. */
+status_t journal_submit(journal_t *self, change_t change, int64_t now_ms, problem_t *problem);
+/* Submits what `describe` makes of each committed record whose key starts with `kind`. */
+typedef status_t record_change_fn(const view_t *view, slice_t key, slice_t value, change_t *change);
+status_t journal_submit_for_each(journal_t *self, char kind, record_change_fn *describe,
+                                 int64_t now_ms, problem_t *problem);
 
 /* Derived rows; these copy their arguments. Merges and range deletes show only once committed. */
 void journal_put_derived(journal_t *self, slice_t key, slice_t value);

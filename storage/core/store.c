@@ -258,8 +258,8 @@ status_t store_check_writable(const store_t *self, problem_t *problem) {
     return ST_OK;
 }
 
-status_t store_write(store_t *self, rocksdb_writebatch_t *batch, bool syncs, int64_t now_ms,
-                     problem_t *problem) {
+status_t store_write(store_t *self, rocksdb_writebatch_t *batch, position_t end, bool syncs,
+                     int64_t now_ms, problem_t *problem) {
     TRY(store_check_writable(self, problem));
     char *error = NULL;
     rocksdb_writeoptions_set_sync(self->writes, syncs);
@@ -267,7 +267,7 @@ status_t store_write(store_t *self, rocksdb_writebatch_t *batch, bool syncs, int
     if (!error || !self->failed_at_ms)
         self->failed_at_ms = error ? now_ms : 0;
     if (!error)
-        store_mark_write(self, syncs);
+        store_mark_write(self, end, syncs);
     return store_outcome(self, error, "write to the database", problem);
 }
 

@@ -13,7 +13,6 @@
 /* The state of the marker files. Only the writer uses it. */
 typedef struct {
     marker_t marker; /* as of the last write */
-    position_t next_position;
     bool has_unsynced;
     char *copy_path;     /* may be NULL */
     int file, copy_file; /* -1 while there is none to update */
@@ -59,12 +58,10 @@ status_t store_verify_files(store_t *self, problem_t *problem);
 
 /* Reads the position of the last change in the log. */
 status_t store_find_position(store_t *self, position_t *position, problem_t *problem);
-/* Tells the store where the log will end once the next write has succeeded. */
-void store_expect_position(store_t *self, position_t position);
 
 /* In this order: after an opening for writing, after each write, before a closing and after it. */
 status_t store_start_marking(store_t *self, problem_t *problem);
-void store_mark_write(store_t *self, bool is_synced);
+void store_mark_write(store_t *self, position_t end, bool is_synced);
 void store_sync_for_marking(store_t *self);
 void store_stop_marking(store_t *self);
 
@@ -77,8 +74,8 @@ status_t store_check_open(const store_t *self, problem_t *problem);
 
 /* ST_STORAGE if it is closed, or the disk has no room. */
 status_t store_check_writable(const store_t *self, problem_t *problem);
-status_t store_write(store_t *self, rocksdb_writebatch_t *batch, bool syncs, int64_t now_ms,
-                     problem_t *problem);
+status_t store_write(store_t *self, rocksdb_writebatch_t *batch, position_t end, bool syncs,
+                     int64_t now_ms, problem_t *problem);
 
 /* Starts a flush without waiting for it. */
 void store_start_flush(store_t *self, family_t family);

@@ -66,7 +66,6 @@ status_t store_start_marking(store_t *self, problem_t *problem) {
         .role = marker->role, .member = marker->member, .deployment = marker->deployment};
     /* Opening has synced everything that it recovered, so the marker may record it. */
     TRY(store_find_position(self, &marker->position, problem));
-    marking->next_position = marker->position;
     measure_manifest(self);
     arena_t arena = {0};
     marking->file = create(path_join(&arena, self->path, MARKER_FILE), marker);
@@ -106,14 +105,10 @@ static void find_last_log(store_t *self) {
     arena_free(&arena);
 }
 
-void store_expect_position(store_t *self, position_t position) {
-    self->marking.next_position = position;
-}
-
-void store_mark_write(store_t *self, bool is_synced) {
+void store_mark_write(store_t *self, position_t end, bool is_synced) {
     find_last_log(self);
     self->marking.marker.last_sequence = rocksdb_get_latest_sequence_number(self->db);
-    self->marking.marker.position = self->marking.next_position;
+    self->marking.marker.position = end;
     self->marking.has_unsynced = !is_synced;
     if (is_synced)
         update(&self->marking);

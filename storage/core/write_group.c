@@ -154,8 +154,8 @@ static void add_to_batch(rocksdb_writebatch_t *batch, const store_t *store, cons
         rocksdb_writebatch_delete_range_cf(batch, family, key.ptr, key.len, value.ptr, value.len);
 }
 
-status_t write_group_commit(write_group_t *self, store_t *store, bool syncs, int64_t now_ms,
-                            problem_t *problem) {
+status_t write_group_commit(write_group_t *self, store_t *store, position_t end, bool syncs,
+                            int64_t now_ms, problem_t *problem) {
     if (!self->count)
         return ST_OK;
     TRY(store_check_open(store, problem));
@@ -166,5 +166,5 @@ status_t write_group_commit(write_group_t *self, store_t *store, bool syncs, int
     qsort(self->writes, kept, sizeof(write_t *), compare_writes);
     for (size_t i = 0; i < kept; i++)
         add_to_batch(self->batch, store, self->writes[i]);
-    return store_write(store, self->batch, syncs, now_ms, problem);
+    return store_write(store, self->batch, end, syncs, now_ms, problem);
 }

@@ -3,7 +3,7 @@
 #ifndef STORAGE_CORE_WRITE_GROUP_H
 #define STORAGE_CORE_WRITE_GROUP_H
 
-#include "proto/base/slice.h"
+#include "proto/wire/envelope.h"
 #include "storage/core/store.h"
 
 typedef struct write_group write_group_t;
@@ -29,8 +29,9 @@ bool write_group_find(const write_group_t *self, family_t family, slice_t key, s
 /* 0 only when it is empty. */
 size_t write_group_bytes(const write_group_t *self);
 
-/* After this, the only valid call is write_group_clear. */
-status_t write_group_commit(write_group_t *self, store_t *store, bool syncs, int64_t now_ms,
-                            problem_t *problem);
+/* `end` is where the log ends with this group. After this, the only valid call is
+ * write_group_clear. */
+status_t write_group_commit(write_group_t *self, store_t *store, position_t end, bool syncs,
+                            int64_t now_ms, problem_t *problem);
 
 #endif

@@ -112,7 +112,7 @@ static status_t repair_record(rebuild_t *self, slice_t key, slice_t value, void 
     char letter = record_letter(key);
     if (letter == DIRECTORY_LINK_REVOCATION || letter == DIRECTORY_HOST_REVOCATION) {
         change_t change = {0};
-        TRY(rebuild_revocation(&self->view, value, &change));
+        TRY(rebuild_revocation(&self->view, key, value, &change));
         return rebuild_apply(self, &change);
     }
     if (!record_has_trait(key, KIND_OF_TENANT))

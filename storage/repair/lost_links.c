@@ -6,7 +6,8 @@
 #include "storage/directory/revocations.h"
 #include "storage/repair/rebuild.h"
 
-status_t rebuild_revocation(const view_t *view, slice_t record, change_t *change) {
+status_t rebuild_revocation(const view_t *view, slice_t key, slice_t record, change_t *change) {
+    (void)key;
     revocation_t before;
     TRY(view_decode(view, &revocation_type, arena_copy(view->arena, record), &before));
     revocation_t after = before;
@@ -14,34 +15,6 @@ status_t rebuild_revocation(const view_t *view, slice_t record, change_t *change
     if (before.host.len || before.stored_code.len || !before.expires_from_set_at_ms)
         revocations_store(change, view->arena, &before, &after);
     return ST_OK;
-}
-
-static status_t resend_revocations(journal_t *journal, int64_t now_ms, problem_t *problem) {
-    enum { GROUP_BYTES = 4 * 1024 * 1024 };
-    arena_t arena = {0}, row_arena = {0};
-    view_t view = journal_view(journal, &arena, problem);
-    slice_t prefix = arena_printf(&arena, "%c", DIRECTORY_LINK_REVOCATION);
-    cursor_t *cursor =
-        cursor_open(&view, FAMILY_RECORDS, key_range_of_prefix(&arena, prefix), SCAN_FORWARD);
-    status_t status = ST_OK;
-    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
-        arena_reset(&row_arena);
-        change_t change = {.at_ms = now_ms};
-        status =
-            rebuild_revocation(&(view_t){.arena = &row_arena, .problem = problem}, value, &change);
-        if (status != ST_OK || !change.edits.count)
-            continue;
-        journal_append(journal, &change);
-        status = journal_apply(journal, &change, problem);
-        if (status == ST_OK && journal_pending_bytes(journal) >= GROUP_BYTES)
-            status = journal_commit(journal, now_ms, problem);
-    }
-    status_t closed = cursor_close(&cursor);
-    arena_free(&arena);
-    arena_free(&row_arena);
-    TRY(closed);
-    TRY(status);
-    return journal_commit(journal, now_ms, problem);
 }
 
 static status_t load_counter(const identity_t *allocator, arena_t *arena, counter_t *counter,
@@ -69,10 +42,9 @@ static status_t list_lost_codes(journal_t *journal, const identity_t *allocator,
     id_spans_add(&cluster.lost_codes, arena,
                  (id_span_t){derived_code_key(arena, cluster.hash_key), region, DERIVED_CODE_IDS});
     cluster.version++;
-    change_t change = {.at_ms = now_ms};
+    change_t change = {0};
     change_put(&change, arena, CLUSTER_KEY, ENCODE(arena, cluster, &cluster));
-    journal_append(journal, &change);
-    return journal_apply(journal, &change, view->problem);
+    return journal_submit(journal, change, now_ms, view->problem);
 }
 
 status_t repair_protect_lost_links(identity_t *directory, const identity_t *allocator,
@@ -86,7 +58,10 @@ status_t repair_protect_lost_links(identity_t *directory, const identity_t *allo
         status = list_lost_codes(journal, allocator, now_ms, &view);
     }
     if (journal && status == ST_OK)
-        status = resend_revocations(journal, now_ms, problem);
+        status = journal_submit_for_each(journal, DIRECTORY_LINK_REVOCATION, rebuild_revocation,
+                                         now_ms, problem);
+    if (journal && status == ST_OK)
+        status = journal_commit(journal, now_ms, problem);
     arena_free(&arena);
     journal_close(&journal);
     store_close(&store);

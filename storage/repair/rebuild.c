@@ -1,6 +1,6 @@
 #include "storage/repair/rebuild.h"
 
-enum { GROUP_BYTES = 4 * 1024 * 1024, GROUP_ROWS = 4096 };
+enum { GROUP_ROWS = 4096 };
 
 typedef struct {
     rebuild_t *rebuild;
@@ -47,8 +47,8 @@ static status_t visit_row(void *context, slice_t key, slice_t value) {
     rebuild_t *self = walk->rebuild;
     arena_reset(self->view.arena);
     TRY(walk->visit(self, key, value, walk->context));
-    bool is_full =
-        ++walk->rows % GROUP_ROWS == 0 || journal_pending_bytes(self->journal) >= GROUP_BYTES;
+    bool is_full = ++walk->rows % GROUP_ROWS == 0 ||
+                   journal_pending_bytes(self->journal) >= JOURNAL_BULK_BYTES;
     return is_full ? commit(self) : ST_OK;
 }
 

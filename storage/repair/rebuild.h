@@ -35,7 +35,7 @@ void rebuild_note(rebuild_t *self, const char *format, ...) __attribute__((forma
 
 /* Stores all of a revocation's rows again. A link's goes back into the set that gateways enforce,
  * until one of them has written it to the link. */
-status_t rebuild_revocation(const view_t *view, slice_t record, change_t *change);
+record_change_fn rebuild_revocation;
 
 typedef status_t rebuild_role_fn(rebuild_t *self);
 rebuild_role_fn rebuild_shard, rebuild_directory, rebuild_allocator, rebuild_analytics;

@@ -2,7 +2,6 @@
 
 #include "proto/base/file.h"
 #include "storage/analytics/totals.h"
-#include "storage/core/store_internal.h"
 #include "storage/repair/rebuild.h"
 #include "storage/shard/indexes.h"
 
@@ -39,20 +38,13 @@ static void measure_loss(repair_t *self, readable_rows_t *readable) {
 
 /* The new log starts with one empty change, far past the old end. A follower of the old log then
  * finds that its next change is missing, and starts again. */
-static status_t start_log(rebuild_t *self, store_t *store) {
+static status_t start_log(rebuild_t *self) {
     repair_t *repair = self->repair;
     position_t old = self->readable.position;
-    change_t change = {.position = {(old.epoch ? old.epoch : 1) + 1, old.index + INDEX_JUMP},
-                       .at_ms = repair->now_ms};
     TRY(journal_commit(self->journal, repair->now_ms, repair->problem));
-    write_group_t *group = write_group_new();
-    write_group_add(group, WRITE_PUT, FAMILY_LOG,
-                    journal_change_key(repair->arena, change.position.index),
-                    ENCODE(repair->arena, change, &change));
-    store_expect_position(store, change.position);
-    status_t status = write_group_commit(group, store, true, repair->now_ms, repair->problem);
-    write_group_destroy(&group);
-    return status;
+    journal_start_at(self->journal, (position_t){MAX(old.epoch, 1) + 1, old.index + INDEX_JUMP});
+    journal_append(self->journal, &(change_t){.at_ms = repair->now_ms});
+    return journal_commit(self->journal, repair->now_ms, repair->problem);
 }
 
 static status_t build(rebuild_t *self, const char *working) {
@@ -73,7 +65,7 @@ static status_t build(rebuild_t *self, const char *working) {
     if (self->journal) {
         self->view = journal_view(self->journal, &row_arena, repair->problem);
         status = roles[own->role].rebuild(self);
-        status = status == ST_OK ? start_log(self, store) : status;
+        status = status == ST_OK ? start_log(self) : status;
     }
     arena_free(&row_arena);
     journal_close(&self->journal);

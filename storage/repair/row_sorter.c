@@ -6,7 +6,7 @@
 #include "proto/base/file.h"
 #include "storage/core/journal.h"
 
-enum { CACHE_MB = 8, GROUP_BYTES = 4 * 1024 * 1024 };
+enum { CACHE_MB = 8 };
 
 typedef struct {
     rank_t rank;
@@ -34,7 +34,6 @@ struct row_sorter {
     problem_t *problem;
     status_t status;
     const char *path;
-    identity_t *identity;
     store_t *store;
     journal_t *journal;
     buffer_t key, version;
@@ -51,10 +50,8 @@ row_sorter_t *row_sorter_new(problem_t *problem) {
     row_sorter_t *self = memory_new(sizeof *self);
     self->problem = problem;
     if (directory_make_temporary(&self->arena, &self->path, problem) == ST_OK)
-        self->identity = identity_open(self->path, ROLE_SHARD, problem);
-    if (self->identity)
         self->store =
-            store_open(self->identity,
+            store_open(&(identity_t){(char *)self->path, ROLE_SHARD, .is_new = true},
                        &(store_options_t){.cache_mb = CACHE_MB, .merge = concatenate}, problem);
     if (self->store)
         self->journal = journal_open(self->store, NULL, 1, problem);
@@ -69,7 +66,6 @@ void row_sorter_destroy(row_sorter_t **self_p) {
         return;
     journal_close(&self->journal);
     store_close(&self->store);
-    identity_close(&self->identity);
     if (self->path)
         path_remove(self->path, &(problem_t){0});
     buffer_free(&self->key);
@@ -104,7 +100,7 @@ void row_sorter_add(row_sorter_t *self, const row_t *row, rank_t rank) {
     buffer_add(&self->version, slice_at(&head, sizeof head));
     buffer_add(&self->version, row->value);
     journal_merge(self->journal, buffer_slice(&self->key), buffer_slice(&self->version));
-    if (journal_pending_bytes(self->journal) >= GROUP_BYTES)
+    if (journal_pending_bytes(self->journal) >= JOURNAL_BULK_BYTES)
         commit(self);
 }
 
