@@ -441,12 +441,12 @@ engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings
                        .disk.lock = PTHREAD_MUTEX_INITIALIZER,
                        .lease_ends_ms = is_replica ? 0 : INT64_MAX};
     metric_set(self->metrics, METRIC_PROGRAM_VERSION, (int64_t)program_version);
-    store_options_t options = {settings->store_cache_mb, settings->min_free_mb, actor->merge};
     /* A replica's database is sometimes replaced on purpose, and its group notices when it is
      * behind, so it keeps no copy of the sync marker. */
-    store_guard_t guard = {is_replica ? NULL : settings->data, settings->scrub_every_s,
-                           settings->scrub_mb};
-    self->store = store_open_guarded(identity, &options, &guard, problem);
+    store_options_t options = {
+        settings->store_cache_mb,           settings->min_free_mb,   actor->merge,
+        is_replica ? NULL : settings->data, settings->scrub_every_s, settings->scrub_mb};
+    self->store = store_open(identity, &options, problem);
     if (self->store)
         self->journal = journal_open(self->store, actor->derive, settings->change_log_mb, problem);
     if (self->journal && engine_refresh_state(self, false, now_ms, problem) == ST_OK)

@@ -42,7 +42,7 @@ slice_t identity_value_of(slice_t content, const char *name) {
     return (slice_t){0};
 }
 
-static slice_t add_checksum(arena_t *arena, slice_t content) {
+slice_t identity_add_checksum(arena_t *arena, slice_t content) {
     return arena_printf(arena, "%.*schecksum = %016" PRIx64 "\n", SLICE_ARG(content),
                         (uint64_t)XXH3_64bits(content.ptr, content.len));
 }
@@ -162,7 +162,7 @@ static status_t save(identity_t *self, uint64_t format, problem_t *problem) {
                                    "\nmember = %016" PRIx64 "\n",
                                    format, role_name(self->role), self->deployment, self->member);
     status_t status = file_replace(path_join(&arena, self->directory, "identity"),
-                                   add_checksum(&arena, content), problem);
+                                   identity_add_checksum(&arena, content), problem);
     arena_free(&arena);
     if (status == ST_OK) {
         self->is_new = false;

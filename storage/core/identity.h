@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "proto/base/slice.h"
+#include "proto/base/arena.h"
 #include "proto/base/status.h"
 #include "proto/config/role.h"
 #include "proto/model/cluster/version.h"
@@ -42,5 +42,7 @@ status_t identity_raise_format(identity_t *self, uint64_t format, problem_t *pro
 
 /* Finds a value in text made of `name = value` lines. Returns an empty slice if there is none. */
 slice_t identity_value_of(slice_t content, const char *name);
+/* Ends such text with a line that holds its checksum. */
+slice_t identity_add_checksum(arena_t *arena, slice_t content);
 
 #endif

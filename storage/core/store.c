@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
 
@@ -90,54 +89,34 @@ uint64_t store_free_bytes(const store_t *self) {
     return (uint64_t)disk.f_bavail * disk.f_frsize;
 }
 
-/* Opening needs room, because it turns the write-ahead logs into tables. */
-static bool has_room_to_open(const store_t *self) {
+static uint64_t bytes_in_files(const store_t *self, const char *suffix) {
     arena_t arena = {0};
     entry_list_t files;
-    problem_t unused;
-    uint64_t needed = OPENING_SPARE_BYTES;
-    directory_list(&arena, self->path, &files, &unused);
+    uint64_t bytes = 0;
+    directory_list(&arena, self->path, &files, &(problem_t){0});
     for (size_t i = 0; i < files.count; i++)
-        if (slice_ends_with(slice_of(files.items[i].name), SLICE(".log")))
-            needed += files.items[i].size;
+        if (slice_ends_with(slice_of(files.items[i].name), slice_of(suffix)))
+            bytes += files.items[i].size;
     arena_free(&arena);
-    return store_free_bytes(self) >= needed;
+    return bytes;
 }
 
-/* A replacement first moves the old database to this path. After an interrupted replacement, the
- * new database may or may not be in place. */
-static const char *outgoing_path(const store_t *self, arena_t *arena) {
-    return arena_printf(arena, "%s.outgoing", self->path).ptr;
+/* Opening needs room, because it turns the write-ahead logs into tables. */
+static bool has_room_to_open(const store_t *self) {
+    return store_free_bytes(self) >= bytes_in_files(self, ".log") + OPENING_SPARE_BYTES;
 }
 
 static status_t settle_replacement(const store_t *self, problem_t *problem) {
-    arena_t arena = {0};
-    const char *outgoing = outgoing_path(self, &arena);
-    status_t status = !path_exists(outgoing)    ? ST_OK
-                      : path_exists(self->path) ? path_remove(outgoing, problem)
-                                                : path_move(outgoing, self->path, problem);
-    arena_free(&arena);
-    return status;
+    if (!path_exists(self->outgoing_path))
+        return ST_OK;
+    return path_exists(self->path) ? path_remove(self->outgoing_path, problem)
+                                   : path_move(self->outgoing_path, self->path, problem);
 }
 
 /* A crash during the first start leaves an empty database, which may be reused. One with data must
  * not be given a new identity. */
-static bool holds_data(const store_t *self) {
-    arena_t arena = {0};
-    entry_list_t files;
-    bool has_rows = false;
-    directory_list(&arena, self->path, &files, &(problem_t){0});
-    for (size_t i = 0; i < files.count; i++) {
-        slice_t name = slice_of(files.items[i].name);
-        has_rows |= files.items[i].size &&
-                    (slice_ends_with(name, SLICE(".log")) || slice_ends_with(name, SLICE(".sst")));
-    }
-    arena_free(&arena);
-    return has_rows;
-}
-
 static status_t create_for(store_t *self, identity_t *identity, problem_t *problem) {
-    if (holds_data(self))
+    if (bytes_in_files(self, ".log") || bytes_in_files(self, ".sst"))
         return problem_set(problem, ST_CORRUPT,
                            "%s holds data but its identity file is missing. " IDENTITY_REMEDY,
                            identity->directory);
@@ -152,8 +131,8 @@ static status_t open_as(store_t *self, identity_t *identity, problem_t *problem)
     if (identity->is_new)
         return create_for(self, identity, problem);
     TRY(store_verify_files(self, problem));
-    if (self->guard.data &&
-        store_check_age(identity, self->guard.data, self->settings.merge, problem) != ST_OK)
+    if (self->settings.data &&
+        store_check_age(identity, self->settings.data, self->settings.merge, problem) != ST_OK)
         return store_add_remedy(problem);
     if (has_room_to_open(self)) {
         TRY(open_database(self, false, problem));
@@ -166,9 +145,11 @@ static status_t open_as(store_t *self, identity_t *identity, problem_t *problem)
 
 static store_t *store_new(const char *directory, const store_options_t *options) {
     store_t *self = memory_new(sizeof *self);
-    size_t path_size = strlen(directory) + sizeof "/db";
-    self->path = memory_new(path_size);
-    snprintf(self->path, path_size, "%s/db", directory);
+    self->path = path_join(&self->arena, directory, "db");
+    self->outgoing_path = path_join(&self->arena, directory, "db.outgoing");
+    self->marking.path = path_join(&self->arena, self->path, MARKER_FILE);
+    if (options->data)
+        self->marking.copy_path = marker_copy_path(&self->arena, options->data, directory);
     self->settings = *options;
     self->marking.file = self->marking.copy_file = -1;
     self->block_cache = rocksdb_cache_create_lru((size_t)options->cache_mb << 20);
@@ -194,18 +175,7 @@ store_t *store_open_to_read(const char *directory, const store_options_t *option
 }
 
 store_t *store_open(identity_t *identity, const store_options_t *options, problem_t *problem) {
-    return store_open_guarded(identity, options, &(store_guard_t){0}, problem);
-}
-
-store_t *store_open_guarded(identity_t *identity, const store_options_t *options,
-                            const store_guard_t *guard, problem_t *problem) {
     store_t *self = store_new(identity->directory, options);
-    self->guard = *guard;
-    arena_t arena = {0};
-    if (guard->data)
-        self->marking.copy_path =
-            strdup(marker_copy_path(&arena, guard->data, identity->directory));
-    arena_free(&arena);
     if (open_as(self, identity, problem) == ST_OK)
         store_start_scrub(self);
     else
@@ -226,8 +196,7 @@ void store_close(store_t **self_p) {
     rocksdb_writeoptions_destroy(self->writes);
     pthread_rwlock_destroy(&self->reopening);
     pthread_mutex_destroy(&self->damage_lock);
-    free(self->marking.copy_path);
-    free(self->path);
+    arena_free(&self->arena);
     free(self);
     *self_p = NULL;
 }
@@ -307,28 +276,25 @@ bool store_recover(store_t *self, int64_t now_ms) {
     return status == ST_OK;
 }
 
-static status_t swap_directories(const store_t *self, arena_t *arena, const char *incoming,
-                                 const char *keep_as, problem_t *problem) {
-    const char *outgoing = outgoing_path(self, arena);
-    TRY(path_move(self->path, outgoing, problem));
+static status_t swap_directories(const store_t *self, const char *incoming, const char *keep_as,
+                                 problem_t *problem) {
+    TRY(path_move(self->path, self->outgoing_path, problem));
     TRY(path_move(incoming, self->path, problem));
-    return keep_as ? path_move(outgoing, keep_as, problem) : ST_OK;
+    return keep_as ? path_move(self->outgoing_path, keep_as, problem) : ST_OK;
 }
 
 status_t store_replace(store_t *self, const char *incoming, const char *keep_as,
                        problem_t *problem) {
-    arena_t arena = {0};
     problem_t later;
     pthread_rwlock_wrlock(&self->reopening);
     close_database(self);
-    status_t status = swap_directories(self, &arena, incoming, keep_as, problem);
+    status_t status = swap_directories(self, incoming, keep_as, problem);
     problem_t *next = status == ST_OK ? problem : &later;
     bool is_open = settle_replacement(self, next) == ST_OK && verify_and_open(self, next) == ST_OK;
     if (status == ST_OK && is_open)
         store_forget_damage(self);
     pthread_rwlock_unlock(&self->reopening);
     self->failed_at_ms = !is_open; /* 1 is a time long past, so a reopen is due */
-    arena_free(&arena);
     return status == ST_OK && is_open ? ST_OK : problem->status;
 }
 

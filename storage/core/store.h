@@ -22,14 +22,10 @@ typedef struct {
     int64_t cache_mb;
     int64_t min_free_mb;
     store_merge_fn *merge; /* may be NULL */
-} store_options_t;
-
-/* What a running actor adds to the checks that every opening makes. */
-typedef struct {
     const char *data; /* the process's --data, for a copy of the marker (sync_marker.h); or NULL */
     int64_t scrub_every_s; /* the pause between scrub passes; 0 disables the scrub */
     int64_t scrub_mb;      /* read per second */
-} store_guard_t;
+} store_options_t;
 
 #define STORE_REMEDY                                                                               \
     "To restore a backup, run `shortwire restore BACKUPS --data NEW --salvage DIR`. Without one, " \
@@ -41,8 +37,6 @@ typedef struct store store_t;
  * identity. On a full disk it opens for reading, and takes writes once there is room. NULL on
  * failure. A damaged database is refused with ST_CORRUPT, and left as it is. */
 store_t *store_open(identity_t *identity, const store_options_t *options, problem_t *problem);
-store_t *store_open_guarded(identity_t *identity, const store_options_t *options,
-                            const store_guard_t *guard, problem_t *problem);
 /* Opens the database under a data directory that nobody writes to, and changes nothing in it. NULL
  * on failure. */
 store_t *store_open_to_read(const char *directory, const store_options_t *options,
@@ -66,7 +60,7 @@ typedef struct {
 scrub_progress_t store_scrub_progress(const store_t *self);
 
 /* ST_CORRUPT if the stopped database of that identity lacks changes that the copy of its marker
- * under `data` records. store_open_guarded makes this check too. */
+ * under `data` records. store_open makes this check too, if its options have `data`. */
 status_t store_check_age(const identity_t *identity, const char *data, store_merge_fn *merge,
                          problem_t *problem);
 

@@ -14,8 +14,9 @@
 typedef struct {
     marker_t marker; /* as of the last write */
     bool has_unsynced;
-    char *copy_path;     /* may be NULL */
-    int file, copy_file; /* -1 while there is none to update */
+    const char *path;
+    const char *copy_path; /* may be NULL */
+    int file, copy_file;   /* -1 while there is none to update */
 } marker_files_t;
 
 typedef struct {
@@ -25,9 +26,12 @@ typedef struct {
 } scrub_t;
 
 struct store {
-    char *path;
+    arena_t arena; /* for its paths */
+    const char *path;
+    /* A replacement first moves the old database here. After an interrupted replacement, the new
+     * database may or may not be in place. */
+    const char *outgoing_path;
     store_options_t settings;
-    store_guard_t guard;
     rocksdb_t *db; /* NULL after a failed reopen */
     rocksdb_column_family_handle_t *families[FAMILY_COUNT];
     rocksdb_options_t *options[FAMILY_COUNT];

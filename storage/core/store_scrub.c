@@ -11,7 +11,7 @@ static bool pace(void *context, size_t bytes) {
     store_t *self = context;
     scrub_t *scrub = &self->scrub;
     scrub->bytes += bytes;
-    scrub->owed_us += (int64_t)bytes * 1000000 / (self->guard.scrub_mb << 20);
+    scrub->owed_us += (int64_t)bytes * 1000000 / (self->settings.scrub_mb << 20);
     int64_t pause_ms = scrub->owed_us / 1000;
     scrub->owed_us %= 1000;
     return pause_ms ? thread_pause(scrub->thread, pause_ms) : !thread_should_stop(scrub->thread);
@@ -96,14 +96,14 @@ static void make_pass(store_t *self) {
 
 static void run(void *context) {
     store_t *self = context;
-    int64_t every_ms = self->guard.scrub_every_s * SECOND_MS;
+    int64_t every_ms = self->settings.scrub_every_s * SECOND_MS;
     int64_t pause_ms = MIN(every_ms, FIRST_PASS_AFTER_MS);
     for (; thread_pause(self->scrub.thread, pause_ms); pause_ms = every_ms)
         make_pass(self);
 }
 
 void store_start_scrub(store_t *self) {
-    if (self->guard.scrub_every_s && self->guard.scrub_mb)
+    if (self->settings.scrub_every_s && self->settings.scrub_mb)
         thread_start(&self->scrub.thread, "sw-scrub", run, self);
 }
 

@@ -67,11 +67,9 @@ status_t store_start_marking(store_t *self, problem_t *problem) {
     /* Opening has synced everything that it recovered, so the marker may record it. */
     TRY(store_find_position(self, &marker->position, problem));
     measure_manifest(self);
-    arena_t arena = {0};
-    marking->file = create(path_join(&arena, self->path, MARKER_FILE), marker);
+    marking->file = create(marking->path, marker);
     if (marking->copy_path)
         marking->copy_file = create(marking->copy_path, marker);
-    arena_free(&arena);
     return ST_OK;
 }
 

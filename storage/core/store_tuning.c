@@ -6,30 +6,22 @@
 
 #define MIB ((size_t)1024 * 1024)
 
-static char *merge_values(store_t *store, slice_t key, const slice_t *stored,
-                          const char *const *operands, const size_t *lengths, int operand_count,
-                          size_t *merged_len) {
+static char *merge_fully(void *store, const char *key, size_t key_len, const char *stored,
+                         size_t stored_len, const char *const *operands, const size_t *lengths,
+                         int operand_count, unsigned char *success, size_t *merged_len) {
     slice_t *values = memory_resize(NULL, ((size_t)operand_count + 1) * sizeof *values);
     size_t count = 0;
     if (stored)
-        values[count++] = *stored;
+        values[count++] = slice_at(stored, stored_len);
     for (int i = 0; i < operand_count; i++)
         values[count++] = slice_at(operands[i], lengths[i]);
     buffer_t merged = {0};
     buffer_reserve(&merged, 0);
-    store->settings.merge(key, values, count, &merged);
+    ((store_t *)store)->settings.merge(slice_at(key, key_len), values, count, &merged);
     free(values);
     *merged_len = merged.len;
-    return merged.ptr;
-}
-
-static char *merge_fully(void *store, const char *key, size_t key_len, const char *stored,
-                         size_t stored_len, const char *const *operands, const size_t *lengths,
-                         int count, unsigned char *success, size_t *merged_len) {
     *success = 1;
-    slice_t value = slice_at(stored, stored_len);
-    return merge_values(store, slice_at(key, key_len), stored ? &value : NULL, operands, lengths,
-                        count, merged_len);
+    return merged.ptr;
 }
 
 static char *merge_operands(void *store, const char *key, size_t key_len,

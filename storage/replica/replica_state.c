@@ -1,7 +1,6 @@
 #include "storage/replica/replica_state.h"
 
 #include <inttypes.h>
-#include <xxhash.h>
 
 #include "proto/base/file.h"
 #include "storage/core/identity.h"
@@ -10,13 +9,10 @@
 
 enum { FILE_MAX_BYTES = 4096 };
 
-static slice_t render(arena_t *arena, const replica_state_t *self, bool has_checksum) {
-    slice_t fields = arena_printf(
+static slice_t render(arena_t *arena, const replica_state_t *self) {
+    return arena_printf(
         arena, "group = %s\nreplica = %016" PRIx64 "\nepoch = %" PRIu64 "\nstarts = %" PRIu64 "\n",
         self->group, self->id, self->epoch, self->starts);
-    return has_checksum ? arena_printf(arena, "%schecksum = %016" PRIx64 "\n", fields.ptr,
-                                       (uint64_t)XXH3_64bits(fields.ptr, fields.len))
-                        : fields;
 }
 
 /* 0.1.0 wrote no checksum. */
@@ -28,8 +24,8 @@ static bool parse(arena_t *arena, slice_t content, replica_state_t *self) {
     return slice_to_id(identity_value_of(content, "replica"), &self->id) && self->id &&
            slice_to_u64(identity_value_of(content, "epoch"), &self->epoch) &&
            slice_to_u64(identity_value_of(content, "starts"), &self->starts) &&
-           (slice_equal(content, render(arena, self, true)) ||
-            slice_equal(content, render(arena, self, false)));
+           (slice_equal(content, identity_add_checksum(arena, render(arena, self))) ||
+            slice_equal(content, render(arena, self)));
 }
 
 status_t replica_state_load(const char *directory, replica_state_t *self, problem_t *problem) {
@@ -53,7 +49,7 @@ status_t replica_state_save(const char *directory, const replica_state_t *self,
     arena_t arena = {0};
     const char *in_group = path_join(&arena, directory, IN_GROUP_FILE);
     status_t status = file_replace(path_join(&arena, directory, REPLICA_STATE_FILE),
-                                   render(&arena, self, true), problem);
+                                   identity_add_checksum(&arena, render(&arena, self)), problem);
     if (status == ST_OK && self->epoch && !path_exists(in_group))
         status = file_replace(in_group, SLICE(""), problem);
     arena_free(&arena);

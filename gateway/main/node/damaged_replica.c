@@ -84,10 +84,9 @@ static status_t make_empty_store(const node_t *node, const replica_directory_t *
         return node->problem->status;
     identity->member = self->roster.member;
     identity->deployment = self->roster.deployment;
-    /* The guard also resets the copy of the marker, which would call this database an older one. */
-    store_t *store =
-        store_open_guarded(identity, &(store_options_t){.cache_mb = 1},
-                           &(store_guard_t){.data = node->settings->data}, node->problem);
+    /* `data` also resets the copy of the marker, which would call this database an older one. */
+    store_t *store = store_open(
+        identity, &(store_options_t){.cache_mb = 1, .data = node->settings->data}, node->problem);
     status_t status = store ? ST_OK : node->problem->status;
     store_close(&store);
     identity_close(&identity);
