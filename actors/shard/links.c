@@ -6,6 +6,7 @@
 #include "proto/model/links/audit.h"
 #include "storage/shard/indexes.h"
 #include "storage/shard/link_history.h"
+#include "storage/shard/slot_counters.h"
 
 enum { SWEEP_BATCH = 500 };
 
@@ -125,8 +126,8 @@ status_t shard_count_links(call_t *call) {
     TRY(shard_served_slots(call, &slots));
     count->slots = arena_copy(call->arena, slot_set_bytes(&slots));
     slice_t tenant_id = ((const count_request_t *)call->request)->tenant_id;
-    TRY(indexes_imported_clicks(&call->view, tenant_id, &slots, &count->imported_clicks));
-    return indexes_link_count(&call->view, tenant_id, &slots, &count->links);
+    TRY(slot_counters_sum(&call->view, INDEX_IMPORTED, tenant_id, &slots, &count->imported_clicks));
+    return slot_counters_sum(&call->view, INDEX_COUNT, tenant_id, &slots, &count->links);
 }
 
 status_t shard_sweep(call_t *call) {

@@ -6,6 +6,7 @@
 #include "storage/shard/indexes.h"
 #include "storage/shard/keys.h"
 #include "storage/shard/links.h"
+#include "storage/shard/slot_counters.h"
 
 enum {
     /* Each batch passes between threads a dozen times, and may wait for a busy core each time. */
@@ -209,6 +210,7 @@ status_t shard_report_status(call_t *call) {
     TRY(ownership_load(&call->view, &ownership));
     status->slots = arena_copy(call->arena, slot_set_bytes(&ownership.owned));
     status->slots_to_clean = slot_set_count(&ownership.stale);
-    TRY(indexes_link_count(&call->view, SLICE(""), &ownership.owned, &status->links));
-    return indexes_link_count(&call->view, SLICE(""), &ownership.moving, &status->links_in_move);
+    TRY(slot_counters_sum(&call->view, INDEX_COUNT, SLICE(""), &ownership.owned, &status->links));
+    return slot_counters_sum(&call->view, INDEX_COUNT, SLICE(""), &ownership.moving,
+                             &status->links_in_move);
 }

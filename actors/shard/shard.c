@@ -2,6 +2,7 @@
 
 #include "actors/shard/handlers.h"
 #include "storage/shard/indexes.h"
+#include "storage/shard/slot_counters.h"
 
 /* The links are counted only when someone asks. If the count cannot be read, the other metrics must
  * still say that the store is damaged. */
@@ -9,7 +10,7 @@ static status_t report_metrics(call_t *call) {
     ownership_t ownership;
     uint64_t count;
     if (ownership_load(&call->view, &ownership) == ST_OK &&
-        indexes_link_count(&call->view, SLICE(""), &ownership.owned, &count) == ST_OK)
+        slot_counters_sum(&call->view, INDEX_COUNT, SLICE(""), &ownership.owned, &count) == ST_OK)
         metric_set(call->metrics, METRIC_LINKS, (int64_t)count);
     return call_report_metrics(call);
 }

@@ -15,7 +15,10 @@ typedef struct {
     uint64_t clicks;
 } counts_t;
 
-static status_t check_entry(verifier_t *self, slice_t key, slice_t value, counts_t *counts) {
+static status_t check_record(verifier_t *self, slice_t key, slice_t value, void *context) {
+    if (!key_is_in_click_log(key))
+        return ST_OK;
+    counts_t *counts = context;
     arena_t *arena = self->view.arena;
     uint64_t number = click_log_key_number(key), day = key_day(key);
     journal_put_derived(self->expected, day_index_key(arena, day, number), SLICE(""));
@@ -36,10 +39,6 @@ static status_t check_entry(verifier_t *self, slice_t key, slice_t value, counts
                    maintenance_defers(counts->maintenance, key)
                ? ST_OK
                : rollup_writer_add_entries(&counts->rollup_writer, &value, 1, self->view.problem);
-}
-
-static status_t check_record(verifier_t *self, slice_t key, slice_t value, void *context) {
-    return key_is_in_click_log(key) ? check_entry(self, key, value, context) : ST_OK;
 }
 
 /* The rollup of a day that was pruned is all that is left of it. */

@@ -27,14 +27,14 @@ static status_t check_record(verifier_t *self, slice_t key, slice_t value, void 
         (kind->key_fields && !verifier_expect_key(self, key, record_key(arena, letter, record))))
         return ST_OK;
     slice_t tenant_id = record_tenant_id(letter, record);
-    bool is_there = true;
-    if (tenant_id.len)
-        TRY(verifier_find(self, account_key(arena, ACCOUNT_TENANT, tenant_id), &tenant_type,
-                          &(tenant_t){0}, &is_there));
-    if (!is_there)
+    status_t status =
+        tenant_id.len
+            ? verifier_find(self, account_key(arena, ACCOUNT_TENANT, tenant_id), &tenant_type)
+            : ST_OK;
+    if (status == ST_NOT_FOUND)
         verifier_fault(self, "the record at %s belongs to the tenant %.*s, which is missing",
                        verifier_show(self, key), SLICE_ARG(tenant_id));
-    return ST_OK;
+    return allow_missing(status);
 }
 
 status_t check_directory(verifier_t *self) {

@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "proto/model/links/audit.h"
-#include "proto/wire/link_messages.h"
 #include "storage/audit/audit.h"
 #include "storage/check/verifier.h"
 #include "storage/shard/indexes.h"
@@ -27,67 +25,42 @@ static void add_to_sum(void *sum, slice_t key, slice_t value) {
     *(uint64_t *)sum += XXH3_64bits_withSeed(value.ptr, value.len, XXH3_64bits(key.ptr, key.len));
 }
 
-typedef struct {
-    pass_t *pass;
-    slice_t key, value;
-    /* In a slot that is arriving or being removed, a record may lack its companions. */
-    bool is_settled;
-    bool is_valid; /* set once it is known to be readable and in its place */
-} record_t;
-
-static const char *show_name(const verifier_t *self, const link_name_t *name) {
-    return arena_printf(self->view.arena, "%.*s/%.*s", SLICE_ARG(name->domain),
-                        SLICE_ARG(name->code))
-        .ptr;
-}
-
 static status_t expect_entry(verifier_t *self, const link_name_t *name, uint64_t version) {
-    bool is_there;
-    TRY(verifier_find(self, shard_audit_key(self->view.arena, name, version), &audit_entry_type,
-                      &(audit_entry_t){0}, &is_there));
-    if (!is_there)
-        verifier_fault(self, "the link %s has no audit entry for its version %" PRIu64,
-                       show_name(self, name), version);
-    return ST_OK;
+    status_t status =
+        verifier_find(self, shard_audit_key(self->view.arena, name, version), &audit_entry_type);
+    if (status == ST_NOT_FOUND)
+        verifier_fault(self, "the link %.*s/%.*s has no audit entry for its version %" PRIu64,
+                       SLICE_ARG(name->domain), SLICE_ARG(name->code), version);
+    return allow_missing(status);
 }
 
-static status_t expect_link(verifier_t *self, const link_name_t *name) {
-    bool is_there;
-    TRY(verifier_find(self, shard_key(self->view.arena, RECORD_LINK, name), &link_type,
-                      &(link_t){0}, &is_there));
-    if (!is_there)
-        verifier_fault(self, "the link %s is gone, but was never deleted", show_name(self, name));
-    return ST_OK;
+/* Expects the link itself, or the reservation of its alias. */
+static status_t expect_record(verifier_t *self, char kind, const link_name_t *name) {
+    status_t status =
+        verifier_find(self, shard_key(self->view.arena, kind, name), shard_record_type(kind));
+    if (status == ST_NOT_FOUND)
+        verifier_fault(
+            self, "the link %.*s/%.*s %s", SLICE_ARG(name->domain), SLICE_ARG(name->code),
+            kind == RECORD_LINK ? "is gone, but was never deleted" : "has no reservation");
+    return allow_missing(status);
 }
 
-static status_t check_link(verifier_t *self, record_t *record) {
-    arena_t *arena = self->view.arena;
-    link_t link;
-    record->is_valid =
-        verifier_decode(self, record->key, record->value, &link_type, &link) &&
-        verifier_expect_key(self, record->key, shard_key(arena, RECORD_LINK, &link.name));
-    if (!record->is_valid || !record->is_settled)
-        return ST_OK;
+static status_t check_companions(verifier_t *self, pass_t *pass, slice_t key,
+                                 const shard_record_t *record) {
+    char kind = shard_key_kind(key);
+    const link_t *link = &record->link;
     /* An alias's link and its reservation each require the other. */
-    if (link.is_alias)
-        add_to_sum(&record->pass->sum_expected, shard_key(arena, RECORD_ALIAS, &link.name),
-                   link.name.code);
-    if (history_is_implied(&link))
+    if (kind == RECORD_ALIAS)
+        add_to_sum(&pass->sum_stored, key, record->alias.code);
+    if (kind == RECORD_LINK && link->is_alias)
+        add_to_sum(&pass->sum_expected, shard_key(self->view.arena, RECORD_ALIAS, &link->name),
+                   link->name.code);
+    if (kind == RECORD_AUDIT && record->entry.version == FIRST_VERSION)
+        return expect_record(self, RECORD_LINK, &record->entry.name);
+    if (kind != RECORD_LINK || history_is_implied(link))
         return ST_OK;
-    TRY(expect_entry(self, &link.name, FIRST_VERSION));
-    return link.version > FIRST_VERSION ? expect_entry(self, &link.name, link.version) : ST_OK;
-}
-
-static status_t check_alias(verifier_t *self, record_t *record) {
-    alias_t alias;
-    if (!verifier_decode(self, record->key, record->value, &alias_type, &alias))
-        return ST_OK;
-    link_name_t name = {shard_key_name(record->key).domain, alias.code};
-    record->is_valid =
-        verifier_expect_key(self, record->key, shard_key(self->view.arena, RECORD_ALIAS, &name));
-    if (record->is_valid && record->is_settled)
-        add_to_sum(&record->pass->sum_stored, record->key, alias.code);
-    return ST_OK;
+    TRY(expect_entry(self, &link->name, FIRST_VERSION));
+    return link->version > FIRST_VERSION ? expect_entry(self, &link->name, link->version) : ST_OK;
 }
 
 /* A link may be the only record of its code, and then only the indexes show that it was lost. */
@@ -98,50 +71,12 @@ static status_t check_audit_row(verifier_t *self, slice_t key, slice_t value, vo
     audit_entry_t entry = audit_from_sort_key(key);
     bool is_settled =
         slot_set_has(&ownership->owned, code_slot(entry.name.domain, entry.name.code));
-    bool has_entry;
     if (!is_settled || entry.version != FIRST_VERSION)
         return ST_OK;
     /* With a stored entry, the first pass has looked for the link. */
-    TRY(verifier_find(self, shard_audit_key(self->view.arena, &entry.name, FIRST_VERSION),
-                      &audit_entry_type, &(audit_entry_t){0}, &has_entry));
-    return has_entry ? ST_OK : expect_link(self, &entry.name);
-}
-
-static status_t check_kind(verifier_t *self, record_t *record, char kind) {
-    arena_t *arena = self->view.arena;
-    audit_entry_t entry;
-    idempotency_t used;
-    decision_t decision;
-    switch (kind) {
-    case RECORD_LINK:
-        return check_link(self, record);
-    case RECORD_ALIAS:
-        return check_alias(self, record);
-    case RECORD_AUDIT:
-        record->is_valid =
-            verifier_decode(self, record->key, record->value, &audit_entry_type, &entry) &&
-            verifier_expect_key(self, record->key,
-                                shard_audit_key(arena, &entry.name, entry.version));
-        return record->is_valid && record->is_settled && entry.version == FIRST_VERSION
-                   ? expect_link(self, &entry.name)
-                   : ST_OK;
-    case RECORD_DECISION:
-        record->is_valid =
-            verifier_decode(self, record->key, record->value, &decision_type, &decision) &&
-            verifier_expect_key(self, record->key,
-                                shard_decision_key(arena, &decision.name, decision.number));
-        return ST_OK;
-    case RECORD_IDEMPOTENCY:
-        record->is_valid =
-            verifier_decode(self, record->key, record->value, &idempotency_type, &used) &&
-            verifier_expect_key(self, record->key,
-                                shard_key(arena, kind, &(link_name_t){.code = used.key}));
-        return ST_OK;
-    default:
-        self->findings->unknown_records++;
-        record->is_valid = true;
-        return ST_OK;
-    }
+    status_t status = verifier_find(
+        self, shard_audit_key(self->view.arena, &entry.name, FIRST_VERSION), &audit_entry_type);
+    return status == ST_NOT_FOUND ? expect_record(self, RECORD_LINK, &entry.name) : status;
 }
 
 static status_t check_record(verifier_t *self, slice_t key, slice_t value, void *context) {
@@ -154,12 +89,17 @@ static status_t check_record(verifier_t *self, slice_t key, slice_t value, void 
         return ST_OK;
     }
     unsigned slot = (unsigned)big_endian_read(slice_head(key, 2));
-    record_t record = {pass, key, value, slot_set_has(&ownership->owned, slot), false};
-    TRY(check_kind(self, &record, kind));
-    if (!record.is_valid)
+    const codec_type_t *type = shard_record_type(kind);
+    shard_record_t record;
+    if (!type)
+        self->findings->unknown_records++;
+    else if (!verifier_decode(self, key, value, type, &record) ||
+             !verifier_expect_key(self, key, shard_proper_key(self->view.arena, key, &record)))
         return ST_OK;
-    if (!record.is_settled && !slot_set_has(&ownership->moving, slot) &&
-        !slot_set_has(&ownership->stale, slot))
+    /* In a slot that is arriving or being removed, a record may lack its companions. */
+    if (slot_set_has(&ownership->owned, slot))
+        TRY(check_companions(self, pass, key, &record));
+    else if (!slot_set_has(&ownership->moving, slot) && !slot_set_has(&ownership->stale, slot))
         verifier_fault(self, "the record at %s is in slot %u, which is not this shard's",
                        verifier_show(self, key), slot);
     TRY(indexes_list_rows(self->expected, &self->view, key, value, add_to_sum,
@@ -180,16 +120,6 @@ static void expect_row(void *expected, slice_t key, slice_t value) {
     journal_put_derived(expected, key, value);
 }
 
-static status_t expect_reservation(verifier_t *self, const link_name_t *name) {
-    alias_t alias;
-    bool is_there;
-    TRY(verifier_find(self, shard_key(self->view.arena, RECORD_ALIAS, name), &alias_type, &alias,
-                      &is_there));
-    if (!is_there)
-        verifier_fault(self, "the link %s has no reservation", show_name(self, name));
-    return ST_OK;
-}
-
 /* The first pass has noted the records that cannot be read. */
 static status_t check_record_again(verifier_t *self, slice_t key, slice_t value, void *context) {
     const ownership_t *ownership = context;
@@ -201,9 +131,9 @@ static status_t check_record_again(verifier_t *self, slice_t key, slice_t value,
         return ST_OK;
     if (slot_set_has(&ownership->owned, (unsigned)big_endian_read(slice_head(key, 2)))) {
         if (kind == RECORD_LINK && DECODE(self->view.arena, link, value, &link) && link.is_alias)
-            TRY(expect_reservation(self, &name));
+            TRY(expect_record(self, RECORD_ALIAS, &name));
         if (kind == RECORD_ALIAS && DECODE(self->view.arena, alias, value, &alias))
-            TRY(expect_link(self, &(link_name_t){name.domain, alias.code}));
+            TRY(expect_record(self, RECORD_LINK, &(link_name_t){name.domain, alias.code}));
     }
     indexes_list_rows(NULL, &self->view, key, value, expect_row, self->expected);
     return ST_OK;

@@ -72,12 +72,11 @@ bool verifier_expect_key(verifier_t *self, slice_t key, slice_t proper) {
     return false;
 }
 
-status_t verifier_find(verifier_t *self, slice_t key, const codec_type_t *type, void *record,
-                       bool *is_there) {
+status_t verifier_find(verifier_t *self, slice_t key, const codec_type_t *type) {
+    arena_t *arena = self->view.arena;
     slice_t value;
-    status_t status = view_get(&self->view, FAMILY_RECORDS, key, &value);
-    *is_there = status == ST_OK && codec_decode(self->view.arena, type, value, record);
-    return allow_missing(status);
+    TRY(view_get(&self->view, FAMILY_RECORDS, key, &value));
+    return codec_decode(arena, type, value, arena_alloc(arena, type->size)) ? ST_OK : ST_NOT_FOUND;
 }
 
 typedef struct {

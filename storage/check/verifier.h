@@ -38,9 +38,8 @@ bool verifier_decode(verifier_t *self, slice_t key, slice_t value, const codec_t
                      void *record);
 bool verifier_expect_key(verifier_t *self, slice_t key, slice_t proper);
 
-/* Loads a record that another refers to. One that cannot be decoded counts as absent. */
-status_t verifier_find(verifier_t *self, slice_t key, const codec_type_t *type, void *record,
-                       bool *is_there);
+/* Looks for a record that another refers to. ST_NOT_FOUND also if it cannot be decoded. */
+status_t verifier_find(verifier_t *self, slice_t key, const codec_type_t *type);
 
 /* Stores what has been added to `expected`. A walk does so whenever that has grown large. */
 status_t verifier_commit_expected(verifier_t *self);

@@ -1,7 +1,5 @@
 /* Repairs a shard. Any surviving record or index row that names a code proves that the code was
  * used, so the code is retired if its link is lost. */
-#include "proto/model/links/decision.h"
-#include "proto/wire/link_messages.h"
 #include "storage/audit/audit.h"
 #include "storage/repair/rebuild.h"
 #include "storage/shard/indexes.h"
@@ -10,15 +8,9 @@
 #include "storage/shard/links.h"
 
 static status_t copy_if_readable(rebuild_t *self, slice_t key, slice_t value, void *context) {
-    static const codec_type_t *const types[UINT8_MAX + 1] = {[RECORD_LINK] = &link_type,
-                                                             [RECORD_ALIAS] = &alias_type,
-                                                             [RECORD_AUDIT] = &audit_entry_type,
-                                                             [RECORD_DECISION] = &decision_type,
-                                                             [RECORD_IDEMPOTENCY] =
-                                                                 &idempotency_type};
-    const codec_type_t *type = types[(uint8_t)shard_key_kind(key)];
-    arena_t *arena = self->view.arena;
-    if (!type || codec_decode(arena, type, value, arena_alloc(arena, type->size)))
+    const codec_type_t *type = shard_record_type(shard_key_kind(key));
+    shard_record_t record;
+    if (!type || codec_decode(self->view.arena, type, value, &record))
         return rebuild_copy(self, key, value, context);
     self->repair->has_lost = true;
     return ST_OK;

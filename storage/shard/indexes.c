@@ -1,6 +1,5 @@
 #include "storage/shard/indexes.h"
 
-#include "proto/model/links/decision.h"
 #include "proto/model/url/host.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/url/url.h"
@@ -121,16 +120,6 @@ summary_t summary_of_row(slice_t value) {
     return summary;
 }
 
-status_t indexes_link_count(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
-                            uint64_t *count) {
-    return slot_counters_sum(view, INDEX_COUNT, tenant_id, slots, count);
-}
-
-status_t indexes_imported_clicks(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
-                                 uint64_t *clicks) {
-    return slot_counters_sum(view, INDEX_IMPORTED, tenant_id, slots, clicks);
-}
-
 static void set_row(const indexer_t *self, slice_t prefix, slice_t sort_key, slice_t value) {
     key_builder_t key;
     key.len = 0;
@@ -156,86 +145,83 @@ static void set_audit_row(const indexer_t *self, const audit_entry_t *entry) {
             audit_sort_key(arena, entry), JOIN(arena, '\0', entry->action, entry->author.actor));
 }
 
-static status_t index_link(const indexer_t *self, slice_t record) {
+static void index_link(const indexer_t *self, const link_t *link) {
     arena_t *arena = self->view->arena;
     const slice_t none = SLICE("");
-    link_t link;
-    TRY(view_decode(self->view, &link_type, record, &link));
-    count_in_slot(self, INDEX_IMPORTED, link.tenant_id, link.imported_clicks);
-    if (link.behaviour.state == LINK_DELETED)
-        return ST_OK;
-    if (history_is_implied(&link)) {
-        audit_entry_t creation = history_creation(&link);
+    count_in_slot(self, INDEX_IMPORTED, link->tenant_id, link->imported_clicks);
+    if (link->behaviour.state == LINK_DELETED)
+        return;
+    if (history_is_implied(link)) {
+        audit_entry_t creation = history_creation(link);
         set_audit_row(self, &creation);
     }
-    slice_t sort_key = page_sort_key(arena, link.created_at_us,
-                                     JOIN(arena, '\0', link.name.domain, link.name.code));
-    set_row(self, indexes_prefix(arena, INDEX_TENANT, link.tenant_id, none), sort_key,
-            self->is_present ? row_of_summary(arena, summary_of_link(arena, &link)) : none);
-    for (size_t i = 0; i < link.tags.count; i++)
-        set_row(self, indexes_prefix(arena, INDEX_TAG, link.tenant_id, link.tags.items[i]),
+    slice_t sort_key = page_sort_key(arena, link->created_at_us,
+                                     JOIN(arena, '\0', link->name.domain, link->name.code));
+    set_row(self, indexes_prefix(arena, INDEX_TENANT, link->tenant_id, none), sort_key,
+            self->is_present ? row_of_summary(arena, summary_of_link(arena, link)) : none);
+    for (size_t i = 0; i < link->tags.count; i++)
+        set_row(self, indexes_prefix(arena, INDEX_TAG, link->tenant_id, link->tags.items[i]),
                 sort_key, none);
-    if (link.health.is_broken)
-        set_row(self, indexes_prefix(arena, INDEX_BROKEN, link.tenant_id, none), sort_key, none);
-    if (behaviour_ends_at_ms(&link.behaviour))
-        set_row(self,
-                key_by_time(arena, INDEX_EXPIRY, behaviour_ends_at_ms(&link.behaviour), &link.name),
-                none, none);
+    if (link->health.is_broken)
+        set_row(self, indexes_prefix(arena, INDEX_BROKEN, link->tenant_id, none), sort_key, none);
+    if (behaviour_ends_at_ms(&link->behaviour))
+        set_row(
+            self,
+            key_by_time(arena, INDEX_EXPIRY, behaviour_ends_at_ms(&link->behaviour), &link->name),
+            none, none);
     count_in_slot(self, INDEX_COUNT, none, 1);
-    count_in_slot(self, INDEX_COUNT, link.tenant_id, 1);
-    return ST_OK;
+    count_in_slot(self, INDEX_COUNT, link->tenant_id, 1);
 }
 
-static status_t index_audit_entry(const indexer_t *self, slice_t record) {
-    audit_entry_t entry;
-    TRY(view_decode(self->view, &audit_entry_type, record, &entry));
-    set_audit_row(self, &entry);
-    return ST_OK;
-}
-
-static status_t index_idempotency_key(const indexer_t *self, slice_t record) {
-    idempotency_t used;
-    TRY(view_decode(self->view, &idempotency_type, record, &used));
+static void index_idempotency_key(const indexer_t *self, const idempotency_t *used) {
     set_row(self,
-            key_by_time(self->view->arena, INDEX_IDEMPOTENCY, used.at_ms,
-                        &(link_name_t){.code = used.key}),
+            key_by_time(self->view->arena, INDEX_IDEMPOTENCY, used->at_ms,
+                        &(link_name_t){.code = used->key}),
             SLICE(""), SLICE(""));
-    return ST_OK;
 }
 
-static status_t index_decision(const indexer_t *self, slice_t record) {
+static void index_decision(const indexer_t *self, const decision_t *decision) {
     arena_t *arena = self->view->arena;
-    decision_t decision;
-    TRY(view_decode(self->view, &decision_type, record, &decision));
     key_builder_t rest = {0};
-    key_add_text(&rest, decision.name.domain);
-    key_add_text(&rest, decision.name.code);
-    key_add_number(&rest, decision.number, DECISION_NUMBER_BYTES);
+    key_add_text(&rest, decision->name.domain);
+    key_add_text(&rest, decision->name.code);
+    key_add_number(&rest, decision->number, DECISION_NUMBER_BYTES);
     set_row(self, arena_printf(arena, "%c", INDEX_DECISION),
-            page_sort_key(arena, decision.found_at_us, slice_at(rest.bytes, rest.len)),
-            arena_printf(arena, "%s%c%.*s%c%.*s", verdict_name(decision.verdict), '\0',
-                         SLICE_ARG(decision.feed), '\0', SLICE_ARG(decision.tenant_id)));
-    return ST_OK;
+            page_sort_key(arena, decision->found_at_us, slice_at(rest.bytes, rest.len)),
+            arena_printf(arena, "%s%c%.*s%c%.*s", verdict_name(decision->verdict), '\0',
+                         SLICE_ARG(decision->feed), '\0', SLICE_ARG(decision->tenant_id)));
 }
 
-typedef status_t index_fn(const indexer_t *self, slice_t record);
+static bool is_indexed(char kind) {
+    return kind != RECORD_ALIAS && shard_record_type(kind);
+}
 
-static index_fn *const by_kind[UINT8_MAX + 1] = {[RECORD_LINK] = index_link,
-                                                 [RECORD_AUDIT] = index_audit_entry,
-                                                 [RECORD_DECISION] = index_decision,
-                                                 [RECORD_IDEMPOTENCY] = index_idempotency_key};
+static status_t index_record(const indexer_t *self, char kind, slice_t value) {
+    shard_record_t record;
+    TRY(view_decode(self->view, shard_record_type(kind), value, &record));
+    if (kind == RECORD_LINK)
+        index_link(self, &record.link);
+    else if (kind == RECORD_AUDIT)
+        set_audit_row(self, &record.entry);
+    else if (kind == RECORD_DECISION)
+        index_decision(self, &record.decision);
+    else if (kind == RECORD_IDEMPOTENCY)
+        index_idempotency_key(self, &record.used);
+    return ST_OK;
+}
 
 status_t indexes_list_rows(journal_t *counts, const view_t *view, slice_t key, slice_t value,
                            index_row_fn *take, void *context) {
-    index_fn *index = by_kind[(uint8_t)shard_key_kind(key)];
+    char kind = shard_key_kind(key);
     unsigned slot = (unsigned)big_endian_read(slice_head(key, 2));
-    return index ? index(&(indexer_t){counts, view, slot, true, take, context}, value) : ST_OK;
+    return is_indexed(kind)
+               ? index_record(&(indexer_t){counts, view, slot, true, take, context}, kind, value)
+               : ST_OK;
 }
 
 status_t indexes_derive(journal_t *journal, const view_t *view, const edit_t *edit) {
     char kind = shard_key_kind(edit->key);
-    index_fn *index = by_kind[(uint8_t)kind];
-    if (!index)
+    if (!is_indexed(kind))
         return ST_OK;
     unsigned slot = (unsigned)big_endian_read(slice_head(edit->key, 2));
     slice_t old;
@@ -243,10 +229,12 @@ status_t indexes_derive(journal_t *journal, const view_t *view, const edit_t *ed
     status_t status = kind == RECORD_AUDIT && edit->kind == EDIT_PUT
                           ? ST_NOT_FOUND
                           : view_get(view, FAMILY_RECORDS, edit->key, &old);
-    TRY(status == ST_OK ? index(&(indexer_t){journal, view, slot, .is_present = false}, old)
-                        : allow_missing(status));
+    TRY(status == ST_OK
+            ? index_record(&(indexer_t){journal, view, slot, .is_present = false}, kind, old)
+            : allow_missing(status));
     return edit->kind == EDIT_PUT
-               ? index(&(indexer_t){journal, view, slot, .is_present = true}, edit->value)
+               ? index_record(&(indexer_t){journal, view, slot, .is_present = true}, kind,
+                              edit->value)
                : ST_OK;
 }
 

@@ -58,14 +58,6 @@ typedef struct {
 summary_t summary_of_link(arena_t *arena, const link_t *link);
 summary_t summary_of_row(slice_t value);
 
-/* The committed links in those slots. */
-status_t indexes_link_count(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
-                            uint64_t *count);
-
-/* The imported clicks of the links in those slots, including deleted links. */
-status_t indexes_imported_clicks(const view_t *view, slice_t tenant_id, const slot_set_t *slots,
-                                 uint64_t *clicks);
-
 /* Lists up to `limit` rows of a time index that are before `before_ms`, earliest first. It skips
  * codes that another region decides, and passes a bounded number of rows. */
 status_t indexes_due(const view_t *view, char index, region_ownership_t region_ownership,

@@ -1,7 +1,6 @@
 #include "storage/shard/keys.h"
 
 #include "proto/model/links/code.h"
-#include "proto/model/links/decision.h"
 #include "storage/audit/audit.h"
 
 slice_t shard_key(arena_t *arena, char kind, const link_name_t *name) {
@@ -49,4 +48,28 @@ link_name_t shard_key_name(slice_t key) {
     slice_t rest = slice_skip(key, 2);
     slice_t domain = key_take_text(&rest);
     return (link_name_t){domain, key_take_text(&rest)};
+}
+
+const codec_type_t *shard_record_type(char kind) {
+    static const codec_type_t *const types[UINT8_MAX + 1] = {[RECORD_LINK] = &link_type,
+                                                             [RECORD_ALIAS] = &alias_type,
+                                                             [RECORD_AUDIT] = &audit_entry_type,
+                                                             [RECORD_DECISION] = &decision_type,
+                                                             [RECORD_IDEMPOTENCY] =
+                                                                 &idempotency_type};
+    return types[(uint8_t)kind];
+}
+
+slice_t shard_proper_key(arena_t *arena, slice_t key, const shard_record_t *record) {
+    char kind = shard_key_kind(key);
+    if (kind == RECORD_AUDIT)
+        return shard_audit_key(arena, &record->entry.name, record->entry.version);
+    if (kind == RECORD_DECISION)
+        return shard_decision_key(arena, &record->decision.name, record->decision.number);
+    if (kind == RECORD_ALIAS)
+        return shard_key(arena, kind,
+                         &(link_name_t){shard_key_name(key).domain, record->alias.code});
+    if (kind == RECORD_IDEMPOTENCY)
+        return shard_key(arena, kind, &(link_name_t){.code = record->used.key});
+    return shard_key(arena, kind, &record->link.name);
 }

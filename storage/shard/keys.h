@@ -12,7 +12,9 @@
 #ifndef STORAGE_SHARD_KEYS_H
 #define STORAGE_SHARD_KEYS_H
 
-#include "proto/model/links/link.h"
+#include "proto/model/links/audit.h"
+#include "proto/model/links/decision.h"
+#include "proto/wire/link_messages.h"
 #include "storage/core/key.h"
 
 enum {
@@ -22,6 +24,20 @@ enum {
     RECORD_DECISION = 'D',
     RECORD_IDEMPOTENCY = 'I'
 };
+
+/* clang-format off */
+#define ALIAS_FIELDS(F, R) \
+    F(R, 1, text, code) /* as it was typed, since the key has it in lower case */
+RECORD(alias, ALIAS_FIELDS);
+/* clang-format on */
+
+typedef union {
+    link_t link;
+    alias_t alias;
+    audit_entry_t entry;
+    decision_t decision;
+    idempotency_t used;
+} shard_record_t;
 
 #define LOST_CODES_KEY SLICE("\xFFL")
 #define OWNERSHIP_KEY SLICE("\xFFS")
@@ -34,5 +50,10 @@ slice_t shard_slot_start(arena_t *arena, unsigned slot);
 /* The kind of a record that belongs to a slot, else 0. */
 char shard_key_kind(slice_t key);
 link_name_t shard_key_name(slice_t key);
+
+/* NULL for a kind that this version does not know. */
+const codec_type_t *shard_record_type(char kind);
+/* The key that the content of the record which was found at `key` calls for. */
+slice_t shard_proper_key(arena_t *arena, slice_t key, const shard_record_t *record);
 
 #endif

@@ -6,12 +6,6 @@
 #include "storage/core/change.h"
 #include "storage/core/view.h"
 
-/* clang-format off */
-#define ALIAS_FIELDS(F, R) \
-    F(R, 1, text, code) /* as it was typed, since the key has it in lower case */
-RECORD(alias, ALIAS_FIELDS);
-/* clang-format on */
-
 /* Finds the link with exactly that code, or else an alias that differs only in ASCII case. For a
  * deleted link the result is its tombstone, which has the state LINK_DELETED and nothing that its
  * owner wrote. Gives ST_NOT_FOUND, without a problem, if the code was never used. */

@@ -11,6 +11,7 @@ typedef struct {
     link_name_t name;
     slice_t offered, held; /* the second is empty when there is none */
     bool is_from_decider;
+    shard_record_t record; /* the offered one, decoded */
 } offer_t;
 
 bool region_merge_exchanges(char kind) {
@@ -36,11 +37,9 @@ static bool link_wins(const link_t *offered, const link_t *held, bool is_from_de
 
 static status_t take_link(const offer_t *self, change_t *change) {
     arena_t *arena = self->view->arena;
-    link_t offered, held;
-    if (!DECODE(arena, link, self->offered, &offered) ||
-        (offered.behaviour.state == LINK_DELETED ? link_check_origin : link_check)(
-            &offered, self->view->problem) != ST_OK ||
-        !slice_equal(self->key, shard_key(arena, RECORD_LINK, &offered.name)))
+    link_t offered = self->record.link, held;
+    if ((offered.behaviour.state == LINK_DELETED ? link_check_origin : link_check)(
+            &offered, self->view->problem) != ST_OK)
         return refuse(self);
     TRY(view_decode(self->view, &link_type, self->held, &held));
     if (self->held.len && (slice_equal(self->offered, self->held) ||
@@ -58,22 +57,14 @@ static status_t take_link(const offer_t *self, change_t *change) {
 /* An audit entry never changes, but a creation entry is stored again anyway. If it arrived before
  * the link's second version, storing that version removed it from the index. */
 static status_t take_audit_entry(const offer_t *self, change_t *change) {
-    audit_entry_t entry;
-    if (!DECODE(self->view->arena, audit_entry, self->offered, &entry) ||
-        !slice_equal(self->key, shard_audit_key(self->view->arena, &entry.name, entry.version)))
-        return refuse(self);
-    if (!self->held.len || entry.version == FIRST_VERSION)
+    if (!self->held.len || self->record.entry.version == FIRST_VERSION)
         change_put(change, self->view->arena, self->key,
                    self->held.len ? self->held : self->offered);
     return ST_OK;
 }
 
 static status_t take_decision(const offer_t *self, change_t *change) {
-    decision_t offered, held;
-    if (!DECODE(self->view->arena, decision, self->offered, &offered) ||
-        !slice_equal(self->key,
-                     shard_decision_key(self->view->arena, &offered.name, offered.number)))
-        return refuse(self);
+    decision_t offered = self->record.decision, held;
     TRY(view_decode(self->view, &decision_type, self->held, &held));
     bool is_later = offered.decided_at_us == held.decided_at_us
                         ? offered.reports > held.reports
@@ -88,7 +79,11 @@ status_t region_merge_record(const view_t *view, change_t *change, slice_t key, 
     char kind = shard_key_kind(key);
     if (!region_merge_exchanges(kind))
         return ST_OK;
-    offer_t self = {view, key, shard_key_name(key), value, SLICE(""), is_from_decider};
+    offer_t self = {view,  key,       shard_key_name(key),
+                    value, SLICE(""), .is_from_decider = is_from_decider};
+    if (!codec_decode(view->arena, shard_record_type(kind), value, &self.record) ||
+        !slice_equal(key, shard_proper_key(view->arena, key, &self.record)))
+        return refuse(&self);
     TRY(allow_missing(view_get(view, FAMILY_RECORDS, key, &self.held)));
     change->slot = code_slot(self.name.domain, self.name.code);
     return (kind == RECORD_LINK    ? take_link

@@ -10,6 +10,8 @@
 void slot_counters_add(journal_t *journal, char index, slice_t tenant_id, unsigned slot,
                        int64_t amount);
 
+/* The committed amount in those slots: a tenant's links (all tenants' for an empty id), or the
+ * imported clicks of its links, including deleted ones. */
 status_t slot_counters_sum(const view_t *view, char index, slice_t tenant_id,
                            const slot_set_t *slots, uint64_t *sum);
 
