@@ -35,10 +35,18 @@ static status_t create(archive_t *self) {
     /* The directory will hold every link, and the keys from which codes are generated. */
     if (chmod(self->path, 0700) != 0 && errno != EPERM)
         return file_failure(self->problem, "restrict", self->path, errno);
-    return file_create(inside(self, MARKER), SLICE(""), self->problem);
+    /* No temporary name, which a program that is copying the directory would see come and go. */
+    const char *marker = inside(self, MARKER);
+    int file = open(marker, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (file < 0)
+        return file_failure(self->problem, "write", marker, errno);
+    int error = fsync(file) == 0 ? 0 : errno;
+    close(file);
+    return error ? file_failure(self->problem, "sync", marker, error)
+                 : path_sync_parent(marker, self->problem);
 }
 
-static status_t take_lock(const archive_t *self, archive_use_t use, int *lock) {
+static status_t take_lock(archive_t *self, archive_use_t use) {
     static const struct {
         const char *name, *holder;
     } locks[] = {
@@ -48,22 +56,18 @@ static status_t take_lock(const archive_t *self, archive_use_t use, int *lock) {
         [ARCHIVE_TO_FOLLOW] = {"follow.lock", "another `shortwire backup --follow`"}};
     const char *path = inside(self, locks[use].name);
     bool is_shared = use == ARCHIVE_TO_CHECK;
-    *lock = is_shared ? -1 : open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    self->lock = is_shared ? -1 : open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     /* A restore may come from a disk that cannot be written. */
-    if (*lock < 0 && use <= ARCHIVE_TO_RESTORE) {
-        *lock = open(path, O_RDONLY | O_CLOEXEC);
+    if (self->lock < 0 && use <= ARCHIVE_TO_RESTORE) {
+        self->lock = open(path, O_RDONLY | O_CLOEXEC);
         is_shared = true;
     }
-    if (*lock < 0)
+    if (self->lock < 0)
         return file_failure(self->problem, "open", path, errno);
-    if (flock(*lock, (is_shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0)
+    if (flock(self->lock, (is_shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0)
         return problem_set(self->problem, ST_BUSY, "%s is using %s; try again when it is done",
                            locks[use].holder, self->path);
     return ST_OK;
-}
-
-status_t archive_lock_to_remove(const archive_t *self, int *lock) {
-    return take_lock(self, ARCHIVE_TO_RESTORE, lock);
 }
 
 status_t archive_refresh(archive_t *self) {
@@ -94,7 +98,7 @@ status_t archive_open(archive_t *self, const char *path, archive_use_t use, aren
                            path);
     if (!archive_exists(path))
         TRY(create(self));
-    TRY(take_lock(self, use, &self->lock));
+    TRY(take_lock(self, use));
     if (writes)
         TRY(directory_make(inside(self, "files"), problem));
     return archive_refresh(self);

@@ -72,8 +72,6 @@ status_t archive_refresh(archive_t *self);
 /* Gives ST_STORAGE, blaming ARCHIVE_ROOM_FIELD, if writing `bytes` would leave too little room. */
 #define ARCHIVE_ROOM_FIELD "min_free_mb"
 status_t archive_check_room(const archive_t *self, uint64_t bytes);
-/* Keeps checks and restores out until the caller closes `lock`; ST_BUSY while one is running. */
-status_t archive_lock_to_remove(const archive_t *self, int *lock);
 
 /* Returns the number of the newest backup, or 0 if there is none. */
 uint64_t archive_newest(const archive_t *self);

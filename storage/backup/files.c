@@ -114,18 +114,6 @@ status_t file_read_whole(arena_t *arena, const char *path, slice_t *content, pro
     return file_read(arena, path, size, content, problem);
 }
 
-status_t file_create(const char *path, slice_t content, problem_t *problem) {
-    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    if (file < 0)
-        return file_failure(problem, "write", path, errno);
-    status_t status = write_all(file, path, content, problem);
-    if (status == ST_OK && fsync(file) != 0)
-        status = file_failure(problem, "sync", path, errno);
-    close(file);
-    TRY(status);
-    return path_sync_parent(path, problem);
-}
-
 slice_t seal_add(arena_t *arena, slice_t record) {
     char *sealed = arena_alloc(arena, record.len + SEAL_BYTES);
     big_endian_write(slice_copy_to(sealed, record), XXH3_64bits(record.ptr, record.len),

@@ -24,9 +24,6 @@ status_t file_receive(const char *path, const store_file_t *expected, chunk_fn *
 
 /* Reads a manifest or a log file, of at most 256 MiB. Gives ST_NOT_FOUND if it does not exist. */
 status_t file_read_whole(arena_t *arena, const char *path, slice_t *content, problem_t *problem);
-/* Writes and syncs a file under its final name, so that a program which is copying the directory
- * sees no name come and go. A crash can leave it short. */
-status_t file_create(const char *path, slice_t content, problem_t *problem);
 
 /* A sealed record is its bytes and then their checksum. */
 slice_t seal_add(arena_t *arena, slice_t record);

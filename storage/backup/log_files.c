@@ -6,6 +6,7 @@
 
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
+#include "proto/model/cluster/cluster.h"
 #include "storage/backup/files.h"
 
 enum {
@@ -131,29 +132,27 @@ status_t log_files_remove_through(const archive_t *archive, uint64_t number) {
     return ST_OK;
 }
 
-typedef struct {
-    arena_t *arena;
-    log_part_t *last;
-} resumption_t;
-
 static status_t keep_as_last(void *context, const log_part_t *part) {
-    const resumption_t *self = context;
-    *self->last = *part;
-    self->last->pages = (change_page_list_t){0};
-    self->last->cursors = (log_cursor_list_t){0};
-    for (size_t i = 0; i < part->cursors.count; i++)
-        LIST_ADD(self->arena, self->last->cursors) = part->cursors.items[i];
+    log_part_t *last = context;
+    log_cursor_list_t cursors = {last->cursors.items,
+                                 MIN(part->cursors.count, CLUSTER_MAX_MEMBERS)};
+    for (size_t i = 0; i < cursors.count; i++)
+        cursors.items[i] = part->cursors.items[i];
+    *last = *part;
+    last->pages = (change_page_list_t){0};
+    last->cursors = cursors;
     return ST_OK;
 }
 
 status_t log_writer_open(log_writer_t **self_p, const archive_t *archive, log_part_t *last) {
     enum { PARTS_TRIED = 8 };
     log_files_t files;
-    *last = (log_part_t){0};
+    *last = (log_part_t){.cursors.items =
+                             ARENA_ARRAY(archive->arena, log_cursor_t, CLUSTER_MAX_MEMBERS)};
     TRY(directory_make(folder_of(archive), archive->problem));
     TRY(log_files_list(archive, &files));
     TRY(log_files_walk(&files, files.last > PARTS_TRIED ? files.last - PARTS_TRIED : 0,
-                       keep_as_last, &(resumption_t){archive->arena, last}, &(log_walk_t){0}));
+                       keep_as_last, last, &(log_walk_t){0}));
     log_writer_t *self = *self_p = memory_new(sizeof *self);
     self->archive = *archive;
     /* A damaged last part is fetched again under a new number, since a backup may name the old one

@@ -58,8 +58,8 @@ status_t log_files_remove_through(const archive_t *archive, uint64_t number);
 
 typedef struct log_writer log_writer_t;
 
-/* Sets `last` to the last readable part, without its pages, or zeroes it if there is none. It is
- * allocated in the archive's arena. */
+/* Sets `last` to the last readable part, without its pages, or zeroes it if there is none. Its
+ * cursors are in the archive's arena, with room for CLUSTER_MAX_MEMBERS. */
 status_t log_writer_open(log_writer_t **self_p, const archive_t *archive, log_part_t *last);
 void log_writer_close(log_writer_t **self_p);
 /* The number that the next part gets. */

@@ -1,7 +1,5 @@
 #include "storage/backup/retention.h"
 
-#include <unistd.h>
-
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 #include "proto/base/table.h"
@@ -104,15 +102,16 @@ static status_t remove_backups(retention_t self, archive_t *archive, int64_t now
 }
 
 status_t retention_apply(retention_t self, archive_t *archive, int64_t now_ms, size_t *removed) {
-    int lock = -1;
+    archive_t alone;
     table_t *needed = table_new(NULL);
     *removed = 0;
-    status_t status = archive_lock_to_remove(archive, &lock);
+    /* The lock of a restore keeps checks and restores out. */
+    status_t status =
+        archive_open(&alone, archive->path, ARCHIVE_TO_RESTORE, archive->arena, archive->problem);
     if (status == ST_OK)
         status = remove_backups(self, archive, now_ms, needed, removed);
     table_destroy(&needed);
-    if (lock >= 0)
-        close(lock);
+    archive_close(&alone);
     TRY(status);
     return archive_refresh(archive);
 }

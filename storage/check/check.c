@@ -69,7 +69,6 @@ static status_t check_files(verifier_t *self, problem_t *problem) {
                           .arena = self->arena};
     status_t status = damage_scan_database(&scan, true, problem);
     self->findings->notes = scan.notes;
-    self->findings->has_damaged_files = status == ST_CORRUPT;
     for (size_t i = 0; status == ST_CORRUPT && i < scan.damage.count; i++)
         verifier_fault(self, "%s", scan.damage.items[i].ptr);
     return status == ST_CORRUPT ? ST_OK : status;
@@ -92,7 +91,7 @@ status_t check_store(const identity_t *identity, const cluster_t *cluster, arena
                            .arena = arena,
                            .view = {.arena = &row_arena, .problem = problem}};
     status_t status = check_files(&verifier, problem);
-    if (status != ST_OK || findings->has_damaged_files)
+    if (status != ST_OK || findings->faults)
         return status;
     store_t *store = store_open_to_read(identity->directory, &options, problem);
     verifier.view.store = store;

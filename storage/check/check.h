@@ -12,9 +12,8 @@ typedef struct {
     uint64_t records;
     uint64_t unknown_records; /* a newer version's; only their blocks are checked */
     uint64_t faults;
-    text_list_t listed; /* the first faults, in words */
-    text_list_t notes;  /* damage that has cost nothing, or cannot be told from a crash */
-    bool has_damaged_files;
+    text_list_t listed;   /* the first faults, in words */
+    text_list_t notes;    /* damage that has cost nothing, or cannot be told from a crash */
     bool is_only_derived; /* no record is at fault */
     cluster_t cluster;    /* a directory's */
 } findings_t;

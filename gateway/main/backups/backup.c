@@ -1,6 +1,6 @@
 /* shortwire backup */
-#include "gateway/main/backups/commands.h"
 #include "gateway/main/backups/follow.h"
+#include "gateway/main/commands.h"
 
 enum { USUAL_KEEP_DAYS = 7, MAX_KEEP_DAYS = 36500 };
 

@@ -29,7 +29,6 @@ typedef struct {
 
     /* The part that is being gathered. All but its pages is kept from one part to the next. */
     log_part_t part;
-    log_cursor_t cursors[CLUSTER_MAX_MEMBERS];
     arena_t arena; /* for its pages */
     size_t part_bytes;
 
@@ -98,7 +97,7 @@ static void take_round(follower_t *self, const changes_round_t *round) {
     part->cursors.count = round->pages.count;
     for (size_t i = 0; i < round->pages.count; i++) {
         const change_page_t *page = &round->pages.items[i];
-        self->cursors[i] = page->through;
+        part->cursors.items[i] = page->through;
         if (page->missed)
             note_gap(self, "a member's log does not go on from the last change that was stored");
         if (page->missed || page->changes.count)
@@ -201,13 +200,6 @@ static status_t run(follower_t *self) {
     TRY(schedule_start(&self->schedule));
     TRY(archive_check_room(&self->archive, 0));
     TRY(log_writer_open(&self->writer, &self->archive, &self->part));
-    log_cursor_list_t stored = self->part.cursors;
-    self->part.cursors = (log_cursor_list_t){self->cursors, 0};
-    while (self->part.cursors.count < stored.count &&
-           self->part.cursors.count < CLUSTER_MAX_MEMBERS) {
-        self->cursors[self->part.cursors.count] = stored.items[self->part.cursors.count];
-        self->part.cursors.count++;
-    }
     int64_t began_ms, pause_ms = 0;
     do {
         began_ms = clock_steady_ms();

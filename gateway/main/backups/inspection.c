@@ -8,8 +8,6 @@
 #include "storage/core/store.h"
 
 static const char *remedy_for(role_t role, const findings_t *findings) {
-    if (findings->has_damaged_files)
-        return "Check the disk. " STORE_REMEDY ".";
     if (role == ROLE_ANALYTICS && findings->is_only_derived)
         return "The clicks are whole, but stats may be wrong. Start it and run `shortwire clicks "
                "rebuild`; if that does not help, restore a backup.";

@@ -6,7 +6,7 @@
 
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
-#include "gateway/main/damage/commands.h"
+#include "gateway/main/commands.h"
 #include "gateway/main/data_layout.h"
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
