@@ -19,9 +19,7 @@ typedef struct {
 } replica_directory_t;
 
 static replica_directory_t inspect(node_t *node, role_t role, const char *path) {
-    replica_directory_t self = {
-        role, path,
-        .group = replicas_group_of(node->roles, node->settings, role, path, &node->arena)};
+    replica_directory_t self = {role, path, .group = replicas_group_of(node, role, path)};
     self.state_problem.status = replica_state_load(path, &self.state, &self.state_problem);
     identity_t *identity = identity_inspect(path, &self.identity_problem);
     if (identity) {
@@ -37,17 +35,11 @@ static bool was_replica(const replica_directory_t *self) {
            (self->state.epoch && strcmp(self->state.group, self->group) == 0);
 }
 
-static status_t read_roster(node_t *node, replica_directory_t *self) {
-    etcd_t *etcd = etcd_new(node->settings);
-    status_t status;
-    do {
-        arena_t arena = {0};
-        status = rosters_get(etcd, &arena, self->role, slice_of(self->group), &self->roster,
-                             node->problem);
-        self->roster = roster_copy(&node->arena, &self->roster);
-        arena_free(&arena);
-    } while (node_await_etcd(node, status));
-    etcd_destroy(&etcd);
+static status_t read_roster(node_t *node, etcd_t *etcd, arena_t *scratch, void *context) {
+    replica_directory_t *self = context;
+    status_t status =
+        rosters_get(etcd, scratch, self->role, slice_of(self->group), &self->roster, node->problem);
+    self->roster = roster_copy(&node->arena, &self->roster);
     return status == ST_NOT_FOUND ? ST_OK : status;
 }
 
@@ -110,7 +102,7 @@ static status_t start_empty(node_t *node, const replica_directory_t *self,
 }
 
 static status_t heal(node_t *node, replica_directory_t *self, problem_t damage) {
-    TRY(read_roster(node, self));
+    TRY(node_ask_etcd(node, read_roster, self));
     bool is_same_group = !self->member || self->member == self->roster.member ||
                          roster_replica(&self->roster, self->state.id);
     if (is_recovering(node, self) && self->state_problem.status == ST_CORRUPT)
@@ -159,7 +151,7 @@ static status_t replace_missing(node_t *node, replica_directory_t *self) {
         return ST_OK;
     problem_t damage;
     problem_set(&damage, ST_CORRUPT, "%s is missing or empty", self->path);
-    TRY(read_roster(node, self));
+    TRY(node_ask_etcd(node, read_roster, self));
     bool may_replace = !is_recovering(node, self) && is_listed_here(node, &self->roster) &&
                        has_other_copy(node, self);
     return may_replace ? start_empty(node, self, &damage) : ST_OK;

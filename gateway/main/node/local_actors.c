@@ -37,12 +37,15 @@ status_t local_actors_claim(node_t *self, const layout_t *layout) {
     while (self->count < layout->count) {
         const placement_t *placement = &layout->items[self->count];
         local_actor_t *actor = &self->local_actors[self->count];
-        actor->group = replicas_group_of(self->roles, self->settings, placement->role,
-                                         placement->path, &self->arena);
+        actor->group = replicas_group_of(self, placement->role, placement->path);
         self->count++;
         TRY(claim(self, actor, placement));
     }
     return ST_OK;
+}
+
+static status_t try_to_join(node_t *self, etcd_t *etcd, arena_t *scratch, void *joining) {
+    return joining_try(joining, etcd, scratch, self->problem);
 }
 
 static status_t join_group(node_t *self, local_actor_t *actor) {
@@ -54,14 +57,7 @@ static status_t join_group(node_t *self, local_actor_t *actor) {
                          position.index > 0,
                          slice_of(self->advertised.text),
                          .recover_epoch = (uint64_t)self->settings->recover_epoch};
-    etcd_t *etcd = etcd_new(self->settings);
-    status_t status;
-    do {
-        arena_t arena = {0};
-        status = joining_try(&joining, etcd, &arena, self->problem);
-        arena_free(&arena);
-    } while (node_await_etcd(self, status));
-    etcd_destroy(&etcd);
+    status_t status = node_ask_etcd(self, try_to_join, &joining);
     actor->is_founder = joining.is_founder;
     return status;
 }

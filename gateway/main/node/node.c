@@ -29,7 +29,8 @@ static void report_started(node_t *self) {
         log_warning("node", "cannot tell systemd of the start: %s", strerror(-result));
 }
 
-bool node_pause(node_t *self, int64_t duration_ms) {
+/* False once a signal has asked us to stop. */
+static bool pause_for(node_t *self, int64_t duration_ms) {
     /* Waiting for other processes must not hold up a boot, or whoever is to start them next. */
     if (!self->report_start_at_ms)
         self->report_start_at_ms = clock_steady_ms() + START_REPORT_MS;
@@ -41,10 +42,19 @@ bool node_pause(node_t *self, int64_t duration_ms) {
     return !self->was_told_to_stop;
 }
 
-bool node_await_etcd(node_t *self, status_t status) {
-    if (status == ST_UNAVAILABLE)
-        log_rarely(LEVEL_WARNING, "node", "waiting for %s", self->problem->detail);
-    return (status == ST_UNAVAILABLE || status == ST_CHANGED) && node_pause(self, RUNNING_CHECK_MS);
+status_t node_ask_etcd(node_t *self, etcd_attempt_fn *attempt, void *context) {
+    etcd_t *etcd = etcd_new(self->settings);
+    status_t status;
+    do {
+        arena_t scratch = {0};
+        status = attempt(self, etcd, &scratch, context);
+        arena_free(&scratch);
+        if (status == ST_UNAVAILABLE)
+            log_rarely(LEVEL_WARNING, "node", "waiting for %s", self->problem->detail);
+    } while ((status == ST_UNAVAILABLE || status == ST_CHANGED) &&
+             pause_for(self, RUNNING_CHECK_MS));
+    etcd_destroy(&etcd);
+    return status;
 }
 
 /* Before any thread starts, so that all inherit it. */
@@ -79,7 +89,7 @@ static status_t start_network(node_t *self, bool is_first_start) {
     /* The directory, which makes it, may be starting at this very moment. */
     int64_t until_ms = clock_steady_ms() + (self->roles & FOR_DIRECTORY ? 0 : SECRET_WAIT_MS);
     while (status == ST_NOT_FOUND && clock_steady_ms() < until_ms &&
-           node_pause(self, RUNNING_CHECK_MS / 5)) {
+           pause_for(self, RUNNING_CHECK_MS / 5)) {
         log_rarely(LEVEL_WARNING, "node", "waiting for the secret: %s", self->problem->detail);
         status = secret_load(path, false, &self->arena, &secret, self->problem);
     }
@@ -92,7 +102,7 @@ static status_t start_gateway(node_t *self) {
     /* serve's first answer should already be a good one, so its actors go first. */
     bool are_settled = self->roles != FOR_ALL;
     int64_t until_ms = clock_steady_ms() + SETTLE_WAIT_MS;
-    while (!are_settled && clock_steady_ms() < until_ms && node_pause(self, STARTING_CHECK_MS))
+    while (!are_settled && clock_steady_ms() < until_ms && pause_for(self, STARTING_CHECK_MS))
         TRY(local_actors_check(self, &are_settled));
     const char *directory = self->local_actors[self->count - 1].identity->directory;
     self->gateway = gateway_start(self->client, self->settings, directory, self->problem);
@@ -139,20 +149,14 @@ static status_t keep_jobs(node_t *self) {
 static status_t find_layout(node_t *self, layout_t *layout) {
     const settings_t *settings = self->settings;
     text_list_t replicated = {0};
-    status_t status = ST_OK;
     bool is_first_start = layout_is_first_start(self->roles, settings, &self->arena);
     /* Later it may do without, so that its backup can be tried out. */
     if (is_first_start && settings->region && !settings->peer.count)
         return problem_set(self->problem, ST_BAD_REQUEST,
                            "--region %d needs --peer with the --bind of home, which is region 0",
                            (int)settings->region);
-    if (settings->etcd[0] && is_first_start) {
-        do
-            status = replicas_find_groups(self->roles, settings, &self->arena, &replicated,
-                                          self->problem);
-        while (node_await_etcd(self, status));
-    }
-    TRY(status);
+    if (settings->etcd[0] && is_first_start)
+        TRY(node_ask_etcd(self, replicas_find_groups, &replicated));
     self->is_joining = replicated.count > 0;
     return layout_find(self->roles, settings, replicated, &self->arena, layout, self->problem);
 }
@@ -207,9 +211,9 @@ static status_t supervise(node_t *self) {
                 banner_print(self->settings, self->base_url, self->client);
             report_started(self);
         }
-    } while (node_pause(self, !is_announced && clock_steady_ms() < eager_until_ms
-                                  ? STARTING_CHECK_MS
-                                  : RUNNING_CHECK_MS));
+    } while (pause_for(self, !is_announced && clock_steady_ms() < eager_until_ms
+                                 ? STARTING_CHECK_MS
+                                 : RUNNING_CHECK_MS));
     log_info("node", "draining");
     return ST_OK;
 }

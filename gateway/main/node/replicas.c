@@ -24,14 +24,14 @@ status_t replicas_check_settings(const settings_t *settings, problem_t *problem)
     return ST_OK;
 }
 
-const char *replicas_group_of(unsigned roles, const settings_t *settings, role_t role,
-                              const char *path, arena_t *arena) {
+const char *replicas_group_of(node_t *node, role_t role, const char *path) {
+    const settings_t *settings = node->settings;
     if (!settings->etcd[0] || role == ROLE_GATEWAY)
         return "";
     const char *group =
-        settings->group[0] || !(roles & FOR_DIRECTORY) ? settings->group : USUAL_GROUP;
-    return roles == FOR_ALL && role == ROLE_SHARD
-               ? arena_printf(arena, "%s%s", group, strrchr(path, '-')).ptr
+        settings->group[0] || !(node->roles & FOR_DIRECTORY) ? settings->group : USUAL_GROUP;
+    return node->roles == FOR_ALL && role == ROLE_SHARD
+               ? arena_printf(&node->arena, "%s%s", group, strrchr(path, '-')).ptr
                : group;
 }
 
@@ -42,15 +42,18 @@ slice_t replicas_zone(const settings_t *settings, arena_t *arena) {
     return arena_copy(arena, group_name_is_valid(zone) ? zone : SLICE(""));
 }
 
-static status_t list_groups(const char *group, roster_list_t rosters, arena_t *arena,
-                            text_list_t *replicated, problem_t *problem) {
-    slice_t shard_prefix = arena_printf(arena, "%s-", group);
+status_t replicas_find_groups(node_t *node, etcd_t *etcd, arena_t *scratch, void *replicated) {
+    roster_list_t rosters;
+    TRY(rosters_list(etcd, scratch, &rosters, node->problem));
+    arena_t *arena = &node->arena;
+    const char *group = replicas_group_of(node, ROLE_DIRECTORY, "");
+    slice_t shard_prefix = arena_printf(scratch, "%s-", group);
     text_list_t names = {0};
     bool has_directory = false;
     for (const roster_t *roster = rosters.items; roster < rosters.items + rosters.count; roster++) {
         slice_t name = roster->group;
         if (roster->role == ROLE_DIRECTORY && !slice_is(name, group))
-            return problem_set(problem, ST_BAD_REQUEST,
+            return problem_set(node->problem, ST_BAD_REQUEST,
                                "this deployment's directory is the group %.*s. Give that as "
                                "--group, or give another deployment another --etcd-prefix",
                                SLICE_ARG(name));
@@ -61,20 +64,6 @@ static status_t list_groups(const char *group, roster_list_t rosters, arena_t *a
             LIST_ADD(arena, names) =
                 arena_printf(arena, "shard-%.*s", SLICE_ARG(slice_skip(name, shard_prefix.len)));
     }
-    *replicated = has_directory ? names : (text_list_t){0};
+    *(text_list_t *)replicated = has_directory ? names : (text_list_t){0};
     return ST_OK;
-}
-
-status_t replicas_find_groups(unsigned roles, const settings_t *settings, arena_t *arena,
-                              text_list_t *replicated, problem_t *problem) {
-    arena_t scratch = {0};
-    etcd_t *etcd = etcd_new(settings);
-    roster_list_t rosters;
-    status_t status = rosters_list(etcd, &scratch, &rosters, problem);
-    if (status == ST_OK)
-        status = list_groups(replicas_group_of(roles, settings, ROLE_DIRECTORY, "", &scratch),
-                             rosters, arena, replicated, problem);
-    etcd_destroy(&etcd);
-    arena_free(&scratch);
-    return status;
 }

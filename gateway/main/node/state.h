@@ -13,6 +13,7 @@
 #include "gateway/main/data_layout.h"
 #include "gateway/main/gateway.h"
 #include "gateway/main/node/addresses.h"
+#include "proto/client/etcd/etcd.h"
 #include "proto/client/etcd/watch.h"
 
 /* One role in this process. A gateway has no engine or shell, and the directory no membership. */
@@ -53,10 +54,10 @@ typedef struct {
     address_file_t *address_file;
 } node_t;
 
-/* node.c. These are false once a signal has asked us to stop. The second is for after a failure,
- * and is also false unless that was for want of etcd. */
-bool node_pause(node_t *self, int64_t duration_ms);
-bool node_await_etcd(node_t *self, status_t status);
+/* node.c. Repeats an attempt while etcd is away or has changed under it, until a signal asks us to
+ * stop. `scratch` lasts for one attempt. */
+typedef status_t etcd_attempt_fn(node_t *node, etcd_t *etcd, arena_t *scratch, void *context);
+status_t node_ask_etcd(node_t *self, etcd_attempt_fn *attempt, void *context);
 
 /* local_actors.c, in the order of their use */
 status_t local_actors_claim(node_t *self, const layout_t *layout);
