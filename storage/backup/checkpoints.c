@@ -94,12 +94,8 @@ static status_t freeze(const checkpoints_t *self, store_t *store, held_t *held,
     return ST_OK;
 }
 
-static status_t make(checkpoints_t *self, store_t *store, uint64_t id, held_t **held_p,
-                     problem_t *problem) {
-    *held_p = find(self, id);
-    if (*held_p)
-        return ST_OK;
-    held_t *held = *held_p = find(self, 0);
+static status_t make(checkpoints_t *self, store_t *store, uint64_t id, problem_t *problem) {
+    held_t *held = find(self, 0);
     if (!held)
         return problem_set(problem, ST_BUSY,
                            "%d backups are under way already. One that was interrupted is given "
@@ -119,10 +115,10 @@ status_t checkpoints_make(checkpoints_t *self, store_t *store, uint64_t id, int6
     if (!id)
         return problem_set(problem, ST_BAD_REQUEST, "a checkpoint needs an id");
     *made = (checkpoint_t){.format = FORMAT_VERSION};
-    held_t *held;
     pthread_mutex_lock(&self->mutex);
-    status_t status = make(self, store, id, &held, problem);
-    if (status == ST_OK && held) {
+    status_t status = find(self, id) ? ST_OK : make(self, store, id, problem);
+    held_t *held = find(self, id);
+    if (held) {
         held->used_at_ms = now_ms;
         for (size_t i = 0; i < held->files.count; i++) {
             store_file_t file = held->files.items[i];
