@@ -106,26 +106,23 @@ static job_t *take_job(checker_t *self) {
     return taken;
 }
 
-static void run_worker(void *context) {
-    worker_t *thread = context;
-    checker_t *self = thread->checker;
-    fetcher_t fetcher = {self->allowed, self->settings->check_timeout_ms, thread->thread};
-    arena_t arena = {0};
-    for (job_t *job = NULL; thread_pause(thread->thread, job ? 0 : POLL_MS); arena_reset(&arena)) {
-        job = take_job(self);
-        if (!job)
-            continue;
-        check_result_t result = job->result;
-        exchange_t exchange = EXCHANGE(LINK_CHECKED, &result, NULL);
-        exchange.slot = code_slot(result.name.domain, result.name.code);
-        /* If the result is lost, the link stays due and the next pass checks it again. */
-        if (link_check_destination(&fetcher, self->hosts, &arena, &result))
-            client_ask(self->client, &arena, &exchange, TIMEOUT_MS, NULL);
-        pthread_mutex_lock(&self->lock);
-        end_job(job);
-        pthread_mutex_unlock(&self->lock);
-    }
-    arena_free(&arena);
+static int64_t check_next(void *context, arena_t *arena) {
+    worker_t *worker = context;
+    checker_t *self = worker->checker;
+    job_t *job = take_job(self);
+    if (!job)
+        return POLL_MS;
+    fetcher_t fetcher = {self->allowed, self->settings->check_timeout_ms, worker->thread};
+    check_result_t result = job->result;
+    exchange_t exchange = EXCHANGE(LINK_CHECKED, &result, NULL);
+    exchange.slot = code_slot(result.name.domain, result.name.code);
+    /* If the result is lost, the link stays due and the next pass checks it again. */
+    if (link_check_destination(&fetcher, self->hosts, arena, &result))
+        client_ask(self->client, arena, &exchange, TIMEOUT_MS, NULL);
+    pthread_mutex_lock(&self->lock);
+    end_job(job);
+    pthread_mutex_unlock(&self->lock);
+    return 0;
 }
 
 static void enqueue_if_due(checker_t *self, arena_t *arena, const link_t *link) {
@@ -157,8 +154,7 @@ static int64_t walk_all(checker_t *self, arena_t *arena) {
 static void run_walker(void *context) {
     checker_t *self = context;
     arena_t arena = {0};
-    int64_t retry_ms = self->settings->check_retry_s * SECOND_MS;
-    int64_t pause_ms = retry_ms < PASS_PAUSE_MS ? retry_ms : PASS_PAUSE_MS;
+    int64_t pause_ms = MIN(self->settings->check_retry_s * SECOND_MS, PASS_PAUSE_MS);
     for (int64_t rest_ms = SECOND_MS; thread_pause(self->walker, rest_ms);)
         rest_ms = pause_ms + PASS_REST_RATIO * walk_all(self, &arena);
     arena_free(&arena);
@@ -178,7 +174,7 @@ checker_t *checker_start(client_t *client, const settings_t *settings, problem_t
     thread_start(&self->walker, "sw-check-walk", run_walker, self);
     for (size_t i = 0; i < WORKERS; i++) {
         self->workers[i].checker = self;
-        thread_start(&self->workers[i].thread, "sw-check", run_worker, &self->workers[i]);
+        thread_repeat(&self->workers[i].thread, "sw-check", check_next, &self->workers[i]);
     }
     return self;
 }

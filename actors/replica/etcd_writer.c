@@ -42,21 +42,16 @@ static status_t sync_with_etcd(etcd_writer_t *self, arena_t *arena, problem_t *p
     return ST_OK;
 }
 
-static void run(void *context) {
+static int64_t step(void *context, arena_t *arena) {
     etcd_writer_t *self = context;
-    arena_t arena = {0};
-    do {
-        problem_t problem;
-        status_t status = sync_with_etcd(self, &arena, &problem);
-        self->sees_etcd = status == ST_OK;
-        if (status != ST_OK)
-            log_rarely(LEVEL_WARNING, role_name(self->role), "there can be no failover: %s%s",
-                       problem.detail,
-                       status == ST_NOT_FOUND ? ". If etcd has lost its data, see --recover-epoch"
-                                              : "");
-        arena_reset(&arena);
-    } while (thread_pause(self->thread, self->settings->failover_ms / READS));
-    arena_free(&arena);
+    problem_t problem;
+    status_t status = sync_with_etcd(self, arena, &problem);
+    self->sees_etcd = status == ST_OK;
+    if (status != ST_OK)
+        log_rarely(
+            LEVEL_WARNING, role_name(self->role), "there can be no failover: %s%s", problem.detail,
+            status == ST_NOT_FOUND ? ". If etcd has lost its data, see --recover-epoch" : "");
+    return self->settings->failover_ms / READS;
 }
 
 etcd_writer_t *etcd_writer_start(const settings_t *settings, role_t role, const char *group) {
@@ -67,7 +62,7 @@ etcd_writer_t *etcd_writer_start(const settings_t *settings, role_t role, const 
                             etcd_new(settings),
                             .signal = mailbox_new(),
                             .lock = PTHREAD_MUTEX_INITIALIZER};
-    thread_start(&self->thread, "sw-etcd-write", run, self);
+    thread_repeat(&self->thread, "sw-etcd-write", step, self);
     return self;
 }
 

@@ -12,6 +12,7 @@ struct thread {
     pthread_t thread;
     const char *name;
     void (*run)(void *context);
+    thread_step_fn *step; /* instead of `run` */
     void *context;
     mailbox_t *mailbox;
     atomic_bool stopping;
@@ -22,19 +23,31 @@ struct thread {
 static void *thread_main(void *argument) {
     thread_t *self = argument;
     pthread_setname_np(pthread_self(), self->name);
-    self->run(self->context);
+    arena_t arena = {0};
+    if (self->run)
+        self->run(self->context);
+    else
+        while (thread_pause(self, self->step(self->context, &arena)))
+            arena_reset(&arena);
+    arena_free(&arena);
     return NULL;
 }
 
-void thread_start(thread_t **self_p, const char *name, void (*run)(void *context), void *context) {
+static void start(thread_t **self_p, const thread_t *wanted) {
     thread_t *self = memory_new(sizeof *self);
-    self->name = name;
-    self->run = run;
-    self->context = context;
+    *self = *wanted;
     self->mailbox = mailbox_new();
     *self_p = self;
     int error = pthread_create(&self->thread, NULL, thread_main, self);
     INVARIANT(error == 0);
+}
+
+void thread_start(thread_t **self_p, const char *name, void (*run)(void *context), void *context) {
+    start(self_p, &(thread_t){.name = name, .run = run, .context = context});
+}
+
+void thread_repeat(thread_t **self_p, const char *name, thread_step_fn *step, void *context) {
+    start(self_p, &(thread_t){.name = name, .step = step, .context = context});
 }
 
 void thread_ask_to_stop(thread_t *self) {

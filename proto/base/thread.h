@@ -5,12 +5,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "proto/base/arena.h"
 #include "proto/base/mailbox.h"
 
 typedef struct thread thread_t;
 
 /* Sets *self_p before `run` starts. `name` shows in top and perf; at most 15 characters. */
 void thread_start(thread_t **self_p, const char *name, void (*run)(void *context), void *context);
+/* Does some work with an empty arena, and returns how many milliseconds to pause. */
+typedef int64_t thread_step_fn(void *context, arena_t *arena);
+/* Starts a thread that runs `step` at least once, and again after each thread_pause. */
+void thread_repeat(thread_t **self_p, const char *name, thread_step_fn *step, void *context);
 /* Asks without waiting, so that several threads can stop at once. Harmless on NULL. */
 void thread_ask_to_stop(thread_t *self);
 /* Asks, and waits for `run` to return. Harmless on NULL. */

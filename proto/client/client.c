@@ -97,18 +97,13 @@ static void connect_to_shards(client_t *self, arena_t *arena) {
     self->connected_at_ms = clock_steady_ms();
 }
 
-static void run_watcher(void *context) {
+static int64_t watch_directory(void *context, arena_t *arena) {
     client_t *self = context;
-    arena_t arena = {0};
-    bool has_heard;
-    do {
-        arena_reset(&arena);
-        has_heard = (!self->parent || choose_region_address(self)) && watch_once(self, &arena);
-        self->failures += !has_heard;
-        if (self->parent && self->version)
-            connect_to_shards(self, &arena);
-    } while (thread_pause(self->watcher, has_heard ? 0 : WATCH_PAUSE_MS));
-    arena_free(&arena);
+    bool has_heard = (!self->parent || choose_region_address(self)) && watch_once(self, arena);
+    self->failures += !has_heard;
+    if (self->parent && self->version)
+        connect_to_shards(self, arena);
+    return has_heard ? 0 : WATCH_PAUSE_MS;
 }
 
 static client_t *start(network_t *network, const endpoint_t *directory, uint64_t deployment,
@@ -126,7 +121,7 @@ static client_t *start(network_t *network, const endpoint_t *directory, uint64_t
     self->known = shared_cluster_new(&(cluster_t){0});
     if (directory->text[0] || parent)
         roster_poller_start(&self->roster_poller, self);
-    thread_start(&self->watcher, "sw-cluster", run_watcher, self);
+    thread_repeat(&self->watcher, "sw-cluster", watch_directory, self);
     return self;
 }
 

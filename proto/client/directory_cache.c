@@ -113,14 +113,12 @@ static status_t follow_once(directory_cache_t *self, arena_t *arena) {
     return ST_OK;
 }
 
-static void run(void *context) {
+static int64_t step(void *context, arena_t *arena) {
     directory_cache_t *self = context;
-    arena_t arena = {0};
-    while (!client_cluster_version(self->client) && !thread_should_stop(self->thread))
-        client_await_cluster(self->client, 0, RETRY_MS);
-    while (thread_pause(self->thread, follow_once(self, &arena) == ST_OK ? 0 : RETRY_MS))
-        arena_reset(&arena);
-    arena_free(&arena);
+    if (client_cluster_version(self->client))
+        return follow_once(self, arena) == ST_OK ? 0 : RETRY_MS;
+    client_await_cluster(self->client, 0, RETRY_MS);
+    return 0;
 }
 
 directory_cache_t *directory_cache_start(client_t *client, int64_t max_age_ms, metrics_t *metrics) {
@@ -136,7 +134,7 @@ directory_cache_t *directory_cache_start(client_t *client, int64_t max_age_ms, m
     for (size_t i = 0; i < LOCKS; i++)
         pthread_rwlock_init(&self->locks[i].lock, &writer_first);
     pthread_mutex_init(&self->mutex, NULL);
-    thread_start(&self->thread, "sw-dir-cache", run, self);
+    thread_repeat(&self->thread, "sw-dir-cache", step, self);
     return self;
 }
 

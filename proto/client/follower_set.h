@@ -11,14 +11,12 @@ typedef struct {
     bool (*is_wanted)(const cluster_t *cluster, const member_t *member);
     /* Makes the state that the next two are given. */
     void *(*begin)(void *context, const member_t *member);
-    /* Runs on the follower's thread, at least once. Returns how many milliseconds to pause. */
-    int64_t (*step)(void *state, arena_t *arena);
+    thread_step_fn *step;
     /* Frees the state, once the thread has ended. */
     void (*end)(void *state);
 } follower_class_t;
 
 typedef struct {
-    const follower_class_t *class;
     uint64_t member;
     thread_t *thread;
     void *state;
@@ -28,7 +26,7 @@ typedef struct {
 typedef struct {
     const follower_class_t *class;
     void *context;
-    follower_thread_t *items[CLUSTER_MAX_MEMBERS];
+    follower_thread_t items[CLUSTER_MAX_MEMBERS];
     size_t count;
 } follower_set_t;
 

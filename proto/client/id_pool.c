@@ -53,30 +53,24 @@ static bool is_running_low(const id_pool_t *self) {
            (self->range_count == 1 && self->ranges[0].left <= self->ranges[0].size / 2);
 }
 
-static status_t ask_for_lease(id_pool_t *self, u64_list_t exhausted, held_range_t *held,
-                              problem_t *problem) {
-    arena_t arena = {0};
+static status_t ask_for_lease(id_pool_t *self, arena_t *arena, u64_list_t exhausted,
+                              held_range_t *held, problem_t *problem) {
     lease_request_t request = {self->instance, exhausted};
     lease_t lease = {0};
-    status_t status = client_ask(self->client, &arena, &EXCHANGE(RANGE_LEASE, &request, &lease),
-                                 LEASE_TIMEOUT_MS, problem);
+    TRY(client_ask(self->client, arena, &EXCHANGE(RANGE_LEASE, &request, &lease), LEASE_TIMEOUT_MS,
+                   problem));
     const range_t *range = &lease.range;
-    if (status == ST_OK &&
-        (lease.permutation_key.len != sizeof held->key || range->start_range > range->end_range ||
-         range->end_range >= GENERATED_CODE_IDS))
-        status = problem_set(problem, ST_BAD_MESSAGE, "the allocator sent an impossible range");
-    if (status == ST_OK) {
-        uint64_t size = range->end_range - range->start_range + 1;
-        *held =
-            (held_range_t){range->id, range->start_range, size, size, range->expires_at_ms, {0}};
-        slice_copy_to((char *)held->key, lease.permutation_key);
-    }
-    arena_free(&arena);
-    return status;
+    if (lease.permutation_key.len != sizeof held->key || range->start_range > range->end_range ||
+        range->end_range >= GENERATED_CODE_IDS)
+        return problem_set(problem, ST_BAD_MESSAGE, "the allocator sent an impossible range");
+    uint64_t size = range->end_range - range->start_range + 1;
+    *held = (held_range_t){range->id, range->start_range, size, size, range->expires_at_ms, {0}};
+    slice_copy_to((char *)held->key, lease.permutation_key);
+    return ST_OK;
 }
 
-/* Returns how long to pause. */
-static int64_t lease_if_low(id_pool_t *self) {
+static int64_t lease_if_low(void *context, arena_t *arena) {
+    id_pool_t *self = context;
     uint64_t exhausted[HELD_RANGES];
     pthread_mutex_lock(&self->mutex);
     /* Nobody else can get an expired range, so it stays in use until another has been leased. */
@@ -91,9 +85,10 @@ static int64_t lease_if_low(id_pool_t *self) {
     if (!is_wanted)
         return MINUTE_MS;
 
-    held_range_t held;
+    held_range_t held = {0};
     problem_t problem;
-    status_t status = ask_for_lease(self, (u64_list_t){exhausted, reported}, &held, &problem);
+    status_t status =
+        ask_for_lease(self, arena, (u64_list_t){exhausted, reported}, &held, &problem);
     pthread_mutex_lock(&self->mutex);
     if (status == ST_OK) {
         self->ranges[self->range_count++] = held;
@@ -109,12 +104,6 @@ static int64_t lease_if_low(id_pool_t *self) {
     condvar_broadcast(&self->attempted);
     pthread_mutex_unlock(&self->mutex);
     return RETRY_MS;
-}
-
-static void run(void *context) {
-    id_pool_t *self = context;
-    while (thread_pause(self->thread, lease_if_low(self)))
-        continue;
 }
 
 static status_t await_range(id_pool_t *self, int64_t until_ms, problem_t *problem) {
@@ -180,7 +169,7 @@ id_pool_t *id_pool_start(client_t *client, metrics_t *metrics) {
     self->metrics = metrics;
     self->instance = random_id();
     pthread_mutex_init(&self->mutex, NULL);
-    thread_start(&self->thread, "sw-id-pool", run, self);
+    thread_repeat(&self->thread, "sw-id-pool", lease_if_low, self);
     return self;
 }
 

@@ -164,7 +164,7 @@ peer_progress_t peer_region_update(peer_region_t *self, client_t *client, arena_
         follower_set_match(&self->readers, &there);
     int64_t oldest_ms = is_known ? now_ms : 0;
     for (size_t i = 0; is_known && i < self->readers.count; i++) {
-        reader_t *reader = self->readers.items[i]->state;
+        reader_t *reader = self->readers.items[i].state;
         pthread_mutex_lock(&reader->mutex);
         reader_progress_t progress = reader->progress;
         pthread_mutex_unlock(&reader->mutex);

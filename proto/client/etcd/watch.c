@@ -11,35 +11,27 @@ struct etcd_watch {
     client_t *client;
     etcd_t *etcd;
     thread_t *thread;
+    int64_t due_at_ms;
 };
 
-static void read_once(etcd_watch_t *self, arena_t *arena) {
+static int64_t read_if_due(void *context, arena_t *arena) {
+    etcd_watch_t *self = context;
+    if (clock_steady_ms() < self->due_at_ms && !client_wants_rosters(self->client))
+        return SHORTEST_PAUSE_MS;
     roster_list_t rosters;
     problem_t problem;
     if (rosters_list(self->etcd, arena, &rosters, &problem) != ST_OK)
         log_rarely(LEVEL_WARNING, "network", "%s", problem.detail);
     for (size_t i = 0; i < rosters.count; i++)
         client_take_roster(self->client, &rosters.items[i]);
-}
-
-static void run(void *context) {
-    etcd_watch_t *self = context;
-    arena_t arena = {0};
-    int64_t due_at_ms = 0;
-    do {
-        if (clock_steady_ms() < due_at_ms && !client_wants_rosters(self->client))
-            continue;
-        read_once(self, &arena);
-        arena_reset(&arena);
-        due_at_ms = clock_steady_ms() + USUAL_PAUSE_MS;
-    } while (thread_pause(self->thread, SHORTEST_PAUSE_MS));
-    arena_free(&arena);
+    self->due_at_ms = clock_steady_ms() + USUAL_PAUSE_MS;
+    return SHORTEST_PAUSE_MS;
 }
 
 etcd_watch_t *etcd_watch_start(client_t *client, const settings_t *settings) {
     etcd_watch_t *self = memory_new(sizeof *self);
     *self = (etcd_watch_t){client, .etcd = etcd_new(settings)};
-    thread_start(&self->thread, "sw-etcd-watch", run, self);
+    thread_repeat(&self->thread, "sw-etcd-watch", read_if_due, self);
     return self;
 }
 

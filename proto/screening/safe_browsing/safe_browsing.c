@@ -13,7 +13,7 @@
 #include "proto/base/thread.h"
 #include "proto/screening/safe_browsing/protocol.h"
 
-enum { KEY_MAX_BYTES = 256, REPLY_MAX_BYTES = 8 << 20, TIMEOUT_MS = 20000 };
+enum { KEY_MAX_BYTES = 256, REPLY_MAX_BYTES = 8 << 20, TIMEOUT_MS = 20000, LOOK_MS = 100 };
 
 /* Its strings follow it in the same block. */
 typedef struct {
@@ -134,8 +134,11 @@ static void report(safe_browsing_t *self, const suspect_t *suspect, threat_list_
     }
 }
 
-/* Returns how long to wait before the next. */
-static int64_t check_batch(safe_browsing_t *self, arena_t *arena) {
+static int64_t check_batch(void *context, arena_t *arena) {
+    safe_browsing_t *self = context;
+    fill_batch(self);
+    if (!self->batch_size)
+        return LOOK_MS;
     threat_list_t threats = {0};
     problem_t problem;
     status_t status = ask(self, arena, &threats, &problem);
@@ -157,17 +160,6 @@ static int64_t check_batch(safe_browsing_t *self, arena_t *arena) {
     log_warning("abuse", "Safe Browsing failed: %s; next try in %" PRId64 " s", problem.detail,
                 wait_ms / SECOND_MS);
     return wait_ms;
-}
-
-static void run(void *context) {
-    enum { LOOK_MS = 100 };
-    safe_browsing_t *self = context;
-    arena_t arena = {0};
-    for (int64_t wait_ms = LOOK_MS; thread_pause(self->thread, wait_ms); arena_reset(&arena)) {
-        fill_batch(self);
-        wait_ms = self->batch_size ? check_batch(self, &arena) : LOOK_MS;
-    }
-    arena_free(&arena);
 }
 
 static status_t prepare_curl(safe_browsing_t *self, arena_t *arena, problem_t *problem) {
@@ -210,7 +202,7 @@ status_t safe_browsing_start(const settings_t *settings, metrics_t *metrics, thr
     status_t status = prepare_curl(self, &arena, problem);
     arena_free(&arena);
     if (status == ST_OK)
-        thread_start(&self->thread, "sw-safe-browse", run, self);
+        thread_repeat(&self->thread, "sw-safe-browse", check_batch, self);
     else
         safe_browsing_stop(self_p);
     return status;
