@@ -1,7 +1,5 @@
 #include "gateway/service/await_replication.h"
 
-#include "proto/client/region_forwarding.h"
-
 enum { TIMEOUT_MS = 500, PAUSE_MS = 5 };
 
 static bool pause_for(const exchange_t *forwarded) {

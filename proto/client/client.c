@@ -4,7 +4,6 @@
 #include "proto/base/log.h"
 #include "proto/base/random.h"
 #include "proto/client/client_state.h"
-#include "proto/client/region_forwarding.h"
 #include "proto/client/resolver.h"
 
 enum {
@@ -13,6 +12,30 @@ enum {
     FIRST_CLUSTER_MS = 2000,
     CONNECT_PING_MS = 20
 };
+
+static cluster_t decode(arena_t *arena, slice_t encoded) {
+    cluster_t cluster;
+    bool decoded = DECODE(arena, cluster, encoded, &cluster);
+    INVARIANT(decoded);
+    return cluster;
+}
+
+static shared_cluster_t *shared_cluster_new(const cluster_t *cluster) {
+    shared_cluster_t *self = memory_new(sizeof *self);
+    self->encoded = ENCODE(&self->arena, cluster, cluster);
+    self->cluster = decode(&self->arena, self->encoded);
+    self->holders = 1;
+    return self;
+}
+
+void shared_cluster_release(shared_cluster_t **self_p) {
+    shared_cluster_t *self = *self_p;
+    *self_p = NULL;
+    if (!self || --self->holders)
+        return;
+    arena_free(&self->arena);
+    free(self);
+}
 
 /* Needs the mutex. */
 static void take_cluster(client_t *self, const cluster_t *cluster) {
@@ -120,7 +143,7 @@ static client_t *start(network_t *network, const endpoint_t *directory, uint64_t
     self->groups = groups_new();
     self->known = shared_cluster_new(&(cluster_t){0});
     if (directory->text[0] || parent)
-        roster_poller_start(&self->roster_poller, self);
+        thread_repeat(&self->roster_poller, "sw-roster-poll", roster_poller_step, self);
     thread_repeat(&self->watcher, "sw-cluster", watch_directory, self);
     return self;
 }
@@ -137,7 +160,9 @@ static void ask_to_stop(client_t *self) {
 
 static void destroy(client_t *self) {
     thread_stop(&self->watcher);
-    roster_poller_stop(&self->roster_poller);
+    /* Set first, so that an answer that is still arriving does not wake a thread that is gone. */
+    self->has_replicas = true;
+    thread_stop(&self->roster_poller);
     io_thread_stop(&self->io_thread);
     groups_destroy(&self->groups);
     pthread_mutex_destroy(&self->mutex);
@@ -168,14 +193,15 @@ uint64_t client_minimum_program(const client_t *self) {
 
 shared_cluster_t *client_hold_cluster(client_t *self) {
     pthread_mutex_lock(&self->mutex);
-    shared_cluster_t *known = shared_cluster_hold(self->known);
+    shared_cluster_t *known = self->known;
+    known->holders++;
     pthread_mutex_unlock(&self->mutex);
     return known;
 }
 
 cluster_t client_cluster(client_t *self, arena_t *arena) {
     shared_cluster_t *known = client_hold_cluster(self);
-    cluster_t cluster = shared_cluster_copy(known, arena);
+    cluster_t cluster = decode(arena, arena_copy(arena, known->encoded));
     shared_cluster_release(&known);
     return cluster;
 }

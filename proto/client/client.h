@@ -5,7 +5,6 @@
 
 #include "proto/base/thread.h"
 #include "proto/client/network.h"
-#include "proto/client/shared_cluster.h"
 #include "proto/wire/messages.h"
 
 typedef struct client client_t;
@@ -36,6 +35,11 @@ typedef struct {
     int64_t returned_at_ms; /* when that region answered, on the steady clock */
 } exchange_t;
 
+typedef struct {
+    exchange_t *items;
+    size_t count;
+} exchange_list_t;
+
 #define EXCHANGE(name, request_p, reply_p)                                                         \
     ((exchange_t){.type = MSG_##name,                                                              \
                   .request = (const name##_request_t *){request_p},                                \
@@ -48,12 +52,23 @@ typedef struct {
 void client_ask_all(client_t *self, arena_t *arena, exchange_t *exchanges, size_t count,
                     int64_t timeout_ms);
 
+/* The same, but it passes nothing on. */
+void client_ask_here(client_t *self, arena_t *arena, exchange_t *exchanges, size_t count,
+                     int64_t timeout_ms);
 /* Copies the first problem among them, if there is one, unless `problem` is NULL. */
 status_t exchanges_first_failure(const exchange_t *exchanges, size_t count, problem_t *problem);
 
 /* Sends one request. Its problem is copied to `problem` unless that is NULL. */
 status_t client_ask(client_t *self, arena_t *arena, exchange_t *exchange, int64_t timeout_ms,
                     problem_t *problem);
+
+/* One version of the cluster record, which many threads read and nobody changes. */
+typedef struct {
+    cluster_t cluster; /* points into `encoded` */
+    slice_t encoded;
+    arena_t arena;
+    _Atomic size_t holders;
+} shared_cluster_t;
 
 /* The version of the last known cluster record; 0 before the first. Takes no lock. */
 uint64_t client_cluster_version(const client_t *self);
@@ -63,8 +78,9 @@ uint64_t client_minimum_program(const client_t *self);
 void client_offer_cluster(client_t *self, const cluster_t *cluster);
 /* A copy of that record; empty before the first. */
 cluster_t client_cluster(client_t *self, arena_t *arena);
-/* The same without the cost of a copy. The caller releases it. */
+/* The same without the cost of a copy. The caller releases it, which is harmless on NULL. */
 shared_cluster_t *client_hold_cluster(client_t *self);
+void shared_cluster_release(shared_cluster_t **self_p);
 /* Returns once the version differs from this one, or the time is up. */
 void client_await_cluster(client_t *self, uint64_t version, int64_t timeout_ms);
 /* The same without a timeout, called on `thread`. Returns false when that thread should stop. */

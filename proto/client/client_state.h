@@ -1,5 +1,4 @@
-/* What the files of the client share. client.c follows the cluster record, and requests.c routes
- * and retries requests. */
+/* What the files of the client share. */
 #ifndef PROTO_CLIENT_CLIENT_STATE_H
 #define PROTO_CLIENT_CLIENT_STATE_H
 
@@ -10,7 +9,6 @@
 #include "proto/client/client.h"
 #include "proto/client/io_thread.h"
 #include "proto/client/replica_groups.h"
-#include "proto/client/roster_poller.h"
 
 enum { MAX_CHILDREN = 64 };
 
@@ -30,7 +28,10 @@ struct client {
     uint64_t deployment;
     io_thread_t *io_thread;
     groups_t *groups;
-    roster_poller_t *roster_poller; /* NULL when the rosters come from etcd */
+    thread_t *roster_poller; /* NULL when the rosters come from etcd */
+    int64_t poll_at_ms;      /* these two are its own */
+    uint64_t polled_version;
+    atomic_bool has_replicas;
     thread_t *watcher;
     uint64_t id_prefix;
     _Atomic uint64_t id_counter;
@@ -47,5 +48,22 @@ struct client {
     endpoint_t directory;
     client_t *children[MAX_CHILDREN]; /* one for each deployment that has been asked for */
 };
+
+/* roster_poller.c. It stays idle until an answer has come from a replica. */
+thread_step_fn roster_poller_step;
+
+/* region_forwarding.c. Forwards the exchanges that an actor has answered with `elsewhere`. */
+void forward_all(client_t *client, arena_t *arena, exchange_t *exchanges, size_t count,
+                 int64_t give_up_at_ms);
+
+/* moved_slots.c */
+/* Answers a LINK_RESOLVE for a slot that is fenced from the source's copy, if the target confirms
+ * that it has not taken the slot over. False, with the exchange unchanged, if that cannot be done.
+ */
+bool moved_resolve_fenced(client_t *client, arena_t *arena, exchange_t *resolve,
+                          int64_t give_up_at_ms);
+/* Exchanges cluster records with the slot's owner and both ends of the move under way, so that all
+ * of them come to have the newest that any of them has. */
+void moved_share_cluster(client_t *client, arena_t *arena, unsigned slot, int64_t give_up_at_ms);
 
 #endif

@@ -1,7 +1,7 @@
-#include "proto/client/moved_slots.h"
-
+/* What a client does about a shard that answers `moved`, so that it does not depend on the
+ * directory, which may have died in the middle of a slot switch. */
 #include "proto/base/clock.h"
-#include "proto/client/region_forwarding.h"
+#include "proto/client/client_state.h"
 
 enum { ASK_MS = 250 };
 

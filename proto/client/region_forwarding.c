@@ -1,6 +1,6 @@
-#include "proto/client/region_forwarding.h"
-
+/* Passing requests on to the regions that decide them. */
 #include "proto/base/clock.h"
+#include "proto/client/client_state.h"
 
 enum {
     /* A region that does not know another yet reaches it through home, which takes two hops. After
@@ -63,10 +63,7 @@ static void note_return(exchange_t *exchange, unsigned region) {
 }
 
 static void forward_to(forwarding_t *self, unsigned region) {
-    struct {
-        exchange_t *items;
-        size_t count;
-    } sent = {0};
+    exchange_list_t sent = {0};
     for (size_t i = 0; i < self->count; i++)
         if (is_bound_for(self, i, region))
             LIST_ADD(self->arena, sent) = self->exchanges[i];

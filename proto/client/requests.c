@@ -4,8 +4,6 @@
 #include "proto/base/clock.h"
 #include "proto/base/log.h"
 #include "proto/client/client_state.h"
-#include "proto/client/moved_slots.h"
-#include "proto/client/region_forwarding.h"
 
 enum { RETRY_PAUSE_MS = 20, FIRST_ROUND_TRY_MS = 250, LATER_TRY_MS = 1000, SHARE_EVERY_MS = 50 };
 
@@ -183,8 +181,9 @@ static bool record_group_outcome(client_t *self, attempt_t *attempt, arena_t *ar
     const replica_choice_t *choice = &attempt->choice;
     const delivery_t *delivery = &attempt->delivery;
     bool may_improve = record_outcome(attempt, arena);
-    if (delivery->outcome == DELIVERY_ANSWERED && delivery->reply.is_replica)
-        roster_poller_alert(self->roster_poller);
+    if (delivery->outcome == DELIVERY_ANSWERED && delivery->reply.is_replica &&
+        !self->has_replicas && !atomic_exchange(&self->has_replicas, true) && self->roster_poller)
+        thread_wake(self->roster_poller);
     /* Any replica can give its roster and the state of its disk, so that says nothing of the
      * primary's health. */
     if (attempt->exchange->type == MSG_GROUP_ROSTER || attempt->exchange->type == MSG_DISK_STATUS ||

@@ -9,10 +9,7 @@
 enum { ASK_MS = 1000, ROUND_MS = 500, AGREEING_ROUND_MS = 50 };
 
 typedef struct {
-    struct {
-        exchange_t *items;
-        size_t count;
-    } exchanges;
+    exchange_list_t exchanges;
     text_list_t names; /* of the process that each is for */
 } questions_t;
 
