@@ -1,17 +1,18 @@
 #include "actors/jobs/certificates/certificates.h"
 
-#include <curl/curl.h>
-#include <sys/param.h>
 #include <unistd.h>
 
-#include "actors/jobs/certificates/handshake.h"
 #include "actors/jobs/job.h"
+#include "proto/base/http_client.h"
 #include "proto/base/log.h"
 #include "proto/base/table.h"
 
 /* Each check of a failing name makes the proxy ask its certificate authority again, and authorities
  * limit failures. */
 enum { POLL_MS = 500, RECOUNT_MS = 60000, RETRIES_IN_A_PERIOD = 12, SOON_DAYS = 7 };
+
+/* Long enough for a first certificate to be issued. */
+enum { HANDSHAKE_MS = 30000 };
 
 typedef struct {
     int64_t due_at_ms, retry_ms;
@@ -42,6 +43,58 @@ status_t certificates_check_settings(const settings_t *settings, arena_t *arena,
     return ST_OK;
 }
 
+static int64_t expiry_of(CURL *curl) {
+    const slice_t label = SLICE("Expire date:");
+    struct curl_certinfo *chain = NULL;
+    if (curl_easy_getinfo(curl, CURLINFO_CERTINFO, &chain) != CURLE_OK || !chain ||
+        chain->num_of_certs < 1)
+        return 0;
+    for (const struct curl_slist *line = chain->certinfo[0]; line; line = line->next) {
+        time_t expiry = slice_starts_with(slice_of(line->data), label)
+                            ? curl_getdate(line->data + label.len, NULL)
+                            : -1;
+        if (expiry > 0)
+            return expiry * SECOND_MS;
+    }
+    return 0;
+}
+
+static certificate_t certificate_of(CURL *curl, CURLcode result) {
+    if (result == CURLE_OK)
+        return (certificate_t){CERT_ACTIVE, .expires_at_ms = expiry_of(curl)};
+    if (result == CURLE_PEER_FAILED_VERIFICATION)
+        return (certificate_t){
+            CERT_FAILED,
+            .error = SLICE("The certificate is not trusted, has expired or is for another name")};
+    if (result == CURLE_SSL_CONNECT_ERROR || result == CURLE_OPERATION_TIMEDOUT)
+        return (certificate_t){CERT_FAILED,
+                               .error = SLICE("No certificate could be issued. Check that the "
+                                              "name's A and AAAA records lead to this service")};
+    return (certificate_t){CERT_UNKNOWN, .error = slice_of(curl_easy_strerror(result))};
+}
+
+/* Finds out which certificate --tls-proxy offers for a name, which makes a proxy that gets them on
+ * demand get one. CERT_UNKNOWN if it cannot be reached, or `thread` is to stop. */
+static certificate_t try_handshake(const settings_t *settings, arena_t *arena, slice_t name,
+                                   const thread_t *thread) {
+    CURL *curl = curl_easy_init();
+    INVARIANT(curl);
+    struct curl_slist *connect_to =
+        curl_slist_append(NULL, arena_printf(arena, "::%s", settings->tls_proxy).ptr);
+    curl_easy_setopt(curl, CURLOPT_URL, arena_printf(arena, "https://%.*s/", SLICE_ARG(name)).ptr);
+    curl_easy_setopt(curl, CURLOPT_CONNECT_TO, connect_to);
+    curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
+    curl_easy_setopt(curl, CURLOPT_CERTINFO, 1L);
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    http_client_limit(curl, HANDSHAKE_MS, thread);
+    if (settings->tls_ca_file[0])
+        curl_easy_setopt(curl, CURLOPT_CAINFO, settings->tls_ca_file);
+    certificate_t found = certificate_of(curl, curl_easy_perform(curl));
+    curl_easy_cleanup(curl);
+    curl_slist_free_all(connect_to);
+    return found;
+}
+
 static bool record(job_t *job, arena_t *arena, const domain_t *domain, certificate_t seen) {
     if (!seen.expires_at_ms)
         seen.expires_at_ms = domain->certificate.expires_at_ms;
@@ -57,7 +110,7 @@ static void check(job_t *job, arena_t *arena, const domain_t *domain, schedule_t
     int64_t period_ms = job->host->settings->tls_check_s * SECOND_MS;
     if (domain->certificate.state == CERT_UNKNOWN)
         record(job, arena, domain, (certificate_t){.state = CERT_PENDING});
-    certificate_t seen = handshake_try(job->host->settings, arena, domain->domain, job->thread);
+    certificate_t seen = try_handshake(job->host->settings, arena, domain->domain, job->thread);
     if (seen.state == CERT_UNKNOWN && !job_should_stop(job))
         log_rarely(LEVEL_WARNING, "domains", "cannot look at the certificates of --tls-proxy: %.*s",
                    SLICE_ARG(seen.error));
