@@ -13,41 +13,29 @@ static const int64_t bucket_limits_us[] = {50,    100,   250,    500,    1000,  
 
 enum {
     BUCKETS = COUNT_OF(bucket_limits_us) + 1,
-    CELLS_COUNTER = 1,
-    CELLS_GAUGE = 1,
-    CELLS_OPTIONAL = 1,
-    CELLS_HISTOGRAM = BUCKETS + 1,
     /* Threads spread over stripes so that busy ones do not fight over a cache line. */
     STRIPES = 16,
 };
 
-#define AS_CELLS(id, kind, roles, family, labels, help) _Atomic int64_t id[CELLS_##kind];
+typedef enum { KIND_COUNTER, KIND_GAUGE, KIND_OPTIONAL, KIND_HISTOGRAM } kind_t;
+static const char *const kind_names[] = {"counter", "gauge", "gauge", "histogram"};
+#define CELLS(kind) ((kind) == KIND_HISTOGRAM ? BUCKETS + 1 : 1)
+
+#define AS_CELLS(id, kind, roles, family, labels, help) _Atomic int64_t id[CELLS(KIND_##kind)];
 typedef struct {
     METRICS(AS_CELLS)
 } stripe_t;
 
 typedef struct {
-    const char *id, *kind, *family, *labels, *help;
+    const char *id, *family, *labels, *help;
+    kind_t kind;
     unsigned roles;
     size_t cells, offset;
 } row_t;
 
 #define AS_ROW(id, kind, roles, family, labels, help)                                              \
-    {#id, KIND_##kind, family, labels, help, roles, CELLS_##kind, offsetof(stripe_t, id)},
-#define KIND_COUNTER "counter"
-#define KIND_GAUGE "gauge"
-#define KIND_OPTIONAL "gauge"
-#define KIND_HISTOGRAM "histogram"
+    {#id, family, labels, help, KIND_##kind, roles, CELLS(KIND_##kind), offsetof(stripe_t, id)},
 static const row_t rows[] = {METRICS(AS_ROW)};
-
-#define AS_OPTIONALITY(id, kind, roles, family, labels, help) IS_OPTIONAL_##kind,
-enum {
-    IS_OPTIONAL_COUNTER = 0,
-    IS_OPTIONAL_GAUGE = 0,
-    IS_OPTIONAL_HISTOGRAM = 0,
-    IS_OPTIONAL_OPTIONAL = 1
-};
-static const bool is_optional[] = {METRICS(AS_OPTIONALITY)};
 
 struct metrics {
     role_t role;
@@ -67,7 +55,7 @@ metrics_t *metrics_new(role_t role) {
     self->role = role;
     metric_set(self, METRIC_UP, 1);
     for (metric_t metric = 0; metric < METRIC_COUNT; metric++)
-        if (is_optional[metric])
+        if (rows[metric].kind == KIND_OPTIONAL)
             metric_set(self, metric, METRIC_ABSENT);
     return self;
 }
@@ -122,7 +110,7 @@ metric_report_t metrics_report(const metrics_t *self, arena_t *arena) {
         metric_sample_t sample = zero_sample(arena, metric);
         for (size_t cell = 0; cell < sample.values.count; cell++)
             sample.values.items[cell] = cell_total(self, metric, cell);
-        if (!is_optional[metric] || sample.values.items[0] != METRIC_ABSENT)
+        if (rows[metric].kind != KIND_OPTIONAL || sample.values.items[0] != METRIC_ABSENT)
             samples.items[samples.count++] = sample;
     }
     return (metric_report_t){samples};
@@ -174,7 +162,7 @@ void metrics_render(buffer_t *out, const metric_source_t *sources, size_t count)
     for (const row_t *row = rows; row < rows + METRIC_COUNT; row++) {
         if (row->help[0])
             buffer_printf(out, "# HELP shortwire_%s %s\n# TYPE shortwire_%s %s\n", row->family,
-                          row->help, row->family, row->kind);
+                          row->help, row->family, kind_names[row->kind]);
         for (const metric_source_t *source = sources; source < sources + count; source++) {
             for (size_t i = 0; i < source->report.samples.count; i++) {
                 const metric_sample_t *sample = &source->report.samples.items[i];
