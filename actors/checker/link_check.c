@@ -38,8 +38,7 @@ static fetched_t fetch_paced(check_t *self, slice_t url, slice_t host) {
     if (is_rate_limited(&fetched)) {
         int64_t wait_s = fetched.retry_after_s > 0 ? fetched.retry_after_s : USUAL_RETRY_AFTER_S;
         hosts_back_off(self->hosts, host,
-                       clock_steady_ms() +
-                           (wait_s < MAX_RETRY_AFTER_S ? wait_s : MAX_RETRY_AFTER_S) * SECOND_MS);
+                       clock_steady_ms() + MIN(wait_s, MAX_RETRY_AFTER_S) * SECOND_MS);
     }
     return fetched;
 }

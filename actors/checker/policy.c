@@ -21,8 +21,7 @@ bool policy_is_due(const settings_t *settings, const link_t *link, int64_t now_m
          failures >= (uint64_t)settings->check_failures && wait_s < settings->check_interval_s;
          failures--)
         wait_s *= 2;
-    if (wait_s > settings->check_interval_s)
-        wait_s = settings->check_interval_s;
+    wait_s = MIN(wait_s, settings->check_interval_s);
     return can_be_checked(link, now_ms) && now_ms - health->checked_at_ms >= wait_s * SECOND_MS;
 }
 

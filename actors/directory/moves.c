@@ -67,8 +67,7 @@ status_t directory_hold_moves(call_t *call) {
     int64_t duration_ms = ((const hold_t *)call->request)->duration_ms;
     cluster_t cluster;
     TRY(directory_load_cluster(call, &cluster));
-    cluster.moves_held_until_ms =
-        duration_ms <= 0 ? 0 : call->now_ms + (duration_ms < MINUTE_MS ? duration_ms : MINUTE_MS);
+    cluster.moves_held_until_ms = duration_ms <= 0 ? 0 : call->now_ms + MIN(duration_ms, MINUTE_MS);
     directory_save_cluster(call, &cluster);
     return ST_OK;
 }

@@ -107,9 +107,7 @@ status_t backups_read_changes(call_t *call) {
 void backups_publish_metrics(const call_t *call) {
     backup_following_t following = backup_followers_summary(call->backup_followers, call->now_ms);
     int64_t last_backup_s = checkpoints_last_backup_s(call->checkpoints);
-    int64_t newest_ms = following.complete_until_ms > last_backup_s * SECOND_MS
-                            ? following.complete_until_ms
-                            : last_backup_s * SECOND_MS;
+    int64_t newest_ms = MAX(following.complete_until_ms, last_backup_s * SECOND_MS);
     int64_t lag_ms = call->now_ms - (newest_ms ? newest_ms : following.started_at_ms);
     metric_set(call->metrics, METRIC_CHECKPOINTS, checkpoints_count(call->checkpoints));
     metric_set(call->metrics, METRIC_LAST_BACKUP, last_backup_s);

@@ -114,9 +114,7 @@ static void run_scanner(void *context) {
             engine_shed(self->engine, queued);
         else
             engine_read(self->engine, queued, now_ms, false);
-        queue_t answered = {0};
-        queue_push(&answered, queued);
-        mailbox_post(thread_mailbox(self->front), &answered);
+        mailbox_post_one(thread_mailbox(self->front), queued);
     }
 }
 

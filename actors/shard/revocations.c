@@ -1,6 +1,7 @@
 /* Revocations of links, and the abuse decisions that lead to them. */
 #include "actors/shard/handlers.h"
 #include "proto/model/links/audit.h"
+#include "proto/model/values/text.h"
 #include "storage/shard/keys.h"
 #include "storage/shard/links.h"
 
@@ -127,10 +128,8 @@ static status_t check_finding(call_t *call, const link_t *link, const decision_t
     TRY(label_check("reason", finding->note, NOTE_MAX_BYTES, call->problem));
     if (finding->score > SCORE_MAX || finding->verdict > VERDICT_REVOKED)
         return field_refuse(call->problem, "score", "or the verdict is out of range");
-    text_list_t urls = behaviour_urls(call->arena, &link->behaviour);
-    for (size_t i = 0; i < urls.count; i++)
-        if (slice_equal(urls.items[i], finding->url))
-            return ST_OK;
+    if (texts_include(behaviour_urls(call->arena, &link->behaviour), finding->url))
+        return ST_OK;
     return problem_set(call->problem, ST_CHANGED, "the link no longer leads there");
 }
 

@@ -128,11 +128,8 @@ directory_cache_t *directory_cache_start(client_t *client, int64_t max_age_ms, m
     self->log = (log_follower_t){.changes_message = MSG_ACCOUNT_CHANGES,
                                  .copy_message = MSG_ACCOUNTS_COPY,
                                  .may_linger = max_age_ms / 10 >= IDLE_LINGER_MS};
-    pthread_rwlockattr_t writer_first;
-    pthread_rwlockattr_init(&writer_first);
-    pthread_rwlockattr_setkind_np(&writer_first, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
     for (size_t i = 0; i < LOCKS; i++)
-        pthread_rwlock_init(&self->locks[i].lock, &writer_first);
+        self->locks[i].lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     pthread_mutex_init(&self->mutex, NULL);
     thread_repeat(&self->thread, "sw-dir-cache", step, self);
     return self;

@@ -61,8 +61,7 @@ static status_t pace(void *context, size_t bytes) {
     int64_t now_us = clock_steady_us();
     self->paced_until_us +=
         (int64_t)bytes * 1000000 / (self->job->host->settings->move_kb_per_s * 1024);
-    if (self->paced_until_us < now_us)
-        self->paced_until_us = now_us;
+    self->paced_until_us = MAX(self->paced_until_us, now_us);
     return rest(self, (self->paced_until_us - now_us) / 1000);
 }
 

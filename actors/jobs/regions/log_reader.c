@@ -116,8 +116,7 @@ static status_t transfer_clicks(step_t *self) {
     /* The actor's queue is bounded, and an entry may be a single click. */
     for (size_t sent = 0; sent < excerpt.entries.count; sent += CLICK_ENTRIES_UNSTORED) {
         size_t left = excerpt.entries.count - sent;
-        TRY(ask_here(self, exchanges + sent,
-                     left < CLICK_ENTRIES_UNSTORED ? left : CLICK_ENTRIES_UNSTORED));
+        TRY(ask_here(self, exchanges + sent, MIN(left, CLICK_ENTRIES_UNSTORED)));
     }
     self->news->is_at_end = excerpt.next_entry >= excerpt.end_entry;
     follower->position.index = excerpt.next_entry;

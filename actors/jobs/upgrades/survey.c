@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "proto/model/values/text.h"
+
 enum { MAX_REASONS = 20 };
 
 static void lower(uint64_t *version, uint64_t to) {
@@ -10,10 +12,7 @@ static void lower(uint64_t *version, uint64_t to) {
 
 static void add_reason(survey_t *self, slice_t reason) {
     text_list_t *behind = &self->own.behind;
-    for (size_t i = 0; i < behind->count; i++)
-        if (slice_equal(behind->items[i], reason))
-            return;
-    if (behind->count < MAX_REASONS)
+    if (behind->count < MAX_REASONS && !texts_include(*behind, reason))
         LIST_ADD(self->arena, *behind) = reason;
 }
 

@@ -189,8 +189,7 @@ static slice_t from_base64(arena_t *arena, slice_t text) {
 }
 
 static bool reply_says(const etcd_t *self, const char *words) {
-    const buffer_t *reply = &self->reply.bytes;
-    return reply->len && memmem(reply->ptr, reply->len, words, strlen(words));
+    return slice_contains(buffer_slice(&self->reply.bytes), slice_of(words));
 }
 
 /* These are etcd's errors for no token, an expired one, and one from before a change of users or

@@ -46,9 +46,7 @@ static bool read_ipv4_number(slice_t text, uint64_t *value) {
 /* Such a host must be an IPv4 address, or is invalid. "09" counts, though it is not valid octal. */
 static bool ends_in_number(slice_t host) {
     slice_t label = host_last_label(host);
-    size_t digits = 0;
-    while (digits < label.len && ascii_is_digit(label.ptr[digits]))
-        digits++;
+    size_t digits = slice_take_while(&(slice_t){label.ptr, label.len}, ascii_is_digit).len;
     uint64_t value;
     return digits && (digits == label.len || read_ipv4_number(label, &value));
 }

@@ -60,11 +60,7 @@ static bool is_plausible(const line_format_t *format, slice_t host) {
         return true;
     if (slice_starts_with(host, SLICE("0.")) && slice_to_u64(host_last_label(host), &number))
         return false;
-    for (size_t i = 0; i < host.len; i++)
-        if (!ascii_is_letter(host.ptr[i]) && !ascii_is_digit(host.ptr[i]) &&
-            !slice_has(SLICE(".-_"), host.ptr[i]))
-            return false;
-    return format->allows_single_labels || slice_has(host, '.');
+    return text_is_alnum_or(host, ".-_") && (format->allows_single_labels || slice_has(host, '.'));
 }
 
 static bool read_place(arena_t *arena, slice_t word, place_t *place) {

@@ -10,8 +10,6 @@
 #include "proto/model/values/text.h"
 #include "proto/screening/lists/list_file.h"
 
-enum { TOP_SCORE = 100 };
-
 typedef enum { KIND_DENY, KIND_ALLOW, KIND_FEED, KIND_COUNT } kind_t;
 /* The first two are also the names of the operator's lists. */
 static const char *const FLAGS[KIND_COUNT] = {"deny-list", "allow-list", "feed"};
@@ -131,9 +129,9 @@ static status_t describe_feed(lists_t *self, source_t *source, problem_t *proble
     char *equals = strrchr(source->file.path, '=');
     if (equals && !equals[1 + strspn(equals + 1, "0123456789.-")]) {
         if (!slice_to_u64(slice_of(equals + 1), &source->score) || !source->score ||
-            source->score > TOP_SCORE)
+            source->score > SCORE_MAX)
             return problem_set(problem, ST_BAD_REQUEST,
-                               "the score must be a whole number from 1 to %d", TOP_SCORE);
+                               "the score must be a whole number from 1 to %d", SCORE_MAX);
         *equals = '\0';
     }
     source->name = slice_of(basename(source->file.path));
@@ -144,7 +142,7 @@ static status_t add_source(lists_t *self, kind_t kind, const char *setting, prob
     source_t source = {
         .kind = kind,
         .name = slice_of(FLAGS[kind]),
-        .score = TOP_SCORE,
+        .score = SCORE_MAX,
         .file = {arena_string(&self->arena, slice_of(setting)), .is_own = kind != KIND_FEED},
     };
     if (kind == KIND_FEED)
@@ -257,10 +255,10 @@ listed_list_t lists_match(lists_t *self, arena_t *arena, slice_t url) {
     bool allowed = is_allowed(self, arena, places);
     if (denied)
         LIST_ADD(arena, found) =
-            (listed_t){arena_copy(arena, slice_of(FLAGS[KIND_DENY])), TOP_SCORE};
+            (listed_t){arena_copy(arena, slice_of(FLAGS[KIND_DENY])), SCORE_MAX};
     if (self->allow_only && !allowed)
         LIST_ADD(arena, found) =
-            (listed_t){arena_copy(arena, slice_of(FLAGS[KIND_ALLOW])), TOP_SCORE};
+            (listed_t){arena_copy(arena, slice_of(FLAGS[KIND_ALLOW])), SCORE_MAX};
     for (size_t i = 0; (denied || !allowed) && i < self->sources.count; i++) {
         const source_t *source = &self->sources.items[i];
         if (source->kind == KIND_FEED && covers_any(source, arena, places))

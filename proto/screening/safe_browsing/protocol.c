@@ -5,6 +5,7 @@
 
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
+#include "proto/model/values/text.h"
 
 enum { CERTAIN = 100, DOUBTFUL = 60 };
 
@@ -16,19 +17,12 @@ static const struct {
                     {"UNWANTED_SOFTWARE", DOUBTFUL},
                     {"POTENTIALLY_HARMFUL_APPLICATION", DOUBTFUL}};
 
-static bool is_repeat(text_list_t urls, size_t index) {
-    for (size_t i = 0; i < index; i++)
-        if (slice_equal(urls.items[i], urls.items[index]))
-            return true;
-    return false;
-}
-
 slice_t lookup_request(arena_t *arena, text_list_t urls) {
     json_t *types = json_array(), *entries = json_array();
     for (size_t i = 0; i < COUNT_OF(THREAT_TYPES); i++)
         json_array_append_new(types, json_string(THREAT_TYPES[i].name));
     for (size_t i = 0; i < urls.count; i++)
-        if (!is_repeat(urls, i))
+        if (!texts_include((text_list_t){urls.items, i}, urls.items[i]))
             json_array_append_new(entries,
                                   json_pack("{ss%}", "url", urls.items[i].ptr, urls.items[i].len));
     json_t *request = json_pack("{s{ssss} s{so s[s] s[s] so}}", "client", "clientId", "shortwire",
