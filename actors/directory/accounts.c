@@ -8,11 +8,6 @@
  * link can name the key that made it. */
 enum { MAX_KEYS_A_TENANT = 10000 };
 
-void directory_audit(call_t *call, audit_entry_t entry) {
-    entry.author = call_author(call, entry.author);
-    accounts_audit(&call->change, call->arena, &entry);
-}
-
 static status_t choose_entry(const void *query, candidate_t *candidate) {
     audit_entry_t entry;
     TRY(view_decode(candidate->view, &audit_entry_type, candidate->value, &entry));

@@ -73,8 +73,6 @@ status_t directory_check_tenant(call_t *call, slice_t tenant_id);
 /* Changes how many records of a kind the tenant has; ST_QUOTA past the limit. */
 status_t directory_change_count(call_t *call, char kind, slice_t tenant_id, int64_t amount,
                                 int64_t limit, const char *what);
-/* Adds an entry to the call's change. */
-void directory_audit(call_t *call, audit_entry_t entry);
 
 /* revocations.c */
 handler_fn directory_shrink_revocation_set;

@@ -3,6 +3,7 @@
 #include "actors/directory/handlers.h"
 #include "proto/base/clock.h"
 #include "storage/core/paging.h"
+#include "storage/directory/accounts.h"
 #include "storage/directory/kinds.h"
 
 /* This is longer than a gateway may serve a cached link without hearing from its shard. */
@@ -194,12 +195,13 @@ status_t directory_audit_blocks(call_t *call) {
                            .url = finding.url,
                            .score = finding.score,
                            .verdict = VERDICT_BLOCKED};
-        directory_audit(call, (audit_entry_t){.tenant_id = finding.tenant_id,
-                                              .action = SLICE("abuse.block"),
-                                              .author = blocks->author,
-                                              .name = finding.name,
-                                              .after = ENCODE(call->arena, decision, &form),
-                                              .version = i});
+        audit_entry_t entry = {.tenant_id = finding.tenant_id,
+                               .action = SLICE("abuse.block"),
+                               .author = call_author(call, blocks->author),
+                               .name = finding.name,
+                               .after = ENCODE(call->arena, decision, &form),
+                               .version = i};
+        accounts_audit(&call->change, call->arena, &entry);
     }
     return ST_OK;
 }

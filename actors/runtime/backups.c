@@ -9,6 +9,11 @@
 status_t backups_make_checkpoint(call_t *call) {
     const checkpoint_request_t *request = call->request;
     checkpoint_t *checkpoint = call->reply;
+    /* A copy would spread the damage to the replica that loads it. */
+    if (store_is_damaged(call->view.store, call->problem))
+        return problem_set(call->problem, ST_UNAVAILABLE,
+                           "the %s is damaged, so it gives no copy: %s",
+                           role_name(call->identity->role), call->problem->detail);
     TRY(checkpoints_make(call->checkpoints, call->view.store, request->id, call->now_ms,
                          call->arena, checkpoint, call->problem));
     /* Until the deployment's version rises, an older program can still load its data. */

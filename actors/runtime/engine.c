@@ -52,15 +52,6 @@ static status_t answer_disk_status(call_t *call) {
     return ST_OK;
 }
 
-/* A copy would spread the damage to the replica that loads it. */
-static status_t make_checkpoint(call_t *call) {
-    if (store_is_damaged(call->view.store, call->problem))
-        return problem_set(call->problem, ST_UNAVAILABLE,
-                           "the %s is damaged, so it gives no copy: %s",
-                           role_name(call->identity->role), call->problem->detail);
-    return backups_make_checkpoint(call);
-}
-
 /* On a replica, the driver answers these messages before they get here. */
 static status_t refuse_without_replicas(call_t *call) {
     return problem_set(call->problem, ST_NOT_FOUND, "this member has no replicas");
@@ -76,7 +67,7 @@ static const handler_t common_handlers[] = {
     {MSG_CLUSTER_SHARE, share_cluster},
     {MSG_METRICS, call_report_metrics},
     {MSG_DISK_STATUS, answer_disk_status},
-    {MSG_CHECKPOINT_MAKE, make_checkpoint},
+    {MSG_CHECKPOINT_MAKE, backups_make_checkpoint},
     {MSG_CHECKPOINT_KEEP, backups_keep_checkpoint},
     {MSG_CHECKPOINT_SUM, backups_sum_file},
     {MSG_CHECKPOINT_READ, backups_read_file},

@@ -10,10 +10,6 @@ static int64_t read_us(clockid_t clock) {
     return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-static struct timespec timespec_of(int64_t ms) {
-    return (struct timespec){.tv_sec = ms / 1000, .tv_nsec = ms % 1000 * 1000000};
-}
-
 int64_t clock_wall_us(void) {
     return read_us(CLOCK_REALTIME);
 }
@@ -35,6 +31,6 @@ void clock_sleep_ms(int64_t duration_ms) {
         fiber_await(&(wakeup_t){0}, clock_steady_ms() + duration_ms);
         return;
     }
-    struct timespec duration = timespec_of(duration_ms);
+    struct timespec duration = {duration_ms / 1000, duration_ms % 1000 * 1000000};
     nanosleep(&duration, NULL);
 }

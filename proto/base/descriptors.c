@@ -3,10 +3,7 @@
 #include <inttypes.h>
 #include <sys/resource.h>
 
-#include "proto/base/clock.h"
 #include "proto/base/log.h"
-
-enum { RETRY_MS = 10 };
 
 static struct rlimit current_limit(void) {
     struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
@@ -32,9 +29,4 @@ void descriptors_log_exhausted(void) {
     problem_t problem;
     descriptors_exhausted(&problem);
     log_rarely(LEVEL_ERROR, "node", "%s", problem.detail);
-}
-
-void descriptors_pause(void) {
-    descriptors_log_exhausted();
-    clock_sleep_ms(RETRY_MS);
 }

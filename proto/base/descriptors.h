@@ -11,8 +11,6 @@ uint64_t descriptors_raise_limit(void);
 status_t descriptors_exhausted(problem_t *problem);
 /* Logs the same, once a minute at most. */
 void descriptors_log_exhausted(void);
-/* Logs the same and pauses briefly, for a caller that can only try again. */
-void descriptors_pause(void);
 
 #define DESCRIPTORS_REMEDY                                                                         \
     "Raise it with ulimit -n, LimitNOFILE= in a systemd unit, or a container's --ulimit nofile"

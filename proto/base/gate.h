@@ -17,11 +17,7 @@ typedef struct {
 
 /* An initialiser. A gate needs no clean-up. */
 #define GATE(inside_max, waiting_max)                                                              \
-    {                                                                                              \
-        (inside_max), (waiting_max), 0, 0, PTHREAD_MUTEX_INITIALIZER, {                            \
-            0                                                                                      \
-        }                                                                                          \
-    }
+    { (inside_max), (waiting_max), .lock = PTHREAD_MUTEX_INITIALIZER }
 
 /* False when too many are waiting already, or no turn came within `timeout_ms`. */
 bool gate_enter(gate_t *self, int64_t timeout_ms);

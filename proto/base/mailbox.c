@@ -111,8 +111,10 @@ int mailbox_try_descriptor(mailbox_t *self) {
 }
 
 int mailbox_descriptor(mailbox_t *self) {
-    while (mailbox_try_descriptor(self) < 0)
-        descriptors_pause();
+    while (mailbox_try_descriptor(self) < 0) {
+        descriptors_log_exhausted();
+        clock_sleep_ms(MAILBOX_CHECK_MS);
+    }
     return self->signal;
 }
 
