@@ -1,6 +1,5 @@
 #include "actors/checker/checker.h"
 
-#include <curl/curl.h>
 #include <stdlib.h>
 
 #include "actors/checker/link_check.h"
@@ -164,7 +163,6 @@ checker_t *checker_start(client_t *client, const settings_t *settings, problem_t
     subnets_t *allowed = subnets_new("--check-allow", &settings->check_allow, problem);
     if (!allowed)
         return NULL;
-    curl_global_init(CURL_GLOBAL_DEFAULT);
     checker_t *self = memory_new(sizeof *self);
     self->client = client;
     self->settings = settings;
@@ -192,7 +190,6 @@ void checker_stop(checker_t **self_p) {
         end_job(&self->jobs[i]);
     hosts_destroy(&self->hosts);
     subnets_destroy(&self->allowed);
-    curl_global_cleanup();
     free(self);
     *self_p = NULL;
 }

@@ -11,7 +11,6 @@ enum { BODY_MAX_BYTES = 256 * 1024, HEAD_MAX_BYTES = 64 * 1024 };
 
 typedef struct {
     const fetcher_t *fetcher;
-    kept_body_t body;
     size_t head_bytes;
     bool has_refused, has_connected;
 } download_t;
@@ -50,9 +49,10 @@ static slice_t text_info(CURL *curl, arena_t *arena, CURLINFO info) {
 }
 
 fetched_t fetch(const fetcher_t *self, arena_t *arena, slice_t url) {
-    download_t download = {.fetcher = self, .body.max_bytes = BODY_MAX_BYTES};
-    CURL *curl = curl_easy_init();
-    INVARIANT(curl);
+    download_t download = {.fetcher = self};
+    http_client_t http;
+    http_client_open(&http, BODY_MAX_BYTES);
+    CURL *curl = http.curl;
     curl_easy_setopt(curl, CURLOPT_URL, arena_string(arena, url));
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     /* A proxy from the environment would resolve the name, and the address would go unchecked. */
@@ -63,21 +63,18 @@ fetched_t fetch(const fetcher_t *self, arena_t *arena, slice_t url) {
     curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, &download);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, count_head);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, &download);
-    http_client_limit(curl, self->timeout_ms, self->thread);
-    http_client_keep_body(curl, &download.body);
-    CURLcode result = curl_easy_perform(curl);
+    CURLcode result = http_client_perform(&http, self->timeout_ms, self->thread);
 
     /* A status counts even if the body was too long or too slow. */
-    fetched_t fetched = {.failure = curl_easy_strerror(result),
+    fetched_t fetched = {.status = http.status,
+                         .failure = curl_easy_strerror(result),
                          .is_forbidden = download.has_refused && !download.has_connected,
                          .content_type = text_info(curl, arena, CURLINFO_CONTENT_TYPE),
                          .location = text_info(curl, arena, CURLINFO_REDIRECT_URL),
-                         .body = arena_copy(arena, buffer_slice(&download.body.bytes))};
+                         .body = arena_copy(arena, buffer_slice(&http.body))};
     curl_off_t retry_after_s = 0;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &fetched.status);
     curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after_s);
     fetched.retry_after_s = retry_after_s;
-    curl_easy_cleanup(curl);
-    buffer_free(&download.body.bytes);
+    http_client_close(&http);
     return fetched;
 }

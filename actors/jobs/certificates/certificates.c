@@ -77,8 +77,9 @@ static certificate_t certificate_of(CURL *curl, CURLcode result) {
  * demand get one. CERT_UNKNOWN if it cannot be reached, or `thread` is to stop. */
 static certificate_t try_handshake(const settings_t *settings, arena_t *arena, slice_t name,
                                    const thread_t *thread) {
-    CURL *curl = curl_easy_init();
-    INVARIANT(curl);
+    http_client_t http;
+    http_client_open(&http, 0);
+    CURL *curl = http.curl;
     struct curl_slist *connect_to =
         curl_slist_append(NULL, arena_printf(arena, "::%s", settings->tls_proxy).ptr);
     curl_easy_setopt(curl, CURLOPT_URL, arena_printf(arena, "https://%.*s/", SLICE_ARG(name)).ptr);
@@ -86,11 +87,10 @@ static certificate_t try_handshake(const settings_t *settings, arena_t *arena, s
     curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
     curl_easy_setopt(curl, CURLOPT_CERTINFO, 1L);
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    http_client_limit(curl, HANDSHAKE_MS, thread);
     if (settings->tls_ca_file[0])
         curl_easy_setopt(curl, CURLOPT_CAINFO, settings->tls_ca_file);
-    certificate_t found = certificate_of(curl, curl_easy_perform(curl));
-    curl_easy_cleanup(curl);
+    certificate_t found = certificate_of(curl, http_client_perform(&http, HANDSHAKE_MS, thread));
+    http_client_close(&http);
     curl_slist_free_all(connect_to);
     return found;
 }
@@ -178,13 +178,11 @@ static bool has_proxy(const settings_t *settings) {
 }
 
 static void begin(job_t *job) {
-    curl_global_init(CURL_GLOBAL_DEFAULT);
     ((certificates_t *)job->state)->schedules = table_new(free);
 }
 
 static void end(job_t *job) {
     table_destroy(&((certificates_t *)job->state)->schedules);
-    curl_global_cleanup();
 }
 
 const job_code_t certificates_job = {

@@ -25,12 +25,10 @@ struct etcd {
     arena_t arena;
     text_list_t urls;
     size_t current;
-    CURL *curl;
-    struct curl_slist *headers;
+    http_client_t http;
     struct curl_slist *addresses; /* of the current URL's host */
     bool is_working;              /* the last request to that URL was answered */
     int64_t created_at_ms;
-    kept_body_t reply;
     char error[CURL_ERROR_SIZE];
     problem_t rejection; /* of the password, which is not sent again until that time */
     int64_t rejected_until_ms;
@@ -118,14 +116,13 @@ static void set_file(CURL *curl, CURLoption option, const char *path) {
 
 /* `token` may be NULL. */
 static void set_headers(etcd_t *self, arena_t *arena, const char *token) {
-    curl_slist_free_all(self->headers);
+    curl_slist_free_all(self->http.headers);
     /* A member without a quorum then fails at once, and not after seven seconds. */
-    self->headers =
+    self->http.headers =
         curl_slist_append(curl_slist_append(NULL, "Grpc-Metadata-hasleader: true"), "Expect:");
     if (token)
-        self->headers =
-            curl_slist_append(self->headers, arena_printf(arena, "Authorization: %s", token).ptr);
-    curl_easy_setopt(self->curl, CURLOPT_HTTPHEADER, self->headers);
+        self->http.headers = curl_slist_append(self->http.headers,
+                                               arena_printf(arena, "Authorization: %s", token).ptr);
 }
 
 /* The other members' names are looked up before they are needed. */
@@ -138,25 +135,21 @@ static void look_up_hosts(etcd_t *self) {
 }
 
 etcd_t *etcd_new(const settings_t *settings) {
-    curl_global_init(CURL_GLOBAL_DEFAULT);
     etcd_t *self = memory_new(sizeof *self);
     self->settings = settings;
     self->urls = split_urls(&self->arena, settings->etcd);
     self->created_at_ms = clock_steady_ms();
     look_up_hosts(self);
-    self->curl = curl_easy_init();
-    INVARIANT(self->curl && self->urls.count);
+    INVARIANT(self->urls.count);
+    http_client_open(&self->http, REPLY_MAX_BYTES);
     set_headers(self, &self->arena, NULL);
-    curl_easy_setopt(self->curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(self->curl, CURLOPT_PROXY, "");
-    curl_easy_setopt(self->curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(self->curl, CURLOPT_ERRORBUFFER, self->error);
-    self->reply.max_bytes = REPLY_MAX_BYTES;
-    http_client_keep_body(self->curl, &self->reply);
-    http_client_limit(self->curl, TIMEOUT_MS, NULL);
-    set_file(self->curl, CURLOPT_CAINFO, settings->etcd_ca_file);
-    set_file(self->curl, CURLOPT_SSLCERT, settings->etcd_cert_file);
-    set_file(self->curl, CURLOPT_SSLKEY, settings->etcd_key_file);
+    curl_easy_setopt(self->http.curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(self->http.curl, CURLOPT_PROXY, "");
+    curl_easy_setopt(self->http.curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(self->http.curl, CURLOPT_ERRORBUFFER, self->error);
+    set_file(self->http.curl, CURLOPT_CAINFO, settings->etcd_ca_file);
+    set_file(self->http.curl, CURLOPT_SSLCERT, settings->etcd_cert_file);
+    set_file(self->http.curl, CURLOPT_SSLKEY, settings->etcd_key_file);
     return self;
 }
 
@@ -164,11 +157,8 @@ void etcd_destroy(etcd_t **self_p) {
     etcd_t *self = *self_p;
     if (!self)
         return;
-    curl_easy_cleanup(self->curl);
-    curl_slist_free_all(self->headers);
+    http_client_close(&self->http);
     curl_slist_free_all(self->addresses);
-    curl_global_cleanup();
-    buffer_free(&self->reply.bytes);
     arena_free(&self->arena);
     free(self);
     *self_p = NULL;
@@ -189,7 +179,7 @@ static slice_t from_base64(arena_t *arena, slice_t text) {
 }
 
 static bool reply_says(const etcd_t *self, const char *words) {
-    return slice_contains(buffer_slice(&self->reply.bytes), slice_of(words));
+    return slice_contains(buffer_slice(&self->http.body), slice_of(words));
 }
 
 /* These are etcd's errors for no token, an expired one, and one from before a change of users or
@@ -225,7 +215,7 @@ static status_t explain_refusal(const etcd_t *self, slice_t url, long status, pr
                            SLICE_ARG(url));
     return problem_set(problem, ST_UNAVAILABLE, "etcd at %.*s answers %ld%s: %.*s", SLICE_ARG(url),
                        status, status == 404 ? " (its JSON gateway needs enable-grpc-gateway)" : "",
-                       SLICE_ARG(slice_head(buffer_slice(&self->reply.bytes), 120)));
+                       SLICE_ARG(slice_head(buffer_slice(&self->http.body), 120)));
 }
 
 /* Gives libcurl the host's last known addresses. Its own lookup would hold up a failover for as
@@ -249,23 +239,20 @@ static status_t supply_addresses(etcd_t *self, arena_t *arena, slice_t url, prob
                              i ? ',' : ':', found.items[i]);
     curl_slist_free_all(self->addresses);
     self->addresses = curl_slist_append(NULL, entry.ptr);
-    curl_easy_setopt(self->curl, CURLOPT_RESOLVE, self->addresses);
+    curl_easy_setopt(self->http.curl, CURLOPT_RESOLVE, self->addresses);
     return ST_OK;
 }
 
 static status_t post_once(etcd_t *self, arena_t *arena, const char *method, slice_t body,
-                          json_t **reply, problem_t *problem) {
+                          int64_t timeout_ms, json_t **reply, problem_t *problem) {
     slice_t url = self->urls.items[self->current];
     bool is_https = slice_starts_with(url, SLICE("https"));
     TRY(supply_addresses(self, arena, url, problem));
-    buffer_clear(&self->reply.bytes);
-    curl_easy_setopt(self->curl, CURLOPT_POSTFIELDS, body.ptr);
-    curl_easy_setopt(self->curl, CURLOPT_URL,
+    curl_easy_setopt(self->http.curl, CURLOPT_POSTFIELDS, body.ptr);
+    curl_easy_setopt(self->http.curl, CURLOPT_URL,
                      arena_printf(arena, "%.*s/v3/%s", SLICE_ARG(url), method).ptr);
-    CURLcode result = curl_easy_perform(self->curl);
+    CURLcode result = http_client_perform(&self->http, timeout_ms, NULL);
     self->is_working = result == CURLE_OK;
-    long status = 0;
-    curl_easy_getinfo(self->curl, CURLINFO_RESPONSE_CODE, &status);
     /* Under TLS 1.3, a client that is turned away may only see the connection end. */
     bool may_be_tls = is_https && result != CURLE_COULDNT_CONNECT &&
                       result != CURLE_COULDNT_RESOLVE_HOST && result != CURLE_OPERATION_TIMEDOUT;
@@ -274,13 +261,12 @@ static status_t post_once(etcd_t *self, arena_t *arena, const char *method, slic
             problem, ST_UNAVAILABLE, "etcd at %.*s: %s%s", SLICE_ARG(url),
             self->error[0] ? self->error : curl_easy_strerror(result),
             may_be_tls ? ". Check the certificates in --etcd-ca-file and --etcd-cert-file" : "");
-    *reply = self->reply.bytes.len
-                 ? json_loadb(self->reply.bytes.ptr, self->reply.bytes.len, 0, NULL)
-                 : NULL;
-    if (status == 200 && json_is_object(json_object_get(*reply, "header")))
+    *reply =
+        self->http.body.len ? json_loadb(self->http.body.ptr, self->http.body.len, 0, NULL) : NULL;
+    if (self->http.status == 200 && json_is_object(json_object_get(*reply, "header")))
         return ST_OK;
     json_decref(*reply);
-    return explain_refusal(self, url, status, problem);
+    return explain_refusal(self, url, self->http.status, problem);
 }
 
 static status_t fetch_token(etcd_t *self, arena_t *arena, problem_t *problem) {
@@ -290,10 +276,8 @@ static status_t fetch_token(etcd_t *self, arena_t *arena, problem_t *problem) {
         return problem_set(problem, ST_UNAVAILABLE, "etcd's password: %s", problem->detail);
     /* etcd refuses even this request if it has an expired token. */
     set_headers(self, arena, NULL);
-    http_client_limit(self->curl, TOKEN_TIMEOUT_MS, NULL);
-    status_t status = post_once(self, arena, "auth/authenticate", credentials, &reply, problem);
-    http_client_limit(self->curl, TIMEOUT_MS, NULL);
-    TRY(status);
+    TRY(post_once(self, arena, "auth/authenticate", credentials, TOKEN_TIMEOUT_MS, &reply,
+                  problem));
     const char *token = json_string_value(json_object_get(reply, "token"));
     bool is_usable = token && token[0] && !strpbrk(token, "\r\n");
     if (is_usable)
@@ -318,11 +302,11 @@ static status_t renew_token(etcd_t *self, arena_t *arena, problem_t *problem) {
  * the service runs. */
 static status_t post_with_token(etcd_t *self, arena_t *arena, const char *method, slice_t body,
                                 json_t **reply, problem_t *problem) {
-    status_t status = post_once(self, arena, method, body, reply, problem);
+    status_t status = post_once(self, arena, method, body, TIMEOUT_MS, reply, problem);
     if (status == ST_OK || !self->settings->etcd_user[0] || !wants_token(self))
         return status;
     TRY(renew_token(self, arena, problem));
-    return post_once(self, arena, method, body, reply, problem);
+    return post_once(self, arena, method, body, TIMEOUT_MS, reply, problem);
 }
 
 /* Retrying at the next address is safe, because a compare-and-swap cannot succeed twice. */

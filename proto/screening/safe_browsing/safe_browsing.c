@@ -33,9 +33,7 @@ struct safe_browsing {
     safe_browsing_counts_t counts;
 
     /* Only its own thread touches these. */
-    CURL *curl;
-    struct curl_slist *headers;
-    kept_body_t reply;
+    http_client_t http;
     waiting_t *batch[LOOKUP_MAX_URLS];
     size_t batch_size;
     unsigned failures;
@@ -105,19 +103,16 @@ static status_t ask(safe_browsing_t *self, arena_t *arena, threat_list_t *threat
     text_list_t urls = {0};
     for (size_t i = 0; i < self->batch_size; i++)
         LIST_ADD(arena, urls) = self->batch[i]->suspect.url;
-    buffer_clear(&self->reply.bytes);
-    curl_easy_setopt(self->curl, CURLOPT_POSTFIELDS, lookup_request(arena, urls).ptr);
-    http_client_limit(self->curl, TIMEOUT_MS, self->thread);
-    CURLcode result = curl_easy_perform(self->curl);
-    long status = 0;
-    curl_easy_getinfo(self->curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_setopt(self->http.curl, CURLOPT_POSTFIELDS, lookup_request(arena, urls).ptr);
+    CURLcode result = http_client_perform(&self->http, TIMEOUT_MS, self->thread);
+    long status = self->http.status;
     if (result != CURLE_OK)
         return problem_set(problem, ST_UNAVAILABLE, "%s", curl_easy_strerror(result));
     if (status != 200)
         return problem_set(problem, status == 400 ? ST_BAD_REQUEST : ST_UNAVAILABLE,
                            "HTTP status %ld%s", status,
                            status < 500 ? "; check the key and its quota" : "");
-    return lookup_read_reply(arena, buffer_slice(&self->reply.bytes), threats)
+    return lookup_read_reply(arena, buffer_slice(&self->http.body), threats)
                ? ST_OK
                : problem_set(problem, ST_UNAVAILABLE, "the reply is not a list of matches");
 }
@@ -174,17 +169,13 @@ static status_t prepare_curl(safe_browsing_t *self, arena_t *arena, problem_t *p
     if (!slice_starts_with(url, SLICE("http://")) && !slice_starts_with(url, SLICE("https://")))
         return problem_set(problem, ST_BAD_REQUEST,
                            "--safe-browsing-url must start with https:// or http://");
-    self->curl = curl_easy_init();
-    INVARIANT(self->curl);
-    char *escaped = curl_easy_escape(self->curl, key.ptr, (int)key.len);
+    http_client_open(&self->http, REPLY_MAX_BYTES);
+    char *escaped = curl_easy_escape(self->http.curl, key.ptr, (int)key.len);
     url = arena_printf(arena, "%s%ckey=%s", url.ptr, slice_has(url, '?') ? '&' : '?', escaped);
     curl_free(escaped);
-    self->headers =
+    self->http.headers =
         curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), "Expect:");
-    curl_easy_setopt(self->curl, CURLOPT_URL, url.ptr);
-    curl_easy_setopt(self->curl, CURLOPT_HTTPHEADER, self->headers);
-    self->reply.max_bytes = REPLY_MAX_BYTES;
-    http_client_keep_body(self->curl, &self->reply);
+    curl_easy_setopt(self->http.curl, CURLOPT_URL, url.ptr);
     return ST_OK;
 }
 
@@ -217,10 +208,7 @@ void safe_browsing_stop(safe_browsing_t **self_p) {
         fill_batch(self);
         end_batch(self);
     } while (self->counts.queued);
-    curl_easy_cleanup(self->curl);
-    curl_slist_free_all(self->headers);
-    curl_global_cleanup();
-    buffer_free(&self->reply.bytes);
+    http_client_close(&self->http);
     free(self);
     *self_p = NULL;
 }
