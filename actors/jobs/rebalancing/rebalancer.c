@@ -117,24 +117,20 @@ static int64_t make_move(rebalancer_t *self, arena_t *arena, const move_t *wante
 /* Returns the shards that answer. A drained shard stays listed for as long as it runs, and is
  * retired here once it has been stopped. */
 static u64_list_t ping_shards(rebalancer_t *self, arena_t *arena, const cluster_t *cluster) {
-    u64_list_t asked = {0}, up = {0};
+    exchange_list_t pings = {0};
     for (size_t i = 0; i < cluster->members.count; i++)
         if (cluster->members.items[i].role == ROLE_SHARD)
-            LIST_ADD(arena, asked) = cluster->members.items[i].id;
-    exchange_t *pings = ARENA_ARRAY(arena, exchange_t, asked.count);
-    for (size_t i = 0; i < asked.count; i++)
-        pings[i] = (exchange_t){.type = MSG_PING, .member = asked.items[i]};
-    client_ask_all(self->job->host->client, arena, pings, asked.count, PING_MS);
-    for (size_t i = 0; i < asked.count; i++) {
-        status_t status = pings[i].problem.status;
+            LIST_ADD(arena, pings) = (exchange_t){MSG_PING, .member = cluster->members.items[i].id};
+    client_ask_all(self->job->host->client, arena, pings.items, pings.count, PING_MS);
+    u64_list_t up = {0};
+    for (size_t i = 0; i < pings.count; i++) {
+        status_t status = pings.items[i].problem.status;
+        uint64_t id = pings.items[i].member;
         if (status == ST_OK)
-            LIST_ADD(arena, up) = asked.items[i];
-        else if (status != ST_TIMEOUT &&
-                 cluster_is_drained(cluster, cluster_member(cluster, asked.items[i])) &&
-                 ask(self, arena,
-                     &EXCHANGE(SHARD_RETIRE, &(member_name_t){asked.items[i]}, NULL)) == ST_OK)
-            log_info("rebalancer", "the drained shard %016" PRIx64 " has left for good",
-                     asked.items[i]);
+            LIST_ADD(arena, up) = id;
+        else if (status != ST_TIMEOUT && cluster_is_drained(cluster, cluster_member(cluster, id)) &&
+                 ask(self, arena, &EXCHANGE(SHARD_RETIRE, &(member_name_t){id}, NULL)) == ST_OK)
+            log_info("rebalancer", "the drained shard %016" PRIx64 " has left for good", id);
     }
     return up;
 }

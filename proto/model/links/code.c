@@ -1,7 +1,6 @@
 #include "proto/model/links/code.h"
 
 #include <stdlib.h>
-#include <utf8proc.h>
 #include <xxhash.h>
 
 #include "proto/base/memory.h"
@@ -15,21 +14,6 @@ enum {
     REQUEST_MAX_BYTES = 4096,
     SLOT_KEY_USUAL_BYTES = 512,
 };
-
-/* False when the text is not UTF-8. ASCII is not copied. */
-static bool compose(arena_t *arena, slice_t *text) {
-    if (text_is_ascii(*text))
-        return true;
-    utf8proc_uint8_t *composed;
-    utf8proc_ssize_t len =
-        utf8proc_map((const utf8proc_uint8_t *)text->ptr, (utf8proc_ssize_t)text->len, &composed,
-                     UTF8PROC_STABLE | UTF8PROC_COMPOSE);
-    if (len < 0)
-        return false;
-    *text = arena_copy(arena, slice_at(composed, (size_t)len));
-    free(composed);
-    return true;
-}
 
 /* Of valid UTF-8. */
 static size_t count_characters(slice_t text) {
@@ -93,7 +77,7 @@ static status_t check_segments(slice_t code, problem_t *problem) {
 static status_t read_alias(arena_t *arena, slice_t *code, problem_t *problem) {
     if (code->len > UNCOMPOSED_MAX_BYTES)
         return refuse_length(problem);
-    if (!compose(arena, code))
+    if (!text_compose(arena, code))
         return problem_set(problem, ST_INVALID_ALIAS,
                            "The alias is not valid UTF-8. Convert it and send it again.");
     TRY(check_characters(*code, problem));
@@ -150,7 +134,7 @@ bool code_from_request(arena_t *arena, slice_t raw, slice_t *code) {
     if (raw.len > REQUEST_MAX_BYTES)
         return false;
     slice_t text = without_trailing_punctuation(percent_decode(arena, raw));
-    if (text.len > UNCOMPOSED_MAX_BYTES || text_has_control(text) || !compose(arena, &text))
+    if (text.len > UNCOMPOSED_MAX_BYTES || text_has_control(text) || !text_compose(arena, &text))
         return false;
     /* NFC turns a Greek question mark into ";". */
     text = without_trailing_punctuation(text);

@@ -34,12 +34,10 @@ typedef struct {
 
 extern const link_field_t link_field_table[LINK_FIELD_COUNT];
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): it declares that name */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a new variable */
 #define EACH_LINK_FIELD(field)                                                                     \
     for (const link_field_t *field = link_field_table;                                             \
          (field) < link_field_table + LINK_FIELD_COUNT; (field)++)
-/* NOLINTEND(bugprone-macro-parentheses) */
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The field's member of that link. */

@@ -46,17 +46,24 @@ slice_t text_lower(arena_t *arena, slice_t text) {
     return slice_at(lower, text.len);
 }
 
-slice_t text_fold(arena_t *arena, slice_t text) {
-    if (text_is_ascii(text))
-        return text_lower(arena, text);
-    utf8proc_uint8_t *folded = NULL;
+static bool map_to_nfc(arena_t *arena, slice_t *text, utf8proc_option_t also) {
+    utf8proc_uint8_t *mapped;
     utf8proc_ssize_t len =
-        utf8proc_map((const utf8proc_uint8_t *)text.ptr, (utf8proc_ssize_t)text.len, &folded,
-                     UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
-    slice_t result =
-        len < 0 ? text_lower(arena, text) : arena_copy(arena, slice_at(folded, (size_t)len));
-    free(folded);
-    return result;
+        utf8proc_map((const utf8proc_uint8_t *)text->ptr, (utf8proc_ssize_t)text->len, &mapped,
+                     UTF8PROC_STABLE | UTF8PROC_COMPOSE | also);
+    if (len >= 0)
+        *text = arena_copy(arena, slice_at(mapped, (size_t)len));
+    free(mapped);
+    return len >= 0;
+}
+
+bool text_compose(arena_t *arena, slice_t *text) {
+    return text_is_ascii(*text) || map_to_nfc(arena, text, 0);
+}
+
+slice_t text_fold(arena_t *arena, slice_t text) {
+    bool is_folded = !text_is_ascii(text) && map_to_nfc(arena, &text, UTF8PROC_CASEFOLD);
+    return is_folded ? text : text_lower(arena, text);
 }
 
 bool words_include(const char *words, slice_t word) {

@@ -18,6 +18,8 @@ slice_t text_lower(arena_t *arena, slice_t text);
 bool words_include(const char *words, slice_t word);
 bool texts_include(text_list_t texts, slice_t text);
 
+/* Puts it in NFC; false when it is not UTF-8. ASCII is not copied. */
+bool text_compose(arena_t *arena, slice_t *text);
 /* UTF-8 text in NFC and without letter case, in any script, for searching. */
 slice_t text_fold(arena_t *arena, slice_t text);
 
