@@ -5,7 +5,6 @@
 #include "actors/checker/policy.h"
 #include "actors/checker/robots.h"
 #include "proto/base/http_client.h"
-#include "proto/base/memory.h"
 
 enum { BODY_MAX_BYTES = 256 * 1024, HEAD_MAX_BYTES = 64 * 1024 };
 

@@ -1,7 +1,5 @@
 #include "actors/jobs/runner.h"
 
-#include <sys/param.h>
-
 #include "actors/jobs/job.h"
 #include "proto/base/log.h"
 #include "proto/base/random.h"

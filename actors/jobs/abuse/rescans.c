@@ -3,7 +3,6 @@
  * the lease's holder makes it. Each gateway notes in a file what the last finished pass was for, so
  * that a restart neither repeats nor forgets one. */
 #include <inttypes.h>
-#include <sys/param.h>
 #include <xxhash.h>
 
 #include "actors/jobs/job.h"

@@ -1,7 +1,5 @@
 #include "proto/model/cluster/job_lease.h"
 
-#include <sys/param.h>
-
 void job_lease_claim(job_lease_t *self, const job_claim_t *claim, int64_t now_ms) {
     if (!self->holder || self->holder == claim->claimant)
         self->holder = claim->is_leaving ? 0 : claim->claimant;
