@@ -6,6 +6,7 @@
 
 #include "proto/base/gate.h"
 #include "proto/model/url/address.h"
+#include "proto/model/values/text.h"
 
 enum {
     RESOLVERS_MAX = 8,
@@ -176,11 +177,7 @@ static const char *cause_of(int result) {
 
 /* The library would read a backslash as an escape, and stop at a NUL. */
 static bool is_plain_name(slice_t name) {
-    for (size_t i = 0; i < name.len; i++)
-        if (!ascii_is_letter(name.ptr[i]) && !ascii_is_digit(name.ptr[i]) &&
-            !slice_has(SLICE("-_."), name.ptr[i]))
-            return false;
-    return name.len && name.len <= NAME_MAX_BYTES;
+    return name.len && name.len <= NAME_MAX_BYTES && text_is_alnum_or(name, "-_.");
 }
 
 static void set_up_library(void) {

@@ -2,7 +2,11 @@
 
 #include <sodium.h>
 
-#include "gateway/service/await_replication.h"
+#include "proto/client/region_forwarding.h"
+
+/* A write that another region carried out comes back here through that region's log. An operation
+ * waits a moment for that, so that whoever made the write sees it next time. */
+enum { REPLICATION_WAIT_MS = 500, REPLICATION_PAUSE_MS = 5 };
 
 author_t operation_author(const operation_t *self) {
     return (author_t){self->caller.key_id, clock_wall_us()};
@@ -16,22 +20,63 @@ void operation_catch_up(const operation_t *self) {
     directory_cache_catch_up(self->service->directory_cache, self->arena);
 }
 
-static void ask(const operation_t *self, exchange_t *exchange) {
-    client_ask(self->service->client, self->arena, exchange,
-               self->service->settings->actor_timeout_ms, NULL);
+static bool pause_for(const exchange_t *forwarded) {
+    if (clock_steady_ms() + REPLICATION_PAUSE_MS > forwarded->returned_at_ms + REPLICATION_WAIT_MS)
+        return false;
+    clock_sleep_ms(REPLICATION_PAUSE_MS);
+    return true;
 }
 
-static status_t report(const operation_t *self, const exchange_t *exchange) {
-    return exchanges_first_failure(exchange, 1, self->problem);
+static bool shows(const link_t *link, const exchange_t *forwarded) {
+    if (link->behaviour.state == LINK_DELETED || forwarded->type == MSG_LINK_CREATE)
+        return true;
+    return forwarded->type == MSG_LINK_UPDATE &&
+           link->version > ((const link_t *)forwarded->request)->version;
+}
+
+static void await_replicated_link(const operation_t *operation, const link_name_t *name,
+                                  const exchange_t *forwarded) {
+    message_type_t type = forwarded->type;
+    metric_add(operation->service->metrics, METRIC_REGION_FORWARDS, 1);
+    if (forwarded->problem.status != ST_OK ||
+        (type != MSG_LINK_CREATE && type != MSG_LINK_UPDATE && type != MSG_LINK_DELETE))
+        return;
+    link_request_t request = {.name = *name};
+    link_t link;
+    exchange_t look = EXCHANGE(LINK_GET, &request, &link);
+    look.slot = forwarded->slot;
+    do
+        client_ask_here(operation->service->client, operation->arena, &look, 1,
+                        REPLICATION_WAIT_MS);
+    while ((look.problem.status != ST_OK || !shows(&link, forwarded)) && pause_for(forwarded));
+}
+
+/* This also waits after a refusal for an outdated version, since the caller then reads the record
+ * again. */
+static void await_replicated_accounts(const operation_t *operation, const exchange_t *forwarded) {
+    client_t *client = operation->service->client, *home = client_of_region(client, HOME_REGION);
+    status_t status = forwarded->problem.status;
+    metric_add(operation->service->metrics, METRIC_REGION_FORWARDS, 1);
+    if (!home || (status != ST_OK && status != ST_CHANGED))
+        return;
+    cluster_t there = client_cluster(home, operation->arena);
+    const member_t *directory = cluster_member_in_role(&there, ROLE_DIRECTORY);
+    bookmark_t name = {.region = HOME_REGION, .member = directory ? directory->id : 0}, found;
+    exchange_t look = EXCHANGE(BOOKMARK_GET, &name, &found);
+    while (client_ask(client, operation->arena, &look, REPLICATION_WAIT_MS, NULL) == ST_OK &&
+           found.position.index < forwarded->position.index && pause_for(forwarded))
+        continue;
+    directory_cache_await(operation->service->directory_cache, look.position);
 }
 
 status_t operation_ask(const operation_t *self, exchange_t *exchange) {
-    ask(self, exchange);
+    client_ask(self->service->client, self->arena, exchange,
+               self->service->settings->actor_timeout_ms, NULL);
     if (exchange->elsewhere)
         await_replicated_accounts(self, exchange);
     else if (message_of(exchange->type)->role == ROLE_DIRECTORY)
         directory_cache_await(self->service->directory_cache, exchange->position);
-    return report(self, exchange);
+    return exchanges_first_failure(exchange, 1, self->problem);
 }
 
 void operation_conclude(const operation_t *self, const link_name_t *name, exchange_t *exchange) {
@@ -48,9 +93,10 @@ void operation_conclude(const operation_t *self, const link_name_t *name, exchan
 status_t operation_ask_shard(const operation_t *self, const link_name_t *name,
                              exchange_t *exchange) {
     exchange->slot = code_slot(name->domain, name->code);
-    ask(self, exchange);
+    client_ask(self->service->client, self->arena, exchange,
+               self->service->settings->actor_timeout_ms, NULL);
     operation_conclude(self, name, exchange);
-    return report(self, exchange);
+    return exchanges_first_failure(exchange, 1, self->problem);
 }
 
 slice_t operation_hash(const operation_t *self, uint64_t salt, slice_t bytes, size_t len) {

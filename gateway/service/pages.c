@@ -2,13 +2,6 @@
 
 enum { SEARCH_MS = 3000, PAGE_MAX_BYTES = 4 * 1024 * 1024, MAP_WAIT_MS = 20 };
 
-static bool covers_each_slot_once(const page_t *parts, size_t count) {
-    coverage_t coverage = {0};
-    for (size_t i = 0; i < count; i++)
-        coverage_add(&coverage, parts[i].slots);
-    return coverage_is_exact(&coverage);
-}
-
 /* ST_MOVED when slots changed hands between the answers. */
 static status_t ask_everyone(const page_source_t *self, page_t *merged) {
     const operation_t *operation = self->operation;
@@ -32,7 +25,10 @@ static status_t ask_everyone(const page_source_t *self, page_t *merged) {
     }
     client_ask_all(client, arena, exchanges, count, operation->service->settings->actor_timeout_ms);
     TRY(exchanges_first_failure(exchanges, count, operation->problem));
-    if (!self->only_at && !covers_each_slot_once(parts, count)) {
+    coverage_t coverage = {0};
+    for (size_t i = 0; i < count; i++)
+        coverage_add(&coverage, parts[i].slots);
+    if (!self->only_at && !coverage_is_exact(&coverage)) {
         client_await_cluster(client, cluster.version, MAP_WAIT_MS);
         return problem_set(operation->problem, ST_MOVED,
                            "links are moving between shards; try again shortly");

@@ -185,7 +185,7 @@ static status_t settle_all(import_store_t *self, const operation_t *operation, b
         if (row->may_loop) {
             /* A loop check must see the links before it. */
             TRY(settle(self, operation, &open));
-            status_t status = cycles_check(operation, &row->entry.link);
+            status_t status = cycles_check(operation, NULL, &row->entry.link);
             if (status == ST_REDIRECT_LOOP)
                 import_row_reject(row, operation->arena, operation->problem);
             else

@@ -41,8 +41,10 @@ bool cycles_are_possible(const operation_t *operation, const link_t *link) {
     return hops.count > 0;
 }
 
-/* The hops that are given count as followed already. */
-static status_t follow_hops(const operation_t *operation, const link_t *link, hops_t hops) {
+status_t cycles_check(const operation_t *operation, const behaviour_t *before, const link_t *link) {
+    hops_t hops = {0};
+    if (before)
+        add_hops(operation, &hops, before, NULL, 1);
     size_t first = hops.count;
     add_hops(operation, &hops, &link->behaviour, NULL, 1);
     for (size_t i = first; i < hops.count; i++) {
@@ -64,14 +66,4 @@ static status_t follow_hops(const operation_t *operation, const link_t *link, ho
             add_hops(operation, &hops, &target.behaviour, hop.field, hop.depth + 1);
     }
     return ST_OK;
-}
-
-status_t cycles_check(const operation_t *operation, const link_t *link) {
-    return follow_hops(operation, link, (hops_t){0});
-}
-
-status_t cycles_check_edit(const operation_t *operation, const link_t *before, const link_t *link) {
-    hops_t known = {0};
-    add_hops(operation, &known, &before->behaviour, NULL, 1);
-    return follow_hops(operation, link, known);
 }

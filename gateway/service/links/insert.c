@@ -257,7 +257,7 @@ static void start(batch_t *batch, progress_t *self, int64_t created_at_us) {
     if (status == ST_BLOCKED)
         LIST_ADD(operation.arena, batch->blocks) = self->screening.block;
     /* Only an alias can be known in advance, so only an alias can close a redirect loop. */
-    if (status == ST_OK && (!link->is_alias || cycles_check(&operation, link) == ST_OK))
+    if (status == ST_OK && (!link->is_alias || cycles_check(&operation, NULL, link) == ST_OK))
         start_on_code(batch, self);
 }
 

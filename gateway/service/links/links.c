@@ -120,7 +120,7 @@ static status_t store_edit(const operation_t *operation, const link_t *before, l
     if (status == ST_BLOCKED)
         screening_audit(operation, (decision_list_t){&screening.block, 1});
     TRY(status);
-    TRY(cycles_check_edit(operation, before, link));
+    TRY(cycles_check(operation, &before->behaviour, link));
     click_link_t clicked = {link->tenant_id, link->name.domain, link->name.code};
     if (behaviour->max_clicks && !behaviour->spent_at_ms &&
         click_caps_are_reached(operation->service->click_caps, arena, &clicked,
