@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "gateway/cli/command_list.h"
-#include "gateway/cli/commands/completion.h"
 #include "gateway/cli/commands/dispatch.h"
 #include "gateway/main/commands.h"
 #include "gateway/main/node/node.h"
@@ -26,9 +25,9 @@ static status_t run_roles(invocation_t *invocation) {
                         .roles = (set),                                                            \
                         .run = run_roles})
 
-static const command_t *const tables[] = {
-    link_commands,   stats_commands,  qr_commands,     key_commands,   replica_commands,
-    region_commands, domain_commands, tenant_commands, audit_commands, abuse_commands};
+static const command_t *const tables[] = {link_commands,   stats_commands,   qr_commands,
+                                          key_commands,    cluster_commands, domain_commands,
+                                          tenant_commands, audit_commands,   abuse_commands};
 
 static const command_t *const commands[] = {
     ROLE_COMMAND("serve", FOR_ALL, "Run the whole service in one process",

@@ -18,7 +18,8 @@ slice_t display_value(arena_t *arena, const json_t *value) {
     return text;
 }
 
-slice_t display_link(arena_t *arena, const json_t *row, const char *code_field) {
+/* Empty without a code. */
+static slice_t link_of(arena_t *arena, const json_t *row, const char *code_field) {
     slice_t code = plain_value(arena, json_object_get(row, code_field));
     slice_t domain = plain_value(arena, json_object_get(row, "domain"));
     return code.len && domain.len
@@ -27,11 +28,13 @@ slice_t display_link(arena_t *arena, const json_t *row, const char *code_field) 
 }
 
 static slice_t cell_of(arena_t *arena, const column_t *column, json_t *row) {
-    slice_t text = column->cell ? column->cell(arena, row) : SLICE("");
+    if (column->cell)
+        return column->cell(arena, row);
+    slice_t text = column->link ? link_of(arena, row, column->link) : SLICE("");
     for (slice_t fields = slice_of(column->fields); fields.len && !text.len;)
         text = display_value(arena,
                              json_object_get(row, arena_string(arena, slice_cut(&fields, ' '))));
-    return text.len ? text : SLICE("-");
+    return text;
 }
 
 void display_rows(columns_t *table, const column_t columns[COLUMNS_MAX], const json_t *rows) {
@@ -47,8 +50,10 @@ void display_rows(columns_t *table, const column_t columns[COLUMNS_MAX], const j
     }
     for (size_t row = 0; row < json_array_size(rows); row++) {
         text_row_t line = {0};
-        for (size_t i = 0; i < table->count; i++)
-            line.cells[i] = cell_of(&arena, &columns[i], json_array_get(rows, row));
+        for (size_t i = 0; i < table->count; i++) {
+            slice_t text = cell_of(&arena, &columns[i], json_array_get(rows, row));
+            line.cells[i] = text.len ? text : SLICE("-");
+        }
         LIST_ADD(&arena, lines) = line;
     }
     columns_print(table, &arena, lines);

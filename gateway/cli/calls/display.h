@@ -8,14 +8,13 @@
 typedef struct {
     const char *heading;
     const char *fields; /* the first of these, separated by spaces, that has a value */
+    const char *link;   /* before those: the field with a code, shown after the row's domain */
     slice_t (*cell)(arena_t *arena, json_t *row); /* or else this */
     bool may_cut;
 } column_t;
 
 /* Empty for null. */
 slice_t display_value(arena_t *arena, const json_t *value);
-/* The code in that field, after the row's domain if it has one. Empty without a code. */
-slice_t display_link(arena_t *arena, const json_t *row, const char *code_field);
 
 /* `table` is zeroed for the first rows, which get the headings. */
 void display_rows(columns_t *table, const column_t columns[COLUMNS_MAX], const json_t *rows);

@@ -1,7 +1,7 @@
-#include "gateway/cli/commands/completion.h"
-
+/* shortwire completion bash */
 #include <stdio.h>
 
+#include "gateway/cli/command_list.h"
 #include "proto/config/settings.h"
 
 /* After a flag that takes a value, offering nothing lets bash complete a file's name. */

@@ -2,10 +2,6 @@
 #include "gateway/cli/calls/api_command.h"
 #include "gateway/cli/command_list.h"
 
-static slice_t link_of(arena_t *arena, json_t *row) {
-    return display_link(arena, row, "code");
-}
-
 /* clang-format off */
 #define CAUSE_FIELDS \
     {{"reason", "TEXT", "Required, such as phishing or malware; for legal, visitors get 451"}, "reason", FIELD_TEXT}, \
@@ -17,7 +13,7 @@ const command_t abuse_commands[] = {
      .summary = "List the revoked links and hosts",
      .examples = "\n--all --json",
      LISTS(.path = "/revocations", .plural = "revocations",
-           .columns = {{"LINK", .cell = link_of}, {"HOST", .fields = "host"},
+           .columns = {{"LINK", .link = "code"}, {"HOST", .fields = "host"},
                        {"FROM", .fields = "effective_at"}, {"SOURCE", .fields = "source", .may_cut = true},
                        {"REASON", .fields = "reason", .may_cut = true}})},
     {.name = "revoke link",
@@ -54,7 +50,7 @@ const command_t abuse_commands[] = {
                 {{"code", "CODE", "Only about this link"}, "code", FIELD_QUERY},
                 DOMAIN_FIELD, TENANT_FIELD},
      LISTS(.path = "/abuse-decisions", .plural = "decisions",
-           .columns = {{"ID", .fields = "decision_id"}, {"LINK", .cell = link_of},
+           .columns = {{"ID", .fields = "decision_id"}, {"LINK", .link = "code"},
                        {"VERDICT", .fields = "verdict"}, {"FEED", .fields = "feed"},
                        {"DESTINATION", .fields = "url", .may_cut = true},
                        {"NOTE", .fields = "note", .may_cut = true}})},

@@ -2,10 +2,6 @@
 #include "gateway/cli/calls/api_command.h"
 #include "gateway/cli/command_list.h"
 
-static slice_t subject_of(arena_t *arena, json_t *entry) {
-    return display_link(arena, entry, "subject_code");
-}
-
 static slice_t gist_of(arena_t *arena, const json_t *created) {
     static const char *const fields[] = {"long_url", "name", "reason", "url"};
     slice_t text = {0};
@@ -41,7 +37,7 @@ const command_t audit_commands[] = {
      LISTS(.path = "/audit", .plural = "entries",
            .columns = {{"TIME", .fields = "at"}, {"ACTOR", .fields = "actor_name actor", .may_cut = true},
                        {"ACTION", .fields = "action"},
-                       {"SUBJECT", .cell = subject_of, .fields = "subject_id domain"},
+                       {"SUBJECT", .link = "subject_code", .fields = "subject_id domain"},
                        {"CHANGE", .cell = changes_of, .may_cut = true}})},
     {0},
 };
