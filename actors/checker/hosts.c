@@ -5,7 +5,7 @@
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
 #include "proto/base/random.h"
-#include "proto/base/table.h"
+#include "proto/base/hash_table.h"
 
 enum { HOST_BUCKETS = 16384, MAX_ORIGINS = 1024 };
 
@@ -19,21 +19,21 @@ struct hosts {
     pthread_mutex_t lock;
     int64_t pause_ms;
     int64_t free_at_ms[HOST_BUCKETS]; /* by hash; a collision only makes a host wait longer */
-    table_t *robots;
+    hash_table_t *robots;
 };
 
 hosts_t *hosts_new(int64_t pause_ms) {
     hosts_t *self = memory_new(sizeof *self);
     pthread_mutex_init(&self->lock, NULL);
     self->pause_ms = pause_ms;
-    self->robots = table_new(free);
+    self->robots = hash_table_new(free);
     return self;
 }
 
 void hosts_destroy(hosts_t **self_p) {
     if (!*self_p)
         return;
-    table_destroy(&(*self_p)->robots);
+    hash_table_destroy(&(*self_p)->robots);
     free(*self_p);
     *self_p = NULL;
 }
@@ -63,7 +63,7 @@ void hosts_back_off(hosts_t *self, slice_t host, int64_t until_ms) {
 bool hosts_get_robots(hosts_t *self, arena_t *arena, slice_t origin, int64_t now_ms,
                       slice_t *rules) {
     pthread_mutex_lock(&self->lock);
-    const robots_t *robots = table_get(self->robots, origin);
+    const robots_t *robots = hash_table_get(self->robots, origin);
     bool is_known = robots && now_ms < robots->until_ms;
     if (is_known)
         *rules = arena_copy(arena, slice_at(robots->rules, robots->len));
@@ -76,8 +76,8 @@ void hosts_put_robots(hosts_t *self, slice_t origin, int64_t now_ms, slice_t rul
     *robots = (robots_t){now_ms + HOUR_MS, rules.len};
     slice_copy_to(robots->rules, rules);
     pthread_mutex_lock(&self->lock);
-    if (table_count(self->robots) >= MAX_ORIGINS)
-        table_clear(self->robots);
-    table_put(self->robots, origin, robots);
+    if (hash_table_count(self->robots) >= MAX_ORIGINS)
+        hash_table_clear(self->robots);
+    hash_table_put(self->robots, origin, robots);
     pthread_mutex_unlock(&self->lock);
 }

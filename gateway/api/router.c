@@ -5,7 +5,7 @@
 #include "gateway/api/auth.h"
 #include "gateway/api/routes.h"
 #include "gateway/dashboard/files.h"
-#include "gateway/redirect/origin.h"
+#include "gateway/redirect/client_address.h"
 #include "gateway/redirect/visit.h"
 #include "proto/base/log.h"
 #include "proto/model/url/percent.h"
@@ -87,7 +87,7 @@ static api_t api_of(router_t *router, request_t *request) {
                    .arena = &request->arena,
                    .problem = &request->problem,
                    .operation = {.service = router->service,
-                                 .caller.address = origin_of(router->origins, request).address,
+                                 .caller.address = client_address_of(router->client_finder, request).address,
                                  .arena = &request->arena,
                                  .problem = &request->problem,
                                  .now_ms = request->now_ms,

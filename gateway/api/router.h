@@ -8,7 +8,7 @@
 
 typedef struct {
     const service_t *service;
-    const origins_t *origins;
+    const client_finder_t *client_finder;
     const visits_t *visits;
     bool has_dashboard;
     streams_t streams;

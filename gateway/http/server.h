@@ -4,7 +4,7 @@
 #define GATEWAY_HTTP_SERVER_H
 
 #include "gateway/http/handlers.h"
-#include "gateway/state/backlog.h"
+#include "gateway/state/loop_backlog.h"
 #include "proto/config/settings.h"
 
 typedef struct http_server http_server_t;

@@ -6,7 +6,7 @@
 
 #include "gateway/http/handlers.h"
 #include "gateway/http/permits.h"
-#include "gateway/state/backlog.h"
+#include "gateway/state/loop_backlog.h"
 #include "proto/config/settings.h"
 
 typedef struct workers workers_t;

@@ -15,7 +15,7 @@ struct gateway {
     screener_t screener;
     readiness_t readiness;
     backlog_t backlog;
-    origins_t origins;
+    client_finder_t client_finder;
     visits_t visits;
     router_t router;
     job_runner_t *jobs;
@@ -73,12 +73,12 @@ static status_t read_files(gateway_t *self, problem_t *problem) {
     service_t *service = &self->service;
     const settings_t *settings = service->settings;
     TRY(gateway_check_settings(settings, &self->arena, &service->base_url, problem));
-    self->origins =
-        (origins_t){subnets_new("--trusted-proxy", &settings->trusted_proxy, problem),
+    self->client_finder =
+        (client_finder_t){subnets_new("--trusted-proxy", &settings->trusted_proxy, problem),
                     .country_header = settings->country_header, .metrics = service->metrics};
-    if (!self->origins.proxies)
+    if (!self->client_finder.proxies)
         return problem->status;
-    if (settings->geoip[0] && !(self->origins.geoip = geoip_open(settings->geoip, problem)))
+    if (settings->geoip[0] && !(self->client_finder.geoip = geoip_open(settings->geoip, problem)))
         return problem->status;
     self->visits.pages = pages_load(settings->pages, service->metrics, problem);
     if (self->visits.pages)
@@ -135,10 +135,10 @@ gateway_t *gateway_start(client_t *client, const settings_t *settings, const cha
                                 .readiness = &self->readiness};
     self->screener = (screener_t){.settings = settings, .client = client};
     self->visits =
-        (visits_t){&self->service, &self->origins,
+        (visits_t){&self->service, &self->client_finder,
                    .serve_front_page = has_dashboard ? dashboard_serve_front_page : NULL};
     self->router =
-        (router_t){&self->service, &self->origins, &self->visits, .has_dashboard = has_dashboard};
+        (router_t){&self->service, &self->client_finder, &self->visits, .has_dashboard = has_dashboard};
     metric_set(self->service.metrics, METRIC_PROGRAM_VERSION, (int64_t)program_version);
     if (start(self, directory, problem) != ST_OK)
         gateway_stop(&self);
@@ -167,8 +167,8 @@ void gateway_stop(gateway_t **self_p) {
     quotas_destroy(&service->quotas);
     limits_destroy(&service->limits);
     pages_destroy(&self->visits.pages);
-    geoip_close(&self->origins.geoip);
-    subnets_destroy(&self->origins.proxies);
+    geoip_close(&self->client_finder.geoip);
+    subnets_destroy(&self->client_finder.proxies);
     metrics_destroy(&service->metrics);
     arena_free(&self->arena);
     free(self);

@@ -14,7 +14,7 @@ static visitor_page_t page_of_failure(status_t status, visitor_page_t refusal) {
     return status_http(status) < 500 ? refusal : PAGE_UNAVAILABLE;
 }
 
-static status_t try_password(const visits_t *visits, request_t *request, const origin_t *origin,
+static status_t try_password(const visits_t *visits, request_t *request, const client_address_t *from,
                              const target_t *target, bool *matches) {
     arena_t *arena = &request->arena;
     slice_t form;
@@ -24,7 +24,7 @@ static status_t try_password(const visits_t *visits, request_t *request, const o
         return ST_OK;
     /* The salted hash names the link however it was spelt, and a new password starts afresh. */
     slice_t hash = target->behaviour.password_hash;
-    slice_t address = address_limit_key(&origin->address);
+    slice_t address = address_limit_key(&from->address);
     char *both = arena_alloc(arena, hash.len + address.len);
     slice_copy_to(slice_copy_to(both, hash), address);
     const charge_t charges[] = {{LIMIT_VISITOR_GUESSES, {both, hash.len + address.len}},
@@ -37,12 +37,12 @@ static status_t try_password(const visits_t *visits, request_t *request, const o
     return status;
 }
 
-bool unlock_link(const visits_t *visits, request_t *request, const origin_t *origin,
+bool unlock_link(const visits_t *visits, request_t *request, const client_address_t *from,
                  const target_t *target) {
     visitor_page_t page = PAGE_PASSWORD;
     if (slice_is(request->method, "POST")) {
         bool matches = false;
-        status_t status = try_password(visits, request, origin, target, &matches);
+        status_t status = try_password(visits, request, from, target, &matches);
         if (status == ST_OK && matches)
             return true;
         page = page_of_failure(status, PAGE_WRONG_PASSWORD);
@@ -58,9 +58,9 @@ bool unlock_link(const visits_t *visits, request_t *request, const origin_t *ori
     "<button>Send report</button></form></details>"
 
 static visitor_page_t take_report(const visits_t *visits, request_t *request,
-                                  const origin_t *origin, const link_name_t *name) {
+                                  const client_address_t *from, const link_name_t *name) {
     operation_t operation = {visits->service, &request->arena, &request->problem, request->now_ms,
-                             .caller.address = origin->address};
+                             .caller.address = from->address};
     slice_t form;
     status_t status = request_read_body(request, FORM_MAX_BYTES, &form);
     if (status == ST_OK)
@@ -89,12 +89,12 @@ static slice_t describe(arena_t *arena, const behaviour_t *behaviour) {
     return html;
 }
 
-void preview_serve(const visits_t *visits, request_t *request, const origin_t *origin,
+void preview_serve(const visits_t *visits, request_t *request, const client_address_t *from,
                    slice_t domain, const target_t *target) {
     arena_t *arena = &request->arena;
     if (slice_is(request->method, "POST")) {
         reply_page(request, visits->pages,
-                   take_report(visits, request, origin, &(link_name_t){domain, target->code}),
+                   take_report(visits, request, from, &(link_name_t){domain, target->code}),
                    SLICE(""));
         return;
     }

@@ -5,12 +5,12 @@
 #include "gateway/redirect/visit.h"
 
 /* True when the request brings the right password. Otherwise it has been answered. */
-bool unlock_link(const visits_t *visits, request_t *request, const origin_t *origin,
+bool unlock_link(const visits_t *visits, request_t *request, const client_address_t *from,
                  const target_t *target);
 
 /* The page at /{code}+, which shows where a link that visitors can follow leads. It counts no
  * click. A POST is the page's report form. */
-void preview_serve(const visits_t *visits, request_t *request, const origin_t *origin,
+void preview_serve(const visits_t *visits, request_t *request, const client_address_t *from,
                    slice_t domain, const target_t *target);
 
 #endif

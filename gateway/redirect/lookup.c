@@ -47,10 +47,10 @@ static status_t await_target(lookup_t *self, const link_name_t *name, slice_t *e
     return status;
 }
 
-status_t lookup_target(const service_t *service, request_t *request, const origin_t *origin,
+status_t lookup_target(const service_t *service, request_t *request, const client_address_t *from,
                        const link_name_t *name, target_t *target) {
     lookup_t self = {
-        service, request, {LIMIT_ADDRESS_MISSES, address_limit_key(&origin->address)}, false};
+        service, request, {LIMIT_ADDRESS_MISSES, address_limit_key(&from->address)}, false};
     slice_t encoded;
     status_t status;
     if (!cache_get_at_once(service->cache, &request->arena, name, clock_steady_ms(), &encoded,

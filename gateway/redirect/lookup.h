@@ -2,12 +2,12 @@
 #ifndef GATEWAY_REDIRECT_LOOKUP_H
 #define GATEWAY_REDIRECT_LOOKUP_H
 
-#include "gateway/redirect/origin.h"
+#include "gateway/redirect/client_address.h"
 #include "gateway/service/service.h"
 
 /* A visitor who has asked for too many codes that do not exist gets only what is cached, and
  * ST_RATE_LIMITED for the rest. The request may be deferred. */
-status_t lookup_target(const service_t *service, request_t *request, const origin_t *origin,
+status_t lookup_target(const service_t *service, request_t *request, const client_address_t *from,
                        const link_name_t *name, target_t *target);
 
 #endif

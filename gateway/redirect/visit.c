@@ -11,7 +11,7 @@
 typedef struct {
     const visits_t *visits;
     request_t *request;
-    origin_t origin;
+    client_address_t from;
     domain_t domain; /* zeroed for the default domain */
     target_t target;
     revocation_t revocation; /* the last one, in force or not */
@@ -100,10 +100,10 @@ static void follow_link(const visit_t *self, int status) {
     click_visit_t click = {.tenant_id = self->target.tenant_id,
                            .domain = self->domain.domain,
                            .code = self->target.code,
-                           .address = address_bytes(&self->origin.address),
+                           .address = address_bytes(&self->from.address),
                            .user_agent = request_header(request, "User-Agent"),
                            .referrer = request_header(request, "Referer"),
-                           .country = origin_country(&self->origin, self->visits->origins, request),
+                           .country = client_country(&self->from, self->visits->client_finder, request),
                            .is_prefetch = is_prefetch(request),
                            .now_ms = request->now_ms};
     if (!request->is_head)
@@ -142,11 +142,11 @@ static void serve_target(const visit_t *self) {
     } else if (behaviour_is_expired(behaviour, request->now_ms)) {
         fall_back(self, behaviour->expired_url, PAGE_EXPIRED);
     } else if (self->is_preview) {
-        preview_serve(self->visits, request, &self->origin, self->domain.domain, &self->target);
+        preview_serve(self->visits, request, &self->from, self->domain.domain, &self->target);
     } else if (redirect_quotas_are_spent(self->visits->redirect_quotas, self->target.tenant_id)) {
         show(self, PAGE_OVER_QUOTA);
     } else if (behaviour->password_hash.len) {
-        if (unlock_link(self->visits, request, &self->origin, &self->target))
+        if (unlock_link(self->visits, request, &self->from, &self->target))
             follow_link(self, 303);
     } else if (request->is_head || slice_is(request->method, "GET") || status == 307 ||
                status == 308) {
@@ -188,7 +188,7 @@ static void serve_outcome(visit_t *self, const link_name_t *name, status_t statu
 
 void visit_serve(const visits_t *visits, request_t *request) {
     visit_t self = {
-        .visits = visits, .request = request, .origin = origin_of(visits->origins, request)};
+        .visits = visits, .request = request, .from = client_address_of(visits->client_finder, request)};
     arena_t *arena = &request->arena;
     /* Until the directory is loaded, a custom domain would look like the default one. */
     if (!directory_cache_is_loaded(visits->service->directory_cache)) {
@@ -206,7 +206,7 @@ void visit_serve(const visits_t *visits, request_t *request) {
     path.len -= self.is_preview;
     status_t status =
         code_from_request(arena, path, &name.code)
-            ? lookup_target(visits->service, request, &self.origin, &name, &self.target)
+            ? lookup_target(visits->service, request, &self.from, &name, &self.target)
             : ST_NOT_FOUND;
     if (!request->is_deferred)
         serve_outcome(&self, &name, status);

@@ -3,14 +3,14 @@
 #define GATEWAY_REDIRECT_VISIT_H
 
 #include "gateway/clicks/clicks.h"
-#include "gateway/redirect/origin.h"
+#include "gateway/redirect/client_address.h"
 #include "gateway/redirect/pages.h"
 #include "gateway/service/service.h"
 
 /* What visits are served with. */
 typedef struct {
     const service_t *service;
-    const origins_t *origins;
+    const client_finder_t *client_finder;
     pages_t *pages;
     clicks_t *clicks;
     redirect_quotas_t *redirect_quotas;

@@ -4,7 +4,7 @@
 #include <arpa/nameser.h>
 #include <poll.h>
 
-#include "proto/base/gate.h"
+#include "proto/base/semaphore.h"
 #include "proto/model/url/address.h"
 #include "proto/model/values/text.h"
 
@@ -186,7 +186,7 @@ static void set_up_library(void) {
 
 status_t dns_find_txt(const char *resolver, slice_t name, arena_t *arena, text_list_t *records,
                       problem_t *problem) {
-    static gate_t gate = GATE(LOOKUPS_MAX, 0);
+    static semaphore_t semaphore = SEMAPHORE(LOOKUPS_MAX, 0);
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_up_library);
 
@@ -196,11 +196,11 @@ status_t dns_find_txt(const char *resolver, slice_t name, arena_t *arena, text_l
                        .arena = arena,
                        .records = records};
     TRY(parse_resolvers(resolver, &lookup.resolvers, problem));
-    if (!gate_enter(&gate, 0))
+    if (!semaphore_acquire(&semaphore, 0))
         return problem_set(problem, ST_BUSY,
                            "Too many DNS look-ups are running. Try again in a few seconds.");
     int result = is_plain_name(name) ? ask_all(&lookup) : ARES_EBADNAME;
-    gate_leave(&gate);
+    semaphore_release(&semaphore);
 
     if (is_answer(result) || result == ARES_EREFUSED)
         return ST_OK;

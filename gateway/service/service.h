@@ -2,7 +2,7 @@
 #ifndef GATEWAY_SERVICE_SERVICE_H
 #define GATEWAY_SERVICE_SERVICE_H
 
-#include "gateway/state/backlog.h"
+#include "gateway/state/loop_backlog.h"
 #include "gateway/state/cache/cache.h"
 #include "gateway/state/limits/click_caps.h"
 #include "gateway/state/limits/limits.h"

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-#include "proto/base/gate.h"
+#include "proto/base/semaphore.h"
 
 enum {
     MEMORY_KIB = 19 * 1024,
@@ -21,7 +21,7 @@ enum {
     TYPED_MAX_BYTES = 4 * PASSWORD_MAX_BYTES,
 };
 
-static gate_t gate = GATE(RUNNING_MAX, WAITING_MAX);
+static semaphore_t semaphore = SEMAPHORE(RUNNING_MAX, WAITING_MAX);
 
 typedef struct {
     char bytes[PASSWORD_MAX_BYTES];
@@ -63,12 +63,12 @@ status_t password_hash(arena_t *arena, slice_t password, slice_t *hash, problem_
                              problem_set(problem, ST_INVALID_FIELD,
                                          "A password must be 1 to %d bytes of UTF-8 text.",
                                          PASSWORD_MAX_BYTES));
-    if (!gate_enter(&gate, TIMEOUT_MS))
+    if (!semaphore_acquire(&semaphore, TIMEOUT_MS))
         return refuse_busy(problem);
     char text[crypto_pwhash_argon2id_STRBYTES];
     int failed = crypto_pwhash_argon2id_str(text, composed.bytes, composed.len, PASSES,
                                             (size_t)MEMORY_KIB * 1024);
-    gate_leave(&gate);
+    semaphore_release(&semaphore);
     if (failed)
         return refuse_memory(problem);
     *hash = arena_copy(arena, slice_of(text));
@@ -109,11 +109,11 @@ status_t password_verify(slice_t password, slice_t hash, bool *matches, problem_
     composed_t composed;
     if (!compose(password, &composed))
         return ST_OK;
-    if (!gate_enter(&gate, TIMEOUT_MS))
+    if (!semaphore_acquire(&semaphore, TIMEOUT_MS))
         return refuse_busy(problem);
     errno = 0;
     *matches = crypto_pwhash_argon2id_str_verify(text, composed.bytes, composed.len) == 0;
     bool lacked_memory = !*matches && errno == ENOMEM;
-    gate_leave(&gate);
+    semaphore_release(&semaphore);
     return lacked_memory ? refuse_memory(problem) : ST_OK;
 }

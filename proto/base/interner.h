@@ -1,5 +1,5 @@
 /* Numbers distinct byte strings from 0, in the order in which they first come. It lives in an arena
- * and costs no malloc a string, unlike a table_t. A zeroed interner_t is empty and ready. */
+ * and costs no malloc a string, unlike a hash_table_t. A zeroed interner_t is empty and ready. */
 #ifndef PROTO_BASE_INTERNER_H
 #define PROTO_BASE_INTERNER_H
 

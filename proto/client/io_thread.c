@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 #include "proto/base/clock.h"
-#include "proto/base/table.h"
+#include "proto/base/hash_table.h"
 #include "proto/base/thread.h"
 #include "proto/client/peer.h"
 
@@ -17,7 +17,7 @@ struct io_thread {
     network_t *network;
     thread_t *thread;
     atomic_bool is_closed;
-    table_t *by_endpoint;
+    hash_table_t *by_endpoint;
     peer_t *peers[MAX_PEERS];
     size_t peer_count;
     outbox_t wakeups;
@@ -26,17 +26,17 @@ struct io_thread {
 };
 
 static peer_t *peer_for(io_thread_t *self, const endpoint_t *endpoint, int64_t now_ms) {
-    peer_t *peer = table_get(self->by_endpoint, slice_of(endpoint->text));
+    peer_t *peer = hash_table_get(self->by_endpoint, slice_of(endpoint->text));
     if (peer || self->peer_count == MAX_PEERS)
         return peer;
     peer = peer_new(self->network, endpoint, now_ms);
-    table_put(self->by_endpoint, slice_of(endpoint->text), peer);
+    hash_table_put(self->by_endpoint, slice_of(endpoint->text), peer);
     self->peers[self->peer_count++] = peer;
     return peer;
 }
 
 static void drop_peer(io_thread_t *self, size_t index) {
-    table_remove(self->by_endpoint, slice_of(peer_endpoint(self->peers[index])->text));
+    hash_table_remove(self->by_endpoint, slice_of(peer_endpoint(self->peers[index])->text));
     peer_destroy(&self->peers[index]);
     self->peers[index] = self->peers[--self->peer_count];
 }
@@ -46,7 +46,7 @@ static void dispatch_deliveries(io_thread_t *self, int64_t now_ms) {
     mailbox_take(thread_mailbox(self->thread), &deliveries);
     for (delivery_t *delivery; (delivery = queue_pop(&deliveries));) {
         bool is_cancel = !delivery->frame.len;
-        peer_t *peer = is_cancel ? table_get(self->by_endpoint, slice_of(delivery->endpoint.text))
+        peer_t *peer = is_cancel ? hash_table_get(self->by_endpoint, slice_of(delivery->endpoint.text))
                                  : peer_for(self, &delivery->endpoint, now_ms);
         if (peer && is_cancel)
             peer_fail_all(peer);
@@ -100,7 +100,7 @@ static void run(void *context) {
 io_thread_t *io_thread_start(network_t *network) {
     io_thread_t *self = memory_new(sizeof *self);
     self->network = network;
-    self->by_endpoint = table_new(NULL);
+    self->by_endpoint = hash_table_new(NULL);
     thread_start(&self->thread, "sw-client-io", run, self);
     return self;
 }
@@ -115,7 +115,7 @@ void io_thread_stop(io_thread_t **self_p) {
     if (!self)
         return;
     thread_stop(&self->thread);
-    table_destroy(&self->by_endpoint);
+    hash_table_destroy(&self->by_endpoint);
     free(self);
     *self_p = NULL;
 }

@@ -4,7 +4,7 @@
 
 #include "proto/base/log.h"
 #include "proto/base/random.h"
-#include "proto/base/table.h"
+#include "proto/base/hash_table.h"
 #include "proto/client/resolver.h"
 #include "proto/client/return_path.h"
 #include "proto/wire/messages.h"
@@ -34,7 +34,7 @@ struct peer {
     unsigned failed_handshakes;
 
     queue_t unsent;
-    table_t *unanswered; /* by request id */
+    hash_table_t *unanswered; /* by request id */
 
     int64_t rebuild_at_ms;
     int64_t check_address_at_ms; /* never, unless its host is a name */
@@ -60,10 +60,10 @@ static delivery_outcome_t unsent_outcome(const peer_t *self) {
 void peer_fail_all(peer_t *self) {
     for (delivery_t *delivery; (delivery = queue_pop(&self->unsent));)
         delivery_finish(delivery, unsent_outcome(self));
-    for (delivery_t *delivery = table_first(self->unanswered, NULL); delivery;
-         delivery = table_next(self->unanswered, NULL))
+    for (delivery_t *delivery = hash_table_first(self->unanswered, NULL); delivery;
+         delivery = hash_table_next(self->unanswered, NULL))
         delivery_finish(delivery, DELIVERY_LOST);
-    table_clear(self->unanswered);
+    hash_table_clear(self->unanswered);
 }
 
 static void mark_down(peer_t *self, const char *why) {
@@ -158,10 +158,10 @@ static void take_reply(peer_t *self, slice_t frame) {
     arena_t unused = {0}; /* an envelope has no lists */
     wire_reply_t reply;
     delivery_t *delivery =
-        DECODE(&unused, wire_reply, frame, &reply) ? table_get(self->unanswered, reply.id) : NULL;
+        DECODE(&unused, wire_reply, frame, &reply) ? hash_table_get(self->unanswered, reply.id) : NULL;
     if (!delivery)
         return;
-    table_remove(self->unanswered, reply.id);
+    hash_table_remove(self->unanswered, reply.id);
     arena_t *arena = delivery->batch->arena;
     reply.id = delivery->id;
     reply.body = arena_copy(arena, reply.body);
@@ -196,7 +196,7 @@ static void send_unsent(peer_t *self, int64_t now_ms) {
     while (self->health == UP && self->unsent.first &&
            send_frame(self, ((delivery_t *)self->unsent.first)->frame, now_ms)) {
         delivery_t *delivery = queue_pop(&self->unsent);
-        table_put(self->unanswered, delivery->id, delivery);
+        hash_table_put(self->unanswered, delivery->id, delivery);
     }
 }
 
@@ -235,12 +235,12 @@ static void expire(peer_t *self, int64_t now_ms) {
     self->unsent = kept;
 
     queue_t late = {0};
-    for (delivery = table_first(self->unanswered, NULL); delivery;
-         delivery = table_next(self->unanswered, NULL))
+    for (delivery = hash_table_first(self->unanswered, NULL); delivery;
+         delivery = hash_table_next(self->unanswered, NULL))
         if (!still_in_time(self, delivery, now_ms))
             queue_push(&late, delivery);
     while ((delivery = queue_pop(&late))) {
-        table_remove(self->unanswered, delivery->id);
+        hash_table_remove(self->unanswered, delivery->id);
         delivery_finish(delivery, DELIVERY_TIMED_OUT);
     }
 }
@@ -249,7 +249,7 @@ peer_t *peer_new(network_t *network, const endpoint_t *endpoint, int64_t now_ms)
     peer_t *self = memory_new(sizeof *self);
     self->network = network;
     self->endpoint = *endpoint;
-    self->unanswered = table_new(NULL);
+    self->unanswered = hash_table_new(NULL);
     self->expire_at_ms = INT64_MAX;
     bool is_tcp = endpoint_is_tcp(endpoint);
     self->check_address_at_ms =
@@ -266,7 +266,7 @@ void peer_destroy(peer_t **self_p) {
         return;
     peer_fail_all(self);
     close_socket(self);
-    table_destroy(&self->unanswered);
+    hash_table_destroy(&self->unanswered);
     free(self);
     *self_p = NULL;
 }

@@ -2,7 +2,7 @@
 
 #include "proto/model/url/host.h"
 #include "proto/model/url/url.h"
-#include "proto/screening/lists/place.h"
+#include "proto/screening/lists/location.h"
 
 bool takedown_of_target(directory_cache_t *directory_cache, arena_t *arena, slice_t domain,
                         const target_t *target, int64_t now_ms, revocation_t *found) {
@@ -52,13 +52,13 @@ bool takedown_of_url(directory_cache_t *directory_cache, arena_t *arena, slice_t
     url_parts_t parts;
     if (!directory_cache_has_any(directory_cache, ACCOUNT_REVOKED_HOST))
         return false;
-    /* Redirects come this way, and need not pay for a place's path and query. */
+    /* Redirects come this way, and need not pay for a location's path and query. */
     if (url_split(arena, url, &parts))
         return takedown_of_site(directory_cache, arena, host_as_site(arena, parts.host), now_ms,
                                 found);
-    place_list_t places = places_of_url(arena, url);
-    for (size_t i = 0; i < places.count; i++)
-        if (takedown_of_site(directory_cache, arena, places.items[i].host, now_ms, found))
+    location_list_t locations = locations_of_url(arena, url);
+    for (size_t i = 0; i < locations.count; i++)
+        if (takedown_of_site(directory_cache, arena, locations.items[i].host, now_ms, found))
             return true;
     return false;
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "storage/analytics/keys.h"
-#include "storage/analytics/seen.h"
+#include "storage/analytics/click_dedupe.h"
 
 /* clang-format off */
 #define LOG_END_FIELDS(F, R) \
@@ -56,7 +56,7 @@ status_t click_log_append(const view_t *view, slice_t bytes, change_t *change,
     if (!click_batch_read(arena, bytes, &batch))
         return problem_set(view->problem, ST_BAD_REQUEST, "the batch of clicks is malformed");
     size_t sent = batch.count;
-    TRY(seen_keep_new(view, &batch, change));
+    TRY(clicks_keep_new(view, &batch, change));
     *receipt = (click_receipt_t){.accepted = batch.count, .duplicates = sent - batch.count};
     if (!batch.count)
         return ST_OK;

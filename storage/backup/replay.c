@@ -11,11 +11,11 @@ replay_t replay_start(const restored_t *restored, removals_t *removals) {
     return (replay_t){.restored = restored,
                       .removals = removals,
                       .keeps_all_links = cluster_has_other_regions(&restored->saved_cluster),
-                      .waiting = table_new(free)};
+                      .waiting = hash_table_new(free)};
 }
 
 void replay_end(replay_t *self) {
-    table_destroy(&self->waiting);
+    hash_table_destroy(&self->waiting);
     arena_free(&self->scratch);
 }
 

@@ -8,7 +8,7 @@
 #ifndef STORAGE_BACKUP_REPLAY_H
 #define STORAGE_BACKUP_REPLAY_H
 
-#include "proto/base/table.h"
+#include "proto/base/hash_table.h"
 #include "storage/backup/log_files.h"
 #include "storage/backup/removals.h"
 #include "storage/backup/restored_stores.h"
@@ -30,7 +30,7 @@ typedef struct {
 
     /* The directory's records wait here until replay_settle, so that only the last version of each
      * is applied. */
-    table_t *waiting;
+    hash_table_t *waiting;
     arena_t scratch;
 } replay_t;
 

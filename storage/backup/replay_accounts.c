@@ -208,13 +208,13 @@ static void keep_if_newest(replay_t *self, const kind_t *kind, slice_t key, slic
         self->unreadable++;
         return;
     }
-    if (decode_waiting(self, kind, table_get(self->waiting, key), &earlier) &&
+    if (decode_waiting(self, kind, hash_table_get(self->waiting, key), &earlier) &&
         !kind->is_newer(&offered, &earlier))
         return;
     waiting_t *waiting = memory_new(sizeof *waiting + value.len);
     waiting->len = value.len;
     slice_copy_to(waiting->bytes, value);
-    table_put(self->waiting, key, waiting);
+    hash_table_put(self->waiting, key, waiting);
 }
 
 status_t replay_directory_record(replay_t *self, replay_mode_t mode, slice_t key, slice_t value) {
@@ -243,11 +243,11 @@ static status_t settle(replay_t *self, replay_mode_t mode, const kind_t *kind, s
 status_t replay_settle(replay_t *self, replay_mode_t mode) {
     slice_t key;
     for (const kind_t *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
-        for (const waiting_t *each = table_first(self->waiting, &key); each;
-             each = table_next(self->waiting, &key))
+        for (const waiting_t *each = hash_table_first(self->waiting, &key); each;
+             each = hash_table_next(self->waiting, &key))
             if (key.ptr[0] == kind->kind && kind->take[mode])
                 TRY(settle(self, mode, kind, key, each));
-    table_clear(self->waiting);
+    hash_table_clear(self->waiting);
     /* A region may have joined since the full backup. */
     cluster_t cluster;
     view_t view = restored_view(self->restored, self->restored->stores, &self->scratch);

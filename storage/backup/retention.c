@@ -2,7 +2,7 @@
 
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
-#include "proto/base/table.h"
+#include "proto/base/hash_table.h"
 #include "storage/backup/log_files.h"
 
 /* Two are kept because a copy of the directory that is being made may lack files of the newest. */
@@ -42,29 +42,29 @@ void retention_choose(retention_t self, const manifest_t *manifests, size_t coun
 }
 
 static void note_needed_files(const archive_t *archive, const manifest_t *manifest,
-                              table_t *needed) {
+                              hash_table_t *needed) {
     for (size_t i = 0; i < manifest->stores.count; i++) {
         const saved_store_t *store = &manifest->stores.items[i];
         for (size_t j = 0; j < store->files.count; j++)
-            table_put(needed, slice_of(archive_file_path(archive, store, &store->files.items[j])),
+            hash_table_put(needed, slice_of(archive_file_path(archive, store, &store->files.items[j])),
                       needed);
     }
 }
 
-static status_t remove_other_files(const archive_t *archive, table_t *needed) {
+static status_t remove_other_files(const archive_t *archive, hash_table_t *needed) {
     const char *folder = path_join(archive->arena, archive->path, "files");
     entry_list_t files;
     TRY(directory_list(archive->arena, folder, &files, archive->problem));
     for (size_t i = 0; i < files.count; i++) {
         const char *path = path_join(archive->arena, folder, files.items[i].name);
-        if (!table_get(needed, slice_of(path)))
+        if (!hash_table_get(needed, slice_of(path)))
             TRY(path_remove(path, archive->problem));
     }
     return ST_OK;
 }
 
 static status_t remove_backups(retention_t self, archive_t *archive, int64_t now_ms,
-                               table_t *needed, size_t *removed) {
+                               hash_table_t *needed, size_t *removed) {
     u64_list_t numbers = archive->numbers;
     manifest_t *manifests = ARENA_ARRAY(archive->arena, manifest_t, numbers.count);
     bool *stays = ARENA_ARRAY(archive->arena, bool, numbers.count);
@@ -103,14 +103,14 @@ static status_t remove_backups(retention_t self, archive_t *archive, int64_t now
 
 status_t retention_apply(retention_t self, archive_t *archive, int64_t now_ms, size_t *removed) {
     archive_t alone;
-    table_t *needed = table_new(NULL);
+    hash_table_t *needed = hash_table_new(NULL);
     *removed = 0;
     /* The lock of a restore keeps checks and restores out. */
     status_t status =
         archive_open(&alone, archive->path, ARCHIVE_TO_RESTORE, archive->arena, archive->problem);
     if (status == ST_OK)
         status = remove_backups(self, archive, now_ms, needed, removed);
-    table_destroy(&needed);
+    hash_table_destroy(&needed);
     archive_close(&alone);
     TRY(status);
     return archive_refresh(archive);

@@ -5,7 +5,7 @@
 #include "storage/analytics/deferred.h"
 #include "storage/analytics/keys.h"
 #include "storage/analytics/rollup_writer.h"
-#include "storage/analytics/seen.h"
+#include "storage/analytics/click_dedupe.h"
 #include "storage/check/verifier.h"
 
 typedef struct {
@@ -31,7 +31,7 @@ static status_t check_record(verifier_t *self, slice_t key, slice_t value, void 
     if (number >= counts->end_entry)
         verifier_fault(self, "entry %" PRIu64 " is past the end of the click log", number);
     counts->clicks += batch.count;
-    TRY(seen_keep_new(&self->view, &batch, &(change_t){0}));
+    TRY(clicks_keep_new(&self->view, &batch, &(change_t){0}));
     if (batch.count)
         verifier_fault(self, "entry %" PRIu64 " has clicks that a replay would count again",
                        number);

@@ -4,7 +4,7 @@
 #include "storage/analytics/keys.h"
 #include "storage/analytics/maintenance.h"
 #include "storage/analytics/rollup_writer.h"
-#include "storage/analytics/seen.h"
+#include "storage/analytics/click_dedupe.h"
 #include "storage/analytics/totals.h"
 #include "storage/repair/rebuild.h"
 
@@ -29,7 +29,7 @@ static status_t count_entry(rebuild_t *self, slice_t key, slice_t value, void *c
     recount->clicks += batch.count;
     journal_put_derived(self->journal, day_index_key(arena, key_day(key), recount->last_entry),
                         SLICE(""));
-    TRY(seen_keep_new(&self->view, &batch, &change));
+    TRY(clicks_keep_new(&self->view, &batch, &change));
     TRY(rebuild_apply(self, &change));
     return key_day(key) < recount->maintenance.first_whole_day
                ? ST_OK

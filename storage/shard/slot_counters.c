@@ -1,6 +1,6 @@
 #include "storage/shard/slot_counters.h"
 
-#include "proto/base/table.h"
+#include "proto/base/hash_table.h"
 #include "storage/core/key.h"
 #include "storage/shard/indexes.h"
 
@@ -40,23 +40,23 @@ static status_t add_to_row(journal_t *journal, const view_t *view, slice_t key,
 /* An item is an amount, its place in the row, and the row's key. */
 static status_t add_all(journal_t *journal, const view_t *view, const slice_t *items,
                         size_t count) {
-    table_t *rows = table_new(NULL);
+    hash_table_t *rows = hash_table_new(NULL);
     for (size_t i = 0; i < count; i++) {
         slice_t key = items[i];
         uint64_t amount = key_take_number(&key, AMOUNT_BYTES), place = key_take_number(&key, 1);
-        additions_t *additions = table_get(rows, key);
+        additions_t *additions = hash_table_get(rows, key);
         if (!additions) {
             additions = ARENA_ARRAY(view->arena, additions_t, 1);
-            table_put(rows, key, additions);
+            hash_table_put(rows, key, additions);
         }
         additions->amounts[place] += amount;
     }
     status_t status = ST_OK;
     slice_t key;
-    for (const additions_t *each = table_first(rows, &key); each && status == ST_OK;
-         each = table_next(rows, &key))
+    for (const additions_t *each = hash_table_first(rows, &key); each && status == ST_OK;
+         each = hash_table_next(rows, &key))
         status = add_to_row(journal, view, key, each);
-    table_destroy(&rows);
+    hash_table_destroy(&rows);
     return status;
 }
 

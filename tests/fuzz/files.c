@@ -10,7 +10,7 @@
 void fuzz_feeds(arena_t *arena, slice_t input) {
     line_format_t format = {0};
     while (input.len) {
-        place_list_t entries = {0};
+        location_list_t entries = {0};
         list_line_read(&format, arena, slice_cut(&input, '\n'), &entries);
         for (size_t i = 0; i < entries.count; i++)
             INVARIANT(entries.items[i].host.len > 0);

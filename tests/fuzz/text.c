@@ -1,9 +1,9 @@
 /* What people type, and what browsers send. */
 #include "gateway/api/yourls/form.h"
 #include "gateway/http/request.h"
-#include "gateway/redirect/origin.h"
+#include "gateway/redirect/client_address.h"
 #include "proto/model/accounts/accounts.h"
-#include "proto/model/clicks/visitor.h"
+#include "proto/model/clicks/visitor_headers.h"
 #include "proto/model/links/code.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/url/query.h"

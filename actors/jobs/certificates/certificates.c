@@ -5,7 +5,7 @@
 #include "actors/jobs/job.h"
 #include "proto/base/http_client.h"
 #include "proto/base/log.h"
-#include "proto/base/table.h"
+#include "proto/base/hash_table.h"
 
 /* Each check of a failing name makes the proxy ask its certificate authority again, and authorities
  * limit failures. */
@@ -19,7 +19,7 @@ typedef struct {
 } schedule_t;
 
 typedef struct {
-    table_t *schedules; /* by domain */
+    hash_table_t *schedules; /* by domain */
     uint64_t edition;   /* of the directory's copy, at the last round */
     int64_t due_at_ms;
 
@@ -129,7 +129,7 @@ static int64_t check_due_domains(job_t *job, arena_t *arena) {
     uint64_t edition = directory_cache_edition(job->host->screener->directory_cache);
     if (edition == self->edition && clock_steady_ms() < self->due_at_ms)
         return POLL_MS;
-    table_t *kept = table_new(free);
+    hash_table_t *kept = hash_table_new(free);
     self->edition = edition;
     self->due_at_ms = INT64_MAX;
     bytes_list_t records = job_records(job, arena, ACCOUNT_HOST);
@@ -137,16 +137,16 @@ static int64_t check_due_domains(job_t *job, arena_t *arena) {
         domain_t domain;
         if (!DECODE(arena, domain, records.items[i], &domain) || !domain.tenant_id.len)
             continue;
-        const schedule_t *known = table_get(self->schedules, domain.domain);
+        const schedule_t *known = hash_table_get(self->schedules, domain.domain);
         schedule_t *schedule = memory_new(sizeof *schedule);
         if (known && (domain.certificate.state != CERT_UNKNOWN || known->retry_ms))
             *schedule = *known;
         if (schedule->due_at_ms <= clock_steady_ms() && !job_should_stop(job))
             check(job, arena, &domain, schedule);
         self->due_at_ms = MIN(self->due_at_ms, schedule->due_at_ms);
-        table_put(kept, domain.domain, schedule);
+        hash_table_put(kept, domain.domain, schedule);
     }
-    table_destroy(&self->schedules);
+    hash_table_destroy(&self->schedules);
     self->schedules = kept;
     return POLL_MS;
 }
@@ -178,11 +178,11 @@ static bool has_proxy(const settings_t *settings) {
 }
 
 static void begin(job_t *job) {
-    ((certificates_t *)job->state)->schedules = table_new(free);
+    ((certificates_t *)job->state)->schedules = hash_table_new(free);
 }
 
 static void end(job_t *job) {
-    table_destroy(&((certificates_t *)job->state)->schedules);
+    hash_table_destroy(&((certificates_t *)job->state)->schedules);
 }
 
 const job_code_t certificates_job = {

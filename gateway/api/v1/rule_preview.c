@@ -2,7 +2,7 @@
 #include "gateway/api/routes.h"
 #include "gateway/formats/json/link_json.h"
 #include "gateway/service/links/content.h"
-#include "proto/model/clicks/visitor.h"
+#include "proto/model/clicks/visitor_headers.h"
 
 /* A trait is written like the value of a condition on it. */
 static status_t read_trait(api_t *api, json_t *object, const char *kind, slice_t *value) {

@@ -10,14 +10,14 @@
 #include "gateway/main/commands.h"
 #include "gateway/main/data_layout.h"
 #include "proto/base/file.h"
-#include "proto/base/table.h"
+#include "proto/base/hash_table.h"
 #include "proto/model/values/timestamp.h"
 #include "storage/backup/files.h"
 #include "storage/backup/log_files.h"
 #include "storage/replica/replica_state.h"
 
 /* Backups share files, so `outcomes` remembers each one's problem_t. */
-static uint64_t count_bad_files(archive_t *archive, const manifest_t *manifest, table_t *outcomes) {
+static uint64_t count_bad_files(archive_t *archive, const manifest_t *manifest, hash_table_t *outcomes) {
     progress_t progress = {.total = manifest_bytes(manifest)};
     uint64_t bad = 0, done = 0;
     for (size_t i = 0; i < manifest->stores.count; i++) {
@@ -26,10 +26,10 @@ static uint64_t count_bad_files(archive_t *archive, const manifest_t *manifest, 
             const store_file_t *file = &store->files.items[j];
             const char *path = archive_file_path(archive, store, file);
             progress_show(&progress, done, "Verifying backup %" PRIu64, manifest->number);
-            problem_t *outcome = table_get(outcomes, slice_of(path));
+            problem_t *outcome = hash_table_get(outcomes, slice_of(path));
             if (!outcome) {
                 outcome = memory_new(sizeof *outcome);
-                table_put(outcomes, slice_of(path), outcome);
+                hash_table_put(outcomes, slice_of(path), outcome);
                 if (file_verify(path, file, outcome) != ST_OK)
                     terminal_print("%s", outcome->detail);
             }
@@ -40,7 +40,7 @@ static uint64_t count_bad_files(archive_t *archive, const manifest_t *manifest, 
     return bad;
 }
 
-static bool verify_backup(archive_t archive, uint64_t number, table_t *outcomes) {
+static bool verify_backup(archive_t archive, uint64_t number, hash_table_t *outcomes) {
     arena_t arena = {0};
     archive.arena = &arena;
     manifest_t manifest;
@@ -96,7 +96,7 @@ static status_t check_archive(inspection_t *inspection, archive_t *archive, uint
     status_t status = backup_choose(archive, number, &manifest);
     if (status != ST_CORRUPT)
         TRY(status);
-    table_t *outcomes = table_new(free);
+    hash_table_t *outcomes = hash_table_new(free);
     bool can_open = false;
     for (size_t i = 0; i < archive->numbers.count; i++) {
         uint64_t each = archive->numbers.items[i];
@@ -105,7 +105,7 @@ static status_t check_archive(inspection_t *inspection, archive_t *archive, uint
         can_open = verify_backup(*archive, each, outcomes);
         inspection->faults += !can_open;
     }
-    table_destroy(&outcomes);
+    hash_table_destroy(&outcomes);
     if (!number)
         TRY(verify_log(inspection, archive));
     return can_open ? inspect_backup(inspection, archive, &manifest) : ST_OK;

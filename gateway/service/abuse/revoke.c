@@ -1,7 +1,7 @@
 #include "gateway/service/abuse/revoke.h"
 
 #include "gateway/service/links/links.h"
-#include "gateway/service/pages.h"
+#include "gateway/service/list_paging.h"
 #include "proto/model/url/host.h"
 #include "proto/screening/takedowns.h"
 

@@ -1,7 +1,7 @@
 #include "gateway/service/abuse/screening.h"
 #include "gateway/service/accounts/accounts.h"
 #include "gateway/service/dns.h"
-#include "gateway/service/pages.h"
+#include "gateway/service/list_paging.h"
 #include "proto/base/random.h"
 #include "proto/model/values/text.h"
 

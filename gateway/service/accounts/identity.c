@@ -1,6 +1,6 @@
 #include "gateway/service/accounts/identity.h"
 
-#include "proto/base/gate.h"
+#include "proto/base/semaphore.h"
 #include "proto/model/accounts/api_key.h"
 
 static status_t refuse_without_directory(const operation_t *operation) {
@@ -36,15 +36,15 @@ status_t identify_as_guest(operation_t *operation, bool is_local, bool is_from_a
                                                        : refuse_without_directory(operation);
 }
 
-/* Another gateway may have issued a key a moment ago. The gate keeps a flood of made-up keys from
+/* Another gateway may have issued a key a moment ago. The semaphore keeps a flood of made-up keys from
  * loading the directory, or from holding many workers while it is slow. */
 static void look_for_new_keys(const operation_t *operation) {
     enum { ASKING_MAX = 2, WAITING_MAX = 6, TIMEOUT_MS = 250 };
-    static gate_t gate = GATE(ASKING_MAX, WAITING_MAX);
-    if (!gate_enter(&gate, TIMEOUT_MS))
+    static semaphore_t semaphore = SEMAPHORE(ASKING_MAX, WAITING_MAX);
+    if (!semaphore_acquire(&semaphore, TIMEOUT_MS))
         return;
     operation_catch_up(operation);
-    gate_leave(&gate);
+    semaphore_release(&semaphore);
 }
 
 static status_t refuse(const operation_t *operation, const char *reason) {

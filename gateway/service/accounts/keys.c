@@ -1,5 +1,5 @@
 #include "gateway/service/accounts/accounts.h"
-#include "gateway/service/pages.h"
+#include "gateway/service/list_paging.h"
 #include "proto/model/accounts/api_key.h"
 
 status_t key_create(const operation_t *operation, api_key_t *key, slice_t *secret) {

@@ -1,7 +1,7 @@
 #include "gateway/clicks/totals.h"
 #include "gateway/service/accounts/accounts.h"
 #include "gateway/service/links/links.h"
-#include "gateway/service/pages.h"
+#include "gateway/service/list_paging.h"
 #include "proto/base/random.h"
 #include "proto/model/values/text.h"
 

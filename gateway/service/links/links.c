@@ -4,7 +4,7 @@
 #include "gateway/service/accounts/accounts.h"
 #include "gateway/service/links/content.h"
 #include "gateway/service/links/cycles.h"
-#include "gateway/service/pages.h"
+#include "gateway/service/list_paging.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/values/text.h"
 #include "proto/screening/takedowns.h"

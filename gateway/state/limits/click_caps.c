@@ -2,7 +2,7 @@
 
 #include "gateway/clicks/totals.h"
 #include "proto/base/random.h"
-#include "proto/base/table.h"
+#include "proto/base/hash_table.h"
 #include "proto/base/thread.h"
 #include "proto/model/links/audit.h"
 
@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     pthread_mutex_t mutex;
-    table_t *watches; /* by joined click_link */
+    hash_table_t *watches; /* by joined click_link */
 } stripe_t;
 
 struct click_caps {
@@ -40,10 +40,10 @@ void click_caps_watch(click_caps_t *self, const click_link_t *link, uint64_t max
     slice_t key = click_link_join(link, place);
     stripe_t *stripe = &self->stripes[random_hash(key, 0) % STRIPES];
     pthread_mutex_lock(&stripe->mutex);
-    watch_t *watch = table_get(stripe->watches, key);
-    if (!watch && table_count(stripe->watches) < MAX_WATCHED_PER_STRIPE) {
+    watch_t *watch = hash_table_get(stripe->watches, key);
+    if (!watch && hash_table_count(stripe->watches) < MAX_WATCHED_PER_STRIPE) {
         watch = memory_new(sizeof *watch);
-        table_put(stripe->watches, key, watch);
+        hash_table_put(stripe->watches, key, watch);
     }
     if (watch)
         *watch = (watch_t){max_clicks, QUIET_CHECKS};
@@ -86,9 +86,9 @@ static void count_down(stripe_t *stripe, const click_link_t *link) {
     char place[CLICK_LINK_MAX_BYTES];
     slice_t key = click_link_join(link, place);
     pthread_mutex_lock(&stripe->mutex);
-    watch_t *watch = table_get(stripe->watches, key);
+    watch_t *watch = hash_table_get(stripe->watches, key);
     if (watch && --watch->checks_left == 0)
-        table_remove(stripe->watches, key);
+        hash_table_remove(stripe->watches, key);
     pthread_mutex_unlock(&stripe->mutex);
 }
 
@@ -97,8 +97,8 @@ static status_t check(click_caps_t *self, stripe_t *stripe, arena_t *arena) {
     u64_list_t limits = {0};
     slice_t key;
     pthread_mutex_lock(&stripe->mutex);
-    for (const watch_t *watch = table_first(stripe->watches, &key); watch;
-         watch = table_next(stripe->watches, &key)) {
+    for (const watch_t *watch = hash_table_first(stripe->watches, &key); watch;
+         watch = hash_table_next(stripe->watches, &key)) {
         LIST_ADD(arena, links) = click_link_split(arena_copy(arena, key));
         LIST_ADD(arena, limits) = watch->max_clicks;
     }
@@ -138,7 +138,7 @@ click_caps_t *click_caps_start(client_t *client, cache_t *cache, metrics_t *metr
     self->metrics = metrics;
     for (size_t i = 0; i < STRIPES; i++) {
         pthread_mutex_init(&self->stripes[i].mutex, NULL);
-        self->stripes[i].watches = table_new(free);
+        self->stripes[i].watches = hash_table_new(free);
     }
     thread_start(&self->thread, "sw-click-caps", run, self);
     return self;
@@ -150,7 +150,7 @@ void click_caps_stop(click_caps_t **self_p) {
         return;
     thread_stop(&self->thread);
     for (size_t i = 0; i < STRIPES; i++) {
-        table_destroy(&self->stripes[i].watches);
+        hash_table_destroy(&self->stripes[i].watches);
         pthread_mutex_destroy(&self->stripes[i].mutex);
     }
     free(self);

@@ -4,7 +4,7 @@
 
 #include "proto/base/clock.h"
 #include "proto/base/condvar.h"
-#include "proto/base/table.h"
+#include "proto/base/hash_table.h"
 
 enum {
     COUNT_LIFETIME_MS = 1000,
@@ -26,7 +26,7 @@ struct quotas {
     int64_t timeout_ms;
     pthread_mutex_t mutex;
     condvar_t changed;
-    table_t *usages; /* by tenant */
+    hash_table_t *usages; /* by tenant */
 };
 
 quotas_t *quotas_new(client_t *client, int64_t timeout_ms) {
@@ -34,7 +34,7 @@ quotas_t *quotas_new(client_t *client, int64_t timeout_ms) {
     self->client = client;
     self->timeout_ms = timeout_ms;
     pthread_mutex_init(&self->mutex, NULL);
-    self->usages = table_new(free);
+    self->usages = hash_table_new(free);
     return self;
 }
 
@@ -42,7 +42,7 @@ void quotas_destroy(quotas_t **self_p) {
     quotas_t *self = *self_p;
     if (!self)
         return;
-    table_destroy(&self->usages);
+    hash_table_destroy(&self->usages);
     pthread_mutex_destroy(&self->mutex);
     free(self);
     *self_p = NULL;
@@ -146,10 +146,10 @@ static status_t admit(quotas_t *self, arena_t *arena, usage_t *usage, const tena
 status_t quotas_admit(quotas_t *self, arena_t *arena, const tenant_t *tenant, size_t wanted,
                       size_t *admitted, problem_t *problem) {
     pthread_mutex_lock(&self->mutex);
-    usage_t *usage = table_get(self->usages, tenant->tenant_id);
+    usage_t *usage = hash_table_get(self->usages, tenant->tenant_id);
     if (!usage) {
         usage = memory_new(sizeof *usage);
-        table_put(self->usages, tenant->tenant_id, usage);
+        hash_table_put(self->usages, tenant->tenant_id, usage);
     }
     status_t status = admit(self, arena, usage, tenant, wanted, admitted, problem);
     pthread_mutex_unlock(&self->mutex);
@@ -158,7 +158,7 @@ status_t quotas_admit(quotas_t *self, arena_t *arena, const tenant_t *tenant, si
 
 void quotas_settle(quotas_t *self, const tenant_t *tenant, size_t admitted, size_t made) {
     pthread_mutex_lock(&self->mutex);
-    usage_t *usage = table_get(self->usages, tenant->tenant_id);
+    usage_t *usage = hash_table_get(self->usages, tenant->tenant_id);
     usage->in_flight -= admitted;
     usage->used += made;
     if (usage->is_counting)

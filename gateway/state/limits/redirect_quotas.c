@@ -4,7 +4,7 @@
 
 #include "gateway/clicks/totals.h"
 #include "proto/base/random.h"
-#include "proto/base/table.h"
+#include "proto/base/hash_table.h"
 #include "proto/base/thread.h"
 #include "proto/model/values/timestamp.h"
 
@@ -24,7 +24,7 @@ struct redirect_quotas {
     atomic_bool is_ready;
     atomic_uint spent_in_bucket[BUCKETS];
     pthread_mutex_t mutex;
-    table_t *usages; /* by tenant; only those that have a quota */
+    hash_table_t *usages; /* by tenant; only those that have a quota */
 };
 
 typedef struct {
@@ -41,7 +41,7 @@ bool redirect_quotas_are_spent(redirect_quotas_t *self, slice_t tenant_id) {
     if (!*bucket_of(self, tenant_id))
         return false;
     pthread_mutex_lock(&self->mutex);
-    const usage_t *usage = table_get(self->usages, tenant_id);
+    const usage_t *usage = hash_table_get(self->usages, tenant_id);
     bool is_spent = usage && usage->is_spent;
     pthread_mutex_unlock(&self->mutex);
     return is_spent;
@@ -58,11 +58,11 @@ static void note_tenant(slice_t record, void *context) {
 }
 
 /* Adds `amount` to the bucket of each tenant that is over its quota, and returns how many are. */
-static int64_t count_spent(redirect_quotas_t *self, table_t *usages, int amount) {
+static int64_t count_spent(redirect_quotas_t *self, hash_table_t *usages, int amount) {
     int64_t count = 0;
     slice_t tenant_id;
-    for (const usage_t *usage = table_first(usages, &tenant_id); usage;
-         usage = table_next(usages, &tenant_id)) {
+    for (const usage_t *usage = hash_table_first(usages, &tenant_id); usage;
+         usage = hash_table_next(usages, &tenant_id)) {
         *bucket_of(self, tenant_id) += usage->is_spent ? (unsigned)amount : 0;
         count += usage->is_spent;
     }
@@ -75,7 +75,7 @@ static usage_t usage_of(redirect_quotas_t *self, slice_t tenant_id, const click_
     usage_t usage = {.month = timestamp_month(clock_wall_ms()),
                      .clicks = total ? total->human_clicks : 0};
     pthread_mutex_lock(&self->mutex);
-    const usage_t *last = total ? NULL : table_get(self->usages, tenant_id);
+    const usage_t *last = total ? NULL : hash_table_get(self->usages, tenant_id);
     if (last && last->month == usage.month)
         usage.clicks = last->clicks;
     pthread_mutex_unlock(&self->mutex);
@@ -84,7 +84,7 @@ static usage_t usage_of(redirect_quotas_t *self, slice_t tenant_id, const click_
 }
 
 static void refresh(redirect_quotas_t *self, const limited_t *limited, arena_t *arena) {
-    table_t *usages = table_new(free);
+    hash_table_t *usages = hash_table_new(free);
     click_total_t *totals = NULL;
     bool is_answering = true;
     for (size_t i = 0; i < limited->limits.count; i++) {
@@ -97,15 +97,15 @@ static void refresh(redirect_quotas_t *self, const limited_t *limited, arena_t *
         *usage =
             usage_of(self, part.items->tenant_id,
                      is_answering ? &totals[i % TOTALS_MAX_LINKS] : NULL, limited->limits.items[i]);
-        table_put(usages, part.items->tenant_id, usage);
+        hash_table_put(usages, part.items->tenant_id, usage);
     }
     metric_set(self->metrics, METRIC_TENANTS_SPENT, count_spent(self, usages, 1));
     pthread_mutex_lock(&self->mutex);
-    table_t *old = self->usages;
+    hash_table_t *old = self->usages;
     self->usages = usages;
     pthread_mutex_unlock(&self->mutex);
     count_spent(self, old, -1);
-    table_destroy(&old);
+    hash_table_destroy(&old);
 }
 
 static void run(void *context) {
@@ -138,7 +138,7 @@ redirect_quotas_t *redirect_quotas_start(client_t *client, directory_cache_t *di
     self->directory_cache = directory_cache;
     self->metrics = metrics;
     pthread_mutex_init(&self->mutex, NULL);
-    self->usages = table_new(free);
+    self->usages = hash_table_new(free);
     thread_start(&self->thread, "sw-quotas", run, self);
     return self;
 }
@@ -148,7 +148,7 @@ void redirect_quotas_stop(redirect_quotas_t **self_p) {
     if (!self)
         return;
     thread_stop(&self->thread);
-    table_destroy(&self->usages);
+    hash_table_destroy(&self->usages);
     pthread_mutex_destroy(&self->mutex);
     free(self);
     *self_p = NULL;

@@ -3,7 +3,7 @@
 #define PROTO_MODEL_CLICKS_CLICK_H
 
 #include "proto/base/clock.h"
-#include "proto/model/clicks/visitor.h"
+#include "proto/model/clicks/visitor_headers.h"
 #include "proto/model/links/code.h"
 
 /* A mark is what a HyperLogLog needs of a visitor's hash: a register number above a rank. With 2^14

@@ -1,6 +1,6 @@
 #include "proto/model/links/condition.h"
 
-#include "proto/model/clicks/visitor.h"
+#include "proto/model/clicks/visitor_headers.h"
 #include "proto/model/url/host.h"
 #include "proto/model/url/query.h"
 #include "proto/model/values/country.h"

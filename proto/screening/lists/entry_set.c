@@ -85,12 +85,12 @@ static bool insert(entry_set_t *self, slice_t text) {
 }
 
 /* The page, with room for every parameter and its separator, and one byte more. */
-static char *copy_page(arena_t *arena, const place_t *place) {
-    size_t len = place->page.len + 1;
-    for (size_t i = 0; i < place->parameters.count; i++)
-        len += place->parameters.items[i].len + 1;
+static char *copy_page(arena_t *arena, const location_t *location) {
+    size_t len = location->page.len + 1;
+    for (size_t i = 0; i < location->parameters.count; i++)
+        len += location->parameters.items[i].len + 1;
     char *text = arena_alloc(arena, len);
-    slice_copy_to(text, place->page);
+    slice_copy_to(text, location->page);
     return text;
 }
 
@@ -100,7 +100,7 @@ static size_t append(char *text, size_t len, slice_t parameter) {
     return len + parameter.len + 1;
 }
 
-static slice_t insert_query_prefixes(entry_set_t *self, arena_t *arena, const place_t *entry) {
+static slice_t insert_query_prefixes(entry_set_t *self, arena_t *arena, const location_t *entry) {
     char *text = copy_page(arena, entry);
     size_t len = entry->page.len;
     text[len++] = '?';
@@ -112,7 +112,7 @@ static slice_t insert_query_prefixes(entry_set_t *self, arena_t *arena, const pl
     return slice_at(text, len - 1);
 }
 
-bool entry_set_add(entry_set_t *self, arena_t *arena, const place_t *entry) {
+bool entry_set_add(entry_set_t *self, arena_t *arena, const location_t *entry) {
     slice_t text = entry->page.len ? entry->page : entry->host;
     if (entry->parameters.count)
         text = insert_query_prefixes(self, arena, entry);
@@ -131,39 +131,39 @@ static bool covers_host(const entry_set_t *self, slice_t host) {
 }
 
 /* `text` is from copy_page. */
-static bool covers_path(const entry_set_t *self, const place_t *place, char *text) {
+static bool covers_path(const entry_set_t *self, const location_t *location, char *text) {
     /* "/folder" leads to "/folder/". */
-    size_t len = place->page.len;
+    size_t len = location->page.len;
     text[len] = '/';
-    for (size_t i = place->host.len; i <= len; i++)
+    for (size_t i = location->host.len; i <= len; i++)
         if (text[i] == '/' && has(self, slice_at(text, i + 1)))
             return true;
-    if (has(self, place->page))
+    if (has(self, location->page))
         return true;
-    if (text[place->host.len] != ':')
+    if (text[location->host.len] != ':')
         return false;
     /* An entry for the root that names no port covers every port. */
-    text[place->host.len] = '/';
-    bool is_covered = has(self, slice_at(text, place->host.len + 1));
-    text[place->host.len] = ':';
+    text[location->host.len] = '/';
+    bool is_covered = has(self, slice_at(text, location->host.len + 1));
+    text[location->host.len] = ':';
     return is_covered;
 }
 
-static bool covers_query(const entry_set_t *self, arena_t *arena, const place_t *place,
+static bool covers_query(const entry_set_t *self, arena_t *arena, const location_t *location,
                          char *text) {
     typedef struct {
         size_t len, next;
     } step_t;
-    step_t *path = ARENA_ARRAY(arena, step_t, place->parameters.count + 1);
-    text[place->page.len] = '?';
-    path[0].len = place->page.len + 1;
+    step_t *path = ARENA_ARRAY(arena, step_t, location->parameters.count + 1);
+    text[location->page.len] = '?';
+    path[0].len = location->page.len + 1;
     for (size_t depth = 1; depth;) {
         step_t *step = &path[depth - 1];
-        if (step->next == place->parameters.count) {
+        if (step->next == location->parameters.count) {
             depth--;
             continue;
         }
-        size_t len = append(text, step->len, place->parameters.items[step->next++]);
+        size_t len = append(text, step->len, location->parameters.items[step->next++]);
         if (has(self, slice_at(text, len - 1)))
             return true;
         if (has(self, slice_at(text, len)))
@@ -172,11 +172,11 @@ static bool covers_query(const entry_set_t *self, arena_t *arena, const place_t 
     return false;
 }
 
-bool entry_set_covers(const entry_set_t *self, arena_t *arena, const place_t *place) {
-    if (covers_host(self, place->host))
+bool entry_set_covers(const entry_set_t *self, arena_t *arena, const location_t *location) {
+    if (covers_host(self, location->host))
         return true;
-    if (!place->page.len)
+    if (!location->page.len)
         return false;
-    char *text = copy_page(arena, place);
-    return covers_path(self, place, text) || covers_query(self, arena, place, text);
+    char *text = copy_page(arena, location);
+    return covers_path(self, location, text) || covers_query(self, arena, location, text);
 }

@@ -36,7 +36,7 @@ static status_t take_line(reader_t *self, slice_t line) {
     if (!self->lines++ && slice_starts_with(line, SLICE("\xEF\xBB\xBF")))
         line = slice_skip(line, 3);
     arena_reset(&self->arena);
-    place_list_t entries = {0};
+    location_list_t entries = {0};
     line_kind_t kind = self->is_in_long_line
                            ? LINE_UNREADABLE
                            : list_line_read(&self->format, &self->arena, line, &entries);

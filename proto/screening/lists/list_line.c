@@ -63,37 +63,37 @@ static bool is_plausible(const line_format_t *format, slice_t host) {
     return text_is_alnum_or(host, ".-_") && (format->allows_single_labels || slice_has(host, '.'));
 }
 
-static bool read_place(arena_t *arena, slice_t word, place_t *place) {
+static bool read_location(arena_t *arena, slice_t word, location_t *location) {
     slice_t rest = word;
     slice_t scheme = slice_cut(&rest, ':');
     if (slice_starts_with(rest, SLICE("//")) && !slice_has(scheme, '/'))
-        return place_of_page(arena, slice_skip(rest, 2), place);
+        return location_of_page(arena, slice_skip(rest, 2), location);
     if (slice_starts_with(word, SLICE("*.")) || slice_starts_with(word, SLICE("."))) {
         slice_cut(&word, '.');
-        return place_of_host(arena, word, place);
+        return location_of_host(arena, word, location);
     }
-    if (place_of_host(arena, word, place))
+    if (location_of_host(arena, word, location))
         return true;
     rest = word;
     uint64_t bits;
     if (is_address(arena, slice_cut(&rest, '/'))) {
         if (!slice_has(word, '/'))
-            return place_of_host(arena, arena_printf(arena, "[%.*s]", SLICE_ARG(word)), place);
+            return location_of_host(arena, arena_printf(arena, "[%.*s]", SLICE_ARG(word)), location);
         /* A network such as 192.0.2.0/24 would be read as a page, and then match nothing. */
         if (slice_to_u64(rest, &bits) && bits <= 128)
             return false;
     }
     /* A mailbox would be read as a user name and a host, and then match the whole domain. */
     rest = word;
-    return !slice_has(slice_cut(&rest, '/'), '@') && place_of_page(arena, word, place);
+    return !slice_has(slice_cut(&rest, '/'), '@') && location_of_page(arena, word, location);
 }
 
 static bool add_entry(const line_format_t *format, arena_t *arena, slice_t word,
-                      place_list_t *entries) {
-    place_t place;
-    if (!read_place(arena, word, &place) || !is_plausible(format, place.host))
+                      location_list_t *entries) {
+    location_t location;
+    if (!read_location(arena, word, &location) || !is_plausible(format, location.host))
         return false;
-    LIST_ADD(arena, *entries) = place;
+    LIST_ADD(arena, *entries) = location;
     return true;
 }
 
@@ -115,7 +115,7 @@ static bool is_boilerplate(arena_t *arena, slice_t name) {
 }
 
 static bool read_hosts_line(const line_format_t *format, arena_t *arena, slice_t rest,
-                            place_list_t *entries) {
+                            location_list_t *entries) {
     slice_t names = slice_cut(&rest, '#');
     bool is_readable = true;
     for (slice_t name = take_word(&names); name.len; name = take_word(&names))
@@ -124,7 +124,7 @@ static bool read_hosts_line(const line_format_t *format, arena_t *arena, slice_t
 }
 
 static bool read_entries(const line_format_t *format, arena_t *arena, slice_t line,
-                         place_list_t *entries) {
+                         location_list_t *entries) {
     if (format->url_column) {
         row_t row = split_row(arena, line);
         return row.count >= format->url_column &&
@@ -138,8 +138,8 @@ static bool read_entries(const line_format_t *format, arena_t *arena, slice_t li
 }
 
 line_kind_t list_line_read(line_format_t *format, arena_t *arena, slice_t line,
-                           place_list_t *entries) {
-    *entries = (place_list_t){0};
+                           location_list_t *entries) {
+    *entries = (location_list_t){0};
     line = slice_trim(line);
     if (!line.len)
         return LINE_BLANK;

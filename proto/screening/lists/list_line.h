@@ -2,7 +2,7 @@
 #ifndef PROTO_SCREENING_LISTS_LIST_LINE_H
 #define PROTO_SCREENING_LISTS_LIST_LINE_H
 
-#include "proto/screening/lists/place.h"
+#include "proto/screening/lists/location.h"
 
 typedef enum { LINE_BLANK, LINE_COMMENT, LINE_ENTRIES, LINE_UNREADABLE } line_kind_t;
 
@@ -15,6 +15,6 @@ typedef struct {
 
 /* A hosts file's line may have several entries, or only names that are ignored. */
 line_kind_t list_line_read(line_format_t *format, arena_t *arena, slice_t line,
-                           place_list_t *entries);
+                           location_list_t *entries);
 
 #endif

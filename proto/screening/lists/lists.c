@@ -212,35 +212,35 @@ uint64_t lists_digest(const lists_t *self) {
     return self->digest;
 }
 
-static bool covers_any(const source_t *source, arena_t *arena, place_list_t places) {
-    for (size_t i = 0; i < places.count; i++)
-        if (entry_set_covers(source->entries, arena, &places.items[i]))
+static bool covers_any(const source_t *source, arena_t *arena, location_list_t locations) {
+    for (size_t i = 0; i < locations.count; i++)
+        if (entry_set_covers(source->entries, arena, &locations.items[i]))
             return true;
     return false;
 }
 
-static bool is_listed(const lists_t *self, kind_t kind, arena_t *arena, place_list_t places) {
+static bool is_listed(const lists_t *self, kind_t kind, arena_t *arena, location_list_t locations) {
     for (size_t i = 0; i < self->sources.count; i++)
         if (self->sources.items[i].kind == kind &&
-            covers_any(&self->sources.items[i], arena, places))
+            covers_any(&self->sources.items[i], arena, locations))
             return true;
     return false;
 }
 
 /* One recipient of a mailto URL is enough to deny it, but all must be allowed. */
-static bool is_allowed(const lists_t *self, arena_t *arena, place_list_t places) {
-    for (size_t i = 0; i < places.count; i++)
-        if (!is_listed(self, KIND_ALLOW, arena, (place_list_t){&places.items[i], 1}))
+static bool is_allowed(const lists_t *self, arena_t *arena, location_list_t locations) {
+    for (size_t i = 0; i < locations.count; i++)
+        if (!is_listed(self, KIND_ALLOW, arena, (location_list_t){&locations.items[i], 1}))
             return false;
-    return places.count > 0;
+    return locations.count > 0;
 }
 
 bool lists_allow(lists_t *self, arena_t *arena, slice_t url) {
     if (lists_are_empty(self))
         return false;
-    place_list_t places = places_of_url(arena, url);
+    location_list_t locations = locations_of_url(arena, url);
     pthread_rwlock_rdlock(&self->lock);
-    bool allowed = is_allowed(self, arena, places) && !is_listed(self, KIND_DENY, arena, places);
+    bool allowed = is_allowed(self, arena, locations) && !is_listed(self, KIND_DENY, arena, locations);
     pthread_rwlock_unlock(&self->lock);
     return allowed;
 }
@@ -249,10 +249,10 @@ listed_list_t lists_match(lists_t *self, arena_t *arena, slice_t url) {
     listed_list_t found = {0};
     if (lists_are_empty(self))
         return found;
-    place_list_t places = places_of_url(arena, url);
+    location_list_t locations = locations_of_url(arena, url);
     pthread_rwlock_rdlock(&self->lock);
-    bool denied = is_listed(self, KIND_DENY, arena, places);
-    bool allowed = is_allowed(self, arena, places);
+    bool denied = is_listed(self, KIND_DENY, arena, locations);
+    bool allowed = is_allowed(self, arena, locations);
     if (denied)
         LIST_ADD(arena, found) =
             (listed_t){arena_copy(arena, slice_of(FLAGS[KIND_DENY])), SCORE_MAX};
@@ -261,7 +261,7 @@ listed_list_t lists_match(lists_t *self, arena_t *arena, slice_t url) {
             (listed_t){arena_copy(arena, slice_of(FLAGS[KIND_ALLOW])), SCORE_MAX};
     for (size_t i = 0; (denied || !allowed) && i < self->sources.count; i++) {
         const source_t *source = &self->sources.items[i];
-        if (source->kind == KIND_FEED && covers_any(source, arena, places))
+        if (source->kind == KIND_FEED && covers_any(source, arena, locations))
             LIST_ADD(arena, found) = (listed_t){arena_copy(arena, source->name), source->score};
     }
     pthread_rwlock_unlock(&self->lock);

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "proto/model/clicks/visitor.h"
+#include "proto/model/clicks/visitor_headers.h"
 #include "support/unit.h"
 
 #define WEBKIT " AppleWebKit/537.36 (KHTML, like Gecko) "

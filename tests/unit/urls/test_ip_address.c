@@ -1,4 +1,4 @@
-#include "gateway/redirect/origin.h"
+#include "gateway/redirect/client_address.h"
 #include "support/table_rows.h"
 
 static address_t address_of(const char *text) {

@@ -1,11 +1,11 @@
-#include "proto/base/table.h"
+#include "proto/base/hash_table.h"
 
 #include <czmq.h>
 
 #include "proto/base/memory.h"
 #include "proto/base/random.h"
 
-struct table {
+struct hash_table {
     zhashx_t *hash;
     void (*free_value)(void *value);
 };
@@ -31,8 +31,8 @@ static void free_key(void **key_p) {
     *key_p = NULL;
 }
 
-table_t *table_new(void (*free_value)(void *value)) {
-    table_t *self = memory_new(sizeof *self);
+hash_table_t *hash_table_new(void (*free_value)(void *value)) {
+    hash_table_t *self = memory_new(sizeof *self);
     self->free_value = free_value;
     self->hash = zhashx_new();
     zhashx_set_key_hasher(self->hash, hash_key);
@@ -42,8 +42,8 @@ table_t *table_new(void (*free_value)(void *value)) {
     return self;
 }
 
-void table_destroy(table_t **self_p) {
-    table_t *self = *self_p;
+void hash_table_destroy(hash_table_t **self_p) {
+    hash_table_t *self = *self_p;
     if (!self)
         return;
     zhashx_destroy(&self->hash);
@@ -51,11 +51,11 @@ void table_destroy(table_t **self_p) {
     *self_p = NULL;
 }
 
-void *table_get(table_t *self, slice_t key) {
+void *hash_table_get(hash_table_t *self, slice_t key) {
     return zhashx_lookup(self->hash, &key);
 }
 
-void table_put(table_t *self, slice_t key, void *value) {
+void hash_table_put(hash_table_t *self, slice_t key, void *value) {
     if (zhashx_insert(self->hash, &key, value) != 0) {
         zhashx_delete(self->hash, &key);
         zhashx_insert(self->hash, &key, value);
@@ -64,29 +64,29 @@ void table_put(table_t *self, slice_t key, void *value) {
         zhashx_freefn(self->hash, &key, self->free_value);
 }
 
-void table_remove(table_t *self, slice_t key) {
+void hash_table_remove(hash_table_t *self, slice_t key) {
     zhashx_delete(self->hash, &key);
 }
 
-void table_clear(table_t *self) {
+void hash_table_clear(hash_table_t *self) {
     if (zhashx_size(self->hash))
         zhashx_purge(self->hash);
 }
 
-size_t table_count(table_t *self) {
+size_t hash_table_count(hash_table_t *self) {
     return zhashx_size(self->hash);
 }
 
-static void *with_key(table_t *self, void *value, slice_t *key) {
+static void *with_key(hash_table_t *self, void *value, slice_t *key) {
     if (value && key)
         *key = *(const slice_t *)zhashx_cursor(self->hash);
     return value;
 }
 
-void *table_first(table_t *self, slice_t *key) {
+void *hash_table_first(hash_table_t *self, slice_t *key) {
     return with_key(self, zhashx_first(self->hash), key);
 }
 
-void *table_next(table_t *self, slice_t *key) {
+void *hash_table_next(hash_table_t *self, slice_t *key) {
     return with_key(self, zhashx_next(self->hash), key);
 }

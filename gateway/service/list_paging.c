@@ -1,4 +1,4 @@
-#include "gateway/service/pages.h"
+#include "gateway/service/list_paging.h"
 
 enum { SEARCH_MS = 3000, PAGE_MAX_BYTES = 4 * 1024 * 1024, MAP_WAIT_MS = 20 };
 

@@ -1,4 +1,4 @@
-#include "proto/screening/lists/place.h"
+#include "proto/screening/lists/location.h"
 
 #include <stdlib.h>
 
@@ -7,13 +7,13 @@
 #include "proto/model/url/query.h"
 #include "proto/model/url/url.h"
 
-bool place_of_host(arena_t *arena, slice_t typed, place_t *place) {
+bool location_of_host(arena_t *arena, slice_t typed, location_t *location) {
     slice_t host;
     problem_t ignored;
-    *place = (place_t){0};
+    *location = (location_t){0};
     if (host_canonical(arena, typed, &host, &ignored) != ST_OK)
         return false;
-    place->host = host_as_site(arena, host);
+    location->host = host_as_site(arena, host);
     return true;
 }
 
@@ -35,7 +35,7 @@ static int compare_slices(const void *a, const void *b) {
     return slice_compare(*(const slice_t *)a, *(const slice_t *)b);
 }
 
-static void read_parameters(arena_t *arena, slice_t query, place_t *place) {
+static void read_parameters(arena_t *arena, slice_t query, location_t *location) {
     while (query.len) {
         slice_t raw = slice_cut(&query, '&');
         if (!raw.len)
@@ -44,26 +44,26 @@ static void read_parameters(arena_t *arena, slice_t query, place_t *place) {
         slice_t name = percent_encode(arena, parameter.name, "");
         slice_t value = percent_encode(arena, parameter.value, "");
         slice_t both = arena_printf(arena, "%.*s=%.*s", SLICE_ARG(name), SLICE_ARG(value));
-        LIST_ADD(arena, place->parameters) = both;
+        LIST_ADD(arena, location->parameters) = both;
     }
-    if (!place->parameters.count)
+    if (!location->parameters.count)
         return;
-    slice_t *items = place->parameters.items;
-    qsort(items, place->parameters.count, sizeof *items, compare_slices);
+    slice_t *items = location->parameters.items;
+    qsort(items, location->parameters.count, sizeof *items, compare_slices);
     size_t kept = 1;
-    for (size_t i = 1; i < place->parameters.count; i++)
+    for (size_t i = 1; i < location->parameters.count; i++)
         if (!slice_equal(items[i], items[kept - 1]))
             items[kept++] = items[i];
-    place->parameters.count = kept;
+    location->parameters.count = kept;
 }
 
-static bool place_of_web_url(arena_t *arena, slice_t url, place_t *place) {
+static bool location_of_web_url(arena_t *arena, slice_t url, location_t *location) {
     url_parts_t parts;
     if (!url_split(arena, url, &parts))
         return false;
-    *place = (place_t){.host = host_as_site(arena, parts.host)};
-    place->page = page_of(arena, place->host, &parts);
-    read_parameters(arena, parts.query, place);
+    *location = (location_t){.host = host_as_site(arena, parts.host)};
+    location->page = page_of(arena, location->host, &parts);
+    read_parameters(arena, parts.query, location);
     return true;
 }
 
@@ -76,47 +76,47 @@ static slice_t without_userinfo(slice_t text) {
     return slice_skip(text, start);
 }
 
-bool place_of_page(arena_t *arena, slice_t typed, place_t *place) {
+bool location_of_page(arena_t *arena, slice_t typed, location_t *location) {
     typed = without_userinfo(typed);
-    return place_of_web_url(arena, arena_printf(arena, "http://%.*s", SLICE_ARG(typed)), place);
+    return location_of_web_url(arena, arena_printf(arena, "http://%.*s", SLICE_ARG(typed)), location);
 }
 
-/* A recipient whose domain cannot be read gets a place that no list covers. */
-static void add_recipients(arena_t *arena, slice_t addresses, place_list_t *places) {
+/* A recipient whose domain cannot be read gets a location that no list covers. */
+static void add_recipients(arena_t *arena, slice_t addresses, location_list_t *locations) {
     while (addresses.len) {
         slice_t address = slice_cut(&addresses, ',');
         while (address.len) {
             slice_t domain = slice_cut(&address, ';');
             while (slice_has(domain, '@'))
                 slice_cut(&domain, '@');
-            place_t place;
-            place_of_host(arena, slice_trim(slice_cut(&domain, '>')), &place);
-            LIST_ADD(arena, *places) = place;
+            location_t location;
+            location_of_host(arena, slice_trim(slice_cut(&domain, '>')), &location);
+            LIST_ADD(arena, *locations) = location;
         }
     }
 }
 
-static void add_mailto(arena_t *arena, slice_t rest, place_list_t *places) {
+static void add_mailto(arena_t *arena, slice_t rest, location_list_t *locations) {
     slice_t query = slice_cut(&rest, '#');
-    add_recipients(arena, percent_decode(arena, slice_cut(&query, '?')), places);
+    add_recipients(arena, percent_decode(arena, slice_cut(&query, '?')), locations);
     while (query.len) {
         query_parameter_t field = query_parameter_decode(arena, slice_cut(&query, '&'));
         if (slice_equal_nocase(field.name, SLICE("to")) ||
             slice_equal_nocase(field.name, SLICE("cc")) ||
             slice_equal_nocase(field.name, SLICE("bcc")))
-            add_recipients(arena, field.value, places);
+            add_recipients(arena, field.value, locations);
     }
 }
 
-place_list_t places_of_url(arena_t *arena, slice_t url) {
-    place_list_t places = {0};
-    place_t place;
+location_list_t locations_of_url(arena_t *arena, slice_t url) {
+    location_list_t locations = {0};
+    location_t location;
     slice_t rest = url;
     if (slice_is(slice_cut(&rest, ':'), "mailto"))
-        add_mailto(arena, rest, &places);
-    else if (place_of_web_url(arena, url, &place) ||
+        add_mailto(arena, rest, &locations);
+    else if (location_of_web_url(arena, url, &location) ||
              (slice_starts_with(rest, SLICE("//")) &&
-              place_of_page(arena, slice_skip(rest, 2), &place)))
-        LIST_ADD(arena, places) = place;
-    return places;
+              location_of_page(arena, slice_skip(rest, 2), &location)))
+        LIST_ADD(arena, locations) = location;
+    return locations;
 }

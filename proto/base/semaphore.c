@@ -1,7 +1,7 @@
-#include "proto/base/gate.h"
+#include "proto/base/semaphore.h"
 
 /* A new caller always waits first, so that it cannot take a place that a woken waiter is due. */
-static bool wait_for_turn(gate_t *self, int64_t timeout_ms) {
+static bool wait_for_turn(semaphore_t *self, int64_t timeout_ms) {
     if (self->waiting >= self->waiting_max)
         return false;
     int64_t until_ms = clock_steady_ms() + timeout_ms;
@@ -13,7 +13,7 @@ static bool wait_for_turn(gate_t *self, int64_t timeout_ms) {
     return self->inside < self->inside_max;
 }
 
-bool gate_enter(gate_t *self, int64_t timeout_ms) {
+bool semaphore_acquire(semaphore_t *self, int64_t timeout_ms) {
     pthread_mutex_lock(&self->lock);
     bool may_enter =
         self->inside + self->waiting < self->inside_max || wait_for_turn(self, timeout_ms);
@@ -22,7 +22,7 @@ bool gate_enter(gate_t *self, int64_t timeout_ms) {
     return may_enter;
 }
 
-void gate_leave(gate_t *self) {
+void semaphore_release(semaphore_t *self) {
     pthread_mutex_lock(&self->lock);
     self->inside--;
     condvar_signal(&self->has_room);

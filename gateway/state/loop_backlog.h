@@ -2,8 +2,8 @@
  *
  * Lowering a thread's priority would not do: it cannot be raised again without privileges, and the
  * threads that search also serve pages and stats, which must not starve. */
-#ifndef GATEWAY_STATE_BACKLOG_H
-#define GATEWAY_STATE_BACKLOG_H
+#ifndef GATEWAY_STATE_LOOP_BACKLOG_H
+#define GATEWAY_STATE_LOOP_BACKLOG_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Bots are too many to list, but browsers are much alike. So a user agent is a bot's when it is not
  * shaped like a browser's, or when it holds a word that says what the program is for. */
-#include "proto/model/clicks/visitor.h"
+#include "proto/model/clicks/visitor_headers.h"
 
 #include "proto/model/values/text.h"
 

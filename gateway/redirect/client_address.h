@@ -1,6 +1,6 @@
 /* Where a request comes from, seen through the proxies that the operator trusts. */
-#ifndef GATEWAY_REDIRECT_ORIGIN_H
-#define GATEWAY_REDIRECT_ORIGIN_H
+#ifndef GATEWAY_REDIRECT_CLIENT_ADDRESS_H
+#define GATEWAY_REDIRECT_CLIENT_ADDRESS_H
 
 #include "gateway/http/request.h"
 #include "gateway/state/geoip.h"
@@ -12,17 +12,17 @@ typedef struct {
     geoip_t *geoip;             /* may be NULL */
     const char *country_header; /* may be empty */
     metrics_t *metrics;
-} origins_t;
+} client_finder_t;
 
 typedef struct {
     address_t address;
     bool is_proxied; /* the peer is a trusted proxy */
-} origin_t;
+} client_address_t;
 
-origin_t origin_of(const origins_t *origins, request_t *request);
+client_address_t client_address_of(const client_finder_t *client_finder, request_t *request);
 
 /* Two capitals, or empty. A trusted proxy's header comes before the database. */
-slice_t origin_country(const origin_t *self, const origins_t *origins, request_t *request);
+slice_t client_country(const client_address_t *self, const client_finder_t *client_finder, request_t *request);
 
 /* Walks from the peer leftwards through X-Forwarded-For to the first hop that is not trusted; what
  * lies beyond it is the client's own claim. Text that is no address ends the walk at the hop that

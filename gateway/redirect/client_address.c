@@ -1,4 +1,4 @@
-#include "gateway/redirect/origin.h"
+#include "gateway/redirect/client_address.h"
 
 #include "proto/base/log.h"
 
@@ -32,30 +32,30 @@ address_t proxies_find_client(const subnets_t *self, const address_t *peer, slic
     return client;
 }
 
-origin_t origin_of(const origins_t *origins, request_t *request) {
-    origin_t origin = {.address = request->peer};
-    origin.is_proxied = subnets_have(origins->proxies, &origin.address);
+client_address_t client_address_of(const client_finder_t *client_finder, request_t *request) {
+    client_address_t from = {.address = request->peer};
+    from.is_proxied = subnets_have(client_finder->proxies, &from.address);
     slice_t hops = forwarded_for(request);
-    if (origin.is_proxied) {
-        origin.address = proxies_find_client(origins->proxies, &origin.address, hops);
+    if (from.is_proxied) {
+        from.address = proxies_find_client(client_finder->proxies, &from.address, hops);
     } else if (hops.ptr || request_header(request, "Forwarded").ptr ||
                request_header(request, "X-Real-IP").ptr) {
-        metric_add(origins->metrics, METRIC_UNTRUSTED_FORWARDS, 1);
+        metric_add(client_finder->metrics, METRIC_UNTRUSTED_FORWARDS, 1);
         log_rarely(LEVEL_WARNING, "gateway",
                    "ignoring forwarding headers from a peer that is not trusted. If a proxy is in "
                    "front, name it with "
                    "--trusted-proxy; until then all of its clients share one address for rate "
                    "limits and unique counts");
     }
-    return origin;
+    return from;
 }
 
-slice_t origin_country(const origin_t *self, const origins_t *origins, request_t *request) {
-    const char *header = origins->country_header;
+slice_t client_country(const client_address_t *self, const client_finder_t *client_finder, request_t *request) {
+    const char *header = client_finder->country_header;
     slice_t country = {0};
     if (self->is_proxied && header[0])
         country = country_parse(&request->arena, request_header(request, header));
-    if (!country.len && origins->geoip)
-        country = geoip_country(origins->geoip, &self->address, &request->arena);
+    if (!country.len && client_finder->geoip)
+        country = geoip_country(client_finder->geoip, &self->address, &request->arena);
     return country;
 }

@@ -1,7 +1,7 @@
 /* A semaphore with a bounded queue: a few threads at a time may do something costly, and a few more
  * may wait for their turn. */
-#ifndef PROTO_BASE_GATE_H
-#define PROTO_BASE_GATE_H
+#ifndef PROTO_BASE_SEMAPHORE_H
+#define PROTO_BASE_SEMAPHORE_H
 
 #include "proto/base/clock.h"
 #include "proto/base/condvar.h"
@@ -13,15 +13,15 @@ typedef struct {
     unsigned waiting;
     pthread_mutex_t lock;
     condvar_t has_room;
-} gate_t;
+} semaphore_t;
 
-/* An initialiser. A gate needs no clean-up. */
-#define GATE(inside_max, waiting_max)                                                              \
+/* An initialiser. A semaphore needs no clean-up. */
+#define SEMAPHORE(inside_max, waiting_max)                                                              \
     { (inside_max), (waiting_max), .lock = PTHREAD_MUTEX_INITIALIZER }
 
 /* False when too many are waiting already, or no turn came within `timeout_ms`. */
-bool gate_enter(gate_t *self, int64_t timeout_ms);
-/* Call it once for each gate_enter that returned true. */
-void gate_leave(gate_t *self);
+bool semaphore_acquire(semaphore_t *self, int64_t timeout_ms);
+/* Call it once for each semaphore_acquire that returned true. */
+void semaphore_release(semaphore_t *self);
 
 #endif

@@ -1,4 +1,4 @@
-#include "gateway/state/backlog.h"
+#include "gateway/state/loop_backlog.h"
 #include "support/unit.h"
 
 static void work_goes_on_unless_a_backlog_came_during_it(void **state) {

@@ -1,6 +1,6 @@
 /* A source's sequence numbers are stored as pages of bits. A page that was filled in order takes a
  * few bytes, and one filled in random order takes at most PAGE_BYTES. */
-#include "storage/analytics/seen.h"
+#include "storage/analytics/click_dedupe.h"
 
 #include "storage/analytics/keys.h"
 
@@ -33,7 +33,7 @@ static slice_t encode_page(arena_t *arena, const uint8_t bits[PAGE_BYTES]) {
     return ENCODE(arena, seen_page, (&(seen_page_t){full, slice_at(bits + full, end - full)}));
 }
 
-status_t seen_keep_new(const view_t *view, click_batch_t *batch, change_t *change) {
+status_t clicks_keep_new(const view_t *view, click_batch_t *batch, change_t *change) {
     size_t kept = 0;
     for (size_t next = 0; next < batch->count;) {
         uint64_t page = batch->clicks[next].sequence / PAGE_IDS;

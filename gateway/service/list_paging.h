@@ -1,6 +1,6 @@
 /* Putting one page of a list together. The operations that list check permissions; these do not. */
-#ifndef GATEWAY_SERVICE_PAGES_H
-#define GATEWAY_SERVICE_PAGES_H
+#ifndef GATEWAY_SERVICE_LIST_PAGING_H
+#define GATEWAY_SERVICE_LIST_PAGING_H
 
 #include "gateway/service/operation.h"
 

@@ -1,6 +1,6 @@
 /* What a request's headers say about who is visiting. */
-#ifndef PROTO_MODEL_CLICKS_VISITOR_H
-#define PROTO_MODEL_CLICKS_VISITOR_H
+#ifndef PROTO_MODEL_CLICKS_VISITOR_HEADERS_H
+#define PROTO_MODEL_CLICKS_VISITOR_HEADERS_H
 
 #include "proto/model/clicks/agent.h"
 #include "proto/model/links/link.h"

@@ -1,4 +1,4 @@
-#include "gateway/state/backlog.h"
+#include "gateway/state/loop_backlog.h"
 
 enum { REST_PER_WORK = 20 };
 
