@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "proto/base/clock.h"
+#include "proto/base/hash_table.h"
 #include "proto/base/memory.h"
 #include "proto/base/random.h"
-#include "proto/base/hash_table.h"
 
 enum { HOST_BUCKETS = 16384, MAX_ORIGINS = 1024 };
 

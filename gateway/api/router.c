@@ -82,16 +82,17 @@ static status_t run_route(api_t *api, const route_t *route) {
 
 static api_t api_of(router_t *router, request_t *request) {
     reply_header(request, "X-Request-Id", slice_of(log_request_id()));
-    return (api_t){.request = request,
-                   .streams = &router->streams,
-                   .arena = &request->arena,
-                   .problem = &request->problem,
-                   .operation = {.service = router->service,
-                                 .caller.address = client_address_of(router->client_finder, request).address,
-                                 .arena = &request->arena,
-                                 .problem = &request->problem,
-                                 .now_ms = request->now_ms,
-                                 .host = request->host}};
+    return (api_t){
+        .request = request,
+        .streams = &router->streams,
+        .arena = &request->arena,
+        .problem = &request->problem,
+        .operation = {.service = router->service,
+                      .caller.address = client_address_of(router->client_finder, request).address,
+                      .arena = &request->arena,
+                      .problem = &request->problem,
+                      .now_ms = request->now_ms,
+                      .host = request->host}};
 }
 
 static bool logs_requests(const service_t *service) {

@@ -75,7 +75,7 @@ static status_t read_files(gateway_t *self, problem_t *problem) {
     TRY(gateway_check_settings(settings, &self->arena, &service->base_url, problem));
     self->client_finder =
         (client_finder_t){subnets_new("--trusted-proxy", &settings->trusted_proxy, problem),
-                    .country_header = settings->country_header, .metrics = service->metrics};
+                          .country_header = settings->country_header, .metrics = service->metrics};
     if (!self->client_finder.proxies)
         return problem->status;
     if (settings->geoip[0] && !(self->client_finder.geoip = geoip_open(settings->geoip, problem)))
@@ -137,8 +137,8 @@ gateway_t *gateway_start(client_t *client, const settings_t *settings, const cha
     self->visits =
         (visits_t){&self->service, &self->client_finder,
                    .serve_front_page = has_dashboard ? dashboard_serve_front_page : NULL};
-    self->router =
-        (router_t){&self->service, &self->client_finder, &self->visits, .has_dashboard = has_dashboard};
+    self->router = (router_t){&self->service, &self->client_finder, &self->visits,
+                              .has_dashboard = has_dashboard};
     metric_set(self->service.metrics, METRIC_PROGRAM_VERSION, (int64_t)program_version);
     if (start(self, directory, problem) != ST_OK)
         gateway_stop(&self);

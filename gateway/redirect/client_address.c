@@ -50,7 +50,8 @@ client_address_t client_address_of(const client_finder_t *client_finder, request
     return from;
 }
 
-slice_t client_country(const client_address_t *self, const client_finder_t *client_finder, request_t *request) {
+slice_t client_country(const client_address_t *self, const client_finder_t *client_finder,
+                       request_t *request) {
     const char *header = client_finder->country_header;
     slice_t country = {0};
     if (self->is_proxied && header[0])

@@ -22,7 +22,8 @@ typedef struct {
 client_address_t client_address_of(const client_finder_t *client_finder, request_t *request);
 
 /* Two capitals, or empty. A trusted proxy's header comes before the database. */
-slice_t client_country(const client_address_t *self, const client_finder_t *client_finder, request_t *request);
+slice_t client_country(const client_address_t *self, const client_finder_t *client_finder,
+                       request_t *request);
 
 /* Walks from the peer leftwards through X-Forwarded-For to the first hop that is not trusted; what
  * lies beyond it is the client's own claim. Text that is no address ends the walk at the hop that

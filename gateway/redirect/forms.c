@@ -14,8 +14,8 @@ static visitor_page_t page_of_failure(status_t status, visitor_page_t refusal) {
     return status_http(status) < 500 ? refusal : PAGE_UNAVAILABLE;
 }
 
-static status_t try_password(const visits_t *visits, request_t *request, const client_address_t *from,
-                             const target_t *target, bool *matches) {
+static status_t try_password(const visits_t *visits, request_t *request,
+                             const client_address_t *from, const target_t *target, bool *matches) {
     arena_t *arena = &request->arena;
     slice_t form;
     TRY(request_read_body(request, FORM_MAX_BYTES, &form));

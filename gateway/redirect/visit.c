@@ -103,7 +103,8 @@ static void follow_link(const visit_t *self, int status) {
                            .address = address_bytes(&self->from.address),
                            .user_agent = request_header(request, "User-Agent"),
                            .referrer = request_header(request, "Referer"),
-                           .country = client_country(&self->from, self->visits->client_finder, request),
+                           .country =
+                               client_country(&self->from, self->visits->client_finder, request),
                            .is_prefetch = is_prefetch(request),
                            .now_ms = request->now_ms};
     if (!request->is_head)
@@ -187,8 +188,9 @@ static void serve_outcome(visit_t *self, const link_name_t *name, status_t statu
 }
 
 void visit_serve(const visits_t *visits, request_t *request) {
-    visit_t self = {
-        .visits = visits, .request = request, .from = client_address_of(visits->client_finder, request)};
+    visit_t self = {.visits = visits,
+                    .request = request,
+                    .from = client_address_of(visits->client_finder, request)};
     arena_t *arena = &request->arena;
     /* Until the directory is loaded, a custom domain would look like the default one. */
     if (!directory_cache_is_loaded(visits->service->directory_cache)) {
@@ -204,10 +206,9 @@ void visit_serve(const visits_t *visits, request_t *request) {
     slice_t path = slice_skip(request->path, 1);
     self.is_preview = slice_ends_with(path, SLICE("+"));
     path.len -= self.is_preview;
-    status_t status =
-        code_from_request(arena, path, &name.code)
-            ? lookup_target(visits->service, request, &self.from, &name, &self.target)
-            : ST_NOT_FOUND;
+    status_t status = code_from_request(arena, path, &name.code)
+                          ? lookup_target(visits->service, request, &self.from, &name, &self.target)
+                          : ST_NOT_FOUND;
     if (!request->is_deferred)
         serve_outcome(&self, &name, status);
 }

@@ -2,8 +2,6 @@
 
 #include <sodium.h>
 
-#include "proto/client/region_forwarding.h"
-
 /* A write that another region carried out comes back here through that region's log. An operation
  * waits a moment for that, so that whoever made the write sees it next time. */
 enum { REPLICATION_WAIT_MS = 500, REPLICATION_PAUSE_MS = 5 };

@@ -2,11 +2,11 @@
 #ifndef GATEWAY_SERVICE_SERVICE_H
 #define GATEWAY_SERVICE_SERVICE_H
 
-#include "gateway/state/loop_backlog.h"
 #include "gateway/state/cache/cache.h"
 #include "gateway/state/limits/click_caps.h"
 #include "gateway/state/limits/limits.h"
 #include "gateway/state/limits/quotas.h"
+#include "gateway/state/loop_backlog.h"
 #include "gateway/state/readiness.h"
 #include "proto/client/directory_cache.h"
 #include "proto/client/id_pool.h"

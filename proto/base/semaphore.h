@@ -16,7 +16,7 @@ typedef struct {
 } semaphore_t;
 
 /* An initialiser. A semaphore needs no clean-up. */
-#define SEMAPHORE(inside_max, waiting_max)                                                              \
+#define SEMAPHORE(inside_max, waiting_max)                                                         \
     { (inside_max), (waiting_max), .lock = PTHREAD_MUTEX_INITIALIZER }
 
 /* False when too many are waiting already, or no turn came within `timeout_ms`. */

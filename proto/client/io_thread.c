@@ -46,8 +46,9 @@ static void dispatch_deliveries(io_thread_t *self, int64_t now_ms) {
     mailbox_take(thread_mailbox(self->thread), &deliveries);
     for (delivery_t *delivery; (delivery = queue_pop(&deliveries));) {
         bool is_cancel = !delivery->frame.len;
-        peer_t *peer = is_cancel ? hash_table_get(self->by_endpoint, slice_of(delivery->endpoint.text))
-                                 : peer_for(self, &delivery->endpoint, now_ms);
+        peer_t *peer = is_cancel
+                           ? hash_table_get(self->by_endpoint, slice_of(delivery->endpoint.text))
+                           : peer_for(self, &delivery->endpoint, now_ms);
         if (peer && is_cancel)
             peer_fail_all(peer);
         if (peer && !is_cancel)

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "proto/base/hash_table.h"
 #include "proto/base/log.h"
 #include "proto/base/random.h"
-#include "proto/base/hash_table.h"
 #include "proto/client/resolver.h"
 #include "proto/client/return_path.h"
 #include "proto/wire/messages.h"
@@ -157,8 +157,9 @@ static void read_events(peer_t *self, int64_t now_ms) {
 static void take_reply(peer_t *self, slice_t frame) {
     arena_t unused = {0}; /* an envelope has no lists */
     wire_reply_t reply;
-    delivery_t *delivery =
-        DECODE(&unused, wire_reply, frame, &reply) ? hash_table_get(self->unanswered, reply.id) : NULL;
+    delivery_t *delivery = DECODE(&unused, wire_reply, frame, &reply)
+                               ? hash_table_get(self->unanswered, reply.id)
+                               : NULL;
     if (!delivery)
         return;
     hash_table_remove(self->unanswered, reply.id);

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "storage/analytics/keys.h"
 #include "storage/analytics/click_dedupe.h"
+#include "storage/analytics/keys.h"
 
 /* clang-format off */
 #define LOG_END_FIELDS(F, R) \

@@ -46,8 +46,9 @@ static void note_needed_files(const archive_t *archive, const manifest_t *manife
     for (size_t i = 0; i < manifest->stores.count; i++) {
         const saved_store_t *store = &manifest->stores.items[i];
         for (size_t j = 0; j < store->files.count; j++)
-            hash_table_put(needed, slice_of(archive_file_path(archive, store, &store->files.items[j])),
-                      needed);
+            hash_table_put(needed,
+                           slice_of(archive_file_path(archive, store, &store->files.items[j])),
+                           needed);
     }
 }
 

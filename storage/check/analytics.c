@@ -1,11 +1,11 @@
 /* The click log against its own count, and the rollups against the log. */
 #include <inttypes.h>
 
+#include "storage/analytics/click_dedupe.h"
 #include "storage/analytics/click_log.h"
 #include "storage/analytics/deferred.h"
 #include "storage/analytics/keys.h"
 #include "storage/analytics/rollup_writer.h"
-#include "storage/analytics/click_dedupe.h"
 #include "storage/check/verifier.h"
 
 typedef struct {

@@ -1,10 +1,10 @@
 /* Repairs analytics. Rollups are recomputed from the click log, except those of pruned days, which
  * are salvaged. */
+#include "storage/analytics/click_dedupe.h"
 #include "storage/analytics/click_log.h"
 #include "storage/analytics/keys.h"
 #include "storage/analytics/maintenance.h"
 #include "storage/analytics/rollup_writer.h"
-#include "storage/analytics/click_dedupe.h"
 #include "storage/analytics/totals.h"
 #include "storage/repair/rebuild.h"
 

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "actors/jobs/job.h"
+#include "proto/base/hash_table.h"
 #include "proto/base/http_client.h"
 #include "proto/base/log.h"
-#include "proto/base/hash_table.h"
 
 /* Each check of a failing name makes the proxy ask its certificate authority again, and authorities
  * limit failures. */
@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     hash_table_t *schedules; /* by domain */
-    uint64_t edition;   /* of the directory's copy, at the last round */
+    uint64_t edition;        /* of the directory's copy, at the last round */
     int64_t due_at_ms;
 
     /* For `watch`. */

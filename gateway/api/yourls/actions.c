@@ -37,6 +37,7 @@ static json_t *ip_of(const operation_t *operation, const link_t *link) {
 }
 
 static status_t shorten(api_t *api, const form_t *form, answer_t *answer) {
+    REQUIRE(&api->operation, SHORTEN);
     slice_t url = form_get(form, "url");
     if (!slice_trim(url).len)
         return field_fail(api->problem, ST_INVALID_URL, "long_url",

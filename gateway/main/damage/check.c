@@ -17,7 +17,8 @@
 #include "storage/replica/replica_state.h"
 
 /* Backups share files, so `outcomes` remembers each one's problem_t. */
-static uint64_t count_bad_files(archive_t *archive, const manifest_t *manifest, hash_table_t *outcomes) {
+static uint64_t count_bad_files(archive_t *archive, const manifest_t *manifest,
+                                hash_table_t *outcomes) {
     progress_t progress = {.total = manifest_bytes(manifest)};
     uint64_t bad = 0, done = 0;
     for (size_t i = 0; i < manifest->stores.count; i++) {

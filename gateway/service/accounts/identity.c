@@ -36,8 +36,8 @@ status_t identify_as_guest(operation_t *operation, bool is_local, bool is_from_a
                                                        : refuse_without_directory(operation);
 }
 
-/* Another gateway may have issued a key a moment ago. The semaphore keeps a flood of made-up keys from
- * loading the directory, or from holding many workers while it is slow. */
+/* Another gateway may have issued a key a moment ago. The semaphore keeps a flood of made-up keys
+ * from loading the directory, or from holding many workers while it is slow. */
 static void look_for_new_keys(const operation_t *operation) {
     enum { ASKING_MAX = 2, WAITING_MAX = 6, TIMEOUT_MS = 250 };
     static semaphore_t semaphore = SEMAPHORE(ASKING_MAX, WAITING_MAX);

@@ -1,8 +1,8 @@
 #include "gateway/state/limits/click_caps.h"
 
 #include "gateway/clicks/totals.h"
-#include "proto/base/random.h"
 #include "proto/base/hash_table.h"
+#include "proto/base/random.h"
 #include "proto/base/thread.h"
 #include "proto/model/links/audit.h"
 

@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 
 #include "gateway/clicks/totals.h"
-#include "proto/base/random.h"
 #include "proto/base/hash_table.h"
+#include "proto/base/random.h"
 #include "proto/base/thread.h"
 #include "proto/model/values/timestamp.h"
 

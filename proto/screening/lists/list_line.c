@@ -78,7 +78,8 @@ static bool read_location(arena_t *arena, slice_t word, location_t *location) {
     uint64_t bits;
     if (is_address(arena, slice_cut(&rest, '/'))) {
         if (!slice_has(word, '/'))
-            return location_of_host(arena, arena_printf(arena, "[%.*s]", SLICE_ARG(word)), location);
+            return location_of_host(arena, arena_printf(arena, "[%.*s]", SLICE_ARG(word)),
+                                    location);
         /* A network such as 192.0.2.0/24 would be read as a page, and then match nothing. */
         if (slice_to_u64(rest, &bits) && bits <= 128)
             return false;

@@ -240,7 +240,8 @@ bool lists_allow(lists_t *self, arena_t *arena, slice_t url) {
         return false;
     location_list_t locations = locations_of_url(arena, url);
     pthread_rwlock_rdlock(&self->lock);
-    bool allowed = is_allowed(self, arena, locations) && !is_listed(self, KIND_DENY, arena, locations);
+    bool allowed =
+        is_allowed(self, arena, locations) && !is_listed(self, KIND_DENY, arena, locations);
     pthread_rwlock_unlock(&self->lock);
     return allowed;
 }

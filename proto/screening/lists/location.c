@@ -78,7 +78,8 @@ static slice_t without_userinfo(slice_t text) {
 
 bool location_of_page(arena_t *arena, slice_t typed, location_t *location) {
     typed = without_userinfo(typed);
-    return location_of_web_url(arena, arena_printf(arena, "http://%.*s", SLICE_ARG(typed)), location);
+    return location_of_web_url(arena, arena_printf(arena, "http://%.*s", SLICE_ARG(typed)),
+                               location);
 }
 
 /* A recipient whose domain cannot be read gets a location that no list covers. */

@@ -22,7 +22,8 @@ bool location_of_host(arena_t *arena, slice_t typed, location_t *location);
 /* `typed` is a URL from after its "://". */
 bool location_of_page(arena_t *arena, slice_t typed, location_t *location);
 
-/* For a normalised URL: one location, or one for each recipient of a mailto, or none without a host.
+/* For a normalised URL: one location, or one for each recipient of a mailto, or none without a
+ * host.
  */
 location_list_t locations_of_url(arena_t *arena, slice_t url);
 

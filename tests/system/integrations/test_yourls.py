@@ -191,6 +191,7 @@ def test_takedowns_apply_to_yourls_requests(api, tenant):
     assert_failure(ask(tenant.api, "shorturl", url=f"https://{host}/"), 400, "nourl")
     tenant.edit(suspended=True)
     assert_failure(ask(tenant.api, "shorturl", url=URL), 403, "tenant_suspended")
+    assert_failure(ask(tenant.api, "shorturl"), 403, "tenant_suspended")
     assert json_of(ask(tenant.api, "expand", "POST", shorturl=code))["longurl"] == URL
 
 
