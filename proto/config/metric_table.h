@@ -29,6 +29,7 @@
     X(VISITS_OVER_QUOTA, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"over_quota\"", "") \
     X(VISITS_LIMITED, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"limited\"", "") \
     X(LIMITED_CREATES, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"creates\"", "Requests refused by a rate limit") \
+    X(LIMITED_CHANGES, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"changes\"", "") \
     X(LIMITED_AUTH, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"failed_auth\"", "") \
     X(LIMITED_MISSES, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"misses\"", "") \
     X(LIMITED_PASSWORDS, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"passwords\"", "") \

@@ -1,5 +1,6 @@
 #include "gateway/service/abuse/screening.h"
 
+#include "gateway/service/storage.h"
 #include "proto/base/log.h"
 #include "proto/model/links/link_fields.h"
 #include "proto/model/values/text.h"
@@ -66,7 +67,11 @@ void screening_audit(const operation_t *operation, decision_list_t blocks) {
     blocks_t request = {{blocks.items, blocks.count < BLOCKS_MAX ? blocks.count : BLOCKS_MAX},
                         operation_author(operation)};
     problem_t problem;
-    if (client_ask(operation->service->client, operation->arena,
+    operation_t own = *operation;
+    own.problem = &problem;
+    if (storage_admit_changes(&own, request.findings.count,
+                              ENCODE(operation->arena, blocks, &request).len) != ST_OK ||
+        client_ask(operation->service->client, operation->arena,
                    &EXCHANGE(BLOCKS_AUDIT, &request, NULL), TIMEOUT_MS, &problem) != ST_OK)
         log_rarely(LEVEL_WARNING, "abuse", "a block is missing from the audit log: %s",
                    problem.detail);

@@ -2,6 +2,7 @@
 #include "gateway/service/accounts/accounts.h"
 #include "gateway/service/dns.h"
 #include "gateway/service/list_paging.h"
+#include "gateway/service/storage.h"
 #include "proto/base/random.h"
 #include "proto/model/values/text.h"
 
@@ -56,6 +57,8 @@ status_t domain_choose(const operation_t *operation, slice_t typed, slice_t *dom
 
 static status_t store(const operation_t *operation, domain_t *domain, bool is_proved) {
     TRY(domain_check(domain, operation->arena, operation->problem));
+    /* Its audit entry holds the domain before and after. */
+    TRY(storage_admit_changes(operation, 1, 2 * ENCODE(operation->arena, domain, domain).len));
     domain_write_t write = {*domain, operation_author(operation), is_proved};
     return operation_ask(operation, &EXCHANGE(DOMAIN_PUT, &write, domain));
 }

@@ -3,6 +3,7 @@
 #include "gateway/service/links/content.h"
 #include "gateway/service/links/cycles.h"
 #include "gateway/service/links/links.h"
+#include "gateway/service/storage.h"
 #include "proto/model/links/generated_code.h"
 
 enum { MAX_GENERATED_TRIES = 512, MAX_SALTS = 64, ROUND_SIZE = 250, HASH_BYTES = 16 };
@@ -191,15 +192,23 @@ static void after_no_admission(const operation_t *operation, progress_t *self,
 
 /* How many of the inserts that are due may go now. When none may, they are all refused. */
 static size_t admit_inserts(const operation_t *operation, progress_t *all, size_t count) {
-    size_t wanted = 0;
-    for (size_t i = 0; i < count; i++)
-        wanted += all[i].step == STEP_INSERT;
-    if (!wanted || !operation->caller.tenant.link_quota.is_set)
-        return wanted;
-    size_t admitted = 0;
+    size_t wanted = 0, bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (all[i].step == STEP_INSERT) {
+            wanted++;
+            bytes += ENCODE(operation->arena, link, &all[i].draft->link).len;
+        }
+    }
+    if (!wanted)
+        return 0;
+    size_t admitted = wanted;
     problem_t problem;
-    if (quotas_admit(operation->service->quotas, operation->arena, &operation->caller.tenant,
-                     wanted, &admitted, &problem) == ST_OK)
+    operation_t own = *operation;
+    own.problem = &problem;
+    if (storage_admit_links(&own, wanted, bytes) == ST_OK &&
+        (!own.caller.tenant.link_quota.is_set ||
+         quotas_admit(own.service->quotas, own.arena, &own.caller.tenant, wanted, &admitted,
+                      &problem) == ST_OK))
         return admitted;
     for (size_t i = 0; i < count; i++)
         if (all[i].step == STEP_INSERT)

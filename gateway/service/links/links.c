@@ -5,6 +5,7 @@
 #include "gateway/service/links/content.h"
 #include "gateway/service/links/cycles.h"
 #include "gateway/service/list_paging.h"
+#include "gateway/service/storage.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/values/text.h"
 #include "proto/screening/takedowns.h"
@@ -150,6 +151,8 @@ status_t link_edit(const operation_t *operation, const link_name_t *name, link_e
         *link = before;
         TRY(link_apply_patch(operation, &patch, link));
         TRY(link_apply_password(operation, &patch, link));
+        if (!retry.tries)
+            TRY(storage_admit_edit(operation, &before, link));
         status = store_edit(operation, &before, link);
     } while (operation_should_retry(operation, &retry, &status));
     return status;

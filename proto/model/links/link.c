@@ -28,6 +28,15 @@ bool link_is_revoked(const link_t *self, int64_t now_ms) {
     return self->has_revoked_host || revocation_is_in_force(&self->revocation, now_ms);
 }
 
+bool link_is_only_disabled(arena_t *arena, const link_t *before, const link_t *after) {
+    if (before->behaviour.state != LINK_ACTIVE || after->behaviour.state != LINK_DISABLED)
+        return false;
+    link_t enabled = *before;
+    link_copy_content(&enabled, after);
+    enabled.behaviour.state = LINK_ACTIVE;
+    return slice_equal(ENCODE(arena, link, before), ENCODE(arena, link, &enabled));
+}
+
 status_t link_check_origin(const link_t *self, problem_t *problem) {
     TRY(link_name_check(&self->name, problem));
     if (!code_is_storable(self->name.code))
