@@ -1,27 +1,18 @@
 #include "gateway/api/auth.h"
 
-#include <arpa/inet.h>
-
 #include "gateway/api/v1/paging.h"
 #include "gateway/service/accounts/identity.h"
 #include "proto/model/accounts/api_key.h"
 
-static bool is_loopback_host(arena_t *arena, slice_t host_header) {
-    url_parts_t parts;
-    if (!url_split(arena, arena_printf(arena, "http://%.*s", SLICE_ARG(host_header)), &parts))
-        return false;
-    struct in_addr address;
-    bool is_address = inet_pton(AF_INET, arena_string(arena, parts.host), &address) == 1;
-    return is_address ? slice_starts_with(parts.host, SLICE("127."))
-                      : slice_is(parts.host, "localhost") || slice_is(parts.host, "[::1]");
-}
-
-/* A proxy on this machine connects from loopback too, but gives itself away by its headers. */
+/* A proxy on this machine connects from loopback too. Most give themselves away by their headers,
+ * and nginx with a bare proxy_pass by speaking HTTP/1.0. */
 static bool is_local(request_t *request) {
     for (size_t i = 0; i < request->header_count; i++)
         if (header_is_forwarding(request->headers[i].name))
             return false;
-    return address_is_loopback(&request->peer) && is_loopback_host(&request->arena, request->host);
+    arena_t *arena = &request->arena;
+    return request->is_http_1_1 && address_is_loopback(&request->peer) &&
+           url_is_loopback(arena, arena_printf(arena, "http://%.*s", SLICE_ARG(request->host)));
 }
 
 /* Any web page can make its visitor's browser send a POST, to localhost too. */

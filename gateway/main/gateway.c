@@ -49,6 +49,19 @@ static status_t parse_base_url(const char *typed, arena_t *arena, slice_t *base_
     return ST_OK;
 }
 
+/* Behind a proxy, anyone's request can look as if it came from this machine. */
+static status_t check_guests(const settings_t *settings, arena_t *arena, slice_t base_url,
+                             problem_t *problem) {
+    if (strcmp(settings->guests, "local") != 0 ||
+        (!settings->trusted_proxy.count && url_is_loopback(arena, base_url)))
+        return ST_OK;
+    return problem_set(problem, ST_BAD_REQUEST,
+                       "--guests local cannot be combined with %s, as requests from elsewhere "
+                       "could pass for local ones; choose --guests off, or on to admit everyone",
+                       settings->trusted_proxy.count ? "--trusted-proxy"
+                                                     : "a --base-url that is not loopback");
+}
+
 status_t gateway_check_settings(const settings_t *settings, arena_t *arena, slice_t *base_url,
                                 problem_t *problem) {
     listen_address_t address;
@@ -62,9 +75,10 @@ status_t gateway_check_settings(const settings_t *settings, arena_t *arena, slic
             problem, ST_BAD_REQUEST,
             "--country-header counts only from a trusted proxy; name that with --trusted-proxy");
     if (settings->base_url[0])
-        return parse_base_url(settings->base_url, arena, base_url, problem);
-    *base_url = arena_printf(arena, "http://localhost:%u", address.port);
-    return ST_OK;
+        TRY(parse_base_url(settings->base_url, arena, base_url, problem));
+    else
+        *base_url = arena_printf(arena, "http://localhost:%u", address.port);
+    return check_guests(settings, arena, *base_url, problem);
 }
 
 /* Everything that a wrong setting or file can make fail comes before any thread that asks actors.

@@ -17,7 +17,7 @@
     CHOICE(log_level, FOR_ALL | FOR_CHECKER, "debug|info|warning|error", "info", "The least important events to log") \
     TEXTS(listen, FOR_GATEWAY, "HOST:PORT", "Where to serve HTTP; 127.0.0.1:8080 unless given. [::]:8080 alone is every IPv6 and IPv4 address") \
     TEXT(metrics_listen, FOR_GATEWAY, "HOST:PORT", "", "A second listener, which serves /metrics without a key") \
-    CHOICE(guests, FOR_GATEWAY, "on|off|local", "local", "Who may shorten without a key: anyone, nobody, or only this machine") \
+    CHOICE(guests, FOR_GATEWAY, "on|off|local", "off", "Who may shorten without a key: anyone, nobody, or only this machine, which must then have no proxy in front") \
     CHOICE(dashboard, FOR_GATEWAY, "on|off", "on", "Whether to serve the web app at /-/app/, and its front page at /") \
     TEXT(pages, FOR_GATEWAY, "DIR", "", "Templates that replace the pages which visitors see") \
     TEXT(app_schemes, FOR_GATEWAY, "LIST", "", "Destination schemes to allow beside http, https, mailto and tel, separated by commas") \

@@ -34,6 +34,7 @@ def shared_deployments(tmp_path_factory):
                 # Every test comes from one address, whose allowances they would use up together.
                 # No actor is stopped here, so a timeout could only come from a busy machine.
                 started[shape] = shape(sandbox, exposed=True, base_url="https://sho.rt",
+                                       guests="on",
                                        actor_timeout_ms=20000, limit_failed_auth=0, limit_misses=0,
                                        limit_address_creates=0, limit_reports=0).start()
             return started[shape]
@@ -42,7 +43,7 @@ def shared_deployments(tmp_path_factory):
 
 @pytest.fixture
 def shared(shape, shared_deployments):
-    """Two shards behind https://sho.rt, for tests that stop nothing and count nothing."""
+    """Two shards behind https://sho.rt, with guests, for tests that stop and count nothing."""
     deployment = shared_deployments(shape)
     yield deployment
     deployment.sandbox.check()

@@ -24,7 +24,9 @@ status_t identify_as_guest(operation_t *operation, bool is_local, bool is_from_a
     const char *guests = operation->service->settings->guests;
     if (strcmp(guests, "off") == 0)
         return refuse_without_key(operation->problem, "this server does not shorten for guests");
-    if (strcmp(guests, "local") == 0 && !is_local)
+    /* The start checks only this gateway's own base URL, and it may inherit the directory's. */
+    slice_t base_url = service_base_url(operation->service, &operation->cluster);
+    if (strcmp(guests, "local") == 0 && !(is_local && url_is_loopback(operation->arena, base_url)))
         return refuse_without_key(
             operation->problem,
             "without a key, this server shortens only for its own machine (see --guests)");

@@ -2,6 +2,8 @@
  */
 #include "proto/model/url/url.h"
 
+#include <arpa/inet.h>
+
 #include "proto/model/url/host.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/values/text.h"
@@ -348,4 +350,14 @@ bool url_split(arena_t *arena, slice_t url, url_parts_t *parts) {
         .fragment = slice_skip(pieces.fragment, 1),
     };
     return true;
+}
+
+bool url_is_loopback(arena_t *arena, slice_t url) {
+    url_parts_t parts;
+    struct in_addr address;
+    if (!url_split(arena, url, &parts))
+        return false;
+    if (inet_pton(AF_INET, arena_string(arena, parts.host), &address) == 1)
+        return slice_starts_with(parts.host, SLICE("127."));
+    return slice_is(parts.host, "localhost") || slice_is(parts.host, "[::1]");
 }

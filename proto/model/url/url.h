@@ -38,4 +38,7 @@ typedef struct {
 /* Splits a normalised URL; false unless it is http or https. */
 bool url_split(arena_t *arena, slice_t url, url_parts_t *parts);
 
+/* Whether a normalised URL names the machine of whoever opens it. */
+bool url_is_loopback(arena_t *arena, slice_t url);
+
 #endif

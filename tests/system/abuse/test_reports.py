@@ -102,7 +102,7 @@ def test_bad_reports_and_verdicts_are_refused(api):
 
 
 def test_an_address_may_send_only_so_many_reports(sandbox):
-    api = Serve(sandbox, shards=1, limit_reports=2).start().api
+    api = Serve(sandbox, shards=1, limit_reports=2, guests="local").start().api
     link = api.create()
     assert report(api, link).status == 201 and send_form(api, link, "spam").status == 200
     assert_problem(report(api, link), 429, "rate_limited")

@@ -4,39 +4,56 @@ import shutil
 import pytest
 
 from harness import Api, Serve, assert_leads, assert_problem, eventually, unique
+from harness.proxies import run_nginx
 
 URL = "https://example.com/page"
 FORWARDED = [{"X-Forwarded-For": "203.0.113.7"}, {"Forwarded": "for=203.0.113.7"},
              {"X-Real-IP": "203.0.113.7"}, {"X-Forwarded-Host": "sho.rt"}]
+CURRENT = "/api/v1/sessions/current"
 
 
-@pytest.mark.parametrize("host", ["localhost", "localhost:8080", "127.0.0.1:8080", "[::1]:8080"])
-def test_a_local_guest_may_shorten(shared, host):
-    link = shared.guest.create(expiry="2131-01-01T00:00:00Z", headers={"Host": host})
-    assert (link["tenant_id"], link["expiry"]) == ("guest", "2131-01-01T00:00:00Z")
-    assert_leads(shared.guest, link)
+def bare_nginx(sandbox, gateway_port):
+    """Its port. It adds no header, and sends the gateway's own address as the Host."""
+    port = sandbox.port()
+    return run_nginx(sandbox, f"""server {{ listen 127.0.0.1:{port};
+        location / {{ proxy_pass http://127.0.0.1:{gateway_port}; }} }}""", port).port
 
 
-@pytest.mark.parametrize("headers", [
-    *FORWARDED, {"Host": "sho.rt"}, {"Host": "localhost.example"}, {"Host": "127.0.0.1.example"},
-    {"Origin": "https://elsewhere.example"}, {"Origin": "null"},
-], ids=str)
-def test_a_guest_who_may_be_remote_needs_a_key(shared, headers):
-    assert_problem(shared.guest.shorten(URL, headers=headers), 401, "key_required")
-    assert shared.api.shorten(URL, headers=headers).status == 201
+def test_only_a_guest_who_is_surely_local_may_shorten(sandbox):
+    deployment = Serve(sandbox, shards=1, guests="local").start()
+    guest = deployment.guest
+    for host in "localhost", "localhost:8080", "127.0.0.1:8080", "[::1]:8080":
+        link = guest.create(expiry="2131-01-01T00:00:00Z", headers={"Host": host})
+        assert (link["tenant_id"], link["expiry"]) == ("guest", "2131-01-01T00:00:00Z")
+        assert_leads(guest, link)
+    assert guest.get(CURRENT).json["guests_allowed"]
+    for headers in [*FORWARDED, {"Host": "sho.rt"}, {"Host": "localhost.example"},
+                    {"Host": "127.0.0.1.example"}, {"Origin": "https://elsewhere.example"},
+                    {"Origin": "null"}]:
+        assert_problem(guest.shorten(URL, headers=headers), 401, "key_required")
+        assert not guest.get(CURRENT, headers=headers).json["guests_allowed"]
+        assert deployment.api.shorten(URL, headers=headers).status == 201
+    assert_problem(Api(bare_nginx(sandbox, guest.port)).shorten(URL), 401, "key_required")
 
 
-def test_guests_on_admits_remote_guests(deploy):
-    guest = deploy(shards=1, guests="on").guest
+def test_no_guest_is_local_under_a_public_base_url_that_the_gateway_inherits(sandbox):
+    deployment = Serve(sandbox, shards=1, exposed=True, base_url="https://sho.rt")
+    gateway = deployment.start().add_gateway(guests="local", base_url=None)
+    assert_problem(Api(gateway.port).shorten(URL), 401, "key_required")
+
+
+def test_guests_on_admits_remote_guests(shared):
     for headers in [*FORWARDED, {"Host": "sho.rt"}]:
-        assert guest.create(headers=headers)["tenant_id"] == "guest"
-    assert_problem(guest.shorten(URL, headers={"Origin": "https://elsewhere.example"}), 401)
+        assert shared.guest.create(headers=headers)["tenant_id"] == "guest"
+    assert_problem(shared.guest.shorten(URL, headers={"Origin": "https://elsewhere.example"}), 401)
 
 
-def test_guests_off_admits_no_guest(deploy):
-    deployment = deploy(shards=1, guests="off")
-    assert_problem(deployment.guest.shorten(URL), 401, "key_required")
-    assert_leads(deployment.guest, deployment.api.create())
+def test_by_default_no_guest_is_admitted_directly_or_through_a_bare_proxy(sandbox):
+    deployment = Serve(sandbox, shards=1).start()
+    for guest in deployment.guest, Api(bare_nginx(sandbox, deployment.gateway.port)):
+        assert_problem(guest.shorten(URL), 401, "key_required")
+        assert not guest.get(CURRENT).json["guests_allowed"]
+        assert_leads(guest, guest.with_key(deployment.admin_key).create())
 
 
 @pytest.mark.parametrize("fields", [{"custom_alias": "by-a-guest"}, {"dedupe": True}], ids=str)

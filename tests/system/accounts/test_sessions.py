@@ -69,8 +69,6 @@ def test_sessions_work_on_every_gateway_until_they_or_their_keys_end(sandbox):
         eventually(lambda: second.get("/api/v1/me", headers=headers).status == 401, "its end")
         reply = second.get(CURRENT, headers=headers)
         assert not reply.json["signed_in"] and "Max-Age=0" in reply.headers["Set-Cookie"]
-    assert json_of(first.get(CURRENT))["guests_allowed"]
-    assert not json_of(first.get(CURRENT, headers={"Host": "sho.rt"}))["guests_allowed"]
 
 
 @pytest.mark.parametrize("visitor, expected", [

@@ -22,7 +22,7 @@ def test_roles_wait_for_a_directory_that_starts_last(sandbox):
 
 @pytest.mark.parametrize("late_role", ["shard", "allocator"])
 def test_a_gateway_is_ready_only_once_it_can_shorten_and_redirect(sandbox, late_role):
-    deployment = Split(sandbox)
+    deployment = Split(sandbox, guests="local")
     late = next(process for process in deployment.processes if process.command == late_role)
     for process in deployment.processes:
         if process is not late:

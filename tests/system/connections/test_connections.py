@@ -134,7 +134,8 @@ def test_at_the_limit_the_longest_idle_connection_makes_room(sandbox):
 
 
 def test_at_the_limit_a_slow_request_is_told_to_come_again(sandbox):
-    api = Serve(sandbox, shards=1, max_connections=5, http_timeout_ms=600000).start().api
+    api = Serve(sandbox, shards=1, guests="local", max_connections=5,
+                http_timeout_ms=600000).start().api
     with connections(api.port, 5) as clients:
         for client in clients:
             assert client.send(POST).reply().status == 100
@@ -241,7 +242,7 @@ def test_a_gateway_listens_on_several_addresses_and_knows_an_ipv6_client(sandbox
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()
     except OSError:
         pytest.skip("this machine has no IPv6 loopback")
-    deployment = Serve(sandbox, shards=1)
+    deployment = Serve(sandbox, shards=1, guests="local")
     first, second = deployment.gateway.port, sandbox.port()
     deployment.home.start(listen=f"[::1]:{second},127.0.0.1:{first}")
     api = deployment.wait_ready().api
@@ -277,7 +278,7 @@ def test_the_workers_port_serves_nobody_else_and_its_header_cannot_be_forged(san
     b"GET /healthz HTTP/1.1\r\nX-Slow: ", head("POST", "/api/v1/shorten", "Content-Length: 100000"),
 ], ids=["headers", "body"])
 def test_a_request_that_trickles_in_is_cut_off(sandbox, opening):
-    api = Serve(sandbox, shards=1, http_timeout_ms=1000).start().api
+    api = Serve(sandbox, shards=1, guests="local", http_timeout_ms=1000).start().api
     with RawConnection(api.port) as client:
         client.send(opening)
         eventually(lambda: client.has_input(0.1) or not client.send(b"a"), "the cut", interval=0)
@@ -294,7 +295,7 @@ def is_draining(api):
 
 
 def test_sigterm_lets_a_request_in_flight_finish(deploy):
-    deployment = deploy()
+    deployment = deploy(guests="local")
     api, gateway = deployment.api, deployment.gateway
     with RawConnection(api.port) as client, RawConnection(api.port) as idler:
         assert idler.send(head("GET", "/healthz")).reply().status == 200
@@ -324,7 +325,7 @@ def test_sigterm_lets_a_half_sent_head_and_an_import_finish(sandbox):
 
 
 def test_sigterm_lets_pipelined_requests_finish(sandbox):
-    deployment = Serve(sandbox, shards=1).start()
+    deployment = Serve(sandbox, shards=1, guests="local").start()
     visit = head("GET", "/" + deployment.api.create()["short_code"])
     with RawConnection(deployment.api.port) as client:
         assert client.send(POST).reply().status == 100
@@ -337,7 +338,8 @@ def test_sigterm_lets_pipelined_requests_finish(sandbox):
 
 
 def test_the_drain_ends_in_its_time_whatever_a_client_does(sandbox):
-    deployment = Serve(sandbox, shards=1, http_timeout_ms=600000, drain_ms=300).start()
+    deployment = Serve(sandbox, shards=1, guests="local", http_timeout_ms=600000,
+                       drain_ms=300).start()
     with connections(deployment.api.port, 2) as [poster, importer]:
         assert poster.send(POST).reply().status == 100
         importer.send(head("POST", "/api/v1/imports", f"Authorization: Bearer {deployment.api.key}",
@@ -349,14 +351,14 @@ def test_the_drain_ends_in_its_time_whatever_a_client_does(sandbox):
 
 
 def test_a_client_that_never_finishes_does_not_prevent_the_exit(sandbox):
-    serve = Serve(sandbox, shards=1, http_timeout_ms=1000).start().home
+    serve = Serve(sandbox, shards=1, guests="local", http_timeout_ms=1000).start().home
     with RawConnection(serve.port) as client:
         assert client.send(POST).reply().status == 100
         serve.stop()
 
 
 def test_a_body_that_never_comes_gets_408(sandbox):
-    api = Serve(sandbox, shards=1, http_timeout_ms=500).start().api
+    api = Serve(sandbox, shards=1, guests="local", http_timeout_ms=500).start().api
     with RawConnection(api.port) as client:
         assert client.send(POST).reply().status == 100
         assert_problem(client.reply(), 408, "request_timeout")

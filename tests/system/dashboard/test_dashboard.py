@@ -60,7 +60,7 @@ class App(Browser):
 @pytest.fixture(scope="module")
 def running_app(tmp_path_factory):
     with Sandbox(tmp_path_factory.mktemp("dashboard")) as sandbox:
-        with App(Split(sandbox, base_url="https://sho.rt").start()) as app:
+        with App(Split(sandbox, base_url="https://sho.rt", guests="on").start()) as app:
             yield app
 
 

@@ -22,7 +22,8 @@ def api(tmp_path_factory):
     """Not the shared one, because these tests count."""
     folder = tmp_path_factory.mktemp("loop-creates")
     with Sandbox(folder) as sandbox:
-        yield Serve(sandbox, shards=2, deny_list=write_list(folder / "deny", "denied.example"),
+        yield Serve(sandbox, shards=2, guests="local",
+                    deny_list=write_list(folder / "deny", "denied.example"),
                     feed=f"{write_list(folder / 'feed', 'odd.example')}=50").start().api
 
 

@@ -30,7 +30,7 @@ def paste(line, directory):
 
 @pytest.mark.parametrize("data", [None, "it's my $data"], ids=["default", "awkward_path"])
 def test_the_printed_line_shortens_a_url_and_can_be_pasted_twice(sandbox, data):
-    serve = sandbox.process("serve", data=data, guests="off").start()
+    serve = sandbox.process("serve", data=data).start()
     line = curl_line(serve)
     base_url = f"http://localhost:{serve.port}"
     assert f"Shortwire is ready at {base_url}" in serve.stdout

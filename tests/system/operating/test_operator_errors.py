@@ -53,6 +53,10 @@ def test_a_data_directory_that_cannot_be_made_is_named(sandbox, command):
     ("serve", ["--app-schemes", "javascript"], ["--app-schemes", "javascript"]),
     ("serve", ["--bind", "nonsense"], ["tcp://HOST:PORT"]),
     ("serve", ["stray"], ["stray"]),
+    ("serve", ["--guests", "local", "--trusted-proxy", "127.0.0.1"],
+     ["--guests local", "--trusted-proxy"]),
+    ("gateway", ["--guests", "local", "--base-url", "https://sho.rt"],
+     ["--guests local", "--base-url"]),
     ("shard", ["--guests", "on"], ["--guests"]),
     ("sevre", [], ["sevre", "serve"]),
 ], ids=lambda value: " ".join(value) if isinstance(value, list) else value)

@@ -9,12 +9,12 @@ from harness.process import COMMANDS, settings_of
 
 def test_a_flag_beats_a_variable_which_beats_the_file(sandbox):
     config = sandbox.directory / "shortwire.conf"
-    config.write_text("# A comment.\n\nbase_url = https://file.example\nguests = off\n")
+    config.write_text("# A comment.\n\nbase_url = https://file.example\nguests = on\n")
     deployment = Serve(sandbox, shards=1, config=config)
 
     def base_url():
         short_url = deployment.restart().api.create()["short_url"]
-        assert deployment.guest.shorten("https://example.com/").status == 401
+        assert deployment.guest.shorten("https://example.com/").status == 201
         return short_url.rpartition("/")[0]
 
     assert base_url() == "https://file.example"
@@ -26,9 +26,9 @@ def test_a_flag_beats_a_variable_which_beats_the_file(sandbox):
 
 def test_one_file_serves_every_role(deploy, sandbox):
     config = sandbox.directory / "shortwire.conf"
-    config.write_text("guests = off\nrange-size = 3\nsweep_after_s = 60\n")
+    config.write_text("guests = on\nrange-size = 3\nsweep_after_s = 60\n")
     deployment = deploy(shards=1, config=config)
-    assert deployment.guest.shorten("https://example.com/").status == 401
+    assert deployment.guest.shorten("https://example.com/").status == 201
     assert deployment.api.metrics().total("ids_left") <= 6
 
 

@@ -19,7 +19,7 @@ BROWSER = "User-Agent: Mozilla/5.0 (X11; Linux x86_64; rv:130.0) Gecko/20100101 
 def api(tmp_path_factory):
     """Not the shared one, because these tests count."""
     with Sandbox(tmp_path_factory.mktemp("loop-visits")) as sandbox:
-        yield Serve(sandbox, shards=1).start().api
+        yield Serve(sandbox, shards=1, guests="local").start().api
 
 
 @pytest.fixture

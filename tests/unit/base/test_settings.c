@@ -21,13 +21,13 @@ static char *config_file(const char *content) {
 
 static void a_flag_beats_a_variable_which_beats_the_file(void **state) {
     (void)state;
-    char *path = config_file("# comment\r\ncache-mb = 1\r\n\r\nworkers=11\nGUESTS = \"off\"\n");
+    char *path = config_file("# comment\r\ncache-mb = 1\r\n\r\nworkers=11\nGUESTS = \"on\"\n");
     assert_int_equal(load(FOR_ALL, WORDS("--config", path, "--cache-mb=3"),
                           WORDS("SHORTWIRE_CACHE_MB=2", "SHORTWIRE_WORKERS=12")),
                      ST_OK);
     assert_int_equal(settings.cache_mb, 3);
     assert_int_equal(settings.workers, 12);
-    assert_string_equal(settings.guests, "off");
+    assert_string_equal(settings.guests, "on");
     assert_string_equal(settings.data, "./data");
 }
 
