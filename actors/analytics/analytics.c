@@ -71,7 +71,9 @@ static status_t refresh(call_t *call) {
     uint64_t clicks;
     size_t deferred_owners;
     maintenance_t maintenance;
-    log_if_unreadable(call, deferred_refresh(call->state, &call->view, &deferred_owners));
+    deferred_t *deferred = call->state;
+    deferred->max_bytes = call->settings->memory.sizes[MEMORY_ROLLUPS];
+    log_if_unreadable(call, deferred_refresh(deferred, &call->view, &deferred_owners));
     TRY(click_log_total(&call->view, &clicks));
     TRY(maintenance_load(&call->view, &maintenance));
     metric_set(call->metrics, METRIC_ROLLUPS_DEFERRED, (int64_t)deferred_owners);

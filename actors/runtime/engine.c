@@ -15,6 +15,7 @@ static status_t answer_ping(call_t *call) {
 
 status_t call_report_metrics(call_t *call) {
     backups_publish_metrics(call);
+    metric_set(call->metrics, METRIC_MEMORY_RESIDENT, (int64_t)memory_resident_bytes());
     scrub_progress_t scrub = store_scrub_progress(call->view.store);
     metric_set(call->metrics, METRIC_SCRUB_BYTES, (int64_t)scrub.bytes);
     metric_set(call->metrics, METRIC_SCRUB_PASSES, (int64_t)scrub.passes);
@@ -432,11 +433,17 @@ engine_t *engine_open(const actor_t *actor, identity_t *identity, const settings
                        .disk.lock = PTHREAD_MUTEX_INITIALIZER,
                        .lease_ends_ms = is_replica ? 0 : INT64_MAX};
     metric_set(self->metrics, METRIC_PROGRAM_VERSION, (int64_t)program_version);
+    metric_set(self->metrics, METRIC_MEMORY_BUDGET, (int64_t)settings->memory.budget);
+    actor_memory_t memory = memory_plan_for_actor(&settings->memory, actor->role);
     /* A replica's database is sometimes replaced on purpose, and its group notices when it is
      * behind, so it keeps no copy of the sync marker. */
-    store_options_t options = {
-        settings->store_cache_mb,           settings->min_free_mb,   actor->merge,
-        is_replica ? NULL : settings->data, settings->scrub_every_s, settings->scrub_mb};
+    store_options_t options = {.cache_mb = (int64_t)(memory.cache >> 20),
+                               .write_buffer_bytes = memory.write_buffers,
+                               .min_free_mb = settings->min_free_mb,
+                               .merge = actor->merge,
+                               .data = is_replica ? NULL : settings->data,
+                               .scrub_every_s = settings->scrub_every_s,
+                               .scrub_mb = settings->scrub_mb};
     self->store = store_open(identity, &options, problem);
     if (self->store)
         self->journal = journal_open(self->store, actor->derive, settings->change_log_mb, problem);

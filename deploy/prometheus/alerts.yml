@@ -116,6 +116,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Revocations are in force, but have not reached their links' shards"
+      - alert: ShortwireOverMemoryBudget
+        expr: max by (instance) (shortwire_memory_resident_bytes / shortwire_memory_budget_bytes) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "A process holds {{ $value | humanizePercentage }} of its --memory-mb; its log says so too"
       - alert: ShortwireJobNotRunning
         expr: max by (name) (shortwire_job_running) == 0
         for: 15m

@@ -102,9 +102,7 @@ status_t api_check_if_match(api_t *api, uint64_t version) {
 status_t api_hold_worker(api_t *api) {
     const service_t *service = api->operation.service;
     const caller_t *caller = &api->operation.caller;
-    const settings_t *settings = service->settings;
-    int64_t most = settings->max_streams < settings->workers / 4 ? settings->max_streams
-                                                                 : settings->workers / 4;
+    int64_t most = settings_max_streams(service->settings);
     slice_t holder = caller->is_operator ? SLICE("") : caller->tenant.tenant_id;
     api->stream =
         &api->streams->by_tenant[random_hash(holder, 0) % COUNT_OF(api->streams->by_tenant)];

@@ -23,7 +23,6 @@ enum {
     QUIET_PAUSE_MS = 100,
     BUSY_PAUSE_MS = 500,
     BUSY_CLICKS = 100,
-    INTAKE_BYTES = 32 * 1024 * 1024,
 };
 
 struct clicks {
@@ -65,6 +64,8 @@ void clicks_record(clicks_t *self, const click_visit_t *visit) {
         self->has_overflowed = true;
     }
     thread_note_work(self->collector);
+    if (intake_take_alarm(self->intake))
+        thread_wake(self->collector);
 }
 
 static void hand_over(clicks_t *self, const batch_writer_t *writer) {
@@ -148,7 +149,8 @@ clicks_t *clicks_start(client_t *client, const settings_t *settings, metrics_t *
         free(self);
         return NULL;
     }
-    self->intake = intake_new(INTAKE_BYTES);
+    /* One half fills while the other is collected. */
+    self->intake = intake_new(settings->memory.sizes[MEMORY_CLICK_INTAKE] / 2);
     self->sender = sender_start(client, self->spool, metrics);
     thread_start(&self->collector, "sw-click-batch", run_collector, self);
     return self;

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 
 enum { STRIPES = 16, CACHE_LINE = 64 };
+/* That is from a fifth to a half of all the room, depending on how many threads add clicks. */
+enum { HALF_FULL_FOR_ALARM = 4 };
 
 /* A click in a buffer; its joined link and its referrer follow. */
 typedef struct {
@@ -30,6 +32,8 @@ struct intake {
     stripe_t stripes[STRIPES];
     char *memory;
     size_t buffer_bytes;
+    atomic_uint half_full; /* buffers that have become so since the last collection */
+    atomic_bool has_alarm;
 
     /* Only the collector uses the rest. */
     slice_t collected[STRIPES];
@@ -100,7 +104,10 @@ bool intake_add(intake_t *self, const click_t *click) {
         stripe_t *stripe = &self->stripes[(home + turn) % STRIPES];
         if ((turn < STRIPES ? pthread_mutex_trylock : pthread_mutex_lock)(&stripe->mutex) != 0)
             continue;
+        size_t half = self->buffer_bytes / 2, before = stripe->used;
         bool added = append(stripe, self->buffer_bytes, click);
+        if (before < half && stripe->used >= half && ++self->half_full == HALF_FULL_FOR_ALARM)
+            self->has_alarm = true;
         pthread_mutex_unlock(&stripe->mutex);
         if (added)
             return true;
@@ -108,7 +115,12 @@ bool intake_add(intake_t *self, const click_t *click) {
     return false;
 }
 
+bool intake_take_alarm(intake_t *self) {
+    return self->has_alarm && atomic_exchange(&self->has_alarm, false);
+}
+
 void intake_collect(intake_t *self) {
+    self->half_full = 0;
     for (size_t i = 0; i < STRIPES; i++) {
         stripe_t *stripe = &self->stripes[i];
         INVARIANT(self->collected[i].len == 0);

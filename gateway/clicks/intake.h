@@ -14,6 +14,9 @@ void intake_destroy(intake_t **self_p);
 /* Copies the click, but for its sequence number. False when every buffer is full. */
 bool intake_add(intake_t *self, const click_t *click);
 
+/* True once between two collections, when the intake is filling up and the next should not wait. */
+bool intake_take_alarm(intake_t *self);
+
 /* For the collector: sets aside all that has been added, once the last collection is used up. */
 void intake_collect(intake_t *self);
 /* The collected clicks, earliest first. Each lasts until the next call. */

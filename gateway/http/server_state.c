@@ -17,7 +17,8 @@ bool http_drain_is_over(const server_state_t *self) {
 }
 
 bool http_has_room(const server_state_t *self, held_limit_t limit) {
-    return self->held_bytes < limit;
+    return self->held_bytes <
+           (int64_t)(self->settings->memory.sizes[MEMORY_WAITING_REQUESTS] * limit / 100);
 }
 
 status_t http_refuse_as_late(const server_state_t *self, request_t *request, const char *part) {

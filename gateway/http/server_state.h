@@ -31,12 +31,13 @@ bool http_wants_to_close(const server_state_t *self);
 int64_t http_within_drain(const server_state_t *self, int64_t deadline_ms);
 bool http_drain_is_over(const server_state_t *self);
 
-/* How much the loops may hold in all before they refuse more of each kind. What anyone can send has
- * the lowest limits, so that strangers cannot use up the room of those who have a key. */
+/* How much the loops may hold in all before they refuse more of each kind, in percent of
+ * MEMORY_WAITING_REQUESTS. What anyone can send has the lowest limits, so that strangers cannot use
+ * up the room of those who have a key. */
 typedef enum {
-    HELD_FOR_KEYLESS_BODIES = 16 * 1024 * 1024,
-    HELD_FOR_HEADS = 48 * 1024 * 1024,
-    HELD_FOR_KEYS = 64 * 1024 * 1024,
+    HELD_FOR_KEYLESS_BODIES = 25,
+    HELD_FOR_HEADS = 75,
+    HELD_FOR_KEYS = 100,
 } held_limit_t;
 
 /* Whether more may be held for a client that is slow, or whose turn has not come. */

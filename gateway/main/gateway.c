@@ -110,7 +110,7 @@ static void start_state(gateway_t *self) {
     service->directory_cache =
         directory_cache_start(client, settings->key_grace_s * SECOND_MS, metrics);
     self->screener.directory_cache = service->directory_cache;
-    service->cache = cache_new((size_t)settings->cache_mb << 20, metrics);
+    service->cache = cache_new(settings->memory.sizes[MEMORY_LINK_CACHE], metrics);
     service->click_caps = click_caps_start(client, service->cache, metrics);
     service->ids = id_pool_start(client, metrics);
     self->visits.redirect_quotas = redirect_quotas_start(client, service->directory_cache, metrics);
@@ -154,6 +154,7 @@ gateway_t *gateway_start(client_t *client, const settings_t *settings, const cha
     self->router = (router_t){&self->service, &self->client_finder, &self->visits,
                               .has_dashboard = has_dashboard};
     metric_set(self->service.metrics, METRIC_PROGRAM_VERSION, (int64_t)program_version);
+    metric_set(self->service.metrics, METRIC_MEMORY_BUDGET, (int64_t)settings->memory.budget);
     if (start(self, directory, problem) != ST_OK)
         gateway_stop(&self);
     return self;

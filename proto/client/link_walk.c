@@ -7,8 +7,9 @@ status_t link_walks_next(link_walk_t *walks, size_t count, client_t *client, are
     exchange_t *exchanges = ARENA_ARRAY(arena, exchange_t, count);
     for (size_t i = 0; i < count; i++) {
         const link_walk_t *walk = &walks[i];
-        requests[i] = (slot_walk_t){walk->slot, slice_at(walk->from, walk->from_len),
-                                    walk->tenant_id, walk->with_deleted, walk->only_own};
+        requests[i] = (slot_walk_t){walk->slot,      slice_at(walk->from, walk->from_len),
+                                    walk->tenant_id, walk->with_deleted,
+                                    walk->only_own,  walk->page_bytes};
         exchanges[i] = EXCHANGE(SLOT_WALK, &requests[i], &replies[i]);
         exchanges[i].slot = walk->slot;
     }

@@ -8,7 +8,8 @@
 typedef struct {
     slice_t tenant_id;
     bool with_deleted;
-    bool only_own; /* leaves out links that another region decides */
+    bool only_own;     /* leaves out links that another region decides */
+    size_t page_bytes; /* about how much memory a page may take; 0 leaves that to the shard */
     unsigned slot;
     size_t from_len;
     char from[SORT_KEY_MAX_BYTES];

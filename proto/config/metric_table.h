@@ -75,6 +75,7 @@
     X(CACHE_INVALIDATIONS, COUNTER, FOR_GATEWAY, "cache_invalidations_total", "", "Entries dropped because their link changed") \
     X(CACHE_RESETS, COUNTER, FOR_GATEWAY, "cache_resets_total", "", "Times that a shard's entries were distrusted") \
     X(CACHE_BYTES, GAUGE, FOR_GATEWAY, "cache_bytes", "", "Memory held by cache entries") \
+    X(CACHE_MAX_BYTES, GAUGE, FOR_GATEWAY, "cache_max_bytes", "", "How much they may hold") \
     X(CREATES_DONE, COUNTER, FOR_GATEWAY, "creates_total", "outcome=\"created\"", "Requests to make a link by outcome") \
     X(CREATES_EXISTING, COUNTER, FOR_GATEWAY, "creates_total", "outcome=\"existing\"", "") \
     X(CREATES_REFUSED, COUNTER, FOR_GATEWAY, "creates_total", "outcome=\"refused\"", "") \
@@ -130,6 +131,8 @@
     X(REGION_LAG_8, OPTIONAL, FOR_DIRECTORY, "region_lag_milliseconds", "peer=\"8\"", "") \
     X(DEPLOYMENT_VERSION, GAUGE, FOR_DIRECTORY, "deployment_version", "", "The version that all of the deployment's processes have reached") \
     X(PROGRAM_VERSION, GAUGE, FOR_ALL, "program_version", "", "The highest deployment version that this process can run") \
+    X(MEMORY_BUDGET, GAUGE, FOR_ALL, "memory_budget_bytes", "", "The --memory-mb of the process that this role runs in") \
+    X(MEMORY_RESIDENT, GAUGE, FOR_ALL, "memory_resident_bytes", "", "The resident memory of that process") \
     X(SLOTS_MOVING, GAUGE, FOR_DIRECTORY, "slots_moving", "", "Slots that have yet to move") \
     X(SLOTS_MOVED, COUNTER, FOR_DIRECTORY, "slots_moved_total", "", "Slots that have changed owner") \
     X(MOVES_ROLLED_BACK, COUNTER, FOR_DIRECTORY, "moves_rolled_back_total", "", "Moves that failed and were undone") \

@@ -6,7 +6,7 @@
 /* TEXT(name, roles, placeholder, default, help)
  * TEXTS(name, roles, placeholder, help)                       may be repeated
  * CHOICE(name, roles, "one|another", default, help)
- * NUMBER(name, roles, placeholder, default, min, max, help) */
+ * NUMBER(name, roles, placeholder, default, min, max, help)   a default of auto is SETTING_AUTO */
 /* clang-format off */
 #define SETTINGS(TEXT, TEXTS, CHOICE, NUMBER) \
     TEXT(config, FOR_ALL | FOR_CHECKER, "FILE", "", "A file of `name = value` lines") \
@@ -15,6 +15,7 @@
     TEXT(admin_key_file, FOR_DIRECTORY, "FILE", "", "The operator's API key, made if missing; DIR/admin.key unless given") \
     TEXT(base_url, FOR_DIRECTORY | FOR_GATEWAY, "URL", "", "What short links start with; http://localhost:PORT unless given. Gateways inherit the directory's") \
     CHOICE(log_level, FOR_ALL | FOR_CHECKER, "debug|info|warning|error", "info", "The least important events to log") \
+    NUMBER(memory_mb, FOR_ALL | FOR_CHECKER, "N", auto, 1, 16777216, "One budget for this process's memory, from which the sizes of its caches and buffers follow. auto is 3/4 of the cgroup's limit, and at most half of the machine") \
     TEXTS(listen, FOR_GATEWAY, "HOST:PORT", "Where to serve HTTP; 127.0.0.1:8080 unless given. [::]:8080 alone is every IPv6 and IPv4 address") \
     TEXT(metrics_listen, FOR_GATEWAY, "HOST:PORT", "", "A second listener, which serves /metrics without a key") \
     CHOICE(guests, FOR_GATEWAY, "on|off|local", "off", "Who may shorten without a key: anyone, nobody, or only this machine, which must then have no proxy in front") \
@@ -48,7 +49,7 @@
     NUMBER(safe_browsing_interval_ms, FOR_GATEWAY, "MS", 10000, 1, 3600000, "The pause after each request to Safe Browsing, which takes 500 destinations") \
     NUMBER(safe_browsing_back_off_ms, FOR_GATEWAY, "MS", 900000, 1, 86400000, "The least pause after a failed one; it doubles with each further failure") \
     NUMBER(safe_browsing_rescan_h, FOR_GATEWAY, "HOURS", 24, 0, 8760, "How often to send all destinations to Safe Browsing again; 0 sends only new ones") \
-    NUMBER(cache_mb, FOR_GATEWAY, "N", 256, 0, 1048576, "Most memory for cached links; 0 switches the cache off") \
+    NUMBER(cache_mb, FOR_GATEWAY, "N", auto, 0, 1048576, "Most memory for cached links; 0 switches the cache off. auto is a share of --memory-mb") \
     NUMBER(workers, FOR_GATEWAY, "N", 128, 4, 8192, "Threads for all requests but visits and plain creates; a request holds one only while it is served") \
     NUMBER(max_connections, FOR_GATEWAY, "N", 0, 0, 10000000, "Open connections; at that many, the longest idle makes room. 0 is 20000, or what the limit on open files allows") \
     NUMBER(idle_timeout_ms, FOR_GATEWAY, "MS", 650000, 100, 86400000, "Time that a connection may stay open between requests; keep it longer than a proxy's in front") \
@@ -93,7 +94,7 @@
     NUMBER(clean_per_s, FOR_SHARD, "N", 6000, 1, 1000000000, "Most records a second to remove of slots that have moved away") \
     NUMBER(sweep_after_s, FOR_SHARD, "SECONDS", 0, 0, 3153600000, "Remove links that have been expired this long; 0 means never. Their codes stay retired") \
     NUMBER(click_retention_days, FOR_ANALYTICS, "N", 0, 0, 36500, "Whole days of raw clicks to keep before today; 0 keeps all. Stats are kept in any case") \
-    NUMBER(store_cache_mb, FOR_ACTORS, "N", 64, 1, 1048576, "Most memory for each actor's cache of RocksDB blocks") \
+    NUMBER(store_cache_mb, FOR_ACTORS, "N", auto, 1, 1048576, "Most memory for each actor's cache of RocksDB blocks. auto is a share of --memory-mb") \
     NUMBER(change_log_mb, FOR_ACTORS, "N", 16, 1, 65536, "Recent changes that each actor keeps for those who follow it") \
     NUMBER(scrub_every_s, FOR_ACTORS, "N", 86400, 0, 31536000, "Pause between two readings of an actor's files that look for damage; 0 for none") \
     NUMBER(scrub_mb, FOR_ACTORS, "N", 4, 1, 4096, "Most MiB a second that each actor reads for that") \

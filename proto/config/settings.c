@@ -74,6 +74,11 @@ static status_t unknown(loader_t *loader, const char *what, const char *dashes, 
 
 static status_t store(settings_t *self, const row_t *row, const char *value, problem_t *problem) {
     void *place = (char *)self + row->offset;
+    if (row->kind == KIND_NUMBER && strcmp(row->preset, "auto") == 0 &&
+        strcmp(value, "auto") == 0) {
+        *(int64_t *)place = SETTING_AUTO;
+        return ST_OK;
+    }
     if (row->kind == KIND_NUMBER) {
         uint64_t number;
         if (!slice_to_u64(slice_of(value), &number) || number < (uint64_t)row->min ||
@@ -190,7 +195,7 @@ static status_t load_file(loader_t *loader, const char *path) {
 }
 
 settings_t settings_defaults(void) {
-    settings_t settings = {0};
+    settings_t settings = {.memory = memory_plan_usual()};
     problem_t problem;
     for (const row_t *row = rows; row < rows + COUNT_OF(rows); row++) {
         status_t status = store(&settings, row, row->preset, &problem);
@@ -206,6 +211,10 @@ status_t settings_load(settings_t *self, arena_t *arena, unsigned roles, char *c
     TRY(load_flags(&loader, flags));
     TRY(load_environment(&loader, environment));
     return self->config[0] ? load_file(&loader, self->config) : ST_OK;
+}
+
+int64_t settings_max_streams(const settings_t *self) {
+    return MIN(self->max_streams, self->workers / 4);
 }
 
 void settings_describe(buffer_t *out, unsigned roles) {

@@ -30,7 +30,8 @@ RECORD(blocks, BLOCKS_FIELDS);
     F(R, 2, bytes, from)         /* a reply's `next` */ \
     F(R, 3, text, tenant_id)     /* empty for all */ \
     F(R, 4, flag, with_deleted) \
-    F(R, 5, flag, only_own)      /* leave out links that another region decides */
+    F(R, 5, flag, only_own)      /* leave out links that another region decides */ \
+    F(R, 6, u64, max_bytes)      /* of memory for the reply's links, once decoded; 0 for any */
 RECORD(slot_walk, SLOT_WALK_FIELDS);
 
 #define SLOT_LINKS_FIELDS(F, R) \

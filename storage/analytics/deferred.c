@@ -88,10 +88,11 @@ status_t deferred_refresh(deferred_t *self, const view_t *view, size_t *owners) 
 /* The caller holds the mutex. The owners that the current write group adds are not yet counted. */
 static bool is_closed(const deferred_t *self, const maintenance_t *maintenance, size_t place) {
     const click_sums_t *sums = self->windows[place].sums;
+    size_t half = self->max_bytes / MAX_WINDOWS / 2;
     return place + 1 < maintenance->windows.count ||
            (place == 0 && maintenance->written_through.len) ||
-           maintenance->windows.items[place].bytes >= WINDOW_MAX_BYTES ||
-           (sums && click_sums_count(sums) >= WINDOW_MAX_OWNERS);
+           maintenance->windows.items[place].bytes >= half / MEMORY_FOR_EACH_KIB_OF_LOG * 1024 ||
+           (sums && click_sums_count(sums) >= half / MEMORY_FOR_EACH_OWNER);
 }
 
 /* A window over the entries that the change logs. Only today's are deferred, so that a window is

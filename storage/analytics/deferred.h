@@ -17,10 +17,10 @@ enum {
     DEFER_FROM_CLICKS = 256,
     /* One window fills while the other is written. Beyond that, clicks are rolled up at once. */
     MAX_WINDOWS = 2,
-    /* A window is written once it reaches one of these. The sizes bound the memory, and how much of
-     * the log a start must read. */
-    WINDOW_MAX_OWNERS = 200000,
-    WINDOW_MAX_BYTES = 32 * 1024 * 1024,
+    /* A window is written once its owners or its entries in the log need half of its memory. That
+     * also bounds how much of the log a start must read. */
+    MEMORY_FOR_EACH_OWNER = 200,
+    MEMORY_FOR_EACH_KIB_OF_LOG = 1280,
     WINDOW_MAX_AGE_MS = 30000,
     WINDOW_MAX_QUIET_MS = 1000,
 };
@@ -33,11 +33,12 @@ typedef struct {
 /* Sums the entries that the window has gained. `self` is zeroed, or is of that window. */
 status_t window_sums_catch_up(window_sums_t *self, const view_t *view, const window_t *window);
 
-/* A zeroed one is ready for use. Any thread may read; the rest is for the writer. */
+/* It starts zeroed. Any thread may read; the rest is for the writer. */
 typedef struct {
     pthread_mutex_t mutex;
     window_sums_t windows[MAX_WINDOWS]; /* in the order of the record's */
     unsigned store_openings;
+    size_t max_bytes; /* about how much memory all windows may take; set it before any writing */
 } deferred_t;
 
 void deferred_free(deferred_t *self);

@@ -20,6 +20,7 @@ typedef void store_merge_fn(slice_t key, const slice_t *values, size_t count, bu
 
 typedef struct {
     int64_t cache_mb;
+    size_t write_buffer_bytes; /* for all memtables together; 0 for the usual size */
     int64_t min_free_mb;
     store_merge_fn *merge; /* may be NULL */
     const char *data; /* the process's --data, for a copy of the marker (sync_marker.h); or NULL */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "proto/base/memory.h"
+#include "proto/config/memory_plan.h"
 #include "storage/core/store_internal.h"
 
 #define MIB ((size_t)1024 * 1024)
@@ -109,6 +110,17 @@ static void tune_for_look_ups(rocksdb_block_based_table_options_t *tables) {
         tables, rocksdb_block_based_table_data_block_index_type_binary_search_and_hash);
 }
 
+/* Each family fills one memtable while another is flushed. The two large families have twice the
+ * room of the other two. */
+static void size_write_buffers(const store_t *self, rocksdb_options_t *options, bool is_large) {
+    enum { SHARES = 2 * (2 + 2 + 1 + 1), SHARES_IN_BASE_LEVEL = 32 };
+    size_t total = self->settings.write_buffer_bytes;
+    size_t share = (total ? total : memory_plan_usual().sizes[MEMORY_WRITE_BUFFERS]) / SHARES;
+    rocksdb_options_set_write_buffer_size(options, is_large ? 2 * share : share);
+    /* A few flushes are merged into the whole base level, so smaller ones need a smaller level. */
+    rocksdb_options_set_max_bytes_for_level_base(options, SHARES_IN_BASE_LEVEL * share);
+}
+
 rocksdb_options_t *store_tune(store_t *self, family_t family) {
     rocksdb_options_t *options = database_options();
     /* The first two bytes of a key name its kind, and rows of one kind are written in order. With
@@ -118,7 +130,7 @@ rocksdb_options_t *store_tune(store_t *self, family_t family) {
         options = with_options(options, "memtable_insert_with_hint_prefix_extractor=fixed:2");
     bool is_large = family == FAMILY_RECORDS || family == FAMILY_DERIVED;
     bool is_merged = family == FAMILY_DERIVED && self->settings.merge;
-    rocksdb_options_set_write_buffer_size(options, (is_large ? 16 : 8) * MIB);
+    size_write_buffers(self, options, is_large);
     rocksdb_options_set_compression(options,
                                     is_large ? rocksdb_lz4_compression : rocksdb_no_compression);
     rocksdb_options_set_level_compaction_dynamic_level_bytes(options, 1);

@@ -145,9 +145,10 @@ status_t links_walk(const view_t *view, const slot_walk_t *walk, slot_links_t *f
                          shard_slot_start(view->arena, (unsigned)walk->slot + 1)};
     cursor_t *cursor = cursor_open(view, FAMILY_RECORDS, range, SCAN_FORWARD);
     status_t status = ST_OK;
-    size_t passed = 0, bytes = 0;
+    size_t passed = 0, bytes = 0, taken = 0;
     for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
-        if (passed++ == MAX_PASSED || bytes >= MAX_BYTES) {
+        if (passed++ == MAX_PASSED || bytes >= MAX_BYTES ||
+            (walk->max_bytes && taken >= walk->max_bytes)) {
             found->next = arena_copy(view->arena, slice_skip(key, 2));
             break;
         }
@@ -155,8 +156,10 @@ status_t links_walk(const view_t *view, const slot_walk_t *walk, slot_links_t *f
         status = read_walked(view, key, value, walk->with_deleted, &link);
         bytes += value.len;
         if (status == ST_OK &&
-            (!walk->tenant_id.len || slice_equal(walk->tenant_id, link.tenant_id)))
+            (!walk->tenant_id.len || slice_equal(walk->tenant_id, link.tenant_id))) {
             LIST_ADD(view->arena, found->links) = link;
+            taken += value.len + sizeof link;
+        }
         status = allow_missing(status);
     }
     TRY(cursor_close(&cursor));

@@ -7,8 +7,8 @@ from pathlib import Path
 from harness import Sandbox
 
 from . import (analytics, backups, creates, crowds, dashboard, failover, growth, hot_link, https,
-               idle, imports, listing, machine, overload, redirects, regions, revocation, scale,
-               soak, uncached)
+               idle, imports, listing, machine, memory, overload, redirects, regions, revocation,
+               scale, soak, uncached)
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.
@@ -18,7 +18,7 @@ WORKLOADS = {"redirects": redirects.run, "listing": listing.run, "analytics": an
              "uncached": uncached.run, "creates": creates.run, "scale": scale.run,
              "idle": idle.run, "overload": overload.run, "soak": soak.run,
              "failover": failover.run, "regions": regions.run, "backups": backups.run,
-             "crowds": crowds.run, "https": https.run}
+             "crowds": crowds.run, "https": https.run, "memory": memory.run}
 
 
 def positive(text):
@@ -41,7 +41,9 @@ def main():
     parser.add_argument("--clicks", type=positive, default=10_000_000,
                         help="for analytics; default %(default)s")
     parser.add_argument("--shards", type=positive, default=1,
-                        help="for import; default %(default)s")
+                        help="for import and memory; default %(default)s")
+    parser.add_argument("--memory-mb", type=positive, default=200,
+                        help="the budget for memory; default %(default)s")
     parser.add_argument("--pairs", type=positive, default=7, help="default %(default)s")
     parser.add_argument("--seconds", type=positive, default=4, help="a run; default %(default)s")
     parser.add_argument("--minutes", type=positive, default=10, help="of soak; default %(default)s")

@@ -80,6 +80,7 @@ status_t route_metrics(api_t *api) {
     for (size_t i = 0; i < members.count; i++)
         if (exchanges[i].problem.status != ST_OK)
             sources[i].report = metrics_report_down(api->arena);
+    metric_set(service->metrics, METRIC_MEMORY_RESIDENT, (int64_t)memory_resident_bytes());
     sources[members.count].report = metrics_report(service->metrics, api->arena);
 
     buffer_t text = {0};

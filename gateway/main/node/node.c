@@ -8,6 +8,7 @@
 #include "gateway/http/listeners.h"
 #include "gateway/main/node/banner.h"
 #include "gateway/main/node/damaged_replica.h"
+#include "gateway/main/node/memory_budget.h"
 #include "gateway/main/node/replicas.h"
 #include "gateway/main/node/state.h"
 #include "proto/base/clock.h"
@@ -170,6 +171,7 @@ static status_t start(node_t *self) {
     if (self->roles != FOR_CHECKER)
         TRY(find_layout(self, &layout));
     TRY(claim_descriptors(self, &layout));
+    TRY(memory_budget_apply(self->settings, &layout, self->problem));
     TRY(local_actors_claim(self, &layout));
     /* Regions share home's secret. */
     TRY(start_network(self, layout.is_first_start && !self->is_joining && !self->settings->region));
@@ -190,8 +192,9 @@ static status_t start(node_t *self) {
 
 static status_t supervise(node_t *self) {
     bool is_announced = false;
-    int64_t eager_until_ms = clock_steady_ms() + SETTLE_WAIT_MS;
+    int64_t eager_until_ms = clock_steady_ms() + SETTLE_WAIT_MS, memory_due_ms = 0;
     do {
+        memory_budget_watch(self->settings, &memory_due_ms);
         bool are_settled;
         TRY(local_actors_check(self, &are_settled));
         problem_t problem;
@@ -238,7 +241,7 @@ static void stop(node_t *self) {
     arena_free(&self->arena);
 }
 
-status_t node_run(unsigned roles, const settings_t *settings, problem_t *problem) {
+status_t node_run(unsigned roles, settings_t *settings, problem_t *problem) {
     node_t self = {.roles = roles, .settings = settings, .problem = problem};
     prepare_process(&self);
     status_t status = start(&self);

@@ -4,7 +4,8 @@
 
 #include "proto/config/settings.h"
 
-/* Runs the roles (FOR_ALL is serve) until SIGTERM or SIGINT, and then drains. */
-status_t node_run(unsigned roles, const settings_t *settings, problem_t *problem);
+/* Runs the roles (FOR_ALL is serve) until SIGTERM or SIGINT, and then drains. It fills in
+ * `settings->memory`. */
+status_t node_run(unsigned roles, settings_t *settings, problem_t *problem);
 
 #endif

@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     unsigned roles;
-    const settings_t *settings;
+    settings_t *settings;
     problem_t *problem;
     arena_t arena;
     sigset_t stop_signals;

@@ -1,9 +1,54 @@
 #include "gateway/service/imports/dry_run.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "proto/base/random.h"
 #include "proto/model/links/code.h"
 
-enum { MOST = DRY_RUN_PLACES / 4 * 3 };
+enum { PLACES = 1 << 22, MOST = PLACES / 4 * 3 };
+
+/* With the bits that choose its place in the table, a name's fingerprint has over 50 bits. */
+typedef struct {
+    uint32_t name; /* 0 for a free place */
+    uint32_t destination;
+} fingerprint_t;
+
+struct dry_run {
+    int file;
+    size_t count;
+};
+
+/* It names no path, because a tenant may read it. */
+static status_t fail(problem_t *problem) {
+    return problem_set(problem, ST_STORAGE, "the gateway cannot use its disk for a dry run: %s",
+                       strerror(errno));
+}
+
+status_t dry_run_open(dry_run_t **self_p, const char *directory, problem_t *problem) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/dry-run.XXXXXX", directory);
+    int file = mkostemp(path, O_CLOEXEC);
+    if (file < 0)
+        return fail(problem);
+    unlink(path);
+    posix_fadvise(file, 0, 0, POSIX_FADV_RANDOM);
+    *self_p = memory_new(sizeof **self_p);
+    (*self_p)->file = file;
+    return ST_OK;
+}
+
+void dry_run_close(dry_run_t **self_p) {
+    if (!*self_p)
+        return;
+    close((*self_p)->file);
+    free(*self_p);
+    *self_p = NULL;
+}
 
 static uint64_t name_hash(arena_t *arena, const link_name_t *name, bool as_alias) {
     return random_hash(as_alias ? code_fold(arena, name->code) : name->code,
@@ -15,29 +60,39 @@ static fingerprint_t fingerprint_of(uint64_t hash, const link_t *link) {
                            (uint32_t)random_hash(link->behaviour.destination_url, 0)};
 }
 
-static size_t place_of(const dry_run_t *self, uint64_t hash, fingerprint_t fingerprint) {
-    size_t at = hash % DRY_RUN_PLACES;
-    while (self->places[at].name && self->places[at].name != fingerprint.name)
-        at = (at + 1) % DRY_RUN_PLACES;
-    return at;
-}
-
-import_outcome_t dry_run_find(const dry_run_t *self, arena_t *arena, const link_t *link) {
-    for (int as_alias = 0; as_alias < 2; as_alias++) {
-        uint64_t hash = name_hash(arena, &link->name, as_alias);
-        fingerprint_t wanted = fingerprint_of(hash, link);
-        fingerprint_t found = self->places[place_of(self, hash, wanted)];
-        if (found.name)
-            return found.destination == wanted.destination ? IMPORT_EQUAL : IMPORT_TAKEN;
+/* Finds the place that has the name, or else the free one where it belongs. */
+static status_t find_place(const dry_run_t *self, uint64_t hash, uint32_t name, off_t *offset,
+                           fingerprint_t *found, problem_t *problem) {
+    for (size_t at = hash % PLACES;; at = (at + 1) % PLACES) {
+        *offset = (off_t)(at * sizeof *found);
+        *found = (fingerprint_t){0}; /* a read beyond the file's end leaves it so */
+        if (pread(self->file, found, sizeof *found, *offset) < 0)
+            return fail(problem);
+        if (!found->name || found->name == name)
+            return ST_OK;
     }
-    return IMPORT_NEW;
 }
 
-void dry_run_add(dry_run_t *self, arena_t *arena, const link_t *link) {
+status_t dry_run_find(const dry_run_t *self, arena_t *arena, const link_t *link,
+                      import_outcome_t *outcome, problem_t *problem) {
+    *outcome = IMPORT_NEW;
+    for (int as_alias = 0; as_alias < 2 && *outcome == IMPORT_NEW; as_alias++) {
+        uint64_t hash = name_hash(arena, &link->name, as_alias);
+        fingerprint_t wanted = fingerprint_of(hash, link), found;
+        TRY(find_place(self, hash, wanted.name, &(off_t){0}, &found, problem));
+        if (found.name)
+            *outcome = found.destination == wanted.destination ? IMPORT_EQUAL : IMPORT_TAKEN;
+    }
+    return ST_OK;
+}
+
+status_t dry_run_add(dry_run_t *self, arena_t *arena, const link_t *link, problem_t *problem) {
     if (self->count == MOST)
-        return;
+        return ST_OK;
     uint64_t hash = name_hash(arena, &link->name, link->is_alias);
     fingerprint_t fingerprint = fingerprint_of(hash, link);
-    self->places[place_of(self, hash, fingerprint)] = fingerprint;
+    off_t offset;
+    TRY(find_place(self, hash, fingerprint.name, &offset, &(fingerprint_t){0}, problem));
     self->count++;
+    return pwrite(self->file, &fingerprint, sizeof fingerprint, offset) < 0 ? fail(problem) : ST_OK;
 }

@@ -8,13 +8,16 @@
 #include "gateway/service/links/create.h"
 #include "proto/base/thread.h"
 
-/* A shard's other writes wait while it takes a batch. */
-enum { BATCH_LINKS = 4096, BATCH_BYTES = 1024 * 1024 };
+/* The batches must fit MEMORY_STREAM. One fills while another is sent, and a link is a row, its
+ * text in several forms, and part of a message. A shard's other writes wait while it takes a
+ * batch, which is why that part of the memory does not grow beyond 4,096 links. */
+enum { MEMORY_FOR_EACH_LINK = 4096, MEMORY_FOR_EACH_BYTE = 16 };
 
 struct importer {
     const operation_t *operation;
     reader_t *reader;
     validation_t validation;
+    size_t batch_links, batch_bytes;
     batch_t filling;
 
     /* While the writer thread runs, only it touches these. */
@@ -95,7 +98,8 @@ static status_t take_entries(void *context, entries_t entries) {
     for (size_t i = 0; i < entries.count; i++)
         validation_add(&self->validation, &operation, &entries.items[i], batch);
     batch->bytes += entries.bytes;
-    bool is_full = batch->count + ROW_MAX_ENTRIES > BATCH_LINKS || batch->bytes >= BATCH_BYTES;
+    bool is_full =
+        batch->count + ROW_MAX_ENTRIES > self->batch_links || batch->bytes >= self->batch_bytes;
     return is_full ? hand_over(self) : ST_OK;
 }
 
@@ -107,8 +111,11 @@ status_t importer_open(const operation_t *operation, import_options_t options,
     importer_t *self = *self_p = memory_new(sizeof *self);
     self->operation = operation;
     self->validation.chosen_domain = options.domain;
-    self->filling.rows = memory_new(BATCH_LINKS * sizeof(import_row_t));
-    self->full.rows = memory_new(BATCH_LINKS * sizeof(import_row_t));
+    size_t memory = operation->service->settings->memory.sizes[MEMORY_STREAM];
+    self->batch_links = memory / MEMORY_FOR_EACH_LINK;
+    self->batch_bytes = memory / MEMORY_FOR_EACH_BYTE;
+    self->filling.rows = memory_new(self->batch_links * sizeof(import_row_t));
+    self->full.rows = memory_new(self->batch_links * sizeof(import_row_t));
     url_policy_t policy = operation_url_policy(operation);
     self->reader = reader_new((reader_setup_t){{policy, options.date_order, operation->now_ms},
                                                &self->filling.arena,

@@ -13,7 +13,9 @@ typedef struct {
 
 status_t import_store_begin(import_store_t *self, const operation_t *operation, bool is_dry_run) {
     const tenant_t *tenant = &operation->caller.tenant;
-    *self = (import_store_t){is_dry_run ? memory_new(sizeof(dry_run_t)) : NULL, UINT64_MAX};
+    *self = (import_store_t){.room = UINT64_MAX};
+    if (is_dry_run)
+        TRY(dry_run_open(&self->dry_run, operation->service->settings->data, operation->problem));
     if (!is_dry_run || !tenant->link_quota.is_set)
         return ST_OK;
     link_count_t count;
@@ -25,7 +27,7 @@ status_t import_store_begin(import_store_t *self, const operation_t *operation, 
 }
 
 void import_store_free(import_store_t *self) {
-    free(self->dry_run);
+    dry_run_close(&self->dry_run);
 }
 
 static void keep_open(open_t *open) {
@@ -74,14 +76,15 @@ static status_t write_dry_run(import_store_t *self, const operation_t *operation
         import_row_t *row = open->rows[i];
         import_outcome_t result = open->results[i];
         if (result == IMPORT_NEW)
-            result = dry_run_find(self->dry_run, operation->arena, &row->entry.link);
+            TRY(dry_run_find(self->dry_run, operation->arena, &row->entry.link, &result,
+                             operation->problem));
         if (result != IMPORT_NEW) {
             handle_taken_code(operation, row, result);
         } else if (!self->room && !import_row_is_retired_code(row)) {
             reject_for_quota(row);
         } else {
             self->room -= !import_row_is_retired_code(row);
-            dry_run_add(self->dry_run, operation->arena, &row->entry.link);
+            TRY(dry_run_add(self->dry_run, operation->arena, &row->entry.link, operation->problem));
             row->outcome = OUTCOME_CREATED;
         }
     }

@@ -6,16 +6,34 @@
 #include "proto/client/link_walk.h"
 
 /* Most slots of most tenants fit in one page, so round trips are what an export costs. */
-enum { TIMEOUT_MS = 15000, SLOTS_AT_ONCE = 16 };
+enum { TIMEOUT_MS = 15000, MAX_SLOTS_AT_ONCE = 16, PAGE_MAX_BYTES = 1024 * 1024 };
+/* A link that is being written is in the text twice, and in two messages about its clicks. */
+enum { WRITING_BYTES_A_LINK = 2048 };
+
+/* An export whose client has stalled holds all of this, so it must fit MEMORY_STREAM. */
+typedef struct {
+    size_t page_bytes;
+    unsigned slots_at_once;
+    size_t links_at_once;
+} sizes_t;
 
 typedef struct {
     const export_t *export;
     operation_t operation; /* with an arena for one writing */
     buffer_t text;
-    counted_link_t chosen[TOTALS_MAX_LINKS];
+    sizes_t sizes;
+    counted_link_t *chosen;
     size_t count;
     bool has_passed_alias;
 } exporter_t;
+
+/* A fifth is for writing. The rest holds the slots' first pages, and one later page. */
+static sizes_t choose_sizes(size_t memory) {
+    size_t for_writing = memory / 5, for_pages = memory - for_writing;
+    size_t page_bytes = MIN(for_pages / 2, PAGE_MAX_BYTES);
+    return (sizes_t){page_bytes, (unsigned)MIN(for_pages / page_bytes - 1, MAX_SLOTS_AT_ONCE),
+                     MIN(for_writing / WRITING_BYTES_A_LINK, TOTALS_MAX_LINKS)};
+}
 
 static status_t write_chosen(exporter_t *self) {
     const operation_t *operation = &self->operation;
@@ -46,7 +64,7 @@ static status_t choose(exporter_t *self, link_list_t page, bool of_aliases) {
         self->has_passed_alias |= link->is_alias;
         if (link->is_alias == of_aliases)
             self->chosen[self->count++].link = *link;
-        if (self->count == TOTALS_MAX_LINKS)
+        if (self->count == self->sizes.links_at_once)
             TRY(write_chosen(self));
     }
     return ST_OK;
@@ -55,6 +73,7 @@ static status_t choose(exporter_t *self, link_list_t page, bool of_aliases) {
 static link_walk_t walk_from(const exporter_t *self, unsigned slot) {
     return (link_walk_t){.tenant_id = self->operation.caller.tenant.tenant_id,
                          .with_deleted = self->export->format == EXPORT_NDJSON,
+                         .page_bytes = self->sizes.page_bytes,
                          .slot = slot};
 }
 
@@ -87,13 +106,14 @@ static status_t export_slot(exporter_t *self, unsigned slot, const link_walk_t *
 }
 
 static status_t export_slots(exporter_t *self, arena_t *arena, unsigned first) {
-    link_walk_t *walks = ARENA_ARRAY(arena, link_walk_t, SLOTS_AT_ONCE);
-    link_list_t *pages = ARENA_ARRAY(arena, link_list_t, SLOTS_AT_ONCE);
-    for (unsigned i = 0; i < SLOTS_AT_ONCE; i++)
+    unsigned count = MIN(self->sizes.slots_at_once, SLOT_COUNT - first);
+    link_walk_t *walks = ARENA_ARRAY(arena, link_walk_t, count);
+    link_list_t *pages = ARENA_ARRAY(arena, link_list_t, count);
+    for (unsigned i = 0; i < count; i++)
         walks[i] = walk_from(self, first + i);
-    TRY(link_walks_next(walks, SLOTS_AT_ONCE, self->operation.service->client, arena, TIMEOUT_MS,
-                        pages, self->operation.problem));
-    for (unsigned i = 0; i < SLOTS_AT_ONCE; i++)
+    TRY(link_walks_next(walks, count, self->operation.service->client, arena, TIMEOUT_MS, pages,
+                        self->operation.problem));
+    for (unsigned i = 0; i < count; i++)
         TRY(export_slot(self, first + i, &walks[i], pages[i]));
     return write_chosen(self);
 }
@@ -102,17 +122,21 @@ status_t export_run(const export_t *self, const operation_t *operation) {
     REQUIRE(operation, READ_LINKS);
     arena_t for_pages = {0}, for_writing = {0};
     exporter_t *exporter = memory_new(sizeof *exporter);
+    sizes_t sizes = choose_sizes(operation->service->settings->memory.sizes[MEMORY_STREAM]);
     exporter->export = self;
+    exporter->sizes = sizes;
+    exporter->chosen = memory_new(sizes.links_at_once * sizeof *exporter->chosen);
     exporter->operation = *operation;
     exporter->operation.arena = &for_writing;
     export_add_start(&exporter->text, self->format);
     status_t status = ST_OK;
-    for (unsigned slot = 0; slot < SLOT_COUNT && status == ST_OK; slot += SLOTS_AT_ONCE) {
+    for (unsigned slot = 0; slot < SLOT_COUNT && status == ST_OK; slot += sizes.slots_at_once) {
         status = export_slots(exporter, &for_pages, slot);
         arena_free(&for_pages);
     }
     buffer_free(&exporter->text);
     arena_free(&for_writing);
+    free(exporter->chosen);
     free(exporter);
     return status;
 }

@@ -283,6 +283,7 @@ cache_t *cache_new(size_t max_bytes, metrics_t *metrics) {
     cache_t *self = memory_new(sizeof *self);
     self->max_bytes = max_bytes;
     self->metrics = metrics;
+    metric_set(metrics, METRIC_CACHE_MAX_BYTES, (int64_t)max_bytes);
     for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
         self->slots[slot].confirmed_at_ms = NEVER_MS;
     for (locked_stripe_t *stripe = self->stripes; stripe < self->stripes + CACHE_STRIPES;

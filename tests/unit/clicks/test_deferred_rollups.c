@@ -201,9 +201,11 @@ static void steady_traffic_does_not_keep_a_window_open(void **state) {
 
 static void memory_is_bounded_when_no_window_gets_written(void **state) {
     (void)state;
-    enum { BATCH = 25000, BATCHES = MAX_WINDOWS * WINDOW_MAX_OWNERS / BATCH + 1 };
+    enum { BATCH = 5000, OWNERS = 4 * BATCH, BATCHES = MAX_WINDOWS * OWNERS / BATCH + 1 };
     pair_t pair;
     open_pair(&pair, 3, (size_t)BATCH * BATCHES);
+    pair.subject.settings.memory.sizes[MEMORY_ROLLUPS] =
+        (size_t)MAX_WINDOWS * 2 * OWNERS * MEMORY_FOR_EACH_OWNER;
     click_t *clicks = ARENA_ARRAY(unit_arena(), click_t, BATCH);
     for (size_t batch = 0; batch < BATCHES; batch++) {
         for (size_t i = 0; i < BATCH; i++)
@@ -211,7 +213,7 @@ static void memory_is_bounded_when_no_window_gets_written(void **state) {
         click_delivery_t delivery = {.batch = batch_of(1, clicks, BATCH)};
         assert_int_equal(RIG_ASK(&pair.subject, CLICKS_ADD, &delivery, NULL), ST_OK);
     }
-    assert_int_equal(deferred_in(&pair.subject), MAX_WINDOWS * (WINDOW_MAX_OWNERS + TENANTS));
+    assert_int_equal(deferred_in(&pair.subject), MAX_WINDOWS * (OWNERS + TENANTS));
     totals_request_t request = {{&(click_link_t){.tenant_id = SLICE("acme")}, 1}};
     click_totals_t reply;
     assert_int_equal(RIG_ASK(&pair.subject, CLICK_TOTALS, &request, &reply), ST_OK);

@@ -23,6 +23,24 @@ static void a_full_intake_refuses_and_then_gives_back_all_in_order(void **state)
     intake_destroy(&intake);
 }
 
+static void an_intake_raises_one_alarm_long_before_it_is_full(void **state) {
+    (void)state;
+    intake_t *intake = intake_new(1 << 20);
+    click_t click = sample_click(0, 1);
+    for (int round = 0; round < 2; round++) {
+        size_t added = 0, alarms = 0, added_at_alarm = 0;
+        for (; intake_add(intake, &click); added++)
+            if (intake_take_alarm(intake) && !alarms++)
+                added_at_alarm = added;
+        assert_int_equal(alarms, 1);
+        assert_in_range(added_at_alarm, added / 8, added / 2);
+        intake_collect(intake);
+        while (intake_next(intake, &(click_t){0}))
+            continue;
+    }
+    intake_destroy(&intake);
+}
+
 typedef struct {
     intake_t *intake;
     atomic_uint next_mark;
@@ -60,6 +78,7 @@ static void each_click_of_many_threads_is_collected_once(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_intake_refuses_and_then_gives_back_all_in_order),
+        cmocka_unit_test(an_intake_raises_one_alarm_long_before_it_is_full),
         cmocka_unit_test(each_click_of_many_threads_is_collected_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
