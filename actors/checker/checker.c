@@ -126,8 +126,11 @@ static int64_t check_next(void *context, arena_t *arena) {
 
 static void enqueue_if_due(checker_t *self, arena_t *arena, const link_t *link) {
     url_parts_t parts;
-    if (policy_is_due(self->settings, link, clock_wall_ms()) &&
-        url_split(arena, link->behaviour.destination_url, &parts))
+    if (!url_split(arena, link->behaviour.destination_url, &parts))
+        return;
+    if (policy_was_alive(link))
+        hosts_note_reachable(self->hosts, origin_of_page(arena, &parts));
+    if (policy_is_due(self->settings, link, clock_wall_ms()))
         while (!enqueue(self, link, parts.host) && thread_pause(self->walker, POLL_MS))
             continue;
 }

@@ -1,5 +1,6 @@
 #include "actors/checker/hosts.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "proto/base/clock.h"
@@ -7,7 +8,7 @@
 #include "proto/base/memory.h"
 #include "proto/base/random.h"
 
-enum { HOST_BUCKETS = 16384, MAX_ORIGINS = 1024 };
+enum { HOST_BUCKETS = 16384, MAX_ORIGINS = 1024, REACHABLE_KEPT = 3, ORIGIN_MAX_BYTES = 280 };
 
 typedef struct {
     int64_t until_ms;
@@ -20,6 +21,8 @@ struct hosts {
     int64_t pause_ms;
     int64_t free_at_ms[HOST_BUCKETS]; /* by hash; a collision only makes a host wait longer */
     hash_table_t *robots;
+    char reachable[REACHABLE_KEPT][ORIGIN_MAX_BYTES];
+    size_t reachable_count; /* ever noted; the oldest is overwritten */
 };
 
 hosts_t *hosts_new(int64_t pause_ms) {
@@ -80,4 +83,24 @@ void hosts_put_robots(hosts_t *self, slice_t origin, int64_t now_ms, slice_t rul
         hash_table_clear(self->robots);
     hash_table_put(self->robots, origin, robots);
     pthread_mutex_unlock(&self->lock);
+}
+
+void hosts_note_reachable(hosts_t *self, slice_t origin) {
+    pthread_mutex_lock(&self->lock);
+    bool is_known = false;
+    for (size_t i = 0; i < REACHABLE_KEPT; i++)
+        is_known |= slice_is(origin, self->reachable[i]);
+    if (!is_known)
+        snprintf(self->reachable[self->reachable_count++ % REACHABLE_KEPT], ORIGIN_MAX_BYTES,
+                 "%.*s", SLICE_ARG(origin));
+    pthread_mutex_unlock(&self->lock);
+}
+
+text_list_t hosts_reachable(hosts_t *self, arena_t *arena) {
+    text_list_t origins = {0};
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < MIN(self->reachable_count, REACHABLE_KEPT); i++)
+        LIST_ADD(arena, origins) = arena_copy(arena, slice_of(self->reachable[i]));
+    pthread_mutex_unlock(&self->lock);
+    return origins;
 }

@@ -1,9 +1,9 @@
-/* The checker's state for each host: when it may next be asked, and its robots.txt. Memory is
- * bounded, and any thread may use it. */
+/* The checker's state for each host: when it may next be asked, its robots.txt, and whether it has
+ * answered lately. Memory is bounded, and any thread may use it. */
 #ifndef ACTORS_CHECKER_HOSTS_H
 #define ACTORS_CHECKER_HOSTS_H
 
-#include "proto/base/arena.h"
+#include "proto/model/values/text.h"
 
 typedef struct hosts hosts_t;
 
@@ -21,5 +21,9 @@ void hosts_back_off(hosts_t *self, slice_t host, int64_t until_ms);
 bool hosts_get_robots(hosts_t *self, arena_t *arena, slice_t origin, int64_t now_ms,
                       slice_t *rules);
 void hosts_put_robots(hosts_t *self, slice_t origin, int64_t now_ms, slice_t rules);
+
+/* The last few origins that are known to answer, with which the checker tests its own network. */
+void hosts_note_reachable(hosts_t *self, slice_t origin);
+text_list_t hosts_reachable(hosts_t *self, arena_t *arena);
 
 #endif

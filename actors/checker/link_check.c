@@ -49,11 +49,15 @@ static bool read_url(arena_t *arena, slice_t *url, url_parts_t *parts) {
            url_split(arena, *url, parts);
 }
 
+slice_t origin_of_page(arena_t *arena, const url_parts_t *page) {
+    return arena_printf(arena, "%.*s://%.*s:%u", SLICE_ARG(page->scheme), SLICE_ARG(page->host),
+                        page->port);
+}
+
 /* A site without a readable robots.txt has no rules, as the check must find out if it is down. */
 static bool is_allowed_by_robots(check_t *self, const url_parts_t *page) {
     arena_t *arena = self->arena;
-    slice_t origin = arena_printf(arena, "%.*s://%.*s:%u", SLICE_ARG(page->scheme),
-                                  SLICE_ARG(page->host), page->port);
+    slice_t origin = origin_of_page(arena, page);
     slice_t rules = {0};
     if (!hosts_get_robots(self->hosts, arena, origin, clock_steady_ms(), &rules)) {
         fetched_t file = {.location = arena_printf(arena, "%s/robots.txt", origin.ptr)};
@@ -90,11 +94,28 @@ static void record_response(arena_t *arena, const fetched_t *page, check_result_
         result->title = title_of_page(arena, page->content_type, page->body);
 }
 
+/* When other sites that used to answer are all silent too, the fault is likelier ours. */
+static bool has_lost_network(check_t *self, slice_t silent_origin) {
+    text_list_t origins = hosts_reachable(self->hosts, self->arena);
+    bool has_asked = false;
+    for (size_t i = 0; i < origins.count; i++) {
+        slice_t url = arena_printf(self->arena, "%s/robots.txt", origins.items[i].ptr);
+        url_parts_t parts;
+        if (slice_equal(origins.items[i], silent_origin) || !read_url(self->arena, &url, &parts) ||
+            hosts_wait_ms(self->hosts, parts.host, clock_steady_ms()) > LONGEST_WAIT_MS)
+            continue;
+        if (fetch_paced(self, url, parts.host).status)
+            return false;
+        has_asked = true;
+    }
+    return has_asked;
+}
+
 static void follow_redirects(check_t *self, check_result_t *result) {
     const char *stop_reason = NULL;
     fetched_t page = {.location = result->url};
+    url_parts_t parts = {0};
     for (int hop = 0; page.location.len && !stop_reason; hop++) {
-        url_parts_t parts;
         if (hop > MAX_HOPS)
             stop_reason = "Too many redirects"; /* as on sites that insist on cookies */
         else if (!read_url(self->arena, &page.location, &parts))
@@ -104,6 +125,9 @@ static void follow_redirects(check_t *self, check_result_t *result) {
         else
             page = fetch_paced(self, page.location, parts.host);
     }
+    slice_t origin = origin_of_page(self->arena, &parts);
+    if (!stop_reason && !page.status && !page.is_forbidden && has_lost_network(self, origin))
+        stop_reason = "Not reached: no other site answers the checker either";
     if (stop_reason)
         set_outcome(result, CHECK_UNKNOWN, slice_of(stop_reason));
     else

@@ -25,6 +25,10 @@ bool policy_is_due(const settings_t *settings, const link_t *link, int64_t now_m
     return can_be_checked(link, now_ms) && now_ms - health->checked_at_ms >= wait_s * SECOND_MS;
 }
 
+bool policy_was_alive(const link_t *link) {
+    return slice_starts_with(link->health.finding, SLICE("HTTP 2"));
+}
+
 check_outcome_t policy_outcome_of_status(long http_status) {
     if (http_status >= 200 && http_status < 300)
         return CHECK_ALIVE;

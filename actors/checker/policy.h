@@ -11,6 +11,9 @@ bool policy_may_connect(const subnets_t *allowed, const address_t *address);
  * whose destination may be private or work only once. */
 bool policy_is_due(const settings_t *settings, const link_t *link, int64_t now_ms);
 
+/* Whether the last check of the link found its destination alive. */
+bool policy_was_alive(const link_t *link);
+
 check_outcome_t policy_outcome_of_status(long http_status);
 
 #endif

@@ -101,6 +101,28 @@ def test_titles_are_filled_and_dead_destinations_marked_until_they_heal(sandbox,
     assert_problem(api.get("/api/v1/links", query={"broken": "yes"}), 400, field="broken")
 
 
+def test_a_checker_that_reaches_no_site_marks_none_as_broken(sandbox, open_site):
+    sites = [open_site("127.0.0.1"), open_site("127.0.0.2")]
+    api = Serve(sandbox, checker="on", check_allow="127.0.0.0/30", check_interval_s=1,
+                **QUICK).start().api
+    for site in sites:
+        site.pages = {"/": (200, {}, b"")}
+    links = [link_once(api, api.create(site.url + "/")) for site in sites]
+    # A pass over the links notes those that were alive.
+    link_once(api, links[1], lambda health: health != links[1]["health"])
+
+    hanging_up = dict.fromkeys(["/", "/robots.txt"], lambda _: None)
+    for site in sites:
+        site.pages = hanging_up
+    for link in links:
+        link_once(api, link, lambda health: "no other site answers" in health["finding"])
+    assert broken_codes(api) == []
+
+    sites[0].pages = {"/": (200, {}, b"")}
+    link_once(api, links[1], lambda health: health["broken"])
+    assert broken_codes(api) == [links[1]["short_code"]]
+
+
 def test_a_lone_checker_keeps_to_its_limits_and_nothing_needs_it(sandbox, open_site):
     site, busy, private = (open_site(f"127.0.0.{number}") for number in (1, 2, 3))
 
