@@ -15,5 +15,6 @@ const actor_t directory_actor = {
     .handlers = handlers,
     .handler_count = COUNT_OF(handlers),
     .state_size = sizeof(directory_state_t),
+    .priority_of = directory_priority_of,
     .tick = tick,
 };

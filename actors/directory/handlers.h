@@ -63,6 +63,9 @@ handler_fn directory_maintain_cluster;
 status_t directory_load_cluster(call_t *call, cluster_t *cluster);
 void directory_save_cluster(call_t *call, cluster_t *cluster);
 
+/* priorities.c */
+priority_t directory_priority_of(const call_t *call, uint64_t type);
+
 /* version.c */
 void directory_copy_version(cluster_t *cluster, const cluster_t *home);
 

@@ -26,6 +26,7 @@ struct driver {
     download_t *download;
     reload_cause_t reload_cause;
     disk_state_t disk;
+    bool has_staged_while_low; /* an ordinary batch, since the disk was last healthy */
 
     /* A copy of what is staged on the disk. */
     arena_t staged_arena;
@@ -66,12 +67,36 @@ static bool begins_epoch(const log_batch_t *batch) {
     return batch->changes.count == 1 && batch->last.epoch > batch->after.epoch;
 }
 
+static bool only_takes_away(const log_batch_t *batch) {
+    arena_t arena = {0};
+    bool all_do = true;
+    for (size_t i = 0; all_do && i < batch->changes.count; i++) {
+        change_t change;
+        all_do = DECODE(&arena, change, batch->changes.items[i], &change) && change.may_use_reserve;
+    }
+    arena_free(&arena);
+    return all_do;
+}
+
+/* A follower that has run low still stages one ordinary batch. Its answer tells the primary, which
+ * then sends only takedowns if it cannot do without this replica. Refusing that batch would put the
+ * follower out of sync, and the group could then take no takedown either. */
+static bool may_stage_in_reserve(driver_t *self, const log_batch_t *next) {
+    if (self->disk != DISK_LOW)
+        return self->disk == DISK_HEALTHY;
+    if (only_takes_away(next))
+        return true;
+    bool is_first = !self->has_staged_while_low;
+    self->has_staged_while_low = true;
+    return is_first;
+}
+
 /* A change of primary may use the room that --min-free-mb keeps. Otherwise a group whose disks are
  * all that full would be left without a primary, which reads need too. */
-static bool may_use_reserve(const driver_t *self, const log_batch_t *due, bool was_staged,
+static bool may_use_reserve(driver_t *self, const log_batch_t *due, bool was_staged,
                             const log_batch_t *next) {
     if (next->changes.count)
-        return begins_epoch(next);
+        return begins_epoch(next) || may_stage_in_reserve(self, next);
     return was_staged || begins_epoch(due) ||
            replicator_roster(self->replicator)->primary == replicator_id(self->replicator);
 }
@@ -189,6 +214,7 @@ static void measure(driver_t *self, arena_t *arena, int64_t now_ms) {
 
 static void check_disk(driver_t *self) {
     self->disk = engine_check_disk(self->context.engine);
+    self->has_staged_while_low &= self->disk != DISK_HEALTHY;
     replicator_note_disk(self->replicator, self->disk);
 }
 
@@ -243,6 +269,7 @@ static void publish(driver_t *self, int64_t now_ms) {
     const replicator_t *replicator = self->replicator;
     engine_set_lease(self->context.engine, replicator_lease_ends_ms(replicator, now_ms),
                      replicator_stale_reads_until_ms(replicator));
+    engine_note_low_followers(self->context.engine, replicator_needs_low_followers(replicator));
     self->is_primary = replicator_is_primary(replicator) &&
                        (self->is_primary || replicator_lease_ends_ms(replicator, now_ms) > now_ms);
     if (roster_is_newer(replicator_roster(replicator), &self->applied_roster))

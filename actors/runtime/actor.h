@@ -9,6 +9,17 @@
 #include "storage/backup/followers.h"
 #include "storage/core/journal.h"
 
+/* How far a write may go into the room that --min-free-mb keeps free. */
+typedef enum {
+    PRIORITY_ORDINARY,
+    PRIORITY_REMOVAL,  /* such as a delete; it leaves some of that room for takedowns */
+    PRIORITY_TAKEDOWN, /* such as a revocation */
+} priority_t;
+
+static inline priority_t takedown_if(bool condition) {
+    return condition ? PRIORITY_TAKEDOWN : PRIORITY_ORDINARY;
+}
+
 typedef struct {
     const void *request; /* the message's request body */
     void *reply;         /* its reply body, zeroed */
@@ -29,6 +40,8 @@ typedef struct {
     /* For writes. The change is submitted if the handler returns ST_OK, and discarded otherwise. */
     change_t change;
     journal_t *journal;
+    priority_t priority; /* of the changes that it submits */
+    struct room *room;   /* for call_submit */
 
     /* For `committed`: the changes were not made by this process's handlers. */
     bool is_replayed;
@@ -63,6 +76,8 @@ typedef struct {
     /* Each of the rest may be NULL. */
     derive_fn *derive;
     store_merge_fn *merge;
+    /* Looks at a write's request before its handler runs. */
+    priority_t (*priority_of)(const call_t *call, uint64_t type);
     /* Housekeeping as a write: once before the first request, then about once a second. It sets
      * `wait` when it has more to do at once. */
     handler_fn *tick;

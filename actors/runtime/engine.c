@@ -105,6 +105,7 @@ static call_t writer_call(engine_t *self, arena_t *arena, problem_t *problem, in
     call_t call = reader_call(self, arena, problem, now_ms);
     call.view = journal_view(self->journal, arena, problem);
     call.journal = self->journal;
+    call.room = &self->room;
     return call;
 }
 
@@ -199,7 +200,7 @@ void engine_shed(engine_t *self, queued_request_t *queued) {
     engine_finish(queued, journal_position(self->journal));
 }
 
-static status_t run_handler(queued_request_t *queued, call_t *call) {
+static status_t run_handler(const engine_t *self, queued_request_t *queued, call_t *call) {
     void *request = arena_alloc(call->arena, queued->message->request->size);
     if (!codec_decode(call->arena, queued->message->request, queued->request.body, request)) {
         metric_add(call->metrics, METRIC_BAD_MESSAGES, 1);
@@ -209,6 +210,8 @@ static status_t run_handler(queued_request_t *queued, call_t *call) {
     call->request = request;
     call->reply = arena_alloc(call->arena, queued->message->reply->size);
     call->elsewhere = &queued->elsewhere;
+    if (call->journal && self->actor->priority_of)
+        call->priority = self->actor->priority_of(call, queued->request.type);
     TRY(queued->handle(call));
     if (!call->wait)
         queued->answer = codec_encode(&queued->arena, queued->message->reply, call->reply);
@@ -229,7 +232,7 @@ bool engine_read(engine_t *self, queued_request_t *queued, int64_t now_ms, bool 
     call.may_wait = may_wait;
     bool had_lease = engine_has_lease(self);
     store_enter(self->store);
-    queued->status = had_lease || engine_serves_without_lease(queued) ? run_handler(queued, &call)
+    queued->status = had_lease || engine_serves_without_lease(queued) ? run_handler(self, queued, &call)
                                                                       : ST_UNAVAILABLE;
     store_leave(self->store);
     arena_free(&scratch);
@@ -247,7 +250,7 @@ void engine_answer(engine_t *self, queued_request_t *queued, handler_fn *handle,
     call_t call = reader_call(self, &queued->arena, &queued->problem, clock_wall_ms());
     call.state = state;
     queued->handle = handle;
-    queued->status = run_handler(queued, &call);
+    queued->status = run_handler(self, queued, &call);
     engine_finish(queued, call.position);
 }
 
@@ -272,7 +275,13 @@ status_t call_submit(call_t *call) {
     call->change = (change_t){0};
     if (!change.edits.count && !change.request_id.len)
         return ST_OK;
+    if (call->priority < call->room->least) {
+        metric_add(call->metrics, METRIC_COMMIT_FAILURES, 1);
+        return problem_copy(call->problem, &call->room->refusal);
+    }
     change.at_ms = call->now_ms;
+    change.may_use_reserve = call->priority > PRIORITY_ORDINARY;
+    call->room->is_reserve_used |= call->room->least > PRIORITY_ORDINARY;
     journal_append(call->journal, &change);
     return journal_apply(call->journal, &change, call->problem);
 }
@@ -301,7 +310,7 @@ static status_t run_write(engine_t *self, queued_request_t *queued, int64_t now_
     if (status != ST_NOT_FOUND)
         return status;
     TRY(check_deadline(&call, queued->request.deadline_ms));
-    TRY(run_handler(queued, &call));
+    TRY(run_handler(self, queued, &call));
     if (!call.change.edits.count)
         return ST_OK;
     call.change.request_id = queued->request.id;
@@ -344,7 +353,9 @@ static status_t commit(engine_t *self, int64_t now_ms, bool *is_in_doubt, proble
     bool has_work = journal_pending_bytes(self->journal) > 0;
     uint64_t before = journal_position(self->journal).index;
     int64_t started_us = clock_steady_us();
+    engine_use_reserve(self, self->room.is_reserve_used);
     status_t status = commit_with_hooks(self, now_ms, is_in_doubt, problem);
+    engine_use_reserve(self, false);
     if (status != ST_OK) {
         metric_add(self->metrics, METRIC_COMMIT_FAILURES, 1);
         engine_note_write(self, status, problem);
@@ -364,6 +375,7 @@ static status_t commit(engine_t *self, int64_t now_ms, bool *is_in_doubt, proble
 void engine_write(engine_t *self, queue_t *waiting, queue_t *answered, int64_t now_ms) {
     queue_t group = {0};
     journal_begin(self->journal, now_ms);
+    engine_measure_room(self);
     for (size_t count = 0; waiting->first && count < GROUP_MAX_REQUESTS &&
                            journal_pending_bytes(self->journal) < GROUP_MAX_BYTES;
          count++) {
@@ -404,6 +416,7 @@ bool engine_tick(engine_t *self, bool may_change, int64_t now_ms) {
     problem_t problem = {0};
     checkpoints_drop_idle(self->checkpoints, now_ms);
     journal_begin(self->journal, now_ms);
+    engine_measure_room(self);
     call_t call = writer_call(self, &arena, &problem, now_ms);
     bool ran = run_tick(self, may_change, &call) == ST_OK;
     if (!ran)

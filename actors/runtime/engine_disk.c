@@ -55,6 +55,29 @@ void engine_set_disk_notice(engine_t *self, const problem_t *notice) {
     self->disk.notice = *notice;
 }
 
+/* A disk that is full to the last block refuses the whole group when that is committed. */
+void engine_measure_room(engine_t *self) {
+    room_t *room = &self->room;
+    room->least = PRIORITY_ORDINARY;
+    room->is_reserve_used = false;
+    if (!self->actor->priority_of)
+        return;
+    disk_state_t state = disk_check(self->store, &room->refusal);
+    if (state == DISK_LOW) {
+        room->least = disk_has_ample_reserve(self->store) ? PRIORITY_REMOVAL : PRIORITY_TAKEDOWN;
+    } else if (state == DISK_HEALTHY && self->are_followers_low) {
+        room->least = PRIORITY_REMOVAL;
+        problem_set(&room->refusal, ST_STORAGE,
+                    "the disk is full: too few of the %s's replicas have more room than "
+                    "--min-free-mb. Writes resume once there is room",
+                    role_name(self->actor->role));
+    }
+}
+
+void engine_note_low_followers(engine_t *self, bool are_low) {
+    self->are_followers_low = are_low;
+}
+
 void engine_use_reserve(engine_t *self, bool is_on) {
     disk_keep_free(self->store, is_on ? 0 : self->settings->min_free_mb);
 }

@@ -28,6 +28,8 @@ void engine_note_write(engine_t *self, status_t status, const problem_t *problem
 disk_state_t engine_check_disk(engine_t *self);
 /* What DISK_STATUS answers while the disk itself is healthy; nothing if its status is ST_OK. */
 void engine_set_disk_notice(engine_t *self, const problem_t *notice);
+/* While they are low, the primary takes only the writes that may use the reserve. */
+void engine_note_low_followers(engine_t *self, bool are_low);
 /* While this is on, --min-free-mb refuses no write. */
 void engine_use_reserve(engine_t *self, bool is_on);
 

@@ -7,6 +7,13 @@
 
 #include "actors/runtime/engine_replica.h"
 
+/* What the disk has room for in the present write group. */
+typedef struct room {
+    priority_t least;
+    problem_t refusal; /* for a lower priority */
+    bool is_reserve_used;
+} room_t;
+
 struct engine {
     const actor_t *actor;
     const identity_t *identity;
@@ -31,6 +38,9 @@ struct engine {
         problem_t problem;
     } disk;
 
+    room_t room;
+    bool are_followers_low;
+
     commit_hooks_t hooks;
     _Atomic int64_t lease_ends_ms, stale_reads_until_ms;
 };
@@ -39,6 +49,8 @@ status_t engine_refresh_state(engine_t *self, bool is_replayed, int64_t now_ms, 
 /* Encodes the reply from the request's status. */
 void engine_finish(queued_request_t *queued, position_t position);
 
+/* Sets `room`, at the start of a write group. */
+void engine_measure_room(engine_t *self);
 /* The disk's state as the writer last found it. Any thread may ask. */
 disk_status_t engine_disk_status(engine_t *self, arena_t *arena);
 

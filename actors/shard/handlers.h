@@ -71,6 +71,9 @@ status_t shard_find_for_writing(call_t *call, const link_request_t *request, lin
  * when gateways' clocks differ. */
 author_t shard_author_after(const call_t *call, author_t author, const link_t *link);
 
+/* priorities.c */
+priority_t shard_priority_of(const call_t *call, uint64_t type);
+
 /* idempotency.c */
 handler_fn shard_forget_idempotency_keys;
 

@@ -29,6 +29,7 @@ const actor_t shard_actor = {
     .handler_count = COUNT_OF(handlers),
     .state_size = sizeof(shard_state_t),
     .derive = indexes_derive,
+    .priority_of = shard_priority_of,
     .tick = tick,
     .committed = shard_refresh_ownership,
 };

@@ -26,6 +26,12 @@ disk_state_t disk_check(store_t *store, problem_t *problem) {
     return DISK_FAILING;
 }
 
+bool disk_has_ample_reserve(const store_t *store) {
+    enum { AMPLE_MB = 32 };
+    return store_free_bytes(store) >> 20 >=
+           (uint64_t)MIN(store->settings.min_free_mb / 2, AMPLE_MB);
+}
+
 void disk_keep_free(store_t *store, int64_t min_free_mb) {
     store->settings.min_free_mb = min_free_mb;
 }

@@ -12,6 +12,9 @@ disk_state_t disk_check(store_t *store, problem_t *problem);
 /* Whether a write has failed, and the database has not been reopened since. */
 bool disk_has_failed(const store_t *store);
 
+/* Whether half of the room that is kept free is left, or at least 32 MiB. */
+bool disk_has_ample_reserve(const store_t *store);
+
 /* Sets the free room below which writes are refused. */
 void disk_keep_free(store_t *store, int64_t min_free_mb);
 

@@ -139,6 +139,13 @@ writes_t replicator_writes(const replicator_t *self, int64_t now_ms) {
                : WRITES_TAKEN;
 }
 
+bool replicator_needs_low_followers(const replicator_t *self) {
+    size_t low = 0;
+    EACH_FOLLOWER(follower, self)
+    low += follower->last.disk == DISK_LOW && roster_is_in_sync(&self->roster, follower->id);
+    return low && roster_count_in_sync(&self->roster) - low < needed_in_sync(self);
+}
+
 void replicator_propose(replicator_t *self, const log_batch_t *batch) {
     INVARIANT(self->phase == PHASE_LEADING && !self->proposal.changes.count &&
               batch->last.epoch == self->roster.epoch);
@@ -178,7 +185,8 @@ uint64_t replicator_needed_index(const replicator_t *self, int64_t now_ms) {
 group_status_t replicator_status(const replicator_t *self, arena_t *arena, int64_t now_ms) {
     group_status_t status = {self->roster,
                              .takes_writes = replicator_writes(self, now_ms) == WRITES_TAKEN &&
-                                             self->disk != DISK_LOW && self->disk != DISK_FAILING};
+                                             self->disk != DISK_LOW && self->disk != DISK_FAILING &&
+                                             !replicator_needs_low_followers(self)};
     position_t end = committed_of(self);
     LIST_ADD(arena, status.replicas) =
         (replica_status_t){self->state.id, .is_up = true, .disk = self->disk};

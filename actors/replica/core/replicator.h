@@ -69,6 +69,8 @@ void replicator_note_disk(replicator_t *self, disk_state_t disk);
  * then in doubt and may be committed later. */
 typedef enum { WRITES_TAKEN, WRITES_ELSEWHERE, WRITES_PAUSED, WRITES_TOO_FEW } writes_t;
 writes_t replicator_writes(const replicator_t *self, int64_t now_ms);
+/* Whether leaving behind the followers that are low on room would leave too few in sync. */
+bool replicator_needs_low_followers(const replicator_t *self);
 void replicator_propose(replicator_t *self, const log_batch_t *batch);
 bool replicator_is_staged_by_all(const replicator_t *self);
 /* True if the write may be acknowledged. */

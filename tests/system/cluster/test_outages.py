@@ -166,7 +166,8 @@ def test_a_nearly_full_disk_stops_writes_but_not_reads(deploy):
     holder = deployment.shard_holder()
     holder.restart(min_free_mb=1 << 30)
     eventually(lambda: assert_leads(api, link))
-    for reply in api.shorten(URL, custom_alias="no-room"), api.delete(link["short_code"]):
+    edit = api.request("PATCH", api.link_path(link["short_code"]), json={"title": "No room"})
+    for reply in api.shorten(URL, custom_alias="no-room"), edit:
         assert "--min-free-mb" in assert_problem(reply, 503, "storage_error")["detail"]
     assert_leads(api, link)
     assert api.visit("no-room").status == 404

@@ -2,6 +2,8 @@
 import pytest
 
 from harness import Sandbox, Serve, assert_leads, assert_problem, eventually, unique
+from harness.abuse import REVOCATIONS, await_status, revoke
+from harness.accounts import audit_of, json_of, make_tenant, revoke_key
 from harness.cli import Cli
 from harness.disks import small_disk
 from harness.links import create_all, new_url, stats_with
@@ -67,6 +69,38 @@ def test_on_a_full_disk_writes_fail_clearly_redirects_go_on_and_writes_resume(
     assert_all_lead(deployment.start().api, links)
     deployment.stop()
     Cli(sandbox.directory).run("check", "--data", deployment.home.data)
+
+
+def test_takedowns_work_below_min_free_mb(disk, sandbox):
+    api = Serve(sandbox, shards=1, min_free_mb=16, data=disk.path / "data").start().api
+    tenant, spammer = make_tenant(api), make_tenant(api)
+    deleted, disabled, revoked, kept = create_all(tenant.api, [{}] * 4)
+    hosted, spam = api.create("https://evil.example/"), spammer.api.create()
+
+    def patch(link, **fields):
+        return tenant.api.request("PATCH", api.link_path(link["short_code"]), json=fields)
+
+    disk.fill(spare_mb=12)
+    for reply in api.shorten(new_url()), patch(kept, state="disabled", title="More"):
+        assert "--min-free-mb" in assert_problem(reply, 503, "storage_error")["detail"]
+    assert tenant.api.delete(deleted["short_code"]).status == 204
+    json_of(patch(disabled, state="disabled"))
+    assert_problem(patch(disabled, state="active"), 503, "storage_error")
+
+    # What is left of the reserve is for takedowns.
+    disk.fill(spare_mb=4)
+    assert_problem(tenant.api.delete(kept["short_code"]), 503, "storage_error")
+    revoke(api, revoked)
+    revoke(api, host="evil.example")
+    spammer.edit(suspended=True)
+    revoke_key(api, tenant.key["key_id"])
+    for link in deleted, disabled, revoked, hosted, spam:
+        await_status(api, link, 410)
+    eventually(lambda: audit_of(api, code=revoked["short_code"], action="revocation.apply"),
+               "the revocation to reach its link")
+    assert tenant.api.get("/api/v1/me").status == 401
+    assert_problem(api.request("DELETE", f"{REVOCATIONS}/{revoked['short_code']}"), 503)
+    assert_leads(api, kept)
 
 
 def test_serve_starts_on_a_full_disk_after_a_crash(disk, sandbox):

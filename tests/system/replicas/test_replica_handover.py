@@ -4,6 +4,7 @@ import contextlib
 import pytest
 
 from harness import Sandbox, assert_leads, assert_problem, eventually, throughout
+from harness.abuse import await_status, revoke
 from harness.cli import Cli
 from harness.disks import FailingDisk, small_disk
 from harness.links import new_url
@@ -69,22 +70,47 @@ def test_a_full_or_failing_primary_hands_over_and_full_groups_stay_as_they_are(s
     hosts.wait_whole()
     eventually(lambda: not any(map(problems, hosts.groups().values())), "the problem to go")
 
+    harmful, unwanted = api.create(), api.create()
     # One after another, so that the primaries move while others still have room.
     for disk in disks:
-        disk.fill(spare_mb=4)
+        disk.fill(spare_mb=5)
     eventually(lambda: all(len(problems(each)) == 3 and each["replicas"][0]["up"] is not None
                            for each in hosts.groups().values()), "all to be full")
     epochs = hosts.epochs()
     assert "--min-free-mb" in assert_problem(api.shorten(new_url()), 503, "storage_error")["detail"]
     assert "3 of 3 in sync" not in cli.run("cluster", "status").stdout
+    revoke(api, harmful)
+    assert api.delete(unwanted["short_code"]).status == 204
     throughout(3 * FAILOVER_S, lambda: hosts.epochs() == epochs)
     assert_leads(api, links[0])
+    for link in harmful, unwanted:
+        await_status(api, link, 410)
 
     for disk in disks:
         disk.make_room()
     hosts.wait_whole()
     for link in [*links, api.create()]:
         assert_leads(api, link)
+
+
+def test_followers_that_run_low_stay_in_sync_for_takedowns(sandbox, disks):
+    hosts = Hosts(sandbox, shards=1, cache_mb=0, min_free_mb=8, actor_timeout_ms=10000,
+                  failover_ms=int(FAILOVER_S * 1000))
+    for name in "second", "third":
+        hosts.add_host(data=disks[0].path / name)
+    hosts.grow()
+    api = hosts.api_at(hosts.add_gateway())
+    link, epochs = api.create(), hosts.epochs()
+
+    disks[0].fill(spare_mb=4)
+    refusal = eventually(lambda: (reply := api.shorten(new_url())).status != 201 and reply)
+    assert "--min-free-mb" in assert_problem(refusal, 503, "storage_error")["detail"]
+    revoke(api, link)
+    await_status(api, link, 410)
+    assert api.delete(link["short_code"]).status == 204
+    assert hosts.epochs() == epochs
+    disks[0].make_room()
+    eventually(api.create, "writes to resume")
 
 
 def test_a_group_that_is_low_on_room_still_fails_over_for_reads(sandbox, disks):

@@ -1,0 +1,32 @@
+/* Which of the directory's writes only take something away, and so go on when the disk is low on
+ * room. */
+#include "actors/directory/handlers.h"
+#include "proto/model/accounts/api_key.h"
+
+/* The operator must be able to sign in to the dashboard, to take something down there. */
+static priority_t priority_of_swap(const session_swap_t *swap) {
+    if (slice_is(swap->begun.key_id, ADMIN_KEY_ID))
+        return PRIORITY_TAKEDOWN;
+    return swap->begun.key_id.len ? PRIORITY_ORDINARY : PRIORITY_REMOVAL;
+}
+
+priority_t directory_priority_of(const call_t *call, uint64_t type) {
+    const void *request = call->request;
+    switch (type) {
+    case MSG_REVOCATION_PUT:
+        return takedown_if(!((const revocation_write_t *)request)->revocation.is_lifted);
+    case MSG_TENANT_PUT:
+        return takedown_if(((const tenant_write_t *)request)->tenant.is_suspended);
+    case MSG_REVOCATION_SETTLE:
+    case MSG_KEY_REVOKE:
+        return PRIORITY_TAKEDOWN;
+    case MSG_SESSION_SWAP:
+        return priority_of_swap(request);
+    case MSG_DOMAIN_DELETE:
+    /* Other regions' takedowns arrive in the order of their logs, among the other records. */
+    case MSG_REGION_DELIVER:
+        return PRIORITY_REMOVAL;
+    default:
+        return PRIORITY_ORDINARY;
+    }
+}
