@@ -1,28 +1,10 @@
-/* Tenants and keys, and the audit log of everything that the directory keeps for a tenant. */
+/* Tenants and keys. */
 #include "storage/directory/accounts.h"
 #include "actors/directory/handlers.h"
-#include "storage/audit/audit.h"
-#include "storage/core/paging.h"
 
 /* Every gateway holds a copy of every key. Revoked keys count too, since they are kept so that a
  * link can name the key that made it. */
 enum { MAX_KEYS_A_TENANT = 10000 };
-
-static status_t choose_entry(const void *query, candidate_t *candidate) {
-    audit_entry_t entry;
-    TRY(view_decode(candidate->view, &audit_entry_type, candidate->value, &entry));
-    if (audit_matches(query, &entry))
-        candidate->record = candidate->value;
-    return ST_OK;
-}
-
-status_t directory_list_audit(call_t *call) {
-    const audit_query_t *query = call->request;
-    TRY(id_check("tenant_id", query->tenant_id, call->problem));
-    return paging_scan(&call->view, FAMILY_RECORDS,
-                       accounts_audit_prefix(call->arena, query->tenant_id), &query->page,
-                       choose_entry, query, call->reply);
-}
 
 status_t directory_check_tenant(call_t *call, slice_t tenant_id) {
     tenant_t tenant;

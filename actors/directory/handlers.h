@@ -2,8 +2,7 @@
 #ifndef ACTORS_DIRECTORY_HANDLERS_H
 #define ACTORS_DIRECTORY_HANDLERS_H
 
-#include "actors/runtime/actor.h"
-#include "proto/model/links/audit.h"
+#include "actors/runtime/audit_retention.h"
 
 typedef struct {
     uint64_t key; /* a hash of the job's name and variant */
@@ -11,12 +10,13 @@ typedef struct {
     job_lease_t lease;
 } lease_entry_t;
 
-/* What the directory keeps only in memory. Only quick reads touch it. */
+/* What the directory keeps only in memory. Only quick reads touch it, but for `pruning`. */
 typedef struct {
     peer_status_t peers[REGION_COUNT]; /* as region sync last reported them */
     size_t count;
     int64_t reported_at_ms;
     lease_entry_t leases[256];
+    pruning_t pruning; /* the writer's */
 } directory_state_t;
 
 /* clang-format off */
@@ -34,7 +34,7 @@ typedef struct {
     X(TENANT_PUT, directory_put_tenant) /* accounts.c */ \
     X(KEY_CREATE, directory_create_key) \
     X(KEY_REVOKE, directory_revoke_key) \
-    X(ACCOUNT_AUDIT, directory_list_audit) \
+    X(ACCOUNT_AUDIT, directory_list_audit) /* audit.c */ \
     X(DOMAIN_PUT, directory_put_domain) /* domains.c */ \
     X(DOMAIN_DELETE, directory_delete_domain) \
     X(DOMAIN_CERTIFY, directory_store_certificate) \
@@ -62,6 +62,9 @@ handler_fn directory_maintain_cluster;
 /* At the first start there is no record, and this returns a new one for the caller to save. */
 status_t directory_load_cluster(call_t *call, cluster_t *cluster);
 void directory_save_cluster(call_t *call, cluster_t *cluster);
+
+/* audit.c */
+handler_fn directory_prune_audit;
 
 /* priorities.c */
 priority_t directory_priority_of(const call_t *call, uint64_t type);

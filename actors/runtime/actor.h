@@ -94,6 +94,8 @@ status_t call_redirect_to_region(const call_t *call, region_ownership_t region_o
 /* Call this before storing anything that a program older than `version` would drop or misread.
  * Gives ST_UPGRADE_PENDING, with a problem, until the deployment refuses such programs. */
 status_t call_require_version(const call_t *call, uint64_t version);
+/* The same as a question, for what has an older form to fall back on. */
+bool call_has_version(const call_t *call, uint64_t version);
 
 /* Answers METRICS, for a role that has first set some of its own. */
 status_t call_report_metrics(call_t *call);

@@ -270,6 +270,10 @@ status_t call_require_version(const call_t *call, uint64_t version) {
     return admission_require_version(call->admission, version, call->arena, call->problem);
 }
 
+bool call_has_version(const call_t *call, uint64_t version) {
+    return admission_minimum_program(call->admission) >= version;
+}
+
 status_t call_submit(call_t *call) {
     change_t change = call->change;
     call->change = (change_t){0};

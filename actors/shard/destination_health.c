@@ -38,6 +38,6 @@ status_t shard_record_check(call_t *call) {
     after.title = result->title;
     after.last_edit = shard_author_after(call, (author_t){SLICE(ACTOR_SYSTEM), 0}, &before);
     after.version++;
-    links_update(&call->view, &call->change, &before, &after);
+    links_update(&call->view, &call->change, &before, &after, shard_history_form(call));
     return ST_OK;
 }

@@ -4,8 +4,8 @@
 
 #include <stdatomic.h>
 
-#include "actors/runtime/actor.h"
-#include "storage/core/key.h"
+#include "actors/runtime/audit_retention.h"
+#include "storage/shard/link_history.h"
 #include "storage/shard/ownership.h"
 
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
     bool is_loaded;
     bool is_changing;         /* a pending change may alter the ownership */
     key_builder_t cleaned_to; /* so that cleaning does not walk over its own deletes again */
+    pruning_t pruning;
 } shard_state_t;
 
 /* clang-format off */
@@ -70,6 +71,10 @@ status_t shard_find_for_writing(call_t *call, const link_request_t *request, lin
 /* Dates the change no earlier than the link's last one, so that its history stays in order even
  * when gateways' clocks differ. */
 author_t shard_author_after(const call_t *call, author_t author, const link_t *link);
+
+/* audit.c */
+handler_fn shard_prune_audit;
+history_form_t shard_history_form(const call_t *call);
 
 /* priorities.c */
 priority_t shard_priority_of(const call_t *call, uint64_t type);

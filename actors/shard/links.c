@@ -106,7 +106,7 @@ status_t shard_update_link(call_t *call) {
     after.last_edit = shard_author_after(call, wanted->last_edit, &before);
     after.version++;
     TRY(link_check(&after, call->problem));
-    links_update(&call->view, &call->change, &before, &after);
+    links_update(&call->view, &call->change, &before, &after, shard_history_form(call));
     return ST_OK;
 }
 
@@ -115,7 +115,7 @@ status_t shard_delete_link(call_t *call) {
     link_t link;
     TRY(shard_find_for_writing(call, request, &link));
     links_retire(&call->view, &call->change, &link, "link.delete",
-                 shard_author_after(call, request->author, &link));
+                 shard_author_after(call, request->author, &link), shard_history_form(call));
     return ST_OK;
 }
 
@@ -145,7 +145,7 @@ status_t shard_sweep(call_t *call) {
             continue;
         TRY(links_find(&call->view, &names.items[i], &link));
         links_retire(&call->view, &call->change, &link, "link.sweep",
-                     shard_author_after(call, (author_t){SLICE(ACTOR_SYSTEM), 0}, &link));
+                     shard_author_after(call, (author_t){SLICE(ACTOR_SYSTEM), 0}, &link), shard_history_form(call));
         TRY(call_submit(call));
         swept++;
     }

@@ -29,13 +29,13 @@ status_t shard_list_audit(call_t *call) {
     const audit_query_t *query = call->request;
     if (query->name.code.len) {
         TRY(shard_check_owner(call, &query->name));
-        TRY(listing_history(&call->view, query, call->reply));
+        TRY(listing_history(&call->view, query, audit_kept_since_us(call), call->reply));
         return shard_check_owner(call, &query->name);
     }
     TRY(id_check("tenant_id", query->tenant_id, call->problem));
     slot_set_t slots;
     TRY(shard_served_slots(call, &slots));
-    TRY(listing_audit(&call->view, query, &slots, call->reply));
+    TRY(listing_audit(&call->view, query, &slots, audit_kept_since_us(call), call->reply));
     return set_covered_slots(call, &slots);
 }
 

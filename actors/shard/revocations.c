@@ -78,7 +78,7 @@ status_t shard_revoke_link(call_t *call) {
                                      .is_lifted = wanted.is_lifted};
     author_t author = shard_author_after(call, (author_t){wanted.change.actor, 0}, &link);
     links_put_with_audit(&call->view, &call->change, link, "revocation.apply", author, before,
-                         encode_if_set(call->arena, &link.revocation));
+                         encode_if_set(call->arena, &link.revocation), shard_history_form(call));
     return wanted.is_lifted ? clear_decisions(call, &link, wanted.change) : ST_OK;
 }
 
@@ -111,7 +111,7 @@ static void decide(call_t *call, const link_t *link, const decision_t *before, d
     if (link->behaviour.state != LINK_DELETED)
         links_put_with_audit(&call->view, &call->change, *link,
                              after->reviewer.len ? "abuse.review" : "abuse.flag", author,
-                             audited_form(call->arena, before), audited_form(call->arena, after));
+                             audited_form(call->arena, before), audited_form(call->arena, after), shard_history_form(call));
     metric_t counted[] = {METRIC_DECISIONS_PENDING, METRIC_DECISIONS_REVOKED,
                           METRIC_DECISIONS_CLEARED};
     metric_add(call->metrics, counted[after->verdict], 1);

@@ -16,6 +16,7 @@ static status_t report_metrics(call_t *call) {
 }
 
 static status_t tick(call_t *call) {
+    TRY(shard_prune_audit(call));
     TRY(shard_forget_idempotency_keys(call));
     TRY(shard_sweep(call));
     return shard_clean_up(call);

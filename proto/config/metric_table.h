@@ -146,6 +146,7 @@
     X(CHECKS_UNKNOWN, COUNTER, FOR_SHARD, "destination_checks_total", "outcome=\"unknown\"", "") \
     X(DESTINATIONS_BROKEN, COUNTER, FOR_SHARD, "destinations_broken_total", "", "Times that a link's destination was marked as broken") \
     X(LINKS_SWEPT, COUNTER, FOR_SHARD, "links_swept_total", "", "Expired links removed by the sweeper") \
+    X(AUDIT_PRUNED, COUNTER, FOR_DIRECTORY | FOR_SHARD, "audit_entries_pruned_total", "", "Audit entries removed for their age") \
     X(CLICKS_STORED, COUNTER, FOR_ANALYTICS, "clicks_stored_total", "", "Clicks ever counted; a restart does not reset it") \
     X(ROLLUPS_DEFERRED, GAUGE, FOR_ANALYTICS, "rollups_deferred", "", "Rollups that are summed in memory and wait to be written") \
     X(REBUILDING, GAUGE, FOR_ANALYTICS, "rollups_rebuilding", "", "Whether a rebuild is under way") \

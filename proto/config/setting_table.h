@@ -93,6 +93,7 @@
     NUMBER(range_size, FOR_ALLOCATOR, "N", 1000, 1, 10000000, "IDs that a gateway leases at a time") \
     NUMBER(clean_per_s, FOR_SHARD, "N", 6000, 1, 1000000000, "Most records a second to remove of slots that have moved away") \
     NUMBER(sweep_after_s, FOR_SHARD, "SECONDS", 0, 0, 3153600000, "Remove links that have been expired this long; 0 means never. Their codes stay retired") \
+    NUMBER(audit_retention_days, FOR_DIRECTORY | FOR_SHARD, "N", 0, 0, 36500, "Days to keep audit entries; 0 keeps all. Give the directory and every shard the same") \
     NUMBER(click_retention_days, FOR_ANALYTICS, "N", 0, 0, 36500, "Whole days of raw clicks to keep before today; 0 keeps all. Stats are kept in any case") \
     NUMBER(store_cache_mb, FOR_ACTORS, "N", auto, 1, 1048576, "Most memory for each actor's cache of RocksDB blocks. auto is a share of --memory-mb") \
     NUMBER(change_log_mb, FOR_ACTORS, "N", 16, 1, 65536, "Recent changes that each actor keeps for those who follow it") \

@@ -12,6 +12,10 @@ slice_t audit_sort_key(arena_t *arena, const audit_entry_t *entry);
 /* Recovers the entry's name and version from its sort key. */
 audit_entry_t audit_from_sort_key(slice_t sort_key);
 
+static inline bool audit_is_kept(const audit_entry_t *entry, int64_t since_us) {
+    return !entry->is_pruned && entry->author.at_us >= since_us;
+}
+
 /* Applies every filter of the query except the code. */
 bool audit_matches(const audit_query_t *query, const audit_entry_t *entry);
 

@@ -68,13 +68,13 @@ static status_t take_removals(shard_write_t *self, slice_t key, const link_t *la
         return ST_OK;
     author_t author = restored_author(self->replay->restored);
     if (later->behaviour.state == LINK_DELETED && admit(self, REMOVAL_DELETION, later))
-        links_retire(&self->view, &self->change, &held, "link.delete", author);
+        links_retire(&self->view, &self->change, &held, "link.delete", author, HISTORY_WHOLE);
     if (has_spent_its_clicks(&held, later) && admit(self, REMOVAL_SPENT_CLICKS, later)) {
         link_t spent = held;
         spent.behaviour.spent_at_ms = later->behaviour.spent_at_ms;
         spent.last_edit = author;
         spent.version++;
-        links_update(&self->view, &self->change, &held, &spent);
+        links_update(&self->view, &self->change, &held, &spent, HISTORY_WHOLE);
     }
     return later->revocation.id ? offer_revocation(self, later) : ST_OK;
 }

@@ -24,7 +24,7 @@ LIST(edit);
     F(R, 6, bytes, answer)   /* the reply's body, for a retry */ \
     F(R, 7, u64, log_offset) /* about how many bytes were ever logged before this */ \
     F(R, 8, flag, continues_group) /* it was committed together with the one before */ \
-    F(R, 9, flag, is_foreign) /* another region made it, so it is not passed on */ \
+    F(R, 9, flag, is_foreign) /* it is not passed on to other regions, as when one of them made it */ \
     F(R, 10, flag, may_use_reserve) /* a replica that is below --min-free-mb takes it too */
 RECORD(change, CHANGE_FIELDS);
 /* clang-format on */

@@ -225,10 +225,7 @@ status_t indexes_derive(journal_t *journal, const view_t *view, const edit_t *ed
         return ST_OK;
     unsigned slot = (unsigned)big_endian_read(slice_head(edit->key, 2));
     slice_t old;
-    /* An audit entry never changes. */
-    status_t status = kind == RECORD_AUDIT && edit->kind == EDIT_PUT
-                          ? ST_NOT_FOUND
-                          : view_get(view, FAMILY_RECORDS, edit->key, &old);
+    status_t status = view_get(view, FAMILY_RECORDS, edit->key, &old);
     TRY(status == ST_OK
             ? index_record(&(indexer_t){journal, view, slot, .is_present = false}, kind, old)
             : allow_missing(status));

@@ -94,37 +94,38 @@ status_t links_insert(const view_t *view, change_t *change, const link_t *link) 
     audit_entry_t entry = history_creation(link);
     entry.action = SLICE("link.delete");
     put_tombstone(view, change, link);
-    history_add(arena, change, link, &entry);
+    history_add(arena, change, link, entry, HISTORY_WHOLE);
     return ST_OK;
 }
 
-void links_update(const view_t *view, change_t *change, const link_t *before, const link_t *after) {
+void links_update(const view_t *view, change_t *change, const link_t *before, const link_t *after,
+                  history_form_t form) {
+    audit_entry_t entry = {after->tenant_id, SLICE("link.update"), after->last_edit, after->name,
+                           .version = after->version};
+    history_describe(view->arena, &entry, before, after, form);
     links_put(view, change, after);
-    history_add(view->arena, change, before,
-                &(audit_entry_t){after->tenant_id, SLICE("link.update"), after->last_edit,
-                                 after->name, .before = history_encode_link(view->arena, before),
-                                 .after = history_encode_link(view->arena, after),
-                                 .version = after->version});
+    history_add(view->arena, change, before, entry, form);
 }
 
 void links_put_with_audit(const view_t *view, change_t *change, link_t link, const char *action,
-                          author_t author, slice_t before, slice_t after) {
+                          author_t author, slice_t before, slice_t after, history_form_t form) {
     link_t next = link;
     next.version++;
     next.last_edit = author;
     links_put(view, change, &next);
     history_add(view->arena, change, &link,
-                &(audit_entry_t){link.tenant_id, slice_of(action), author, link.name,
-                                 .before = before, .after = after, .version = next.version});
+                (audit_entry_t){link.tenant_id, slice_of(action), author, link.name,
+                                .before = before, .after = after, .version = next.version},
+                form);
 }
 
 void links_retire(const view_t *view, change_t *change, const link_t *link, const char *action,
-                  author_t author) {
+                  author_t author, history_form_t form) {
+    audit_entry_t entry = {link->tenant_id, slice_of(action), author, link->name,
+                           .version = link->version + 1};
+    history_describe(view->arena, &entry, link, NULL, form);
     put_tombstone(view, change, link);
-    history_add(view->arena, change, link,
-                &(audit_entry_t){link->tenant_id, slice_of(action), author, link->name,
-                                 .before = history_encode_link(view->arena, link),
-                                 .version = link->version + 1});
+    history_add(view->arena, change, link, entry, form);
 }
 
 /* ST_NOT_FOUND for a record that is not wanted. */

@@ -76,7 +76,11 @@ status_t listing_links(const view_t *view, const link_query_t *query, const slot
 typedef struct {
     const audit_query_t *query;
     const slot_set_t *slots;
+    int64_t since_us;
 } audit_filter_t;
+
+/* Reading this many bytes of entries costs about as much as passing a row. */
+enum { BYTES_A_ROW = 256 };
 
 static status_t choose_entry(const void *context, candidate_t *candidate) {
     const audit_filter_t *filter = context;
@@ -87,16 +91,20 @@ static status_t choose_entry(const void *context, candidate_t *candidate) {
     if (!audit_matches(filter->query, &entry) ||
         !slot_set_has(filter->slots, code_slot(entry.name.domain, entry.name.code)))
         return ST_OK;
-    candidate->cost += PAGING_LOAD_COST;
-    return allow_missing(
-        history_get(candidate->view, &entry.name, entry.version, &candidate->record));
+    link_name_t name = entry.name;
+    size_t bytes_read = 0;
+    status_t status = history_get(candidate->view, &name, entry.version, &entry, &bytes_read);
+    candidate->cost += PAGING_LOAD_COST + bytes_read / BYTES_A_ROW;
+    if (status == ST_OK && audit_is_kept(&entry, filter->since_us))
+        candidate->record = ENCODE(candidate->view->arena, audit_entry, &entry);
+    return allow_missing(status);
 }
 
 status_t listing_audit(const view_t *view, const audit_query_t *query, const slot_set_t *slots,
-                       page_t *page) {
+                       int64_t since_us, page_t *page) {
     slice_t prefix = indexes_prefix(view->arena, INDEX_AUDIT, query->tenant_id, SLICE(""));
     return paging_scan(view, FAMILY_DERIVED, prefix, &query->page, choose_entry,
-                       &(audit_filter_t){query, slots}, page);
+                       &(audit_filter_t){query, slots, since_us}, page);
 }
 
 typedef struct {
@@ -131,43 +139,60 @@ status_t listing_decisions(const view_t *view, const decision_query_t *query,
                        &query->page, choose_decision, &(decision_filter_t){query, slots}, page);
 }
 
-static status_t list_creation(const view_t *view, const audit_query_t *query, const link_t *link,
-                              page_t *page) {
-    audit_entry_t entry = history_creation(link);
-    page_row_t row = {.sort_key = audit_sort_key(view->arena, &entry)};
-    if (!audit_matches(query, &entry))
+typedef struct {
+    const view_t *view;
+    audit_filter_t filter;
+    page_t *page;
+    size_t bytes_read, bytes_listed;
+} history_listing_t;
+
+/* `entry` may be a difference, or lack its `after`. */
+static status_t list_if_wanted(history_listing_t *self, const audit_entry_t *entry) {
+    if (!audit_matches(self->filter.query, entry) || !audit_is_kept(entry, self->filter.since_us))
         return ST_OK;
-    status_t status = history_get(view, &link->name, FIRST_VERSION, &row.record);
-    if (status == ST_OK)
-        LIST_ADD(view->arena, page->rows) = row;
+    arena_t *arena = self->view->arena, scratch = {0};
+    view_t passing = *self->view;
+    passing.arena = &scratch;
+    audit_entry_t whole;
+    status_t status =
+        history_get(&passing, &entry->name, entry->version, &whole, &self->bytes_read);
+    if (status == ST_OK) {
+        page_row_t row = {audit_sort_key(arena, &whole), ENCODE(arena, audit_entry, &whole)};
+        LIST_ADD(arena, self->page->rows) = row;
+        self->bytes_listed += row.record.len;
+    }
+    arena_free(&scratch);
     return allow_missing(status);
 }
 
-status_t listing_history(const view_t *view, const audit_query_t *query, page_t *page) {
-    enum { MAX_PASSED = 2000, MAX_BYTES = 2 * 1024 * 1024 };
+status_t listing_history(const view_t *view, const audit_query_t *query, int64_t since_us,
+                         page_t *page) {
+    enum { MAX_PASSED = 2000, MAX_LISTED = 2 * 1024 * 1024, MAX_READ = 16 * 1024 * 1024 };
     link_t link;
     status_t status = links_find(view, &query->name, &link);
     if (status != ST_OK || (query->tenant_id.len && !slice_equal(query->tenant_id, link.tenant_id)))
         return allow_missing(status);
+    history_listing_t self = {view, {query, .since_us = since_us}, .page = page};
     uint64_t below =
         query->page.after.len ? audit_from_sort_key(query->page.after).version : UINT64_MAX;
-    if (history_is_implied(&link))
-        return below > FIRST_VERSION ? list_creation(view, query, &link, page) : ST_OK;
+    if (history_is_implied(&link)) {
+        audit_entry_t creation = history_creation(&link);
+        return below > FIRST_VERSION ? list_if_wanted(&self, &creation) : ST_OK;
+    }
     key_range_t range = {shard_audit_key(view->arena, &link.name, 0),
                          shard_audit_key(view->arena, &link.name, below)};
     cursor_t *cursor = cursor_open(view, FAMILY_RECORDS, range, SCAN_BACKWARD);
-    size_t passed = 0, bytes = 0;
+    size_t passed = 0;
     slice_t key, value;
     while (status == ST_OK && !page->stopped_at.len && cursor_next(cursor, &key, &value)) {
-        slice_t record = arena_copy(view->arena, value);
         audit_entry_t entry;
-        status = view_decode(view, &audit_entry_type, record, &entry);
-        slice_t sort_key = audit_sort_key(view->arena, &entry);
-        if (audit_matches(query, &entry))
-            LIST_ADD(view->arena, page->rows) = (page_row_t){sort_key, record};
-        bytes += record.len;
-        if (page->rows.count >= query->page.limit || ++passed == MAX_PASSED || bytes >= MAX_BYTES)
-            page->stopped_at = sort_key;
+        status = view_decode(view, &audit_entry_type, value, &entry);
+        if (status == ST_OK)
+            status = list_if_wanted(&self, &entry);
+        self.bytes_read += value.len;
+        if (page->rows.count >= query->page.limit || ++passed == MAX_PASSED ||
+            self.bytes_listed >= MAX_LISTED || self.bytes_read >= MAX_READ)
+            page->stopped_at = audit_sort_key(view->arena, &entry);
     }
     TRY(cursor_close(&cursor));
     return status;

@@ -11,10 +11,12 @@
 status_t listing_links(const view_t *view, const link_query_t *query, const slot_set_t *slots,
                        int64_t now_ms, page_t *page);
 
+/* These two leave out the entries from before `since_us`. */
 status_t listing_audit(const view_t *view, const audit_query_t *query, const slot_set_t *slots,
-                       page_t *page);
+                       int64_t since_us, page_t *page);
 /* The entries of the one link that the query names. */
-status_t listing_history(const view_t *view, const audit_query_t *query, page_t *page);
+status_t listing_history(const view_t *view, const audit_query_t *query, int64_t since_us,
+                         page_t *page);
 
 status_t listing_decisions(const view_t *view, const decision_query_t *query,
                            const slot_set_t *slots, page_t *page);

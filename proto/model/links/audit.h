@@ -17,7 +17,11 @@
     F(R, 5, text, subject)   /* the key's or tenant's id */ \
     F(R, 6, bytes, before)   /* the encoded record without its secrets; empty for none */ \
     F(R, 7, bytes, after) \
-    F(R, 8, u64, version)    /* of the subject, which orders entries of one moment */
+    F(R, 8, u64, version)    /* of the subject, which orders entries of one moment */ \
+    /* The rest is only in a shard's store; see storage/shard/link_history.h. */ \
+    F(R, 9, flag, is_difference) \
+    F(R, 10, bytes, snapshot) /* the whole link before this change */ \
+    F(R, 11, flag, is_pruned)
 RECORD(audit_entry, AUDIT_ENTRY_FIELDS);
 /* clang-format on */
 
