@@ -35,6 +35,7 @@ typedef struct {
     X(KEY_CREATE, directory_create_key) \
     X(KEY_REVOKE, directory_revoke_key) \
     X(ACCOUNT_AUDIT, directory_list_audit) /* audit.c */ \
+    X(QUOTA_LEASE, directory_lease_quota) /* quotas.c */ \
     X(DOMAIN_PUT, directory_put_domain) /* domains.c */ \
     X(DOMAIN_DELETE, directory_delete_domain) \
     X(DOMAIN_CERTIFY, directory_store_certificate) \

@@ -106,7 +106,7 @@ static void start_state(gateway_t *self) {
     client_t *client = service->client;
     metrics_t *metrics = service->metrics;
     service->limits = limits_new(settings, metrics);
-    service->quotas = quotas_new(client, settings->actor_timeout_ms);
+    service->quotas = quotas_start(client, settings->actor_timeout_ms, metrics);
     service->directory_cache =
         directory_cache_start(client, settings->key_grace_s * SECOND_MS, metrics);
     self->screener.directory_cache = service->directory_cache;
@@ -179,7 +179,7 @@ void gateway_stop(gateway_t **self_p) {
     id_pool_stop(&service->ids);
     directory_cache_stop(&service->directory_cache);
     cache_destroy(&service->cache);
-    quotas_destroy(&service->quotas);
+    quotas_stop(&service->quotas);
     limits_destroy(&service->limits);
     pages_destroy(&self->visits.pages);
     geoip_close(&self->client_finder.geoip);

@@ -2,6 +2,8 @@
 
 #include <sodium.h>
 
+#include "gateway/state/limits/link_counts.h"
+
 /* A write that another region carried out comes back here through that region's log. An operation
  * waits a moment for that, so that whoever made the write sees it next time. */
 enum { REPLICATION_WAIT_MS = 500, REPLICATION_PAUSE_MS = 5 };
@@ -95,6 +97,11 @@ status_t operation_ask_shard(const operation_t *self, const link_name_t *name,
                self->service->settings->actor_timeout_ms, NULL);
     operation_conclude(self, name, exchange);
     return exchanges_first_failure(exchange, 1, self->problem);
+}
+
+status_t operation_count_links(const operation_t *self, link_count_t *count) {
+    return link_count_ask(self->service->client, self->arena, self->caller.tenant.tenant_id,
+                          self->service->settings->actor_timeout_ms, count, self->problem);
 }
 
 slice_t operation_hash(const operation_t *self, uint64_t salt, slice_t bytes, size_t len) {

@@ -33,6 +33,9 @@ status_t operation_ask_shard(const operation_t *self, const link_name_t *name,
 /* For those who send several at once: what operation_ask_shard does once the exchange is over. */
 void operation_conclude(const operation_t *self, const link_name_t *name, exchange_t *exchange);
 
+/* The links of the caller's tenant; fails unless every shard answers. */
+status_t operation_count_links(const operation_t *self, link_count_t *count);
+
 typedef struct {
     int tries;
     int64_t until_ms;

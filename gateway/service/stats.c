@@ -34,9 +34,7 @@ status_t stats_get(const operation_t *operation, const link_name_t *name, stats_
         request->link = (click_link_t){link.tenant_id, link.name.domain, link.name.code};
         report->count.imported_clicks = link.imported_clicks;
     } else {
-        report->knows_count = quotas_count_links(operation->service->quotas, operation->arena,
-                                                 request->link.tenant_id, &report->count,
-                                                 operation->problem) == ST_OK;
+        report->knows_count = operation_count_links(operation, &report->count) == ST_OK;
     }
     TRY(operation_ask(operation, &EXCHANGE(STATS_GET, request, &report->stats)));
     period_list_t periods = report->stats.periods;

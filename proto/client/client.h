@@ -25,6 +25,7 @@ typedef struct {
     bool may_be_stale;      /* a follower may answer a LINK_RESOLVE while the primary cannot */
     bool may_linger;        /* an actor in this process may wait IDLE_LINGER_MS longer for news */
     bool has_short_timeout; /* its timeout is too short to say anything of a primary's health */
+    int64_t latest_start_ms; /* unless 0, the Unix time after which a write must not be begun */
 
     position_t position;    /* of the actor that answered */
     uint64_t program;       /* its program_version; 0 if none answered */

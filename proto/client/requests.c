@@ -213,6 +213,9 @@ static void prepare(client_t *self, attempt_t *attempt, exchange_t *exchange, ar
                                          .deadline_ms = clock_wall_ms() + timeout_ms,
                                          .may_be_stale = exchange->may_be_stale,
                                          .program = program_version};
+    if (exchange->latest_start_ms)
+        attempt->envelope.deadline_ms =
+            MIN(attempt->envelope.deadline_ms, exchange->latest_start_ms);
     if (exchange->request)
         attempt->envelope.body = codec_encode(arena, attempt->message->request, exchange->request);
 }

@@ -3,6 +3,7 @@
 #define PROTO_WIRE_ACCOUNT_MESSAGES_H
 
 #include "proto/model/accounts/accounts.h"
+#include "proto/model/accounts/quota_ledger.h"
 #include "proto/model/accounts/session.h"
 #include "proto/wire/envelope.h"
 

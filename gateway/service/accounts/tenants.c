@@ -66,8 +66,7 @@ status_t tenant_usage(const operation_t *operation, usage_t *usage) {
     click_link_t tenant = {.tenant_id = operation->caller.tenant.tenant_id};
     link_count_t count;
     click_total_t *month;
-    usage->knows_links = quotas_count_links(service->quotas, operation->arena, tenant.tenant_id,
-                                            &count, operation->problem) == ST_OK;
+    usage->knows_links = operation_count_links(operation, &count) == ST_OK;
     usage->links = usage->knows_links ? count.links : 0;
     usage->knows_redirects =
         click_totals_ask(service->client, operation->arena, (click_link_list_t){&tenant, 1},

@@ -64,6 +64,10 @@ static void write_batch(void *context) {
     batch_t *batch = &self->full;
     problem_t problem;
     operation_t operation = operation_for(self, batch, &problem);
+    /* An import may outlast a change of the tenant's quotas. */
+    tenant_t tenant;
+    if (DIRECTORY_FIND(&operation, TENANT, operation.caller.tenant.tenant_id, tenant, &tenant))
+        operation.caller.tenant = tenant;
     if (import_store_batch(&self->store, &operation, batch) != ST_OK)
         self->failure = problem;
     for (const import_row_t *each = batch->rows; each < batch->rows + batch->count; each++) {

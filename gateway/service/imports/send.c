@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-/* Longer than for one link, as a busy store may hold writes back while it compacts. */
-enum { TIMEOUT_MS = 30000, MAP_WAIT_MS = 50 };
+enum { MAP_WAIT_MS = 50 };
 
 typedef struct {
     unsigned region, slot;
@@ -52,7 +51,7 @@ static shard_batch_t batch_for_shard(arena_t *arena, const slot_set_t *slots,
 /* The placements are all for one region. */
 static status_t send_to_region(const operation_t *operation, arena_t *arena,
                                import_row_t *const *rows, const placement_t *placements,
-                               size_t count, bool is_dry_run, import_outcome_t *results) {
+                               size_t count, import_terms_t terms, import_outcome_t *results) {
     enum { FIND_MS = 2000 };
     client_t *client = client_of_region(operation->service->client, placements->region);
     if (!client || !client_await_first_cluster(client, FIND_MS))
@@ -69,13 +68,14 @@ static status_t send_to_region(const operation_t *operation, arena_t *arena,
             batch_for_shard(arena, &slots, rows, placements, count, operation->caller.is_operator);
         if (!batch->request.links.count)
             continue;
-        batch->request.is_dry_run = is_dry_run;
+        batch->request.is_dry_run = terms.is_dry_run;
         /* By slot, so that it finds whoever has taken the shard's place. */
         const link_name_t *first = &batch->request.links.items[0].name;
         exchanges[sent] = EXCHANGE(LINKS_IMPORT, &batch->request, &batch->reply);
+        exchanges[sent].latest_start_ms = terms.latest_start_ms;
         exchanges[sent++].slot = code_slot(first->domain, first->code);
     }
-    client_ask_all(client, arena, exchanges, sent, TIMEOUT_MS);
+    client_ask_all(client, arena, exchanges, sent, IMPORT_TIMEOUT_MS);
     TRY(exchanges_first_failure(exchanges, sent, operation->problem));
     for (const shard_batch_t *batch = batches; batch < batches + sent; batch++) {
         if (batch->reply.each.len != batch->request.links.count)
@@ -88,7 +88,7 @@ static status_t send_to_region(const operation_t *operation, arena_t *arena,
 }
 
 static status_t send_once(const operation_t *operation, arena_t *arena, import_row_t *const *rows,
-                          placement_t *placements, size_t count, bool is_dry_run,
+                          placement_t *placements, size_t count, import_terms_t terms,
                           import_outcome_t *results) {
     region_ownership_t region_ownership = client_region_ownership(operation->service->client);
     if (region_ownership.is_recovering)
@@ -104,7 +104,7 @@ static status_t send_once(const operation_t *operation, arena_t *arena, import_r
         while (end < count && placements[end].region == region)
             end++;
         status_t status = send_to_region(operation, arena, rows, placements + first, end - first,
-                                         is_dry_run, results);
+                                         terms, results);
         if (status != ST_OK && region != region_ownership.own)
             problem_set(operation->problem, status, "region %u decides some of these codes: %s",
                         region, operation->problem->detail);
@@ -114,7 +114,7 @@ static status_t send_once(const operation_t *operation, arena_t *arena, import_r
 }
 
 status_t import_send(const operation_t *operation, import_row_t *const *rows, size_t count,
-                     bool is_dry_run, import_outcome_t *results) {
+                     import_terms_t terms, import_outcome_t *results) {
     client_t *client = operation->service->client;
     placement_t *placements = ARENA_ARRAY(operation->arena, placement_t, count);
     for (size_t i = 0; i < count; i++) {
@@ -122,7 +122,7 @@ status_t import_send(const operation_t *operation, import_row_t *const *rows, si
         placements[i] = (placement_t){.slot = code_slot(name->domain, name->code), .row = i};
         results[i] = IMPORT_MOVED;
     }
-    int64_t until_ms = clock_steady_ms() + TIMEOUT_MS;
+    int64_t until_ms = clock_steady_ms() + IMPORT_TIMEOUT_MS;
     while (count) {
         if (clock_steady_ms() > until_ms || readiness_is_out_of_time(operation->service->readiness))
             return problem_set(operation->problem, ST_UNAVAILABLE,
@@ -130,7 +130,7 @@ status_t import_send(const operation_t *operation, import_row_t *const *rows, si
         uint64_t version = client_cluster_version(client);
         arena_t scratch = {0};
         status_t status =
-            send_once(operation, &scratch, rows, placements, count, is_dry_run, results);
+            send_once(operation, &scratch, rows, placements, count, terms, results);
         arena_free(&scratch);
         TRY(status);
         size_t left = 0;

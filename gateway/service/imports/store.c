@@ -19,8 +19,7 @@ status_t import_store_begin(import_store_t *self, const operation_t *operation, 
     if (!is_dry_run || !tenant->link_quota.is_set)
         return ST_OK;
     link_count_t count;
-    TRY(quotas_count_links(operation->service->quotas, operation->arena, tenant->tenant_id, &count,
-                           operation->problem));
+    TRY(operation_count_links(operation, &count));
     self->room =
         tenant->link_quota.limit > count.links ? tenant->link_quota.limit - count.links : 0;
     return ST_OK;
@@ -71,7 +70,7 @@ static void reject_for_quota(import_row_t *row) {
 }
 
 static status_t write_dry_run(import_store_t *self, const operation_t *operation, open_t *open) {
-    TRY(import_send(operation, open->rows, open->count, true, open->results));
+    TRY(import_send(operation, open->rows, open->count, IMPORT_DRY_RUN, open->results));
     for (size_t i = 0; i < open->count; i++) {
         import_row_t *row = open->rows[i];
         import_outcome_t result = open->results[i];
@@ -91,9 +90,9 @@ static status_t write_dry_run(import_store_t *self, const operation_t *operation
     return ST_OK;
 }
 
-/* `made` counts the links that take up quota. */
-static status_t write_links(const operation_t *operation, const open_t *open, size_t *made) {
-    TRY(import_send(operation, open->rows, open->count, false, open->results));
+static status_t write_links(const operation_t *operation, const open_t *open, int64_t deadline_ms) {
+    TRY(import_send(operation, open->rows, open->count,
+                    (import_terms_t){.latest_start_ms = deadline_ms}, open->results));
     for (size_t i = 0; i < open->count; i++) {
         import_row_t *row = open->rows[i];
         if (open->results[i] != IMPORT_NEW) {
@@ -102,30 +101,44 @@ static status_t write_links(const operation_t *operation, const open_t *open, si
         }
         row->outcome = OUTCOME_CREATED;
         cache_invalidate(operation->service->cache, &row->entry.link.name, UINT64_MAX);
-        *made += !import_row_is_retired_code(row);
     }
     return ST_OK;
+}
+
+/* A row counts whatever its outcome, as a repeated message finds the links of its first try. */
+static quota_use_t use_of(const operation_t *operation, const open_t *sent) {
+    region_ownership_t regions = client_region_ownership(operation->service->client);
+    quota_use_t use = {0};
+    for (size_t i = 0; i < sent->count; i++) {
+        if (import_row_is_retired_code(sent->rows[i]))
+            continue;
+        if (region_decides(regions, sent->rows[i]->entry.link.name.code))
+            use.made++;
+        else
+            use.elsewhere++;
+    }
+    return use;
 }
 
 /* Links that already exist take no quota, so a trial write finds them first. */
 static status_t write_within_quota(const operation_t *operation, open_t *open) {
     const service_t *service = operation->service;
     const tenant_t *tenant = &operation->caller.tenant;
-    TRY(import_send(operation, open->rows, open->count, true, open->results));
-    size_t wanted = 0, admitted = 0, made = 0;
+    TRY(import_send(operation, open->rows, open->count, IMPORT_DRY_RUN, open->results));
+    size_t wanted = 0;
     for (size_t i = 0; i < open->count; i++) {
         if (open->results[i] != IMPORT_NEW)
             handle_taken_code(operation, open->rows[i], open->results[i]);
         else
             wanted += !import_row_is_retired_code(open->rows[i]);
     }
-    status_t status = wanted ? quotas_admit(service->quotas, operation->arena, tenant, wanted,
-                                            &admitted, operation->problem)
-                             : ST_OK;
+    quota_grant_t grant;
+    status_t status = quotas_admit(service->quotas, tenant, wanted, IMPORT_TIMEOUT_MS, &grant,
+                                   operation->problem);
     if (status != ST_OK && status != ST_QUOTA)
         return status;
     open_t going = {ARENA_ARRAY(operation->arena, import_row_t *, open->count), open->results, 0};
-    for (size_t i = 0, room = admitted; i < open->count; i++) {
+    for (size_t i = 0, room = grant.links; i < open->count; i++) {
         import_row_t *row = open->rows[i];
         if (open->results[i] != IMPORT_NEW)
             continue;
@@ -137,9 +150,10 @@ static status_t write_within_quota(const operation_t *operation, open_t *open) {
             metric_add(service->metrics, METRIC_QUOTA_REFUSALS, 1);
         }
     }
-    status = write_links(operation, &going, &made);
-    if (admitted)
-        quotas_settle(service->quotas, tenant, admitted, status == ST_OK ? made : admitted);
+    quota_use_t use = use_of(operation, &going);
+    status = write_links(operation, &going, grant.deadline_ms);
+    quotas_settle(service->quotas, &grant,
+                  status == ST_OK ? use : (quota_use_t){.in_doubt = grant.links});
     return status;
 }
 
@@ -152,7 +166,7 @@ static status_t look_under_old_codes(const operation_t *operation, open_t *open)
             if ((*each)->outcome == OUTCOME_OPEN && (*each)->is_derived &&
                 link_salt_is_outdated(operation, (*each)->salt))
                 looking.rows[looking.count++] = *each;
-        TRY(import_send(operation, looking.rows, looking.count, true, looking.results));
+        TRY(import_send(operation, looking.rows, looking.count, IMPORT_DRY_RUN, looking.results));
         for (size_t i = 0; i < looking.count; i++) {
             import_row_t *row = looking.rows[i];
             if (looking.results[i] != IMPORT_NEW) {
@@ -176,7 +190,7 @@ static status_t settle(import_store_t *self, const operation_t *operation, open_
         else if (operation->caller.tenant.link_quota.is_set)
             TRY(write_within_quota(operation, open));
         else
-            TRY(write_links(operation, open, &(size_t){0}));
+            TRY(write_links(operation, open, 0));
     }
     return ST_OK;
 }

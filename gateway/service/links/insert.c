@@ -191,7 +191,8 @@ static void after_no_admission(const operation_t *operation, progress_t *self,
 }
 
 /* How many of the inserts that are due may go now. When none may, they are all refused. */
-static size_t admit_inserts(const operation_t *operation, progress_t *all, size_t count) {
+static quota_grant_t admit_inserts(const operation_t *operation, progress_t *all, size_t count) {
+    const service_t *service = operation->service;
     size_t wanted = 0, bytes = 0;
     for (size_t i = 0; i < count; i++) {
         if (all[i].step == STEP_INSERT) {
@@ -199,21 +200,18 @@ static size_t admit_inserts(const operation_t *operation, progress_t *all, size_
             bytes += ENCODE(operation->arena, link, &all[i].draft->link).len;
         }
     }
-    if (!wanted)
-        return 0;
-    size_t admitted = wanted;
+    quota_grant_t grant = {0};
     problem_t problem;
     operation_t own = *operation;
     own.problem = &problem;
-    if (storage_admit_links(&own, wanted, bytes) == ST_OK &&
-        (!own.caller.tenant.link_quota.is_set ||
-         quotas_admit(own.service->quotas, own.arena, &own.caller.tenant, wanted, &admitted,
-                      &problem) == ST_OK))
-        return admitted;
+    if (!wanted || (storage_admit_links(&own, wanted, bytes) == ST_OK &&
+                    quotas_admit(service->quotas, &own.caller.tenant, wanted,
+                                 service->settings->actor_timeout_ms, &grant, &problem) == ST_OK))
+        return grant;
     for (size_t i = 0; i < count; i++)
         if (all[i].step == STEP_INSERT)
             after_no_admission(operation, &all[i], &problem);
-    return 0;
+    return grant;
 }
 
 static exchange_t exchange_for(progress_t *self) {
@@ -231,23 +229,29 @@ static void run_round(batch_t *batch, progress_t *all, size_t count) {
     exchange_t *exchanges = ARENA_ARRAY(operation->arena, exchange_t, count);
     progress_t **senders =
         (progress_t **)arena_alloc(operation->arena, count * sizeof(progress_t *));
-    size_t admitted = admit_inserts(operation, all, count), sent = 0, made = 0;
+    quota_grant_t grant = admit_inserts(operation, all, count);
+    size_t sent = 0;
     for (size_t i = 0, inserts = 0; i < count; i++) {
-        if (all[i].step == STEP_LOOK || (all[i].step == STEP_INSERT && inserts++ < admitted)) {
+        if (all[i].step == STEP_LOOK || (all[i].step == STEP_INSERT && inserts++ < grant.links)) {
             senders[sent] = &all[i];
-            exchanges[sent++] = exchange_for(&all[i]);
+            exchanges[sent] = exchange_for(&all[i]);
+            exchanges[sent++].latest_start_ms = grant.deadline_ms;
         }
     }
     client_ask_all(operation->service->client, operation->arena, exchanges, sent,
                    operation->service->settings->actor_timeout_ms);
 
-    for (size_t i = 0; i < sent; i++)
-        made += exchanges[i].type == MSG_LINK_CREATE &&
-                (exchanges[i].problem.status == ST_OK || exchanges[i].maybe_applied);
-    if (admitted && operation->caller.tenant.link_quota.is_set)
-        quotas_settle(operation->service->quotas, &operation->caller.tenant, admitted, made);
+    /* Concluding comes first, as it waits for the links that another region made. */
+    quota_use_t use = {0};
     for (size_t i = 0; i < sent; i++) {
         operation_conclude(operation, &senders[i]->draft->link.name, &exchanges[i]);
+        if (exchanges[i].type == MSG_LINK_CREATE && exchanges[i].problem.status == ST_OK)
+            use.made++;
+        else
+            use.in_doubt += exchanges[i].maybe_applied;
+    }
+    quotas_settle(operation->service->quotas, &grant, use);
+    for (size_t i = 0; i < sent; i++) {
         if (senders[i]->step == STEP_LOOK)
             after_look(batch, senders[i], &exchanges[i]);
         else

@@ -1,6 +1,5 @@
-/* Link quotas. A gateway counts a tenant's links at the shards, and then admits creates against
- * that count for a second at most, so its own creates never pass the quota however many run at
- * once. */
+/* Link quotas. A gateway creates a tenant's links under a lease from the directory, which its
+ * requests share for a moment; proto/model/accounts/quota_ledger.h has the rules. */
 #ifndef GATEWAY_STATE_LIMITS_QUOTAS_H
 #define GATEWAY_STATE_LIMITS_QUOTAS_H
 
@@ -8,17 +7,29 @@
 
 typedef struct quotas quotas_t;
 
-quotas_t *quotas_new(client_t *client, int64_t timeout_ms);
-void quotas_destroy(quotas_t **self_p);
+quotas_t *quotas_start(client_t *client, int64_t timeout_ms, metrics_t *metrics);
+/* Returns the leases that it still holds. */
+void quotas_stop(quotas_t **self_p);
 
-/* Admits between one and `wanted` creates, or gives ST_QUOTA. The tenant must have a link quota. */
-status_t quotas_admit(quotas_t *self, arena_t *arena, const tenant_t *tenant, size_t wanted,
-                      size_t *admitted, problem_t *problem);
-/* Ends admitted creates, of which `made` may have made a link. */
-void quotas_settle(quotas_t *self, const tenant_t *tenant, size_t admitted, size_t made);
+typedef struct {
+    size_t links;
+    int64_t deadline_ms;      /* for the `latest_start_ms` of each create */
+    struct held_lease *lease; /* NULL for a tenant without a quota */
+} quota_grant_t;
 
-/* The tenant's links now; fails unless every shard answers. */
-status_t quotas_count_links(quotas_t *self, arena_t *arena, slice_t tenant_id, link_count_t *count,
-                            problem_t *problem);
+/* Admits between one and `wanted` creates that may take `timeout_ms`; all of them, at no cost, for
+ * a tenant without a quota. Gives ST_QUOTA if the tenant is at its quota, and ST_BUSY if the rest
+ * of it stays leased to others for that long. */
+status_t quotas_admit(quotas_t *self, const tenant_t *tenant, size_t wanted, int64_t timeout_ms,
+                      quota_grant_t *grant, problem_t *problem);
+
+typedef struct {
+    size_t made;
+    size_t in_doubt;  /* they failed, but may yet be made */
+    size_t elsewhere; /* another region made them, and they are on their way here */
+} quota_use_t;
+
+/* Ends a grant. What it did not use is free again. */
+void quotas_settle(quotas_t *self, const quota_grant_t *grant, quota_use_t use);
 
 #endif

@@ -25,6 +25,7 @@ enum {
     X(ACCOUNT_SESSIONS,  'E', session_list, KIND_CACHED | KIND_ENDS_AT_RESTORE, NULL) /* key id */ \
     X(DIRECTORY_AUDIT,   'U', audit_entry, KIND_IMMUTABLE, NULL) /* tenant, sort key */ \
     X(DIRECTORY_COUNT,   'V', i64, 0, NULL) /* kind, tenant: how many of that kind the tenant has */ \
+    X(DIRECTORY_QUOTA_LEDGER, 'q', quota_ledger, KIND_ENDS_AT_RESTORE, "tenant_id") \
     X(DIRECTORY_BOOKMARK, 'g', bookmark, 0, NULL) /* region, member: how far its log was read */ \
     X(DIRECTORY_LINK_REVOCATION, 'X', revocation, 0, NULL) /* name: a link's last revocation */ \
     X(DIRECTORY_HOST_REVOCATION, 'Y', revocation, 0, NULL) /* host: a host's last */ \

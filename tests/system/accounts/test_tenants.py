@@ -5,6 +5,7 @@ import pytest
 
 from harness import Split, aliases, assert_problem, at_once, eventually, unique
 from harness.accounts import SCOPES, json_of, list_all, make_tenant
+from harness.transfer import import_file
 
 
 def shorten(api, **fields):
@@ -153,6 +154,40 @@ def test_two_gateways_share_a_quota(deploy):
     assert apis[0].delete(list_all(apis[0], "links")[0]["short_code"]).status == 204
     apis[1].create()
     assert_full(apis[0])
+
+
+def test_gateways_that_create_at_once_fill_a_quota_exactly(deploy):
+    deployment = deploy(gateways=2, actor_timeout_ms=10000)
+
+    def by_bulk(api):
+        return sum("short_code" in each for each in bulk(api, 100))
+
+    def singly(api):
+        statuses = [shorten(api).status for _ in range(30)]
+        assert set(statuses) <= {201, 403}
+        return statuses.count(201)
+
+    def by_import(api):
+        rows = "".join(f"https://example.com/{unique()}\n" for _ in range(100))
+        return import_file(api, f"long_url\n{rows}")["created"]
+
+    for ways in [by_bulk], [singly] * 3, [by_bulk, singly, by_import]:
+        tenant = make_tenant(deployment.api, link_quota=100)
+        work = [(way, tenant.api_at(gateway)) for way in ways for gateway in deployment.gateways]
+        assert sum(at_once(len(work), lambda number: work[number][0](work[number][1]))) == 100
+        assert links_used(tenant.api) == 100
+
+
+def test_a_crash_neither_adds_a_link_nor_keeps_its_room(sandbox):
+    deployment = Split(sandbox, shards=1, gateways=2, actor_timeout_ms=500).start()
+    tenant = make_tenant(deployment.api, link_quota=80)
+    doomed = deployment.gateways[1]
+    eventually(tenant.api_at(doomed).create)
+    doomed.kill()
+    deployment.directory.kill()
+    deployment.directory.start()
+    eventually(lambda: bulk(tenant.api, 80)[0].get("code") == "quota_exceeded", "the quota to fill")
+    assert links_used(tenant.api) == 80
 
 
 def test_the_quota_holds_while_a_shard_is_down(sandbox):
