@@ -19,6 +19,8 @@ status_t directory_put_tenant(call_t *call) {
     tenant_t *after = call->reply;
     tenant_t before;
     TRY(tenant_check(&write->tenant, call->problem));
+    if (write->tenant.storage_quota.is_set)
+        TRY(call_require_version(call, DEPLOYMENT_V2));
     TRY(allow_missing(
         DIRECTORY_LOAD(&call->view, ACCOUNT_TENANT, write->tenant.tenant_id, &before)));
     if (before.version != write->tenant.version)

@@ -1,6 +1,13 @@
 #include "actors/directory/directory.h"
 
 #include "actors/directory/handlers.h"
+#include "storage/directory/accounts.h"
+
+static status_t count_bytes(call_t *call) {
+    return call_has_version(call, DEPLOYMENT_V2)
+               ? accounts_start_counting_bytes(call->journal, &call->view)
+               : ST_OK;
+}
 
 static status_t tick(call_t *call) {
     TRY(directory_prune_audit(call));
@@ -16,6 +23,8 @@ const actor_t directory_actor = {
     .handlers = handlers,
     .handler_count = COUNT_OF(handlers),
     .state_size = sizeof(directory_state_t),
+    .derive = accounts_derive,
     .priority_of = directory_priority_of,
     .tick = tick,
+    .maintain = count_bytes,
 };

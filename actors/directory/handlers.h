@@ -36,6 +36,7 @@ typedef struct {
     X(KEY_REVOKE, directory_revoke_key) \
     X(ACCOUNT_AUDIT, directory_list_audit) /* audit.c */ \
     X(QUOTA_LEASE, directory_lease_quota) /* quotas.c */ \
+    X(ACCOUNT_BYTES, directory_count_bytes) \
     X(DOMAIN_PUT, directory_put_domain) /* domains.c */ \
     X(DOMAIN_DELETE, directory_delete_domain) \
     X(DOMAIN_CERTIFY, directory_store_certificate) \

@@ -1,6 +1,8 @@
-/* Leases shares of tenants' link quotas to this region's gateways. */
+/* Leases shares of tenants' link quotas to this region's gateways, and tells them a tenant's bytes.
+ */
 #include "actors/directory/handlers.h"
 #include "storage/directory/kinds.h"
+#include "storage/shard/stored_bytes.h"
 
 status_t directory_lease_quota(call_t *call) {
     const quota_request_t *request = call->request;
@@ -18,4 +20,13 @@ status_t directory_lease_quota(call_t *call) {
     if (!slice_equal(before, ENCODE(call->arena, quota_ledger, &ledger)))
         DIRECTORY_PUT(&call->change, call->arena, DIRECTORY_QUOTA_LEDGER, &ledger);
     return ST_OK;
+}
+
+status_t directory_count_bytes(call_t *call) {
+    slice_t tenant_id = ((const count_request_t *)call->request)->tenant_id;
+    link_count_t *count = call->reply;
+    slot_set_t only = {0};
+    slot_set_add(&only, 0);
+    TRY(id_check("tenant_id", tenant_id, call->problem));
+    return stored_bytes_sum(&call->view, tenant_id, &only, &count->bytes, &count->knows_bytes);
 }

@@ -81,6 +81,9 @@ typedef struct {
     /* Housekeeping as a write: once before the first request, then about once a second. It sets
      * `wait` when it has more to do at once. */
     handler_fn *tick;
+    /* Work on derived rows alone, before each tick. Every replica does it for itself. It sets
+     * `wait` likewise. */
+    handler_fn *maintain;
     /* Refreshes the state from the view, on the writer's thread: at the start and after each
      * commit, before any of its replies. */
     handler_fn *committed;

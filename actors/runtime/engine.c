@@ -403,6 +403,9 @@ void engine_write(engine_t *self, queue_t *waiting, queue_t *answered, int64_t n
 }
 
 static status_t run_tick(engine_t *self, bool may_change, call_t *call) {
+    if (self->actor->maintain && self->room.least == PRIORITY_ORDINARY &&
+        self->actor->maintain(call) != ST_OK)
+        log_rarely(LEVEL_ERROR, role_name(self->actor->role), "%s", call->problem->detail);
     if (may_change && self->actor->tick)
         TRY(self->actor->tick(call));
     TRY(call_submit(call));

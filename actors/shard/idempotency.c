@@ -16,7 +16,13 @@ status_t shard_claim_idempotency_key(call_t *call) {
     if (status != ST_NOT_FOUND)
         return status;
     *first = (idempotency_t){claim->key, slice_head(claim->request, ID_MAX_BYTES), claim->seed,
-                             call->now_ms};
+                             .at_ms = call->now_ms};
+    if (claim->only_finds)
+        return ST_OK;
+    if (claim->tenant_id.len && call_has_version(call, DEPLOYMENT_V2)) {
+        TRY(id_check("tenant_id", claim->tenant_id, call->problem));
+        first->tenant_id = claim->tenant_id;
+    }
     call->change.slot = code_slot(name.domain, name.code);
     CALL_PUT(call, key, idempotency, first);
     return ST_OK;

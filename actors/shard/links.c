@@ -7,6 +7,7 @@
 #include "storage/shard/indexes.h"
 #include "storage/shard/link_history.h"
 #include "storage/shard/slot_counters.h"
+#include "storage/shard/stored_bytes.h"
 
 enum { SWEEP_BATCH = 500 };
 
@@ -126,6 +127,7 @@ status_t shard_count_links(call_t *call) {
     TRY(shard_served_slots(call, &slots));
     count->slots = arena_copy(call->arena, slot_set_bytes(&slots));
     slice_t tenant_id = ((const count_request_t *)call->request)->tenant_id;
+    TRY(stored_bytes_sum(&call->view, tenant_id, &slots, &count->bytes, &count->knows_bytes));
     TRY(slot_counters_sum(&call->view, INDEX_IMPORTED, tenant_id, &slots, &count->imported_clicks));
     return slot_counters_sum(&call->view, INDEX_COUNT, tenant_id, &slots, &count->links);
 }

@@ -15,6 +15,12 @@ static status_t report_metrics(call_t *call) {
     return call_report_metrics(call);
 }
 
+static status_t count_bytes(call_t *call) {
+    return call_has_version(call, DEPLOYMENT_V2)
+               ? indexes_count_more_bytes(call->journal, &call->view, &call->wait)
+               : ST_OK;
+}
+
 static status_t tick(call_t *call) {
     TRY(shard_prune_audit(call));
     TRY(shard_forget_idempotency_keys(call));
@@ -32,5 +38,6 @@ const actor_t shard_actor = {
     .derive = indexes_derive,
     .priority_of = shard_priority_of,
     .tick = tick,
+    .maintain = count_bytes,
     .committed = shard_refresh_ownership,
 };

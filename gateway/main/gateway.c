@@ -107,6 +107,7 @@ static void start_state(gateway_t *self) {
     metrics_t *metrics = service->metrics;
     service->limits = limits_new(settings, metrics);
     service->quotas = quotas_start(client, settings->actor_timeout_ms, metrics);
+    service->storage_quotas = storage_quotas_new(client, settings->actor_timeout_ms);
     service->directory_cache =
         directory_cache_start(client, settings->key_grace_s * SECOND_MS, metrics);
     self->screener.directory_cache = service->directory_cache;
@@ -180,6 +181,7 @@ void gateway_stop(gateway_t **self_p) {
     directory_cache_stop(&service->directory_cache);
     cache_destroy(&service->cache);
     quotas_stop(&service->quotas);
+    storage_quotas_destroy(&service->storage_quotas);
     limits_destroy(&service->limits);
     pages_destroy(&self->visits.pages);
     geoip_close(&self->client_finder.geoip);

@@ -6,6 +6,7 @@
 #include "gateway/state/limits/click_caps.h"
 #include "gateway/state/limits/limits.h"
 #include "gateway/state/limits/quotas.h"
+#include "gateway/state/limits/storage_quotas.h"
 #include "gateway/state/loop_backlog.h"
 #include "gateway/state/readiness.h"
 #include "proto/client/directory_cache.h"
@@ -22,6 +23,7 @@ typedef struct {
     id_pool_t *ids;
     limits_t *limits;
     quotas_t *quotas;
+    storage_quotas_t *storage_quotas;
     click_caps_t *click_caps;
     screener_t *screener;
     backlog_t *backlog;

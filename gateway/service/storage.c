@@ -1,17 +1,34 @@
 #include "gateway/service/storage.h"
 
-enum { KIB_BYTES = 1024 };
+#include <inttypes.h>
 
-static status_t charge_kib(const operation_t *operation, size_t kib) {
+enum { KIB_BYTES = 1024, RECORD_OVERHEAD_BYTES = 128 };
+
+bool storage_has_room(const operation_t *operation, size_t bytes) {
+    return operation->caller.is_operator ||
+           storage_quotas_admit(operation->service->storage_quotas, operation->arena,
+                                &operation->caller.tenant, bytes);
+}
+
+status_t storage_refuse(const operation_t *operation) {
+    metric_add(operation->service->metrics, METRIC_STORAGE_REFUSALS, 1);
+    return problem_set(operation->problem, ST_QUOTA,
+                       "this tenant's links and audit log have reached its limit of %" PRIu64
+                       " bytes; ask the operator to raise storage_quota, or to prune the audit log",
+                       tenant_storage_limit(&operation->caller.tenant).limit);
+}
+
+static status_t admit(const operation_t *operation, size_t count, size_t bytes, size_t kib) {
     charge_t charge = {LIMIT_TENANT_CHANGES, operation->caller.tenant.tenant_id};
-    return !kib || operation->caller.is_operator
+    if (kib && !operation->caller.is_operator)
+        TRY(limits_take(operation->service->limits, &charge, 1, (int64_t)kib, operation->problem));
+    return storage_has_room(operation, bytes + count * RECORD_OVERHEAD_BYTES)
                ? ST_OK
-               : limits_take(operation->service->limits, &charge, 1, (int64_t)kib,
-                             operation->problem);
+               : storage_refuse(operation);
 }
 
 status_t storage_admit_changes(const operation_t *operation, size_t count, size_t bytes) {
-    return charge_kib(operation, MAX(count, bytes / KIB_BYTES));
+    return admit(operation, count, bytes, MAX(count, bytes / KIB_BYTES));
 }
 
 status_t storage_admit_edit(const operation_t *operation, const link_t *before,
@@ -24,5 +41,5 @@ status_t storage_admit_edit(const operation_t *operation, const link_t *before,
 }
 
 status_t storage_admit_links(const operation_t *operation, size_t count, size_t bytes) {
-    return charge_kib(operation, MAX(count, bytes / KIB_BYTES) - count);
+    return admit(operation, count, bytes, MAX(count, bytes / KIB_BYTES) - count);
 }

@@ -45,7 +45,9 @@ RECORD(count_request, COUNT_REQUEST_FIELDS);
 #define LINK_COUNT_FIELDS(F, R) \
     F(R, 1, u64, links) \
     F(R, 2, bytes, slots) /* the slot set that this covers */ \
-    F(R, 3, u64, imported_clicks) /* of one tenant, deleted links' included */
+    F(R, 3, u64, imported_clicks) /* of one tenant, deleted links' included */ \
+    F(R, 4, u64, bytes) /* of one tenant's records */ \
+    F(R, 5, flag, knows_bytes) /* otherwise it has not counted them all yet */
 RECORD(link_count, LINK_COUNT_FIELDS);
 
 /* Links for one shard, each made unless its code was ever claimed. Among those of a slot, the
@@ -76,7 +78,9 @@ RECORD(import_outcomes, IMPORT_OUTCOMES_FIELDS);
     F(R, 1, text, key)       /* a hash, in hex; its slot is that of a code */ \
     F(R, 2, bytes, request)  /* a hash of the request */ \
     F(R, 3, u64, seed)       /* from which the request's codes follow */ \
-    F(R, 4, i64, at_ms)
+    F(R, 4, i64, at_ms) \
+    F(R, 5, text, tenant_id) /* whose storage it counts towards */ \
+    F(R, 6, flag, only_finds) /* in a claim: if it is the first, it is not kept */
 RECORD(idempotency, IDEMPOTENCY_FIELDS);
 /* clang-format on */
 

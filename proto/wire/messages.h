@@ -55,6 +55,7 @@ typedef enum {
     X(FENCED_RESOLVE, 144, ROLE_SHARD,   QUICK, fenced_link,     target) \
     X(JOB_CLAIM,    150, ROLE_DIRECTORY, QUICK, job_claim,       job_lease) \
     X(QUOTA_LEASE,  170, ROLE_DIRECTORY, WRITE, quota_request,   quota_reply) \
+    X(ACCOUNT_BYTES, 171, ROLE_DIRECTORY, QUICK, count_request,  link_count) \
     X(JOIN,          10, ROLE_DIRECTORY, WRITE, join,            joined) \
     X(CLUSTER_WATCH, 11, ROLE_DIRECTORY, QUICK, cluster_watch,   cluster) \
     X(CONFIGURE,     12, ROLE_DIRECTORY, WRITE, configure,       nothing) \

@@ -3,6 +3,7 @@
 #include "storage/analytics/maintenance.h"
 #include "storage/analytics/totals.h"
 #include "storage/directory/kinds.h"
+#include "storage/directory/accounts.h"
 #include "storage/shard/indexes.h"
 
 enum { CACHE_MB = 32 };
@@ -13,6 +14,7 @@ static status_t open_store(const restored_t *self, restored_store_t *each) {
                                .merge = role == ROLE_ANALYTICS ? analytics_merge : NULL};
     derive_fn *derive = role == ROLE_ANALYTICS ? analytics_derive
                         : role == ROLE_SHARD   ? indexes_derive
+                        : role == ROLE_DIRECTORY ? accounts_derive
                                                : NULL;
     each->store = store_open(&each->identity, &options, self->problem);
     each->journal = each->store ? journal_open(each->store, derive, 1, self->problem) : NULL;

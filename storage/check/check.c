@@ -13,7 +13,7 @@ static const struct {
     role_check_fn *check;
     bool derives;
     store_merge_fn *merge;
-} roles[ROLE_LIMIT] = {[ROLE_DIRECTORY] = {check_directory, false, NULL},
+} roles[ROLE_LIMIT] = {[ROLE_DIRECTORY] = {check_directory, true, NULL},
                        [ROLE_SHARD] = {check_shard, true, NULL},
                        [ROLE_ALLOCATOR] = {check_allocator, false, NULL},
                        [ROLE_ANALYTICS] = {check_analytics, true, analytics_merge}};

@@ -1,6 +1,6 @@
 /* The directory's cluster record, tenants, keys and domains. */
 #include "storage/check/verifier.h"
-#include "storage/directory/kinds.h"
+#include "storage/directory/accounts.h"
 
 static void check_cluster(verifier_t *self, const cluster_t *cluster) {
     if (cluster->deployment != self->identity->deployment ||
@@ -18,6 +18,7 @@ static status_t check_record(verifier_t *self, slice_t key, slice_t value, void 
     arena_t *arena = self->view.arena;
     char letter = record_letter(key);
     const record_kind_t *kind = record_kind(letter);
+    accounts_count_bytes(self->expected, key, value, true);
     if (!kind->type) {
         self->findings->unknown_records++;
         return ST_OK;
@@ -42,5 +43,7 @@ status_t check_directory(verifier_t *self) {
     cluster_t *cluster = &self->findings->cluster;
     TRY(allow_missing(VIEW_LOAD(&lasting, FAMILY_RECORDS, CLUSTER_KEY, cluster, cluster)));
     check_cluster(self, cluster);
-    return verifier_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, NULL);
+    TRY(verifier_expect_stored_bytes(self));
+    TRY(verifier_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, NULL));
+    return verifier_compare_derived(self, (key_range_t){0}, NULL);
 }

@@ -107,7 +107,7 @@ static status_t check_record(verifier_t *self, slice_t key, slice_t value, void 
     return ++pass->records % RECORDS_A_COMMIT ? ST_OK : verifier_commit_expected(self);
 }
 
-static const char count_indexes[] = {INDEX_COUNT, INDEX_IMPORTED};
+static const char count_indexes[] = {INDEX_COUNT, INDEX_IMPORTED, INDEX_BYTES, INDEX_BYTES_PROGRESS};
 
 static status_t sum_stored_row(verifier_t *self, slice_t key, slice_t value, void *sum) {
     (void)self;
@@ -163,6 +163,7 @@ status_t check_shard(verifier_t *self) {
     pass_t pass = {0};
     TRY(ownership_load(&self->view, &pass.ownership));
     check_against_map(self, pass.ownership);
+    TRY(verifier_expect_stored_bytes(self));
     TRY(verifier_walk(self, FAMILY_RECORDS, (key_range_t){0}, check_record, &pass));
     TRY(verifier_walk(self, FAMILY_DERIVED, (key_range_t){0}, sum_stored_row, &pass.sum_stored));
     if (pass.sum_stored != pass.sum_expected)

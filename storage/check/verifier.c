@@ -2,10 +2,19 @@
 
 #include <stdarg.h>
 
+#include "storage/shard/stored_bytes.h"
+
 enum { SHOWN_KEY_BYTES = 120 };
 
 status_t verifier_commit_expected(verifier_t *self) {
     return journal_commit(self->expected, 1, self->view.problem);
+}
+
+status_t verifier_expect_stored_bytes(verifier_t *self) {
+    unsigned counted_slots;
+    TRY(stored_bytes_counted_slots(&self->view, &counted_slots));
+    stored_bytes_set_counted_slots(self->expected, counted_slots);
+    return ST_OK;
 }
 
 status_t verifier_walk(verifier_t *self, family_t family, key_range_t range, row_fn *visit,

@@ -43,6 +43,8 @@ status_t verifier_find(verifier_t *self, slice_t key, const codec_type_t *type);
 
 /* Stores what has been added to `expected`. A walk does so whenever that has grown large. */
 status_t verifier_commit_expected(verifier_t *self);
+/* Has the expected rows count bytes as far as the store has. Call it before the first record. */
+status_t verifier_expect_stored_bytes(verifier_t *self);
 
 /* Notes each stored derived row in the range that differs from the expected ones. Unless `same`
  * is NULL, it may accept two values whose bytes differ. */

@@ -1,6 +1,7 @@
 #include "storage/directory/accounts.h"
 
 #include "storage/audit/audit.h"
+#include "storage/shard/stored_bytes.h"
 
 slice_t accounts_audit_prefix(arena_t *arena, slice_t tenant_id) {
     key_builder_t key;
@@ -82,5 +83,38 @@ status_t accounts_count(const view_t *view, change_t *change, char kind, slice_t
     TRY(allow_missing(VIEW_LOAD(view, FAMILY_RECORDS, key, i64, count)));
     *count += amount;
     change_put(change, view->arena, key, ENCODE(view->arena, i64, count));
+    return ST_OK;
+}
+
+void accounts_count_bytes(journal_t *journal, slice_t key, slice_t value, bool is_present) {
+    slice_t rest = slice_skip(key, 1);
+    if (record_letter(key) == DIRECTORY_AUDIT)
+        stored_bytes_add(journal, key_take_text(&rest), 0, key, value, is_present);
+}
+
+status_t accounts_derive(journal_t *journal, const view_t *view, const edit_t *edit) {
+    if (record_letter(edit->key) != DIRECTORY_AUDIT)
+        return ST_OK;
+    slice_t old;
+    status_t status = view_get(view, FAMILY_RECORDS, edit->key, &old);
+    if (status == ST_OK)
+        accounts_count_bytes(journal, edit->key, old, false);
+    if (edit->kind == EDIT_PUT)
+        accounts_count_bytes(journal, edit->key, edit->value, true);
+    return allow_missing(status);
+}
+
+status_t accounts_start_counting_bytes(journal_t *journal, const view_t *view) {
+    unsigned counted_slots;
+    TRY(stored_bytes_counted_slots(view, &counted_slots));
+    if (counted_slots)
+        return ST_OK;
+    key_range_t entries =
+        key_range_of_prefix(view->arena, account_key(view->arena, DIRECTORY_AUDIT, SLICE("")));
+    cursor_t *cursor = cursor_open(view, FAMILY_RECORDS, entries, SCAN_FORWARD);
+    for (slice_t key, value; cursor_next(cursor, &key, &value);)
+        accounts_count_bytes(journal, key, value, true);
+    TRY(cursor_close(&cursor));
+    stored_bytes_set_counted_slots(journal, SLOT_COUNT);
     return ST_OK;
 }

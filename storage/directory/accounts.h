@@ -3,6 +3,7 @@
 #ifndef STORAGE_DIRECTORY_ACCOUNTS_H
 #define STORAGE_DIRECTORY_ACCOUNTS_H
 
+#include "storage/core/journal.h"
 #include "storage/directory/kinds.h"
 
 /* What the keys of a tenant's audit entries start with. */
@@ -24,5 +25,12 @@ void accounts_audit_domain(change_t *change, arena_t *arena, const char *action,
 /* Changes how many records of a kind the tenant has, and gives the new number. */
 status_t accounts_count(const view_t *view, change_t *change, char kind, slice_t tenant_id,
                         int64_t amount, int64_t *count);
+
+/* The directory's only derived rows count the bytes of each tenant's audit entries, as in
+ * storage/shard/stored_bytes.h. Its other records are bounded in number. */
+derive_fn accounts_derive;
+void accounts_count_bytes(journal_t *journal, slice_t key, slice_t value, bool is_present);
+/* Counts those that are there already, unless that is done. It must come first in its group. */
+status_t accounts_start_counting_bytes(journal_t *journal, const view_t *view);
 
 #endif

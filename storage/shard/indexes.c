@@ -8,6 +8,7 @@
 #include "storage/shard/keys.h"
 #include "storage/shard/link_history.h"
 #include "storage/shard/slot_counters.h"
+#include "storage/shard/stored_bytes.h"
 
 enum { TIME_BYTES = 6, MAX_PASSED = 50000 };
 
@@ -196,9 +197,21 @@ static bool is_indexed(char kind) {
     return kind != RECORD_ALIAS && shard_record_type(kind);
 }
 
-static status_t index_record(const indexer_t *self, char kind, slice_t value) {
+static slice_t tenant_of(char kind, const shard_record_t *record) {
+    return kind == RECORD_LINK          ? record->link.tenant_id
+           : kind == RECORD_AUDIT       ? record->entry.tenant_id
+           : kind == RECORD_DECISION    ? record->decision.tenant_id
+           : kind == RECORD_IDEMPOTENCY ? record->used.tenant_id
+                                        : SLICE("");
+}
+
+static status_t index_record(const indexer_t *self, slice_t key, slice_t value) {
+    char kind = shard_key_kind(key);
     shard_record_t record;
     TRY(view_decode(self->view, shard_record_type(kind), value, &record));
+    if (self->journal)
+        stored_bytes_add(self->journal, tenant_of(kind, &record), self->slot, key, value,
+                         self->is_present);
     if (kind == RECORD_LINK)
         index_link(self, &record.link);
     else if (kind == RECORD_AUDIT)
@@ -215,7 +228,7 @@ status_t indexes_list_rows(journal_t *counts, const view_t *view, slice_t key, s
     char kind = shard_key_kind(key);
     unsigned slot = (unsigned)big_endian_read(slice_head(key, 2));
     return is_indexed(kind)
-               ? index_record(&(indexer_t){counts, view, slot, true, take, context}, kind, value)
+               ? index_record(&(indexer_t){counts, view, slot, true, take, context}, key, value)
                : ST_OK;
 }
 
@@ -227,12 +240,42 @@ status_t indexes_derive(journal_t *journal, const view_t *view, const edit_t *ed
     slice_t old;
     status_t status = view_get(view, FAMILY_RECORDS, edit->key, &old);
     TRY(status == ST_OK
-            ? index_record(&(indexer_t){journal, view, slot, .is_present = false}, kind, old)
+            ? index_record(&(indexer_t){journal, view, slot, .is_present = false}, edit->key, old)
             : allow_missing(status));
     return edit->kind == EDIT_PUT
-               ? index_record(&(indexer_t){journal, view, slot, .is_present = true}, kind,
+               ? index_record(&(indexer_t){journal, view, slot, .is_present = true}, edit->key,
                               edit->value)
                : ST_OK;
+}
+
+status_t indexes_count_more_bytes(journal_t *journal, const view_t *view, bool *has_more) {
+    enum { STEP_RECORDS = 5000 };
+    unsigned first, end = SLOT_COUNT, slot = 0;
+    TRY(stored_bytes_counted_slots(view, &first));
+    if (first >= SLOT_COUNT)
+        return ST_OK;
+    key_range_t range = {shard_slot_start(view->arena, first),
+                         shard_slot_start(view->arena, SLOT_COUNT)};
+    cursor_t *cursor = cursor_open(view, FAMILY_RECORDS, range, SCAN_FORWARD);
+    arena_t scratch = {0};
+    size_t passed = 0;
+    for (slice_t key, value; cursor_next(cursor, &key, &value); arena_reset(&scratch)) {
+        unsigned own = (unsigned)big_endian_read(slice_head(key, 2));
+        if (passed++ >= STEP_RECORDS && own != slot) {
+            end = own;
+            break;
+        }
+        slot = own;
+        char kind = shard_key_kind(key);
+        shard_record_t record;
+        if (is_indexed(kind) && codec_decode(&scratch, shard_record_type(kind), value, &record))
+            stored_bytes_add(journal, tenant_of(kind, &record), slot, key, value, true);
+    }
+    arena_free(&scratch);
+    TRY(cursor_close(&cursor));
+    stored_bytes_set_counted_slots(journal, end);
+    *has_more = end < SLOT_COUNT;
+    return ST_OK;
 }
 
 status_t indexes_due(const view_t *view, char index, region_ownership_t region_ownership,

@@ -9,6 +9,8 @@
  *     i used-at "" hash           idempotency keys by age
  *     n tenant part               its links in each of 128 slots; all tenants' for an empty one
  *     c tenant part               its imported clicks, likewise
+ *     s tenant part               the bytes of its records, likewise (stored_bytes.h)
+ *     S                           how many slots' bytes are counted
  *
  * A link's sort key is its creation time, domain and code. A decision's has its number after those.
  */
@@ -29,18 +31,24 @@ enum {
     INDEX_EXPIRY = 'e',
     INDEX_IDEMPOTENCY = 'i',
     INDEX_COUNT = 'n',
-    INDEX_IMPORTED = 'c'
+    INDEX_IMPORTED = 'c',
+    INDEX_BYTES = 's',
+    INDEX_BYTES_PROGRESS = 'S'
 };
 
 LIST(link_name);
 
 derive_fn indexes_derive;
 
-/* For a check: hands each row that follows from a record to `take`, except the counts of the last
- * two kinds above, which are added to `counts` unless that is NULL. */
+/* For a check: hands each row that follows from a record to `take`, except the slot counters,
+ * which are added to `counts` unless that is NULL. */
 typedef void index_row_fn(void *context, slice_t key, slice_t value);
 status_t indexes_list_rows(journal_t *counts, const view_t *view, slice_t key, slice_t value,
                            index_row_fn *take, void *context);
+
+/* Counts the bytes of some more slots, if any are left. It must come first in its write group, as
+ * it does not see pending changes. */
+status_t indexes_count_more_bytes(journal_t *journal, const view_t *view, bool *has_more);
 
 /* What the keys of a tenant's rows start with. `tag` is for INDEX_TAG. */
 slice_t indexes_prefix(arena_t *arena, char index, slice_t tenant_id, slice_t tag);

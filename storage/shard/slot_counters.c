@@ -3,6 +3,7 @@
 #include "proto/base/hash_table.h"
 #include "storage/core/key.h"
 #include "storage/shard/indexes.h"
+#include "storage/shard/stored_bytes.h"
 
 enum { SLOTS_A_ROW = 128, AMOUNT_BYTES = 8 };
 
@@ -11,7 +12,7 @@ typedef struct {
 } additions_t;
 
 static size_t width_of(char index) {
-    return index == INDEX_COUNT ? 4 : AMOUNT_BYTES;
+    return index == INDEX_COUNT ? 4 : index == INDEX_BYTES ? 5 : AMOUNT_BYTES;
 }
 
 static status_t add_to_row(journal_t *journal, const view_t *view, slice_t key,
@@ -40,10 +41,15 @@ static status_t add_to_row(journal_t *journal, const view_t *view, slice_t key,
 /* An item is an amount, its place in the row, and the row's key. */
 static status_t add_all(journal_t *journal, const view_t *view, const slice_t *items,
                         size_t count) {
+    unsigned counted_slots;
+    TRY(stored_bytes_counted_slots(view, &counted_slots));
     hash_table_t *rows = hash_table_new(NULL);
     for (size_t i = 0; i < count; i++) {
         slice_t key = items[i];
         uint64_t amount = key_take_number(&key, AMOUNT_BYTES), place = key_take_number(&key, 1);
+        uint64_t slot = big_endian_read(slice_skip(key, key.len - 1)) * SLOTS_A_ROW + place;
+        if (key.ptr[0] == INDEX_BYTES && slot >= counted_slots)
+            continue;
         additions_t *additions = hash_table_get(rows, key);
         if (!additions) {
             additions = ARENA_ARRAY(view->arena, additions_t, 1);

@@ -6,7 +6,8 @@
 #include "proto/model/cluster/slot_set.h"
 #include "storage/core/journal.h"
 
-/* `index` is INDEX_COUNT or INDEX_IMPORTED. The amount is visible once the group is committed. */
+/* `index` is INDEX_COUNT, INDEX_IMPORTED or INDEX_BYTES. The amount is visible once the group is
+ * committed. */
 void slot_counters_add(journal_t *journal, char index, slice_t tenant_id, unsigned slot,
                        int64_t amount);
 

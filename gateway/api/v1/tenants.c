@@ -4,7 +4,7 @@
 #include "gateway/api/v1/records.h"
 #include "gateway/service/accounts/accounts.h"
 
-#define TENANT_CONTENT_FIELDS "name plan link_quota redirect_quota suspended"
+#define TENANT_CONTENT_FIELDS "name plan link_quota redirect_quota storage_quota suspended"
 
 json_t *tenant_to_json(const operation_t *operation, const tenant_t *tenant) {
     arena_t *arena = operation->arena;
@@ -16,6 +16,8 @@ json_t *tenant_to_json(const operation_t *operation, const tenant_t *tenant) {
              json_of_known_count(tenant->link_quota.limit, tenant->link_quota.is_set));
     json_set(json, "redirect_quota",
              json_of_known_count(tenant->redirect_quota.limit, tenant->redirect_quota.is_set));
+    json_set(json, "storage_quota",
+             json_of_known_count(tenant->storage_quota.limit, tenant->storage_quota.is_set));
     json_set(json, "suspended", json_boolean(tenant->is_suspended));
     json_set(json, "created_at", json_of_time(arena, tenant->created_at_us / 1000));
     return json;
@@ -35,6 +37,7 @@ static status_t read_fields(json_t *object, tenant_t *tenant, problem_t *problem
     TRY(field_text(object, "plan", &tenant->plan, problem));
     TRY(read_quota(object, "link_quota", &tenant->link_quota, problem));
     TRY(read_quota(object, "redirect_quota", &tenant->redirect_quota, problem));
+    TRY(read_quota(object, "storage_quota", &tenant->storage_quota, problem));
     return field_flag(object, "suspended", &tenant->is_suspended, problem);
 }
 
@@ -74,7 +77,7 @@ status_t route_list_tenants(api_t *api) {
 status_t route_me(api_t *api) {
     const operation_t *operation = &api->operation;
     const caller_t *caller = &operation->caller;
-    usage_t usage;
+    usage_t usage = {0};
     TRY(tenant_usage(operation, &usage));
     json_t *json = tenant_to_json(operation, &caller->tenant);
     json_set(json, "key_id", json_of_text(caller->key_id));
@@ -84,6 +87,9 @@ status_t route_me(api_t *api) {
     json_set(json, "is_operator", json_boolean(caller->is_operator));
     json_set(json, "scopes", scopes_to_json(api->arena, caller->scopes));
     json_set(json, "links_used", json_of_known_count(usage.links, usage.knows_links));
+    quota_t storage = tenant_storage_limit(&caller->tenant);
+    json_set(json, "storage_used", json_of_known_count(usage.bytes, usage.knows_bytes));
+    json_set(json, "storage_limit", json_of_known_count(storage.limit, storage.is_set));
     json_set(json, "redirects_used", json_of_known_count(usage.redirects, usage.knows_redirects));
     return reply_json(api->request, 200, json);
 }

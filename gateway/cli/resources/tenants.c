@@ -6,7 +6,8 @@
 #define CONTENT_FIELDS \
     {{"plan", "TEXT", "A label of your choice"}, "plan", FIELD_TEXT}, \
     {{"link-quota", "N", "The most links that it may have"}, "link_quota", FIELD_NUMBER}, \
-    {{"redirect-quota", "N", "The most human clicks in a UTC month"}, "redirect_quota", FIELD_NUMBER}
+    {{"redirect-quota", "N", "The most human clicks in a UTC month"}, "redirect_quota", FIELD_NUMBER}, \
+    {{"storage-quota", "BYTES", "The most that its links and audit log may take"}, "storage_quota", FIELD_NUMBER}
 
 #define ONE_TENANT(...) .operands = "ID", CALLS(.path = "/tenants/{}", __VA_ARGS__)
 
@@ -19,6 +20,7 @@ const command_t tenant_commands[] = {
                        {"PLAN", .fields = "plan", .may_cut = true},
                        {"LINK QUOTA", .fields = "link_quota"},
                        {"REDIRECT QUOTA", .fields = "redirect_quota"},
+                       {"STORAGE QUOTA", .fields = "storage_quota"},
                        {"SUSPENDED", .fields = "suspended"}})},
     {.name = "tenants create",
      .summary = "Add a tenant",

@@ -15,8 +15,8 @@ status_t tenant_edit(const operation_t *operation, slice_t id, tenant_editor_fn 
 status_t tenants_list(const operation_t *operation, page_request_t range, page_t *page);
 
 typedef struct {
-    uint64_t links, redirects; /* the second in this UTC month */
-    bool knows_links, knows_redirects;
+    uint64_t links, bytes, redirects; /* the last in this UTC month */
+    bool knows_links, knows_bytes, knows_redirects;
 } usage_t;
 
 status_t tenant_usage(const operation_t *operation, usage_t *usage);

@@ -11,6 +11,8 @@ static status_t store(const operation_t *operation, tenant_t *tenant) {
     if (!slice_trim(tenant->name).len)
         return field_refuse(operation->problem, "name", "is required");
     TRY(tenant_check(tenant, operation->problem));
+    if (tenant->storage_quota.is_set)
+        TRY(cluster_require_version(&operation->cluster, DEPLOYMENT_V2, operation->problem));
     tenant_write_t write = {*tenant, operation_author(operation)};
     return operation_ask(operation, &EXCHANGE(TENANT_PUT, &write, tenant));
 }
@@ -68,6 +70,9 @@ status_t tenant_usage(const operation_t *operation, usage_t *usage) {
     click_total_t *month;
     usage->knows_links = operation_count_links(operation, &count) == ST_OK;
     usage->links = usage->knows_links ? count.links : 0;
+    usage->knows_bytes = usage->knows_links &&
+                         storage_quotas_count(service->storage_quotas, operation->arena,
+                                              tenant.tenant_id, &usage->bytes);
     usage->knows_redirects =
         click_totals_ask(service->client, operation->arena, (click_link_list_t){&tenant, 1},
                          service->settings->actor_timeout_ms, &month) == ST_OK;

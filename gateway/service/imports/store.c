@@ -3,6 +3,7 @@
 #include "gateway/service/imports/send.h"
 #include "gateway/service/links/cycles.h"
 #include "gateway/service/links/insert.h"
+#include "gateway/service/storage.h"
 
 /* Rows that are still open. */
 typedef struct {
@@ -157,6 +158,29 @@ static status_t write_within_quota(const operation_t *operation, open_t *open) {
     return status;
 }
 
+static bool has_storage_for(const operation_t *operation, const open_t *open) {
+    enum { ROW_OVERHEAD_BYTES = 256 };
+    if (!tenant_storage_limit(&operation->caller.tenant).is_set)
+        return true;
+    size_t bytes = 0;
+    for (size_t i = 0; i < open->count; i++)
+        bytes += ENCODE(operation->arena, link, &open->rows[i]->entry.link).len + ROW_OVERHEAD_BYTES;
+    return storage_has_room(operation, bytes);
+}
+
+/* Links that already exist are still reported as unchanged. */
+static status_t reject_for_storage(const operation_t *operation, open_t *open) {
+    TRY(import_send(operation, open->rows, open->count, IMPORT_DRY_RUN, open->results));
+    storage_refuse(operation);
+    for (size_t i = 0; i < open->count; i++) {
+        if (open->results[i] == IMPORT_NEW)
+            import_row_reject(open->rows[i], operation->arena, operation->problem);
+        else
+            handle_taken_code(operation, open->rows[i], open->results[i]);
+    }
+    return ST_OK;
+}
+
 /* Finds the links that version 1 made from the same rows, and gives the other rows a new code. */
 static status_t look_under_old_codes(const operation_t *operation, open_t *open) {
     open_t looking = {ARENA_ARRAY(operation->arena, import_row_t *, open->count), open->results, 0};
@@ -185,7 +209,9 @@ static status_t look_under_old_codes(const operation_t *operation, open_t *open)
 static status_t settle(import_store_t *self, const operation_t *operation, open_t *open) {
     TRY(look_under_old_codes(operation, open));
     for (; open->count; keep_open(open)) {
-        if (self->dry_run)
+        if (!(self->dry_run ? storage_has_room(operation, 0) : has_storage_for(operation, open)))
+            TRY(reject_for_storage(operation, open));
+        else if (self->dry_run)
             TRY(write_dry_run(self, operation, open));
         else if (operation->caller.tenant.link_quota.is_set)
             TRY(write_within_quota(operation, open));

@@ -5,9 +5,10 @@
 #include "gateway/service/accounts/accounts.h"
 #include "gateway/service/links/content.h"
 #include "gateway/service/links/insert.h"
+#include "gateway/service/storage.h"
 #include "proto/base/random.h"
 
-enum { HASH_BYTES = 16, KEY_MAX_BYTES = 255 };
+enum { HASH_BYTES = 16, KEY_MAX_BYTES = 255, CLAIM_BYTES = 200 };
 
 /* Claims the key for a day, and gives each draft the mark by which a repeat knows its link. */
 static status_t mark_drafts(const operation_t *operation, slice_t key, slice_t request,
@@ -28,7 +29,10 @@ static status_t mark_drafts(const operation_t *operation, slice_t key, slice_t r
 
     idempotency_t claim = {.key = slice_of(hex),
                            .request = operation_hash(operation, 0, request, HASH_BYTES),
-                           .seed = random_id()};
+                           .seed = random_id(),
+                           .tenant_id = caller->tenant.tenant_id};
+    /* A tenant without room is refused new links, but a repeat must still find its own. */
+    claim.only_finds = !storage_has_room(operation, CLAIM_BYTES);
     idempotency_t first;
     exchange_t exchange = EXCHANGE(IDEMPOTENCY, &claim, &first);
     exchange.slot = code_slot(SLICE(""), claim.key);
@@ -37,6 +41,8 @@ static status_t mark_drafts(const operation_t *operation, slice_t key, slice_t r
         return problem_set(operation->problem, ST_KEY_REUSED,
                            "this Idempotency-Key was used with a different request in the last 24 "
                            "hours; use a new key for each request");
+    if (claim.only_finds && first.seed == claim.seed)
+        return storage_refuse(operation);
     for (size_t i = 0; i < count; i++)
         drafts[i].link.request_mark = first.seed + i;
     return ST_OK;

@@ -177,7 +177,7 @@ static void after_insert(batch_t *batch, progress_t *self, const exchange_t *exc
 }
 
 static void after_no_admission(const operation_t *operation, progress_t *self,
-                               const problem_t *problem) {
+                               const problem_t *problem, bool has_storage) {
     bool is_full = problem->status == ST_QUOTA;
     if (is_full && !self->has_met_quota &&
         (self->draft->dedupe || self->draft->link.request_mark)) {
@@ -186,7 +186,7 @@ static void after_no_admission(const operation_t *operation, progress_t *self,
         self->step = STEP_LOOK;
         return;
     }
-    metric_add(operation->service->metrics, METRIC_QUOTA_REFUSALS, is_full);
+    metric_add(operation->service->metrics, METRIC_QUOTA_REFUSALS, is_full && has_storage);
     finish(self, problem);
 }
 
@@ -204,13 +204,14 @@ static quota_grant_t admit_inserts(const operation_t *operation, progress_t *all
     problem_t problem;
     operation_t own = *operation;
     own.problem = &problem;
-    if (!wanted || (storage_admit_links(&own, wanted, bytes) == ST_OK &&
+    bool has_storage = wanted && storage_admit_links(&own, wanted, bytes) == ST_OK;
+    if (!wanted || (has_storage &&
                     quotas_admit(service->quotas, &own.caller.tenant, wanted,
                                  service->settings->actor_timeout_ms, &grant, &problem) == ST_OK))
         return grant;
     for (size_t i = 0; i < count; i++)
         if (all[i].step == STEP_INSERT)
-            after_no_admission(operation, &all[i], &problem);
+            after_no_admission(operation, &all[i], &problem, has_storage);
     return grant;
 }
 

@@ -18,10 +18,12 @@ static status_t count_once(client_t *client, arena_t *arena, slice_t tenant_id, 
     }
     client_ask_all(client, arena, exchanges, shards.count, timeout_ms);
     coverage_t coverage = {0};
-    *count = (link_count_t){0};
+    *count = (link_count_t){.knows_bytes = true};
     for (size_t i = 0; i < shards.count; i++) {
         count->links += counts[i].links;
         count->imported_clicks += counts[i].imported_clicks;
+        count->bytes += counts[i].bytes;
+        count->knows_bytes &= counts[i].knows_bytes;
         coverage_add(&coverage, counts[i].slots);
     }
     TRY(exchanges_first_failure(exchanges, shards.count, problem));

@@ -48,6 +48,14 @@ slice_t domain_from_host(arena_t *arena, slice_t host) {
     return text_lower(arena, host_without_final_dot(slice_cut(&host, ':')));
 }
 
+quota_t tenant_storage_limit(const tenant_t *self) {
+    enum { BASE_BYTES = 256 * 1024 * 1024, BYTES_A_LINK = 64 * 1024 };
+    quota_t links = self->link_quota;
+    if (self->storage_quota.is_set || !links.is_set || links.limit > UINT32_MAX)
+        return self->storage_quota;
+    return (quota_t){true, BASE_BYTES + links.limit * BYTES_A_LINK};
+}
+
 status_t tenant_check(const tenant_t *self, problem_t *problem) {
     TRY(id_check("tenant_id", self->tenant_id, problem));
     TRY(label_check("name", self->name, LABEL_MAX_BYTES, problem));

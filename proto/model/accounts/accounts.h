@@ -39,7 +39,8 @@ RECORD(quota, QUOTA_FIELDS);
     F(R, 5, quota, redirect_quota) \
     F(R, 6, i64, created_at_us) \
     F(R, 7, u64, version) \
-    F(R, 8, flag, is_suspended)
+    F(R, 8, flag, is_suspended) \
+    F(R, 9, quota, storage_quota) /* in bytes */
 RECORD(tenant, TENANT_FIELDS);
 
 #define API_KEY_FIELDS(F, R) \
@@ -74,6 +75,9 @@ RECORD(certificate, CERTIFICATE_FIELDS);
     F(R, 9, certificate, certificate)
 RECORD(domain, DOMAIN_FIELDS);
 /* clang-format on */
+
+/* The bytes that it may store: its storage_quota, or else ample room for its link_quota. */
+quota_t tenant_storage_limit(const tenant_t *self);
 
 /* The scope of that name, or 0. */
 uint64_t scope_of(slice_t name);

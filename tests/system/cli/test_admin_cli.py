@@ -17,9 +17,11 @@ def test_commands_manage_a_tenant_and_its_keys(api, cli):
     key = cli.run("keys", "create", "web", "--tenant", tenant, "--scopes", "links:write").stdout
     client = api.with_key(key.removesuffix("\n"))
     assert_problem(client.shorten("example.com"), 403, "quota_exceeded")
-    cli.run("tenants", "edit", tenant, "--clear", "link-quota", "--redirect-quota", 9)
+    cli.run("tenants", "edit", tenant, "--clear", "link-quota", "--redirect-quota", 9,
+            "--storage-quota", 5_000_000)
     cli.run("tenants", "suspend", tenant)
     assert {"ID": tenant, "NAME": name, "PLAN": "team", "LINK QUOTA": "-", "REDIRECT QUOTA": "9",
+            "STORAGE QUOTA": "5000000",
             "SUSPENDED": "yes"} in cli.table("tenants")
     assert_problem(client.shorten("example.com"), 403, "tenant_suspended")
     cli.run("tenants", "resume", tenant)

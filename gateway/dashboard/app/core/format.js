@@ -13,6 +13,16 @@ const regions = new Intl.DisplayNames('en', { type: 'region' });
 /** @param {number | null | undefined} value A dash stands for one that is not known. */
 export const number = (value) => (typeof value === 'number' ? numbers.format(value) : '–');
 
+export const MEGABYTE = 1_000_000;
+
+/** @param {number | null} bytes */
+export function size(bytes) {
+  if (bytes === null) return '–';
+  const units = ['B', 'kB', 'MB', 'GB', 'TB'];
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);
+  return `${number(Math.round(10 * bytes / 1000 ** power) / 10)} ${units[power]}`;
+}
+
 /** @param {number} value @param {string} noun One whose plural ends in "s". */
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
 

@@ -1,6 +1,6 @@
 import { api } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { number, when } from '../core/format.js';
+import { MEGABYTE, number, size, when } from '../core/format.js';
 import { actIn } from '../core/session.js';
 import { button } from '../parts/button.js';
 import { ask } from '../parts/dialog.js';
@@ -14,6 +14,7 @@ import { table, twoLines } from '../parts/table.js';
 /** @param {Schema<'Tenant'>} tenant */
 const usage = (tenant) => remote(() => api('GET /me', { tenant_id: tenant.tenant_id }),
   (now) => h('p', 'muted', `Links in use: ${number(now.links_used)}. `
+    + `Storage: ${size(now.storage_used)}${now.storage_limit === null ? '' : ` of ${size(now.storage_limit)}`}. `
     + `Clicks this month: ${number(now.redirects_used)}.`),
   () => h('p', 'muted', 'Its use is not known right now.'));
 
@@ -23,23 +24,30 @@ function edit(tenant, done) {
   const plan = input('plan', tenant?.plan);
   const links = limitInput('link_quota', tenant?.link_quota);
   const clicks = limitInput('redirect_quota', tenant?.redirect_quota);
+  const bytes = tenant?.storage_quota ?? null;
+  const storage = limitInput('storage_quota', bytes === null ? null : bytes / MEGABYTE);
+  storage.step = 'any';
+  storage.placeholder = 'By link quota';
   const suspended = checkbox('suspended', tenant?.suspended);
   function act() {
+    const megabytes = numberIn(storage);
     const body = { name: name.value, plan: plan.value || null, link_quota: numberIn(links),
-      redirect_quota: numberIn(clicks), suspended: suspended.checked };
+      redirect_quota: numberIn(clicks), suspended: suspended.checked,
+      storage_quota: megabytes === null ? null : Math.round(megabytes * MEGABYTE) };
     return tenant ? api('PATCH /tenants/{id}', { id: tenant.tenant_id }, body)
       : api('POST /tenants', {}, body);
   }
   ask({ title: tenant ? 'Edit the tenant' : 'New tenant', verb: tenant ? 'Save' : 'Make the tenant', act, done },
     field('Name', name),
     field('Plan', plan, 'Any text; it changes nothing'),
-    h('div', 'fields narrow', field('Link quota', links), field('Clicks a month', clicks)),
+    h('div', 'fields narrow', field('Link quota', links), field('Clicks a month', clicks),
+      field('Storage in MB', storage)),
     tenant && [usage(tenant),
       checkField('Suspended', suspended, 'Its links stop redirecting, and its keys can only read')]);
 }
 
-/** @param {number | null} quota */
-const limit = (quota) => (quota === null ? h('span', 'muted', 'Unlimited') : number(quota));
+/** @param {number | null} quota @param {(value: number) => string} [shown] */
+const limit = (quota, shown = number) => (quota === null ? h('span', 'muted', 'Unlimited') : shown(quota));
 
 export function view() {
   /** @type {Reloadable} */
@@ -51,6 +59,8 @@ export function view() {
       ['Plan', (each) => each.plan ?? h('span', 'muted', 'None')],
       ['Link quota', (each) => limit(each.link_quota), 'number'],
       ['Clicks a month', (each) => limit(each.redirect_quota), 'number'],
+      ['Storage', (each) => (each.storage_quota === null && each.link_quota !== null
+        ? h('span', 'muted', 'By link quota') : limit(each.storage_quota, size)), 'number'],
       ['Made', (each) => when(each.created_at)],
       ['Actions', (each) => [button('Edit', () => edit(each, list.reload)),
         button('Open', () => actIn(each.tenant_id))], 'actions'],

@@ -1,7 +1,7 @@
 // All of a tenant's links together.
 import { api } from '../core/api.js';
 import { fill, h } from '../core/dom.js';
-import { bare, number } from '../core/format.js';
+import { bare, number, size } from '../core/format.js';
 import { inTenant, may, me } from '../core/session.js';
 import { linkAnchor } from '../links/anchor.js';
 import { meter } from '../parts/meter.js';
@@ -30,17 +30,21 @@ const brokenLinks = () => remote(
         h('span', 'clip muted', bare(link.long_url)), h('span', {}, link.health?.finding)))),
     more && h('a', { href: '#/links?state=broken' }, 'See all of them')]);
 
-/** @param {string} label @param {number | null} used @param {number | null} quota */
-function usage(label, used, quota) {
-  const limit = quota === null ? ', no limit' : ` of ${number(quota)}`;
+/**
+ * @param {string} label @param {number | null} used @param {number | null} quota
+ * @param {(value: number) => string} [shown]
+ */
+function usage(label, used, quota, shown = number) {
+  const limit = quota === null ? ', no limit' : ` of ${shown(quota)}`;
   return h('div', {},
     h('div', 'row', h('span', 'grow', label), used === null ? h('span', 'muted', 'Unavailable right now')
-      : h('span', {}, h('strong', {}, number(used)), h('span', 'muted', limit))),
+      : h('span', {}, h('strong', {}, shown(used)), h('span', 'muted', limit))),
     quota !== null && used !== null && meter(label, used, quota, used >= 0.9 * quota ? 'bad' : ''));
 }
 
 const quotas = () => remote(() => api('GET /me', inTenant()), (now) => [
   usage('Links', now.links_used, now.link_quota),
+  usage('Storage', now.storage_used, now.storage_limit, size),
   usage('Clicks this month (UTC)', now.redirects_used, now.redirect_quota)]);
 
 /** @param {Visit} visit */

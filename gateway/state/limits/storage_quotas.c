@@ -1,0 +1,99 @@
+#include "gateway/state/limits/storage_quotas.h"
+
+#include "gateway/state/limits/link_counts.h"
+#include "proto/base/clock.h"
+#include "proto/base/hash_table.h"
+
+enum {
+    COUNT_LIFETIME_MS = 1000,
+    /* With this much room left, a count lasts longer. */
+    AMPLE_BYTES = 128 * 1024 * 1024,
+    AMPLE_COUNT_LIFETIME_MS = 30000,
+};
+
+typedef struct {
+    uint64_t counted;
+    uint64_t admitted;     /* here, since that count began */
+    int64_t counted_at_ms; /* when it began; 0 before the first */
+} usage_t;
+
+struct storage_quotas {
+    client_t *client;
+    int64_t timeout_ms;
+    pthread_mutex_t mutex;
+    hash_table_t *usages; /* by tenant; only those that have a limit */
+};
+
+storage_quotas_t *storage_quotas_new(client_t *client, int64_t timeout_ms) {
+    storage_quotas_t *self = memory_new(sizeof *self);
+    self->client = client;
+    self->timeout_ms = timeout_ms;
+    pthread_mutex_init(&self->mutex, NULL);
+    self->usages = hash_table_new(free);
+    return self;
+}
+
+void storage_quotas_destroy(storage_quotas_t **self_p) {
+    storage_quotas_t *self = *self_p;
+    if (!self)
+        return;
+    hash_table_destroy(&self->usages);
+    pthread_mutex_destroy(&self->mutex);
+    free(self);
+    *self_p = NULL;
+}
+
+bool storage_quotas_count(storage_quotas_t *self, arena_t *arena, slice_t tenant_id,
+                          uint64_t *bytes) {
+    *bytes = 0;
+    if (client_minimum_program(self->client) < DEPLOYMENT_V2)
+        return false;
+    link_count_t at_shards = {0}, at_directory = {0};
+    status_t shards = link_count_ask(self->client, arena, tenant_id, self->timeout_ms, &at_shards,
+                                     &(problem_t){0});
+    status_t directory = client_ask(
+        self->client, arena, &EXCHANGE(ACCOUNT_BYTES, &(count_request_t){tenant_id}, &at_directory),
+        self->timeout_ms, NULL);
+    *bytes = at_shards.bytes + at_directory.bytes;
+    return shards == ST_OK && directory == ST_OK && at_shards.knows_bytes &&
+           at_directory.knows_bytes;
+}
+
+static bool must_count(const usage_t *usage, uint64_t limit, int64_t now_ms) {
+    uint64_t used = usage->counted + usage->admitted;
+    /* The estimates are too high, so they refuse nobody. */
+    if (!usage->counted_at_ms || (used >= limit && usage->counted < limit))
+        return true;
+    return now_ms - usage->counted_at_ms >
+           (used + AMPLE_BYTES < limit ? AMPLE_COUNT_LIFETIME_MS : COUNT_LIFETIME_MS);
+}
+
+/* Other requests go by the last count meanwhile. Needs the mutex, and lets go of it. */
+static void recount(storage_quotas_t *self, arena_t *arena, slice_t tenant_id, usage_t *usage) {
+    uint64_t admitted = usage->admitted, bytes;
+    usage->counted_at_ms = clock_steady_ms();
+    usage->admitted = 0;
+    pthread_mutex_unlock(&self->mutex);
+    bool is_whole = storage_quotas_count(self, arena, tenant_id, &bytes);
+    pthread_mutex_lock(&self->mutex);
+    usage->counted = is_whole ? bytes : MAX(bytes, usage->counted + admitted);
+}
+
+bool storage_quotas_admit(storage_quotas_t *self, arena_t *arena, const tenant_t *tenant,
+                          size_t bytes) {
+    quota_t quota = tenant_storage_limit(tenant);
+    if (!quota.is_set || client_minimum_program(self->client) < DEPLOYMENT_V2)
+        return true;
+    pthread_mutex_lock(&self->mutex);
+    usage_t *usage = hash_table_get(self->usages, tenant->tenant_id);
+    if (!usage) {
+        usage = memory_new(sizeof *usage);
+        hash_table_put(self->usages, tenant->tenant_id, usage);
+    }
+    if (must_count(usage, quota.limit, clock_steady_ms()))
+        recount(self, arena, tenant->tenant_id, usage);
+    bool has_room = usage->counted < quota.limit;
+    usage->admitted += has_room ? bytes : 0;
+    pthread_mutex_unlock(&self->mutex);
+    return has_room;
+}
