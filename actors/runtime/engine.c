@@ -232,8 +232,9 @@ bool engine_read(engine_t *self, queued_request_t *queued, int64_t now_ms, bool 
     call.may_wait = may_wait;
     bool had_lease = engine_has_lease(self);
     store_enter(self->store);
-    queued->status = had_lease || engine_serves_without_lease(queued) ? run_handler(self, queued, &call)
-                                                                      : ST_UNAVAILABLE;
+    queued->status = had_lease || engine_serves_without_lease(queued)
+                         ? run_handler(self, queued, &call)
+                         : ST_UNAVAILABLE;
     store_leave(self->store);
     arena_free(&scratch);
     if (!had_lease)

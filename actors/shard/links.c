@@ -147,7 +147,8 @@ status_t shard_sweep(call_t *call) {
             continue;
         TRY(links_find(&call->view, &names.items[i], &link));
         links_retire(&call->view, &call->change, &link, "link.sweep",
-                     shard_author_after(call, (author_t){SLICE(ACTOR_SYSTEM), 0}, &link), shard_history_form(call));
+                     shard_author_after(call, (author_t){SLICE(ACTOR_SYSTEM), 0}, &link),
+                     shard_history_form(call));
         TRY(call_submit(call));
         swept++;
     }

@@ -111,7 +111,8 @@ static void decide(call_t *call, const link_t *link, const decision_t *before, d
     if (link->behaviour.state != LINK_DELETED)
         links_put_with_audit(&call->view, &call->change, *link,
                              after->reviewer.len ? "abuse.review" : "abuse.flag", author,
-                             audited_form(call->arena, before), audited_form(call->arena, after), shard_history_form(call));
+                             audited_form(call->arena, before), audited_form(call->arena, after),
+                             shard_history_form(call));
     metric_t counted[] = {METRIC_DECISIONS_PENDING, METRIC_DECISIONS_REVOKED,
                           METRIC_DECISIONS_CLEARED};
     metric_add(call->metrics, counted[after->verdict], 1);

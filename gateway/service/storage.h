@@ -1,5 +1,6 @@
 /* Keeping a tenant from filling the disk. Every operation that makes the stores keep more asks here
- * first, for the tenant's rate of changes and its quota of storage. One that only takes something away does not, and the operator is never refused. */
+ * first, for the tenant's rate of changes and its quota of storage. One that only takes something
+ * away does not, and the operator is never refused. */
 #ifndef GATEWAY_SERVICE_STORAGE_H
 #define GATEWAY_SERVICE_STORAGE_H
 

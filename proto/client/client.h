@@ -17,14 +17,14 @@ void client_stop(client_t **self_p);
 /* One request and its outcome. */
 typedef struct {
     message_type_t type;
-    unsigned slot;          /* a shard's message goes to this slot's owner */
-    uint64_t member;        /* unless this is set: then only this member is asked */
-    const void *request;    /* NULL for an empty body */
-    void *reply;            /* may be NULL; points into the caller's arena afterwards */
-    uint64_t replica;       /* with `member`: ask this replica of its group, and not the primary */
-    bool may_be_stale;      /* a follower may answer a LINK_RESOLVE while the primary cannot */
-    bool may_linger;        /* an actor in this process may wait IDLE_LINGER_MS longer for news */
-    bool has_short_timeout; /* its timeout is too short to say anything of a primary's health */
+    unsigned slot;           /* a shard's message goes to this slot's owner */
+    uint64_t member;         /* unless this is set: then only this member is asked */
+    const void *request;     /* NULL for an empty body */
+    void *reply;             /* may be NULL; points into the caller's arena afterwards */
+    uint64_t replica;        /* with `member`: ask this replica of its group, and not the primary */
+    bool may_be_stale;       /* a follower may answer a LINK_RESOLVE while the primary cannot */
+    bool may_linger;         /* an actor in this process may wait IDLE_LINGER_MS longer for news */
+    bool has_short_timeout;  /* its timeout is too short to say anything of a primary's health */
     int64_t latest_start_ms; /* unless 0, the Unix time after which a write must not be begun */
 
     position_t position;    /* of the actor that answered */

@@ -2,8 +2,8 @@
 
 #include "storage/analytics/maintenance.h"
 #include "storage/analytics/totals.h"
-#include "storage/directory/kinds.h"
 #include "storage/directory/accounts.h"
+#include "storage/directory/kinds.h"
 #include "storage/shard/indexes.h"
 
 enum { CACHE_MB = 32 };
@@ -12,10 +12,10 @@ static status_t open_store(const restored_t *self, restored_store_t *each) {
     role_t role = each->identity.role;
     store_options_t options = {.cache_mb = CACHE_MB,
                                .merge = role == ROLE_ANALYTICS ? analytics_merge : NULL};
-    derive_fn *derive = role == ROLE_ANALYTICS ? analytics_derive
-                        : role == ROLE_SHARD   ? indexes_derive
+    derive_fn *derive = role == ROLE_ANALYTICS   ? analytics_derive
+                        : role == ROLE_SHARD     ? indexes_derive
                         : role == ROLE_DIRECTORY ? accounts_derive
-                                               : NULL;
+                                                 : NULL;
     each->store = store_open(&each->identity, &options, self->problem);
     each->journal = each->store ? journal_open(each->store, derive, 1, self->problem) : NULL;
     if (!each->journal)

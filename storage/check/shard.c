@@ -107,7 +107,8 @@ static status_t check_record(verifier_t *self, slice_t key, slice_t value, void 
     return ++pass->records % RECORDS_A_COMMIT ? ST_OK : verifier_commit_expected(self);
 }
 
-static const char count_indexes[] = {INDEX_COUNT, INDEX_IMPORTED, INDEX_BYTES, INDEX_BYTES_PROGRESS};
+static const char count_indexes[] = {INDEX_COUNT, INDEX_IMPORTED, INDEX_BYTES,
+                                     INDEX_BYTES_PROGRESS};
 
 static status_t sum_stored_row(verifier_t *self, slice_t key, slice_t value, void *sum) {
     (void)self;

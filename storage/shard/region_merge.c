@@ -54,8 +54,9 @@ static status_t take_link(const offer_t *self, change_t *change) {
     return ST_OK;
 }
 
-/* Only a region's own pruning changes an audit entry, but a creation entry is stored again anyway. If it arrived before
- * the link's second version, storing that version removed it from the index. */
+/* Only a region's own pruning changes an audit entry, but a creation entry is stored again anyway.
+ * If it arrived before the link's second version, storing that version removed it from the index.
+ */
 static status_t take_audit_entry(const offer_t *self, change_t *change) {
     if (!self->held.len || self->record.entry.version == FIRST_VERSION)
         change_put(change, self->view->arena, self->key,

@@ -103,8 +103,8 @@ static status_t send_once(const operation_t *operation, arena_t *arena, import_r
         unsigned region = placements[first].region;
         while (end < count && placements[end].region == region)
             end++;
-        status_t status = send_to_region(operation, arena, rows, placements + first, end - first,
-                                         terms, results);
+        status_t status =
+            send_to_region(operation, arena, rows, placements + first, end - first, terms, results);
         if (status != ST_OK && region != region_ownership.own)
             problem_set(operation->problem, status, "region %u decides some of these codes: %s",
                         region, operation->problem->detail);
@@ -129,8 +129,7 @@ status_t import_send(const operation_t *operation, import_row_t *const *rows, si
                                "links are moving between shards, or this gateway is shutting down");
         uint64_t version = client_cluster_version(client);
         arena_t scratch = {0};
-        status_t status =
-            send_once(operation, &scratch, rows, placements, count, terms, results);
+        status_t status = send_once(operation, &scratch, rows, placements, count, terms, results);
         arena_free(&scratch);
         TRY(status);
         size_t left = 0;

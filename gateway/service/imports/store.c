@@ -164,7 +164,8 @@ static bool has_storage_for(const operation_t *operation, const open_t *open) {
         return true;
     size_t bytes = 0;
     for (size_t i = 0; i < open->count; i++)
-        bytes += ENCODE(operation->arena, link, &open->rows[i]->entry.link).len + ROW_OVERHEAD_BYTES;
+        bytes +=
+            ENCODE(operation->arena, link, &open->rows[i]->entry.link).len + ROW_OVERHEAD_BYTES;
     return storage_has_room(operation, bytes);
 }
 

@@ -5,8 +5,8 @@
 enum { MAP_WAIT_MS = 20 };
 
 /* ST_MOVED when slots changed hands between the answers. */
-static status_t count_once(client_t *client, arena_t *arena, slice_t tenant_id, int64_t timeout_ms, link_count_t *count,
-                           problem_t *problem) {
+static status_t count_once(client_t *client, arena_t *arena, slice_t tenant_id, int64_t timeout_ms,
+                           link_count_t *count, problem_t *problem) {
     cluster_t cluster = client_cluster(client, arena);
     u64_list_t shards = cluster_slot_owners(&cluster, arena);
     count_request_t request = {tenant_id};
@@ -34,8 +34,8 @@ static status_t count_once(client_t *client, arena_t *arena, slice_t tenant_id, 
     return problem_set(problem, ST_MOVED, "links are moving between shards; try again shortly");
 }
 
-status_t link_count_ask(client_t *client, arena_t *arena, slice_t tenant_id, int64_t timeout_ms, link_count_t *count,
-                            problem_t *problem) {
+status_t link_count_ask(client_t *client, arena_t *arena, slice_t tenant_id, int64_t timeout_ms,
+                        link_count_t *count, problem_t *problem) {
     int64_t until_ms = clock_steady_ms() + timeout_ms;
     status_t status;
     do

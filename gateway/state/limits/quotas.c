@@ -163,10 +163,10 @@ static status_t consult(claim_t *self, quota_lease_t wanted, quota_reply_t *repl
         *reply =
             serve_from_own_ledger(self->usage, &self->arena, &request, self->tenant->link_quota);
     pthread_mutex_unlock(&quotas->mutex);
-    return is_own ? ST_OK
-                  : client_ask(quotas->client, &self->arena,
-                               &EXCHANGE(QUOTA_LEASE, &request, reply), quotas->timeout_ms,
-                               self->problem);
+    return is_own
+               ? ST_OK
+               : client_ask(quotas->client, &self->arena, &EXCHANGE(QUOTA_LEASE, &request, reply),
+                            quotas->timeout_ms, self->problem);
 }
 
 static status_t recount(claim_t *self) {
