@@ -32,6 +32,8 @@ typedef struct {
     X(LINK_MARK_HOST, shard_mark_host) \
     X(DECISION_FILE, shard_file_decision) \
     X(DECISION_REVIEW, shard_review_decision) \
+    X(CLICKS_CLAIM, shard_claim_clicks) /* allowances.c */ \
+    X(ALLOWANCE_GET, shard_get_allowance) \
     X(LINK_CHECKED, shard_record_check) /* destination_health.c */ \
     X(LINKS_IMPORT, shard_import_links) /* imports.c */ \
     X(LINK_LIST, shard_list_links) /* listings.c */ \
@@ -78,6 +80,12 @@ history_form_t shard_history_form(const call_t *call);
 
 /* priorities.c */
 priority_t shard_priority_of(const call_t *call, uint64_t type);
+
+/* allowances.c */
+/* Call this after inserting a link. */
+void shard_add_allowance(call_t *call, const link_t *link);
+/* For an edit: expires or revives the link by what it has spent of its new limit. */
+status_t shard_apply_click_limit(call_t *call, const link_t *before, link_t *after);
 
 /* idempotency.c */
 handler_fn shard_forget_idempotency_keys;

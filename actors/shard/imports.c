@@ -71,6 +71,8 @@ static status_t import_link(call_t *call, size_t index, unsubmitted_t *unsubmitt
         *result = status == ST_ALIAS_TAKEN ? IMPORT_TAKEN : IMPORT_RETIRED;
         return compare_with_holder(&call->view, &link, result);
     }
+    if (status == ST_OK && !request->is_dry_run)
+        shard_add_allowance(call, &link);
     unsubmitted->codes[unsubmitted->count++] = link.name.code;
     *result = IMPORT_NEW;
     return status;

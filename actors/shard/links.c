@@ -30,7 +30,9 @@ status_t shard_create_link(call_t *call) {
     TRY(shard_check_decider(call, link.name.code));
     if (link.is_alias)
         TRY(links_check_not_lost(&call->view, &link.name));
-    return links_insert(&call->view, &call->change, &link);
+    TRY(links_insert(&call->view, &call->change, &link));
+    shard_add_allowance(call, &link);
+    return ST_OK;
 }
 
 /* Ownership is checked again after the read, because a slot that left meanwhile may be partly
@@ -107,6 +109,7 @@ status_t shard_update_link(call_t *call) {
     after.last_edit = shard_author_after(call, wanted->last_edit, &before);
     after.version++;
     TRY(link_check(&after, call->problem));
+    TRY(shard_apply_click_limit(call, &before, &after));
     links_update(&call->view, &call->change, &before, &after, shard_history_form(call));
     return ST_OK;
 }

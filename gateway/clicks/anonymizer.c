@@ -73,9 +73,20 @@ static slice_t without_address(slice_t host) {
     return (slice_t){0};
 }
 
+static uint64_t hash_agent(const anonymizer_t *self, const click_visit_t *visit) {
+    return XXH3_64bits_withSeed(visit->user_agent.ptr, visit->user_agent.len, self->agent_seed);
+}
+
+static bool is_bot(const click_visit_t *visit, uint64_t agent) {
+    return visit->is_prefetch || (agent & MEMO_BOT);
+}
+
+bool anonymizer_is_bot(anonymizer_t *self, const click_visit_t *visit) {
+    return is_bot(visit, classify(self, visit->user_agent, hash_agent(self, visit)));
+}
+
 void anonymizer_reduce(anonymizer_t *self, const click_visit_t *visit, click_draft_t *draft) {
-    uint64_t agent_hash =
-        XXH3_64bits_withSeed(visit->user_agent.ptr, visit->user_agent.len, self->agent_seed);
+    uint64_t agent_hash = hash_agent(self, visit);
     uint64_t agent = classify(self, visit->user_agent, agent_hash);
     draft->link = (click_link_t){visit->tenant_id, visit->domain, visit->code};
     click_t *click = &draft->click;
@@ -84,7 +95,7 @@ void anonymizer_reduce(anonymizer_t *self, const click_visit_t *visit, click_dra
                        .referrer_host =
                            without_address(referrer_host(visit->referrer, draft->referrer_host)),
                        .device = agent & MEMO_DEVICE,
-                       .is_bot = visit->is_prefetch || (agent & MEMO_BOT)};
+                       .is_bot = is_bot(visit, agent)};
     if (country_is_valid(visit->country))
         slice_copy_to(click->country, visit->country);
     if (!click->is_bot)

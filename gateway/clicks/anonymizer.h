@@ -19,7 +19,8 @@ typedef struct {
     char referrer_host[DOMAIN_MAX_BYTES];
 } click_draft_t;
 
-/* For any thread; takes no lock. */
+/* These are for any thread, and take no lock. */
+bool anonymizer_is_bot(anonymizer_t *self, const click_visit_t *visit);
 void anonymizer_reduce(anonymizer_t *self, const click_visit_t *visit, click_draft_t *draft);
 
 #endif

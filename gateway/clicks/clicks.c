@@ -54,10 +54,18 @@ static anonymizer_t *make_anonymizer(clicks_t *self) {
     return earlier;
 }
 
-void clicks_record(clicks_t *self, const click_visit_t *visit) {
+static anonymizer_t *anonymizer_of(clicks_t *self) {
     anonymizer_t *anonymizer = atomic_load_explicit(&self->anonymizer, memory_order_acquire);
+    return anonymizer ? anonymizer : make_anonymizer(self);
+}
+
+bool clicks_is_bot(clicks_t *self, const click_visit_t *visit) {
+    return anonymizer_is_bot(anonymizer_of(self), visit);
+}
+
+void clicks_record(clicks_t *self, const click_visit_t *visit) {
     click_draft_t draft;
-    anonymizer_reduce(anonymizer ? anonymizer : make_anonymizer(self), visit, &draft);
+    anonymizer_reduce(anonymizer_of(self), visit, &draft);
     metric_add(self->metrics, METRIC_CLICKS_RECORDED, 1);
     if (!intake_add(self->intake, &draft.click)) {
         metric_add(self->metrics, METRIC_CLICKS_DROPPED, 1);

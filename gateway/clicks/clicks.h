@@ -29,6 +29,8 @@ clicks_t *clicks_start(client_t *client, const settings_t *settings, metrics_t *
 /* For any thread, once the client has a cluster record. Waits for no message and no disk, and takes
  * no process-wide lock. */
 void clicks_record(clicks_t *self, const click_visit_t *visit);
+/* Whether clicks_record would count it as a bot's. */
+bool clicks_is_bot(clicks_t *self, const click_visit_t *visit);
 
 /* Delivers or spools every click. Call it after the last clicks_record, while the client still
  * runs. Harmless on NULL. */

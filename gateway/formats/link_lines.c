@@ -79,6 +79,9 @@ static json_t *exported_json(arena_t *arena, const exported_link_t *exported) {
     json_set(json, "created_at", json_of_time(arena, link->created_at_us / 1000));
     json_set(json, "is_alias", json_boolean(link->is_alias));
     json_set(json, "clicks", json_of_count(exported->clicks));
+    if (link->behaviour.state != LINK_DELETED)
+        json_set(json, "clicks_left",
+                 json_of_known_count(exported->clicks_left, link->behaviour.max_clicks));
     if (exported->shows_password_hash && link->behaviour.password_hash.len)
         json_set(json, "password_hash", json_of_text(link->behaviour.password_hash));
     return json;

@@ -14,8 +14,9 @@ void export_add_cell(buffer_t *out, arena_t *arena, slice_t text);
 typedef struct {
     const link_t *link;
     slice_t short_url;
-    const char *state; /* as the API names it */
-    uint64_t clicks;   /* imported ones included */
+    const char *state;    /* as the API names it */
+    uint64_t clicks;      /* imported ones included */
+    uint64_t clicks_left; /* if it has a limit */
     bool shows_password_hash;
 } exported_link_t;
 

@@ -112,7 +112,8 @@ static void start_state(gateway_t *self) {
         directory_cache_start(client, settings->key_grace_s * SECOND_MS, metrics);
     self->screener.directory_cache = service->directory_cache;
     service->cache = cache_new(settings->memory.sizes[MEMORY_LINK_CACHE], metrics);
-    service->click_caps = click_caps_start(client, service->cache, metrics);
+    self->visits.click_leases =
+        click_leases_start(client, service->cache, metrics, settings->actor_timeout_ms);
     service->ids = id_pool_start(client, metrics);
     self->visits.redirect_quotas = redirect_quotas_start(client, service->directory_cache, metrics);
     self->readiness = (readiness_t){
@@ -170,11 +171,11 @@ void gateway_stop(gateway_t **self_p) {
     self->readiness.drain_ends_ms = clock_steady_ms() + service->settings->drain_ms * 9 / 10;
     job_runner_drain(self->jobs);
     http_server_stop(&self->server);
+    click_leases_stop(&self->visits.click_leases);
     clicks_stop(&self->visits.clicks);
     job_runner_stop(&self->jobs);
     safe_browsing_stop(&self->screener.safe_browsing);
     lists_stop(&self->screener.lists);
-    click_caps_stop(&service->click_caps);
     redirect_quotas_stop(&self->visits.redirect_quotas);
     invalidation_stop(&self->readiness.invalidation);
     id_pool_stop(&service->ids);

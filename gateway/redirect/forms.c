@@ -51,6 +51,13 @@ bool unlock_link(const visits_t *visits, request_t *request, const client_addres
     return false;
 }
 
+#define OPEN_BUTTON "<button>Open the link</button>"
+
+void confirm_serve(const visits_t *visits, request_t *request) {
+    reply_page(request, visits->pages, PAGE_CONFIRM,
+               SLICE("<form method=\"post\">" OPEN_BUTTON "</form>"));
+}
+
 #define REPORT_FORM                                                                                \
     "<details><summary>Report this link</summary><form method=\"post\"><label>What is wrong with " \
     "it? "                                                                                         \
@@ -79,6 +86,8 @@ static slice_t describe_url(arena_t *arena, slice_t url) {
 static slice_t describe(arena_t *arena, const behaviour_t *behaviour) {
     if (behaviour->password_hash.len)
         return SLICE("<p>This link has a password, so its destination is not shown.");
+    if (behaviour->max_clicks)
+        return SLICE("<p>Its destination is shown only to those who open it.");
     behaviour_t live = {.destination_url = behaviour->destination_url, .rules = behaviour->rules};
     text_list_t urls = behaviour_urls(arena, &live);
     slice_t html = SLICE("");
@@ -98,10 +107,18 @@ void preview_serve(const visits_t *visits, request_t *request, const client_addr
                    SLICE(""));
         return;
     }
-    slice_t description = describe(arena, &target->behaviour);
-    reply_page(request, visits->pages, PAGE_PREVIEW,
-               arena_printf(arena, "%.*s<p><a class=\"button\" href=\"/%s\">Go on</a></p>%s",
-                            SLICE_ARG(description),
-                            html_escape(arena, percent_encode(arena, target->code, "/")).ptr,
-                            REPORT_FORM));
+    const behaviour_t *behaviour = &target->behaviour;
+    slice_t address = html_escape(
+        arena, arena_printf(arena, "/%s%s%.*s", percent_encode(arena, target->code, "/").ptr,
+                            request->query.len ? "?" : "", SLICE_ARG(request->query)));
+    bool has_button = behaviour_has_button(behaviour) && !behaviour->password_hash.len;
+    slice_t way_on =
+        has_button
+            ? arena_printf(arena, "<form method=\"post\" action=\"%s\">" OPEN_BUTTON "</form>",
+                           address.ptr)
+            : arena_printf(arena, "<p><a class=\"button\" href=\"%s\">Go on</a></p>", address.ptr);
+    slice_t description = describe(arena, behaviour);
+    reply_page(request, visits->pages,
+               has_button && behaviour->max_clicks ? PAGE_CONFIRM : PAGE_PREVIEW,
+               arena_printf(arena, "%.*s%s%s", SLICE_ARG(description), way_on.ptr, REPORT_FORM));
 }

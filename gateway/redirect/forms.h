@@ -1,4 +1,5 @@
-/* The two pages that have a form: the one that asks for a link's password, and the preview. */
+/* The pages that have a form: the one that asks for a link's password, the one with a button that
+ * opens a link, and the preview. */
 #ifndef GATEWAY_REDIRECT_FORMS_H
 #define GATEWAY_REDIRECT_FORMS_H
 
@@ -8,8 +9,11 @@
 bool unlock_link(const visits_t *visits, request_t *request, const client_address_t *from,
                  const target_t *target);
 
-/* The page at /{code}+, which shows where a link that visitors can follow leads. It counts no
- * click. A POST is the page's report form. */
+/* The page whose button is a POST to the address that was asked for. */
+void confirm_serve(const visits_t *visits, request_t *request);
+
+/* The page at /{code}+, which shows where a link leads, unless it has a password or a limit. It
+ * counts no click. A POST is the page's report form. */
 void preview_serve(const visits_t *visits, request_t *request, const client_address_t *from,
                    slice_t domain, const target_t *target);
 

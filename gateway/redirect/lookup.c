@@ -19,12 +19,6 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
     exchange_t exchange = target_fetch_exchange(name, &target);
     status_t status =
         client_ask(service->client, arena, &exchange, service->settings->actor_timeout_ms, NULL);
-    behaviour_t *behaviour = &target.behaviour;
-    if (status == ST_OK && target_may_be_spent(&target) &&
-        click_caps_are_reached(service->click_caps, arena,
-                               &(click_link_t){target.tenant_id, name->domain, target.code},
-                               behaviour->max_clicks))
-        behaviour->spent_at_ms = self->request->now_ms;
     *fetched = target_fetch_result(arena, &exchange);
     metric_add(service->metrics, METRIC_REGION_FORWARDS, exchange.elsewhere != 0);
     metric_add(service->metrics, METRIC_FOLLOWER_READS, exchange.is_stale);

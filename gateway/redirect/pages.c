@@ -46,8 +46,8 @@ static status_t load_template(pages_t *self, const char *path, const char *name,
     TRY(file_read(&self->arena, path, TEMPLATE_MAX_BYTES, template, problem));
     if (!template->len || !slice_is_utf8(*template))
         return problem_set(problem, ST_BAD_REQUEST, "%s is empty, or is not UTF-8", path);
-    bool has_form =
-        is_common || page == PAGE_PREVIEW || page == PAGE_PASSWORD || page == PAGE_WRONG_PASSWORD;
+    bool has_form = is_common || page == PAGE_PREVIEW || page == PAGE_CONFIRM ||
+                    page == PAGE_PASSWORD || page == PAGE_WRONG_PASSWORD;
     if (has_form && !slice_contains(*template, SLICE(CONTENT_MARK)))
         return problem_set(problem, ST_BAD_REQUEST,
                            "%s needs " CONTENT_MARK ", for the page's form", path);

@@ -95,8 +95,31 @@ static void allow_caching(const visit_t *self, int status) {
                      arena_printf(&self->request->arena, "public, max-age=%d", (int)max_age_s));
 }
 
+/* False if the visit has been answered or deferred instead. */
+static bool spend_click(const visit_t *self) {
+    click_leases_t *leases = self->visits->click_leases;
+    if (click_leases_spend_at_once(leases, self->domain.domain, &self->target))
+        return true;
+    status_t status = request_admit_to_wait(self->request);
+    if (status == ST_OK)
+        status = click_leases_spend(leases, self->domain.domain, &self->target);
+    if (status == ST_QUOTA)
+        fall_back(self, self->target.behaviour.expired_url, PAGE_EXPIRED);
+    else if (status != ST_OK && !self->request->is_deferred)
+        show(self, status == ST_DELETED ? PAGE_GONE : PAGE_UNAVAILABLE);
+    return status == ST_OK;
+}
+
+/* Software that only looks at a limited link must neither use it up nor learn where it leads. */
+static bool must_press_button(const visit_t *self, const click_visit_t *click) {
+    return !slice_is(self->request->method, "POST") &&
+           (self->target.behaviour.confirm || self->request->is_head ||
+            clicks_is_bot(self->visits->clicks, click));
+}
+
 static void follow_link(const visit_t *self, int status) {
     request_t *request = self->request;
+    const behaviour_t *behaviour = &self->target.behaviour;
     click_visit_t click = {.tenant_id = self->target.tenant_id,
                            .domain = self->domain.domain,
                            .code = self->target.code,
@@ -107,14 +130,31 @@ static void follow_link(const visit_t *self, int status) {
                                client_country(&self->from, self->visits->client_finder, request),
                            .is_prefetch = is_prefetch(request),
                            .now_ms = request->now_ms};
+    if (behaviour_has_button(behaviour)) {
+        if (must_press_button(self, &click)) {
+            confirm_serve(self->visits, request);
+            return;
+        }
+        if (behaviour->max_clicks && !spend_click(self))
+            return;
+    }
     if (!request->is_head)
         clicks_record(self->visits->clicks, &click);
-    if (self->target.behaviour.max_clicks)
-        click_caps_watch(self->visits->service->click_caps,
-                         &(click_link_t){click.tenant_id, click.domain, click.code},
-                         self->target.behaviour.max_clicks);
     allow_caching(self, status);
     redirect(self, status, choose_destination(self, &click), METRIC_VISITS_REDIRECTED);
+}
+
+/* The button's form has no fields, so a POST with a body is one for a 307 or 308 to pass on. */
+static void serve_post(const visit_t *self, int status) {
+    bool keeps_method = status == 307 || status == 308;
+    slice_t body;
+    if (behaviour_has_button(&self->target.behaviour) &&
+        (!keeps_method || request_read_body(self->request, 0, &body) == ST_OK))
+        follow_link(self, 303);
+    else if (keeps_method)
+        follow_link(self, status);
+    else
+        reply_wrong_method(self->request, SLICE("GET, HEAD"));
 }
 
 /* True if it has answered. */
@@ -149,11 +189,10 @@ static void serve_target(const visit_t *self) {
     } else if (behaviour->password_hash.len) {
         if (unlock_link(self->visits, request, &self->from, &self->target))
             follow_link(self, 303);
-    } else if (request->is_head || slice_is(request->method, "GET") || status == 307 ||
-               status == 308) {
+    } else if (request->is_head || slice_is(request->method, "GET")) {
         follow_link(self, status);
     } else {
-        reply_wrong_method(request, SLICE("GET, HEAD"));
+        serve_post(self, status);
     }
 }
 

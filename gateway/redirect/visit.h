@@ -6,6 +6,7 @@
 #include "gateway/redirect/client_address.h"
 #include "gateway/redirect/pages.h"
 #include "gateway/service/service.h"
+#include "gateway/state/limits/click_leases.h"
 
 /* What visits are served with. */
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     const client_finder_t *client_finder;
     pages_t *pages;
     clicks_t *clicks;
+    click_leases_t *click_leases;
     redirect_quotas_t *redirect_quotas;
     /* Answers the default domain's root, or returns false. NULL without the dashboard. */
     bool (*serve_front_page)(request_t *request);

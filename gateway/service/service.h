@@ -3,7 +3,6 @@
 #define GATEWAY_SERVICE_SERVICE_H
 
 #include "gateway/state/cache/cache.h"
-#include "gateway/state/limits/click_caps.h"
 #include "gateway/state/limits/limits.h"
 #include "gateway/state/limits/quotas.h"
 #include "gateway/state/limits/storage_quotas.h"
@@ -24,7 +23,6 @@ typedef struct {
     limits_t *limits;
     quotas_t *quotas;
     storage_quotas_t *storage_quotas;
-    click_caps_t *click_caps;
     screener_t *screener;
     backlog_t *backlog;
     readiness_t *readiness;

@@ -26,6 +26,7 @@
     X(VISITS_UNAVAILABLE, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"unavailable\"", "") \
     X(VISITS_FALLBACK, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"fallback\"", "") \
     X(VISITS_PASSWORD, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"password_form\"", "") \
+    X(VISITS_CONFIRM, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"confirm_form\"", "") \
     X(VISITS_OVER_QUOTA, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"over_quota\"", "") \
     X(VISITS_LIMITED, COUNTER, FOR_GATEWAY, "redirects_total", "outcome=\"limited\"", "") \
     X(LIMITED_CREATES, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"creates\"", "Requests refused by a rate limit") \
@@ -64,6 +65,7 @@
     X(LISTS_RELOADED, COUNTER, FOR_GATEWAY, "list_reloads_total", "outcome=\"loaded\"", "Changes to list files by outcome") \
     X(LISTS_REFUSED, COUNTER, FOR_GATEWAY, "list_reloads_total", "outcome=\"refused\"", "") \
     X(LINKS_SPENT, COUNTER, FOR_GATEWAY, "links_spent_total", "", "Links that this gateway ended for reaching max_clicks") \
+    X(CLICK_CLAIMS, COUNTER, FOR_GATEWAY, "click_claims_total", "", "Times that visitors of limited links waited while this gateway asked for clicks") \
     X(TENANTS_SPENT, GAUGE, FOR_GATEWAY, "tenants_over_redirect_quota", "", "Tenants whose links answer 429") \
     X(STREAMS, GAUGE, FOR_GATEWAY, "streams", "", "Long requests under way; see --max-streams") \
     X(DIRECTORY_COPIES, COUNTER, FOR_GATEWAY, "directory_copies_total", "", "Times that this gateway copied the whole directory: at its start, or after falling behind") \
@@ -147,6 +149,7 @@
     X(CHECKS_FAILED, COUNTER, FOR_SHARD, "destination_checks_total", "outcome=\"failed\"", "") \
     X(CHECKS_UNKNOWN, COUNTER, FOR_SHARD, "destination_checks_total", "outcome=\"unknown\"", "") \
     X(DESTINATIONS_BROKEN, COUNTER, FOR_SHARD, "destinations_broken_total", "", "Times that a link's destination was marked as broken") \
+    X(CLICKS_WRITTEN_OFF, COUNTER, FOR_SHARD, "leased_clicks_written_off_total", "", "Clicks of limited links that count as spent because their gateway never reported on them") \
     X(LINKS_SWEPT, COUNTER, FOR_SHARD, "links_swept_total", "", "Expired links removed by the sweeper") \
     X(AUDIT_PRUNED, COUNTER, FOR_DIRECTORY | FOR_SHARD, "audit_entries_pruned_total", "", "Audit entries removed for their age") \
     X(CLICKS_STORED, COUNTER, FOR_ANALYTICS, "clicks_stored_total", "", "Clicks ever counted; a restart does not reset it") \

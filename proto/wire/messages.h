@@ -6,6 +6,7 @@
 #include "proto/model/cluster/job_lease.h"
 #include "proto/wire/abuse_messages.h"
 #include "proto/wire/account_messages.h"
+#include "proto/wire/allowance_messages.h"
 #include "proto/wire/backup_messages.h"
 #include "proto/wire/click_messages.h"
 #include "proto/wire/cluster_messages.h"
@@ -103,6 +104,8 @@ typedef enum {
     X(DECISION_LIST, 70, ROLE_SHARD,     SCAN,  decision_query,  page) \
     X(LINKS_IMPORT,  78, ROLE_SHARD,     WRITE, link_import,     import_outcomes) \
     X(LINK_CHECKED,  79, ROLE_SHARD,     WRITE, check_result,    nothing) \
+    X(CLICKS_CLAIM, 200, ROLE_SHARD,     WRITE, click_claim,     click_grant) \
+    X(ALLOWANCE_GET, 201, ROLE_SHARD,    QUICK, link_name,       allowance) \
     X(CLICKS_ADD,    80, ROLE_ANALYTICS, WRITE, click_delivery,  click_receipt) \
     X(STATS_GET,     81, ROLE_ANALYTICS, SCAN,  stats_request,   stats) \
     X(CLICK_TOTALS,  82, ROLE_ANALYTICS, QUICK, totals_request,  click_totals) \

@@ -15,7 +15,7 @@
     X(SUSPENSION,     "suspensions",     "tenants stay suspended") \
     X(REVOKED_KEY,    "revoked-keys",    "keys stay revoked") \
     X(REMOVED_DOMAIN, "removed-domains", "domains stay taken from their tenants") \
-    X(SPENT_CLICKS,   "spent-clicks",    "links stay used up")
+    X(SPENT_CLICKS,   "spent-clicks",    "links do not get their clicks back")
 /* clang-format on */
 
 #define REMOVAL_AS_ENUM(id, name, effect) REMOVAL_##id,

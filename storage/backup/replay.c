@@ -11,11 +11,13 @@ replay_t replay_start(const restored_t *restored, removals_t *removals) {
     return (replay_t){.restored = restored,
                       .removals = removals,
                       .keeps_all_links = cluster_has_other_regions(&restored->saved_cluster),
-                      .waiting = hash_table_new(free)};
+                      .waiting = hash_table_new(free),
+                      .clicked_links = hash_table_new(NULL)};
 }
 
 void replay_end(replay_t *self) {
     hash_table_destroy(&self->waiting);
+    hash_table_destroy(&self->clicked_links);
     arena_free(&self->scratch);
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     /* The directory's records wait here until replay_settle, so that only the last version of each
      * is applied. */
     hash_table_t *waiting;
+    hash_table_t *clicked_links; /* those that are reported as having spent clicks */
     arena_t scratch;
 } replay_t;
 

@@ -1,6 +1,7 @@
 /* Replays a shard's later records onto the shard that had their slot in the backup. */
 #include "storage/backup/replay.h"
 #include "storage/directory/revocations.h"
+#include "storage/shard/allowances.h"
 #include "storage/shard/keys.h"
 #include "storage/shard/link_history.h"
 #include "storage/shard/links.h"
@@ -53,6 +54,38 @@ static status_t offer_revocation(const shard_write_t *self, const link_t *later)
                                    ENCODE(self->view.arena, revocation, &revocation));
 }
 
+/* A link's clicks are spent in many changes, and the report names it once. */
+static bool admit_spent_clicks(const shard_write_t *self, const link_t *link) {
+    slice_t name = link_name_in_words(self->view.arena, &link->name);
+    if (!hash_table_get(self->replay->clicked_links, name) &&
+        !admit(self, REMOVAL_SPENT_CLICKS, link))
+        return false;
+    hash_table_put(self->replay->clicked_links, name, self->replay);
+    return true;
+}
+
+static status_t take_spent_clicks(shard_write_t *self, slice_t key, slice_t value) {
+    arena_t *arena = self->view.arena;
+    allowance_t later, held;
+    link_t link;
+    if (!DECODE(arena, allowance, value, &later) ||
+        link_name_check(&later.name, self->view.problem) != ST_OK ||
+        !slice_equal(key, shard_key(arena, RECORD_ALLOWANCE, &later.name)))
+        return ST_BAD_MESSAGE;
+    status_t status = VIEW_LOAD(&self->view, FAMILY_RECORDS,
+                                shard_key(arena, RECORD_LINK, &later.name), link, &link);
+    if (status != ST_OK || !link.behaviour.max_clicks)
+        return allow_missing(status);
+    TRY(allowances_load(&self->view, &later.name, &held));
+    if (!allowance_is_later(&later, &held) || !admit_spent_clicks(self, &link))
+        return ST_OK;
+    allowances_expire_link(&self->view, &self->change, &link, &later,
+                           restored_author(self->replay->restored), HISTORY_WHOLE);
+    change_put(&self->change, arena, key, value);
+    return ST_OK;
+}
+
+/* Version 1 has no allowances, so there only the link shows that its clicks are spent. */
 static bool has_spent_its_clicks(const link_t *held, const link_t *later) {
     return held->behaviour.max_clicks && !held->behaviour.spent_at_ms &&
            later->behaviour.spent_at_ms && later->version > held->version &&
@@ -69,13 +102,10 @@ static status_t take_removals(shard_write_t *self, slice_t key, const link_t *la
     author_t author = restored_author(self->replay->restored);
     if (later->behaviour.state == LINK_DELETED && admit(self, REMOVAL_DELETION, later))
         links_retire(&self->view, &self->change, &held, "link.delete", author, HISTORY_WHOLE);
-    if (has_spent_its_clicks(&held, later) && admit(self, REMOVAL_SPENT_CLICKS, later)) {
-        link_t spent = held;
-        spent.behaviour.spent_at_ms = later->behaviour.spent_at_ms;
-        spent.last_edit = author;
-        spent.version++;
-        links_update(&self->view, &self->change, &held, &spent, HISTORY_WHOLE);
-    }
+    if (has_spent_its_clicks(&held, later) && admit_spent_clicks(self, &held))
+        allowances_expire_link(&self->view, &self->change, &held,
+                               &(allowance_t){.spent = later->behaviour.max_clicks}, author,
+                               HISTORY_WHOLE);
     return later->revocation.id ? offer_revocation(self, later) : ST_OK;
 }
 
@@ -87,6 +117,8 @@ static status_t take_record(shard_write_t *self, replay_mode_t mode, slice_t key
          link_name_check(&link.name, self->view.problem) != ST_OK ||
          !slice_equal(key, shard_key(self->view.arena, RECORD_LINK, &link.name))))
         return ST_BAD_MESSAGE;
+    if (mode == REPLAY_REMOVALS && kind == RECORD_ALLOWANCE)
+        return take_spent_clicks(self, key, value);
     if (mode == REPLAY_REMOVALS || is_reservation(&link))
         return kind == RECORD_LINK ? take_removals(self, key, &link) : ST_OK;
     /* region_merge_record skips these records, since regions do not exchange them. They never

@@ -57,6 +57,8 @@ static status_t check_companions(verifier_t *self, pass_t *pass, slice_t key,
                    link->name.code);
     if (kind == RECORD_AUDIT && record->entry.version == FIRST_VERSION)
         return expect_record(self, RECORD_LINK, &record->entry.name);
+    if (kind == RECORD_ALLOWANCE)
+        return expect_record(self, RECORD_LINK, &record->allowance.name);
     if (kind != RECORD_LINK || history_is_implied(link))
         return ST_OK;
     TRY(expect_entry(self, &link->name, FIRST_VERSION));

@@ -2,6 +2,7 @@
  * used, so the code is retired if its link is lost. */
 #include "storage/audit/audit.h"
 #include "storage/repair/rebuild.h"
+#include "storage/shard/allowances.h"
 #include "storage/shard/indexes.h"
 #include "storage/shard/keys.h"
 #include "storage/shard/link_history.h"
@@ -119,6 +120,17 @@ static status_t use_index_row(rebuild_t *self, slice_t key, slice_t value, void 
     return mention.name.code.len ? use_mention(self, context, &mention) : ST_OK;
 }
 
+/* A later revision may be lost, so the count starts again, from analytics' total if that is higher.
+ */
+static status_t doubt_allowance(rebuild_t *self, slice_t value) {
+    allowance_t allowance;
+    change_t change = {0};
+    TRY(view_decode(&self->view, &allowance_type, value, &allowance));
+    allowance.is_counting = false;
+    allowances_put(&self->view, &change, allowance);
+    return rebuild_apply(self, &change);
+}
+
 static status_t use_record(rebuild_t *self, slice_t key, slice_t value, void *context) {
     const view_t *view = &self->view;
     audit_entry_t mention = {.name = shard_key_name(key)};
@@ -134,6 +146,9 @@ static status_t use_record(rebuild_t *self, slice_t key, slice_t value, void *co
         return use_mention(self, context, &mention);
     case RECORD_DECISION:
         return use_mention(self, context, &mention);
+    case RECORD_ALLOWANCE:
+        TRY(use_mention(self, context, &mention));
+        return self->repair->has_lost ? doubt_allowance(self, value) : ST_OK;
     case RECORD_LINK:
         /* Read again, as an earlier record of this walk may have changed it. */
         TRY(VIEW_LOAD(view, FAMILY_RECORDS, key, link, &link));

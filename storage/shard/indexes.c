@@ -194,7 +194,7 @@ static void index_decision(const indexer_t *self, const decision_t *decision) {
 }
 
 static bool is_indexed(char kind) {
-    return kind != RECORD_ALIAS && shard_record_type(kind);
+    return kind != RECORD_ALIAS && kind != RECORD_ALLOWANCE && shard_record_type(kind);
 }
 
 static slice_t tenant_of(char kind, const shard_record_t *record) {

@@ -51,12 +51,10 @@ link_name_t shard_key_name(slice_t key) {
 }
 
 const codec_type_t *shard_record_type(char kind) {
-    static const codec_type_t *const types[UINT8_MAX + 1] = {[RECORD_LINK] = &link_type,
-                                                             [RECORD_ALIAS] = &alias_type,
-                                                             [RECORD_AUDIT] = &audit_entry_type,
-                                                             [RECORD_DECISION] = &decision_type,
-                                                             [RECORD_IDEMPOTENCY] =
-                                                                 &idempotency_type};
+    static const codec_type_t *const types[UINT8_MAX + 1] = {
+        [RECORD_LINK] = &link_type,           [RECORD_ALIAS] = &alias_type,
+        [RECORD_AUDIT] = &audit_entry_type,   [RECORD_DECISION] = &decision_type,
+        [RECORD_ALLOWANCE] = &allowance_type, [RECORD_IDEMPOTENCY] = &idempotency_type};
     return types[(uint8_t)kind];
 }
 
@@ -69,6 +67,8 @@ slice_t shard_proper_key(arena_t *arena, slice_t key, const shard_record_t *reco
     if (kind == RECORD_ALIAS)
         return shard_key(arena, kind,
                          &(link_name_t){shard_key_name(key).domain, record->alias.code});
+    if (kind == RECORD_ALLOWANCE)
+        return shard_key(arena, kind, &record->allowance.name);
     if (kind == RECORD_IDEMPOTENCY)
         return shard_key(arena, kind, &(link_name_t){.code = record->used.key});
     return shard_key(arena, kind, &record->link.name);

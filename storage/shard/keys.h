@@ -5,6 +5,7 @@
  *     slot domain folded-code A   the spelling of an alias, which holds every ASCII case of it
  *     slot domain code U version  audit entry of a link, unless it is implied (link_history.h)
  *     slot domain code D number   abuse decision about a link
+ *     slot domain code S          allowance of a limited link: its spent and leased clicks
  *     slot "" hash I              the first use of an Idempotency-Key
  *     0xFF L                      the lost codes, as the directory lists them
  *     0xFF S                      the slots that this shard owns
@@ -12,6 +13,7 @@
 #ifndef STORAGE_SHARD_KEYS_H
 #define STORAGE_SHARD_KEYS_H
 
+#include "proto/model/links/allowance.h"
 #include "proto/model/links/audit.h"
 #include "proto/model/links/decision.h"
 #include "proto/wire/link_messages.h"
@@ -22,6 +24,7 @@ enum {
     RECORD_ALIAS = 'A',
     RECORD_AUDIT = 'U',
     RECORD_DECISION = 'D',
+    RECORD_ALLOWANCE = 'S',
     RECORD_IDEMPOTENCY = 'I'
 };
 
@@ -36,6 +39,7 @@ typedef union {
     alias_t alias;
     audit_entry_t entry;
     decision_t decision;
+    allowance_t allowance;
     idempotency_t used;
 } shard_record_t;
 

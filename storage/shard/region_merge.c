@@ -15,7 +15,8 @@ typedef struct {
 } offer_t;
 
 bool region_merge_exchanges(char kind) {
-    return kind == RECORD_LINK || kind == RECORD_AUDIT || kind == RECORD_DECISION;
+    return kind == RECORD_LINK || kind == RECORD_AUDIT || kind == RECORD_DECISION ||
+           kind == RECORD_ALLOWANCE;
 }
 
 static status_t refuse(const offer_t *self) {
@@ -75,6 +76,14 @@ static status_t take_decision(const offer_t *self, change_t *change) {
     return ST_OK;
 }
 
+static status_t take_allowance(const offer_t *self, change_t *change) {
+    allowance_t held;
+    TRY(view_decode(self->view, &allowance_type, self->held, &held));
+    if (allowance_is_later(&self->record.allowance, &held))
+        change_put(change, self->view->arena, self->key, self->offered);
+    return ST_OK;
+}
+
 status_t region_merge_record(const view_t *view, change_t *change, slice_t key, slice_t value,
                              bool is_from_decider) {
     char kind = shard_key_kind(key);
@@ -87,7 +96,8 @@ status_t region_merge_record(const view_t *view, change_t *change, slice_t key, 
         return refuse(&self);
     TRY(allow_missing(view_get(view, FAMILY_RECORDS, key, &self.held)));
     change->slot = code_slot(self.name.domain, self.name.code);
-    return (kind == RECORD_LINK    ? take_link
-            : kind == RECORD_AUDIT ? take_audit_entry
-                                   : take_decision)(&self, change);
+    return (kind == RECORD_LINK        ? take_link
+            : kind == RECORD_AUDIT     ? take_audit_entry
+            : kind == RECORD_ALLOWANCE ? take_allowance
+                                       : take_decision)(&self, change);
 }

@@ -7,8 +7,8 @@ from pathlib import Path
 from harness import Sandbox
 
 from . import (analytics, backups, creates, crowds, dashboard, failover, growth, hot_link, https,
-               idle, imports, listing, machine, memory, overload, redirects, regions, revocation,
-               scale, soak, uncached)
+               idle, imports, limited, listing, machine, memory, overload, redirects, regions,
+               revocation, scale, soak, uncached)
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.
@@ -18,7 +18,8 @@ WORKLOADS = {"redirects": redirects.run, "listing": listing.run, "analytics": an
              "uncached": uncached.run, "creates": creates.run, "scale": scale.run,
              "idle": idle.run, "overload": overload.run, "soak": soak.run,
              "failover": failover.run, "regions": regions.run, "backups": backups.run,
-             "crowds": crowds.run, "https": https.run, "memory": memory.run}
+             "crowds": crowds.run, "https": https.run, "memory": memory.run,
+             "limited": limited.run}
 
 
 def positive(text):
@@ -36,7 +37,7 @@ def main():
     parser.add_argument("--keep", type=lambda text: Path(text).resolve(), metavar="DIR",
                         help="keep the links of redirects and of the workloads about size here")
     parser.add_argument("--against", type=lambda text: Path(text).resolve(), metavar="PROGRAM",
-                        help="also compare uncached and creates with this other build")
+                        help="also compare uncached, creates and limited with this other build")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw redirects as SVG there")
     parser.add_argument("--clicks", type=positive, default=10_000_000,
                         help="for analytics; default %(default)s")

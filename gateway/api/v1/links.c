@@ -7,7 +7,7 @@
 #include "gateway/formats/json/link_json.h"
 #include "gateway/formats/qr.h"
 #include "gateway/service/accounts/accounts.h"
-#include "gateway/service/links/links.h"
+#include "gateway/service/links/clicks_left.h"
 
 enum { QR_DEFAULT_PIXELS = 512, QR_MIN_PIXELS = 32, CLICKS_TIMEOUT_MS = 500 };
 
@@ -34,7 +34,9 @@ static void write_creator(json_writer_t out, const operation_t *operation, slice
     json_writer_close(creator);
 }
 
-static void write_link(json_writer_t out, const operation_t *operation, const link_t *link) {
+static void write_link(json_writer_t out, const operation_t *operation,
+                       const counted_link_t *counted) {
+    const link_t *link = &counted->link;
     arena_t *arena = operation->arena;
     revocation_t revocation;
     const char *state = link_state_name(operation, link, &revocation);
@@ -42,6 +44,8 @@ static void write_link(json_writer_t out, const operation_t *operation, const li
     json_writer_add_text(out, "short_url", link_short_url(operation, &link->name));
     json_writer_add_text(out, "short_code", link->name.code);
     link_fields_write(out, arena, link, state);
+    json_writer_add(out, "clicks_left",
+                    json_of_known_count(counted->clicks_left, counted->knows_clicks_left));
     json_writer_add(out, "revocation",
                     is_revoked ? revocation_cause_to_json(arena, &revocation) : json_null());
     json_writer_add(out, "health", health_to_json(arena, &link->health));
@@ -55,13 +59,13 @@ static void write_link(json_writer_t out, const operation_t *operation, const li
         json_writer_add_optional_text(out, "created_by_ip", link->created_by_ip);
 }
 
-static json_t *link_to_json(const operation_t *operation, const link_t *link) {
+static json_t *link_to_json(const operation_t *operation, const counted_link_t *link) {
     json_t *json = json_object();
     write_link((json_writer_t){.tree = json}, operation, link);
     return json;
 }
 
-void link_write_json(buffer_t *out, const operation_t *operation, const link_t *link) {
+void link_write_json(buffer_t *out, const operation_t *operation, const counted_link_t *link) {
     enum { USUAL_BYTES = 1000 };
     buffer_reserve(out, USUAL_BYTES);
     buffer_add_byte(out, '{');
@@ -71,7 +75,8 @@ void link_write_json(buffer_t *out, const operation_t *operation, const link_t *
 
 status_t reply_link(api_t *api, int status, const link_t *link) {
     buffer_t body = {0};
-    link_write_json(&body, &api->operation, link);
+    counted_link_t counted = link_with_clicks_left(&api->operation, link);
+    link_write_json(&body, &api->operation, &counted);
     reply_header(api->request, "ETag", arena_printf(api->arena, "\"%" PRIu64 "\"", link->version));
     return api_reply_text(api, status, &body);
 }
@@ -91,7 +96,8 @@ status_t route_get_link(api_t *api) {
 static status_t read_changes(void *context, const link_t *link, link_patch_t *patch) {
     api_t *api = context;
     TRY(api_check_if_match(api, link->version));
-    json_t *shown = link_to_json(&api->operation, link);
+    counted_link_t counted = link_with_clicks_left(&api->operation, link);
+    json_t *shown = link_to_json(&api->operation, &counted);
     json_set(shown, "custom_alias", link->is_alias ? json_of_text(link->name.code) : json_null());
     TRY(api_find_changes(api, shown, LINK_FIELD_NAMES));
     return link_patch_from_json(api->changes, api->arena, patch, api->problem);
@@ -105,6 +111,7 @@ status_t route_edit_link(api_t *api) {
     /* These are out of date as soon as they are read. */
     json_object_del(api->body, "health");
     json_object_del(api->body, "clicks");
+    json_object_del(api->body, "clicks_left");
     TRY(link_edit(&api->operation, &name, read_changes, api, &link));
     return reply_link(api, 200, &link);
 }
@@ -155,9 +162,10 @@ status_t route_list_links(api_t *api) {
     TRY(links_list(&api->operation, query, &links, &next));
     /* A list without counts is better than none. */
     bool is_counted = links_count_clicks(&api->operation, links, CLICKS_TIMEOUT_MS) == ST_OK;
+    links_count_left(&api->operation, links, CLICKS_TIMEOUT_MS);
     json_t *items = json_array();
     for (size_t i = 0; i < links.count; i++) {
-        json_t *json = link_to_json(&api->operation, &links.items[i].link);
+        json_t *json = link_to_json(&api->operation, &links.items[i]);
         if (is_counted)
             json_set(json, "clicks", json_of_count(links.items[i].clicks));
         json_array_append_new(items, json);

@@ -3,6 +3,7 @@
 #define GATEWAY_API_V1_RECORDS_H
 
 #include "gateway/api/api.h"
+#include "gateway/service/links/links.h"
 
 json_t *tenant_to_json(const operation_t *operation, const tenant_t *tenant);
 json_t *domain_to_json(const operation_t *operation, const domain_t *domain);
@@ -17,7 +18,7 @@ json_t *revocation_cause_to_json(arena_t *arena, const revocation_t *revocation)
 /* The feed, URL, score and verdict. */
 json_t *finding_to_json(const decision_t *decision);
 
-void link_write_json(buffer_t *out, const operation_t *operation, const link_t *link);
+void link_write_json(buffer_t *out, const operation_t *operation, const counted_link_t *link);
 /* Replies with the link and its ETag. */
 status_t reply_link(api_t *api, int status, const link_t *link);
 

@@ -2,6 +2,7 @@
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/records.h"
 #include "gateway/formats/json/link_json.h"
+#include "gateway/service/links/clicks_left.h"
 
 #define KNOWN_FIELDS NEW_LINK_FIELD_NAMES " custom_alias dedupe domain tenant_id"
 
@@ -59,13 +60,18 @@ status_t route_shorten_bulk(api_t *api) {
     for (size_t i = 0; i < count; i++)
         drafts[i].problem.status = read_one_of_many(api, json_array_get(links, i), &drafts[i]);
     TRY(links_create(&api->operation, drafts, count, api_idempotency_key(api)));
+    counted_links_t made = {ARENA_ARRAY(api->arena, counted_link_t, count), count};
+    for (size_t i = 0; i < count; i++)
+        if (drafts[i].problem.status == ST_OK)
+            made.items[i].link = drafts[i].link;
+    links_count_left(&api->operation, made, api->operation.service->settings->actor_timeout_ms);
     buffer_t body = {0};
     buffer_add(&body, SLICE("{\"results\":["));
     for (const draft_t *draft = drafts; draft < drafts + count; draft++) {
         if (draft != drafts)
             buffer_add_byte(&body, ',');
         if (draft->problem.status == ST_OK)
-            link_write_json(&body, &api->operation, &draft->link);
+            link_write_json(&body, &api->operation, &made.items[draft - drafts]);
         else
             json_write(&body, problem_to_json(&draft->problem));
     }

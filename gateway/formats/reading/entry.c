@@ -173,15 +173,33 @@ static status_t read_field(reading_t *self, column_t column, const link_field_t 
     return ST_OK;
 }
 
+/* Without a cell that says what is left of the limit, the row's clicks count against it. */
+static status_t read_spent_clicks(reading_t *self) {
+    link_t *link = &self->entry.link;
+    uint64_t max_clicks = link->behaviour.max_clicks, left = 0;
+    if (!max_clicks || !self->cells[COLUMN_CLICKS_LEFT].len) {
+        link->spent_before_import = MIN(link->imported_clicks, max_clicks);
+        return ST_OK;
+    }
+    TRY(read_count(self, COLUMN_CLICKS_LEFT, UINT64_MAX, &left));
+    if (left > max_clicks)
+        return refuse(self, COLUMN_CLICKS_LEFT, "is more than max_clicks; correct one of them");
+    link->spent_before_import = max_clicks - left;
+    return ST_OK;
+}
+
 /* A link that had ended or was protected must not come back open to all. */
 static void preserve_restrictions(reading_t *self) {
     entry_t *entry = &self->entry;
     behaviour_t *behaviour = &entry->link.behaviour;
     bool was_expired = value_is_one_of(self->cells[COLUMN_STATE], "expired") &&
                        !behaviour_is_expired(behaviour, self->options->now_ms);
+    if (was_expired)
+        entry->link.spent_before_import = behaviour->max_clicks;
+    /* A derived code depends on the behaviour, so a row without a code must not get a time in it.
+     */
     if (behaviour->max_clicks && entry->link.name.code.len &&
-        (was_expired ||
-         (!self->is_own_export && entry->link.imported_clicks >= behaviour->max_clicks)))
+        entry->link.spent_before_import == behaviour->max_clicks)
         behaviour->spent_at_ms = self->options->now_ms;
     else if (was_expired)
         behaviour->state = LINK_DISABLED;
@@ -237,6 +255,7 @@ static status_t read_row(reading_t *self) {
     for (size_t i = 1; i < more.count && slice_has(more.items[0], '/'); i++)
         if (!slice_has(more.items[i], '/'))
             return refuse(self, COLUMN_MORE_SHORT_URLS, "is not a list of short links");
+    TRY(read_spent_clicks(self));
     preserve_restrictions(self);
     return link_check_content(link, self->problem);
 }

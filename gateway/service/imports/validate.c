@@ -63,6 +63,11 @@ static status_t complete(validation_t *self, const operation_t *operation, impor
         return field_refuse(operation->problem, "password_hash",
                             "is not one that Shortwire made; leave it out, and set a password "
                             "after the import");
+    /* Version 1 would give the link its whole limit again. */
+    if (link->spent_before_import && !link->behaviour.spent_at_ms)
+        TRY(cluster_require_version(&operation->cluster, DEPLOYMENT_V2, operation->problem));
+    else if (cluster_deployment_version(&operation->cluster) < DEPLOYMENT_V2)
+        link->spent_before_import = 0;
     status_t status = link_admit(operation, NULL, link, &row->screening);
     if (status == ST_BLOCKED)
         LIST_ADD(operation->arena, batch->blocks) = row->screening.block;

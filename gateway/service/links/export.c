@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "gateway/service/links/links.h"
+#include "gateway/service/links/clicks_left.h"
 #include "proto/client/link_walk.h"
 
 /* Most slots of most tenants fit in one page, so round trips are what an export costs. */
@@ -41,11 +41,14 @@ static status_t write_chosen(exporter_t *self) {
         return problem_set(operation->problem, ST_UNAVAILABLE, "this gateway is shutting down");
     arena_reset(operation->arena);
     TRY(links_count_clicks(operation, (counted_links_t){self->chosen, self->count}, TIMEOUT_MS));
+    TRY(links_count_left(operation, (counted_links_t){self->chosen, self->count}, TIMEOUT_MS));
     for (size_t i = 0; i < self->count; i++) {
         const link_t *link = &self->chosen[i].link;
-        exported_link_t exported = {link, link_short_url(operation, &link->name),
+        exported_link_t exported = {link,
+                                    link_short_url(operation, &link->name),
                                     link_state_name(operation, link, &(revocation_t){0}),
                                     self->chosen[i].clicks,
+                                    self->chosen[i].clicks_left,
                                     .shows_password_hash = operation->caller.is_operator};
         export_add_link(&self->text, operation->arena, self->export->format, &exported);
     }

@@ -2,6 +2,7 @@
 
 #include "gateway/clicks/totals.h"
 #include "gateway/service/accounts/accounts.h"
+#include "gateway/service/links/clicks_left.h"
 #include "gateway/service/links/content.h"
 #include "gateway/service/links/cycles.h"
 #include "gateway/service/list_paging.h"
@@ -122,17 +123,14 @@ static status_t store_edit(const operation_t *operation, const link_t *before, l
         screening_audit(operation, (decision_list_t){&screening.block, 1});
     TRY(status);
     TRY(cycles_check(operation, &before->behaviour, link));
-    click_link_t clicked = {link->tenant_id, link->name.domain, link->name.code};
-    if (behaviour->max_clicks && !behaviour->spent_at_ms &&
-        click_caps_are_reached(operation->service->click_caps, arena, &clicked,
-                               behaviour->max_clicks))
-        behaviour->spent_at_ms = operation->now_ms;
+    TRY(link_prepare_limit(operation, before, link));
     link->last_edit = operation_author(operation);
     TRY(operation_ask_shard(operation, &link->name, &EXCHANGE(LINK_UPDATE, link, NULL)));
     link->version++;
     if (!slice_equal(behaviour->destination_url, before->behaviour.destination_url))
         link->health = (health_t){0};
     screening_follow_up(operation, link, &screening);
+    link_start_counting(operation, before, link);
     return ST_OK;
 }
 

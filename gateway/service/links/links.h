@@ -36,7 +36,9 @@ status_t link_delete(const operation_t *operation, const link_name_t *name,
 
 typedef struct {
     link_t link;
-    uint64_t clicks; /* by humans, imported ones included */
+    uint64_t clicks;      /* by humans, imported ones included */
+    uint64_t clicks_left; /* of its max_clicks; see clicks_left.h */
+    bool knows_clicks_left;
 } counted_link_t;
 
 typedef struct {

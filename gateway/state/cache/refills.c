@@ -35,8 +35,7 @@ static bool refill_batch(refills_t *self, arena_t *arena, const link_name_t *nam
     for (size_t i = 0; i < asked; i++) {
         bool is_answered = exchanges[i].problem.status == ST_OK;
         fetched_t fetched = target_fetch_result(arena, &exchanges[i]);
-        cache_end_fetch(self->cache, pending_fetches[i],
-                        is_answered && !target_may_be_spent(&targets[i]) ? ST_OK : ST_CHANGED,
+        cache_end_fetch(self->cache, pending_fetches[i], is_answered ? ST_OK : ST_CHANGED,
                         &fetched);
         answered += is_answered;
     }

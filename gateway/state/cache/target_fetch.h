@@ -22,9 +22,4 @@ static inline fetched_t target_fetch_result(arena_t *arena, const exchange_t *ex
     return fetched;
 }
 
-/* Such a link is not cached until analytics has been asked whether its clicks are used up. */
-static inline bool target_may_be_spent(const target_t *target) {
-    return target->behaviour.max_clicks && !target->behaviour.spent_at_ms;
-}
-
 #endif

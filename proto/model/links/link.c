@@ -50,6 +50,8 @@ status_t link_check_origin(const link_t *self, problem_t *problem) {
         return field_refuse(problem, "created_at", "must be after 1970");
     if (self->imported_clicks > IMPORTED_CLICKS_MAX)
         return field_refuse(problem, "imported_clicks", "is too large");
+    if (self->spent_before_import > MAX_CLICKS_MOST)
+        return field_refuse(problem, "clicks_left", "is out of range");
     return ST_OK;
 }
 

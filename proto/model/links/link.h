@@ -14,6 +14,7 @@
 enum { HEALTH_FINDING_MAX_BYTES = 200, TITLE_MAX_BYTES = 512, TAG_MAX_BYTES = 64, TAGS_MAX = 20 };
 
 #define IMPORTED_CLICKS_MAX UINT64_C(1000000000000)
+#define MAX_CLICKS_MOST (UINT64_C(1) << 53)
 
 /* The numbers are stored and sent. Expired is not among them: it follows from the time. */
 typedef enum { LINK_ACTIVE = 0, LINK_DISABLED = 1, LINK_DELETED = 2 } link_state_t;
@@ -23,7 +24,7 @@ typedef enum { LINK_ACTIVE = 0, LINK_DISABLED = 1, LINK_DELETED = 2 } link_state
  * link_field_table.h. Derived codes depend on the encoded bytes, and so on the order of fields. */
 #define BEHAVIOUR_FIELDS(F, R) \
     LINK_DESTINATION(F, R) LINK_STATE(F, R) LINK_OPTIONS(F, R) \
-    F(R, 11, i64, spent_at_ms)    /* when it was found to have reached max_clicks */
+    F(R, 11, i64, spent_at_ms)    /* when it reached max_clicks */
 RECORD_IN_TAG_ORDER(behaviour, BEHAVIOUR_FIELDS);
 
 /* What the checker found at the destination. An edit of the destination clears it. */
@@ -50,7 +51,8 @@ RECORD(health, HEALTH_FIELDS);
     F(R, 14, flag, has_revoked_host) /* for listings; gateways go by the hosts themselves */ \
     F(R, 15, health, health) \
     F(R, 16, u64, imported_clicks) /* counted by another service; never changes */ \
-    F(R, 17, u64, touches)       /* counts the writes that leave the version as it is */
+    F(R, 17, u64, touches)       /* counts the writes that leave the version as it is */ \
+    F(R, 18, u64, spent_before_import) /* of the max_clicks that it came with; never changes */
 RECORD_IN_TAG_ORDER(link, LINK_FIELDS);
 LIST(link);
 
@@ -70,6 +72,11 @@ bool behaviour_is_expired(const behaviour_t *self, int64_t now_ms);
 
 static inline int behaviour_redirect_status(const behaviour_t *self) {
     return self->redirect_status ? (int)self->redirect_status : 302;
+}
+
+/* Whether some or all visitors get a page with a button instead of the redirect. */
+static inline bool behaviour_has_button(const behaviour_t *self) {
+    return self->max_clicks || self->confirm;
 }
 
 /* The state as the API names it. */

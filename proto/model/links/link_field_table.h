@@ -41,12 +41,14 @@
       "redirect-status", "N", "301, 302, 307 or 308") \
     F(R, 7, flag, forward_query, FORWARD_QUERY, "forward_query", FLAG, 0, V1, "forwardquery", \
       "forward-query", NULL, "Pass the visitor's parameters on") \
-    F(R, 10, u64, max_clicks, MAX_CLICKS, "max_clicks", COUNT, UINT64_C(1) << 53, V1, "maxclicks maxvisits metamaxvisits", \
-      "max-clicks", "N", "Expire after about this many human clicks") \
+    F(R, 10, u64, max_clicks, MAX_CLICKS, "max_clicks", COUNT, MAX_CLICKS_MOST, V1, "maxclicks maxvisits metamaxvisits", \
+      "max-clicks", "N", "Let exactly this many visits through, and then expire") \
     F(R, 8, text, password_hash, PASSWORD, "password", PASSWORD, 0, V1, "haspassword password", \
       "password-file", "FILE", "Visitors must enter its first line; - is standard input") \
     F(R, 9, rule_list, rules, RULES, "rules", RULES, 0, V1, "rules", \
-      "rules", "JSON", "An array of routing rules, as in the API")
+      "rules", "JSON", "An array of routing rules, as in the API") \
+    F(R, 12, flag, confirm, CONFIRM, "confirm", FLAG, 0, V2, "confirm", \
+      "confirm", NULL, "Visitors press a button first, so that mail scanners spend no click")
 
 /* Every row. F's first argument is the path from a link to the record that has the member. */
 #define LINK_FIELD_TABLE(F) \

@@ -10,7 +10,8 @@ from harness.accounts import audit_of, json_of, make_key, make_tenant, revoke_ke
 from harness.backups import (back_up, flip_a_byte, following, largest, moment, removals_in,
                              restored, stop_following)
 from harness.cli import Cli
-from harness.links import IPHONE, create_all, edit, follow, new_url
+from harness.limited import clicks_left, press
+from harness.links import create_all, edit, new_url
 
 
 def live_through_mistakes(deployment, take_backup):
@@ -20,7 +21,7 @@ def live_through_mistakes(deployment, take_backup):
     owner = the.tenant.api
     the.edited, the.deleted, the.revoked, the.lifted = create_all(owner, [{}] * 4)
     the.on_host = owner.create("https://phishing.example/a")
-    the.limited = owner.create(max_clicks=1)
+    the.limited, the.partly_spent = owner.create(max_clicks=1), owner.create(max_clicks=5)
     the.key, the.domain = make_key(api, tenant_id=the.tenant.id), the.tenant.add_domain()
     the.of_suspended = the.suspended.api.create()
     take_backup()
@@ -37,10 +38,8 @@ def live_through_mistakes(deployment, take_backup):
     revoke_key(api, the.key["key_id"])
     the.suspended.edit(suspended=True)
     assert owner.request("DELETE", f"/api/v1/domains/{the.domain}").status == 204
-    follow(api, the.limited, {"User-Agent": IPHONE, "Accept": "*/*"})
-    eventually(lambda: json_of(owner.link(the.limited["short_code"]))["state"] == "expired"
-               and audit_of(owner, code=the.limited["short_code"], action="link.update"),
-               "the link to be used up")
+    for link in [the.limited] + [the.partly_spent] * 3:
+        assert press(api, link).status == 303
     return the
 
 
@@ -82,6 +81,7 @@ def assert_nothing_came_back(the, recovered):
     for link in the.deleted, the.revoked, the.on_host, the.limited, the.of_suspended:
         assert status_of(api, link) == 410, link
     assert_leads(api, the.lifted)
+    assert clicks_left(owner, the.partly_spent) == 2
     assert_problem(api.with_key(the.key["key"]).get("/api/v1/me"), 401)
     assert_problem(owner.shorten(new_url(), domain=the.domain), 404, field="domain")
     assert visit_at(api, the.new_domain, the.edited["short_code"]).status != 302
@@ -104,7 +104,8 @@ def test_going_back_in_time_undoes_edits_but_no_removal(past, sandbox, source):
         "suspensions": {past.suspended.id},
         "revoked-keys": {past.key["key_id"]},
         "removed-domains": {past.domain},
-        "spent-clicks": {past.limited["short_code"]}}
+        "spent-clicks": {past.limited["short_code"], past.partly_spent["short_code"]}}
+    assert "spent-clicks: 2 " in report
     actions = {entry["action"] for entry in audit_of(past.tenant.api_at(recovered.gateway),
                                                      actor="restore")}
     assert actions == {"link.delete", "link.update", "key.revoke", "domain.delete"}

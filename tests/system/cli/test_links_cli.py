@@ -47,15 +47,18 @@ def test_every_flag_reaches_its_field_and_can_be_cleared(cli, tenant):
     link = cli.json("shorten", URL, "--title", "A b", "--tags", "a, b", "--expiry", "2099-01-01",
                     "--not-before", "2020-01-01", "--expired-url", URL, "--max-clicks", 7,
                     "--redirect-status", 307, "--forward-query", "--rules", json.dumps(rules),
-                    "--domain", domain, "--password-file", "-", input=b"open sesame\r\nmore")
+                    "--confirm", "--domain", domain, "--password-file", "-",
+                    input=b"open sesame\r\nmore")
     wanted = {"title": "A b", "tags": ["a", "b"], "expiry": "2099-01-02T00:00:00Z", "rules": rules,
               "not_before": "2020-01-01T00:00:00Z", "expired_url": URL, "max_clicks": 7,
-              "redirect_status": 307, "forward_query": True, "has_password": True}
+              "redirect_status": 307, "forward_query": True, "has_password": True,
+              "confirm": True, "clicks_left": 7}
     assert {name: link[name] for name in wanted} == wanted and link["domain"] == domain
     assert tenant.api.post("/" + link["short_code"], body="password=open+sesame", keyed=False,
                            headers={"Host": domain}).status == 303
     link = cli.json("links", "edit", link["short_url"], "--clear", "title,tags,expiry,rules,"
-                    "not-before,expired-url,max-clicks,redirect-status,forward-query,password")
+                    "not-before,expired-url,max-clicks,redirect-status,forward-query,password,"
+                    "confirm")
     assert [link[name] for name in wanted] == [plain[name] for name in wanted]
 
 

@@ -243,6 +243,25 @@ def test_the_editor_sets_every_option_and_names_the_field_at_fault(app, tenant):
         "expired_url": "https://example.com/over", "redirect_status": 307, "forward_query": True}
 
 
+def test_a_one_time_link_is_one_choice_and_opens_once_by_its_button(app, tenant):
+    destination = f"{app.base}/healthz"
+    app.go("/new")
+    app.enter("Destination", destination)
+    app.enter("Alias", alias := unique())
+    app.click("One-time link")
+    app.click("Make the link")
+    app.sees("1 click left", ".link-head")
+    link = json_of(tenant.api.link(alias))
+    assert (link["max_clicks"], link["confirm"]) == (1, True)
+
+    app.driver.get(f"{app.base}/{alias}")
+    app.driver.find_element("tag name", "button").click()
+    eventually(lambda: app.driver.current_url == destination, "the button to lead on")
+    app.open(f"{app.base}/-/app/#/links/{alias}")
+    app.sees("Expired", ".link-head")
+    app.sees("Clicks left\n0", ".facts")
+
+
 def test_an_edit_changes_nothing_else_and_the_history_leads_back(app, tenant):
     rules = [{"match_kind": "time", "match_value": "2090-01-01T00:00:30Z/", "priority": 7,
               "destination_url": "https://example.com/later"}]

@@ -3,6 +3,7 @@ import pytest
 
 from harness import eventually
 from harness.cli import Cli
+from harness.limited import clicks_left, press
 from harness.releases import FOLDER, any_like, differences, exchanges_of, send, serve_on, unpack
 
 RELEASES = sorted(path.parent for path in FOLDER.glob("*/data.tar.xz"))
@@ -14,11 +15,23 @@ def release(request, sandbox):
     return request.param
 
 
+# Replies that a later release changed on purpose, with an upgrade step in docs/changelog.md.
+CHANGED = {("HEAD", "/options"): {  # a link with max_clicks
+    "status": 200, "body": None,
+    "headers": {"Content-Type": "text/html; charset=utf-8", "Cache-Control": "no-store"}}}
+
+
+def expected_of(exchange):
+    request = exchange["request"]
+    return CHANGED.get((request["method"], request["path"]), exchange["reply"])
+
+
 def assert_honoured(deployment, exchanges):
     assert len(exchanges) > 30
     assert [f"{each['request']['method']} {each['request']['path']}: {difference}"
             for each in exchanges
-            for difference in differences(each["reply"], send(deployment, each["request"]))] == []
+            for difference in differences(expected_of(each),
+                                          send(deployment, each["request"]))] == []
 
 
 def test_there_is_a_release_and_a_changed_reply_would_be_noticed():
@@ -36,6 +49,9 @@ def test_a_releases_data_opens_and_its_exchanges_are_honoured(release, sandbox):
     deployment.add_gateway(data=sandbox.directory / "gateway")
     eventually(lambda: deployment.api.stats("spooled").json["human_clicks"] == 1,
                "the spooled click")
+    owner = deployment.api.with_key(exchanges_of(release)[0]["request"]["key"])
+    limited = owner.link("options").json
+    assert press(owner, limited).status == 303 and clicks_left(owner, limited) == 999
     deployment.stop()
     Cli(sandbox.directory).run("check", "--data", "serve")
 

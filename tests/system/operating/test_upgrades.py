@@ -8,14 +8,17 @@ import subprocess
 
 import pytest
 
-from harness import BINARY, Serve, Split, assert_leads, eventually, openapi, throughout, warm
+from harness import (BINARY, Serve, Split, assert_leads, assert_problem, eventually, openapi,
+                     throughout, warm)
 from harness.cli import Cli
-from harness.links import edit, new_url
+from harness.limited import BROWSER, assert_exactly, clicks_left, crowd
+from harness.links import edit, follow, new_url, stats_with
 from harness.moves import cluster_of
 from harness.polling import WAIT_LIMIT_S
 from harness.regions import joiner, peers_of, port_of
 from harness.relay import Relay
 from harness.replicas import Hosts
+from harness.transfer import counts, import_file
 from harness.upgrades import (NEW, OLD, PREVIOUS, Traffic, await_behind, await_version,
                               formats_in, on_previous, restart_on)
 from harness.wire import request, unpack
@@ -192,6 +195,32 @@ def test_a_lone_process_rises_at_once_and_its_backups_keep_their_version(sandbox
         assert formats_in(restored.home) == {version}
         await_version(restored.start().api)
         assert_leads(restored.api, link)
+
+
+def test_limited_links_keep_what_is_left_of_their_limit(sandbox):
+    deployment = Split(sandbox, shards=1)
+    on_previous(*deployment.processes)
+    api = deployment.start().api
+    partly_spent, spent = api.create(max_clicks=5), api.create(max_clicks=1)
+    for link in partly_spent, partly_spent, spent:
+        assert follow(api, link, BROWSER).status == 302
+    stats_with(api, partly_spent, 2), stats_with(api, spent, 1)
+
+    restart_on(BINARY, deployment.gateway)
+    deployment.wait_ready()
+    assert follow(api, partly_spent, BROWSER).status == 302
+    stats_with(api, partly_spent, 3)
+    assert follow(api, spent, BROWSER).status == 410 and clicks_left(api, partly_spent) == 2
+    assert_problem(api.shorten(new_url(), confirm=True), 409, "upgrade_pending", "confirm")
+    report = import_file(api, f"code,long_url,max_clicks,clicks\npart,{new_url()},5,2\n")
+    assert counts(report) == (0, 0, 1)
+
+    deployment.stop()
+    for process in deployment.processes:
+        process.binary = BINARY
+    await_version(deployment.start().api)
+    assert follow(api, spent, BROWSER).status == 410
+    assert_exactly(2, crowd([deployment.gateway], partly_spent, visitors=20))
 
 
 def test_a_new_region_takes_the_version_of_its_home(sandbox):

@@ -8,6 +8,7 @@ from harness.abuse import (REVOCATIONS, await_decision, await_status, lift, repo
                            status_of)
 from harness.accounts import audit_of, json_of, list_all, make_tenant, revoke_key, visit_at
 from harness.cli import Cli
+from harness.limited import BROWSER, assert_exactly, clicks_left, crowd
 from harness.links import IPHONE, codes_of, create_all, edit, follow, new_url, patch, stats_with
 from harness.regions import Regions, alias_in, peers_of, region_of, same_links
 from harness.transfer import counts, import_file, send_file
@@ -45,6 +46,17 @@ def revoked_at(api):
 def assert_unreachable(reply, region):
     assert_problem(reply, 503, "unavailable")
     assert f"region {region} decides" in reply.json["detail"]
+
+
+def test_a_limit_holds_over_both_regions_and_the_deciding_one_grants_its_clicks(regions):
+    home, far = regions[0], regions[1]
+    busy, other = (arrive(far.api, home.api.create(max_clicks=limit)) for limit in (500, 3))
+    assert_exactly(500, crowd([home.gateway, far.gateway], busy, visitors=40))
+    assert follow(far.api, other, BROWSER).status == 302
+    eventually(lambda: clicks_left(far.api, other) == 2, "the count to arrive")
+    with regions.cut():
+        assert follow(far.api, other, BROWSER).status == 503
+        assert follow(home.api, other, BROWSER).status == 302
 
 
 def test_each_region_makes_codes_of_its_own_share_without_asking_the_other(regions):

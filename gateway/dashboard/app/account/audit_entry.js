@@ -30,7 +30,8 @@ export const ACTIONS = {
 
 const FIELDS = new Map([['long_url', 'Destination'], ['not_before', 'Starts'], ['expiry', 'Expires'],
   ['expired_url', 'Once expired'], ['max_clicks', 'Click limit'], ['has_password', 'Password'],
-  ['url', 'Destination'], ['root_url', 'Bare domain'], ['not_found_url', 'Unknown codes']]);
+  ['url', 'Destination'], ['root_url', 'Bare domain'], ['not_found_url', 'Unknown codes'],
+  ['confirm', 'Button first']]);
 
 /** What says most about something that is new or gone. */
 const HEADLINE_FIELDS = ['long_url', 'url', 'name', 'scopes', 'reason', 'host', 'feed', 'verdict'];

@@ -1,7 +1,7 @@
 // A link's page: what it is, its clicks and its history.
 import { api } from '../core/api.js';
 import { fill, h } from '../core/dom.js';
-import { bare, count, moment, when } from '../core/format.js';
+import { bare, count, moment, number, when } from '../core/format.js';
 import { linkPage } from '../core/location.js';
 import { may } from '../core/session.js';
 import { button } from '../parts/button.js';
@@ -49,6 +49,8 @@ const settings = (link) => card('Details', null, facts([
   ['Starts', link.not_before && moment(link.not_before)],
   ['Expires', link.expiry ? moment(link.expiry) : !link.max_clicks && 'Never'],
   ['Click limit', link.max_clicks !== null && count(link.max_clicks, 'click')],
+  ['Clicks left', link.clicks_left !== null && number(link.clicks_left)],
+  ['Opens', link.confirm && 'When its visitor presses a button'],
   ['Once expired', link.expired_url],
   ['Redirect', [[301, 308].includes(link.redirect_status) ? 'Permanent' : 'Temporary',
     ` (${link.redirect_status})`, link.forward_query && ", with the visitor's query"]],

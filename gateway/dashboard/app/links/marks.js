@@ -20,6 +20,7 @@ export const badges = (link) => [
   link.state !== 'active' && badge(link.state === 'revoked' ? 'bad' : 'warn', capitalised(link.state)),
   link.state === 'active' && Date.parse(link.not_before ?? '') > Date.now() && badge('warn', 'Scheduled'),
   link.health?.broken && badge('bad', 'Broken destination'),
+  link.state === 'active' && link.clicks_left !== null && badge('', `${count(link.clicks_left, 'click')} left`),
   link.has_password && badge('', icon('lock'), 'Password'),
   link.rules.length > 0 && badge('', icon('route'), count(link.rules.length, 'rule')),
 ];

@@ -12,6 +12,21 @@ import { utmBuilder } from './utm_builder.js';
 const STATUSES = [['302', '302 Temporary (recommended)'], ['307', '307 Temporary, keeps a POST'],
   ['301', '301 Permanent'], ['308', '308 Permanent, keeps a POST']];
 
+/** "One-time link" is no field of its own: it shows and sets the other two.
+ * @param {HTMLInputElement} maxClicks @param {HTMLInputElement} confirm */
+function oneTimeChoice(maxClicks, confirm) {
+  const isOneTime = () => numberIn(maxClicks) === 1 && confirm.checked;
+  const choice = checkbox('one_time', isOneTime());
+  choice.addEventListener('input', () => {
+    maxClicks.value = choice.checked ? '1' : '';
+    confirm.checked = choice.checked;
+  });
+  for (const control of [maxClicks, confirm]) {
+    control.addEventListener('input', () => { choice.checked = isOneTime(); });
+  }
+  return choice;
+}
+
 /**
  * @param {Link | null} link
  * @param {Child} naming The fields that only a new link has.
@@ -24,6 +39,7 @@ export function linkFields(link, naming, pasted) {
   const start = input('not_before', toLocalInput(link?.not_before), { type: 'datetime-local' });
   const expiry = input('expiry', toLocalInput(link?.expiry), { type: 'datetime-local' });
   const maxClicks = limitInput('max_clicks', link?.max_clicks);
+  const confirm = checkbox('confirm', link?.confirm);
   const expiredUrl = urlInput('expired_url', link?.expired_url);
   const password = input('password', '', { type: 'password', autocomplete: 'new-password',
     placeholder: link?.has_password ? 'Unchanged' : 'None' });
@@ -38,10 +54,15 @@ export function linkFields(link, naming, pasted) {
       field('Destination', destination), utmBuilder(destination), naming,
       h('div', 'fields', field('Title', title), field('Tags', tags, 'Separated by commas'))),
     card('Routing rules', 'The first that matches wins', rules.element),
-    card('Lifetime', `Times are in ${TIME_ZONE}`, h('div', 'fields',
-      field('Starts', start), field('Expires', expiry),
-      field('Click limit', maxClicks, 'It expires after about this many human clicks'),
-      field('Destination once expired', expiredUrl, 'Otherwise visitors read that it has expired'))),
+    card('Lifetime', `Times are in ${TIME_ZONE}`,
+      checkField('One-time link', oneTimeChoice(maxClicks, confirm),
+        'It opens once, and only when its visitor presses a button'),
+      h('div', 'fields',
+        field('Starts', start), field('Expires', expiry),
+        field('Click limit', maxClicks, 'It expires after this many visits, earlier ones included'),
+        field('Destination once expired', expiredUrl, 'Otherwise visitors read that it has expired')),
+      checkField('Ask visitors to press a button first', confirm,
+        'Mail scanners then use up no click')),
     card('Access and redirect', null,
       h('div', 'fields',
         field('Password', password, 'Visitors must enter it first'),
@@ -58,6 +79,7 @@ export function linkFields(link, naming, pasted) {
     not_before: fromLocalInput(start.value),
     expiry: fromLocalInput(expiry.value),
     max_clicks: numberIn(maxClicks),
+    confirm: confirm.checked,
     expired_url: expiredUrl.value || null,
     password: noPassword.checked ? null : password.value || undefined,
     redirect_status: Number(status.value),
