@@ -1,10 +1,7 @@
-/* Tenants and keys. */
+/* Tenants, and how many records of a kind each has. */
 #include "storage/directory/accounts.h"
 #include "actors/directory/handlers.h"
 
-/* Every gateway holds a copy of every key. Revoked keys count too, since they are kept so that a
- * link can name the key that made it. */
-enum { MAX_KEYS_A_TENANT = 10000 };
 
 status_t directory_check_tenant(call_t *call, slice_t tenant_id) {
     tenant_t tenant;
@@ -58,42 +55,5 @@ status_t directory_change_count(call_t *call, char kind, slice_t tenant_id, int6
     if (amount > 0 && count > limit)
         return problem_set(call->problem, ST_QUOTA, "a tenant may have at most %d %s", (int)limit,
                            what);
-    return ST_OK;
-}
-
-status_t directory_create_key(call_t *call) {
-    TRY(directory_check_home(call));
-    const key_write_t *write = call->request;
-    api_key_t *key = call->reply;
-    TRY(api_key_check(&write->key, call->problem));
-    TRY(directory_check_tenant(call, write->key.tenant_id));
-    status_t status = DIRECTORY_LOAD(&call->view, ACCOUNT_KEY, write->key.key_id, key);
-    if (status != ST_NOT_FOUND)
-        return status == ST_OK ? field_refuse(call->problem, "key_id", "is in use") : status;
-    TRY(directory_change_count(call, ACCOUNT_KEY, write->key.tenant_id, 1, MAX_KEYS_A_TENANT,
-                               "keys, revoked ones included"));
-    *key = write->key;
-    key->created_at_us = call_author(call, write->author).at_us;
-    key->revoked_at_ms = 0;
-    accounts_store_key(&call->change, call->arena, call_author(call, write->author), NULL, key);
-    return ST_OK;
-}
-
-status_t directory_revoke_key(call_t *call) {
-    TRY(directory_check_home(call));
-    const key_write_t *write = call->request;
-    api_key_t before;
-    TRY(allow_missing(DIRECTORY_LOAD(&call->view, ACCOUNT_KEY, write->key.key_id, &before)));
-    if (!before.key_id.len ||
-        (write->key.tenant_id.len && !slice_equal(write->key.tenant_id, before.tenant_id)))
-        return problem_set(call->problem, ST_NOT_FOUND, "there is no such key");
-    if (before.revoked_at_ms)
-        return ST_OK;
-    api_key_t after = before;
-    after.revoked_at_ms = call->now_ms;
-    change_delete(&call->change, call->arena,
-                  account_key(call->arena, ACCOUNT_SESSIONS, after.key_id));
-    accounts_store_key(&call->change, call->arena, call_author(call, write->author), &before,
-                       &after);
     return ST_OK;
 }

@@ -32,7 +32,7 @@ typedef struct {
     X(SHARD_DRAIN, directory_drain_shard) \
     X(SHARD_RETIRE, directory_retire_shard) \
     X(TENANT_PUT, directory_put_tenant) /* accounts.c */ \
-    X(KEY_CREATE, directory_create_key) \
+    X(KEY_CREATE, directory_create_key) /* keys.c */ \
     X(KEY_REVOKE, directory_revoke_key) \
     X(ACCOUNT_AUDIT, directory_list_audit) /* audit.c */ \
     X(QUOTA_LEASE, directory_lease_quota) /* quotas.c */ \

@@ -10,6 +10,7 @@ typedef struct {
     bool is_operator;
     bool is_guest;
     slice_t key_id, key_hash;
+    int64_t key_expires_at_ms; /* 0 for never */
     slice_t session; /* the secret of the session that admitted the caller, if one did */
     uint64_t scopes;
     tenant_t tenant;   /* the one that it acts in */
@@ -38,7 +39,8 @@ typedef enum {
     X(READ_SELF,     KEY,      SCOPES_ALL, true) \
     X(MAKE_TICKETS,  KEY,      SCOPES_ALL, false) \
     X(READ_KEYS,     KEY,      SCOPE_KEYS_WRITE, true) \
-    X(WRITE_KEYS,    KEY,      SCOPE_KEYS_WRITE, false) \
+    X(ISSUE_KEYS,    KEY,      SCOPE_KEYS_WRITE, false) \
+    X(REVOKE_KEYS,   KEY,      SCOPE_KEYS_WRITE, true) \
     X(READ_DOMAINS,  KEY,      SCOPE_DOMAINS_WRITE | SCOPE_LINKS_READ | SCOPE_LINKS_WRITE, true) \
     X(WRITE_DOMAINS, KEY,      SCOPE_DOMAINS_WRITE, false) \
     X(READ_AUDIT,    KEY,      SCOPE_AUDIT_READ, true)

@@ -49,7 +49,7 @@
     X(JOB_SAFE_BROWSING, OPTIONAL, FOR_GATEWAY, "job_running", "name=\"safe-browsing\"", "") \
     X(JOB_REVOCATIONS, OPTIONAL, FOR_GATEWAY, "job_running", "name=\"revocations\"", "") \
     X(JOB_CERTIFICATES, OPTIONAL, FOR_GATEWAY, "job_running", "name=\"certificates\"", "") \
-    X(AUTH_FAILURES, COUNTER, FOR_GATEWAY, "auth_failures_total", "", "Requests with an unknown or revoked key") \
+    X(AUTH_FAILURES, COUNTER, FOR_GATEWAY, "auth_failures_total", "", "Requests with an unknown, revoked or expired key") \
     X(SIGN_INS, COUNTER, FOR_GATEWAY, "sign_ins_total", "", "Sessions begun by browsers") \
     X(QUOTA_REFUSALS, COUNTER, FOR_GATEWAY, "link_quota_refusals_total", "", "Links refused because their tenant is at its quota") \
     X(QUOTA_LEASES, COUNTER, FOR_GATEWAY, "link_quota_leases_total", "", "Shares of link quotas that this gateway has leased") \
@@ -143,6 +143,8 @@
     X(DECISIONS_PENDING, COUNTER, FOR_SHARD, "abuse_decisions_total", "verdict=\"pending\"", "Verdicts on links, by feeds and by reviewers") \
     X(DECISIONS_REVOKED, COUNTER, FOR_SHARD, "abuse_decisions_total", "verdict=\"revoked\"", "") \
     X(DECISIONS_CLEARED, COUNTER, FOR_SHARD, "abuse_decisions_total", "verdict=\"cleared\"", "") \
+    X(KEYS_ISSUED, COUNTER, FOR_DIRECTORY, "keys_total", "change=\"issued\"", "API keys issued and revoked, those revoked with their issuer included") \
+    X(KEYS_REVOKED, COUNTER, FOR_DIRECTORY, "keys_total", "change=\"revoked\"", "") \
     X(REVOCATIONS_MADE, COUNTER, FOR_DIRECTORY, "revocations_total", "change=\"made\"", "Revocations of links and hosts") \
     X(REVOCATIONS_LIFTED, COUNTER, FOR_DIRECTORY, "revocations_total", "change=\"lifted\"", "") \
     X(CHECKS_ALIVE, COUNTER, FOR_SHARD, "destination_checks_total", "outcome=\"alive\"", "The checker's visits to destinations by outcome") \

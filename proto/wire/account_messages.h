@@ -16,7 +16,8 @@ RECORD(tenant_write, TENANT_WRITE_FIELDS);
 
 #define KEY_WRITE_FIELDS(F, R) \
     F(R, 1, api_key, key) \
-    F(R, 2, author, author)
+    F(R, 2, author, author) \
+    F(R, 3, flag, keeps_issued) /* a revocation leaves the keys that this one issued */
 RECORD(key_write, KEY_WRITE_FIELDS);
 
 #define DOMAIN_WRITE_FIELDS(F, R) \

@@ -43,6 +43,13 @@ typedef struct {
 
 key_range_t key_range_of_prefix(arena_t *arena, slice_t prefix);
 
+/* The values of the pending puts under keys with that prefix, which a cursor does not show. */
+static inline bytes_list_t view_pending_values(const view_t *self, family_t family,
+                                               slice_t prefix) {
+    return self->pending ? write_group_values(self->pending, self->arena, family, prefix)
+                         : (bytes_list_t){0};
+}
+
 /* A cursor iterates over a consistent snapshot of the committed rows. It never shows pending ones.
  *
  *   cursor_t *cursor = cursor_open(view, FAMILY_RECORDS, range, SCAN_FORWARD);

@@ -127,6 +127,18 @@ bool write_group_find(const write_group_t *self, family_t family, slice_t key, s
     return write != NULL;
 }
 
+bytes_list_t write_group_values(const write_group_t *self, arena_t *arena, family_t family,
+                                slice_t prefix) {
+    bytes_list_t values = {0};
+    for (size_t i = 0; i < self->count; i++) {
+        const write_t *write = self->writes[i];
+        if (write->kind == WRITE_PUT && !write->is_left_out && write->family == family &&
+            slice_starts_with(write->key, prefix))
+            LIST_ADD(arena, values) = arena_copy(arena, write->value);
+    }
+    return values;
+}
+
 size_t write_group_bytes(const write_group_t *self) {
     return self->bytes;
 }

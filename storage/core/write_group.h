@@ -26,6 +26,10 @@ void write_group_note_absence(write_group_t *self, family_t family, slice_t key)
  * `value->ptr` is NULL. */
 bool write_group_find(const write_group_t *self, family_t family, slice_t key, slice_t *value);
 
+/* Copies the values that the group puts under keys with that prefix. */
+bytes_list_t write_group_values(const write_group_t *self, arena_t *arena, family_t family,
+                                slice_t prefix);
+
 /* 0 only when it is empty. */
 size_t write_group_bytes(const write_group_t *self);
 

@@ -1,5 +1,6 @@
 /* GET /api/v1/exports */
 #include "gateway/api/routes.h"
+#include "gateway/service/accounts/identity.h"
 #include "gateway/service/links/export.h"
 
 /* Until it is sent, a failure can still be answered with its cause. */
@@ -15,6 +16,7 @@ typedef struct {
 static status_t send_held(download_t *self) {
     request_t *request = self->api->request;
     bool is_csv = self->format == EXPORT_CSV;
+    TRY(identity_check_again(&self->api->operation));
     if (!request->status_sent) {
         reply_header(request, "Content-Disposition",
                      arena_printf(self->api->arena, "attachment; filename=\"links.%s\"",

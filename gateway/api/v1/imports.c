@@ -4,6 +4,7 @@
 #include "gateway/api/routes.h"
 #include "gateway/formats/json/link_json.h"
 #include "gateway/formats/reading/decoder.h"
+#include "gateway/service/accounts/identity.h"
 #include "gateway/service/imports/importer.h"
 #include "gateway/service/links/links.h"
 
@@ -107,12 +108,20 @@ static json_t *json_of_report(api_t *api, const import_report_t *report, bool is
     return json;
 }
 
-static status_t take_piece(void *importer, slice_t piece) {
-    return importer_feed(importer, piece, false);
+typedef struct {
+    const operation_t *operation;
+    importer_t *importer;
+} upload_t;
+
+/* An upload can be kept open for long, and must not outlast its key. */
+static status_t take_piece(void *context, slice_t piece) {
+    const upload_t *upload = context;
+    TRY(identity_check_again(upload->operation));
+    return importer_feed(upload->importer, piece, false);
 }
 
 static status_t import(api_t *api, importer_t *importer, bool is_dry_run) {
-    status_t status = request_read_pieces(api->request, api->max_body_bytes, take_piece, importer);
+    status_t status = request_read_pieces(api->request, api->max_body_bytes, take_piece, &(upload_t){&api->operation, importer});
     if (status == ST_OK)
         status = importer_feed(importer, SLICE(""), true);
     const import_report_t *report = importer_report(importer);

@@ -11,6 +11,12 @@ json_t *scopes_to_json(arena_t *arena, uint64_t scopes) {
     return json;
 }
 
+static json_t *issuer_to_json(const operation_t *operation, slice_t key_id) {
+    return key_id.len ? json_pack("{s:o, s:o}", "key_id", json_of_text(key_id), "name",
+                                  key_name_to_json(operation, key_id))
+                      : json_null();
+}
+
 json_t *key_to_json(const operation_t *operation, const api_key_t *key) {
     arena_t *arena = operation->arena;
     json_t *json = json_object();
@@ -19,6 +25,8 @@ json_t *key_to_json(const operation_t *operation, const api_key_t *key) {
     json_set(json, "name", json_of_text(key->name));
     json_set(json, "scopes", scopes_to_json(arena, key->scopes));
     json_set(json, "created_at", json_of_time(arena, key->created_at_us / 1000));
+    json_set(json, "created_by", issuer_to_json(operation, key->created_by));
+    json_set(json, "expires_at", json_of_time(arena, key->expires_at_ms));
     json_set(json, "revoked_at", json_of_time(arena, key->revoked_at_ms));
     return json;
 }
@@ -47,10 +55,11 @@ static status_t read_scopes(api_t *api, uint64_t *scopes) {
 status_t route_create_key(api_t *api) {
     api_key_t key = {0};
     slice_t secret;
-    TRY(api_read_object(api, "name scopes tenant_id"));
+    TRY(api_read_object(api, "name scopes expires_at tenant_id"));
     TRY(api_choose_tenant(api));
     TRY(field_text(api->body, "name", &key.name, api->problem));
     TRY(read_scopes(api, &key.scopes));
+    TRY(field_time(api->body, "expires_at", DATE_MEANS_END, &key.expires_at_ms, api->problem));
     TRY(key_create(&api->operation, &key, &secret));
     json_t *json = key_to_json(&api->operation, &key);
     json_set(json, "key", json_of_text(secret));
@@ -58,7 +67,11 @@ status_t route_create_key(api_t *api) {
 }
 
 status_t route_revoke_key(api_t *api) {
-    TRY(key_revoke(&api->operation, api_argument(api, "id")));
+    slice_t keep = request_parameter(api->request, "keep_issued");
+    /* A revocation cannot be undone, so a bare ?keep_issued is not taken for false. */
+    if (keep.ptr && !slice_is(keep, "true") && !slice_is(keep, "false"))
+        return field_refuse(api->problem, "keep_issued", "must be true or false");
+    TRY(key_revoke(&api->operation, api_argument(api, "id"), slice_is(keep, "true")));
     return reply_no_content(api->request);
 }
 

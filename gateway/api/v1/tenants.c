@@ -82,6 +82,7 @@ status_t route_me(api_t *api) {
     json_t *json = tenant_to_json(operation, &caller->tenant);
     json_set(json, "key_id", json_of_text(caller->key_id));
     json_set(json, "key_name", key_name_to_json(operation, caller->key_id));
+    json_set(json, "key_expires_at", json_of_time(api->arena, caller->key_expires_at_ms));
     json_set(json, "base_url",
              json_of_text(service_base_url(operation->service, &operation->cluster)));
     json_set(json, "is_operator", json_boolean(caller->is_operator));

@@ -38,7 +38,7 @@ const command_t tenant_commands[] = {
      .fields = {{{"name", "TEXT", "Its name"}, "name", FIELD_TEXT}, CONTENT_FIELDS, CLEAR_FIELD},
      ONE_TENANT(.method = "PATCH")},
     {.name = "tenants suspend",
-     .summary = "Take a tenant's links down, and let its keys only read",
+     .summary = "Take a tenant's links down, and let its keys only read and revoke keys",
      .examples = "k3x9q2m7w1ab",
      ONE_TENANT(.method = "PATCH", .body = "{\"suspended\": true}", .done = "Suspended")},
     {.name = "tenants resume",

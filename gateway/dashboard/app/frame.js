@@ -29,7 +29,7 @@ function notices() {
     isVisitingTenant() && notice('info', ['You are working in ', h('strong', {}, me().name), '.'],
       button('Back to the default tenant', () => leaveSafely(() => actIn('')))),
     me().suspended && notice('bad', 'This tenant is suspended: its links do not redirect, and '
-      + 'its keys can only read.'));
+      + 'its keys can only read and revoke keys.'));
 }
 
 export function frame() {

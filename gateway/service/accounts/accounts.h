@@ -21,9 +21,10 @@ typedef struct {
 
 status_t tenant_usage(const operation_t *operation, usage_t *usage);
 
-/* Takes a name and scopes. This is the only time that the secret is known. */
+/* Takes a name, scopes and an expiry. This is the only time that the secret is known. */
 status_t key_create(const operation_t *operation, api_key_t *key, slice_t *secret);
-status_t key_revoke(const operation_t *operation, slice_t id);
+/* Unless `keeps_issued`, this also revokes the keys that descend from it. */
+status_t key_revoke(const operation_t *operation, slice_t id, bool keeps_issued);
 status_t keys_list(const operation_t *operation, page_request_t range, page_t *page);
 /* False when there is no such key. */
 bool key_find_name(const operation_t *operation, slice_t id, slice_t *name);

@@ -1,7 +1,9 @@
 #include "gateway/service/accounts/identity.h"
 
+#include "proto/base/memory.h"
 #include "proto/base/semaphore.h"
 #include "proto/model/accounts/api_key.h"
+#include "proto/model/values/timestamp.h"
 
 static status_t refuse_without_directory(const operation_t *operation) {
     return problem_set(
@@ -79,7 +81,13 @@ static status_t identify_by_hash(operation_t *operation, slice_t key_id, slice_t
     if (!api_key_hashes_match(hash, key.secret_hash) || key.revoked_at_ms ||
         !load_tenant(operation, key.tenant_id))
         return refuse(operation, "this key is unknown or revoked; check that it was copied whole");
+    if (!api_key_is_valid(&key, clock_wall_ms()))
+        return refuse(operation,
+                      arena_printf(operation->arena, "this key expired at %s; use a new one",
+                                   timestamp_format(operation->arena, key.expires_at_ms).ptr)
+                          .ptr);
     caller->key_id = key.key_id;
+    caller->key_expires_at_ms = key.expires_at_ms;
     caller->scopes = key.scopes;
     return ST_OK;
 }
@@ -146,10 +154,19 @@ bool identity_still_holds(const operation_t *operation) {
         caller->is_operator
             ? slice_equal(client_cluster(check.service->client, check.arena).admin_key_hash,
                           check.cluster.admin_key_hash)
-            : DIRECTORY_FIND(&check, KEY, caller->key_id, api_key, &key) && !key.revoked_at_ms;
+            : DIRECTORY_FIND(&check, KEY, caller->key_id, api_key, &key) && api_key_is_valid(&key, clock_wall_ms());
     holds &= !caller->session.len || find_session(&check, caller->session);
     arena_free(check.arena);
     return holds && directory_is_current(operation);
+}
+
+status_t identity_check_again(const operation_t *operation) {
+    if (identity_still_holds(operation))
+        return ST_OK;
+    return directory_is_current(operation)
+               ? problem_set(operation->problem, ST_INVALID_KEY,
+                             "the key or the session has ended since this request began")
+               : refuse_without_directory(operation);
 }
 
 static status_t begin(const operation_t *operation, session_swap_t *swap, session_t *session,
@@ -157,6 +174,9 @@ static status_t begin(const operation_t *operation, session_swap_t *swap, sessio
     swap->begun.key_id = operation->caller.key_id;
     swap->begun.key_hash = operation->caller.key_hash;
     *secret = session_make(&swap->begun, operation->arena, operation->now_ms);
+    if (operation->caller.key_expires_at_ms)
+        swap->begun.expires_at_ms =
+            MIN(swap->begun.expires_at_ms, operation->caller.key_expires_at_ms);
     *session = swap->begun;
     return operation_ask(operation, &EXCHANGE(SESSION_SWAP, swap, NULL));
 }

@@ -14,6 +14,8 @@ status_t identity_choose_tenant(operation_t *operation, slice_t tenant_id);
 
 /* For an operation that runs for long: whether its key and session are still valid. */
 bool identity_still_holds(const operation_t *operation);
+/* The same as a refusal. */
+status_t identity_check_again(const operation_t *operation);
 
 /* Starts a session, with a key or else with a ticket, which is used up. */
 status_t session_sign_in(operation_t *operation, slice_t key, slice_t ticket, session_t *session,

@@ -1,9 +1,29 @@
 #include "gateway/service/accounts/accounts.h"
 #include "gateway/service/list_paging.h"
 #include "proto/model/accounts/api_key.h"
+#include "proto/model/values/timestamp.h"
+
+/* Without a time of its own, a key ends when its issuer does. */
+static status_t choose_expiry(const operation_t *operation, int64_t *expires_at_ms) {
+    problem_t *problem = operation->problem;
+    int64_t latest_ms = operation->caller.key_expires_at_ms;
+    if (!*expires_at_ms) {
+        *expires_at_ms = latest_ms;
+        return ST_OK;
+    }
+    if (*expires_at_ms <= operation->now_ms)
+        return field_fail(problem, ST_INVALID_TIME, "expires_at",
+                          "that time is already in the past; give one in the future");
+    if (latest_ms && *expires_at_ms > latest_ms)
+        return field_refuse(problem, "expires_at",
+                            "must not be after %s, when the key that issues it expires",
+                            timestamp_format(operation->arena, latest_ms).ptr);
+    return problem_blame(problem, "expires_at",
+                         cluster_require_version(&operation->cluster, DEPLOYMENT_V2, problem));
+}
 
 status_t key_create(const operation_t *operation, api_key_t *key, slice_t *secret) {
-    REQUIRE(operation, WRITE_KEYS);
+    REQUIRE(operation, ISSUE_KEYS);
     arena_t *arena = operation->arena;
     uint64_t lacking = key->scopes & ~operation->caller.scopes;
     if (lacking) {
@@ -12,18 +32,20 @@ status_t key_create(const operation_t *operation, api_key_t *key, slice_t *secre
                     scope_names(arena, lacking, ", ").ptr);
         return problem_blame(operation->problem, "scopes", ST_SCOPE);
     }
+    TRY(choose_expiry(operation, &key->expires_at_ms));
     *secret = api_key_generate(arena);
     key_write_t write = {{api_key_id_of(*secret), operation->caller.tenant.tenant_id, key->name,
-                          key->scopes, .secret_hash = api_key_hash(arena, *secret)},
-                         operation_author(operation)};
+                          key->scopes, .secret_hash = api_key_hash(arena, *secret),
+                          .expires_at_ms = key->expires_at_ms},
+                         .author = operation_author(operation)};
     TRY(api_key_check(&write.key, operation->problem));
     return operation_ask(operation, &EXCHANGE(KEY_CREATE, &write, key));
 }
 
-status_t key_revoke(const operation_t *operation, slice_t id) {
-    REQUIRE(operation, WRITE_KEYS);
+status_t key_revoke(const operation_t *operation, slice_t id, bool keeps_issued) {
+    REQUIRE(operation, REVOKE_KEYS);
     key_write_t write = {{.key_id = id, .tenant_id = caller_reach(&operation->caller)},
-                         operation_author(operation)};
+                         operation_author(operation), keeps_issued};
     return operation_ask(operation, &EXCHANGE(KEY_REVOKE, &write, NULL));
 }
 

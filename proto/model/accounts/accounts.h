@@ -50,7 +50,9 @@ RECORD(tenant, TENANT_FIELDS);
     F(R, 4, u64, scopes) \
     F(R, 5, i64, created_at_us) \
     F(R, 6, i64, revoked_at_ms) \
-    F(R, 7, bytes, secret_hash)
+    F(R, 7, bytes, secret_hash) \
+    F(R, 8, text, created_by)   /* the issuer's id; empty for a key from deployment version 1 */ \
+    F(R, 9, i64, expires_at_ms) /* 0 for never */
 RECORD(api_key, API_KEY_FIELDS);
 
 /* What the TLS proxy was last seen to offer for a domain. The numbers are stored and sent. */
@@ -83,6 +85,12 @@ quota_t tenant_storage_limit(const tenant_t *self);
 uint64_t scope_of(slice_t name);
 /* The names of a set, separated by `separator`. */
 slice_t scope_names(arena_t *arena, uint64_t scopes, const char *separator);
+
+/* Whether it exists, is not revoked and has not expired. */
+static inline bool api_key_is_valid(const api_key_t *self, int64_t now_ms) {
+    return self->key_id.len && !self->revoked_at_ms &&
+           (!self->expires_at_ms || now_ms < self->expires_at_ms);
+}
 
 /* The name under which a custom domain is stored: lower-case ASCII, without a final dot. */
 status_t domain_from_typed(arena_t *arena, slice_t typed, slice_t *domain, problem_t *problem);

@@ -23,6 +23,7 @@ def live_through_mistakes(deployment, take_backup):
     the.on_host = owner.create("https://phishing.example/a")
     the.limited, the.partly_spent = owner.create(max_clicks=1), owner.create(max_clicks=5)
     the.key, the.domain = make_key(api, tenant_id=the.tenant.id), the.tenant.add_domain()
+    the.issued = make_key(api.with_key(the.key["key"]))
     the.of_suspended = the.suspended.api.create()
     take_backup()
     the.moment = moment()
@@ -82,7 +83,8 @@ def assert_nothing_came_back(the, recovered):
         assert status_of(api, link) == 410, link
     assert_leads(api, the.lifted)
     assert clicks_left(owner, the.partly_spent) == 2
-    assert_problem(api.with_key(the.key["key"]).get("/api/v1/me"), 401)
+    for key in the.key, the.issued:
+        assert_problem(api.with_key(key["key"]).get("/api/v1/me"), 401)
     assert_problem(owner.shorten(new_url(), domain=the.domain), 404, field="domain")
     assert visit_at(api, the.new_domain, the.edited["short_code"]).status != 302
 
@@ -102,7 +104,7 @@ def test_going_back_in_time_undoes_edits_but_no_removal(past, sandbox, source):
         "deletions": {past.deleted["short_code"]},
         "revocations": {past.revoked["short_code"], "phishing.example"},
         "suspensions": {past.suspended.id},
-        "revoked-keys": {past.key["key_id"]},
+        "revoked-keys": {past.key["key_id"], past.issued["key_id"]},
         "removed-domains": {past.domain},
         "spent-clicks": {past.limited["short_code"], past.partly_spent["short_code"]}}
     assert "spent-clicks: 2 " in report

@@ -57,8 +57,8 @@ class Names:
 def furnish(operator):
     """A new tenant with a link that was clicked, a domain and a spare key, and their names."""
     tenant = make_tenant(operator)
-    names = Names(tenant.id, make_key(tenant.api)["key_id"], tenant.api.create()["short_code"],
-                  tenant.add_domain())
+    names = Names(tenant.id, make_key(tenant.api, ["keys:write"])["key_id"],
+                  tenant.api.create()["short_code"], tenant.add_domain())
     click = _new_click() | {"tenant_id": tenant.id, "code": names.code, "traffic_class": "human"}
     assert json_of(operator.post("/api/v1/clicks", json=click))["accepted"] == 1
     return tenant, names

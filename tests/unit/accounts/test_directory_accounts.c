@@ -119,6 +119,37 @@ static void a_key_is_made_once_and_revoked_only_by_its_tenant(void **state) {
         assert_false(slice_contains(page.rows.items[i].record, own.key.secret_hash));
 }
 
+static key_write_t *numbered_key(int number, int by) {
+    arena_t *arena = unit_arena();
+    key_write_t *write = ARENA_ARRAY(arena, key_write_t, 1);
+    *write = key_of("a");
+    write->key.key_id = arena_printf(arena, "k%d", number);
+    write->key.scopes = SCOPES_ALL;
+    write->author.actor = by < 0 ? SLICE("admin") : arena_printf(arena, "k%d", by);
+    return write;
+}
+
+static void a_revocation_misses_no_key_that_is_issued_in_the_same_write_group(void **state) {
+    (void)state;
+    enum { KEYS = 40, COMMITTED = 20 };
+    assert_int_equal(identity_raise_format(rig.identity, DEPLOYMENT_V2, &(problem_t){0}), ST_OK);
+    exchange_t exchanges[KEYS + 2];
+    for (int i = 0; i < KEYS; i++)
+        exchanges[i] = EXCHANGE(KEY_CREATE, numbered_key(i, i - 1), NULL);
+    exchanges[KEYS] = EXCHANGE(KEY_REVOKE, numbered_key(0, -1), NULL);
+    exchanges[KEYS + 1] = EXCHANGE(KEY_CREATE, numbered_key(KEYS, KEYS - 1), NULL);
+    rig_ask_all(&rig, exchanges, COMMITTED);
+    rig_ask_all(&rig, exchanges + COMMITTED, COUNT_OF(exchanges) - COMMITTED);
+    assert_int_equal(exchanges_first_failure(exchanges, KEYS + 1, NULL), ST_OK);
+    assert_int_equal(exchanges[KEYS + 1].problem.status, ST_INVALID_KEY);
+
+    page_t page;
+    audit_query_t query = {
+        .tenant_id = SLICE("a"), .action = SLICE("key.revoke"), .page.limit = KEYS + 1};
+    assert_int_equal(RIG_ASK(&rig, ACCOUNT_AUDIT, &query, &page), ST_OK);
+    assert_int_equal(page.rows.count, KEYS);
+}
+
 #define WITH_TENANTS(test) cmocka_unit_test_setup_teardown(test, open_with_two_tenants, close_all)
 
 static void a_gateways_copy_has_each_record_once_across_pages_and_kinds(void **state) {
@@ -159,6 +190,7 @@ int main(void) {
         WITH_TENANTS(an_owner_who_lost_a_domain_cannot_write_it_back),
         WITH_TENANTS(a_proof_counts_only_for_the_claim_that_it_was_read_from),
         WITH_TENANTS(only_a_domain_that_was_verified_leaves_a_record),
+        WITH_TENANTS(a_revocation_misses_no_key_that_is_issued_in_the_same_write_group),
         WITH_TENANTS(a_key_is_made_once_and_revoked_only_by_its_tenant),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,7 +28,6 @@ static void assert_writes_are_refused(operation_t each, status_t expected) {
     assert_int_equal(link_delete(&each, &name, NULL, NULL), expected);
     assert_int_equal(importer_open(&each, (import_options_t){0}, NULL), expected);
     assert_int_equal(key_create(&each, NULL, NULL), expected);
-    assert_int_equal(key_revoke(&each, id), expected);
     assert_int_equal(domain_add(&each, NULL), expected);
     assert_int_equal(domain_edit(&each, id, NULL, NULL, NULL), expected);
     assert_int_equal(domain_verify(&each, id, NULL), expected);
@@ -41,6 +40,8 @@ static void a_write_needs_its_scope(void **state) {
     assert_writes_are_refused(by_key_without(SCOPE_LINKS_WRITE | SCOPE_LINKS_DELETE |
                                              SCOPE_KEYS_WRITE | SCOPE_DOMAINS_WRITE),
                               ST_SCOPE);
+    operation_t each = by_key_without(SCOPE_KEYS_WRITE);
+    assert_int_equal(key_revoke(&each, id, false), ST_SCOPE);
 }
 
 static void a_suspended_tenant_cannot_write(void **state) {

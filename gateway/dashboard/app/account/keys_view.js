@@ -1,6 +1,6 @@
 import { api } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { when } from '../core/format.js';
+import { count, fromLocalInput, moment, TIME_ZONE, when } from '../core/format.js';
 import { inTenant, may, me } from '../core/session.js';
 import { button } from '../parts/button.js';
 import { copyButton } from '../parts/copy.js';
@@ -23,6 +23,8 @@ const SCOPES = [
   ['keys:write', 'Issue and revoke keys', false],
 ];
 
+const NAMES_SHOWN = 10;
+
 /** @param {Schema<'NewKey'>} key */
 function showSecret(key) {
   openDialog('Your new key',
@@ -36,32 +38,80 @@ function issue(onIssued) {
   const name = input('name', '', { required: true, placeholder: 'Who or what will use it' });
   const offered = SCOPES.filter(([scope]) => may(scope));
   const boxes = offered.map(([scope, , isUsual]) => checkbox(scope, isUsual));
+  const expiry = input('expires_at', '', { type: 'datetime-local' });
+  const latest = me().key_expires_at;
   ask({
     title: 'New key',
     verb: 'Issue the key',
-    act: () => api('POST /keys', inTenant(),
-      { name: name.value, scopes: boxes.filter((box) => box.checked).map((box) => box.name) }),
+    act: () => api('POST /keys', inTenant(), {
+      name: name.value,
+      scopes: boxes.filter((box) => box.checked).map((box) => box.name),
+      expires_at: fromLocalInput(expiry.value),
+    }),
     done(key) {
       onIssued();
       showSecret(key);
     },
   },
   field('Name', name),
+  field('Expires', expiry, `In ${TIME_ZONE} time. If empty, ${
+    latest ? `when your own key does: ${moment(latest)}` : 'never'}`),
   h('fieldset', { 'data-field': 'scopes' }, h('legend', {}, 'It may'),
     offered.map(([, label], at) => checkField(label, boxes[at]))));
 }
 
-/** @param {Schema<'Key'>} key @param {() => unknown} done */
-const revoke = (key, done) => ask({
-  title: 'Revoke this key?',
-  verb: 'Revoke the key',
-  isDangerous: true,
-  act: () => api('DELETE /keys/{id}', { id: key.key_id }),
-  done,
-},
-h('p', {}, h('strong', {}, key.name || key.key_id),
-  ' stops working at once, and whoever signed in with it is signed out. Its links stay.'),
-key.key_id === me().key_id && notice('warn', 'You are signed in with this key.'));
+/** @param {Schema<'Key'>} key */
+const nameOf = (key) => key.name || key.key_id;
+
+/** @param {Schema<'Key'>} key */
+const hasExpired = (key) => Boolean(key.expires_at) && Date.parse(key.expires_at ?? '') <= Date.now();
+
+/** The working keys that revoking this one takes with it. The list is newest first, so it has them all.
+ * @param {Schema<'Key'>} key @param {Schema<'Key'>[]} keys */
+function descendantsOf(key, keys) {
+  const family = new Set([key]);
+  for (const issuer of family) {
+    for (const each of keys) {
+      if (each.created_by?.key_id === issuer.key_id && each.key_id !== me().key_id) family.add(each);
+    }
+  }
+  return [...family].filter((each) => each !== key && !each.revoked_at && !hasExpired(each));
+}
+
+/** @param {Schema<'Key'>} key @param {Schema<'Key'>[]} keys @param {() => unknown} done */
+function revoke(key, keys, done) {
+  const keep = checkbox('keep_issued');
+  const others = descendantsOf(key, keys);
+  const names = others.slice(0, NAMES_SHOWN).map(nameOf).join(', ') + (others[NAMES_SHOWN] ? ', …' : '');
+  ask({
+    title: 'Revoke this key?',
+    verb: 'Revoke the key',
+    isDangerous: true,
+    act: () => api('DELETE /keys/{id}', { id: key.key_id, keep_issued: keep.checked }),
+    done,
+  },
+  h('p', {}, h('strong', {}, nameOf(key)),
+    ' stops working at once, and whoever signed in with it is signed out. Its links stay.'),
+  key.scopes.includes('keys:write') && [
+    h('p', {}, others.length ? `It takes ${count(others.length, 'other key')} with it: ${names}.`
+      : 'It takes the keys that it issued with it. The list shows none that works.'),
+    checkField('Keep the keys that it issued', keep, 'Not if this key has leaked')],
+  key.key_id === me().key_id && notice('warn', 'You are signed in with this key.'));
+}
+
+/** @param {Schema<'Key'>} key */
+function issuedCell({ created_at: time, created_by: issuer }) {
+  const name = issuer?.key_id === 'admin' ? 'the operator' : issuer?.name || issuer?.key_id;
+  return [when(time), name && h('div', { class: 'muted small', title: issuer?.key_id }, `by ${name}`)];
+}
+
+/** @param {Schema<'Key'>} key */
+function stateCell(key) {
+  if (key.revoked_at) return badge('bad', 'Revoked');
+  if (hasExpired(key)) return badge('warn', 'Expired');
+  return [badge('good', key.key_id === me().key_id ? 'In use here' : 'Active'),
+    key.expires_at && h('div', 'muted small', `until ${moment(key.expires_at)}`)];
+}
 
 export function view() {
   /** @type {Reloadable} */
@@ -71,10 +121,10 @@ export function view() {
     render: (keys) => h('div', 'card flush', table(keys, [
       ['Name', (key) => twoLines(key.name || 'Unnamed', key.key_id)],
       ['Scopes', (key) => h('div', 'row tight', key.scopes.map((scope) => badge('', scope)))],
-      ['Issued', (key) => when(key.created_at)],
-      ['State', (key) => (key.revoked_at ? badge('bad', 'Revoked')
-        : badge('good', key.key_id === me().key_id ? 'In use here' : 'Active'))],
-      ['Actions', (key) => !key.revoked_at && button('Revoke', () => revoke(key, list.reload)), 'actions'],
+      ['Issued', issuedCell],
+      ['State', stateCell],
+      ['Actions', (key) => !key.revoked_at && key.scopes.every(may)
+        && button('Revoke', () => revoke(key, keys, list.reload)), 'actions'],
     ])),
     empty: () => emptyState('key', 'No keys yet',
       'Give each person and each program its own, so that one can be revoked alone.'),

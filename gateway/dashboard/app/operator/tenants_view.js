@@ -43,7 +43,7 @@ function edit(tenant, done) {
     h('div', 'fields narrow', field('Link quota', links), field('Clicks a month', clicks),
       field('Storage in MB', storage)),
     tenant && [usage(tenant),
-      checkField('Suspended', suspended, 'Its links stop redirecting, and its keys can only read')]);
+      checkField('Suspended', suspended, 'Its links stop redirecting, and its keys can only read and revoke keys')]);
 }
 
 /** @param {number | null} quota @param {(value: number) => string} [shown] */
