@@ -21,12 +21,13 @@ static bool fits_in_change(const call_t *call, const unsubmitted_t *others,
     return true;
 }
 
-static status_t compare_with_holder(const view_t *view, const link_t *link,
+static status_t compare_with_holder(const view_t *view, const link_t *link, bool must_be_own,
                                     import_outcome_t *result) {
     link_t holder;
     TRY(links_find(view, &link->name, &holder));
     const behaviour_t *had = &holder.behaviour, *wanted = &link->behaviour;
     if (!slice_equal(holder.tenant_id, link->tenant_id) ||
+        (must_be_own && !slice_equal(holder.created_by, link->created_by)) ||
         !slice_equal(had->destination_url, wanted->destination_url))
         return ST_OK;
     bool is_equal =
@@ -69,7 +70,9 @@ static status_t import_link(call_t *call, size_t index, unsubmitted_t *unsubmitt
     status = links_insert(&call->view, request->is_dry_run ? &(change_t){0} : &call->change, &link);
     if (status == ST_ALIAS_TAKEN || status == ST_ALIAS_RETIRED) {
         *result = status == ST_ALIAS_TAKEN ? IMPORT_TAKEN : IMPORT_RETIRED;
-        return compare_with_holder(&call->view, &link, result);
+        /* A derived code follows from the row's content, so a match there confirms no guess. */
+        return compare_with_holder(&call->view, &link,
+                                   request->hides_others_links && !may_take_lost_code, result);
     }
     if (status == ST_OK && !request->is_dry_run)
         shard_add_allowance(call, &link);

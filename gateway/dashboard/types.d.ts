@@ -6,8 +6,10 @@ type Method = 'get' | 'post' | 'patch' | 'delete';
 type RoutesAt<Path extends keyof paths> = Path extends `/api/v1${infer Rest}`
   ? { [M in Method]: paths[Path][M] extends object ? `${Uppercase<M>} ${Rest}` : never }[Method]
   : never;
+/** Without links:read the app only makes links, and reads no more of the reply than its URLs. */
+type Whole<Json> = [Json] extends [Schema<'WrittenLink'>] ? Link : Json;
 type JsonOf<Response> = Response extends { content: { 'application/json': infer Json } }
-  ? Json
+  ? Whole<Json>
   : undefined;
 type Success<Operation> = Operation extends { responses: infer Responses }
   ? JsonOf<Responses[keyof Responses & (200 | 201 | 204)]>

@@ -53,6 +53,11 @@ access_t permission_access(permission_t permission);
 status_t caller_require(const caller_t *self, permission_t permission, arena_t *arena,
                         problem_t *problem);
 
+/* One who may not is shown nothing of a link but its name, and what they sent themselves. */
+static inline bool caller_may_read_links(const caller_t *self) {
+    return self->scopes & SCOPE_LINKS_READ;
+}
+
 /* The tenant whose things the caller may touch; empty when that is everyone's. */
 slice_t caller_reach(const caller_t *self);
 

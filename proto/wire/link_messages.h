@@ -55,7 +55,8 @@ RECORD(link_count, LINK_COUNT_FIELDS);
 #define LINK_IMPORT_FIELDS(F, R) \
     F(R, 1, link_list, links) \
     F(R, 2, flag, is_dry_run) /* nothing is written, so the links do not see one another */ \
-    F(R, 3, bytes, may_take_lost_code) /* a byte for each link: its code is derived, or the operator's choice */
+    F(R, 3, bytes, may_take_lost_code) /* a byte for each link: its code is derived, or the operator's choice */ \
+    F(R, 4, flag, hides_others_links) /* a chosen code that another key's link has is only TAKEN */
 RECORD(link_import, LINK_IMPORT_FIELDS);
 
 /* The numbers are sent. */

@@ -8,6 +8,7 @@
 #include "gateway/formats/qr.h"
 #include "gateway/service/accounts/accounts.h"
 #include "gateway/service/links/clicks_left.h"
+#include "proto/model/values/text.h"
 
 enum { QR_DEFAULT_PIXELS = 512, QR_MIN_PIXELS = 32, CLICKS_TIMEOUT_MS = 500 };
 
@@ -65,6 +66,11 @@ static json_t *link_to_json(const operation_t *operation, const counted_link_t *
     return json;
 }
 
+json_t *link_name_to_json(const operation_t *operation, const link_name_t *name) {
+    return json_pack("{s:o, s:o}", "short_url", json_of_text(link_short_url(operation, name)),
+                     "short_code", json_of_text(name->code));
+}
+
 void link_write_json(buffer_t *out, const operation_t *operation, const counted_link_t *link) {
     enum { USUAL_BYTES = 1000 };
     buffer_reserve(out, USUAL_BYTES);
@@ -93,14 +99,37 @@ status_t route_get_link(api_t *api) {
     return reply_link(api, 200, &link);
 }
 
+/* Refusing a wrong value for a field that cannot change would tell which guess at it is right. Those
+ * that a visitor can find out are still compared. */
+static void ignore_hidden_fields(json_t *body, json_t *shown) {
+    for (void *at = json_object_iter(shown); at; at = json_object_iter_next(shown, at))
+        if (!words_include(LINK_FIELD_NAMES " short_url short_code domain custom_alias is_alias "
+                                            "tenant_id has_password",
+                           slice_of(json_object_iter_key(at))))
+            json_object_del(body, json_object_iter_key(at));
+}
+
 static status_t read_changes(void *context, const link_t *link, link_patch_t *patch) {
     api_t *api = context;
     TRY(api_check_if_match(api, link->version));
     counted_link_t counted = link_with_clicks_left(&api->operation, link);
     json_t *shown = link_to_json(&api->operation, &counted);
     json_set(shown, "custom_alias", link->is_alias ? json_of_text(link->name.code) : json_null());
+    if (!caller_may_read_links(&api->operation.caller))
+        ignore_hidden_fields(api->body, shown);
     TRY(api_find_changes(api, shown, LINK_FIELD_NAMES));
     return link_patch_from_json(api->changes, api->arena, patch, api->problem);
+}
+
+/* It has no ETag, which would tell whether the link already had the values that were sent. */
+static status_t reply_fields_sent(api_t *api, const link_t *link) {
+    json_t *all = link_to_json(&api->operation, &(counted_link_t){.link = *link});
+    json_t *json = link_name_to_json(&api->operation, &link->name);
+    EACH_LINK_FIELD (field)
+        if (json_object_get(api->body, field->name))
+            json_object_set(json, field->shown_name, json_object_get(all, field->shown_name));
+    json_decref(all);
+    return reply_json(api->request, 200, json);
 }
 
 status_t route_edit_link(api_t *api) {
@@ -113,7 +142,8 @@ status_t route_edit_link(api_t *api) {
     json_object_del(api->body, "clicks");
     json_object_del(api->body, "clicks_left");
     TRY(link_edit(&api->operation, &name, read_changes, api, &link));
-    return reply_link(api, 200, &link);
+    return caller_may_read_links(&api->operation.caller) ? reply_link(api, 200, &link)
+                                                         : reply_fields_sent(api, &link);
 }
 
 static status_t check_if_match(void *api, const link_t *link, link_patch_t *patch) {

@@ -18,6 +18,8 @@ json_t *revocation_cause_to_json(arena_t *arena, const revocation_t *revocation)
 /* The feed, URL, score and verdict. */
 json_t *finding_to_json(const decision_t *decision);
 
+/* Only short_url and short_code, for a caller who may not read links. */
+json_t *link_name_to_json(const operation_t *operation, const link_name_t *name);
 void link_write_json(buffer_t *out, const operation_t *operation, const counted_link_t *link);
 /* Replies with the link and its ETag. */
 status_t reply_link(api_t *api, int status, const link_t *link);

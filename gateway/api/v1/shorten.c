@@ -22,6 +22,13 @@ static status_t read_request(api_t *api, draft_t *draft) {
     return read_draft(api, api->body, draft, api->problem);
 }
 
+static json_t *withheld_to_json(const operation_t *operation, const link_t *link) {
+    json_t *json = link_name_to_json(operation, &link->name);
+    if (link->behaviour.destination_url.len)
+        json_set(json, "long_url", json_of_text(link->behaviour.destination_url));
+    return json;
+}
+
 status_t route_shorten(api_t *api) {
     draft_t draft = {0};
     /* A request that cannot be read goes on too, to be counted with the others that are refused. */
@@ -30,7 +37,9 @@ status_t route_shorten(api_t *api) {
         draft.problem = *api->problem;
     draft.problem.status = status;
     TRY(link_create(&api->operation, &draft, api_idempotency_key(api)));
-    return reply_link(api, draft.is_duplicate ? 200 : 201, &draft.link);
+    int http_status = draft.is_duplicate ? 200 : 201;
+    return draft.is_withheld ? reply_json(api->request, http_status, withheld_to_json(&api->operation, &draft.link))
+                             : reply_link(api, http_status, &draft.link);
 }
 
 static status_t read_one_of_many(api_t *api, json_t *object, draft_t *draft) {
@@ -70,10 +79,12 @@ status_t route_shorten_bulk(api_t *api) {
     for (const draft_t *draft = drafts; draft < drafts + count; draft++) {
         if (draft != drafts)
             buffer_add_byte(&body, ',');
-        if (draft->problem.status == ST_OK)
-            link_write_json(&body, &api->operation, &made.items[draft - drafts]);
-        else
+        if (draft->problem.status != ST_OK)
             json_write(&body, problem_to_json(&draft->problem));
+        else if (draft->is_withheld)
+            json_write(&body, withheld_to_json(&api->operation, &draft->link));
+        else
+            link_write_json(&body, &api->operation, &made.items[draft - drafts]);
     }
     buffer_add(&body, SLICE("]}"));
     return api_reply_text(api, 200, &body);

@@ -54,7 +54,12 @@ static status_t shorten(api_t *api, const form_t *form, answer_t *answer) {
                       json_of_text(draft.alias), "title", json_of_text(draft.patch.values.title),
                       "domain", json_of_text(draft.domain));
     TRY(link_create(&api->operation, &draft, api_idempotency_key(api)));
-    const link_t *link = &draft.link;
+    link_t *link = &draft.link;
+    /* The reply must have these fields, so it repeats the request's. */
+    if (draft.is_withheld) {
+        link_copy_content(link, &draft.patch.values);
+        link->created_at_us = api->operation.now_ms * 1000;
+    }
     url = link->behaviour.destination_url;
     slice_t short_url = link_short_url(&api->operation, &link->name);
     json_t *made = json_pack("{s:o, s:o, s:o, s:o, s:o}", "keyword", json_of_text(link->name.code),

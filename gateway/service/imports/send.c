@@ -69,6 +69,8 @@ static status_t send_to_region(const operation_t *operation, arena_t *arena,
         if (!batch->request.links.count)
             continue;
         batch->request.is_dry_run = terms.is_dry_run;
+        /* Otherwise a key that may not read links could test its guesses at a destination. */
+        batch->request.hides_others_links = !caller_may_read_links(&operation->caller);
         /* By slot, so that it finds whoever has taken the shard's place. */
         const link_name_t *first = &batch->request.links.items[0].name;
         exchanges[sent] = EXCHANGE(LINKS_IMPORT, &batch->request, &batch->reply);

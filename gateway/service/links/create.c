@@ -97,6 +97,18 @@ static status_t prepare(const operation_t *operation, draft_t *draft) {
         code_from_alias(operation->arena, draft->alias, &link->name.code, problem));
 }
 
+/* Dedupe, or a repeated request, can find a link that someone else has made or changed. */
+static void withhold_if_foreign(const caller_t *caller, draft_t *draft) {
+    const link_t *link = &draft->link;
+    draft->is_withheld = !caller_may_read_links(caller) &&
+                         (link->version > 1 || !slice_equal(link->created_by, caller->key_id));
+    if (draft->is_withheld)
+        draft->link = (link_t){
+            .name = link->name,
+            .behaviour.destination_url =
+                draft->is_duplicate ? link->behaviour.destination_url : SLICE("")};
+}
+
 static status_t create_all(const operation_t *operation, draft_t *drafts, size_t count,
                            idempotency_key_t idempotency) {
     REQUIRE(operation, SHORTEN);
@@ -119,6 +131,8 @@ static status_t create_all(const operation_t *operation, draft_t *drafts, size_t
             link_apply_password(&each, &draft->patch, &draft->link);
     }
     drafts_insert(operation, drafts, count);
+    for (size_t i = 0; i < count; i++)
+        withhold_if_foreign(&operation->caller, &drafts[i]);
     return ST_OK;
 }
 

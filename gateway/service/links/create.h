@@ -13,6 +13,7 @@ typedef struct {
 
     link_t link;
     bool is_duplicate; /* dedupe found another request's link */
+    bool is_withheld;  /* the caller may not see it: `link` has its name, and a duplicate's URL */
     problem_t problem; /* the outcome; a draft that already has a problem is only counted */
 } draft_t;
 

@@ -60,7 +60,8 @@ def _fault_of(responses, reply):
     response = responses.get(str(reply.status), ANY_PROBLEM if reply.status >= 400 else None)
     if not response:
         return "the status is not listed"
-    if missing := [name for name in response.get("headers", {}) if name not in reply.headers]:
+    if missing := [name for name, header in response.get("headers", {}).items()
+                   if header.get("required", True) and name not in reply.headers]:
         return f"it lacks {missing}"
     if "content" not in response:
         return "it has a body" if reply.body else None

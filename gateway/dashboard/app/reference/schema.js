@@ -57,7 +57,8 @@ export function fieldList(description, fields, depth = 0) {
 /** @param {Description} description @param {Shape} reference @param {boolean} marksRequired */
 export function shapeFields(description, reference, marksRequired, depth = 0) {
   const outer = resolved(description, reference);
-  const shape = outer.items ? resolved(description, outer.items) : outer;
+  // Of several forms, the first is the fullest.
+  const shape = resolved(description, outer.items ?? outer.anyOf?.[0] ?? outer);
   return fieldList(description, Object.entries(shape.properties ?? {}).map(([name, schema]) => (
     { name, schema, required: marksRequired && shape.required?.includes(name) })), depth);
 }
