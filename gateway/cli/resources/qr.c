@@ -96,7 +96,7 @@ const command_t qr_commands[] = {
      .examples = "spring\nspring --output spring.png --size 1024\nspring --format svg > spring.svg",
      .fields = {{{"format", "svg|png", "Write an image; the ending of --output unless given"}, "format", FIELD_QUERY},
                 {{"size", "PIXELS", "Of an image, from 32 to 4096 (default: 512)"}, "size", FIELD_QUERY},
-                DOMAIN_FIELD},
+                DOMAIN_FIELD, TENANT_FIELD},
      .flags = {{"output", "FILE", "Where to write the image"}},
      API_COMMAND(run, .path = "/links/{}", .names_link = true)},
     {0},

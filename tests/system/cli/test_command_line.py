@@ -36,13 +36,23 @@ def test_every_command_has_help_with_examples_and_is_in_the_manual(cli):
             names.append(first)
     assert {"serve", "clicks tail", "revoke lift-host"} <= set(names)
     manual = (ROOT / "docs/command-line.md").read_text()
+    helps = {}
     for name in names:
-        text = cli.run(*name.split(), "--help").stdout
+        text = helps[name] = cli.run(*name.split(), "--help").stdout
         assert f"Examples:\n  shortwire {name}" in text
         assert cli.run("help", *name.split()).stdout == text
         if name not in COMMANDS:
             for word in [name, *re.findall(r"^  (--[a-z-]+)", text, re.MULTILINE)]:
                 assert word in manual
+
+    # Each flag in a row of the manual's tables belongs to one of that row's commands.
+    rows = [(re.findall(r"`(?:shortwire )?([a-z][a-z -]*[a-z])", first), rest)
+            for first, rest in re.findall(r"^\| (`[a-z].*?) \|(.*)", manual, re.MULTILINE)]
+    assert len(rows) > 20
+    for commands, rest in rows:
+        texts = "".join(helps.get(name) or helps[f"{name} list"] for name in commands)
+        for flag in re.findall(r"`(--[a-z-]+)", rest):
+            assert re.search(f"^  {flag}\\b", texts, re.MULTILINE), (commands, flag)
 
 
 @pytest.mark.parametrize("words, cause", [

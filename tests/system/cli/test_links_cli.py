@@ -39,6 +39,15 @@ def test_commands_create_edit_and_delete_a_link(cli, tenant):
     cli.run("links", "show", code, status=3)
 
 
+def test_the_operator_may_name_the_tenant_of_a_link(shared, tenant):
+    operator, code = Cli.of(shared), tenant.api.create()["short_code"]
+    for words in ("links show", "links edit --title a", "links disable", "links enable", "qr",
+                  "qr --format svg", "stats", "links delete"):
+        operator.run(*words.split(), code, "--tenant", "default", status=3)
+        operator.run(*words.split(), code, "--tenant", tenant.id)
+    assert tenant.api.visit(code).status == 410
+
+
 def test_every_flag_reaches_its_field_and_can_be_cleared(cli, tenant):
     rules = [{"match_kind": "os", "match_value": "ios", "destination_url": URL, "priority": 1}]
     domain = tenant.add_domain()
