@@ -178,8 +178,6 @@ static void serve_target(const visit_t *self) {
         self->domain.domain.len && !slice_equal(self->domain.tenant_id, self->target.tenant_id);
     if (behaviour->state != LINK_ACTIVE || has_lost_domain) {
         show(self, PAGE_GONE);
-    } else if (request->now_ms < behaviour->not_before_ms) {
-        fall_back_to_domain(self, self->domain.not_found_url, PAGE_NOT_FOUND);
     } else if (behaviour_is_expired(behaviour, request->now_ms)) {
         fall_back(self, behaviour->expired_url, PAGE_EXPIRED);
     } else if (self->is_preview) {
@@ -213,6 +211,9 @@ static void find_domain(visit_t *self) {
 }
 
 static void serve_outcome(visit_t *self, const link_name_t *name, status_t status) {
+    /* Until a link is active, nothing may tell it from an unknown code, not even a takedown. */
+    if (status == ST_OK && self->request->now_ms < self->target.behaviour.not_before_ms)
+        status = ST_NOT_FOUND;
     /* The directory's recent revocations can answer for a link while its shard is down. */
     if (status != ST_OK)
         self->target = (target_t){.code = name->code};

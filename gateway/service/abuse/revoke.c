@@ -125,7 +125,9 @@ status_t report_file(const operation_t *operation, const link_name_t *name, slic
     TRY(limits_take(service->limits, &charge, 1, 1, operation->problem));
     target_t target;
     status_t status = operation_ask_shard(operation, name, &EXCHANGE(LINK_RESOLVE, name, &target));
-    if (status == ST_NOT_FOUND || (status == ST_OK && target.behaviour.state == LINK_DELETED))
+    if (status == ST_NOT_FOUND ||
+        (status == ST_OK && (target.behaviour.state == LINK_DELETED ||
+                             operation->now_ms < target.behaviour.not_before_ms)))
         return problem_set(operation->problem, ST_NOT_FOUND, "there is no such link");
     TRY(status);
     decision_t report = {.name = *name,

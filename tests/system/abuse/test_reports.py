@@ -38,6 +38,27 @@ def test_the_preview_keeps_what_a_visitor_may_not_know(api):
     assert preview(api, {"short_code": unique()}).status == 404
 
 
+def test_a_link_that_is_not_active_yet_gets_every_answer_of_an_unknown_code(api):
+    def answers(link):
+        replies = [report(api, link), send_form(api, link, "spam"), preview(api, link),
+                   api.post("/api/v1/reports", json={"short_url": link["short_url"]}),
+                   api.get("/" + link["short_code"]), api.visit(link["short_code"], "HEAD"),
+                   api.post("/" + link["short_code"], body="password=sesame")]
+        return [(reply.status, reply.body, {name: value for name, value in reply.headers.items()
+                                            if name not in ("Date", "X-Request-Id")})
+                for reply in replies]
+
+    code = unique()
+    unknown = answers({"short_code": code, "short_url": f"https://sho.rt/{code}"})
+    assert {status for status, _, _ in unknown} == {404}
+    plain, locked, disabled, revoked = (api.create(not_before="2099-01-01", **fields)
+                                        for fields in ({}, {"password": "sesame"}, {}, {}))
+    edit(api, disabled, state="disabled"), revoke(api, revoked)
+    for link in plain, locked, disabled, revoked:
+        assert answers(link) == unknown
+        assert not decisions_of(api, link)
+
+
 def test_reports_wait_for_a_reviewer_whose_verdict_stands(api):
     tenant = make_tenant(api)
     link = tenant.api.create()
