@@ -1,4 +1,5 @@
-/* Issues and revokes API keys. Each key names the key that issued it, so a tenant's keys form trees.
+/* Issues and revokes API keys. Each key names the key that issued it, so a tenant's keys form
+ * trees.
  */
 #include "actors/directory/handlers.h"
 #include "proto/base/hash_table.h"
@@ -37,7 +38,8 @@ status_t directory_create_key(call_t *call) {
     *key = write->key;
     key->created_at_us = call_author(call, write->author).at_us;
     key->revoked_at_ms = 0;
-    key->created_by = call_require_version(call, DEPLOYMENT_V2) == ST_OK ? issuer.key_id : SLICE("");
+    key->created_by =
+        call_require_version(call, DEPLOYMENT_V2) == ST_OK ? issuer.key_id : SLICE("");
     accounts_store_key(&call->change, call->arena, call_author(call, write->author), NULL, key);
     metric_add(call->metrics, METRIC_KEYS_ISSUED, 1);
     return ST_OK;
@@ -59,8 +61,7 @@ static status_t revoke_one(call_t *call, slice_t id) {
 }
 
 /* Adds the stored key, if it is the tenant's, to its issuer's text_list_t in `issued`. */
-static status_t note_issuer(call_t *call, slice_t tenant_id, slice_t record,
-                            hash_table_t *issued) {
+static status_t note_issuer(call_t *call, slice_t tenant_id, slice_t record, hash_table_t *issued) {
     /* Most keys are other tenants', and need not be decoded. */
     if (!slice_contains(record, tenant_id))
         return ST_OK;

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 #include "gateway/api/auth.h"
+#include "gateway/api/parameters.h"
 #include "gateway/api/routes.h"
 #include "gateway/dashboard/files.h"
 #include "gateway/redirect/client_address.h"
 #include "gateway/redirect/visit.h"
 #include "proto/base/log.h"
-#include "proto/model/url/percent.h"
 
 #define AS_ROW(handler, method, path, permission, ...)                                             \
     {handler, method, path, PERMISSION_##permission, .parameters = "tenant_id " __VA_ARGS__},
@@ -47,19 +47,6 @@ static const route_t *find_route(api_t *api) {
     return NULL;
 }
 
-/* A mistyped ?domain= must not make a DELETE hit the default domain's link. */
-static status_t check_parameters(api_t *api, const route_t *route) {
-    for (slice_t rest = api->request->query; rest.len;) {
-        slice_t pair = slice_cut(&rest, '&');
-        slice_t name = percent_decode_form(api->arena, slice_cut(&pair, '='));
-        if (name.len)
-            TRY(name_check_known(name, route->parameters, "parameter", api->arena, api->problem));
-        if (!slice_is_utf8(percent_decode_form(api->arena, pair)))
-            return field_refuse(api->problem, arena_string(api->arena, name), "is not valid UTF-8");
-    }
-    return ST_OK;
-}
-
 static status_t admit(api_t *api, const route_t *route) {
     bool is_on_metrics_port = api->request->is_on_metrics_port;
     if (is_on_metrics_port && route->runs != RUNS_FOR_MONITORING)
@@ -70,7 +57,7 @@ static status_t admit(api_t *api, const route_t *route) {
     if (is_on_metrics_port || route->permission == PERMISSION_PUBLIC)
         return ST_OK;
     TRY(auth_admit(api, route->permission));
-    return check_parameters(api, route);
+    return parameters_check(api, route->parameters);
 }
 
 static status_t run_route(api_t *api, const route_t *route) {

@@ -24,7 +24,7 @@ declare global {
     : never;
   type Schema<Name extends keyof components['schemas']> = components['schemas'][Name];
   type Link = Schema<'Link'>;
-  type Params = Record<string, string | number | boolean | null | undefined>;
+  type Params = Record<string, string | string[] | number | boolean | null | undefined>;
 
   type Child = Node | string | number | false | null | undefined | Child[];
   /** What a view is given. `signal` aborts when the view is left. */

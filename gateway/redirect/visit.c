@@ -4,6 +4,7 @@
 #include "gateway/redirect/forms.h"
 #include "gateway/redirect/lookup.h"
 #include "gateway/service/abuse/screening.h"
+#include "gateway/service/accounts/hosts.h"
 #include "proto/base/random.h"
 #include "proto/model/url/query.h"
 #include "proto/screening/takedowns.h"
@@ -37,10 +38,18 @@ static void fall_back(const visit_t *self, slice_t url, visitor_page_t page) {
         show(self, page);
 }
 
+/* A domain's fallback may be on its www. name, which turns out to be served here as well. */
+static bool is_requested_url(request_t *request, slice_t url) {
+    url_parts_t parts;
+    return url_split(&request->arena, url, &parts) && slice_equal(parts.path, request->path) &&
+           slice_equal(parts.host, domain_from_host(&request->arena, request->host));
+}
+
 /* Rescans cover only links, so a domain's fallback URLs are screened each time they are used. */
 static void fall_back_to_domain(const visit_t *self, slice_t url, visitor_page_t page) {
     arena_t *arena = &self->request->arena;
-    bool is_barred = url.len && (takedown_of_tenant(self->visits->service->directory_cache, arena,
+    bool is_barred = url.len && (is_requested_url(self->request, url) ||
+                                 takedown_of_tenant(self->visits->service->directory_cache, arena,
                                                     self->domain.tenant_id) ||
                                  screening_would_block(self->visits->service, arena, url));
     fall_back(self, is_barred ? SLICE("") : url, page);
@@ -202,14 +211,6 @@ static void serve_root(const visit_t *self) {
         show(self, PAGE_HOME);
 }
 
-static void find_domain(visit_t *self) {
-    arena_t *arena = &self->request->arena;
-    DIRECTORY_CACHE_GET(
-        self->visits->service->directory_cache, arena,
-        account_key(arena, ACCOUNT_HOST, domain_from_host(arena, self->request->host)), domain,
-        &self->domain);
-}
-
 static void serve_outcome(visit_t *self, const link_name_t *name, status_t status) {
     /* Until a link is active, nothing may tell it from an unknown code, not even a takedown. */
     if (status == ST_OK && self->request->now_ms < self->target.behaviour.not_before_ms)
@@ -237,7 +238,7 @@ void visit_serve(const visits_t *visits, request_t *request) {
         show(&self, PAGE_UNAVAILABLE);
         return;
     }
-    find_domain(&self);
+    host_find_domain(visits->service, arena, request->host, &self.domain);
     if (request->path.len <= 1) {
         serve_root(&self);
         return;

@@ -24,8 +24,9 @@ status_t caller_require(const caller_t *self, permission_t permission, arena_t *
         return problem_set(problem, ST_SCOPE, "this route needs a key with the scope %s",
                            scope_names(arena, scopes, " or ").ptr);
     if (self->tenant.is_suspended && !permissions[permission].survives_suspension)
-        return problem_set(problem, ST_SUSPENDED,
-                           "the operator has suspended this tenant; its keys can only read, and revoke keys");
+        return problem_set(
+            problem, ST_SUSPENDED,
+            "the operator has suspended this tenant; its keys can only read, and revoke keys");
     return ST_OK;
 }
 

@@ -26,7 +26,8 @@ RECORD(link_request, LINK_REQUEST_FIELDS);
     F(R, 6, text, state) \
     F(R, 7, text, created_by) \
     F(R, 8, text, text) /* in the code, destination or title, in any letter case */ \
-    F(R, 9, flag, only_broken)
+    F(R, 9, flag, only_broken) \
+    F(R, 10, text_list, more_tags) /* that a link must have as well as `tag` */
 RECORD(link_query, LINK_QUERY_FIELDS);
 
 #define AUDIT_QUERY_FIELDS(F, R) \

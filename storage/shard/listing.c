@@ -53,7 +53,7 @@ static status_t choose_link(const void *context, candidate_t *candidate) {
     const link_query_t *query = filter->query;
     bool is_filtered =
         query->created_by.len || query->state.len || query->text.len || query->only_broken;
-    if (link.behaviour.state == LINK_DELETED ||
+    if (link.behaviour.state == LINK_DELETED || !texts_include_all(link.tags, query->more_tags) ||
         (is_filtered && !summary_passes(filter, summary_of_link(view->arena, &link))))
         return ST_OK;
     candidate->record = record;

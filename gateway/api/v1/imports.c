@@ -121,7 +121,8 @@ static status_t take_piece(void *context, slice_t piece) {
 }
 
 static status_t import(api_t *api, importer_t *importer, bool is_dry_run) {
-    status_t status = request_read_pieces(api->request, api->max_body_bytes, take_piece, &(upload_t){&api->operation, importer});
+    status_t status = request_read_pieces(api->request, api->max_body_bytes, take_piece,
+                                          &(upload_t){&api->operation, importer});
     if (status == ST_OK)
         status = importer_feed(importer, SLICE(""), true);
     const import_report_t *report = importer_report(importer);

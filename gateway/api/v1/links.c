@@ -1,6 +1,7 @@
 /* /api/v1/links and /api/v1/links/{code} */
 #include <inttypes.h>
 
+#include "gateway/api/parameters.h"
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/paging.h"
 #include "gateway/api/v1/records.h"
@@ -8,6 +9,7 @@
 #include "gateway/formats/qr.h"
 #include "gateway/service/accounts/accounts.h"
 #include "gateway/service/links/clicks_left.h"
+#include "gateway/service/links/tag_filter.h"
 #include "proto/model/values/text.h"
 
 enum { QR_DEFAULT_PIXELS = 512, QR_MIN_PIXELS = 32, CLICKS_TIMEOUT_MS = 500 };
@@ -99,8 +101,8 @@ status_t route_get_link(api_t *api) {
     return reply_link(api, 200, &link);
 }
 
-/* Refusing a wrong value for a field that cannot change would tell which guess at it is right. Those
- * that a visitor can find out are still compared. */
+/* Refusing a wrong value for a field that cannot change would tell which guess at it is right.
+ * Those that a visitor can find out are still compared. */
 static void ignore_hidden_fields(json_t *body, json_t *shown) {
     for (void *at = json_object_iter(shown); at; at = json_object_iter_next(shown, at))
         if (!words_include(LINK_FIELD_NAMES " short_url short_code domain custom_alias is_alias "
@@ -179,14 +181,14 @@ status_t route_link_qr(api_t *api) {
 
 status_t route_list_links(api_t *api) {
     slice_t broken = request_parameter(api->request, "broken"), next;
-    link_query_t query = {.tag = slice_trim(request_parameter(api->request, "tag")),
-                          .state = request_parameter(api->request, "state"),
+    link_query_t query = {.state = request_parameter(api->request, "state"),
                           .created_by = request_parameter(api->request, "created_by"),
                           .text = slice_trim(request_parameter(api->request, "q")),
                           .only_broken = slice_is(broken, "true")};
     if (broken.len && !query.only_broken)
         return field_refuse(api->problem, "broken", "must be true, or left out");
     TRY(paging_read(api, &query.page));
+    TRY(tag_filter_apply(&api->operation, parameter_tags(api), &query));
     TRY(api_domain_filter(api, &query.by_domain, &query.domain));
     counted_links_t links;
     TRY(links_list(&api->operation, query, &links, &next));

@@ -1,9 +1,10 @@
 /* The routes about the service itself. */
 #include <inttypes.h>
 
+#include "gateway/api/parameters.h"
 #include "gateway/api/routes.h"
+#include "gateway/service/accounts/hosts.h"
 #include "proto/base/embedded.h"
-#include "proto/model/url/url.h"
 
 extern const embedded_files_t api_files;
 
@@ -37,13 +38,8 @@ status_t route_ask_certificate(api_t *api) {
     if (!directory_cache_is_loaded(service->directory_cache))
         return problem_set(api->problem, ST_UNAVAILABLE,
                            "this gateway is waiting for the directory");
-    slice_t name = domain_from_host(api->arena, request_parameter(api->request, "domain"));
-    url_parts_t base;
-    domain_t domain;
-    DIRECTORY_FIND(&api->operation, HOST, name, domain, &domain);
-    if (domain.tenant_id.len ||
-        (url_split(api->arena, service_base_url(service, &api->operation.cluster), &base) &&
-         slice_equal(base.host, name)))
+    TRY(parameter_check_single(api, "domain"));
+    if (host_is_served(service, api->arena, request_parameter(api->request, "domain")))
         return reply_text(api, SLICE("ok\n"));
     return problem_set(api->problem, ST_NOT_FOUND,
                        "that is neither the default domain nor a verified one");

@@ -38,7 +38,8 @@ status_t route_shorten(api_t *api) {
     draft.problem.status = status;
     TRY(link_create(&api->operation, &draft, api_idempotency_key(api)));
     int http_status = draft.is_duplicate ? 200 : 201;
-    return draft.is_withheld ? reply_json(api->request, http_status, withheld_to_json(&api->operation, &draft.link))
+    return draft.is_withheld ? reply_json(api->request, http_status,
+                                          withheld_to_json(&api->operation, &draft.link))
                              : reply_link(api, http_status, &draft.link);
 }
 

@@ -4,6 +4,7 @@
 
 #include "gateway/api/yourls/rankings.h"
 #include "gateway/service/accounts/accounts.h"
+#include "gateway/service/accounts/hosts.h"
 #include "proto/model/url/percent.h"
 
 /* Clients compare this with the version that they need, so it is not ours. */
@@ -21,10 +22,9 @@ static status_t succeed(answer_t *answer, json_t *fields, slice_t simple) {
 /* A YOURLS has one domain, so the address that a client was given picks ours. */
 static slice_t domain_of(api_t *api, const form_t *form) {
     slice_t typed = form_get(form, "domain");
-    slice_t host = domain_from_host(api->arena, api->request->host);
     domain_t custom;
-    return !typed.len && DIRECTORY_FIND(&api->operation, HOST, host, domain, &custom) ? host
-                                                                                      : typed;
+    host_find_domain(api->operation.service, api->arena, api->request->host, &custom);
+    return typed.len ? typed : custom.domain;
 }
 
 static json_t *date_of(arena_t *arena, const link_t *link) {

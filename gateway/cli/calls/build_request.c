@@ -102,10 +102,17 @@ static status_t add_field(const invocation_t *invocation, const command_field_t 
 static status_t add_flags(const invocation_t *invocation, call_t *call, json_t *body) {
     for (const command_field_t *field = invocation->command->fields; field->flag.name; field++) {
         const char *text = invocation_flag(invocation, field->flag.name);
-        if (text && field->kind == FIELD_QUERY)
-            call_set_parameter(call, field->name, text);
-        else if (text)
+        if (!text)
+            continue;
+        if (field->kind != FIELD_QUERY) {
             TRY(add_field(invocation, field, text, body));
+        } else if (command_flag_repeats(&field->flag)) {
+            INVARIANT(!call->repeated_name);
+            call->repeated_name = field->name;
+            call->repeated_values = invocation_repeats(invocation, field->flag.name);
+        } else {
+            call_set_parameter(call, field->name, text);
+        }
     }
     return ST_OK;
 }

@@ -64,7 +64,7 @@ static status_t take_flag(invocation_t *self, char *const **word) {
     if (!flag)
         return refuse_flag(self, typed, name);
     const char *earlier = self->values[index];
-    if (earlier && !slice_ends_with(slice_of(flag->placeholder), SLICE("...")))
+    if (earlier && !command_flag_repeats(flag))
         return problem_set(self->problem, ST_BAD_REQUEST, "--%s is given twice", flag->name);
     if (!flag->placeholder) {
         self->values[index] = "true";
@@ -77,6 +77,7 @@ static status_t take_flag(invocation_t *self, char *const **word) {
         return problem_set(self->problem, ST_BAD_REQUEST, "--%s needs a value: %s", flag->name,
                            flag->placeholder);
     self->values[index] = earlier ? arena_printf(self->arena, "%s,%s", earlier, value).ptr : value;
+    LIST_ADD(self->arena, self->repeats[index]) = slice_of(value);
     return ST_OK;
 }
 
@@ -103,11 +104,19 @@ status_t invocation_parse(invocation_t *self) {
     return ST_OK;
 }
 
-const char *invocation_flag(const invocation_t *self, const char *name) {
+static size_t index_of(const invocation_t *self, const char *name) {
     size_t index;
     const command_flag_t *flag = find_flag(self->command, slice_of(name), &index);
     INVARIANT(flag);
-    return self->values[index];
+    return index;
+}
+
+const char *invocation_flag(const invocation_t *self, const char *name) {
+    return self->values[index_of(self, name)];
+}
+
+text_list_t invocation_repeats(const invocation_t *self, const char *name) {
+    return self->repeats[index_of(self, name)];
 }
 
 status_t invocation_number(const invocation_t *self, const char *name, int64_t min, int64_t max,

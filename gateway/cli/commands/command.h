@@ -4,6 +4,7 @@
 
 #include "proto/base/arena.h"
 #include "proto/base/status.h"
+#include "proto/codec/codec.h"
 
 enum { COMMAND_MAX_FLAGS = 24, COMMAND_MAX_FIELDS = 32, COMMAND_MAX_OPERANDS = 4 };
 
@@ -55,10 +56,15 @@ struct invocation {
     char *const *words; /* those after the command's name, ending with NULL */
     const char *operands[COMMAND_MAX_OPERANDS]; /* NULL when left out */
     const char *values[COMMAND_MAX_FIELDS + 2 * COMMAND_MAX_FLAGS];
+    text_list_t repeats[COMMAND_MAX_FIELDS + 2 * COMMAND_MAX_FLAGS]; /* the same, not joined */
     remote_t *remote;
     arena_t *arena;
     problem_t *problem;
 };
+
+static inline bool command_flag_repeats(const command_flag_t *self) {
+    return slice_ends_with(slice_of(self->placeholder), SLICE("..."));
+}
 
 /* The command's own flags and then the shared ones; NULL after the last. */
 const command_flag_t *command_flag_at(const command_t *self, size_t index);
@@ -75,6 +81,8 @@ status_t invocation_parse(invocation_t *self);
 
 /* The value of a flag that the command declares. NULL unless given; "true" for a switch. */
 const char *invocation_flag(const invocation_t *self, const char *name);
+/* Each value of a flag that can be repeated, for values that may hold commas. */
+text_list_t invocation_repeats(const invocation_t *self, const char *name);
 /* Leaves `number` alone unless the flag is given. */
 status_t invocation_number(const invocation_t *self, const char *name, int64_t min, int64_t max,
                            int64_t *number);

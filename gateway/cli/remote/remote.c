@@ -135,15 +135,20 @@ static void set_upload(remote_t *self, upload_t *upload) {
     curl_easy_setopt(self->curl, CURLOPT_READDATA, self);
 }
 
+static slice_t with_parameter(arena_t *arena, slice_t url, const char *name, slice_t value) {
+    return arena_printf(arena, "%s%c%s=%.*s", url.ptr, slice_has(url, '?') ? '&' : '?', name,
+                        SLICE_ARG(percent_encode(arena, value, "")));
+}
+
 static const char *url_of(attempt_t *attempt) {
     const call_t *call = attempt->call;
     arena_t *arena = &attempt->arena;
     slice_t url = arena_printf(arena, "%s/api/v1%s", attempt->target.url, call->path);
     for (size_t i = 0; i < CALL_MAX_PARAMETERS; i++)
         if (call->query[i].value)
-            url = arena_printf(
-                arena, "%s%c%s=%.*s", url.ptr, slice_has(url, '?') ? '&' : '?', call->query[i].name,
-                SLICE_ARG(percent_encode(arena, slice_of(call->query[i].value), "")));
+            url = with_parameter(arena, url, call->query[i].name, slice_of(call->query[i].value));
+    for (size_t i = 0; i < call->repeated_values.count; i++)
+        url = with_parameter(arena, url, call->repeated_name, call->repeated_values.items[i]);
     return url.ptr;
 }
 

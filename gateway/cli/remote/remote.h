@@ -24,6 +24,8 @@ typedef struct {
     struct {
         const char *name, *value; /* left out when the value is NULL */
     } query[CALL_MAX_PARAMETERS];
+    const char *repeated_name; /* a parameter that is sent once for each of the values */
+    text_list_t repeated_values;
     slice_t body;
     upload_t *upload;         /* instead of that */
     const char *content_type; /* JSON unless given */

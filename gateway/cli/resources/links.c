@@ -36,7 +36,7 @@ const command_t link_commands[] = {
      .summary = "List and search links, newest first",
      .examples = "\n--search example.com --state active\n--tag print --all --json",
      .fields = {{{"search", "TEXT", "Only with this in the code, destination or title"}, "q", FIELD_QUERY},
-                {{"tag", "TAG", "Only with this tag"}, "tag", FIELD_QUERY},
+                {{"tag", "TAG...", "Only with this tag; repeat it for those with all of several"}, "tag", FIELD_QUERY},
                 {{"state", "STATE", "Only active, disabled, expired or revoked ones"}, "state", FIELD_QUERY},
                 {{"broken", NULL, "Only those whose destination the checker found dead"}, "broken", FIELD_QUERY},
                 {{"created-by", "KEY_ID", "Only those that this key made"}, "created_by", FIELD_QUERY},

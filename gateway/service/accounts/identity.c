@@ -154,7 +154,8 @@ bool identity_still_holds(const operation_t *operation) {
         caller->is_operator
             ? slice_equal(client_cluster(check.service->client, check.arena).admin_key_hash,
                           check.cluster.admin_key_hash)
-            : DIRECTORY_FIND(&check, KEY, caller->key_id, api_key, &key) && api_key_is_valid(&key, clock_wall_ms());
+            : DIRECTORY_FIND(&check, KEY, caller->key_id, api_key, &key) &&
+                  api_key_is_valid(&key, clock_wall_ms());
     holds &= !caller->session.len || find_session(&check, caller->session);
     arena_free(check.arena);
     return holds && directory_is_current(operation);

@@ -45,7 +45,8 @@ status_t key_create(const operation_t *operation, api_key_t *key, slice_t *secre
 status_t key_revoke(const operation_t *operation, slice_t id, bool keeps_issued) {
     REQUIRE(operation, REVOKE_KEYS);
     key_write_t write = {{.key_id = id, .tenant_id = caller_reach(&operation->caller)},
-                         operation_author(operation), keeps_issued};
+                         operation_author(operation),
+                         keeps_issued};
     return operation_ask(operation, &EXCHANGE(KEY_REVOKE, &write, NULL));
 }
 

@@ -103,10 +103,10 @@ static void withhold_if_foreign(const caller_t *caller, draft_t *draft) {
     draft->is_withheld = !caller_may_read_links(caller) &&
                          (link->version > 1 || !slice_equal(link->created_by, caller->key_id));
     if (draft->is_withheld)
-        draft->link = (link_t){
-            .name = link->name,
-            .behaviour.destination_url =
-                draft->is_duplicate ? link->behaviour.destination_url : SLICE("")};
+        draft->link =
+            (link_t){.name = link->name,
+                     .behaviour.destination_url =
+                         draft->is_duplicate ? link->behaviour.destination_url : SLICE("")};
 }
 
 static status_t create_all(const operation_t *operation, draft_t *drafts, size_t count,

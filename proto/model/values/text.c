@@ -79,3 +79,10 @@ bool texts_include(text_list_t texts, slice_t text) {
             return true;
     return false;
 }
+
+bool texts_include_all(text_list_t texts, text_list_t wanted) {
+    for (size_t i = 0; i < wanted.count; i++)
+        if (!texts_include(texts, wanted.items[i]))
+            return false;
+    return true;
+}

@@ -17,6 +17,7 @@ slice_t text_lower(arena_t *arena, slice_t text);
 /* Whether `word` is among the space-separated `words`. */
 bool words_include(const char *words, slice_t word);
 bool texts_include(text_list_t texts, slice_t text);
+bool texts_include_all(text_list_t texts, text_list_t wanted);
 
 /* Puts it in NFC; false when it is not UTF-8. ASCII is not copied. */
 bool text_compose(arena_t *arena, slice_t *text);

@@ -3,7 +3,7 @@ from urllib.parse import quote
 
 import pytest
 
-from harness import assert_problem, assert_redirect, eventually, unique
+from harness import Serve, assert_problem, assert_redirect, eventually, unique
 from harness.accounts import audit_of, json_of, list_all, make_tenant, unique_domain, visit_at
 from harness.dns import Resolver
 
@@ -176,10 +176,44 @@ def test_a_host_in_another_spelling_is_the_same_domain(api):
     tenant = make_tenant(api)
     name = tenant.add_domain()
     link = tenant.api.create(domain=name.upper())
-    for host in (name.title(), f"{name.upper()}:8080", f"{name}.", f"{name}.:443"):
+    for host in (name.title(), f"{name.upper()}:8080", f"{name}.", f"{name}.:443",
+                 f"www.{name}", f"WWW.{name.title()}.:8080"):
         assert_redirect(visit_at(api, host, link["short_code"]), link["long_url"])
-    for host in (f"www.{name}", "sho.rt"):
+    for host in (f"www.www.{name}", f"www{name}", f"m.{name}", "sho.rt"):
         assert visit_at(api, host, link["short_code"]).status == 404
+
+
+def test_a_www_name_stands_for_its_domain_until_it_is_verified_itself(api):
+    tenant, other, code = make_tenant(api), make_tenant(api), unique()
+    name = tenant.add_domain()
+    www = other.add_domain(f"www.{name}", verified=False)
+    api.create(custom_alias=code)
+    assert visit_at(api, www, code).status == 404
+    # The www name may be the owner's real site, so a link that leads there is no loop.
+    link = tenant.api.create(f"https://{www}/{code}", domain=name, custom_alias=code)
+    assert_redirect(visit_at(api, www, code), link["long_url"])
+    query = {"action": "expand", "format": "simple", "shorturl": code}
+    assert tenant.api.get("/yourls-api.php", query=query,
+                          headers={"Host": www}).text == link["long_url"]
+    assert [api.get("/-/tls/ask", query={"domain": host}).status for host in (
+        www, "www.sho.rt", f"www.{www}", f"www.{unique_domain()}", "")] == [200, 200, 404, 404, 404]
+
+    json_of(edit(tenant.api, name, root_url=f"https://{www}/"))
+    assert [visit_at(api, host).status for host in (name, www)] == [302, 404]
+
+    json_of(api.request("PATCH", path_of(www), json={"verified": True},
+                        query={"tenant_id": other.id}))
+    own = other.api.create(domain=www, custom_alias=code)
+    assert_redirect(visit_at(api, www, code), own["long_url"])
+    assert other.api.request("DELETE", path_of(www)).status == 204
+    assert visit_at(api, www, code).status == 410
+
+
+def test_no_tenant_takes_over_a_default_domain_that_is_a_www_name(sandbox):
+    api = Serve(sandbox, shards=1, base_url="https://www.sho.example").start().api
+    make_tenant(api).add_domain("sho.example")
+    link = api.create()
+    assert_redirect(visit_at(api, "www.sho.example", link["short_code"]), link["long_url"])
 
 
 def test_a_domain_redirects_its_root_and_its_unknown_codes(api):

@@ -140,6 +140,17 @@ def test_naming_another_tenant_gains_nothing(pair, route):
                                         **{place: {"tenant_id": Names().tenant}}))
 
 
+def test_every_route_refuses_a_repeated_parameter_and_names_it(api, pair):
+    owner, names, _, _ = pair
+    with unchanged(owner):
+        # YOURLS lets the last one win, and its clients may rely on that.
+        for route in [route for route in ROUTES if route.path != "/yourls-api.php"]:
+            for name in route.parameters - {"tag"}:
+                reply = call(api, route, names, {name: [owner.id, owner.id]})
+                assert "more than once" in assert_problem(reply, 400, field=name)["detail"]
+    assert_problem(api.get("/api/v1/links?limit=1&%6Cimit="), 400, "invalid_field", "limit")
+
+
 @each_of([route for route in FOR_KEYS if "domain" in route.parameters])
 def test_naming_another_tenants_domain_gains_nothing(api, route):
     (owner, names), (stranger, _) = furnish(api), furnish(api)

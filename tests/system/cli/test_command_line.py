@@ -28,7 +28,7 @@ def local(sandbox):
 @pytest.mark.heavy
 def test_every_command_has_help_with_examples_and_is_in_the_manual(cli):
     names = []
-    for first, text in re.findall(r"^  (\w+) +(.*)", cli.run("--help").stdout, re.MULTILINE):
+    for first, text in re.findall(r"^  (\w[\w-]*) +(.*)", cli.run("--help").stdout, re.MULTILINE):
         if text[0].islower():
             names += [f"{first} {second}" for second in text.split(" | ")]
             assert f"Examples:\n  shortwire {first} " in cli.run(first, "--help").stdout

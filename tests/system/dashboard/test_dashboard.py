@@ -198,6 +198,11 @@ def test_the_list_is_searched_filtered_and_paged(app, tenant):
     shows(50)
     app.go(f"/links?tag={quote('a+b')}")
     shows(1)
+    app.enter("And tag", "other")
+    app.sees("No links match")
+    assert app.run("return location.hash") == "#/links?tag=a%2Bb&tag=other"
+    app.go(f"/links?tag={quote('a+b')}")
+    shows(1)
     app.find(".link-name").click()
     app.sees(needle["long_url"], ".link-head")
 
@@ -393,6 +398,21 @@ def test_an_import_outlasts_its_page_and_can_be_stopped(app, tenant):
     app.find(".form-actions .primary").click()
     app.sees("old.csv is imported")
     assert len(list_all(tenant.api, "links")) == 200
+
+
+def test_revoking_a_key_names_those_that_go_with_it_and_can_keep_them(app, tenant):
+    issuer = make_key(tenant.api, name="deploy", expires_at="2131-01-01")
+    issued = tenant.api.with_key(make_key(tenant.api.with_key(issuer["key"]), name="site")["key"])
+    app.go("/keys")
+    app.sees("by deploy", "tbody tr:first-child")
+    app.sees("2131", "tbody tr:first-child")
+    app.find("tbody tr:nth-child(2) button").click()
+    app.sees("1 other key with it: site", "dialog")
+    assert app.barriers() == []
+    app.click("Keep the keys that it issued")
+    app.click("Revoke the key")
+    app.sees("Revoked", "tbody tr:nth-child(2)")
+    assert issued.get("/api/v1/me").status == 200
 
 
 def test_the_operator_sets_up_a_tenant_with_a_key_and_a_domain(app):

@@ -90,7 +90,7 @@ class Api:
             headers.setdefault("Content-Type", "application/json")
         connection = self._connection or self._connect()
         try:
-            connection.request(method, f"{path}?{urlencode(query)}" if query else path, body,
+            connection.request(method, f"{path}?{urlencode(query, True)}" if query else path, body,
                                headers)
             reply = Reply.read(connection.getresponse())
             openapi.check_reply(method, path, reply)

@@ -8,8 +8,9 @@ from .deployment import Serve
 from .process import ROOT
 
 FOLDER = ROOT / "tests" / "releases"
+# Release 0.1.0 was recorded with guests admitted, which was its default.
 SETTINGS = {"base_url": "https://sho.rt", "trusted_proxy": "127.0.0.1", "limit_reports": 0,
-            "country_header": "X-Country"}
+            "country_header": "X-Country", "guests": "on"}
 HEADERS = ("Content-Type", "Location", "ETag", "Cache-Control", "Retry-After")
 # Stands for any value of that type.
 ANY = "$any"

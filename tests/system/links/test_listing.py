@@ -5,6 +5,7 @@ import pytest
 
 from harness import Split, assert_problem, at_once, create_expiring, eventually
 from harness.accounts import json_of, list_all, make_key, make_tenant
+from harness.cli import Cli
 from harness.links import codes_of, create_all, edit, rule
 
 
@@ -68,6 +69,19 @@ def test_links_are_listed_by_tag(owner):
     edit(owner.api, both, tags=["new"])
     assert owner.api.delete(sale["short_code"]).status == 204
     assert [listed(owner.api, tag=tag) for tag in ("sale", "new")] == [[], codes_of([both])]
+
+
+def test_repeated_tags_must_all_match_in_lists_exports_and_commands(owner):
+    tags = ["a", "Berlin, DE"]
+    both, _, _, more = create_all(owner.api, [
+        {"tags": tags}, {"tags": ["a", "Berlin"]}, {"tags": tags[1:]}, {"tags": ["c", *tags]}])
+    for asked in tags, tags[::-1], ["", *tags, "a"]:
+        assert listed(owner.api, tag=asked, limit=1) == codes_of([more, both])
+    cli, flags = Cli.with_key(None, owner.api), ["--tag", tags[0], "--tag", tags[1]]
+    assert cli.json("links", *flags)["links"] == list_all(owner.api, "links", tag=tags)
+    for path in ["links"]:
+        for asked in ["a"] * 21, ["a", "x" * 65]:
+            assert_problem(owner.api.get(f"/api/v1/{path}", query={"tag": asked}), 400, field="tag")
 
 
 def test_links_are_listed_by_state(owner):

@@ -37,10 +37,12 @@ export function refusal(status, body) {
   return new Problem(status, body);
 }
 
-/** Empty values are left out. @param {Params} params @returns {string} With its "?", or empty. */
+/** Empty values are left out, and an array repeats its name.
+ * @param {Params} params @returns {string} With its "?", or empty. */
 export function queryString(params) {
-  const pairs = Object.entries(params).filter(([, value]) => value || value === 0)
-    .map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`);
+  const pairs = Object.entries(params).flatMap(([name, values]) => [values].flat()
+    .filter((value) => value || value === 0)
+    .map((value) => `${name}=${encodeURIComponent(String(value))}`));
   return pairs.length ? `?${pairs.join('&')}` : '';
 }
 

@@ -43,6 +43,25 @@ const noLinks = () => emptyState('link', 'No links yet', may('links:write')
     ' from Bitly or another shortener.']
   : 'Links show here once someone has made them.');
 
+/** A box for each tag that links must have. Filling the last one adds another, to the page and the array.
+ * @param {string[]} tags */
+function tagBoxes(tags) {
+  /** @type {HTMLInputElement[]} */
+  const boxes = [];
+  /** @param {string} tag */
+  function add(tag) {
+    const label = boxes.length ? 'And tag' : 'Tag';
+    const box = input('tag', tag, { type: 'search', 'aria-label': label, placeholder: label,
+      oninput() {
+        if (box === boxes.at(-1) && box.value) add('');
+      } });
+    boxes.at(-1)?.after(box);
+    boxes.push(box);
+  }
+  [...tags, ''].forEach(add);
+  return boxes;
+}
+
 /** @param {Visit} visit */
 export async function view({ query, signal }) {
   const domains = await domainChoices();
@@ -53,13 +72,15 @@ export async function view({ query, signal }) {
   const filters = [
     input('q', query.get('q'), { type: 'search', 'aria-label': 'Search links',
       placeholder: 'Search code, title or URL' }),
-    input('tag', query.get('tag'), { type: 'search', 'aria-label': 'Tag', placeholder: 'Tag' }),
     select('state', STATES, query.get('state'), { 'aria-label': 'State' }),
     select('domain', [['', 'Any domain'], ...domains.map(([, host]) => (
       /** @type {[string, string]} */ ([host, host])))], query.get('domain'),
     { 'aria-label': 'Domain', hidden: domains.length < 2 }),
   ];
-  const chosen = () => Object.fromEntries(filters.map((each) => [each.name, each.value.trim()]));
+  const tags = tagBoxes(query.getAll('tag'));
+  /** @returns {Params} */
+  const chosen = () => ({ ...Object.fromEntries(filters.map((each) => [each.name, each.value.trim()])),
+    tag: tags.map((box) => box.value.trim()) });
 
   function applyFilters() {
     if (signal.aborted) return;
@@ -67,7 +88,7 @@ export async function view({ query, signal }) {
     list.reload();
   }
   function clearFilters() {
-    for (const filter of filters) filter.value = '';
+    for (const filter of [...filters, ...tags]) filter.value = '';
     applyFilters();
   }
 
@@ -96,7 +117,7 @@ export async function view({ query, signal }) {
       may('stats:read') && links.some((link) => link.clicks === undefined) && notice('warn',
         'Click counts are unavailable right now. Links still work, and their clicks are kept.'),
       h('ul', 'card flush link-list', links.map(rowOf))],
-    empty: () => (filters.some((filter) => filter.value)
+    empty: () => ([...filters, ...tags].some((filter) => filter.value)
       ? emptyState('search', 'No links match', 'A tag must match exactly; a search need not.',
         button('Clear the filters', clearFilters))
       : noLinks()),
@@ -105,7 +126,7 @@ export async function view({ query, signal }) {
   return [
     heading(may('links:write') && composer(domains, list.reload)),
     h('div', { class: 'filters', role: 'search', oninput: debounced(200, applyFilters) },
-      h('div', 'search', icon('search'), filters[0]), filters.slice(1)),
+      h('div', 'search', icon('search'), filters[0]), tags, filters.slice(1)),
     list,
   ];
 }

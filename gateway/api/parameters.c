@@ -1,0 +1,48 @@
+#include "gateway/api/parameters.h"
+
+#include "proto/model/url/query.h"
+#include "proto/model/values/text.h"
+
+static query_parameter_t take_parameter(api_t *api, slice_t *rest) {
+    return query_parameter_decode(api->arena, slice_cut(rest, '&'));
+}
+
+static status_t refuse_repeat(api_t *api, slice_t name) {
+    return field_refuse(api->problem, arena_string(api->arena, name),
+                        "is given more than once; send only one");
+}
+
+/* A mistyped or repeated ?domain= must not make a DELETE hit another domain's link. */
+status_t parameters_check(api_t *api, const char *known) {
+    text_list_t seen = {0};
+    for (slice_t rest = api->request->query; rest.len;) {
+        query_parameter_t each = take_parameter(api, &rest);
+        if (each.name.len)
+            TRY(name_check_known(each.name, known, "parameter", api->arena, api->problem));
+        if (!slice_is_utf8(each.value))
+            return field_refuse(api->problem, arena_string(api->arena, each.name),
+                                "is not valid UTF-8");
+        if (texts_include(seen, each.name))
+            return refuse_repeat(api, each.name);
+        if (each.name.len && !slice_is(each.name, "tag"))
+            LIST_ADD(api->arena, seen) = each.name;
+    }
+    return ST_OK;
+}
+
+status_t parameter_check_single(api_t *api, const char *name) {
+    size_t count = 0;
+    for (slice_t rest = api->request->query; rest.len;)
+        count += slice_is(take_parameter(api, &rest).name, name);
+    return count > 1 ? refuse_repeat(api, slice_of(name)) : ST_OK;
+}
+
+text_list_t parameter_tags(api_t *api) {
+    text_list_t tags = {0};
+    for (slice_t rest = api->request->query; rest.len;) {
+        query_parameter_t each = take_parameter(api, &rest);
+        if (slice_is(each.name, "tag") && slice_trim(each.value).len)
+            LIST_ADD(api->arena, tags) = slice_trim(each.value);
+    }
+    return tags;
+}

@@ -1,0 +1,16 @@
+/* Checks on a request's query as a whole, and the one parameter that may be repeated. */
+#ifndef GATEWAY_API_PARAMETERS_H
+#define GATEWAY_API_PARAMETERS_H
+
+#include "gateway/api/api.h"
+
+/* Refuses a name that is not among the space-separated `known`, a value that is not UTF-8, and a
+ * repeated name other than `tag`. */
+status_t parameters_check(api_t *api, const char *known);
+/* For a route that ignores unknown parameters: refuses this one if it is repeated. */
+status_t parameter_check_single(api_t *api, const char *name);
+
+/* Each ?tag= that is not empty. A link must have them all. */
+text_list_t parameter_tags(api_t *api);
+
+#endif
