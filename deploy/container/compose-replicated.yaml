@@ -16,6 +16,8 @@ x-host: &host
     SHORTWIRE_BASE_URL: http://localhost:8081
     SHORTWIRE_ETCD: http://etcd1:2379,http://etcd2:2379,http://etcd3:2379
     SHORTWIRE_BIND: tcp://0.0.0.0:7400
+    # Each would otherwise count on half of the one machine.
+    SHORTWIRE_MEMORY_MB: "512"
     SHORTWIRE_SECRET_FILE: /secrets/cluster.secret
     SHORTWIRE_ADMIN_KEY_FILE: /secrets/admin.key
 services:

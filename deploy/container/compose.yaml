@@ -4,6 +4,8 @@ services:
   shortwire:
     build: {context: ../.., dockerfile: deploy/container/Dockerfile, target: shortwire}
     restart: unless-stopped
+    # Caches and buffers are sized to fit a limit, and otherwise to half of the machine.
+    #mem_limit: 512m
     environment:
       SHORTWIRE_BASE_URL: ${BASE_URL:?what short links start with}
       SHORTWIRE_TLS_PROXY: caddy:443

@@ -117,7 +117,7 @@ groups:
         annotations:
           summary: "Revocations are in force, but have not reached their links' shards"
       - alert: ShortwireOverMemoryBudget
-        expr: max by (instance) (shortwire_memory_resident_bytes / shortwire_memory_budget_bytes) > 1
+        expr: max(shortwire_memory_resident_bytes / shortwire_memory_budget_bytes) > 1
         for: 15m
         labels: {severity: warning}
         annotations:

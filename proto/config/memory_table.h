@@ -17,7 +17,7 @@
     X(LINK_CACHE,          FOR_GATEWAY,           ROLE,     2, 256, 48, true,  "link cache") \
     X(WAITING_REQUESTS,    FOR_GATEWAY,           ROLE,    10,  64,  4, false, "waiting requests") \
     X(CLICK_INTAKE,        FOR_GATEWAY,           ROLE,     8,  64,  4, false, "click intake") \
-    X(STREAM,              FOR_GATEWAY,           STREAM,   1,  16,  1, false, "streams") \
+    X(STREAM,              FOR_GATEWAY,           STREAM,   1,  48,  1, false, "streams") \
     X(PASSWORDS,           FOR_GATEWAY,           ROLE,    19,  38,  8, false, "passwords") \
     X(ACTOR_WORK,          FOR_BUSY_ACTORS,       ROLE,     5,   5,  0, false, "actors' work") \
     X(STORE_CACHE,         FOR_BUSY_ACTORS,       ROLE,     2,  64, 16, true,  "block caches") \

@@ -9,7 +9,7 @@ from .load import spread, verdict
 from .redirects import run_shortwire
 
 READY_S, KEPT_RATE, STARTS = 2, 0.7, 5
-# The default --store-cache-mb, which is all that more links may take.
+# A shard's usual --store-cache-mb, which is all that more links may take.
 STORE_CACHE_MB = 64
 
 

@@ -19,6 +19,7 @@ typedef struct {
 } fingerprint_t;
 
 struct dry_run {
+    fingerprint_t *places; /* NULL when they are in the file */
     int file;
     size_t count;
 };
@@ -29,24 +30,35 @@ static status_t fail(problem_t *problem) {
                        strerror(errno));
 }
 
-status_t dry_run_open(dry_run_t **self_p, const char *directory, problem_t *problem) {
+static status_t make_file(dry_run_t *self, const char *directory, problem_t *problem) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/dry-run.XXXXXX", directory);
-    int file = mkostemp(path, O_CLOEXEC);
-    if (file < 0)
+    self->file = mkostemp(path, O_CLOEXEC);
+    if (self->file < 0)
         return fail(problem);
     unlink(path);
-    posix_fadvise(file, 0, 0, POSIX_FADV_RANDOM);
-    *self_p = memory_new(sizeof **self_p);
-    (*self_p)->file = file;
+    posix_fadvise(self->file, 0, 0, POSIX_FADV_RANDOM);
+    return ST_OK;
+}
+
+status_t dry_run_open(dry_run_t **self_p, size_t memory, const char *directory,
+                      problem_t *problem) {
+    dry_run_t *self = *self_p = memory_new(sizeof *self);
+    self->file = -1;
+    if (memory < PLACES * sizeof(fingerprint_t))
+        return make_file(self, directory, problem);
+    self->places = memory_new(PLACES * sizeof(fingerprint_t));
     return ST_OK;
 }
 
 void dry_run_close(dry_run_t **self_p) {
-    if (!*self_p)
+    dry_run_t *self = *self_p;
+    if (!self)
         return;
-    close((*self_p)->file);
-    free(*self_p);
+    if (self->file >= 0)
+        close(self->file);
+    free(self->places);
+    free(self);
     *self_p = NULL;
 }
 
@@ -61,12 +73,13 @@ static fingerprint_t fingerprint_of(uint64_t hash, const link_t *link) {
 }
 
 /* Finds the place that has the name, or else the free one where it belongs. */
-static status_t find_place(const dry_run_t *self, uint64_t hash, uint32_t name, off_t *offset,
+static status_t find_place(const dry_run_t *self, uint64_t hash, uint32_t name, size_t *at,
                            fingerprint_t *found, problem_t *problem) {
-    for (size_t at = hash % PLACES;; at = (at + 1) % PLACES) {
-        *offset = (off_t)(at * sizeof *found);
-        *found = (fingerprint_t){0}; /* a read beyond the file's end leaves it so */
-        if (pread(self->file, found, sizeof *found, *offset) < 0)
+    for (*at = hash % PLACES;; *at = (*at + 1) % PLACES) {
+        /* A read beyond the file's end leaves it free. */
+        *found = self->places ? self->places[*at] : (fingerprint_t){0};
+        if (!self->places &&
+            pread(self->file, found, sizeof *found, (off_t)(*at * sizeof *found)) < 0)
             return fail(problem);
         if (!found->name || found->name == name)
             return ST_OK;
@@ -79,7 +92,7 @@ status_t dry_run_find(const dry_run_t *self, arena_t *arena, const link_t *link,
     for (int as_alias = 0; as_alias < 2 && *outcome == IMPORT_NEW; as_alias++) {
         uint64_t hash = name_hash(arena, &link->name, as_alias);
         fingerprint_t wanted = fingerprint_of(hash, link), found;
-        TRY(find_place(self, hash, wanted.name, &(off_t){0}, &found, problem));
+        TRY(find_place(self, hash, wanted.name, &(size_t){0}, &found, problem));
         if (found.name)
             *outcome = found.destination == wanted.destination ? IMPORT_EQUAL : IMPORT_TAKEN;
     }
@@ -91,8 +104,13 @@ status_t dry_run_add(dry_run_t *self, arena_t *arena, const link_t *link, proble
         return ST_OK;
     uint64_t hash = name_hash(arena, &link->name, link->is_alias);
     fingerprint_t fingerprint = fingerprint_of(hash, link);
-    off_t offset;
-    TRY(find_place(self, hash, fingerprint.name, &offset, &(fingerprint_t){0}, problem));
+    size_t at;
+    TRY(find_place(self, hash, fingerprint.name, &at, &(fingerprint_t){0}, problem));
     self->count++;
-    return pwrite(self->file, &fingerprint, sizeof fingerprint, offset) < 0 ? fail(problem) : ST_OK;
+    if (self->places)
+        self->places[at] = fingerprint;
+    else if (pwrite(self->file, &fingerprint, sizeof fingerprint,
+                    (off_t)(at * sizeof fingerprint)) < 0)
+        return fail(problem);
+    return ST_OK;
 }

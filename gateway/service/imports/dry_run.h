@@ -1,6 +1,5 @@
 /* What a dry run would have made so far, so that it sees a file's rows clash with one another. It
- * keeps fingerprints of the first three million links. Their table is a sparse file of 32 MiB
- * without a name, so that any number of dry runs fit the process's memory. */
+ * keeps fingerprints of the first three million links, in a table of 32 MiB. */
 #ifndef GATEWAY_SERVICE_IMPORTS_DRY_RUN_H
 #define GATEWAY_SERVICE_IMPORTS_DRY_RUN_H
 
@@ -8,8 +7,9 @@
 
 typedef struct dry_run dry_run_t;
 
-/* The file is made in `directory`. */
-status_t dry_run_open(dry_run_t **self_p, const char *directory, problem_t *problem);
+/* If the table does not fit `memory`, it is a sparse file without a name in `directory`. Close it
+ * whatever this returns. */
+status_t dry_run_open(dry_run_t **self_p, size_t memory, const char *directory, problem_t *problem);
 void dry_run_close(dry_run_t **self_p);
 
 /* What a shard would say of a link whose code it does not know, had it the earlier ones. */

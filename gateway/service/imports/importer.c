@@ -8,10 +8,11 @@
 #include "gateway/service/links/create.h"
 #include "proto/base/thread.h"
 
+/* A shard's other writes wait while it takes a batch. */
+enum { BATCH_MAX_LINKS = 4096, BATCH_BYTES_A_LINK = 256 };
 /* The batches must fit MEMORY_STREAM. One fills while another is sent, and a link is a row, its
- * text in several forms, and part of a message. A shard's other writes wait while it takes a
- * batch, which is why that part of the memory does not grow beyond 4,096 links. */
-enum { MEMORY_FOR_EACH_LINK = 4096, MEMORY_FOR_EACH_BYTE = 16 };
+ * text in several forms, and part of a message. */
+enum { MEMORY_FOR_EACH_LINK = 4096 };
 
 struct importer {
     const operation_t *operation;
@@ -116,8 +117,8 @@ status_t importer_open(const operation_t *operation, import_options_t options,
     self->operation = operation;
     self->validation.chosen_domain = options.domain;
     size_t memory = operation->service->settings->memory.sizes[MEMORY_STREAM];
-    self->batch_links = memory / MEMORY_FOR_EACH_LINK;
-    self->batch_bytes = memory / MEMORY_FOR_EACH_BYTE;
+    self->batch_links = MIN(memory / MEMORY_FOR_EACH_LINK, BATCH_MAX_LINKS);
+    self->batch_bytes = self->batch_links * BATCH_BYTES_A_LINK;
     self->filling.rows = memory_new(self->batch_links * sizeof(import_row_t));
     self->full.rows = memory_new(self->batch_links * sizeof(import_row_t));
     url_policy_t policy = operation_url_policy(operation);
@@ -128,7 +129,8 @@ status_t importer_open(const operation_t *operation, import_options_t options,
                                                options.encoding});
     /* A domain that was verified a moment ago must get its links. */
     operation_catch_up(operation);
-    return import_store_begin(&self->store, operation, options.is_dry_run);
+    return import_store_begin(&self->store, operation, options.is_dry_run,
+                              memory - self->batch_links * MEMORY_FOR_EACH_LINK);
 }
 
 static void batch_free(batch_t *batch) {

@@ -12,11 +12,13 @@ typedef struct {
     size_t count;
 } open_t;
 
-status_t import_store_begin(import_store_t *self, const operation_t *operation, bool is_dry_run) {
+status_t import_store_begin(import_store_t *self, const operation_t *operation, bool is_dry_run,
+                            size_t memory) {
     const tenant_t *tenant = &operation->caller.tenant;
     *self = (import_store_t){.room = UINT64_MAX};
     if (is_dry_run)
-        TRY(dry_run_open(&self->dry_run, operation->service->settings->data, operation->problem));
+        TRY(dry_run_open(&self->dry_run, memory, operation->service->settings->data,
+                         operation->problem));
     if (!is_dry_run || !tenant->link_quota.is_set)
         return ST_OK;
     link_count_t count;

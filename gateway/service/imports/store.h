@@ -11,7 +11,9 @@ typedef struct {
     uint64_t room;      /* what a dry run has left of the quota */
 } import_store_t;
 
-status_t import_store_begin(import_store_t *self, const operation_t *operation, bool is_dry_run);
+/* `memory` is what a dry run may use. */
+status_t import_store_begin(import_store_t *self, const operation_t *operation, bool is_dry_run,
+                            size_t memory);
 void import_store_free(import_store_t *self);
 
 /* The operation's arena must be the batch's. After a failure, some rows are still open. */

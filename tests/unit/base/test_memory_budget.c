@@ -61,10 +61,12 @@ static void a_role_by_itself_has_the_whole_budget(void **state) {
 static void an_ordinary_machine_gets_the_usual_sizes(void **state) {
     (void)state;
     memory_needs_t needs = serve_with(SETTING_AUTO, 1);
-    memory_plan_t usual = memory_plan_usual();
     for (needs.limit.machine = 4 * GIB; needs.limit.machine < 999 * GIB; needs.limit.machine *= 4) {
+        memory_plan_t usual = memory_plan_usual();
         assert_int_equal(memory_plan_make(&plan, &needs, &problem), ST_OK);
         assert_int_equal(plan.budget, needs.limit.machine / 2);
+        assert_in_range(plan.sizes[MEMORY_STREAM], 16 * MIB, usual.sizes[MEMORY_STREAM]);
+        usual.sizes[MEMORY_STREAM] = plan.sizes[MEMORY_STREAM];
         assert_memory_equal(plan.sizes, usual.sizes, sizeof usual.sizes);
     }
 }
