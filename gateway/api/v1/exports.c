@@ -1,4 +1,5 @@
 /* GET /api/v1/exports */
+#include "gateway/api/parameters.h"
 #include "gateway/api/routes.h"
 #include "gateway/service/accounts/identity.h"
 #include "gateway/service/links/export.h"
@@ -43,7 +44,10 @@ status_t route_export(api_t *api) {
     download_t download = {.api = api,
                            .format = slice_is(format, "ndjson") ? EXPORT_NDJSON : EXPORT_CSV,
                            .send_by_ms = clock_steady_ms() + HELD_MS};
-    export_t export = {.format = download.format, .take = take_lines, .context = &download};
+    export_t export = {.format = download.format,
+                       .tags = parameter_tags(api),
+                       .take = take_lines,
+                       .context = &download};
     TRY(api_domain_filter(api, &export.by_domain, &export.domain));
     TRY(api_hold_worker(api));
     status_t status = export_run(&export, &api->operation);

@@ -51,6 +51,8 @@ static status_t run(invocation_t *invocation) {
                    .query = {{"format", format},
                              {"domain", invocation_flag(invocation, "domain")},
                              {"tenant_id", invocation_flag(invocation, "tenant")}},
+                   .repeated_name = "tag",
+                   .repeated_values = invocation_repeats(invocation, "tag"),
                    .silence_s = SILENCE_S,
                    .on_lines = write_lines,
                    .context = &self};
@@ -78,6 +80,8 @@ const command_t export_command = {
               {"format", "csv|ndjson",
                "CSV for spreadsheets, or NDJSON with everything; by the file's name, else CSV"},
               {"domain", "HOST", "Only this domain's links"},
+              {"tag", "TAG...",
+               "Only links with this tag; repeat it for those with all of several"},
               {"tenant", "ID", "For the operator: the tenant to act in"}},
     .is_remote = true,
     .run = run,

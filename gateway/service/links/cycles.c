@@ -18,7 +18,7 @@ typedef struct {
 static void add_hop(const operation_t *operation, hops_t *hops, slice_t url, const char *field,
                     int depth) {
     hop_t hop = {.field = field, .depth = depth};
-    if (hops->count == MAX_HOPS || !link_name_of_url(operation, url, &hop.name))
+    if (hops->count == MAX_HOPS || !link_name_of_destination(operation, url, &hop.name))
         return;
     for (size_t i = 0; i < hops->count; i++)
         if (slice_equal(hops->items[i].name.code, hop.name.code) &&

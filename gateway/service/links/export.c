@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "gateway/service/links/clicks_left.h"
+#include "gateway/service/links/tag_filter.h"
 #include "proto/client/link_walk.h"
+#include "proto/model/values/text.h"
 
 /* Most slots of most tenants fit in one page, so round trips are what an export costs. */
 enum { TIMEOUT_MS = 15000, MAX_SLOTS_AT_ONCE = 16, PAGE_MAX_BYTES = 1024 * 1024 };
@@ -62,7 +64,8 @@ static status_t write_chosen(exporter_t *self) {
 static status_t choose(exporter_t *self, link_list_t page, bool of_aliases) {
     for (size_t i = 0; i < page.count; i++) {
         const link_t *link = &page.items[i];
-        if (self->export->by_domain && !slice_equal(link->name.domain, self->export->domain))
+        if ((self->export->by_domain && !slice_equal(link->name.domain, self->export->domain)) ||
+            !texts_include_all(link->tags, self->export->tags))
             continue;
         self->has_passed_alias |= link->is_alias;
         if (link->is_alias == of_aliases)
@@ -123,6 +126,7 @@ static status_t export_slots(exporter_t *self, arena_t *arena, unsigned first) {
 
 status_t export_run(const export_t *self, const operation_t *operation) {
     REQUIRE(operation, READ_LINKS);
+    TRY(tag_filter_check(operation, self->tags));
     arena_t for_pages = {0}, for_writing = {0};
     exporter_t *exporter = memory_new(sizeof *exporter);
     sizes_t sizes = choose_sizes(operation->service->settings->memory.sizes[MEMORY_STREAM]);

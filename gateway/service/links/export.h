@@ -10,6 +10,7 @@ typedef struct {
     export_format_t format;
     bool by_domain;
     slice_t domain;
+    text_list_t tags; /* a link must have them all */
     /* Gets whole lines, perhaps none, after each step. Anything but ST_OK ends the export. */
     status_t (*take)(void *context, slice_t lines);
     void *context;

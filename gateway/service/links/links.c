@@ -2,6 +2,7 @@
 
 #include "gateway/clicks/totals.h"
 #include "gateway/service/accounts/accounts.h"
+#include "gateway/service/accounts/hosts.h"
 #include "gateway/service/links/clicks_left.h"
 #include "gateway/service/links/content.h"
 #include "gateway/service/links/cycles.h"
@@ -35,18 +36,28 @@ static bool is_same_site(arena_t *arena, const url_parts_t *parts, slice_t origi
            (parts->port == ours.port || (is_web_port(parts->port) && is_web_port(ours.port)));
 }
 
-bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *name) {
+static bool name_of_url(const operation_t *operation, slice_t url, bool trusts_www,
+                        link_name_t *name) {
     arena_t *arena = operation->arena;
     url_parts_t parts;
     domain_t custom;
     if (!url_split(arena, url, &parts))
         return false;
     bool is_ours =
-        DIRECTORY_FIND(operation, HOST, parts.host, domain, &custom) ||
+        (host_find_domain(operation->service, arena, parts.host, &custom) &&
+         (trusts_www || slice_equal(custom.domain, parts.host))) ||
         is_same_site(arena, &parts, service_base_url(operation->service, &operation->cluster)) ||
         is_same_site(arena, &parts, arena_printf(arena, "http://%.*s", SLICE_ARG(operation->host)));
     name->domain = custom.domain;
     return is_ours && code_from_request(arena, slice_skip(parts.path, 1), &name->code);
+}
+
+bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *name) {
+    return name_of_url(operation, url, true, name);
+}
+
+bool link_name_of_destination(const operation_t *operation, slice_t url, link_name_t *name) {
+    return name_of_url(operation, url, false, name);
 }
 
 slice_t link_short_url(const operation_t *operation, const link_name_t *name) {
@@ -103,9 +114,12 @@ status_t link_check_not_revoked(const operation_t *operation, const link_t *link
     revocation_t revocation;
     if (strcmp(link_state_name(operation, link, &revocation), "revoked") != 0)
         return ST_OK;
+    slice_t reason = caller_may_read_links(&operation->caller)
+                         ? arena_printf(operation->arena, " (%.*s)", SLICE_ARG(revocation.reason))
+                         : SLICE("");
     return problem_set(operation->problem, ST_REVOKED,
-                       "the link \"%.*s\" was revoked (%.*s), and only the operator can lift that",
-                       SLICE_ARG(link->name.code), SLICE_ARG(revocation.reason));
+                       "the link \"%.*s\" was revoked%.*s, and only the operator can lift that",
+                       SLICE_ARG(link->name.code), SLICE_ARG(reason));
 }
 
 /* ST_CHANGED when another write came in between. */
@@ -178,7 +192,6 @@ status_t links_list(const operation_t *operation, link_query_t query, counted_li
                     slice_t *next) {
     REQUIRE(operation, READ_LINKS);
     problem_t *problem = operation->problem;
-    TRY(label_check("tag", query.tag, TAG_MAX_BYTES, problem));
     TRY(label_check("q", query.text, SEARCH_MAX_BYTES, problem));
     if (query.state.len && !words_include("active disabled expired revoked", query.state))
         return field_refuse(problem, "state", "must be active, disabled, expired or revoked");

@@ -11,6 +11,9 @@ status_t link_name_from_typed(const operation_t *operation, slice_t domain, slic
                               link_name_t *name);
 /* The short link that a normalised URL names, if it is on one of our domains. */
 bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *name);
+/* The same for a link's destination. There a domain's www. name is not taken for ours, as it is
+ * often the owner's real site. */
+bool link_name_of_destination(const operation_t *operation, slice_t url, link_name_t *name);
 slice_t link_short_url(const operation_t *operation, const link_name_t *name);
 
 /* The link of that name within the caller's reach; ST_DELETED if it is gone. */

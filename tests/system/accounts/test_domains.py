@@ -192,6 +192,8 @@ def test_a_www_name_stands_for_its_domain_until_it_is_verified_itself(api):
     # The www name may be the owner's real site, so a link that leads there is no loop.
     link = tenant.api.create(f"https://{www}/{code}", domain=name, custom_alias=code)
     assert_redirect(visit_at(api, www, code), link["long_url"])
+    assert api.post("/api/v1/reports", json={"short_url": f"https://{www}/{code}"}).status == 201
+    assert len(list_all(api, "decisions", "abuse-decisions", domain=name, code=code)) == 1
     query = {"action": "expand", "format": "simple", "shorturl": code}
     assert tenant.api.get("/yourls-api.php", query=query,
                           headers={"Host": www}).text == link["long_url"]

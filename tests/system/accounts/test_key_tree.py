@@ -1,9 +1,10 @@
 """Which key may revoke which, what a revocation takes with it, and keys that expire."""
 import time
 
-from harness import Serve, Split, assert_problem, eventually
+from harness import Serve, Split, assert_problem, eventually, unique
 from harness.accounts import audit_of, json_of, list_all, make_key, make_tenant, revoke_key
 from harness.cli import Cli
+from harness.raw import RawConnection, head
 from harness.upgrades import BINARY, await_version, on_previous, restart_on
 
 ISSUER = ["links:read", "keys:write"]
@@ -75,6 +76,20 @@ def test_a_key_that_revokes_its_issuer_goes_on(api):
     assert working(api, [old, other, new, issued_by_new]) == [False, False, True, True]
 
 
+def test_an_import_that_is_under_way_ends_with_its_key(api):
+    tenant = make_tenant(api)
+    first, rest = b"short_code,long_url\n", f"{unique()},https://example.com/\n".encode()
+    with RawConnection(api.port) as client:
+        client.send(head("POST", "/api/v1/imports", f"Authorization: Bearer {tenant.api.key}",
+                         f"Content-Length: {len(first + rest)}", "Expect: 100-continue"))
+        assert client.reply().status == 100
+        client.send(first)
+        eventually(lambda: api.metrics().total("streams") > 0, "the import to begin")
+        revoke_key(api, tenant.key["key_id"])
+        assert "since this request" in assert_problem(client.send(rest).reply(), 401)["detail"]
+    assert list_all(api, "links", tenant_id=tenant.id) == []
+
+
 def test_a_suspended_tenant_may_revoke_a_key_but_not_issue_one(api):
     tenant = make_tenant(api)
     leaked = make_key(tenant.api)
@@ -118,6 +133,7 @@ def test_expiry_and_issuers_wait_for_the_deployments_version(sandbox):
     api = deployment.start().api
     reply = api.post("/api/v1/keys", json={"expires_at": "2131-01-01"})
     assert_problem(reply, 409, "upgrade_pending", "expires_at")
+    assert_problem(api.get("/api/v1/links?tag=a&tag=b"), 409, "upgrade_pending", "tag")
     old, issued_before = issue_chain(api, 2)
     assert issued_before["created_by"] is None
     restart_on(BINARY, deployment.home)

@@ -2,6 +2,7 @@
 import pytest
 
 from harness import assert_problem, unique
+from harness.abuse import revoke
 from harness.accounts import json_of, make_tenant
 from harness.links import edit, new_url
 
@@ -41,6 +42,15 @@ def test_a_guess_at_a_field_that_cannot_change_is_not_judged(tenant, writer):
     assert_problem(patch(writer, link, custom_alias="other"), 400, field="custom_alias")
     own = writer.create()
     assert json_of(patch(writer, own, **own | {"title": "Mine"}))["title"] == "Mine"
+
+
+def test_a_refusal_does_not_give_the_reason_for_a_revocation(api, tenant, writer):
+    link = tenant.api.create(dedupe=True)
+    revoke(api, link, "court order")
+    for reply in (patch(writer, link, long_url=new_url()),
+                  writer.shorten(link["long_url"], dedupe=True)):
+        assert "court" not in assert_problem(reply, 403, "link_revoked")["detail"]
+    assert "court" in patch(tenant.api, link, long_url=new_url()).json["detail"]
 
 
 def test_dedupe_gives_only_the_name_of_a_link_that_another_key_made(tenant, writer):

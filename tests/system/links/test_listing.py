@@ -7,6 +7,7 @@ from harness import Split, assert_problem, at_once, create_expiring, eventually
 from harness.accounts import json_of, list_all, make_key, make_tenant
 from harness.cli import Cli
 from harness.links import codes_of, create_all, edit, rule
+from harness.transfer import exported_links
 
 
 @pytest.fixture
@@ -77,9 +78,11 @@ def test_repeated_tags_must_all_match_in_lists_exports_and_commands(owner):
         {"tags": tags}, {"tags": ["a", "Berlin"]}, {"tags": tags[1:]}, {"tags": ["c", *tags]}])
     for asked in tags, tags[::-1], ["", *tags, "a"]:
         assert listed(owner.api, tag=asked, limit=1) == codes_of([more, both])
+    assert exported_links(owner.api, tag=tags).keys() == {both["short_code"], more["short_code"]}
     cli, flags = Cli.with_key(None, owner.api), ["--tag", tags[0], "--tag", tags[1]]
     assert cli.json("links", *flags)["links"] == list_all(owner.api, "links", tag=tags)
-    for path in ["links"]:
+    assert len(cli.run("export", "--format", "ndjson", *flags).stdout.splitlines()) == 2
+    for path in "links", "exports":
         for asked in ["a"] * 21, ["a", "x" * 65]:
             assert_problem(owner.api.get(f"/api/v1/{path}", query={"tag": asked}), 400, field="tag")
 
