@@ -6,6 +6,15 @@
 #include "storage/analytics/stats.h"
 #include "storage/analytics/totals.h"
 
+typedef struct {
+    deferred_t deferred;
+    candidate_cache_t rankings; /* the scanner's */
+} state_t;
+
+static deferred_t *deferred_of(const call_t *call) {
+    return &((state_t *)call->state)->deferred;
+}
+
 static status_t add_clicks(call_t *call) {
     const click_delivery_t *delivery = call->request;
     click_receipt_t *receipt = call->reply;
@@ -15,7 +24,8 @@ static status_t add_clicks(call_t *call) {
     /* An older replica would neither roll up deferred clicks nor add them to its answers. */
     if (!receipt->accepted || call_require_version(call, DEPLOYMENT_V2) != ST_OK)
         return ST_OK;
-    return deferred_take(call->state, &call->view, receipt->accepted, call->now_ms, &call->change);
+    return deferred_take(deferred_of(call), &call->view, receipt->accepted, call->now_ms,
+                         &call->change);
 }
 
 static status_t read_clicks(call_t *call) {
@@ -23,16 +33,23 @@ static status_t read_clicks(call_t *call) {
 }
 
 static status_t get_stats(call_t *call) {
-    return stats_read(call->state, &call->view, call->request, call->reply);
+    return stats_read(deferred_of(call), &call->view, call->request, call->reply);
 }
 
 static status_t get_totals(call_t *call) {
-    return totals_read(call->state, &call->view, ((const totals_request_t *)call->request)->links,
-                       call->now_ms, &((click_totals_t *)call->reply)->totals);
+    return totals_read(deferred_of(call), &call->view,
+                       ((const totals_request_t *)call->request)->links, call->now_ms,
+                       &((click_totals_t *)call->reply)->totals);
 }
 
 static status_t get_ranking(call_t *call) {
-    return ranking_read(call->state, &call->view, call->request, call->reply);
+    state_t *state = call->state;
+    ranking_search_t *search = *call->progress;
+    if (!search)
+        TRY(ranking_begin(&search, call->request_arena, call->request, call->problem));
+    *call->progress = search;
+    return ranking_step(search, &state->deferred, &state->rankings, &call->view, call->reply,
+                        &call->wait);
 }
 
 static status_t report_rebuild(call_t *call) {
@@ -56,8 +73,8 @@ static void log_if_unreadable(const call_t *call, status_t status) {
 }
 
 static status_t maintain(call_t *call) {
-    log_if_unreadable(call,
-                      deferred_write_some(call->state, &call->view, call->now_ms, &call->change));
+    log_if_unreadable(
+        call, deferred_write_some(deferred_of(call), &call->view, call->now_ms, &call->change));
     call->wait = call->change.edits.count > 0;
     if (call->wait)
         return ST_OK;
@@ -71,7 +88,7 @@ static status_t refresh(call_t *call) {
     uint64_t clicks;
     size_t deferred_owners;
     maintenance_t maintenance;
-    deferred_t *deferred = call->state;
+    deferred_t *deferred = deferred_of(call);
     deferred->max_bytes = call->settings->memory.sizes[MEMORY_ROLLUPS];
     log_if_unreadable(call, deferred_refresh(deferred, &call->view, &deferred_owners));
     TRY(click_log_total(&call->view, &clicks));
@@ -83,7 +100,8 @@ static status_t refresh(call_t *call) {
 }
 
 static void free_state(void *state) {
-    deferred_free(state);
+    deferred_free(&((state_t *)state)->deferred);
+    candidate_cache_free(&((state_t *)state)->rankings);
 }
 
 static const handler_t handlers[] = {
@@ -98,7 +116,7 @@ const actor_t analytics_actor = {.role = ROLE_ANALYTICS,
                                  .handler_count = COUNT_OF(handlers),
                                  .derive = analytics_derive,
                                  .merge = analytics_merge,
-                                 .state_size = sizeof(deferred_t),
+                                 .state_size = sizeof(state_t),
                                  .tick = maintain,
                                  .committed = refresh,
                                  .free_state = free_state};

@@ -51,6 +51,12 @@ typedef struct {
     bool may_wait;
     bool wait;
 
+    /* Long reads. A handler with further steps to take sets `wait`, and is called again once other
+     * tenants have had their turn. `*progress` starts as NULL, and may point into `request_arena`,
+     * which lasts until the reply is sent. */
+    void **progress;
+    arena_t *request_arena;
+
     /* For `tick`, when it has more to do: the least pause before it runs again. */
     int64_t rest_ms;
 } call_t;

@@ -230,6 +230,8 @@ bool engine_read(engine_t *self, queued_request_t *queued, int64_t now_ms, bool 
     bool is_brief = queued->message->queue == QUEUE_QUICK && !queued->has_waited;
     call_t call = reader_call(self, is_brief ? &queued->arena : &scratch, &queued->problem, now_ms);
     call.may_wait = may_wait;
+    call.progress = &queued->progress;
+    call.request_arena = &queued->arena;
     bool had_lease = engine_has_lease(self);
     store_enter(self->store);
     queued->status = had_lease || engine_serves_without_lease(queued)
@@ -239,7 +241,8 @@ bool engine_read(engine_t *self, queued_request_t *queued, int64_t now_ms, bool 
     arena_free(&scratch);
     if (!had_lease)
         engine_restrict_stale_read(self, queued);
-    queued->has_waited = queued->status == ST_OK && call.wait && may_wait;
+    queued->has_waited =
+        queued->status == ST_OK && call.wait && (may_wait || queued->message->queue == QUEUE_SCAN);
     if (queued->has_waited)
         return false;
     metric_add(self->metrics, METRIC_READS, 1);

@@ -18,7 +18,8 @@ typedef struct {
     bool is_stale, try_again, is_in_doubt, is_replica; /* as in the reply */
     uint64_t elsewhere;
     slice_t answer;
-    slice_t reply; /* the frame to send; empty until there is one */
+    slice_t reply;  /* the frame to send; empty until there is one */
+    void *progress; /* of a long read */
     bool has_waited;
     bool awaits_admission;
 } queued_request_t;
@@ -45,7 +46,8 @@ bool engine_accept(engine_t *self, queued_request_t *queued, slice_t frame);
 /* Answers an accepted request with ST_BUSY. */
 void engine_shed(engine_t *self, queued_request_t *queued);
 
-/* Serves a read, on any thread. False, with no reply, when it chose to wait. */
+/* Serves a read, on any thread. False, with no reply, when it chose to wait or, if it is a
+ * long one, has further steps. */
 bool engine_read(engine_t *self, queued_request_t *queued, int64_t now_ms, bool may_wait);
 
 /* Only the writer calls these. engine_write takes a group of requests from `waiting`, commits it

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "actors/runtime/scan_queue.h"
 #include "proto/base/clock.h"
 #include "proto/base/thread.h"
 #include "proto/client/return_path.h"
@@ -95,27 +96,40 @@ static void run_writer(void *context) {
     }
 }
 
+static void take_new_scans(shell_t *self, scan_queue_t *scans) {
+    queue_t arrived = {0};
+    mailbox_take(thread_mailbox(self->scanner), &arrived);
+    scan_queue_add(scans, &arrived);
+}
+
+/* False when the read has further steps. */
+static bool run_scan_step(shell_t *self, queued_request_t *queued, bool is_alone) {
+    int64_t now_ms = clock_wall_ms(), deadline_ms = queued->request.deadline_ms;
+    if (!deadline_ms || deadline_ms >= now_ms || is_alone)
+        return engine_read(self->engine, queued, now_ms, false);
+    /* The sender has given up and others are waiting, so the read is dropped. */
+    engine_shed(self->engine, queued);
+    return true;
+}
+
 static void run_scanner(void *context) {
     shell_t *self = context;
-    mailbox_t *inbox = thread_mailbox(self->scanner);
-    queue_t waiting = {0};
-    for (;;) {
-        mailbox_take(inbox, &waiting);
-        queued_request_t *queued = queue_pop(&waiting);
-        if (!queued && thread_should_stop(self->scanner))
-            return;
-        if (!queued) {
-            mailbox_wait(inbox, MINUTE_MS);
-            continue;
+    scan_queue_t *scans = scan_queue_new();
+    for (bool is_last_look = false; !is_last_look;) {
+        is_last_look = thread_should_stop(self->scanner);
+        if (!is_last_look)
+            mailbox_wait(thread_mailbox(self->scanner), MINUTE_MS);
+        take_new_scans(self, scans);
+        for (queued_request_t *queued; (queued = scan_queue_first(scans));) {
+            bool is_finished = run_scan_step(self, queued, scan_queue_count(scans) == 1);
+            /* Those who came during the step go before this tenant's next. */
+            take_new_scans(self, scans);
+            scan_queue_end_turn(scans, is_finished);
+            if (is_finished)
+                mailbox_post_one(thread_mailbox(self->front), queued);
         }
-        /* The sender has given up and others are waiting, so the read is skipped. */
-        int64_t now_ms = clock_wall_ms();
-        if (queued->request.deadline_ms && queued->request.deadline_ms < now_ms && waiting.first)
-            engine_shed(self->engine, queued);
-        else
-            engine_read(self->engine, queued, now_ms, false);
-        mailbox_post_one(thread_mailbox(self->front), queued);
     }
+    scan_queue_destroy(&scans);
 }
 
 static routed_request_t *request_new(shell_t *self) {

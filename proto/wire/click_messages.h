@@ -90,7 +90,8 @@ RECORD(ranking, RANKING_FIELDS);
     F(R, 2, u64, first_day) /* entries of other days are passed over */ \
     F(R, 3, u64, last_day) \
     F(R, 4, u64, page_bytes) /* 0 for as many as analytics will send */ \
-    F(R, 5, u64, unless_via) /* pass over what came from the region of this number less one */
+    F(R, 5, u64, unless_via) /* pass over what came from the region of this number less one */ \
+    F(R, 6, text, for_tenant) /* whose turns at the scanner it uses; it filters nothing */
 RECORD(excerpt_request, EXCERPT_REQUEST_FIELDS);
 
 #define LOG_ENTRY_FIELDS(F, R) \

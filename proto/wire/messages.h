@@ -20,7 +20,7 @@
 /* How an actor serves a message. */
 typedef enum {
     QUEUE_QUICK, /* a short read; may wait for news without holding anything up */
-    QUEUE_SCAN,  /* a long read, on a thread of its own */
+    QUEUE_SCAN,  /* a long read, on a thread of its own, at which tenants take turns */
     QUEUE_WRITE, /* answered once its change is synced */
 } request_queue_t;
 
@@ -108,9 +108,9 @@ typedef enum {
     X(ALLOWANCE_GET, 201, ROLE_SHARD,    QUICK, link_name,       allowance) \
     X(CLICKS_ADD,    80, ROLE_ANALYTICS, WRITE, click_delivery,  click_receipt) \
     X(STATS_GET,     81, ROLE_ANALYTICS, SCAN,  stats_request,   stats) \
-    X(CLICK_TOTALS,  82, ROLE_ANALYTICS, QUICK, totals_request,  click_totals) \
+    X(CLICK_TOTALS,  82, ROLE_ANALYTICS, SCAN,  totals_request,  click_totals) \
     X(LINK_RANKING,  83, ROLE_ANALYTICS, SCAN,  ranking_request, ranking) \
-    X(CLICKS_READ,   84, ROLE_ANALYTICS, QUICK, excerpt_request, log_excerpt) \
+    X(CLICKS_READ,   84, ROLE_ANALYTICS, SCAN,  excerpt_request, log_excerpt) \
     X(REBUILD_START, 85, ROLE_ANALYTICS, WRITE, nothing,         rebuild_status) \
     X(REBUILD_STATUS, 86, ROLE_ANALYTICS, QUICK, nothing,        rebuild_status)
 /* clang-format on */

@@ -75,7 +75,7 @@ status_t click_log_append(const view_t *view, slice_t bytes, change_t *change,
 
 status_t click_log_read(const view_t *view, const excerpt_request_t *request,
                         log_excerpt_t *excerpt) {
-    enum { MAX_BYTES_SENT = 512 * 1024, MAX_BYTES_PASSED = 16 * 1024 * 1024 };
+    enum { MAX_BYTES_SENT = 512 * 1024, MAX_BYTES_PASSED = 4 * 1024 * 1024 };
     log_end_t end;
     TRY(load_end(view, &end));
     excerpt->next_entry = excerpt->end_entry = end.entries + 1;

@@ -117,9 +117,17 @@ key_range_t older_rollups_range(arena_t *arena, uint64_t generation, uint64_t da
     return (key_range_t){key_finish(&key, arena), generation_range(arena, generation).limit};
 }
 
-key_range_t link_totals_range(arena_t *arena, uint64_t generation, slice_t tenant_id) {
+static key_range_t totals_range(arena_t *arena, uint64_t generation, char kind, slice_t tenant_id) {
     key_builder_t key;
-    start_in(&key, generation, KIND_LINK_TOTAL);
+    start_in(&key, generation, kind);
     key_add_text(&key, tenant_id);
     return key_range_of_prefix(arena, key_finish(&key, arena));
+}
+
+key_range_t tenant_totals_range(arena_t *arena, uint64_t generation, slice_t tenant_id) {
+    return totals_range(arena, generation, KIND_TENANT_TOTAL, tenant_id);
+}
+
+key_range_t link_totals_range(arena_t *arena, uint64_t generation, slice_t tenant_id) {
+    return totals_range(arena, generation, KIND_LINK_TOTAL, tenant_id);
 }

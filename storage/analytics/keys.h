@@ -51,6 +51,7 @@ click_link_t key_link(slice_t key);
 key_range_t generation_range(arena_t *arena, uint64_t generation);
 /* The rollups of that day's span and of all earlier ones. */
 key_range_t older_rollups_range(arena_t *arena, uint64_t generation, uint64_t day);
+key_range_t tenant_totals_range(arena_t *arena, uint64_t generation, slice_t tenant_id);
 key_range_t link_totals_range(arena_t *arena, uint64_t generation, slice_t tenant_id);
 
 #endif

@@ -1,119 +1,72 @@
 #include "storage/analytics/ranking.h"
 
-#include <stdlib.h>
-
 #include "storage/analytics/days.h"
 #include "storage/analytics/keys.h"
 #include "storage/analytics/totals.h"
 
-enum { CANDIDATES = 2000, MAX_DAYS_READ = 100000 };
+/* Work is counted in rows of a scan. */
+enum { STEP_BUDGET = 4096, COST_OF_LINK = 20, COST_OF_DAY = 4 };
+enum { TRIED_AT_ONCE = 50, MAX_DAYS_READ = 100000 };
 
-typedef struct {
-    click_total_t total;
-    bool has_stored_total;
-} recent_t;
+typedef enum { PHASE_RECALL, PHASE_BEGIN_SCAN, PHASE_SCAN, PHASE_TRY, PHASE_DONE } phase_t;
 
-typedef struct {
-    const click_counts_t *counts;
-    const ranking_request_t *request;
-    /* The links with deferred clicks in the range. */
-    interner_t recent_names;
-    recent_t *recent;
-    /* The links with the largest totals among those that may have clicks in the range. */
-    ranked_link_list_t candidates;
-    uint64_t too_few;
-} search_t;
+struct ranking_search {
+    arena_t *arena;
+    ranking_request_t request;
+    phase_t phase;
+    int64_t budget;
+    candidate_scan_t *scan;
 
-static int most_clicks_first(const void *left, const void *right) {
-    const ranked_link_t *a = left, *b = right;
-    if (a->total.human_clicks != b->total.human_clicks)
-        return a->total.human_clicks > b->total.human_clicks ? -1 : 1;
-    int order = slice_compare(a->link.domain, b->link.domain);
-    return order ? order : slice_compare(a->link.code, b->link.code);
+    candidates_t candidates;
+    uint64_t gained; /* the tenant's clicks since cached candidates were found */
+    size_t tried;
+    uint64_t days_read;
+    ranking_t ranking;
+};
+
+status_t ranking_begin(ranking_search_t **self_p, arena_t *arena, const ranking_request_t *request,
+                       problem_t *problem) {
+    if (!request->limit || request->limit > RANKING_MAX_LINKS ||
+        request->last_day >= CLICK_TIME_LIMIT_MS / DAY_MS ||
+        request->first_day > request->last_day ||
+        request->last_day - request->first_day >= STATS_MAX_DAYS)
+        return problem_set(problem, ST_BAD_REQUEST,
+                           "a ranking needs a range of days, and a limit from 1 to %d",
+                           RANKING_MAX_LINKS);
+    ranking_search_t *self = *self_p = ARENA_ARRAY(arena, ranking_search_t, 1);
+    self->arena = arena;
+    self->request = *request;
+    self->request.tenant_id = arena_copy(arena, request->tenant_id);
+    self->ranking.links.items = ARENA_ARRAY(arena, ranked_link_t, request->limit + 1);
+    return ST_OK;
 }
 
-static void keep_best(ranked_link_list_t *links, size_t most) {
-    qsort(links->items, links->count, sizeof *links->items, most_clicks_first);
-    if (links->count > most)
-        links->count = most;
+static void begin_to_try(ranking_search_t *self, uint64_t gained) {
+    self->gained = gained;
+    self->tried = self->days_read = self->ranking.links.count = 0;
+    self->phase = PHASE_TRY;
 }
 
-static bool may_be_in_range(const search_t *self, const click_total_t *total) {
-    return total->last_day >= self->request->first_day &&
-           total->first_day <= self->request->last_day;
+static status_t recall(ranking_search_t *self, const click_counts_t *counts) {
+    const counts_mark_t *then = &self->candidates.mark;
+    counts_mark_t now;
+    TRY(counts_mark_read(counts, self->request.tenant_id, &now));
+    self->phase = PHASE_BEGIN_SCAN;
+    if (counts_mark_holds(then, counts) && now.tenant_clicks >= then->tenant_clicks)
+        begin_to_try(self, now.tenant_clicks - then->tenant_clicks);
+    return ST_OK;
 }
 
-static void index_recent(search_t *self) {
-    arena_t *arena = self->counts->view.arena;
-    self->recent = ARENA_ARRAY(arena, recent_t, self->counts->deferred.count);
-    for (size_t i = 0; i < self->counts->deferred.count; i++) {
-        const deferred_sum_t *sum = &self->counts->deferred.items[i];
-        char place[CLICK_LINK_MAX_BYTES];
-        if (!may_be_in_range(self, &sum->total))
-            continue;
-        size_t number =
-            interner_add(&self->recent_names, arena, click_link_join(&sum->link, place));
-        total_add(&self->recent[number].total, &sum->total);
-    }
-}
-
-static recent_t *find_recent(const search_t *self, click_link_t link) {
-    char place[CLICK_LINK_MAX_BYTES];
-    size_t number;
-    return self->recent_names.count && click_link_is_valid(&link) &&
-                   interner_find(&self->recent_names, click_link_join(&link, place), &number)
-               ? &self->recent[number]
-               : NULL;
-}
-
-static bool is_candidate(const search_t *self, const click_total_t *total) {
-    return total->human_clicks > self->too_few && may_be_in_range(self, total);
-}
-
-static void add_candidate(search_t *self, click_link_t link, click_total_t total) {
-    ranked_link_list_t *found = &self->candidates;
-    found->items[found->count++] = (ranked_link_t){link, total};
-    if (found->count == (size_t)2 * CANDIDATES) {
-        keep_best(found, CANDIDATES);
-        self->too_few = found->items[CANDIDATES - 1].total.human_clicks;
-    }
-}
-
-static status_t add_stored_candidates(search_t *self) {
-    const view_t *view = &self->counts->view;
-    cursor_t *cursor = cursor_open(
-        view, FAMILY_DERIVED,
-        link_totals_range(view->arena, self->counts->generation, self->request->tenant_id),
-        SCAN_FORWARD);
-    status_t status = ST_OK;
-    for (slice_t key, value; status == ST_OK && cursor_next(cursor, &key, &value);) {
-        click_total_t total;
-        status = view_decode(view, &click_total_type, value, &total);
-        recent_t *recent = find_recent(self, key_link(key));
-        if (recent) {
-            total_add(&total, &recent->total);
-            recent->has_stored_total = true;
-        }
-        if (is_candidate(self, &total))
-            add_candidate(self, key_link(arena_copy(view->arena, key)), total);
-    }
-    TRY(cursor_close(&cursor));
-    return status;
-}
-
-static status_t find_candidates(search_t *self) {
-    self->candidates.items =
-        ARENA_ARRAY(self->counts->view.arena, ranked_link_t, (size_t)2 * CANDIDATES);
-    index_recent(self);
-    TRY(add_stored_candidates(self));
-    /* These come in no order, so one that ties with the last candidate may belong before it. */
-    for (size_t i = 0; i < self->recent_names.count; i++) {
-        const recent_t *recent = &self->recent[i];
-        if (!recent->has_stored_total && recent->total.human_clicks &&
-            recent->total.human_clicks >= self->too_few)
-            add_candidate(self, click_link_split(self->recent_names.items[i]), recent->total);
-    }
-    keep_best(&self->candidates, CANDIDATES);
+static status_t scan(ranking_search_t *self, const click_counts_t *counts,
+                     candidate_cache_t *cache) {
+    bool is_done = false;
+    if (counts_mark_holds(candidate_scan_mark(self->scan), counts))
+        TRY(candidate_scan_step(self->scan, counts, cache, &self->budget, &self->candidates,
+                                &is_done));
+    else
+        self->phase = PHASE_BEGIN_SCAN;
+    if (is_done)
+        begin_to_try(self, 0);
     return ST_OK;
 }
 
@@ -125,59 +78,116 @@ static status_t add_day(void *context, uint64_t day, const rollup_t *rollup) {
     return ST_OK;
 }
 
-static status_t narrow_to_range(const search_t *self, ranked_link_t *ranked, uint64_t *days_read) {
-    const ranking_request_t *request = self->request;
+/* `asked` is the link's place in the query of `counts`. */
+static status_t count_in_range(ranking_search_t *self, const click_counts_t *counts, size_t asked,
+                               ranked_link_t *ranked) {
+    const ranking_request_t *request = &self->request;
+    const view_t *view = &counts->view;
     click_total_t *total = &ranked->total;
-    if (total->first_day >= request->first_day && total->last_day <= request->last_day)
-        return ST_OK;
-    const recent_t *recent = find_recent(self, ranked->link);
-    *total = (click_total_t){
-        recent ? recent->total.human_clicks : 0, recent ? recent->total.bot_clicks : 0,
-        total->first_day > request->first_day ? total->first_day : request->first_day,
-        total->last_day < request->last_day ? total->last_day : request->last_day};
-    *days_read += total->last_day - total->first_day + 1;
-    return days_visit(&self->counts->view, self->counts->generation, &ranked->link,
-                      total->first_day, total->last_day, add_day, total);
+    self->budget -= COST_OF_LINK;
+    TRY(allow_missing(VIEW_LOAD(view, FAMILY_DERIVED,
+                                total_key(view->arena, counts->generation, &ranked->link, 0),
+                                click_total, total)));
+    if (!total_may_be_in_range(total, request)) {
+        *total = (click_total_t){0};
+    } else if (total->first_day < request->first_day || total->last_day > request->last_day) {
+        *total = (click_total_t){
+            .first_day =
+                total->first_day > request->first_day ? total->first_day : request->first_day,
+            .last_day = total->last_day < request->last_day ? total->last_day : request->last_day};
+        uint64_t days = total->last_day - total->first_day + 1;
+        self->days_read += days;
+        self->budget -= COST_OF_DAY * (int64_t)days;
+        TRY(days_visit(view, counts->generation, &ranked->link, total->first_day, total->last_day,
+                       add_day, total));
+    }
+    for (size_t i = 0; i < counts->deferred.count; i++) {
+        const deferred_sum_t *sum = &counts->deferred.items[i];
+        if (sum->asked == asked && total_may_be_in_range(&sum->total, request))
+            total_add(total, &sum->total);
+    }
+    return ST_OK;
+}
+
+/* Whether a link that had that total when the candidates were found is kept out of the list. */
+static bool is_kept_out(const ranking_search_t *self, ranked_link_t link) {
+    const ranked_link_list_t *best = &self->ranking.links;
+    link.total.human_clicks += self->gained;
+    return best->count == self->request.limit &&
+           ranked_link_compare(&best->items[best->count - 1], &link) < 0;
+}
+
+/* For when no more candidates can be tried. */
+static void stop_trying(ranking_search_t *self) {
+    size_t count = self->candidates.links.count;
+    bool is_partial = self->tried < count || count == RANKING_CANDIDATES;
+    bool is_outdated = self->gained && (is_partial || !is_kept_out(self, (ranked_link_t){0}));
+    self->ranking.is_partial = is_partial && !is_outdated;
+    self->phase = is_outdated ? PHASE_BEGIN_SCAN : PHASE_DONE;
 }
 
 /* A link cannot have more clicks in a range than in total. Links are therefore tried in order of
  * falling total, until the next total is too small to enter the list. */
-static status_t rank(const click_counts_t *counts, const ranking_request_t *request,
-                     ranking_t *ranking) {
-    search_t search = {.counts = counts, .request = request};
-    TRY(find_candidates(&search));
-    ranked_link_list_t candidates = search.candidates, *best = &ranking->links;
-    *best =
-        (ranked_link_list_t){ARENA_ARRAY(counts->view.arena, ranked_link_t, request->limit + 1), 0};
-    size_t tried = 0;
-    for (uint64_t days_read = 0; tried < candidates.count && days_read < MAX_DAYS_READ; tried++) {
-        ranked_link_t *next = &candidates.items[tried];
-        if (best->count == request->limit &&
-            most_clicks_first(&best->items[best->count - 1], next) < 0)
-            return ST_OK;
-        TRY(narrow_to_range(&search, next, &days_read));
-        if (next->total.human_clicks)
-            best->items[best->count++] = *next;
-        keep_best(best, request->limit);
+static status_t try_some(ranking_search_t *self, const click_counts_t *counts, size_t count) {
+    ranked_link_list_t *best = &self->ranking.links;
+    if (!counts_mark_holds(&self->candidates.mark, counts)) {
+        self->phase = PHASE_BEGIN_SCAN;
+        return ST_OK;
     }
-    ranking->is_partial = tried < candidates.count || tried == CANDIDATES;
+    for (size_t i = 0; i < count && self->budget > 0 && self->days_read < MAX_DAYS_READ; i++) {
+        ranked_link_t next = self->candidates.links.items[self->tried++];
+        if (is_kept_out(self, next)) {
+            self->phase = PHASE_DONE;
+            return ST_OK;
+        }
+        TRY(count_in_range(self, counts, i, &next));
+        if (next.total.human_clicks)
+            best->items[best->count++] = next;
+        ranked_links_keep_best(best, self->request.limit);
+    }
+    if (self->tried == self->candidates.links.count || self->days_read >= MAX_DAYS_READ)
+        stop_trying(self);
     return ST_OK;
 }
 
-status_t ranking_read(deferred_t *deferred, const view_t *view, const ranking_request_t *request,
-                      ranking_t *ranking) {
-    if (!request->limit || request->limit > RANKING_MAX_LINKS ||
-        request->last_day >= CLICK_TIME_LIMIT_MS / DAY_MS ||
-        request->first_day > request->last_day ||
-        request->last_day - request->first_day >= STATS_MAX_DAYS)
-        return problem_set(view->problem, ST_BAD_REQUEST,
-                           "a ranking needs a range of days, and a limit from 1 to %d",
-                           RANKING_MAX_LINKS);
+/* The links or the tenant whose deferred clicks the phase needs. */
+static click_link_list_t links_to_count(const ranking_search_t *self, arena_t *arena) {
+    click_link_list_t links = {0};
+    if (self->phase == PHASE_RECALL)
+        LIST_ADD(arena, links) = (click_link_t){.tenant_id = self->request.tenant_id};
+    while (self->phase == PHASE_TRY && links.count < TRIED_AT_ONCE &&
+           self->tried + links.count < self->candidates.links.count) {
+        click_link_t next = self->candidates.links.items[self->tried + links.count].link;
+        LIST_ADD(arena, links) = next;
+    }
+    return links;
+}
+
+static status_t advance(ranking_search_t *self, deferred_t *deferred, candidate_cache_t *cache,
+                        const view_t *view) {
+    if (self->phase == PHASE_RECALL &&
+        !candidate_cache_get(cache, &self->request, self->arena, &self->candidates))
+        self->phase = PHASE_BEGIN_SCAN;
+    if (self->phase == PHASE_BEGIN_SCAN) {
+        self->phase = PHASE_SCAN;
+        return candidate_scan_begin(&self->scan, self->arena, &self->request, deferred, view);
+    }
+    deferred_query_t query = {.links = links_to_count(self, view->arena)};
     click_counts_t counts;
-    status_t status = click_counts_open(&counts, deferred, view,
-                                        &(deferred_query_t){.links_of_tenant = request->tenant_id});
+    status_t status = click_counts_open(&counts, deferred, view, &query);
     if (status == ST_OK)
-        status = rank(&counts, request, ranking);
+        status = self->phase == PHASE_RECALL ? recall(self, &counts)
+                 : self->phase == PHASE_SCAN ? scan(self, &counts, cache)
+                                             : try_some(self, &counts, query.links.count);
     click_counts_close(&counts);
     return status;
+}
+
+status_t ranking_step(ranking_search_t *self, deferred_t *deferred, candidate_cache_t *cache,
+                      const view_t *view, ranking_t *ranking, bool *has_more) {
+    for (self->budget = STEP_BUDGET; self->budget > 0 && self->phase != PHASE_DONE;)
+        TRY(advance(self, deferred, cache, view));
+    *has_more = self->phase != PHASE_DONE;
+    *ranking = self->ranking;
+    return ST_OK;
 }

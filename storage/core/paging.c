@@ -2,7 +2,8 @@
 
 #include "storage/core/key.h"
 
-enum { MAX_COST = 50000, MAX_BYTES = 2 * 1024 * 1024 };
+/* A few milliseconds, for which other tenants wait. A full page of matches fits. */
+enum { MAX_COST = 22000, MAX_BYTES = 2 * 1024 * 1024 };
 
 status_t paging_scan(const view_t *view, family_t family, slice_t prefix,
                      const page_request_t *request, paging_fn *choose, const void *context,

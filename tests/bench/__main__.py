@@ -6,9 +6,9 @@ from pathlib import Path
 
 from harness import Sandbox
 
-from . import (analytics, backups, creates, crowds, dashboard, failover, growth, hot_link, https,
-               idle, imports, limited, listing, machine, memory, overload, redirects, regions,
-               revocation, scale, soak, uncached)
+from . import (analytics, backups, creates, crowds, dashboard, failover, fairness, growth, hot_link,
+               https, idle, imports, limited, listing, machine, memory, overload, redirects,
+               regions, revocation, scale, soak, uncached)
 from .load import CheckFailed
 
 # Each takes the options and a sandbox, prints its figures, and says whether it met its target.
@@ -18,6 +18,7 @@ WORKLOADS = {"redirects": redirects.run, "listing": listing.run, "analytics": an
              "uncached": uncached.run, "creates": creates.run, "scale": scale.run,
              "idle": idle.run, "overload": overload.run, "soak": soak.run,
              "failover": failover.run, "regions": regions.run, "backups": backups.run,
+             "fairness": fairness.run,
              "crowds": crowds.run, "https": https.run, "memory": memory.run,
              "limited": limited.run}
 

@@ -43,7 +43,8 @@ static void ask(const local_actor_t *local_actor, arena_t *arena, uint64_t type,
         if (queued.message->queue == QUEUE_WRITE)
             engine_write(local_actor->engine, &writes, &answered, NOW_MS);
         else
-            engine_read(local_actor->engine, &queued, NOW_MS, false);
+            while (!engine_read(local_actor->engine, &queued, NOW_MS, false))
+                continue;
     }
     INVARIANT(DECODE(arena, wire_reply, queued.reply, &(wire_reply_t){0}));
     arena_free(&queued.arena);

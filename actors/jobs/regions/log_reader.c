@@ -100,8 +100,9 @@ static status_t deliver_to_shards(const step_t *self) {
  * also brings back this region's own clicks, which a restore may have lost. */
 static status_t transfer_clicks(step_t *self) {
     log_follower_t *follower = &self->follower;
-    excerpt_request_t request = {follower->position.index, 0, UINT64_MAX, self->reader->page_bytes,
-                                 follower->is_copying ? 0 : self->here->region_ownership.own + 1};
+    excerpt_request_t request = {
+        follower->position.index, 0, UINT64_MAX, self->reader->page_bytes,
+        .unless_via = follower->is_copying ? 0 : self->here->region_ownership.own + 1};
     log_excerpt_t excerpt;
     TRY(ask_there(self, &EXCHANGE(CLICKS_READ, &request, &excerpt)));
     click_delivery_t *batches = ARENA_ARRAY(self->arena, click_delivery_t, excerpt.entries.count);

@@ -78,7 +78,8 @@ static bool send_click(void *context, const click_batch_t *batch, const click_t 
 static status_t fetch(stream_t *self, log_excerpt_t *excerpt) {
     const service_t *service = self->api->operation.service;
     excerpt_request_t request = {self->cursor.entry, (uint64_t)(self->from_ms / DAY_MS),
-                                 .last_day = (uint64_t)((self->until_ms - 1) / DAY_MS)};
+                                 .last_day = (uint64_t)((self->until_ms - 1) / DAY_MS),
+                                 .for_tenant = self->tenant_id};
     arena_reset(&self->page_arena);
     return client_ask(service->client, &self->page_arena, &EXCHANGE(CLICKS_READ, &request, excerpt),
                       service->settings->actor_timeout_ms, self->api->problem);

@@ -246,7 +246,7 @@ static page_t list(link_query_t query) {
 
 static void a_search_that_finds_little_stops_early_and_can_be_resumed(void **state) {
     (void)state;
-    enum { LINKS = 3000 };
+    enum { LINKS = 1500 };
     exchange_t *creates = ARENA_ARRAY(unit_arena(), exchange_t, LINKS);
     for (int i = 0; i < LINKS; i++) {
         link_t *link = link_of(i ? arena_printf(unit_arena(), "hay%d", i).ptr : "needle", false);

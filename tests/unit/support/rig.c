@@ -62,7 +62,8 @@ void rig_ask_all(rig_t *self, exchange_t *exchanges, size_t count) {
         if (jobs[i].message->queue == QUEUE_WRITE)
             queue_push(&writes, &jobs[i]);
         else
-            engine_read(self->engine, &jobs[i], self->now_ms, false);
+            while (!engine_read(self->engine, &jobs[i], self->now_ms, false))
+                continue;
     }
     for (queue_t answered = {0}; writes.first;)
         engine_write(self->engine, &writes, &answered, self->now_ms);

@@ -1,0 +1,156 @@
+/* Rankings of a tenant with many links: their steps, their cache, and other tenants' turns. */
+#include "actors/analytics/analytics.h"
+#include "actors/runtime/scan_queue.h"
+#include "clicks/samples.h"
+#include "support/rig.h"
+
+enum { LINKS = 20000, BATCH = 5000, LIMIT = 5 };
+
+static rig_t rig;
+static click_link_t *links;
+static uint64_t *counts, sent;
+
+static void click_on(size_t first, size_t link_count, size_t times) {
+    click_t *clicks = ARENA_ARRAY(unit_arena(), click_t, link_count * times);
+    for (size_t i = 0; i < link_count * times; i++) {
+        clicks[i] = sample_click(sent++, i);
+        clicks[i].link = &links[first + i % link_count];
+        counts[first + i % link_count]++;
+    }
+    click_delivery_t delivery = {.batch = batch_of(1, clicks, link_count * times)};
+    assert_int_equal(RIG_ASK(&rig, CLICKS_ADD, &delivery, NULL), ST_OK);
+}
+
+static void write_deferred_clicks(void) {
+    rig.now_ms += MINUTE_MS;
+    while (engine_tick(rig.engine, true, rig.now_ms))
+        continue;
+}
+
+static void open_with_a_click_on_each(void) {
+    rig = rig_of(&analytics_actor);
+    rig.now_ms = FIRST_MS;
+    rig_open(&rig);
+    assert_int_equal(identity_raise_format(rig.identity, DEPLOYMENT_V2, &(problem_t){0}), ST_OK);
+    links = ARENA_ARRAY(unit_arena(), click_link_t, LINKS);
+    counts = ARENA_ARRAY(unit_arena(), uint64_t, LINKS);
+    for (size_t i = 0; i < LINKS; i++)
+        links[i] = (click_link_t){SLICE("acme"), SLICE(""), arena_printf(unit_arena(), "%05zu", i)};
+    for (size_t first = 0; first < LINKS; first += BATCH)
+        click_on(first, BATCH, 1);
+    write_deferred_clicks();
+}
+
+static queued_request_t *accepted(const char *tenant_id) {
+    arena_t *arena = unit_arena();
+    queued_request_t *queued = ARENA_ARRAY(arena, queued_request_t, 1);
+    ranking_request_t body = {slice_of(tenant_id), FIRST_DAY, FIRST_DAY, LIMIT};
+    wire_request_t request = {WIRE_VERSION,
+                              SLICE("0123456789abcdef"),
+                              MSG_LINK_RANKING,
+                              ENCODE(arena, ranking_request, &body),
+                              .member = rig.identity->member,
+                              .program = program_version};
+    assert_true(engine_accept(rig.engine, queued, ENCODE(arena, wire_request, &request)));
+    return queued;
+}
+
+static bool take_step(queued_request_t *queued) {
+    return engine_read(rig.engine, queued, rig.now_ms, false);
+}
+
+/* Finishes the request, compares its answer with the counts, and returns how many steps it took. */
+static size_t finish_and_check(queued_request_t *queued) {
+    size_t steps = 1;
+    while (!take_step(queued))
+        steps++;
+    ranking_t ranking;
+    assert_int_equal(queued->status, ST_OK);
+    assert_true(DECODE(unit_arena(), ranking, queued->answer, &ranking));
+    assert_false(ranking.is_partial);
+    assert_int_equal(ranking.links.count, LIMIT);
+    bool *is_listed = ARENA_ARRAY(unit_arena(), bool, LINKS);
+    for (size_t place = 0; place < LIMIT; place++) {
+        size_t best = LINKS;
+        for (size_t i = 0; i < LINKS; i++)
+            best = !is_listed[i] && (best == LINKS || counts[i] > counts[best]) ? i : best;
+        is_listed[best] = true;
+        assert_true(slice_equal(ranking.links.items[place].link.code, links[best].code));
+        assert_int_equal(ranking.links.items[place].total.human_clicks, counts[best]);
+    }
+    arena_free(&queued->arena);
+    return steps;
+}
+
+static size_t steps_to_rank(void) {
+    return finish_and_check(accepted("acme"));
+}
+
+static void a_repeated_ranking_scans_only_if_an_unseen_link_could_have_entered(void **state) {
+    (void)state;
+    open_with_a_click_on_each();
+    assert_true(steps_to_rank() > 4);
+    assert_int_equal(steps_to_rank(), 1);
+    click_on(LINKS - 1, 1, 1);
+    assert_true(steps_to_rank() > 4);
+    click_on(7000, 10, 400);
+    assert_true(steps_to_rank() > 4);
+    click_on(7009, 1, 20);
+    click_on(15000, 1, 300);
+    assert_int_equal(steps_to_rank(), 1);
+    click_on(15000, 1, 300);
+    assert_true(steps_to_rank() > 4);
+    write_deferred_clicks();
+    assert_int_equal(steps_to_rank(), 1);
+    rig_close(&rig);
+}
+
+static void clicks_that_are_written_between_steps_count_once(void **state) {
+    (void)state;
+    open_with_a_click_on_each();
+    click_on(10, 3, 200);
+    write_deferred_clicks();
+    click_on(LINKS - 10, 10, 150);
+    assert_true(metric_value(engine_metrics(rig.engine), METRIC_ROLLUPS_DEFERRED) > 0);
+    queued_request_t *queued = accepted("acme");
+    assert_false(take_step(queued));
+    write_deferred_clicks();
+    finish_and_check(queued);
+    rig_close(&rig);
+}
+
+static void another_tenant_waits_for_one_step_of_many_long_reads(void **state) {
+    (void)state;
+    open_with_a_click_on_each();
+    scan_queue_t *scans = scan_queue_new();
+    queued_request_t *requests[] = {accepted("acme"), accepted("acme"), accepted("acme"),
+                                    accepted("zenith")};
+    queue_t arrived = {0};
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        queue_push(&arrived, requests[i]);
+    scan_queue_add(scans, &arrived);
+    const size_t order[] = {3, 0, 1, 2};
+    size_t steps = 0, finished = 0;
+    for (queued_request_t *queued; (queued = scan_queue_first(scans)); steps++) {
+        bool is_finished = take_step(queued);
+        scan_queue_end_turn(scans, is_finished);
+        if (!is_finished)
+            continue;
+        assert_true(finished > 0 || steps == 1);
+        assert_ptr_equal(queued, requests[order[finished++]]);
+        assert_int_equal(scan_queue_count(scans), COUNT_OF(requests) - finished);
+        arena_free(&queued->arena);
+    }
+    assert_int_equal(finished, COUNT_OF(requests));
+    scan_queue_destroy(&scans);
+    rig_close(&rig);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_repeated_ranking_scans_only_if_an_unseen_link_could_have_entered),
+        cmocka_unit_test(clicks_that_are_written_between_steps_count_once),
+        cmocka_unit_test(another_tenant_waits_for_one_step_of_many_long_reads),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
