@@ -7,11 +7,12 @@
 /* clang-format off */
 #define ENDED_LEASE_FIELDS(F, R) \
     F(R, 1, u64, id) \
-    F(R, 2, u64, used)
+    F(R, 2, u64, used) \
+    F(R, 3, flag, was_unheard) /* no grant arrived, so the claim's visitors were turned away */
 RECORD(ended_lease, ENDED_LEASE_FIELDS);
 LIST(ended_lease);
 
-/* The gateway names the new lease, so that it can end one whose grant it never heard of. */
+/* The gateway names the claim and its lease, so that it can undo one whose grant it never heard of. */
 #define CLICK_CLAIM_FIELDS(F, R) \
     F(R, 1, link_name, name) \
     F(R, 2, ended_lease_list, ended) \

@@ -104,7 +104,7 @@ static status_t take_removals(shard_write_t *self, slice_t key, const link_t *la
         links_retire(&self->view, &self->change, &held, "link.delete", author, HISTORY_WHOLE);
     if (has_spent_its_clicks(&held, later) && admit_spent_clicks(self, &held))
         allowances_expire_link(&self->view, &self->change, &held,
-                               &(allowance_t){.spent = later->behaviour.max_clicks}, author,
+                               &(allowance_t){.charged = later->behaviour.max_clicks}, author,
                                HISTORY_WHOLE);
     return later->revocation.id ? offer_revocation(self, later) : ST_OK;
 }

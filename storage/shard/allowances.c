@@ -23,7 +23,7 @@ bool allowances_expire_link(const view_t *view, change_t *change, const link_t *
                             const allowance_t *allowance, author_t author, history_form_t form) {
     const behaviour_t *behaviour = &link->behaviour;
     if (!behaviour->max_clicks || behaviour->spent_at_ms ||
-        allowance->spent < behaviour->max_clicks)
+        allowance_spent(allowance) < behaviour->max_clicks)
         return false;
     link_t spent = *link;
     spent.behaviour.spent_at_ms = author.at_us / 1000;

@@ -13,7 +13,7 @@ enum {
     STRIPES = 16,
     /* Links beyond these get no lease, and each of their visits makes its own claim. */
     MAX_LINKS_PER_STRIPE = 256,
-    /* A link gets no new lease while this many could not be given back. */
+    /* While this many could not be given back, a link's claims get no lease and no refund. */
     MAX_ENDED = 4,
     /* A link with fewer recent visits gets no lease, so that a crash cannot waste its clicks. */
     BUSY_VISITS = 8,
@@ -76,7 +76,8 @@ static stripe_t *lock_stripe(click_leases_t *self, slice_t key) {
 
 static void end_lease(visited_link_t *link) {
     if (link->lease.id)
-        link->ended[link->ended_count++] = (ended_lease_t){link->lease.id, link->lease.used};
+        link->ended[link->ended_count++] =
+            (ended_lease_t){link->lease.id, .used = link->lease.used};
     link->lease = (held_lease_t){0};
 }
 
@@ -150,9 +151,9 @@ static void claim_clicks(click_leases_t *self, stripe_t *stripe, visited_link_t 
     click_claim_t claim = {
         {domain, target->code}, copy_ended(link, &arena), .visitors = link->queued};
     uint64_t recent_visits = link->visits + link->earlier_visits;
-    if (recent_visits >= BUSY_VISITS && link->ended_count < MAX_ENDED) {
+    if (link->ended_count < MAX_ENDED) {
         claim.lease_id = random_id();
-        claim.lease_clicks = recent_visits;
+        claim.lease_clicks = recent_visits >= BUSY_VISITS ? recent_visits : 0;
     }
     link->is_claiming = true;
     pthread_mutex_unlock(&stripe->mutex);
@@ -170,8 +171,10 @@ static void claim_clicks(click_leases_t *self, stripe_t *stripe, visited_link_t 
     pthread_mutex_lock(&stripe->mutex);
     link->is_claiming = false;
     forget_ended(link, claim.ended, status);
-    /* A claim that failed may have been granted all the same, so its lease goes back unused. */
-    if (claim.lease_id && (grant.lease_clicks || status != ST_OK))
+    /* A claim that failed may have been granted all the same, so its clicks go back. */
+    if (claim.lease_id && status != ST_OK)
+        link->ended[link->ended_count++] = (ended_lease_t){claim.lease_id, .was_unheard = true};
+    else if (claim.lease_id && grant.lease_clicks)
         link->lease =
             (held_lease_t){claim.lease_id, grant.lease_clicks, 0, target->behaviour.max_clicks,
                            clock_steady_ms() + CLICK_LEASE_USE_MS};

@@ -2,13 +2,14 @@
 import pytest
 
 from harness import Sandbox, Split, assert_problem, eventually
+from harness.accounts import audit_of
 from harness.cli import Cli
 from harness.limited import BROWSER, CUT_OFF, assert_exactly, clicks_left, crowd
 from harness.links import create_all, follow, patch
 from harness.moves import settled
 from harness.replicas import Hosts
 
-# On a busy machine, a timeout would waste clicks as a crash does.
+# On a busy machine, visitors would get 503 after the usual timeout.
 PATIENT = {"shards": 1, "actor_timeout_ms": 20000}
 
 
@@ -85,6 +86,22 @@ def test_the_count_moves_with_its_slot(sandbox):
                "every click to be counted")
     split.stop()
     Cli(sandbox.directory).run("check", "--data", shard.data)
+
+
+def test_a_visit_that_gets_503_from_a_slow_shard_does_not_use_the_link_up(sandbox):
+    hosts = Hosts(sandbox, failover_ms=20000, **PATIENT).grow(2)
+    api = hosts.api_at(hosts.add_gateway(actor_timeout_ms=2000))
+    link = hosts.api.create(max_clicks=1)
+    eventually(lambda: follow(api, link, method="HEAD").status == 200, "the link to be cached")
+    [follower] = [host for host in hosts.hosts if host is not hosts.primary("shard", "main-1")]
+    follower.pause()  # so that the primary begins the write, and cannot finish it
+    assert follow(api, link, BROWSER).status == 503
+    follower.resume()
+    eventually(lambda: [entry["after"]["state"] for entry in audit_of(
+        hosts.api, code=link["short_code"], actor="system")] == ["active", "expired"], "the refund")
+    eventually(lambda: follow(hosts.api, link, BROWSER).status == 302, "the link to open")
+    assert follow(hosts.api, link, BROWSER).status == 410
+    hosts.kill()  # a clean stop would wait for --failover-ms
 
 
 @pytest.mark.heavy

@@ -53,7 +53,7 @@ static click_grant_t ask(click_claim_t claim) {
 #define CLAIM(...) ask((click_claim_t){__VA_ARGS__})
 
 static click_grant_t end_lease(uint64_t id, uint64_t used) {
-    return CLAIM(.ended = {&(ended_lease_t){id, used}, 1});
+    return CLAIM(.ended = {&(ended_lease_t){id, .used = used}, 1});
 }
 
 static void claims_in_one_group_share_the_limit_and_a_retry_spends_nothing(void **state) {
@@ -111,6 +111,22 @@ static void an_overdue_lease_is_written_off_only_when_its_clicks_are_needed(void
     assert_int_equal(metric_value(engine_metrics(rig.engine), METRIC_CLICKS_WRITTEN_OFF), 20);
 }
 
+static void the_clicks_of_an_unheard_grant_are_refunded_once(void **state) {
+    (void)state;
+    rise_to_version_2();
+    create(3);
+    CLAIM(.visitors = 1, .lease_id = 1);
+    assert_true(CLAIM(.visitors = 2, .lease_id = 2).is_used_up);
+    assert_true(end_lease(1, 0).is_used_up);
+
+    ended_lease_list_t unheard = {&(ended_lease_t){2, .was_unheard = true}, 1};
+    click_grant_t grant = CLAIM(.ended = unheard, .visitors = 1);
+    assert_true(grant.visitors == 1 && !grant.is_used_up);
+    assert_false(stored_link().behaviour.spent_at_ms);
+    grant = CLAIM(.ended = unheard, .visitors = 5);
+    assert_true(grant.visitors == 1 && grant.is_used_up);
+}
+
 static void a_lowered_limit_is_reached_once_the_leases_are_back(void **state) {
     (void)state;
     rise_to_version_2();
@@ -152,10 +168,10 @@ static void a_limit_that_is_set_again_counts_no_fewer_clicks_than_were_spent(voi
 
 static void of_two_copies_the_one_that_has_spent_more_is_kept(void **state) {
     (void)state;
-    allowance_t held = {.revision = 5, .spent = 10};
-    assert_true(allowance_is_later(&(allowance_t){.revision = 6, .spent = 10}, &held));
-    assert_true(allowance_is_later(&(allowance_t){.revision = 2, .spent = 11}, &held));
-    assert_false(allowance_is_later(&(allowance_t){.revision = 9, .spent = 9}, &held));
+    allowance_t held = {.revision = 5, .charged = 10};
+    assert_true(allowance_is_later(&(allowance_t){.revision = 6, .charged = 10}, &held));
+    assert_true(allowance_is_later(&(allowance_t){.revision = 2, .charged = 11}, &held));
+    assert_false(allowance_is_later(&(allowance_t){.revision = 9, .charged = 9}, &held));
     assert_false(allowance_is_later(&held, &held));
 }
 
@@ -166,6 +182,7 @@ int main(void) {
         ON_A_SHARD(claims_in_one_group_share_the_limit_and_a_retry_spends_nothing),
         ON_A_SHARD(a_lease_is_a_share_of_what_is_free_and_comes_back_once),
         ON_A_SHARD(an_overdue_lease_is_written_off_only_when_its_clicks_are_needed),
+        ON_A_SHARD(the_clicks_of_an_unheard_grant_are_refunded_once),
         ON_A_SHARD(a_lowered_limit_is_reached_once_the_leases_are_back),
         ON_A_SHARD(a_link_of_version_1_starts_from_the_first_total_that_it_is_given),
         ON_A_SHARD(a_limit_that_is_set_again_counts_no_fewer_clicks_than_were_spent),
