@@ -1,9 +1,11 @@
 """A tenant cannot fill the disk."""
 import itertools
 
-from harness import assert_leads, assert_problem, eventually, unique
+from harness import Serve, assert_leads, assert_problem, eventually, unique
 from harness.accounts import audit_of, json_of, make_tenant, revoke_key, unique_domain
+from harness.backups import back_up, restored
 from harness.links import new_url
+from harness.moves import settled
 from harness.transfer import counts, import_file, reasons
 
 MIB = 1 << 20
@@ -88,3 +90,28 @@ def test_at_its_storage_quota_a_tenant_can_only_take_away(api):
                             201)["key_id"])
     tenant.edit(storage_quota=2 * MIB)
     own.create()
+
+
+def test_quotas_usage_and_history_hold_through_a_move_and_a_restore(sandbox):
+    deployment = Serve(sandbox, shards=1, exposed=True, actor_timeout_ms=10000).start()
+    tenant = make_tenant(deployment.api, link_quota=150)
+    for number in range(10):
+        json_of(patch(tenant.api, tenant.api.create(), title=str(number)))
+    back_up(deployment)
+    saved = storage_used(tenant.api), audit_of(tenant.api)
+
+    deployment.add("shard").start()
+    statuses = []
+    while json_of(deployment.api.get("/api/v1/cluster"))["moving_slots"] or len(statuses) < 150:
+        statuses.append(tenant.api.shorten(new_url()).status)
+    assert statuses == [201] * 140 + [403] * (len(statuses) - 140)
+    used = storage_used(tenant.api)
+    settled(deployment.api, 2)
+    assert storage_used(tenant.api) == used
+    assert audit_of(tenant.api)[140:] == saved[1]
+
+    deployment.stop()
+    own = tenant.api_at(restored(sandbox).gateway)
+    assert (storage_used(own), audit_of(own)) == saved
+    rows = "".join(f"{new_url()}\n" for _ in range(150))
+    assert counts(import_file(own, f"long_url\n{rows}")) == (140, 0, 10)
