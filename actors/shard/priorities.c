@@ -13,6 +13,7 @@ static bool only_disables(const call_t *call, const link_t *wanted) {
 priority_t shard_priority_of(const call_t *call, uint64_t type) {
     const void *request = call->request;
     switch (type) {
+    case MSG_CLICKS_CLAIM: /* so that limited links go on redirecting */
     case MSG_LINK_DELETE:
         return PRIORITY_REMOVAL;
     case MSG_LINK_UPDATE:

@@ -423,6 +423,7 @@ def test_the_operator_sets_up_a_tenant_with_a_key_and_a_domain(app):
     app.click("New tenant")
     app.enter("Name", name)
     app.enter("Link quota", "7")
+    app.enter("Storage in MB", "2.5")
     app.click("Make the tenant")
     app.sees(name, "tbody tr:first-child")
     app.click("Open")
@@ -436,6 +437,7 @@ def test_the_operator_sets_up_a_tenant_with_a_key_and_a_domain(app):
     api = app.operator.with_key(app.find(".secret").text)
     me = json_of(api.get("/api/v1/me"))
     assert (me["name"], me["link_quota"], me["scopes"]) == (name, 7, ["links:read", "links:write"])
+    assert me["storage_quota"] == 2_500_000
 
     app.go("/domains")
     app.click("Add a domain")

@@ -76,6 +76,7 @@ def test_takedowns_work_below_min_free_mb(disk, sandbox):
     tenant, spammer = make_tenant(api), make_tenant(api)
     deleted, disabled, revoked, kept = create_all(tenant.api, [{}] * 4)
     hosted, spam = api.create("https://evil.example/"), spammer.api.create()
+    limited = api.create(max_clicks=1)
 
     def patch(link, **fields):
         return tenant.api.request("PATCH", api.link_path(link["short_code"]), json=fields)
@@ -85,6 +86,7 @@ def test_takedowns_work_below_min_free_mb(disk, sandbox):
         assert "--min-free-mb" in assert_problem(reply, 503, "storage_error")["detail"]
     assert tenant.api.delete(deleted["short_code"]).status == 204
     json_of(patch(disabled, state="disabled"))
+    assert [api.visit(limited["short_code"]).status for _ in range(2)] == [302, 410]
     assert_problem(patch(disabled, state="active"), 503, "storage_error")
 
     # What is left of the reserve is for takedowns.
