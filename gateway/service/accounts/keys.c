@@ -1,5 +1,6 @@
 #include "gateway/service/accounts/accounts.h"
 #include "gateway/service/list_paging.h"
+#include "gateway/service/storage.h"
 #include "proto/model/accounts/api_key.h"
 #include "proto/model/values/timestamp.h"
 
@@ -39,6 +40,7 @@ status_t key_create(const operation_t *operation, api_key_t *key, slice_t *secre
                           .expires_at_ms = key->expires_at_ms},
                          .author = operation_author(operation)};
     TRY(api_key_check(&write.key, operation->problem));
+    TRY(storage_admit_changes(operation, 1, ENCODE(arena, api_key, &write.key).len));
     return operation_ask(operation, &EXCHANGE(KEY_CREATE, &write, key));
 }
 

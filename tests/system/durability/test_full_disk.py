@@ -6,6 +6,7 @@ from harness.abuse import REVOCATIONS, await_status, revoke
 from harness.accounts import audit_of, json_of, make_tenant, revoke_key
 from harness.cli import Cli
 from harness.disks import small_disk
+from harness.limited import press
 from harness.links import create_all, new_url, stats_with
 
 pytestmark = pytest.mark.optimised
@@ -86,7 +87,7 @@ def test_takedowns_work_below_min_free_mb(disk, sandbox):
         assert "--min-free-mb" in assert_problem(reply, 503, "storage_error")["detail"]
     assert tenant.api.delete(deleted["short_code"]).status == 204
     json_of(patch(disabled, state="disabled"))
-    assert [api.visit(limited["short_code"]).status for _ in range(2)] == [302, 410]
+    assert [press(api, limited).status for _ in range(2)] == [303, 410]
     assert_problem(patch(disabled, state="active"), 503, "storage_error")
 
     # What is left of the reserve is for takedowns.

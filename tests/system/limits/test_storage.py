@@ -76,6 +76,7 @@ def test_at_its_storage_quota_a_tenant_can_only_take_away(api):
 
     for reply in (first_refusal(churn, 20), patch(own, link, title="More"),
                   own.shorten(new_url(), headers={"Idempotency-Key": unique()}),
+                  own.post("/api/v1/keys", json={"name": "more"}),
                   own.post("/api/v1/domains", json={"domain": unique_domain()})):
         assert "storage_quota" in assert_problem(reply, 403, "quota_exceeded")["detail"]
     report = import_file(own, f"{rows}{new_url()}\n")
