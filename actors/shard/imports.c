@@ -27,7 +27,8 @@ static status_t compare_with_holder(const view_t *view, const link_t *link, bool
     TRY(links_find(view, &link->name, &holder));
     const behaviour_t *had = &holder.behaviour, *wanted = &link->behaviour;
     if (!slice_equal(holder.tenant_id, link->tenant_id) ||
-        (must_be_own && !slice_equal(holder.created_by, link->created_by)) ||
+        (must_be_own && had->state != LINK_DELETED &&
+         !slice_equal(holder.created_by, link->created_by)) ||
         !slice_equal(had->destination_url, wanted->destination_url))
         return ST_OK;
     bool is_equal =

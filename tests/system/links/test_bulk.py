@@ -143,7 +143,7 @@ class TestIdempotencyKey:
         links = [owner.api.create(url, headers=key), owner.api.create(url, headers=new_key()),
                  make_tenant(api).api.create(url, headers=key), api.create(new_url(), headers=key)]
         assert len(set(codes_of(links))) == 4
-        assert owner.api_with("links:write").create(url, headers=key) == links[0]
+        assert owner.api_with("links:read", "links:write").create(url, headers=key) == links[0]
 
     def test_an_invalid_request_does_not_use_up_its_key(self, api):
         key = new_key()
