@@ -5,6 +5,7 @@ from harness import eventually
 from harness.cli import Cli
 from harness.limited import clicks_left, press
 from harness.releases import FOLDER, any_like, differences, exchanges_of, send, serve_on, unpack
+from harness.upgrades import await_version
 
 RELEASES = sorted(path.parent for path in FOLDER.glob("*/data.tar.xz"))
 
@@ -50,6 +51,7 @@ def test_a_releases_data_opens_and_its_exchanges_are_honoured(release, sandbox):
     eventually(lambda: deployment.api.stats("spooled").json["human_clicks"] == 1,
                "the spooled click")
     owner = deployment.api.with_key(exchanges_of(release)[0]["request"]["key"])
+    await_version(deployment.api)
     limited = owner.link("options").json
     assert press(owner, limited).status == 303 and clicks_left(owner, limited) == 999
     deployment.stop()
