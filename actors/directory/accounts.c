@@ -2,7 +2,6 @@
 #include "storage/directory/accounts.h"
 #include "actors/directory/handlers.h"
 
-
 status_t directory_check_tenant(call_t *call, slice_t tenant_id) {
     tenant_t tenant;
     status_t status = DIRECTORY_LOAD(&call->view, ACCOUNT_TENANT, tenant_id, &tenant);
