@@ -109,9 +109,16 @@ static void note_visit(visited_link_t *link, int64_t now_ms) {
 }
 
 /* A lease is not used under another limit than its own, as the new one may be lower. */
-static bool use_lease(held_lease_t *lease, const target_t *target, int64_t now_ms) {
-    bool is_usable = lease->used < lease->clicks && now_ms < lease->ends_at_ms &&
-                     lease->max_clicks == target->behaviour.max_clicks;
+static bool has_clicks_for(const held_lease_t *lease, const target_t *target) {
+    return lease->used < lease->clicks && lease->max_clicks == target->behaviour.max_clicks;
+}
+
+/* The visitor who finds the lease old or half used goes to renew it. The others go on using it
+ * meanwhile, so that a slow disk or a far region does not hold up a busy link. */
+static bool use_lease(visited_link_t *link, const target_t *target, int64_t now_ms) {
+    held_lease_t *lease = &link->lease;
+    bool is_due = now_ms >= lease->ends_at_ms || lease->used > lease->clicks / 2;
+    bool is_usable = has_clicks_for(lease, target) && (!is_due || link->is_claiming);
     lease->used += is_usable;
     return is_usable;
 }
@@ -130,13 +137,26 @@ static void note_grant(click_leases_t *self, const link_name_t *name, const clic
         cache_invalidate(self->cache, name, UINT64_MAX);
 }
 
-static void answer_visitors(visited_link_t *link, const target_t *target, status_t status,
-                            const click_grant_t *grant) {
+static void answer_from_lease(visited_link_t *link, const target_t *target) {
+    for (; link->queued && has_clicks_for(&link->lease, target); link->lease.used++)
+        answer_first(link, ST_OK);
+}
+
+static void take_grant(visited_link_t *link, const target_t *target, uint64_t lease_id,
+                       status_t status, const click_grant_t *grant) {
     int64_t now_ms = clock_steady_ms();
     for (uint64_t i = 0; i < grant->visitors && link->queued; i++)
         answer_first(link, ST_OK);
-    while (link->queued && use_lease(&link->lease, target, now_ms))
-        answer_first(link, ST_OK);
+    if (!grant->is_used_up)
+        answer_from_lease(link, target);
+    end_lease(link);
+    /* A claim that failed may have been granted all the same, so its clicks go back. */
+    if (lease_id && status != ST_OK)
+        link->ended[link->ended_count++] = (ended_lease_t){lease_id, .was_unheard = true};
+    else if (lease_id && grant->lease_clicks)
+        link->lease = (held_lease_t){lease_id, grant->lease_clicks, 0, target->behaviour.max_clicks,
+                                     now_ms + CLICK_LEASE_USE_MS};
+    answer_from_lease(link, target);
     while (link->queued && (status != ST_OK || grant->is_used_up))
         answer_first(link, status == ST_OK ? ST_QUOTA : status);
     while (link->queued && STAILQ_FIRST(&link->queue)->give_up_at_ms <= now_ms)
@@ -147,11 +167,12 @@ static void answer_visitors(visited_link_t *link, const target_t *target, status
 static void claim_clicks(click_leases_t *self, stripe_t *stripe, visited_link_t *link,
                          slice_t domain, const target_t *target) {
     arena_t arena = {0};
-    end_lease(link);
+    if (!has_clicks_for(&link->lease, target))
+        end_lease(link);
     click_claim_t claim = {
         {domain, target->code}, copy_ended(link, &arena), .visitors = link->queued};
     uint64_t recent_visits = link->visits + link->earlier_visits;
-    if (link->ended_count < MAX_ENDED) {
+    if (link->ended_count + (link->lease.id != 0) < MAX_ENDED) {
         claim.lease_id = random_id();
         claim.lease_clicks = recent_visits >= BUSY_VISITS ? recent_visits : 0;
     }
@@ -171,14 +192,7 @@ static void claim_clicks(click_leases_t *self, stripe_t *stripe, visited_link_t 
     pthread_mutex_lock(&stripe->mutex);
     link->is_claiming = false;
     forget_ended(link, claim.ended, status);
-    /* A claim that failed may have been granted all the same, so its clicks go back. */
-    if (claim.lease_id && status != ST_OK)
-        link->ended[link->ended_count++] = (ended_lease_t){claim.lease_id, .was_unheard = true};
-    else if (claim.lease_id && grant.lease_clicks)
-        link->lease =
-            (held_lease_t){claim.lease_id, grant.lease_clicks, 0, target->behaviour.max_clicks,
-                           clock_steady_ms() + CLICK_LEASE_USE_MS};
-    answer_visitors(link, target, status, &grant);
+    take_grant(link, target, claim.lease_id, status, &grant);
     condvar_broadcast(&link->progress);
     arena_free(&arena);
 }
@@ -189,7 +203,7 @@ bool click_leases_spend_at_once(click_leases_t *self, slice_t domain, const targ
     int64_t now_ms = clock_steady_ms();
     stripe_t *stripe = lock_stripe(self, key);
     visited_link_t *link = hash_table_get(stripe->links, key);
-    bool is_spent = link && use_lease(&link->lease, target, now_ms);
+    bool is_spent = link && use_lease(link, target, now_ms);
     if (is_spent)
         note_visit(link, now_ms);
     pthread_mutex_unlock(&stripe->mutex);
@@ -201,7 +215,8 @@ status_t click_leases_spend(click_leases_t *self, slice_t domain, const target_t
     slice_t key = click_link_join(&(click_link_t){target->tenant_id, domain, target->code}, place);
     int64_t now_ms = clock_steady_ms();
     /* A visitor waits at least long enough for another gateway's lease to come back. */
-    waiter_t visitor = {.give_up_at_ms = now_ms + MAX(self->timeout_ms, 2 * CLICK_LEASE_USE_MS)};
+    waiter_t visitor = {.give_up_at_ms =
+                            now_ms + MAX(self->timeout_ms, INT64_C(2) * CLICK_LEASE_USE_MS)};
     stripe_t *stripe = lock_stripe(self, key);
     visited_link_t unlisted = {0}, *link = hash_table_get(stripe->links, key);
     if (!link) {
@@ -212,7 +227,7 @@ status_t click_leases_spend(click_leases_t *self, slice_t domain, const target_t
             hash_table_put(stripe->links, key, link);
     }
     note_visit(link, now_ms);
-    visitor.is_answered = use_lease(&link->lease, target, now_ms);
+    visitor.is_answered = use_lease(link, target, now_ms);
     if (!visitor.is_answered) {
         STAILQ_INSERT_TAIL(&link->queue, &visitor, in_queue);
         link->queued++;
@@ -251,10 +266,10 @@ static bool sweep_stripe(stripe_t *stripe, arena_t *arena, int64_t now_ms,
     pthread_mutex_lock(&stripe->mutex);
     for (visited_link_t *link = hash_table_first(stripe->links, &key); link;
          link = hash_table_next(stripe->links, &key)) {
-        if (link->lease.used == link->lease.clicks || now_ms >= link->lease.ends_at_ms)
-            end_lease(link);
         if (link->callers)
             continue;
+        if (link->lease.used == link->lease.clicks || now_ms >= link->lease.ends_at_ms)
+            end_lease(link);
         if (link->ended_count) {
             key = arena_copy(arena, key);
             click_link_t parts = click_link_split(key);

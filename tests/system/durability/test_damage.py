@@ -8,6 +8,8 @@ import pytest
 from harness import Sandbox, Serve, Split, assert_leads, assert_problem, eventually
 from harness.backups import flip_a_byte, largest
 from harness.damage import (SETTINGS, Prepared, broken_promises, cases, fingerprint, judge, run)
+from harness.limited import press
+from harness.links import stats_with
 
 pytestmark = pytest.mark.xdist_group("damage")
 
@@ -130,6 +132,20 @@ def test_a_directory_that_lost_everything_takes_its_map_from_the_shards(prepared
     directory.mkdir()
     assert "REVOKED KEYS MAY WORK AGAIN" in repair(serve.home.data)
     assert broken_promises(serve.start().home, prepared.facts) == (["a valid key answers 401"], 0)
+
+
+def test_repair_does_not_give_a_limited_link_its_lost_clicks_back(sandbox):
+    serve = Serve(sandbox, shards=1, **SETTINGS).start()
+    link = serve.api.create(max_clicks=5)
+    assert press(serve.api, link).status == 303
+    size = log_of(serve).stat().st_size
+    assert [press(serve.api, link).status for _ in range(2)] == [303, 303]
+    stats_with(serve.api, link, 3)
+    serve.kill()
+    os.truncate(log_of(serve), size)
+    assert "MAY BE LOST" in repair(serve.home.data)
+    api = serve.start().api
+    assert [press(api, link).status for _ in range(3)] == [303, 303, 410]
 
 
 def test_a_gateway_drops_its_cache_of_a_repaired_shard(sandbox):
