@@ -100,30 +100,26 @@ status_t api_check_if_match(api_t *api, uint64_t version) {
 }
 
 status_t api_hold_worker(api_t *api) {
-    const service_t *service = api->operation.service;
     const caller_t *caller = &api->operation.caller;
-    int64_t most = settings_max_streams(service->settings);
-    slice_t holder = caller->is_operator ? SLICE("") : caller->tenant.tenant_id;
-    api->stream =
-        &api->streams->by_tenant[random_hash(holder, 0) % COUNT_OF(api->streams->by_tenant)];
-    metric_add(service->metrics, METRIC_STREAMS, 1);
-    bool has_room = ++api->streams->total <= most;
-    has_room &= ++*api->stream <= (caller->is_operator ? most : (most + 1) / 2);
-    if (has_room)
+    /* The operator may have them all, so each of its streams is a party of its own. */
+    uint64_t unique = random_id();
+    api->has_stream =
+        permits_try(api->streams, &api->stream,
+                    caller->is_operator ? slice_at(&unique, sizeof unique) : caller_party(caller));
+    metric_add(api->operation.service->metrics, METRIC_STREAMS, api->has_stream);
+    if (api->has_stream)
         return ST_OK;
-    api_release_worker(api);
     return problem_set(
         api->problem, ST_BUSY,
         "too many streams are open; close one, or ask the operator to raise --max-streams");
 }
 
 void api_release_worker(api_t *api) {
-    if (!api->stream)
+    if (!api->has_stream)
         return;
-    --*api->stream;
-    api->streams->total--;
+    permit_give_back(&api->stream);
     metric_add(api->operation.service->metrics, METRIC_STREAMS, -1);
-    api->stream = NULL;
+    api->has_stream = false;
 }
 
 status_t api_number_parameter(api_t *api, const char *name, uint64_t min, uint64_t max,

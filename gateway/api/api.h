@@ -6,24 +6,19 @@
 #include "gateway/http/reply.h"
 #include "gateway/service/links/create.h"
 
-/* How many long requests are running, in all and by a hash of their tenant. */
-typedef struct {
-    _Atomic int64_t total;
-    _Atomic int64_t by_tenant[1024];
-} streams_t;
-
 typedef struct {
     request_t *request;
     const char *path_pattern; /* the route's */
     uint64_t max_body_bytes;  /* likewise */
-    streams_t *streams;
+    permits_t *streams;
     operation_t operation;
     shared_cluster_t *held_cluster; /* what the operation's cluster points into */
     arena_t *arena;                 /* the request's */
     problem_t *problem;             /* likewise */
     json_t *body;                   /* after api_read_object; freed with the request */
     json_t *changes;                /* after api_find_changes; likewise */
-    _Atomic int64_t *stream;        /* after api_hold_worker: its tenant's count */
+    permit_claim_t stream;          /* after api_hold_worker */
+    bool has_stream;
 } api_t;
 
 /* Either replies and returns ST_OK, or returns a refusal with its problem set. */

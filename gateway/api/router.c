@@ -4,6 +4,7 @@
 
 #include "gateway/api/auth.h"
 #include "gateway/api/parameters.h"
+#include "gateway/api/party.h"
 #include "gateway/api/routes.h"
 #include "gateway/dashboard/files.h"
 #include "gateway/redirect/client_address.h"
@@ -149,7 +150,24 @@ static bool check_head(void *context, request_t *request) {
     return api.operation.caller.key_hash.len > 0;
 }
 
-/* Hashing a password would hold up a loop, and an escape could spell that field's name. */
+static slice_t find_party(void *context, request_t *request) {
+    const router_t *router = context;
+    shared_cluster_t *held = client_hold_cluster(router->service->client);
+    problem_t unused;
+    api_t api = {.request = request,
+                 .arena = &request->arena,
+                 .problem = &unused,
+                 .operation = {router->service, &request->arena, &unused, request->now_ms,
+                               held->cluster,
+                               .caller.address =
+                                   client_address_find(router->client_finder, request).address}};
+    slice_t party = api_party(&api);
+    shared_cluster_release(&held);
+    return party;
+}
+
+/* Hashing a password waits too long for a create's permit, and an escape could spell that field's
+ * name. */
 static bool is_cheap_to_serve(slice_t body) {
     enum { MAX_BYTES = 8 * 1024 };
     return body.len <= MAX_BYTES && !slice_contains(body, SLICE("\"password\"")) &&
@@ -158,10 +176,8 @@ static bool is_cheap_to_serve(slice_t body) {
 
 static route_plan_t plan(void *context, const request_t *request) {
     enum { VISIT_MAX_BYTES = 8 * 1024 };
-    /* A POST to a link may be a password to check, which takes long. */
     if (is_visit(request))
-        return (route_plan_t){slice_is(request->method, "POST") ? EXECUTOR_WORKER : EXECUTOR_VISIT,
-                              .max_body_bytes = VISIT_MAX_BYTES};
+        return (route_plan_t){EXECUTOR_VISIT, .max_body_bytes = VISIT_MAX_BYTES};
     const route_t *route = match_route(request);
     /* A path without a route is one of the dashboard's files, or nothing. */
     if (!route)
@@ -177,5 +193,7 @@ static route_plan_t plan(void *context, const request_t *request) {
 }
 
 http_handlers_t router_handlers(router_t *router) {
-    return (http_handlers_t){plan, check_head, serve, router};
+    size_t most = (size_t)settings_max_streams(router->service->settings);
+    permits_init(&router->streams, (permit_limits_t){most, .most_each = (most + 1) / 2});
+    return (http_handlers_t){plan, find_party, check_head, serve, router};
 }

@@ -11,9 +11,10 @@ typedef struct {
     const client_finder_t *client_finder;
     const visits_t *visits;
     bool has_dashboard;
-    streams_t streams;
+    permits_t streams; /* see api_hold_worker */
 } router_t;
 
+/* Call it once. */
 http_handlers_t router_handlers(router_t *router);
 
 #endif

@@ -46,12 +46,16 @@ void connection_watch(connection_t *self, int events) {
     ev_io_start(self->set->events, watcher);
 }
 
+static bool ignores_socket(connection_state_t state) {
+    return state == CONNECTION_QUEUED || state == CONNECTION_DELAYED;
+}
+
 static void on_socket(struct ev_loop *events, ev_io *watcher, int happened) {
     (void)events, (void)happened;
     connection_t *self = watcher->data;
     if (self->watching_fiber)
         fiber_resume(self->watching_fiber);
-    else if (self->state != CONNECTION_BUSY && self->state != CONNECTION_QUEUED)
+    else if (self->state != CONNECTION_BUSY && !ignores_socket(self->state))
         connection_make_ready(self);
     /* Most clients are silent while they wait, so the watcher is only stopped for the others. */
     else if (self->list != &self->set->ready)
@@ -68,24 +72,38 @@ static void arm_timer(connection_t *self, int64_t now_ms) {
     ev_timer_start(self->set->events, &self->timer);
 }
 
+bool connection_end_wait(connection_t *self) {
+    if (self->state == CONNECTION_QUEUED && !permit_withdraw(&self->awaited->claim))
+        return false;
+    self->is_overdue = true;
+    connection_make_ready(self);
+    return true;
+}
+
 static void on_timer(struct ev_loop *events, ev_timer *timer, int happened) {
     (void)events, (void)happened;
     connection_t *self = timer->data;
     int64_t now_ms = clock_steady_ms();
     if (self->state == CONNECTION_BUSY)
         return;
-    if (now_ms < self->deadline_ms) {
+    if (now_ms < self->deadline_ms)
         arm_timer(self, now_ms);
-    } else if (self->state != CONNECTION_QUEUED ||
-               permits_withdraw(&self->set->server->permits[self->executor], &self->claim)) {
-        self->is_overdue = true;
-        connection_make_ready(self);
-    }
+    else
+        connection_end_wait(self);
 }
 
 void connection_hurry(connection_t *self, int64_t deadline_ms) {
     self->deadline_ms = deadline_ms < self->deadline_ms ? deadline_ms : self->deadline_ms;
     arm_timer(self, clock_steady_ms());
+}
+
+bool connection_is_throttled(const connection_t *self) {
+    return self->awaited == &self->turn || self->executor == EXECUTOR_THROTTLED_VISIT;
+}
+
+static bool is_slow(const connection_t *self) {
+    return self->state == CONNECTION_READING ||
+           (self->state == CONNECTION_QUEUED && connection_is_throttled(self));
 }
 
 void connection_wait(connection_t *self, connection_state_t state, int64_t now_ms,
@@ -95,13 +113,13 @@ void connection_wait(connection_t *self, connection_state_t state, int64_t now_m
     self->since_ms = now_ms;
     self->deadline_ms = deadline_ms;
     self->is_overdue = false;
-    move_to(self, state == CONNECTION_IDLE      ? &set->idle
-                  : state == CONNECTION_READING ? &set->reading
-                                                : &set->others);
+    move_to(self, state == CONNECTION_IDLE ? &set->idle
+                  : is_slow(self)          ? &set->reading
+                                           : &set->others);
     arm_timer(self, self->since_ms);
     if (state == CONNECTION_QUEUED)
         metric_add(set->server->metrics, METRIC_HTTP_QUEUED, 1);
-    else
+    if (!ignores_socket(state))
         connection_watch(self, state == CONNECTION_WRITING ? EV_WRITE : EV_READ);
     connection_count_bytes(self);
 }
@@ -110,7 +128,7 @@ connection_t *connection_new(connection_set_t *set, int socket, address_t peer) 
     connection_t *self = memory_new(sizeof *self);
     self->set = set;
     self->peer = peer;
-    self->claim.mailbox = set->mailbox;
+    self->permit.claim = self->turn.claim = (permit_claim_t){set->mailbox, .letter = self};
     ev_io_init(&self->watcher, on_socket, socket, EV_READ);
     ev_timer_init(&self->timer, on_timer, 0, 0);
     self->watcher.data = self->timer.data = self;

@@ -15,6 +15,7 @@ typedef enum {
     CONNECTION_READING,   /* a request has begun */
     CONNECTION_QUEUED,    /* a request waits for a permit */
     CONNECTION_BUSY,      /* a fiber has it, or is about to */
+    CONNECTION_DELAYED,   /* a reply is kept back until the deadline */
     CONNECTION_WRITING,   /* the client has yet to take a reply */
     CONNECTION_LINGERING, /* it is closing, and what the client still sends is dropped */
 } connection_state_t;
@@ -27,12 +28,19 @@ typedef struct {
     server_state_t *server;
     struct ev_loop *events;
     mailbox_t *mailbox;
-    struct connection_list idle, reading, ready, others; /* each in the order of entry */
+    /* Each is in the order of entry. Requests in a slow queue count as `reading`, so that they too
+     * make room when the server is full. */
+    struct connection_list idle, reading, ready, others;
     _Atomic int64_t count;
 } connection_set_t;
 
+typedef struct {
+    permit_claim_t claim;
+    bool is_held;
+} connection_permit_t;
+
 struct connection {
-    permit_claim_t claim; /* first, as its letter stands for the connection */
+    queue_item_t item; /* by which it is posted to its loop */
     connection_set_t *set;
     TAILQ_ENTRY(connection) in_list;
     struct connection_list *list;
@@ -58,8 +66,9 @@ struct connection {
     bool has_begun_body, has_key;
     body_decoder_t body;
     size_t body_bytes;
-    bool has_permit;
-    executor_t executor; /* of the permit or the queue */
+    connection_permit_t permit, turn;
+    connection_permit_t *awaited; /* the one of those that it last asked for */
+    executor_t executor;          /* of the permit or its queue */
 };
 
 /* Takes the socket. Any thread may call this; the set's own then makes it ready. */
@@ -73,6 +82,10 @@ connection_t *connection_take_ready(connection_set_t *set);
 /* For its fiber, when it is done with it. The times are on the steady clock. */
 void connection_wait(connection_t *self, connection_state_t state, int64_t now_ms,
                      int64_t deadline_ms);
+/* Whether what it last asked for has a queue that a rate limit keeps slow. */
+bool connection_is_throttled(const connection_t *self);
+/* Ends its wait as overdue. False if it has just got the permit that it was queued for. */
+bool connection_end_wait(connection_t *self);
 /* Brings its deadline forward, unless that is earlier. */
 void connection_hurry(connection_t *self, int64_t deadline_ms);
 /* Sets the events, EV_READ and EV_WRITE, that it is watched for. */

@@ -5,17 +5,6 @@
 #include "gateway/http/request.h"
 #include "proto/config/metrics.h"
 
-/* Where a request is served. Each has its own permits and queue, so that none can starve another.
- */
-typedef enum {
-    EXECUTOR_VISIT,        /* on the event loop; it needs a permit only to wait for an actor */
-    EXECUTOR_CREATE,       /* on the event loop, which suits work that waits but computes little */
-    EXECUTOR_WORKER,       /* on a worker */
-    EXECUTOR_SPARE_WORKER, /* on one of those that are kept for monitoring and the dashboard's files
-                            */
-    EXECUTOR_COUNT
-} executor_t;
-
 typedef struct {
     executor_t executor;
     size_t max_body_bytes; /* the request waits on the loop until its body has arrived */
@@ -26,6 +15,8 @@ typedef struct {
 typedef struct {
     /* Must not wait. It is asked again once the body is held. */
     route_plan_t (*plan)(void *context, const request_t *request);
+    /* Whose share of the permits it counts against. Must not wait. */
+    slice_t (*find_party)(void *context, request_t *request);
     /* For a request whose body is yet to come: replies if the head alone is reason to refuse it.
      * Returns whether it came with a valid key. */
     bool (*check_head)(void *context, request_t *request);

@@ -47,8 +47,7 @@ static void evict_one(loop_t *self) {
     connection_t *oldest = TAILQ_FIRST(has_idle ? &set->idle : &set->reading);
     if (!oldest || (!has_idle && oldest->since_ms > clock_steady_ms() - EVICTABLE_READING_MS))
         return;
-    oldest->is_evicted = oldest->is_overdue = true;
-    connection_make_ready(oldest);
+    oldest->is_evicted = connection_end_wait(oldest);
 }
 
 static void publish_oldest(loop_t *self) {
@@ -74,7 +73,8 @@ static void on_mail(struct ev_loop *events, ev_io *watcher, int happened) {
     queue_t connections = {0};
     mailbox_take(self->set.mailbox, &connections);
     for (connection_t *connection; (connection = queue_pop(&connections));) {
-        connection->has_permit = connection->state == CONNECTION_QUEUED;
+        if (connection->state == CONNECTION_QUEUED)
+            connection->awaited->is_held = true;
         connection_make_ready(connection);
     }
     for (unsigned wanted = atomic_exchange(&self->places_wanted, 0); wanted; wanted--)

@@ -6,11 +6,12 @@
 #include "proto/model/url/percent.h"
 
 void request_clear(request_t *self) {
-    self->method = self->path = self->query = self->host = self->held_body = (slice_t){0};
+    self->method = self->path = self->query = self->host = self->held_body = self->party =
+        (slice_t){0};
     self->header_count = 0;
     self->status_sent = 0;
     self->problem.status = ST_OK;
-    self->body_length = 0;
+    self->body_length = self->reply_delay_ms = 0;
     self->is_head = self->is_deferred = self->is_http_1_1 = self->expects_continue = false;
     self->is_body_too_large = self->has_unread_body = self->must_close = self->is_cut_short = false;
     arena_reset(&self->arena);
@@ -102,6 +103,14 @@ bool request_peer_is_gone(request_t *self) {
     return self->transport->peer_is_gone && self->transport->peer_is_gone(self);
 }
 
+status_t request_admit(request_t *self, executor_t executor) {
+    return self->transport->admit(self, executor);
+}
+
 status_t request_admit_to_wait(request_t *self) {
-    return self->transport->admit_to_wait ? self->transport->admit_to_wait(self) : ST_OK;
+    return request_admit(self, EXECUTOR_VISIT);
+}
+
+status_t request_take_turn(request_t *self, slice_t subject) {
+    return self->transport->take_turn(self, subject);
 }

@@ -17,6 +17,19 @@ typedef struct {
 
 typedef struct request request_t;
 
+/* Where a request is served. Each has its own permits and queue, so that none can starve another.
+ * A visit needs a permit only to wait, and one of the first three also stands for those above it.
+ */
+typedef enum {
+    EXECUTOR_VISIT,           /* on the event loop */
+    EXECUTOR_THROTTLED_VISIT, /* likewise, from an address that has had too many misses */
+    EXECUTOR_PASSWORD,        /* likewise, with a password to check */
+    EXECUTOR_CREATE,          /* on the event loop, which suits work that computes little */
+    EXECUTOR_WORKER,          /* on a worker */
+    EXECUTOR_SPARE_WORKER,    /* on one that is kept for monitoring and the dashboard's files */
+    EXECUTOR_COUNT
+} executor_t;
+
 /* Hands a body over piece by piece. Anything but ST_OK ends the reading. */
 typedef status_t piece_fn(void *context, slice_t piece);
 
@@ -28,8 +41,9 @@ typedef struct {
      */
     bool (*flush)(request_t *request);
     bool (*peer_is_gone)(request_t *request);
-    /* NULL on a worker, which may always wait. */
-    status_t (*admit_to_wait)(request_t *request);
+    /* These two are NULL on a worker, which serves no visits. */
+    status_t (*admit)(request_t *request, executor_t executor);
+    status_t (*take_turn)(request_t *request, slice_t subject);
     /* Whether the server wants connections to end, as it is draining or full. */
     bool (*wants_to_close)(const request_t *request);
 } transport_t;
@@ -48,7 +62,10 @@ struct request {
     arena_t arena;
     problem_t problem;
     int status_sent;  /* 0 until the reply has begun */
-    bool is_deferred; /* see request_admit_to_wait */
+    bool is_deferred; /* see request_admit */
+    slice_t party;    /* a visit sets it to its address before it asks for a permit */
+    /* On a loop, how long the reply is kept back. That takes no permit, fiber or thread. */
+    int64_t reply_delay_ms;
 
     /* The rest is for this folder. */
     const transport_t *transport;
@@ -88,12 +105,18 @@ status_t request_read_body(request_t *self, size_t max_bytes, slice_t *body);
 /* For a route whose body is streamed. */
 status_t request_read_pieces(request_t *self, uint64_t max_bytes, piece_fn *take, void *context);
 
-/* For a request that waits: whether the client has closed the connection, or its side of it. */
+/* For a request that waits on a worker, or has queued on a loop: whether the client has closed the
+ * connection, or its side of it. */
 bool request_peer_is_gone(request_t *self);
 
-/* A visit calls this before it asks an actor, since only so many may wait at once. ST_BUSY when it
- * may not. If `is_deferred` is then set, the handler must return without a reply or any other
- * effect; it is called anew when the request's turn has come, or has not come in time. */
+/* A visit calls this before it waits, since only so many may wait at once. ST_BUSY when it may not.
+ * If `is_deferred` is then set, the handler must return without a reply or any other effect; it is
+ * called anew when the request's turn has come, or has not come in time. */
+status_t request_admit(request_t *self, executor_t executor);
+/* The same, for the usual case of waiting for an actor. */
 status_t request_admit_to_wait(request_t *self);
+/* The same, for visits of which only one at a time may go on for each subject. The turn lasts until
+ * the reply is sent, after its delay, even if the client has hung up. */
+status_t request_take_turn(request_t *self, slice_t subject);
 
 #endif

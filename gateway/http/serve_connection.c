@@ -1,5 +1,6 @@
 #include "gateway/http/serve_connection.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
@@ -16,10 +17,17 @@ enum {
     /* Closing on a client that is still sending resets the connection, and it may lose the reply.
      */
     LINGER_MS = 2000,
+    /* Proxies commonly give up after twice this. */
+    TURN_QUEUE_MS = 30000,
 };
 
 /* How far a request has got. */
-typedef enum { PROGRESS_ANSWERED, PROGRESS_NEEDS_INPUT, PROGRESS_QUEUED } progress_t;
+typedef enum {
+    PROGRESS_ANSWERED,
+    PROGRESS_NEEDS_INPUT,
+    PROGRESS_QUEUED,
+    PROGRESS_DELAYED
+} progress_t;
 
 static server_state_t *server_of(const connection_t *self) {
     return self->set->server;
@@ -31,45 +39,92 @@ static status_t refuse_as_overloaded(const connection_t *self, request_t *reques
     return problem_set(&request->problem, ST_BUSY, "%s; try again shortly", why);
 }
 
+/* An offender must not fill the memory for waiting requests that callers with a key need. */
+static bool has_room_to_queue(const connection_t *self) {
+    return !connection_is_throttled(self) ||
+           http_has_room(server_of(self), connection_input(self).len > SMALL_REQUEST_BYTES
+                                              ? HELD_FOR_KEYLESS_BODIES
+                                              : HELD_FOR_HEADS);
+}
+
 /* ST_BUSY once it has queued for too long; otherwise the request is deferred, unless it may go on.
  */
-static status_t take_permit(connection_t *self, request_t *request, executor_t executor) {
-    if (self->has_permit)
+static status_t acquire(connection_t *self, request_t *request, connection_permit_t *permit,
+                        permits_t *permits, slice_t party) {
+    self->awaited = permit;
+    bool may_queue =
+        (self->last_state != CONNECTION_QUEUED || !self->is_overdue) && has_room_to_queue(self);
+    permit_outcome_t outcome = may_queue ? permits_queue(permits, &permit->claim, party)
+                               : permits_try(permits, &permit->claim, party) ? PERMIT_TAKEN
+                                                                             : PERMIT_REFUSED;
+    permit->is_held = outcome == PERMIT_TAKEN;
+    request->is_deferred = outcome == PERMIT_QUEUED;
+    if (outcome == PERMIT_REFUSED && !connection_is_throttled(self))
+        return refuse_as_overloaded(self, request, "too many requests are waiting");
+    return permit->is_held ? ST_OK : ST_BUSY;
+}
+
+static void release(connection_permit_t *permit) {
+    if (permit->is_held)
+        permit_give_back(&permit->claim);
+    permit->is_held = false;
+}
+
+static status_t admit(request_t *request, executor_t executor) {
+    connection_t *self = request->channel;
+    if (self->permit.is_held && self->executor >= executor)
         return ST_OK;
-    bool has_queued = self->last_state == CONNECTION_QUEUED && self->is_overdue;
+    release(&self->permit);
     self->executor = executor;
-    self->has_permit =
-        permits_take(&server_of(self)->permits[executor], has_queued ? NULL : &self->claim);
-    request->is_deferred = !self->has_permit && !has_queued;
-    if (self->has_permit || request->is_deferred)
-        return self->has_permit ? ST_OK : ST_BUSY;
-    return refuse_as_overloaded(self, request, "too many requests are waiting");
+    return acquire(self, request, &self->permit, &server_of(self)->permits[executor],
+                   request->party);
 }
 
-static void give_permit_back(connection_t *self) {
-    if (self->has_permit)
-        permits_give_back(&server_of(self)->permits[self->executor]);
-    self->has_permit = false;
+static status_t take_turn(request_t *request, slice_t subject) {
+    connection_t *self = request->channel;
+    return self->turn.is_held
+               ? ST_OK
+               : acquire(self, request, &self->turn, &server_of(self)->turns, subject);
 }
 
-static status_t admit_to_wait(request_t *request) {
-    return take_permit(request->channel, request, EXECUTOR_VISIT);
+/* Finding the party checks the request's key, which a create is spared while there is much room. */
+static status_t admit_as_planned(connection_t *self, request_t *request, executor_t executor) {
+    server_state_t *server = server_of(self);
+    if (executor == EXECUTOR_VISIT)
+        return ST_OK;
+    if (!self->permit.is_held &&
+        (executor != EXECUTOR_CREATE || !permits_are_plentiful(&server->permits[executor])))
+        request->party = server->handlers.find_party(server->handlers.context, request);
+    return admit(request, executor);
+}
+
+static bool peer_is_gone(request_t *request) {
+    const connection_t *self = request->channel;
+    struct pollfd end = {self->watcher.fd, POLLRDHUP, 0};
+    return self->last_state == CONNECTION_QUEUED && poll(&end, 1, 0) > 0;
 }
 
 static bool wants_to_close(const request_t *request) {
     return http_wants_to_close(server_of(request->channel));
 }
 
-static const transport_t transport = {.admit_to_wait = admit_to_wait,
+static const transport_t transport = {.peer_is_gone = peer_is_gone,
+                                      .admit = admit,
+                                      .take_turn = take_turn,
                                       .wants_to_close = wants_to_close};
 
 /* Sends what the request has in its output, and makes ready for the next one. */
 static progress_t conclude(connection_t *self, const request_t *request) {
-    give_permit_back(self);
+    release(&self->permit);
     self->must_close = request->must_close;
-    connection_send(self, buffer_slice(&request->output));
     self->has_begun_body = self->is_overdue = false;
     self->last_state = CONNECTION_IDLE;
+    if (request->reply_delay_ms) {
+        buffer_add(&self->output, buffer_slice(&request->output));
+        return PROGRESS_DELAYED;
+    }
+    release(&self->turn);
+    connection_send(self, buffer_slice(&request->output));
     return PROGRESS_ANSWERED;
 }
 
@@ -140,8 +195,7 @@ static progress_t dispatch(connection_t *self, request_t *request, route_plan_t 
     server_state_t *server = server_of(self);
     request->has_successor = slice_trim(slice_skip(connection_input(self), request_bytes)).len &&
                              !plan.streams_body && !http_drain_is_over(server);
-    status_t status =
-        plan.executor == EXECUTOR_VISIT ? ST_OK : take_permit(self, request, plan.executor);
+    status_t status = admit_as_planned(self, request, plan.executor);
     if (status == ST_OK && plan.executor < EXECUTOR_WORKER) {
         http_serve(server, request);
         metric_add(server->metrics, METRIC_HTTP_IN_LOOP, !request->is_deferred);
@@ -229,8 +283,11 @@ static progress_t serve_all(connection_t *self, request_t *request) {
 
 static int64_t queue_time_ms(const connection_t *self) {
     const settings_t *settings = server_of(self)->settings;
-    return self->executor < EXECUTOR_WORKER ? settings->actor_timeout_ms
-                                            : settings->http_timeout_ms;
+    if (self->awaited == &self->turn)
+        return TURN_QUEUE_MS;
+    return self->executor == EXECUTOR_VISIT || self->executor == EXECUTOR_CREATE
+               ? settings->actor_timeout_ms
+               : settings->http_timeout_ms;
 }
 
 static void wait_for(connection_t *self, connection_state_t state, int64_t duration_ms) {
@@ -255,10 +312,12 @@ static void close_gently(connection_t *self) {
     wait_for(self, CONNECTION_LINGERING, LINGER_MS);
 }
 
-static void decide_what_is_next(connection_t *self, progress_t progress) {
+static void decide_what_is_next(connection_t *self, progress_t progress, const request_t *last) {
     const server_state_t *server = server_of(self);
     if (progress == PROGRESS_QUEUED) {
         wait_for(self, CONNECTION_QUEUED, queue_time_ms(self));
+    } else if (progress == PROGRESS_DELAYED) {
+        wait_for(self, CONNECTION_DELAYED, last->reply_delay_ms);
     } else if (self->is_lost || self->is_overdue) {
         metric_add(server->metrics, METRIC_HTTP_CUT_OFF, self->is_overdue);
         connection_close(self);
@@ -299,6 +358,11 @@ void serve_connection(connection_t *self, fiber_buffers_t *memory) {
         linger(self);
         return;
     }
+    if (self->last_state == CONNECTION_DELAYED) {
+        release(&self->turn);
+        self->last_state = CONNECTION_WRITING;
+        self->is_overdue = false;
+    }
     bool borrows = !self->input.ptr;
     if (borrows)
         self->input = memory->input;
@@ -307,14 +371,16 @@ void serve_connection(connection_t *self, fiber_buffers_t *memory) {
     /* The kernel reports room only when there is much of it, so a slow reader seems overdue. */
     self->is_overdue &= connection_unsent(self) == unsent || http_drain_is_over(server_of(self));
     progress_t progress = serve_all(self, &memory->request);
-    give_permit_back(self);
+    release(&self->permit);
+    if (progress != PROGRESS_QUEUED && progress != PROGRESS_DELAYED)
+        release(&self->turn);
     if (borrows) {
         return_input(self, memory);
     } else if (!connection_input(self).len) {
         buffer_free(&self->input);
         self->input_start = 0;
     }
-    decide_what_is_next(self, progress);
+    decide_what_is_next(self, progress, &memory->request);
 }
 
 void fiber_buffers_free(fiber_buffers_t *memory) {

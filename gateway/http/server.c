@@ -4,12 +4,19 @@
 
 #include "gateway/http/acceptor.h"
 #include "gateway/http/workers.h"
+#include "gateway/state/limits/limits.h"
 #include "proto/base/clock.h"
 #include "proto/base/descriptors.h"
 #include "proto/base/memory.h"
 #include "proto/base/thread.h"
 
-enum { MAX_LOOPS = 32, CREATES_AT_ONCE = 256, WORKERS_FOR_EACH_SPARE = 8, DRAIN_CHECK_MS = 2 };
+enum { MAX_LOOPS = 32, WORKERS_FOR_EACH_SPARE = 8, DRAIN_CHECK_MS = 2 };
+enum {
+    CREATES_AT_ONCE = 384,
+    PASSWORDS_AT_ONCE = 16,
+    /* For one party, in a queue that an offender keeps long. */
+    THROTTLED_MAX_QUEUED = 1024,
+};
 
 struct http_server {
     server_state_t server;
@@ -19,14 +26,25 @@ struct http_server {
     bool has_started;
 };
 
-static status_t start(http_server_t *self, problem_t *problem) {
-    server_state_t *server = &self->server;
+static void init_permits(server_state_t *server) {
     size_t workers = (size_t)server->settings->workers;
     size_t spare = (workers + WORKERS_FOR_EACH_SPARE - 1) / WORKERS_FOR_EACH_SPARE;
-    permits_init(&server->permits[EXECUTOR_VISIT], (size_t)server->settings->max_fetches);
-    permits_init(&server->permits[EXECUTOR_CREATE], CREATES_AT_ONCE);
-    permits_init(&server->permits[EXECUTOR_WORKER], workers - spare);
-    permits_init(&server->permits[EXECUTOR_SPARE_WORKER], spare);
+    const permit_limits_t limits[EXECUTOR_COUNT] = {
+        [EXECUTOR_VISIT] = {(size_t)server->settings->max_fetches},
+        [EXECUTOR_THROTTLED_VISIT] = {THROTTLED_LOOKUPS, THROTTLED_LOOKUPS_EACH,
+                                      THROTTLED_MAX_QUEUED},
+        [EXECUTOR_PASSWORD] = {PASSWORDS_AT_ONCE},
+        [EXECUTOR_CREATE] = {CREATES_AT_ONCE},
+        [EXECUTOR_WORKER] = {workers - spare},
+        [EXECUTOR_SPARE_WORKER] = {spare}};
+    for (executor_t executor = 0; executor < EXECUTOR_COUNT; executor++)
+        permits_init(&server->permits[executor], limits[executor]);
+    permits_init(&server->turns, (permit_limits_t){SIZE_MAX, 1, THROTTLED_MAX_QUEUED});
+}
+
+static status_t start(http_server_t *self, problem_t *problem) {
+    server_state_t *server = &self->server;
+    init_permits(server);
     for (size_t cores = thread_core_count();
          self->loop_count < cores && self->loop_count < MAX_LOOPS;)
         if (!(self->loops[self->loop_count++] = loop_new(server)))

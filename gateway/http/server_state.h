@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "gateway/http/handlers.h"
-#include "gateway/http/permits.h"
+#include "gateway/state/limits/permits.h"
 #include "gateway/state/loop_backlog.h"
 #include "proto/config/settings.h"
 
@@ -18,6 +18,7 @@ typedef struct {
     backlog_t *backlog;
     workers_t *workers;
     permits_t permits[EXECUTOR_COUNT];
+    permits_t turns; /* one for each subject of request_take_turn */
 
     _Atomic int64_t connections;
     _Atomic int64_t held_bytes; /* of requests and replies that wait on a loop */

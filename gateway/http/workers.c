@@ -96,7 +96,8 @@ static bool wants_to_close(const request_t *request) {
     return http_wants_to_close(((const worker_t *)request->channel)->workers->server);
 }
 
-static const transport_t transport = {read_body, flush, peer_is_gone, NULL, wants_to_close};
+static const transport_t transport = {read_body, flush, peer_is_gone,
+                                      .wants_to_close = wants_to_close};
 
 static bool is_hop_header(slice_t name) {
     const slice_t names[] = {

@@ -7,6 +7,7 @@
 #include "gateway/http/listeners.h"
 #include "gateway/http/server.h"
 #include "gateway/service/dns.h"
+#include "gateway/state/passwords.h"
 #include "proto/model/url/url.h"
 
 struct gateway {
@@ -105,6 +106,7 @@ static void start_state(gateway_t *self) {
     const settings_t *settings = service->settings;
     client_t *client = service->client;
     metrics_t *metrics = service->metrics;
+    passwords_limit_memory(settings->memory.sizes[MEMORY_PASSWORDS]);
     service->limits = limits_new(settings, metrics);
     service->quotas = quotas_start(client, settings->actor_timeout_ms, metrics);
     service->storage_quotas = storage_quotas_new(client, settings->actor_timeout_ms);

@@ -32,14 +32,19 @@ address_t proxies_find_client(const subnets_t *self, const address_t *peer, slic
     return client;
 }
 
+client_address_t client_address_find(const client_finder_t *client_finder, request_t *request) {
+    client_address_t from = {request->peer, subnets_have(client_finder->proxies, &request->peer)};
+    if (from.is_proxied)
+        from.address =
+            proxies_find_client(client_finder->proxies, &from.address, forwarded_for(request));
+    return from;
+}
+
 client_address_t client_address_of(const client_finder_t *client_finder, request_t *request) {
-    client_address_t from = {.address = request->peer};
-    from.is_proxied = subnets_have(client_finder->proxies, &from.address);
-    slice_t hops = forwarded_for(request);
-    if (from.is_proxied) {
-        from.address = proxies_find_client(client_finder->proxies, &from.address, hops);
-    } else if (hops.ptr || request_header(request, "Forwarded").ptr ||
-               request_header(request, "X-Real-IP").ptr) {
+    client_address_t from = client_address_find(client_finder, request);
+    if (!from.is_proxied &&
+        (forwarded_for(request).ptr || request_header(request, "Forwarded").ptr ||
+         request_header(request, "X-Real-IP").ptr)) {
         metric_add(client_finder->metrics, METRIC_UNTRUSTED_FORWARDS, 1);
         log_rarely(LEVEL_WARNING, "gateway",
                    "ignoring forwarding headers from a peer that is not trusted. If a proxy is in "

@@ -19,6 +19,8 @@ typedef struct {
     bool is_proxied; /* the peer is a trusted proxy */
 } client_address_t;
 
+client_address_t client_address_find(const client_finder_t *client_finder, request_t *request);
+/* The same, and it tells the operator of forwarding headers from a peer that is not trusted. */
 client_address_t client_address_of(const client_finder_t *client_finder, request_t *request);
 
 /* Two capitals, or empty. A trusted proxy's header comes before the database. */

@@ -1,7 +1,7 @@
 #include "gateway/redirect/forms.h"
 
+#include "gateway/redirect/guesses.h"
 #include "gateway/service/abuse/revoke.h"
-#include "gateway/state/passwords.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/url/url.h"
 
@@ -14,37 +14,25 @@ static visitor_page_t page_of_failure(status_t status, visitor_page_t refusal) {
     return status_http(status) < 500 ? refusal : PAGE_UNAVAILABLE;
 }
 
-static status_t try_password(const visits_t *visits, request_t *request,
-                             const client_address_t *from, const target_t *target, bool *matches) {
+static status_t try_password(const visits_t *visits, request_t *request, const target_t *target,
+                             bool *matches) {
     arena_t *arena = &request->arena;
     slice_t form;
     TRY(request_read_body(request, FORM_MAX_BYTES, &form));
     slice_t password = form_value(arena, form, "password");
     if (!password.len || !slice_is_utf8(password))
         return ST_OK;
-    /* The salted hash names the link however it was spelt, and a new password starts afresh. */
-    slice_t hash = target->behaviour.password_hash;
-    slice_t address = address_limit_key(&from->address);
-    char *both = arena_alloc(arena, hash.len + address.len);
-    slice_copy_to(slice_copy_to(both, hash), address);
-    const charge_t charges[] = {{LIMIT_VISITOR_GUESSES, {both, hash.len + address.len}},
-                                {LIMIT_LINK_GUESSES, hash}};
-    /* The limit is charged before the check, so that simultaneous guesses count too. */
-    TRY(limits_take(visits->service->limits, charges, COUNT_OF(charges), 1, &request->problem));
-    status_t status = password_verify(password, hash, matches, &request->problem);
-    if (status != ST_OK || *matches)
-        limits_refund(visits->service->limits, charges, COUNT_OF(charges), 1);
-    return status;
+    return guess_check(visits->service, request, password, target->behaviour.password_hash,
+                       matches);
 }
 
-bool unlock_link(const visits_t *visits, request_t *request, const client_address_t *from,
-                 const target_t *target) {
+bool unlock_link(const visits_t *visits, request_t *request, const target_t *target) {
     visitor_page_t page = PAGE_PASSWORD;
     if (slice_is(request->method, "POST")) {
         bool matches = false;
-        status_t status = try_password(visits, request, from, target, &matches);
-        if (status == ST_OK && matches)
-            return true;
+        status_t status = try_password(visits, request, target, &matches);
+        if (request->is_deferred || matches)
+            return matches;
         page = page_of_failure(status, PAGE_WRONG_PASSWORD);
     }
     reply_page(request, visits->pages, page, SLICE(""));
@@ -70,6 +58,8 @@ static visitor_page_t take_report(const visits_t *visits, request_t *request,
                              .caller.address = from->address};
     slice_t form;
     status_t status = request_read_body(request, FORM_MAX_BYTES, &form);
+    if (status == ST_OK)
+        status = request_admit_to_wait(request);
     if (status == ST_OK)
         status = report_file(&operation, name, form_value(&request->arena, form, "reason"));
     return status == ST_OK ? PAGE_REPORTED : page_of_failure(status, PAGE_BAD_REPORT);
@@ -102,9 +92,10 @@ void preview_serve(const visits_t *visits, request_t *request, const client_addr
                    slice_t domain, const target_t *target) {
     arena_t *arena = &request->arena;
     if (slice_is(request->method, "POST")) {
-        reply_page(request, visits->pages,
-                   take_report(visits, request, from, &(link_name_t){domain, target->code}),
-                   SLICE(""));
+        visitor_page_t page =
+            take_report(visits, request, from, &(link_name_t){domain, target->code});
+        if (!request->is_deferred)
+            reply_page(request, visits->pages, page, SLICE(""));
         return;
     }
     const behaviour_t *behaviour = &target->behaviour;

@@ -5,9 +5,8 @@
 
 #include "gateway/redirect/visit.h"
 
-/* True when the request brings the right password. Otherwise it has been answered. */
-bool unlock_link(const visits_t *visits, request_t *request, const client_address_t *from,
-                 const target_t *target);
+/* True when the request brings the right password. Otherwise it has been answered or deferred. */
+bool unlock_link(const visits_t *visits, request_t *request, const target_t *target);
 
 /* The page whose button is a POST to the address that was asked for. */
 void confirm_serve(const visits_t *visits, request_t *request);

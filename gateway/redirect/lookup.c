@@ -1,11 +1,11 @@
 #include "gateway/redirect/lookup.h"
 
+#include "gateway/redirect/misses.h"
 #include "gateway/state/cache/target_fetch.h"
 
 typedef struct {
     const service_t *service;
     request_t *request;
-    charge_t miss;
     bool has_fetched;
 } lookup_t;
 
@@ -14,7 +14,6 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
     const service_t *service = self->service;
     arena_t *arena = &self->request->arena;
     self->has_fetched = true;
-    TRY(limits_check(service->limits, self->miss, &self->request->problem));
     target_t target;
     exchange_t exchange = target_fetch_exchange(name, &target);
     status_t status =
@@ -22,20 +21,14 @@ static status_t fetch_target(void *context, const link_name_t *name, fetched_t *
     *fetched = target_fetch_result(arena, &exchange);
     metric_add(service->metrics, METRIC_REGION_FORWARDS, exchange.elsewhere != 0);
     metric_add(service->metrics, METRIC_FOLLOWER_READS, exchange.is_stale);
-    if (status == ST_NOT_FOUND)
-        limits_note(service->limits, self->miss);
     return status;
 }
 
 static status_t await_target(lookup_t *self, const link_name_t *name, slice_t *encoded) {
     enum { MAX_TRIES = 8 };
-    TRY(request_admit_to_wait(self->request));
-    status_t status = ST_RATE_LIMITED;
-    /* The fetch that we waited for may have hit another visitor's rate limit, or been abandoned by
-     * a refill. */
-    for (int tries = 0; (status == ST_RATE_LIMITED || status == ST_CHANGED) && !self->has_fetched &&
-                        tries < MAX_TRIES;
-         tries++)
+    status_t status = ST_CHANGED;
+    /* The fetch that we waited for may have been abandoned by a refill. */
+    for (int tries = 0; status == ST_CHANGED && !self->has_fetched && tries < MAX_TRIES; tries++)
         status = cache_get(self->service->cache, &self->request->arena, name, clock_steady_ms(),
                            fetch_target, self, encoded);
     return status;
@@ -43,13 +36,20 @@ static status_t await_target(lookup_t *self, const link_name_t *name, slice_t *e
 
 status_t lookup_target(const service_t *service, request_t *request, const client_address_t *from,
                        const link_name_t *name, target_t *target) {
-    lookup_t self = {
-        service, request, {LIMIT_ADDRESS_MISSES, address_limit_key(&from->address)}, false};
+    lookup_t self = {service, request, false};
+    miss_guard_t guard = {service, .request = request};
+    request->party = address_limit_key(&from->address);
     slice_t encoded;
     status_t status;
     if (!cache_get_at_once(service->cache, &request->arena, name, clock_steady_ms(), &encoded,
-                           &status))
+                           &status) &&
+        (status = miss_guard_admit(&guard)) == ST_OK)
         status = await_target(&self, name, &encoded);
-    TRY(status);
-    return DECODE(&request->arena, target, encoded, target) ? ST_OK : ST_CORRUPT;
+    if (status == ST_OK && !DECODE(&request->arena, target, encoded, target))
+        status = ST_CORRUPT;
+    /* A link that is not active yet must not be told from an unknown code. */
+    TRY(miss_guard_conclude(
+        &guard, status == ST_NOT_FOUND ||
+                    (status == ST_OK && request->now_ms < target->behaviour.not_before_ms)));
+    return status;
 }

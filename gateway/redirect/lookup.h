@@ -5,8 +5,8 @@
 #include "gateway/redirect/client_address.h"
 #include "gateway/service/service.h"
 
-/* A visitor who has asked for too many codes that do not exist gets only what is cached, and
- * ST_RATE_LIMITED for the rest. The request may be deferred. */
+/* Makes that address the request's party. ST_RATE_LIMITED instead of ST_NOT_FOUND for a visitor who
+ * has asked for too many codes that do not exist. The request may be deferred. */
 status_t lookup_target(const service_t *service, request_t *request, const client_address_t *from,
                        const link_name_t *name, target_t *target);
 

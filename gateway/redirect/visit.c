@@ -194,7 +194,7 @@ static void serve_target(const visit_t *self) {
     } else if (redirect_quotas_are_spent(self->visits->redirect_quotas, self->target.tenant_id)) {
         show(self, PAGE_OVER_QUOTA);
     } else if (behaviour->password_hash.len) {
-        if (unlock_link(self->visits, request, &self->from, &self->target))
+        if (unlock_link(self->visits, request, &self->target))
             follow_link(self, 303);
     } else if (request->is_head || slice_is(request->method, "GET")) {
         follow_link(self, status);

@@ -34,6 +34,12 @@ slice_t caller_reach(const caller_t *self) {
     return self->is_operator && !self->names_tenant ? SLICE("") : self->tenant.tenant_id;
 }
 
+slice_t caller_party(const caller_t *self) {
+    if (self->is_operator)
+        return SLICE("the operator");
+    return self->key_id.len ? self->tenant.tenant_id : address_limit_key(&self->address);
+}
+
 status_t refuse_without_key(problem_t *problem, const char *reason) {
     return problem_set(
         problem, ST_KEY_REQUIRED,

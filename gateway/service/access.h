@@ -61,6 +61,10 @@ static inline bool caller_may_read_links(const caller_t *self) {
 /* The tenant whose things the caller may touch; empty when that is everyone's. */
 slice_t caller_reach(const caller_t *self);
 
+/* Whose share the caller uses of what all must share: the operator's, its key's tenant's, or,
+ * without a key, its address's. It may point into `self`. */
+slice_t caller_party(const caller_t *self);
+
 /* ST_KEY_REQUIRED, saying what needs a key and where keys come from. */
 status_t refuse_without_key(problem_t *problem, const char *reason);
 

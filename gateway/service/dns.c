@@ -4,7 +4,8 @@
 #include <arpa/nameser.h>
 #include <poll.h>
 
-#include "proto/base/semaphore.h"
+#include "gateway/state/limits/permits.h"
+#include "proto/base/clock.h"
 #include "proto/model/url/address.h"
 #include "proto/model/values/text.h"
 
@@ -184,9 +185,9 @@ static void set_up_library(void) {
     INVARIANT(ares_library_init(ARES_LIB_INIT_ALL) == ARES_SUCCESS);
 }
 
-status_t dns_find_txt(const char *resolver, slice_t name, arena_t *arena, text_list_t *records,
-                      problem_t *problem) {
-    static semaphore_t semaphore = SEMAPHORE(LOOKUPS_MAX, 0);
+status_t dns_find_txt(const char *resolver, slice_t party, slice_t name, arena_t *arena,
+                      text_list_t *records, problem_t *problem) {
+    static permits_t permits = PERMITS(permits, .count = LOOKUPS_MAX);
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_up_library);
 
@@ -196,11 +197,12 @@ status_t dns_find_txt(const char *resolver, slice_t name, arena_t *arena, text_l
                        .arena = arena,
                        .records = records};
     TRY(parse_resolvers(resolver, &lookup.resolvers, problem));
-    if (!semaphore_acquire(&semaphore, 0))
+    permit_claim_t claim = {0};
+    if (!permits_try(&permits, &claim, party))
         return problem_set(problem, ST_BUSY,
                            "Too many DNS look-ups are running. Try again in a few seconds.");
     int result = is_plain_name(name) ? ask_all(&lookup) : ARES_EBADNAME;
-    semaphore_release(&semaphore);
+    permit_give_back(&claim);
 
     if (is_answer(result) || result == ARES_EREFUSED)
         return ST_OK;

@@ -13,9 +13,9 @@ status_t dns_check_resolver(const char *resolver, problem_t *problem);
  * to, each with its strings joined. They may hold any bytes. There are none when the name does not
  * exist or the resolver refuses to say. Blocks for at most four seconds.
  *
- * ST_UNAVAILABLE when no resolver gives an answer, ST_BUSY when eight look-ups are running already,
- * and ST_BAD_REQUEST for what cannot be a name. */
-status_t dns_find_txt(const char *resolver, slice_t name, arena_t *arena, text_list_t *records,
-                      problem_t *problem);
+ * ST_UNAVAILABLE when no resolver gives an answer, ST_BUSY when eight look-ups are running already
+ * or six of that party, and ST_BAD_REQUEST for what cannot be a name. */
+status_t dns_find_txt(const char *resolver, slice_t party, slice_t name, arena_t *arena,
+                      text_list_t *records, problem_t *problem);
 
 #endif

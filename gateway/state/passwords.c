@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-#include "proto/base/semaphore.h"
+#include "gateway/state/limits/permits.h"
 
 enum {
     MEMORY_KIB = 19 * 1024,
@@ -15,13 +15,18 @@ enum {
     STORED_MAX_PASSES = 8,
     STORED_MAX_LANES = 8,
     RUNNING_MAX = 2,
-    WAITING_MAX = 24,
-    TIMEOUT_MS = 3000,
+    TIMEOUT_MS = 10000,
     /* Composing makes text at most about three times shorter. */
     TYPED_MAX_BYTES = 4 * PASSWORD_MAX_BYTES,
 };
 
-static semaphore_t semaphore = SEMAPHORE(RUNNING_MAX, WAITING_MAX);
+/* Those who wait are bounded by the server's workers and its permits for passwords. */
+static permits_t permits = PERMITS(permits, .count = RUNNING_MAX);
+
+void passwords_limit_memory(size_t max_bytes) {
+    size_t fitting = max_bytes / MEMORY_KIB / 1024;
+    permits_init(&permits, (permit_limits_t){.count = fitting < RUNNING_MAX ? 1 : RUNNING_MAX});
+}
 
 typedef struct {
     char bytes[PASSWORD_MAX_BYTES];
@@ -46,32 +51,54 @@ static bool compose(slice_t typed, composed_t *composed) {
     return fits;
 }
 
-static status_t refuse_busy(problem_t *problem) {
-    return problem_set(problem, ST_BUSY,
-                       "Too many passwords are being checked at once. Try again in a moment.");
+typedef struct {
+    composed_t password;
+    char text[crypto_pwhash_argon2id_STRBYTES]; /* the hash */
+    bool matches, lacked_memory;
+} hashing_t;
+
+static void make_hash(void *context) {
+    hashing_t *self = context;
+    self->lacked_memory =
+        crypto_pwhash_argon2id_str(self->text, self->password.bytes, self->password.len, PASSES,
+                                   (size_t)MEMORY_KIB * 1024) != 0;
 }
 
-static status_t refuse_memory(problem_t *problem) {
+static void compare_with_hash(void *context) {
+    hashing_t *self = context;
+    errno = 0;
+    self->matches = crypto_pwhash_argon2id_str_verify(self->text, self->password.bytes,
+                                                      self->password.len) == 0;
+    self->lacked_memory = !self->matches && errno == ENOMEM;
+}
+
+static status_t run_in_turn(slice_t party, void (*run)(void *context), hashing_t *hashing,
+                            problem_t *problem) {
+    permit_claim_t claim = {0};
+    if (!permits_await(&permits, &claim, party, TIMEOUT_MS))
+        return problem_set(problem, ST_BUSY,
+                           "Too many passwords are being checked at once. Try again in a moment.");
+    if (!fiber_current())
+        run(hashing);
+    else if (!fiber_run_on_thread(run, hashing))
+        hashing->lacked_memory = true;
+    permit_give_back(&claim);
+    if (!hashing->lacked_memory)
+        return ST_OK;
     return problem_set(problem, ST_BUSY,
                        "There is not enough memory to hash a password. Try again in a moment.");
 }
 
-status_t password_hash(arena_t *arena, slice_t password, slice_t *hash, problem_t *problem) {
-    composed_t composed;
-    if (!compose(password, &composed))
+status_t password_hash(arena_t *arena, slice_t party, slice_t password, slice_t *hash,
+                       problem_t *problem) {
+    hashing_t hashing = {0};
+    if (!compose(password, &hashing.password))
         return problem_blame(problem, "password",
                              problem_set(problem, ST_INVALID_FIELD,
                                          "A password must be 1 to %d bytes of UTF-8 text.",
                                          PASSWORD_MAX_BYTES));
-    if (!semaphore_acquire(&semaphore, TIMEOUT_MS))
-        return refuse_busy(problem);
-    char text[crypto_pwhash_argon2id_STRBYTES];
-    int failed = crypto_pwhash_argon2id_str(text, composed.bytes, composed.len, PASSES,
-                                            (size_t)MEMORY_KIB * 1024);
-    semaphore_release(&semaphore);
-    if (failed)
-        return refuse_memory(problem);
-    *hash = arena_copy(arena, slice_of(text));
+    TRY(run_in_turn(party, make_hash, &hashing, problem));
+    *hash = arena_copy(arena, slice_of(hashing.text));
     return ST_OK;
 }
 
@@ -99,21 +126,16 @@ bool password_hash_is_ours(slice_t hash) {
            crypto_pwhash_argon2id_str_needs_rehash(text, PASSES, (size_t)MEMORY_KIB * 1024) == 0;
 }
 
-status_t password_verify(slice_t password, slice_t hash, bool *matches, problem_t *problem) {
+status_t password_verify(slice_t party, slice_t password, slice_t hash, bool *matches,
+                         problem_t *problem) {
     *matches = false;
-    char text[crypto_pwhash_argon2id_STRBYTES] = {0};
-    if (!read_hash(hash, text))
+    hashing_t hashing = {0};
+    if (!read_hash(hash, hashing.text))
         return problem_set(problem, ST_CORRUPT,
                            "The link's stored password cannot be checked. Its owner must set the "
                            "password again.");
-    composed_t composed;
-    if (!compose(password, &composed))
-        return ST_OK;
-    if (!semaphore_acquire(&semaphore, TIMEOUT_MS))
-        return refuse_busy(problem);
-    errno = 0;
-    *matches = crypto_pwhash_argon2id_str_verify(text, composed.bytes, composed.len) == 0;
-    bool lacked_memory = !*matches && errno == ENOMEM;
-    semaphore_release(&semaphore);
-    return lacked_memory ? refuse_memory(problem) : ST_OK;
+    if (compose(password, &hashing.password))
+        TRY(run_in_turn(party, compare_with_hash, &hashing, problem));
+    *matches = hashing.matches;
+    return ST_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "proto/base/fiber.h"
 
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -223,4 +224,26 @@ bool fiber_await(wakeup_t *wakeup, int64_t until_ms) {
     while (!wakeup->has_arrived && (until_ms == FIBER_FOREVER || clock_steady_ms() < until_ms))
         fiber_suspend(until_ms);
     return wakeup->has_arrived;
+}
+
+typedef struct {
+    void (*run)(void *context);
+    void *context;
+    wakeup_t done;
+} task_t;
+
+static void *run_task(void *argument) {
+    task_t *task = argument;
+    task->run(task->context);
+    mailbox_post_one(task->done.mailbox, &task->done);
+    return NULL;
+}
+
+bool fiber_run_on_thread(void (*run)(void *context), void *context) {
+    task_t task = {run, context, fiber_wakeup()};
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run_task, &task) != 0)
+        return false;
+    pthread_detach(thread);
+    return fiber_await(&task.done, FIBER_FOREVER);
 }

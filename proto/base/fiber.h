@@ -33,6 +33,8 @@ void fiber_resume(fiber_t *self);
 fiber_t *fiber_current(void);
 /* Waits until it is resumed, or until that time on the steady clock. */
 void fiber_suspend(int64_t until_ms);
+/* Waits while a new thread does what would hold the loop up. False when none can be started. */
+bool fiber_run_on_thread(void (*run)(void *context), void *context);
 /* Posts the items at the end of the round, together with those of other fibers. */
 void fiber_post_later(mailbox_t *to, queue_t *items);
 

@@ -7,7 +7,13 @@
 #include "proto/client/log_follower.h"
 #include "proto/client/record_set.h"
 
-enum { LOCKS = 16, FOLLOW_TIMEOUT_MS = 1000, RETRY_MS = 50, AWAIT_MS = 500 };
+enum {
+    LOCKS = 16,
+    FOLLOW_TIMEOUT_MS = 1000,
+    RETRY_MS = 50,
+    AWAIT_MS = 500,
+    MAX_CATCHING_UP = 1024
+};
 
 struct directory_cache {
     client_t *client;
@@ -30,6 +36,12 @@ struct directory_cache {
     pthread_mutex_t mutex;
     condvar_t advanced;
     position_t position; /* what readers see includes every change up to here */
+
+    /* Those who want to catch up share probes, of which one runs at a time. */
+    condvar_t probed;
+    uint64_t probes_begun, probes_ended;
+    position_t probed_position; /* zeroed if the last probe failed */
+    size_t catching_up;
 };
 
 static pthread_rwlock_t *lock_for_reading(directory_cache_t *self) {
@@ -203,9 +215,30 @@ void directory_cache_await(directory_cache_t *self, position_t position) {
     pthread_mutex_unlock(&self->mutex);
 }
 
-void directory_cache_catch_up(directory_cache_t *self, arena_t *arena) {
+/* The caller holds the mutex. */
+static void probe(directory_cache_t *self, arena_t *arena) {
+    self->probes_begun++;
+    pthread_mutex_unlock(&self->mutex);
     /* Every reply carries the directory's position, and this request is answered at once. */
-    exchange_t probe = EXCHANGE(CLUSTER_WATCH, NULL, NULL);
-    if (client_ask(self->client, arena, &probe, AWAIT_MS, NULL) == ST_OK)
-        directory_cache_await(self, probe.position);
+    exchange_t exchange = EXCHANGE(CLUSTER_WATCH, NULL, NULL);
+    status_t status = client_ask(self->client, arena, &exchange, AWAIT_MS, NULL);
+    pthread_mutex_lock(&self->mutex);
+    self->probed_position = status == ST_OK ? exchange.position : (position_t){0};
+    self->probes_ended++;
+    condvar_broadcast(&self->probed);
+}
+
+void directory_cache_catch_up(directory_cache_t *self, arena_t *arena) {
+    pthread_mutex_lock(&self->mutex);
+    /* A probe that is under way may have been answered before the write that the caller expects. */
+    uint64_t wanted = self->catching_up++ < MAX_CATCHING_UP ? self->probes_begun + 1 : 0;
+    while (self->probes_ended < wanted)
+        if (self->probes_begun == self->probes_ended)
+            probe(self, arena);
+        else
+            condvar_wait(&self->probed, &self->mutex, FIBER_FOREVER); /* the probe has a timeout */
+    position_t position = wanted ? self->probed_position : (position_t){0};
+    self->catching_up--;
+    pthread_mutex_unlock(&self->mutex);
+    directory_cache_await(self, position);
 }

@@ -35,6 +35,7 @@
     X(LIMITED_MISSES, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"misses\"", "") \
     X(LIMITED_PASSWORDS, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"passwords\"", "") \
     X(LIMITED_REPORTS, COUNTER, FOR_GATEWAY, "rate_limited_total", "limit=\"reports\"", "") \
+    X(LIMIT_PAUSES, COUNTER, FOR_GATEWAY, "password_pauses_total", "", "Pauses imposed after wrong passwords, by an address's allowance or a link's") \
     X(ABUSE_BLOCKS, COUNTER, FOR_GATEWAY, "abuse_blocks_total", "", "Creates and edits refused for their destination") \
     X(ABUSE_REPORTS, COUNTER, FOR_GATEWAY, "abuse_reports_total", "", "Reports taken from visitors") \
     X(RESCANS, COUNTER, FOR_GATEWAY, "abuse_rescans_total", "", "Finished checks of all links against the lists") \

@@ -35,14 +35,14 @@
     CHOICE(allow_only, FOR_GATEWAY, "on|off", "off", "Whether links may lead only to what is on the allow list") \
     TEXTS(feed, FOR_GATEWAY, "FILE[=SCORE]", "A feed of harmful hosts and URLs, with a score from 1 to 100; 100 unless given") \
     NUMBER(redirect_max_age_s, FOR_GATEWAY, "SECONDS", 3600, 0, 31536000, "Longest that a browser may keep a 301 or 308") \
-    NUMBER(limit_address_creates, FOR_GATEWAY, "N", 3000, 0, 1000000000, "Links a minute from one address; 0 is unlimited") \
+    NUMBER(limit_address_creates, FOR_GATEWAY, "N", 3000, 0, 1000000000, "Links a minute without a key from one address; 0 is unlimited") \
     NUMBER(limit_key_creates, FOR_GATEWAY, "N", 6000, 0, 1000000000, "Links a minute with one key; 0 is unlimited") \
     NUMBER(limit_tenant_creates, FOR_GATEWAY, "N", 12000, 0, 1000000000, "Links a minute for one tenant; 0 is unlimited") \
     NUMBER(limit_change_kb, FOR_GATEWAY, "N", 16384, 0, 1000000000, "KiB of changes a minute for one tenant, where an edit counts as at least 1; 0 is unlimited") \
     NUMBER(limit_failed_auth, FOR_GATEWAY, "N", 60, 0, 1000000000, "Wrong keys a minute from one address; 0 is unlimited") \
-    NUMBER(limit_misses, FOR_GATEWAY, "N", 1200, 0, 1000000000, "Look-ups a minute that find nothing, from one address or key; 0 is unlimited") \
-    NUMBER(limit_passwords, FOR_GATEWAY, "N", 10, 0, 1000000000, "Wrong passwords a minute for one link from one address, and ten times that from all; 0 is unlimited") \
-    NUMBER(limit_reports, FOR_GATEWAY, "N", 10, 0, 1000000000, "Abuse reports a minute from one address; 0 is unlimited") \
+    NUMBER(limit_misses, FOR_GATEWAY, "N", 1200, 0, 1000000000, "Look-ups a minute that find nothing, from one address or key, before it is slowed; 0 is unlimited") \
+    NUMBER(limit_passwords, FOR_GATEWAY, "N", 10, 0, 1000000000, "Wrong passwords a minute for one link from one address, and ten times that from all, before guessing is slowed; 0 is unlimited") \
+    NUMBER(limit_reports, FOR_GATEWAY, "N", 10, 0, 1000000000, "Abuse reports a minute from one address or tenant; 0 is unlimited") \
     NUMBER(revoke_score, FOR_GATEWAY, "N", 80, 1, 100, "A finding with this score or more blocks a new link and revokes an old one; a lower one waits for review") \
     TEXT(safe_browsing_key_file, FOR_GATEWAY, "FILE", "", "A Google Safe Browsing API key; with it, destinations are sent to that service") \
     TEXT(safe_browsing_url, FOR_GATEWAY, "URL", "https://safebrowsing.googleapis.com/v4/threatMatches:find", "Where to send them") \

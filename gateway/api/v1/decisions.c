@@ -1,8 +1,10 @@
 /* /api/v1/abuse-decisions and /api/v1/reports */
+#include "gateway/api/auth.h"
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/paging.h"
 #include "gateway/api/v1/records.h"
 #include "gateway/service/abuse/revoke.h"
+#include "gateway/service/accounts/identity.h"
 #include "gateway/service/links/links.h"
 
 /* The id holds the link's name, which says what shard has the decision. */
@@ -87,6 +89,12 @@ status_t route_report(api_t *api) {
     TRY(api_read_object(api, "short_url domain code reason"));
     TRY(field_text(api->body, "reason", &reason, api->problem));
     TRY(read_reported(api, &name));
+    /* A report needs no key, but one that has a valid key counts against that key's tenant. */
+    operation_t keyed = api->operation;
+    keyed.problem = &(problem_t){0};
+    slice_t key;
+    if (auth_read_bearer(api->request, &key) && identify_by_key(&keyed, key) == ST_OK)
+        api->operation.caller = keyed.caller;
     TRY(report_file(&api->operation, &name, reason));
     return reply_json(api->request, 201, json_pack("{s:b}", "received", true));
 }

@@ -101,3 +101,8 @@ slice_t form_get(const form_t *self, const char *name) {
             return self->items[i - 1].value;
     return SLICE("");
 }
+
+slice_t form_key(const form_t *self) {
+    slice_t key = form_get(self, "signature");
+    return slice_trim(key.len ? key : form_get(self, "password"));
+}

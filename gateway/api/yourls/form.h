@@ -6,6 +6,8 @@
 #include "proto/base/status.h"
 #include "proto/model/url/query.h"
 
+#define YOURLS_PATH "/yourls-api.php"
+
 enum { FORM_MAX_FIELDS = 64 };
 
 /* A zeroed form_t is empty and ready. Its fields may point into the bytes that were read. */
@@ -22,5 +24,7 @@ status_t form_add_body(form_t *self, arena_t *arena, slice_t content_type, slice
 
 /* The last value of that name, as in PHP; empty when there is none. */
 slice_t form_get(const form_t *self, const char *name);
+/* The API key, which is sent as `signature` or else as `password`. */
+slice_t form_key(const form_t *self);
 
 #endif

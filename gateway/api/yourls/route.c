@@ -20,12 +20,11 @@ static status_t read_form(api_t *api, form_t *form) {
 
 /* There are no guests: any web page can make a browser send a GET. */
 static status_t admit(api_t *api, const form_t *form, uint64_t scopes) {
-    slice_t key = form_get(form, "signature");
-    if (key.len && form_get(form, "timestamp").len)
+    if (form_get(form, "signature").len && form_get(form, "timestamp").len)
         return problem_set(api->problem, ST_INVALID_KEY,
                            "timed signatures cannot be checked, as keys are stored hashed; send "
                            "the plain form, signature=KEY, without a timestamp");
-    key = slice_trim(key.len ? key : form_get(form, "password"));
+    slice_t key = form_key(form);
     if (!key.len)
         auth_read_bearer(api->request, &key);
     if (!key.len)

@@ -121,7 +121,9 @@ status_t report_file(const operation_t *operation, const link_name_t *name, slic
             line[i] = ' ';
     reason = slice_trim(slice_at(line, reason.len));
     TRY(label_check("reason", reason, NOTE_MAX_BYTES, operation->problem));
-    charge_t charge = {LIMIT_REPORTS, address_limit_key(&operation->caller.address)};
+    charge_t charge = {LIMIT_REPORTS, operation->caller.is_operator
+                                          ? SLICE("")
+                                          : caller_party(&operation->caller)};
     TRY(limits_take(service->limits, &charge, 1, 1, operation->problem));
     target_t target;
     status_t status = operation_ask_shard(operation, name, &EXCHANGE(LINK_RESOLVE, name, &target));

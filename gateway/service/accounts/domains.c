@@ -189,8 +189,8 @@ static status_t find_proof(const operation_t *operation, const domain_t *domain)
     slice_t name = domain_proof_name(operation->arena, domain);
     slice_t value = domain_proof_value(operation->arena, domain);
     text_list_t records = {0};
-    TRY(dns_find_txt(operation->service->settings->dns_resolver, name, operation->arena, &records,
-                     operation->problem));
+    TRY(dns_find_txt(operation->service->settings->dns_resolver, caller_party(&operation->caller),
+                     name, operation->arena, &records, operation->problem));
     for (size_t i = 0; i < records.count; i++)
         if (slice_equal(slice_trim(records.items[i]), value))
             return ST_OK;

@@ -1,7 +1,6 @@
 #include "gateway/service/accounts/identity.h"
 
 #include "proto/base/memory.h"
-#include "proto/base/semaphore.h"
 #include "proto/model/accounts/api_key.h"
 #include "proto/model/values/timestamp.h"
 
@@ -40,17 +39,6 @@ status_t identify_as_guest(operation_t *operation, bool is_local, bool is_from_a
                                                        : refuse_without_directory(operation);
 }
 
-/* Another gateway may have issued a key a moment ago. The semaphore keeps a flood of made-up keys
- * from loading the directory, or from holding many workers while it is slow. */
-static void look_for_new_keys(const operation_t *operation) {
-    enum { ASKING_MAX = 2, WAITING_MAX = 6, TIMEOUT_MS = 250 };
-    static semaphore_t semaphore = SEMAPHORE(ASKING_MAX, WAITING_MAX);
-    if (!semaphore_acquire(&semaphore, TIMEOUT_MS))
-        return;
-    operation_catch_up(operation);
-    semaphore_release(&semaphore);
-}
-
 static status_t refuse(const operation_t *operation, const char *reason) {
     const service_t *service = operation->service;
     charge_t failure = {LIMIT_FAILED_AUTH, address_limit_key(&operation->caller.address)};
@@ -74,8 +62,9 @@ static status_t identify_by_hash(operation_t *operation, slice_t key_id, slice_t
                                                              : refuse_without_directory(operation);
     }
     api_key_t key;
+    /* Another gateway may have issued it a moment ago. */
     if (!DIRECTORY_FIND(operation, KEY, key_id, api_key, &key) && key_id.len) {
-        look_for_new_keys(operation);
+        operation_catch_up(operation);
         DIRECTORY_FIND(operation, KEY, key_id, api_key, &key);
     }
     if (!api_key_hashes_match(hash, key.secret_hash) || key.revoked_at_ms ||
@@ -108,7 +97,7 @@ static status_t identify_by_secret(operation_t *operation, slice_t secret, bool 
     if (!directory_is_current(operation))
         return refuse_without_directory(operation);
     if (!find_session(operation, secret))
-        look_for_new_keys(operation);
+        operation_catch_up(operation);
     const session_t *found = find_session(operation, secret);
     if (!found || found->is_ticket != is_ticket)
         return refuse(operation, is_ticket ? "this sign-in link has been used or has expired; "
@@ -121,6 +110,23 @@ static status_t identify_by_secret(operation_t *operation, slice_t secret, bool 
 status_t identify_by_session(operation_t *operation, slice_t secret, session_t *session) {
     operation->caller.session = secret;
     return identify_by_secret(operation, secret, false, session);
+}
+
+slice_t identity_find_party(const operation_t *operation, slice_t secret, slice_t session_secret) {
+    arena_t *arena = operation->arena;
+    const session_t *session = session_secret.len ? find_session(operation, session_secret) : NULL;
+    caller_t caller = {.address = operation->caller.address};
+    if (session || secret.len) {
+        slice_t hash = session ? session->key_hash : api_key_hash(arena, secret);
+        api_key_t key;
+        caller.is_operator = api_key_hashes_match(hash, operation->cluster.admin_key_hash);
+        if (DIRECTORY_FIND(operation, KEY, session ? session->key_id : api_key_id_of(secret),
+                           api_key, &key) &&
+            api_key_hashes_match(hash, key.secret_hash) &&
+            api_key_is_valid(&key, operation->now_ms))
+            caller = (caller_t){.key_id = key.key_id, .tenant.tenant_id = key.tenant_id};
+    }
+    return arena_copy(arena, caller_party(&caller));
 }
 
 status_t identity_choose_tenant(operation_t *operation, slice_t tenant_id) {

@@ -64,7 +64,8 @@ status_t link_apply_password(const operation_t *operation, const link_patch_t *p
     if (!patch->is_given[LINK_FIELD_PASSWORD])
         return ST_OK;
     *hash = SLICE("");
-    return password.len ? password_hash(operation->arena, password, hash, operation->problem)
+    return password.len ? password_hash(operation->arena, caller_party(&operation->caller),
+                                        password, hash, operation->problem)
                         : ST_OK;
 }
 

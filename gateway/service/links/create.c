@@ -50,7 +50,8 @@ static status_t mark_drafts(const operation_t *operation, slice_t key, slice_t r
 
 status_t links_allow(const operation_t *operation, size_t count) {
     const caller_t *caller = &operation->caller;
-    const charge_t charges[] = {{LIMIT_ADDRESS_CREATES, address_limit_key(&caller->address)},
+    slice_t address = caller->is_guest ? address_limit_key(&caller->address) : SLICE("");
+    const charge_t charges[] = {{LIMIT_ADDRESS_CREATES, address},
                                 {LIMIT_KEY_CREATES, caller->key_id},
                                 {LIMIT_TENANT_CREATES, caller->tenant.tenant_id}};
     return caller->is_operator ? ST_OK

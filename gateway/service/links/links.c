@@ -71,15 +71,35 @@ slice_t link_short_url(const operation_t *operation, const link_name_t *name) {
                         SLICE_ARG(path));
 }
 
+/* Only a look-up tells a link from a miss, so a key that has spent its misses is slowed and not
+ * refused. */
+static status_t ask_throttled(const operation_t *operation, const link_name_t *name,
+                              exchange_t *exchange, charge_t miss) {
+    const service_t *service = operation->service;
+    permit_claim_t claim = {0};
+    if (!permits_await(limits_throttled_lookups(service->limits), &claim,
+                       caller_party(&operation->caller), service->settings->http_timeout_ms))
+        return limits_refuse(service->limits, miss, operation->problem);
+    status_t status = operation_ask_shard(operation, name, exchange);
+    if (status == ST_NOT_FOUND) {
+        clock_sleep_ms(THROTTLED_MISS_MS);
+        status = limits_refuse(service->limits, miss, operation->problem);
+    }
+    permit_give_back(&claim);
+    return status;
+}
+
 /* Asking for codes that are not there is limited, so that a key cannot be used to scan. */
 static status_t ask_for_link(const operation_t *operation, const link_name_t *name,
                              exchange_t *exchange) {
     const caller_t *caller = &operation->caller;
+    limits_t *limits = operation->service->limits;
     charge_t miss = {LIMIT_KEY_MISSES, caller->is_operator ? SLICE("") : caller->key_id};
-    TRY(limits_check(operation->service->limits, miss, operation->problem));
+    if (!limits_try(limits, miss))
+        return ask_throttled(operation, name, exchange, miss);
     status_t status = operation_ask_shard(operation, name, exchange);
-    if (status == ST_NOT_FOUND)
-        limits_note(operation->service->limits, miss);
+    if (status != ST_NOT_FOUND)
+        limits_refund(limits, &miss, 1, 1);
     return status;
 }
 

@@ -92,28 +92,58 @@ static bucket_t *find_own_or_fullest(const limiter_t *self, set_t *set, uint64_t
     return fullest;
 }
 
+/* A copy of a key's bucket, refilled, and the place where it belongs. Its stripe is locked. */
+typedef struct {
+    bucket_t bucket;
+    bucket_t *place;
+    pthread_mutex_t *lock;
+} found_t;
+
+static found_t lock_bucket(limiter_t *self, slice_t key, int64_t now_ms) {
+    uint64_t hash = random_hash(key, 0);
+    pthread_mutex_t *lock = &self->locks[hash % SETS % STRIPES];
+    pthread_mutex_lock(lock);
+    bucket_t *place = find_own_or_fullest(self, &self->sets[hash % SETS], hash, now_ms);
+    return (found_t){
+        refilled(self, place->hash == hash ? *place : (bucket_t){.hash = hash}, now_ms), place,
+        lock};
+}
+
+static int64_t time_to_gain_ms(const limiter_t *self, int64_t parts) {
+    return parts > 0 ? (parts + self->per_minute - 1) / self->per_minute : 0;
+}
+
 /* If the key's bucket holds `needed` tokens, takes `taken` from it, which may be negative. Returns
  * the wait otherwise. */
 static int64_t exchange(limiter_t *self, slice_t key, int64_t needed, int64_t taken,
                         int64_t now_ms) {
     if (!self->sets)
         return 0;
-    uint64_t hash = random_hash(key, 0);
-    pthread_mutex_t *lock = &self->locks[hash % SETS % STRIPES];
-    pthread_mutex_lock(lock);
-    bucket_t *place = find_own_or_fullest(self, &self->sets[hash % SETS], hash, now_ms);
-    bool is_own = place->hash == hash;
-    bucket_t bucket = refilled(self, is_own ? *place : (bucket_t){.hash = hash}, now_ms);
-
+    found_t found = lock_bucket(self, key, now_ms);
+    bucket_t bucket = found.bucket;
     int64_t lacking = needed ? bucket.spent - (self->per_minute - needed) * TOKEN_PARTS : 0;
-    if (lacking <= 0 && (taken > 0 || is_own)) {
+    if (lacking <= 0 && (taken > 0 || found.place->hash == bucket.hash)) {
         bucket.spent += taken * TOKEN_PARTS;
         if (bucket.spent < 0)
             bucket.spent = 0;
-        *place = bucket;
+        *found.place = bucket;
     }
-    pthread_mutex_unlock(lock);
-    return lacking > 0 ? (lacking + self->per_minute - 1) / self->per_minute : 0;
+    pthread_mutex_unlock(found.lock);
+    return time_to_gain_ms(self, lacking);
+}
+
+int64_t limiter_borrow(limiter_t *self, slice_t key, int64_t most_ms, int64_t now_ms) {
+    if (!self->sets)
+        return 0;
+    found_t found = lock_bucket(self, key, now_ms);
+    int64_t capacity = self->per_minute * TOKEN_PARTS;
+    int64_t debt = found.bucket.spent + TOKEN_PARTS - capacity;
+    if (debt > most_ms * self->per_minute)
+        debt = most_ms * self->per_minute;
+    found.bucket.spent = capacity + debt;
+    *found.place = found.bucket;
+    pthread_mutex_unlock(found.lock);
+    return time_to_gain_ms(self, debt);
 }
 
 int64_t limiter_take(limiter_t *self, slice_t key, int64_t count, int64_t now_ms) {

@@ -18,6 +18,9 @@ void limiter_destroy(limiter_t **self_p);
 int64_t limiter_take(limiter_t *self, slice_t key, int64_t count, int64_t now_ms);
 /* What taking one token would give, without taking it. */
 int64_t limiter_peek(limiter_t *self, slice_t key, int64_t now_ms);
+/* Takes one token even from an empty bucket, whose debt never exceeds what it gains in `most_ms`.
+ * Returns how many milliseconds it needs to be out of debt. */
+int64_t limiter_borrow(limiter_t *self, slice_t key, int64_t most_ms, int64_t now_ms);
 /* Puts tokens back, up to a full bucket. */
 void limiter_refund(limiter_t *self, slice_t key, int64_t count, int64_t now_ms);
 

@@ -15,11 +15,14 @@ static const struct {
 struct limits {
     metrics_t *metrics;
     limiter_t *limiters[LIMIT_COUNT];
+    permits_t throttled_lookups;
 };
 
 limits_t *limits_new(const settings_t *settings, metrics_t *metrics) {
     limits_t *self = memory_new(sizeof *self);
     self->metrics = metrics;
+    permits_init(&self->throttled_lookups,
+                 (permit_limits_t){THROTTLED_LOOKUPS, .most_each = THROTTLED_LOOKUPS_EACH});
 #define AS_LIMITER(name, allowance, ...)                                                           \
     self->limiters[LIMIT_##name] = limiter_new(settings->allowance);
     LIMITS(AS_LIMITER)
@@ -78,4 +81,29 @@ status_t limits_check(limits_t *self, charge_t charge, problem_t *problem) {
 void limits_note(limits_t *self, charge_t charge) {
     if (charge.who.len)
         limiter_take(self->limiters[charge.limit], charge.who, 1, clock_steady_ms());
+}
+
+bool limits_try(limits_t *self, charge_t charge) {
+    return !charge.who.len ||
+           !limiter_take(self->limiters[charge.limit], charge.who, 1, clock_steady_ms());
+}
+
+bool limits_are_spent(limits_t *self, charge_t charge) {
+    return limiter_peek(self->limiters[charge.limit], charge.who, clock_steady_ms()) > 0;
+}
+
+int64_t limits_borrow(limits_t *self, charge_t charge, int64_t most_ms) {
+    int64_t wait_ms =
+        limiter_borrow(self->limiters[charge.limit], charge.who, most_ms, clock_steady_ms());
+    metric_add(self->metrics, METRIC_LIMIT_PAUSES, wait_ms > 0);
+    return wait_ms;
+}
+
+status_t limits_refuse(limits_t *self, charge_t charge, problem_t *problem) {
+    int64_t wait_ms = limiter_peek(self->limiters[charge.limit], charge.who, clock_steady_ms());
+    return refuse(self, charge.limit, wait_ms ? wait_ms : 1, problem);
+}
+
+permits_t *limits_throttled_lookups(limits_t *self) {
+    return &self->throttled_lookups;
 }

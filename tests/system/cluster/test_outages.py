@@ -150,7 +150,7 @@ def test_fetches_beyond_the_cap_queue(sandbox):
 
 
 @pytest.mark.optimised
-@pytest.mark.parametrize("kind, queued, status", [("visit", 0, 302), ("link", 5, 200)])
+@pytest.mark.parametrize("kind, queued, status", [("visit", 0, 302), ("link", 6, 200)])
 def test_requests_that_wait_for_a_shard_delay_no_cached_link(sandbox, kind, queued, status):
     deployment = Split(sandbox, shards=1, workers=8, actor_timeout_ms=30000).start()
     api = deployment.api

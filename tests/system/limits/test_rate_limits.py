@@ -1,8 +1,12 @@
 """Rate limits. Allowances are so small that a test is over before one token comes back."""
+import contextlib
+import time
+
 import pytest
 
 from harness import Serve, assert_leads, assert_problem, assert_redirect, eventually, unique, warm
 from harness.accounts import SCOPES, json_of, make_tenant
+from harness.raw import RawConnection, head
 
 A, B = "198.51.100.1", "198.51.100.2"
 
@@ -31,21 +35,32 @@ def assert_limited(reply, flag):
     assert int(reply.headers["Retry-After"]) <= 60
 
 
-def test_creates_are_limited_by_address_and_ipv6_by_its_64(behind_proxy):
+def test_guests_are_limited_by_address_and_ipv6_by_its_64(behind_proxy):
     deployment = behind_proxy(limit_address_creates=2, guests="on")
     guest, keyed = deployment.guest, make_tenant(deployment.api).api
     for first, second, third in [(A, f"{B}, {A}", f"::ffff:{A}"),
                                  ("2001:db8::1", "2001:db8::ffff:0:0:2", "2001:DB8:0:0:1::")]:
-        assert shorten(guest, first).status == shorten(keyed, second).status == 201
-        for api in (guest, keyed):
-            assert_limited(shorten(api, third), "--limit-address-creates")
+        assert shorten(guest, first).status == shorten(keyed, first).status == 201
+        assert shorten(guest, second).status == 201
+        assert_limited(shorten(guest, third), "--limit-address-creates")
+        assert shorten(keyed, third).status == 201
     assert shorten(guest, B).status == shorten(guest, "2001:db8:0:1::1").status == 201
-    assert deployment.api.metrics().total("rate_limited_total", limit="creates") == 4
+    assert deployment.api.metrics().total("rate_limited_total", limit="creates") == 2
+
+
+def test_requests_with_a_key_do_not_count_against_their_address(behind_proxy):
+    deployment = behind_proxy(limit_address_creates=2, limit_reports=1)
+    first, second = (make_tenant(deployment.api).api for _ in range(2))
+    assert bulk(first, 5).status == bulk(second, 5).status == 200
+    body = {"code": first.create()["short_code"], "reason": "spam"}
+    reporters = [first, first, second, first.with_key("wrong"), first.with_key(None)]
+    statuses = [each.post("/api/v1/reports", json=body).status for each in reporters]
+    assert statuses == [201, 429, 201, 201, 429]
 
 
 def test_an_untrusted_peer_cannot_choose_its_address(sandbox):
-    deployment = Serve(sandbox, limit_address_creates=1).start()
-    api = make_tenant(deployment.api).api
+    deployment = Serve(sandbox, limit_address_creates=1, guests="on").start()
+    api = deployment.guest
     assert "--trusted-proxy" not in deployment.gateway.log
     assert shorten(api, A).status == 201
     assert_limited(shorten(api, B), "--limit-address-creates")
@@ -97,32 +112,63 @@ def test_failures_never_refuse_a_valid_key(behind_proxy):
     assert_problem(ask(wrong, B), 401, "invalid_key")
 
 
-def test_scanning_spares_the_shards_and_blocks_no_cached_redirect(behind_proxy):
+def test_made_up_keys_do_not_hide_a_key_that_was_just_issued(sandbox):
+    deployment = Serve(sandbox, shards=1, gateways=2).start()
+    other = deployment.api_at(deployment.gateways[1])
+    made_up = head("GET", "/api/v1/me", f"Authorization: Bearer sw_0000000000_{'0' * 32}")
+    with contextlib.ExitStack() as stack:
+        *guessers, owner = [stack.enter_context(RawConnection(other.port)) for _ in range(41)]
+        for _ in range(3):
+            deployment.gateways[1].pause()
+            make_tenant(deployment.api)  # answers the request that the gateway had left waiting
+            key = make_tenant(deployment.api).api.key
+            for guesser in guessers:
+                guesser.send(made_up)
+            owner.send(head("GET", "/api/v1/me", f"Authorization: Bearer {key}"))
+            deployment.gateways[1].resume()
+            assert owner.reply().status == 200
+            assert {guesser.reply().status for guesser in guessers} <= {401, 429}
+
+
+def test_a_scanner_is_slowed_and_links_still_work_from_its_address(behind_proxy):
     deployment = behind_proxy(limit_misses=3)
     api = deployment.api
-    cached, cold = warm(api, api.create()), api.create()
+    cached, later = warm(api, api.create()), api.create(not_before="2099-01-01")
+    cold = json_of(bulk(api, 100))["results"]
 
     def visit(code, address=A):
         return api.visit(code, headers=coming_from(address))
 
+    def scan(stack):
+        request = head("GET", f"/{unique()}", f"X-Forwarded-For: {A}")
+        return stack.enter_context(RawConnection(api.port)).send(request)
+
+    assert [visit(unique()).status for _ in range(3)] == [404] * 3
+    started = time.monotonic()
+    with contextlib.ExitStack() as stack:
+        scanners = [scan(stack) for _ in range(200)]
+        for link in [cached, *cold[:50]]:
+            assert_redirect(visit(link["short_code"]), link["long_url"])
+        statuses = [scanner.reply().status for scanner in scanners]
+    assert statuses.count(429) > 195 and time.monotonic() - started > 195 / 200
+
     def shard_reads():
         return api.metrics().total("actor_requests_total", role="shard", kind="read")
 
-    assert [visit(unique()).status for _ in range(3)] == [404] * 3
-    before = shard_reads()
-    replies = [visit(unique()) for _ in range(600)]
-    # What remains is the gateway's following of the shards' logs, and a token every 20 s.
-    assert shard_reads() - before < len(replies) / 4
-    assert sum(reply.status == 429 for reply in replies) > 595
+    before, started = shard_reads(), time.monotonic()
+    for _ in range(600):
+        with contextlib.ExitStack() as hanging_up:
+            scan(hanging_up)
+    assert_redirect(visit(cold[50]["short_code"]), cold[50]["long_url"])
+    # The rest is the gateway's following of the shards' logs.
+    assert shard_reads() - before < 30 + 230 * (time.monotonic() - started)
 
-    refused = eventually(lambda: (each := visit(unique())).status == 429 and each)
-    assert refused.headers.get_content_type() == "text/html"
-    assert refused.headers["Cache-Control"] == "no-store"
-    assert int(refused.headers["Retry-After"]) > 0
-    assert_redirect(visit(cached["short_code"]), cached["long_url"])
-    assert visit(unique(), B).status == 404
-    for address in (B, A):
-        assert_redirect(visit(cold["short_code"], address), cold["long_url"])
+    for code in unique(), later["short_code"]:
+        refused = eventually(lambda: (each := visit(code)).status == 429 and each)
+        assert refused.headers.get_content_type() == "text/html"
+        assert refused.headers["Cache-Control"] == "no-store"
+        assert int(refused.headers["Retry-After"]) > 0
+        assert visit(code, B).status == 404
 
 
 def test_links_that_exist_cost_no_allowance(behind_proxy):
@@ -137,7 +183,9 @@ def test_scanning_with_a_key_limits_only_that_key(behind_proxy):
         assert_problem(ask(unique()), 404)
     assert_limited(tenant.api.link(unique()), "--limit-misses")
     assert_problem(tenant.api_with(*SCOPES).link(unique()), 404)
-    assert_leads(tenant.api, tenant.api.create())
+    link = tenant.api.create()
+    for ask, status in (tenant.api.link, 200), (tenant.api.stats, 200), (tenant.api.delete, 204):
+        assert ask(link["short_code"]).status == status
 
 
 def test_the_operator_is_not_limited(behind_proxy):

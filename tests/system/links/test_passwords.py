@@ -1,8 +1,12 @@
 """Links that ask for a password."""
+import contextlib
+import time
+
 import pytest
 
-from harness import Serve, assert_leads, at_once, unique
+from harness import Serve, assert_leads, at_once, eventually, unique
 from harness.links import IPHONE, edit, follow, new_url, reread, rule, stats_with, unlock
+from harness.raw import RawConnection, head
 
 PASSWORD = "open sésame & 100%+"
 
@@ -99,26 +103,80 @@ def test_a_password_is_stored_only_as_an_argon2id_hash(sandbox):
     assert b"$argon2id$" in stored and password.encode() not in stored
 
 
-def test_attempts_are_limited_by_link_and_address(sandbox):
-    api = Serve(sandbox, limit_passwords=2, trusted_proxy="127.0.0.1").start().api
-    link, other = (api.create(password=PASSWORD, custom_alias=alias) for alias in ("Menu", "other"))
-    guesser, neighbour = ({"X-Forwarded-For": f"203.0.113.{host}"} for host in (1, 2))
-    for _ in range(3):
-        assert_unlocks(unlock(api, link, PASSWORD, guesser), link["long_url"])
-
-    spellings = ["Menu", "menu", "MENU", "Menu.", "mEnu", "menU"]
-    replies = at_once(6, lambda n: unlock(api, {"short_code": spellings[n]}, "wrong", guesser))
-    assert sorted(reply.status for reply in replies) == [403] * 2 + [429] * 4
-    refused = unlock(api, link, PASSWORD, guesser)
-    assert_locked(refused, 429, link)
-    assert int(refused.headers["Retry-After"]) > 1
-    assert_unlocks(unlock(api, link, PASSWORD, neighbour), link["long_url"])
-    assert_unlocks(unlock(api, other, PASSWORD, guesser), other["long_url"])
+def coming_from(host):
+    return {"X-Forwarded-For": f"203.0.113.{host}"}
 
 
-def test_guesses_from_many_addresses_are_limited_too(sandbox):
-    api = Serve(sandbox, limit_passwords=1, trusted_proxy="127.0.0.1").start().api
+def guess(code, host):
+    body = b"password=wrong"
+    return head("POST", f"/{code}", f"X-Forwarded-For: 203.0.113.{host}",
+                f"Content-Length: {len(body)}") + body
+
+
+def await_pauses(api, count):
+    eventually(lambda: api.metrics().total("password_pauses_total") >= count, "guesses to pause")
+
+
+def test_a_crowd_with_the_right_password_all_gets_in(sandbox):
+    api = Serve(sandbox, shards=1, trusted_proxy="127.0.0.1", http_timeout_ms=30000).start().api
     link = api.create(password=PASSWORD)
-    statuses = [unlock(api, link, "wrong", {"X-Forwarded-For": f"203.0.113.{host}"}).status
-                for host in range(20)]
-    assert statuses[:10] == [403] * 10 and 429 in statuses
+    for host_of in (lambda _: 1, lambda number: number):
+        for reply in at_once(40, lambda n: unlock(api, link, PASSWORD, coming_from(host_of(n)))):
+            assert_unlocks(reply, link["long_url"])
+
+
+def test_parallel_guesses_are_slowed_and_the_right_password_still_works(sandbox):
+    api = Serve(sandbox, shards=1, limit_passwords=2, trusted_proxy="127.0.0.1",
+                cache_mb=0).start().api
+    link, other = (api.create(password=PASSWORD, custom_alias=alias) for alias in ("Menu", "other"))
+    spellings, started = ["Menu", "menu", "MENU", "Menu."], time.monotonic()
+    with contextlib.ExitStack() as stack:
+        guessers = [stack.enter_context(RawConnection(api.port)).send(guess(code, 1))
+                    for code in spellings]
+        await_pauses(api, 1)
+        assert api.metrics().total("http_busy_workers") == 1  # the one that gives the metrics
+        assert_unlocks(unlock(api, link, PASSWORD, coming_from(2)), link["long_url"])
+        assert_unlocks(unlock(api, other, PASSWORD, coming_from(1)), other["long_url"])
+        assert_unlocks(unlock(api, link, PASSWORD, coming_from(1)), link["long_url"])
+        assert time.monotonic() - started >= 2 * 2
+        replies = sorted((guesser.reply() for guesser in guessers), key=lambda reply: reply.status)
+    assert [reply.status for reply in replies] == [403, 403, 429, 429]
+    assert_locked(replies[-1], 429, link)
+    assert int(replies[-1].headers["Retry-After"]) > 1
+
+
+def test_a_guesser_gains_nothing_by_hanging_up(sandbox):
+    api = Serve(sandbox, shards=1, limit_passwords=1, trusted_proxy="127.0.0.1").start().api
+    link = api.create(password=PASSWORD)
+    assert unlock(api, link, "wrong", coming_from(1)).status == 403
+    started = time.monotonic()
+    for number in range(40):
+        with RawConnection(api.port) as guesser:
+            guesser.send(guess(link["short_code"], 1))
+            if not number:
+                await_pauses(api, 1)
+    assert_unlocks(unlock(api, link, PASSWORD, coming_from(1)), link["long_url"])
+    took_s = time.monotonic() - started
+    assert took_s >= 2 and api.metrics().total("password_pauses_total") <= took_s / 2 + 1
+
+
+def test_many_guessers_are_slowed_together_and_lock_nobody_out(sandbox):
+    api = Serve(sandbox, shards=1, limit_passwords=1, trusted_proxy="127.0.0.1",
+                drain_ms=100).start().api
+    link = api.create(password=PASSWORD)
+    with contextlib.ExitStack() as stack:
+        guessers = [stack.enter_context(RawConnection(api.port))
+                    .send(guess(link["short_code"], host)) for host in range(20)]
+        await_pauses(api, 5)
+        assert sum(guesser.has_input(0) for guesser in guessers) < 16
+        for host in range(100, 115):
+            assert_unlocks(unlock(api, link, PASSWORD, coming_from(host)), link["long_url"])
+
+
+def test_queued_guesses_make_room_on_a_full_server(sandbox):
+    api = Serve(sandbox, shards=1, limit_passwords=1, max_connections=20, drain_ms=100).start().api
+    link, open_link = api.create(password=PASSWORD), api.create()
+    with contextlib.ExitStack() as stack:
+        for _ in range(60):
+            stack.enter_context(RawConnection(api.port)).send(guess(link["short_code"], 1))
+        assert_leads(api, open_link)

@@ -97,8 +97,8 @@ static void *look_up(void *context) {
     lookup_t *lookup = context;
     /* An empty setting would mean the system's resolver. */
     INVARIANT(lookup->resolver && lookup->resolver[0]);
-    lookup->status = dns_find_txt(lookup->resolver, lookup->name, &lookup->arena, &lookup->records,
-                                  &lookup->problem);
+    lookup->status = dns_find_txt(lookup->resolver, SLICE("tenant"), lookup->name, &lookup->arena,
+                                  &lookup->records, &lookup->problem);
     return NULL;
 }
 
@@ -203,7 +203,7 @@ static void what_is_no_name_is_refused(void **state) {
     }
 }
 
-static void a_silent_resolver_holds_eight_callers_until_they_time_out(void **state) {
+static void a_silent_resolver_holds_six_callers_of_a_tenant_until_they_time_out(void **state) {
     (void)state;
     lookup_t lookups[12];
     for (size_t i = 0; i < COUNT_OF(lookups); i++) {
@@ -220,7 +220,7 @@ static void a_silent_resolver_holds_eight_callers_until_they_time_out(void **sta
             expect_refusal(lookup->name, lookup->status, ST_UNAVAILABLE, &lookup->problem,
                            "did not answer in time");
     }
-    assert_int_equal(busy, COUNT_OF(lookups) - 8);
+    assert_int_equal(busy, COUNT_OF(lookups) - 6);
     expect_only(knowing.address, "one.test", "token");
 }
 
@@ -235,7 +235,7 @@ int main(void) {
         cmocka_unit_test(a_server_failure_is_not_taken_for_no_record),
         cmocka_unit_test(the_next_resolver_is_asked_when_one_fails),
         cmocka_unit_test(what_is_no_name_is_refused),
-        cmocka_unit_test(a_silent_resolver_holds_eight_callers_until_they_time_out),
+        cmocka_unit_test(a_silent_resolver_holds_six_callers_of_a_tenant_until_they_time_out),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

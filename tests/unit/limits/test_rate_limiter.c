@@ -82,6 +82,20 @@ static void zero_is_no_limit_and_huge_numbers_do_not_wrap(void **state) {
     limiter_destroy(&huge);
 }
 
+static void borrowing_says_how_long_to_pause_and_its_debt_is_bounded(void **state) {
+    (void)state;
+    limiter_t *limiter = limiter_new(60), *none = limiter_new(0);
+    for (int i = 0; i < 60; i++)
+        assert_int_equal(limiter_borrow(limiter, KEY, 2500, 0), 0);
+    const int64_t pauses_ms[] = {1000, 2000, 2500, 2500};
+    for (size_t i = 0; i < COUNT_OF(pauses_ms); i++)
+        assert_int_equal(limiter_borrow(limiter, KEY, 2500, 0), pauses_ms[i]);
+    assert_int_equal(limiter_borrow(limiter, KEY, 2500, 3500), 0);
+    assert_int_equal(limiter_borrow(none, KEY, 2500, 0), 0);
+    limiter_destroy(&limiter);
+    limiter_destroy(&none);
+}
+
 static void crowd(limiter_t *limiter, uint32_t first, int64_t count_each) {
     for (uint32_t id = first; id < first + 500000; id++)
         assert_int_equal(limiter_take(limiter, slice_at(&id, sizeof id), count_each, 0), 0);
@@ -125,6 +139,7 @@ int main(void) {
         cmocka_unit_test(peeking_takes_nothing_and_a_refund_stops_at_full),
         cmocka_unit_test(a_stale_time_earns_nothing_twice),
         cmocka_unit_test(zero_is_no_limit_and_huge_numbers_do_not_wrap),
+        cmocka_unit_test(borrowing_says_how_long_to_pause_and_its_debt_is_bounded),
         cmocka_unit_test(many_keys_neither_free_a_heavy_user_nor_refuse_a_new_one),
         cmocka_unit_test(threads_share_a_bucket_exactly),
     };

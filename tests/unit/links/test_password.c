@@ -2,17 +2,19 @@
 #include "support/table_rows.h"
 #include "support/threads.h"
 
+#define PARTY SLICE("one")
+
 static slice_t hash_of(slice_t password) {
     slice_t hash;
     problem_t problem;
-    assert_int_equal(password_hash(unit_arena(), password, &hash, &problem), ST_OK);
+    assert_int_equal(password_hash(unit_arena(), PARTY, password, &hash, &problem), ST_OK);
     return hash;
 }
 
 static bool opens(slice_t password, slice_t hash) {
     bool matches;
     problem_t problem;
-    assert_int_equal(password_verify(password, hash, &matches, &problem), ST_OK);
+    assert_int_equal(password_verify(PARTY, password, hash, &matches, &problem), ST_OK);
     return matches;
 }
 
@@ -43,7 +45,7 @@ static void what_cannot_be_a_password_is_refused_and_matches_nothing(void **stat
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         slice_t hash;
         problem_t problem;
-        status_t status = password_hash(unit_arena(), texts[i], &hash, &problem);
+        status_t status = password_hash(unit_arena(), PARTY, texts[i], &hash, &problem);
         expect_refusal(texts[i], status, ST_INVALID_FIELD, &problem, "1 to 1024 bytes");
         assert_string_equal(problem.field, "password");
         assert_false(opens(texts[i], longest));
@@ -70,7 +72,7 @@ static void a_damaged_or_costly_hash_is_not_run(void **state) {
     for (size_t i = 0; i < COUNT_OF(hashes); i++) {
         bool matches = true;
         problem_t problem;
-        status_t status = password_verify(SLICE("x"), hashes[i], &matches, &problem);
+        status_t status = password_verify(PARTY, SLICE("x"), hashes[i], &matches, &problem);
         expect_refusal(hashes[i], status, ST_CORRUPT, &problem, "set the password again");
         assert_false(matches);
     }
@@ -88,8 +90,8 @@ static void *hash_and_verify(void *context) {
     attempt_t *attempt = context;
     arena_t arena = {0};
     problem_t problem;
-    if (password_hash(&arena, SLICE("x"), &attempt->hash, &problem) == ST_OK)
-        password_verify(SLICE("x"), attempt->hash, &attempt->matches, &problem);
+    if (password_hash(&arena, PARTY, SLICE("x"), &attempt->hash, &problem) == ST_OK)
+        password_verify(PARTY, SLICE("x"), attempt->hash, &attempt->matches, &problem);
     arena_free(&arena);
     return NULL;
 }
@@ -105,13 +107,14 @@ static void *verify_with_the_others(void *context) {
     attempt_t *attempt = context;
     problem_t problem;
     pthread_barrier_wait(attempt->start);
-    attempt->status = password_verify(SLICE("x"), attempt->hash, &attempt->matches, &problem);
+    attempt->status =
+        password_verify(PARTY, SLICE("x"), attempt->hash, &attempt->matches, &problem);
     return NULL;
 }
 
-static void too_many_checks_at_once_answer_busy_rather_than_wrong_password(void **state) {
+static void many_checks_at_once_all_get_their_turn(void **state) {
     (void)state;
-    attempt_t attempts[100];
+    attempt_t attempts[40];
     pthread_barrier_t start;
     pthread_barrier_init(&start, NULL, COUNT_OF(attempts));
     slice_t hash = hash_of(SLICE("x"));
@@ -119,16 +122,12 @@ static void too_many_checks_at_once_answer_busy_rather_than_wrong_password(void 
         attempts[i] = (attempt_t){.start = &start, .hash = hash};
         attempts[i].thread = unit_thread_start(verify_with_the_others, &attempts[i]);
     }
-    size_t busy = 0, matched = 0;
     for (size_t i = 0; i < COUNT_OF(attempts); i++) {
         unit_thread_join(attempts[i].thread);
-        busy += attempts[i].status == ST_BUSY;
-        matched += attempts[i].matches;
+        assert_int_equal(attempts[i].status, ST_OK);
+        assert_true(attempts[i].matches);
     }
     pthread_barrier_destroy(&start);
-    assert_int_equal(busy + matched, COUNT_OF(attempts));
-    assert_true(busy > 0 && matched >= 2);
-    assert_true(opens(SLICE("x"), hash));
 }
 
 int main(void) {
@@ -138,7 +137,7 @@ int main(void) {
         cmocka_unit_test(what_cannot_be_a_password_is_refused_and_matches_nothing),
         cmocka_unit_test(a_damaged_or_costly_hash_is_not_run),
         cmocka_unit_test(hashing_and_verifying_fit_the_stack_of_a_worker),
-        cmocka_unit_test(too_many_checks_at_once_answer_busy_rather_than_wrong_password),
+        cmocka_unit_test(many_checks_at_once_all_get_their_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

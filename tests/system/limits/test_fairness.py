@@ -1,0 +1,51 @@
+"""One tenant cannot take what all of them share."""
+import contextlib
+
+from harness import Serve, Split, eventually
+from harness.accounts import SCOPES, make_tenant
+from harness.click_stream import following
+from harness.raw import RawConnection, head
+
+
+@contextlib.contextmanager
+def sent(port, requests):
+    with contextlib.ExitStack() as stack:
+        yield [stack.enter_context(RawConnection(port)).send(request) for request in requests]
+
+
+def await_queued(api, least):
+    eventually(lambda: api.metrics().total("http_queued_requests") >= least, "requests to queue")
+
+
+def test_a_tenant_leaves_workers_and_creates_for_another_at_its_address(sandbox):
+    deployment = Split(sandbox, shards=1, workers=16, actor_timeout_ms=30000,
+                       http_timeout_ms=30000).start()
+    api, [shard] = deployment.api, deployment.shards
+    busy, other = make_tenant(api), make_tenant(api).api
+    keys = [busy.api.key, busy.api_with(*SCOPES).key]
+    lists = [head("GET", "/api/v1/links", f"Authorization: Bearer {key}") for key in keys]
+    lists.append(head("GET", f"/yourls-api.php?action=stats&limit=1&signature={keys[0]}"))
+    body = b'{"long_url": "https://example.com/"}'
+    create = head("POST", "/api/v1/shorten", f"Authorization: Bearer {keys[0]}",
+                  f"Content-Length: {len(body)}") + body
+    shard.pause()
+    with sent(api.port, lists * 6 + [create] * 400) as clients:
+        try:
+            # 11 of 14 workers, and at most 337 of 384 creates.
+            await_queued(api, 7 + 63)
+            assert other.get("/api/v1/domains").status == 200
+            assert other.get(f"/yourls-api.php?action=version&signature={other.key}").status == 200
+            assert other.shorten("no URL at all").status == 400
+            assert not any(client.has_input(0) for client in clients[:18])
+        finally:
+            shard.resume()
+        assert [client.reply().status for client in clients] == [200] * 18 + [201] * 400
+
+
+def test_two_tenants_leave_a_stream_for_a_third(sandbox):
+    api = Serve(sandbox, shards=1, max_streams=8).start().api
+    first, second, third = (make_tenant(api).api for _ in range(3))
+    with contextlib.ExitStack() as stack:
+        statuses = [stack.enter_context(following(each)).status
+                    for each in [first] * 5 + [second] * 4 + [third]]
+    assert statuses == [200] * 4 + [503] + [200] * 3 + [503] + [200]
