@@ -7,6 +7,7 @@
 
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
+#include "proto/base/random.h"
 
 static void move_to(connection_t *self, struct connection_list *list) {
     if (self->list)
@@ -210,7 +211,24 @@ void connection_send(connection_t *self, slice_t bytes) {
 
 void connection_count_bytes(connection_t *self) {
     int64_t bytes = (int64_t)(self->input.capacity + self->output.capacity);
-    if (bytes != self->counted_bytes)
-        self->set->server->held_bytes += bytes - self->counted_bytes;
+    if (bytes == self->counted_bytes)
+        return;
+    self->set->server->held_bytes += bytes - self->counted_bytes;
+    if (self->party_bytes)
+        *self->party_bytes += bytes - self->counted_bytes;
     self->counted_bytes = bytes;
+}
+
+void connection_set_party(connection_t *self, slice_t party) {
+    server_state_t *server = self->set->server;
+    if (self->party_bytes)
+        *self->party_bytes -= self->counted_bytes;
+    self->party_bytes =
+        &server->held_by_party[random_hash(party, 0) % COUNT_OF(server->held_by_party)];
+    *self->party_bytes += self->counted_bytes;
+}
+
+bool connection_has_room(const connection_t *self) {
+    return http_has_room_for_party(
+        self->set->server, self->party_bytes ? *self->party_bytes - self->counted_bytes : 0);
 }

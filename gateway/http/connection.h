@@ -60,7 +60,8 @@ struct connection {
 
     buffer_t input, output;
     size_t input_start, output_start;
-    int64_t counted_bytes; /* among the server's held bytes */
+    int64_t counted_bytes;        /* among the server's held bytes */
+    _Atomic int64_t *party_bytes; /* and among those of its last known party; may be NULL */
 
     /* The request at the start of the input. Its body so far follows its head there, decoded. */
     bool has_begun_body, has_key;
@@ -105,5 +106,9 @@ size_t connection_receive(connection_t *self, size_t max_bytes);
 void connection_send(connection_t *self, slice_t bytes);
 /* Brings the server's count of held bytes up to date. */
 void connection_count_bytes(connection_t *self);
+/* From now on, its bytes count as that party's. */
+void connection_set_party(connection_t *self, slice_t party);
+/* Whether more may be held for it, given what its party holds. */
+bool connection_has_room(const connection_t *self);
 
 #endif

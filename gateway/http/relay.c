@@ -139,7 +139,7 @@ static void follow_reply(relay_t *self, slice_t bytes) {
 static bool has_room_for_reply(const relay_t *self) {
     return connection_unsent(self->client) < WINDOW_BYTES ||
            (!self->ends_with_channel && !self->reply_body.is_chunked &&
-            http_has_room(self->server, HELD_FOR_KEYS));
+            connection_has_room(self->client));
 }
 
 static void feed_client(relay_t *self) {

@@ -87,6 +87,12 @@ static status_t take_turn(request_t *request, slice_t subject) {
                : acquire(self, request, &self->turn, &server_of(self)->turns, subject);
 }
 
+static void find_party(connection_t *self, request_t *request) {
+    const http_handlers_t *handlers = &server_of(self)->handlers;
+    request->party = handlers->find_party(handlers->context, request);
+    connection_set_party(self, request->party);
+}
+
 /* Finding the party checks the request's key, which a create is spared while there is much room. */
 static status_t admit_as_planned(connection_t *self, request_t *request, executor_t executor) {
     server_state_t *server = server_of(self);
@@ -94,7 +100,7 @@ static status_t admit_as_planned(connection_t *self, request_t *request, executo
         return ST_OK;
     if (!self->permit.is_held &&
         (executor != EXECUTOR_CREATE || !permits_are_plentiful(&server->permits[executor])))
-        request->party = server->handlers.find_party(server->handlers.context, request);
+        find_party(self, request);
     return admit(request, executor);
 }
 
@@ -138,6 +144,12 @@ static progress_t refuse(connection_t *self, request_t *request) {
     return conclude(self, request);
 }
 
+static bool has_room_for_more(const connection_t *self, bool has_head) {
+    if (has_head && self->has_key)
+        return connection_has_room(self);
+    return http_has_room(server_of(self), has_head ? HELD_FOR_KEYLESS_BODIES : HELD_FOR_HEADS);
+}
+
 /* Waits for the rest of an incomplete request. */
 static progress_t await_input(connection_t *self, request_t *request, bool has_head) {
     if (self->is_evicted) {
@@ -152,9 +164,7 @@ static progress_t await_input(connection_t *self, request_t *request, bool has_h
         problem_set(&request->problem, ST_BAD_REQUEST,
                     "the request's headers did not arrive whole");
     } else if (connection_input(self).len > SMALL_REQUEST_BYTES &&
-               !http_has_room(server_of(self), !has_head       ? HELD_FOR_HEADS
-                                               : self->has_key ? HELD_FOR_KEYS
-                                                               : HELD_FOR_KEYLESS_BODIES)) {
+               !has_room_for_more(self, has_head)) {
         refuse_as_overloaded(self, request, "too many large requests are arriving at once");
     } else {
         return PROGRESS_NEEDS_INPUT;
@@ -182,6 +192,8 @@ static progress_t invite_body(connection_t *self, request_t *request) {
     self->has_key = handlers->check_head(handlers->context, request);
     if (request->status_sent)
         return refuse(self, request);
+    if (self->has_key)
+        find_party(self, request);
     if (request->expects_continue)
         connection_send(self, SLICE(REPLY_CONTINUE));
     /* The body gets a deadline of its own. */

@@ -21,6 +21,11 @@ bool http_has_room(const server_state_t *self, held_limit_t limit) {
            (int64_t)(self->settings->memory.sizes[MEMORY_WAITING_REQUESTS] * limit / 100);
 }
 
+bool http_has_room_for_party(const server_state_t *self, int64_t held_bytes) {
+    return self->held_bytes + held_bytes / 2 <
+           (int64_t)self->settings->memory.sizes[MEMORY_WAITING_REQUESTS];
+}
+
 status_t http_refuse_as_late(const server_state_t *self, request_t *request, const char *part) {
     if (http_drain_is_over(self))
         return problem_set(&request->problem, ST_UNAVAILABLE,

@@ -22,6 +22,8 @@ typedef struct {
 
     _Atomic int64_t connections;
     _Atomic int64_t held_bytes; /* of requests and replies that wait on a loop */
+    /* The same by a hash of their party, where that is known. */
+    _Atomic int64_t held_by_party[4096];
     /* Times on the steady clock. */
     _Atomic int64_t full_until_ms; /* newcomers are waiting for a connection to end */
     _Atomic int64_t drain_ends_ms; /* 0 until it drains */
@@ -38,11 +40,13 @@ bool http_drain_is_over(const server_state_t *self);
 typedef enum {
     HELD_FOR_KEYLESS_BODIES = 25,
     HELD_FOR_HEADS = 75,
-    HELD_FOR_KEYS = 100,
 } held_limit_t;
 
 /* Whether more may be held for a client that is slow, or whose turn has not come. */
 bool http_has_room(const server_state_t *self, held_limit_t limit);
+/* The same for a body with a key, or a reply, of a party whose other connections hold that much. It
+ * may have about two thirds, so that there is room for the next. */
+bool http_has_room_for_party(const server_state_t *self, int64_t held_bytes);
 /* For a request whose headers or body have missed their deadline, or the end of the drain. */
 status_t http_refuse_as_late(const server_state_t *self, request_t *request, const char *part);
 

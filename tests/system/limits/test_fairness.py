@@ -1,5 +1,6 @@
 """One tenant cannot take what all of them share."""
 import contextlib
+import json
 
 from harness import Serve, Split, eventually
 from harness.accounts import SCOPES, make_tenant
@@ -49,3 +50,23 @@ def test_two_tenants_leave_a_stream_for_a_third(sandbox):
         statuses = [stack.enter_context(following(each)).status
                     for each in [first] * 5 + [second] * 4 + [third]]
     assert statuses == [200] * 4 + [503] + [200] * 3 + [503] + [200]
+
+
+def test_a_tenant_leaves_memory_for_the_large_request_of_another(sandbox):
+    api = Serve(sandbox, shards=1, http_timeout_ms=600000).start().api
+    greedy, other = (make_tenant(api).api for _ in range(2))
+    body = json.dumps({"links": [{"long_url": "https://example.com/" + "x" * 2000}] * 500}).encode()
+
+    def unfinished(client):
+        return head("POST", "/api/v1/shorten/bulk", f"Content-Length: {len(body)}",
+                    f"Authorization: Bearer {client.key}") + body[:-1]
+
+    with contextlib.ExitStack() as stack:
+        owner, *holders = [stack.enter_context(RawConnection(api.port)) for _ in range(91)]
+        for holder in holders:
+            with contextlib.suppress(ConnectionError):
+                holder.send(unfinished(greedy))
+        # The whole room would hold about 64 of them.
+        eventually(lambda: sum(each.has_input(0) for each in holders) > 40, "some to be refused")
+        assert not owner.send(unfinished(other)).has_input(0.1)
+        assert owner.send(body[-1:]).reply().status == 200
