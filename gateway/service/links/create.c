@@ -10,9 +10,11 @@
 
 enum { HASH_BYTES = 16, KEY_MAX_BYTES = 255, CLAIM_BYTES = 200 };
 
-/* Claims the key for a day, and gives each draft the mark by which a repeat knows its link. */
-static status_t mark_drafts(const operation_t *operation, slice_t key, slice_t request,
-                            draft_t *drafts, size_t count) {
+/* Claims the key for a day, unless `only_finds`. `first` is the claim that stands, and `is_repeat`
+ * says whether that is an earlier one. */
+static status_t claim_key(const operation_t *operation, idempotency_key_t idempotency,
+                          bool only_finds, idempotency_t *first, bool *is_repeat) {
+    slice_t key = idempotency.key;
     const caller_t *caller = &operation->caller;
     if (!key.len || key.len > KEY_MAX_BYTES)
         return field_refuse(operation->problem, "Idempotency-Key", "must have 1 to %d bytes",
@@ -28,20 +30,43 @@ static status_t mark_drafts(const operation_t *operation, slice_t key, slice_t r
                    HASH_BYTES);
 
     idempotency_t claim = {.key = slice_of(hex),
-                           .request = operation_hash(operation, 0, request, HASH_BYTES),
+                           .request = operation_hash(operation, 0, idempotency.request, HASH_BYTES),
                            .seed = random_id(),
-                           .tenant_id = caller->tenant.tenant_id};
-    /* A tenant without room is refused new links, but a repeat must still find its own. */
-    claim.only_finds = !storage_has_room(operation, CLAIM_BYTES);
-    idempotency_t first;
-    exchange_t exchange = EXCHANGE(IDEMPOTENCY, &claim, &first);
+                           .tenant_id = caller->tenant.tenant_id,
+                           .only_finds = only_finds};
+    exchange_t exchange = EXCHANGE(IDEMPOTENCY, &claim, first);
     exchange.slot = code_slot(SLICE(""), claim.key);
     TRY(operation_ask(operation, &exchange));
-    if (!slice_equal(first.request, claim.request))
+    if (!slice_equal(first->request, claim.request))
         return problem_set(operation->problem, ST_KEY_REUSED,
                            "this Idempotency-Key was used with a different request in the last 24 "
                            "hours; use a new key for each request");
-    if (claim.only_finds && first.seed == claim.seed)
+    *is_repeat = first->seed != claim.seed;
+    return ST_OK;
+}
+
+/* A repeat is validated as of the first request, so that it finds a link that has expired since. */
+static status_t time_of_request(const operation_t *operation, idempotency_key_t idempotency,
+                                const draft_t *drafts, size_t count, int64_t *at_ms) {
+    bool has_expired = false, is_repeat = false;
+    for (size_t i = 0; i < count; i++)
+        has_expired |= behaviour_is_expired(&drafts[i].patch.values.behaviour, operation->now_ms);
+    idempotency_t first;
+    /* A shard of version 1 would claim the key for a request that is then refused. */
+    if (has_expired && cluster_deployment_version(&operation->cluster) >= DEPLOYMENT_V2)
+        TRY(claim_key(operation, idempotency, true, &first, &is_repeat));
+    *at_ms = is_repeat ? first.at_ms : operation->now_ms;
+    return ST_OK;
+}
+
+/* Gives each draft the mark by which a repeat knows its link. */
+static status_t mark_drafts(const operation_t *operation, idempotency_key_t idempotency,
+                            draft_t *drafts, size_t count) {
+    /* A tenant without room is refused new links, but a repeat must still find its own. */
+    bool has_room = storage_has_room(operation, CLAIM_BYTES), is_repeat = false;
+    idempotency_t first;
+    TRY(claim_key(operation, idempotency, !has_room, &first, &is_repeat));
+    if (!has_room && !is_repeat)
         return storage_refuse(operation);
     for (size_t i = 0; i < count; i++)
         drafts[i].link.request_mark = first.seed + i;
@@ -114,6 +139,8 @@ static status_t create_all(const operation_t *operation, draft_t *drafts, size_t
                            idempotency_key_t idempotency) {
     REQUIRE(operation, SHORTEN);
     operation_t each = *operation;
+    if (idempotency.key.ptr)
+        TRY(time_of_request(operation, idempotency, drafts, count, &each.now_ms));
     size_t valid = 0;
     for (draft_t *draft = drafts; draft < drafts + count; draft++) {
         each.problem = &draft->problem;
@@ -125,7 +152,7 @@ static status_t create_all(const operation_t *operation, draft_t *drafts, size_t
         return ST_OK;
     TRY(links_allow(operation, valid));
     if (idempotency.key.ptr)
-        TRY(mark_drafts(operation, idempotency.key, idempotency.request, drafts, count));
+        TRY(mark_drafts(operation, idempotency, drafts, count));
     for (draft_t *draft = drafts; draft < drafts + count; draft++) {
         each.problem = &draft->problem;
         if (draft->problem.status == ST_OK)

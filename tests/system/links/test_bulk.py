@@ -6,6 +6,7 @@ import pytest
 from harness import Split, aliases, assert_leads, assert_problem, at_once, eventually, unique
 from harness.accounts import json_of, list_all, make_tenant
 from harness.links import bulk, codes_of, create_all, edit, new_url, reread, unlock
+from harness.polling import before_a_moment
 
 
 @pytest.fixture
@@ -171,6 +172,19 @@ class TestIdempotencyKey:
         assert api.delete(link["short_code"]).status == 204
         assert_problem(api.shorten(url, **request), 410, "link_deleted")
         assert count_links(api) == 0
+
+    def test_a_repeat_gets_its_link_after_the_expiry(self, owner):
+        api, url, unused = owner.api, new_url(), new_key()
+
+        def make(expiry):
+            key = new_key()
+            return key, api.create(url, headers=key, expiry=expiry)
+
+        expiry, (key, link) = before_a_moment(make)
+        eventually(lambda: reread(api, link).json["state"] == "expired", "the expiry")
+        assert api.create(url, headers=key, expiry=expiry) == link | {"state": "expired"}
+        assert_problem(api.shorten(url, unused, expiry=expiry), 400, "invalid_time")
+        api.create(url, headers=unused)
 
     def test_a_repeat_needs_no_quota(self, api):
         owner, key, url = make_tenant(api, link_quota=1), new_key(), new_url()
