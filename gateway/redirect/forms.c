@@ -2,6 +2,7 @@
 
 #include "gateway/redirect/guesses.h"
 #include "gateway/service/abuse/revoke.h"
+#include "proto/model/clicks/visitor_headers.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/url/url.h"
 
@@ -14,11 +15,40 @@ static visitor_page_t page_of_failure(status_t status, visitor_page_t refusal) {
     return status_http(status) < 500 ? refusal : PAGE_UNAVAILABLE;
 }
 
+/* A form that opens a link carries the host that the visitor came from, for rules and stats. */
+#define REFERRER_FIELD "shortwire_referrer"
+#define OPEN_BUTTON "<button>Open the link</button>"
+#define PASSWORD_CONTROLS                                                                          \
+    "<label>Password <input type=\"password\" name=\"password\" required autofocus></label> "      \
+    "<button>Continue</button>"
+
+/* An empty `action` is the address that was asked for. */
+static slice_t opening_form(arena_t *arena, slice_t action, slice_t referrer,
+                            const char *controls) {
+    char place[DOMAIN_MAX_BYTES];
+    slice_t host = referrer_host(referrer, place), field = SLICE("");
+    if (host.len)
+        field =
+            arena_printf(arena, "<input type=\"hidden\" name=\"" REFERRER_FIELD "\" value=\"%s\">",
+                         html_escape(arena, host).ptr);
+    if (action.len)
+        action = arena_printf(arena, " action=\"%s\"", action.ptr);
+    return arena_printf(arena, "<form method=\"post\"%.*s>%s%s</form>", SLICE_ARG(action),
+                        field.ptr, controls);
+}
+
+static void read_referrer(arena_t *arena, slice_t form, slice_t *referrer) {
+    slice_t host = form_value(arena, form, REFERRER_FIELD);
+    if (host.len)
+        *referrer = arena_printf(arena, "https://%.*s/", SLICE_ARG(host));
+}
+
 static status_t try_password(const visits_t *visits, request_t *request, const target_t *target,
-                             bool *matches) {
+                             slice_t *referrer, bool *matches) {
     arena_t *arena = &request->arena;
     slice_t form;
     TRY(request_read_body(request, FORM_MAX_BYTES, &form));
+    read_referrer(arena, form, referrer);
     slice_t password = form_value(arena, form, "password");
     if (!password.len || !slice_is_utf8(password))
         return ST_OK;
@@ -26,24 +56,35 @@ static status_t try_password(const visits_t *visits, request_t *request, const t
                        matches);
 }
 
-bool unlock_link(const visits_t *visits, request_t *request, const target_t *target) {
+bool unlock_link(const visits_t *visits, request_t *request, const target_t *target,
+                 slice_t *referrer) {
     visitor_page_t page = PAGE_PASSWORD;
     if (slice_is(request->method, "POST")) {
         bool matches = false;
-        status_t status = try_password(visits, request, target, &matches);
+        status_t status = try_password(visits, request, target, referrer, &matches);
         if (request->is_deferred || matches)
             return matches;
         page = page_of_failure(status, PAGE_WRONG_PASSWORD);
     }
-    reply_page(request, visits->pages, page, SLICE(""));
+    reply_page(request, visits->pages, page,
+               page == PAGE_PASSWORD || page == PAGE_WRONG_PASSWORD
+                   ? opening_form(&request->arena, SLICE(""), *referrer, PASSWORD_CONTROLS)
+                   : SLICE(""));
     return false;
 }
 
-#define OPEN_BUTTON "<button>Open the link</button>"
-
-void confirm_serve(const visits_t *visits, request_t *request) {
+void confirm_serve(const visits_t *visits, request_t *request, slice_t referrer) {
     reply_page(request, visits->pages, PAGE_CONFIRM,
-               SLICE("<form method=\"post\">" OPEN_BUTTON "</form>"));
+               opening_form(&request->arena, SLICE(""), referrer, OPEN_BUTTON));
+}
+
+bool confirm_read(request_t *request, slice_t *referrer) {
+    slice_t form;
+    if (request_read_body(request, FORM_MAX_BYTES, &form) != ST_OK ||
+        (form.len && !slice_starts_with(form, SLICE(REFERRER_FIELD "="))))
+        return false;
+    read_referrer(&request->arena, form, referrer);
+    return true;
 }
 
 #define REPORT_FORM                                                                                \
@@ -105,8 +146,7 @@ void preview_serve(const visits_t *visits, request_t *request, const client_addr
     bool has_button = behaviour_has_button(behaviour) && !behaviour->password_hash.len;
     slice_t way_on =
         has_button
-            ? arena_printf(arena, "<form method=\"post\" action=\"%s\">" OPEN_BUTTON "</form>",
-                           address.ptr)
+            ? opening_form(arena, address, request_header(request, "Referer"), OPEN_BUTTON)
             : arena_printf(arena, "<p><a class=\"button\" href=\"%s\">Go on</a></p>", address.ptr);
     slice_t description = describe(arena, behaviour);
     reply_page(request, visits->pages,

@@ -7,9 +7,6 @@
 
 /* name, HTTP status, outcome to count, heading, text */
 /* clang-format off */
-#define PASSWORD_FORM \
-    "<form method=\"post\"><label>Password <input type=\"password\" name=\"password\" required autofocus></label> " \
-    "<button>Continue</button></form>"
 #define PAGES(X) \
     X(HOME,        200, METRIC_COUNT,              "Shortwire", "This is a link shortener. Follow a short link to use it.") \
     X(NOT_FOUND,   404, METRIC_VISITS_NOT_FOUND,   "Link not found", "There is no such link. Check that it was typed in full; capital letters matter.") \
@@ -21,8 +18,8 @@
     X(REPORTED,    200, METRIC_COUNT,              "Thank you", "Your report has gone to the operator of this service, who will look at the link.") \
     X(BAD_REPORT,  400, METRIC_COUNT,              "Report not sent", "Please go back and give the reason as plain text of at most 500 bytes.") \
     X(CONFIRM,     200, METRIC_VISITS_CONFIRM,     "Open this link", "This link may work only once, or a limited number of times. Press the button when you are ready to open it.") \
-    X(PASSWORD,    200, METRIC_VISITS_PASSWORD,    "Password required", "This link is protected. Enter its password to go on." PASSWORD_FORM) \
-    X(WRONG_PASSWORD, 403, METRIC_VISITS_PASSWORD, "Wrong password", "That is not this link's password. Try again." PASSWORD_FORM) \
+    X(PASSWORD,    200, METRIC_VISITS_PASSWORD,    "Password required", "This link is protected. Enter its password to go on.") \
+    X(WRONG_PASSWORD, 403, METRIC_VISITS_PASSWORD, "Wrong password", "That is not this link's password. Try again.") \
     X(TOO_MANY,    429, METRIC_VISITS_LIMITED,     "Too many attempts", "Please wait a moment and try again.") \
     X(OVER_QUOTA,  429, METRIC_VISITS_OVER_QUOTA,  "Link paused", "The owner of this link has used up this month's visits.") \
     X(UNAVAILABLE, 503, METRIC_VISITS_UNAVAILABLE, "Back in a moment", "This link cannot be looked up right now. Please try again shortly.")

@@ -126,7 +126,7 @@ static bool must_press_button(const visit_t *self, const click_visit_t *click) {
             clicks_is_bot(self->visits->clicks, click));
 }
 
-static void follow_link(const visit_t *self, int status) {
+static void follow_link(const visit_t *self, int status, slice_t referrer) {
     request_t *request = self->request;
     const behaviour_t *behaviour = &self->target.behaviour;
     click_visit_t click = {.tenant_id = self->target.tenant_id,
@@ -134,14 +134,14 @@ static void follow_link(const visit_t *self, int status) {
                            .code = self->target.code,
                            .address = address_bytes(&self->from.address),
                            .user_agent = request_header(request, "User-Agent"),
-                           .referrer = request_header(request, "Referer"),
+                           .referrer = referrer,
                            .country =
                                client_country(&self->from, self->visits->client_finder, request),
                            .is_prefetch = is_prefetch(request),
                            .now_ms = request->now_ms};
     if (behaviour_has_button(behaviour)) {
         if (must_press_button(self, &click)) {
-            confirm_serve(self->visits, request);
+            confirm_serve(self->visits, request, referrer);
             return;
         }
         if (behaviour->max_clicks && !spend_click(self))
@@ -153,15 +153,14 @@ static void follow_link(const visit_t *self, int status) {
     redirect(self, status, choose_destination(self, &click), METRIC_VISITS_REDIRECTED);
 }
 
-/* The button's form has no fields, so a POST with a body is one for a 307 or 308 to pass on. */
-static void serve_post(const visit_t *self, int status) {
+/* A POST with any other body than the button's is one for a 307 or 308 to pass on. */
+static void serve_post(const visit_t *self, int status, slice_t referrer) {
     bool keeps_method = status == 307 || status == 308;
-    slice_t body;
     if (behaviour_has_button(&self->target.behaviour) &&
-        (!keeps_method || request_read_body(self->request, 0, &body) == ST_OK))
-        follow_link(self, 303);
+        (confirm_read(self->request, &referrer) || !keeps_method))
+        follow_link(self, 303, referrer);
     else if (keeps_method)
-        follow_link(self, status);
+        follow_link(self, status, referrer);
     else
         reply_wrong_method(self->request, SLICE("GET, HEAD"));
 }
@@ -183,6 +182,7 @@ static void serve_target(const visit_t *self) {
     request_t *request = self->request;
     const behaviour_t *behaviour = &self->target.behaviour;
     int status = behaviour_redirect_status(behaviour);
+    slice_t referrer = request_header(request, "Referer");
     bool has_lost_domain =
         self->domain.domain.len && !slice_equal(self->domain.tenant_id, self->target.tenant_id);
     if (behaviour->state != LINK_ACTIVE || has_lost_domain) {
@@ -194,12 +194,12 @@ static void serve_target(const visit_t *self) {
     } else if (redirect_quotas_are_spent(self->visits->redirect_quotas, self->target.tenant_id)) {
         show(self, PAGE_OVER_QUOTA);
     } else if (behaviour->password_hash.len) {
-        if (unlock_link(self->visits, request, &self->target))
-            follow_link(self, 303);
+        if (unlock_link(self->visits, request, &self->target, &referrer))
+            follow_link(self, 303, referrer);
     } else if (request->is_head || slice_is(request->method, "GET")) {
-        follow_link(self, status);
+        follow_link(self, status, referrer);
     } else {
-        serve_post(self, status);
+        serve_post(self, status, referrer);
     }
 }
 

@@ -1,6 +1,8 @@
 """Routing rules, and the address and country that a visitor is taken to have."""
 import collections
+import re
 import time
+from urllib.parse import urlencode
 
 import pytest
 
@@ -69,6 +71,20 @@ class TestKinds:
             "https://news.example/a": "news.example", "http://M.News.Example:81/": "news.example",
             "https://news.example/" + "x" * 3000: "news.example", "": "default",
             "https://fakenews.example/": "default", "https://a.example/news.example": "default"})
+
+    @pytest.mark.parametrize("fields, typed", [
+        ({"password": "open sesame"}, {"password": "open sesame"}),
+        ({"confirm": True}, {}), ({"confirm": True, "redirect_status": 307}, {})])
+    def test_the_referrer_survives_a_form(self, api, fields, typed):
+        news = to("news", "referrer_host", "news.example")
+        link = api.create(DEFAULT, rules=[news], **fields)
+        browser = {"User-Agent": IPHONE}
+        form = follow(api, link, browser | {"Referer": "https://news.example/a?secret"}).text
+        assert "secret" not in form
+        hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', form))
+        sent = follow(api, link, browser, "", "POST", urlencode(hidden | typed))
+        assert (sent.status, sent.location) == (303, news["destination_url"])
+        assert stats_with(api, link, 1)["referrers"] == {"news.example": 1}
 
     def test_a_rule_matches_by_query(self, api):
         link = routed(api, to("mail", "query", "src=news letter"), to("any", "query", "src"))
