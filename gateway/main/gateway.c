@@ -195,6 +195,10 @@ void gateway_stop(gateway_t **self_p) {
     *self_p = NULL;
 }
 
+void gateway_note_published(gateway_t *self) {
+    self->readiness.is_published = true;
+}
+
 bool gateway_is_ready(gateway_t *self) {
     return readiness_is_ready(&self->readiness);
 }

@@ -20,5 +20,7 @@ void gateway_stop(gateway_t **self_p);
 
 /* True from when it can first shorten and redirect until it drains. */
 bool gateway_is_ready(gateway_t *self);
+/* It is not ready before this, so that a command which follows a 200 from /readyz finds it. */
+void gateway_note_published(gateway_t *self);
 
 #endif

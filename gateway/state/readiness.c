@@ -8,7 +8,7 @@ static bool knows_admin_key(const readiness_t *self) {
 }
 
 bool readiness_is_ready(readiness_t *self) {
-    if (!self->was_ready && invalidation_is_ready(self->invalidation) &&
+    if (!self->was_ready && self->is_published && invalidation_is_ready(self->invalidation) &&
         id_pool_has_leased(self->ids) && redirect_quotas_are_ready(self->redirect_quotas) &&
         directory_cache_is_loaded(self->directory_cache) &&
         region_has_own_share(client_region_ownership(self->client)) && knows_admin_key(self))

@@ -15,6 +15,7 @@ typedef struct {
     id_pool_t *ids;
     redirect_quotas_t *redirect_quotas;
     directory_cache_t *directory_cache;
+    atomic_bool is_published; /* commands on this machine can find the gateway */
     atomic_bool was_ready;
     _Atomic int64_t drain_ends_ms; /* on the steady clock; 0 until the gateway drains */
 } readiness_t;

@@ -110,6 +110,7 @@ static status_t start_gateway(node_t *self) {
     if (!self->gateway)
         return self->problem->status;
     self->address_file = address_file_write(directory, listen_first(self->settings));
+    gateway_note_published(self->gateway);
     return ST_OK;
 }
 
