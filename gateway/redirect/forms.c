@@ -33,8 +33,8 @@ static slice_t opening_form(arena_t *arena, slice_t action, slice_t referrer,
                          html_escape(arena, host).ptr);
     if (action.len)
         action = arena_printf(arena, " action=\"%s\"", action.ptr);
-    return arena_printf(arena, "<form method=\"post\"%.*s>%s%s</form>", SLICE_ARG(action),
-                        field.ptr, controls);
+    return arena_printf(arena, "<form method=\"post\"%.*s>%s%s</form><script>%s</script>",
+                        SLICE_ARG(action), field.ptr, controls, PRESS_ONCE_SCRIPT);
 }
 
 static void read_referrer(arena_t *arena, slice_t form, slice_t *referrer) {

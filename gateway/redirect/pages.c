@@ -1,5 +1,6 @@
 #include "gateway/redirect/pages.h"
 
+#include <sodium.h>
 #include <stdlib.h>
 
 #include "gateway/http/reply.h"
@@ -9,6 +10,7 @@
 #include "proto/model/values/text.h"
 
 #define POLICY "default-src 'none'; frame-ancestors 'none'; style-src 'unsafe-inline'"
+#define BUILT_IN_POLICY POLICY "; img-src data:"
 #define OPERATORS_POLICY POLICY " https:; img-src https: data:; font-src https: data:"
 #define CONTENT_MARK "{{content}}"
 
@@ -28,7 +30,17 @@ struct pages {
     arena_t arena;
     metrics_t *metrics;
     slice_t common, own[PAGE_COUNT]; /* the operator's */
+    slice_t built_in_policy, operators_policy;
 };
+
+static slice_t with_script_allowed(arena_t *arena, const char *policy) {
+    enum { BASE64 = sodium_base64_VARIANT_ORIGINAL };
+    uint8_t hash[crypto_hash_sha256_BYTES];
+    char text[sodium_base64_ENCODED_LEN(sizeof hash, BASE64)];
+    crypto_hash_sha256(hash, (const uint8_t *)PRESS_ONCE_SCRIPT, sizeof PRESS_ONCE_SCRIPT - 1);
+    return arena_printf(arena, "%s; script-src 'sha256-%s'", policy,
+                        sodium_bin2base64(text, sizeof text, hash, sizeof hash, BASE64));
+}
 
 static status_t load_template(pages_t *self, const char *path, const char *name,
                               problem_t *problem) {
@@ -57,6 +69,8 @@ static status_t load_template(pages_t *self, const char *path, const char *name,
 pages_t *pages_load(const char *directory, metrics_t *metrics, problem_t *problem) {
     pages_t *self = memory_new(sizeof *self);
     self->metrics = metrics;
+    self->built_in_policy = with_script_allowed(&self->arena, BUILT_IN_POLICY);
+    self->operators_policy = with_script_allowed(&self->arena, OPERATORS_POLICY);
     entry_list_t files = {0};
     status_t status =
         directory[0] ? directory_list(&self->arena, directory, &files, problem) : ST_OK;
@@ -127,7 +141,7 @@ void reply_page(request_t *request, const pages_t *pages, visitor_page_t page, s
     reply_header(request, "Referrer-Policy", SLICE("no-referrer"));
     slice_t template = pages->own[page].len ? pages->own[page] : pages->common;
     reply_header(request, "Content-Security-Policy",
-                 template.len ? SLICE(OPERATORS_POLICY) : SLICE(POLICY "; img-src data:"));
+                 template.len ? pages->operators_policy : pages->built_in_policy);
     buffer_t html = {0};
     fill(&html, template.len ? template : page_files.items[0].content, page, more);
     reply_send(request, rows[page].status, "text/html; charset=utf-8", buffer_slice(&html));

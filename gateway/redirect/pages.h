@@ -25,6 +25,15 @@
     X(UNAVAILABLE, 503, METRIC_VISITS_UNAVAILABLE, "Back in a moment", "This link cannot be looked up right now. Please try again shortly.")
 /* clang-format on */
 
+/* The only script that a page may run. It goes right after a form. A second press would make the
+ * browser drop the first one's redirect, which may have had the link's last click. */
+#define PRESS_ONCE_SCRIPT                                                                          \
+    "const form = document.currentScript.previousElementSibling;"                                  \
+    "const button = form.querySelector('button');"                                                 \
+    "const enable = () => { button.disabled = false; };"                                           \
+    "form.onsubmit = () => { button.disabled = true; setTimeout(enable, 15000); };"                \
+    "window.onpagehide = enable;"
+
 #define PAGE_AS_ENUM(name, status, outcome, heading, text) PAGE_##name,
 typedef enum { PAGES(PAGE_AS_ENUM) PAGE_COUNT } visitor_page_t;
 

@@ -1,5 +1,6 @@
 """The web app in Chromium. All tests share one browser and one deployment, and so one worker."""
 import re
+import time
 from datetime import datetime, timedelta, timezone
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from harness import Sandbox, Serve, Split, eventually, unique
 from harness.accounts import (json_of, list_all, make_key, make_tenant, revoke_key, unique_domain,
                               visit_at)
 from harness.browser import Browser
+from harness.cli import StandIn
 from harness.clicks import add_clicks
 from harness.regions import joiner
 from harness.replicas import Hosts
@@ -265,6 +267,23 @@ def test_a_one_time_link_is_one_choice_and_opens_once_by_its_button(app, tenant)
     app.open(f"{app.base}/-/app/#/links/{alias}")
     app.sees("Expired", ".link-head")
     app.sees("Clicks left\n0", ".facts")
+
+
+@pytest.mark.parametrize("fields", [{"confirm": True}, {"password": "sesame"}], ids=str)
+def test_a_second_press_while_the_destination_loads_spends_no_click(app, tenant, fields):
+    def answer_late(_):
+        time.sleep(0.5)
+        return 200, {"Content-Type": "text/html"}, b'<link rel="icon" href="data:,">Arrived'
+
+    with StandIn(answer_late) as site:
+        link = tenant.api.create(f"http://127.0.0.1:{site.server_port}/", max_clicks=1, **fields)
+        app.driver.get(f"{app.base}/{link['short_code']}")
+        app.run("""document.querySelector('[name=password]')?.setAttribute('value', 'sesame');
+                   const press = () => document.querySelector('button').click();
+                   press();
+                   setTimeout(press, 250);""")
+        eventually(lambda: app.driver.current_url == link["long_url"], "the destination")
+    app.open(f"{app.base}/-/app/")
 
 
 def test_an_edit_changes_nothing_else_and_the_history_leads_back(app, tenant):
