@@ -531,14 +531,19 @@ def test_the_operator_revokes_a_host_and_drains_a_shard(app):
     app.sees("Drained", ".badge")
 
 
-def test_the_cluster_view_names_who_holds_an_upgrade_back(sandbox):
+def test_an_unfinished_upgrade_shows_who_holds_it_back_and_keys_without_an_issuer(sandbox):
     home = Serve(sandbox, shards=1, exposed=True)
     on_previous(home.home)
-    with App(joiner(sandbox, home.start(), shards=1).start()) as app:
+    issuer = make_key(home.start().api)
+    make_key(home.api.with_key(issuer["key"]), name="site")
+    with App(joiner(sandbox, home, shards=1).start()) as app:
         app.sign_in(app.operator)
         app.go("/cluster")
         app.sees(f"stays at version {OLD} while", ".notice")
         app.sees(f"region 0 runs version {OLD}", ".notice")
+        app.go("/keys")
+        app.find("tbody tr:nth-child(2) button").click()
+        app.sees("go on working: site", "dialog")
 
 
 def test_each_group_of_replicas_shows_its_epoch_lag_and_warnings(sandbox):

@@ -66,6 +66,12 @@ const nameOf = (key) => key.name || key.key_id;
 /** @param {Schema<'Key'>} key */
 const hasExpired = (key) => Boolean(key.expires_at) && Date.parse(key.expires_at ?? '') <= Date.now();
 
+/** @param {Schema<'Key'>} key */
+const isWorking = (key) => !key.revoked_at && !hasExpired(key);
+
+/** @param {Schema<'Key'>[]} keys */
+const namesOf = (keys) => keys.slice(0, NAMES_SHOWN).map(nameOf).join(', ') + (keys[NAMES_SHOWN] ? ', …' : '');
+
 /** The working keys that revoking this one takes with it. The list is newest first, so it has them all.
  * @param {Schema<'Key'>} key @param {Schema<'Key'>[]} keys */
 function descendantsOf(key, keys) {
@@ -75,14 +81,19 @@ function descendantsOf(key, keys) {
       if (each.created_by?.key_id === issuer.key_id && each.key_id !== me().key_id) family.add(each);
     }
   }
-  return [...family].filter((each) => each !== key && !each.revoked_at && !hasExpired(each));
+  return [...family].filter((each) => each !== key && isWorking(each));
 }
+
+/** The working keys that this one may have issued before keys named their issuer.
+ * @param {Schema<'Key'>} key @param {Schema<'Key'>[]} keys */
+const untracedAfter = (key, keys) => keys.slice(0, keys.indexOf(key)).filter((each) => (
+  !each.created_by && isWorking(each) && each.scopes.every((scope) => key.scopes.includes(scope))));
 
 /** @param {Schema<'Key'>} key @param {Schema<'Key'>[]} keys @param {() => unknown} done */
 function revoke(key, keys, done) {
   const keep = checkbox('keep_issued');
   const others = descendantsOf(key, keys);
-  const names = others.slice(0, NAMES_SHOWN).map(nameOf).join(', ') + (others[NAMES_SHOWN] ? ', …' : '');
+  const untraced = untracedAfter(key, keys);
   ask({
     title: 'Revoke this key?',
     verb: 'Revoke the key',
@@ -93,8 +104,10 @@ function revoke(key, keys, done) {
   h('p', {}, h('strong', {}, nameOf(key)),
     ' stops working at once, and whoever signed in with it is signed out. Its links stay.'),
   key.scopes.includes('keys:write') && [
-    h('p', {}, others.length ? `It takes ${count(others.length, 'other key')} with it: ${names}.`
+    h('p', {}, others.length ? `It takes ${count(others.length, 'other key')} with it: ${namesOf(others)}.`
       : 'It takes the keys that it issued with it. The list shows none that works.'),
+    untraced.length > 0 && notice('warn', 'These keys are too old to name their issuer, and go on working: '
+      + `${namesOf(untraced)}. The audit log says who issued them.`),
     checkField('Keep the keys that it issued', keep, 'Not if this key has leaked')],
   key.key_id === me().key_id && notice('warn', 'You are signed in with this key.'));
 }
