@@ -70,9 +70,11 @@ status_t tenant_usage(const operation_t *operation, usage_t *usage) {
     click_total_t *month;
     usage->knows_links = operation_count_links(operation, &count) == ST_OK;
     usage->links = usage->knows_links ? count.links : 0;
-    usage->knows_bytes =
-        usage->knows_links && storage_quotas_count(service->storage_quotas, operation->arena,
-                                                   tenant.tenant_id, &usage->bytes);
+    if (usage->knows_links)
+        storage_quotas_add_directory(service->storage_quotas, operation->arena, tenant.tenant_id,
+                                     &count);
+    usage->knows_bytes = usage->knows_links && count.knows_bytes;
+    usage->bytes = count.bytes;
     usage->knows_redirects =
         click_totals_ask(service->client, operation->arena, (click_link_list_t){&tenant, 1},
                          service->settings->actor_timeout_ms, &month) == ST_OK;

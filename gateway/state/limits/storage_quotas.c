@@ -43,20 +43,14 @@ void storage_quotas_destroy(storage_quotas_t **self_p) {
     *self_p = NULL;
 }
 
-bool storage_quotas_count(storage_quotas_t *self, arena_t *arena, slice_t tenant_id,
-                          uint64_t *bytes) {
-    *bytes = 0;
-    if (client_minimum_program(self->client) < DEPLOYMENT_V2)
-        return false;
-    link_count_t at_shards = {0}, at_directory = {0};
-    status_t shards = link_count_ask(self->client, arena, tenant_id, self->timeout_ms, &at_shards,
-                                     &(problem_t){0});
-    status_t directory = client_ask(
-        self->client, arena, &EXCHANGE(ACCOUNT_BYTES, &(count_request_t){tenant_id}, &at_directory),
-        self->timeout_ms, NULL);
-    *bytes = at_shards.bytes + at_directory.bytes;
-    return shards == ST_OK && directory == ST_OK && at_shards.knows_bytes &&
-           at_directory.knows_bytes;
+void storage_quotas_add_directory(storage_quotas_t *self, arena_t *arena, slice_t tenant_id,
+                                  link_count_t *count) {
+    link_count_t own = {0};
+    exchange_t exchange = EXCHANGE(ACCOUNT_BYTES, &(count_request_t){tenant_id}, &own);
+    bool has_answered = client_minimum_program(self->client) >= DEPLOYMENT_V2 &&
+                        client_ask(self->client, arena, &exchange, self->timeout_ms, NULL) == ST_OK;
+    count->bytes += own.bytes;
+    count->knows_bytes &= has_answered && own.knows_bytes;
 }
 
 static bool must_count(const usage_t *usage, uint64_t limit, int64_t now_ms) {
@@ -70,13 +64,17 @@ static bool must_count(const usage_t *usage, uint64_t limit, int64_t now_ms) {
 
 /* Other requests go by the last count meanwhile. Needs the mutex, and lets go of it. */
 static void recount(storage_quotas_t *self, arena_t *arena, slice_t tenant_id, usage_t *usage) {
-    uint64_t admitted = usage->admitted, bytes;
+    uint64_t admitted = usage->admitted;
+    link_count_t count;
     usage->counted_at_ms = clock_steady_ms();
     usage->admitted = 0;
     pthread_mutex_unlock(&self->mutex);
-    bool is_whole = storage_quotas_count(self, arena, tenant_id, &bytes);
+    status_t status =
+        link_count_ask(self->client, arena, tenant_id, self->timeout_ms, &count, &(problem_t){0});
+    storage_quotas_add_directory(self, arena, tenant_id, &count);
+    bool is_whole = status == ST_OK && count.knows_bytes;
     pthread_mutex_lock(&self->mutex);
-    usage->counted = is_whole ? bytes : MAX(bytes, usage->counted + admitted);
+    usage->counted = is_whole ? count.bytes : MAX(count.bytes, usage->counted + admitted);
 }
 
 bool storage_quotas_admit(storage_quotas_t *self, arena_t *arena, const tenant_t *tenant,

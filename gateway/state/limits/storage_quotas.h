@@ -15,8 +15,8 @@ void storage_quotas_destroy(storage_quotas_t **self_p);
 bool storage_quotas_admit(storage_quotas_t *self, arena_t *arena, const tenant_t *tenant,
                           size_t bytes);
 
-/* The tenant's bytes now. False if an actor is down or still counting; they are then too few. */
-bool storage_quotas_count(storage_quotas_t *self, arena_t *arena, slice_t tenant_id,
-                          uint64_t *bytes);
+/* Adds the directory's bytes to the shards' count. Clears `knows_bytes` if it cannot tell them. */
+void storage_quotas_add_directory(storage_quotas_t *self, arena_t *arena, slice_t tenant_id,
+                                  link_count_t *count);
 
 #endif
