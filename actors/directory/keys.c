@@ -1,6 +1,4 @@
-/* Issues and revokes API keys. Each key names the key that issued it, so a tenant's keys form
- * trees.
- */
+/* Issues and revokes API keys. Each names its issuer, so a tenant's keys form trees. */
 #include "actors/directory/handlers.h"
 #include "proto/base/hash_table.h"
 #include "proto/model/accounts/api_key.h"
@@ -38,8 +36,7 @@ status_t directory_create_key(call_t *call) {
     *key = write->key;
     key->created_at_us = call_author(call, write->author).at_us;
     key->revoked_at_ms = 0;
-    key->created_by =
-        call_require_version(call, DEPLOYMENT_V2) == ST_OK ? issuer.key_id : SLICE("");
+    key->created_by = call_has_version(call, DEPLOYMENT_V2) ? issuer.key_id : SLICE("");
     accounts_store_key(&call->change, call->arena, call_author(call, write->author), NULL, key);
     metric_add(call->metrics, METRIC_KEYS_ISSUED, 1);
     return ST_OK;

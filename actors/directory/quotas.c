@@ -1,5 +1,4 @@
-/* Leases shares of tenants' link quotas to this region's gateways, and tells them a tenant's bytes.
- */
+/* Leases shares of link quotas to this region's gateways, and counts a tenant's bytes here. */
 #include "actors/directory/handlers.h"
 #include "storage/directory/kinds.h"
 #include "storage/shard/stored_bytes.h"

@@ -196,8 +196,7 @@ static void preserve_restrictions(reading_t *self) {
                        !behaviour_is_expired(behaviour, self->options->now_ms);
     if (was_expired)
         entry->link.spent_before_import = behaviour->max_clicks;
-    /* A derived code depends on the behaviour, so a row without a code must not get a time in it.
-     */
+    /* A code is derived from the behaviour, so a row without one must not get `spent_at_ms`. */
     if (behaviour->max_clicks && entry->link.name.code.len &&
         entry->link.spent_before_import == behaviour->max_clicks)
         behaviour->spent_at_ms = self->options->now_ms;

@@ -21,8 +21,7 @@ void click_leases_stop(click_leases_t **self_p);
 bool click_leases_spend_at_once(click_leases_t *self, slice_t domain, const target_t *target);
 
 /* Spends a click, and waits for the shard if need be. ST_QUOTA if the link has none left, ST_BUSY
- * if its last ones stayed leased to other gateways for the whole timeout, or the shard's failure.
- */
+ * if other gateways held its last ones for the whole timeout, or the shard's failure. */
 status_t click_leases_spend(click_leases_t *self, slice_t domain, const target_t *target);
 
 #endif

@@ -177,8 +177,7 @@ static status_t recount(claim_t *self) {
     TRY(consult(self, (quota_lease_t){.id = random_id()}, &ledger));
     status_t status = link_count_ask(self->quotas->client, &self->arena, self->tenant->tenant_id,
                                      self->quotas->timeout_ms, &count, self->problem);
-    /* With a shard down, the last count and the ledger stand in for it, and can only be too high.
-     */
+    /* With a shard down, the last count and the ledger stand in. They can only be too high. */
     if (status != ST_OK) {
         if (usage->count.ledger_id != ledger.ledger_id || usage->count.made > ledger.made ||
             usage->tenant_version != self->tenant->version)

@@ -8,8 +8,7 @@
 enum {
     /* A gateway ends its lease after this long, and gives back the clicks that it has not used. */
     CLICK_LEASE_USE_MS = 500,
-    /* A lease that is not back after this long counts as spent, as its gateway has probably died.
-     */
+    /* A lease that is not back by then counts as spent, as its gateway has probably died. */
     CLICK_LEASE_OVERDUE_MS = 10000,
     CLICK_LEASES_MAX = 64,
     /* Spent clicks can be refunded for this many of the link's latest claims. */
