@@ -1,7 +1,10 @@
 """--memory-mb: what follows from it, and what the operator is told. The benchmark measures it."""
 import os
 import re
+import subprocess
 from pathlib import Path
+
+import pytest
 
 from harness import ROOT, Serve, assert_leads
 from harness.transfer import counts, export, import_file, rows_of
@@ -25,6 +28,24 @@ def test_the_default_fits_the_machine_and_a_given_size_wins(sandbox):
     metrics = deployment.api.metrics()
     assert metrics.total("cache_max_bytes") == 300 * MIB
     assert 0 < max(metrics.values("memory_budget_bytes")) <= machine / 2 + 300 * MIB
+
+
+@pytest.mark.parametrize("limit_mb, is_enough", [(512, True), (128, False)])
+def test_the_default_follows_a_limit_on_a_group_above(sandbox, limit_mb, is_enough):
+    """The process gets its own mounts, in which plain files stand for the topmost group's."""
+    script = ("cd /sys/fs && mount -t tmpfs tmpfs cgroup && mkdir cgroup/memory && "
+              f"echo {limit_mb * MIB} | tee cgroup/memory.max > cgroup/memory/memory.limit_in_bytes"
+              ' && cd "$OLDPWD" && exec "$@"')
+    wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"]
+    if (" /sys/fs/cgroup" not in Path("/proc/self/mountinfo").read_text()
+            or subprocess.run([*wrapper, "true"]).returncode):
+        pytest.skip("needs cgroups, and permission to make a mount namespace")
+    deployment = Serve(sandbox, shards=1)
+    deployment.home.wrapper = wrapper
+    api = deployment.start().api
+    assert_leads(api, api.create())
+    assert set(api.metrics().values("memory_budget_bytes")) == {limit_mb * MIB * 3 // 4}
+    assert (f"(of the cgroup's {limit_mb}) is too small" not in deployment.home.log) == is_enough
 
 
 def test_sizes_beyond_the_budget_are_refused_before_any_data_is_made(sandbox):
@@ -61,7 +82,7 @@ def test_small_batches_and_pages_lose_no_link(sandbox):
 
 
 def test_the_manual_has_every_part_with_its_sizes():
-    table = Path(ROOT, "proto/config/memory_table.h").read_text()
+    table = (ROOT / "proto/config/memory_table.h").read_text()
     parts = re.findall(r'(\d+), +(\d+), +\d+, \w+, +"(.+)"\)', table)
     manual = (ROOT / "docs/memory.md").read_text().lower()
     assert len(parts) == table.count("    X(")
