@@ -13,7 +13,8 @@ enum {
     RECEIVE_BURST = 256,
     SHORT_REPLY_BYTES = 4096,
     QUEUE_MAX_REQUESTS = 8192,
-    QUEUE_MAX_BYTES = 64 * 1024 * 1024,
+    /* What a request holds beside its frame: its record, and its decoded form. */
+    REQUEST_OVERHEAD_BYTES = 2048,
     QUEUE_COUNT = QUEUE_WRITE + 1,
 };
 
@@ -29,6 +30,7 @@ struct shell {
     engine_t *engine;
     driver_t *driver;
     void *router;
+    size_t queue_bytes;
     thread_t *front;
     thread_t *writer;
     thread_t *scanner;
@@ -161,7 +163,7 @@ static void reply_and_free(shell_t *self, routed_request_t *request) {
 static bool hold(shell_t *self, routed_request_t *request) {
     request_queue_t queue = request->queued.message->queue;
     if (self->held[queue].count == QUEUE_MAX_REQUESTS ||
-        self->held[queue].bytes > QUEUE_MAX_BYTES) {
+        self->held[queue].bytes > self->queue_bytes) {
         engine_shed(self->engine, &request->queued);
         return false;
     }
@@ -198,7 +200,7 @@ static void receive(shell_t *self) {
     for (int i = 0; i < RECEIVE_BURST && return_path_receive(self->router, &path, &frame); i++) {
         routed_request_t *request = request_new(self);
         request->path = path;
-        request->size = zmq_msg_size(&frame);
+        request->size = zmq_msg_size(&frame) + REQUEST_OVERHEAD_BYTES;
         request->wait_until_ms = clock_steady_ms() + LONG_POLL_MS;
         queued_request_t *queued = &request->queued;
         bool is_answered =
@@ -280,10 +282,11 @@ static void run_front(void *context) {
         request_free(request);
 }
 
-shell_t *shell_start(engine_t *engine, driver_t *driver, void **router_p) {
+shell_t *shell_start(engine_t *engine, driver_t *driver, void **router_p, size_t queue_bytes) {
     shell_t *self = memory_new(sizeof *self);
     self->engine = engine;
     self->driver = driver;
+    self->queue_bytes = queue_bytes;
     self->router = *router_p;
     *router_p = NULL;
     thread_start(&self->front, "sw-actor", run_front, self);

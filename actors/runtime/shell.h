@@ -10,8 +10,9 @@
 
 typedef struct shell shell_t;
 
-/* Takes the socket and borrows the others. `driver` is NULL unless it is a replica. */
-shell_t *shell_start(engine_t *engine, driver_t *driver, void **router_p);
+/* Takes the socket and borrows the others. `driver` is NULL unless it is a replica. A thread for
+ * which more than `queue_bytes` wait takes no further request. */
+shell_t *shell_start(engine_t *engine, driver_t *driver, void **router_p, size_t queue_bytes);
 /* Stops extending idle long polls, so that their senders can stop promptly. Harmless on NULL. */
 void shell_wind_down(shell_t *self);
 /* Answers what it has accepted, then stops. */

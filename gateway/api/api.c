@@ -27,6 +27,9 @@ slice_t api_argument(const api_t *api, const char *name) {
 }
 
 status_t api_read_body(api_t *api, slice_t *body) {
+    enum { SMALL_BODY_BYTES = 16 * 1024 };
+    if (api->request->body_length > SMALL_BODY_BYTES && !api->request->is_body_too_large)
+        TRY(api_await_memory(api));
     return request_read_body(api->request, api->max_body_bytes, body);
 }
 
@@ -120,6 +123,25 @@ void api_release_worker(api_t *api) {
     permit_give_back(&api->stream);
     metric_add(api->operation.service->metrics, METRIC_STREAMS, -1);
     api->has_stream = false;
+}
+
+status_t api_await_memory(api_t *api) {
+    const service_t *service = api->operation.service;
+    api->has_memory = api->has_memory || permits_await(api->large_requests, &api->memory,
+                                                       caller_party(&api->operation.caller),
+                                                       service->settings->http_timeout_ms);
+    if (api->has_memory)
+        return ST_OK;
+    metric_add(service->metrics, METRIC_HTTP_SHED, 1);
+    return problem_set(api->problem, ST_BUSY,
+                       "too many large requests are running; try again shortly, send fewer at "
+                       "once, or ask the operator to raise --memory-mb");
+}
+
+void api_release_memory(api_t *api) {
+    if (api->has_memory)
+        permit_give_back(&api->memory);
+    api->has_memory = false;
 }
 
 status_t api_number_parameter(api_t *api, const char *name, uint64_t min, uint64_t max,

@@ -10,7 +10,7 @@ typedef struct {
     request_t *request;
     const char *path_pattern; /* the route's */
     uint64_t max_body_bytes;  /* likewise */
-    permits_t *streams;
+    permits_t *streams, *large_requests;
     operation_t operation;
     shared_cluster_t *held_cluster; /* what the operation's cluster points into */
     arena_t *arena;                 /* the request's */
@@ -18,7 +18,8 @@ typedef struct {
     json_t *body;                   /* after api_read_object; freed with the request */
     json_t *changes;                /* after api_find_changes; likewise */
     permit_claim_t stream;          /* after api_hold_worker */
-    bool has_stream;
+    permit_claim_t memory;          /* after api_await_memory */
+    bool has_stream, has_memory;
 } api_t;
 
 /* Either replies and returns ST_OK, or returns a refusal with its problem set. */
@@ -58,6 +59,12 @@ status_t api_check_if_match(api_t *api, uint64_t version);
  * take all the workers. The router releases it. */
 status_t api_hold_worker(api_t *api);
 void api_release_worker(api_t *api);
+
+/* For a request that will take about LARGE_REQUEST_BYTES, such as one for a thousand links: waits
+ * until the process's budget has room for it, or gives ST_BUSY. The router releases it. */
+enum { LARGE_REQUEST_BYTES = 6 * 1024 * 1024 };
+status_t api_await_memory(api_t *api);
+void api_release_memory(api_t *api);
 
 /* Sends JSON that is already text, and frees it. */
 status_t api_reply_text(api_t *api, int status, buffer_t *body);

@@ -73,6 +73,7 @@ static api_t api_of(router_t *router, request_t *request) {
     return (api_t){
         .request = request,
         .streams = &router->streams,
+        .large_requests = &router->large_requests,
         .arena = &request->arena,
         .problem = &request->problem,
         .operation = {.service = router->service,
@@ -105,6 +106,7 @@ static void conclude(api_t *api, const route_t *route, status_t status) {
     api_release_worker(api);
     json_decref(api->body);
     json_decref(api->changes);
+    api_release_memory(api);
     shared_cluster_release(&api->held_cluster);
 }
 
@@ -193,7 +195,10 @@ static route_plan_t plan(void *context, const request_t *request) {
 }
 
 http_handlers_t router_handlers(router_t *router) {
-    size_t most = (size_t)settings_max_streams(router->service->settings);
+    const settings_t *settings = router->service->settings;
+    size_t large = settings->memory.sizes[MEMORY_LARGE_REQUESTS] / LARGE_REQUEST_BYTES;
+    permits_init(&router->large_requests, (permit_limits_t){.count = large});
+    size_t most = (size_t)settings_max_streams(settings);
     permits_init(&router->streams, (permit_limits_t){most, .most_each = (most + 1) / 2});
     return (http_handlers_t){plan, find_party, check_head, serve, router};
 }

@@ -50,12 +50,12 @@ static status_t find_serve_layout(const settings_t *settings, text_list_t replic
                 "%s holds data, but %s is missing or empty, or has lost its file `identity`. "
                 "Restore it from a backup, or run `shortwire repair --data DIR`",
                 path, directory);
-        /* Made before the directory's identity, so that a crash cannot leave a deployment without
-         * them. */
-        if (layout->is_first_start &&
-            (replicated.count ? is_named(replicated, path) : i < settings->shards))
-            TRY(directory_make(path, problem));
-        if (path_exists(path)) {
+        /* A new one is made when it is claimed. That is before the directory has an identity, so a
+         * crash cannot leave a deployment without it, and after the process's limits are checked,
+         * so a refused start can be repeated with fewer shards. */
+        bool is_new = layout->is_first_start &&
+                      (replicated.count ? is_named(replicated, path) : i < settings->shards);
+        if (is_new || path_exists(path)) {
             LIST_ADD(arena, *layout) = (placement_t){role, path};
             shards += role == ROLE_SHARD;
         } else if (role != ROLE_SHARD) {

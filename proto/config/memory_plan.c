@@ -51,12 +51,19 @@ static size_t given_bytes(const memory_needs_t *needs) {
     return total;
 }
 
+/* The least sizes suit one shard beside analytics. Further shards in the process divide its load,
+ * so they share that memory until each is down to half. */
+static size_t least_bytes(const memory_needs_t *needs, memory_part_t part) {
+    size_t least = rows[part].least_mb * MIB, count = count_of(needs, part);
+    return rows[part].roles == FOR_BUSY_ACTORS && count > 2 ? least * 2 / MIN(count, 4) : least;
+}
+
 /* Sets the sizes for `share` bytes to each unit of weight, and returns their total. */
 static size_t divide(memory_plan_t *self, const memory_needs_t *needs, size_t share) {
     size_t total = 0;
     for (memory_part_t part = 0; part < MEMORY_PART_COUNT; part++) {
         const row_t *row = &rows[part];
-        size_t size = row->least_mb * MIB + row->weight * share;
+        size_t size = least_bytes(needs, part) + row->weight * share;
         /* Several processes may each find the same limit, so caches grow only when asked to. */
         if (!row->is_cache || needs->memory_mb < 0)
             size = MIN(size, row->usual_mb * MIB);

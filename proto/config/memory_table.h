@@ -9,13 +9,14 @@
 #define FOR_QUIET_ACTORS (FOR_DIRECTORY | FOR_ALLOCATOR)
 
 /* id, roles, one for each of, least MiB, usual MiB, weight, is a cache, name in the log
- * A part without a weight is not a bound. It is room for what those roles were measured to need. */
+ * A part without a weight is not a bound. It is room that is set aside for those roles. */
 /* clang-format off */
 #define MEMORY_PARTS(X) \
     X(PROGRAM,             FOR_ALL | FOR_CHECKER, PROCESS, 26,  26,  0, false, "program") \
     X(GATEWAY_WORK,        FOR_GATEWAY,           ROLE,    12,  12,  0, false, "connections and workers") \
     X(LINK_CACHE,          FOR_GATEWAY,           ROLE,     2, 256, 48, true,  "link cache") \
     X(WAITING_REQUESTS,    FOR_GATEWAY,           ROLE,    10,  64,  4, false, "waiting requests") \
+    X(LARGE_REQUESTS,      FOR_GATEWAY,           ROLE,    12, 192,  8, false, "large requests") \
     X(CLICK_INTAKE,        FOR_GATEWAY,           ROLE,     8,  64,  4, false, "click intake") \
     X(STREAM,              FOR_GATEWAY,           STREAM,   1,  48,  1, false, "streams") \
     X(PASSWORDS,           FOR_GATEWAY,           ROLE,    19,  38,  8, false, "passwords") \
@@ -26,7 +27,7 @@
     X(ROLLUPS,             FOR_ANALYTICS,         ROLE,     4, 160, 16, false, "deferred rollups") \
     X(QUIET_STORE_CACHE,   FOR_QUIET_ACTORS,      ROLE,     1,  16,  1, true,  "small block caches") \
     X(QUIET_WRITE_BUFFERS, FOR_QUIET_ACTORS,      ROLE,     2,  24,  1, false, "small write buffers") \
-    X(QUIET_QUEUE,         FOR_QUIET_ACTORS,      ROLE,     1,  16,  1, false, "small queues")
+    X(QUIET_QUEUE,         FOR_QUIET_ACTORS,      ROLE,     2,  32,  2, false, "small queues")
 /* clang-format on */
 
 #endif

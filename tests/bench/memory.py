@@ -14,7 +14,7 @@ from harness.raw import RawConnection, head
 from . import imports, machine, stock, traffic
 from .load import CONNECTIONS, require, verdict
 
-STALLED_EXPORTS, SEARCHES, PIPELINED = 16, 4, 16
+STALLED_EXPORTS, SEARCHES, PIPELINED, CROWD = 16, 4, 16, 32
 
 
 def visit_all(port, count):
@@ -74,6 +74,20 @@ def export_all(deployment, path, count, imported_clicks):
     require(sum(clicks) == imported_clicks + count, "the exported clicks are not one a visit")
 
 
+def crowd_in(api):
+    """Many callers at once each make and list 1,000 links, and make one with a password."""
+    links = [{"long_url": url} for url in traffic.destinations(1000)]
+
+    def call(_):
+        results = api.post("/api/v1/shorten/bulk", json={"links": links}).json.get("results", [])
+        require(sum("short_code" in each for each in results) == 1000, "links were not made")
+        require(api.get("/api/v1/links", query={"limit": 1000}).status == 200, "a list failed")
+        api.create(password="open sesame")
+
+    with ThreadPoolExecutor(CROWD) as pool:
+        list(pool.map(call, range(CROWD)))
+
+
 def run(options, sandbox):
     count, budget, path = options.stored, options.memory_mb, sandbox.directory / "links.csv"
     _, imported_clicks = imports.write_file(path, count)
@@ -105,4 +119,6 @@ def run(options, sandbox):
         stall_exports(deployment, count)
     with step("a whole export"):
         export_all(deployment, sandbox.directory / "export.csv", count, imported_clicks)
+    with step(f"{CROWD} callers with large requests"):
+        crowd_in(api)
     return verdict(machine.memory_mb(pid, "VmHWM") < budget, f"always under {budget} MiB")

@@ -3,7 +3,8 @@
 #include <sodium.h>
 #include <xxhash.h>
 
-enum { DEFAULT_LIMIT = 50, CHECK_BYTES = 3, BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
+enum { DEFAULT_LIMIT = 50, SMALL_PAGE_ROWS = 100 };
+enum { CHECK_BYTES = 3, BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
 
 /* The check tells a cursor that was cut short or mistyped from a real one. */
 slice_t paging_token(arena_t *arena, slice_t sort_key) {
@@ -33,7 +34,7 @@ status_t paging_read(api_t *api, page_request_t *range) {
     slice_t cursor = request_parameter(api->request, "cursor");
     if (cursor.len && !paging_read_token(api->arena, cursor, &range->after))
         return field_refuse(api->problem, "cursor", "is not the next_cursor of an earlier page");
-    return ST_OK;
+    return range->limit > SMALL_PAGE_ROWS ? api_await_memory(api) : ST_OK;
 }
 
 status_t paging_reply(api_t *api, const char *plural, json_t *items, slice_t next) {

@@ -133,7 +133,8 @@ static status_t start_actor(node_t *self, local_actor_t *actor) {
         if (!actor->driver)
             return self->problem->status;
     }
-    actor->shell = shell_start(actor->engine, actor->driver, &actor->router);
+    actor_memory_t memory = memory_plan_for_actor(&self->settings->memory, actor->identity->role);
+    actor->shell = shell_start(actor->engine, actor->driver, &actor->router, memory.queue);
     return ST_OK;
 }
 

@@ -2,6 +2,7 @@
 import os
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -52,7 +53,7 @@ def test_sizes_beyond_the_budget_are_refused_before_any_data_is_made(sandbox):
     serve = sandbox.process("serve", memory_mb=200, cache_mb=256)
     cause = serve.refusal(status=2)
     assert "--memory-mb 200 is too small" in cause and "--cache-mb 256" in cause
-    assert not list(serve.data.glob("*/db"))
+    assert not list(serve.data.glob("*"))
 
 
 def test_the_least_budget_that_a_refusal_names_is_enough_to_work(sandbox):
@@ -69,7 +70,7 @@ def test_the_least_budget_that_a_refusal_names_is_enough_to_work(sandbox):
 
 def test_small_batches_and_pages_lose_no_link(sandbox):
     """Codes that differ only in case share a slot, so these fill several pages of one."""
-    api = Serve(sandbox, shards=1, memory_mb=170).start().api
+    api = Serve(sandbox, shards=1, memory_mb=180).start().api
     codes = ["".join(letter.upper() if number >> place & 1 else letter
                      for place, letter in enumerate("abcdefghij")) for number in range(1000)]
     table = "short_code,long_url\n" + "".join(
@@ -79,6 +80,20 @@ def test_small_batches_and_pages_lose_no_link(sandbox):
     assert counts(import_file(api, table)) == (1000, 0, 0)
     header, *rows = rows_of(export(api, "csv"))
     assert sorted(row[header.index("short_code")] for row in rows) == sorted(codes)
+
+
+def test_large_requests_wait_for_their_turn_and_none_is_refused(sandbox):
+    api = Serve(sandbox, shards=1, memory_mb=200, actor_timeout_ms=30000,
+                http_timeout_ms=60000).start().api
+    links = [{"long_url": f"https://example.com/{'x' * 60}/{number}"} for number in range(250)]
+
+    def make_and_list(_):
+        results = api.post("/api/v1/shorten/bulk", json={"links": links}).json["results"]
+        page = api.get("/api/v1/links", query={"limit": 101}).json["links"]
+        return sum("short_code" in result for result in results), len(page)
+
+    with ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(make_and_list, range(16))) == [(250, 101)] * 16
 
 
 def test_the_manual_has_every_part_with_its_sizes():

@@ -26,8 +26,9 @@ static memory_needs_t serve_with(int64_t memory_mb, size_t shards) {
 static size_t total_of_serve(size_t shards) {
     const size_t *sizes = plan.sizes;
     size_t total = sizes[MEMORY_PROGRAM] + sizes[MEMORY_GATEWAY_WORK] + sizes[MEMORY_LINK_CACHE] +
-                   sizes[MEMORY_WAITING_REQUESTS] + sizes[MEMORY_CLICK_INTAKE] +
-                   16 * sizes[MEMORY_STREAM] + sizes[MEMORY_PASSWORDS] + sizes[MEMORY_ROLLUPS] +
+                   sizes[MEMORY_WAITING_REQUESTS] + sizes[MEMORY_LARGE_REQUESTS] +
+                   sizes[MEMORY_CLICK_INTAKE] + 16 * sizes[MEMORY_STREAM] +
+                   sizes[MEMORY_PASSWORDS] + sizes[MEMORY_ROLLUPS] +
                    (shards + 1) * sizes[MEMORY_ACTOR_WORK];
     for (role_t role = ROLE_DIRECTORY; role <= ROLE_ANALYTICS; role++) {
         actor_memory_t actor = memory_plan_for_actor(&plan, role);
@@ -39,7 +40,7 @@ static size_t total_of_serve(size_t shards) {
 
 static void the_parts_take_nine_tenths_of_any_budget(void **state) {
     (void)state;
-    const size_t cases[][2] = {{200, 1}, {256, 4}, {1000, 1}, {2000, 64}, {16777216, 2}};
+    const size_t cases[][2] = {{200, 1}, {200, 6}, {1000, 1}, {2000, 64}, {16777216, 2}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         memory_needs_t needs = serve_with((int64_t)cases[i][0], cases[i][1]);
         assert_int_equal(memory_plan_make(&plan, &needs, &problem), ST_OK);
@@ -137,10 +138,10 @@ static size_t limit_with(const char *const *files) {
     return memory_limit_find(root).cgroup;
 }
 
-#define OTHER_MOUNT "22 1 8:1 / / rw,relatime shared:1 - ext4 /dev/sda1 rw\n"
-#define VERSION_2                                                                                  \
-    "proc/self/mountinfo",                                                                         \
-        OTHER_MOUNT "30 22 0:26 / /sys/fs/cgroup rw shared:9 - cgroup2 cgroup2 rw,nsdelegate\n"
+static const char mounts_of_version_2[] =
+    "22 1 8:1 / / rw,relatime shared:1 - ext4 /dev/sda1 rw\n"
+    "30 22 0:26 / /sys/fs/cgroup rw shared:9 - cgroup2 cgroup2 rw,nsdelegate\n";
+#define VERSION_2 "proc/self/mountinfo", mounts_of_version_2
 #define IN_A_UNIT "proc/self/cgroup", "0::/system.slice/shortwire.service\n"
 #define SLICE_DIRECTORY "sys/fs/cgroup/system.slice/"
 
