@@ -161,12 +161,18 @@ static void version_2_gives_the_lowest_limit_up_to_the_top(void **state) {
                      128 * MIB);
 }
 
+static const char *mounts_of_version_1(const char *top) {
+    return arena_printf(unit_arena(),
+                        "37 36 0:33 / /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu\n"
+                        "40 36 0:36 %s /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory\n"
+                        "46 36 0:42 / /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw\n",
+                        top)
+        .ptr;
+}
+
 #define VERSION_1_AT(top)                                                                          \
-    "proc/self/mountinfo",                                                                         \
-        "37 36 0:33 / /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu\n"                              \
-        "40 36 0:36 " top " /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory\n"                  \
-        "46 36 0:42 / /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw\n",                           \
-        "proc/self/cgroup", "5:cpu:/\n4:memory:/docker/c0ffee\n0::/\n"
+    "proc/self/mountinfo", mounts_of_version_1(top), "proc/self/cgroup",                           \
+        "5:cpu:/\n4:memory:/docker/c0ffee\n0::/\n"
 #define UNLIMITED "9223372036854771712\n"
 
 static void version_1_is_read_on_a_host_and_in_a_container(void **state) {
