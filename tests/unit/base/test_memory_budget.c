@@ -143,21 +143,19 @@ static const char mounts_of_version_2[] =
     "30 22 0:26 / /sys/fs/cgroup rw shared:9 - cgroup2 cgroup2 rw,nsdelegate\n";
 #define VERSION_2 "proc/self/mountinfo", mounts_of_version_2
 #define IN_A_UNIT "proc/self/cgroup", "0::/system.slice/shortwire.service\n"
-#define SLICE_DIRECTORY "sys/fs/cgroup/system.slice/"
+#define IN_SLICE(file) ("sys/fs/cgroup/system.slice/" file)
 
 static void version_2_gives_the_lowest_limit_up_to_the_top(void **state) {
     (void)state;
     assert_int_equal(LIMIT_WITH(VERSION_2, "proc/self/cgroup", "0::/\n", "sys/fs/cgroup/memory.max",
                                 "268435456\n"),
                      256 * MIB);
-    assert_int_equal(LIMIT_WITH(VERSION_2, IN_A_UNIT,
-                                SLICE_DIRECTORY "shortwire.service/memory.max", "max\n",
-                                SLICE_DIRECTORY "memory.max", "268435456\n",
-                                SLICE_DIRECTORY "other.service/memory.max", "1048576\n"),
+    assert_int_equal(LIMIT_WITH(VERSION_2, IN_A_UNIT, IN_SLICE("shortwire.service/memory.max"),
+                                "max\n", IN_SLICE("memory.max"), "268435456\n",
+                                IN_SLICE("other.service/memory.max"), "1048576\n"),
                      256 * MIB);
-    assert_int_equal(LIMIT_WITH(VERSION_2, IN_A_UNIT,
-                                SLICE_DIRECTORY "shortwire.service/memory.high", "134217728\n",
-                                SLICE_DIRECTORY "memory.max", "268435456\n"),
+    assert_int_equal(LIMIT_WITH(VERSION_2, IN_A_UNIT, IN_SLICE("shortwire.service/memory.high"),
+                                "134217728\n", IN_SLICE("memory.max"), "268435456\n"),
                      128 * MIB);
 }
 
@@ -196,7 +194,7 @@ static void missing_unlimited_and_odd_files_set_no_limit(void **state) {
     assert_int_equal(LIMIT_WITH("unrelated", ""), 0);
     assert_int_equal(LIMIT_WITH(VERSION_2), 0);
     assert_int_equal(LIMIT_WITH("proc/self/mountinfo", "- cgroup2\n\n1 2 3 4 5 -\n", IN_A_UNIT), 0);
-    assert_int_equal(LIMIT_WITH(VERSION_2, IN_A_UNIT, SLICE_DIRECTORY "memory.max", "-1\n"), 0);
+    assert_int_equal(LIMIT_WITH(VERSION_2, IN_A_UNIT, IN_SLICE("memory.max"), "-1\n"), 0);
     assert_int_equal(
         LIMIT_WITH(VERSION_1_AT("/"), "sys/fs/cgroup/memory/memory.limit_in_bytes", UNLIMITED), 0);
 }
