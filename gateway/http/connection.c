@@ -9,6 +9,9 @@
 #include "proto/base/memory.h"
 #include "proto/base/random.h"
 
+/* How long after the start of a drain a rate limit may still hold a request or its reply back. */
+enum { DRAIN_THROTTLED_MS = 3000 };
+
 static void move_to(connection_t *self, struct connection_list *list) {
     if (self->list)
         TAILQ_REMOVE(self->list, self, in_list);
@@ -93,18 +96,27 @@ static void on_timer(struct ev_loop *events, ev_timer *timer, int happened) {
         connection_end_wait(self);
 }
 
-void connection_hurry(connection_t *self, int64_t deadline_ms) {
-    self->deadline_ms = deadline_ms < self->deadline_ms ? deadline_ms : self->deadline_ms;
-    arm_timer(self, clock_steady_ms());
-}
-
 bool connection_is_throttled(const connection_t *self) {
     return self->awaited == &self->turn || self->executor == EXECUTOR_THROTTLED_VISIT;
 }
 
-static bool is_slow(const connection_t *self) {
-    return self->state == CONNECTION_READING ||
-           (self->state == CONNECTION_QUEUED && connection_is_throttled(self));
+static bool is_in_slow_queue(const connection_t *self) {
+    return self->state == CONNECTION_QUEUED && connection_is_throttled(self);
+}
+
+/* Otherwise anyone who guesses passwords could make every stop last for the whole drain. */
+static int64_t shortened_for_drain(const connection_t *self, int64_t deadline_ms) {
+    if (self->state != CONNECTION_DELAYED && !is_in_slow_queue(self))
+        return deadline_ms;
+    const server_state_t *server = self->set->server;
+    int64_t ends_ms = server->drain_ends_ms;
+    return ends_ms ? MIN(deadline_ms, ends_ms - server->settings->drain_ms + DRAIN_THROTTLED_MS)
+                   : deadline_ms;
+}
+
+void connection_hurry(connection_t *self, int64_t deadline_ms) {
+    self->deadline_ms = shortened_for_drain(self, MIN(deadline_ms, self->deadline_ms));
+    arm_timer(self, clock_steady_ms());
 }
 
 void connection_wait(connection_t *self, connection_state_t state, int64_t now_ms,
@@ -112,11 +124,10 @@ void connection_wait(connection_t *self, connection_state_t state, int64_t now_m
     connection_set_t *set = self->set;
     self->state = state;
     self->since_ms = now_ms;
-    self->deadline_ms = deadline_ms;
+    self->deadline_ms = shortened_for_drain(self, deadline_ms);
     self->is_overdue = false;
-    move_to(self, state == CONNECTION_IDLE ? &set->idle
-                  : is_slow(self)          ? &set->reading
-                                           : &set->others);
+    bool is_slow = state == CONNECTION_READING || is_in_slow_queue(self);
+    move_to(self, state == CONNECTION_IDLE ? &set->idle : is_slow ? &set->reading : &set->others);
     arm_timer(self, self->since_ms);
     if (state == CONNECTION_QUEUED)
         metric_add(set->server->metrics, METRIC_HTTP_QUEUED, 1);

@@ -1,5 +1,6 @@
 """Links that ask for a password."""
 import contextlib
+import signal
 import time
 
 import pytest
@@ -134,7 +135,8 @@ def test_parallel_guesses_are_slowed_and_the_right_password_still_works(sandbox)
         guessers = [stack.enter_context(RawConnection(api.port)).send(guess(code, 1))
                     for code in spellings]
         await_pauses(api, 1)
-        assert api.metrics().total("http_busy_workers") == 1  # the one that gives the metrics
+        # One gives the metrics, and that of the request before may not have been given back yet.
+        assert min(api.metrics().total("http_busy_workers") for _ in range(3)) == 1
         assert_unlocks(unlock(api, link, PASSWORD, coming_from(2)), link["long_url"])
         assert_unlocks(unlock(api, other, PASSWORD, coming_from(1)), other["long_url"])
         assert_unlocks(unlock(api, link, PASSWORD, coming_from(1)), link["long_url"])
@@ -180,3 +182,17 @@ def test_queued_guesses_make_room_on_a_full_server(sandbox):
         for _ in range(60):
             stack.enter_context(RawConnection(api.port)).send(guess(link["short_code"], 1))
         assert_leads(api, open_link)
+
+
+def test_a_guesser_does_not_hold_up_a_stop(sandbox):
+    deployment = Serve(sandbox, shards=1, limit_passwords=1, drain_ms=60000).start()
+    api = deployment.api
+    link = api.create(password=PASSWORD)
+    with contextlib.ExitStack() as stack:
+        guessers = [stack.enter_context(RawConnection(api.port)).send(guess(link["short_code"], 1))
+                    for _ in range(40)]
+        await_pauses(api, 1)
+        deployment.home.signal(signal.SIGTERM)
+        # Left alone, the last of them would queue for 30 s.
+        assert deployment.home.wait(timeout=20) == 0
+        assert {guesser.reply().status for guesser in guessers} == {403, 429}
