@@ -197,7 +197,8 @@ static route_plan_t plan(void *context, const request_t *request) {
 http_handlers_t router_handlers(router_t *router) {
     const settings_t *settings = router->service->settings;
     size_t large = settings->memory.sizes[MEMORY_LARGE_REQUESTS] / LARGE_REQUEST_BYTES;
-    permits_init(&router->large_requests, (permit_limits_t){.count = large});
+    /* A small budget has room for only two, and a slow reader keeps its permit for long. */
+    permits_init(&router->large_requests, (permit_limits_t){large, .most_each = large - 1});
     size_t most = (size_t)settings_max_streams(settings);
     permits_init(&router->streams, (permit_limits_t){most, .most_each = (most + 1) / 2});
     return (http_handlers_t){plan, find_party, check_head, serve, router};

@@ -39,12 +39,10 @@ static status_t refuse_as_overloaded(const connection_t *self, request_t *reques
     return problem_set(&request->problem, ST_BUSY, "%s; try again shortly", why);
 }
 
-/* An offender must not fill the memory for waiting requests that callers with a key need. */
+/* An offender's large requests must not fill the memory that callers with a key need. */
 static bool has_room_to_queue(const connection_t *self) {
-    return !connection_is_throttled(self) ||
-           http_has_room(server_of(self), connection_input(self).len > SMALL_REQUEST_BYTES
-                                              ? HELD_FOR_KEYLESS_BODIES
-                                              : HELD_FOR_HEADS);
+    return !connection_is_throttled(self) || connection_input(self).len <= SMALL_REQUEST_BYTES ||
+           http_has_room(server_of(self), HELD_FOR_KEYLESS_BODIES);
 }
 
 /* ST_BUSY once it has queued for too long; otherwise the request is deferred, unless it may go on.
