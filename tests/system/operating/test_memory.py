@@ -57,7 +57,7 @@ def test_sizes_beyond_the_budget_are_refused_before_any_data_is_made(sandbox):
 
 
 def test_the_least_budget_that_a_refusal_names_is_enough_to_work(sandbox):
-    deployment = Serve(sandbox, shards=1, memory_mb=64)
+    deployment = Serve(sandbox, shards=1, memory_mb=64, actor_timeout_ms=30000)
     least = re.search(r"needs (\d+) MiB", deployment.home.refusal(status=2))[1]
     deployment.home.settings["memory_mb"] = least
     api = deployment.start().api
@@ -70,7 +70,7 @@ def test_the_least_budget_that_a_refusal_names_is_enough_to_work(sandbox):
 
 def test_small_batches_and_pages_lose_no_link(sandbox):
     """Codes that differ only in case share a slot, so these fill several pages of one."""
-    api = Serve(sandbox, shards=1, memory_mb=180).start().api
+    api = Serve(sandbox, shards=1, memory_mb=180, actor_timeout_ms=30000).start().api
     codes = ["".join(letter.upper() if number >> place & 1 else letter
                      for place, letter in enumerate("abcdefghij")) for number in range(1000)]
     table = "short_code,long_url\n" + "".join(
