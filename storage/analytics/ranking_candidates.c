@@ -169,7 +169,7 @@ const counts_mark_t *candidate_scan_mark(const candidate_scan_t *self) {
 }
 
 static void index_recent(candidate_scan_t *self, int64_t *budget) {
-    for (; self->sums_indexed<self->sum_count && * budget> 0; --*budget) {
+    for (; *budget > 0 && self->sums_indexed < self->sum_count; --*budget) {
         const deferred_sum_t *sum = &self->sums[self->sums_indexed++];
         char place[CLICK_LINK_MAX_BYTES];
         if (!sum->link.code.len || !total_may_be_in_range(&sum->total, self->request))
@@ -227,7 +227,7 @@ static status_t add_stored(candidate_scan_t *self, const view_t *view, int64_t *
 
 /* These come in no order, so one that ties with the last candidate may belong before it. */
 static void add_unstored(candidate_scan_t *self, int64_t *budget) {
-    for (; self->recent_passed<self->recent_names.count && * budget> 0; --*budget) {
+    for (; *budget > 0 && self->recent_passed < self->recent_names.count; --*budget) {
         size_t number = self->recent_passed++;
         const recent_t *recent = &self->recent[number];
         if (!recent->has_stored_total && recent->total.human_clicks &&
