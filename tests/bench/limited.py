@@ -1,4 +1,7 @@
 """All visits to one link with max_clicks: counted exactly, and nearly as fast as without."""
+import json
+from operator import itemgetter
+
 from harness import Serve, eventually
 
 from . import load, machine, traffic
@@ -18,8 +21,12 @@ def start(sandbox, program=None):
 
 def hot_link(deployment, name, **fields):
     """(code, the file of its visits)"""
-    [link] = traffic.create_in_bulk(deployment.api,
-                                    [{"long_url": next(traffic.destinations(1))} | fields])
+    # The harness's client would hold another build to this one's description of the API.
+    body = json.dumps({"long_url": next(traffic.destinations(1))} | fields)
+    create = traffic.request("POST", "/api/v1/shorten", f"Content-Length: {len(body)}",
+                             f"Authorization: Bearer {deployment.api.key}", body=body)
+    [(_, reply)] = traffic.exchange_all(deployment.gateway.port, [create])
+    link = itemgetter("short_code", "long_url")(json.loads(reply))
     return link[0], traffic.write_visits(deployment.sandbox.directory / name, [link])
 
 
