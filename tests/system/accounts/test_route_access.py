@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from harness import assert_problem, unique
+from harness import assert_problem, eventually, unique
 from harness.accounts import SCOPES, audit_of, json_of, list_all, make_key, revoke_key
 from harness.routes import CASES, ROUTES, Names, call, furnish
 
@@ -31,6 +31,8 @@ def furnished():
 def pair(shared, furnished):
     """Two tenants and their things. No refused request changes them, so the tests share them."""
     if shared not in furnished:
+        eventually(lambda: json_of(shared.api.get("/api/v1/me"))["storage_used"] is not None,
+                   "the first count of stored bytes")
         furnished[shared] = (*furnish(shared.api), *furnish(shared.api))
     return furnished[shared]
 
