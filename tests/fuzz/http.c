@@ -23,6 +23,11 @@ static route_plan_t plan(void *context, const request_t *request) {
     return (route_plan_t){executor, BODY_BYTES, streams_body};
 }
 
+static slice_t find_party(void *context, request_t *request) {
+    (void)context, (void)request;
+    return SLICE("everyone");
+}
+
 static bool check_head(void *context, request_t *request) {
     (void)context, (void)request;
     return true;
@@ -78,9 +83,9 @@ static void start_server(void) {
     settings.listen = (setting_texts_t){{listen}, 1};
     settings.workers = 4;
     metrics = metrics_new(ROLE_GATEWAY);
-    server =
-        http_server_start(&settings, metrics, (http_handlers_t){plan, check_head, describe, NULL},
-                          &backlog, &(problem_t){0});
+    server = http_server_start(&settings, metrics,
+                               (http_handlers_t){plan, find_party, check_head, describe, NULL},
+                               &backlog, &(problem_t){0});
     INVARIANT(server && atexit(stop_server) == 0);
 }
 
