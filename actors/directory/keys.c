@@ -31,8 +31,10 @@ status_t directory_create_key(call_t *call) {
     status_t status = DIRECTORY_LOAD(&call->view, ACCOUNT_KEY, write->key.key_id, key);
     if (status != ST_NOT_FOUND)
         return status == ST_OK ? field_refuse(call->problem, "key_id", "is in use") : status;
-    TRY(directory_change_count(call, ACCOUNT_KEY, write->key.tenant_id, 1, MAX_KEYS_A_TENANT,
-                               "keys, revoked ones included"));
+    /* Revoking frees no place, so a leaked key could otherwise leave its tenant none for good. */
+    int64_t most = slice_is(issuer.key_id, ADMIN_KEY_ID) ? INT64_MAX : MAX_KEYS_A_TENANT;
+    TRY(directory_change_count(call, ACCOUNT_KEY, write->key.tenant_id, 1, most,
+                               "keys, revoked ones included; the operator can issue more"));
     *key = write->key;
     key->created_at_us = call_author(call, write->author).at_us;
     key->revoked_at_ms = 0;

@@ -183,6 +183,19 @@ static void a_gateways_copy_has_each_record_once_across_pages_and_kinds(void **s
     assert_int_equal(records, DOMAINS + TENANTS);
 }
 
+static void the_operator_can_issue_a_key_once_a_tenant_has_all_it_may(void **state) {
+    (void)state;
+    enum { MOST = 10000, AT_ONCE = 500 };
+    exchange_t *exchanges = ARENA_ARRAY(unit_arena(), exchange_t, MOST);
+    for (int i = 0; i < MOST; i++)
+        exchanges[i] = EXCHANGE(KEY_CREATE, numbered_key(i, i ? 0 : -1), NULL);
+    for (size_t at = 0; at < MOST; at += AT_ONCE)
+        rig_ask_all(&rig, exchanges + at, AT_ONCE);
+    assert_int_equal(exchanges_first_failure(exchanges, MOST, NULL), ST_OK);
+    assert_int_equal(RIG_ASK(&rig, KEY_CREATE, numbered_key(MOST, 0), NULL), ST_QUOTA);
+    assert_int_equal(RIG_ASK(&rig, KEY_CREATE, numbered_key(MOST, -1), NULL), ST_OK);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_TENANTS(a_gateways_copy_has_each_record_once_across_pages_and_kinds),
@@ -191,6 +204,7 @@ int main(void) {
         WITH_TENANTS(a_proof_counts_only_for_the_claim_that_it_was_read_from),
         WITH_TENANTS(only_a_domain_that_was_verified_leaves_a_record),
         WITH_TENANTS(a_revocation_misses_no_key_that_is_issued_in_the_same_write_group),
+        WITH_TENANTS(the_operator_can_issue_a_key_once_a_tenant_has_all_it_may),
         WITH_TENANTS(a_key_is_made_once_and_revoked_only_by_its_tenant),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
