@@ -60,7 +60,7 @@ static bool checksum_matches(slice_t content) {
 static status_t parse(identity_t *self, slice_t content, problem_t *problem) {
     bool is_intact = checksum_matches(content);
     self->lacks_checksum = !identity_value_of(content, "checksum").len;
-    uint64_t format = 0;
+    uint64_t format = 0, deployment = 0;
     bool is_newer =
         slice_to_u64(identity_value_of(content, "format"), &format) && format > FORMAT_VERSION;
     if (is_newer && !is_intact)
@@ -77,7 +77,7 @@ static status_t parse(identity_t *self, slice_t content, problem_t *problem) {
     self->format = format;
     slice_t role = identity_value_of(content, "role");
     if (!is_intact || !format || !role.len ||
-        !slice_to_id(identity_value_of(content, "deployment"), &self->deployment) ||
+        !slice_to_id(identity_value_of(content, "deployment"), &deployment) ||
         !slice_to_id(identity_value_of(content, "member"), &self->member) || !self->member)
         return problem_set(problem, ST_CORRUPT, "%s/identity is damaged. " IDENTITY_REMEDY,
                            self->directory);
@@ -87,6 +87,7 @@ static status_t parse(identity_t *self, slice_t content, problem_t *problem) {
         return problem_set(problem, ST_STORAGE,
                            "%s belongs to the role %.*s, not %s. Give each role its own --data",
                            self->directory, SLICE_ARG(role), role_name(self->role));
+    self->deployment = deployment;
     return ST_OK;
 }
 

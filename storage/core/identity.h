@@ -18,9 +18,9 @@ typedef struct {
     char *directory;
     role_t role;
     uint64_t member;
-    uint64_t deployment; /* 0 until it has first joined; the directory role makes its own */
-    bool is_new;         /* nothing has been saved yet */
-    bool lacks_checksum; /* 0.1.0 writes none */
+    _Atomic uint64_t deployment; /* 0 until it has first joined; the directory role makes its own */
+    bool is_new;                 /* nothing has been saved yet */
+    bool lacks_checksum;         /* 0.1.0 writes none */
     int lock;
     _Atomic uint64_t format; /* as stored; 0 means the first format */
 } identity_t;

@@ -211,12 +211,13 @@ void store_leave(store_t *self) {
 
 static status_t check_room(const store_t *self, problem_t *problem) {
     uint64_t free_mb = store_free_bytes(self) >> 20;
-    if (free_mb >= (uint64_t)self->settings.min_free_mb)
+    int64_t min_free_mb = self->settings.min_free_mb;
+    if (free_mb >= (uint64_t)min_free_mb)
         return ST_OK;
     return problem_set(problem, ST_STORAGE,
                        "the disk is full: %" PRIu64 " MiB are free and --min-free-mb is %" PRId64
                        ". Writes resume once there is room",
-                       free_mb, self->settings.min_free_mb);
+                       free_mb, min_free_mb);
 }
 
 status_t store_check_writable(const store_t *self, problem_t *problem) {

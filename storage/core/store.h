@@ -20,9 +20,9 @@ typedef void store_merge_fn(slice_t key, const slice_t *values, size_t count, bu
 
 typedef struct {
     int64_t cache_mb;
-    size_t write_buffer_bytes; /* for all memtables together; 0 for the usual size */
-    int64_t min_free_mb;
-    store_merge_fn *merge; /* may be NULL */
+    size_t write_buffer_bytes;   /* for all memtables together; 0 for the usual size */
+    _Atomic int64_t min_free_mb; /* the writer lowers it for a moment to use the reserve */
+    store_merge_fn *merge;       /* may be NULL */
     const char *data; /* the process's --data, for a copy of the marker (sync_marker.h); or NULL */
     int64_t scrub_every_s; /* the pause between scrub passes; 0 disables the scrub */
     int64_t scrub_mb;      /* read per second */

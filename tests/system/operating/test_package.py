@@ -69,7 +69,7 @@ def test_systemd_hears_of_a_start_that_waits_for_others_only_after_a_while(sandb
 
 @pytest.mark.optimised
 def test_the_package_is_whole_and_its_unit_command_works(sandbox):
-    if b"__asan_init" in BINARY.read_bytes():
+    if any(mark in BINARY.read_bytes() for mark in (b"__asan_init", b"__tsan_init")):
         pytest.skip("only the optimised build is packaged")
     folder, root = sandbox.directory, sandbox.directory / "root"
     output_of("cpack", "--config", BINARY.parent / "CPackConfig.cmake", "-B", folder)
