@@ -17,6 +17,15 @@ static status_t load(call_t *call, const domain_t *named, domain_t *owner, domai
                                    record_key(call->arena, ACCOUNT_CLAIM, named), domain, own));
 }
 
+/* The token tells a domain from one of the same name that was deleted. */
+static status_t check_unchanged(call_t *call, const domain_t *stored, const domain_t *read) {
+    if (stored->version == read->version &&
+        (!stored->version || slice_equal(stored->token, read->token)))
+        return ST_OK;
+    return problem_set(call->problem, ST_CHANGED,
+                       "the domain has changed since it was read; read it again");
+}
+
 static void audit(call_t *call, const char *action, author_t author, const domain_t *before,
                   const domain_t *after) {
     accounts_audit_domain(&call->change, call->arena, action, call_author(call, author), before,
@@ -52,10 +61,7 @@ status_t directory_put_domain(call_t *call) {
         return problem_blame(call->problem, "domain",
                              problem_set(call->problem, ST_DOMAIN_TAKEN,
                                          "this tenant has already added that domain"));
-    if (before.version != write->domain.version ||
-        (before.version && !slice_equal(before.token, write->domain.token)))
-        return problem_set(call->problem, ST_CHANGED,
-                           "the domain has changed since it was read; read it again");
+    TRY(check_unchanged(call, &before, &write->domain));
 
     *after = write->domain;
     after->version++;
@@ -88,6 +94,8 @@ status_t directory_delete_domain(call_t *call) {
     TRY(load(call, &write->domain, &owner, &before));
     if (!before.version)
         return problem_set(call->problem, ST_NOT_FOUND, "there is no such domain");
+    if (write->domain.version)
+        TRY(check_unchanged(call, &before, &write->domain));
     if (before.verified_at_ms)
         DIRECTORY_PUT(
             &call->change, call->arena, ACCOUNT_HOST,

@@ -82,6 +82,10 @@ idempotency_key_t api_idempotency_key(api_t *api) {
     return result;
 }
 
+void api_set_etag(api_t *api, uint64_t version) {
+    reply_header(api->request, "ETag", arena_printf(api->arena, "\"%" PRIu64 "\"", version));
+}
+
 /* Proxies that compress a reply make its ETag weak, so that form counts too. */
 status_t api_check_if_match(api_t *api, uint64_t version) {
     slice_t tags = request_header(api->request, "If-Match");

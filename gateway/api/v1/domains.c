@@ -34,6 +34,21 @@ json_t *domain_to_json(const operation_t *operation, const domain_t *domain) {
     return json;
 }
 
+/* A domain that is deleted and added again counts its versions from 1 again, so its ETag counts
+ * from the time when it was added. A certificate's state is not part of the version. */
+static uint64_t etag_of(const domain_t *domain) {
+    return (uint64_t)domain->created_at_us + domain->version;
+}
+
+static status_t reply_domain(api_t *api, int status, const domain_t *domain) {
+    api_set_etag(api, etag_of(domain));
+    return reply_json(api->request, status, domain_to_json(&api->operation, domain));
+}
+
+static status_t check_if_match(void *api, domain_t *domain) {
+    return api_check_if_match(api, etag_of(domain));
+}
+
 static slice_t name_in_path(api_t *api) {
     return percent_decode(api->arena, api_argument(api, "domain"));
 }
@@ -54,17 +69,18 @@ status_t route_add_domain(api_t *api) {
     TRY(field_text(api->body, "domain", &domain.domain, api->problem));
     TRY(read_fields(api, api->body, &domain));
     TRY(domain_add(&api->operation, &domain));
-    return reply_json(api->request, 201, domain_to_json(&api->operation, &domain));
+    return reply_domain(api, 201, &domain);
 }
 
 status_t route_get_domain(api_t *api) {
     domain_t domain;
     TRY(domain_get(&api->operation, name_in_path(api), &domain));
-    return reply_json(api->request, 200, domain_to_json(&api->operation, &domain));
+    return reply_domain(api, 200, &domain);
 }
 
 static status_t read_changes(void *context, domain_t *domain) {
     api_t *api = context;
+    TRY(check_if_match(api, domain));
     TRY(api_find_changes(api, domain_to_json(&api->operation, domain), DOMAIN_CONTENT_FIELDS));
     return read_fields(api, api->changes, domain);
 }
@@ -78,11 +94,11 @@ status_t route_edit_domain(api_t *api) {
     json_object_del(api->body, "cert_expires_at");
     json_object_del(api->body, "cert_error");
     TRY(domain_edit(&api->operation, name_in_path(api), read_changes, api, &domain));
-    return reply_json(api->request, 200, domain_to_json(&api->operation, &domain));
+    return reply_domain(api, 200, &domain);
 }
 
 status_t route_delete_domain(api_t *api) {
-    TRY(domain_delete(&api->operation, name_in_path(api)));
+    TRY(domain_delete(&api->operation, name_in_path(api), check_if_match, api));
     return reply_no_content(api->request);
 }
 
@@ -96,7 +112,7 @@ status_t route_verify_domain(api_t *api) {
         TRY(api_choose_tenant(api));
     }
     TRY(domain_verify(&api->operation, name_in_path(api), &domain));
-    return reply_json(api->request, 200, domain_to_json(&api->operation, &domain));
+    return reply_domain(api, 200, &domain);
 }
 
 DEFINE_ROW_TO_JSON(domain, domain_to_json)

@@ -1,6 +1,4 @@
 /* /api/v1/links and /api/v1/links/{code} */
-#include <inttypes.h>
-
 #include "gateway/api/parameters.h"
 #include "gateway/api/routes.h"
 #include "gateway/api/v1/paging.h"
@@ -85,7 +83,7 @@ status_t reply_link(api_t *api, int status, const link_t *link) {
     buffer_t body = {0};
     counted_link_t counted = link_with_clicks_left(&api->operation, link);
     link_write_json(&body, &api->operation, &counted);
-    reply_header(api->request, "ETag", arena_printf(api->arena, "\"%" PRIu64 "\"", link->version));
+    api_set_etag(api, link->version);
     return api_reply_text(api, status, &body);
 }
 

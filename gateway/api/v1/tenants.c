@@ -23,6 +23,11 @@ json_t *tenant_to_json(const operation_t *operation, const tenant_t *tenant) {
     return json;
 }
 
+static status_t reply_tenant(api_t *api, int status, const tenant_t *tenant) {
+    api_set_etag(api, tenant->version);
+    return reply_json(api->request, status, tenant_to_json(&api->operation, tenant));
+}
+
 static status_t read_quota(json_t *object, const char *field, quota_t *quota, problem_t *problem) {
     const json_t *value = json_object_get(object, field);
     int64_t limit = 0;
@@ -46,17 +51,18 @@ status_t route_create_tenant(api_t *api) {
     TRY(api_read_object(api, TENANT_CONTENT_FIELDS));
     TRY(read_fields(api->body, &tenant, api->problem));
     TRY(tenant_create(&api->operation, &tenant));
-    return reply_json(api->request, 201, tenant_to_json(&api->operation, &tenant));
+    return reply_tenant(api, 201, &tenant);
 }
 
 status_t route_get_tenant(api_t *api) {
     tenant_t tenant;
     TRY(tenant_get(&api->operation, api_argument(api, "id"), &tenant));
-    return reply_json(api->request, 200, tenant_to_json(&api->operation, &tenant));
+    return reply_tenant(api, 200, &tenant);
 }
 
 static status_t read_changes(void *context, tenant_t *tenant) {
     api_t *api = context;
+    TRY(api_check_if_match(api, tenant->version));
     TRY(api_find_changes(api, tenant_to_json(&api->operation, tenant), TENANT_CONTENT_FIELDS));
     return read_fields(api->changes, tenant, api->problem);
 }
@@ -65,7 +71,7 @@ status_t route_edit_tenant(api_t *api) {
     tenant_t tenant;
     TRY(api_read_object(api, NULL));
     TRY(tenant_edit(&api->operation, api_argument(api, "id"), read_changes, api, &tenant));
-    return reply_json(api->request, 200, tenant_to_json(&api->operation, &tenant));
+    return reply_tenant(api, 200, &tenant);
 }
 
 DEFINE_ROW_TO_JSON(tenant, tenant_to_json)

@@ -38,7 +38,9 @@ status_t domain_get(const operation_t *operation, slice_t name, domain_t *domain
 status_t domain_edit(const operation_t *operation, slice_t name, domain_editor_fn *editor,
                      void *context, domain_t *domain);
 status_t domain_verify(const operation_t *operation, slice_t name, domain_t *domain);
-status_t domain_delete(const operation_t *operation, slice_t name);
+/* `condition` may refuse, and sees the domain as it is when it is deleted. */
+status_t domain_delete(const operation_t *operation, slice_t name, domain_editor_fn *condition,
+                       void *context);
 status_t domains_list(const operation_t *operation, page_request_t range, page_t *page);
 
 /* The TXT record that proves a claim. */

@@ -170,11 +170,18 @@ status_t domain_edit(const operation_t *operation, slice_t name, domain_editor_f
     return status;
 }
 
-status_t domain_delete(const operation_t *operation, slice_t name) {
+status_t domain_delete(const operation_t *operation, slice_t name, domain_editor_fn *condition,
+                       void *context) {
     REQUIRE(operation, WRITE_DOMAINS);
-    domain_write_t write = {.author = operation_author(operation)};
-    TRY(find(operation, name, &write.domain));
-    return operation_ask(operation, &EXCHANGE(DOMAIN_DELETE, &write, NULL));
+    retry_t retry = {0};
+    status_t status;
+    do {
+        domain_write_t write = {.author = operation_author(operation)};
+        TRY(find(operation, name, &write.domain));
+        TRY(condition(context, &write.domain));
+        status = operation_ask(operation, &EXCHANGE(DOMAIN_DELETE, &write, NULL));
+    } while (operation_should_retry(operation, &retry, &status));
+    return status;
 }
 
 slice_t domain_proof_name(arena_t *arena, const domain_t *domain) {

@@ -112,11 +112,14 @@ def test_only_verified_domains_get_certificates(sandbox):
     assert domain("claimed.example")["cert_state"] == "unknown"
     assert "claimed.example" not in (sandbox.directory / "pebble.log").read_text()
 
+    etag = api.get("/api/v1/domains/go.example").headers["ETag"]
     deployment.home.restart(tls_ca_file=sandbox.directory / "pebble.crt")
     eventually(lambda: domain("go.example")["cert_state"] == "failed", "the distrust to show")
     assert "not trusted" in domain("go.example")["cert_error"]
     eventually(lambda: operator.metrics().total("certificates_failed") == 1, "the metric")
-    assert api.request("DELETE", "/api/v1/domains/go.example").status == 204
+    # What the proxy offers is nobody's edit, and so no conflict.
+    deletion = api.request("DELETE", "/api/v1/domains/go.example", headers={"If-Match": etag})
+    assert deletion.status == 204
     assert operator.get("/-/tls/ask", query={"domain": "go.example"}).status == 404
 
 

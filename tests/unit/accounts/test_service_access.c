@@ -31,7 +31,7 @@ static void assert_writes_are_refused(operation_t each, status_t expected) {
     assert_int_equal(domain_add(&each, NULL), expected);
     assert_int_equal(domain_edit(&each, id, NULL, NULL, NULL), expected);
     assert_int_equal(domain_verify(&each, id, NULL), expected);
-    assert_int_equal(domain_delete(&each, id), expected);
+    assert_int_equal(domain_delete(&each, id, NULL, NULL), expected);
     metrics_destroy(&service.metrics);
 }
 
