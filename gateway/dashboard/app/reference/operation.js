@@ -1,13 +1,15 @@
 import { h } from '../core/dom.js';
-import { me } from '../core/session.js';
 import { copyable } from '../parts/copy.js';
 import { badge } from '../parts/notice.js';
+import { sampleOf } from './sample.js';
 import { fieldList, prose, resolved, shapeFields } from './schema.js';
 
 /**
  * @typedef {import('./schema.js').Description} Description
  * @typedef {import('./schema.js').Operation} Operation
  */
+
+const PLACES = { path: 'In the path', query: 'In the query', header: 'In a header' };
 
 /** @param {Operation} operation */
 function accessOf({ 'x-access': access, 'x-scopes': scopes = [] }) {
@@ -16,31 +18,26 @@ function accessOf({ 'x-access': access, 'x-scopes': scopes = [] }) {
   return scopes.length > 0 ? `Needs a key with ${scopes.join(' or ')}.` : 'Needs a key.';
 }
 
-/** @param {Description} description @param {string} method @param {string} path
- * @param {Operation} operation */
-function curlLine(description, method, path, operation) {
-  const [type, media] = Object.entries(operation.requestBody?.content ?? {})[0] ?? [];
-  const required = resolved(description, media?.schema ?? {}).required ?? [];
-  const body = type === 'application/json'
-    ? `-d '${JSON.stringify(Object.fromEntries(required.map((name) => [name, '…'])))}'`
-    : '--data-binary @FILE';
-  return ['curl', method !== 'GET' && `-X ${method}`,
-    operation['x-access'] !== 'public' && '-H "Authorization: Bearer $KEY"',
-    new URL(me().base_url).origin + path.replace(/\{(\w+)\}/g, (_, name) => name.toUpperCase()),
-    type && body].filter(Boolean).join(' ');
-}
+/** @param {string[]} variables */
+const variablesHint = (variables) => variables.length > 0 && h('p', 'hint', 'Set ',
+  variables.map((name, at) => [at > 0 && (at === variables.length - 1 ? ' and ' : ', '), h('code', {}, name)]),
+  ' in your shell first.');
 
 /** @param {Description} description @param {Operation} operation */
 function particulars(description, operation) {
   /** @param {import('./schema.js').Body | undefined} body @param {boolean} isInput */
   const fieldsOf = (body, isInput) => (
     shapeFields(description, Object.values(body?.content ?? {})[0]?.schema ?? {}, isInput));
-  const parameters = fieldList(description,
-    (operation.parameters ?? []).map((parameter) => resolved(description, parameter)));
-  const request = fieldsOf(operation.requestBody, true);
+  const parameters = (operation.parameters ?? []).map((parameter) => resolved(description, parameter));
+  const body = operation.requestBody;
   return [
-    parameters && [h('h3', {}, 'Parameters'), parameters],
-    request && [h('h3', {}, 'Body'), request],
+    Object.entries(PLACES).map(([place, heading]) => {
+      const fields = fieldList(description, parameters.filter((each) => each.in === place));
+      return fields && [h('h3', {}, heading), fields];
+    }),
+    body && [h('h3', {}, 'In the body'),
+      h('p', 'small', 'As ', h('code', {}, Object.keys(body.content ?? {})[0]), '. ', prose(body.description)),
+      fieldsOf(body, true)],
     h('h3', {}, 'Replies'),
     h('ul', 'api-fields', Object.entries(operation.responses).map(([status, reference]) => {
       const reply = resolved(description, reference);
@@ -59,9 +56,12 @@ export function operationEntry(description, method, path, operation) {
   const entry = h('details', 'operation', h('summary', {},
     h('span', `method ${method.toLowerCase()}`, method), h('code', {}, path),
     h('span', 'muted', prose(operation.summary))));
-  entry.addEventListener('toggle', () => entry.append(h('div', 'stack',
-    h('p', {}, accessOf(operation), ' ', prose(operation.description)),
-    copyable(curlLine(description, method, path, operation), 'the command'),
-    particulars(description, operation))), { once: true });
+  entry.addEventListener('toggle', () => {
+    const { command, variables } = sampleOf(description, method, path, operation);
+    entry.append(h('div', 'stack',
+      h('p', {}, accessOf(operation), ' ', prose(operation.description)),
+      copyable(command, 'the command'), variablesHint(variables),
+      particulars(description, operation)));
+  }, { once: true });
   return entry;
 }

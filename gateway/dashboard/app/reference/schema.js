@@ -5,12 +5,12 @@ import { badge } from '../parts/notice.js';
 /**
  * @typedef {{$ref?: string, type?: string, description?: string, nullable?: boolean,
  *   enum?: unknown[], items?: Shape, oneOf?: Shape[], anyOf?: Shape[], required?: string[],
- *   properties?: Record<string, Shape>}} Shape
+ *   properties?: Record<string, Shape>, example?: string | object}} Shape
  * @typedef {{$ref?: string, name: string, in: string, required?: boolean, description?: string,
- *   schema: Shape}} Parameter
+ *   schema: Shape, example?: string | number | boolean}} Parameter
  * @typedef {{$ref?: string, description?: string, content?: Record<string, {schema?: Shape}>}} Body
- * @typedef {{tags: string[], summary: string, description?: string, 'x-access': string,
- *   'x-scopes'?: string[], parameters?: Parameter[], requestBody?: Body,
+ * @typedef {{operationId: string, tags: string[], summary: string, description?: string,
+ *   'x-access': string, 'x-scopes'?: string[], parameters?: Parameter[], requestBody?: Body,
  *   responses: Record<string, Body>}} Operation
  * @typedef {{paths: Record<string, Record<string, Operation>>,
  *   components: Record<string, Record<string, unknown>>}} Description
