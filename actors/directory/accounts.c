@@ -9,8 +9,7 @@ status_t directory_check_tenant(call_t *call, slice_t tenant_id) {
                                   : status;
 }
 
-status_t directory_put_tenant(call_t *call) {
-    TRY(directory_check_home(call));
+static status_t put_tenant(call_t *call) {
     const tenant_write_t *write = call->request;
     tenant_t *after = call->reply;
     tenant_t before;
@@ -30,6 +29,19 @@ status_t directory_put_tenant(call_t *call) {
     accounts_audit_tenant(&call->change, call->arena, call_author(call, write->author), &before,
                           after);
     return ST_OK;
+}
+
+static status_t show_tenant_again(call_t *call) {
+    tenant_t *tenant = call->reply;
+    slice_t id = tenant->tenant_id;
+    TRY(directory_check_tenant(call, id));
+    return DIRECTORY_LOAD(&call->view, ACCOUNT_TENANT, id, tenant);
+}
+
+status_t directory_put_tenant(call_t *call) {
+    TRY(directory_check_home(call));
+    return directory_make_once(call, ((const tenant_write_t *)call->request)->digest, &tenant_type,
+                               put_tenant, show_tenant_again);
 }
 
 status_t directory_create_built_in_tenants(call_t *call) {

@@ -49,8 +49,7 @@ static status_t take_from_owner(call_t *call, const domain_write_t *write, const
     return count(call, owner->tenant_id, -1);
 }
 
-status_t directory_put_domain(call_t *call) {
-    TRY(directory_check_home(call));
+static status_t put_domain(call_t *call) {
     const domain_write_t *write = call->request;
     domain_t *after = call->reply;
     domain_t owner, before;
@@ -85,6 +84,20 @@ status_t directory_put_domain(call_t *call) {
                             : "domain.update",
           write->author, &before, after);
     return ST_OK;
+}
+
+static status_t show_domain_again(call_t *call) {
+    domain_t *domain = call->reply, first = *domain, owner;
+    TRY(load(call, &first, &owner, domain));
+    return slice_equal(domain->token, first.token)
+               ? ST_OK
+               : directory_refuse_repeat(call, "its domain has since been deleted or lost");
+}
+
+status_t directory_put_domain(call_t *call) {
+    TRY(directory_check_home(call));
+    return directory_make_once(call, ((const domain_write_t *)call->request)->digest, &domain_type,
+                               put_domain, show_domain_again);
 }
 
 status_t directory_delete_domain(call_t *call) {

@@ -68,6 +68,15 @@ void directory_save_cluster(call_t *call, cluster_t *cluster);
 /* audit.c */
 handler_fn directory_prune_audit;
 
+/* idempotency.c */
+/* Runs `make`, unless the digest is that of a request which was carried out within a day. Then the
+ * call's reply is that request's, and `show_again` brings it up to date or refuses. */
+status_t directory_make_once(call_t *call, request_digest_t digest, const codec_type_t *reply_type,
+                             handler_fn *make, handler_fn *show_again);
+/* For `show_again`, when what was made has been taken away since. */
+status_t directory_refuse_repeat(call_t *call, const char *what_happened);
+handler_fn directory_forget_replies;
+
 /* priorities.c */
 priority_t directory_priority_of(const call_t *call, uint64_t type);
 

@@ -21,8 +21,7 @@ static status_t load_caller(call_t *call, api_key_t *caller) {
                : problem_set(call->problem, ST_INVALID_KEY, "this key is revoked or has expired");
 }
 
-status_t directory_create_key(call_t *call) {
-    TRY(directory_check_home(call));
+static status_t create_key(call_t *call) {
     const key_write_t *write = call->request;
     api_key_t *key = call->reply, issuer;
     TRY(api_key_check(&write->key, call->problem));
@@ -42,6 +41,22 @@ status_t directory_create_key(call_t *call) {
     accounts_store_key(&call->change, call->arena, call_author(call, write->author), NULL, key);
     metric_add(call->metrics, METRIC_KEYS_ISSUED, 1);
     return ST_OK;
+}
+
+static status_t show_key_again(call_t *call) {
+    api_key_t *key = call->reply, issuer;
+    slice_t id = key->key_id;
+    TRY(load_caller(call, &issuer));
+    TRY(allow_missing(DIRECTORY_LOAD(&call->view, ACCOUNT_KEY, id, key)));
+    return api_key_is_valid(key, call->now_ms)
+               ? ST_OK
+               : directory_refuse_repeat(call, "its key has since been revoked or has expired");
+}
+
+status_t directory_create_key(call_t *call) {
+    TRY(directory_check_home(call));
+    return directory_make_once(call, ((const key_write_t *)call->request)->digest, &api_key_type,
+                               create_key, show_key_again);
 }
 
 static status_t revoke_one(call_t *call, slice_t id) {

@@ -78,7 +78,7 @@ static status_t lift(call_t *call, const revocation_t *wanted, revocation_list_t
                            : ". While the link's shard is down, the code's letter case matters");
 }
 
-status_t directory_put_revocation(call_t *call) {
+static status_t put_revocation(call_t *call) {
     const revocation_write_t *write = call->request;
     const revocation_t *wanted = &write->revocation;
     revocation_t before, *after = call->reply;
@@ -99,6 +99,19 @@ status_t directory_put_revocation(call_t *call) {
     }
     *after = *wanted;
     return replace(call, &before, after, wanted->change.actor);
+}
+
+static status_t show_revocation_again(call_t *call) {
+    revocation_t *revocation = call->reply, first = *revocation;
+    TRY(load(call, &first, revocation));
+    return revocation->id == first.id && !revocation->is_lifted
+               ? ST_OK
+               : directory_refuse_repeat(call, "its revocation has since been lifted or replaced");
+}
+
+status_t directory_put_revocation(call_t *call) {
+    return directory_make_once(call, ((const revocation_write_t *)call->request)->digest,
+                               &revocation_type, put_revocation, show_revocation_again);
 }
 
 /* Each region settles a revocation for itself. Only the region that decides the link's code may

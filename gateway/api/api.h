@@ -46,7 +46,7 @@ status_t api_read_body(api_t *api, slice_t *body);
 status_t api_read_object(api_t *api, const char *known);
 /* Acts in the tenant that the body names, if it does. */
 status_t api_choose_tenant(api_t *api);
-/* A repeat is known by api->body and ?domain=. Shards keep a hash of those across upgrades. */
+/* A repeat is known by api->body and ?domain=. Actors keep a hash of those across upgrades. */
 idempotency_key_t api_idempotency_key(api_t *api);
 
 /* For a PATCH: keeps in api->changes the body's fields that differ from `shown`, which it takes, so

@@ -12,6 +12,7 @@ typedef struct {
     slice_t key_id, key_hash;
     int64_t key_expires_at_ms; /* 0 for never */
     slice_t session;           /* the secret of the session that admitted the caller, if one did */
+    slice_t key;               /* otherwise the key, as it was sent */
     uint64_t scopes;
     tenant_t tenant;   /* the one that it acts in */
     bool names_tenant; /* the operator chose that tenant, and sees no other */

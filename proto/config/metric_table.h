@@ -144,6 +144,7 @@
     X(DECISIONS_PENDING, COUNTER, FOR_SHARD, "abuse_decisions_total", "verdict=\"pending\"", "Verdicts on links, by feeds and by reviewers") \
     X(DECISIONS_REVOKED, COUNTER, FOR_SHARD, "abuse_decisions_total", "verdict=\"revoked\"", "") \
     X(DECISIONS_CLEARED, COUNTER, FOR_SHARD, "abuse_decisions_total", "verdict=\"cleared\"", "") \
+    X(REPEATED_WRITES, COUNTER, FOR_DIRECTORY, "repeated_writes_total", "", "Requests for a tenant, key, domain or revocation that were known by their Idempotency-Key") \
     X(KEYS_ISSUED, COUNTER, FOR_DIRECTORY, "keys_total", "change=\"issued\"", "API keys issued and revoked, those revoked with their issuer included") \
     X(KEYS_REVOKED, COUNTER, FOR_DIRECTORY, "keys_total", "change=\"revoked\"", "") \
     X(REVOCATIONS_MADE, COUNTER, FOR_DIRECTORY, "revocations_total", "change=\"made\"", "Revocations of links and hosts") \

@@ -32,9 +32,8 @@ status_t screener_settle(const screener_t *self, arena_t *arena, revocation_t *r
     return ask_directory(self, arena, &EXCHANGE(REVOCATION_SETTLE, revocation, NULL), NULL);
 }
 
-status_t screener_revoke(const screener_t *self, arena_t *arena, revocation_t *revocation,
-                         int64_t found_at_us, problem_t *problem) {
-    revocation_write_t write = {*revocation, found_at_us};
+status_t screener_revoke(const screener_t *self, arena_t *arena, revocation_write_t write,
+                         revocation_t *revocation, problem_t *problem) {
     write.revocation.id = random_id();
     TRY(revocation_check(&write.revocation, arena, problem));
     TRY(ask_directory(self, arena, &EXCHANGE(REVOCATION_PUT, &write, revocation), problem));
@@ -63,8 +62,9 @@ static status_t file_finding(const screener_t *self, arena_t *arena, decision_t 
         return ST_OK;
     if (status != ST_OK || decision.verdict != VERDICT_REVOKED || decision.reviewer.len)
         return status;
-    revocation_t revocation = revocation_of_decision(&decision);
-    return screener_revoke(self, arena, &revocation, decision.decided_at_us, &(problem_t){0});
+    revocation_write_t write = {revocation_of_decision(&decision),
+                                .found_at_us = decision.decided_at_us};
+    return screener_revoke(self, arena, write, &(revocation_t){0}, &(problem_t){0});
 }
 
 status_t screener_check_lists(const screener_t *self, arena_t *arena, const link_name_t *name,

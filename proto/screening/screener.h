@@ -20,11 +20,9 @@ typedef struct {
 } screener_t;
 
 /* Has the directory store it, and leaves the stored one in `revocation`. A link's own record
- * follows at once if its shard is up, and otherwise when it is back. `found_at_us` is 0 unless a
- * feed asks.
- */
-status_t screener_revoke(const screener_t *self, arena_t *arena, revocation_t *revocation,
-                         int64_t found_at_us, problem_t *problem);
+ * follows at once if its shard is up, and otherwise when it is back. */
+status_t screener_revoke(const screener_t *self, arena_t *arena, revocation_write_t write,
+                         revocation_t *revocation, problem_t *problem);
 /* Writes a revocation from the set to its link, and tells the directory. It gains the link's code
  * and tenant, or is lifted if there is no such link. Safe to repeat. */
 status_t screener_settle(const screener_t *self, arena_t *arena, revocation_t *revocation);

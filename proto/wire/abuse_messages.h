@@ -2,6 +2,7 @@
 #ifndef PROTO_WIRE_ABUSE_MESSAGES_H
 #define PROTO_WIRE_ABUSE_MESSAGES_H
 
+#include "proto/model/accounts/kept_reply.h"
 #include "proto/model/links/decision.h"
 #include "proto/model/links/link.h"
 #include "proto/model/values/page.h"
@@ -15,7 +16,8 @@ typedef enum { CHECK_UNKNOWN = 0, CHECK_ALIVE = 1, CHECK_FAILED = 2 } check_outc
 /* Makes, replaces or lifts the revocation of that link or host. */
 #define REVOCATION_WRITE_FIELDS(F, R) \
     F(R, 1, revocation, revocation) \
-    F(R, 2, i64, found_at_us) /* a feed's: yield to one that is in force, or was changed since then */
+    F(R, 2, i64, found_at_us) /* a feed's: yield to one that is in force, or was changed since then */ \
+    F(R, 3, request_digest, digest)
 RECORD(revocation_write, REVOCATION_WRITE_FIELDS);
 
 /* Writes that were refused for their destinations, for the audit log. */

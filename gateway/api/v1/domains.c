@@ -68,7 +68,7 @@ status_t route_add_domain(api_t *api) {
     TRY(api_choose_tenant(api));
     TRY(field_text(api->body, "domain", &domain.domain, api->problem));
     TRY(read_fields(api, api->body, &domain));
-    TRY(domain_add(&api->operation, &domain));
+    TRY(domain_add(&api->operation, api_idempotency_key(api), &domain));
     return reply_domain(api, 201, &domain);
 }
 

@@ -60,7 +60,7 @@ status_t route_create_key(api_t *api) {
     TRY(field_text(api->body, "name", &key.name, api->problem));
     TRY(read_scopes(api, &key.scopes));
     TRY(field_time(api->body, "expires_at", DATE_MEANS_END, &key.expires_at_ms, api->problem));
-    TRY(key_create(&api->operation, &key, &secret));
+    TRY(key_create(&api->operation, api_idempotency_key(api), &key, &secret));
     json_t *json = key_to_json(&api->operation, &key);
     json_set(json, "key", json_of_text(secret));
     return reply_json(api->request, 201, json);

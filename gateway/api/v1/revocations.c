@@ -45,7 +45,7 @@ status_t route_revoke(api_t *api) {
         return field_refuse(api->problem, "host", "cannot be combined with code or domain");
     if (code.len)
         TRY(link_name_from_typed(&api->operation, domain, code, &revocation.name));
-    TRY(revocation_create(&api->operation, &revocation));
+    TRY(revocation_create(&api->operation, api_idempotency_key(api), &revocation));
     return reply_json(api->request, 201, revocation_to_json(&api->operation, &revocation));
 }
 

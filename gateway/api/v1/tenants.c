@@ -50,7 +50,7 @@ status_t route_create_tenant(api_t *api) {
     tenant_t tenant = {0};
     TRY(api_read_object(api, TENANT_CONTENT_FIELDS));
     TRY(read_fields(api->body, &tenant, api->problem));
-    TRY(tenant_create(&api->operation, &tenant));
+    TRY(tenant_create(&api->operation, api_idempotency_key(api), &tenant));
     return reply_tenant(api, 201, &tenant);
 }
 

@@ -7,9 +7,12 @@
 
 #define SOURCE_OPERATOR "operator"
 
-static status_t revocation_put(const operation_t *operation, revocation_t *revocation) {
+static status_t revocation_put(const operation_t *operation, idempotency_key_t idempotency,
+                               revocation_t *revocation) {
     revocation->change.actor = operation->caller.key_id;
-    return screener_revoke(operation->service->screener, operation->arena, revocation, 0,
+    revocation_write_t write = {.revocation = *revocation};
+    TRY(idempotency_digest(operation, idempotency, MSG_REVOCATION_PUT, &write.digest));
+    return screener_revoke(operation->service->screener, operation->arena, write, revocation,
                            operation->problem);
 }
 
@@ -49,7 +52,8 @@ static status_t resolve_subject(const operation_t *operation, revocation_t *revo
     return status == ST_NOT_FOUND ? status : ST_OK;
 }
 
-status_t revocation_create(const operation_t *operation, revocation_t *revocation) {
+status_t revocation_create(const operation_t *operation, idempotency_key_t idempotency,
+                           revocation_t *revocation) {
     REQUIRE(operation, OPERATE);
     revocation->reason = slice_trim(revocation->reason);
     if (!revocation->reason.len)
@@ -60,7 +64,7 @@ status_t revocation_create(const operation_t *operation, revocation_t *revocatio
     if (!revocation->source.len)
         revocation->source = SLICE(SOURCE_OPERATOR);
     TRY(resolve_subject(operation, revocation));
-    TRY(revocation_put(operation, revocation));
+    TRY(revocation_put(operation, idempotency, revocation));
     if (revocation->is_lifted) /* the shard answered late that it has no such link */
         return problem_set(operation->problem, ST_NOT_FOUND, "there is no such link");
     return ST_OK;
@@ -70,7 +74,7 @@ status_t revocation_lift(const operation_t *operation, revocation_t *revocation)
     REQUIRE(operation, OPERATE);
     revocation->is_lifted = true;
     TRY(resolve_subject(operation, revocation));
-    return revocation_put(operation, revocation);
+    return revocation_put(operation, (idempotency_key_t){0}, revocation);
 }
 
 status_t revocations_list(const operation_t *operation, page_request_t range, page_t *page) {
@@ -109,7 +113,7 @@ status_t decision_review(const operation_t *operation, decision_t *review) {
                       !current.host.len;
     bool is_needed = wanted.is_lifted ? is_revoked && slice_equal(current.source, review->feed)
                                       : !is_revoked && link.behaviour.state != LINK_DELETED;
-    return is_needed ? revocation_put(operation, &wanted) : ST_OK;
+    return is_needed ? revocation_put(operation, (idempotency_key_t){0}, &wanted) : ST_OK;
 }
 
 status_t report_file(const operation_t *operation, const link_name_t *name, slice_t reason) {

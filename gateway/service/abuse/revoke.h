@@ -2,11 +2,12 @@
 #ifndef GATEWAY_SERVICE_ABUSE_REVOKE_H
 #define GATEWAY_SERVICE_ABUSE_REVOKE_H
 
-#include "gateway/service/operation.h"
+#include "gateway/service/idempotency.h"
 
 /* These take a link's name, or else a host as it was typed. The first also takes a reason, a source
  * and a time, and leaves the stored revocation there. */
-status_t revocation_create(const operation_t *operation, revocation_t *revocation);
+status_t revocation_create(const operation_t *operation, idempotency_key_t idempotency,
+                           revocation_t *revocation);
 status_t revocation_lift(const operation_t *operation, revocation_t *revocation);
 status_t revocations_list(const operation_t *operation, page_request_t range, page_t *page);
 

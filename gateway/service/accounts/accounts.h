@@ -2,13 +2,14 @@
 #ifndef GATEWAY_SERVICE_ACCOUNTS_ACCOUNTS_H
 #define GATEWAY_SERVICE_ACCOUNTS_ACCOUNTS_H
 
-#include "gateway/service/operation.h"
+#include "gateway/service/idempotency.h"
 
 /* An editor changes a copy of the record as it is now. It is called again if another write comes in
  * between. Those that create take the caller's choices, and leave the stored record there. */
 typedef status_t tenant_editor_fn(void *context, tenant_t *tenant);
 
-status_t tenant_create(const operation_t *operation, tenant_t *tenant);
+status_t tenant_create(const operation_t *operation, idempotency_key_t idempotency,
+                       tenant_t *tenant);
 status_t tenant_get(const operation_t *operation, slice_t id, tenant_t *tenant);
 status_t tenant_edit(const operation_t *operation, slice_t id, tenant_editor_fn *editor,
                      void *context, tenant_t *tenant);
@@ -21,8 +22,9 @@ typedef struct {
 
 status_t tenant_usage(const operation_t *operation, usage_t *usage);
 
-/* Takes a name, scopes and an expiry. This is the only time that the secret is known. */
-status_t key_create(const operation_t *operation, api_key_t *key, slice_t *secret);
+/* Takes a name, scopes and an expiry. Only this request and its repeats learn the secret. */
+status_t key_create(const operation_t *operation, idempotency_key_t idempotency, api_key_t *key,
+                    slice_t *secret);
 /* Unless `keeps_issued`, this also revokes the keys that descend from it. */
 status_t key_revoke(const operation_t *operation, slice_t id, bool keeps_issued);
 status_t keys_list(const operation_t *operation, page_request_t range, page_t *page);
@@ -33,7 +35,7 @@ bool key_find_name(const operation_t *operation, slice_t id, slice_t *name);
  * the domain by setting verified_at_ms. */
 typedef status_t domain_editor_fn(void *context, domain_t *domain);
 
-status_t domain_add(const operation_t *operation, domain_t *domain);
+status_t domain_add(const operation_t *operation, idempotency_key_t idempotency, domain_t *domain);
 status_t domain_get(const operation_t *operation, slice_t name, domain_t *domain);
 status_t domain_edit(const operation_t *operation, slice_t name, domain_editor_fn *editor,
                      void *context, domain_t *domain);

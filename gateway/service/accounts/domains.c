@@ -55,11 +55,12 @@ status_t domain_choose(const operation_t *operation, slice_t typed, slice_t *dom
     return problem_blame(problem, "domain", problem->status);
 }
 
-static status_t store(const operation_t *operation, domain_t *domain, bool is_proved) {
+static status_t store(const operation_t *operation, domain_t *domain, domain_write_t write) {
     TRY(domain_check(domain, operation->arena, operation->problem));
     /* Its audit entry holds the domain before and after. */
     TRY(storage_admit_changes(operation, 1, 2 * ENCODE(operation->arena, domain, domain).len));
-    domain_write_t write = {*domain, operation_author(operation), is_proved};
+    write.domain = *domain;
+    write.author = operation_author(operation);
     return operation_ask(operation, &EXCHANGE(DOMAIN_PUT, &write, domain));
 }
 
@@ -92,7 +93,7 @@ static status_t apply(const operation_t *operation, const domain_t *wanted, doma
     return ST_OK;
 }
 
-status_t domain_add(const operation_t *operation, domain_t *domain) {
+status_t domain_add(const operation_t *operation, idempotency_key_t idempotency, domain_t *domain) {
     REQUIRE(operation, WRITE_DOMAINS);
     arena_t *arena = operation->arena;
     const domain_t wanted = *domain;
@@ -105,7 +106,9 @@ status_t domain_add(const operation_t *operation, domain_t *domain) {
         return field_fail(operation->problem, ST_DOMAIN_TAKEN, "domain",
                           "that is the default domain, which every tenant can use already");
     TRY(apply(operation, &wanted, domain));
-    return store(operation, domain, false);
+    request_digest_t digest;
+    TRY(idempotency_digest(operation, idempotency, MSG_DOMAIN_PUT, &digest));
+    return store(operation, domain, (domain_write_t){.digest = digest});
 }
 
 typedef struct {
@@ -165,7 +168,7 @@ status_t domain_edit(const operation_t *operation, slice_t name, domain_editor_f
         TRY(apply(operation, &wanted, domain));
         if (slice_equal(before, ENCODE(operation->arena, domain, domain)))
             return ST_OK;
-        status = store(operation, domain, false);
+        status = store(operation, domain, (domain_write_t){0});
     } while (operation_should_retry(operation, &retry, &status));
     return status;
 }
@@ -220,7 +223,7 @@ status_t domain_verify(const operation_t *operation, slice_t name, domain_t *dom
                    status == ST_OK ? METRIC_DOMAINS_VERIFIED : METRIC_DOMAINS_UNPROVED, 1);
         TRY(status);
         domain->verified_at_ms = operation->now_ms;
-        status = store(operation, domain, true);
+        status = store(operation, domain, (domain_write_t){.is_proved = true});
     } while (operation_should_retry(operation, &retry, &status));
     return status;
 }

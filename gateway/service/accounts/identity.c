@@ -82,6 +82,7 @@ static status_t identify_by_hash(operation_t *operation, slice_t key_id, slice_t
 }
 
 status_t identify_by_key(operation_t *operation, slice_t secret) {
+    operation->caller.key = secret;
     return identify_by_hash(operation, api_key_id_of(secret),
                             api_key_hash(operation->arena, secret));
 }

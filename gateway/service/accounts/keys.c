@@ -23,7 +23,32 @@ static status_t choose_expiry(const operation_t *operation, int64_t *expires_at_
                          cluster_require_version(&operation->cluster, DEPLOYMENT_V2, problem));
 }
 
-status_t key_create(const operation_t *operation, api_key_t *key, slice_t *secret) {
+/* A repeat must get the same secret, which is stored nowhere. So it is derived, among other things,
+ * from the caller's own secret: neither the stored data nor another caller can arrive at it. */
+static slice_t derive_secret(const operation_t *operation, idempotency_key_t idempotency,
+                             slice_t id) {
+    const caller_t *caller = &operation->caller;
+    slice_t own_secret = caller->session.len ? caller->session : caller->key;
+    INVARIANT(own_secret.len);
+    slice_t source = arena_printf(operation->arena, "%.*s %.*s %.*s", SLICE_ARG(own_secret),
+                                  SLICE_ARG(id), SLICE_ARG(idempotency.key));
+    return api_key_derive(operation->arena, id,
+                          operation_hash(operation, 0, source, API_KEY_SEED_BYTES));
+}
+
+static status_t recover_secret(const operation_t *operation, idempotency_key_t idempotency,
+                               const api_key_t *key, slice_t *secret) {
+    *secret = derive_secret(operation, idempotency, key->key_id);
+    if (api_key_hashes_match(api_key_hash(operation->arena, *secret), key->secret_hash))
+        return ST_OK;
+    return problem_set(operation->problem, ST_KEY_REUSED,
+                       "this request has already issued the key %.*s, whose secret cannot be shown "
+                       "under another sign-in; revoke that key and issue a new one",
+                       SLICE_ARG(key->key_id));
+}
+
+status_t key_create(const operation_t *operation, idempotency_key_t idempotency, api_key_t *key,
+                    slice_t *secret) {
     REQUIRE(operation, ISSUE_KEYS);
     arena_t *arena = operation->arena;
     uint64_t lacking = key->scopes & ~operation->caller.scopes;
@@ -34,21 +59,27 @@ status_t key_create(const operation_t *operation, api_key_t *key, slice_t *secre
         return problem_blame(operation->problem, "scopes", ST_SCOPE);
     }
     TRY(choose_expiry(operation, &key->expires_at_ms));
+    request_digest_t digest;
+    TRY(idempotency_digest(operation, idempotency, MSG_KEY_CREATE, &digest));
     *secret = api_key_generate(arena);
+    if (digest.key.len)
+        *secret = derive_secret(operation, idempotency, api_key_id_of(*secret));
     key_write_t write = {{api_key_id_of(*secret), operation->caller.tenant.tenant_id, key->name,
                           key->scopes, .secret_hash = api_key_hash(arena, *secret),
                           .expires_at_ms = key->expires_at_ms},
-                         .author = operation_author(operation)};
+                         .author = operation_author(operation),
+                         .digest = digest};
     TRY(api_key_check(&write.key, operation->problem));
     TRY(storage_admit_changes(operation, 1, ENCODE(arena, api_key, &write.key).len));
-    return operation_ask(operation, &EXCHANGE(KEY_CREATE, &write, key));
+    TRY(operation_ask(operation, &EXCHANGE(KEY_CREATE, &write, key)));
+    return digest.key.len ? recover_secret(operation, idempotency, key, secret) : ST_OK;
 }
 
 status_t key_revoke(const operation_t *operation, slice_t id, bool keeps_issued) {
     REQUIRE(operation, REVOKE_KEYS);
     key_write_t write = {{.key_id = id, .tenant_id = caller_reach(&operation->caller)},
                          operation_author(operation),
-                         keeps_issued};
+                         .keeps_issued = keeps_issued};
     return operation_ask(operation, &EXCHANGE(KEY_REVOKE, &write, NULL));
 }
 

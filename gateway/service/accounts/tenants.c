@@ -7,21 +7,24 @@
 
 enum { TENANT_ID_LENGTH = 12 };
 
-static status_t store(const operation_t *operation, tenant_t *tenant) {
+static status_t store(const operation_t *operation, idempotency_key_t idempotency,
+                      tenant_t *tenant) {
     if (!slice_trim(tenant->name).len)
         return field_refuse(operation->problem, "name", "is required");
     TRY(tenant_check(tenant, operation->problem));
     if (tenant->storage_quota.is_set)
         TRY(cluster_require_version(&operation->cluster, DEPLOYMENT_V2, operation->problem));
-    tenant_write_t write = {*tenant, operation_author(operation)};
+    tenant_write_t write = {*tenant, .author = operation_author(operation)};
+    TRY(idempotency_digest(operation, idempotency, MSG_TENANT_PUT, &write.digest));
     return operation_ask(operation, &EXCHANGE(TENANT_PUT, &write, tenant));
 }
 
-status_t tenant_create(const operation_t *operation, tenant_t *tenant) {
+status_t tenant_create(const operation_t *operation, idempotency_key_t idempotency,
+                       tenant_t *tenant) {
     REQUIRE(operation, OPERATE);
     arena_t *arena = operation->arena;
     tenant->tenant_id = text_lower(arena, random_token(arena, TENANT_ID_LENGTH));
-    return store(operation, tenant);
+    return store(operation, idempotency, tenant);
 }
 
 status_t tenant_get(const operation_t *operation, slice_t id, tenant_t *tenant) {
@@ -42,7 +45,7 @@ status_t tenant_edit(const operation_t *operation, slice_t id, tenant_editor_fn 
         TRY(editor(context, tenant));
         if (slice_equal(before, ENCODE(operation->arena, tenant, tenant)))
             return ST_OK;
-        status = store(operation, tenant);
+        status = store(operation, (idempotency_key_t){0}, tenant);
     } while (operation_should_retry(operation, &retry, &status));
     return status;
 }

@@ -8,7 +8,7 @@
 #include "gateway/service/storage.h"
 #include "proto/base/random.h"
 
-enum { HASH_BYTES = 16, KEY_MAX_BYTES = 255, CLAIM_BYTES = 200 };
+enum { HASH_BYTES = 16, CLAIM_BYTES = 200 };
 
 /* Claims the key for a day, unless `only_finds`. `first` is the claim that stands, and `is_repeat`
  * says whether that is an earlier one. */
@@ -16,9 +16,7 @@ static status_t claim_key(const operation_t *operation, idempotency_key_t idempo
                           bool only_finds, idempotency_t *first, bool *is_repeat) {
     slice_t key = idempotency.key;
     const caller_t *caller = &operation->caller;
-    if (!key.len || key.len > KEY_MAX_BYTES)
-        return field_refuse(operation->problem, "Idempotency-Key", "must have 1 to %d bytes",
-                            KEY_MAX_BYTES);
+    TRY(idempotency_check(idempotency, operation->problem));
     /* Guests share a tenant, but must not see one another's links. */
     slice_t guest = caller->is_guest ? address_text(operation->arena, &caller->address) : SLICE("");
     slice_t scoped =
@@ -38,9 +36,7 @@ static status_t claim_key(const operation_t *operation, idempotency_key_t idempo
     exchange.slot = code_slot(SLICE(""), claim.key);
     TRY(operation_ask(operation, &exchange));
     if (!slice_equal(first->request, claim.request))
-        return problem_set(operation->problem, ST_KEY_REUSED,
-                           "this Idempotency-Key was used with a different request in the last 24 "
-                           "hours; use a new key for each request");
+        return problem_set(operation->problem, ST_KEY_REUSED, KEY_REUSED_DETAIL);
     *is_repeat = first->seed != claim.seed;
     return ST_OK;
 }

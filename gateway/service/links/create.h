@@ -2,7 +2,7 @@
 #ifndef GATEWAY_SERVICE_LINKS_CREATE_H
 #define GATEWAY_SERVICE_LINKS_CREATE_H
 
-#include "gateway/service/operation.h"
+#include "gateway/service/idempotency.h"
 #include "proto/model/links/link_fields.h"
 
 typedef struct {
@@ -16,12 +16,6 @@ typedef struct {
     bool is_withheld;  /* the caller may not see it: `link` has its name, and a duplicate's URL */
     problem_t problem; /* the outcome; a draft that already has a problem is only counted */
 } draft_t;
-
-/* With a key, a repeated request gets the links that the first one made. */
-typedef struct {
-    slice_t key;     /* its ptr is NULL for none */
-    slice_t request; /* any bytes that are the same in a repeat */
-} idempotency_key_t;
 
 /* Fails only for what concerns the whole request; each draft has its own outcome. They are sent
  * together, so that they share syncs. Earlier drafts win an alias, or the last of a quota. */

@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "proto/base/memory.h"
 #include "proto/base/random.h"
 
 #define PREFIX "sw_"
@@ -11,6 +12,14 @@ enum { ID_LENGTH = 10, SECRET_LENGTH = 32 };
 slice_t api_key_generate(arena_t *arena) {
     return arena_printf(arena, PREFIX "%s_%s", random_token(arena, ID_LENGTH).ptr,
                         random_token(arena, SECRET_LENGTH).ptr);
+}
+
+slice_t api_key_derive(arena_t *arena, slice_t id, slice_t seed) {
+    INVARIANT(seed.len == API_KEY_SEED_BYTES);
+    char secret[SECRET_LENGTH + 1];
+    _Static_assert(2 * API_KEY_SEED_BYTES == SECRET_LENGTH, "a byte makes two hex digits");
+    sodium_bin2hex(secret, sizeof secret, (const uint8_t *)seed.ptr, seed.len);
+    return arena_printf(arena, PREFIX "%.*s_%s", SLICE_ARG(id), secret);
 }
 
 slice_t api_key_id_of(slice_t key) {

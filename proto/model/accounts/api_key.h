@@ -8,6 +8,9 @@
 
 /* "sw_", the key's id, "_" and its secret. */
 slice_t api_key_generate(arena_t *arena);
+/* The same form, with that id and a secret that follows from the seed. */
+enum { API_KEY_SEED_BYTES = 16 };
+slice_t api_key_derive(arena_t *arena, slice_t id, slice_t seed);
 /* Empty unless it has that form. */
 slice_t api_key_id_of(slice_t key);
 

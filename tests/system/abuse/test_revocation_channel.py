@@ -29,7 +29,10 @@ def test_revocations_spread_while_their_shard_is_down_and_hold_when_it_returns(s
     sleeper.pause()
 
     revoke(first, code=hot["short_code"].upper())
-    revoke(first, cold, "legal")
+    repeats = [json_of(api.post("/api/v1/revocations", headers={"Idempotency-Key": "once"},
+                                json={"code": cold["short_code"], "reason": "legal"}), 201)
+               for api in apis[:2]]
+    assert repeats[0] == repeats[1]
     revoke(first, code="made-later")
     lift(first, pardoned["short_code"].upper(), status=404)
     lift(first, pardoned["short_code"])

@@ -17,6 +17,11 @@ def revoke(api, link):
             201)
 
 
+def issue_once(api):
+    return json_of(api.post("/api/v1/keys", json={"name": "once"},
+                            headers={"Idempotency-Key": "once"}), 201)
+
+
 def test_a_follower_redirects_but_says_no_404_and_fills_no_cache(sandbox):
     hosts = Hosts(sandbox, shards=1).grow(2)
     api = hosts.api_at(hosts.add_gateway())
@@ -39,7 +44,7 @@ def test_a_follower_redirects_but_says_no_404_and_fills_no_cache(sandbox):
     warm(api, edited)
 
 
-def test_caches_revocations_the_admin_key_and_backups_outlast_the_primary(sandbox):
+def test_caches_revocations_repeats_the_admin_key_and_backups_outlast_the_primary(sandbox):
     hosts = Hosts(sandbox, **LONG_TIMEOUTS).grow()
     first, second, third = hosts.hosts
     shutil.copy(hosts.admin_key_file, second.data)
@@ -57,6 +62,7 @@ def test_caches_revocations_the_admin_key_and_backups_outlast_the_primary(sandbo
     gateways[0].pause()
     links[0] = edit(writer, links[0], long_url=new_url())
     revoke(writer, links[1])
+    issued = issue_once(writer)
     first.kill()
     links[2] = edit(writer, links[2], long_url=new_url())
     revoke(writer, links[3])
@@ -68,6 +74,7 @@ def test_caches_revocations_the_admin_key_and_backups_outlast_the_primary(sandbo
         hits = cache_lookups(api, "hit")
         assert assert_leads(api, links[4]) and cache_lookups(api, "hit") == hits + 1
         assert_leads(api, api.create())
+        assert issue_once(api) == issued
         assert_problem(api.with_key(old_key).get("/api/v1/cluster"), 401)
 
     Cli.with_key(sandbox.directory, sleeper).run("backup", "backups")

@@ -142,7 +142,8 @@ static void of_several_spellings_only_the_latest_stands(void **state) {
 
 static void a_feed_yields_to_the_operator_under_any_spelling(void **state) {
     (void)state;
-    revocation_write_t finding = {{.reason = SLICE("abuse")}, directory.now_ms * 1000};
+    revocation_write_t finding = {{.reason = SLICE("abuse")},
+                                  .found_at_us = directory.now_ms * 1000};
     settle(revoke_as("SALE", "legal"));
     assert_slice_equal(put(ALIAS, finding).reason, "legal");
     settle(lift_as(ALIAS));

@@ -1,6 +1,7 @@
 #include "support/rig.h"
 
 #include "actors/directory/directory.h"
+#include "proto/base/clock.h"
 #include "proto/client/log_follower.h"
 
 #define NAME "go.example"
@@ -196,6 +197,29 @@ static void the_operator_can_issue_a_key_once_a_tenant_has_all_it_may(void **sta
     assert_int_equal(RIG_ASK(&rig, KEY_CREATE, numbered_key(MOST, -1), NULL), ST_OK);
 }
 
+static void a_repeat_is_known_for_a_day_and_then_forgotten(void **state) {
+    (void)state;
+    assert_int_equal(identity_raise_format(rig.identity, DEPLOYMENT_V2, &(problem_t){0}), ST_OK);
+    tenant_write_t write = {.tenant = {SLICE("first"), SLICE("Once")},
+                            .digest = {SLICE("key"), SLICE("request")}};
+    tenant_t made;
+    int64_t first_at_ms = rig.now_ms;
+    assert_int_equal(RIG_ASK(&rig, TENANT_PUT, &write, NULL), ST_OK);
+
+    write.tenant.tenant_id = SLICE("second");
+    rig.now_ms += DAY_MS - 1;
+    rig_open(&rig);
+    assert_int_equal(RIG_ASK(&rig, TENANT_PUT, &write, &made), ST_OK);
+    assert_true(slice_is(made.tenant_id, "first"));
+
+    /* The clock is put back to show that the record is gone, and not only out of date. */
+    rig.now_ms += DAY_MS + 1;
+    rig_open(&rig);
+    rig.now_ms = first_at_ms;
+    assert_int_equal(RIG_ASK(&rig, TENANT_PUT, &write, &made), ST_OK);
+    assert_true(slice_is(made.tenant_id, "second"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_TENANTS(a_gateways_copy_has_each_record_once_across_pages_and_kinds),
@@ -205,6 +229,7 @@ int main(void) {
         WITH_TENANTS(only_a_domain_that_was_verified_leaves_a_record),
         WITH_TENANTS(a_revocation_misses_no_key_that_is_issued_in_the_same_write_group),
         WITH_TENANTS(the_operator_can_issue_a_key_once_a_tenant_has_all_it_may),
+        WITH_TENANTS(a_repeat_is_known_for_a_day_and_then_forgotten),
         WITH_TENANTS(a_key_is_made_once_and_revoked_only_by_its_tenant),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -27,8 +27,8 @@ static void assert_writes_are_refused(operation_t each, status_t expected) {
     assert_int_equal(link_edit(&each, &name, NULL, NULL, NULL), expected);
     assert_int_equal(link_delete(&each, &name, NULL, NULL), expected);
     assert_int_equal(importer_open(&each, (import_options_t){0}, NULL), expected);
-    assert_int_equal(key_create(&each, NULL, NULL), expected);
-    assert_int_equal(domain_add(&each, NULL), expected);
+    assert_int_equal(key_create(&each, (idempotency_key_t){0}, NULL, NULL), expected);
+    assert_int_equal(domain_add(&each, (idempotency_key_t){0}, NULL), expected);
     assert_int_equal(domain_edit(&each, id, NULL, NULL, NULL), expected);
     assert_int_equal(domain_verify(&each, id, NULL), expected);
     assert_int_equal(domain_delete(&each, id, NULL, NULL), expected);
@@ -82,11 +82,11 @@ static void a_guest_may_only_shorten(void **state) {
 static void no_scope_makes_an_operator(void **state) {
     (void)state;
     operation_t each = by_key_without(0);
-    assert_int_equal(tenant_create(&each, NULL), ST_OPERATOR_ONLY);
+    assert_int_equal(tenant_create(&each, (idempotency_key_t){0}, NULL), ST_OPERATOR_ONLY);
     assert_int_equal(tenant_get(&each, id, NULL), ST_OPERATOR_ONLY);
     assert_int_equal(tenant_edit(&each, id, NULL, NULL, NULL), ST_OPERATOR_ONLY);
     assert_int_equal(tenants_list(&each, range, NULL), ST_OPERATOR_ONLY);
-    assert_int_equal(revocation_create(&each, NULL), ST_OPERATOR_ONLY);
+    assert_int_equal(revocation_create(&each, (idempotency_key_t){0}, NULL), ST_OPERATOR_ONLY);
     assert_int_equal(revocation_lift(&each, NULL), ST_OPERATOR_ONLY);
     assert_int_equal(revocations_list(&each, range, NULL), ST_OPERATOR_ONLY);
     assert_int_equal(decisions_list(&each, (decision_query_t){0}, NULL), ST_OPERATOR_ONLY);
