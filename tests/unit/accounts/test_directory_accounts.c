@@ -87,6 +87,8 @@ static void only_a_domain_that_was_verified_leaves_a_record(void **state) {
                      0);
     domain_t owned = claim("a", "two");
     assert_int_equal(verify(owned, false), ST_OK);
+    assert_int_equal(give_up(owned), ST_CHANGED);
+    owned.version++;
     assert_int_equal(give_up(owned), ST_OK);
     rig_open(&rig);
     assert_int_equal(rig_count_cached(&rig, ACCOUNT_HOST), 1);
