@@ -52,3 +52,22 @@ status_t stats_rank_links(const operation_t *operation, stats_range_t range, uin
     ranking_request_t request = {days.link.tenant_id, days.first_day, days.last_day, limit};
     return operation_ask(operation, &EXCHANGE(LINK_RANKING, &request, ranking));
 }
+
+existence_t *stats_find_ranked_links(const operation_t *operation, const ranking_t *ranking) {
+    existence_t *found = ARENA_ARRAY(operation->arena, existence_t, ranking->links.count);
+    bool can_ask = true;
+    for (size_t i = 0; i < ranking->links.count; i++) {
+        const click_link_t *ranked = &ranking->links.items[i].link;
+        link_request_t request = {.name = {ranked->domain, ranked->code},
+                                  .tenant_id = operation->caller.tenant.tenant_id};
+        link_t link;
+        /* Not link_find, which would charge the key for a miss that is no guess of its own. */
+        status_t status = can_ask ? operation_ask_shard(operation, &request.name,
+                                                        &EXCHANGE(LINK_GET, &request, &link))
+                                  : ST_UNAVAILABLE;
+        can_ask = status == ST_OK || status == ST_NOT_FOUND;
+        bool exists = status == ST_OK && link.behaviour.state != LINK_DELETED;
+        found[i] = !can_ask ? EXISTENCE_UNKNOWN : exists ? EXISTENCE_YES : EXISTENCE_NO;
+    }
+    return found;
+}

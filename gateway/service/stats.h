@@ -25,4 +25,11 @@ status_t stats_get(const operation_t *operation, const link_name_t *name, stats_
 status_t stats_rank_links(const operation_t *operation, stats_range_t range, uint64_t limit,
                           ranking_t *ranking);
 
+/* Clicks outlast their link, and replayed ones may never have had one. */
+typedef enum { EXISTENCE_UNKNOWN, EXISTENCE_YES, EXISTENCE_NO } existence_t;
+
+/* One for each link of the ranking. Once a shard fails to answer, the rest are unknown, so that the
+ * reply waits for one timeout at most. */
+existence_t *stats_find_ranked_links(const operation_t *operation, const ranking_t *ranking);
+
 #endif

@@ -93,7 +93,8 @@ status_t route_tenant_stats(api_t *api) {
     return reply_stats(api, NULL);
 }
 
-static json_t *json_of_ranked(const operation_t *operation, const ranked_link_t *ranked) {
+static json_t *json_of_ranked(const operation_t *operation, const ranked_link_t *ranked,
+                              existence_t existence) {
     link_name_t name = {ranked->link.domain, ranked->link.code};
     json_t *object = json_object();
     json_set(object, "short_url", json_of_text(link_short_url(operation, &name)));
@@ -101,6 +102,9 @@ static json_t *json_of_ranked(const operation_t *operation, const ranked_link_t 
     json_set(object, "domain", json_of_optional_text(name.domain));
     json_set(object, "human_clicks", json_of_count(ranked->total.human_clicks));
     json_set(object, "bot_clicks", json_of_count(ranked->total.bot_clicks));
+    json_set(object, "exists",
+             existence == EXISTENCE_UNKNOWN ? json_null()
+                                            : json_boolean(existence == EXISTENCE_YES));
     return object;
 }
 
@@ -112,9 +116,11 @@ status_t route_top_links(api_t *api) {
     TRY(read_range(api, &range));
     TRY(api_number_parameter(api, "limit", 1, RANKING_MAX_LINKS, &limit));
     TRY(stats_rank_links(&api->operation, range, limit, &ranking));
+    const existence_t *found = stats_find_ranked_links(&api->operation, &ranking);
     json_t *links = json_array();
     for (size_t i = 0; i < ranking.links.count; i++)
-        json_array_append_new(links, json_of_ranked(&api->operation, &ranking.links.items[i]));
+        json_array_append_new(links,
+                              json_of_ranked(&api->operation, &ranking.links.items[i], found[i]));
     return reply_json(api->request, 200,
                       json_pack("{s:o, s:b}", "links", links, "is_partial", ranking.is_partial));
 }

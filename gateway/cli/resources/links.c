@@ -80,7 +80,7 @@ const command_t link_commands[] = {
                 TENANT_FIELD},
      CALLS(.path = "/stats/links", .plural = "links",
            .columns = {{"SHORT URL", .fields = "short_url"}, {"CLICKS", .fields = "human_clicks"},
-                       {"BOTS", .fields = "bot_clicks"}})},
+                       {"BOTS", .fields = "bot_clicks"}, {"EXISTS", .fields = "exists"}})},
     {0},
 };
 /* clang-format on */

@@ -106,6 +106,17 @@ def test_one_code_on_two_domains_is_counted_apart(api, tenant):
     assert {link["short_url"]: link["clicks"] for link in listed} == dict(expected)
 
 
+def test_the_ranking_says_which_links_still_exist(api, tenant):
+    kept, deleted = codes_of(create_all(tenant.api, [{}, {}]))
+    foreign = api.create()["short_code"]
+    for code in kept, deleted, foreign, "replayed":
+        add_clicks(api, made_up(tenant.id, code, "2020-05-01"))
+    assert tenant.api.request("DELETE", tenant.api.link_path(deleted)).status == 204
+    ranked = json_of(tenant.api.get("/api/v1/stats/links", query=MAY))["links"]
+    assert {link["short_code"]: link["exists"] for link in ranked} == {
+        kept: True, deleted: False, foreign: False, "replayed": False}
+
+
 def test_a_flood_of_referrers_leaves_the_breakdown_small_and_whole(api, tenant):
     code = tenant.api.create()["short_code"]
     for day in ("2020-05-01", "2020-05-02"):

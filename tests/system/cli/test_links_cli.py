@@ -111,7 +111,8 @@ def test_stats_are_charted(cli, tenant):
     for flags in (["--interval", "hour"], ["--from", f"{int(days[0][:4]) - 1}-01-01"]):
         bars = cli.run("stats", *flags).stdout.split("\n\n")[1].splitlines()[1:]
         assert len(bars) <= 31 and sum(int(bar.split()[1]) for bar in bars) == 5
-    assert cli.table("links", "top")[0]["CLICKS"] == "5"
+    top = cli.table("links", "top")[0]
+    assert (top["CLICKS"], top["EXISTS"]) == ("5", "yes")
     assert "--from soon" in cli.run("stats", "--from", "soon", status=2).stderr
 
 
