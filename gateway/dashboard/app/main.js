@@ -3,6 +3,7 @@ import { signInView } from './account/sign_in.js';
 import { sessionEvents } from './core/api.js';
 import { byId, fill, h, messageOf } from './core/dom.js';
 import { here } from './core/location.js';
+import { enterPlace } from './core/places.js';
 import { resumeSession, signIn } from './core/session.js';
 import { frame } from './frame.js';
 import { failure } from './parts/remote.js';
@@ -26,6 +27,7 @@ async function showPage() {
   const signal = leaveView();
   const { path, query } = here();
   const { section, subject, load } = findPage(path);
+  const arrive = enterPlace(path === '/' ? section : path, signal);
   mark(section);
   main.ariaBusy = 'true';
   const content = await load().then(({ view }) => view({ subject, query, signal }))
@@ -34,9 +36,9 @@ async function showPage() {
   fill(main, content);
   main.ariaBusy = null;
   document.title = `${main.querySelector('h1')?.textContent} · Shortwire`;
-  scrollTo(0, 0);
+  const isScrolled = arrive(main);
   // Raising a phone's keyboard unasked would hide half of the page.
-  const first = matchMedia('(pointer: coarse)').matches ? null : main.querySelector('[autofocus]');
+  const first = isScrolled || matchMedia('(pointer: coarse)').matches ? null : main.querySelector('[autofocus]');
   (first instanceof HTMLElement ? first : main).focus({ preventScroll: true });
 }
 

@@ -3,12 +3,28 @@ import re
 from datetime import datetime, timedelta, timezone
 
 import pytest
+from selenium.webdriver.common.keys import Keys
 
-from harness import eventually
+from harness import eventually, unique
 from harness.clicks import add_clicks
 from harness.dashboard import PHONE
 
 pytestmark = pytest.mark.xdist_group("dashboard")
+
+# How many of the rankings' names show a word without cutting it off.
+TIMES_IN_VIEW = """
+const texts = document.createTreeWalker(document.querySelector('main'), NodeFilter.SHOW_TEXT);
+let times = 0;
+while (texts.nextNode()) {
+    const text = texts.currentNode, at = text.data.indexOf(arguments[0]), range = new Range();
+    const name = text.parentElement.closest('.ranking-name');
+    if (at < 0 || !name) continue;
+    range.setStart(text, at);
+    range.setEnd(text, at + arguments[0].length);
+    times += [name, text.parentElement].every((box) =>
+        range.getBoundingClientRect().right <= box.getBoundingClientRect().right + 1);
+}
+return times;"""
 
 
 def test_a_visit_shows_live_and_in_the_chart_by_utc_day_and_local_hour(app, tenant):
@@ -48,3 +64,77 @@ def test_links_are_managed_while_analytics_is_down_and_stats_return(app, tenant)
     finally:
         app.deployment.start()
     app.sees("Human clicks\n1")
+
+
+def test_overview_s_cards_follow_clicks_together(app, tenant):
+    code = tenant.api.create()["short_code"]
+    app.go("/overview")
+    app.find(".pulse.on")
+    for _ in range(7):
+        tenant.api.visit(code, headers={"User-Agent": PHONE})
+    app.sees("Human clicks\n7")
+    app.sees(f"sho.rt/{code}\n7")
+    app.sees("Clicks this month (UTC)\n7")
+    assert "No clicks in this range" not in app.text()
+
+
+def test_a_link_s_clicks_left_follow_its_clicks(app, tenant):
+    code = tenant.api.create(max_clicks=3)["short_code"]
+    app.go(f"/links/{code}")
+    app.find(".pulse.on")
+    tenant.api.visit(code, headers={"User-Agent": PHONE})
+    app.sees("Human clicks\n1")
+    app.sees("Clicks left\n2")
+
+
+def test_the_last_days_move_on_at_midnight(app, tenant):
+    code = tenant.api.create()["short_code"]
+    add_clicks(tenant, code, 1, days_ago=6)
+    add_clicks(tenant, code, 2, days_ago=2)
+    app.go("/overview?range=7")
+    app.sees(f"sho.rt/{code}\n3")
+    app.run("const now = window.realNow = Date.now; Date.now = () => now() + 86400000")
+    try:
+        app.sees("Human clicks\n2")
+        assert f"sho.rt/{code}\n2" in app.text(".ranking")
+    finally:
+        app.run("Date.now = window.realNow")
+
+
+def test_a_custom_range_is_the_same_after_a_reload_and_on_a_top_link_s_page(app, tenant):
+    code = tenant.api.create()["short_code"]
+    add_clicks(tenant, code, 1)
+    add_clicks(tenant, code, 2, occurred_at="2020-05-01T12:00:00Z")
+    app.go("/overview?range=custom&from=2021-01-01")
+    app.sees("Human clicks\n1")
+    # The console would show the refusal of a request for the year 2, 20 or 201.
+    app.field("First day").send_keys(Keys.ARROW_RIGHT, Keys.ARROW_RIGHT, "2019")
+    app.sees("Human clicks\n3")
+    assert app.run("return location.hash") == "#/overview?range=custom&from=2019-01-01"
+
+    app.field("Last day").send_keys("12312020")
+    app.sees("Human clicks\n2")
+    app.field("First day").send_keys(Keys.BACKSPACE)
+    app.find("h1").click()
+    assert app.run("return location.hash") == "#/overview?range=custom&to=2020-12-31"
+    app.driver.refresh()
+    app.sees("Human clicks\n2")
+    assert app.field("First day").get_property("value") == ""
+    app.click(f"sho.rt/{code}")
+    app.find(".link-head")
+    app.sees("Human clicks\n2")
+
+
+def test_long_names_show_where_they_differ_and_a_deleted_link_is_marked(app, tenant):
+    stem = unique("spring-campaign-for-the-newsletter-of-the-northern-region-")
+    for town in "berlin", "vienna":
+        code = tenant.api.create(custom_alias=f"{stem}-{town}"[-64:])["short_code"]
+        add_clicks(tenant, code, 1, referrer_host=f"{'long-name.' * 6}{town}.{'more.' * 9}example")
+    tenant.api.request("DELETE", tenant.api.link_path(code))
+    app.emulate(width=390)
+    app.go("/overview")
+    app.sees("Deleted", ".ranking")
+    assert len(app.run("return document.querySelectorAll('.ranking a')")) == 1
+    for town in "berlin", "vienna":
+        assert app.run(TIMES_IN_VIEW, town) == 2
+    assert app.barriers() == []

@@ -31,6 +31,7 @@ export function view({ query, signal }) {
   const list = paged({
     load: (cursor) => api('GET /audit', { ...inTenant(), ...chosen(), cursor }),
     items: (page) => page.entries,
+    key: (entry) => entry.audit_id,
     render: (entries) => h('div', 'card flush', table(entries, [
       ['Change', (entry) => twoLines(labelOf(entry.action), subjectOf(entry))],
       ['Details', changesOf],

@@ -24,6 +24,8 @@ export function view() {
   const list = paged({
     load: (cursor) => api('GET /domains', { ...inTenant(), cursor }),
     items: (page) => page.domains,
+    key: (domain) => domain.domain,
+    goneLabel: 'Removed',
     render: (domains) => domains.map((domain) => domainCard(domain, list.reload)),
     empty: () => emptyState('globe', 'No domains of your own yet',
       `Your links are on ${defaultHost()}. Add a domain to have them carry your name.`),

@@ -131,6 +131,7 @@ export function view() {
   const list = paged({
     load: (cursor) => api('GET /keys', { ...inTenant(), cursor }),
     items: (page) => page.keys,
+    key: (key) => key.key_id,
     render: (keys) => h('div', 'card flush', table(keys, [
       ['Name', (key) => twoLines(key.name || 'Unnamed', key.key_id)],
       ['Scopes', (key) => h('div', 'row tight', key.scopes.map((scope) => badge('', scope)))],

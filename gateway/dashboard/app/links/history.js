@@ -43,6 +43,7 @@ export function historyCard(link, onChange) {
   const list = paged({
     load: (cursor) => api('GET /audit', { ...nameOf(link), limit: 10, cursor }),
     items: (page) => page.entries,
+    key: (entry) => entry.audit_id,
     render: (entries) => h('ol', 'timeline', entries.map(step)),
     empty: () => h('p', 'muted', 'No changes are on record.'),
   });

@@ -3,6 +3,7 @@ import { api } from '../core/api.js';
 import { fill, h } from '../core/dom.js';
 import { bare, count, moment, number, when } from '../core/format.js';
 import { linkPage } from '../core/location.js';
+import { goBackTo } from '../core/places.js';
 import { may } from '../core/session.js';
 import { button } from '../parts/button.js';
 import { copyButton } from '../parts/copy.js';
@@ -10,6 +11,7 @@ import { icon } from '../parts/icon.js';
 import { menu } from '../parts/menu.js';
 import { notice } from '../parts/notice.js';
 import { backLink, card, facts } from '../parts/page.js';
+import { source } from '../stats/refresh.js';
 import { statsPanel } from '../stats/stats_panel.js';
 import { deleteButton, nameOf, toggleButton } from './actions.js';
 import { historyCard } from './history.js';
@@ -30,7 +32,7 @@ const heading = (link, onChange) => h('div', 'page-head',
     button('QR code', () => showQr(link), { symbol: 'qr' }),
     may('links:write')
       && h('a', { class: 'button', href: linkPage(link, '/edit') }, icon('edit'), 'Edit'),
-    menu('More', [toggleButton(link, onChange), deleteButton(link, () => location.assign('#/links'))])));
+    menu('More', [toggleButton(link, onChange), deleteButton(link, () => goBackTo('#/links'))])));
 
 /** @param {Link} link */
 const warnings = ({ revocation, health }) => [
@@ -64,16 +66,26 @@ export async function view(visit) {
   const top = h('div', 'stack');
   const details = h('div', 'stack');
   const history = may('audit:read') && historyCard(link, onChange);
+  let edits = 0;
   function show() {
     fill(top, heading(link, onChange), warnings(link));
     fill(details, settings(link));
   }
   /** @param {Link} changed */
   function onChange(changed) {
+    edits++;
     Object.assign(link, changed);
     show();
     if (history) history.reload();
   }
+  // Clicks use up a limit, and so can end the link.
+  const refreshed = source(async () => ({ asOf: edits, now: await api('GET /links/{code}', nameOf(link)) }),
+    ({ asOf, now }) => {
+      // An answer that set out before an edit must not undo that edit on the page.
+      if (asOf !== edits || JSON.stringify({ ...link, ...now, clicks: link.clicks }) === JSON.stringify(link)) return;
+      Object.assign(link, now);
+      show();
+    }, () => {});
   show();
   return [
     backLink('#/links', 'Links'),
@@ -82,6 +94,7 @@ export async function view(visit) {
       load: (range) => api('GET /links/{code}/stats', { ...nameOf(link), ...range }),
       stream: nameOf(link),
       beside: details,
+      sources: [refreshed],
     }) || details,
     history,
   ];

@@ -92,19 +92,8 @@ export async function view({ query, signal }) {
     applyFilters();
   }
 
-  /** Deleting leaves the pages that were loaded in place. @type {WeakSet<Link>} */
-  const deleted = new WeakSet();
-  /** @param {Link} link */
-  function rowOf(link) {
-    const row = linkRow(link, () => {
-      const neighbour = row.nextElementSibling ?? row.previousElementSibling;
-      deleted.add(link);
-      row.remove();
-      if (neighbour) neighbour.querySelector('a')?.focus();
-      else list.reload();
-    });
-    return !deleted.has(link) && row;
-  }
+  /** @param {Link} link @returns {HTMLElement} */
+  const rowOf = (link) => linkRow(link, () => list.markRemoved(link, 'Deleted'));
 
   const list = paged({
     load(cursor) {
@@ -113,6 +102,7 @@ export async function view({ query, signal }) {
         { ...inTenant(), ...rest, ...state === 'broken' ? { broken: true } : { state }, cursor });
     },
     items: (page) => page.links,
+    key: (link) => `${link.domain ?? ''}/${link.short_code}`,
     render: (links) => [
       may('stats:read') && links.some((link) => link.clicks === undefined) && notice('warn',
         'Click counts are unavailable right now. Links still work, and their clicks are kept.'),

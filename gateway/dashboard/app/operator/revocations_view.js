@@ -64,6 +64,8 @@ export function view() {
   const list = paged({
     load: (cursor) => api('GET /revocations', { cursor }),
     items: (page) => page.revocations,
+    key: (revocation) => revocation.revocation_id,
+    goneLabel: 'Lifted',
     render: (revocations) => h('div', 'card flush', table(revocations, [
       ['Revoked', subject],
       ['Reason', (each) => each.reason],

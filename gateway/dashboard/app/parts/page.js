@@ -1,5 +1,6 @@
 // The headings that give a page its outline.
 import { h } from '../core/dom.js';
+import { wayBack } from '../core/places.js';
 import { icon } from './icon.js';
 
 /** @param {string} title @param {Child} [about] @param {Child[]} actions */
@@ -8,7 +9,7 @@ export const pageHead = (title, about, ...actions) => h('div', 'page-head',
   actions.some(Boolean) && h('div', 'row', actions));
 
 /** @param {string} href @param {string} label */
-export const backLink = (href, label) => h('a', { class: 'back', href }, icon('back'), label);
+export const backLink = (href, label) => h('a', { class: 'back', ...wayBack(href) }, icon('back'), label);
 
 /** @param {string} title @param {Child} aside Shown opposite the title. @param {Child[]} content */
 export const card = (title, aside, ...content) => h('section', 'card stack',

@@ -1,6 +1,7 @@
 import { fill, h } from '../core/dom.js';
 import { button } from '../parts/button.js';
 import { card } from '../parts/page.js';
+import { distinctName } from './distinct_names.js';
 import { ranking } from './ranking.js';
 
 const ROWS_SHOWN = 6;
@@ -17,14 +18,15 @@ export function breakdown(title, spell) {
   /** @param {Schema<'Shares'>} shares @param {number} total */
   function show(shares, total) {
     const rows = Object.entries(shares).sort((a, b) => b[1] - a[1]);
+    const shown = rows.slice(0, isExpanded ? undefined : ROWS_SHOWN);
+    const names = shown.map(([name]) => NAMELESS.get(name) ?? spell(name));
     function toggle() {
       isExpanded = !isExpanded;
       show(shares, total);
     }
     fill(body,
       rows.length === 0 ? h('p', 'muted', 'No clicks in this range.')
-        : ranking(rows.slice(0, isExpanded ? undefined : ROWS_SHOWN)
-          .map(([name, clicks]) => [NAMELESS.get(name) ?? spell(name), clicks]), total),
+        : ranking(shown.map(([, clicks], at) => [distinctName(names[at], names), clicks]), total),
       rows.length > ROWS_SHOWN
         && button(isExpanded ? 'Show fewer' : `Show all ${rows.length}`, toggle, { look: 'plain' }));
   }

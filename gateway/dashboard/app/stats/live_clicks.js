@@ -1,5 +1,6 @@
-import { h } from '../core/dom.js';
+import { fill, h } from '../core/dom.js';
 import { capitalised, countryName } from '../core/format.js';
+import { addressEvents } from '../core/location.js';
 import { linkAnchor } from '../links/anchor.js';
 import { badge } from '../parts/notice.js';
 import { card } from '../parts/page.js';
@@ -28,20 +29,24 @@ export function liveClicks(params, signal, onNews) {
   const state = h('span', 'pulse', 'Connecting');
   const list = h('ol', 'live');
   const waiting = h('p', 'muted', 'Clicks show here the moment they happen.');
-  let wasTried = false;
+  /** The newest is first. @type {Schema<'Click'>[]} */
+  let clicks = [];
+  const draw = () => fill(list, clicks.map((click) => clickRow(click, !params.code)));
   followClicks(params, signal, {
     onState(isLive) {
       state.textContent = isLive ? 'Live' : 'Reconnecting';
       state.classList.toggle('on', isLive);
-      if (isLive && wasTried) onNews();
-      wasTried = true;
+      // Clicks from before the stream began are not in it, and its end may mean that analytics is down.
+      onNews();
     },
     onLines(lines) {
       waiting.remove();
-      for (const line of lines.slice(-ROWS_KEPT)) list.prepend(clickRow(JSON.parse(line), !params.code));
-      while (list.children.length > ROWS_KEPT) list.lastChild?.remove();
+      clicks = [...lines.slice(-ROWS_KEPT).reverse().map((line) => JSON.parse(line)), ...clicks].slice(0, ROWS_KEPT);
+      draw();
       onNews();
     },
   });
+  // The rows' links carry the range.
+  addressEvents.addEventListener('remembered', draw, { signal });
   return card('Live clicks', state, waiting, list);
 }

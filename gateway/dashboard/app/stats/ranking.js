@@ -8,7 +8,7 @@ import { number, percent } from '../core/format.js';
 export function ranking(rows, total) {
   const most = Math.max(1, ...rows.map(([, clicks]) => clicks));
   return h('ol', 'ranking', rows.map(([name, clicks]) => {
-    const label = h('span', 'ranking-name', h('span', 'clip', name));
+    const label = h('span', 'ranking-name', name);
     label.style.setProperty('--share', `${100 * clicks / most}%`);
     return h('li', {}, label, h('strong', {}, number(clicks)),
       total !== undefined && h('span', 'muted small share', percent(clicks, total)));

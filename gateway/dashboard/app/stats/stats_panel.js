@@ -2,7 +2,6 @@
 import { Problem } from '../core/api.js';
 import { fill, h } from '../core/dom.js';
 import { capitalised, countryName, number, percent } from '../core/format.js';
-import { throttled } from '../core/timing.js';
 import { button } from '../parts/button.js';
 import { emptyState } from '../parts/empty_state.js';
 import { tiles } from '../parts/page.js';
@@ -11,10 +10,9 @@ import { breakdown } from './breakdown.js';
 import { clickChart } from './click_chart.js';
 import { liveClicks } from './live_clicks.js';
 import { rangePicker } from './range_picker.js';
+import { refresher, source } from './refresh.js';
 
 /** @typedef {import('./range_picker.js').Range} Range */
-
-const REFRESH_MS = 2000;
 
 /** @type {typeof failure} */
 const statsFailure = (error, retry) => (error instanceof Problem && error.status === 503
@@ -32,54 +30,41 @@ const totals = (stats) => tiles([
     `${percent(stats.bot_clicks, stats.bot_clicks + stats.human_clicks)} of all clicks`],
 ]);
 
+/** @type {['countries' | 'referrers' | 'devices', title: string, spell: (name: string) => string][]} */
+const BREAKDOWNS = [
+  ['countries', 'Countries', countryName],
+  ['referrers', 'Referrers', (host) => host],
+  ['devices', 'Devices', capitalised],
+];
+
 /**
  * @param {Visit} visit
  * @param {{load: (range: Range) => Promise<Schema<'Stats'>>, stream: Params, beside: Child,
- *   onRange?: (range: Range) => unknown}} source `beside` is shown next to the live clicks.
- *   `onRange` is called for each new range, and when the stats are back after a failure.
+ *   sources?: import('./refresh.js').Source[]}} subject `beside` is shown next to the live clicks.
+ *   `sources` are the page's other figures, which are refreshed together with the stats.
  */
-export function statsPanel({ query, signal }, { load, stream, beside, onRange }) {
-  const picker = rangePicker(query, changeRange);
+export function statsPanel({ query, signal }, { load, stream, beside, sources = [] }) {
+  const picker = rangePicker(query, reload);
   const figures = h('div', {});
   const chart = clickChart(signal);
-  const countries = breakdown('Countries', countryName);
-  const devices = breakdown('Devices', capitalised);
-  const referrers = breakdown('Referrers', (host) => host);
+  const breakdowns = BREAKDOWNS.map(([field, title, spell]) => ({ field, ...breakdown(title, spell) }));
   const whole = h('div', 'stack', figures, chart.element,
-    h('div', 'columns three', countries.element, referrers.element, devices.element));
+    h('div', 'columns three', breakdowns.map((each) => each.element)));
   const body = h('div', 'remote', skeleton());
 
-  let latest = 0;
-  let hasFailed = false;
-  async function refresh() {
-    if (signal.aborted) return;
-    const turn = ++latest;
-    try {
-      const stats = await load(picker.read());
-      if (turn !== latest) return;
-      if (!whole.parentNode) fill(body, whole);
-      if (hasFailed) onRange?.(picker.read());
-      hasFailed = false;
-      fill(figures, totals(stats));
-      chart.show(stats);
-      countries.show(stats.countries, stats.human_clicks);
-      devices.show(stats.devices, stats.human_clicks);
-      referrers.show(stats.referrers, stats.human_clicks);
-    } catch (error) {
-      if (turn !== latest) return;
-      hasFailed = true;
-      fill(body, statsFailure(error, changeRange));
-    }
-    body.ariaBusy = null;
-  }
-  function changeRange() {
+  const stats = source(load, (data) => {
+    if (!whole.parentNode) fill(body, whole);
+    fill(figures, totals(data));
+    chart.show(data);
+    for (const { field, show } of breakdowns) show(data[field], data.human_clicks);
+  }, (error) => fill(body, statsFailure(error, reload)));
+  const { refresh, soon } = refresher([stats, ...sources], picker.read, signal, () => { body.ariaBusy = null; });
+
+  function reload() {
     body.ariaBusy = 'true';
-    hasFailed = false;
-    onRange?.(picker.read());
     return refresh();
   }
-  changeRange();
+  reload();
 
-  return [picker.element, body,
-    h('div', 'columns', beside, liveClicks(stream, signal, throttled(REFRESH_MS, refresh)))];
+  return [picker.element, body, h('div', 'columns', beside, liveClicks(stream, signal, soon))];
 }
