@@ -1,21 +1,47 @@
-"""The web app's tests share one browser and one deployment, and so one worker."""
+"""The web app's tests share one deployment for each browser, and so one worker."""
+import contextlib
+
 import pytest
 
 from harness import Sandbox, Split
 from harness.accounts import make_tenant
+from harness.chromium import Chromium
 from harness.dashboard import App
+from harness.firefox import Firefox
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_browsers"):
+        # The server is the same in both, so one pass through the sanitizers is enough.
+        marks = [pytest.mark.xdist_group("firefox"), pytest.mark.heavy]
+        metafunc.parametrize("app", ["running_app", pytest.param("firefox_app", marks=marks)],
+                             ids=["chromium", "firefox"], indirect=True)
+
+
+@contextlib.contextmanager
+def started_app(directory, engine):
+    with Sandbox(directory) as sandbox:
+        deployment = Split(sandbox, base_url="https://sho.rt", guests="on").start()
+        with App(deployment, engine=engine) as app:
+            yield app
 
 
 @pytest.fixture(scope="session")
 def running_app(tmp_path_factory):
-    with Sandbox(tmp_path_factory.mktemp("dashboard")) as sandbox:
-        with App(Split(sandbox, base_url="https://sho.rt", guests="on").start()) as app:
-            yield app
+    with started_app(tmp_path_factory.mktemp("dashboard"), Chromium) as app:
+        yield app
+
+
+@pytest.fixture(scope="session")
+def firefox_app(tmp_path_factory):
+    with started_app(tmp_path_factory.mktemp("firefox"), Firefox) as app:
+        yield app
 
 
 @pytest.fixture
-def app(running_app):
+def app(request):
     """Fails a test that leaves anything unexpected in the console, such as a breach of the CSP."""
+    running_app = request.getfixturevalue(getattr(request, "param", "running_app"))
     running_app.refusals = set()
     yield running_app
     running_app.emulate()

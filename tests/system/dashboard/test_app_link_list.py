@@ -11,6 +11,7 @@ from harness.clicks import add_clicks
 pytestmark = pytest.mark.xdist_group("dashboard")
 
 
+@pytest.mark.both_browsers
 def test_a_link_is_made_copied_disabled_and_deleted_by_keyboard(app, tenant):
     assert app.focused == "Long URL"
     app.press("example.com/typed", Keys.ENTER)
@@ -47,6 +48,7 @@ def test_a_link_is_made_copied_disabled_and_deleted_by_keyboard(app, tenant):
     assert tenant.api.link(code).status == 410
 
 
+@pytest.mark.both_browsers
 def test_the_list_is_searched_filtered_and_paged(app, tenant):
     needle = tenant.api.create(title="Café & more", tags=["a+b"], custom_alias=unique("é") + "/x")
     bulk = [{"long_url": f"https://example.com/{number}"} for number in range(52)]

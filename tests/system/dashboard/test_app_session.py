@@ -8,10 +8,11 @@ from harness.accounts import make_key, make_tenant, revoke_key
 pytestmark = pytest.mark.xdist_group("dashboard")
 
 
+@pytest.mark.both_browsers
 def test_a_guest_shortens_on_the_front_page_and_signs_in_with_a_key(app):
     app.refusals = {401}
     tenant = make_tenant(app.operator)
-    app.driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
+    app.driver.clear_cookies()
     app.open(app.base)
     app.enter("Long URL", "example.com/guest")
     app.press(Keys.ENTER)

@@ -7,6 +7,7 @@ from harness.accounts import list_all
 pytestmark = pytest.mark.xdist_group("dashboard")
 
 
+@pytest.mark.both_browsers
 def test_a_dropped_file_is_previewed_imported_and_exported(app, tenant):
     code = unique()
     app.go("/transfer")

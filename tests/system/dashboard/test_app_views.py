@@ -44,10 +44,11 @@ def test_every_view_shows_markup_as_text_fits_a_phone_and_has_no_barriers(app):
         assert app.barriers() == [], route
 
 
+@pytest.mark.both_browsers
 def test_markup_that_got_in_would_not_run_and_would_be_noticed(app, tenant):
     app.run("document.querySelector('main').insertAdjacentHTML('beforeend', arguments[0])",
             "<button onclick='window.ran = true'></button>")
     app.run("document.querySelector('main > button').click()")
-    eventually(lambda: "Content Security Policy" in "".join(app.console()), "the refusal")
+    eventually(lambda: "script-src" in "".join(app.console()), "the refusal")
     assert not app.run("return window.ran")
     assert [barrier.split(":")[0] for barrier in app.barriers()] == ["button-name"]

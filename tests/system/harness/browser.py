@@ -1,20 +1,14 @@
-"""Debian's Chromium, headless, used as a person would: by the words on the screen."""
+"""A browser, used as a person would: by the words on the screen."""
 import contextlib
-import os
 from pathlib import Path
 
-from selenium import webdriver
 from selenium.common.exceptions import (ElementClickInterceptedException,
                                         StaleElementReferenceException)
-from selenium.webdriver.chrome.service import Service
 
+from .chromium import Chromium
 from .polling import eventually
 
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
-# The last one keeps the browser from reaching anything but this machine.
-FLAGS = ["--headless=new", "--disable-gpu", "--disable-dev-shm-usage", "--lang=en-US",
-         "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
-         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"]
 
 FIND = """
 const [selector, name, within] = arguments;
@@ -28,18 +22,9 @@ SETTLED = "return document.querySelector('h1') && !document.querySelector('[aria
 
 
 class Browser:
-    def __init__(self, directory):
+    def __init__(self, directory, engine=Chromium):
         self.downloads = directory / "downloads"
-        options = webdriver.ChromeOptions()
-        options.binary_location = "/usr/bin/chromium"
-        # Chromium does not start as root with its sandbox.
-        as_root = ["--no-sandbox"] * (os.geteuid() == 0)
-        for flag in FLAGS + as_root + [f"--user-data-dir={directory / 'profile'}"]:
-            options.add_argument(flag)
-        options.add_experimental_option("prefs", {
-            "download.default_directory": str(self.downloads), "credentials_enable_service": False})
-        options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
-        self.driver = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
+        self.driver = engine(directory / "profile", self.downloads)
         self.emulate()
 
     def __enter__(self):
@@ -49,13 +34,7 @@ class Browser:
         self.driver.quit()
 
     def emulate(self, width=1440, height=900, scheme="light", zone="UTC"):
-        command = self.driver.execute_cdp_cmd
-        command("Emulation.setDeviceMetricsOverride",
-                {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 600})
-        command("Emulation.setEmulatedMedia", {"features": [
-            {"name": "prefers-color-scheme", "value": scheme},
-            {"name": "prefers-reduced-motion", "value": "reduce"}]})
-        command("Emulation.setTimezoneOverride", {"timezoneId": zone})
+        self.driver.emulate(width, height, scheme, zone)
 
     @contextlib.contextmanager
     def uploading_slowly(self, bytes_a_second):
@@ -111,7 +90,7 @@ class Browser:
             assert self.run("return arguments[0].selectedOptions[0].text", control) == text
         else:
             self.run("arguments[0].focus(); arguments[0].select()", control)
-            self.driver.execute_cdp_cmd("Input.insertText", {"text": text})
+            self.driver.insert_text(text)
 
     def press(self, *keys):
         self.driver.switch_to.active_element.send_keys(*keys)
@@ -137,17 +116,18 @@ class Browser:
             "?.innerText", self.field(label)), f"an error beside {label!r}")
 
     def downloaded(self, name):
-        eventually((self.downloads / name).exists, f"{name} to be downloaded")
-        return (self.downloads / name).read_bytes()
+        """Firefox keeps an empty file in its place until it is whole."""
+        path = self.downloads / name
+        return eventually(lambda: path.exists() and path.read_bytes(), f"{name} to be downloaded")
 
     def console(self):
-        """The errors and warnings since the last call. A refused request is one of them."""
-        return [entry["message"] for entry in self.driver.get_log("browser")]
+        """The errors since the last call; in Chromium, also warnings and refused requests."""
+        return self.driver.take_console()
 
     def barriers(self):
         """What axe-core finds wrong with the page, of any gravity."""
         if not self.run("return 'axe' in window"):
-            self.driver.execute_cdp_cmd("Runtime.evaluate", {"expression": AXE.read_text()})
+            self.driver.load_script(AXE.read_text())
         options = {"resultTypes": ["violations"], "preload": False}
         found = self.driver.execute_async_script(
             "axe.run(arguments[0]).then((result) => arguments[1](result.violations))",

@@ -12,8 +12,8 @@ CHART = """const {labels, datasets} = Chart.getChart(document.querySelector('can
 class App(Browser):
     """`refusals` are the statuses of the failed requests that a test means to cause."""
 
-    def __init__(self, deployment):
-        super().__init__(deployment.sandbox.directory)
+    def __init__(self, deployment, **browser):
+        super().__init__(deployment.sandbox.directory, **browser)
         self.deployment = deployment
         self.operator = deployment.api
         self.base = f"http://127.0.0.1:{deployment.gateway.port}"
