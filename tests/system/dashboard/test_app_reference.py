@@ -140,7 +140,7 @@ def test_the_search_knows_everyday_words_and_is_in_the_address(app, tenant):
                          "/links/{code}/qr": "GET /links/{code}/qr",
                          "delete url": "DELETE /links/{code}"}.items():
         assert route in finds(typed) and len(finds(typed)) < 5, typed
-    assert "POST /shorten" in finds("custom_alias")
+    assert "POST /shorten" in finds("custom_alias") & finds("password")
     assert finds("zebra") == set()
     app.sees("No route matches")
 

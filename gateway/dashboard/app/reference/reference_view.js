@@ -21,6 +21,8 @@ export async function view({ query }) {
       words: wordsOf(description, method, path, operation),
       element: operationEntry(description, method.toUpperCase(), path, operation),
     }))));
+  const tags = description.tags.map(({ name }) => name);
+  operations.sort((one, other) => tags.indexOf(one.tag) - tags.indexOf(other.tag));
   const search = input('q', query.get('q'), { type: 'search', 'aria-label': 'Search routes',
     placeholder: 'Search routes', oninput() {
       remember({ q: search.value.trim() });

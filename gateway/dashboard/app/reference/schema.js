@@ -12,7 +12,7 @@ import { badge } from '../parts/notice.js';
  * @typedef {{operationId: string, tags: string[], summary: string, description?: string,
  *   'x-access': string, 'x-scopes'?: string[], parameters?: Parameter[], requestBody?: Body,
  *   responses: Record<string, Body>}} Operation
- * @typedef {{paths: Record<string, Record<string, Operation>>,
+ * @typedef {{tags: {name: string}[], paths: Record<string, Record<string, Operation>>,
  *   components: Record<string, Record<string, unknown>>}} Description
  */
 

@@ -11,7 +11,7 @@ import { resolved } from './schema.js';
 const VERBS = [
   'create make add new issue generate',
   'delete remove destroy drop erase',
-  'patch update edit change modify set',
+  'patch update edit change modify set rename',
   'get show read fetch view retrieve',
   'list search find browse',
   'import upload',
@@ -44,11 +44,13 @@ export function wordsOf(description, method, path, operation) {
   const own = [...name, ...wordsIn(`${method} ${path} ${operation.tags} ${operation.summary}`)];
   const makes = '201' in operation.responses || /^Make /.test(operation.summary);
   const verbs = [method.toLowerCase(), name[0], makes ? 'create' : ''];
-  const title = [...own, ...synonyms(VERBS, verbs), ...synonyms(NOUNS, own)];
   const body = resolved(description, Object.values(operation.requestBody?.content ?? {})[0]?.schema ?? {});
-  const fields = [...Object.keys(body.properties ?? {}),
-    ...(operation.parameters ?? []).map((parameter) => resolved(description, parameter).name)];
-  return { title, text: [...title, ...wordsIn(`${operation.description ?? ''} ${fields}`)] };
+  const fields = Object.keys(body.properties ?? {});
+  // A field of one word is a subject of its own, such as "password"; "domain" only says where to act.
+  const subjects = fields.filter((field) => !field.includes('_') && field !== 'domain').flatMap(wordsIn);
+  const title = [...own, ...subjects, ...synonyms(VERBS, verbs), ...synonyms(NOUNS, own)];
+  const parameters = (operation.parameters ?? []).map((parameter) => resolved(description, parameter).name);
+  return { title, text: [...title, ...wordsIn(`${operation.description ?? ''} ${fields} ${parameters}`)] };
 }
 
 /** The closest matches only: "new" also starts "newest", and many operations share their fields.
