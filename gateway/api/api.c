@@ -5,6 +5,7 @@
 #include "gateway/service/accounts/accounts.h"
 #include "gateway/service/accounts/identity.h"
 #include "proto/base/random.h"
+#include "proto/model/url/percent.h"
 
 bool path_matches(const char *pattern, slice_t path, const char *name, slice_t *argument) {
     slice_t rest = slice_of(pattern);
@@ -170,12 +171,28 @@ status_t api_domain_filter(api_t *api, bool *is_given, slice_t *domain) {
     return domain_stored_name(&api->operation, typed, domain);
 }
 
+typed_link_t api_link_filter(api_t *api) {
+    return (typed_link_t){request_parameter(api->request, "code"), "code",
+                          .domain = request_parameter(api->request, "domain")};
+}
+
 status_t api_link_name(api_t *api, link_name_t *name) {
-    TRY(domain_stored_name(&api->operation, request_parameter(api->request, "domain"),
-                           &name->domain));
-    if (code_from_request(api->arena, api_argument(api, "code"), &name->code))
-        return ST_OK;
-    return problem_set(api->problem, ST_NOT_FOUND, "no link can have that code");
+    typed_link_t typed = {percent_decode(api->arena, api_argument(api, "code")), "code",
+                          .domain = request_parameter(api->request, "domain")};
+    return link_name_parse(&api->operation, &typed, name);
+}
+
+status_t api_link_in_body(api_t *api, typed_link_t *typed) {
+    slice_t url = {0};
+    *typed = (typed_link_t){.field = "code", .domain = request_parameter(api->request, "domain")};
+    TRY(field_text(api->body, "code", &typed->text, api->problem));
+    TRY(field_text(api->body, "domain", &typed->domain, api->problem));
+    TRY(field_text(api->body, "short_url", &url, api->problem));
+    if (url.len && typed->text.len)
+        return field_refuse(api->problem, "code", "cannot be combined with short_url");
+    if (url.len)
+        *typed = (typed_link_t){url, "short_url", typed->domain, .prefers_url = true};
+    return ST_OK;
 }
 
 status_t api_reply_text(api_t *api, int status, buffer_t *body) {

@@ -5,6 +5,7 @@
 #include "gateway/formats/json/fields.h"
 #include "gateway/http/reply.h"
 #include "gateway/service/links/create.h"
+#include "gateway/service/links/naming.h"
 
 typedef struct {
     request_t *request;
@@ -39,6 +40,10 @@ status_t api_time_parameter(api_t *api, const char *name, bare_date_t bare_date,
 status_t api_domain_filter(api_t *api, bool *is_given, slice_t *domain);
 /* The link that {code} and ?domain= name. */
 status_t api_link_name(api_t *api, link_name_t *name);
+/* ?code= and ?domain=. The text is empty without the first. */
+typed_link_t api_link_filter(api_t *api);
+/* The body's `code` or `short_url`, and its `domain`. The text is empty if it has neither. */
+status_t api_link_in_body(api_t *api, typed_link_t *typed);
 
 status_t api_read_body(api_t *api, slice_t *body);
 /* Reads the body, which must be a JSON object, into api->body. Unless `known` is NULL, it names the

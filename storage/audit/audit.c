@@ -30,5 +30,6 @@ bool audit_matches(const audit_query_t *query, const audit_entry_t *entry) {
     return passes(query->tenant_id, entry->tenant_id) && passes(query->action, entry->action) &&
            passes(query->actor,
                   entry->author.actor.len ? entry->author.actor : SLICE(TENANT_GUEST)) &&
-           (!query->by_domain || is_on_domain);
+           (!query->by_domain || is_on_domain) &&
+           (!query->code.len || slice_equal_nocase(query->code, entry->name.code));
 }

@@ -16,7 +16,7 @@ static inline bool audit_is_kept(const audit_entry_t *entry, int64_t since_us) {
     return !entry->is_pruned && entry->author.at_us >= since_us;
 }
 
-/* Applies every filter of the query except the code. */
+/* Applies every filter of the query except `name`'s code, which picks a link's history. */
 bool audit_matches(const audit_query_t *query, const audit_entry_t *entry);
 
 #endif

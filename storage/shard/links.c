@@ -102,6 +102,9 @@ void links_update(const view_t *view, change_t *change, const link_t *before, co
                   history_form_t form) {
     audit_entry_t entry = {after->tenant_id, SLICE("link.update"), after->last_edit, after->name,
                            .version = after->version};
+    slice_t old_hash = before->behaviour.password_hash, new_hash = after->behaviour.password_hash;
+    entry.replaces_password = form == HISTORY_DIFFERENCES && old_hash.len && new_hash.len &&
+                              !slice_equal(old_hash, new_hash);
     history_describe(view->arena, &entry, before, after, form);
     links_put(view, change, after);
     history_add(view->arena, change, before, entry, form);

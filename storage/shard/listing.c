@@ -12,10 +12,17 @@ typedef struct {
     const link_query_t *query;
     const slot_set_t *slots;
     slice_t folded_text;
+    slice_t named_start; /* how the text of the named link's summary begins; or empty */
     int64_t now_ms;
 } link_filter_t;
 
-static bool summary_passes(const link_filter_t *filter, summary_t summary) {
+static bool is_named(const link_query_t *query, const link_t *link) {
+    return (query->is_named_on_any_domain || slice_equal(query->named.domain, link->name.domain)) &&
+           (link->is_alias ? slice_equal_nocase : slice_equal)(query->named.code, link->name.code);
+}
+
+/* `link` is NULL for a row of the index, which can only show that it may be the named one. */
+static bool summary_passes(const link_filter_t *filter, summary_t summary, const link_t *link) {
     const link_query_t *query = filter->query;
     if (query->created_by.len && !slice_equal(query->created_by, summary.created_by))
         return false;
@@ -28,13 +35,15 @@ static bool summary_passes(const link_filter_t *filter, summary_t summary) {
                       is_revoked ? "revoked" : behaviour_state_name(&behaviour, filter->now_ms)))
             return false;
     }
-    return slice_contains(summary.text, filter->folded_text);
+    return slice_contains(summary.text, filter->folded_text) ||
+           (filter->named_start.len && slice_starts_with(summary.text, filter->named_start) &&
+            (!link || is_named(query, link)));
 }
 
 static status_t choose_link(const void *context, candidate_t *candidate) {
     const link_filter_t *filter = context;
     const view_t *view = candidate->view;
-    if (candidate->value.len && !summary_passes(filter, summary_of_row(candidate->value)))
+    if (candidate->value.len && !summary_passes(filter, summary_of_row(candidate->value), NULL))
         return ST_OK;
     link_name_t name = indexes_name_of(candidate->sort_key);
     if ((filter->query->by_domain && !slice_equal(filter->query->domain, name.domain)) ||
@@ -54,7 +63,7 @@ static status_t choose_link(const void *context, candidate_t *candidate) {
     bool is_filtered =
         query->created_by.len || query->state.len || query->text.len || query->only_broken;
     if (link.behaviour.state == LINK_DELETED || !texts_include_all(link.tags, query->more_tags) ||
-        (is_filtered && !summary_passes(filter, summary_of_link(view->arena, &link))))
+        (is_filtered && !summary_passes(filter, summary_of_link(view->arena, &link), &link)))
         return ST_OK;
     candidate->record = record;
     return ST_OK;
@@ -68,7 +77,10 @@ static char index_for(const link_query_t *query) {
 
 status_t listing_links(const view_t *view, const link_query_t *query, const slot_set_t *slots,
                        int64_t now_ms, page_t *page) {
-    link_filter_t filter = {query, slots, text_fold(view->arena, query->text), now_ms};
+    link_filter_t filter = {query, slots, text_fold(view->arena, query->text), .now_ms = now_ms};
+    if (query->named.code.len)
+        filter.named_start = text_fold(
+            view->arena, arena_printf(view->arena, "%.*s\n", SLICE_ARG(query->named.code)));
     slice_t prefix = indexes_prefix(view->arena, index_for(query), query->tenant_id, query->tag);
     return paging_scan(view, FAMILY_DERIVED, prefix, &query->page, choose_link, &filter, page);
 }
@@ -165,6 +177,53 @@ static status_t list_if_wanted(history_listing_t *self, const audit_entry_t *ent
     return allow_missing(status);
 }
 
+static bool is_after_cursor(const view_t *view, const audit_entry_t *entry, slice_t after) {
+    return slice_compare(audit_sort_key(view->arena, entry), after) > 0;
+}
+
+/* Opens the link's entries with a version below that one, newest first. */
+static cursor_t *open_history(const view_t *view, const link_name_t *name, uint64_t below) {
+    key_range_t range = {shard_audit_key(view->arena, name, 0),
+                         shard_audit_key(view->arena, name, below)};
+    return cursor_open(view, FAMILY_RECORDS, range, SCAN_BACKWARD);
+}
+
+/* ST_NOT_FOUND if there is none. */
+static status_t newest_below(const view_t *view, const link_name_t *name, uint64_t below,
+                             audit_entry_t *entry) {
+    cursor_t *cursor = open_history(view, name, below);
+    slice_t key, value;
+    status_t status = ST_NOT_FOUND;
+    if (cursor_next(cursor, &key, &value))
+        status = view_decode(view, &audit_entry_type, arena_copy(view->arena, value), entry);
+    TRY(cursor_close(&cursor));
+    return status;
+}
+
+/* The version below which a page goes on. The last page may have ended at an entry of the
+ * directory, whose version means nothing here. Its place is then found by bisection. */
+static status_t find_resumption(const view_t *view, const link_name_t *name, slice_t after,
+                                uint64_t *below) {
+    uint64_t low = 0, high = (UINT64_C(1) << 8 * AUDIT_VERSION_BYTES) - 1;
+    *below = after.len ? audit_from_sort_key(after).version : high;
+    if (!after.len)
+        return ST_OK;
+    audit_entry_t entry;
+    status_t status = newest_below(view, name, *below + 1, &entry);
+    if (status == ST_OK && slice_equal(audit_sort_key(view->arena, &entry), after))
+        return ST_OK;
+    while (allow_missing(status) == ST_OK && low < high) {
+        uint64_t middle = high - (high - low) / 2;
+        status = newest_below(view, name, middle, &entry);
+        if (status == ST_OK && !is_after_cursor(view, &entry, after))
+            high = entry.version < middle ? entry.version : middle - 1;
+        else
+            low = middle;
+    }
+    *below = low;
+    return allow_missing(status);
+}
+
 status_t listing_history(const view_t *view, const audit_query_t *query, int64_t since_us,
                          page_t *page) {
     enum { MAX_PASSED = 2000, MAX_LISTED = 2 * 1024 * 1024, MAX_READ = 16 * 1024 * 1024 };
@@ -173,15 +232,15 @@ status_t listing_history(const view_t *view, const audit_query_t *query, int64_t
     if (status != ST_OK || (query->tenant_id.len && !slice_equal(query->tenant_id, link.tenant_id)))
         return allow_missing(status);
     history_listing_t self = {view, {query, .since_us = since_us}, .page = page};
-    uint64_t below =
-        query->page.after.len ? audit_from_sort_key(query->page.after).version : UINT64_MAX;
     if (history_is_implied(&link)) {
         audit_entry_t creation = history_creation(&link);
-        return below > FIRST_VERSION ? list_if_wanted(&self, &creation) : ST_OK;
+        return is_after_cursor(view, &creation, query->page.after)
+                   ? list_if_wanted(&self, &creation)
+                   : ST_OK;
     }
-    key_range_t range = {shard_audit_key(view->arena, &link.name, 0),
-                         shard_audit_key(view->arena, &link.name, below)};
-    cursor_t *cursor = cursor_open(view, FAMILY_RECORDS, range, SCAN_BACKWARD);
+    uint64_t below;
+    TRY(find_resumption(view, &link.name, query->page.after, &below));
+    cursor_t *cursor = open_history(view, &link.name, below);
     size_t passed = 0;
     slice_t key, value;
     while (status == ST_OK && !page->stopped_at.len && cursor_next(cursor, &key, &value)) {

@@ -5,6 +5,7 @@
 #include "proto/model/accounts/accounts.h"
 #include "proto/model/clicks/visitor_headers.h"
 #include "proto/model/links/code.h"
+#include "proto/model/links/link_text.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/url/query.h"
 #include "proto/model/url/url.h"
@@ -38,11 +39,15 @@ void fuzz_url(arena_t *arena, slice_t input) {
 void fuzz_alias(arena_t *arena, slice_t input) {
     slice_t code, visited;
     code_from_request(arena, input, &visited);
+    link_text_parse(arena, input);
     if (code_from_alias(arena, input, &code, &(problem_t){0}) != ST_OK)
         return;
     INVARIANT(code_is_storable(code) && !code_is_reserved(code));
     INVARIANT(code_from_request(arena, percent_encode(arena, code, "/"), &visited) &&
               slice_equal(code, visited));
+    slice_t url = arena_printf(arena, "https://sho.rt/%s", percent_encode(arena, code, "/").ptr);
+    INVARIANT(slice_equal(code, link_text_parse(arena, code).bare_code) &&
+              slice_equal(code, link_text_parse(arena, short_url_readable(arena, url)).host_code));
 }
 
 void fuzz_time(arena_t *arena, slice_t input) {

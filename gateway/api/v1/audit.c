@@ -53,6 +53,24 @@ static json_t *state_to_json(const operation_t *operation, const audit_entry_t *
     return json_null();
 }
 
+static bool has_password(const json_t *state) {
+    return json_is_true(json_object_get(state, "has_password"));
+}
+
+/* An entry from deployment version 1 does not say that it replaced a password. That was the change
+ * if there is no other. */
+static json_t *password_change_to_json(const audit_entry_t *entry, const json_t *json) {
+    bool had = has_password(json_object_get(json, "before"));
+    bool has = has_password(json_object_get(json, "after"));
+    if (!entry->after.len || (!had && !has))
+        return json_null();
+    if (had != has)
+        return json_string(has ? "set" : "removed");
+    return entry->replaces_password || slice_equal(entry->before, entry->after)
+               ? json_string("changed")
+               : json_null();
+}
+
 static json_t *row_to_json(const operation_t *operation, const page_row_t *row) {
     arena_t *arena = operation->arena;
     audit_entry_t entry;
@@ -71,16 +89,15 @@ static json_t *row_to_json(const operation_t *operation, const page_row_t *row) 
     json_set(json, "subject_id", json_of_optional_text(entry.subject));
     json_set(json, "before", state_to_json(operation, &entry, entry.before));
     json_set(json, "after", state_to_json(operation, &entry, entry.after));
+    json_set(json, "password_change", password_change_to_json(&entry, json));
     return json;
 }
 
 status_t route_list_audit(api_t *api) {
-    audit_query_t query = {.name.code = request_parameter(api->request, "code"),
-                           .action = request_parameter(api->request, "action"),
+    audit_query_t query = {.action = request_parameter(api->request, "action"),
                            .actor = request_parameter(api->request, "actor")};
     TRY(paging_read(api, &query.page));
-    TRY(api_domain_filter(api, &query.by_domain, &query.name.domain));
     page_t page;
-    TRY(audit_list(&api->operation, query, &page));
+    TRY(audit_list(&api->operation, query, api_link_filter(api), &page));
     return paging_reply_rows(api, "entries", &page, row_to_json);
 }

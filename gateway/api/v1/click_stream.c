@@ -22,15 +22,12 @@ static status_t read_query(stream_t *self) {
     api_t *api = self->api;
     slice_t after = request_parameter(api->request, "after");
     slice_t follow = request_parameter(api->request, "follow");
-    slice_t code = request_parameter(api->request, "code");
     if (slice_is(after, "end"))
         self->cursor.entry = INT64_MAX;
     else if (after.len && !click_cursor_parse(after, &self->cursor))
         return field_refuse(api->problem, "after", "must be the cursor of a click, or end");
     if (follow.len && !words_include("true false", follow))
         return field_refuse(api->problem, "follow", "must be true or false");
-    if (code.len && !code_from_typed(api->arena, code, &self->name.code))
-        return field_refuse(api->problem, "code", "is not one that a link can have");
     self->follows = slice_is(follow, "true");
     self->tenant_id = caller_reach(&api->operation.caller);
     self->until_ms = CLICK_TIME_LIMIT_MS;
@@ -43,9 +40,15 @@ static status_t read_query(stream_t *self) {
 
 /* Clicks carry an alias as it was made, whichever way it was asked for. Replayed ones may have no
  * link. */
-static status_t use_stored_code(stream_t *self) {
+static status_t choose_link(stream_t *self, const typed_link_t *typed) {
+    api_t *api = self->api;
+    status_t status = link_name_parse(&api->operation, typed, &self->name);
+    if (status == ST_NOT_FOUND)
+        return field_refuse(api->problem, "code",
+                            "is neither a code nor a short link of this service");
+    TRY(status);
     link_t link;
-    status_t status = link_find(&self->api->operation, &self->name, &link);
+    status = link_find(&api->operation, &self->name, &link);
     if (status == ST_OK)
         self->name.code = link.name.code;
     return status == ST_NOT_FOUND ? ST_OK : status;
@@ -133,8 +136,9 @@ static status_t stream(stream_t *self) {
 status_t route_stream_clicks(api_t *api) {
     stream_t self = {.api = api};
     TRY(read_query(&self));
-    if (self.name.code.len)
-        TRY(use_stored_code(&self));
+    typed_link_t link = api_link_filter(api);
+    if (link.text.len)
+        TRY(choose_link(&self, &link));
     TRY(api_hold_worker(api));
     status_t status = stream(&self);
     buffer_free(&self.lines);

@@ -42,13 +42,11 @@ static json_t *decision_to_json(const operation_t *operation, const decision_t *
 DEFINE_ROW_TO_JSON(decision, decision_to_json)
 
 status_t route_list_decisions(api_t *api) {
-    decision_query_t query = {.name.code = request_parameter(api->request, "code"),
-                              .verdict = request_parameter(api->request, "verdict"),
+    decision_query_t query = {.verdict = request_parameter(api->request, "verdict"),
                               .feed = request_parameter(api->request, "feed")};
     TRY(paging_read(api, &query.page));
-    TRY(api_domain_filter(api, &query.by_domain, &query.name.domain));
     page_t page;
-    TRY(decisions_list(&api->operation, query, &page));
+    TRY(decisions_list(&api->operation, query, api_link_filter(api), &page));
     return paging_reply_rows(api, "decisions", &page, row_to_json);
 }
 
@@ -68,19 +66,11 @@ status_t route_review_decision(api_t *api) {
 }
 
 static status_t read_reported(api_t *api, link_name_t *name) {
-    slice_t url = {0}, domain = {0}, code = {0};
-    TRY(field_text(api->body, "short_url", &url, api->problem));
-    TRY(field_text(api->body, "domain", &domain, api->problem));
-    TRY(field_text(api->body, "code", &code, api->problem));
-    if (!url.len == !code.len)
+    typed_link_t typed;
+    TRY(api_link_in_body(api, &typed));
+    if (!typed.text.len)
         return field_refuse(api->problem, "code", "or else short_url is required");
-    if (code.len)
-        return link_name_from_typed(&api->operation, domain, code, name);
-    TRY(destination_normalise(api->arena, "short_url", &(url_policy_t){0}, &url, api->problem));
-    if (link_name_of_url(&api->operation, url, name))
-        return ST_OK;
-    return field_fail(api->problem, ST_NOT_FOUND, "short_url",
-                      "that is not a short link of this service");
+    return link_name_parse(&api->operation, &typed, name);
 }
 
 status_t route_report(api_t *api) {

@@ -32,19 +32,19 @@ static json_t *revocation_to_json(const operation_t *operation, const revocation
 
 status_t route_revoke(api_t *api) {
     revocation_t revocation = {0};
-    slice_t code = {0}, domain = request_parameter(api->request, "domain");
-    TRY(api_read_object(api, "domain code host reason source effective_at"));
+    typed_link_t link;
+    TRY(api_read_object(api, "short_url domain code host reason source effective_at"));
     TRY(field_text(api->body, "reason", &revocation.reason, api->problem));
     TRY(field_text(api->body, "source", &revocation.source, api->problem));
     TRY(field_time(api->body, "effective_at", DATE_MEANS_START, &revocation.effective_at_ms,
                    api->problem));
-    TRY(field_text(api->body, "code", &code, api->problem));
     TRY(field_text(api->body, "host", &revocation.host, api->problem));
-    TRY(field_text(api->body, "domain", &domain, api->problem));
-    if (revocation.host.len && (code.len || domain.len))
-        return field_refuse(api->problem, "host", "cannot be combined with code or domain");
-    if (code.len)
-        TRY(link_name_from_typed(&api->operation, domain, code, &revocation.name));
+    TRY(api_link_in_body(api, &link));
+    if (revocation.host.len && (link.text.len || link.domain.len))
+        return field_refuse(api->problem, "host",
+                            "cannot be combined with short_url, code or domain");
+    if (link.text.len)
+        TRY(link_name_parse(&api->operation, &link, &revocation.name));
     TRY(revocation_create(&api->operation, api_idempotency_key(api), &revocation));
     return reply_json(api->request, 201, revocation_to_json(&api->operation, &revocation));
 }

@@ -5,7 +5,6 @@
 #include "gateway/api/yourls/rankings.h"
 #include "gateway/service/accounts/accounts.h"
 #include "gateway/service/accounts/hosts.h"
-#include "proto/model/url/percent.h"
 
 /* Clients compare this with the version that they need, so it is not ours. */
 #define YOURLS_VERSION "1.10"
@@ -74,20 +73,11 @@ static status_t shorten(api_t *api, const form_t *form, answer_t *answer) {
 }
 
 static status_t find_link(api_t *api, const form_t *form, link_t *link) {
-    slice_t typed = slice_trim(form_get(form, "shorturl")), url;
+    typed_link_t typed = {.text = form_get(form, "shorturl"), .field = "shorturl"};
     link_name_t name;
-    bool is_name;
-    if (slice_contains(typed, SLICE("://"))) {
-        is_name =
-            url_normalise(api->arena, typed, &(url_policy_t){0}, &url, api->problem) == ST_OK &&
-            link_name_of_url(&api->operation, url, &name);
-    } else {
-        TRY(domain_stored_name(&api->operation, domain_of(api, form), &name.domain));
-        is_name = code_from_request(api->arena, percent_encode(api->arena, typed, "%"), &name.code);
-    }
-    if (!is_name)
-        return problem_set(api->problem, ST_NOT_FOUND,
-                           "shorturl must be a code or a short URL of this service");
+    /* A client may send the same domain with every request, so a short URL overrides it. */
+    TRY(domain_stored_name(&api->operation, domain_of(api, form), &typed.implied_domain));
+    TRY(link_name_parse(&api->operation, &typed, &name));
     return link_get(&api->operation, &name, link);
 }
 

@@ -10,7 +10,7 @@ struct api_command {
     const char *method;       /* GET unless given */
     const char *path;         /* with {} for the first operand */
     const char *path_if_bare; /* when that is left out */
-    bool names_link;          /* the first operand is a code, or a short URL with its domain */
+    bool names_link;          /* the first operand is a link in any form, which the server reads */
     const char *last_operand; /* the field that it goes to */
     const char *body;         /* JSON that is sent whatever the flags */
 

@@ -4,7 +4,6 @@
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
 #include "proto/model/url/percent.h"
-#include "proto/model/url/url.h"
 #include "proto/model/values/checks.h"
 
 void call_set_parameter(call_t *call, const char *name, const char *value) {
@@ -117,22 +116,6 @@ static status_t add_flags(const invocation_t *invocation, call_t *call, json_t *
     return ST_OK;
 }
 
-static status_t split_short_url(const invocation_t *invocation, slice_t *code, call_t *call) {
-    arena_t *arena = invocation->arena;
-    slice_t url;
-    url_parts_t parts;
-    if (url_normalise(arena, *code, &(url_policy_t){0}, &url, invocation->problem) != ST_OK ||
-        !url_split(arena, url, &parts))
-        return problem_set(invocation->problem, ST_BAD_REQUEST,
-                           "\"%.*s\" is neither a code nor a short URL", SLICE_ARG(*code));
-    if (invocation_flag(invocation, "domain"))
-        return problem_set(invocation->problem, ST_BAD_REQUEST,
-                           "a short URL names its domain; leave out --domain");
-    call_set_parameter(call, "domain", arena_string(arena, parts.host));
-    *code = percent_decode(arena, slice_skip(parts.path, 1));
-    return ST_OK;
-}
-
 static status_t add_operands(const invocation_t *invocation, call_t *call, json_t *body) {
     const api_command_t *api = invocation->command->api;
     slice_t first = slice_of(invocation->operands[0]);
@@ -140,8 +123,10 @@ static status_t add_operands(const invocation_t *invocation, call_t *call, json_
         call->path = api->path_if_bare ? api->path_if_bare : api->path;
         return ST_OK;
     }
-    if (api->names_link && slice_contains(first, SLICE("://")))
-        TRY(split_short_url(invocation, &first, call));
+    if (api->names_link && slice_contains(first, SLICE("://")) &&
+        invocation_flag(invocation, "domain"))
+        return problem_set(invocation->problem, ST_BAD_REQUEST,
+                           "a short URL names its domain; leave out --domain");
     /* In a path, these would lead to another route. */
     if (!first.len || slice_is(first, ".") || slice_is(first, ".."))
         return problem_set(invocation->problem, ST_BAD_REQUEST, "%s needs %s, not \"%s\"",

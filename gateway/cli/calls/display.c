@@ -1,5 +1,7 @@
 #include "gateway/cli/calls/display.h"
 
+#include "proto/model/links/link_text.h"
+
 static slice_t plain_value(arena_t *arena, const json_t *value) {
     if (!value || json_is_null(value))
         return SLICE("");
@@ -18,8 +20,12 @@ slice_t display_value(arena_t *arena, const json_t *value) {
     return text;
 }
 
-/* Empty without a code. */
-static slice_t link_of(arena_t *arena, const json_t *row, const char *code_field) {
+slice_t display_field(arena_t *arena, const json_t *record, const char *name) {
+    slice_t text = display_value(arena, json_object_get(record, name));
+    return strcmp(name, "short_url") == 0 ? short_url_readable(arena, text) : text;
+}
+
+slice_t display_link(arena_t *arena, const json_t *row, const char *code_field) {
     slice_t code = plain_value(arena, json_object_get(row, code_field));
     slice_t domain = plain_value(arena, json_object_get(row, "domain"));
     return code.len && domain.len
@@ -30,10 +36,9 @@ static slice_t link_of(arena_t *arena, const json_t *row, const char *code_field
 static slice_t cell_of(arena_t *arena, const column_t *column, json_t *row) {
     if (column->cell)
         return column->cell(arena, row);
-    slice_t text = column->link ? link_of(arena, row, column->link) : SLICE("");
+    slice_t text = column->link ? display_link(arena, row, column->link) : SLICE("");
     for (slice_t fields = slice_of(column->fields); fields.len && !text.len;)
-        text = display_value(arena,
-                             json_object_get(row, arena_string(arena, slice_cut(&fields, ' '))));
+        text = display_field(arena, row, arena_string(arena, slice_cut(&fields, ' ')));
     return text;
 }
 
@@ -60,8 +65,7 @@ void display_rows(columns_t *table, const column_t columns[COLUMNS_MAX], const j
     arena_free(&arena);
 }
 
-static void add_line(arena_t *arena, text_rows_t *lines, slice_t name, const json_t *value) {
-    slice_t text = display_value(arena, value);
+static void add_line(arena_t *arena, text_rows_t *lines, slice_t name, slice_t text) {
     if (text.len)
         LIST_ADD(arena, *lines) = (text_row_t){{name, text}};
 }
@@ -73,9 +77,10 @@ void display_record(json_t *record) {
     json_t *value, *inner;
     json_object_foreach (record, name, value) {
         if (!json_is_object(value))
-            add_line(&arena, &lines, slice_of(name), value);
+            add_line(&arena, &lines, slice_of(name), display_field(&arena, record, name));
         json_object_foreach (value, inner_name, inner) {
-            add_line(&arena, &lines, arena_printf(&arena, "%s.%s", name, inner_name), inner);
+            add_line(&arena, &lines, arena_printf(&arena, "%s.%s", name, inner_name),
+                     display_value(&arena, inner));
         }
     }
     columns_print(&(columns_t){.count = 2}, &arena, lines);

@@ -15,6 +15,10 @@ typedef struct {
 
 /* Empty for null. */
 slice_t display_value(arena_t *arena, const json_t *value);
+/* The same for a field of a record. A short URL shows its alias as it was typed. */
+slice_t display_field(arena_t *arena, const json_t *record, const char *name);
+/* The code in that field, after the row's domain if it has one. Empty without a code. */
+slice_t display_link(arena_t *arena, const json_t *row, const char *code_field);
 
 /* `table` is zeroed for the first rows, which get the headings. */
 void display_rows(columns_t *table, const column_t columns[COLUMNS_MAX], const json_t *rows);

@@ -24,7 +24,7 @@ enum {
     {"after", "CURSOR", "Start after the click that has this cursor"}, \
     {"tenant", "ID", "Only this tenant's clicks"}, \
     {"domain", "DOMAIN", "Only clicks on this custom domain"}, \
-    {"code", "CODE", "Only clicks on this link"}
+    {"code", "CODE|SHORT_URL", "Only clicks on this link"}
 /* clang-format on */
 
 typedef struct stream stream_t;

@@ -1,12 +1,16 @@
 /* shortwire shorten and shortwire links */
+#include <unistd.h>
+
 #include "gateway/cli/calls/api_command.h"
 #include "gateway/cli/command_list.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/model/links/link_fields.h"
 
+/* A script gets the URL as the API gives it, which every program can open. */
 static void show_short_url(const invocation_t *invocation, json_t *link) {
-    (void)invocation;
-    terminal_print("%s", reply_text(link, "short_url", ""));
+    slice_t url = isatty(STDOUT_FILENO) ? display_field(invocation->arena, link, "short_url")
+                                        : slice_of(reply_text(link, "short_url", ""));
+    terminal_print("%.*s", SLICE_ARG(url));
 }
 
 /* clang-format off */
@@ -35,7 +39,7 @@ const command_t link_commands[] = {
     {.name = "links list",
      .summary = "List and search links, newest first",
      .examples = "\n--search example.com --state active\n--tag print --all --json",
-     .fields = {{{"search", "TEXT", "Only with this in the code, destination or title"}, "q", FIELD_QUERY},
+     .fields = {{{"search", "TEXT", "Only with this in the code, destination or title, or with this short URL"}, "q", FIELD_QUERY},
                 {{"tag", "TAG...", "Only with this tag; repeat it for those with all of several"}, "tag", FIELD_QUERY},
                 {{"state", "STATE", "Only active, disabled, expired or revoked ones"}, "state", FIELD_QUERY},
                 {{"broken", NULL, "Only those whose destination the checker found dead"}, "broken", FIELD_QUERY},

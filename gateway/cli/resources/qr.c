@@ -7,6 +7,7 @@
 #include "gateway/cli/command_list.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/base/file.h"
+#include "proto/model/links/link_text.h"
 
 enum { QUIET_MODULES = 4 };
 
@@ -39,7 +40,7 @@ static status_t show(const invocation_t *invocation, const call_t *call) {
                            "the reply has no short URL that fits a QR code");
     draw(code);
     QRcode_free(code);
-    terminal_print("%s", url);
+    terminal_print("%.*s", SLICE_ARG(short_url_readable(invocation->arena, slice_of(url))));
     return ST_OK;
 }
 

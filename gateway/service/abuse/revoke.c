@@ -1,5 +1,6 @@
 #include "gateway/service/abuse/revoke.h"
 
+#include "gateway/service/accounts/accounts.h"
 #include "gateway/service/links/links.h"
 #include "gateway/service/list_paging.h"
 #include "proto/model/url/host.h"
@@ -85,12 +86,29 @@ status_t revocations_list(const operation_t *operation, page_request_t range, pa
     return ST_OK;
 }
 
-status_t decisions_list(const operation_t *operation, decision_query_t query, page_t *page) {
+/* Decisions carry an alias as it was made. ST_NOT_FOUND if there is no such link. */
+static status_t find_stored_name(const operation_t *operation, const typed_link_t *typed,
+                                 link_name_t *name) {
+    link_t link;
+    TRY(link_name_parse(operation, typed, name));
+    TRY(link_peek(operation, name, &link));
+    *name = link.name;
+    return ST_OK;
+}
+
+status_t decisions_list(const operation_t *operation, decision_query_t query, typed_link_t typed,
+                        page_t *page) {
     REQUIRE(operation, OPERATE);
     if (query.verdict.len && !verdict_named(query.verdict, &(uint64_t){0}))
         return field_refuse(operation->problem, "verdict", "must be pending, revoked or cleared");
     query.tenant_id = caller_reach(&operation->caller);
-    query.by_domain |= query.name.code.len > 0;
+    query.by_domain = typed.text.len || typed.domain.len;
+    *page = (page_t){0};
+    status_t status = typed.text.len
+                          ? find_stored_name(operation, &typed, &query.name)
+                          : domain_stored_name(operation, typed.domain, &query.name.domain);
+    if (status != ST_OK)
+        return status == ST_NOT_FOUND ? ST_OK : status;
     return page_from_actors(
         &(page_source_t){operation, MSG_DECISION_LIST, &query, .range = &query.page}, page);
 }

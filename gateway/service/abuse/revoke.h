@@ -3,6 +3,7 @@
 #define GATEWAY_SERVICE_ABUSE_REVOKE_H
 
 #include "gateway/service/idempotency.h"
+#include "gateway/service/links/naming.h"
 
 /* These take a link's name, or else a host as it was typed. The first also takes a reason, a source
  * and a time, and leaves the stored revocation there. */
@@ -11,7 +12,8 @@ status_t revocation_create(const operation_t *operation, idempotency_key_t idemp
 status_t revocation_lift(const operation_t *operation, revocation_t *revocation);
 status_t revocations_list(const operation_t *operation, page_request_t range, page_t *page);
 
-status_t decisions_list(const operation_t *operation, decision_query_t query, page_t *page);
+status_t decisions_list(const operation_t *operation, decision_query_t query, typed_link_t typed,
+                        page_t *page);
 /* Records the caller's verdict, revokes the link or lifts the decision's own revocation, and leaves
  * the whole decision in `review`. */
 status_t decision_review(const operation_t *operation, decision_t *review);

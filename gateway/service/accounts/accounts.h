@@ -3,6 +3,7 @@
 #define GATEWAY_SERVICE_ACCOUNTS_ACCOUNTS_H
 
 #include "gateway/service/idempotency.h"
+#include "gateway/service/links/naming.h"
 
 /* An editor changes a copy of the record as it is now. It is called again if another write comes in
  * between. Those that create take the caller's choices, and leave the stored record there. */
@@ -56,7 +57,9 @@ status_t domain_choose(const operation_t *operation, slice_t typed, slice_t *dom
 /* As far as this gateway knows at present. */
 bool domain_is_own(const operation_t *operation, slice_t name);
 
-/* The query's code is as typed, and its tenant is ignored. */
-status_t audit_list(const operation_t *operation, audit_query_t query, page_t *page);
+/* The query gives the page, the action and the actor. Either part of `typed` may be empty. A bare
+ * code is the default domain's link or, if there is none or the domain is "*", that code on any. */
+status_t audit_list(const operation_t *operation, audit_query_t query, typed_link_t typed,
+                    page_t *page);
 
 #endif

@@ -1,6 +1,5 @@
 #include "gateway/clicks/totals.h"
 #include "gateway/service/accounts/accounts.h"
-#include "gateway/service/links/links.h"
 #include "gateway/service/list_paging.h"
 #include "proto/base/random.h"
 #include "proto/model/values/text.h"
@@ -83,16 +82,4 @@ status_t tenant_usage(const operation_t *operation, usage_t *usage) {
                          service->settings->actor_timeout_ms, &month) == ST_OK;
     usage->redirects = usage->knows_redirects ? month->human_clicks : 0;
     return ST_OK;
-}
-
-status_t audit_list(const operation_t *operation, audit_query_t query, page_t *page) {
-    REQUIRE(operation, READ_AUDIT);
-    const caller_t *caller = &operation->caller;
-    const link_name_t *link = query.name.code.len ? &query.name : NULL;
-    query.tenant_id = link ? caller_reach(caller) : caller->tenant.tenant_id;
-    *page = (page_t){0};
-    if (link && !code_from_typed(operation->arena, query.name.code, &query.name.code))
-        return ST_OK;
-    return page_from_actors(
-        &(page_source_t){operation, MSG_LINK_AUDIT, &query, &query.page, link, !link}, page);
 }

@@ -2,74 +2,15 @@
 
 #include "gateway/clicks/totals.h"
 #include "gateway/service/accounts/accounts.h"
-#include "gateway/service/accounts/hosts.h"
 #include "gateway/service/links/clicks_left.h"
 #include "gateway/service/links/content.h"
 #include "gateway/service/links/cycles.h"
 #include "gateway/service/list_paging.h"
 #include "gateway/service/storage.h"
-#include "proto/model/url/percent.h"
 #include "proto/model/values/text.h"
 #include "proto/screening/takedowns.h"
 
 enum { SEARCH_MAX_BYTES = 2048 };
-
-bool code_from_typed(arena_t *arena, slice_t typed, slice_t *code) {
-    return code_from_request(arena, percent_encode(arena, typed, ""), code);
-}
-
-status_t link_name_from_typed(const operation_t *operation, slice_t domain, slice_t code,
-                              link_name_t *name) {
-    TRY(domain_stored_name(operation, domain, &name->domain));
-    if (code_from_typed(operation->arena, code, &name->code))
-        return ST_OK;
-    return field_fail(operation->problem, ST_NOT_FOUND, "code", "no link can have that code");
-}
-
-static bool is_web_port(unsigned port) {
-    return port == 80 || port == 443;
-}
-
-static bool is_same_site(arena_t *arena, const url_parts_t *parts, slice_t origin) {
-    url_parts_t ours;
-    return url_split(arena, origin, &ours) && slice_equal(parts->host, ours.host) &&
-           (parts->port == ours.port || (is_web_port(parts->port) && is_web_port(ours.port)));
-}
-
-static bool name_of_url(const operation_t *operation, slice_t url, bool trusts_www,
-                        link_name_t *name) {
-    arena_t *arena = operation->arena;
-    url_parts_t parts;
-    domain_t custom;
-    if (!url_split(arena, url, &parts))
-        return false;
-    bool is_ours =
-        (host_find_domain(operation->service, arena, parts.host, &custom) &&
-         (trusts_www || slice_equal(custom.domain, parts.host))) ||
-        is_same_site(arena, &parts, service_base_url(operation->service, &operation->cluster)) ||
-        is_same_site(arena, &parts, arena_printf(arena, "http://%.*s", SLICE_ARG(operation->host)));
-    name->domain = custom.domain;
-    return is_ours && code_from_request(arena, slice_skip(parts.path, 1), &name->code);
-}
-
-bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *name) {
-    return name_of_url(operation, url, true, name);
-}
-
-bool link_name_of_destination(const operation_t *operation, slice_t url, link_name_t *name) {
-    return name_of_url(operation, url, false, name);
-}
-
-slice_t link_short_url(const operation_t *operation, const link_name_t *name) {
-    arena_t *arena = operation->arena;
-    slice_t base_url = service_base_url(operation->service, &operation->cluster);
-    slice_t path = percent_encode(arena, name->code, "/");
-    if (!name->domain.len)
-        return arena_printf(arena, "%.*s/%.*s", SLICE_ARG(base_url), SLICE_ARG(path));
-    slice_t scheme = slice_cut(&base_url, ':');
-    return arena_printf(arena, "%.*s://%.*s/%.*s", SLICE_ARG(scheme), SLICE_ARG(name->domain),
-                        SLICE_ARG(path));
-}
 
 /* Only a look-up tells a link from a miss, so a key that has spent its misses is slowed and not
  * refused. */
@@ -216,6 +157,7 @@ status_t links_list(const operation_t *operation, link_query_t query, counted_li
     if (query.state.len && !words_include("active disabled expired revoked", query.state))
         return field_refuse(problem, "state", "must be active, disabled, expired or revoked");
     query.tenant_id = operation->caller.tenant.tenant_id;
+    link_query_add_named(operation, &query);
     page_t page;
     TRY(page_from_actors(&(page_source_t){operation, MSG_LINK_LIST, &query, .range = &query.page},
                          &page));

@@ -1,20 +1,9 @@
-/* Naming, reading, editing, deleting and listing links. create.h makes them. */
+/* Reading, editing, deleting and listing links. create.h makes them. */
 #ifndef GATEWAY_SERVICE_LINKS_LINKS_H
 #define GATEWAY_SERVICE_LINKS_LINKS_H
 
-#include "gateway/service/operation.h"
+#include "gateway/service/links/naming.h"
 #include "proto/model/links/link_fields.h"
-
-/* For a code that is not percent-encoded. False when no link can have it. */
-bool code_from_typed(arena_t *arena, slice_t typed, slice_t *code);
-status_t link_name_from_typed(const operation_t *operation, slice_t domain, slice_t code,
-                              link_name_t *name);
-/* The short link that a normalised URL names, if it is on one of our domains. */
-bool link_name_of_url(const operation_t *operation, slice_t url, link_name_t *name);
-/* The same for a link's destination. There a domain's www. name is not taken for ours, as it is
- * often the owner's real site. */
-bool link_name_of_destination(const operation_t *operation, slice_t url, link_name_t *name);
-slice_t link_short_url(const operation_t *operation, const link_name_t *name);
 
 /* The link of that name within the caller's reach; ST_DELETED if it is gone. */
 status_t link_get(const operation_t *operation, const link_name_t *name, link_t *link);

@@ -21,7 +21,8 @@
     /* The rest is only in a shard's store; see storage/shard/link_history.h. */ \
     F(R, 9, flag, is_difference) \
     F(R, 10, bytes, snapshot) /* the whole link before this change */ \
-    F(R, 11, flag, is_pruned)
+    F(R, 11, flag, is_pruned) \
+    F(R, 12, flag, replaces_password) /* which `before` and `after` do not show; since version 2 */
 RECORD(audit_entry, AUDIT_ENTRY_FIELDS);
 /* clang-format on */
 

@@ -46,7 +46,7 @@ def test_a_revoked_link_is_gone_until_that_is_lifted(api):
     assert sorted(each["action"] for each in entries) == [
         "link.create", "revocation.apply", "revocation.apply", "revocation.create",
         "revocation.lift"]
-    lifted, applied, _ = audit_of(tenant.api, code=code)
+    lifted, applied = audit_of(tenant.api, code=code, action="revocation.apply")
     assert lifted["after"]["lifted"] and not applied["after"]["lifted"]
     assert applied["actor"] == "admin" and applied["after"]["delay_ms"] >= 0
 

@@ -4,6 +4,7 @@ import threading
 
 from harness import assert_problem, at_once, eventually, unique
 from harness.accounts import audit_of, json_of, list_all, make_key, make_tenant, revoke_key
+from harness.cli import Cli
 
 
 def patch(api, path, **fields):
@@ -173,3 +174,19 @@ def test_a_change_and_its_entry_survive_a_kill_together(deploy):
     assert titles[0] == json_of(tenant.api.link(code))["title"]
     for made, kept in zip(acknowledged, (codes, keys, set(titles))):
         assert set(made) <= kept
+
+
+def test_the_log_says_what_became_of_a_password_and_names_a_revoked_key(api, tmp_path):
+    own = make_tenant(api).api
+    code = own.create()["short_code"]
+    for fields in ({"password": "first"}, {"password": "second", "title": "Both"},
+                   {"title": "Only"}, {"password": None}):
+        patch(own, own.link_path(code), **fields)
+    assert [entry["password_change"] for entry in audit_of(own, code=code)] == [
+        "removed", None, "changed", "set", None]
+    key = make_key(own, name="Printer")
+    revoke_key(own, key["key_id"])
+    revoked, _, *edits = Cli.with_key(tmp_path, own).table("audit", "--limit", 6)
+    assert (revoked["SUBJECT"], revoked["CHANGE"]) == (f"Printer ({key['key_id']})", "revoked")
+    assert [row["CHANGE"] for row in edits] == [
+        "password removed", "title=Only", "title=Both password changed", "password set"]

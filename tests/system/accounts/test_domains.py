@@ -75,7 +75,7 @@ def test_a_claim_serves_nothing_until_its_record_is_published(proving, resolver)
     assert list_all(tenant.api, "domains") == [verified]
     assert_redirect(visit_at(tenant.api, name, "sale"), "https://example.com/lost")
     link = tenant.api.create(domain=name, custom_alias="sale")
-    assert link["short_url"] == "http://go.example/sale"
+    assert link["short_url"] == f"http://go.example:{tenant.api.port}/sale"
     assert_redirect(visit_at(tenant.api, name, "sale"), link["long_url"])
     assert [entry["action"] for entry in audit_of(tenant.api, domain=name)] == [
         "link.create", "domain.verify", "domain.create"]

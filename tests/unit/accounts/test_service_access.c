@@ -61,7 +61,7 @@ static void a_read_needs_its_scope(void **state) {
     assert_int_equal(stats_get(&each, &name, (stats_range_t){0}, &(stats_report_t){0}), ST_SCOPE);
     assert_int_equal(stats_rank_links(&each, (stats_range_t){0}, 1, NULL), ST_SCOPE);
     each = by_key_without(SCOPE_AUDIT_READ | SCOPE_KEYS_WRITE);
-    assert_int_equal(audit_list(&each, (audit_query_t){0}, NULL), ST_SCOPE);
+    assert_int_equal(audit_list(&each, (audit_query_t){0}, (typed_link_t){0}, NULL), ST_SCOPE);
     assert_int_equal(keys_list(&each, range, NULL), ST_SCOPE);
     each = by_key_without(SCOPE_DOMAINS_WRITE | SCOPE_LINKS_READ | SCOPE_LINKS_WRITE);
     assert_int_equal(domain_get(&each, id, NULL), ST_SCOPE);
@@ -89,7 +89,8 @@ static void no_scope_makes_an_operator(void **state) {
     assert_int_equal(revocation_create(&each, (idempotency_key_t){0}, NULL), ST_OPERATOR_ONLY);
     assert_int_equal(revocation_lift(&each, NULL), ST_OPERATOR_ONLY);
     assert_int_equal(revocations_list(&each, range, NULL), ST_OPERATOR_ONLY);
-    assert_int_equal(decisions_list(&each, (decision_query_t){0}, NULL), ST_OPERATOR_ONLY);
+    assert_int_equal(decisions_list(&each, (decision_query_t){0}, (typed_link_t){0}, NULL),
+                     ST_OPERATOR_ONLY);
     assert_int_equal(decision_review(&each, NULL), ST_OPERATOR_ONLY);
 }
 
