@@ -92,7 +92,9 @@ static status_t identify(api_t *api, bool allows_guests) {
     if (session.len && (!allows_guests || request_header(request, "X-CSRF-Token").ptr)) {
         TRY(identify_by_session(&api->operation, session, &(session_t){0}));
         bool is_read = request->is_head || slice_is(request->method, "GET");
-        return is_read ? ST_OK : cookie_check_csrf(api, session);
+        /* Another tab may have replaced the cookie since the page was drawn. */
+        bool is_pinned = request_header(request, "X-Same-Session").ptr;
+        return is_read && !is_pinned ? ST_OK : cookie_check_csrf(api, session);
     }
     if (request_header(request, "Authorization").ptr)
         return problem_set(api->problem, ST_INVALID_KEY,

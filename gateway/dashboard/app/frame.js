@@ -24,15 +24,18 @@ function account() {
     iconButton('leave', 'Sign out', () => leaveSafely(signOut)));
 }
 
-function notices() {
+/** @param {string} [remark] */
+function notices(remark) {
   return h('aside', { class: 'notices', 'aria-label': 'Notices' },
+    remark && h('div', 'remark', notice('warn', remark)),
     isVisitingTenant() && notice('info', ['You are working in ', h('strong', {}, me().name), '.'],
-      button('Back to the default tenant', () => leaveSafely(() => actIn('')))),
+      button('Back to the default tenant', () => leaveSafely(() => actIn('default')))),
     me().suspended && notice('bad', 'This tenant is suspended: its links do not redirect, and '
       + 'its keys can only read and revoke keys.'));
 }
 
-export function frame() {
+/** @param {string} [remark] Shown on the first page only. */
+export function frame(remark) {
   const main = h('main', { tabindex: -1 });
   const drawer = h('div', { class: 'drawer', id: 'drawer' }, menu(), account());
   const toggle = iconButton('menu', 'Menu', () => setOpen(toggle.ariaExpanded !== 'true'));
@@ -50,7 +53,7 @@ export function frame() {
         h('a', { class: 'brand', href: '#/' }, h('img', { src: 'icon.svg', alt: '' }), 'Shortwire'),
         toggle),
       drawer),
-    h('div', 'content', notices(), main));
+    h('div', 'content', notices(remark), main));
 
   /** @param {string} section The path of the menu's entry for the page that is shown. */
   function mark(section) {
@@ -59,5 +62,6 @@ export function frame() {
       link.ariaCurrent = link.hash === `#${section}` ? 'page' : null;
     }
   }
+  addEventListener('hashchange', () => element.querySelector('.remark')?.remove(), { once: true });
   return { element, main, mark, closeMenu: () => setOpen(false) };
 }

@@ -1,14 +1,20 @@
 // The root of the default domain: a shorten box where one may be used, and the way to sign in.
-import { api, useSession } from './core/api.js';
 import { byId, fill, h } from './core/dom.js';
+import { may, resumeSession, sessionEvents } from './core/session.js';
 import { shortenBox } from './links/shorten_box.js';
+import { ignoreSecondClicks } from './parts/double_click.js';
 
-const session = await api('GET /sessions/current').then(useSession, () => null);
-const mayShorten = session?.signed_in || session?.guests_allowed;
-const wayIn = h('a', { href: '/-/app/', class: mayShorten ? '' : 'button primary large' },
-  session?.signed_in ? 'Open the dashboard' : 'Sign in');
+async function show() {
+  const session = await resumeSession().catch(() => null);
+  const isGuest = !session?.signed_in && session?.guests_allowed;
+  const mayShorten = isGuest || (session?.signed_in && may('links:write'));
+  const wayIn = h('a', { href: '/-/app/', class: mayShorten ? '' : 'button primary large' },
+    session?.signed_in ? 'Open the dashboard' : 'Sign in');
+  fill(byId('way-in'),
+    mayShorten && shortenBox({}),
+    h('p', 'muted', wayIn, isGuest && ' to choose aliases, edit links and see their clicks.'));
+}
 
-fill(byId('way-in'),
-  mayShorten && shortenBox({}),
-  h('p', 'muted', wayIn,
-    mayShorten && !session.signed_in && ' to choose aliases, edit links and see their clicks.'));
+sessionEvents.addEventListener('changed', show);
+ignoreSecondClicks();
+show();

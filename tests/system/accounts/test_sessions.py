@@ -88,3 +88,12 @@ def test_a_preview_of_rules_shows_where_a_visitor_would_go(api, visitor, expecte
     assert all(each["destination_url"].endswith(f"/{each['rule']}") for each in outcomes)
     assert_problem(api.post("/api/v1/rules/preview", json=body | {"visitor": {"os": "beos"}}), 400,
                    field="os")
+
+
+def test_a_read_can_insist_on_the_session_that_its_token_is_of(shared):
+    key = make_tenant(shared.api).api.key
+    browser = Api(shared.api.port)
+    earlier, current = (sign_in(browser, key=key) | {"X-Same-Session": "true"} for _ in range(2))
+    assert browser.get("/api/v1/me", headers=current).status == 200
+    replaced = earlier | {"Cookie": current["Cookie"]}
+    assert_problem(browser.get("/api/v1/me", headers=replaced), 403, "csrf_failed")

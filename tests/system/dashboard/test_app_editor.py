@@ -16,7 +16,7 @@ def test_the_editor_sets_every_option_and_names_the_field_at_fault(app, tenant):
     app.click("New link with options")
     app.click("Campaign tracking (UTM)")
     for label, text in {"Source": "news letter", "Domain": domain, "Alias": "taken",
-                        "Title": "Spring", "Tags": "a, b c",
+                        "Title": "Spring", "Tags": "Berlin, DE",
                         "Click limit": "500", "Destination once expired": "example.com/over",
                         "Password": "secret", "Redirect": "307 Temporary, keeps a POST"}.items():
         app.enter(label, text)
@@ -43,7 +43,7 @@ def test_the_editor_sets_every_option_and_names_the_field_at_fault(app, tenant):
     link = json_of(tenant.api.link("free", domain=domain))
     assert link == link | {
         "long_url": "https://example.com/a?x=%7e&utm_source=news%20letter#top", "title": "Spring",
-        "tags": ["a", "b c"], "not_before": "2090-01-01T00:00:00Z",
+        "tags": ["Berlin, DE"], "not_before": "2090-01-01T00:00:00Z",
         "expiry": "2091-01-01T00:00:00Z", "max_clicks": 500, "has_password": True,
         "expired_url": "https://example.com/over", "redirect_status": 307, "forward_query": True}
 

@@ -27,9 +27,12 @@ def test_a_guest_shortens_on_the_front_page_and_signs_in_with_a_key(app):
     app.enter("API key", tenant.key["key"])
     app.press(Keys.ENTER)
     app.sees("No links yet")
-    assert app.run("return document.cookie + localStorage.length + sessionStorage.length") == "00"
+    assert app.run("return document.cookie + localStorage.length") == "0"
+    assert tenant.key["key"] not in app.run("return JSON.stringify(sessionStorage)")
+    app.enter("Long URL", "example.com/draft")
     app.click("Sign out")
     app.field("API key")
+    assert app.run("return sessionStorage.length") == 0
     assert app.driver.get_cookies() == []
 
 

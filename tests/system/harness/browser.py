@@ -12,7 +12,8 @@ AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 
 FIND = """
 const [selector, name, within] = arguments;
-const scope = within ?? document.querySelector('dialog[open], :popover-open') ?? document;
+const scope = within ?? [...document.querySelectorAll('dialog[open], :popover-open')].at(-1)
+    ?? document;
 const names = (each) => [
     each.ariaLabel, each.labels?.[0]?.innerText.split('\\n')[0], each.innerText];
 return [...scope.querySelectorAll(selector)].find((each) => each.checkVisibility()

@@ -1,4 +1,8 @@
 """The web app of one deployment, in a browser."""
+import contextlib
+
+from selenium.webdriver import ActionChains
+
 from .accounts import json_of
 from .browser import Browser
 from .polling import eventually
@@ -7,6 +11,18 @@ MARKUP = "<img src=x onerror=alert(1)>"
 PHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_0 like Mac OS X) AppleWebKit/605.1.15 Safari/604.1"
 CHART = """const {labels, datasets} = Chart.getChart(document.querySelector('canvas')).data;
            return Object.fromEntries(labels.map((label, at) => [label, datasets[0].data[at]]));"""
+
+# The next write reaches the server at once. Its reply waits for `deliver`, or is lost.
+INTERCEPT = """
+const real = window.fetch;
+window.deliver = null;
+window.fetch = async (url, init) => {
+    if (!/POST|PATCH|DELETE/.test(init?.method) || url.includes('/preview')) return real(url, init);
+    window.fetch = real;
+    const reply = await real(url, init);
+    if (await new Promise((resolve) => { window.deliver = resolve; })) return reply;
+    throw new TypeError('Failed to fetch');
+};"""
 
 
 class App(Browser):
@@ -23,9 +39,45 @@ class App(Browser):
         """With a one-time link, as `serve` prints it."""
         token = json_of(api.post("/api/v1/sessions/links"), 201)["token"]
         self.run("document.querySelector('.account')?.remove()")  # the earlier session's
-        self.driver.get(f"{self.base}/-/app/#/sign-in?token={token}")
+        # With the tenant that the address has, the app need not load again.
+        tenant = self.run("return location.pathname === '/-/app/' ? location.search : ''")
+        self.driver.get(f"{self.base}/-/app/{tenant}#/sign-in?token={token}")
         eventually(lambda: self.text(".account"), "the sign-in")
         self.settle()
+
+    def sign_in_with_key(self, key):
+        self.enter("API key", key)
+        self.click("Sign in")
+        self.find(".frame")
+        self.settle()
+
+    def reload(self):
+        self.driver.refresh()
+        self.settle()
+
+    def double_click(self, name, within=None):
+        ActionChains(self.driver, duration=0).double_click(
+            self.find("a, button", name, within)).perform()
+
+    @contextlib.contextmanager
+    def holding_reply(self, is_lost=False):
+        """The reply to the write that the block makes arrives after it, or never."""
+        self.run(INTERCEPT)
+        yield
+        eventually(lambda: self.run("return Boolean(window.deliver)"), "the write", interval=0.05)
+        self.run("deliver(arguments[0])", not is_lost)
+
+    @contextlib.contextmanager
+    def other_tab(self, url):
+        first = self.driver.current_window_handle
+        self.driver.switch_to.new_window("tab")
+        try:
+            self.emulate()
+            self.open(url)
+            yield
+        finally:
+            self.driver.close()
+            self.driver.switch_to.window(first)
 
     def travel_to(self, zone):
         self.emulate(zone=zone)

@@ -45,7 +45,7 @@ export const labelOf = (action) => ACTIONS[action] ?? action;
 export const actorOf = (entry) => ACTORS.get(entry.actor) ?? (entry.actor_name || entry.actor);
 
 /** @param {string} name @param {unknown} value */
-function spell(name, value) {
+export function spell(name, value) {
   if (Array.isArray(value)) {
     return value.map((item) => (name === 'rules'
       ? `${describeRule(item)}: ${item.destination_url}` : item)).join(', ');

@@ -1,6 +1,7 @@
 // One domain: its state, the DNS records to set, and what can be done with it.
 import { api } from '../core/api.js';
 import { h } from '../core/dom.js';
+import { changesBetween, deleteAsSeen, saveChanges } from '../core/edits.js';
 import { moment, when } from '../core/format.js';
 import { inTenant, may, me } from '../core/session.js';
 import { button, submitButton } from '../parts/button.js';
@@ -55,8 +56,8 @@ function editRedirects(domain, done) {
   ask({
     title: `Redirects of ${domain.domain}`,
     verb: 'Save',
-    act: () => api('PATCH /domains/{domain}', nameOf(domain),
-      { root_url: root.value || null, not_found_url: notFound.value || null }),
+    act: () => saveChanges('/domains/{domain}', nameOf(domain), domain,
+      changesBetween(domain, { root_url: root.value || null, not_found_url: notFound.value || null })),
     done,
   },
   field('The bare domain leads to', root), field('Unknown codes lead to', notFound));
@@ -67,7 +68,7 @@ const remove = (domain, done) => ask({
   title: `Remove ${domain.domain}?`,
   verb: 'Remove the domain',
   isDangerous: true,
-  act: () => api('DELETE /domains/{domain}', nameOf(domain)),
+  act: () => deleteAsSeen('/domains/{domain}', nameOf(domain), domain, ['verified']),
   done,
 }, h('p', {}, domain.verified ? 'Every link on it stops working. You keep the links and their stats.'
   : 'It has not been verified, so no link depends on it.'));

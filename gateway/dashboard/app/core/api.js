@@ -1,9 +1,14 @@
 // The public API, called with the session's cookie.
 
-/** `refused`: the session no longer holds. `changed`: the app should start over. */
-export const sessionEvents = new EventTarget();
+import { Problem } from './problem.js';
+import { storedMap } from './storage.js';
+
+export { Problem };
 
 let csrfToken = '';
+
+/** @type {() => Promise<boolean>} */
+let recheckSession = async () => false;
 
 /** @param {Reply<'GET /sessions/current'>} session */
 export function useSession(session) {
@@ -11,30 +16,24 @@ export function useSession(session) {
   return session;
 }
 
-/** @returns {Record<string, string>} */
-export const csrfHeader = () => (csrfToken ? { 'X-CSRF-Token': csrfToken } : {});
-
-export class Problem extends Error {
-  /** @param {number} status 0 if there was no reply. @param {string} [body] */
-  constructor(status, body = '') {
-    /** @type {Partial<Schema<'Problem'>>} */
-    let problem = {};
-    try {
-      problem = JSON.parse(body) ?? {};
-    } catch {
-      // A proxy's error page, or nothing.
-    }
-    super(problem.detail ?? (status ? `The server answered with status ${status}`
-      : 'The server cannot be reached. Check your connection and try again'));
-    this.status = status;
-    this.field = problem.field;
-  }
+/** @param {typeof recheckSession} recheck Runs when the server doubts the page's session, and says
+ *   whether the same person is still signed in. */
+export function onSessionDoubt(recheck) {
+  recheckSession = recheck;
 }
+
+/** Every tab shares the cookie, so even a read must say which session its page was drawn for.
+ * @returns {Record<string, string>} */
+export const csrfHeader = () => (csrfToken ? { 'X-CSRF-Token': csrfToken, 'X-Same-Session': 'true' } : {});
+
+/** @param {Problem} problem */
+const doubtsSession = (problem) => problem.status === 401 || problem.code === 'csrf_failed';
 
 /** The error for a reply that is not a success. @param {number} status @param {string} body */
 export function refusal(status, body) {
-  if (status === 401) sessionEvents.dispatchEvent(new Event('refused'));
-  return new Problem(status, body);
+  const problem = new Problem(status, body);
+  if (doubtsSession(problem)) recheckSession();
+  return problem;
 }
 
 /** Empty values are left out, and an array repeats its name.
@@ -56,22 +55,67 @@ export function urlOf(route, params = {}) {
   return `/api/v1${path}${queryString(rest)}`;
 }
 
-/** @param {Route} route @param {Params} params @param {RequestInit} init */
-export async function send(route, params, init) {
+/** @returns {never} */
+function noReply() {
+  throw new Problem(0);
+}
+
+/** @param {Route} route @param {Params} params @param {RequestInit} init
+ * @returns {Promise<Response>} */
+export async function send(route, params, init, isRepeat = false) {
+  const token = csrfToken;
   const headers = { ...csrfHeader(), ...init.headers };
   const response = await fetch(urlOf(route, params), { ...init, method: route.split(' ')[0], headers })
-    .catch(() => { throw new Problem(0); });
-  if (!response.ok) throw refusal(response.status, await response.text());
-  return response;
+    .catch(noReply);
+  if (response.ok) return response;
+  const problem = new Problem(response.status, await response.text().catch(noReply));
+  const isRenewed = doubtsSession(problem) && !isRepeat && !route.includes(' /sessions')
+    && await recheckSession() && csrfToken !== token;
+  if (isRenewed) return send(route, params, init, true);
+  throw problem;
+}
+
+/** The Idempotency-Key of each write that may have been made although no reply said so.
+ * @type {ReturnType<typeof storedMap<string>>} */
+export const unanswered = storedMap('unanswered', 20);
+
+/** crypto.randomUUID is missing from pages over plain HTTP. */
+const newKey = () => [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join('-');
+
+/**
+ * A request with its reply's status and ETag. Repeating a write whose reply was lost, even after a
+ * reload, makes nothing twice, and what the first try deleted counts as deleted.
+ * @template {Route} R
+ * @param {R} route @param {Params} [params] @param {object} [body] @param {string | null} [version] An ETag.
+ * @returns {Promise<{body: Reply<R>, status: number, version: string | null}>}
+ */
+export async function exchange(route, params = {}, body = undefined, version = null) {
+  const isTracked = /^(POST|DELETE) (?!\/sessions)/.test(route);
+  const request = JSON.stringify([route, params, { ...body, password: undefined }]);
+  const earlier = isTracked ? unanswered.get(request) : undefined;
+  const key = earlier ?? newKey();
+  const headers = {
+    ...body && { 'Content-Type': 'application/json' },
+    ...version && { 'If-Match': version },
+    ...isTracked && body && { 'Idempotency-Key': key },
+  };
+  if (isTracked) unanswered.set(request, key);
+  try {
+    const response = await send(route, params, { body: body && JSON.stringify(body), headers });
+    const text = await response.text().catch(noReply);
+    unanswered.delete(request);
+    return { body: JSON.parse(text || 'null'), status: response.status, version: response.headers.get('ETag') };
+  } catch (error) {
+    if (!(error instanceof Problem) || error.status === 0 || error.status >= 500) throw error;
+    const isGone = error.status === 410 || Boolean(earlier && error.status === 404);
+    if (!earlier || isGone || error.status === 422) unanswered.delete(request);
+    if (!isGone || !route.startsWith('DELETE')) throw error;
+    return { body: /** @type {Reply<R>} */ (undefined), status: 204, version: null };
+  }
 }
 
 /**
  * @template {Route} R
  * @param {R} route @param {Params} [params] @param {object} [body]
- * @returns {Promise<Reply<R>>}
  */
-export async function api(route, params = {}, body = undefined) {
-  const response = await send(route, params, body
-    ? { body: JSON.stringify(body), headers: { 'Content-Type': 'application/json' } } : {});
-  return JSON.parse(await response.text() || 'null');
-}
+export const api = async (route, params, body) => (await exchange(route, params, body)).body;

@@ -32,10 +32,10 @@ function composer(domains, onMade) {
   });
 }
 
-/** @param {HTMLElement | false} box */
+/** @param {ReturnType<typeof shortenBox> | false} box */
 const heading = (box) => [
   pageHead('Links', null, box && button('New link with options',
-    () => location.assign(`#/new${queryString({ url: box.querySelector('input')?.value })}`), { symbol: 'plus' })),
+    () => location.assign(`#/new${queryString({ url: box.take() })}`), { symbol: 'plus' })),
   box];
 
 const noLinks = () => emptyState('link', 'No links yet', may('links:write')

@@ -1,5 +1,6 @@
 import { api } from '../core/api.js';
 import { h } from '../core/dom.js';
+import { changesBetween, saveChanges } from '../core/edits.js';
 import { MEGABYTE, number, size, when } from '../core/format.js';
 import { actIn } from '../core/session.js';
 import { button } from '../parts/button.js';
@@ -29,14 +30,16 @@ function edit(tenant, done) {
   storage.step = 'any';
   storage.placeholder = 'By link quota';
   const suspended = checkbox('suspended', tenant?.suspended);
-  function act() {
+  function read() {
     const megabytes = numberIn(storage);
-    const body = { name: name.value, plan: plan.value || null, link_quota: numberIn(links),
+    return { name: name.value, plan: plan.value || null, link_quota: numberIn(links),
       redirect_quota: numberIn(clicks), suspended: suspended.checked,
       storage_quota: megabytes === null ? null : Math.round(megabytes * MEGABYTE) };
-    return tenant ? api('PATCH /tenants/{id}', { id: tenant.tenant_id }, body)
-      : api('POST /tenants', {}, body);
   }
+  const initial = read();
+  const act = () => (tenant
+    ? saveChanges('/tenants/{id}', { id: tenant.tenant_id }, tenant, changesBetween(initial, read()))
+    : api('POST /tenants', {}, read()));
   ask({ title: tenant ? 'Edit the tenant' : 'New tenant', verb: tenant ? 'Save' : 'Make the tenant', act, done },
     field('Name', name),
     field('Plan', plan, 'Any text; it changes nothing'),

@@ -1,4 +1,5 @@
 import { h, messageOf } from '../core/dom.js';
+import { Cancelled } from './form.js';
 import { icon } from './icon.js';
 import { toast } from './toast.js';
 
@@ -17,7 +18,7 @@ export function button(label, action, { look = '', symbol } = {}) {
     try {
       await action();
     } catch (error) {
-      toast(messageOf(error), true);
+      if (!(error instanceof Cancelled)) toast(messageOf(error), true);
     }
     isRunning = false;
   }

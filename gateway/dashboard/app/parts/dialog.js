@@ -1,4 +1,5 @@
 import { h, newId } from '../core/dom.js';
+import { keepControls } from '../core/drafts.js';
 import { button, iconButton, submitButton } from './button.js';
 import { form } from './form.js';
 
@@ -13,6 +14,11 @@ export function openDialog(title, ...content) {
   return dialog;
 }
 
+const INTERRUPTED = 'interrupted';
+
+/** For when the page is replaced. What was typed in them is kept for the next time. */
+export const closeDialogs = () => document.querySelectorAll('dialog').forEach((each) => each.close(INTERRUPTED));
+
 /**
  * Asks before doing something, and stays open with the error if that fails.
  * @template T
@@ -23,9 +29,13 @@ export function openDialog(title, ...content) {
 export function ask({ title, verb, isDangerous, act, done }, ...content) {
   async function submit() {
     const result = await act();
+    draft.discard();
     dialog.close();
     done(result);
   }
-  const dialog = openDialog(title, form(submit, content, h('div', 'form-actions',
-    button('Cancel', () => dialog.close()), submitButton(verb, isDangerous ? 'danger' : 'primary'))));
+  const element = form(submit, content, h('div', 'form-actions',
+    button('Cancel', () => dialog.close()), submitButton(verb, isDangerous ? 'danger' : 'primary')));
+  const draft = keepControls(element, title + element.textContent);
+  const dialog = openDialog(title, element);
+  dialog.addEventListener('close', () => dialog.returnValue === INTERRUPTED || draft.discard());
 }

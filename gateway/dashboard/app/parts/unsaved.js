@@ -1,10 +1,11 @@
 // Asks before a page is left with edits that have not been saved.
 import { h } from '../core/dom.js';
 import { button } from './button.js';
-import { openDialog } from './dialog.js';
+import { closeDialogs, openDialog } from './dialog.js';
 
 const never = () => false;
 let isEdited = never;
+let discardDraft = () => {};
 
 export const hasUnsaved = () => isEdited();
 
@@ -12,10 +13,12 @@ function forgetUnsaved() {
   isEdited = never;
 }
 
-/** @param {() => boolean} test @param {AbortSignal} left Aborts when the view is left. */
-export function guardUnsaved(test, left) {
+/** @param {() => boolean} test @param {() => void} onDiscard
+ * @param {AbortSignal} left Aborts when the view is left. */
+export function guardUnsaved(test, onDiscard, left) {
   if (left.aborted) return;
   isEdited = test;
+  discardDraft = onDiscard;
   left.addEventListener('abort', forgetUnsaved);
   addEventListener('beforeunload', (event) => hasUnsaved() && event.preventDefault(), { signal: left });
 }
@@ -24,8 +27,9 @@ export function guardUnsaved(test, left) {
  * @param {() => unknown} leave */
 export function leaveSafely(leave) {
   if (!hasUnsaved()) return leave();
-  document.querySelectorAll('dialog').forEach((other) => other.close());
+  closeDialogs();
   function discard() {
+    discardDraft();
     forgetUnsaved();
     dialog.close();
     return leave();

@@ -17,7 +17,7 @@ function valueControls(condition) {
         ends[at] = fromLocalInput(control.value) ?? '';
         condition.match_value = ends.join('/');
       });
-      return [at > 0 && h('span', 'muted', 'until'), control];
+      return h('span', 'period-end', h('span', 'muted', label.toLowerCase()), control);
     });
   }
   const common = { 'aria-label': 'Value', required: true };

@@ -1,28 +1,36 @@
 // Makes a link with options, or edits one.
-import { api } from '../../core/api.js';
+import { api, exchange } from '../../core/api.js';
 import { h } from '../../core/dom.js';
+import { draftOf } from '../../core/drafts.js';
+import { changesBetween, saveChanges } from '../../core/edits.js';
 import { bare } from '../../core/format.js';
 import { linkPage } from '../../core/location.js';
 import { inTenant, may } from '../../core/session.js';
 import { debounced } from '../../core/timing.js';
-import { submitButton } from '../../parts/button.js';
+import { button, submitButton } from '../../parts/button.js';
 import { copyable } from '../../parts/copy.js';
 import { openDialog } from '../../parts/dialog.js';
 import { checkbox, checkField, field, input, select } from '../../parts/field.js';
 import { form } from '../../parts/form.js';
+import { notice } from '../../parts/notice.js';
 import { backLink, pageHead } from '../../parts/page.js';
 import { toast } from '../../parts/toast.js';
 import { guardUnsaved } from '../../parts/unsaved.js';
 import { nameOf } from '../actions.js';
 import { domainChoices } from '../domain_choice.js';
 import { linkFields } from './link_fields.js';
+import { tellOfReuse } from './reuse.js';
 import { visitorTrial } from './visitor_trial.js';
 
-/** @param {[string, string][]} domains */
-function namingFields(domains) {
-  const domain = select('domain', domains);
-  const alias = input('custom_alias', '', { placeholder: 'Generated if empty', autocapitalize: 'off' });
-  const dedupe = checkbox('dedupe');
+/** @typedef {Parameters<typeof linkFields>[0] & {custom_alias?: string, dedupe?: boolean}} Values */
+/** @typedef {{changes: Values, seen: Partial<Link>}} Draft `seen` is what the changed fields held before. */
+
+/** @param {[string, string][]} domains @param {Values} values */
+function namingFields(domains, values) {
+  const domain = select('domain', domains, values.domain);
+  const alias = input('custom_alias', values.custom_alias,
+    { placeholder: 'Generated if empty', autocapitalize: 'off' });
+  const dedupe = checkbox('dedupe', values.dedupe);
   return {
     content: [
       h('div', 'fields', field('Domain', domain), field('Alias', alias, 'It cannot be changed later')),
@@ -31,53 +39,86 @@ function namingFields(domains) {
   };
 }
 
-/** Sending only these leaves alone what someone else has changed meanwhile.
- * @param {Record<string, unknown>} before @param {Record<string, unknown>} after */
-const changesBetween = (before, after) => Object.fromEntries(Object.entries(after)
-  .filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name])));
+/** @param {Values} values @param {[string, string][] | null} domains Null for a link that exists. */
+function controlsFor(values, domains) {
+  const naming = domains && namingFields(domains, values);
+  const fields = linkFields(values, naming?.content);
+  return { ...fields, read: () => ({ ...fields.read(), ...naming?.read() }) };
+}
 
 /** @param {Visit} visit */
 export async function view({ subject, query, signal }) {
   const link = subject
     ? await api('GET /links/{code}', { code: subject, domain: query.get('domain') }) : null;
-  const naming = link ? null : namingFields(await domainChoices());
-  const fields = linkFields(link, naming?.content, query.get('url'));
-  const initial = fields.read();
-  const changes = () => changesBetween(initial, fields.read());
+  const domains = link ? null : await domainChoices();
+  /** @type {ReturnType<typeof draftOf<Draft>>} */
+  const draft = draftOf(link ? link.short_url : `new ${query.get('url') ?? ''}`);
+  const restored = draft.read();
+  // With what the draft started from, a colleague's change since then still shows as a conflict.
+  const seen = { ...link ?? { long_url: query.get('url') ?? '' }, ...restored?.seen };
+  const controls = controlsFor({ ...seen, ...restored?.changes }, domains);
+  let saved = controlsFor(seen, domains).read();
+  const changes = () => changesBetween(saved, controls.read());
+
+  function keepDraft() {
+    const edits = { ...changes(), password: controls.passwordInDraft() };
+    const names = Object.entries(edits).filter(([, value]) => value !== undefined).map(([name]) => name);
+    const before = Object.entries(seen).filter(([name]) => names.includes(name.replace(/^has_/, '')));
+    if (names.length) draft.write({ changes: edits, seen: Object.fromEntries(before) });
+    else draft.discard();
+  }
+  /** @param {typeof saved} values */
+  function settle(values) {
+    saved = values;
+    draft.discard();
+  }
+
+  async function saveEdits(/** @type {Link} */ edited) {
+    const sent = controls.read();
+    await saveChanges('/links/{code}', nameOf(edited), seen, changes());
+    settle(sent);
+    toast('Saved');
+    return edited;
+  }
+  async function makeLink() {
+    const sent = controls.read();
+    const { body: made, status } = await exchange('POST /shorten', inTenant(), sent);
+    settle(sent);
+    if (status === 200) await tellOfReuse(made, sent);
+    else if (may('links:read')) toast(`${bare(made.short_url)} is ready`);
+    // There is no page on which to find it later.
+    else openDialog('The link is ready', copyable(made.short_url, 'the short link'));
+    return made;
+  }
+  async function save() {
+    const result = await (link ? saveEdits(link) : makeLink());
+    if (!may('links:read') || signal.aborted) return;
+    // What is typed from now on would belong to no link.
+    element.inert = true;
+    settle(controls.read());
+    location.assign(linkPage(result));
+  }
+  function startAgain() {
+    settle(controls.read());
+    location.reload();
+  }
+
   const trial = visitorTrial(() => {
-    const { long_url, rules } = fields.read();
+    const { long_url, rules } = controls.read();
     return { long_url, rules };
   });
-  const everything = () => ({ ...fields.read(), ...naming?.read() });
-  let kept = JSON.stringify(everything());
-  guardUnsaved(() => JSON.stringify(everything()) !== kept, signal);
-
-  async function save() {
-    const sent = everything();
-    const saved = await (link ? api('PATCH /links/{code}', nameOf(link), changes())
-      : api('POST /shorten', inTenant(), sent));
-    kept = JSON.stringify(sent);
-    if (!may('links:read')) {
-      // There is no page on which to find it later.
-      openDialog('The link is ready', copyable(saved.short_url, 'the short link'));
-      return;
-    }
-    toast(link ? 'Saved' : `${bare(saved.short_url)} is ready`);
-    if (!signal.aborted) location.assign(linkPage(saved));
-  }
-
-  function cancel() {
-    kept = JSON.stringify(everything());
-  }
-
+  guardUnsaved(() => Object.keys(changes()).length > 0, draft.discard, signal);
   const back = link ? linkPage(link) : '#/links';
+  const element = form(save, controls.cards, h('div', 'form-actions sticky',
+    h('a', { class: 'button', href: back, onclick: () => settle(controls.read()) }, 'Cancel'),
+    submitButton(link ? 'Save changes' : 'Make the link')));
+  element.addEventListener('input', keepDraft);
   return [
     backLink(back, link ? 'The link' : 'Links'),
     pageHead(link ? `Edit ${bare(link.short_url)}` : 'New link'),
-    h('div', { class: 'editor', oninput: debounced(300, () => signal.aborted || trial.reload()) },
-      form(save, fields.cards, h('div', 'form-actions sticky',
-        h('a', { class: 'button', href: back, onclick: cancel }, 'Cancel'),
-        submitButton(link ? 'Save changes' : 'Make the link'))),
-      trial),
+    restored && notice('info', ['Your unsaved changes are back.',
+      restored.changes.password && ' A password is never kept, so type it again.'],
+    button('Discard them', startAgain)),
+    h('div', { class: 'editor', oninput: debounced(300, () => signal.aborted || trial.reload()) }, element, trial),
   ];
 }

@@ -5,6 +5,7 @@ import {
   checkbox, checkField, field, input, limitInput, numberIn, select, urlInput,
 } from '../../parts/field.js';
 import { card } from '../../parts/page.js';
+import { tagInput } from '../../parts/tag_input.js';
 import { ruleBuilder } from './rule_builder.js';
 import { utmBuilder } from './utm_builder.js';
 
@@ -28,31 +29,32 @@ function oneTimeChoice(maxClicks, confirm) {
 }
 
 /**
- * @param {Link | null} link
- * @param {Child} naming The fields that only a new link has.
- * @param {string | null} pasted A new link's destination.
+ * @param {Partial<Link> & {password?: boolean | null}} link A draft's `password` is true if one was
+ *   typed, and null if the link's was removed.
+ * @param {Child} [naming] The fields that only a new link has.
  */
-export function linkFields(link, naming, pasted) {
-  const destination = urlInput('long_url', link?.long_url ?? pasted, { required: true, autofocus: !link });
-  const title = input('title', link?.title);
-  const tags = input('tags', link?.tags.join(', '));
-  const start = input('not_before', toLocalInput(link?.not_before), { type: 'datetime-local' });
-  const expiry = input('expiry', toLocalInput(link?.expiry), { type: 'datetime-local' });
-  const maxClicks = limitInput('max_clicks', link?.max_clicks);
-  const confirm = checkbox('confirm', link?.confirm);
-  const expiredUrl = urlInput('expired_url', link?.expired_url);
+export function linkFields(link, naming) {
+  const destination = urlInput('long_url', link.long_url, { required: true, autofocus: Boolean(naming) });
+  const title = input('title', link.title);
+  const tags = tagInput('Tags', 'tags', link.tags ?? []);
+  const start = input('not_before', toLocalInput(link.not_before), { type: 'datetime-local' });
+  const expiry = input('expiry', toLocalInput(link.expiry), { type: 'datetime-local' });
+  const maxClicks = limitInput('max_clicks', link.max_clicks);
+  const confirm = checkbox('confirm', link.confirm);
+  const expiredUrl = urlInput('expired_url', link.expired_url);
   const password = input('password', '', { type: 'password', autocomplete: 'new-password',
-    placeholder: link?.has_password ? 'Unchanged' : 'None' });
-  const noPassword = checkbox('no_password');
+    required: link.password, disabled: link.password === null,
+    placeholder: (link.password && 'Type it again') || (link.has_password ? 'Unchanged' : 'None') });
+  const noPassword = checkbox('no_password', link.password === null);
   noPassword.addEventListener('input', () => { password.disabled = noPassword.checked; });
-  const status = select('redirect_status', STATUSES, String(link?.redirect_status ?? 302));
-  const forwardQuery = checkbox('forward_query', link?.forward_query);
-  const rules = ruleBuilder(link?.rules ?? []);
+  const status = select('redirect_status', STATUSES, String(link.redirect_status ?? 302));
+  const forwardQuery = checkbox('forward_query', link.forward_query);
+  const rules = ruleBuilder(link.rules ?? []);
 
   const cards = [
     card('Link', null,
       field('Destination', destination), utmBuilder(destination), naming,
-      h('div', 'fields', field('Title', title), field('Tags', tags, 'Separated by commas'))),
+      h('div', 'fields', field('Title', title), tags.element)),
     card('Routing rules', 'The first that matches wins', rules.element),
     card('Lifetime', `Times are in ${TIME_ZONE}`,
       checkField('One-time link', oneTimeChoice(maxClicks, confirm),
@@ -67,7 +69,7 @@ export function linkFields(link, naming, pasted) {
       h('div', 'fields',
         field('Password', password, 'Visitors must enter it first'),
         field('Redirect', status, 'Browsers remember a permanent one, so repeat visits go uncounted')),
-      link?.has_password && checkField('Remove the password', noPassword),
+      (link.has_password || link.password !== undefined) && checkField('Remove the password', noPassword),
       checkField("Pass on the visitor's query", forwardQuery,
         'What follows the ? in the short link is added to the destination')),
   ];
@@ -75,7 +77,7 @@ export function linkFields(link, naming, pasted) {
   const read = () => ({
     long_url: destination.value,
     title: title.value || null,
-    tags: tags.value.split(',').map((tag) => tag.trim()).filter(Boolean),
+    tags: tags.read(),
     not_before: fromLocalInput(start.value),
     expiry: fromLocalInput(expiry.value),
     max_clicks: numberIn(maxClicks),
@@ -86,5 +88,7 @@ export function linkFields(link, naming, pasted) {
     forward_query: forwardQuery.checked,
     rules: rules.read(),
   });
-  return { cards, read };
+  /** A draft never holds the password itself, so the field insists on it after a reload. */
+  const passwordInDraft = () => (noPassword.checked ? null : Boolean(password.value) || password.required || undefined);
+  return { cards, read, passwordInDraft };
 }
