@@ -3,6 +3,7 @@
 #include "gateway/cli/commands/input.h"
 #include "proto/base/clock.h"
 #include "proto/base/memory.h"
+#include "proto/model/links/link_text.h"
 #include "proto/model/url/percent.h"
 #include "proto/model/values/checks.h"
 
@@ -116,6 +117,11 @@ static status_t add_flags(const invocation_t *invocation, call_t *call, json_t *
     return ST_OK;
 }
 
+static bool can_name_link(arena_t *arena, slice_t operand) {
+    link_text_t text = link_text_parse(arena, operand);
+    return text.host.len || text.bare_code.len;
+}
+
 static status_t add_operands(const invocation_t *invocation, call_t *call, json_t *body) {
     const api_command_t *api = invocation->command->api;
     slice_t first = slice_of(invocation->operands[0]);
@@ -128,7 +134,8 @@ static status_t add_operands(const invocation_t *invocation, call_t *call, json_
         return problem_set(invocation->problem, ST_BAD_REQUEST,
                            "a short URL names its domain; leave out --domain");
     /* In a path, these would lead to another route. */
-    if (!first.len || slice_is(first, ".") || slice_is(first, ".."))
+    bool is_no_segment = !first.len || slice_is(first, ".") || slice_is(first, "..");
+    if (is_no_segment || (api->names_link && !can_name_link(invocation->arena, first)))
         return problem_set(invocation->problem, ST_BAD_REQUEST, "%s needs %s, not \"%s\"",
                            invocation->command->name, invocation->command->operands,
                            invocation->operands[0]);

@@ -136,3 +136,6 @@ def test_a_custom_domain_has_the_port_that_visitors_use(sandbox, settings, origi
     link = tenant.api.create(custom_alias="sale", domain=tenant.add_domain("go.example"))
     assert link["short_url"] == origin.format(port=api.port) + "/sale"
     assert visit_at(api, urlsplit(link["short_url"]).netloc, "sale").location == link["long_url"]
+    rows = f"short_url,long_url\n{link['short_url']}2,https://example.com/\n"
+    json_of(tenant.api.post("/api/v1/imports", body=rows))
+    assert tenant.api.link("sale2", domain="go.example").status == 200

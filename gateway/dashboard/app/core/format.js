@@ -56,8 +56,36 @@ export function toLocalInput(time) {
 /** What no Date can hold is passed on, for the API to refuse. @param {string} value */
 export const fromLocalInput = (value) => (value ? new Date(value).toJSON() ?? value : null);
 
-/** @param {string} url */
-export const bare = (url) => url.replace(/^https?:\/\//, '');
+/** Escapes of characters beyond ASCII, or of a keycap emoji. Others, such as %2F, keep their meaning. */
+const ESCAPES = /(?:%[89a-f][\da-f]|%2[3a](?=(?:%ef%b8%8f)?%e2%83%a3))+/gi;
+/** The places where an invisible character is part of an emoji, or of a word in Persian or an Indic script. */
+const JOINERS = new RegExp([
+  /(?<=\p{Extended_Pictographic})[\ufe0e\ufe0f]|\ufe0f(?=\u20e3)/u,
+  /(?<=[\p{Extended_Pictographic}\p{Emoji_Modifier}]\ufe0f?)\u200d(?=\p{Extended_Pictographic})/u,
+  /(?<=\u{1f3f4})[\u{e0030}-\u{e007a}]{3,7}\u{e007f}/u,
+  /(?<=\p{M}|\p{Script=Arabic})(?:\u200c|\u200d)(?=\p{L})/u,
+].map((each) => each.source).join('|'), 'gu');
+const NOT_PLAIN = /[^\p{L}\p{N}\p{M}\p{Emoji}\p{Extended_Pictographic}]|\p{Default_Ignorable_Code_Point}/u;
+
+/** @param {string} escapes */
+function decodedIfPlain(escapes) {
+  try {
+    const text = decodeURIComponent(escapes);
+    return NOT_PLAIN.test(text.replace(JOINERS, '')) ? escapes : text;
+  } catch {
+    return escapes;
+  }
+}
+
+/**
+ * A URL with its letters and emoji as they were typed. Spaces, controls and direction marks stay
+ * escaped, and the host stays in ASCII, so that nothing can pass for another address.
+ * @param {string} url
+ */
+export const readableUrl = (url) => url.replace(ESCAPES, decodedIfPlain);
+
+/** A readable URL without its scheme. @param {string} url */
+export const bare = (url) => readableUrl(url).replace(/^https?:\/\//, '');
 
 /** @param {string} url */
 export const hostOf = (url) => bare(url).replace(/^www\./, '').split(/[/?#]/)[0];

@@ -11,7 +11,7 @@ export function showQr(link) {
   const source = (format) => urlOf('GET /links/{code}/qr', { ...nameOf(link), format, size: 1024 });
   openDialog('QR code',
     h('figure', 'qr',
-      h('img', { src: source('svg'), alt: `QR code of ${link.short_url}`, width: 240, height: 240 }),
+      h('img', { src: source('svg'), alt: `QR code of ${bare(link.short_url)}`, width: 240, height: 240 }),
       h('figcaption', 'strong', bare(link.short_url))),
     h('p', 'muted small centred', 'It keeps working when you change the destination.'),
     h('div', 'row centred', ['png', 'svg'].map((format) => h('a',

@@ -6,18 +6,21 @@ import { defaultHost } from '../core/session.js';
 import { button } from '../parts/button.js';
 import { ask } from '../parts/dialog.js';
 import { emptyState } from '../parts/empty_state.js';
-import { field, input } from '../parts/field.js';
+import { field, input, urlInput } from '../parts/field.js';
 import { badge } from '../parts/notice.js';
 import { pageHead } from '../parts/page.js';
 import { paged } from '../parts/paged.js';
 import { table, twoLines } from '../parts/table.js';
+import { toast } from '../parts/toast.js';
 
 /** @typedef {Schema<'Revocation'>} Revocation */
 
+/** @param {Revocation} revocation */
+const nameOf = ({ host, domain, code }) => host ?? `${domain ?? defaultHost()}/${code}`;
+
 /** @param {'link' | 'host'} kind @param {() => unknown} done */
 function revoke(kind, done) {
-  const domain = input('domain', '', { placeholder: defaultHost() });
-  const code = input('code', '', { required: true });
+  const link = urlInput('short_url', '', { required: true, placeholder: `${defaultHost()}/code` });
   const host = input('host', '', { required: true, placeholder: 'bad.example' });
   const reason = input('reason', '', { required: true, placeholder: 'phishing' });
   const start = input('effective_at', '', { type: 'datetime-local' });
@@ -26,21 +29,22 @@ function revoke(kind, done) {
     verb: 'Revoke',
     isDangerous: true,
     act: () => api('POST /revocations', {}, {
-      ...kind === 'link' ? { domain: domain.value.trim() || null, code: code.value.trim() }
-        : { host: host.value.trim() },
+      ...kind === 'link' ? { short_url: link.value.trim() } : { host: host.value.trim() },
       reason: reason.value,
       effective_at: fromLocalInput(start.value) ?? undefined,
     }),
-    done,
+    done(revocation) {
+      const { effective_at: from } = revocation;
+      toast(`${revocation.host ? 'Every link to ' : ''}${nameOf(revocation)} is revoked`
+        + (start.value ? ` from ${moment(from)}` : ''));
+      done();
+    },
   },
-  kind === 'link' ? h('div', 'fields narrow', field('Code', code), field('Domain', domain))
+  kind === 'link' ? field('Link', link, 'Paste its short URL, or type its code')
     : field('Host', host, 'Its subdomains are covered too'),
   field('Reason', reason, 'Owners see it. With “legal”, visitors get status 451'),
   field('From, if not now', start));
 }
-
-/** @param {Revocation} revocation */
-const nameOf = ({ host, domain, code }) => host ?? `${domain ?? defaultHost()}/${code}`;
 
 /** @param {Revocation} revocation @param {() => unknown} done */
 function lift(revocation, done) {
