@@ -37,6 +37,9 @@ typedef struct {
     X(ACCOUNT_AUDIT, directory_list_audit) /* audit.c */ \
     X(QUOTA_LEASE, directory_lease_quota) /* quotas.c */ \
     X(ACCOUNT_BYTES, directory_count_bytes) \
+    X(IMPORT_REPORT, directory_report_import) /* imports.c */ \
+    X(IMPORT_STOP, directory_stop_import) \
+    X(IMPORT_LIST, directory_list_imports) \
     X(DOMAIN_PUT, directory_put_domain) /* domains.c */ \
     X(DOMAIN_DELETE, directory_delete_domain) \
     X(DOMAIN_CERTIFY, directory_store_certificate) \

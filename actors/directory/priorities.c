@@ -22,6 +22,11 @@ priority_t directory_priority_of(const call_t *call, uint64_t type) {
         return PRIORITY_TAKEDOWN;
     case MSG_SESSION_SWAP:
         return priority_of_swap(request);
+    case MSG_IMPORT_REPORT:
+        /* The last report of an import says that it has stopped. */
+        return ((const import_request_t *)request)->job.state == IMPORT_RUNNING ? PRIORITY_ORDINARY
+                                                                                : PRIORITY_REMOVAL;
+    case MSG_IMPORT_STOP:
     case MSG_DOMAIN_DELETE:
     /* Other regions' takedowns arrive in the order of their logs, among the other records. */
     case MSG_REGION_DELIVER:

@@ -107,16 +107,20 @@ status_t api_check_if_match(api_t *api, uint64_t version) {
                        "if it still applies");
 }
 
-status_t api_hold_worker(api_t *api) {
+status_t api_hold_worker(api_t *api, hold_reason_t reason) {
     const caller_t *caller = &api->operation.caller;
     /* The operator may have them all, so each of its streams is a party of its own. */
     uint64_t unique = random_id();
     api->has_stream =
-        permits_try(api->streams, &api->stream,
+        permits_try(reason == HOLD_FOR_TRANSFER ? api->transfers : api->click_streams, &api->stream,
                     caller->is_operator ? slice_at(&unique, sizeof unique) : caller_party(caller));
     metric_add(api->operation.service->metrics, METRIC_STREAMS, api->has_stream);
     if (api->has_stream)
         return ST_OK;
+    if (reason == HOLD_FOR_TRANSFER)
+        return problem_set(
+            api->problem, ST_BUSY,
+            "too many imports and exports are running; try again when one has ended");
     return problem_set(
         api->problem, ST_BUSY,
         "too many streams are open; close one, or ask the operator to raise --max-streams");
@@ -163,6 +167,14 @@ status_t api_time_parameter(api_t *api, const char *name, bare_date_t bare_date,
     return text.len ? problem_blame(api->problem, name,
                                     timestamp_parse(text, bare_date, time_ms, api->problem))
                     : ST_OK;
+}
+
+status_t api_flag_parameter(api_t *api, const char *name, bool *flag) {
+    slice_t text = request_parameter(api->request, name);
+    *flag = text.ptr && !words_include("false 0", text);
+    if (text.len && !words_include("true 1 false 0", text))
+        return field_refuse(api->problem, name, "must be true or false");
+    return ST_OK;
 }
 
 status_t api_domain_filter(api_t *api, bool *is_given, slice_t *domain) {

@@ -11,7 +11,7 @@ typedef struct {
     request_t *request;
     const char *path_pattern; /* the route's */
     uint64_t max_body_bytes;  /* likewise */
-    permits_t *streams, *large_requests;
+    permits_t *click_streams, *transfers, *large_requests;
     operation_t operation;
     shared_cluster_t *held_cluster; /* what the operation's cluster points into */
     arena_t *arena;                 /* the request's */
@@ -36,6 +36,8 @@ slice_t api_argument(const api_t *api, const char *name);
 status_t api_number_parameter(api_t *api, const char *name, uint64_t min, uint64_t max,
                               uint64_t *number);
 status_t api_time_parameter(api_t *api, const char *name, bare_date_t bare_date, int64_t *time_ms);
+/* A name without a value means true, and no such parameter means false. */
+status_t api_flag_parameter(api_t *api, const char *name, bool *flag);
 /* ?domain= as a filter on a list. */
 status_t api_domain_filter(api_t *api, bool *is_given, slice_t *domain);
 /* The link that {code} and ?domain= name. */
@@ -64,8 +66,10 @@ void api_set_etag(api_t *api, uint64_t version);
 status_t api_check_if_match(api_t *api, uint64_t version);
 
 /* For a request that may run for long: ST_BUSY unless there is room for another, so that they never
- * take all the workers. The router releases it. */
-status_t api_hold_worker(api_t *api);
+ * take all the workers. The router releases it. Click streams stay open for as long as a page of
+ * stats does, so they have room of their own, apart from transfers, which end by themselves. */
+typedef enum { HOLD_FOR_CLICK_STREAM, HOLD_FOR_TRANSFER } hold_reason_t;
+status_t api_hold_worker(api_t *api, hold_reason_t reason);
 void api_release_worker(api_t *api);
 
 /* For a request that will take about LARGE_REQUEST_BYTES, such as one for a thousand links: waits

@@ -72,7 +72,8 @@ static api_t api_of(router_t *router, request_t *request) {
     reply_header(request, "X-Request-Id", slice_of(log_request_id()));
     return (api_t){
         .request = request,
-        .streams = &router->streams,
+        .click_streams = &router->click_streams,
+        .transfers = &router->transfers,
         .large_requests = &router->large_requests,
         .arena = &request->arena,
         .problem = &request->problem,
@@ -200,6 +201,8 @@ http_handlers_t router_handlers(router_t *router) {
     /* A small budget has room for only two, and a slow reader keeps its permit for long. */
     permits_init(&router->large_requests, (permit_limits_t){large, .most_each = large - 1});
     size_t most = (size_t)settings_max_streams(settings);
-    permits_init(&router->streams, (permit_limits_t){most, .most_each = (most + 1) / 2});
+    permit_limits_t long_requests = {most, .most_each = (most + 1) / 2};
+    permits_init(&router->click_streams, long_requests);
+    permits_init(&router->transfers, long_requests);
     return (http_handlers_t){plan, find_party, check_head, serve, router};
 }

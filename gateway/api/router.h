@@ -11,8 +11,8 @@ typedef struct {
     const client_finder_t *client_finder;
     const visits_t *visits;
     bool has_dashboard;
-    permits_t streams;        /* see api_hold_worker */
-    permits_t large_requests; /* see api_await_memory */
+    permits_t click_streams, transfers; /* see api_hold_worker */
+    permits_t large_requests;           /* see api_await_memory */
 } router_t;
 
 /* Call it once. */

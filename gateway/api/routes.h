@@ -57,7 +57,10 @@ typedef struct {
     X(route_current_session,  "GET",    "/api/v1/sessions/current",          PUBLIC,        "") \
     X(route_sign_out,         "DELETE", "/api/v1/sessions/current",          PUBLIC,        "") \
     X(route_make_ticket,      "POST",   "/api/v1/sessions/links",            MAKE_TICKETS,  "") \
-    X(route_import,           "POST",   "/api/v1/imports",                   WRITE_LINKS,   "domain dry_run date_order encoding", .runs = RUNS_WITH_STREAMED_BODY, .max_body = 4 * GIB) \
+    X(route_import,           "POST",   "/api/v1/imports",                   WRITE_LINKS,   "domain dry_run date_order encoding import_id name rejected_csv", .runs = RUNS_WITH_STREAMED_BODY, .max_body = 4 * GIB) \
+    X(route_list_imports,     "GET",    "/api/v1/imports",                   WRITE_LINKS,   "") \
+    X(route_get_import,       "GET",    "/api/v1/imports/{id}",              WRITE_LINKS,   "") \
+    X(route_stop_import,      "POST",   "/api/v1/imports/{id}/stop",         WRITE_LINKS,   "ahead") \
     X(route_export,           "GET",    "/api/v1/exports",                   READ_LINKS,    "domain format tag") \
     X(route_me,               "GET",    "/api/v1/me",                        READ_SELF,     "") \
     X(route_list_tenants,     "GET",    "/api/v1/tenants",                   OPERATE,       "limit cursor") \

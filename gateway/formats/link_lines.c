@@ -13,8 +13,7 @@ enum { LAST_CSV_COLUMN = COLUMN_PASSWORD_HASH - 1 };
 void export_add_start(buffer_t *out, export_format_t format) {
     if (format != EXPORT_CSV)
         return;
-    /* Without the mark, Excel reads UTF-8 as the system's old encoding. */
-    buffer_add_text(out, "\xEF\xBB\xBF");
+    buffer_add_text(out, CSV_BYTE_ORDER_MARK);
     for (int column = 0; column <= LAST_CSV_COLUMN; column++)
         buffer_printf(out, "%s%s", column_name(column), column < LAST_CSV_COLUMN ? "," : "\r\n");
 }

@@ -4,6 +4,14 @@
 
 #include "proto/model/links/link.h"
 
+/* Without it, Excel reads UTF-8 as the system's old encoding. */
+#define CSV_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* With this in its Prefer header, a request gets a last line of JSON that says how the export
+ * ended. No link's line starts as that one does. */
+#define EXPORT_OUTCOME_PREFERENCE "outcome-line"
+#define EXPORT_OUTCOME_START "{\"outcome\":"
+
 typedef enum { EXPORT_CSV, EXPORT_NDJSON } export_format_t;
 
 /* What comes before the first link. */

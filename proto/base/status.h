@@ -50,6 +50,7 @@
     X(SUSPENDED,         42, 403, "tenant_suspended",   "The tenant is suspended") \
     X(CSRF,              60, 403, "csrf_failed",        "The request may come from another site") \
     X(UNREADABLE_FILE,   45, 400, "unreadable_file",    "The file cannot be imported") \
+    X(IMPORT_STOPPED,    46, 409, "import_stopped",     "The import was stopped") \
     X(LAST_SHARD,        50, 409, "last_shard",         "The last shard cannot be drained") \
     X(REGION_ALIVE,      70, 409, "region_alive",       "The region is not gone") \
     X(UPGRADE_PENDING,   80, 409, "upgrade_pending",    "A part of the deployment runs an older program") \

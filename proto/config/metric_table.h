@@ -89,6 +89,9 @@
     X(IMPORTS_UNCHANGED, COUNTER, FOR_GATEWAY, "import_links_total", "outcome=\"unchanged\"", "") \
     X(IMPORTS_SKIPPED, COUNTER, FOR_GATEWAY, "import_links_total", "outcome=\"skipped\"", "") \
     X(IMPORTS_REJECTED, COUNTER, FOR_GATEWAY, "import_links_total", "outcome=\"rejected\"", "") \
+    X(IMPORT_JOBS_DONE, COUNTER, FOR_GATEWAY, "imports_total", "state=\"done\"", "Imports by how they ended, without dry runs") \
+    X(IMPORT_JOBS_STOPPED, COUNTER, FOR_GATEWAY, "imports_total", "state=\"stopped\"", "") \
+    X(IMPORT_JOBS_FAILED, COUNTER, FOR_GATEWAY, "imports_total", "state=\"failed\"", "") \
     X(LINKS_EXPORTED, COUNTER, FOR_GATEWAY, "export_links_total", "", "Links written to exports") \
     X(IDS_LEFT, GAUGE, FOR_GATEWAY, "ids_left", "", "Unused IDs in this gateway's leased ranges") \
     X(CLICKS_RECORDED, COUNTER, FOR_GATEWAY, "clicks_recorded_total", "", "Redirects that were noted as clicks") \

@@ -57,7 +57,7 @@
     NUMBER(http_timeout_ms, FOR_GATEWAY, "MS", 10000, 100, 600000, "Time that a client has to send its headers, and again its body. Also the longest wait for a worker") \
     NUMBER(actor_timeout_ms, FOR_GATEWAY, "MS", 2000, 50, 60000, "Time to wait for an actor before answering 503") \
     NUMBER(key_grace_s, FOR_GATEWAY, "SECONDS", 3600, 1, 604800, "How long known keys keep working while the directory is unreachable") \
-    NUMBER(max_streams, FOR_GATEWAY, "N", 16, 1, 2048, "Long requests, such as followers of clicks, at once; at most a quarter of the workers, and half of that for a tenant") \
+    NUMBER(max_streams, FOR_GATEWAY, "N", 16, 1, 2048, "Click streams at once, and as many imports, exports and replays; each at most a quarter of the workers, and half of that for a tenant") \
     NUMBER(max_fetches, FOR_GATEWAY, "N", 256, 1, 8192, "Visits that may wait for shards at once; more queue for up to --actor-timeout-ms, and then get 503") \
     TEXT(name, FOR_GATEWAY, "NAME", "", "This gateway's name in the clicks that it records; the host name unless given") \
     TEXT(bot_patterns, FOR_GATEWAY, "FILE", "", "More signs of a bot, one a line: plain text to find in the user agent, in any case") \

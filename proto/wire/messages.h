@@ -4,6 +4,7 @@
 
 #include "proto/config/metrics.h"
 #include "proto/model/cluster/job_lease.h"
+#include "proto/model/links/import_job.h"
 #include "proto/wire/abuse_messages.h"
 #include "proto/wire/account_messages.h"
 #include "proto/wire/allowance_messages.h"
@@ -57,6 +58,9 @@ typedef enum {
     X(JOB_CLAIM,    150, ROLE_DIRECTORY, QUICK, job_claim,       job_lease) \
     X(QUOTA_LEASE,  170, ROLE_DIRECTORY, WRITE, quota_request,   quota_reply) \
     X(ACCOUNT_BYTES, 171, ROLE_DIRECTORY, QUICK, count_request,  link_count) \
+    X(IMPORT_REPORT, 180, ROLE_DIRECTORY, WRITE, import_request, import_job) \
+    X(IMPORT_STOP,  181, ROLE_DIRECTORY, WRITE, import_request,  import_job) \
+    X(IMPORT_LIST,  182, ROLE_DIRECTORY, QUICK, import_request,  tenant_imports) \
     X(JOIN,          10, ROLE_DIRECTORY, WRITE, join,            joined) \
     X(CLUSTER_WATCH, 11, ROLE_DIRECTORY, QUICK, cluster_watch,   cluster) \
     X(CONFIGURE,     12, ROLE_DIRECTORY, WRITE, configure,       nothing) \

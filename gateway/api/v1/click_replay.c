@@ -116,7 +116,7 @@ static status_t replay(replay_t *self) {
 }
 
 status_t route_replay_clicks(api_t *api) {
-    TRY(api_hold_worker(api));
+    TRY(api_hold_worker(api, HOLD_FOR_TRANSFER));
     replay_t self = {
         .api = api, .held = memory_new(HELD_CLICKS * sizeof(click_line_t)), .errors = json_array()};
     status_t status = replay(&self);
@@ -128,7 +128,7 @@ status_t route_replay_clicks(api_t *api) {
 
 status_t route_rebuild_rollups(api_t *api) {
     const service_t *service = api->operation.service;
-    TRY(api_hold_worker(api));
+    TRY(api_hold_worker(api, HOLD_FOR_TRANSFER));
     rebuild_status_t started, latest;
     TRY(operation_ask(&api->operation, &EXCHANGE(REBUILD_START, NULL, &started)));
     int64_t until_ms = clock_steady_ms() + REBUILD_WAIT_MS;

@@ -139,7 +139,7 @@ status_t route_stream_clicks(api_t *api) {
     typed_link_t link = api_link_filter(api);
     if (link.text.len)
         TRY(choose_link(&self, &link));
-    TRY(api_hold_worker(api));
+    TRY(api_hold_worker(api, HOLD_FOR_CLICK_STREAM));
     status_t status = stream(&self);
     buffer_free(&self.lines);
     arena_free(&self.page_arena);

@@ -7,17 +7,29 @@
 #include "gateway/service/accounts/identity.h"
 #include "gateway/service/imports/importer.h"
 #include "gateway/service/links/links.h"
+#include "proto/base/random.h"
 
 static const char *const order_names[] = {
     [ORDER_MONTH_FIRST] = "month-first", [ORDER_DAY_FIRST] = "day-first"};
 
+/* The client may choose the id, as it gets no reply before the end. A dry run is recorded only
+ * then. */
+static status_t read_job_options(api_t *api, import_options_t *options) {
+    enum { ID_LETTERS = 20 };
+    options->name = request_parameter(api->request, "name");
+    options->file_bytes = (uint64_t)MAX(api->request->body_length, 0);
+    options->import_id = request_parameter(api->request, "import_id");
+    if (options->import_id.ptr)
+        return import_id_check(options->import_id, api->problem);
+    if (!options->is_dry_run)
+        options->import_id = random_token(api->arena, ID_LETTERS);
+    return ST_OK;
+}
+
 static status_t read_options(api_t *api, import_options_t *options) {
-    slice_t dry_run = request_parameter(api->request, "dry_run");
+    TRY(api_flag_parameter(api, "dry_run", &options->is_dry_run));
+    TRY(api_flag_parameter(api, "rejected_csv", &options->keeps_rejected_csv));
     slice_t order = request_parameter(api->request, "date_order");
-    /* A bare ?dry_run must not write. */
-    options->is_dry_run = dry_run.ptr && !words_include("false 0", dry_run);
-    if (dry_run.len && !words_include("true 1 false 0", dry_run))
-        return field_refuse(api->problem, "dry_run", "must be true or false");
     for (date_order_t each = ORDER_MONTH_FIRST; each <= ORDER_DAY_FIRST; each++)
         if (slice_is(order, order_names[each]))
             options->date_order = each;
@@ -29,7 +41,7 @@ static status_t read_options(api_t *api, import_options_t *options) {
         return field_refuse(api->problem, "encoding",
                             "is not the name of an encoding, such as windows-1252 or Shift_JIS");
     options->domain = request_parameter(api->request, "domain");
-    return ST_OK;
+    return read_job_options(api, options);
 }
 
 static json_t *json_of_layout(const recognition_t *file) {
@@ -87,16 +99,20 @@ static json_t *json_of_sample(const operation_t *operation, const import_sample_
     return json;
 }
 
-static json_t *json_of_report(api_t *api, const import_report_t *report, bool is_dry_run) {
+static json_t *json_of_report(api_t *api, const import_report_t *report,
+                              const import_options_t *options) {
     json_t *json = json_object(), *rejected = json_array(), *samples = json_array();
     for (size_t i = 0; i < report->rejections.count; i++) {
         const rejection_t *each = &report->rejections.items[i];
-        json_array_append_new(rejected, json_pack("{s:o, s:o}", "line", json_of_count(each->line),
-                                                  "reason", json_of_text(each->reason)));
+        json_array_append_new(
+            rejected, json_pack("{s:o, s:o, s:o}", "line", json_of_count(each->line), "row",
+                                json_of_count(each->row), "reason", json_of_text(each->reason)));
     }
     for (size_t i = 0; i < report->sample_count; i++)
         json_array_append_new(samples, json_of_sample(&api->operation, &report->samples[i]));
-    json_set(json, "dry_run", json_boolean(is_dry_run));
+    json_set(json, "import_id", json_of_optional_text(options->import_id));
+    json_set(json, "dry_run", json_boolean(options->is_dry_run));
+    json_set(json, "rows_done", json_of_count(report->rows));
     json_set(json, "created", json_of_count(report->counts[OUTCOME_CREATED]));
     json_set(json, "unchanged", json_of_count(report->counts[OUTCOME_UNCHANGED]));
     json_set(json, "skipped", json_of_count(report->counts[OUTCOME_SKIPPED]));
@@ -106,6 +122,31 @@ static json_t *json_of_report(api_t *api, const import_report_t *report, bool is
     json_set(json, "notes", json_of_notes(api->arena, report));
     json_set(json, "samples", samples);
     return json;
+}
+
+/* Sends the lines as a part of a JSON string. */
+static bool send_escaped(void *request, slice_t lines) {
+    buffer_t text = {0};
+    json_write(&text, json_of_text(lines));
+    bool is_sent =
+        text.len >= 2 && reply_stream_send(request, slice_at(text.ptr + 1, text.len - 2));
+    buffer_free(&text);
+    return is_sent;
+}
+
+/* Takes `json`. The CSV is streamed as its last member, because it may not fit in memory. */
+static status_t reply_with_csv(request_t *request, json_t *json, rejected_csv_t *csv) {
+    buffer_t start = {0};
+    json_set(json, "rejected_csv_rows", json_of_count(rejected_csv_rows(csv)));
+    json_write(&start, json);
+    start.len -= strlen("}");
+    buffer_add_text(&start, ",\"rejected_csv\":\"");
+    reply_stream_begin(request, "application/json");
+    reply_stream_end(request, reply_stream_send(request, buffer_slice(&start)) &&
+                                  rejected_csv_read(csv, send_escaped, request) &&
+                                  reply_stream_send(request, SLICE("\"}\n")));
+    buffer_free(&start);
+    return ST_OK;
 }
 
 typedef struct {
@@ -120,32 +161,36 @@ static status_t take_piece(void *context, slice_t piece) {
     return importer_feed(upload->importer, piece, false);
 }
 
-static status_t import(api_t *api, importer_t *importer, bool is_dry_run) {
+static status_t import(api_t *api, importer_t *importer, const import_options_t *options) {
     status_t status = request_read_pieces(api->request, api->max_body_bytes, take_piece,
                                           &(upload_t){&api->operation, importer});
     if (status == ST_OK)
         status = importer_feed(importer, SLICE(""), true);
-    const import_report_t *report = importer_report(importer);
-    if (status == ST_OK)
-        return reply_json(api->request, 200, json_of_report(api, report, is_dry_run));
     if (status == ST_TOO_LARGE)
         problem_set(api->problem, status, "a file may have at most 4 GiB; import it in parts");
-    if (is_dry_run || (status_http(status) < 500 && !report->counts[OUTCOME_CREATED]))
+    const import_report_t *report = importer_finish(importer, status);
+    if (status == ST_OK && report->rejected_csv)
+        return reply_with_csv(api->request, json_of_report(api, report, options),
+                              report->rejected_csv);
+    if (status == ST_OK)
+        return reply_json(api->request, 200, json_of_report(api, report, options));
+    uint64_t created = report->counts[OUTCOME_CREATED];
+    if (options->is_dry_run || (status_http(status) < 500 && !created))
         return status;
     return problem_set(api->problem, status,
-                       "%s. At least %" PRIu64 " links were made; it is safe to import the whole "
-                       "file again",
-                       api->problem->detail, report->counts[OUTCOME_CREATED]);
+                       "%s. %s%" PRIu64 " link%s made; it is safe to import the whole file again",
+                       api->problem->detail, report->counts[OUTCOME_OPEN] ? "At least " : "",
+                       created, created == 1 ? " was" : "s were");
 }
 
 status_t route_import(api_t *api) {
     import_options_t options = {0};
     TRY(read_options(api, &options));
-    TRY(api_hold_worker(api));
+    TRY(api_hold_worker(api, HOLD_FOR_TRANSFER));
     importer_t *importer = NULL;
     status_t status = importer_open(&api->operation, options, &importer);
     if (status == ST_OK)
-        status = import(api, importer, options.is_dry_run);
+        status = import(api, importer, &options);
     importer_destroy(&importer);
     return status;
 }

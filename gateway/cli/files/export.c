@@ -7,6 +7,7 @@
 #include "gateway/cli/remote/remote.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
+#include "gateway/formats/link_lines.h"
 #include "gateway/formats/reading/values/values.h"
 
 /* The server passes over other tenants' links, and may have nothing to send meanwhile. */
@@ -16,10 +17,20 @@ typedef struct {
     output_t output;
     progress_t progress;
     uint64_t lines;
+    bool is_complete;
 } export_t;
 
-static status_t write_lines(void *context, slice_t lines) {
-    export_t *self = context;
+/* Takes the line that says how the export ended off `lines`, if it is their last. */
+static json_t *take_outcome(slice_t *lines) {
+    const char *feed = memrchr(lines->ptr, '\n', lines->len - 1);
+    slice_t last = slice_skip(*lines, feed ? (size_t)(feed + 1 - lines->ptr) : 0);
+    if (!slice_starts_with(last, SLICE(EXPORT_OUTCOME_START)))
+        return NULL;
+    lines->len -= last.len;
+    return json_loadb(last.ptr, last.len, 0, NULL);
+}
+
+static status_t write_lines(export_t *self, slice_t lines) {
     bool is_on_terminal = !self->output.path && isatty(STDOUT_FILENO);
     for (slice_t rest = lines; rest.len; self->lines++) {
         slice_t line = slice_cut(&rest, '\n');
@@ -29,6 +40,17 @@ static status_t write_lines(void *context, slice_t lines) {
     if (self->output.is_file)
         progress_show(&self->progress, 0, "%" PRIu64 " lines", self->lines);
     return output_write(&self->output, is_on_terminal ? SLICE("") : lines);
+}
+
+static status_t take_lines(void *context, slice_t lines) {
+    export_t *self = context;
+    json_t *outcome = take_outcome(&lines);
+    status_t status = write_lines(self, lines);
+    self->is_complete = strcmp(reply_text(outcome, "outcome", ""), "complete") == 0;
+    if (status == ST_OK && outcome && !self->is_complete)
+        status = reply_problem_read(json_object_get(outcome, "problem"), self->output.problem);
+    json_decref(outcome);
+    return status;
 }
 
 static bool is_named(const char *path, const char *endings) {
@@ -54,12 +76,15 @@ static status_t run(invocation_t *invocation) {
                    .repeated_name = "tag",
                    .repeated_values = invocation_repeats(invocation, "tag"),
                    .silence_s = SILENCE_S,
-                   .on_lines = write_lines,
+                   .preference = EXPORT_OUTCOME_PREFERENCE,
+                   .on_lines = take_lines,
                    .context = &self};
     status_t status;
     do
         status = remote_call(invocation->remote, &call, NULL);
     while (status != ST_OK && !self.lines && remote_await_retry(invocation->remote));
+    if (status == ST_OK && !self.is_complete && remote_has_applied_preference(invocation->remote))
+        status = problem_set(invocation->problem, ST_UNAVAILABLE, "the reply was cut short");
     status = output_close(&self.output, status);
     if (status != ST_OK && self.lines)
         return problem_set(invocation->problem, status,

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,6 +20,7 @@ enum {
     MAX_RETRY_S = 365 * 24 * 3600,
     FIRST_PAUSE_MS = 100,
     LONGEST_PAUSE_MS = 2000,
+    TICK_MS = 250,
     HELD_MAX_BYTES = 16 * 1024 * 1024,
 };
 
@@ -81,7 +83,7 @@ static const char *header(const remote_t *self, const char *name) {
 static status_t take_bytes(remote_t *self, slice_t bytes) {
     const call_t *call = self->attempt.call;
     buffer_t *held = &self->attempt.held;
-    if (held->len + bytes.len > HELD_MAX_BYTES)
+    if (held->len + bytes.len > (call->max_reply_bytes ? call->max_reply_bytes : HELD_MAX_BYTES))
         return problem_set(self->problem, ST_BAD_MESSAGE, "the reply of %s is too long",
                            self->attempt.target.url);
     buffer_add(held, bytes);
@@ -102,18 +104,28 @@ static size_t on_bytes(const char *bytes, size_t size, size_t count, void *conte
     return self->attempt.failure == ST_OK ? size * count : 0;
 }
 
+/* False when the call is to be given up. */
+static bool tick(const call_t *call) {
+    if (call->on_tick)
+        call->on_tick(call->context);
+    return !call->is_cancelled || !*call->is_cancelled;
+}
+
 static int on_progress(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
                        curl_off_t sent) {
     (void)to_get, (void)got, (void)to_send, (void)sent;
-    const call_t *call = ((remote_t *)context)->attempt.call;
-    if (call->on_tick)
-        call->on_tick(call->context);
-    return 0;
+    return !tick(((remote_t *)context)->attempt.call);
 }
 
 static size_t on_room(char *place, size_t size, size_t count, void *context) {
     remote_t *self = context;
     upload_t *upload = self->attempt.call->upload;
+    /* A pipe may be silent for long. Ctrl-C also ends its writer, which is not the file's end. */
+    for (bool is_ready = upload->size; !is_ready;) {
+        is_ready = poll(&(struct pollfd){upload->file, POLLIN, 0}, 1, TICK_MS) > 0;
+        if (!tick(self->attempt.call))
+            return CURL_READFUNC_ABORT;
+    }
     ssize_t len = TEMP_FAILURE_RETRY(
         upload->size ? pread(upload->file, place, size * count, (off_t)upload->sent)
                      : read(upload->file, place, size * count));
@@ -166,6 +178,9 @@ static CURLcode perform(remote_t *self) {
             curl_slist_append(headers, arena_printf(&attempt->arena, "Content-Type: %s", type).ptr);
         curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
     }
+    if (call->preference)
+        headers = curl_slist_append(
+            headers, arena_printf(&attempt->arena, "Prefer: %s", call->preference).ptr);
     if (call->upload) {
         /* With libcurl's "Expect: 100-continue", so that a refusal comes before the file goes. */
         set_upload(self, call->upload);
@@ -212,6 +227,12 @@ static status_t status_of_code(const char *code) {
     return ST_INTERNAL;
 }
 
+status_t reply_problem_read(const json_t *body, problem_t *problem) {
+    problem_set(problem, status_of_code(reply_text(body, "code", "")), "%s",
+                reply_text(body, "detail", "the server gave no cause"));
+    return problem_blame(problem, reply_text(body, "field", ""), problem->status);
+}
+
 static status_t read_refusal(remote_t *self, long http) {
     attempt_t *attempt = &self->attempt;
     attempt->may_pass = http == 408 || http == 429 || (http >= 502 && http <= 504);
@@ -221,14 +242,12 @@ static status_t read_refusal(remote_t *self, long http) {
                            "address as --url",
                            attempt->target.url, header(self, "Location"));
     json_t *body = held_as_json(attempt);
-    const char *detail = reply_text(body, "detail", NULL);
-    if (detail)
-        problem_set(self->problem, status_of_code(reply_text(body, "code", "")), "%s", detail);
+    if (reply_text(body, "detail", NULL))
+        reply_problem_read(body, self->problem);
     else
         problem_set(self->problem, ST_BAD_MESSAGE,
                     "%s answered with status %ld, and not as Shortwire does", attempt->target.url,
                     http);
-    problem_blame(self->problem, reply_text(body, "field", ""), self->problem->status);
     json_decref(body);
     attempt->may_pass &= self->problem->status != ST_CORRUPT;
     uint64_t wait_s;
@@ -314,6 +333,10 @@ bool remote_await_retry(remote_t *self) {
 
 void remote_restart_retry_timer(remote_t *self) {
     self->failing_since_ms = 0;
+}
+
+bool remote_has_applied_preference(const remote_t *self) {
+    return header(self, "Preference-Applied")[0];
 }
 
 int64_t remote_accepted_at_ms(const remote_t *self) {

@@ -31,12 +31,16 @@ typedef struct {
     const char *content_type; /* JSON unless given */
     int64_t silence_s;        /* after which the call fails; a minute unless given */
     buffer_t *raw_reply;      /* gets the bytes of a successful reply, unless NULL */
+    size_t max_reply_bytes;   /* 16 MiB unless given */
+    const char *preference;   /* for the Prefer header */
 
     /* Takes a successful reply as it arrives, in whole lines with their line feeds. */
     status_t (*on_lines)(void *context, slice_t lines);
     /* Called about once a second, or more often. */
     void (*on_tick)(void *context);
     void *context;
+    /* Unless NULL, the call is given up once on_tick has set this. */
+    const bool *is_cancelled;
 } call_t;
 
 /* The invocation must outlive the result. */
@@ -55,11 +59,16 @@ bool remote_await_retry(remote_t *self);
 /* Restarts the --retry-s period. */
 void remote_restart_retry_timer(remote_t *self);
 
+/* Whether the last reply said that it follows the call's preference. */
+bool remote_has_applied_preference(const remote_t *self);
+
 /* The server's clock, to the second, when it began its last reply; 0 unless that was a 2xx. */
 int64_t remote_accepted_at_ms(const remote_t *self);
 
 /* A field of a reply for printing; `otherwise` unless it is a string. */
 const char *reply_text(const json_t *object, const char *field, const char *otherwise);
+/* Takes over a problem that the server wrote, and returns its status. */
+status_t reply_problem_read(const json_t *body, problem_t *problem);
 /* 0 unless it is a whole number that is not negative. */
 uint64_t reply_count(const json_t *object, const char *field);
 

@@ -259,8 +259,12 @@ static status_t read_row(reading_t *self) {
     return link_check_content(link, self->problem);
 }
 
-static entry_t rejection(arena_t *arena, uint64_t line, const char *reason) {
-    return (entry_t){ENTRY_REJECTED, line, .reason = arena_copy(arena, slice_of(reason))};
+static entry_t rejection(arena_t *arena, const row_t *row, slice_t code, const char *reason) {
+    entry_t entry = {ENTRY_REJECTED, row->line, row->number,
+                     .reason = arena_copy(arena, slice_of(reason))};
+    entry.link.name.code = arena_copy(arena, code);
+    entry.link.behaviour.destination_url = arena_copy(arena, row->cells[COLUMN_DESTINATION]);
+    return entry;
 }
 
 /* The row's clicks are counted once, on its first link. */
@@ -274,7 +278,7 @@ static void add_more_short_urls(reading_t *self, entries_t *entries) {
         entry.link.imported_clicks = entries->count ? 0 : entry.link.imported_clicks;
         if (explain(self, COLUMN_MORE_SHORT_URLS,
                     code_from_alias(self->arena, other.code, &entry.link.name.code, self->problem)))
-            entry = rejection(self->arena, entry.line, self->problem->detail);
+            entry = rejection(self->arena, self->row, other.code, self->problem->detail);
         entries->items[entries->count++] = entry;
     }
 }
@@ -286,9 +290,11 @@ entries_t entries_of_row(arena_t *arena, const row_t *row, const entry_options_t
                       options,
                       !row->fault && row->layout->source == SOURCE_SHORTWIRE,
                       .entry.line = row->line,
+                      .entry.row = row->number,
                       .problem = &problem};
     if (row->fault || read_row(&self) != ST_OK) {
-        self.entry = rejection(arena, row->line, row->fault ? row->fault : problem.detail);
+        slice_t code = row->cells[row->cells[COLUMN_CODE].len ? COLUMN_CODE : COLUMN_SHORT_URL];
+        self.entry = rejection(arena, row, code, row->fault ? row->fault : problem.detail);
         self.more_short_urls.count = 0;
     }
     entries_t entries = {ARENA_ARRAY(arena, entry_t, 1 + self.more_short_urls.count), 0, 0};

@@ -17,9 +17,10 @@ typedef enum {
 
 typedef struct {
     entry_kind_t kind;
-    uint64_t line;
-    slice_t reason; /* of a rejection */
-    /* Without a domain or a tenant. The code and creation time may be missing too. */
+    uint64_t line, row; /* as in row_t */
+    slice_t reason;     /* of a rejection */
+    /* Without a domain or a tenant. The code and creation time may be missing too. A rejection has
+     * only the code and the destination, as the file spells them. */
     link_t link;
     slice_t host;        /* of the old short link, as the file spells it; may be empty */
     bool lacks_password; /* it had one, and is disabled because the file does not */

@@ -28,6 +28,8 @@ typedef struct {
     arena_t arena;
     import_row_t *rows;
     size_t count, bytes;
+    uint64_t file_rows; /* one of which may give several links */
+    bool is_last;
     decision_list_t blocks;
 } batch_t;
 

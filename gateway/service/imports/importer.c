@@ -3,10 +3,12 @@
 #include <stdlib.h>
 
 #include "gateway/service/accounts/accounts.h"
+#include "gateway/service/imports/reporter.h"
 #include "gateway/service/imports/store.h"
 #include "gateway/service/imports/validate.h"
 #include "gateway/service/links/create.h"
 #include "proto/base/thread.h"
+#include "proto/model/values/text.h"
 
 /* A shard's other writes wait while it takes a batch. */
 enum { BATCH_MAX_LINKS = 4096, BATCH_BYTES_A_LINK = 256 };
@@ -20,6 +22,8 @@ struct importer {
     validation_t validation;
     size_t batch_links, batch_bytes;
     batch_t filling;
+    import_reporter_t *reporter;
+    uint64_t file_bytes, bytes_read, rows_read;
 
     /* While the writer thread runs, only it touches these. */
     thread_t *writer;
@@ -47,7 +51,9 @@ static void report_row(importer_t *self, const import_row_t *row) {
         report->first_host_left = arena_copy(arena, slice_head(entry->host, DOMAIN_MAX_BYTES));
     if (row->outcome == OUTCOME_REJECTED && report->rejections.count < REJECTIONS_KEPT)
         LIST_ADD(arena, report->rejections) =
-            (rejection_t){entry->line, arena_copy(arena, entry->reason)};
+            (rejection_t){entry->line, entry->row, arena_copy(arena, entry->reason)};
+    if (row->outcome == OUTCOME_REJECTED && report->rejected_csv)
+        rejected_csv_add(report->rejected_csv, row);
     if ((row->outcome != OUTCOME_CREATED && row->outcome != OUTCOME_UNCHANGED) ||
         report->sample_count == SAMPLES_KEPT || import_row_is_retired_code(row))
         return;
@@ -56,12 +62,23 @@ static void report_row(importer_t *self, const import_row_t *row) {
     report->sample_count += DECODE(arena, link, ENCODE(arena, link, &entry->link), &sample->link);
 }
 
+static import_progress_t progress_of(const import_report_t *report) {
+    return (import_progress_t){.rows_done = report->rows,
+                               .created = report->counts[OUTCOME_CREATED],
+                               .unchanged = report->counts[OUTCOME_UNCHANGED],
+                               .skipped = report->counts[OUTCOME_SKIPPED],
+                               .rejected = report->counts[OUTCOME_REJECTED],
+                               .is_in_doubt = report->counts[OUTCOME_OPEN] > 0};
+}
+
 static void write_batch(void *context) {
     static const metric_t metrics[OUTCOME_COUNT] = {[OUTCOME_CREATED] = METRIC_IMPORTS_CREATED,
                                                     [OUTCOME_UNCHANGED] = METRIC_IMPORTS_UNCHANGED,
                                                     [OUTCOME_SKIPPED] = METRIC_IMPORTS_SKIPPED,
                                                     [OUTCOME_REJECTED] = METRIC_IMPORTS_REJECTED};
     importer_t *self = context;
+    if (import_reporter_begin_write(self->reporter, &self->failure) != ST_OK)
+        return;
     batch_t *batch = &self->full;
     problem_t problem;
     operation_t operation = operation_for(self, batch, &problem);
@@ -76,6 +93,10 @@ static void write_batch(void *context) {
         if (each->outcome != OUTCOME_OPEN && !self->store.dry_run)
             metric_add(operation.service->metrics, metrics[each->outcome], 1);
     }
+    bool is_stored = self->failure.status == ST_OK;
+    self->report.rows += is_stored ? batch->file_rows : 0;
+    import_reporter_end_write(self->reporter, progress_of(&self->report),
+                              is_stored && batch->is_last);
     arena_reset(&batch->arena);
     *batch = (batch_t){.arena = batch->arena, .rows = batch->rows};
 }
@@ -103,6 +124,8 @@ static status_t take_entries(void *context, entries_t entries) {
     for (size_t i = 0; i < entries.count; i++)
         validation_add(&self->validation, &operation, &entries.items[i], batch);
     batch->bytes += entries.bytes;
+    batch->file_rows++;
+    self->rows_read++;
     bool is_full =
         batch->count + ROW_MAX_ENTRIES > self->batch_links || batch->bytes >= self->batch_bytes;
     return is_full ? hand_over(self) : ST_OK;
@@ -129,8 +152,15 @@ status_t importer_open(const operation_t *operation, import_options_t options,
                                                options.encoding});
     /* A domain that was verified a moment ago must get its links. */
     operation_catch_up(operation);
-    return import_store_begin(&self->store, operation, options.is_dry_run,
-                              memory - self->batch_links * MEMORY_FOR_EACH_LINK);
+    TRY(import_store_begin(&self->store, operation, options.is_dry_run,
+                           memory - self->batch_links * MEMORY_FOR_EACH_LINK));
+    self->file_bytes = options.file_bytes;
+    if (options.keeps_rejected_csv)
+        self->report.rejected_csv = rejected_csv_new(operation->service->settings->data);
+    import_job_t job = {options.import_id,
+                        text_excerpt(operation->arena, options.name, IMPORT_NAME_MAX_BYTES),
+                        .is_dry_run = options.is_dry_run};
+    return import_reporter_begin(&self->reporter, operation, job);
 }
 
 static void batch_free(batch_t *batch) {
@@ -143,6 +173,9 @@ void importer_destroy(importer_t **self_p) {
     if (!self)
         return;
     thread_stop(&self->writer);
+    /* The reporter is still there only if the importer failed to open. */
+    import_reporter_end(&self->reporter, self->operation->problem->status);
+    rejected_csv_destroy(&self->report.rejected_csv);
     reader_destroy(&self->reader);
     validation_free(&self->validation);
     import_store_free(&self->store);
@@ -153,16 +186,29 @@ void importer_destroy(importer_t **self_p) {
     *self_p = NULL;
 }
 
+/* Assumes that the rows still to come are as long as those so far. */
+static uint64_t estimate_rows(const importer_t *self) {
+    if (!self->bytes_read)
+        return 0;
+    return (uint64_t)((double)self->file_bytes / (double)self->bytes_read *
+                      (double)self->rows_read);
+}
+
 status_t importer_feed(importer_t *self, slice_t bytes, bool is_last) {
+    TRY(import_reporter_check(self->reporter, self->operation->problem));
     TRY(reader_feed(self->reader, bytes, is_last, self->operation->problem));
+    self->bytes_read += bytes.len;
+    import_reporter_expect_rows(self->reporter, is_last ? self->rows_read : estimate_rows(self));
     if (!is_last)
         return ST_OK;
+    self->filling.is_last = true;
     TRY(hand_over(self));
     return await_writer(self);
 }
 
-const import_report_t *importer_report(importer_t *self) {
+const import_report_t *importer_finish(importer_t *self, status_t status) {
     thread_stop(&self->writer);
+    import_reporter_end(&self->reporter, status);
     self->report.recognition = reader_recognition(self->reader);
     return &self->report;
 }

@@ -4,7 +4,7 @@
 #define GATEWAY_SERVICE_IMPORTS_IMPORTER_H
 
 #include "gateway/formats/reading/reader.h"
-#include "gateway/service/imports/batch.h"
+#include "gateway/service/imports/rejected_csv.h"
 
 enum { REJECTIONS_KEPT = 10000, SAMPLES_KEPT = 5 };
 
@@ -13,10 +13,14 @@ typedef struct {
     bool is_dry_run;
     date_order_t date_order;
     const char *encoding; /* NULL unless the user named one */
+    slice_t import_id;    /* empty for one that nobody can watch or stop */
+    slice_t name;         /* of the file, for people */
+    uint64_t file_bytes;  /* 0 when unknown */
+    bool keeps_rejected_csv;
 } import_options_t;
 
 typedef struct {
-    uint64_t line;
+    uint64_t line, row;
     slice_t reason;
 } rejection_t;
 
@@ -27,13 +31,15 @@ typedef struct {
 } import_sample_t;
 
 typedef struct {
-    uint64_t counts[OUTCOME_COUNT];
+    uint64_t rows;
+    uint64_t counts[OUTCOME_COUNT];             /* those that are open may have been made */
     uint64_t lacking_password, moved_from_host; /* of those created */
     slice_t first_host_left;
     struct {
         rejection_t *items;
         size_t count;
-    } rejections; /* the first ones */
+    } rejections;                 /* the first ones */
+    rejected_csv_t *rejected_csv; /* NULL unless it was asked for */
     import_sample_t samples[SAMPLES_KEPT];
     size_t sample_count;
     recognition_t recognition;
@@ -48,7 +54,8 @@ void importer_destroy(importer_t **self_p);
 /* After the last bytes, every link that it made is on disk. */
 status_t importer_feed(importer_t *self, slice_t bytes, bool is_last);
 
-/* Also after a failure. It lasts as long as the importer. */
-const import_report_t *importer_report(importer_t *self);
+/* Call it once, also after a failure, which `status` and the operation's problem then name. The
+ * report lasts as long as the importer. */
+const import_report_t *importer_finish(importer_t *self, status_t status);
 
 #endif

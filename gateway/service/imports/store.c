@@ -68,8 +68,8 @@ static void handle_taken_code(const operation_t *operation, import_row_t *row,
 
 static void reject_for_quota(import_row_t *row) {
     row->outcome = OUTCOME_REJECTED;
-    row->entry.reason = SLICE("the tenant has reached its quota of links; delete some or have "
-                              "link_quota raised, and import the file again");
+    row->entry.reason = SLICE("the tenant has reached its quota of links; delete some or have the "
+                              "quota raised, and import the file again");
 }
 
 static status_t write_dry_run(import_store_t *self, const operation_t *operation, open_t *open) {

@@ -27,6 +27,7 @@ enum {
     X(DIRECTORY_COUNT,   'V', i64, 0, NULL) /* kind, tenant: how many of that kind the tenant has */ \
     X(DIRECTORY_QUOTA_LEDGER, 'q', quota_ledger, KIND_ENDS_AT_RESTORE, "tenant_id") \
     X(DIRECTORY_KEPT_REPLY, 'i', kept_reply, 0, NULL) /* day, hash of an Idempotency-Key */ \
+    X(DIRECTORY_IMPORTS, 'm', tenant_imports, KIND_ENDS_AT_RESTORE, "tenant_id") \
     X(DIRECTORY_BOOKMARK, 'g', bookmark, 0, NULL) /* region, member: how far its log was read */ \
     X(DIRECTORY_LINK_REVOCATION, 'X', revocation, 0, NULL) /* name: a link's last revocation */ \
     X(DIRECTORY_HOST_REVOCATION, 'Y', revocation, 0, NULL) /* host: a host's last */ \

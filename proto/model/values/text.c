@@ -86,3 +86,19 @@ bool texts_include_all(text_list_t texts, text_list_t wanted) {
             return false;
     return true;
 }
+
+slice_t text_excerpt(arena_t *arena, slice_t text, size_t max_bytes) {
+    const slice_t ellipsis = text.len > max_bytes ? SLICE("\u2026") : SLICE("");
+    char *start = arena_alloc(arena, MIN(text.len, max_bytes) + 1), *end = start;
+    while (text.len) {
+        slice_t character = text;
+        bool is_broken = text_take_character(&text) == 0xFFFD;
+        character.len -= text.len;
+        if (is_broken || text_has_control(character))
+            character = is_broken ? SLICE("?") : SLICE(" ");
+        if ((size_t)(end - start) + character.len + ellipsis.len > max_bytes)
+            break;
+        end = slice_copy_to(end, character);
+    }
+    return slice_at(start, (size_t)(slice_copy_to(end, ellipsis) - start));
+}

@@ -13,6 +13,9 @@ bool text_has_control(slice_t text);
 int32_t text_take_character(slice_t *rest);
 /* The ASCII lower case. Text without a capital is not copied. */
 slice_t text_lower(arena_t *arena, slice_t text);
+/* For showing any text on one line: control characters become spaces, and text of more than
+ * `max_bytes`, which must be at least 3, is cut to that length with an ellipsis. */
+slice_t text_excerpt(arena_t *arena, slice_t text, size_t max_bytes);
 
 /* Whether `word` is among the space-separated `words`. */
 bool words_include(const char *words, slice_t word);

@@ -1,9 +1,10 @@
 """shortwire import and shortwire export."""
 import json
+import signal
 
 import pytest
 
-from harness import Serve
+from harness import Serve, eventually
 from harness.accounts import list_all, make_tenant
 from harness.cli import Cli, StandIn
 from harness.transfer import SAMPLES, export, numbered_rows, rows_of
@@ -51,7 +52,7 @@ def test_rejected_rows_are_shown_safely_and_reported(cli, own, tmp_path):
     assert "1 created" in done.stdout and "25 rejected" in done.stdout
     assert "line 3: " in done.stderr and "line 23" not in done.stderr and "\x1b" not in done.stderr
     assert [row[0] for row in rows_of((tmp_path / "rejected.csv").read_bytes())] \
-        == ["line", *map(str, range(3, 28))]
+        == ["row", *map(str, range(3, 28))]
 
 
 def test_an_encoding_is_asked_for_and_taken(cli, own):
@@ -64,6 +65,30 @@ def test_an_encoding_is_asked_for_and_taken(cli, own):
 def test_a_terminal_gets_a_progress_bar(cli, own, tmp_path):
     (tmp_path / "links.csv").write_bytes(numbered_rows(100))
     assert "100%" in cli.on_terminal("import", "links.csv", *own)
+
+
+def test_ctrl_c_stops_an_import_and_says_what_it_made(cli, tenant, own):
+    with cli.running("import", "-", *own, "--report", "rejected.csv") as command:
+        command.child.stdin.write(numbered_rows(6000))
+        job, = eventually(lambda: [each for each in cli.json("imports", "list", *own[:2])["imports"]
+                                   if each["created"]], "the first links")
+        command.child.send_signal(signal.SIGINT)
+        command.finish(-signal.SIGINT)
+    made = len(list_all(tenant.api, "links"))
+    assert 0 < made < 6000 and f"stopped after {made} rows: {made} links were" in command.lines[0]
+    again = cli.run("imports", "stop", job["import_id"], *own[:2])
+    assert again.stdout.splitlines() == command.lines
+    assert not list(cli.directory.glob("rejected.csv*"))
+
+
+@pytest.mark.parametrize("last_line, cause", [
+    (b'{"outcome":"failed","problem":{"code":"unavailable","detail":"a shard is down"}}\n',
+     "a shard is down"), (b"", "cut short")])
+def test_an_export_is_whole_only_if_its_last_line_says_so(tmp_path, last_line, cause):
+    reply = 200, {"Preference-Applied": "outcome-line"}, b"short_url\r\n" + last_line
+    with StandIn(lambda request: reply) as server:
+        done = server.cli(tmp_path).run("export", "--output", "links.csv", status=6)
+    assert cause in done.stderr and not (tmp_path / "links.csv").exists()
 
 
 def test_files_that_cannot_be_imported_are_refused_with_the_cause(cli, own, tmp_path):

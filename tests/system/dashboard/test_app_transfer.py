@@ -1,8 +1,11 @@
 """Importing and exporting in the web app."""
+import os
+
 import pytest
 
 from harness import eventually, unique
-from harness.accounts import list_all
+from harness.transfer import (export, exports_breaking_midway, half_sent, import_file,
+                              numbered_rows, rows_of)
 
 pytestmark = pytest.mark.xdist_group("dashboard")
 
@@ -17,10 +20,10 @@ def test_a_dropped_file_is_previewed_imported_and_exported(app, tenant):
     app.sees("Rejected\n1")
     assert tenant.api.link(code).status == 404
     app.click("Import 1 link")
-    app.sees("old.csv is imported")
+    app.sees("old.csv gave 1 new link, and 1 row was rejected")
     assert tenant.api.visit(code).location == "https://example.com/1"
     app.click("Download CSV")
-    assert code.encode() in app.downloaded("links.csv")
+    assert app.downloaded("links.csv") == export(tenant.api, "csv")
 
 
 def test_a_file_s_encoding_is_picked_from_a_menu_and_not_kept_for_the_next(app, tenant):
@@ -28,6 +31,7 @@ def test_a_file_s_encoding_is_picked_from_a_menu_and_not_kept_for_the_next(app, 
     app.go("/transfer")
     app.drop("alias,url\nřeč,https://example.com/\n", "windows-1250")
     app.sees("2 is not valid UTF-8")
+    assert "--" not in app.text("[role=alert]")
     app.run("arguments[0].value = 'windows-1250';"
             "arguments[0].dispatchEvent(new Event('change', {bubbles: true}))",
             app.field("Encoding"))
@@ -36,22 +40,84 @@ def test_a_file_s_encoding_is_picked_from_a_menu_and_not_kept_for_the_next(app, 
     app.sees("Příliš", "table")
 
 
-def test_an_import_outlasts_its_page_and_can_be_stopped(app, tenant):
-    text = "short_code,long_url\n" + "".join(
-        f"{unique()},https://example.com/{'long' * 400}\n" for _ in range(200))
-    app.go("/transfer")
-    app.drop(text)
+def choose(app, path):
+    """A file on disk, which unlike a dropped one can change."""
+    app.run("return document.querySelector('input[type=file]')").send_keys(str(path))
     app.sees("Nothing has changed yet")
-    with app.uploading_slowly(bytes_a_second=len(text) // 120):
-        app.click("Import 200 links")
+
+
+def links_of(tenant):
+    return len(export(tenant.api).splitlines())
+
+
+def test_an_import_shows_its_rows_outlasts_its_page_and_stops(app, tenant, tmp_path):
+    app.refusals.add(409)
+    path, word = tmp_path / "old.csv", unique()
+    # The comments take a minute to send, so the import cannot end by itself.
+    path.write_text("short_code,long_url\n"
+                    + "".join(f"{word}{number},https://example.com/\n" for number in range(5000))
+                    + f"# {'x' * 100_000}\n" * 300)
+    app.go("/transfer")
+    choose(app, path)
+    with app.uploading_slowly(bytes_a_second=500_000):
+        app.click("Import 5,000 links")
         app.go("/keys")
         app.go("/transfer")
-        app.sees("Importing old.csv")
-        eventually(lambda: app.find("progress").get_property("value") > 0, "progress")
+        eventually(lambda: 0 < app.find("progress").get_property("position") < 1, "some rows")
+        app.sees("of 5,000 rows")
         app.click("Stop")
-        app.sees("The links made so far stay")
-    app.drop(text)
-    app.sees("Nothing has changed yet")
-    app.find(".form-actions .primary").click()
-    app.sees("old.csv is imported")
-    assert len(list_all(tenant.api, "links")) == 200
+        app.sees("Stopped.", "[role=alert]")
+    app.sees(f"Stopped. {links_of(tenant):,} links were made")
+    assert 0 < links_of(tenant) < 5000
+
+
+def test_an_import_from_elsewhere_is_shown_and_can_be_stopped(app, tenant):
+    with half_sent(tenant.api, numbered_rows(12_000), "elsewhere", name="theirs.csv",
+                   domain=tenant.add_domain()) as send_rest:
+        app.go("/transfer")
+        app.sees("Importing theirs.csv")
+        app.click("Stop")
+        app.sees("Stopped", "table")
+        assert send_rest().status == 409
+    app.driver.refresh()
+    app.sees(f"{links_of(tenant):,} links were made", "table")
+    assert app.barriers() == []
+
+
+def test_a_file_that_was_saved_again_is_asked_for_again(app, tenant, tmp_path):
+    path = tmp_path / "links.txt"
+    path.write_text("https://example.com/1\n")
+    os.utime(path, (1e9, 1e9))
+    app.go("/transfer")
+    choose(app, path)
+    path.write_text("https://example.com/2\n")
+    app.click("Import 1 link")
+    app.sees("Choose the file again. Nothing was imported")
+    choose(app, path)
+    app.click("Import 1 link")
+    app.sees("links.txt is imported")
+    assert b"example.com/2" in export(tenant.api) and links_of(tenant) == 1
+
+
+def test_every_rejected_row_can_be_downloaded_and_nothing_is_not_called_imported(app, tenant):
+    code = unique()
+    app.go("/transfer")
+    app.drop(f'code,url,title\n{code},https://example.com/,"two\nlines"\n' + "=x,,\n" * 250)
+    app.sees("Row 3\n", "tbody tr:first-child")
+    app.operator.create(custom_alias=code)
+    app.click("Import 1 link")
+    app.sees("No link was made from old.csv: 251 rows were rejected")
+    app.click("Download 251 rejected rows")
+    rows = rows_of(app.downloaded("old-rejected.csv"))[1:]
+    assert [(int(row[0]), row[2]) for row in rows] \
+        == [(2, code), *((number, "'=x") for number in range(3, 253))]
+
+
+def test_an_export_that_breaks_midway_says_why_and_saves_nothing(app, tenant):
+    import_file(tenant.api, numbered_rows(1000), domain=tenant.add_domain())
+    app.go("/transfer")
+    with exports_breaking_midway(app.deployment):
+        app.click("Download NDJSON")
+        app.sees("The export failed, and no file was saved", "[role=alert]")
+    assert "connection" not in app.text("[role=alert]")
+    assert not (app.downloads / "links.ndjson").exists()

@@ -8,7 +8,8 @@ from harness import Serve, Split, assert_problem, assert_redirect, unique
 from harness.accounts import json_of, make_tenant
 from harness.cli import Cli
 from harness.links import IPHONE, edit, follow, new_url, rule, stats_with, unlock
-from harness.transfer import counts, export, exported_links, import_file, reasons, rows_of
+from harness.transfer import (counts, export, exported_links, exports_breaking_midway, import_file,
+                              numbered_rows, reasons, rows_of)
 from harness.wire import slot_of
 
 DOMAIN = "go.example"
@@ -121,3 +122,18 @@ def test_nothing_is_left_out_silently_while_a_shard_is_down(sandbox):
     assert json_of(api.get("/api/v1/stats"))["imported_clicks"] is None
     deployment.start()
     assert sum(counts(import_file(api, content))[:2]) == len(exported_links(api)) == 40
+
+
+def test_an_export_s_last_line_says_how_it_ended(sandbox):
+    deployment = Split(sandbox).start()
+    api, prefer = deployment.api, {"Prefer": "wait=9, outcome-line"}
+    import_file(api, numbered_rows(2000))
+    assert api.get("/api/v1/exports", headers=prefer).body \
+        == export(api, "csv") + b'{"outcome":"complete"}\n'
+    with exports_breaking_midway(deployment):
+        reply = api.get("/api/v1/exports", headers=prefer)
+        with pytest.raises(ConnectionError):
+            export(api)
+    _, *links, last = reply.body.splitlines()
+    assert 0 < len(links) < 2000 and reply.headers["Preference-Applied"] == "outcome-line"
+    assert json.loads(last)["outcome"] == "failed" and json.loads(last)["problem"]["status"] == 503

@@ -218,10 +218,29 @@ def test_too_large_a_file_is_refused_before_it_is_sent(api):
     assert "4 GiB" in assert_problem(reply, 413)["detail"]
 
 
-def test_the_list_of_rejections_is_bounded(tenant):
-    report = import_file(tenant.api, "code,url\n" + "x,\n" * 10_050)
-    assert report["rejected_count"] == 10_050
+def test_the_list_of_rejections_is_bounded_and_their_csv_has_them_all(tenant):
+    report = import_file(tenant.api, "code,url\n" + "é,\n" * 100_000, rejected_csv="true")
+    assert report["rejected_count"] == report["rejected_csv_rows"] == 100_000
     assert list(reasons(report)) == list(range(2, 10_002))
+    assert [(int(row[0]), row[2]) for row in rows_of(report["rejected_csv"].encode())[1:]] \
+        == [(number, "é") for number in range(2, 100_002)]
+
+
+@pytest.mark.parametrize("start, first_row", [
+    ("", 1), ("sep=,\r\n", 1), ('"Our\nlinks",,\r\n\r\n', 3), ("Our links\r\n,,\r\n", 3)])
+def test_rejected_rows_are_numbered_as_in_a_spreadsheet_and_run_nothing(tenant, start, first_row):
+    content = (f'{start}code,url,title\r\n{unique()},{new_url()},"two\nlines"\r\n\r\n,,\r\n'
+               f'=1+1,"\t@SUM(A1)\n;-2",\r\nlong,{"é" * 150},"a\n\nb"\r\napi,{new_url()},\r\n')
+    report = import_file(tenant.api, content, dry_run="true", rejected_csv="true")
+    header, *rows = rows_of(report["rejected_csv"].encode())
+    assert header == ["row", "reason", "given_code", "given_destination", "line"]
+    assert [int(row[0]) - first_row for row in rows] == [4, 5, 6]
+    assert [int(row[4]) - start.count("\n") for row in rows] == [6, 8, 11]
+    assert [(each["row"], each["line"]) for each in report["rejected"]] \
+        == [(int(row[0]), int(row[4])) for row in rows]
+    assert "SUM(A1) ;'-2" in rows[0][1] and rows[2][1] == report["rejected"][2]["reason"]
+    assert [row[2:4] for row in rows[:2]] \
+        == [["'=1+1", "' @SUM(A1) ;'-2"], ["long", "é" * 98 + "…"]]
 
 
 def test_an_interrupted_import_ends_as_an_unbroken_one(sandbox):

@@ -50,18 +50,25 @@ class Names:
     code: str = field(default_factory=unique)
     domain: str = field(default_factory=unique_domain)
     decision: str = field(default_factory=unique)
+    import_id: str = field(default_factory=unique)
     shard: str = "0123456789abcdef"
     backup: str = "0001234567abcdef"
 
 
 def furnish(operator):
-    """A new tenant with a link that was clicked, a domain and a spare key, and their names."""
+    """A new tenant with a link that was clicked, a domain, a spare key and an import, and their
+    names."""
     tenant = make_tenant(operator)
     names = Names(tenant.id, make_key(tenant.api, ["keys:write"])["key_id"],
                   tenant.api.create()["short_code"], tenant.add_domain())
     click = _new_click() | {"tenant_id": tenant.id, "code": names.code, "traffic_class": "human"}
     assert json_of(operator.post("/api/v1/clicks", json=click))["accepted"] == 1
+    _record_import(tenant.api, names)
     return tenant, names
+
+
+def _record_import(api, names):
+    json_of(api.post(f"/api/v1/imports/{names.import_id}/stop", query={"ahead": "true"}))
 
 
 def _new_link():
@@ -104,6 +111,9 @@ CASES = {
     "DELETE /api/v1/sessions/current": (None, None),
     "POST /api/v1/sessions/links": (None, None),
     "POST /api/v1/imports": (None, _new_link),
+    "GET /api/v1/imports": (None, None),
+    "GET /api/v1/imports/{id}": ("import_id", None),
+    "POST /api/v1/imports/{id}/stop": ("import_id", None),
     "GET /api/v1/exports": (None, None),
     "GET /api/v1/me": (None, None),
     "GET /api/v1/tenants": (None, None),
@@ -146,6 +156,8 @@ def prepare(operator, route, names):
     """Brings about what the operator's request needs to succeed; returns fields for its body."""
     if route.path == "/api/v1/sessions":
         return {"key": operator.key}
+    if route.path.startswith("/api/v1/imports/"):
+        _record_import(operator, names)
     subject = {"code": names.code, "reason": "phishing"}
     if str(route) == "DELETE /api/v1/revocations/hosts/{host}":
         subject = {"host": names.domain, "reason": "phishing"}

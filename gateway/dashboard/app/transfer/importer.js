@@ -1,16 +1,19 @@
 // Drop a file, see what would happen, then import it.
-import { fill, h, messageOf } from '../core/dom.js';
-import { count, percent } from '../core/format.js';
-import { inTenant, me } from '../core/session.js';
+import { fill, h } from '../core/dom.js';
+import { count } from '../core/format.js';
+import { me } from '../core/session.js';
 import { button } from '../parts/button.js';
 import { field, select } from '../parts/field.js';
 import { icon } from '../parts/icon.js';
-import { meter } from '../parts/meter.js';
 import { notice } from '../parts/notice.js';
 import { card } from '../parts/page.js';
 import { toast } from '../parts/toast.js';
-import { importReport } from './import_report.js';
-import { upload } from './upload.js';
+import { chosenFile, FileChanged } from './chosen_file.js';
+import { outcomeOf, reasonOf } from './import_job.js';
+import { importReport, summaryOf } from './import_report.js';
+import { startImport } from './import_run.js';
+
+/** @typedef {import('./chosen_file.js').ChosenFile} ChosenFile */
 
 /** @type {[string, string][]} */
 const ENCODINGS = [
@@ -39,6 +42,26 @@ const ENCODINGS = [
 /** An import goes on while other pages are looked at, and is shown again to whoever comes back.
  * @type {{tenantId: string, stage: HTMLElement, ended: Promise<unknown>} | null} */
 let unseen = null;
+
+/** The import that this tab sent last, and where it is shown. @type {{id: string, stage: HTMLElement} | null} */
+let staged = null;
+
+/** @param {Schema<'Import'>} job */
+export const isOnStage = (job) => staged?.id === job.import_id && staged.stage.isConnected;
+
+/** For a preview or an import that gave no report.
+ * @param {string} name @param {import('./import_run.js').Ending} ending
+ * @returns {['good' | 'warn' | 'bad', string]} */
+function endingOf(name, { job, error, isStopped, isUnknown }) {
+  if (error instanceof FileChanged && job?.state !== 'done') {
+    const made = job?.created ? `${count(job.created, 'link')} had been made by then.` : 'Nothing was imported.';
+    return ['warn', `${name} has changed or moved since you chose it. Choose the file again. ${made}`];
+  }
+  if (job) return outcomeOf(job);
+  if (isStopped) return ['warn', 'Stopped. Nothing has changed.'];
+  return ['bad', isUnknown ? 'The connection ended before the server said what became of the import, so some '
+    + 'links may have been made. It is safe to import the same file again.' : reasonOf(error)];
+}
 
 /** @param {(file: File) => unknown} onFile */
 function dropZone(onFile) {
@@ -71,12 +94,13 @@ export function importer(domains, left) {
   const choices = h('fieldset', 'stack', dropZone(preview),
     h('div', { class: 'fields', onchange: () => previewed && run(previewed, true) },
       field('Domain for the links', domain), field('Dates', dateOrder), field('Encoding', encoding)));
-  /** @type {File | null} */
+  /** @type {ChosenFile | null} */
   let previewed = null;
 
   // An encoding is chosen for one file. It would silently garble the next, if that is UTF-8.
   function clear() {
     previewed = null;
+    staged = null;
     encoding.value = '';
     fill(stage);
   }
@@ -84,25 +108,26 @@ export function importer(domains, left) {
   /** @param {File} file */
   function preview(file) {
     if (previewed && !choices.disabled) clear();
-    run(file, true);
+    run(chosenFile(file), true);
   }
 
-  /** @param {File} file @param {Reply<'POST /imports'>} report */
-  const outcome = (file, report) => (report.dry_run ? [
-    notice('info', ['This is a preview of ', h('strong', {}, file.name), '. Nothing has changed yet.']),
-    importReport(report),
+  /** @param {ChosenFile} chosen @param {Reply<'POST /imports'>} report */
+  const reported = (chosen, report) => (report.dry_run ? [
+    notice('info', ['This is a preview of ', h('strong', {}, chosen.file.name), '. Nothing has changed yet.']),
+    importReport(report, chosen.file.name),
     h('div', 'form-actions sticky', button('Cancel', clear), report.created > 0
-      && button(`Import ${count(report.created, 'link')}`, () => run(file, false), { look: 'primary' })),
+      && button(`Import ${count(report.created, 'link')}`, () => run(chosen, false, report.rows_done),
+        { look: 'primary' })),
   ] : [
-    notice('good', [h('strong', {}, file.name), ' is imported.'],
-      h('a', { class: 'button', href: '#/links' }, 'See the links')),
-    importReport(report),
+    notice(...summaryOf(report, chosen.file.name),
+      report.created > 0 && h('a', { class: 'button', href: '#/links' }, 'See the links')),
+    importReport(report, chosen.file.name),
   ]);
 
-  /** @param {File} file @param {boolean} isPreview */
-  function run(file, isPreview) {
+  /** @param {ChosenFile} chosen @param {boolean} isPreview @param {number} [knownRows] */
+  function run(chosen, isPreview, knownRows) {
     if (choices.disabled) return;
-    const ended = send(file, isPreview);
+    const ended = send(chosen, isPreview, knownRows);
     if (!isPreview) unseen = { tenantId: me().tenant_id, stage, ended };
     waitFor(ended);
   }
@@ -115,40 +140,30 @@ export function importer(domains, left) {
     if (!left.aborted && unseen?.ended === ended) unseen = null;
   }
 
-  /** @param {File} file @param {boolean} isPreview */
-  async function send(file, isPreview) {
-    const stopper = new AbortController();
+  /** @param {ChosenFile} chosen @param {boolean} isPreview @param {number} [knownRows] */
+  async function send(chosen, isPreview, knownRows) {
     const askFirst = (/** @type {Event} */ event) => event.preventDefault();
-    const bar = meter('Progress', 0, file.size);
-    const share = h('span', 'muted', '0%');
-    const stop = button('Stop', () => stopper.abort());
-    previewed = isPreview ? file : null;
-    fill(stage, h('div', 'row',
-      h('strong', 'grow', `${isPreview ? 'Reading' : 'Importing'} ${file.name}`), share, stop), bar);
-    stop.focus();
-    if (!isPreview) addEventListener('beforeunload', askFirst);
-    try {
-      const report = await upload(file,
-        { ...inTenant(), domain: domain.value, date_order: dateOrder.value, encoding: encoding.value,
-          dry_run: isPreview },
-        isPreview ? AbortSignal.any([stopper.signal, left]) : stopper.signal,
-        (bytes) => {
-          bar.value = bytes;
-          share.textContent = percent(bytes, file.size);
-        });
-      fill(stage, outcome(file, report));
-      if (!isPreview) {
-        encoding.value = '';
-        toast(`${count(report.created, 'link')} imported`);
-      }
-    } catch (error) {
-      const stopped = isPreview ? 'Stopped. Nothing has changed.'
-        : 'Stopped. The links made so far stay. Import the same file again to add the rest.';
-      fill(stage, h('div', { role: 'alert' },
-        stopper.signal.aborted ? notice('warn', stopped) : notice('bad', messageOf(error))));
-      if (!stage.isConnected && !isPreview) toast(`The import failed. ${messageOf(error)}`, true);
-    }
+    const { id, bar, stop, ended } = startImport(chosen,
+      { domain: domain.value, date_order: dateOrder.value, encoding: encoding.value, dry_run: isPreview },
+      knownRows);
+    previewed = isPreview ? chosen : null;
+    staged = { id, stage };
+    fill(stage, bar);
+    bar.stop.focus();
+    if (isPreview) left.addEventListener('abort', stop);
+    else addEventListener('beforeunload', askFirst);
+    const ending = await ended;
+    left.removeEventListener('abort', stop);
     removeEventListener('beforeunload', askFirst);
+
+    const { report } = ending;
+    const [tone, text] = report ? summaryOf(report, chosen.file.name) : endingOf(chosen.file.name, ending);
+    fill(stage, report ? reported(chosen, report) : h('div', { role: 'alert' }, notice(tone, text)));
+    if (ending.error instanceof FileChanged) previewed = null;
+    // The list of recent imports may still learn what became of it.
+    if (ending.isUnknown || ending.job?.state === 'interrupted') staged = null;
+    if (report && !isPreview) encoding.value = '';
+    if (!isPreview && (report || !stage.isConnected)) toast(text, tone === 'bad');
   }
 
   if (earlier) waitFor(earlier.ended);

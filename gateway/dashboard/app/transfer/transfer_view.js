@@ -1,22 +1,17 @@
-import { urlOf } from '../core/api.js';
-import { h } from '../core/dom.js';
-import { inTenant, may } from '../core/session.js';
+import { may } from '../core/session.js';
 import { domainChoices } from '../links/domain_choice.js';
-import { icon } from '../parts/icon.js';
-import { card, pageHead } from '../parts/page.js';
-import { importer } from './importer.js';
-
-const FORMATS = [['csv', 'For spreadsheets.'],
-  ['ndjson', 'Everything, with rules and retired codes: for moving to another Shortwire.']];
+import { pageHead } from '../parts/page.js';
+import { exporter } from './exporter.js';
+import { importer, isOnStage } from './importer.js';
+import { recentImports } from './recent_imports.js';
 
 /** @param {Visit} visit */
 export async function view({ signal }) {
   return [
     pageHead('Import and export', 'Links keep their codes, so those in print keep working.'),
     may('links:write') && importer(await domainChoices(), signal),
-    may('links:read') && card('Export', null, h('div', 'fields', FORMATS.map(([format, use]) => h('div', {},
-      h('a', { class: 'button', href: urlOf('GET /exports', { ...inTenant(), format }), download: true },
-        icon('download'), `Download ${format.toUpperCase()}`),
-      h('p', 'hint', use))))),
+    may('links:read') && exporter(),
+    // It comes last, as it grows by itself and must not move a button.
+    may('links:write') && recentImports(isOnStage, signal),
   ];
 }

@@ -7,6 +7,7 @@
 typedef struct {
     row_sink_t sink;
     json_items_t items;
+    uint64_t item_count;
     arena_t arena; /* for one row */
 
     slice_t names[COLUMNS_MAX];
@@ -66,8 +67,13 @@ static status_t deliver(json_rows_t *self, uint64_t line, json_t *object) {
         buffer_add(&self->keys_of_layout, buffer_slice(&self->keys));
     }
     if (self->count == COLUMNS_MAX)
-        return row_sink_fault(&self->sink, line, "the object has too many keys to be a link");
-    row_t row = {line, .is_json = true, .layout = &self->layout, .names = self->names,
+        return row_sink_fault(&self->sink, line, self->item_count,
+                              "the object has too many keys to be a link");
+    row_t row = {line,
+                 self->item_count,
+                 .is_json = true,
+                 .layout = &self->layout,
+                 .names = self->names,
                  .name_count = self->count};
     for (column_t column = 0; column < COLUMN_COUNT; column++)
         if (layout_has(&self->layout, column))
@@ -77,8 +83,9 @@ static status_t deliver(json_rows_t *self, uint64_t line, json_t *object) {
 
 static status_t take_item(void *context, uint64_t line, slice_t text, const char *fault) {
     json_rows_t *self = context;
+    self->item_count++;
     if (fault)
-        return row_sink_fault(&self->sink, line, fault);
+        return row_sink_fault(&self->sink, line, self->item_count, fault);
     arena_reset(&self->arena);
     if (text.ptr[0] == '"')
         text = arena_printf(&self->arena, "{\"url\":%.*s}", SLICE_ARG(text));
@@ -87,8 +94,8 @@ static status_t take_item(void *context, uint64_t line, slice_t text, const char
     if (json_parse_object(text, &object, &problem) != ST_OK)
         fault =
             arena_printf(&self->arena, "within the item that starts here: %s", problem.detail).ptr;
-    status_t status =
-        fault ? row_sink_fault(&self->sink, line, fault) : deliver(self, line, object);
+    status_t status = fault ? row_sink_fault(&self->sink, line, self->item_count, fault)
+                            : deliver(self, line, object);
     json_decref(object);
     return status;
 }

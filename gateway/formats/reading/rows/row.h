@@ -10,6 +10,7 @@ enum { ROW_MAX_BYTES = 256 * 1024 };
 
 typedef struct {
     uint64_t line;     /* where it starts, from 1 */
+    uint64_t number;   /* the row that a spreadsheet shows it in; in JSON, which item it is */
     const char *fault; /* why it could not be read; nothing below is set then */
     bool is_json;
     const layout_t *layout;
@@ -24,8 +25,9 @@ typedef struct {
     void *context;
 } row_sink_t;
 
-static inline status_t row_sink_fault(const row_sink_t *self, uint64_t line, const char *fault) {
-    return self->take(self->context, &(row_t){.line = line, .fault = fault});
+static inline status_t row_sink_fault(const row_sink_t *self, uint64_t line, uint64_t number,
+                                      const char *fault) {
+    return self->take(self->context, &(row_t){line, number, .fault = fault});
 }
 
 /* Blank, a comment, or the fence around text that was copied from Markdown. */

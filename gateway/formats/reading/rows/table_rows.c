@@ -26,6 +26,7 @@ typedef struct {
     buffer_t pending;
     size_t parsed_bytes, parsed_lines;
     uint64_t line; /* the number of the first pending line */
+    uint64_t row;  /* and of its row in a spreadsheet, where a cell may hold several lines */
     size_t line_bytes;
     bool lacks_line_end;
 } table_rows_t;
@@ -79,8 +80,8 @@ static status_t deliver(table_rows_t *self) {
         return ST_OK;
     const char *fault = find_fault(self);
     if (fault)
-        return row_sink_fault(&self->sink, self->line, fault);
-    row_t row = {self->line, .layout = &self->layout, .names = self->names,
+        return row_sink_fault(&self->sink, self->line, self->row, fault);
+    row_t row = {self->line, self->row, .layout = &self->layout, .names = self->names,
                  .name_count = self->name_count};
     for (column_t column = 0; column < COLUMN_COUNT; column++)
         if (layout_has(&self->layout, column) && (size_t)self->layout.places[column] < cells->count)
@@ -93,6 +94,7 @@ static void drop(table_rows_t *self, size_t lines, size_t bytes) {
     memmove(self->pending.ptr, self->pending.ptr + bytes, self->pending.len - bytes);
     self->pending.len -= bytes;
     self->line += lines;
+    self->row++;
     self->parsed_bytes = self->parsed_lines = 0;
 }
 
@@ -107,9 +109,19 @@ static status_t recover(table_rows_t *self) {
     slice_t rest = buffer_slice(&self->pending), line = slice_cut(&rest, '\n');
     status_t status = parse_leniently(self, line) && self->cells.count == self->name_count
                           ? deliver(self)
-                          : row_sink_fault(&self->sink, self->line, FAULT_QUOTE);
+                          : row_sink_fault(&self->sink, self->line, self->row, FAULT_QUOTE);
     drop(self, 1, line.len + 1);
     return status;
+}
+
+/* Whether a line above the header ends a row. A title may have a line break in quotes, and
+ * spreadsheets take "sep=;" as an instruction and do not show it. */
+static bool ends_title_row(table_rows_t *self, slice_t line) {
+    if (self->line == 1 && slice_starts_with(line, SLICE("sep=")))
+        return false;
+    if (self->cells.state != CELLS_IN_QUOTES)
+        cells_begin(&self->cells, self->dialect.separator, false);
+    return cells_add_line(&self->cells, line) == CELLS_WHOLE;
 }
 
 static status_t parse_next_line(table_rows_t *self) {
@@ -120,12 +132,14 @@ static status_t parse_next_line(table_rows_t *self) {
     status_t status = ST_OK;
     if (self->line == self->dialect.header_line && parse_leniently(self, line)) {
         set_names(self, self->cells.items, self->cells.count);
-    } else if (is_first &&
-               (self->line < self->dialect.header_line ||
-                (line_is_blank_or_comment(line) && !slice_has(line, self->dialect.separator)))) {
+    } else if (self->line < self->dialect.header_line) {
+        self->row -= !ends_title_row(self, line);
+    } else if (is_first && line_is_blank_or_comment(line) &&
+               !slice_has(line, self->dialect.separator)) {
         /* Not a row. */
     } else if (is_first && line.len >= ROW_MAX_BYTES) {
-        status = row_sink_fault(&self->sink, self->line, "the row is longer than 256 KiB");
+        status =
+            row_sink_fault(&self->sink, self->line, self->row, "the row is longer than 256 KiB");
     } else {
         if (is_first)
             cells_begin(&self->cells, self->dialect.separator, true);
@@ -188,7 +202,7 @@ static void destroy(void *state) {
 
 rows_t table_rows_new(dialect_t dialect, row_sink_t sink) {
     table_rows_t *self = memory_new(sizeof *self);
-    *self = (table_rows_t){.dialect = dialect, .sink = sink, .line = 1};
+    *self = (table_rows_t){.dialect = dialect, .sink = sink, .line = 1, .row = 1};
     set_names(self, &SLICE("url"), 1);
     return (rows_t){self, feed, destroy};
 }
