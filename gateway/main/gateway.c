@@ -117,10 +117,10 @@ static void start_state(gateway_t *self) {
     self->visits.click_leases =
         click_leases_start(client, service->cache, metrics, settings->actor_timeout_ms);
     service->ids = id_pool_start(client, metrics);
-    self->visits.redirect_quotas = redirect_quotas_start(client, service->directory_cache, metrics);
+    service->redirect_quotas = redirect_quotas_start(client, service->directory_cache, metrics);
     self->readiness = (readiness_t){
         client, invalidation_start(client, service->cache, service->ids, metrics), service->ids,
-        self->visits.redirect_quotas, .directory_cache = service->directory_cache};
+        service->redirect_quotas, .directory_cache = service->directory_cache};
 }
 
 static status_t start(gateway_t *self, const char *directory, problem_t *problem) {
@@ -178,7 +178,7 @@ void gateway_stop(gateway_t **self_p) {
     job_runner_stop(&self->jobs);
     safe_browsing_stop(&self->screener.safe_browsing);
     lists_stop(&self->screener.lists);
-    redirect_quotas_stop(&self->visits.redirect_quotas);
+    redirect_quotas_stop(&service->redirect_quotas);
     invalidation_stop(&self->readiness.invalidation);
     id_pool_stop(&service->ids);
     directory_cache_stop(&service->directory_cache);

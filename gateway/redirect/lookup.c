@@ -34,8 +34,9 @@ static status_t await_target(lookup_t *self, const link_name_t *name, slice_t *e
     return status;
 }
 
-status_t lookup_target(const service_t *service, request_t *request, const client_address_t *from,
-                       const link_name_t *name, target_t *target) {
+status_t lookup_target(request_t *request, const client_address_t *from, const link_name_t *name,
+                       visited_t *visited, effective_state_t *state) {
+    const service_t *service = visited->service;
     lookup_t self = {service, request, false};
     miss_guard_t guard = {service, .request = request};
     request->party = address_limit_key(&from->address);
@@ -45,11 +46,12 @@ status_t lookup_target(const service_t *service, request_t *request, const clien
                            &status) &&
         (status = miss_guard_admit(&guard)) == ST_OK)
         status = await_target(&self, name, &encoded);
-    if (status == ST_OK && !DECODE(&request->arena, target, encoded, target))
+    if (status == ST_OK && !DECODE(&request->arena, target, encoded, &visited->target))
         status = ST_CORRUPT;
-    /* A link that is not active yet must not be told from an unknown code. */
-    TRY(miss_guard_conclude(
-        &guard, status == ST_NOT_FOUND ||
-                    (status == ST_OK && request->now_ms < target->behaviour.not_before_ms)));
+    if (status == ST_OK)
+        *state = effective_state_decide(visited);
+    /* A link that is answered like an unknown code must also be slowed like one. */
+    TRY(miss_guard_conclude(&guard, status == ST_NOT_FOUND ||
+                                        (status == ST_OK && state->page == PAGE_NOT_FOUND)));
     return status;
 }

@@ -130,6 +130,10 @@ slice_t html_escape(arena_t *arena, slice_t text) {
     return slice_at(escaped, (size_t)(end - escaped));
 }
 
+int page_status(visitor_page_t page) {
+    return rows[page].status;
+}
+
 void reply_page(request_t *request, const pages_t *pages, visitor_page_t page, slice_t more) {
     if (rows[page].outcome != METRIC_COUNT)
         metric_add(pages->metrics, rows[page].outcome, 1);

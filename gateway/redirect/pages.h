@@ -47,6 +47,8 @@ void pages_destroy(pages_t **self_p);
 /* Whether the operator has a template for that very page. */
 bool pages_have_own(const pages_t *self, visitor_page_t page);
 
+int page_status(visitor_page_t page);
+
 /* `more` is HTML to go after the page's text. */
 void reply_page(request_t *request, const pages_t *pages, visitor_page_t page, slice_t more);
 

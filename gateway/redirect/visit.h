@@ -15,7 +15,6 @@ typedef struct {
     pages_t *pages;
     clicks_t *clicks;
     click_leases_t *click_leases;
-    redirect_quotas_t *redirect_quotas;
     /* Answers the default domain's root, or returns false. NULL without the dashboard. */
     bool (*serve_front_page)(request_t *request);
 } visits_t;

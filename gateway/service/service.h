@@ -22,6 +22,7 @@ typedef struct {
     id_pool_t *ids;
     limits_t *limits;
     quotas_t *quotas;
+    redirect_quotas_t *redirect_quotas;
     storage_quotas_t *storage_quotas;
     screener_t *screener;
     backlog_t *backlog;

@@ -35,6 +35,16 @@ static void write_creator(json_writer_t out, const operation_t *operation, slice
     json_writer_close(creator);
 }
 
+void effective_state_write(json_writer_t out, const effective_state_t *state,
+                           const behaviour_t *behaviour) {
+    json_writer_t inner = json_writer_open(out, "effective_state");
+    json_writer_add_text(inner, "reason", slice_of(state_reason_name(state->reason)));
+    json_writer_add_count(inner, "status", (uint64_t)effective_state_status(state, behaviour));
+    json_writer_add_optional_text(inner, "fallback_url", state->fallback_url);
+    json_writer_add_count(inner, "max_age_s", (uint64_t)state->max_age_s);
+    json_writer_close(inner);
+}
+
 static void write_link(json_writer_t out, const operation_t *operation,
                        const counted_link_t *counted) {
     const link_t *link = &counted->link;
@@ -45,6 +55,8 @@ static void write_link(json_writer_t out, const operation_t *operation,
     json_writer_add_text(out, "short_url", link_short_url(operation, &link->name));
     json_writer_add_text(out, "short_code", link->name.code);
     link_fields_write(out, arena, link, state);
+    effective_state_t effective = effective_state_of_link(operation, link, operation->now_ms);
+    effective_state_write(out, &effective, &link->behaviour);
     json_writer_add(out, "clicks_left",
                     json_of_known_count(counted->clicks_left, counted->knows_clicks_left));
     json_writer_add(out, "revocation",
@@ -141,6 +153,7 @@ status_t route_edit_link(api_t *api) {
     json_object_del(api->body, "health");
     json_object_del(api->body, "clicks");
     json_object_del(api->body, "clicks_left");
+    json_object_del(api->body, "effective_state");
     TRY(link_edit(&api->operation, &name, read_changes, api, &link));
     return caller_may_read_links(&api->operation.caller) ? reply_link(api, 200, &link)
                                                          : reply_fields_sent(api, &link);

@@ -3,6 +3,8 @@
 #define GATEWAY_API_V1_RECORDS_H
 
 #include "gateway/api/api.h"
+#include "gateway/formats/json/writer.h"
+#include "gateway/redirect/effective_state.h"
 #include "gateway/service/links/links.h"
 
 json_t *tenant_to_json(const operation_t *operation, const tenant_t *tenant);
@@ -18,6 +20,9 @@ json_t *revocation_cause_to_json(arena_t *arena, const revocation_t *revocation)
 /* The feed, URL, score and verdict. */
 json_t *finding_to_json(const decision_t *decision);
 
+/* Adds the member effective_state. */
+void effective_state_write(json_writer_t out, const effective_state_t *state,
+                           const behaviour_t *behaviour);
 /* Only short_url and short_code, for a caller who may not read links. */
 json_t *link_name_to_json(const operation_t *operation, const link_name_t *name);
 void link_write_json(buffer_t *out, const operation_t *operation, const counted_link_t *link);

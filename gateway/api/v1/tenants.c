@@ -91,6 +91,8 @@ status_t route_me(api_t *api) {
     json_set(json, "key_expires_at", json_of_time(api->arena, caller->key_expires_at_ms));
     json_set(json, "base_url",
              json_of_text(service_base_url(operation->service, &operation->cluster)));
+    json_set(json, "redirect_max_age_s",
+             json_integer(operation->service->settings->redirect_max_age_s));
     json_set(json, "is_operator", json_boolean(caller->is_operator));
     json_set(json, "scopes", scopes_to_json(api->arena, caller->scopes));
     json_set(json, "links_used", json_of_known_count(usage.links, usage.knows_links));

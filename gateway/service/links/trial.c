@@ -1,0 +1,50 @@
+#include "gateway/service/links/trial.h"
+
+#include "gateway/service/accounts/accounts.h"
+#include "gateway/service/links/clicks_left.h"
+#include "gateway/service/links/content.h"
+
+static status_t find_base(const operation_t *operation, const trial_request_t *request,
+                          link_t *link) {
+    *link = (link_t){.tenant_id = operation->caller.tenant.tenant_id};
+    if (!request->code.len)
+        return domain_choose(operation, request->domain, &link->name.domain);
+    link_name_t name;
+    TRY(link_name_from_typed(operation, request->domain, request->code, &name));
+    return link_get(operation, &name, link);
+}
+
+static status_t apply_draft(const operation_t *operation, const link_patch_t *patch, link_t *link) {
+    /* An expiry in the past is taken, so that the answer can be that the link has expired. */
+    operation_t timeless = *operation;
+    timeless.now_ms = 0;
+    TRY(link_apply_patch(&timeless, patch, link));
+    /* Only whether there is a password matters, and hashing is slow. */
+    if (patch->is_given[LINK_FIELD_PASSWORD])
+        link->behaviour.password_hash = patch->values.behaviour.password_hash;
+    return ST_OK;
+}
+
+status_t trial_prepare(const operation_t *operation, const trial_request_t *request,
+                       trial_t *trial) {
+    REQUIRE(operation, TRY_RULES);
+    link_t saved;
+    TRY(find_base(operation, request, &saved));
+    link_t link = saved;
+    TRY(apply_draft(operation, &request->patch, &link));
+    operation_t quiet = *operation;
+    quiet.problem = &(problem_t){0};
+    /* No edit changes what a revoked link does, not even one that leads away from a revoked host.
+     */
+    if (link_check_not_revoked(&quiet, &saved) != ST_OK)
+        link = saved;
+    uint64_t limit = link.behaviour.max_clicks;
+    trial->counted = request->code.len
+                         ? link_with_clicks_left(operation, &link)
+                         : (counted_link_t){link, .clicks_left = limit, .knows_clicks_left = limit};
+    /* Those who may not write could not learn what the lists hold in any other way. */
+    trial->is_blocked =
+        (operation->caller.scopes & SCOPE_LINKS_WRITE) &&
+        screening_check(&quiet, &saved.behaviour, &link, &(screening_t){0}) == ST_BLOCKED;
+    return ST_OK;
+}
