@@ -32,6 +32,9 @@ def test_the_editor_sets_every_option_and_names_the_field_at_fault(app, tenant):
     app.sees('The scheme "javascript:" is never allowed', ".rule .error")
     app.enter("Destination", "https://example.com/ios", rule)
 
+    app.sees("It is not active until Jan 1, 2090", "[role=status] .notice")
+    app.run("arguments[0].value = '2090-06-01T09:00'", app.field("Time, if not now"))
+    app.enter("Language", "de")
     app.sees("The main destination", ".landing")
     app.enter("System", "iOS")
     app.sees("Rule 1\nhttps://example.com/ios", ".landing")

@@ -27,7 +27,7 @@ def test_a_one_time_link_is_one_choice_and_opens_once_by_its_button(app, tenant)
     app.driver.find_element("tag name", "button").click()
     eventually(lambda: app.driver.current_url == destination, "the button to lead on")
     app.open(f"{app.base}/-/app/#/links/{alias}")
-    app.sees("Expired", ".link-head")
+    app.sees("Out of clicks", ".link-head")
     app.sees("Clicks left\n0", ".facts")
 
 

@@ -5,7 +5,9 @@ import { bare } from '../core/format.js';
 import { may } from '../core/session.js';
 import { button } from '../parts/button.js';
 import { ask } from '../parts/dialog.js';
+import { notice } from '../parts/notice.js';
 import { toast } from '../parts/toast.js';
+import { cacheWarning, describeState, obstacleOf } from './effective_state.js';
 
 /** The parameters that name a link to the API. @param {Link} link */
 export const nameOf = (link) => ({ code: link.short_code, domain: link.domain });
@@ -14,8 +16,11 @@ export const nameOf = (link) => ({ code: link.short_code, domain: link.domain })
 export function toggleButton(link, done) {
   const isOff = link.state === 'disabled';
   async function toggle() {
-    done(await api('PATCH /links/{code}', nameOf(link), { state: isOff ? 'active' : 'disabled' }));
-    toast(isOff ? 'Link enabled' : 'Link disabled');
+    const changed = await api('PATCH /links/{code}', nameOf(link), { state: isOff ? 'active' : 'disabled' });
+    done(changed);
+    if (!isOff) toast(cacheWarning(changed) ? `Link disabled. ${cacheWarning(changed)}` : 'Link disabled');
+    else if (obstacleOf(changed)) toast(`Link enabled, but it still does not work. ${describeState(changed)}`, true);
+    else toast('Link enabled');
   }
   return may('links:write') && link.state !== 'revoked'
     && button(isOff ? 'Enable' : 'Disable', toggle, { symbol: 'power' });
@@ -35,6 +40,7 @@ export function deleteButton(link, done) {
   },
   h('p', {}, h('strong', {}, bare(link.short_url)), ' will stop working, and its code is gone for '
     + 'good: nobody can ever use it again, not even you.'),
+  cacheWarning(link) && notice('warn', cacheWarning(link)),
   h('p', 'muted', 'To stop it only for a while, disable it instead.'));
   return may('links:delete') && button('Delete', confirm, { symbol: 'trash', look: 'destructive' });
 }

@@ -14,6 +14,7 @@ import { backLink, card, facts } from '../parts/page.js';
 import { source } from '../stats/refresh.js';
 import { statsPanel } from '../stats/stats_panel.js';
 import { deleteButton, nameOf, toggleButton } from './actions.js';
+import { describeState, duration, obstacleOf } from './effective_state.js';
 import { historyCard } from './history.js';
 import { badges, monogram, tags } from './marks.js';
 import { showQr } from './qr_dialog.js';
@@ -35,12 +36,18 @@ const heading = (link, onChange) => h('div', 'page-head',
     menu('More', [toggleButton(link, onChange), deleteButton(link, () => goBackTo('#/links'))])));
 
 /** @param {Link} link */
-const warnings = ({ revocation, health }) => [
-  revocation && notice('bad', `Taken down by the operator from ${moment(revocation.effective_at)}: `
-    + `${revocation.reason}`),
-  health?.broken && notice('warn', ['The destination seems broken: ', health.finding,
-    ', last checked ', when(health.checked_at), '.']),
-];
+function warnings(link) {
+  const { revocation, health, effective_state: { reason } } = link;
+  const obstacle = obstacleOf(link);
+  return [
+    obstacle && notice(obstacle.tone, describeState(link), reason.startsWith('domain_') && may('domains:write')
+      && h('a', { class: 'button', href: '#/domains' }, 'Domains')),
+    // Before its start, a link is not found, whether it is revoked or not.
+    revocation && reason === 'not_yet_active' && notice('bad', `It is also revoked: ${revocation.reason}`),
+    health?.broken && notice('warn', ['The destination seems broken: ', health.finding,
+      ', last checked ', when(health.checked_at), '.']),
+  ];
+}
 
 /** @param {Link} link */
 const settings = (link) => card('Details', null, facts([
@@ -55,7 +62,9 @@ const settings = (link) => card('Details', null, facts([
   ['Opens', link.confirm && 'When its visitor presses a button'],
   ['Once expired', link.expired_url],
   ['Redirect', [[301, 308].includes(link.redirect_status) ? 'Permanent' : 'Temporary',
-    ` (${link.redirect_status})`, link.forward_query && ", with the visitor's query"]],
+    ` (${link.redirect_status})`, link.forward_query && ", with the visitor's query",
+    link.effective_state.max_age_s > 0
+      && h('div', 'muted', `Browsers may keep it for ${duration(link.effective_state.max_age_s)} after a change`)]],
   ['Rules', link.rules.length > 0 && h('ol', 'rule-summary', inOrder(link.rules).map((rule) => (
     h('li', {}, describeRule(rule), h('div', 'muted', bare(rule.destination_url))))))],
 ]));

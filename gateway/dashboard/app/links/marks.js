@@ -4,6 +4,7 @@ import { h } from '../core/dom.js';
 import { capitalised, count, hostOf } from '../core/format.js';
 import { icon } from '../parts/icon.js';
 import { badge } from '../parts/notice.js';
+import { describeState, obstacleOf } from './effective_state.js';
 
 /** A site's initial, in a colour of its own. Its real icon would have to come from that site.
  * @param {Link} link */
@@ -16,11 +17,19 @@ export function monogram(link) {
 }
 
 /** @param {Link} link */
+function stateBadges(link) {
+  const obstacle = obstacleOf(link);
+  if (!obstacle) return link.clicks_left !== null && badge('', `${count(link.clicks_left, 'click')} left`);
+  // Visitors meet only the first obstacle, but the owner must see that the link is also switched off.
+  const own = ['disabled', 'revoked'].includes(link.state) && capitalised(link.state);
+  return [Object.assign(badge(obstacle.tone, obstacle.label), { title: describeState(link) }),
+    own && own !== obstacle.label && badge(link.state === 'revoked' ? 'bad' : 'warn', own)];
+}
+
+/** @param {Link} link */
 export const badges = (link) => [
-  link.state !== 'active' && badge(link.state === 'revoked' ? 'bad' : 'warn', capitalised(link.state)),
-  link.state === 'active' && Date.parse(link.not_before ?? '') > Date.now() && badge('warn', 'Scheduled'),
+  stateBadges(link),
   link.health?.broken && badge('bad', 'Broken destination'),
-  link.state === 'active' && link.clicks_left !== null && badge('', `${count(link.clicks_left, 'click')} left`),
   link.has_password && badge('', icon('lock'), 'Password'),
   link.rules.length > 0 && badge('', icon('route'), count(link.rules.length, 'rule')),
 ];

@@ -1,9 +1,11 @@
 import { byId, h } from '../core/dom.js';
 import { icon } from './icon.js';
 
+const READING_MS_A_LETTER = 80;
+
 /** A passing message, which screen readers announce. @param {string} text */
 export function toast(text, isBad = false) {
   const element = h('div', isBad ? 'toast bad' : 'toast', icon(isBad ? 'alert' : 'check'), text);
   byId('toasts').replaceChildren(element);
-  setTimeout(() => element.remove(), isBad ? 10_000 : 3500);
+  setTimeout(() => element.remove(), Math.max(isBad ? 10_000 : 3500, text.length * READING_MS_A_LETTER));
 }

@@ -103,10 +103,7 @@ export async function view({ subject, query, signal }) {
     location.reload();
   }
 
-  const trial = visitorTrial(() => {
-    const { long_url, rules } = controls.read();
-    return { long_url, rules };
-  });
+  const trial = visitorTrial(controls.read, link);
   guardUnsaved(() => Object.keys(changes()).length > 0, draft.discard, signal);
   const back = link ? linkPage(link) : '#/links';
   const element = form(save, controls.cards, h('div', 'form-actions sticky',

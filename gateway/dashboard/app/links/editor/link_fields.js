@@ -6,6 +6,7 @@ import {
 } from '../../parts/field.js';
 import { card } from '../../parts/page.js';
 import { tagInput } from '../../parts/tag_input.js';
+import { permanenceHint } from '../effective_state.js';
 import { ruleBuilder } from './rule_builder.js';
 import { utmBuilder } from './utm_builder.js';
 
@@ -68,7 +69,7 @@ export function linkFields(link, naming) {
     card('Access and redirect', null,
       h('div', 'fields',
         field('Password', password, 'Visitors must enter it first'),
-        field('Redirect', status, 'Browsers remember a permanent one, so repeat visits go uncounted')),
+        field('Redirect', status, permanenceHint())),
       (link.has_password || link.password !== undefined) && checkField('Remove the password', noPassword),
       checkField("Pass on the visitor's query", forwardQuery,
         'What follows the ? in the short link is added to the destination')),
