@@ -21,6 +21,12 @@ def rule(kind, value, destination, **fields):
     return {"match_kind": kind, "match_value": value, "destination_url": destination, **fields}
 
 
+def effective(reason, status):
+    """That member of a link without a fallback or a permanent redirect."""
+    return {"effective_state": {"reason": reason, "status": status, "fallback_url": None,
+                                "max_age_s": 0}}
+
+
 def _query_for(link):
     return {"domain": link["domain"]} if link["domain"] else {}
 

@@ -5,7 +5,7 @@ import pytest
 
 from harness import Split, aliases, assert_leads, assert_problem, at_once, eventually, unique
 from harness.accounts import json_of, list_all, make_tenant
-from harness.links import bulk, codes_of, create_all, edit, new_url, reread, unlock
+from harness.links import bulk, codes_of, create_all, edit, effective, new_url, reread, unlock
 from harness.polling import before_a_moment
 
 
@@ -182,7 +182,8 @@ class TestIdempotencyKey:
 
         expiry, (key, link) = before_a_moment(make)
         eventually(lambda: reread(api, link).json["state"] == "expired", "the expiry")
-        assert api.create(url, headers=key, expiry=expiry) == link | {"state": "expired"}
+        assert api.create(url, headers=key, expiry=expiry) == (
+            link | {"state": "expired"} | effective("expired", 410))
         assert_problem(api.shorten(url, unused, expiry=expiry), 400, "invalid_time")
         api.create(url, headers=unused)
 

@@ -4,7 +4,7 @@ import pytest
 from harness import Split, aliases, assert_leads, assert_problem, assert_redirect, at_once
 from harness import create_expiring, eventually, unique
 from harness.accounts import json_of, list_all, make_tenant, visit_at
-from harness.links import IPHONE, edit, new_url, patch, reread, rule, stats_with
+from harness.links import IPHONE, edit, effective, new_url, patch, reread, rule, stats_with
 
 OPTIONS = {
     "title": "Spring", "tags": ["a", "b"], "expiry": "2131-01-01T00:00:00Z",
@@ -31,12 +31,14 @@ class TestMergePatch:
         assert CLEARED.items() <= link.items()
         for field, value in (OPTIONS | {"long_url": new_url()}).items():
             link[field] = value
+            link |= effective("redirects", link["redirect_status"])
             assert edit(api, link, **{field: value}) == link == reread(api, link).json
 
     def test_null_clears_each_field_alone(self, api):
         link = api.create(**OPTIONS)
         for field, value in CLEARED.items():
             link[field] = value
+            link |= effective("redirects", link["redirect_status"])
             assert edit(api, link, **{field: None}) == link == reread(api, link).json
 
     def test_what_was_read_can_be_sent_back(self, api):
@@ -87,7 +89,7 @@ class TestMergePatch:
         for _ in range(3):
             link = api.create()
             at_once(len(changes), lambda number: edit(api, link, **dict([changes[number]])))
-            assert reread(api, link).json == link | OPTIONS
+            assert reread(api, link).json == link | OPTIONS | effective("redirects", 307)
 
     def test_an_edit_survives_a_crash(self, deploy):
         deployment = deploy()
@@ -167,7 +169,8 @@ class TestWhatPeopleSend:
 def test_a_link_is_disabled_and_enabled_again(api):
     link = api.create(custom_alias=unique(), expired_url=new_url())
     assert_leads(api, link)
-    assert edit(api, link, state="disabled") == link | {"state": "disabled"}
+    assert edit(api, link, state="disabled") == (
+        link | {"state": "disabled"} | effective("disabled", 410))
     assert edit(api, link, title="New")["state"] == "disabled"
     reply = api.visit(link["short_code"])
     assert (reply.status, reply.location, reply.headers["Cache-Control"]) == (410, None, "no-store")

@@ -6,6 +6,7 @@ import pytest
 from harness import assert_leads, assert_problem, assert_redirect, create_expiring, eventually
 from harness import warm
 from harness.polling import before_a_moment
+from harness.links import effective
 
 TEN_O_CLOCK = 5091069600  # 2131-05-01T10:00:00Z
 
@@ -60,7 +61,8 @@ def test_a_cached_link_ends_at_its_expiry(api):
         assert asked_at < expiry
         assert_redirect(reply, link["long_url"])
         time.sleep(0.02)
-    assert api.link(link["short_code"]).json == link | {"state": "expired"}
+    assert api.link(link["short_code"]).json == (
+        link | {"state": "expired"} | effective("expired", 410))
 
 
 def test_an_expired_link_can_be_deleted(api):
