@@ -10,7 +10,8 @@ static status_t find_base(const operation_t *operation, const trial_request_t *r
     if (!request->code.len)
         return domain_choose(operation, request->domain, &link->name.domain);
     link_name_t name;
-    TRY(link_name_from_typed(operation, request->domain, request->code, &name));
+    TRY(link_name_parse(operation,
+                        &(typed_link_t){request->code, "code", .domain = request->domain}, &name));
     return link_get(operation, &name, link);
 }
 

@@ -10,6 +10,7 @@ import { card } from '../parts/page.js';
 import { paged } from '../parts/paged.js';
 import { toast } from '../parts/toast.js';
 import { nameOf } from './actions.js';
+import { changeMessage } from './effective_state.js';
 
 /** @param {Schema<'AuditState'>} state */
 const destinationIn = (state) => (state && 'long_url' in state ? String(state.long_url) : '');
@@ -22,7 +23,7 @@ export function historyCard(link, onChange) {
     verb: 'Change the destination',
     act: () => api('PATCH /links/{code}', nameOf(link), { long_url: url }),
     done(changed) {
-      toast('Destination restored');
+      toast(changeMessage('Destination restored', changed, link));
       onChange(changed);
     },
   }, h('p', {}, h('code', {}, url)), h('p', 'muted', 'Everything else about the link stays.'));
