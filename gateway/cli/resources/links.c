@@ -6,11 +6,47 @@
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/model/links/link_fields.h"
 
+/* Why visitors do not reach the destination. NULL if they do, or if the reply does not say, as to a
+ * key that may not read links. */
+static const char *obstacle_of(json_t *link) {
+    const char *reason = reply_text(json_object_get(link, "effective_state"), "reason", NULL);
+    return reason && !words_include("redirects password confirm", slice_of(reason)) ? reason : NULL;
+}
+
+static slice_t state_cell(arena_t *arena, json_t *link) {
+    const char *state = reply_text(link, "state", ""), *obstacle = obstacle_of(link);
+    if (!obstacle || strcmp(state, obstacle) == 0)
+        return slice_of(state);
+    return strcmp(state, "active") == 0 ? slice_of(obstacle)
+                                        : arena_printf(arena, "%s,%s", state, obstacle);
+}
+
+static void warn_of_obstacle(json_t *link) {
+    if (obstacle_of(link))
+        terminal_notice("Visitors do not reach the destination: %s", obstacle_of(link));
+}
+
 /* A script gets the URL as the API gives it, which every program can open. */
 static void show_short_url(const invocation_t *invocation, json_t *link) {
     slice_t url = isatty(STDOUT_FILENO) ? display_field(invocation->arena, link, "short_url")
                                         : slice_of(reply_text(link, "short_url", ""));
     terminal_print("%.*s", SLICE_ARG(url));
+    warn_of_obstacle(link);
+}
+
+static void show_enabled(const invocation_t *invocation, json_t *link) {
+    terminal_print("Enabled %s", invocation->operands[0]);
+    warn_of_obstacle(link);
+}
+
+static void show_disabled(const invocation_t *invocation, json_t *link) {
+    terminal_print("Disabled %s", invocation->operands[0]);
+    json_int_t max_age_s =
+        json_integer_value(json_object_get(json_object_get(link, "effective_state"), "max_age_s"));
+    if (max_age_s)
+        terminal_notice("Browsers that have followed its permanent redirect may keep it for up to "
+                        "%" JSON_INTEGER_FORMAT " s",
+                        max_age_s);
 }
 
 /* clang-format off */
@@ -46,7 +82,7 @@ const command_t link_commands[] = {
                 {{"created-by", "KEY_ID", "Only those that this key made"}, "created_by", FIELD_QUERY},
                 DOMAIN_FIELD, TENANT_FIELD},
      LISTS(.path = "/links", .plural = "links",
-           .columns = {{"SHORT URL", .fields = "short_url"}, {"STATE", .fields = "state"},
+           .columns = {{"SHORT URL", .fields = "short_url"}, {"STATE", .cell = state_cell},
                        {"CLICKS", .fields = "clicks"},
                        {"DESTINATION", .fields = "long_url", .may_cut = true},
                        {"TITLE", .fields = "title", .may_cut = true}})},
@@ -65,12 +101,12 @@ const command_t link_commands[] = {
      .summary = "Stop a link from redirecting, until it is enabled",
      .examples = "spring",
      .fields = {DOMAIN_FIELD, TENANT_FIELD},
-     ONE_LINK(.method = "PATCH", .body = "{\"state\": \"disabled\"}", .done = "Disabled")},
+     ONE_LINK(.method = "PATCH", .body = "{\"state\": \"disabled\"}", .show = show_disabled)},
     {.name = "links enable",
      .summary = "Let a disabled link redirect again",
      .examples = "spring",
      .fields = {DOMAIN_FIELD, TENANT_FIELD},
-     ONE_LINK(.method = "PATCH", .body = "{\"state\": \"active\"}", .done = "Enabled")},
+     ONE_LINK(.method = "PATCH", .body = "{\"state\": \"active\"}", .show = show_enabled)},
     {.name = "links delete",
      .summary = "Delete a link, and retire its code for good",
      .examples = "spring\nmenu --domain go.example.com",

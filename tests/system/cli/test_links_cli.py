@@ -39,6 +39,15 @@ def test_commands_create_edit_and_delete_a_link(cli, tenant):
     cli.run("links", "show", code, status=3)
 
 
+def test_commands_say_what_visitors_get(cli, tenant):
+    domain = tenant.add_domain()
+    url = tenant.api.create(domain=domain, redirect_status=301)["short_url"]
+    assert "for up to 3600 s" in cli.run("links", "disable", url).stderr
+    assert tenant.api.request("DELETE", f"/api/v1/domains/{domain}").status == 204
+    assert "domain_removed" in cli.run("links", "enable", url).stderr
+    assert cli.run("links").stdout.splitlines()[1].split()[:2] == [url, "domain_removed"]
+
+
 def test_the_operator_may_name_the_tenant_of_a_link(shared, tenant):
     operator, code = Cli.of(shared), tenant.api.create()["short_code"]
     for words in ("links show", "links edit --title a", "links disable", "links enable", "qr",
