@@ -74,7 +74,13 @@ class Browser:
     def click(self, name, within=None):
         def attempt():
             try:
-                self.find("a, button, summary, input", name, within).click()
+                control = self.find("a, button, summary, input", name, within)
+                try:
+                    control.click()
+                except ElementClickInterceptedException:
+                    # Firefox leaves it under a sticky bar, from where a person would scroll on.
+                    self.run("arguments[0].scrollIntoView({block: 'center'})", control)
+                    control.click()
             except (StaleElementReferenceException, ElementClickInterceptedException) as error:
                 raise AssertionError(error.msg) from error
             return True
