@@ -1,10 +1,14 @@
 """What the web app says that a link's visitors get."""
 import pytest
 
-from harness.links import rule
+from harness import eventually
+from harness.links import edit, reread, rule
 from harness.transfer import import_file
 
 pytestmark = pytest.mark.xdist_group("dashboard")
+
+KEPT = ("Browsers that have followed its permanent redirect may keep going to the same place "
+        "for up to 1 hour.")
 
 
 def messages(app):
@@ -52,13 +56,31 @@ def test_a_permanent_redirect_says_how_long_browsers_keep_it(app, tenant):
     code = tenant.api.create(redirect_status=301)["short_code"]
     app.go(f"/links/{code}/edit")
     app.sees("keep a permanent one for 1 hour", "[data-field=redirect_status]")
-    app.go(f"/links/{code}")
+    messages(app)
+    app.enter("Destination", "https://example.com/new")
+    app.click("Save changes")
+    app.sees("https://example.com/new", ".link-head")
+    assert f"Saved. {KEPT}" in messages(app)
     choose(app, "Disable")
     app.sees("Disabled", ".link-head")
-    assert "for up to 1 hour" in messages(app)
+    assert f"Link disabled. {KEPT}" in messages(app)
     choose(app, "Delete")
-    app.sees("for up to 1 hour", "dialog")
+    app.sees(KEPT, "dialog")
     app.click("Cancel")
+
+
+def test_a_link_that_was_changed_meanwhile_is_not_deleted_unseen(app, tenant):
+    link = tenant.api.create()
+    app.go("/links")
+    app.sees(link["short_code"], ".link-row")
+    edit(tenant.api, link, long_url="https://example.com/in-use")
+    app.click(f"More for sho.rt/{link['short_code']}")
+    app.click("Delete")
+    app.click("Delete for good")
+    app.sees("https://example.com/in-use", ".conflict")
+    assert reread(tenant.api, link).status == 200
+    app.click("Delete it anyway", app.run("return document.querySelector('dialog:has(.conflict)')"))
+    eventually(lambda: reread(tenant.api, link).status == 410, "the deletion")
 
 
 def test_a_visitor_is_tried_on_the_whole_draft(app, tenant):

@@ -1,6 +1,7 @@
 // What can be done to a link, from its row and from its page.
 import { api } from '../core/api.js';
 import { h } from '../core/dom.js';
+import { deleteAsSeen } from '../core/edits.js';
 import { bare } from '../core/format.js';
 import { may } from '../core/session.js';
 import { button } from '../parts/button.js';
@@ -32,7 +33,7 @@ export function deleteButton(link, done) {
     title: 'Delete this link?',
     verb: 'Delete for good',
     isDangerous: true,
-    act: () => api('DELETE /links/{code}', nameOf(link)),
+    act: () => deleteAsSeen('/links/{code}', nameOf(link), link, ['long_url', 'title', 'rules', 'redirect_status']),
     done() {
       toast('Link deleted');
       done();

@@ -18,6 +18,7 @@ import { toast } from '../../parts/toast.js';
 import { guardUnsaved } from '../../parts/unsaved.js';
 import { nameOf } from '../actions.js';
 import { domainChoices } from '../domain_choice.js';
+import { changeMessage } from '../effective_state.js';
 import { linkFields } from './link_fields.js';
 import { tellOfReuse } from './reuse.js';
 import { visitorTrial } from './visitor_trial.js';
@@ -75,9 +76,9 @@ export async function view({ subject, query, signal }) {
 
   async function saveEdits(/** @type {Link} */ edited) {
     const sent = controls.read();
-    await saveChanges('/links/{code}', nameOf(edited), seen, changes());
+    const changed = await saveChanges('/links/{code}', nameOf(edited), seen, changes());
     settle(sent);
-    toast('Saved');
+    toast(changeMessage('Saved', changed, edited));
     return edited;
   }
   async function makeLink() {
@@ -85,7 +86,7 @@ export async function view({ subject, query, signal }) {
     const { body: made, status } = await exchange('POST /shorten', inTenant(), sent);
     settle(sent);
     if (status === 200) await tellOfReuse(made, sent);
-    else if (may('links:read')) toast(`${bare(made.short_url)} is ready`);
+    else if (may('links:read')) toast(changeMessage(`${bare(made.short_url)} is ready`, made));
     // There is no page on which to find it later.
     else openDialog('The link is ready', copyable(made.short_url, 'the short link'));
     return made;
