@@ -4,7 +4,7 @@
 #include "gateway/service/accounts/identity.h"
 #include "gateway/service/links/links.h"
 
-enum { FOLLOW_PAUSE_MS = 100, SEND_BYTES = 64 * 1024 };
+enum { FOLLOW_PAUSE_MS = 100, HEARTBEAT_MS = 1000, SEND_BYTES = 64 * 1024 };
 
 typedef struct {
     api_t *api;
@@ -12,7 +12,8 @@ typedef struct {
     bool by_domain;
     link_name_t name; /* with a code, only that link */
     int64_t from_ms, until_ms;
-    bool follows, is_cut_off;
+    bool follows, has_heartbeat, is_cut_off;
+    int64_t next_beat_ms;
     click_cursor_t cursor;
     buffer_t lines;
     arena_t page_arena, line_arena;
@@ -22,12 +23,16 @@ static status_t read_query(stream_t *self) {
     api_t *api = self->api;
     slice_t after = request_parameter(api->request, "after");
     slice_t follow = request_parameter(api->request, "follow");
+    slice_t heartbeat = request_parameter(api->request, "heartbeat");
     if (slice_is(after, "end"))
         self->cursor.entry = INT64_MAX;
     else if (after.len && !click_cursor_parse(after, &self->cursor))
         return field_refuse(api->problem, "after", "must be the cursor of a click, or end");
     if (follow.len && !words_include("true false", follow))
         return field_refuse(api->problem, "follow", "must be true or false");
+    if (heartbeat.len && !words_include("true false", heartbeat))
+        return field_refuse(api->problem, "heartbeat", "must be true or false");
+    self->has_heartbeat = slice_is(heartbeat, "true");
     self->follows = slice_is(follow, "true");
     self->tenant_id = caller_reach(&api->operation.caller);
     self->until_ms = CLICK_TIME_LIMIT_MS;
@@ -88,7 +93,17 @@ static status_t fetch(stream_t *self, log_excerpt_t *excerpt) {
                       service->settings->actor_timeout_ms, self->api->problem);
 }
 
+/* An empty line, which tells a reader that analytics has just answered. */
+static void add_heartbeat(stream_t *self) {
+    int64_t now_ms = clock_steady_ms();
+    if (!self->has_heartbeat || now_ms < self->next_beat_ms)
+        return;
+    buffer_add(&self->lines, SLICE("\n"));
+    self->next_beat_ms = now_ms + HEARTBEAT_MS;
+}
+
 static bool send_excerpt(stream_t *self, const log_excerpt_t *excerpt) {
+    add_heartbeat(self);
     status_t status =
         click_cursor_advance(&self->cursor, &self->page_arena, excerpt, send_click, self);
     return status == ST_OK && !self->is_cut_off && send_lines(self);

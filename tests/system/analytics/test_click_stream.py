@@ -120,6 +120,14 @@ def test_followers_get_new_clicks_until_their_key_is_revoked(api, tenant):
         assert not cut.value.partial
 
 
+def test_a_heartbeat_is_an_empty_line_between_clicks(tenant):
+    with following(tenant.api, after="end", heartbeat="true") as follower:
+        assert [follower.readline(), follower.readline()] == [b"\n", b"\n"]
+        add_one(tenant, "new")
+        assert json.loads(next(line for line in follower if line != b"\n"))["code"] == "new"
+    assert_problem(tenant.api.get(PATH, query={"heartbeat": "yes"}), 400)
+
+
 def test_a_follower_outlasts_analytics_and_does_not_hold_up_a_stop(sandbox):
     split = Split(sandbox, shards=1).start()
     tenant = make_tenant(split.api)

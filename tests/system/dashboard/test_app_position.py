@@ -29,6 +29,7 @@ def is_at(app, name, top):
 
 
 def test_every_way_back_leads_to_the_same_filter_rows_and_position(app, tenant):
+    app.refusals = {410}  # A link's page can refresh just as the link is deleted.
     create_all(tenant.api, [{"tags": ["a", "b"]}] * 110 + [{"tags": ["a"]}])
     app.go("/links?tag=a&tag=b")
     app.click("Show more")
@@ -85,10 +86,27 @@ def test_rows_stay_when_one_is_deleted_or_made(app, tenant):
     assert app.find("[data-gone=Deleted] .link-name").text == rows[60]
     assert app.run(TOP_OF, rows[61]) == top
     assert app.focused == rows[61]
-    assert app.barriers() == []
 
     # The reload that follows a new link, as if it came late.
     create_all(tenant.api, [{}] * 2)
     app.run("document.querySelector('.link-list').closest('.remote').reload()")
     eventually(lambda: names(app)[2:] == rows, "the new links above all the others")
     is_at(app, rows[61], top)
+
+
+def test_a_click_aimed_before_a_row_came_is_ignored_and_a_deleted_link_is_not_offered(app, tenant):
+    app.enter("Long URL", "example.com/first")
+    app.press(Keys.ENTER)
+    name = app.find(".link-name").text
+    tenant.api.create()
+    was_followed = app.driver.execute_async_script("""
+        document.querySelector('.link-list').closest('.remote').reload().then(() => arguments[0](
+            document.querySelector('.link-name').dispatchEvent(
+                new MouseEvent('click', {detail: 1, bubbles: true, cancelable: true}))));""")
+    assert not was_followed
+    app.click(f"More for {name}")
+    app.click("Delete")
+    app.click("Delete for good")
+    app.find("[data-gone]")
+    assert app.text(".made") == ""
+    assert app.barriers() == []

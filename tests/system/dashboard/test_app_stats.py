@@ -54,8 +54,13 @@ def test_links_are_managed_while_analytics_is_down_and_stats_return(app, tenant)
     app.refusals = {503}
     code = tenant.api.create()["short_code"]
     add_clicks(tenant, code, 1)
+    app.go("/overview")
+    app.find(".pulse.on")
     app.deployment.analytics.stop()
     try:
+        app.sees("Reconnecting", ".pulse")
+        app.sees("Stats are unavailable right now")
+        assert app.text(".ranking") == ""
         app.go("/links")
         app.sees("Click counts are unavailable")
         app.click(f"sho.rt/{code}")
@@ -64,6 +69,7 @@ def test_links_are_managed_while_analytics_is_down_and_stats_return(app, tenant)
     finally:
         app.deployment.start()
     app.sees("Human clicks\n1")
+    app.find(".pulse.on")
 
 
 def test_overview_s_cards_follow_clicks_together(app, tenant):

@@ -1,6 +1,7 @@
 // Where the person was on each page: its address and how far it was scrolled. Back, Forward, a reload
 // and a page's own way back all lead to the same place.
 import { addressEvents, here } from './location.js';
+import { store, stored } from './storage.js';
 
 /**
  * @typedef {{y: number, rows: [key: string, top: number][]}} Scroll The rows that were in view come
@@ -15,8 +16,8 @@ const STORAGE_ITEM = 'places';
 const TOP = { y: 0, rows: [] };
 
 /** The latest is last. Storage only carries them over a reload. @type {Place[]} */
-let places = JSON.parse(sessionStorage.getItem(STORAGE_ITEM) ?? '[]');
-sessionStorage.removeItem(STORAGE_ITEM);
+let places = stored(STORAGE_ITEM, []);
+store(STORAGE_ITEM, null);
 /** @type {Place | undefined} */
 let returningTo;
 
@@ -108,7 +109,7 @@ export function enterPlace(path, left) {
 }
 
 // A capturing listener runs first, so the open page's position is among these.
-addEventListener('pagehide', () => sessionStorage.setItem(STORAGE_ITEM, JSON.stringify(places)));
+addEventListener('pagehide', () => store(STORAGE_ITEM, places));
 
 /** @param {string} href */
 function lastPlaceAt(href) {

@@ -1,7 +1,7 @@
 // Values that this tab keeps through a reload. A browser may refuse storage; they are then forgotten.
 
 /** @template T @param {string} name @param {T} otherwise @returns {T} */
-function stored(name, otherwise) {
+export function stored(name, otherwise) {
   try {
     return JSON.parse(sessionStorage.getItem(name) ?? 'null') ?? otherwise;
   } catch {
@@ -10,7 +10,7 @@ function stored(name, otherwise) {
 }
 
 /** @param {string} name @param {unknown} value Null removes it. */
-function store(name, value) {
+export function store(name, value) {
   try {
     if (value === null) sessionStorage.removeItem(name);
     else sessionStorage.setItem(name, JSON.stringify(value));

@@ -93,7 +93,10 @@ export async function view({ query, signal }) {
   }
 
   /** @param {Link} link @returns {HTMLElement} */
-  const rowOf = (link) => linkRow(link, () => list.markRemoved(link, 'Deleted'));
+  const rowOf = (link) => linkRow(link, () => {
+    list.markRemoved(link, 'Deleted');
+    if (box) box.forget(link);
+  });
 
   const list = paged({
     load(cursor) {
@@ -113,8 +116,10 @@ export async function view({ query, signal }) {
       : noLinks()),
   });
 
+  const box = may('links:write') && composer(domains, list.reload);
+
   return [
-    heading(may('links:write') && composer(domains, list.reload)),
+    heading(box),
     h('div', { class: 'filters', role: 'search', oninput: debounced(200, applyFilters) },
       h('div', 'search', icon('search'), filters[0]), tags, filters.slice(1)),
     list,

@@ -57,6 +57,7 @@ export function view() {
   const list = paged({
     load: (cursor) => api('GET /tenants', { cursor }),
     items: (page) => page.tenants,
+    key: (tenant) => tenant.tenant_id,
     render: (tenants) => h('div', 'card flush', table(tenants, [
       ['Name', (each) => twoLines([each.name, ' ', each.suspended && badge('bad', 'Suspended')], each.tenant_id)],
       ['Plan', (each) => each.plan ?? h('span', 'muted', 'None')],

@@ -36,9 +36,8 @@ function guardAim(element) {
   let hasMoved = true;
   element.addEventListener('pointermove', () => { hasMoved = true; });
   element.addEventListener('click', (event) => {
-    // A click by keyboard has a detail of 0, and the second of a double click one of 2.
-    const isStale = event.detail > 1 || (event.detail === 1 && !hasMoved);
-    if (!isStale || performance.now() - changedAt > AIM_MS) return;
+    // A click by keyboard has a detail of 0.
+    if (hasMoved || event.detail === 0 || performance.now() - changedAt > AIM_MS) return;
     event.preventDefault();
     event.stopPropagation();
   }, { capture: true });
@@ -121,7 +120,7 @@ export function paged({ load, items, render, empty, key, goneLabel = 'No longer 
   function show(loaded) {
     // With the top of the list in view, a new row is to be seen there.
     const scroll = loaded.filters === shown.filters && element.getBoundingClientRect().top < 0 && readScroll();
-    if (shown.items.length > 0) onRowsMoved();
+    const hadRows = shown.items.length > 0;
     shown = loaded;
     const hasRows = shown.items.some((item) => shown.cursor || !labelOf(item));
     // A long search can answer with nothing yet, and a cursor to go on from.
@@ -129,6 +128,7 @@ export function paged({ load, items, render, empty, key, goneLabel = 'No longer 
       shown.cursor && h('div', 'more', button(hasRows ? 'Show more' : 'Nothing yet: look further', more)));
     markRows();
     if (scroll) applyScroll(scroll);
+    if (hadRows) onRowsMoved();
     // An answer can come after its page was left.
     if (list.isConnected && here().path === path && filtersInAddress() === shown.filters) {
       remember({ pages: shown.pages > 1 && shown.pages });

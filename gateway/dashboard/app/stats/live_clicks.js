@@ -15,7 +15,7 @@ function clickRow(click, namesLink) {
     click.referrer_host ? `from ${click.referrer_host}` : 'direct'];
   return h('li', {},
     h('time', 'muted small', new Date(click.occurred_at).toLocaleTimeString()),
-    h('span', 'clip grow',
+    h('span', { class: 'clip grow', title: [namesLink && `/${click.code}`, ...traits].filter(Boolean).join(' · ') },
       namesLink && [linkAnchor({ ...click, short_code: click.code }, `/${click.code}`), ' '],
       traits.filter(Boolean).join(' · ')),
     click.traffic_class === 'bot' && badge('', 'Bot'));

@@ -47,7 +47,8 @@ const brokenLinks = () => remote(
     links.length === 0 && !more && h('p', 'muted', 'None found. Destinations are visited only if '
       + 'the operator runs the checker.'),
     links.map((link) => h('div', {},
-      h('strong', 'clip', linkAnchor(link, bare(link.short_url))),
+      h('strong', 'clip', linkAnchor(link,
+        distinctName(bare(link.short_url), links.map((each) => bare(each.short_url))))),
       h('div', 'broken small',
         h('span', 'clip muted', bare(link.long_url)), h('span', {}, link.health?.finding)))),
     more && h('a', { href: '#/links?state=broken' }, 'See all of them')]);
