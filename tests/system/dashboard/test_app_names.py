@@ -2,7 +2,7 @@
 import pytest
 
 from harness import eventually, unique
-from harness.accounts import json_of
+from harness.accounts import audit_of, json_of, make_key, revoke_key
 
 pytestmark = pytest.mark.xdist_group("dashboard")
 
@@ -34,3 +34,53 @@ def test_a_link_is_revoked_by_its_short_url(app, tenant):
     app.click("Lift")
     app.click("Lift it")
     app.sees("Nothing is revoked")
+
+
+def edit(api, link, **fields):
+    return json_of(api.request("PATCH", api.link_path(link["short_url"]), json=fields))
+
+
+def test_the_history_and_the_audit_log_say_what_happened(app, tenant):
+    own, domain = tenant.api, tenant.add_domain()
+    link = own.create(custom_alias="café", domain=domain, expiry="2091-01-01T12:00:00Z")
+    for fields in ({"password": "one"}, {"password": "two"}, {"password": None, "title": "Open"},
+                   {"state": "disabled"}):
+        edit(own, link, **fields)
+    json_of(app.operator.post("/api/v1/revocations", json={
+        "short_url": link["short_url"], "reason": "spam"}), 201)
+    eventually(lambda: audit_of(own, action="revocation.apply"))
+    assert app.operator.request("DELETE", "/api/v1/revocations/caf%C3%A9",
+                                query={"domain": domain}).status == 204
+    eventually(lambda: len(audit_of(own, action="revocation.apply")) == 2)
+    revoke_key(own, make_key(own, ["stats:read"], name="Printer")["key_id"])
+
+    app.go(f"/links/café?domain={domain}")
+    assert app.text(".timeline strong").splitlines() == [
+        "Revocation lifted", "Link revoked", "Link disabled", "Link edited", "Password changed",
+        "Password set", "Link made"]
+    app.sees("Title: none → Open\nPassword: removed", ".timeline")
+    app.sees("Expires: Jan 1, 2091, 12:00", ".timeline")
+
+    app.go("/audit")
+    app.sees("Key revoked\nPrinter", "tbody")
+    app.sees("May: See clicks", "tbody")
+    app.enter("Link", link["short_url"])
+    app.enter("Kind of change", "Revocation lifted")
+    eventually(lambda: app.text("tbody .strong") == "Revocation lifted", "the filters")
+    assert "action=revocation.lift" in app.driver.current_url
+    app.go("/audit?code=café&action=revocation.lift")
+    app.sees(f"Revocation lifted\n{domain}/café", "tbody")
+
+
+def test_restoring_from_a_stale_page_does_not_overwrite_a_newer_destination(app, tenant):
+    link = tenant.api.create()
+    edit(tenant.api, link, long_url="https://example.com/second")
+    app.go(f"/links/{link['short_code']}")
+    newest = edit(tenant.api, link, long_url="https://example.com/third")["long_url"]
+    app.click("Restore the earlier destination")
+    app.click("Change the destination")
+    app.sees(newest, ".conflict")
+    app.click("Keep theirs",
+              app.driver.find_element("css selector", "dialog:has(.conflict)"))
+    app.sees(newest, ".link-head")
+    assert json_of(tenant.api.link(link["short_code"]))["long_url"] == newest

@@ -1,7 +1,8 @@
 // An entry of the audit log in words.
 import { h } from '../core/dom.js';
-import { capitalised, moment } from '../core/format.js';
-import { describeRule } from '../links/rules.js';
+import { labelOfField, SCOPE_WORDS } from '../core/field_words.js';
+import { capitalised, moment, number, readableUrl, size } from '../core/format.js';
+import { describeRule, inOrder } from '../links/rules.js';
 
 /** @typedef {Schema<'AuditEntry'>} Entry */
 
@@ -20,50 +21,123 @@ export const ACTIONS = {
   'domain.lose': 'Domain lost',
   'tenant.create': 'Tenant made',
   'tenant.update': 'Tenant edited',
-  'revocation.create': 'Revocation issued',
-  'revocation.apply': 'Revocation applied',
+  'revocation.create': 'Link or host revoked',
+  'revocation.apply': 'Revocation or lift recorded',
   'revocation.lift': 'Revocation lifted',
   'abuse.block': 'Destination blocked',
   'abuse.flag': 'Link flagged',
   'abuse.review': 'Finding reviewed',
 };
 
-const FIELDS = new Map([['long_url', 'Destination'], ['not_before', 'Starts'], ['expiry', 'Expires'],
-  ['expired_url', 'Once expired'], ['max_clicks', 'Click limit'], ['has_password', 'Password'],
-  ['url', 'Destination'], ['root_url', 'Bare domain'], ['not_found_url', 'Unknown codes'],
-  ['confirm', 'Button first']]);
+/** What the entry's label, subject or time says already, or what means nothing to a person. */
+const UNSHOWN_FIELDS = ['key_id', 'tenant_id', 'domain', 'host', 'created_at', 'created_by', 'revoked_at',
+  'verified_at', 'verification', 'cert_state', 'cert_expires_at', 'cert_error', 'has_password', 'lifted',
+  'delay_ms'];
 
-/** What says most about something that is new or gone. */
-const HEADLINE_FIELDS = ['long_url', 'url', 'name', 'scopes', 'reason', 'host', 'feed', 'verdict'];
+/** Not worth a line about something that is new or gone. @type {Record<string, unknown>} */
+const USUAL_VALUES = { state: 'active', redirect_status: 302, source: 'operator', score: 0 };
 
-const ACTORS = new Map([['admin', 'the operator'], ['guest', 'a guest'], ['system', 'the system']]);
+const OWN_LABELS = new Map([['effective_at', 'From'], ['feed', 'Found by'], ['scopes', 'May']]);
 
-/** @param {Entry['action']} action */
-export const labelOf = (action) => ACTIONS[action] ?? action;
+const ACTORS = new Map([['admin', 'the operator'], ['guest', 'a guest'], ['system', 'the system'],
+  ['client', 'the client library']]);
+
+/** @param {Schema<'AuditState'>} state @returns {Record<string, unknown>} */
+const fieldsOf = (state) => ({ ...state });
+
+/** The subject after the change, or before its removal. @param {Entry} entry */
+export const stateOf = (entry) => fieldsOf(entry.after ?? entry.before);
+
+/** @param {Entry} entry */
+export const isAboutRevocation = (entry) => entry.action.startsWith('revocation.');
+
+/** The names of the fields that an edit changed. @param {Entry} entry */
+function changedFields(entry) {
+  const [before, after] = [entry.before, entry.after].map(fieldsOf);
+  return Object.keys(after).filter((name) => !UNSHOWN_FIELDS.includes(name)
+    && JSON.stringify(before[name]) !== JSON.stringify(after[name]));
+}
+
+/** Words for an edit that did just one thing, if they say all of it. @param {Entry} entry */
+function soleChange(entry) {
+  if (!entry.action.endsWith('.update')) return undefined;
+  const [before, after] = [entry.before, entry.after].map(fieldsOf);
+  const changed = changedFields(entry).join();
+  if (entry.password_change) return changed ? undefined : `Password ${entry.password_change}`;
+  if (changed === 'suspended') return after.suspended ? 'Tenant suspended' : 'Suspension lifted';
+  if (changed !== 'state') return undefined;
+  if (after.state === 'disabled') return 'Link disabled';
+  if (before.state === 'disabled') return 'Link enabled';
+  if (entry.actor !== 'system') return undefined;
+  return after.state === 'expired' ? 'Click limit reached' : 'Unused click given back';
+}
+
+/** @param {Entry} entry */
+export function revocationLabel(entry) {
+  const { lifted, host } = stateOf(entry);
+  if (lifted) return 'Revocation lifted';
+  return host ? 'Every link to a host revoked' : 'Link revoked';
+}
+
+/** @param {Entry} entry */
+export function labelOf(entry) {
+  const { lifted, feed } = stateOf(entry);
+  if (entry.action === 'revocation.apply') return `${lifted ? 'Lift' : 'Revocation'} recorded on the link`;
+  if (isAboutRevocation(entry)) return revocationLabel(entry);
+  if (entry.action === 'abuse.flag' && feed === 'report') return 'Link reported';
+  return soleChange(entry) ?? ACTIONS[entry.action] ?? entry.action;
+}
 
 /** @param {Entry} entry */
 export const actorOf = (entry) => ACTORS.get(entry.actor) ?? (entry.actor_name || entry.actor);
 
-/** @param {string} name @param {unknown} value */
-export function spell(name, value) {
-  if (Array.isArray(value)) {
-    return value.map((item) => (name === 'rules'
-      ? `${describeRule(item)}: ${item.destination_url}` : item)).join(', ');
+/** @param {string} name @param {unknown[]} items */
+function spellList(name, items) {
+  if (name === 'rules') {
+    return inOrder(/** @type {Schema<'Rule'>[]} */ (items))
+      .map((rule) => `${describeRule(rule)}: ${readableUrl(rule.destination_url)}`).join('; ');
   }
-  if (typeof value === 'boolean') return value ? 'yes' : 'no';
-  if (typeof value === 'string' && /_at$|^expiry$|^not_before$/.test(name)) return moment(value);
-  return typeof value === 'object' ? value && JSON.stringify(value) : String(value ?? '');
+  if (name === 'scopes') {
+    return /** @type {Schema<'Scope'>[]} */ (items).map((scope) => SCOPE_WORDS[scope] ?? scope).join('; ');
+  }
+  return items.map((item) => (String(item).includes(',') ? `“${item}”` : item)).join(', ');
 }
 
+/** A field's value in words; empty for none. @param {string} name @param {unknown} value @returns {string} */
+export function spell(name, value) {
+  if (Array.isArray(value)) return spellList(name, value);
+  if (typeof value === 'boolean') return value ? 'yes' : 'no';
+  if (typeof value === 'number') return name === 'storage_quota' ? size(value) : number(value);
+  if (typeof value !== 'string') return value ? JSON.stringify(value) : '';
+  if (/_at$|^expiry$|^not_before$/.test(name)) return moment(value);
+  if (/(^|_)url$/.test(name)) return readableUrl(value);
+  if (name === 'feed' && value === 'report') return "A visitor's report";
+  return ['state', 'verdict'].includes(name) ? capitalised(value) : value;
+}
+
+/** @param {string} name @param {Child} words */
+const line = (name, words) => h('li', {}, h('span', 'muted', OWN_LABELS.get(name) ?? labelOfField(name), ': '), words);
+
 /** @param {Entry} entry */
+function differences(entry) {
+  const [before, after] = [entry.before, entry.after].map(fieldsOf);
+  return changedFields(entry).map((name) => line(name,
+    [h('del', {}, spell(name, before[name]) || 'none'), ' → ', h('ins', {}, spell(name, after[name]) || 'none')]));
+}
+
+/** What is particular about the subject as a whole. @param {Entry} entry */
+function summary(entry) {
+  const state = stateOf(entry);
+  const isScheduled = !state.lifted && Date.parse(String(state.effective_at)) > Date.parse(entry.at);
+  return Object.entries(state)
+    .filter(([name, value]) => !UNSHOWN_FIELDS.includes(name) && name !== 'name' && value !== false
+      && value !== USUAL_VALUES[name] && spell(name, value) && (name !== 'effective_at' || isScheduled))
+    .map(([name, value]) => line(name, spell(name, value)));
+}
+
+/** What the entry's label leaves unsaid. @param {Entry} entry */
 export function changesOf(entry) {
-  const [before, after] = [entry.before, entry.after].map((state) => new Map(Object.entries(state ?? {})));
-  const isEdit = before.size > 0 && after.size > 0;
-  const names = isEdit ? [...after.keys()] : HEADLINE_FIELDS;
-  return h('ul', 'changes', names.map((name) => {
-    const [was, is] = [before, after].map((state) => spell(name, state.get(name)) || '');
-    return was !== is && h('li', {},
-      h('span', 'muted', FIELDS.get(name) ?? capitalised(name.replaceAll('_', ' ')), ': '),
-      isEdit ? [h('del', {}, was || 'none'), ' → ', h('ins', {}, is || 'none')] : was || is);
-  }));
+  const isEdit = /\.(update|verify)$/.test(entry.action) && entry.before;
+  return h('ul', 'changes', !soleChange(entry) && [isEdit ? differences(entry) : summary(entry),
+    entry.password_change && line('has_password', entry.password_change)]);
 }

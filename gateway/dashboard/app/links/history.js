@@ -1,8 +1,9 @@
 // A link's edits, with the way back to a destination that it had.
-import { actorOf, changesOf, labelOf } from '../account/audit_entry.js';
+import { actorOf, changesOf, isAboutRevocation, labelOf, revocationLabel } from '../account/audit_entry.js';
 import { api } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { when } from '../core/format.js';
+import { saveChanges } from '../core/edits.js';
+import { readableUrl, when } from '../core/format.js';
 import { may } from '../core/session.js';
 import { button } from '../parts/button.js';
 import { ask } from '../parts/dialog.js';
@@ -17,16 +18,17 @@ const destinationIn = (state) => (state && 'long_url' in state ? String(state.lo
 
 /** @param {Link} link @param {(changed: Link) => unknown} onChange @returns {Reloadable} */
 export function historyCard(link, onChange) {
-  /** @param {string} url */
-  const goBackTo = (url) => ask({
+  /** @param {string} url @param {string} seen The destination that the page shows. */
+  const goBackTo = (url, seen) => ask({
     title: 'Go back to this destination?',
     verb: 'Change the destination',
-    act: () => api('PATCH /links/{code}', nameOf(link), { long_url: url }),
+    act: () => saveChanges('/links/{code}', nameOf(link), { long_url: seen }, { long_url: url }),
     done(changed) {
-      toast(changeMessage('Destination restored', changed, link));
+      toast(changeMessage(changed.long_url === url ? 'Destination restored' : 'The newer destination stays',
+        changed, link));
       onChange(changed);
     },
-  }, h('p', {}, h('code', {}, url)), h('p', 'muted', 'Everything else about the link stays.'));
+  }, h('p', {}, h('code', {}, readableUrl(url))), h('p', 'muted', 'Everything else about the link stays.'));
 
   /** @param {Schema<'AuditEntry'>} entry */
   function step(entry) {
@@ -35,15 +37,16 @@ export function historyCard(link, onChange) {
       && earlier !== destinationIn(entry.after);
     return h('li', {},
       h('div', 'grow',
-        h('p', {}, h('strong', {}, labelOf(entry.action)),
+        h('p', {}, h('strong', {}, (isAboutRevocation(entry) ? revocationLabel : labelOf)(entry)),
           h('span', 'muted', ' by ', actorOf(entry), ', ', when(entry.at))),
         changesOf(entry)),
-      canGoBack && button('Restore the earlier destination', () => goBackTo(earlier)));
+      canGoBack && button('Restore the earlier destination', () => goBackTo(earlier, link.long_url)));
   }
 
   const list = paged({
     load: (cursor) => api('GET /audit', { ...nameOf(link), limit: 10, cursor }),
-    items: (page) => page.entries,
+    // A revocation and a lift are each logged twice: as they are issued, and as they reach the link.
+    items: (page) => page.entries.filter((entry) => !isAboutRevocation(entry) || entry.action === 'revocation.apply'),
     key: (entry) => entry.audit_id,
     render: (entries) => h('ol', 'timeline', entries.map(step)),
     empty: () => h('p', 'muted', 'No changes are on record.'),
