@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "gateway/cli/calls/display.h"
 #include "gateway/cli/command_list.h"
 #include "gateway/cli/commands/input.h"
 #include "gateway/cli/commands/output.h"
@@ -78,14 +79,14 @@ static void print_rejection(const json_t *rejection, bool is_table) {
         terminal_notice("line %" PRIu64 ": %s", line, reason);
 }
 
-static void print_summary(const json_t *reply, bool is_dry_run) {
+static void print_summary(arena_t *arena, const json_t *reply, bool is_dry_run) {
     const json_t *layout = json_object_get(reply, "layout");
     print_layout(layout);
     size_t i;
     const json_t *each;
     json_array_foreach (json_object_get(reply, "samples"), i, each) {
         if (is_dry_run)
-            terminal_print("  %s -> %s", reply_text(each, "short_url", "?"),
+            terminal_print("  %.*s -> %s", SLICE_ARG(display_field(arena, each, "short_url")),
                            reply_text(each, "long_url", "?"));
     }
     json_array_foreach (json_object_get(reply, "notes"), i, each) {
@@ -115,7 +116,7 @@ static status_t sum_up(const invocation_t *invocation, const json_t *reply) {
     if (invocation_flag(invocation, "json"))
         terminal_print("%s", json_text(invocation->arena, reply).ptr);
     else
-        print_summary(reply, invocation_flag(invocation, "dry-run"));
+        print_summary(invocation->arena, reply, invocation_flag(invocation, "dry-run"));
     uint64_t rejected = reply_count(reply, "rejected_count");
     uint64_t listed = reply_count(reply, "rejected_csv_rows");
     if (!rejected)

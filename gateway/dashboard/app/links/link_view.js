@@ -1,7 +1,7 @@
 // A link's page: what it is, its clicks and its history.
 import { api } from '../core/api.js';
 import { fill, h } from '../core/dom.js';
-import { bare, count, moment, number, when } from '../core/format.js';
+import { bare, count, moment, number, readableUrl, when } from '../core/format.js';
 import { linkPage } from '../core/location.js';
 import { goBackTo } from '../core/places.js';
 import { may } from '../core/session.js';
@@ -51,7 +51,7 @@ function warnings(link) {
 
 /** @param {Link} link */
 const settings = (link) => card('Details', null, facts([
-  ['Short link', h('a', { href: link.short_url, target: '_blank' }, link.short_url)],
+  ['Short link', h('a', { href: link.short_url, target: '_blank' }, readableUrl(link.short_url))],
   ['Made', [moment(link.created_at),
     link.created_by ? link.created_by.name && ` by ${link.created_by.name}` : ' by a guest']],
   ['Tags', link.tags.length > 0 && h('div', 'row tight', tags(link))],

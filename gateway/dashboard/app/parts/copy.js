@@ -1,4 +1,5 @@
 import { h } from '../core/dom.js';
+import { readableUrl } from '../core/format.js';
 import { button, iconButton } from './button.js';
 import { toast } from './toast.js';
 
@@ -32,3 +33,7 @@ export const copyIcon = (text, what) => iconButton('copy', `Copy ${what}`, () =>
 
 /** Text that is to be taken exactly. @param {string} text @param {string} what */
 export const copyable = (text, what) => h('span', 'copyable', h('code', {}, text), copyIcon(text, what));
+
+/** Shows the alias as it was typed, and copies the valid URL. @param {string} url */
+export const copyableShortUrl = (url) => h('span', 'copyable',
+  h('code', {}, readableUrl(url)), copyIcon(url, 'the short link'));

@@ -8,7 +8,7 @@ import { linkPage } from '../../core/location.js';
 import { inTenant, may } from '../../core/session.js';
 import { debounced } from '../../core/timing.js';
 import { button, submitButton } from '../../parts/button.js';
-import { copyable } from '../../parts/copy.js';
+import { copyableShortUrl } from '../../parts/copy.js';
 import { openDialog } from '../../parts/dialog.js';
 import { checkbox, checkField, field, input, select } from '../../parts/field.js';
 import { form } from '../../parts/form.js';
@@ -88,7 +88,7 @@ export async function view({ subject, query, signal }) {
     if (status === 200) await tellOfReuse(made, sent);
     else if (may('links:read')) toast(changeMessage(`${bare(made.short_url)} is ready`, made));
     // There is no page on which to find it later.
-    else openDialog('The link is ready', copyable(made.short_url, 'the short link'));
+    else openDialog('The link is ready', copyableShortUrl(made.short_url));
     return made;
   }
   async function save() {

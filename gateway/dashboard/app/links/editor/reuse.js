@@ -3,7 +3,7 @@ import { h } from '../../core/dom.js';
 import { saveChanges } from '../../core/edits.js';
 import { bare } from '../../core/format.js';
 import { button } from '../../parts/button.js';
-import { copyable } from '../../parts/copy.js';
+import { copyableShortUrl } from '../../parts/copy.js';
 import { openDialog } from '../../parts/dialog.js';
 import { facts } from '../../parts/page.js';
 import { nameOf } from '../actions.js';
@@ -22,7 +22,7 @@ export function tellOfReuse(link, { title, tags }) {
   const dialog = openDialog('An equal link was reused',
     h('p', {}, 'No new link was made: ', h('strong', {}, bare(link.short_url)), ' does the same already.',
       isLeftOut && ' It has kept its own title and tags.'),
-    copyable(link.short_url, 'the short link'),
+    copyableShortUrl(link.short_url),
     isLeftOut && link.tags
       && facts([['Its title', link.title ?? 'none'], ['Its tags', link.tags.join(' · ') || 'none']]),
     h('div', 'form-actions', isLeftOut && link.tags && button('Use my title and tags', apply),
