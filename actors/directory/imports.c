@@ -34,7 +34,7 @@ static status_t make_room(call_t *call, import_job_list_t *jobs) {
     import_job_t *dropped = NULL, *end = jobs->items + jobs->count;
     for (import_job_t *each = jobs->items; each < end; each++)
         if (as_shown(call, *each).state != IMPORT_RUNNING &&
-            (!dropped || (each->is_dry_run && each->runner && !dropped->is_dry_run)))
+            (!dropped || (each->is_dry_run && !dropped->is_dry_run)))
             dropped = each;
     if (!dropped)
         return problem_set(call->problem, ST_BUSY,

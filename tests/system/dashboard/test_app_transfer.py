@@ -40,6 +40,16 @@ def test_a_file_s_encoding_is_picked_from_a_menu_and_not_kept_for_the_next(app, 
     app.sees("Příliš", "table")
 
 
+@pytest.mark.parametrize("content, advice", [
+    ("name,age\nAda,36\n", "long_url for the destination, and short_code or"),
+    ("url,date\nhttps://example.com/,05/06/2022\n", "Pick the order under Dates above.")])
+def test_advice_on_a_file_names_its_columns_and_the_page_s_menus(app, tenant, content, advice):
+    app.refusals.add(400)
+    app.go("/transfer")
+    app.drop(content)
+    app.sees(advice, "[role=alert]")
+
+
 def choose(app, path):
     """A file on disk, which unlike a dropped one can change."""
     app.run("return document.querySelector('input[type=file]')").send_keys(str(path))

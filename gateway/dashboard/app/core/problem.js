@@ -23,6 +23,11 @@ function scopeWords({ detail }) {
   return `Your key does not allow this. It would need “${lacking.map(([, words]) => words).join('” or “')}”`;
 }
 
+/** The names of columns stay, as people must type them. @param {string} detail */
+const fileWords = (detail) => detail.replace(/give its encoding \([^)]*\)/, 'pick its encoding above')
+  .replace(/Say which with date_order[^)]*\)/, 'Pick the order under Dates above')
+  .replace(", and send it as the request's body", '');
+
 const TRY_SOON = 'A part of the service is not answering. Try again in a moment';
 
 /** By "code field", or else by code. The API's words serve for the rest.
@@ -52,6 +57,7 @@ const WORDS = {
   idempotency_key_reused: 'Your earlier try may have worked. Look for it before you try again',
   too_large: 'That is too much to send at once',
   busy: 'The service is busy. Try again in a moment',
+  storage_error: 'The server cannot store this, as its disk is full or failing. Tell the operator',
   timeout: TRY_SOON,
   moved: TRY_SOON,
   upgrade_pending: 'This works once the operator has finished upgrading the service',
@@ -99,11 +105,14 @@ export class Problem extends Error {
   /** @param {string} [label] What the form calls the field at fault. */
   words(label = labelOfField(this.field ?? '')) {
     const { code, field, detail } = this;
+    if (code === 'unreadable_file') return fileWords(detail);
     const own = code && (WORDS[`${code} ${field}`] ?? WORDS[code]);
     const text = typeof own === 'function' ? own({ detail, label }) : own ?? detail;
     const doubt = own && detail.includes('may or may not') ? '. It may have worked; trying again is safe' : '';
     const first = /^(\w+_\w+) /.exec(text)?.[1];
-    return translated(text, field && text.startsWith(field) ? field : first,
-      first && first !== field ? capitalised(labelOfField(first)) : label) + doubt;
+    const words = translated(text, field && text.startsWith(field) ? field : first,
+      first && first !== field ? capitalised(labelOfField(first)) : label);
+    // A failure that names a flag is for the operator, who finds it in the log.
+    return (this.status >= 500 && / --[a-z]/.test(words) ? TRY_SOON : words) + doubt;
   }
 }

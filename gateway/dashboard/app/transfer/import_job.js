@@ -34,12 +34,6 @@ export async function endOfJob(tenant, id, onProgress) {
   }
 }
 
-/** The server's advice on a file names its parameters, for which this page has menus.
- * @param {unknown} error */
-export const reasonOf = (error) => messageOf(error)
-  .replace(/give its encoding \([^)]*\)/, 'pick its encoding above')
-  .replace(/Say which with date_order[^)]*\)/, 'Pick the order under Dates above');
-
 /** What an import that has ended made, and what to do next.
  * @param {Job} job @returns {['good' | 'warn' | 'bad', string]} */
 export function outcomeOf(job) {
@@ -55,7 +49,7 @@ export function outcomeOf(job) {
     ? `${made}. Import the same file again to add the rest.` : `${made}.`;
   if (job.state === 'stopped') return ['warn', `Stopped. ${next}`];
   return ['bad', job.problem
-    ? `${reasonOf(new Problem(job.problem.status, JSON.stringify(job.problem)))} ${next}`
+    ? `${messageOf(new Problem(job.problem.status, JSON.stringify(job.problem)))} ${next}`
     : `The server that ran this import no longer answers. ${next}`];
 }
 

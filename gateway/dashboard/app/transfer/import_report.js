@@ -26,9 +26,8 @@ function rejectedRows(report, name) {
   const save = () => saveFile(`${name.replace(/\.\w+$/, '')}-rejected.csv`, new Blob([csv], { type: 'text/csv' }));
   const which = saved < all ? `the first ${count(saved, 'rejected row')}` : count(all, 'rejected row');
   return [
-    h('div', 'row',
-      h('h3', 'grow', shown.length < all ? `The first ${shown.length} rejected rows` : 'Rejected rows'),
-      button(`Download ${which}`, save, { symbol: 'download' })),
+    h('h3', {}, shown.length < all ? `The first ${shown.length} rejected rows` : 'Rejected rows'),
+    h('div', {}, button(`Download ${which}`, save, { symbol: 'download' })),
     table(shown, [
       ['Where', ({ line, row }) => h('strong', 'nowrap',
         report.layout.format === 'json' ? `Line ${number(line)}` : `Row ${number(row)}`)],

@@ -36,7 +36,8 @@ export function startImport({ file, check }, options, knownRows) {
     if (options.dry_run) upload.abort();
     isStopped = true;
     bar.say('Stopping');
-    const job = await api('POST /imports/{id}/stop', { ...tenant, id, ahead: true }).catch(() => null);
+    const job = await api('POST /imports/{id}/stop', { ...tenant, id, ahead: !options.dry_run })
+      .catch(() => null);
     if (job?.state !== 'done') upload.abort();
     if (job || options.dry_run) return;
     isStopped = false;

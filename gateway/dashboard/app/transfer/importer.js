@@ -1,5 +1,5 @@
 // Drop a file, see what would happen, then import it.
-import { fill, h } from '../core/dom.js';
+import { fill, h, messageOf } from '../core/dom.js';
 import { count } from '../core/format.js';
 import { me } from '../core/session.js';
 import { button } from '../parts/button.js';
@@ -9,7 +9,7 @@ import { notice } from '../parts/notice.js';
 import { card } from '../parts/page.js';
 import { toast } from '../parts/toast.js';
 import { chosenFile, FileChanged } from './chosen_file.js';
-import { outcomeOf, reasonOf } from './import_job.js';
+import { outcomeOf } from './import_job.js';
 import { importReport, summaryOf } from './import_report.js';
 import { startImport } from './import_run.js';
 
@@ -60,7 +60,7 @@ function endingOf(name, { job, error, isStopped, isUnknown }) {
   if (job) return outcomeOf(job);
   if (isStopped) return ['warn', 'Stopped. Nothing has changed.'];
   return ['bad', isUnknown ? 'The connection ended before the server said what became of the import, so some '
-    + 'links may have been made. It is safe to import the same file again.' : reasonOf(error)];
+    + 'links may have been made. It is safe to import the same file again.' : messageOf(error)];
 }
 
 /** @param {(file: File) => unknown} onFile */
