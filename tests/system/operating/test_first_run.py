@@ -35,6 +35,8 @@ def test_the_printed_line_shortens_a_url_and_can_be_pasted_twice(sandbox, data):
     base_url = f"http://localhost:{serve.port}"
     assert f"Shortwire is ready at {base_url}" in serve.stdout
     assert f":{serve.port}/" in line
+    # The session's cookie is for the host that the link names.
+    assert f"  {base_url}/-/app/#/sign-in?token=" in serve.stdout
 
     # A second terminal may be in another directory.
     for directory in sandbox.directory, sandbox.directory.parent:
