@@ -22,8 +22,9 @@ priority_t shard_priority_of(const call_t *call, uint64_t type) {
         return takedown_if(!((const revocation_t *)request)->is_lifted);
     case MSG_LINK_MARK_HOST:
         return takedown_if(((const host_mark_t *)request)->has_revoked_host);
-    case MSG_DECISION_FILE:
     case MSG_DECISION_REVIEW:
+        return takedown_if(((const review_t *)request)->verdict == VERDICT_REVOKED);
+    case MSG_DECISION_FILE:
         return takedown_if(((const decision_t *)request)->verdict == VERDICT_REVOKED);
     default:
         return PRIORITY_ORDINARY;

@@ -83,15 +83,19 @@ idempotency_key_t api_idempotency_key(api_t *api) {
     return result;
 }
 
+slice_t etag_of_version(arena_t *arena, uint64_t version) {
+    return arena_printf(arena, "\"%" PRIu64 "\"", version);
+}
+
 void api_set_etag(api_t *api, uint64_t version) {
-    reply_header(api->request, "ETag", arena_printf(api->arena, "\"%" PRIu64 "\"", version));
+    reply_header(api->request, "ETag", etag_of_version(api->arena, version));
 }
 
 /* Proxies that compress a reply make its ETag weak, so that form counts too. */
-status_t api_check_if_match(api_t *api, uint64_t version) {
+bool api_read_if_match(api_t *api, u64_list_t *versions) {
     slice_t tags = request_header(api->request, "If-Match");
-    if (!tags.ptr)
-        return ST_OK;
+    bool is_conditional = tags.ptr;
+    *versions = (u64_list_t){0};
     while (tags.len) {
         slice_t tag = slice_trim(slice_cut(&tags, ','));
         if (slice_has(tag, '"')) {
@@ -99,9 +103,17 @@ status_t api_check_if_match(api_t *api, uint64_t version) {
             tag = slice_cut(&tag, '"');
         }
         uint64_t named;
-        if (slice_is(tag, "*") || (slice_to_u64(tag, &named) && named == version))
-            return ST_OK;
+        is_conditional &= !slice_is(tag, "*");
+        if (slice_to_u64(tag, &named))
+            LIST_ADD(api->arena, *versions) = named;
     }
+    return is_conditional;
+}
+
+status_t api_check_if_match(api_t *api, uint64_t version) {
+    u64_list_t versions;
+    if (!api_read_if_match(api, &versions) || u64_list_has(versions, version))
+        return ST_OK;
     return problem_set(api->problem, ST_CHANGED,
                        "it has changed since that ETag; read it again, and repeat the change "
                        "if it still applies");

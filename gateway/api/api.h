@@ -59,8 +59,11 @@ idempotency_key_t api_idempotency_key(api_t *api);
 /* For a PATCH: keeps in api->changes the body's fields that differ from `shown`, which it takes, so
  * that a client may send back all that it read. Refuses a change to any but the `changeable`. */
 status_t api_find_changes(api_t *api, json_t *shown, const char *changeable);
+slice_t etag_of_version(arena_t *arena, uint64_t version);
 /* Gives the reply an ETag that names this version of its record. */
 void api_set_etag(api_t *api, uint64_t version);
+/* The versions that If-Match names. False if it is missing, or allows any. */
+bool api_read_if_match(api_t *api, u64_list_t *versions);
 /* ST_CHANGED if there is an If-Match header that does not name this version. An editor calls it,
  * and the write is then refused unless the record is still as the editor saw it. */
 status_t api_check_if_match(api_t *api, uint64_t version);

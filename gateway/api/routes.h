@@ -83,6 +83,7 @@ typedef struct {
     X(route_report,           "POST",   "/api/v1/reports",                   PUBLIC,        "") \
     X(route_list_decisions,   "GET",    "/api/v1/abuse-decisions",           OPERATE,       "domain limit cursor code verdict feed") \
     X(route_review_decision,  "PATCH",  "/api/v1/abuse-decisions/{id}",      OPERATE,       "") \
+    X(route_undo_verdict,     "POST",   "/api/v1/abuse-decisions/{id}/undo", OPERATE,       "") \
     X(route_cluster,          "GET",    "/api/v1/cluster",                   OPERATE,       "") \
     X(route_drain_shard,      "POST",   "/api/v1/cluster/shards/{id}/drain", OPERATE,       "") \
     X(route_promote_replica,  "POST",   "/api/v1/cluster/replicas/{id}/promote", OPERATE,       "") \

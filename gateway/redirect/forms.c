@@ -87,6 +87,7 @@ bool confirm_read(request_t *request, slice_t *referrer) {
     return true;
 }
 
+_Static_assert(NOTE_MAX_CHARACTERS == 500, "the form and PAGE_BAD_REPORT state this limit");
 #define REPORT_FORM                                                                                \
     "<details><summary>Report this link</summary><form method=\"post\"><label>What is wrong with " \
     "it? "                                                                                         \

@@ -46,7 +46,7 @@ revocation_t revocation_of_decision(const decision_t *decision) {
     return (revocation_t){.name = decision->name,
                           .stored_code = decision->name.code,
                           .tenant_id = decision->tenant_id,
-                          .reason = SLICE("abuse"),
+                          .reason = SLICE(REASON_ABUSE),
                           .source = decision->feed,
                           .change.actor = SLICE(ACTOR_SYSTEM)};
 }

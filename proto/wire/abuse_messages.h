@@ -7,6 +7,10 @@
 #include "proto/model/links/link.h"
 #include "proto/model/values/page.h"
 
+#define VERDICT_CHANGED_DETAIL                                                                     \
+    "the verdict has changed since that ETag; read the decision again, and repeat the change if "  \
+    "it still applies"
+
 enum { BLOCKS_MAX = 100 };
 
 /* The numbers are sent. A site that turns the checker away is neither alive nor dead. */
@@ -47,6 +51,17 @@ RECORD(slot_links, SLOT_LINKS_FIELDS);
     F(R, 2, u64, version) \
     F(R, 3, flag, has_revoked_host)
 RECORD(host_mark, HOST_MARK_FIELDS);
+
+/* The first four tags are those of a decision, which is what release 0.1.0 sends and expects. */
+#define REVIEW_FIELDS(F, R) \
+    F(R, 1, link_name, name) \
+    F(R, 2, u64, number) \
+    F(R, 7, u64, verdict) \
+    F(R, 12, text, reviewer) \
+    F(R, 30, flag, undoes)         /* the last verdict, instead of giving one */ \
+    F(R, 31, flag, is_conditional) \
+    F(R, 32, u64_list, versions)   /* of which the decision must then be at one */
+RECORD(review, REVIEW_FIELDS);
 
 /* Filters that are empty let everything through. */
 #define DECISION_QUERY_FIELDS(F, R) \

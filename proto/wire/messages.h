@@ -104,7 +104,7 @@ typedef enum {
     X(LINK_REVOKE,   66, ROLE_SHARD,     WRITE, revocation,      revocation) \
     X(LINK_MARK_HOST, 67, ROLE_SHARD,    WRITE, host_mark,       nothing) \
     X(DECISION_FILE, 68, ROLE_SHARD,     WRITE, decision,        decision) \
-    X(DECISION_REVIEW, 69, ROLE_SHARD,   WRITE, decision,        decision) \
+    X(DECISION_REVIEW, 69, ROLE_SHARD,   WRITE, review,          decision) \
     X(DECISION_LIST, 70, ROLE_SHARD,     SCAN,  decision_query,  page) \
     X(LINKS_IMPORT,  78, ROLE_SHARD,     WRITE, link_import,     import_outcomes) \
     X(LINK_CHECKED,  79, ROLE_SHARD,     WRITE, check_result,    nothing) \

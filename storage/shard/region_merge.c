@@ -68,9 +68,9 @@ static status_t take_audit_entry(const offer_t *self, change_t *change) {
 static status_t take_decision(const offer_t *self, change_t *change) {
     decision_t offered = self->record.decision, held;
     TRY(view_decode(self->view, &decision_type, self->held, &held));
-    bool is_later = offered.decided_at_us == held.decided_at_us
+    bool is_later = decision_version(&offered) == decision_version(&held)
                         ? offered.reports > held.reports
-                        : offered.decided_at_us > held.decided_at_us;
+                        : decision_version(&offered) > decision_version(&held);
     if (!self->held.len || is_later)
         change_put(change, self->view->arena, self->key, self->offered);
     return ST_OK;

@@ -36,6 +36,8 @@ static json_t *decision_to_json(const operation_t *operation, const decision_t *
     json_set(json, "found_at", json_of_time(arena, decision->found_at_us / 1000));
     json_set(json, "decided_at", json_of_time(arena, decision->decided_at_us / 1000));
     json_set(json, "reviewer", json_of_optional_text(decision->reviewer));
+    json_set(json, "etag",
+             json_of_text(etag_of_version(arena, (uint64_t)decision_version(decision))));
     return json;
 }
 
@@ -50,19 +52,33 @@ status_t route_list_decisions(api_t *api) {
     return paging_reply_rows(api, "decisions", &page, row_to_json);
 }
 
+static status_t serve_review(api_t *api, review_t review) {
+    slice_t id;
+    decision_t decision;
+    if (!paging_read_token(api->arena, api_argument(api, "id"), &id) ||
+        !DECODE(api->arena, decision, id, &decision) ||
+        link_name_check(&decision.name, api->problem) != ST_OK)
+        return problem_set(api->problem, ST_NOT_FOUND, "there is no such decision");
+    review.name = decision.name;
+    review.number = decision.number;
+    review.is_conditional = api_read_if_match(api, &review.versions);
+    TRY(decision_review(&api->operation, review, &decision));
+    api_set_etag(api, (uint64_t)decision_version(&decision));
+    return reply_json(api->request, 200, decision_to_json(&api->operation, &decision));
+}
+
 status_t route_review_decision(api_t *api) {
-    slice_t verdict = {0}, id;
-    decision_t review;
+    slice_t verdict = {0};
+    review_t review = {0};
     TRY(api_read_object(api, "verdict"));
     TRY(field_text(api->body, "verdict", &verdict, api->problem));
-    if (!paging_read_token(api->arena, api_argument(api, "id"), &id) ||
-        !DECODE(api->arena, decision, id, &review) ||
-        link_name_check(&review.name, api->problem) != ST_OK)
-        return problem_set(api->problem, ST_NOT_FOUND, "there is no such decision");
     if (!verdict_named(verdict, &review.verdict))
-        review.verdict = VERDICT_PENDING; /* which is refused */
-    TRY(decision_review(&api->operation, &review));
-    return reply_json(api->request, 200, decision_to_json(&api->operation, &review));
+        return field_refuse(api->problem, "verdict", "must be pending, revoked or cleared");
+    return serve_review(api, review);
+}
+
+status_t route_undo_verdict(api_t *api) {
+    return serve_review(api, (review_t){.undoes = true});
 }
 
 static status_t read_reported(api_t *api, link_name_t *name) {

@@ -30,6 +30,7 @@ void call_set_parameter(call_t *call, const char *name, const char *value);
 
 /* clang-format off */
 #define JSON_FLAG {"json", NULL, "Print the server's reply, for scripts"}
+#define YES_FLAG {"yes", NULL, "After a warning, go on without asking"}
 #define TENANT_FIELD {{"tenant", "ID", "For the operator: act in this tenant"}, "tenant_id", FIELD_QUERY}
 #define DOMAIN_FIELD {{"domain", "DOMAIN", "A custom domain"}, "domain", FIELD_QUERY}
 #define CLEAR_FIELD {{"clear", "FLAG,FLAG", "Remove what these flags set"}, NULL, FIELD_CLEAR}

@@ -55,10 +55,15 @@ const command_t abuse_commands[] = {
                        {"DESTINATION", .fields = "url", .may_cut = true},
                        {"NOTE", .fields = "note", .may_cut = true}})},
     {.name = "decisions review",
-     .summary = "Revoke a flagged link, or clear it",
-     .operands = "ID revoked|cleared",
+     .summary = "Revoke a flagged link, clear it, or let it wait again",
+     .operands = "ID revoked|cleared|pending",
      .examples = "ggGBAqZzcHJpbmcCz3q8 revoked",
      CALLS(.method = "PATCH", .path = "/abuse-decisions/{}", .last_operand = "verdict")},
+    {.name = "decisions undo",
+     .summary = "Take back the last verdict, and what it did to the link",
+     .operands = "ID",
+     .examples = "ggGBAqZzcHJpbmcCz3q8",
+     CALLS(.method = "POST", .path = "/abuse-decisions/{}/undo")},
     {0},
 };
 /* clang-format on */

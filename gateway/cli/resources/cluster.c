@@ -3,6 +3,7 @@
 
 #include "gateway/cli/calls/api_command.h"
 #include "gateway/cli/command_list.h"
+#include "gateway/cli/terminal/confirm.h"
 #include "gateway/cli/terminal/progress.h"
 #include "gateway/cli/terminal/terminal.h"
 #include "proto/base/clock.h"
@@ -236,8 +237,37 @@ static status_t await_drained(invocation_t *invocation, const char *id, drain_st
     return ST_OK;
 }
 
+/* The server itself refuses to drain the last active shard. */
+static bool leaves_no_healthy_shard(const json_t *cluster, const char *id) {
+    const json_t *shards = json_object_get(cluster, "shards");
+    bool is_active = false, has_other = false, has_healthy_other = false;
+    for (size_t i = 0; i < json_array_size(shards); i++) {
+        const json_t *shard = json_array_get(shards, i);
+        if (strcmp(reply_text(shard, "state", ""), "active") != 0)
+            continue;
+        bool is_named = slice_equal_nocase(slice_of(reply_text(shard, "id", "")), slice_of(id));
+        is_active |= is_named;
+        has_other |= !is_named;
+        has_healthy_other |= !is_named && is_up(shard) && !has_problem(shard);
+    }
+    return is_active && has_other && !has_healthy_other;
+}
+
+static status_t confirm_drain(invocation_t *invocation, const char *id) {
+    json_t *cluster;
+    TRY(remote_call_with_retries(invocation->remote, &(call_t){.path = "/cluster"}, &cluster));
+    bool is_risky = leaves_no_healthy_shard(cluster, id);
+    json_decref(cluster);
+    return is_risky ? confirm_warning(
+                          "no other shard is healthy. Every link would be left to shards that are "
+                          "down or have a disk problem, and a drain cannot be taken back.",
+                          invocation_flag(invocation, "yes"), invocation->problem)
+                    : ST_OK;
+}
+
 static status_t drain(invocation_t *invocation) {
     const char *id = invocation->operands[0];
+    TRY(confirm_drain(invocation, id));
     slice_t encoded = percent_encode(invocation->arena, slice_of(id), "");
     call_t call = {
         .method = "POST",
@@ -262,7 +292,7 @@ const command_t cluster_drain_command = {
     .summary = "Move a shard's slots to the others, so that it can be stopped for good",
     .operands = "SHARD",
     .examples = "13d41eda2fd26ba5\n13d41eda2fd26ba5 --no-wait",
-    .flags = {{"no-wait", NULL, "Return once the drain has begun"}},
+    .flags = {{"no-wait", NULL, "Return once the drain has begun"}, YES_FLAG},
     .is_remote = true,
     .run = drain,
 };

@@ -113,36 +113,63 @@ status_t decisions_list(const operation_t *operation, decision_query_t query, ty
         &(page_source_t){operation, MSG_DECISION_LIST, &query, .range = &query.page}, page);
 }
 
-/* A revocation for another cause stays as it is, whatever the verdict. */
-status_t decision_review(const operation_t *operation, decision_t *review) {
-    REQUIRE(operation, OPERATE);
-    if (review->verdict != VERDICT_REVOKED && review->verdict != VERDICT_CLEARED)
-        return field_refuse(operation->problem, "verdict", "must be revoked or cleared");
-    review->reviewer = operation->caller.key_id;
-    decision_t asked = *review;
-    TRY(operation_ask_shard(operation, &asked.name, &EXCHANGE(DECISION_REVIEW, &asked, review)));
+/* Revokes the link, or lifts its revocation, to match the decision. A revocation for another cause
+ * stays as it is, whatever the verdict. */
+static status_t enforce(const operation_t *operation, const decision_t *decision, bool takes_back) {
     link_t link;
-    TRY(link_find(operation, &review->name, &link));
-    revocation_t current, wanted = revocation_of_decision(review);
-    wanted.is_lifted = review->verdict == VERDICT_CLEARED;
+    TRY(link_find(operation, &decision->name, &link));
+    revocation_t current, wanted = revocation_of_decision(decision);
     operation_catch_up(operation);
     bool is_revoked = takedown_of_link(operation->service->directory_cache, operation->arena, &link,
                                        operation->now_ms, &current) &&
                       !current.host.len;
-    bool is_needed = wanted.is_lifted ? is_revoked && slice_equal(current.source, review->feed)
-                                      : !is_revoked && link.behaviour.state != LINK_DELETED;
+    bool is_own = is_revoked && slice_equal(current.source, decision->feed);
+    const revocation_t *due = &decision->due;
+    wanted.is_lifted = takes_back ? !due->reason.len : decision->verdict == VERDICT_CLEARED;
+    if (takes_back && !wanted.is_lifted) {
+        wanted.reason = due->reason;
+        wanted.source = due->source;
+        wanted.effective_at_ms = due->effective_at_ms;
+    }
+    bool is_needed = !is_revoked && !wanted.is_lifted && link.behaviour.state != LINK_DELETED;
+    if (is_own && takes_back)
+        is_needed = slice_is(current.reason, REASON_ABUSE) &&
+                    (wanted.is_lifted || due->id || !slice_equal(due->source, current.source));
+    else if (is_own)
+        is_needed = wanted.is_lifted;
     return is_needed ? revocation_put(operation, (idempotency_key_t){0}, &wanted) : ST_OK;
+}
+
+/* A stale request that asks for no change may be the repeat of one that failed after its first
+ * step. So the verdict is enforced before the request is refused. */
+status_t decision_review(const operation_t *operation, review_t review, decision_t *decision) {
+    REQUIRE(operation, OPERATE);
+    bool takes_back = review.undoes || review.verdict == VERDICT_PENDING;
+    if (takes_back)
+        TRY(cluster_require_version(&operation->cluster, DEPLOYMENT_V2, operation->problem));
+    review.reviewer = operation->caller.key_id;
+    TRY(operation_ask_shard(operation, &review.name,
+                            &EXCHANGE(DECISION_REVIEW, &review, decision)));
+    TRY(enforce(operation, decision, takes_back));
+    return decision->is_stale ? problem_set(operation->problem, ST_CHANGED, VERDICT_CHANGED_DETAIL)
+                              : ST_OK;
 }
 
 status_t report_file(const operation_t *operation, const link_name_t *name, slice_t reason) {
     const service_t *service = operation->service;
-    /* People write several lines into a form. */
-    char *line = (char *)arena_string(operation->arena, reason);
-    for (size_t i = 0; i < reason.len; i++)
-        if (slice_has(SLICE("\r\n\t"), line[i]))
-            line[i] = ' ';
-    reason = slice_trim(slice_at(line, reason.len));
-    TRY(label_check("reason", reason, NOTE_MAX_BYTES, operation->problem));
+    /* People write several lines into a form, which counts a CRLF as one character. */
+    char *line = arena_alloc(operation->arena, reason.len + 1);
+    size_t len = 0;
+    for (size_t i = 0; i < reason.len; i++) {
+        if (slice_starts_with(slice_skip(reason, i), SLICE("\r\n")))
+            continue;
+        line[len] = reason.ptr[i];
+        if (slice_has(SLICE("\r\n\t"), line[len]))
+            line[len] = ' ';
+        len++;
+    }
+    reason = slice_trim(slice_at(line, len));
+    TRY(label_check_characters("reason", reason, NOTE_MAX_CHARACTERS, operation->problem));
     charge_t charge = {LIMIT_REPORTS, operation->caller.is_operator
                                           ? SLICE("")
                                           : caller_party(&operation->caller)};

@@ -14,9 +14,9 @@ status_t revocations_list(const operation_t *operation, page_request_t range, pa
 
 status_t decisions_list(const operation_t *operation, decision_query_t query, typed_link_t typed,
                         page_t *page);
-/* Records the caller's verdict, revokes the link or lifts the decision's own revocation, and leaves
- * the whole decision in `review`. */
-status_t decision_review(const operation_t *operation, decision_t *review);
+/* Records the caller's verdict or undoes the last one, revokes the link or lifts the decision's own
+ * revocation to match, and gives the decision as it then stands. */
+status_t decision_review(const operation_t *operation, review_t review, decision_t *decision);
 
 /* A visitor's report, which revokes nothing. */
 status_t report_file(const operation_t *operation, const link_name_t *name, slice_t reason);

@@ -9,6 +9,7 @@
 #include "proto/model/links/link_name.h"
 
 #define REASON_LEGAL "legal"
+#define REASON_ABUSE "abuse" /* of one that follows from a decision */
 
 enum { REASON_MAX_BYTES = 200 };
 

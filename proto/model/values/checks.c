@@ -34,6 +34,16 @@ status_t label_check(const char *field, slice_t text, size_t max_bytes, problem_
     return ST_OK;
 }
 
+status_t label_check_characters(const char *field, slice_t text, size_t most, problem_t *problem) {
+    size_t count = 0;
+    for (slice_t rest = text; rest.len; count++)
+        text_take_character(&rest);
+    if (count > most)
+        return field_refuse(problem, field, "has %zu characters, and may have at most %zu", count,
+                            most);
+    return label_check(field, text, text.len, problem);
+}
+
 status_t destination_normalise(arena_t *arena, const char *field, const url_policy_t *policy,
                                slice_t *url, problem_t *problem) {
     if (!url->ptr)

@@ -17,6 +17,8 @@ status_t field_fail(problem_t *problem, status_t status, const char *field, cons
 status_t id_check(const char *field, slice_t id, problem_t *problem);
 /* A line of a user's text, which may be empty. */
 status_t label_check(const char *field, slice_t text, size_t max_bytes, problem_t *problem);
+/* The same with a limit in code points, for text that a form limits. */
+status_t label_check_characters(const char *field, slice_t text, size_t most, problem_t *problem);
 /* Normalises a typed URL in place. One whose ptr is NULL is refused as missing. */
 status_t destination_normalise(arena_t *arena, const char *field, const url_policy_t *policy,
                                slice_t *url, problem_t *problem);

@@ -68,7 +68,7 @@ def test_reports_wait_for_a_reviewer_whose_verdict_stands(api):
     assert "Thank you" in send_form(api, link, "A secret\r\nof mine").text
     decision = await_decision(api, link)
     assert decision.items() >= {"feed": "report", "verdict": "pending", "reports": 3,
-                                "note": "A secret  of mine", "reviewer": None}.items()
+                                "note": "A secret of mine", "reviewer": None}.items()
     assert_leads(api, link)
 
     assert json_of(review(api, decision, "revoked"))["reviewer"] == "admin"
@@ -105,6 +105,16 @@ def test_clearing_a_report_leaves_a_revocation_for_another_cause(api):
         assert status_of(api, link) == 451
 
 
+def test_a_reason_may_be_as_long_as_the_form_allows_in_any_script(api):
+    link = api.create()
+    assert 'maxlength="500"' in preview(api, link).text
+    # A browser counts a line break as one character, and sends it as two.
+    assert send_form(api, link, "語語語語\r\n" * 99 + "語" * 5).status == 200
+    assert report(api, link, "ж" * 500).status == 201
+    assert await_decision(api, link)["note"] == "ж" * 500
+    assert "501 characters" in assert_problem(report(api, link, "ж" * 501), 400)["detail"]
+
+
 def test_bad_reports_and_verdicts_are_refused(api):
     link = api.create()
     assert_problem(report(api, {"short_code": unique()}), 404, "not_found")
@@ -116,7 +126,7 @@ def test_bad_reports_and_verdicts_are_refused(api):
     assert send_form(api, link, b"\xff\x00").status == 400
     assert not decisions_of(api, link)
     report(api, link)
-    assert_problem(review(api, await_decision(api, link), "pending"), 400, field="verdict")
+    assert_problem(review(api, await_decision(api, link), "blocked"), 400, field="verdict")
     for made_up in "x", "gA", await_decision(api, link)["decision_id"][:-2]:
         assert_problem(review(api, {"decision_id": made_up}, "cleared"), 404)
     assert_problem(api.get("/api/v1/abuse-decisions?verdict=guilty"), 400, field="verdict")

@@ -1,8 +1,8 @@
 """tenants, keys, domains, audit, revoke and decisions."""
 import pytest
 
-from harness import assert_problem, assert_redirect, eventually, unique
-from harness.accounts import json_of, make_tenant, unique_domain
+from harness import Split, assert_problem, assert_redirect, eventually, unique
+from harness.accounts import json_of, make_key, make_tenant, unique_domain
 from harness.cli import Cli
 
 
@@ -84,3 +84,33 @@ def test_a_report_is_reviewed(api, cli):
     assert "revoked or cleared" in cli.run("decisions", "review", row["ID"], "bad", status=2).stderr
     assert cli.json("decisions", "review", row["ID"], "revoked")["verdict"] == "revoked"
     eventually(lambda: api.visit(code).status == 410, "the link to be revoked")
+    assert cli.json("decisions", "undo", row["ID"])["verdict"] == "pending"
+    assert api.visit(code).status == 302
+
+
+def test_revoking_ones_own_key_or_the_last_that_manages_keys_is_warned_of(api, cli):
+    tenant = make_tenant(api)
+    own, key_id = Cli.with_key(cli.directory, tenant.api), tenant.key["key_id"]
+    assert own.run("keys", "revoke", make_key(tenant.api)["key_id"]).stderr == ""
+    make_key(tenant.api)  # which goes with its issuer
+    shown = own.answering("n\n", "keys", "revoke", key_id, status=2)
+    assert "the key that you are using" in shown and "No other key will be able to manage" in shown
+    assert tenant.api.get("/api/v1/me").status == 200
+    assert "manage" not in own.answering("y\n", "keys", "revoke", key_id, "--keep-issued")
+    assert "manage keys" in cli.run("keys", "revoke", key_id, "--tenant", tenant.id).stderr
+
+
+def test_draining_the_only_healthy_shard_is_warned_of(sandbox):
+    deployment = Split(sandbox).start()
+    cli, lost = Cli.of(deployment), deployment.shards[1]
+    lost.kill()
+
+    def healthy():
+        return next(each for each in json_of(deployment.api.get("/api/v1/cluster"))["shards"]
+                    if each["endpoint"] != lost.endpoint)
+
+    words = "cluster", "drain", healthy()["id"], "--no-wait"
+    assert "no other shard is healthy" in cli.answering("\n", *words, status=2)
+    assert healthy()["state"] == "active"
+    assert "Go on?" not in cli.answering("", *words, "--yes")
+    assert healthy()["state"] == "draining"

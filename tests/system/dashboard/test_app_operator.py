@@ -27,7 +27,7 @@ def test_a_visitors_report_is_reviewed_and_the_revocation_lifted(app):
     app.sees(MARKUP, ".facts")
     app.sees("Reported Ltd", ".facts")
     app.click("Revoke")
-    app.sees("Nothing to review")
+    app.sees("Revoked", ".verdict")
     eventually(lambda: app.operator.visit(code).status == 410, "the link to be revoked")
     app.go("/revocations")
     app.sees(f"sho.rt/{code}")

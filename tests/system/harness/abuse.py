@@ -41,9 +41,14 @@ def await_decision(api, link, **query):
     return decision
 
 
-def review(api, decision, verdict):
+def review(api, decision, verdict, etag=None):
     return api.request("PATCH", f"/api/v1/abuse-decisions/{decision['decision_id']}",
-                       json={"verdict": verdict})
+                       json={"verdict": verdict}, headers=etag and {"If-Match": etag})
+
+
+def undo(api, decision, etag=None):
+    return api.post(f"/api/v1/abuse-decisions/{decision['decision_id']}/undo",
+                    headers=etag and {"If-Match": etag})
 
 
 def write_list(path, *lines):

@@ -64,6 +64,21 @@ class Cli:
                 finally:
                     child.kill()
 
+    def answering(self, answer, *words, status=0):
+        """What a person at a terminal, who types that answer, sees on standard error."""
+        keyboard, terminal = os.openpty()
+        with open(keyboard, "r+b", buffering=0) as person, open(terminal, "r+b", 0) as device:
+            person.write(answer.encode())
+            done = self._call(subprocess.run, words, stdin=device, stdout=subprocess.PIPE,
+                              stderr=device, timeout=WAIT_LIMIT_S)
+            device.close()
+            shown = b""
+            with contextlib.suppress(OSError):  # how Linux ends a terminal's output
+                while piece := person.read(4096):
+                    shown += piece
+        assert done.returncode == status, shown
+        return shown.decode()
+
     def on_terminal(self, *words, columns=80, status=0, stream="stderr"):
         """What a terminal of that width receives on that stream."""
         screen, terminal = os.openpty()

@@ -147,6 +147,7 @@ CASES = {
     "POST /api/v1/reports": (None, lambda: {"code": unique(), "reason": "phishing"}),
     "GET /api/v1/abuse-decisions": (None, None),
     "PATCH /api/v1/abuse-decisions/{id}": ("decision", lambda: {"verdict": "cleared"}),
+    "POST /api/v1/abuse-decisions/{id}/undo": ("decision", None),
     "GET /api/v1/audit": (None, None),
 }
 QUERIES = {"/yourls-api.php": {"action": "version"}}
@@ -163,7 +164,7 @@ def prepare(operator, route, names):
         subject = {"host": names.domain, "reason": "phishing"}
     if route.path.startswith("/api/v1/revocations/"):
         json_of(operator.post("/api/v1/revocations", json=subject), 201)
-    if route.path == "/api/v1/abuse-decisions/{id}":
+    if route.path.startswith("/api/v1/abuse-decisions/{id}"):
         json_of(operator.post("/api/v1/reports", json=subject), 201)
         found = json_of(operator.get("/api/v1/abuse-decisions", query={"code": names.code}))
         names.decision = found["decisions"][0]["decision_id"]

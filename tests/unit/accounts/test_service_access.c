@@ -91,7 +91,7 @@ static void no_scope_makes_an_operator(void **state) {
     assert_int_equal(revocations_list(&each, range, NULL), ST_OPERATOR_ONLY);
     assert_int_equal(decisions_list(&each, (decision_query_t){0}, (typed_link_t){0}, NULL),
                      ST_OPERATOR_ONLY);
-    assert_int_equal(decision_review(&each, NULL), ST_OPERATOR_ONLY);
+    assert_int_equal(decision_review(&each, (review_t){0}, NULL), ST_OPERATOR_ONLY);
 }
 
 int main(void) {

@@ -89,8 +89,31 @@ function descendantsOf(key, keys) {
 const untracedAfter = (key, keys) => keys.slice(0, keys.indexOf(key)).filter((each) => (
   !each.created_by && isWorking(each) && each.scopes.every((scope) => key.scopes.includes(scope))));
 
-/** @param {Schema<'Key'>} key @param {Schema<'Key'>[]} keys @param {() => unknown} done */
-function revoke(key, keys, done) {
+/** @param {Schema<'Key'>} key */
+const managesKeys = (key) => isWorking(key) && key.scopes.includes('keys:write');
+
+/** @param {string | null} [cursor] @returns {Promise<Schema<'Key'>[]>} */
+async function allKeys(cursor = null) {
+  const page = await api('GET /keys', { ...inTenant(), limit: 1000, cursor });
+  return [...page.keys, ...page.next_cursor ? await allKeys(page.next_cursor) : []];
+}
+
+/** @param {Schema<'Key'>} key @param {Schema<'Key'>[]} keys @param {Schema<'Key'>[]} descendants */
+function lockOutWarnings(key, keys, descendants) {
+  const managers = keys.filter(managesKeys);
+  const others = managers.filter((each) => each !== key);
+  const isLast = managers.length > 0 && others.every((each) => descendants.includes(each));
+  return [
+    key.key_id === me().key_id && notice('warn', 'You are signed in with this key, and will be signed out.'),
+    isLast && notice('bad', `${others.length ? 'Unless you keep the keys that it issued, no' : 'No'} other key `
+      + 'will be able to manage keys. Only the operator can then issue a new one.')];
+}
+
+/** The keys are read again, as the list may be old or show only the newest.
+ * @param {Schema<'Key'>} shown @param {() => unknown} done */
+async function revoke(shown, done) {
+  const keys = await allKeys();
+  const key = keys.find((each) => each.key_id === shown.key_id) ?? shown;
   const keep = checkbox('keep_issued');
   const others = descendantsOf(key, keys);
   const untraced = untracedAfter(key, keys);
@@ -109,7 +132,7 @@ function revoke(key, keys, done) {
     untraced.length > 0 && notice('warn', 'These keys are too old to name their issuer, and go on working: '
       + `${namesOf(untraced)}. The audit log says who issued them.`),
     checkField('Keep the keys that it issued', keep, 'Not if this key has leaked')],
-  key.key_id === me().key_id && notice('warn', 'You are signed in with this key.'));
+  lockOutWarnings(key, keys, others));
 }
 
 /** @param {Schema<'Key'>} key */
@@ -138,7 +161,7 @@ export function view() {
       ['Issued', issuedCell],
       ['State', stateCell],
       ['Actions', (key) => !key.revoked_at && key.scopes.every(may)
-        && button('Revoke', () => revoke(key, keys, list.reload)), 'actions'],
+        && button('Revoke', () => revoke(key, list.reload)), 'actions'],
     ])),
     empty: () => emptyState('key', 'No keys yet',
       'Give each person and each program its own, so that one can be revoked alone.'),

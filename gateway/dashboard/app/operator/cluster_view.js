@@ -53,15 +53,24 @@ function summary({ shards, moving_slots: moving, epoch, version }) {
 const upgradeNotice = ({ version, version_waits_for: reasons }) => reasons.length > 0
   && notice('warn', `An upgrade is under way. The deployment stays at version ${version} while ${reasons.join('; ')}.`);
 
-/** @param {Schema<'Shard'>} shard @param {() => unknown} done */
-const drain = (shard, done) => ask({
-  title: 'Drain this shard?',
-  verb: 'Drain the shard',
-  isDangerous: true,
-  act: () => api('POST /cluster/shards/{id}/drain', { id: shard.id }),
-  done,
-}, h('p', {}, `The ${count(shard.slots, 'slot')} of `, h('code', {}, shard.id),
-  ' move to the other shards while their links keep working. Then it can be stopped for good.'));
+/** The shards are read again, as the page stands still under the pointer.
+ * @param {Schema<'Shard'>} shard @param {() => unknown} done */
+async function drain(shard, done) {
+  const { shards } = await api('GET /cluster');
+  const hasHealthyOther = shards.some((each) => (
+    each.id !== shard.id && each.state === 'active' && each.up && !each.problem));
+  ask({
+    title: 'Drain this shard?',
+    verb: 'Drain the shard',
+    isDangerous: true,
+    act: () => api('POST /cluster/shards/{id}/drain', { id: shard.id }),
+    done,
+  },
+  h('p', {}, `The ${count(shard.slots, 'slot')} of `, h('code', {}, shard.id),
+    ' move to the other shards while their links keep working. Then it can be stopped for good.'),
+  !hasHealthyOther && notice('bad', 'No other shard is healthy. Every link would be left to shards that are down '
+    + 'or have a disk problem, and a drain cannot be taken back.'));
+}
 
 /** @param {Cluster} cluster @param {() => unknown} refresh */
 function shardsCard({ shards }, refresh) {
@@ -142,32 +151,54 @@ const rangesCard = ({ ranges, current_counter: next }) => card('Newest ID ranges
 
 /** @param {Visit} visit */
 export async function view({ signal }) {
+  /** @type {Element | null} */
+  let pointedButton = null;
+  /** @param {Element | null} element */
+  function pointAt(element) {
+    pointedButton = element;
+    paused.hidden = !element;
+  }
+  const paused = h('span', { class: 'paused badge', hidden: true }, 'Paused under the pointer');
   const trouble = h('div', { role: 'alert' });
-  const body = h('div', 'stack');
+  const body = h('div', {
+    class: 'stack',
+    onpointerover: (/** @type {Event} */ { target }) => pointAt(/** @type {Element} */ (target).closest('button')),
+    onpointerleave: () => pointAt(null),
+  });
   let shown = '';
-  async function refresh() {
+  /** @param {Cluster} cluster */
+  function show(cluster) {
+    fill(trouble);
+    // Drawing the same again would undo a selection of text.
+    if (JSON.stringify(cluster) === shown) return;
+    shown = JSON.stringify(cluster);
+    pointAt(null);
+    fill(body, upgradeNotice(cluster), problemNotices(cluster), summary(cluster),
+      shardsCard(cluster, () => refresh()),
+      cluster.moves.length > 0 && movesCard(cluster.moves),
+      cluster.groups.length > 0 && groupsCard(cluster.groups),
+      (cluster.region > 0 || cluster.peers.length > 0) && regionsCard(cluster),
+      h('div', 'columns', rolesCard(cluster), rangesCard(cluster)));
+  }
+  /** A notice that comes or goes would move another shard's button under the pointer.
+   * @param {boolean} [yieldsToPointer] */
+  async function refresh(yieldsToPointer = false) {
+    const isHeld = () => yieldsToPointer && pointedButton;
     try {
       const cluster = await api('GET /cluster');
-      fill(trouble);
-      // Drawing the same again would undo a selection of text.
-      if (JSON.stringify(cluster) === shown) return;
-      shown = JSON.stringify(cluster);
-      fill(body, upgradeNotice(cluster), problemNotices(cluster), summary(cluster), shardsCard(cluster, refresh),
-        cluster.moves.length > 0 && movesCard(cluster.moves),
-        cluster.groups.length > 0 && groupsCard(cluster.groups),
-        (cluster.region > 0 || cluster.peers.length > 0) && regionsCard(cluster),
-        h('div', 'columns', rolesCard(cluster), rangesCard(cluster)));
+      if (!isHeld()) show(cluster);
     } catch (error) {
       const text = messageOf(error) + (shown && ' This is the last state known.');
-      if (trouble.textContent !== text) fill(trouble, notice('bad', text));
+      if (!isHeld() && trouble.textContent !== text) fill(trouble, notice('bad', text));
     }
   }
   async function keepFresh() {
     for (await pause(REFRESH_MS); !signal.aborted; await pause(REFRESH_MS)) {
-      if (!document.hidden) await refresh();
+      if (!document.hidden) await refresh(true);
     }
   }
   await refresh();
   keepFresh();
-  return [pageHead('Cluster', 'Links are spread over the shards by slot.'), h('div', 'stack', trouble, body)];
+  return [pageHead('Cluster', 'Links are spread over the shards by slot.'),
+    h('div', 'stack cluster', paused, trouble, body)];
 }
