@@ -89,8 +89,11 @@ def test_an_import_from_elsewhere_is_shown_and_can_be_stopped(app, tenant):
         app.click("Stop")
         app.sees("Stopped", "table")
         assert send_rest().status == 409
-    app.driver.refresh()
-    app.sees(f"{links_of(tenant):,} links were made", "table")
+    made = links_of(tenant)
+    with half_sent(tenant.api, numbered_rows(12_000), "cut", domain=tenant.add_domain()):
+        app.driver.refresh()
+    app.sees(f"{made:,} links were made", "tbody tr:last-child")
+    app.sees("The upload ended early", "tbody tr:first-child")
     assert app.barriers() == []
 
 

@@ -34,6 +34,14 @@ export async function endOfJob(tenant, id, onProgress) {
   }
 }
 
+/** @param {Job} job One that failed or was interrupted. */
+function causeOf({ problem }) {
+  if (!problem) return 'The server that ran this import no longer answers.';
+  return ['bad_request', 'request_timeout'].includes(problem.code)
+    ? 'The upload ended early, as it does when its tab is closed or reloaded.'
+    : messageOf(new Problem(problem.status, JSON.stringify(problem)));
+}
+
 /** What an import that has ended made, and what to do next.
  * @param {Job} job @returns {['good' | 'warn' | 'bad', string]} */
 export function outcomeOf(job) {
@@ -41,16 +49,14 @@ export function outcomeOf(job) {
   if (!job.is_exact) made = job.created ? `At least ${made}` : 'Some links may have been made';
   else if (!job.created) made = 'No link was made';
   if (job.state === 'done') {
-    const rejected = job.rejected_count > 0 ? ` ${count(job.rejected_count, 'row')} could not be imported; `
-      + 'a preview of the file lists them for download.' : '';
+    const rejected = job.rejected_count > 0 ? ` ${count(job.rejected_count, 'row')} could not be imported. `
+      + 'Preview the file again to see why.' : '';
     return [rejected ? 'warn' : 'good', `${made}.${rejected}`];
   }
   const next = job.created || !job.is_exact
     ? `${made}. Import the same file again to add the rest.` : `${made}.`;
   if (job.state === 'stopped') return ['warn', `Stopped. ${next}`];
-  return ['bad', job.problem
-    ? `${messageOf(new Problem(job.problem.status, JSON.stringify(job.problem)))} ${next}`
-    : `The server that ran this import no longer answers. ${next}`];
+  return ['bad', `${causeOf(job)} ${next}`];
 }
 
 /** A bar that is changed in place, so that Stop stays under the pointer.
