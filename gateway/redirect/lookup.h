@@ -5,7 +5,7 @@
 #include "gateway/redirect/client_address.h"
 #include "gateway/redirect/effective_state.h"
 
-/* Fills in the visited target and its state. Makes that address the request's party.
+/* Fills in the visited target and its state, and makes `from` the request's party.
  * ST_RATE_LIMITED instead of ST_NOT_FOUND for a visitor who has asked for too many codes that do
  * not exist. The request may be deferred. */
 status_t lookup_target(request_t *request, const client_address_t *from, const link_name_t *name,

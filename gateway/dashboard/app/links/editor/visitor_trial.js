@@ -55,8 +55,7 @@ function describeVisit(reply, draft, link) {
       && note(`If it worked, they would get: ${reply.outcomes.map(nameOfChoice).join(' or ').toLowerCase()}.`),
     !obstacle && state.reason !== 'redirects' && notice('info', describeState(stated)),
     reply.destinations.map(landing),
-    lacksCountries && notice('warn', 'This server does not know where visitors are, so no rule about a country '
-      + 'ever matches. Its operator can give it a source of countries.'),
+    lacksCountries && notice('warn', 'This server does not know where visitors are, so country rules never match.'),
     !obstacle && left !== null && note(`That uses one of ${count(left, 'click')} left.`),
     !obstacle && state.max_age_s > 0
       && note(`Their browser may keep this redirect for ${duration(state.max_age_s)}, whatever you change.`),
