@@ -93,7 +93,10 @@ export async function view(visit) {
       // An answer that set out before an edit must not undo that edit on the page.
       if (asOf !== edits || JSON.stringify({ ...link, ...now, clicks: link.clicks }) === JSON.stringify(link)) return;
       Object.assign(link, now);
-      show();
+      // Drawing the heading would close its menu under the pointer.
+      const openMenu = top.querySelector(':popover-open');
+      if (openMenu) openMenu.addEventListener('toggle', show, { once: true });
+      else show();
     }, () => {});
   show();
   return [
