@@ -16,7 +16,7 @@
     X(LEGAL,       451, METRIC_VISITS_REVOKED,     "Link taken down", "This link is unavailable for legal reasons.") \
     X(PREVIEW,     200, METRIC_VISITS_PREVIEW,     "Where this link leads", "Look at the address before you go on.") \
     X(REPORTED,    200, METRIC_COUNT,              "Thank you", "Your report has gone to the operator of this service, who will look at the link.") \
-    X(BAD_REPORT,  400, METRIC_COUNT,              "Report not sent", "Please go back and give the reason as plain text of at most 500 bytes.") \
+    X(BAD_REPORT,  400, METRIC_COUNT,              "Report not sent", "Please go back and give the reason as plain text of at most 500 characters.") \
     X(CONFIRM,     200, METRIC_VISITS_CONFIRM,     "Open this link", "This link may work only once, or a limited number of times. Press the button when you are ready to open it.") \
     X(PASSWORD,    200, METRIC_VISITS_PASSWORD,    "Password required", "This link is protected. Enter its password to go on.") \
     X(WRONG_PASSWORD, 403, METRIC_VISITS_PASSWORD, "Wrong password", "That is not this link's password. Try again.") \

@@ -11,6 +11,8 @@ pytestmark = pytest.mark.xdist_group("dashboard")
 
 PLACES = """return [...document.querySelectorAll('.finding, .finding .page-head button')].map(
     (each) => [each.offsetLeft, each.offsetTop, each.offsetWidth, each.offsetHeight]);"""
+OVER_FIRST_BUTTON = """const {x, y} = document.querySelector('td button').getBoundingClientRect();
+    return {type: 'mouseMoved', x: x + 10, y: y + 10};"""
 
 
 @pytest.fixture
@@ -78,13 +80,18 @@ def test_revoking_the_last_key_that_manages_keys_is_warned_of(app):
 
 def test_the_cluster_page_stands_still_under_the_pointer_and_warns_of_the_last_healthy_shard(
         sandbox):
-    deployment = Split(sandbox, actor_timeout_ms=1000).start()
+    deployment = Split(sandbox).start()
     with App(deployment) as app:
         app.sign_in(app.operator)
         app.go("/cluster")
+
+        def point_at_drain():
+            """By its place, since the page may draw the button again until it is pointed at."""
+            app.driver.execute_cdp_cmd("Input.dispatchMouseEvent", app.run(OVER_FIRST_BUTTON))
+            return "Paused under the pointer" in app.text("main")
+
+        eventually(point_at_drain, "the page to pause")
         drain = app.find("button", "Drain")
-        ActionChains(app.driver).move_to_element(drain).perform()
-        app.sees("Paused under the pointer")
         first = app.operator.get("/api/v1/cluster").json["shards"][0]
         [other] = [each for each in deployment.shards if each.endpoint != first["endpoint"]]
         other.kill()

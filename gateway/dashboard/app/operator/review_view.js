@@ -50,7 +50,7 @@ function findingCard(first, names) {
   let isSending = false;
 
   /** @param {Finding} now @param {boolean} isOwnVerdict @param {Child} [remark] */
-  function show(now, isOwnVerdict, remark = decidedBy(now)) {
+  function show(now, isOwnVerdict, remark = isOwnVerdict ? 'by you' : decidedBy(now)) {
     finding = now;
     const { state, tone } = VERDICTS[now.verdict];
     fill(outcome, badge(tone, state), h('span', 'muted small', remark));
