@@ -7,6 +7,7 @@ from harness.accounts import json_of
 pytestmark = pytest.mark.xdist_group("dashboard")
 
 
+@pytest.mark.both_browsers
 def test_the_editor_sets_every_option_and_names_the_field_at_fault(app, tenant):
     app.refusals = {400, 409}
     domain = tenant.add_domain()

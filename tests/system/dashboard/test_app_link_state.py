@@ -83,6 +83,7 @@ def test_a_link_that_was_changed_meanwhile_is_not_deleted_unseen(app, tenant):
     eventually(lambda: reread(tenant.api, link).status == 410, "the deletion")
 
 
+@pytest.mark.both_browsers
 def test_a_visitor_is_tried_on_the_whole_draft(app, tenant):
     link = tenant.api.create("https://example.com/main", password="sesame",
                              rules=[rule("country", "DE", "https://example.com/de")])

@@ -28,6 +28,7 @@ def is_at(app, name, top):
     return eventually(arrived, f"{name} to be where it was", interval=0.05)
 
 
+@pytest.mark.both_browsers
 def test_every_way_back_leads_to_the_same_filter_rows_and_position(app, tenant):
     app.refusals = {410}  # A link's page can refresh just as the link is deleted.
     create_all(tenant.api, [{"tags": ["a", "b"]}] * 110 + [{"tags": ["a"]}])

@@ -27,6 +27,7 @@ while (texts.nextNode()) {
 return times;"""
 
 
+@pytest.mark.both_browsers
 def test_a_visit_shows_live_and_in_the_chart_by_utc_day_and_local_hour(app, tenant):
     code = tenant.api.create()["short_code"]
     day = datetime.now(timezone.utc) - timedelta(days=3)
@@ -107,6 +108,7 @@ def test_the_last_days_move_on_at_midnight(app, tenant):
         app.run("Date.now = window.realNow")
 
 
+@pytest.mark.both_browsers
 def test_a_custom_range_is_the_same_after_a_reload_and_on_a_top_link_s_page(app, tenant):
     code = tenant.api.create()["short_code"]
     add_clicks(tenant, code, 1)
@@ -114,13 +116,13 @@ def test_a_custom_range_is_the_same_after_a_reload_and_on_a_top_link_s_page(app,
     app.go("/overview?range=custom&from=2021-01-01")
     app.sees("Human clicks\n1")
     # The console would show the refusal of a request for the year 2, 20 or 201.
-    app.field("First day").send_keys(Keys.ARROW_RIGHT, Keys.ARROW_RIGHT, "2019")
+    app.type_in("First day", Keys.ARROW_RIGHT, Keys.ARROW_RIGHT, "2019")
     app.sees("Human clicks\n3")
     assert app.run("return location.hash") == "#/overview?range=custom&from=2019-01-01"
 
-    app.field("Last day").send_keys("12312020")
+    app.type_in("Last day", "12312020")
     app.sees("Human clicks\n2")
-    app.field("First day").send_keys(Keys.BACKSPACE)
+    app.type_in("First day", Keys.BACKSPACE)
     app.find("h1").click()
     assert app.run("return location.hash") == "#/overview?range=custom&to=2020-12-31"
     app.driver.refresh()

@@ -81,6 +81,7 @@ def test_an_import_shows_its_rows_outlasts_its_page_and_stops(app, tenant, tmp_p
     assert 0 < links_of(tenant) < 5000
 
 
+@pytest.mark.both_browsers
 def test_an_import_from_elsewhere_is_shown_and_can_be_stopped(app, tenant):
     with half_sent(tenant.api, numbered_rows(12_000), "elsewhere", name="theirs.csv",
                    domain=tenant.add_domain()) as send_rest:
@@ -97,6 +98,7 @@ def test_an_import_from_elsewhere_is_shown_and_can_be_stopped(app, tenant):
     assert app.barriers() == []
 
 
+@pytest.mark.both_browsers
 def test_a_file_that_was_saved_again_is_asked_for_again(app, tenant, tmp_path):
     path = tmp_path / "links.txt"
     path.write_text("https://example.com/1\n")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from selenium.common.exceptions import (ElementClickInterceptedException,
                                         StaleElementReferenceException)
+from selenium.webdriver import ActionChains
 
 from .chromium import Chromium
 from .polling import eventually
@@ -98,6 +99,11 @@ class Browser:
         else:
             self.run("arguments[0].focus(); arguments[0].select()", control)
             self.driver.insert_text(text)
+
+    def type_in(self, label, *keys):
+        """Key by key, also in a date field, whose value Firefox's `send_keys` would set at once."""
+        self.run("arguments[0].focus()", self.field(label))
+        ActionChains(self.driver).send_keys(*keys).perform()
 
     def press(self, *keys):
         self.driver.switch_to.active_element.send_keys(*keys)
