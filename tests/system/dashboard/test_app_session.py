@@ -67,4 +67,4 @@ def test_a_key_that_cannot_read_links_still_makes_them(app):
     shown = eventually(lambda: app.text("dialog code"), "the short link")
     assert tenant.api.visit(shown.split("/")[-1]).location == "https://example.com/options"
     app.go("/transfer")
-    assert app.text("main h2") == "Import"
+    assert app.text("main h2").split("\n") == ["Import", "Recent imports"]
