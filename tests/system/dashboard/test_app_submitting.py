@@ -65,6 +65,22 @@ def test_a_retry_after_a_lost_reply_makes_no_second_key(app, tenant):
     assert [key["name"] for key in list_all(tenant.api, "keys")].count("once") == 1
 
 
+def test_a_retried_edit_does_not_conflict_with_its_own_first_try(app, tenant):
+    code = tenant.api.create()["short_code"]
+    app.go(f"/links/{code}/edit")
+    app.enter("Destination", "Example.com")
+    app.run("arguments[0].value = '2091-01-01T09:00'", app.field("Expires"))
+    app.click("Add a rule")
+    rule = app.find(".rule")
+    app.enter("Value", "Mobile", rule)
+    app.enter("Destination", "example.com/mobile", rule)
+    with app.holding_reply(is_lost=True):
+        app.click("Save changes")
+    app.sees("cannot be reached", ".error")
+    app.click("Save changes")
+    app.sees("https://example.com/", ".link-head")
+
+
 def test_a_url_typed_during_a_slow_shorten_stays(app, tenant):
     with app.holding_reply():
         app.enter("Long URL", "example.com/first")

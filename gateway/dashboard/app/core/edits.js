@@ -11,6 +11,22 @@ const TRIES = 4;
 /** @param {unknown} a @param {unknown} b */
 const isSame = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
 
+/** A value as the server would keep it, near enough to know an earlier try of one's own.
+ * @param {string} name @param {unknown} value */
+function asStored(name, value) {
+  if (typeof value !== 'string') return value;
+  if (/^\d{4}-\d\d-\d\dT/.test(value)) return value.replaceAll('.000Z', 'Z');
+  const url = /^\w+:(?!\d)/.test(value) ? value : `https://${value.trim()}`;
+  return name.endsWith('_url') && URL.canParse(url) ? new URL(url).href : value;
+}
+
+/** @param {string} name @param {unknown} theirs @param {unknown} mine */
+const isAgreed = (name, theirs, mine) => {
+  const [a, b] = [theirs, mine].map((value) => JSON.stringify({ [name]: value }, (key, each) => (
+    each?.constructor === Object ? Object.fromEntries(Object.entries(each).sort()) : asStored(key, each))));
+  return a === b;
+};
+
 /** The fields of `after` that differ. @param {Fields} before @param {Fields} after */
 export const changesBetween = (before, after) => Object.fromEntries(Object.entries(after)
   .filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name])));
@@ -55,10 +71,10 @@ export async function saveChanges(path, params, seen, changes) {
       mine = { ...mine, tags: mergedTags(...lists) };
     }
     const disputed = Object.keys(mine).filter((name) => name !== 'tags'
-      && !isSame(theirs[readAs(name)], base[readAs(name)]) && !isSame(theirs[name], mine[name]));
-    const isOurs = !disputed.length || await askAboutConflict(disputed.map((name) => ({
-      name: readAs(name), first: theirs[readAs(name)], second: name === 'password' ? Boolean(mine[name]) : mine[name],
-    })), 'edit');
+      && !isSame(theirs[readAs(name)], base[readAs(name)]) && !isAgreed(name, theirs[name], mine[name]));
+    const isOurs = !disputed.length || await askAboutConflict(disputed.map((name) => (name === 'password'
+      ? { name, first: theirs.has_password ? 'one set meanwhile' : null, second: mine[name] && 'the one typed' }
+      : { name, first: theirs[name], second: mine[name] })), 'edit');
     if (!isOurs) mine = Object.fromEntries(Object.entries(mine).filter(([name]) => !disputed.includes(name)));
     base = theirs;
     if (!Object.keys(mine).length) return theirs;
