@@ -2,6 +2,7 @@
 import pytest
 
 from harness import eventually, unique
+from harness.abuse import await_settled
 from harness.accounts import audit_of, json_of, make_key, revoke_key
 
 pytestmark = pytest.mark.xdist_group("dashboard")
@@ -48,7 +49,7 @@ def test_the_history_and_the_audit_log_say_what_happened(app, tenant):
         edit(own, link, **fields)
     json_of(app.operator.post("/api/v1/revocations", json={
         "short_url": link["short_url"], "reason": "spam"}), 201)
-    eventually(lambda: audit_of(own, action="revocation.apply"))
+    await_settled(app.operator, link)
     assert app.operator.request("DELETE", "/api/v1/revocations/caf%C3%A9",
                                 query={"domain": domain}).status == 204
     eventually(lambda: len(audit_of(own, action="revocation.apply")) == 2)
@@ -63,7 +64,7 @@ def test_the_history_and_the_audit_log_say_what_happened(app, tenant):
 
     app.go("/audit")
     app.sees("Key revoked\nPrinter", "tbody")
-    app.sees("May: See clicks", "tbody")
+    app.sees("Scopes: See clicks", "tbody")
     app.enter("Link", link["short_url"])
     app.enter("Kind of change", "Revocation lifted")
     eventually(lambda: app.text("tbody .strong") == "Revocation lifted", "the filters")

@@ -56,3 +56,11 @@ def write_list(path, *lines):
     draft = path.with_suffix(".new")
     draft.write_text("".join(f"{line}\n" for line in lines))
     return draft.replace(path)
+
+
+def await_settled(api, link):
+    """Until the link's shard has its revocation, and the directory knows whose link it is."""
+    name = link["domain"], link["short_code"]
+    eventually(lambda: any(each["expires_from_set_at"] for each in list_all(api, "revocations")
+                           if (each["domain"], each["code"]) == name),
+               "the revocation to reach the link")

@@ -4,6 +4,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 
 from harness import Serve, assert_problem, eventually, unique
+from harness.abuse import await_settled
 from harness.accounts import audit_of, json_of, list_all, make_tenant, visit_at
 from harness.cli import Cli
 from harness.clicks import add_clicks
@@ -92,12 +93,12 @@ def test_the_audits_code_filter_finds_custom_domains_and_lifts(api):
     tenant = make_tenant(api)
     own, domain, code = tenant.api, tenant.add_domain(), unique()
     link = own.create(custom_alias=code, domain=domain)
-    for title in "ab":
+    for rounds, title in enumerate("ab", 1):
         revoke(api, code=code, domain=domain)
-        eventually(lambda: json_of(own.link(code, domain=domain))["state"] == "revoked")
+        await_settled(api, link)
         json_of(own.request("PATCH", own.link_path(link["short_url"]), json={"title": title}))
         assert api.request("DELETE", f"/api/v1/revocations/{code}?domain={domain}").status == 204
-        eventually(lambda: audit_of(own, action="revocation.apply")[0]["after"]["lifted"])
+        eventually(lambda: len(audit_of(own, action="revocation.apply")) == 2 * rounds)
     own.create(custom_alias=code + "x", domain=domain)
     entries = [each for each in audit_of(own) if each["subject_code"] == code]
     lifts = [each for each in entries if each["action"] == "revocation.lift"]
@@ -121,8 +122,10 @@ def test_commands_take_any_spelling_and_show_an_alias_as_typed(shared, tmp_path)
     for words in "links show", "links edit --title a", "qr":
         assert f"{shown}\n" in cli.run(*words.split(), text).stdout
     assert cli.json("links", "show", text)["short_url"] == made.stdout.strip()
-    for words in "stats", "revoke link --reason spam", "revoke lift":
-        Cli.of(shared).run(*words.split(), f"{domain}/café")
+    cli.run("stats", text)
+    Cli.of(shared).run("revoke", "link", text, "--reason", "spam")
+    await_settled(shared.api, {"domain": domain, "short_code": "café"})
+    Cli.of(shared).run("revoke", "lift", text)
     assert "lifted: spam" in [row["CHANGE"] for row in cli.table("audit", "--code", text)]
 
 

@@ -37,7 +37,7 @@ const UNSHOWN_FIELDS = ['key_id', 'tenant_id', 'domain', 'host', 'created_at', '
 /** Not worth a line about something that is new or gone. @type {Record<string, unknown>} */
 const USUAL_VALUES = { state: 'active', redirect_status: 302, source: 'operator', score: 0 };
 
-const OWN_LABELS = new Map([['effective_at', 'From'], ['feed', 'Found by'], ['scopes', 'May']]);
+const OWN_LABELS = new Map([['effective_at', 'From'], ['feed', 'Found by'], ['lifted_reason', 'Was revoked for']]);
 
 const ACTORS = new Map([['admin', 'the operator'], ['guest', 'a guest'], ['system', 'the system'],
   ['client', 'the client library']]);
@@ -50,6 +50,9 @@ export const stateOf = (entry) => fieldsOf(entry.after ?? entry.before);
 
 /** @param {Entry} entry */
 export const isAboutRevocation = (entry) => entry.action.startsWith('revocation.');
+
+/** @param {Entry} entry */
+const isReport = (entry) => entry.action === 'abuse.flag' && stateOf(entry).feed === 'report';
 
 /** The names of the fields that an edit changed. @param {Entry} entry */
 function changedFields(entry) {
@@ -81,15 +84,19 @@ export function revocationLabel(entry) {
 
 /** @param {Entry} entry */
 export function labelOf(entry) {
-  const { lifted, feed } = stateOf(entry);
+  const { lifted } = stateOf(entry);
   if (entry.action === 'revocation.apply') return `${lifted ? 'Lift' : 'Revocation'} recorded on the link`;
   if (isAboutRevocation(entry)) return revocationLabel(entry);
-  if (entry.action === 'abuse.flag' && feed === 'report') return 'Link reported';
+  if (isReport(entry)) return 'Link reported';
   return soleChange(entry) ?? ACTIONS[entry.action] ?? entry.action;
 }
 
-/** @param {Entry} entry */
-export const actorOf = (entry) => ACTORS.get(entry.actor) ?? (entry.actor_name || entry.actor);
+/** A key's name stays as it was typed. @param {Entry} entry @param {boolean} [startsLine] */
+export function actorOf(entry, startsLine = false) {
+  const role = isReport(entry) ? 'a visitor' : ACTORS.get(entry.actor);
+  if (!role) return entry.actor_name || entry.actor;
+  return startsLine ? capitalised(role) : role;
+}
 
 /** @param {string} name @param {unknown[]} items */
 function spellList(name, items) {
@@ -132,7 +139,7 @@ function summary(entry) {
   return Object.entries(state)
     .filter(([name, value]) => !UNSHOWN_FIELDS.includes(name) && name !== 'name' && value !== false
       && value !== USUAL_VALUES[name] && spell(name, value) && (name !== 'effective_at' || isScheduled))
-    .map(([name, value]) => line(name, spell(name, value)));
+    .map(([name, value]) => line(state.lifted && name === 'reason' ? 'lifted_reason' : name, spell(name, value)));
 }
 
 /** What the entry's label leaves unsaid. @param {Entry} entry */

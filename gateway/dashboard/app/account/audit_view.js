@@ -1,6 +1,6 @@
 import { api } from '../core/api.js';
 import { h } from '../core/dom.js';
-import { capitalised, moment } from '../core/format.js';
+import { moment } from '../core/format.js';
 import { remember } from '../core/location.js';
 import { defaultHost, inTenant } from '../core/session.js';
 import { debounced } from '../core/timing.js';
@@ -40,7 +40,7 @@ export function view({ query, signal }) {
     render: (entries) => h('div', 'card flush', table(entries, [
       ['Change', (entry) => twoLines(labelOf(entry), subjectOf(entry))],
       ['Details', changesOf],
-      ['By', (entry) => capitalised(actorOf(entry))],
+      ['By', (entry) => actorOf(entry, true)],
       ['When', (entry) => h('time', { class: 'muted', datetime: entry.at }, moment(entry.at))],
     ])),
     empty: () => emptyState('clock', 'No entries', filters.some((filter) => filter.value)
