@@ -4,8 +4,6 @@ Debian has no geckodriver. That program passes WebDriver's commands on to Firefo
 server almost unchanged, so `Marionette` below does the same for Selenium.
 """
 import json
-import os
-import signal
 import socket
 import subprocess
 
@@ -127,7 +125,7 @@ class Firefox(webdriver.Remote):
             self._child = subprocess.Popen(
                 ["firefox-esr", "--headless", "--marionette", "--remote-allow-system-access",
                  "--no-remote", "--profile", profile, "--window-size", "1600,1200"],
-                env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=0)
+                env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
             port_file = profile / "MarionetteActivePort"
             port = eventually(lambda: port_file.exists() and port_file.read_text(),
@@ -140,7 +138,8 @@ class Firefox(webdriver.Remote):
             raise
 
     def _kill(self):
-        os.killpg(self._child.pid, signal.SIGKILL)
+        """Its other processes end with it."""
+        self._child.kill()
         self._child.wait(WAIT_LIMIT_S)
 
     def quit(self):
