@@ -69,6 +69,7 @@ async function start({ ended, replaced } = {}) {
   // A view that refreshes itself must not go on under another person's session.
   const signal = leaveView();
   shown?.element.remove();
+  fill(byId('toasts'));
   shown = null;
   const { path, query } = here();
   const token = path === '/sign-in' && query.get('token');

@@ -68,7 +68,7 @@ def test_a_retry_after_a_lost_reply_makes_no_second_key(app, tenant):
 def test_a_retried_edit_does_not_conflict_with_its_own_first_try(app, tenant):
     code = tenant.api.create()["short_code"]
     app.go(f"/links/{code}/edit")
-    app.enter("Destination", "Example.com")
+    app.enter("Destination", "example.com/again")
     app.run("arguments[0].value = '2091-01-01T09:00'", app.field("Expires"))
     app.click("Add a rule")
     rule = app.find(".rule")
@@ -78,7 +78,7 @@ def test_a_retried_edit_does_not_conflict_with_its_own_first_try(app, tenant):
         app.click("Save changes")
     app.sees("cannot be reached", ".error")
     app.click("Save changes")
-    app.sees("https://example.com/", ".link-head")
+    app.sees("https://example.com/again", ".link-head")
 
 
 def test_a_url_typed_during_a_slow_shorten_stays(app, tenant):

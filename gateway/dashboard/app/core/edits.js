@@ -14,6 +14,7 @@ const isSame = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null)
 /** A value as the server would keep it, near enough to know an earlier try of one's own.
  * @param {string} name @param {unknown} value */
 function asStored(name, value) {
+  if (name === 'and' && isSame(value, [])) return undefined;
   if (typeof value !== 'string') return value;
   if (/^\d{4}-\d\d-\d\dT/.test(value)) return value.replaceAll('.000Z', 'Z');
   const url = /^\w+:(?!\d)/.test(value) ? value : `https://${value.trim()}`;
