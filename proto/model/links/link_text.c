@@ -11,17 +11,32 @@ enum { TEXT_MAX_BYTES = 8192, HOST_MAX_BYTES = 1024 };
 #define BEFORE_LINK " \t\r\n<([\"'"
 #define AFTER_LINK " \t\r\n>)]\"'+/.,;:!"
 
+/* Nor with these, which word processors and chat programs put around a link. */
+static const char *const wrappers[] = {"`", "“",  "”",      "„",      "‘",      "’",      "«",
+                                       "»", "。", "\u00A0", "\u200B", "\u200E", "\u202F", "\uFEFF"};
+
+static size_t wrapper_bytes(slice_t text, slice_t ascii, bool is_at_end) {
+    if (text.len && slice_has(ascii, text.ptr[is_at_end ? text.len - 1 : 0]))
+        return 1;
+    for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
+        slice_t wrapper = slice_of(wrappers[i]);
+        if ((is_at_end ? slice_ends_with : slice_starts_with)(text, wrapper))
+            return wrapper.len;
+    }
+    return 0;
+}
+
 static slice_t without_leading(slice_t text, slice_t bytes) {
-    while (text.len && slice_has(bytes, text.ptr[0]))
-        text = slice_skip(text, 1);
+    for (size_t len; (len = wrapper_bytes(text, bytes, false));)
+        text = slice_skip(text, len);
     return text;
 }
 
 /* Empty if no link can have it. */
 static slice_t code_of(arena_t *arena, slice_t decoded) {
     decoded = without_leading(decoded, SLICE("/"));
-    while (decoded.len && slice_has(SLICE(AFTER_LINK), decoded.ptr[decoded.len - 1]))
-        decoded.len--;
+    for (size_t len; (len = wrapper_bytes(decoded, SLICE(AFTER_LINK), true));)
+        decoded.len -= len;
     slice_t code;
     return code_from_request(arena, percent_encode(arena, decoded, ""), &code) ? code : SLICE("");
 }

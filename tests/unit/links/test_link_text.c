@@ -12,6 +12,8 @@ static void a_short_url_is_read_in_every_spelling(void **state) {
         {"https://sho.rt/aB3", "sho.rt", "aB3"},
         {" HTTP://Sho.RT.:8080/aB3/?utm=a/b#top\n", "sho.rt", "aB3"},
         {"<https://sho.rt/aB3+>.", "sho.rt", "aB3"},
+        {"„https://sho.rt/aB3“,", "sho.rt", "aB3"},
+        {"\u00A0`sho.rt/café`\u200B", "sho.rt", "café"},
         {"//sho.rt/aB3+?x=%FF", "sho.rt", "aB3"},
         {"localhost:8080/v1.2/caf%C3%A9", "localhost", "v1.2/café"},
         {"https%3A%2F%2Fsho.rt%2Fcafe%CC%81", "sho.rt", "café"},
