@@ -55,8 +55,15 @@ static bool find_takedown(const visited_t *visited, revocation_t *revocation,
                           effective_state_t *state) {
     directory_cache_t *directory_cache = visited->service->directory_cache;
     const target_t *target = &visited->target;
-    if (takedown_of_target(directory_cache, visited->arena, visited->domain.domain, target,
-                           visited->now_ms, revocation)) {
+    bool is_revoked = takedown_of_target(directory_cache, visited->arena, visited->domain.domain,
+                                         target, visited->now_ms, revocation);
+    if (is_revoked && revocation->host.len && visited->saved) {
+        target_t saved = *target;
+        saved.behaviour = *visited->saved;
+        is_revoked = takedown_of_target(directory_cache, visited->arena, visited->domain.domain,
+                                        &saved, visited->now_ms, revocation);
+    }
+    if (is_revoked) {
         *state = effective_state_for(revocation->host.len ? STATE_HOST_REVOKED : STATE_REVOKED,
                                      &target->behaviour);
         if (slice_equal_nocase(revocation->reason, SLICE(REASON_LEGAL)))
@@ -139,9 +146,15 @@ effective_state_t effective_state_without_link(const visited_t *visited) {
 
 effective_state_t effective_state_of_link(const operation_t *operation, const link_t *link,
                                           int64_t now_ms) {
+    return effective_state_of_draft(operation, link, NULL, now_ms);
+}
+
+effective_state_t effective_state_of_draft(const operation_t *operation, const link_t *link,
+                                           const behaviour_t *saved, int64_t now_ms) {
     arena_t *arena = operation->arena;
-    visited_t visited = {operation->service, arena, now_ms, .host = link->name.domain,
-                         .target = link_target(link)};
+    visited_t visited = {
+        operation->service,          arena,         now_ms, .host = link->name.domain,
+        .target = link_target(link), .saved = saved};
     if (!directory_cache_is_loaded(visited.service->directory_cache))
         return effective_state_for(STATE_UNAVAILABLE, &link->behaviour);
     if (!visited.host.len)

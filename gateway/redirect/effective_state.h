@@ -49,6 +49,7 @@ typedef struct {
     slice_t host, path; /* as they were sent */
     domain_t domain;    /* zeroed for the default domain */
     target_t target;
+    const behaviour_t *saved; /* if the target is a draft; otherwise NULL */
 } visited_t;
 
 /* For a person's GET of a link that was found. */
@@ -60,6 +61,11 @@ effective_state_t effective_state_without_link(const visited_t *visited);
  * link_with_clicks_left. */
 effective_state_t effective_state_of_link(const operation_t *operation, const link_t *link,
                                           int64_t now_ms);
+
+/* The same for an unsaved edit of `saved`, which is zeroed for a new link. It is STATE_HOST_REVOKED
+ * only if the saved link is too: whether a new URL's host is revoked is for screening to tell. */
+effective_state_t effective_state_of_draft(const operation_t *operation, const link_t *link,
+                                           const behaviour_t *saved, int64_t now_ms);
 
 /* Software that only looks at a limited link must neither use it up nor learn where it leads. */
 static inline bool visit_needs_button(const behaviour_t *behaviour, bool is_software) {

@@ -79,7 +79,8 @@ status_t route_preview_rules(api_t *api) {
     TRY(read_visitor(api, json_object_get(api->body, "visitor"), &visitor, &agent));
     const counted_link_t *counted = &trial.counted;
     const behaviour_t *behaviour = &counted->link.behaviour;
-    effective_state_t state = effective_state_of_link(operation, &counted->link, visitor.now_ms);
+    effective_state_t state =
+        effective_state_of_draft(operation, &counted->link, &trial.saved, visitor.now_ms);
     if (state.reason == STATE_REDIRECTS && visit_needs_button(behaviour, agent.is_bot))
         state = effective_state_for(STATE_CONFIRM, behaviour);
     bool knows_countries = client_countries_are_known(operation->service->settings);
@@ -95,6 +96,6 @@ status_t route_preview_rules(api_t *api) {
     json_set(json, "clicks_left",
              json_of_known_count(counted->clicks_left, counted->knows_clicks_left));
     json_set(json, "knows_countries", json_boolean(knows_countries));
-    json_set(json, "is_blocked", json_boolean(trial.is_blocked));
+    json_set(json, "is_blocked", trial.is_screened ? json_boolean(trial.is_blocked) : json_null());
     return reply_json(api->request, 200, json);
 }

@@ -3,6 +3,7 @@
 #include "gateway/service/accounts/accounts.h"
 #include "gateway/service/links/clicks_left.h"
 #include "gateway/service/links/content.h"
+#include "proto/model/values/text.h"
 
 static status_t find_base(const operation_t *operation, const trial_request_t *request,
                           link_t *link) {
@@ -26,6 +27,30 @@ static status_t apply_draft(const operation_t *operation, const link_patch_t *pa
     return ST_OK;
 }
 
+static bool has_new_url(arena_t *arena, const trial_t *trial) {
+    text_list_t known = behaviour_urls(arena, &trial->saved);
+    return !texts_include_all(known, behaviour_urls(arena, &trial->counted.link.behaviour));
+}
+
+/* A trial tells no more of the block lists than saving would: only to a key that may save, no more
+ * often, and with the same audit entry. It has allowances of its own, so that trying a draft never
+ * keeps anyone from saving it. */
+static void screen(const operation_t *operation, trial_t *trial) {
+    const caller_t *caller = &operation->caller;
+    limits_t *limits = operation->service->limits;
+    trial->is_screened =
+        (caller->scopes & SCOPE_LINKS_WRITE) &&
+        (caller->is_operator || !has_new_url(operation->arena, trial) ||
+         (limits_try(limits, (charge_t){LIMIT_KEY_TRIALS, caller->key_id}) &&
+          limits_try(limits, (charge_t){LIMIT_TENANT_TRIALS, caller->tenant.tenant_id})));
+    screening_t screening;
+    trial->is_blocked =
+        trial->is_screened &&
+        screening_check(operation, &trial->saved, &trial->counted.link, &screening) == ST_BLOCKED;
+    if (trial->is_blocked)
+        screening_audit(operation, (decision_list_t){&screening.block, 1});
+}
+
 status_t trial_prepare(const operation_t *operation, const trial_request_t *request,
                        trial_t *trial) {
     REQUIRE(operation, TRY_RULES);
@@ -43,9 +68,7 @@ status_t trial_prepare(const operation_t *operation, const trial_request_t *requ
     trial->counted = request->code.len
                          ? link_with_clicks_left(operation, &link)
                          : (counted_link_t){link, .clicks_left = limit, .knows_clicks_left = limit};
-    /* Those who may not write could not learn what the lists hold in any other way. */
-    trial->is_blocked =
-        (operation->caller.scopes & SCOPE_LINKS_WRITE) &&
-        screening_check(&quiet, &saved.behaviour, &link, &(screening_t){0}) == ST_BLOCKED;
+    trial->saved = saved.behaviour;
+    screen(&quiet, trial);
     return ST_OK;
 }

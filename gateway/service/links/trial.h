@@ -12,6 +12,8 @@ typedef struct {
 
 typedef struct {
     counted_link_t counted; /* never to be stored: its password is not hashed */
+    behaviour_t saved;      /* zeroed for a new link */
+    bool is_screened;       /* the caller may be told whether it is blocked */
     bool is_blocked;        /* screening would refuse to save it */
 } trial_t;
 

@@ -12,6 +12,8 @@
     X(ADDRESS_CREATES, limit_address_creates, CREATES, "links without a key from this address", "limit-address-creates") \
     X(KEY_CREATES,     limit_key_creates,     CREATES, "links with this key", "limit-key-creates") \
     X(TENANT_CREATES,  limit_tenant_creates,  CREATES, "links for this tenant", "limit-tenant-creates") \
+    X(KEY_TRIALS,      limit_key_creates,     CREATES, "screened trials with this key", "limit-key-creates") \
+    X(TENANT_TRIALS,   limit_tenant_creates,  CREATES, "screened trials for this tenant", "limit-tenant-creates") \
     X(TENANT_CHANGES,  limit_change_kb,       CHANGES, "changes for this tenant", "limit-change-kb") \
     X(FAILED_AUTH,     limit_failed_auth,     AUTH,    "wrong keys from this address", "limit-failed-auth") \
     X(ADDRESS_MISSES,  limit_misses,          MISSES,  "look-ups that found nothing", "limit-misses") \

@@ -164,13 +164,26 @@ def test_a_draft_is_tried_as_it_would_be_visited(tenant):
 
 def test_a_trial_goes_by_the_servers_settings(sandbox):
     api = Serve(sandbox, shards=1, trusted_proxy="127.0.0.1", country_header="X-Country",
-                redirect_max_age_s=90,
-                deny_list=write_list(sandbox.directory / "deny.txt", "evil.example")).start().api
+                redirect_max_age_s=90).start().api
     tried = trial(api, None, {"country": "DE"}, long_url=LOST, rules=[rule("country", "DE", OVER)])
     assert (landings(tried), tried["knows_countries"]) == ({OVER: 100}, True)
     assert trial(api, long_url=LOST, redirect_status=308)["effective_state"]["max_age_s"] == 90
     assert json_of(api.get("/api/v1/me"))["redirect_max_age_s"] == 90
-    blocked = trial(api, long_url="https://evil.example/")
-    assert (blocked["is_blocked"], blocked["destinations"]) == (True, [])
-    reader = make_tenant(api).api_with("links:read")
-    assert not trial(reader, long_url="https://evil.example/")["is_blocked"]
+
+
+def test_a_trial_tells_no_more_of_the_block_lists_than_saving_would(sandbox):
+    api = Serve(sandbox, shards=1, limit_key_creates=1,
+                deny_list=write_list(sandbox.directory / "deny.txt", "evil.example")).start().api
+    json_of(api.post("/api/v1/revocations", json={"host": "gone.example", "reason": "spam"}), 201)
+    tenant = make_tenant(api)
+    reader, urls = tenant.api_with("links:read"), ["https://evil.example/", "https://gone.example/"]
+    for url in urls:
+        writer = tenant.api_with("links:write")
+        blocked = trial(writer, long_url=url)
+        assert (blocked["is_blocked"], blocked["destinations"]) == (True, [])
+        for untold in trial(writer, long_url=url), trial(reader, long_url=url):
+            assert (untold["is_blocked"], untold["effective_state"]["reason"], landings(untold)) \
+                == (None, "redirects", {url: 100})
+        writer.create()
+    blocks = json_of(tenant.api.get("/api/v1/audit", query={"action": "abuse.block"}))["entries"]
+    assert [each["after"]["url"] for each in reversed(blocks)] == urls
