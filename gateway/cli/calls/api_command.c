@@ -26,12 +26,18 @@ static void show(const invocation_t *invocation, json_t *reply) {
         display_record(reply);
 }
 
+status_t api_command_send(const invocation_t *invocation, const call_t *call, json_t **reply) {
+    *reply = NULL;
+    TRY(make_call(invocation, call, slice_is(slice_of(call->method), "DELETE") ? NULL : reply));
+    show(invocation, *reply);
+    return ST_OK;
+}
+
 status_t api_command_run(invocation_t *invocation) {
     call_t call;
-    json_t *reply = NULL;
+    json_t *reply;
     TRY(api_command_prepare(invocation, &call));
-    TRY(make_call(invocation, &call, slice_is(slice_of(call.method), "DELETE") ? NULL : &reply));
-    show(invocation, reply);
+    TRY(api_command_send(invocation, &call, &reply));
     json_decref(reply);
     return ST_OK;
 }

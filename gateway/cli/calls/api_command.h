@@ -25,6 +25,8 @@ status_t api_command_run(invocation_t *invocation);
 
 /* The call that the invocation asks for, in its arena. */
 status_t api_command_prepare(const invocation_t *invocation, call_t *call);
+/* Makes that call and prints its reply, which the caller then owns. A DELETE's is NULL. */
+status_t api_command_send(const invocation_t *invocation, const call_t *call, json_t **reply);
 /* Sets or replaces a query parameter. */
 void call_set_parameter(call_t *call, const char *name, const char *value);
 

@@ -39,14 +39,46 @@ static void show_enabled(const invocation_t *invocation, json_t *link) {
     warn_of_obstacle(link);
 }
 
-static void show_disabled(const invocation_t *invocation, json_t *link) {
-    terminal_print("Disabled %s", invocation->operands[0]);
+static void warn_of_cached_redirect(json_t *link) {
     json_int_t max_age_s =
         json_integer_value(json_object_get(json_object_get(link, "effective_state"), "max_age_s"));
     if (max_age_s)
         terminal_notice("Browsers that have followed its permanent redirect may keep it for up to "
                         "%" JSON_INTEGER_FORMAT " s",
                         max_age_s);
+}
+
+static void show_disabled(const invocation_t *invocation, json_t *link) {
+    terminal_print("Disabled %s", invocation->operands[0]);
+    warn_of_cached_redirect(link);
+}
+
+static bool leads_elsewhere(json_t *before, json_t *after) {
+    const char *const fields[] = {"long_url", "forward_query", "rules"};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (!json_equal(json_object_get(before, fields[i]), json_object_get(after, fields[i])))
+            return true;
+    return !json_equal(json_object_get(json_object_get(before, "effective_state"), "reason"),
+                       json_object_get(json_object_get(after, "effective_state"), "reason"));
+}
+
+/* What browsers have kept depends on the link as it was. A look that fails, as for a key that may
+ * not read links, only costs the warning. */
+static status_t edit_or_delete(invocation_t *invocation) {
+    call_t call;
+    json_t *before = NULL, *after;
+    TRY(api_command_prepare(invocation, &call));
+    call_t look = {.path = call.path};
+    memcpy(look.query, call.query, sizeof look.query);
+    if (!invocation_flag(invocation, "json") &&
+        remote_call(invocation->remote, &look, &before) != ST_OK)
+        *invocation->problem = (problem_t){0};
+    status_t status = api_command_send(invocation, &call, &after);
+    if (status == ST_OK && leads_elsewhere(before, after))
+        warn_of_cached_redirect(before);
+    json_decref(before);
+    json_decref(after);
+    return status;
 }
 
 /* clang-format off */
@@ -58,8 +90,10 @@ static void show_disabled(const invocation_t *invocation, json_t *link) {
 #define AS_FLAG(path, tag, type, member, id, name, holds, most, since, spellings, flag, value, help) \
     {{flag, value, help}, name, KIND_OF_FLAG(HOLDS_##holds)},
 
-#define ONE_LINK(...) \
-    .operands = "CODE|SHORT_URL", CALLS(.path = "/links/{}", .names_link = true, __VA_ARGS__)
+#define ONE_LINK_BY(function, ...) \
+    .operands = "CODE|SHORT_URL", .flags = {JSON_FLAG}, \
+    API_COMMAND(function, .path = "/links/{}", .names_link = true, __VA_ARGS__)
+#define ONE_LINK(...) ONE_LINK_BY(api_command_run, __VA_ARGS__)
 
 const command_t link_commands[] = {
     {.name = "shorten",
@@ -96,7 +130,7 @@ const command_t link_commands[] = {
      .examples = "spring --destination https://example.com/summer\nspring --clear expiry,password",
      .fields = {LINK_DESTINATION(AS_FLAG, ) LINK_LABELS(AS_FLAG, ) LINK_OPTIONS(AS_FLAG, )
                 CLEAR_FIELD, DOMAIN_FIELD, TENANT_FIELD},
-     ONE_LINK(.method = "PATCH")},
+     ONE_LINK_BY(edit_or_delete, .method = "PATCH")},
     {.name = "links disable",
      .summary = "Stop a link from redirecting, until it is enabled",
      .examples = "spring",
@@ -111,7 +145,7 @@ const command_t link_commands[] = {
      .summary = "Delete a link, and retire its code for good",
      .examples = "spring\nmenu --domain go.example.com",
      .fields = {DOMAIN_FIELD, TENANT_FIELD},
-     ONE_LINK(.method = "DELETE", .done = "Deleted")},
+     ONE_LINK_BY(edit_or_delete, .method = "DELETE", .done = "Deleted")},
     {.name = "links top",
      .summary = "List the links with most human clicks",
      .examples = "\n--from 2031-05-01 --limit 25",

@@ -48,6 +48,17 @@ def test_commands_say_what_visitors_get(cli, tenant):
     assert cli.run("links").stdout.splitlines()[1].split()[:2] == [url, "domain_removed"]
 
 
+def test_an_edit_or_deletion_warns_of_the_redirect_that_browsers_keep(cli, tenant):
+    edited, deleted, unread = (tenant.api.create(redirect_status=301)["short_url"] for _ in "abc")
+    assert cli.run("links", "edit", edited, "--title", "New").stderr == ""
+    assert "for up to 3600 s" in cli.run("links", "edit", edited, "--max-clicks", 9,
+                                         "--destination", URL).stderr
+    assert cli.run("links", "delete", edited).stderr == ""
+    assert "for up to 3600 s" in cli.run("links", "delete", deleted).stderr
+    deleter = Cli.with_key(cli.directory, tenant.api_with("links:delete"))
+    assert deleter.run("links", "delete", unread).stderr == ""
+
+
 def test_the_operator_may_name_the_tenant_of_a_link(shared, tenant):
     operator, code = Cli.of(shared), tenant.api.create()["short_code"]
     for words in ("links show", "links edit --title a", "links disable", "links enable", "qr",
