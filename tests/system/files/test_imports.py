@@ -243,6 +243,13 @@ def test_rejected_rows_are_numbered_as_in_a_spreadsheet_and_run_nothing(tenant, 
         == [["'=1+1", "' @SUM(A1) ;'-2"], ["long", "é" * 98 + "…"]]
 
 
+def test_a_cell_of_many_lines_is_one_row(tenant):
+    notes = "Printed on the menu, the bill, and the door\n" * 250 + "old,https://example.com/,"
+    report = import_file(tenant.api, f'code,url,notes\n{unique()},{new_url()},"{notes}"\nbad,,\n')
+    assert counts(report) == (1, 0, 1)
+    assert (report["rejected"][0]["row"], report["rejected"][0]["line"]) == (3, 253)
+
+
 def test_an_interrupted_import_ends_as_an_unbroken_one(sandbox):
     count = 12_000
     content = numbered_rows(count)

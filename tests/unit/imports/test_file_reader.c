@@ -143,6 +143,9 @@ static void a_bad_row_costs_only_itself(void **state) {
     assert_reading(last_lines(repeated("code,url\na,", "x", ROW_MAX_BYTES, "\nb," B), 2),
                    "2 rejected: *longer\n3 b " B);
     assert_reading(last_lines(repeated("code,url\n\"", "a," A "\n", 100, ""), 1), "101 a " A);
+    assert_reading(
+        last_lines(repeated("code,url,size\nx," A ",\"\n", "a," A ",\n", 100, "b," B ",12\"\n"), 2),
+        "102 a " A "\n103 b " B);
 }
 
 static void keeps_closed_links_closed(void **state) {

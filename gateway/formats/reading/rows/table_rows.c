@@ -6,8 +6,9 @@
 #include "proto/base/buffer.h"
 #include "proto/base/memory.h"
 
-/* After this many lines, an unclosed quote rejects its own row, and the later lines are reread. */
-enum { ROW_MAX_LINES = 32 };
+/* An unclosed quote rejects its own row, and the later lines are reread. A row of more than the
+ * usual lines is suspected of one, and a row of more than the most is taken for one. */
+enum { ROW_USUAL_LINES = 32, ROW_MAX_LINES = 1000 };
 
 #define FAULT_QUOTE                                                                                \
     "a quote is stray or never closed; put the whole value in quotes, and double each quote in it"
@@ -114,6 +115,26 @@ static status_t recover(table_rows_t *self) {
     return status;
 }
 
+static bool looks_like_row(const table_rows_t *self, slice_t line) {
+    size_t cells = 1;
+    for (size_t i = 0; i < line.len; i++)
+        cells += line.ptr[i] == self->dialect.separator;
+    return cells >= self->name_count && (self->name_count == 1 || slice_has(line, '/'));
+}
+
+/* Whether a long row is rather many rows between two stray quotes than a cell of many lines. */
+static bool swallows_rows(const table_rows_t *self) {
+    if (self->parsed_lines <= ROW_USUAL_LINES)
+        return false;
+    size_t rows = 0, others = 0;
+    for (slice_t rest = slice_head(buffer_slice(&self->pending), self->parsed_bytes); rest.len;) {
+        slice_t line = slice_cut(&rest, '\n');
+        if (!line_is_blank_or_comment(line))
+            ++*(looks_like_row(self, line) ? &rows : &others);
+    }
+    return self->cells.count != self->name_count || rows > others;
+}
+
 /* Whether a line above the header ends a row. A title may have a line break in quotes, and
  * spreadsheets take "sep=;" as an instruction and do not show it. */
 static bool ends_title_row(table_rows_t *self, slice_t line) {
@@ -145,7 +166,7 @@ static status_t parse_next_line(table_rows_t *self) {
             cells_begin(&self->cells, self->dialect.separator, true);
         cells_state_t state = cells_add_line(&self->cells, line);
         if (state == CELLS_STRAY_QUOTE || self->parsed_lines > ROW_MAX_LINES ||
-            self->parsed_bytes > ROW_MAX_BYTES)
+            self->parsed_bytes > ROW_MAX_BYTES || (state == CELLS_WHOLE && swallows_rows(self)))
             return recover(self);
         if (state == CELLS_IN_QUOTES)
             return ST_OK;
