@@ -21,7 +21,9 @@ def pytest_generate_tests(metafunc):
 @contextlib.contextmanager
 def started_app(directory, engine):
     with Sandbox(directory) as sandbox:
-        deployment = Split(sandbox, base_url="https://sho.rt", guests="on").start()
+        # Some tests keep an upload waiting while the browser loads a page.
+        deployment = Split(sandbox, base_url="https://sho.rt", guests="on",
+                           http_timeout_ms=60_000).start()
         with App(deployment, engine=engine) as app:
             yield app
 

@@ -3,7 +3,8 @@ import os
 
 import pytest
 
-from harness import eventually, unique
+from harness import Split, eventually, unique
+from harness.dashboard import App
 from harness.transfer import (export, exports_breaking_midway, half_sent, import_file,
                               numbered_rows, rows_of)
 
@@ -128,11 +129,16 @@ def test_every_rejected_row_can_be_downloaded_and_nothing_is_not_called_imported
         == [(2, code), *((number, "'=x") for number in range(3, 253))]
 
 
-def test_an_export_that_breaks_midway_says_why_and_saves_nothing(app, tenant):
-    import_file(tenant.api, numbered_rows(1000), domain=tenant.add_domain())
-    app.go("/transfer")
-    with exports_breaking_midway(app.deployment):
-        app.click("Download NDJSON")
-        app.sees("The export failed, and no file was saved", "[role=alert]")
-    assert "connection" not in app.text("[role=alert]")
-    assert not (app.downloads / "links.ndjson").exists()
+def test_an_export_that_breaks_midway_says_why_and_saves_nothing(sandbox):
+    """Not on the shared deployment, where a drain may have left one shard with every slot."""
+    deployment = Split(sandbox).start()
+    import_file(deployment.api, numbered_rows(2000))
+    with App(deployment) as app:
+        app.sign_in(app.operator)
+        app.go("/transfer")
+        with exports_breaking_midway(deployment):
+            app.click("Download NDJSON")
+            app.sees("The export failed, and no file was saved", "[role=alert]")
+        assert "connection" not in app.text("[role=alert]")
+        assert not (app.downloads / "links.ndjson").exists()
+        assert [line for line in app.console() if "/exports" in line] == []
