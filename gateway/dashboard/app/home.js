@@ -4,8 +4,12 @@ import { may, resumeSession, sessionEvents } from './core/session.js';
 import { shortenBox } from './links/shorten_box.js';
 import { ignoreSecondClicks } from './parts/double_click.js';
 
+let latest = 0;
+
 async function show() {
+  const turn = ++latest;
   const session = await resumeSession().catch(() => null);
+  if (turn !== latest) return;
   const isGuest = !session?.signed_in && session?.guests_allowed;
   const mayShorten = isGuest || (session?.signed_in && may('links:write'));
   const wayIn = h('a', { href: '/-/app/', class: mayShorten ? '' : 'button primary large' },

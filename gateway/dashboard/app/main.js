@@ -35,7 +35,7 @@ async function showPage() {
   main.ariaBusy = 'true';
   main.inert = true;
   const content = await load()
-    .then(({ view }) => view({ subject, query, signal }), () => { throw new Problem(0); })
+    .then(({ view }) => !signal.aborted && view({ subject, query, signal }), () => { throw new Problem(0); })
     .catch((error) => [h('h1', 'visually-hidden', 'Error'), failure(error, () => location.reload())]);
   if (signal.aborted) return;
   fill(main, content);

@@ -33,6 +33,8 @@ def test_the_editor_s_errors_use_its_own_words(app):
     for label, value, expected in [
             ("Click limit", "1e17", "Click limit must be a whole number of at most 15 digits"),
             ("Expires", "2020-01-01T10:00", "That time has passed"),
+            ("Destination once expired", "example.com/" + "x" * 3000, "The URL is too long"),
+            ("Tags", "я" * 200, "A tag is too long"),
             ("Title", "я" * 3000, "Title is too long")]:
         set_value(app, app.field(label), value)
         refusal(expected)

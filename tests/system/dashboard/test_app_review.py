@@ -4,7 +4,7 @@ from selenium.webdriver import ActionChains
 
 from harness import Split, eventually
 from harness.abuse import await_decision, decisions_of, report, review, status_of
-from harness.accounts import make_key, make_tenant
+from harness.accounts import json_of, make_key, make_tenant
 from harness.dashboard import App
 
 pytestmark = pytest.mark.xdist_group("dashboard")
@@ -50,6 +50,36 @@ def test_a_second_click_decides_no_other_report_and_undo_takes_the_verdict_back(
     assert app.run(PLACES) == places
     assert verdicts(app, reported) == ["pending", "pending"]
     assert status_of(app.operator, reported[0]) == 302
+
+
+def test_a_verdict_that_is_repeated_after_a_lost_reply_can_be_undone(app, reported):
+    app.refusals = {412}
+    for verb, outcome in ("Revoke", "Undo"), ("Undo", "Waiting"):
+        with app.holding_reply(is_lost=True):
+            app.click(verb)
+        app.find("button", verb).send_keys(" ")
+        app.sees(outcome, ".finding:first-child .verdict")
+        assert app.text(".toast") == ""
+    assert status_of(app.operator, reported[0]) == 302
+
+
+def test_a_stale_page_asks_again_before_it_lifts_a_newer_revocation(app):
+    link = app.operator.create()
+
+    def revoke(reason):
+        json_of(app.operator.post("/api/v1/revocations",
+                                  json={"code": link["short_code"], "reason": reason}), 201)
+
+    revoke("spam")
+    app.sign_in(app.operator)
+    app.go("/revocations")
+    revoke("legal")
+    app.click("Lift")
+    app.click("Lift it")
+    app.sees("You saw\nspam\nIt is now\nlegal", "dialog")
+    eventually(lambda: status_of(app.operator, link) == 451, "the link to stay revoked")
+    app.click("Lift it anyway")
+    eventually(lambda: status_of(app.operator, link) == 302, "the link to work again")
 
 
 def test_a_stale_page_shows_the_other_reviewers_verdict(app, reported):

@@ -7,6 +7,12 @@ from harness.accounts import json_of, list_all, make_tenant, unique_domain
 
 pytestmark = pytest.mark.xdist_group("dashboard")
 
+# A toast goes after a few seconds, which a busy machine may miss.
+KEEP_TOASTS = """const box = document.getElementById('toasts');
+    const shown = window.toastsShown = [];
+    new MutationObserver(() => box.textContent && shown.push(box.textContent))
+        .observe(box, {childList: true});"""
+
 
 def edit(api, code, **fields):
     return json_of(api.request("PATCH", api.link_path(code), json=fields))
@@ -63,6 +69,50 @@ def test_a_retry_after_a_lost_reply_makes_no_second_key(app, tenant):
     assert json_of(tenant.api.with_key(app.find(".secret").text).get("/api/v1/me"))["key_name"] \
         == "once"
     assert [key["name"] for key in list_all(tenant.api, "keys")].count("once") == 1
+
+
+def test_a_key_s_retry_after_a_new_sign_in_names_the_key_to_revoke(app, tenant):
+    app.refusals = {422}
+    app.go("/keys")
+    app.click("New key")
+    app.enter("Name", "lost")
+    with app.holding_reply(is_lost=True):
+        app.click("Issue the key")
+    app.sees("cannot be reached", ".error")
+    app.sign_in(tenant.api)
+    app.go("/keys")
+    app.click("New key")
+    app.click("Issue the key")
+    [key] = [key for key in list_all(tenant.api, "keys") if key["name"] == "lost"]
+    app.sees(f"Your earlier try issued the key {key['key_id']}", ".error")
+    app.click("Cancel")
+
+
+def test_a_url_is_shortened_anew_once_its_unanswered_link_is_deleted(app, tenant):
+    app.refusals = {410}
+    with app.holding_reply(is_lost=True):
+        app.enter("Long URL", "example.com/gone")
+        app.press(Keys.ENTER)
+    app.sees("cannot be reached", ".error")
+    [first] = list_all(tenant.api, "links")
+    assert tenant.api.request("DELETE", tenant.api.link_path(first["short_code"])).status == 204
+    app.click("Shorten")
+    app.sees("example.com/gone", ".made")
+    [second] = list_all(tenant.api, "links")
+    assert second["short_code"] in app.text(".made")
+
+
+def test_what_is_typed_during_a_slow_save_stays_a_draft(app, tenant):
+    app.go("/new")
+    app.enter("Destination", "example.com/slow")
+    with app.holding_reply():
+        app.click("Make the link")
+        app.enter("Title", "Typed late")
+    app.sees("example.com/slow", ".link-head")
+    app.click("Edit")
+    app.sees("Your unsaved changes are back")
+    app.click("Save changes")
+    app.sees("Typed late", ".link-head")
 
 
 def test_a_retried_edit_does_not_conflict_with_its_own_first_try(app, tenant):
@@ -130,8 +180,19 @@ def test_a_change_between_the_check_and_the_write_is_not_overwritten(app, tenant
                };""")
     app.click("Save changes")
     app.sees("Theirs\nTheirs\nYours\nMine", "dialog")
+    app.run(KEEP_TOASTS)
     app.click("Keep theirs")
     app.sees("Theirs", ".link-head")
+    assert app.run("return toastsShown") == ["Their version stays"]
+
+
+def test_two_people_who_remove_a_password_do_not_conflict(app, tenant):
+    code = tenant.api.create(password="sesame")["short_code"]
+    app.go(f"/links/{code}/edit")
+    edit(tenant.api, code, password=None)
+    app.click("Remove the password")
+    app.click("Save changes")
+    app.sees(code, ".link-head")
 
 
 def test_a_stale_page_changes_a_tenant_s_plan_and_not_its_suspension(app):

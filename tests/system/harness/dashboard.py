@@ -38,6 +38,8 @@ class App(Browser):
     def sign_in(self, api):
         """With a one-time link, as `serve` prints it."""
         token = json_of(api.post("/api/v1/sessions/links"), 201)["token"]
+        if self.run("return location.pathname === '/-/app/'"):
+            self.settle()  # or the next request of a page that is still loading is refused
         self.run("document.querySelector('.account')?.remove()")  # the earlier session's
         # With the tenant that the address has, the app need not load again.
         tenant = self.run("return location.pathname === '/-/app/' ? location.search : ''")

@@ -37,7 +37,7 @@ const UNSHOWN_FIELDS = ['key_id', 'tenant_id', 'domain', 'host', 'created_at', '
 /** Not worth a line about something that is new or gone. @type {Record<string, unknown>} */
 const USUAL_VALUES = { state: 'active', redirect_status: 302, source: 'operator', score: 0 };
 
-const OWN_LABELS = new Map([['effective_at', 'From'], ['feed', 'Found by'], ['lifted_reason', 'Was revoked for']]);
+const OWN_LABELS = new Map([['feed', 'Found by'], ['lifted_reason', 'Was revoked for']]);
 
 const ACTORS = new Map([['admin', 'the operator'], ['guest', 'a guest'], ['system', 'the system'],
   ['client', 'the client library']]);

@@ -1,5 +1,6 @@
 import { api } from '../core/api.js';
 import { h } from '../core/dom.js';
+import { SCOPE_WORDS } from '../core/field_words.js';
 import { count, fromLocalInput, moment, TIME_ZONE, when } from '../core/format.js';
 import { inTenant, may, me } from '../core/session.js';
 import { button } from '../parts/button.js';
@@ -12,16 +13,8 @@ import { pageHead } from '../parts/page.js';
 import { paged } from '../parts/paged.js';
 import { table, twoLines } from '../parts/table.js';
 
-/** @type {[Schema<'Scope'>, label: string, isUsual: boolean][]} */
-const SCOPES = [
-  ['links:read', 'See and export links', true],
-  ['links:write', 'Make, edit and import links', true],
-  ['stats:read', 'See clicks', true],
-  ['audit:read', "See the audit log and links' histories", false],
-  ['links:delete', 'Delete links', false],
-  ['domains:write', 'Manage domains', false],
-  ['keys:write', 'Issue and revoke keys', false],
-];
+const SCOPES = /** @type {Schema<'Scope'>[]} */ (Object.keys(SCOPE_WORDS));
+const USUAL_SCOPES = ['links:read', 'links:write', 'stats:read'];
 
 const NAMES_SHOWN = 10;
 
@@ -36,8 +29,8 @@ function showSecret(key) {
 /** @param {() => unknown} onIssued */
 function issue(onIssued) {
   const name = input('name', '', { required: true, placeholder: 'Who or what will use it' });
-  const offered = SCOPES.filter(([scope]) => may(scope));
-  const boxes = offered.map(([scope, , isUsual]) => checkbox(scope, isUsual));
+  const offered = SCOPES.filter(may);
+  const boxes = offered.map((scope) => checkbox(scope, USUAL_SCOPES.includes(scope)));
   const expiry = input('expires_at', '', { type: 'datetime-local' });
   const latest = me().key_expires_at;
   ask({
@@ -47,6 +40,10 @@ function issue(onIssued) {
       name: name.value,
       scopes: boxes.filter((box) => box.checked).map((box) => box.name),
       expires_at: fromLocalInput(expiry.value),
+    }).catch((error) => {
+      // The list lacks the key of the earlier try, which the error tells them to revoke.
+      if (error.code === 'idempotency_key_reused') onIssued();
+      throw error;
     }),
     done(key) {
       onIssued();
@@ -57,7 +54,7 @@ function issue(onIssued) {
   field('Expires', expiry, `In ${TIME_ZONE} time. If empty, ${
     latest ? `when your own key does: ${moment(latest)}` : 'never'}`),
   h('fieldset', { 'data-field': 'scopes' }, h('legend', {}, 'It may'),
-    offered.map(([, label], at) => checkField(label, boxes[at]))));
+    offered.map((scope, at) => checkField(SCOPE_WORDS[scope], boxes[at]))));
 }
 
 /** @param {Schema<'Key'>} key */

@@ -109,6 +109,8 @@ export async function exchange(route, params = {}, body = undefined, version = n
     if (!(error instanceof Problem) || error.status === 0 || error.status >= 500) throw error;
     const isGone = error.status === 410 || Boolean(earlier && error.status === 404);
     if (!earlier || isGone || error.status === 422) unanswered.delete(request);
+    // The link that the first try made has been deleted, so a new one is no duplicate.
+    if (earlier && route === 'POST /shorten' && error.code === 'link_deleted') return exchange(route, params, body);
     if (!isGone || !route.startsWith('DELETE')) throw error;
     return { body: /** @type {Reply<R>} */ (undefined), status: 204, version: null };
   }

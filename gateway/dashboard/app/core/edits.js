@@ -21,9 +21,10 @@ function asStored(name, value) {
   return name.endsWith('_url') && URL.canParse(url) ? new URL(url).href : value;
 }
 
-/** @param {string} name @param {unknown} theirs @param {unknown} mine */
+/** Whether their version has my value already. @param {string} name @param {Fields} theirs @param {unknown} mine */
 const isAgreed = (name, theirs, mine) => {
-  const [a, b] = [theirs, mine].map((value) => JSON.stringify({ [name]: value }, (key, each) => (
+  if (name === 'password') return mine === null && !theirs.has_password;
+  const [a, b] = [theirs[name], mine].map((value) => JSON.stringify({ [name]: value }, (key, each) => (
     each?.constructor === Object ? Object.fromEntries(Object.entries(each).sort()) : asStored(key, each))));
   return a === b;
 };
@@ -62,7 +63,7 @@ async function onNewest(path, params, write) {
  * @template {Path} P
  * @param {P} path @param {Params} params
  * @param {Fields} seen What the page showed. @param {Fields} changes Only the fields that were changed.
- * @returns {Promise<Reply<`GET ${P}`>>} As it is afterwards.
+ * @returns {Promise<{now: Reply<`GET ${P}`>, isWritten: boolean}>} Nothing is written if no change is left.
  */
 export async function saveChanges(path, params, seen, changes) {
   let [base, mine] = [seen, changes];
@@ -72,7 +73,7 @@ export async function saveChanges(path, params, seen, changes) {
       mine = { ...mine, tags: mergedTags(...lists) };
     }
     const disputed = Object.keys(mine).filter((name) => name !== 'tags'
-      && !isSame(theirs[readAs(name)], base[readAs(name)]) && !isAgreed(name, theirs[name], mine[name]));
+      && !isSame(theirs[readAs(name)], base[readAs(name)]) && !isAgreed(name, theirs, mine[name]));
     const isOurs = !disputed.length || await askAboutConflict(disputed.map((name) => (name === 'password'
       ? { name, first: theirs.has_password ? 'one set meanwhile' : null, second: mine[name] && 'the one typed' }
       : { name, first: theirs[name], second: mine[name] })), 'edit');
@@ -81,7 +82,7 @@ export async function saveChanges(path, params, seen, changes) {
     if (!Object.keys(mine).length) return theirs;
     return (await exchange(`PATCH ${/** @type {Path} */ (path)}`, params, mine, version)).body;
   });
-  return /** @type {Reply<`GET ${P}`>} */ (saved);
+  return { now: /** @type {Reply<`GET ${P}`>} */ (saved), isWritten: Object.keys(mine).length > 0 };
 }
 
 /**

@@ -9,6 +9,7 @@ const LABELS = new Map(Object.entries({
   not_before: 'Starts',
   expiry: 'Expires',
   expires_at: 'Expires',
+  effective_at: 'From',
   expired_url: 'Once expired',
   max_clicks: 'Click limit',
   has_password: 'Password',

@@ -28,6 +28,18 @@ const fileWords = (detail) => detail.replace(/give its encoding \([^)]*\)/, 'pic
   .replace(/Say which with date_order[^)]*\)/, 'Pick the order under Dates above')
   .replace(", and send it as the request's body", '');
 
+/** @param {Facts} facts */
+function repeatWords({ detail }) {
+  const keyId = /issued the key (\w+)/.exec(detail)?.[1];
+  if (keyId) {
+    return `Your earlier try issued the key ${keyId}, whose secret cannot be shown after a new sign-in. `
+      + 'Revoke that key, and issue another';
+  }
+  const since = /carried out before, and ([^;]+)/.exec(detail)?.[1];
+  return since ? `Your earlier try worked, but ${since}. Try again only if you want it done once more`
+    : 'Your earlier try may have worked. Look for it before you try again';
+}
+
 const TRY_SOON = 'A part of the service is not answering. Try again in a moment';
 
 /** By "code field", or else by code. The API's words serve for the rest.
@@ -54,7 +66,7 @@ const WORDS = {
   csrf_failed: ({ detail }) => (detail.includes('X-CSRF-Token')
     ? 'Someone else has signed in in this browser, so this was not done' : detail),
   precondition_failed: 'Someone else has changed this meanwhile. Look at it again, and then repeat your change',
-  idempotency_key_reused: 'Your earlier try may have worked. Look for it before you try again',
+  idempotency_key_reused: repeatWords,
   too_large: 'That is too much to send at once',
   busy: 'The service is busy. Try again in a moment',
   storage_error: 'The server cannot store this, as its disk is full or failing. Tell the operator',
@@ -62,6 +74,10 @@ const WORDS = {
   moved: TRY_SOON,
   upgrade_pending: 'This works once the operator has finished upgrading the service',
 };
+
+/** People cannot count bytes. @param {string} _ @param {string} has @param {string} most */
+const tooLong = (_, has, most) => (
+  `is too long. Shorten it by about ${Math.ceil(100 * (1 - Number(most) / Number(has)))}%`);
 
 /** For the API's words: its names become labels, its times local ones, and advice for programs goes.
  * @param {string} text @param {string | undefined} field @param {string} label */
@@ -73,8 +89,9 @@ function translated(text, field, label) {
     .replace(/^The match_value/, 'The value')
     .replace('Put the others under "and"', 'Add a condition for each')
     .replace(/from (\d+) to \d{16,}(, or null)?/, (_, least) => `of at most 15 digits, from ${least}`)
-    .replace(/has (\d+) bytes, and may have at most (\d+)/,
-      (_, has, most) => `is too long. Shorten it by about ${Math.ceil(100 * (has - most) / has)}%`)
+    .replace(/has (\d+) bytes, and may have at most (\d+)/, tooLong)
+    .replace(/is (\d+) bytes long(?: once encoded)?; the limit is (\d+)/, tooLong)
+    .replace(/^Tags is/, 'A tag is')
     .replace(/,? or ask the operator to \w+ --[\w-]+| \(see --[\w-]+\)/g, '')
     .replace(/(?<![\w"/=])\d{4}-\d\d-\d\dT\d\d:\d\d:[\d.]+Z/g, moment)
     .replace(/(?<=^|\s)[a-z]+(_[a-z]+)+(?=[\s,;]|$)/g, (name) => labelOfField(name).toLowerCase());

@@ -38,17 +38,23 @@ export const tenantInAddress = () => new URLSearchParams(location.search).get('t
 export const addressIn = (tenantId, hash = '#/') => (
   location.pathname + queryString({ tenant: tenantId !== 'default' && tenantId }) + hash);
 
-/** The caller is in the address's tenant if the key reaches that, and otherwise in its own. */
+let latestResume = 0;
+
+/** The caller is in the address's tenant if the key reaches that, and otherwise in its own.
+ * Of overlapping calls the latest counts, since an earlier one may be answered for an earlier sign-in. */
 export async function resumeSession() {
-  const session = useSession(await api('GET /sessions/current'));
+  const turn = ++latestResume;
+  const session = await api('GET /sessions/current');
+  if (turn !== latestResume) return session;
+  useSession(session);
   signedInAs = '';
   if (!session.signed_in) return session;
   const wanted = tenantInAddress();
-  caller = await api('GET /me', { tenant_id: wanted !== 'default' && wanted }).catch((error) => {
+  const found = await api('GET /me', { tenant_id: wanted !== 'default' && wanted }).catch((error) => {
     if (error instanceof Problem && error.field === 'tenant_id') return api('GET /me');
     throw error;
   });
-  signedInAs = caller.key_id;
+  if (turn === latestResume) [caller, signedInAs] = [found, found.key_id];
   return session;
 }
 

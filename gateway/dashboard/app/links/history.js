@@ -23,10 +23,9 @@ export function historyCard(link, onChange) {
     title: 'Go back to this destination?',
     verb: 'Change the destination',
     act: () => saveChanges('/links/{code}', nameOf(link), { long_url: seen }, { long_url: url }),
-    done(changed) {
-      toast(changeMessage(changed.long_url === url ? 'Destination restored' : 'The newer destination stays',
-        changed, link));
-      onChange(changed);
+    done({ now, isWritten }) {
+      toast(changeMessage(isWritten ? 'Destination restored' : 'The newer destination stays', now, link));
+      onChange(now);
     },
   }, h('p', {}, h('code', {}, readableUrl(url))), h('p', 'muted', 'Everything else about the link stays.'));
 

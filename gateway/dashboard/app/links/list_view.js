@@ -1,5 +1,6 @@
 import { api, queryString } from '../core/api.js';
 import { h } from '../core/dom.js';
+import { SCOPE_WORDS } from '../core/field_words.js';
 import { linkPage, remember } from '../core/location.js';
 import { inTenant, may } from '../core/session.js';
 import { debounced } from '../core/timing.js';
@@ -67,7 +68,7 @@ export async function view({ query, signal }) {
   const domains = await domainChoices();
   if (!may('links:read')) {
     return [heading(composer(domains)), emptyState('lock', 'Your key makes links, but cannot list them',
-      'Copy each one when you make it. Seeing them here needs the scope links:read.')];
+      `Copy each one when you make it. Seeing them here needs a key with “${SCOPE_WORDS['links:read']}”.`)];
   }
   const filters = [
     input('q', query.get('q'), { type: 'search', 'aria-label': 'Search links',

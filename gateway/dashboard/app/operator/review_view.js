@@ -48,10 +48,17 @@ function decidedBy({ decided_at: time, reviewer }) {
 function findingCard(first, names) {
   let finding = first;
   let isSending = false;
+  /** What an undo would go back to. */
+  let earlierVerdict = first.verdict;
+  /** The outcome of a try that may have worked although no reply said so.
+   * @type {{verdict: Verdict, isUndo: boolean} | null} */
+  let unanswered = null;
 
   /** @param {Finding} now @param {boolean} isOwnVerdict @param {Child} [remark] */
   function show(now, isOwnVerdict, remark = isOwnVerdict ? 'by you' : decidedBy(now)) {
+    if (isOwnVerdict) earlierVerdict = finding.verdict;
     finding = now;
+    unanswered = null;
     const { state, tone } = VERDICTS[now.verdict];
     fill(outcome, badge(tone, state), h('span', 'muted small', remark));
     for (const [verdict, element] of choices) element.ariaDisabled = String(verdict === now.verdict);
@@ -68,10 +75,14 @@ function findingCard(first, names) {
       const reply = await exchange(route, { id: finding.decision_id }, body, finding.etag);
       show(reply.body, Boolean(body));
     } catch (error) {
-      if (!(error instanceof Problem) || error.status !== 412) throw error;
+      if (!(error instanceof Problem)) throw error;
+      const wanted = body?.verdict ?? earlierVerdict;
+      if (error.status === 0 || error.status >= 500) unanswered = { verdict: wanted, isUndo: !body };
+      if (error.status !== 412) throw error;
       const now = await readAgain(finding);
+      if (now.verdict === wanted && unanswered?.verdict === wanted) return show(now, !unanswered.isUndo);
       show(now, false, 'Changed since you loaded it');
-      if (now.verdict !== body?.verdict) {
+      if (now.verdict !== wanted) {
         toast(`Someone has changed the verdict on ${bare(now.short_url)} meanwhile. `
           + `It stays ${VERDICTS[now.verdict].state.toLowerCase()}, unless you decide again.`, true);
       }
@@ -118,6 +129,7 @@ export async function view({ query }) {
   const list = paged({
     load: (cursor) => api('GET /abuse-decisions', { verdict, cursor }),
     items: (page) => page.decisions,
+    key: (finding) => finding.decision_id,
     render: (findings) => findings.map(cardOf),
     empty: () => (verdict === 'pending'
       ? emptyState('check', 'Nothing to review', 'Reports from visitors and doubtful findings of feeds wait here.')

@@ -4,6 +4,7 @@ import { fromLocalInput, moment } from '../core/format.js';
 import { linkPage } from '../core/location.js';
 import { defaultHost } from '../core/session.js';
 import { button } from '../parts/button.js';
+import { askAboutConflict } from '../parts/conflict.js';
 import { ask } from '../parts/dialog.js';
 import { emptyState } from '../parts/empty_state.js';
 import { field, input, urlInput } from '../parts/field.js';
@@ -46,16 +47,35 @@ function revoke(kind, done) {
   field('From, if not now', start));
 }
 
+/** The one that now stands for the same link or host.
+ * @param {Revocation} seen @param {string | null} [cursor] @returns {Promise<Revocation | undefined>} */
+async function readAgain(seen, cursor = null) {
+  const page = await api('GET /revocations', { limit: 1000, cursor });
+  return page.revocations.find((each) => nameOf(each) === nameOf(seen))
+    ?? (page.next_cursor ? readAgain(seen, page.next_cursor) : undefined);
+}
+
+/** Asks again if someone has revoked it anew since the page was drawn. @param {Revocation} seen */
+async function liftAsSeen(seen) {
+  const now = await readAgain(seen);
+  if (!now) return;
+  if (now.revocation_id !== seen.revocation_id) {
+    await askAboutConflict(/** @type {const} */ (['reason', 'effective_at'])
+      .map((name) => ({ name, first: seen[name], second: now[name] })), 'lift');
+  }
+  const { host, domain, code } = now;
+  await (host ? api('DELETE /revocations/hosts/{host}', { host })
+    : api('DELETE /revocations/{code}', { code, domain }));
+}
+
 /** @param {Revocation} revocation @param {() => unknown} done */
 function lift(revocation, done) {
-  const { host, domain, code } = revocation;
   ask({
     title: 'Lift this revocation?',
     verb: 'Lift it',
-    act: () => (host ? api('DELETE /revocations/hosts/{host}', { host })
-      : api('DELETE /revocations/{code}', { code, domain })),
+    act: () => liftAsSeen(revocation),
     done,
-  }, h('p', {}, host && 'Links to ', h('strong', {}, nameOf(revocation)), ' will redirect again.'));
+  }, h('p', {}, revocation.host && 'Links to ', h('strong', {}, nameOf(revocation)), ' will redirect again.'));
 }
 
 /** @param {Revocation} each */

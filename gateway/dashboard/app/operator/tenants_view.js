@@ -28,6 +28,8 @@ function edit(tenant, done) {
   const bytes = tenant?.storage_quota ?? null;
   const storage = limitInput('storage_quota', bytes === null ? null : bytes / MEGABYTE);
   storage.step = 'any';
+  // The API would state its own limit in bytes.
+  storage.max = String(Math.floor(Number.MAX_SAFE_INTEGER / MEGABYTE));
   storage.placeholder = 'By link quota';
   const suspended = checkbox('suspended', tenant?.suspended);
   function read() {
@@ -37,6 +39,7 @@ function edit(tenant, done) {
       storage_quota: megabytes === null ? null : Math.round(megabytes * MEGABYTE) };
   }
   const initial = read();
+  /** @returns {Promise<unknown>} */
   const act = () => (tenant
     ? saveChanges('/tenants/{id}', { id: tenant.tenant_id }, tenant, changesBetween(initial, read()))
     : api('POST /tenants', {}, read()));

@@ -12,13 +12,16 @@ import { toast } from './toast.js';
  */
 export function button(label, action, { look = '', symbol } = {}) {
   let isRunning = false;
+  /** @type {HTMLElement | undefined} */
+  let lastFailure;
   async function onclick() {
     if (isRunning) return;
+    lastFailure?.remove();
     isRunning = true;
     try {
       await action();
     } catch (error) {
-      if (!(error instanceof Cancelled)) toast(messageOf(error), true);
+      if (!(error instanceof Cancelled)) lastFailure = toast(messageOf(error), true);
     }
     isRunning = false;
   }

@@ -8,8 +8,10 @@ import { Cancelled } from './form.js';
 import { facts } from './page.js';
 
 const WORDS = {
-  edit: { versions: ['Theirs', 'Yours'], about: 'Your other changes are saved whichever you choose.' },
-  delete: { versions: ['You saw', 'It is now'], about: 'It has not been deleted.' },
+  edit: { versions: ['Theirs', 'Yours'], about: 'Your other changes are saved whichever you choose.',
+    verb: 'Use mine' },
+  delete: { versions: ['You saw', 'It is now'], about: 'It has not been deleted.', verb: 'Delete it anyway' },
+  lift: { versions: ['You saw', 'It is now'], about: 'It was revoked anew, and still is.', verb: 'Lift it anyway' },
 };
 
 /**
@@ -17,7 +19,7 @@ const WORDS = {
  * @returns {Promise<boolean>} Whether to overwrite them. Closing the dialog cancels the request.
  */
 export const askAboutConflict = (fields, intent) => new Promise((resolve, reject) => {
-  const { versions, about } = WORDS[intent];
+  const { versions, about, verb } = WORDS[intent];
   /** @param {boolean} isOurs */
   const choose = (isOurs) => () => {
     resolve(isOurs);
@@ -28,7 +30,7 @@ export const askAboutConflict = (fields, intent) => new Promise((resolve, reject
       facts([[versions[0], spell(name, first) || 'none'], [versions[1], spell(name, second) || 'none']]))),
     h('p', 'muted', about),
     h('div', 'form-actions', button('Go back', () => dialog.close()), intent === 'edit'
-      ? [button('Keep theirs', choose(false)), button('Use mine', choose(true), { look: 'primary' })]
-      : button('Delete it anyway', choose(true), { look: 'danger' })));
+      ? [button('Keep theirs', choose(false)), button(verb, choose(true), { look: 'primary' })]
+      : button(verb, choose(true), { look: 'danger' })));
   dialog.addEventListener('close', () => reject(new Cancelled()));
 });

@@ -8,4 +8,5 @@ export function toast(text, isBad = false) {
   const element = h('div', isBad ? 'toast bad' : 'toast', icon(isBad ? 'alert' : 'check'), text);
   byId('toasts').replaceChildren(element);
   setTimeout(() => element.remove(), Math.max(isBad ? 10_000 : 3500, text.length * READING_MS_A_LETTER));
+  return element;
 }

@@ -47,6 +47,13 @@ function controlsFor(values, domains) {
   return { ...fields, read: () => ({ ...fields.read(), ...naming?.read() }) };
 }
 
+/** @param {Values} changes @param {Partial<Link>} seen @returns {Draft | null} Null if nothing was changed. */
+function draftWith(changes, seen) {
+  const names = Object.entries(changes).filter(([, value]) => value !== undefined).map(([name]) => name);
+  const before = Object.entries(seen).filter(([name]) => names.includes(name.replace(/^has_/, '')));
+  return names.length ? { changes, seen: Object.fromEntries(before) } : null;
+}
+
 /** @param {Visit} visit */
 export async function view({ subject, query, signal }) {
   const link = subject
@@ -62,11 +69,19 @@ export async function view({ subject, query, signal }) {
   const changes = () => changesBetween(saved, controls.read());
 
   function keepDraft() {
-    const edits = { ...changes(), password: controls.passwordInDraft() };
-    const names = Object.entries(edits).filter(([, value]) => value !== undefined).map(([name]) => name);
-    const before = Object.entries(seen).filter(([name]) => names.includes(name.replace(/^has_/, '')));
-    if (names.length) draft.write({ changes: edits, seen: Object.fromEntries(before) });
+    const edits = draftWith({ ...changes(), password: controls.passwordInDraft() }, seen);
+    if (edits) draft.write(edits);
     else draft.discard();
+  }
+  /** What was typed while the reply was on its way becomes a draft of the saved link. @param {Link} result */
+  function keepLaterEdits(result) {
+    const later = changes();
+    const edits = draftWith({ ...later, domain: undefined, custom_alias: undefined, dedupe: undefined,
+      password: 'password' in later ? controls.passwordInDraft() : undefined }, { ...result, tags: saved.tags });
+    settle(controls.read());
+    if (!edits) return;
+    draftOf(result.short_url).write(edits);
+    toast('What you typed while it was being saved is not saved yet. Edit the link to go on with that.', true);
   }
   /** @param {typeof saved} values */
   function settle(values) {
@@ -76,10 +91,12 @@ export async function view({ subject, query, signal }) {
 
   async function saveEdits(/** @type {Link} */ edited) {
     const sent = controls.read();
-    const changed = await saveChanges('/links/{code}', nameOf(edited), seen, changes());
+    const mine = changes();
+    const { now, isWritten } = await saveChanges('/links/{code}', nameOf(edited), seen, mine);
     settle(sent);
-    toast(changeMessage('Saved', changed, edited));
-    return edited;
+    if (isWritten) toast(changeMessage('Saved', now, edited));
+    else toast(Object.keys(mine).length ? 'Their version stays' : 'There was nothing to save');
+    return now;
   }
   async function makeLink() {
     const sent = controls.read();
@@ -96,7 +113,7 @@ export async function view({ subject, query, signal }) {
     if (!may('links:read') || signal.aborted) return;
     // What is typed from now on would belong to no link.
     element.inert = true;
-    settle(controls.read());
+    keepLaterEdits(result);
     location.assign(linkPage(result));
   }
   function startAgain() {
