@@ -83,6 +83,23 @@ def test_a_link_that_was_changed_meanwhile_is_not_deleted_unseen(app, tenant):
     eventually(lambda: reread(tenant.api, link).status == 410, "the deletion")
 
 
+def test_an_open_page_follows_someone_else_s_edit_and_deletion(app, tenant):
+    app.refusals = {410}
+    link = tenant.api.create()
+    app.go(f"/links/{link['short_code']}")
+    edit(tenant.api, link, long_url="https://example.com/größe")
+    app.click("7 days")
+    app.sees("example.com/größe", ".link-head")
+    app.sees("Restore the earlier destination", ".timeline")
+    assert tenant.api.request("DELETE", tenant.api.link_path(link["short_code"])).status == 204
+    # A refresh that is still due may notice first, and take the button away.
+    app.run("[...document.querySelectorAll('main button')]"
+            ".find((each) => each.innerText === '90 days')?.click()")
+    app.sees("This link has been deleted", "[role=alert]")
+    app.sees("Link deleted", ".timeline")
+    assert app.text("main button") == ""
+
+
 @pytest.mark.both_browsers
 def test_a_visitor_is_tried_on_the_whole_draft(app, tenant):
     link = tenant.api.create("https://example.com/main", password="sesame",

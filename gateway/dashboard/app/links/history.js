@@ -16,8 +16,9 @@ import { changeMessage } from './effective_state.js';
 /** @param {Schema<'AuditState'>} state */
 const destinationIn = (state) => (state && 'long_url' in state ? String(state.long_url) : '');
 
-/** @param {Link} link @param {(changed: Link) => unknown} onChange @returns {Reloadable} */
-export function historyCard(link, onChange) {
+/** @param {Link} link @param {(changed: Link) => unknown} onChange @param {() => boolean} isEditable
+ * @returns {Reloadable} */
+export function historyCard(link, onChange, isEditable) {
   /** @param {string} url @param {string} seen The destination that the page shows. */
   const goBackTo = (url, seen) => ask({
     title: 'Go back to this destination?',
@@ -32,7 +33,7 @@ export function historyCard(link, onChange) {
   /** @param {Schema<'AuditEntry'>} entry */
   function step(entry) {
     const earlier = destinationIn(entry.before);
-    const canGoBack = may('links:write') && earlier && earlier !== link.long_url
+    const canGoBack = may('links:write') && isEditable() && earlier && earlier !== link.long_url
       && earlier !== destinationIn(entry.after);
     return h('li', {},
       h('div', 'grow',

@@ -1,5 +1,5 @@
 // A link's page: what it is, its clicks and its history.
-import { api } from '../core/api.js';
+import { api, Problem } from '../core/api.js';
 import { fill, h } from '../core/dom.js';
 import { bare, count, moment, number, readableUrl, when } from '../core/format.js';
 import { linkPage } from '../core/location.js';
@@ -9,12 +9,12 @@ import { button } from '../parts/button.js';
 import { copyButton } from '../parts/copy.js';
 import { icon } from '../parts/icon.js';
 import { menu } from '../parts/menu.js';
-import { notice } from '../parts/notice.js';
+import { badge, notice } from '../parts/notice.js';
 import { backLink, card, facts } from '../parts/page.js';
-import { source } from '../stats/refresh.js';
+import { refresher, source } from '../stats/refresh.js';
 import { statsPanel } from '../stats/stats_panel.js';
 import { deleteButton, nameOf, toggleButton } from './actions.js';
-import { describeState, duration, obstacleOf } from './effective_state.js';
+import { cacheWarning, describeState, duration, obstacleOf } from './effective_state.js';
 import { historyCard } from './history.js';
 import { badges, monogram, tags } from './marks.js';
 import { showQr } from './qr_dialog.js';
@@ -27,7 +27,7 @@ const heading = (link, onChange) => h('div', 'page-head',
       h('div', 'row tight', h('h1', {}, bare(link.short_url)), badges(link)),
       link.title && h('p', {}, link.title),
       h('a', { class: 'clip muted', href: link.long_url, target: '_blank', rel: 'noreferrer',
-        title: link.long_url }, link.long_url))),
+        title: link.long_url }, readableUrl(link.long_url)))),
   h('div', 'row link-buttons',
     copyButton(link.short_url, 'primary'),
     button('QR code', () => showQr(link), { symbol: 'qr' }),
@@ -60,7 +60,7 @@ const settings = (link) => card('Details', null, facts([
   ['Click limit', link.max_clicks !== null && count(link.max_clicks, 'click')],
   ['Clicks left', link.clicks_left !== null && number(link.clicks_left)],
   ['Opens', link.confirm && 'When its visitor presses a button'],
-  ['Once expired', link.expired_url],
+  ['Once expired', link.expired_url && readableUrl(link.expired_url)],
   ['Redirect', [[301, 308].includes(link.redirect_status) ? 'Permanent' : 'Temporary',
     ` (${link.redirect_status})`, link.forward_query && ", with the visitor's query",
     link.effective_state.max_age_s > 0
@@ -69,14 +69,28 @@ const settings = (link) => card('Details', null, facts([
     h('li', {}, describeRule(rule), h('div', 'muted', bare(rule.destination_url))))))],
 ]));
 
+/** @param {Link} link */
+const withoutClicks = (link) => JSON.stringify({ ...link, clicks: 0, clicks_left: 0 });
+
+/** @param {Link} link As it was last seen. */
+const deletion = (link) => [
+  h('div', 'page-head', h('div', 'row tight', h('h1', {}, bare(link.short_url)), badge('bad', 'Deleted'))),
+  h('div', { role: 'alert' }, notice('bad',
+    `This link has been deleted. Visitors read that it is no longer available. ${cacheWarning(link)}`)),
+];
+
 /** @param {Visit} visit */
 export async function view(visit) {
   const link = await api('GET /links/{code}', { code: visit.subject, domain: visit.query.get('domain') });
   const top = h('div', 'stack');
   const details = h('div', 'stack');
-  const history = may('audit:read') && historyCard(link, onChange);
+  const deleted = new AbortController();
+  const signal = AbortSignal.any([visit.signal, deleted.signal]);
+  const history = may('audit:read')
+    && historyCard(link, onChange, () => !deleted.signal.aborted && link.state !== 'revoked');
   let edits = 0;
   function show() {
+    if (deleted.signal.aborted) return;
     fill(top, heading(link, onChange), warnings(link));
     fill(details, settings(link));
   }
@@ -92,22 +106,27 @@ export async function view(visit) {
     ({ asOf, now }) => {
       // An answer that set out before an edit must not undo that edit on the page.
       if (asOf !== edits || JSON.stringify({ ...link, ...now, clicks: link.clicks }) === JSON.stringify(link)) return;
+      const isEdited = withoutClicks(now) !== withoutClicks(link);
       Object.assign(link, now);
+      if (history && isEdited) history.reload();
       // Drawing the heading would close its menu under the pointer.
       const openMenu = top.querySelector(':popover-open');
       if (openMenu) openMenu.addEventListener('toggle', show, { once: true });
       else show();
-    }, () => {});
+    }, (error) => {
+      if (!(error instanceof Problem && error.code === 'link_deleted')) return;
+      deleted.abort();
+      fill(top, deletion(link));
+      for (const part of figures) part.remove();
+      if (history) history.reload();
+    });
+  const figures = may('stats:read') ? statsPanel({ ...visit, signal }, {
+    load: (range) => api('GET /links/{code}/stats', { ...nameOf(link), ...range }),
+    stream: nameOf(link),
+    beside: details,
+    sources: [refreshed],
+  }) : [details];
+  if (!may('stats:read')) refresher([refreshed], () => ({ from: '', to: '', interval: 'day' }), signal, () => {});
   show();
-  return [
-    backLink('#/links', 'Links'),
-    top,
-    may('stats:read') && statsPanel(visit, {
-      load: (range) => api('GET /links/{code}/stats', { ...nameOf(link), ...range }),
-      stream: nameOf(link),
-      beside: details,
-      sources: [refreshed],
-    }) || details,
-    history,
-  ];
+  return [backLink('#/links', 'Links'), top, figures, history];
 }
