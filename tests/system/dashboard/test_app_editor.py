@@ -14,9 +14,10 @@ def test_the_editor_sets_every_option_and_names_the_field_at_fault(app, tenant):
     tenant.api.create(custom_alias="taken", domain=domain)
     app.travel_to("Asia/Tokyo")
     app.enter("Long URL", "https://example.com/a?x=%7e#top")
+    app.enter("Domain of the new link", domain)
     app.click("New link with options")
     app.click("Campaign tracking (UTM)")
-    for label, text in {"Source": "news letter", "Domain": domain, "Alias": "taken",
+    for label, text in {"Source": "news letter", "Alias": "taken",
                         "Title": "Spring", "Tags": "Berlin, DE",
                         "Click limit": "500", "Destination once expired": "example.com/over",
                         "Password": "secret", "Redirect": "307 Temporary, keeps a POST"}.items():

@@ -195,6 +195,18 @@ def test_two_people_who_remove_a_password_do_not_conflict(app, tenant):
     app.sees(code, ".link-head")
 
 
+def test_a_password_that_a_colleague_has_replaced_is_not_overwritten_unasked(app, tenant):
+    code = tenant.api.create(password="first")["short_code"]
+    app.go(f"/links/{code}/edit")
+    edit(tenant.api, code, password="theirs")
+    version = tenant.api.link(code).headers["ETag"]
+    app.enter("Password", "mine")
+    app.click("Save changes")
+    app.click("Keep theirs")
+    app.sees("Their version stays")
+    assert tenant.api.link(code).headers["ETag"] == version
+
+
 def test_a_stale_page_changes_a_tenant_s_plan_and_not_its_suspension(app):
     name = unique("tenant")
     path = f"/api/v1/tenants/{make_tenant(app.operator, name=name).id}"

@@ -62,7 +62,8 @@ async function onNewest(path, params, write) {
  * Saves the changes beside anyone else's. Where both changed one field, the person chooses.
  * @template {Path} P
  * @param {P} path @param {Params} params
- * @param {Fields} seen What the page showed. @param {Fields} changes Only the fields that were changed.
+ * @param {Fields} seen What the page showed and, as `etag`, its version.
+ * @param {Fields} changes Only the fields that were changed.
  * @returns {Promise<{now: Reply<`GET ${P}`>, isWritten: boolean}>} Nothing is written if no change is left.
  */
 export async function saveChanges(path, params, seen, changes) {
@@ -72,13 +73,16 @@ export async function saveChanges(path, params, seen, changes) {
       const lists = /** @type {[string[], string[], string[]]} */ ([base.tags, mine.tags, theirs.tags]);
       mine = { ...mine, tags: mergedTags(...lists) };
     }
-    const disputed = Object.keys(mine).filter((name) => name !== 'tags'
-      && !isSame(theirs[readAs(name)], base[readAs(name)]) && !isAgreed(name, theirs, mine[name]));
+    // A password cannot be read, so any change to a link that has one may have replaced it.
+    const mayBeReplaced = theirs.has_password && base.has_password && base.etag && base.etag !== version;
+    const disputed = Object.keys(mine).filter((name) => (name === 'password' && mayBeReplaced) || (name !== 'tags'
+      && !isSame(theirs[readAs(name)], base[readAs(name)]) && !isAgreed(name, theirs, mine[name])));
+    const theirPassword = mayBeReplaced ? 'the present one, which may be new' : 'one set meanwhile';
     const isOurs = !disputed.length || await askAboutConflict(disputed.map((name) => (name === 'password'
-      ? { name, first: theirs.has_password ? 'one set meanwhile' : null, second: mine[name] && 'the one typed' }
+      ? { name, first: theirs.has_password ? theirPassword : null, second: mine[name] && 'the one typed' }
       : { name, first: theirs[name], second: mine[name] })), 'edit');
     if (!isOurs) mine = Object.fromEntries(Object.entries(mine).filter(([name]) => !disputed.includes(name)));
-    base = theirs;
+    base = { ...theirs, etag: version };
     if (!Object.keys(mine).length) return theirs;
     return (await exchange(`PATCH ${/** @type {Path} */ (path)}`, params, mine, version)).body;
   });

@@ -36,7 +36,7 @@ function composer(domains, onMade) {
 /** @param {ReturnType<typeof shortenBox> | false} box */
 const heading = (box) => [
   pageHead('Links', null, box && button('New link with options',
-    () => location.assign(`#/new${queryString({ url: box.take() })}`), { symbol: 'plus' })),
+    () => location.assign(`#/new${queryString(box.take())}`), { symbol: 'plus' })),
   box];
 
 const noLinks = () => emptyState('link', 'No links yet', may('links:write')

@@ -50,7 +50,7 @@ export function shortenBox({ params, choice, onMade, actions }) {
   /** What the box holds, for the editor to go on with. */
   function take() {
     draft.discard();
-    return url.value;
+    return { url: url.value, domain: params?.().domain };
   }
   return Object.assign(h('div', 'card shorten', element, result), { forget, take });
 }

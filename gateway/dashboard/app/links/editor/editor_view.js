@@ -1,5 +1,5 @@
 // Makes a link with options, or edits one.
-import { api, exchange } from '../../core/api.js';
+import { exchange } from '../../core/api.js';
 import { h } from '../../core/dom.js';
 import { draftOf } from '../../core/drafts.js';
 import { changesBetween, saveChanges } from '../../core/edits.js';
@@ -50,20 +50,23 @@ function controlsFor(values, domains) {
 /** @param {Values} changes @param {Partial<Link>} seen @returns {Draft | null} Null if nothing was changed. */
 function draftWith(changes, seen) {
   const names = Object.entries(changes).filter(([, value]) => value !== undefined).map(([name]) => name);
-  const before = Object.entries(seen).filter(([name]) => names.includes(name.replace(/^has_/, '')));
+  const before = Object.entries(seen).filter(([name]) => (
+    names.includes(['has_password', 'etag'].includes(name) ? 'password' : name)));
   return names.length ? { changes, seen: Object.fromEntries(before) } : null;
 }
 
 /** @param {Visit} visit */
 export async function view({ subject, query, signal }) {
-  const link = subject
-    ? await api('GET /links/{code}', { code: subject, domain: query.get('domain') }) : null;
+  const { body: link, version: etag } = subject
+    ? await exchange('GET /links/{code}', { code: subject, domain: query.get('domain') })
+    : { body: null, version: null };
   const domains = link ? null : await domainChoices();
   /** @type {ReturnType<typeof draftOf<Draft>>} */
   const draft = draftOf(link ? link.short_url : `new ${query.get('url') ?? ''}`);
   const restored = draft.read();
   // With what the draft started from, a colleague's change since then still shows as a conflict.
-  const seen = { ...link ?? { long_url: query.get('url') ?? '' }, ...restored?.seen };
+  const seen = { ...link ?? { long_url: query.get('url') ?? '', domain: query.get('domain') }, etag,
+    ...restored?.seen };
   const controls = controlsFor({ ...seen, ...restored?.changes }, domains);
   let saved = controlsFor(seen, domains).read();
   const changes = () => changesBetween(saved, controls.read());
