@@ -41,7 +41,9 @@ class Cli:
 
     def _call(self, how, words, **options):
         environment = {name: str(value) for name, value in self.environment.items()}
-        return how([BINARY, *map(str, (*words, *self.flags))], cwd=self.directory,
+        # Tests that run as a background job ignore Ctrl-C, and their commands would inherit that.
+        program = ["env", "--default-signal=INT", BINARY]
+        return how([*program, *map(str, (*words, *self.flags))], cwd=self.directory,
                    env=clean_environment() | {"TERM": "xterm"} | environment, **options)
 
     def run(self, *words, status=0, input=b"", stdout=subprocess.PIPE, stderr=subprocess.PIPE):
