@@ -22,7 +22,7 @@ status_t import_watch_open(import_watch_t *self, const invocation_t *invocation)
 /* Gives the next attempt an id, and catches the signals until import_watch_end. */
 void import_watch_begin(import_watch_t *self);
 /* A call's on_tick. */
-void import_watch_tick(void *self);
+void import_watch_tick(void *context);
 /* `reply` is the import's, or NULL. */
 void import_watch_end(import_watch_t *self, const json_t *reply);
 /* After an interruption, this says what the import made, and ends the process by that signal. */
