@@ -7,7 +7,8 @@ import pytest
 
 from harness import Sandbox, Serve, Split, assert_leads, assert_problem, eventually
 from harness.backups import flip_a_byte, largest
-from harness.damage import (SETTINGS, Prepared, broken_promises, cases, fingerprint, judge, run)
+from harness.damage import (SETTINGS, Facts, Prepared, broken_promises, cases, fingerprint, judge,
+                            run)
 from harness.limited import press
 from harness.links import stats_with
 
@@ -68,9 +69,15 @@ def test_a_missing_or_older_shard_is_named(prepared, serve):
     assert f"{shard}/db is an older copy" in serve.home.refusal()
 
 
-def test_a_damaged_block_answers_503(prepared, serve):
+def test_a_damaged_block_answers_503(sandbox):
+    # In the prepared directory, a block may by chance hold only links that were changed later.
+    serve = Serve(sandbox, shards=1, **SETTINGS).start()
+    links = [serve.api.create(f"https://example.com/{os.urandom(400).hex()}") for _ in range(20)]
+    facts = Facts({link["short_code"]: link["long_url"] for link in links})
+    serve.restart()
+    serve.stop()
     flip_a_byte(min((serve.home.data / "shard-1/db").glob("*.sst")))
-    broken, unavailable = broken_promises(serve.start().home, prepared.facts)
+    broken, unavailable = broken_promises(serve.start().home, facts)
     assert not broken and unavailable
     assert serve.api.metrics().total("store_damaged") == 1
 
