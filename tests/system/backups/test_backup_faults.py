@@ -1,4 +1,5 @@
 """What `check` finds, and what `backup` and `restore` refuse."""
+import re
 import shutil
 
 import pytest
@@ -79,9 +80,16 @@ def test_a_damaged_backup_is_found_and_not_restored(cli, pattern):
 
 
 def test_the_next_backup_mends_a_damaged_copy(cli, sandbox):
-    flip_a_byte(largest((cli.directory / "backups").glob("files/*.sst-*")))
+    """A table that was compacted away meanwhile cannot be mended, so every table is damaged."""
+    tables = {path: path.read_bytes() for path in cli.directory.glob("backups/files/*.sst-*")}
+    for path in tables:
+        flip_a_byte(path)
     back_up(Serve(sandbox, data=cli.directory / "data").start())
-    assert cli.run("check", "--data", "backups").stdout.count("its files are whole") == 2
+    left = [path.name for path, content in tables.items() if path.read_bytes() != content]
+    assert len(left) < len(tables)
+    report = cli.run("check", "--data", "backups", status=1 if left else 0).stdout
+    whole = re.findall(r"^backup (\d).*its files are whole", report, re.M)
+    assert whole == (["2"] if left else ["1", "2"])
 
 
 def test_a_backup_of_damaged_data_fails_and_removes_no_good_one(cli, sandbox):
