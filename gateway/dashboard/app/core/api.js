@@ -1,6 +1,7 @@
 // The public API, called with the session's cookie.
 
 import { Problem } from './problem.js';
+import { randomId } from './random.js';
 import { storedMap } from './storage.js';
 
 export { Problem };
@@ -24,7 +25,7 @@ export function onSessionDoubt(recheck) {
 
 /** Every tab shares the cookie, so even a read must say which session its page was drawn for.
  * @returns {Record<string, string>} */
-export const csrfHeader = () => (csrfToken ? { 'X-CSRF-Token': csrfToken, 'X-Same-Session': 'true' } : {});
+const csrfHeader = () => (csrfToken ? { 'X-CSRF-Token': csrfToken, 'X-Same-Session': 'true' } : {});
 
 /** @param {Problem} problem */
 const doubtsSession = (problem) => problem.status === 401 || problem.code === 'csrf_failed';
@@ -79,9 +80,6 @@ export async function send(route, params, init, isRepeat = false) {
  * @type {ReturnType<typeof storedMap<string>>} */
 export const unanswered = storedMap('unanswered', 20);
 
-/** crypto.randomUUID is missing from pages over plain HTTP. */
-const newKey = () => [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join('-');
-
 /**
  * A request with its reply's status and ETag. Repeating a write whose reply was lost, even after a
  * reload, makes nothing twice, and what the first try deleted counts as deleted.
@@ -93,7 +91,7 @@ export async function exchange(route, params = {}, body = undefined, version = n
   const isTracked = /^(POST|DELETE) (?!\/sessions)/.test(route);
   const request = JSON.stringify([route, params, { ...body, password: undefined }]);
   const earlier = isTracked ? unanswered.get(request) : undefined;
-  const key = earlier ?? newKey();
+  const key = earlier ?? randomId(16);
   const headers = {
     ...body && { 'Content-Type': 'application/json' },
     ...version && { 'If-Match': version },

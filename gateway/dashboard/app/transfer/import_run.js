@@ -1,5 +1,6 @@
 // Sends one file, for a preview or an import, and finds out how that ended.
 import { api, Problem, send } from '../core/api.js';
+import { randomId } from '../core/random.js';
 import { inTenant } from '../core/session.js';
 import { pause } from '../core/timing.js';
 import { endOfJob, findJob, POLL_MS, progressBar } from './import_job.js';
@@ -13,9 +14,6 @@ import { endOfJob, findJob, POLL_MS, progressBar } from './import_job.js';
  * @property {boolean} [isUnknown] It may have made links, or still be running.
  */
 
-const newId = () => Array.from(crypto.getRandomValues(new Uint8Array(10)),
-  (byte) => byte.toString(16).padStart(2, '0')).join('');
-
 /** The statuses that say only that no reply came: our own 0, and a proxy's. @param {unknown} error */
 const isLostReply = (error) => !(error instanceof Problem) || [0, 502, 504].includes(error.status);
 
@@ -24,7 +22,7 @@ const isLostReply = (error) => !(error instanceof Problem) || [0, 502, 504].incl
  * @param {Params & {dry_run: boolean}} options @param {number} [knownRows]
  */
 export function startImport({ file, check }, options, knownRows) {
-  const id = newId();
+  const id = randomId(10);
   const tenant = inTenant();
   const upload = new AbortController();
   const bar = progressBar(`${options.dry_run ? 'Reading' : 'Importing'} ${file.name}`, stop, knownRows);
